@@ -1,0 +1,77 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import tseslint from "typescript-eslint";
+
+// Each folder of server/src may import only those before it.
+const LAYERS = [
+  "fields",
+  "predict",
+  "manifest",
+  "managers",
+  "render",
+  "cluster",
+  "analysis",
+  "operations",
+  "lsp",
+  "cli",
+];
+const PURE = ["fields", "predict", "manifest", "managers"];
+
+function restrictionsFor(layer) {
+  const later = LAYERS.slice(LAYERS.indexOf(layer) + 1);
+  return [
+    later.length > 0 && {
+      regex: `^\\.\\./(${later.join("|")})/`,
+      message: `${layer}/ may import only the layers before it.`,
+    },
+    { regex: "/client/", message: "The server does not know the extension." },
+    PURE.includes(layer) && { regex: "^node:", message: `${layer}/ is pure: values in, values out.` },
+    layer !== "cluster" && {
+      regex: "^node:(https?2?|net|tls)$|^@kubernetes/",
+      message: "Only cluster/ touches the network.",
+    },
+    layer !== "lsp" && { regex: "^vscode", message: "Only lsp/ speaks LSP." },
+  ].filter(Boolean);
+}
+
+export default defineConfig(
+  { ignores: ["dist", ".test-build", ".vscode-test"] },
+  js.configs.recommended,
+  {
+    files: ["**/*.mjs"],
+    languageOptions: { globals: { process: "readonly", console: "readonly" } },
+  },
+  {
+    files: ["test/**/*.ts", "bench/**/*.ts", "scripts/**/*.ts", "*.ts"],
+    extends: [tseslint.configs.recommended],
+    rules: { "@typescript-eslint/no-explicit-any": "off" },
+  },
+  {
+    files: ["client/src/**/*.ts", "server/src/**/*.ts"],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+      "@typescript-eslint/no-confusing-void-expression": "off",
+      "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  ...LAYERS.map((layer) => ({
+    files: [`server/src/${layer}/**/*.ts`],
+    rules: { "no-restricted-imports": ["error", { patterns: restrictionsFor(layer) }] },
+  })),
+  {
+    files: ["client/src/**/*.ts"],
+    rules: {
+      "no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            { regex: "/server/src/(?!lsp/messages$)", message: "The extension imports only the message declarations." },
+          ],
+        },
+      ],
+    },
+  },
+);

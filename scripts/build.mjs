@@ -1,0 +1,56 @@
+// Bundles the extension, the language server and the command line into dist/.
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+
+// Each of these is a file of its own, loaded only when needed, to keep the command line's start short.
+const SEPARATE = { "./auth-provider": "./auth-provider.js", "../lsp/main": "./server.js" };
+
+const keepSeparate = {
+  name: "keep-separate",
+  setup(bundler) {
+    bundler.onResolve({ filter: /auth-provider$|lsp\/main$/ }, ({ path, kind }) =>
+      kind === "dynamic-import" ? { path: SEPARATE[path], external: true } : undefined,
+    );
+  },
+};
+
+const common = {
+  bundle: true,
+  platform: "node",
+  format: "cjs",
+  target: "node20",
+  minify: true,
+  outdir: "dist",
+  external: ["vscode"],
+  supported: { "dynamic-import": false },
+  plugins: [keepSeparate],
+  metafile: true,
+  logLevel: "warning",
+};
+
+rmSync("dist", { recursive: true, force: true });
+const results = await Promise.all([
+  build({ ...common, entryPoints: { cli: "server/src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
+  build({
+    ...common,
+    keepNames: true,
+    entryPoints: {
+      extension: "client/src/extension.ts",
+      server: "server/src/lsp/main.ts",
+      "auth-provider": "server/src/cluster/auth-provider.ts",
+    },
+  }),
+]);
+chmodSync("dist/cli.js", 0o755);
+
+// The bundles hold other people's code, whose licences must travel with it.
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+const notices = [...packages].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join(
+    "\n\n",
+  );
+});
+writeFileSync("dist/third-party-licenses.txt", notices.join(`\n${"-".repeat(80)}\n`));
