@@ -1,0 +1,125 @@
+import { isObject, type Json, type JsonObject } from "./json";
+import { parseStep, stepId, type Path } from "./path";
+
+/** A set of paths as a tree of step ids. A member says nothing about what lies above or below it. */
+export interface FieldSet {
+  readonly member: boolean;
+  readonly children: ReadonlyMap<string, FieldSet>;
+}
+
+export const NO_FIELDS: FieldSet = { member: false, children: new Map() };
+export const ONLY_SELF: FieldSet = { member: true, children: NO_FIELDS.children };
+
+export function isEmpty(set: FieldSet): boolean {
+  return !set.member && set.children.size === 0;
+}
+
+/** Builds a node. Empty children are left out, so every branch leads to a member. */
+export function node(member: boolean, children: Iterable<readonly [string, FieldSet]>): FieldSet {
+  const kept = new Map<string, FieldSet>();
+  for (const [id, child] of children) if (!isEmpty(child)) kept.set(id, child);
+  if (kept.size > 0) return { member, children: kept };
+  return member ? ONLY_SELF : NO_FIELDS;
+}
+
+export function mapChildren(set: FieldSet, change: (child: FieldSet, id: string) => FieldSet): [string, FieldSet][] {
+  return Array.from(set.children, ([id, child]) => [id, change(child, id)]);
+}
+
+export function childOf(set: FieldSet, id: string): FieldSet {
+  return set.children.get(id) ?? NO_FIELDS;
+}
+
+export function below(set: FieldSet, path: Path): FieldSet {
+  return path.reduce((current, step) => childOf(current, stepId(step)), set);
+}
+
+export function has(set: FieldSet, path: Path): boolean {
+  return below(set, path).member;
+}
+
+export function setOf(...paths: readonly Path[]): FieldSet {
+  return unionOf(
+    paths.map((path) => path.reduceRight((child, step) => node(false, [[stepId(step), child]]), ONLY_SELF)),
+  );
+}
+
+export function union(a: FieldSet, b: FieldSet): FieldSet {
+  if (isEmpty(a)) return b;
+  if (isEmpty(b)) return a;
+  const children = new Map(a.children);
+  for (const [id, child] of b.children) children.set(id, union(childOf(a, id), child));
+  return { member: a.member || b.member, children };
+}
+
+export function unionOf(sets: readonly FieldSet[]): FieldSet {
+  return sets.reduce(union, NO_FIELDS);
+}
+
+export function difference(a: FieldSet, b: FieldSet): FieldSet {
+  if (isEmpty(b)) return a;
+  return node(
+    a.member && !b.member,
+    mapChildren(a, (child, id) => difference(child, childOf(b, id))),
+  );
+}
+
+export function intersection(a: FieldSet, b: FieldSet): FieldSet {
+  if (isEmpty(b)) return NO_FIELDS;
+  return node(
+    a.member && b.member,
+    mapChildren(a, (child, id) => intersection(child, childOf(b, id))),
+  );
+}
+
+/** `a` without the members of `roots` and without anything below them. */
+export function withoutSubtrees(a: FieldSet, roots: FieldSet): FieldSet {
+  if (roots.member) return NO_FIELDS;
+  if (isEmpty(roots)) return a;
+  return node(
+    a.member,
+    mapChildren(a, (child, id) => withoutSubtrees(child, childOf(roots, id))),
+  );
+}
+
+export function sameSet(a: FieldSet, b: FieldSet): boolean {
+  if (a.member !== b.member || a.children.size !== b.children.size) return false;
+  for (const [id, child] of a.children) if (!sameSet(child, childOf(b, id))) return false;
+  return true;
+}
+
+export function size(set: FieldSet): number {
+  let count = set.member ? 1 : 0;
+  for (const child of set.children.values()) count += size(child);
+  return count;
+}
+
+export function members(set: FieldSet, prefix: Path = []): Path[] {
+  const deeper = Array.from(set.children).flatMap(([id, child]) => members(child, [...prefix, parseStep(id)]));
+  return set.member ? [prefix, ...deeper] : deeper;
+}
+
+/** The members that have no member above them. */
+export function topMembers(set: FieldSet, prefix: Path = []): Path[] {
+  if (set.member) return [prefix];
+  return Array.from(set.children).flatMap(([id, child]) => topMembers(child, [...prefix, parseStep(id)]));
+}
+
+export function fromFieldsV1(tree: Json | undefined, isRoot = true): FieldSet {
+  if (!isObject(tree)) return NO_FIELDS;
+  const children = new Map<string, FieldSet>();
+  let member = false;
+  for (const [id, child] of Object.entries(tree)) {
+    if (id === ".") member = true;
+    // The server escapes `<`, `>` and `&` inside keyed steps, so those are spelled afresh.
+    else children.set(id.startsWith("f:") ? id : stepId(parseStep(id)), fromFieldsV1(child, false));
+  }
+  if (children.size === 0) return isRoot ? NO_FIELDS : ONLY_SELF;
+  return { member: member && !isRoot, children };
+}
+
+export function toFieldsV1(set: FieldSet): JsonObject {
+  const tree: JsonObject = set.member && set.children.size > 0 ? { ".": {} } : {};
+  for (const [id, child] of set.children) tree[id] = toFieldsV1(child);
+  return tree;
+}

@@ -1,0 +1,96 @@
+import { difference, fromFieldsV1, isEmpty, node, setOf, toFieldsV1, type FieldSet } from "./field-set";
+import { arrayAt, field, stringAt, withValue, type Json, type JsonObject } from "./json";
+import type { MergeType } from "./merge-type";
+import { fieldPath, type Path } from "./path";
+import { allPaths, foldIntoLeaves } from "./typed-value";
+
+/** One entry of `managedFields`. The same name under another operation or subresource is another owner. */
+export interface Owner {
+  readonly manager: string;
+  readonly operation: "Apply" | "Update";
+  readonly subresource: string;
+  readonly apiVersion: string;
+  readonly time?: string;
+  readonly fields: FieldSet;
+}
+
+export const BEFORE_FIRST_APPLY = "before-first-apply";
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+export const LAST_APPLIED_POINTER = ["metadata", "annotations", LAST_APPLIED] as const;
+export const LAST_APPLIED_PATH: Path = fieldPath(...LAST_APPLIED_POINTER);
+export const STATUS: FieldSet = setOf(fieldPath("status"));
+
+export const SERVER_METADATA = [
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "selfLink",
+  "managedFields",
+];
+
+/** Nobody ever owns these. */
+export const IDENTITY: FieldSet = setOf(
+  [],
+  ...["apiVersion", "kind", "metadata"].map((name) => fieldPath(name)),
+  ...["name", "namespace", ...SERVER_METADATA].map((name) => fieldPath("metadata", name)),
+);
+
+export function recordedOwners(live: JsonObject): Owner[] {
+  return arrayAt(live, "metadata", "managedFields").map((entry) => ({
+    manager: stringAt(entry, "manager") ?? "",
+    operation: field(entry, "operation") === "Apply" ? "Apply" : "Update",
+    subresource: stringAt(entry, "subresource") ?? "",
+    apiVersion: stringAt(entry, "apiVersion") ?? "",
+    time: stringAt(entry, "time"),
+    fields: fromFieldsV1(field(entry, "fieldsV1")),
+  }));
+}
+
+export function recordedVersions(live: JsonObject): string[] {
+  return [...new Set(arrayAt(live, "metadata", "managedFields").map((entry) => stringAt(entry, "apiVersion") ?? ""))];
+}
+
+/** The owners that an apply will meet. */
+export function ownersOf(live: JsonObject, type: MergeType): Owner[] {
+  const recorded = recordedOwners(live);
+  if (recorded.length > 0) return recorded.map((owner) => ({ ...owner, fields: foldIntoLeaves(owner.fields, type) }));
+  const fields = difference(allPaths(live, type), IDENTITY);
+  const apiVersion = stringAt(live, "apiVersion") ?? "";
+  return [{ manager: BEFORE_FIRST_APPLY, operation: "Update", subresource: "", apiVersion, fields }];
+}
+
+export function isApplierEntry(owner: Owner, manager: string): boolean {
+  return owner.manager === manager && owner.operation === "Apply" && owner.subresource === "";
+}
+
+export function ownsOnlyStatus(owner: Owner): boolean {
+  return isEmpty(
+    node(
+      false,
+      Array.from(owner.fields.children).filter(([id]) => id !== "f:status"),
+    ),
+  );
+}
+
+export function toManagedFields(owners: readonly Owner[]): Json[] {
+  return owners
+    .filter((owner) => !isEmpty(owner.fields))
+    .map(({ manager, operation, subresource, apiVersion, time, fields }) => ({
+      manager,
+      operation,
+      apiVersion,
+      ...(time === undefined ? {} : { time }),
+      ...(subresource === "" ? {} : { subresource }),
+      fieldsType: "FieldsV1",
+      fieldsV1: toFieldsV1(fields),
+    }));
+}
+
+export function withOwners(object: JsonObject, owners: readonly Owner[]): JsonObject {
+  return withValue(object, ["metadata", "managedFields"], toManagedFields(owners));
+}
+
+export function withoutServerMetadata(object: JsonObject): JsonObject {
+  return SERVER_METADATA.reduce((rest, name) => withValue(rest, ["metadata", name], undefined), object);
+}

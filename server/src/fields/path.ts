@@ -1,0 +1,98 @@
+import { isObject, parseJson, stringifyJson, type Json, type JsonObject } from "./json";
+
+export type Step =
+  | { readonly kind: "field"; readonly name: string }
+  | { readonly kind: "key"; readonly fields: JsonObject }
+  | { readonly kind: "value"; readonly value: Json }
+  | { readonly kind: "index"; readonly index: number };
+
+/** A path stays structured until it is printed, because label keys contain dots. */
+export type Path = readonly Step[];
+
+export function fieldPath(...names: readonly string[]): Path {
+  return names.map((name) => ({ kind: "field", name }));
+}
+
+function sortedEntries(object: JsonObject): [string, Json][] {
+  return Object.entries(object).sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+function canonicalJson(value: Json): string {
+  if (typeof value === "string") return JSON.stringify(value);
+  if (!isObject(value)) return stringifyJson(value);
+  const members = sortedEntries(value).map(([key, item]) => `${JSON.stringify(key)}:${canonicalJson(item)}`);
+  return `{${members.join(",")}}`;
+}
+
+/** The step as a `fieldsV1` key, in one canonical spelling, so that equal steps have equal ids. */
+export function stepId(step: Step): string {
+  switch (step.kind) {
+    case "field":
+      return `f:${step.name}`;
+    case "key":
+      return `k:${canonicalJson(step.fields)}`;
+    case "value":
+      return `v:${canonicalJson(step.value)}`;
+    case "index":
+      return `i:${step.index}`;
+  }
+}
+
+export function parseStep(id: string): Step {
+  const rest = id.slice(2);
+  if (id.startsWith("k:")) return { kind: "key", fields: parseJson(rest) as JsonObject };
+  if (id.startsWith("v:")) return { kind: "value", value: parseJson(rest) };
+  if (id.startsWith("i:")) return { kind: "index", index: Number(rest) };
+  return { kind: "field", name: rest };
+}
+
+function spellValue(value: Json): string {
+  if (!isObject(value)) return stringifyJson(value);
+  return sortedEntries(value)
+    .map(([key, item]) => `${key}=${spellValue(item)}`)
+    .join("");
+}
+
+export function spellStep(step: Step): string {
+  switch (step.kind) {
+    case "field":
+      return `.${step.name}`;
+    case "key":
+      return `[${sortedEntries(step.fields)
+        .map(([key, value]) => `${key}=${spellValue(value)}`)
+        .join(",")}]`;
+    case "value":
+      return `[=${spellValue(step.value)}]`;
+    case "index":
+      return `[${step.index}]`;
+  }
+}
+
+/** The path as the API server spells it. Ambiguous, so only for people. */
+export function spell(path: Path): string {
+  return path.map(spellStep).join("");
+}
+
+export function startsWith(path: Path, prefix: Path): boolean {
+  return prefix.every((step, i) => {
+    const other = path[i];
+    return other !== undefined && stepId(other) === stepId(step);
+  });
+}
+
+export function samePath(a: Path, b: Path): boolean {
+  return a.length === b.length && startsWith(a, b);
+}
+
+/** Drops every path that lies below another. */
+export function topmost(paths: readonly Path[]): Path[] {
+  const keyOf = (path: Path): string => path.map(stepId).join("\n");
+  const all = new Set(paths.map(keyOf));
+  return paths.filter((path) => !path.some((_, length) => all.has(keyOf(path.slice(0, length)))));
+}
+
+/** The shortest ending that a person would recognise, such as `replicas` or `env[name="LOG"]`. */
+export function shortName(path: Path): string {
+  const start = path.findLastIndex((step) => step.kind === "field");
+  return spell(path.slice(Math.max(start, 0))).replace(/^\./, "");
+}

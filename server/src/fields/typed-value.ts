@@ -1,0 +1,158 @@
+import { childOf, isEmpty, mapChildren, node, ONLY_SELF, type FieldSet } from "./field-set";
+import { field, isEmptyCollection, isObject, setField, type Json, type JsonObject, type Pointer } from "./json";
+import { defaultOf, FREE_FORM, typeOfKey, type ListType, type MergeType } from "./merge-type";
+import { stepId, type Path, type Step } from "./path";
+
+/** A field, entry or item that can be owned apart from its parent. */
+export interface Part {
+  readonly step: Step;
+  readonly at: string | number;
+  readonly value: Json;
+  readonly type: MergeType;
+  readonly declared: boolean;
+  /** The values of later items with the same key. Plain writes can store such duplicates. */
+  readonly duplicates?: readonly Json[];
+}
+
+export function itemStep(item: Json, list: ListType): Step {
+  if (list.relation !== "keyed") return { kind: "value", value: item };
+  const fields: JsonObject = {};
+  for (const key of list.keys) {
+    const written = field(item, key);
+    const value = written === undefined ? defaultOf(list.items.map?.declared(key)) : written;
+    if (value !== undefined) fields[key] = value;
+  }
+  return { kind: "key", fields };
+}
+
+/** Whether the value merges part by part, rather than being a leaf. */
+export function isGranular(value: Json | undefined, type: MergeType): boolean {
+  if (Array.isArray(value)) return type.list !== undefined && type.list.relation !== "atomic";
+  return isObject(value) && type.map !== undefined && !type.map.atomic;
+}
+
+const NO_PARTS: ReadonlyMap<string, Part> = new Map();
+
+/** The parts of a granular map or list by step id, in order. A leaf has none. */
+export function partsOf(value: Json | undefined, type: MergeType): ReadonlyMap<string, Part> {
+  if (!isGranular(value, type)) return NO_PARTS;
+  const parts = new Map<string, Part>();
+  if (isObject(value)) {
+    for (const [name, child] of Object.entries(value)) {
+      const declared = type.map?.declared(name);
+      const childType = declared ?? type.map?.entries ?? FREE_FORM;
+      const step: Step = { kind: "field", name };
+      parts.set(`f:${name}`, { step, at: name, value: child, type: childType, declared: declared !== undefined });
+    }
+  } else if (Array.isArray(value) && type.list) {
+    for (const [at, item] of value.entries()) {
+      const step = itemStep(item, type.list);
+      const id = stepId(step);
+      const first = parts.get(id);
+      if (first) parts.set(id, { ...first, duplicates: [...(first.duplicates ?? []), item] });
+      else parts.set(id, { step, at, value: item, type: type.list.items, declared: false });
+    }
+  }
+  return parts;
+}
+
+export interface Reached {
+  readonly pointer: Pointer;
+  readonly value: Json;
+  readonly type: MergeType;
+}
+
+/** Follows the longest prefix of `path` that exists in `root`. */
+export function reach(root: Json, rootType: MergeType, path: Path): Reached {
+  let reached: Reached = { pointer: [], value: root, type: rootType };
+  for (const step of path) {
+    const next = follow(reached.value, reached.type, step);
+    if (!next) break;
+    reached = { pointer: [...reached.pointer, next.at], value: next.value, type: next.type };
+  }
+  return reached;
+}
+
+function follow(value: Json, type: MergeType, step: Step): Pick<Part, "at" | "value" | "type"> | undefined {
+  if (step.kind === "key" || step.kind === "value") return partsOf(value, type).get(stepId(step));
+  const at = step.kind === "field" ? step.name : step.index;
+  const child = typeof at === "string" ? field(value, at) : Array.isArray(value) ? value[at] : undefined;
+  const childType = typeof at === "string" ? typeOfKey(type, at) : type.list?.items;
+  return child === undefined ? undefined : { at, value: child, type: childType ?? FREE_FORM };
+}
+
+export function valueAt(root: Json | undefined, type: MergeType, path: Path): Json | undefined {
+  if (root === undefined) return undefined;
+  const { pointer, value } = reach(root, type, path);
+  return pointer.length === path.length ? value : undefined;
+}
+
+/** The path that owns the value at `pointer`: it stops at a leaf, however deep the pointer goes. */
+export function pathTo(value: Json, type: MergeType, [at, ...rest]: Pointer): Path {
+  const part = Array.from(partsOf(value, type).values()).find((candidate) => candidate.at === at);
+  return part ? [part.step, ...pathTo(part.value, part.type, rest)] : [];
+}
+
+/** What applying the value claims: leaves, items, entries, and fields that are `null` or `{}`. */
+export function claimedBy(value: Json, type: MergeType): FieldSet {
+  if (!isGranular(value, type)) return ONLY_SELF;
+  const children = new Map<string, FieldSet>();
+  for (const [id, part] of partsOf(value, type)) {
+    const inner = part.duplicates ? ONLY_SELF : claimedBy(part.value, part.type);
+    const member = inner.member || !part.declared || (isObject(part.value) && isEmptyCollection(part.value));
+    if (member || !isEmpty(inner)) children.set(id, member === inner.member ? inner : { ...inner, member });
+  }
+  return { member: false, children };
+}
+
+/** Every path in the value, containers included. */
+export function allPaths(value: Json, type: MergeType): FieldSet {
+  const parts = Array.from(partsOf(value, type));
+  return node(
+    true,
+    parts.map(([id, part]) => [id, part.duplicates ? ONLY_SELF : allPaths(part.value, part.type)]),
+  );
+}
+
+function typeBelow(type: MergeType, id: string): MergeType {
+  return (id.startsWith("f:") ? typeOfKey(type, id.slice(2)) : type.list?.items) ?? FREE_FORM;
+}
+
+/** Adds every ancestor of a member that is a declared field. Items and entries are not added. */
+export function widen(set: FieldSet, type: MergeType, isDeclared = false): FieldSet {
+  if (set.children.size === 0) return set;
+  const declares = (id: string): boolean => id.startsWith("f:") && type.map?.declared(id.slice(2)) !== undefined;
+  return node(
+    set.member || isDeclared,
+    mapChildren(set, (child, id) => widen(child, typeBelow(type, id), declares(id))),
+  );
+}
+
+/** Folds members below something that the schema now calls atomic into that leaf. */
+export function foldIntoLeaves(set: FieldSet, type: MergeType): FieldSet {
+  if (set.children.size === 0) return set;
+  if (type.map ? type.map.atomic : type.list?.relation === "atomic") return ONLY_SELF;
+  return node(
+    set.member,
+    mapChildren(set, (child, id) => foldIntoLeaves(child, typeBelow(type, id))),
+  );
+}
+
+/** The value without the members of `doomed`. As on the server, a collection that loses everything becomes `null`. */
+export function without(value: Json, type: MergeType, doomed: FieldSet): Json {
+  if (doomed.children.size === 0 || !isGranular(value, type)) return value;
+  const list = type.list;
+  if (Array.isArray(value) && list) {
+    const items = value.flatMap((item) => {
+      const inner = childOf(doomed, stepId(itemStep(item, list)));
+      return inner.member ? [] : [without(item, list.items, inner)];
+    });
+    return items.length > 0 ? items : null;
+  }
+  const kept: JsonObject = {};
+  for (const [id, part] of partsOf(value, type)) {
+    const inner = childOf(doomed, id);
+    if (!inner.member) setField(kept, String(part.at), without(part.value, part.type, inner));
+  }
+  return isEmptyCollection(kept) ? null : kept;
+}

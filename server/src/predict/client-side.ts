@@ -1,0 +1,127 @@
+import {
+  below,
+  difference,
+  intersection,
+  isEmpty,
+  members,
+  NO_FIELDS,
+  setOf,
+  topMembers,
+  union,
+  unionOf,
+} from "../fields/field-set";
+import {
+  equal,
+  isEmptyCollection,
+  objectAt,
+  stringAt,
+  stringifyJson,
+  withValue,
+  type JsonObject,
+} from "../fields/json";
+import {
+  IDENTITY,
+  LAST_APPLIED_PATH,
+  LAST_APPLIED_POINTER,
+  withoutServerMetadata,
+  type Owner,
+} from "../fields/managed-fields";
+import { samePath, type Path } from "../fields/path";
+import { reach, valueAt } from "../fields/typed-value";
+import { changedPaths, removedPaths } from "./compare";
+import { lastApplied } from "./last-applied";
+import { clashesAmong, type Prediction, type Target } from "./prediction";
+import { doubtAboutVersions } from "./server-side";
+import { isZero, storesAs, withDefaults } from "./stored-form";
+import { threeWayMerge } from "./three-way";
+import { findProblems, preconditionProblems } from "./validate";
+
+/** The manifest as kubectl records it in the annotation. */
+function recordedForm(written: JsonObject): JsonObject {
+  const bare = withValue(written, LAST_APPLIED_POINTER, undefined);
+  return withValue(bare, ["metadata", "annotations"], objectAt(bare, "metadata", "annotations"));
+}
+
+/**
+ * What plain `kubectl apply` does. It never conflicts, so each clash is a value that is silently replaced.
+ * Helm makes the same patch but keeps its record elsewhere, which `annotates` tells apart.
+ */
+export function predictClientSide(written: JsonObject, target: Target, manager: string, annotates = true): Prediction {
+  const { type, custom } = target.schema;
+  const { early, late } = findProblems(written, type);
+  const problems = [
+    ...early.filter(
+      ({ fault }) => custom || (fault.kind !== "duplicate-item" && (target.live || fault.kind !== "item-without-key")),
+    ),
+    ...late,
+    ...(target.live ? preconditionProblems(written, target.live) : []),
+  ];
+  if (problems.length > 0) return { kind: "invalid", problems };
+  const apiVersion = stringAt(written, "apiVersion") ?? "";
+  const doubt = doubtAboutVersions(target, apiVersion);
+  if (doubt) return { kind: "unknown", doubt };
+
+  const live = target.live ?? {};
+  const recorded = recordedForm(written);
+  const previous = annotates ? lastApplied(live) : undefined;
+  const original = previous && withoutServerMetadata(previous);
+  const annotation = equal(previous, recorded)
+    ? stringAt(live, ...LAST_APPLIED_POINTER)
+    : `${stringifyJson(recorded)}\n`;
+  const manifest = withoutServerMetadata(annotates ? withValue(recorded, LAST_APPLIED_POINTER, annotation) : written);
+  const patched = threeWayMerge({ original, written: manifest, live }, type, custom);
+  const defaulted = custom ? (withDefaults(patched, type) as JsonObject) : patched;
+  const result = target.hasStatusSubresource ? withValue(defaulted, ["status"], live.status) : defaulted;
+
+  const reallyChanges = (path: Path): boolean => {
+    const sent = reach(result, type, path);
+    const stored = valueAt(live, type, path);
+    const isEntry = reach(result, type, path.slice(0, -1)).type.map?.entries !== undefined;
+    return (stored === undefined && isEntry) || !storesAs(sent.value, stored, sent.type, custom);
+  };
+  const changed = setOf(...members(difference(changedPaths(live, result, type), IDENTITY)).filter(reallyChanges));
+  const removed = removedPaths(live, result, type);
+  const rivals = target.owners.filter((owner) => owner.manager !== manager);
+  const inFile = (path: Path): boolean =>
+    !samePath(path, LAST_APPLIED_PATH) && valueAt(manifest, type, path) !== undefined;
+  const overwritten = setOf(...members(changed).filter(inFile));
+
+  const rivalFields = unionOf(rivals.map((rival) => rival.fields));
+  // `retainKeys` also clears what no file ever held. Unless a rival owns that, it is a default and comes back.
+  const isLost = (path: Path): boolean => {
+    const { value, type: lostType } = reach(live, type, path);
+    if (!custom && (isEmptyCollection(value) || value === null)) return false;
+    if (valueAt(original, type, path) !== undefined || valueAt(manifest, type, path) === null) return true;
+    const parent = valueAt(result, type, path.slice(0, -1));
+    if (Array.isArray(parent)) return true;
+    return !isEmpty(below(rivalFields, path)) && !isZero(value) && !storesAs(undefined, value, lostType, custom);
+  };
+  // A field that the file drops is not removed from a custom resource if it has a default: it is reset.
+  const reset = custom
+    ? members(changed).filter(
+        (path) => valueAt(patched, type, path) === undefined && valueAt(original, type, path) !== undefined,
+      )
+    : [];
+
+  const isMine = (owner: Owner): boolean =>
+    owner.manager === manager &&
+    owner.operation === "Update" &&
+    owner.subresource === "" &&
+    owner.apiVersion === apiVersion;
+  const held = difference(target.owners.find(isMine)?.fields ?? NO_FIELDS, removed);
+  return {
+    kind: "merged",
+    clashes: clashesAmong(rivals, (rival) => intersection(overwritten, rival.fields)),
+    removals: [...topMembers(removed).filter(isLost), ...reset],
+    survivors: [],
+    lateProblems: [],
+    changesAnything: !isEmpty(changed) || !storesAs(result, live, type, custom),
+    result,
+    owners: [
+      { manager, operation: "Update" as const, subresource: "", apiVersion, fields: union(held, changed) },
+      ...target.owners
+        .filter((owner) => !isMine(owner))
+        .map((owner) => ({ ...owner, fields: difference(owner.fields, union(changed, removed)) })),
+    ].filter((owner) => !isEmpty(owner.fields)),
+  };
+}

@@ -1,0 +1,61 @@
+import { has, members, unionOf, type FieldSet } from "../fields/field-set";
+import type { JsonObject } from "../fields/json";
+import type { KindSchema } from "../fields/kind-schema";
+import type { Owner } from "../fields/managed-fields";
+import type { Path } from "../fields/path";
+import type { Problem } from "./validate";
+
+/** What is known of a version, other than the manifest's, in which some owner is recorded. */
+export type OtherVersion =
+  | { readonly kind: "same-paths"; readonly schema: KindSchema }
+  | { readonly kind: "converted" | "not-served" | "unreadable" };
+
+/** Everything about the cluster that decides one apply. */
+export interface Target {
+  readonly schema: KindSchema;
+  readonly hasStatusSubresource: boolean;
+  /** Read in the manifest's apiVersion; undefined if the object does not exist. */
+  readonly live: JsonObject | undefined;
+  readonly owners: readonly Owner[];
+  readonly otherVersions: ReadonlyMap<string, OtherVersion>;
+}
+
+/** A path to which the apply gives another value, with the rivals that own it. */
+export interface Clash {
+  readonly path: Path;
+  readonly owners: readonly Owner[];
+}
+
+export type Doubt =
+  | { readonly kind: "other-version"; readonly owner: Owner; readonly why: "converted" | "not-served" | "unreadable" }
+  | { readonly kind: "emptied"; readonly path: Path };
+
+export interface Outcome {
+  readonly kind: "merged";
+  readonly clashes: readonly Clash[];
+  /** The topmost paths that are deleted, or would be once the clashes are forced. */
+  readonly removals: readonly Path[];
+  /** Dropped from the manifest, but kept by someone else. */
+  readonly survivors: readonly Path[];
+  /** Refusals that the server gets to only when no conflict stops it first. */
+  readonly lateProblems: readonly Problem[];
+  readonly doubt?: Doubt;
+  readonly changesAnything: boolean;
+  /** The object afterwards, before defaults and admission, and who owns what in it. */
+  readonly result: JsonObject;
+  readonly owners: readonly Owner[];
+}
+
+export type Prediction =
+  | Outcome
+  | { readonly kind: "invalid"; readonly problems: readonly Problem[] }
+  | { readonly kind: "unknown"; readonly doubt: Doubt };
+
+/** Groups by path what each owner stands to lose. */
+export function clashesAmong(owners: readonly Owner[], lostBy: (owner: Owner) => FieldSet): Clash[] {
+  const losses = owners.map((owner) => ({ owner, lost: lostBy(owner) }));
+  return members(unionOf(losses.map(({ lost }) => lost))).map((path) => ({
+    path,
+    owners: losses.filter(({ lost }) => has(lost, path)).map(({ owner }) => owner),
+  }));
+}

@@ -1,0 +1,142 @@
+import {
+  difference,
+  intersection,
+  isEmpty,
+  members,
+  NO_FIELDS,
+  sameSet,
+  topMembers,
+  union,
+  unionOf,
+  withoutSubtrees,
+  type FieldSet,
+} from "../fields/field-set";
+import { dig, equal, stringAt, withValue, type JsonObject } from "../fields/json";
+import {
+  IDENTITY,
+  isApplierEntry,
+  ownsOnlyStatus,
+  STATUS,
+  withoutServerMetadata,
+  type Owner,
+} from "../fields/managed-fields";
+import type { MergeType } from "../fields/merge-type";
+import { fieldPath, startsWith, topmost, type Path } from "../fields/path";
+import { claimedBy, reach, valueAt, without } from "../fields/typed-value";
+import { changedPaths, removedPaths } from "./compare";
+import { excusedPaths } from "./last-applied";
+import { merge } from "./merge";
+import { clashesAmong, type Doubt, type Prediction, type Target } from "./prediction";
+import { doomedPaths } from "./prune";
+import { findProblems, metadataProblem, preconditionProblems, type Problem } from "./validate";
+
+/** What a server-side apply of `written` under the name `manager` does to the target. */
+export function predictServerSide(written: JsonObject, target: Target, manager: string): Prediction {
+  const { type } = target.schema;
+  const { early, late } = findProblems(written, type);
+  if ((dig(written, "metadata", "managedFields") ?? null) !== null) {
+    early.unshift(metadataProblem("managedFields", { kind: "managed-fields" }));
+  }
+  if (early.length > 0) return { kind: "invalid", problems: early };
+
+  const apiVersion = stringAt(written, "apiVersion") ?? "";
+  const versionDoubt = doubtAboutVersions(target, apiVersion);
+  if (versionDoubt) return { kind: "unknown", doubt: versionDoubt };
+
+  const live = target.live ?? {};
+  const manifest = withoutServerMetadata(written);
+  const ignored = target.hasStatusSubresource ? STATUS : NO_FIELDS;
+  const claimed = withoutSubtrees(claimedBy(manifest, type), ignored);
+  const mine = target.owners.find((owner) => isApplierEntry(owner, manager));
+  const previous = mine?.fields ?? NO_FIELDS;
+  const rivals = target.owners.filter((owner) => owner !== mine);
+
+  const merged = merge(live, manifest, type);
+  const doomed = doomedPaths(merged, type, previous, unionOf([claimed, ...rivals.map((rival) => rival.fields)]));
+  const result = without(merged, type, doomed) as JsonObject;
+  const undeclared = undeclaredInOtherVersions(result, manifest, target, apiVersion);
+  if (undeclared.length > 0) return { kind: "invalid", problems: undeclared };
+
+  const changed = changedPaths(live, result, type);
+  const removed = removedPaths(live, result, type);
+  // On a custom resource, status is ignored only for owners recorded in the manifest's version.
+  const visibleTo = (rival: Owner, set: FieldSet): FieldSet =>
+    target.schema.custom && rival.apiVersion !== apiVersion ? set : withoutSubtrees(set, ignored);
+  const takenFrom = (rival: Owner): FieldSet => intersection(visibleTo(rival, changed), rival.fields);
+  const excused = manager === "kubectl" ? excusedPaths(live, type) : NO_FIELDS;
+
+  const applied = difference(claimed, IDENTITY);
+  const stored = target.hasStatusSubresource ? withValue(result, ["status"], live.status) : result;
+  const removals = topMembers(doomed).filter((path) => valueAt(live, type, path) !== undefined);
+  return {
+    kind: "merged",
+    clashes: clashesAmong(rivals, (rival) => difference(takenFrom(rival), excused)),
+    removals,
+    survivors: survivingPaths(difference(previous, claimed), manifest, result, type),
+    lateProblems: [
+      ...preconditionProblems(written, target.live),
+      ...late.filter(({ path }) => !(target.hasStatusSubresource && startsWith(path, fieldPath("status")))),
+    ],
+    doubt: target.schema.custom ? doubtAboutEmptied(topMembers(doomed), result, type) : undefined,
+    changesAnything: !sameSet(applied, previous) || !equal(live, stored),
+    result: stored,
+    owners: [
+      { manager, operation: "Apply" as const, subresource: "", apiVersion, fields: applied },
+      ...rivals.map((rival) => ({
+        ...rival,
+        fields: difference(rival.fields, union(takenFrom(rival), visibleTo(rival, removed))),
+      })),
+    ].filter((owner) => !isEmpty(owner.fields)),
+  };
+}
+
+/** Each entry's paths are in its own version, and only the server can convert between most versions. */
+export function doubtAboutVersions(target: Target, apiVersion: string): Doubt | undefined {
+  for (const owner of target.owners) {
+    if (owner.apiVersion === apiVersion || (!target.schema.custom && ownsOnlyStatus(owner))) continue;
+    const why = target.otherVersions.get(owner.apiVersion)?.kind ?? "converted";
+    if (why !== "same-paths") return { kind: "other-version", owner, why };
+  }
+  return undefined;
+}
+
+function undeclaredInOtherVersions(
+  result: JsonObject,
+  manifest: JsonObject,
+  target: Target,
+  apiVersion: string,
+): Problem[] {
+  for (const { manager, apiVersion: version } of target.owners) {
+    const other = version === apiVersion ? undefined : target.otherVersions.get(version);
+    if (other?.kind !== "same-paths") continue;
+    const misfits = findProblems(result, other.schema.type).early.filter(
+      ({ fault }) => fault.kind !== "duplicate-item",
+    );
+    if (misfits.length === 0) continue;
+    return misfits.map(({ path }) => ({
+      fault: { kind: "undeclared-in-version", apiVersion: version, manager },
+      path,
+      pointer: reach(manifest, target.schema.type, path).pointer,
+    }));
+  }
+  return [];
+}
+
+function survivingPaths(dropped: FieldSet, manifest: JsonObject, result: JsonObject, type: MergeType): Path[] {
+  const stays = (path: Path): boolean =>
+    valueAt(manifest, type, path) === undefined && (valueAt(result, type, path) ?? null) !== null;
+  return topmost(members(dropped).filter(stays));
+}
+
+/** Pruning leaves `null` where it empties a collection that stays, and a custom resource's validation may refuse that. */
+function doubtAboutEmptied(doomed: readonly Path[], result: JsonObject, type: MergeType): Doubt | undefined {
+  for (const path of doomed.map((child) => child.slice(0, -1))) {
+    if (startsWith(path, fieldPath("metadata"))) continue;
+    const {
+      value,
+      type: { schema },
+    } = reach(result, type, path);
+    if (value === null && schema.type !== undefined && schema.nullable !== true) return { kind: "emptied", path };
+  }
+  return undefined;
+}
