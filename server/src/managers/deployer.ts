@@ -1,0 +1,136 @@
+import { difference, has, intersection, size, unionOf } from "../fields/field-set";
+import { arrayAt, dig, field, isObject, objectAt, stringAt, withValue, type JsonObject } from "../fields/json";
+import { splitApiVersion } from "../fields/kind-schema";
+import { IDENTITY, isApplierEntry, LAST_APPLIED_POINTER, type Owner } from "../fields/managed-fields";
+import type { MergeType } from "../fields/merge-type";
+import { fieldPath } from "../fields/path";
+import { claimedBy } from "../fields/typed-value";
+import { isClientSideEntry } from "../predict/last-applied";
+
+export type ApplyMode = "server-side" | "forced" | "client-side";
+
+export const KUBECTL = "kubectl";
+export const KUBECTL_CLIENT_SIDE = "kubectl-client-side-apply";
+
+/** Who deploys a live object, as far as the object shows. */
+export interface Deployer {
+  readonly manager: string;
+  readonly mode: ApplyMode;
+  /** The tool or operator that keeps the object in its own desired state, if one does. */
+  readonly tool?: string;
+  /** Labels and annotations that the tool adds and no file holds. */
+  readonly marks?: RegExp;
+}
+
+const HELM_MARKS = /^(meta\.helm\.sh\/|app\.kubernetes\.io\/managed-by$)/;
+
+/** The deployer by the first piece of evidence that matches; undefined if there is none. */
+export function inferDeployer(
+  manifest: JsonObject,
+  live: JsonObject,
+  owners: readonly Owner[],
+  type: MergeType,
+): Deployer | undefined {
+  return toolOf(live, owners) ?? mainApplier(manifest, owners, type) ?? clientSideApplier(live, owners);
+}
+
+export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | undefined {
+  const label = (key: string): string | undefined => stringAt(live, "metadata", "labels", key);
+  const annotation = (key: string): string | undefined => stringAt(live, "metadata", "annotations", key);
+  const as = (manager: string, whenApply: ApplyMode): Pick<Deployer, "manager" | "mode"> => ({
+    manager,
+    mode: owners.some((owner) => isApplierEntry(owner, manager)) ? whenApply : "client-side",
+  });
+
+  const parent = arrayAt(live, "metadata", "ownerReferences").find(
+    (reference) => field(reference, "controller") === true,
+  );
+  if (parent) {
+    return {
+      manager: KUBECTL,
+      mode: "server-side",
+      tool: `the operator of ${stringAt(parent, "kind") ?? ""}/${stringAt(parent, "name") ?? ""}`,
+    };
+  }
+  const helmRelease = label("helm.toolkit.fluxcd.io/name");
+  if (helmRelease) {
+    const marks = new RegExp(`^helm\\.toolkit\\.fluxcd\\.io/|${HELM_MARKS.source}`);
+    return { ...as("helm-controller", "forced"), tool: `the Flux HelmRelease ${helmRelease}`, marks };
+  }
+  const kustomization = label("kustomize.toolkit.fluxcd.io/name");
+  if (kustomization) {
+    const marks = /^kustomize\.toolkit\.fluxcd\.io\/name(space)?$/;
+    return { manager: "kustomize-controller", mode: "forced", tool: `the Flux Kustomization ${kustomization}`, marks };
+  }
+  const tracked = trackingApplication(live, annotation("argocd.argoproj.io/tracking-id"));
+  const labelled = owners.some(({ manager }) => manager.startsWith("argocd-"))
+    ? label("app.kubernetes.io/instance")
+    : undefined;
+  const application = tracked ?? labelled;
+  if (application) {
+    // With tracking by annotation, an instance label is Argo CD's only if it names the Application.
+    const marks =
+      labelled === application
+        ? /^(argocd\.argoproj\.io\/(tracking|installation)-id|app\.kubernetes\.io\/instance)$/
+        : /^argocd\.argoproj\.io\/(tracking|installation)-id$/;
+    return { ...as("argocd-controller", "forced"), tool: `the Argo CD Application ${application}`, marks };
+  }
+  if (label("objectset.rio.cattle.io/hash") && owners.some(({ manager }) => manager === "fleetagent")) {
+    const marks = new RegExp(`^objectset\\.rio\\.cattle\\.io/|${HELM_MARKS.source}`);
+    return { ...as("fleetagent", "server-side"), tool: "Rancher Fleet", marks };
+  }
+  const release = annotation("meta.helm.sh/release-name");
+  return release ? { ...as("helm", "server-side"), tool: `the Helm release ${release}`, marks: HELM_MARKS } : undefined;
+}
+
+/** Controllers copy annotations to the objects they create, so the id counts only if it names this very object. */
+function trackingApplication(live: JsonObject, id: string | undefined): string | undefined {
+  const [, application, group, kind, namespace, name] = /^([^:]+):([^/]*)\/([^:]+):([^/]*)\/(.+)$/.exec(id ?? "") ?? [];
+  const matches =
+    group === splitApiVersion(stringAt(live, "apiVersion") ?? "").group &&
+    kind === live.kind &&
+    name === dig(live, "metadata", "name") &&
+    namespace === (dig(live, "metadata", "namespace") ?? namespace);
+  return matches ? application : undefined;
+}
+
+function mainApplier(manifest: JsonObject, owners: readonly Owner[], type: MergeType): Deployer | undefined {
+  // Only fields that have an owner count, so that typing new ones does not change the answer.
+  const known = intersection(
+    difference(claimedBy(manifest, type), IDENTITY),
+    unionOf(owners.map(({ fields }) => fields)),
+  );
+  const [first, second] = owners
+    .filter((owner) => isApplierEntry(owner, owner.manager))
+    .map(({ manager, fields }) => ({ manager, held: size(intersection(known, fields)) }))
+    .sort((a, b) => b.held - a.held);
+  if (!first || first.held === 0 || first.held * 2 < size(known) || first.held === second?.held) return undefined;
+  return { manager: first.manager, mode: "server-side" };
+}
+
+function clientSideApplier(live: JsonObject, owners: readonly Owner[]): Deployer | undefined {
+  const owner = dig(live, ...LAST_APPLIED_POINTER) === undefined ? undefined : owners.find(isClientSideEntry);
+  return owner && { manager: owner.manager, mode: "client-side" };
+}
+
+/** Copies the deployer's marks into the manifest, so that they are neither reported as removals nor stripped. */
+export function withMarks(
+  manifest: JsonObject,
+  live: JsonObject,
+  owners: readonly Owner[],
+  deployer: Deployer,
+): JsonObject {
+  let marked = manifest;
+  for (const section of ["labels", "annotations"]) {
+    // A section of the wrong type must stay as it is, to be reported.
+    if (!isObject(dig(manifest, "metadata", section) ?? {})) continue;
+    for (const [key, value] of Object.entries(objectAt(live, "metadata", section))) {
+      const pointer = ["metadata", section, key];
+      if (!deployer.marks?.test(key)) continue;
+      if (owners.some((owner) => owner.manager === deployer.manager && has(owner.fields, fieldPath(...pointer)))) {
+        marked = withValue(marked, pointer, value);
+      }
+    }
+  }
+  return marked;
+}
