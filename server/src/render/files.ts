@@ -1,0 +1,81 @@
+import { readdirSync, readFileSync, statSync, type Stats } from "node:fs";
+import { join, sep } from "node:path";
+import { decodeText } from "../manifest/decode";
+import { LIMITS, ReadError } from "../manifest/limits";
+import { Lines } from "../manifest/lines";
+import type { SourceNode } from "../manifest/source-node";
+import { readTree, type Dialect } from "../manifest/source-tree";
+import { splitDocuments } from "../manifest/split";
+
+export interface SourceFile {
+  readonly path: string;
+  readonly text: string;
+  readonly lines: Lines;
+}
+
+/** A YAML document in a file: all of it, a part between dashes, or a patch inside a block of text. */
+export interface Region {
+  readonly file: SourceFile;
+  readonly offset: number;
+  readonly text: string;
+  readonly dialect: Dialect;
+  readonly root: SourceNode;
+}
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isFile(path: string): boolean {
+  return statOf(path)?.isFile() ?? false;
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** A file that cannot be read counts as empty here: the program that needs it reports that in its own words. */
+export function readSourceFile(path: string): SourceFile {
+  let text = "";
+  try {
+    if (statSync(path).size <= LIMITS.fileBytes) text = decodeText(readFileSync(path));
+  } catch {
+    // See above.
+  }
+  return { path, text, lines: new Lines(text) };
+}
+
+export function regionsOf(file: SourceFile, start = 0, end = file.text.length): Region[] {
+  return splitDocuments(file.text.slice(start, end)).flatMap(({ offset, text, dialect }) => {
+    try {
+      const root = readTree(text, dialect);
+      return root ? [{ file, offset: start + offset, text, dialect, root }] : [];
+    } catch (error) {
+      if (error instanceof ReadError) return [];
+      throw error;
+    }
+  });
+}
+
+const MAX_FOLDERS = 20_000;
+
+/** The files in a folder and below it, in order, leaving out hidden folders and node_modules. Links to folders are not followed. */
+export function filesBelow(root: string): string[] {
+  const files: string[] = [];
+  let folders = 0;
+  const visit = (folder: string): void => {
+    if (++folders > MAX_FOLDERS || !statOf(folder)?.isDirectory()) return;
+    for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const path = join(folder, entry.name);
+      if (!entry.isDirectory()) {
+        if (entry.isFile() || isFile(path)) files.push(path);
+      } else if (!entry.name.startsWith(".") && entry.name !== "node_modules") visit(path);
+    }
+  };
+  visit(root);
+  return files;
+}
