@@ -1,0 +1,52 @@
+import type { JsonObject } from "../fields/json";
+
+export type FailureKind =
+  /** No usable kubeconfig, context or snapshot, or told not to connect. */
+  | "no-cluster"
+  | "credentials"
+  | "unreachable"
+  | "unauthorized"
+  | "forbidden"
+  | "not-found"
+  /** The server understood the request and said no. */
+  | "refused"
+  | "server-error"
+  | "unknown-kind"
+  | "no-schema"
+  | "not-recorded";
+
+/** A failure whose message names the cause and the remedy, ready to be shown. */
+export class ClusterError extends Error {
+  constructor(
+    readonly kind: FailureKind,
+    message: string,
+    /** The server's Status object, if it sent one. */
+    readonly status?: JsonObject,
+  ) {
+    super(message);
+  }
+
+  /** Whether every other request would fail the same way. */
+  get affectsEverything(): boolean {
+    return ["no-cluster", "credentials", "unreachable", "unauthorized"].includes(this.kind);
+  }
+}
+
+export function failedWith(error: unknown, ...kinds: readonly FailureKind[]): error is ClusterError {
+  return error instanceof ClusterError && kinds.includes(error.kind);
+}
+
+/** Turns a cluster failure into a value. Any other error is a bug and stays one. */
+export async function attempt<T>(work: Promise<T>): Promise<T | ClusterError> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof ClusterError) return error;
+    throw error;
+  }
+}
+
+export function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.message || ((error as NodeJS.ErrnoException).code ?? error.name);
+}

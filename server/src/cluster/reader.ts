@@ -1,0 +1,64 @@
+import type { JsonObject } from "../fields/json";
+
+/** A kind that the cluster serves in one version. */
+export interface Resource {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly plural: string;
+  readonly shortNames: readonly string[];
+  readonly namespaced: boolean;
+  readonly subresources: readonly string[];
+}
+
+/** All objects of a resource in one namespace, or in the cluster if the resource has none. */
+export interface Collection {
+  readonly resource: Resource;
+  readonly namespace: string | undefined;
+}
+
+export interface ObjectRef extends Collection {
+  readonly name: string;
+}
+
+export interface Origin {
+  readonly context: string;
+  /** The namespace of objects that name none. */
+  readonly namespace: string;
+  /** Set for a snapshot, whose Secrets have no values. */
+  readonly recordedAt?: string;
+}
+
+/** Data that no watch keeps current. */
+export interface Age {
+  readonly readAt: number;
+  /** Why it cannot be read again; absent if it is merely polled. */
+  readonly problem?: string;
+}
+
+/** What prediction reads, from a live cluster or a snapshot. Every method rejects with a ClusterError. */
+export interface ClusterReader {
+  readonly origin: Origin;
+  /** The Kubernetes release, such as `v1.34.3`. */
+  version(): Promise<string>;
+  /** Preferred versions come first. */
+  resources(): Promise<readonly Resource[]>;
+  /** The OpenAPI definitions of one group and version. */
+  definitions(apiVersion: string, kind: string): Promise<JsonObject>;
+  /** Undefined if the object does not exist. */
+  get(ref: ObjectRef): Promise<JsonObject | undefined>;
+  list(collection: Collection): Promise<readonly JsonObject[]>;
+  ageOf?(ref: ObjectRef): Age | undefined;
+}
+
+export function groupVersionPath(apiVersion: string): string {
+  return apiVersion.includes("/") ? `apis/${apiVersion}` : `api/${apiVersion}`;
+}
+
+export function collectionPath({ resource, namespace }: Collection): string {
+  const scope = namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`;
+  return `/${groupVersionPath(resource.apiVersion)}${scope}/${resource.plural}`;
+}
+
+export function objectPath(ref: ObjectRef): string {
+  return `${collectionPath(ref)}/${encodeURIComponent(ref.name)}`;
+}
