@@ -1,0 +1,143 @@
+import type { ClusterReader, Origin } from "../cluster/reader";
+import { equal } from "../fields/json";
+import type { ManifestObject } from "../manifest/document";
+import type { ManifestFile, Placed } from "../manifest/manifest-file";
+import type { Rendering } from "../render/source";
+import { analyze, type Analysis, type Question } from "./analysis";
+import { definedGroupKind, Dependencies, groupKindOf, isCrd } from "./dependencies";
+import { FactFinder, type Facts, type Query } from "./facts";
+import { identityKey, identityOf, namingFinding } from "./identity";
+import type { Options } from "./options";
+
+/** A file, or the output of a render. */
+export interface Input {
+  /** An absolute path, or `-` for standard input. */
+  readonly path: string;
+  readonly manifest: ManifestFile;
+  readonly rendering?: Rendering;
+}
+
+export interface Item extends Placed {
+  readonly input: Input;
+}
+
+/** An item with its analysis. An unreadable document has none. */
+export interface Checked extends Item {
+  readonly analysis?: Analysis;
+}
+
+export interface KeyedQuery extends Query {
+  readonly key: string;
+}
+
+export function itemsOf(inputs: readonly Input[]): Item[] {
+  return inputs.flatMap((input) => input.manifest.entries.map(({ entry, offset }) => ({ entry, offset, input })));
+}
+
+/** Checks the objects of an input in order. What it worked out for an unchanged object is used again. */
+export class Checker {
+  private readonly queries = new WeakMap<ManifestObject, KeyedQuery & { readonly lookUp: boolean }>();
+  private readonly analyses = new WeakMap<ManifestObject, { found: Facts | undefined; analysis: Analysis }>();
+
+  constructor(
+    readonly options: Options,
+    readonly origin: Origin,
+  ) {}
+
+  /** What must be looked up for these items. */
+  queriesFor(items: readonly Item[]): KeyedQuery[] {
+    const objects = items.map(({ entry }) => entry).filter((entry) => entry.type === "object");
+    const defined = new Set(objects.filter(isCrd).map((crd) => definedGroupKind(crd.value)));
+    return objects
+      .map((object) => this.queryOf(object))
+      .filter(({ lookUp }) => lookUp)
+      .map((query) =>
+        defined.size > 0 && defined.has(groupKindOf(query)) ? { ...query, definedInInput: true } : query,
+      );
+  }
+
+  check(items: readonly Item[], factsFor: (key: string) => Facts | undefined): Checked[] {
+    const dependencies = new Dependencies();
+    for (const { entry } of items) if (entry.type === "object") dependencies.expect(entry, this.queryOf(entry));
+    return items.map((item) => {
+      const { entry, input, offset } = item;
+      if (entry.type !== "object") return item;
+      const analysis = this.analysisOf(entry, input, factsFor, dependencies);
+      dependencies.record(analysis);
+      return { entry, input, offset, analysis };
+    });
+  }
+
+  private queryOf(object: ManifestObject): KeyedQuery & { readonly lookUp: boolean } {
+    let query = this.queries.get(object);
+    if (!query) {
+      const identity = identityOf(object, this.options, this.origin.namespace);
+      query = { ...identity, key: identityKey(identity), lookUp: !namingFinding(object, identity) };
+      this.queries.set(object, query);
+    }
+    return query;
+  }
+
+  private analysisOf(
+    object: ManifestObject,
+    { rendering }: Input,
+    factsFor: (key: string) => Facts | undefined,
+    dependencies: Dependencies,
+  ): Analysis {
+    const identity = this.queryOf(object);
+    const found = factsFor(identity.key);
+    const { facts, dependsOnInput } = found
+      ? dependencies.adjust(identity, found)
+      : { facts: undefined, dependsOnInput: false };
+    const cached = this.analyses.get(object);
+    if (cached && cached.found === found && !dependsOnInput && sameAutoscalers(cached.analysis.question, facts))
+      return cached.analysis;
+    const release = rendering?.source.kind === "helm" ? rendering.source : undefined;
+    const { options, origin } = this;
+    const analysis = analyze({
+      object,
+      identity,
+      facts,
+      options,
+      origin,
+      release,
+      dependsOnInput,
+      uncertainties: rendering?.uncertainties(object),
+    });
+    if (!dependsOnInput) this.analyses.set(object, { found, analysis });
+    return analysis;
+  }
+}
+
+function sameAutoscalers({ facts: before }: Question, now: Facts | undefined): boolean {
+  return (
+    before === now ||
+    (before?.kind === "known" && now?.kind === "known" && equal([...before.autoscalers], [...now.autoscalers]))
+  );
+}
+
+export async function findAll(
+  reader: ClusterReader,
+  queries: readonly KeyedQuery[],
+  onFound?: () => void,
+): Promise<Map<string, Facts>> {
+  const finder = new FactFinder(reader);
+  const distinct = new Map(queries.map((query) => [query.key, query]));
+  const entries = Array.from(
+    distinct,
+    async ([key, query]) => [key, await finder.find(query).finally(onFound)] as const,
+  );
+  return new Map(await Promise.all(entries));
+}
+
+/** Looks everything up once, and checks it. */
+export async function checkItems(
+  reader: ClusterReader,
+  items: readonly Item[],
+  options: Options,
+  onFound?: () => void,
+): Promise<Checked[]> {
+  const checker = new Checker(options, reader.origin);
+  const facts = await findAll(reader, checker.queriesFor(items), onFound);
+  return checker.check(items, (key) => facts.get(key));
+}

@@ -1,0 +1,38 @@
+import type { Json, JsonObject, Pointer } from "../fields/json";
+import type { Path } from "../fields/path";
+import { isSecretKind } from "../fields/secret";
+import { reach, valueAt } from "../fields/typed-value";
+import type { Target } from "../predict/prediction";
+import type { Identity } from "./identity";
+import type { Applier } from "./options";
+import { isSafeInSecret, showValue } from "./wording";
+
+/** One apply, as the findings describe it: who sends what to which object. */
+export interface Scene {
+  readonly identity: Identity;
+  readonly applier: Applier;
+  /** As it would be sent: with its namespace, and the marks of an inferred deployer. */
+  readonly manifest: JsonObject;
+  readonly target: Target;
+}
+
+export function writtenAt({ manifest, target }: Scene, path: Path): Json | undefined {
+  return valueAt(manifest, target.schema.type, path);
+}
+
+export function liveAt({ target }: Scene, path: Path): Json | undefined {
+  return valueAt(target.live, target.schema.type, path);
+}
+
+/** Where the longest prefix of the path stands in the manifest. */
+export function pointerFor({ manifest, target }: Scene, path: Path): Pointer {
+  return reach(manifest, target.schema.type, path).pointer;
+}
+
+export function isHidden({ identity }: Scene, path: Path): boolean {
+  return isSecretKind(identity) && !isSafeInSecret(path);
+}
+
+export function show(scene: Scene, path: Path, value: Json | undefined, width?: number): string {
+  return showValue(value, isHidden(scene, path), width);
+}

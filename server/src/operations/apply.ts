@@ -1,0 +1,194 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Analysis } from "../analysis/analysis";
+import { checkItems, type Checked, type Item } from "../analysis/check";
+import { isCrd, isNamespace } from "../analysis/dependencies";
+import { isClash, type Finding } from "../analysis/finding";
+import { describeIdentity } from "../analysis/identity";
+import type { Options } from "../analysis/options";
+import { findingsOfItem } from "../analysis/report";
+import { liveAt, type Scene } from "../analysis/scene";
+import { listOf, quoted, writeBackNote } from "../analysis/wording";
+import { attempt, ClusterError } from "../cluster/failure";
+import type { LiveCluster } from "../cluster/live-cluster";
+import type { ObjectRef } from "../cluster/reader";
+import { has } from "../fields/field-set";
+import { dig, stringifyJson, withValue, type Json, type JsonObject } from "../fields/json";
+import { LAST_APPLIED_POINTER, withOwners } from "../fields/managed-fields";
+import { KUBECTL } from "../managers/deployer";
+import { confirm, refusalFindings, type Confirmed } from "./confirm";
+import { sameButForStatus } from "./effects";
+import { acceptedConflicts, type Force } from "./force";
+import { hasStatus, UsageError, type Plan, type Refusal } from "./plan";
+
+/** An object with the server's answer, taken from one and the same state of it. */
+export interface Previewed extends Omit<Confirmed, "analysis"> {
+  readonly checked: Checked;
+  /** The prediction before the dry run. */
+  readonly local: Checked;
+}
+
+/** Namespaces and CRDs go first, since other objects need them. */
+export function inWriteOrder(items: readonly Item[]): Item[] {
+  const isFoundation = ({ entry }: Item): boolean => entry.type === "object" && (isNamespace(entry) || isCrd(entry));
+  return [...items.filter(isFoundation), ...items.filter((item) => !isFoundation(item))];
+}
+
+export async function dryRunAll(
+  cluster: LiveCluster,
+  items: readonly Item[],
+  options: Options,
+  onProgress?: () => void,
+): Promise<Previewed[]> {
+  const checked = await checkItems(cluster, items, options);
+  return Promise.all(checked.map((item) => dryRunOne(cluster, item).finally(onProgress)));
+}
+
+async function dryRunOne(cluster: LiveCluster, first: Checked): Promise<Previewed> {
+  let checked = first;
+  for (let attempts = 1; checked.analysis; attempts++) {
+    const { analysis, answer, failure } = await confirm(cluster, checked.analysis);
+    const previewed = { checked: { ...checked, analysis }, local: checked, answer, failure };
+    if (!answer?.result || (await isFromSameState(cluster, analysis, answer.result))) return previewed;
+    if (attempts === 10)
+      return {
+        checked,
+        local: checked,
+        failure: new ClusterError("server-error", "The object keeps changing on the cluster. Try again."),
+      };
+    checked = (await checkItems(cluster, [checked], analysis.question.options))[0] ?? checked;
+  }
+  return { checked, local: checked };
+}
+
+/** If someone wrote between the read and the dry run, their change would pass for ours. */
+async function isFromSameState(cluster: LiveCluster, { ref, scene }: Analysis, result: JsonObject): Promise<boolean> {
+  const live = scene?.target.live;
+  if (!ref || (dig(result, "metadata", "resourceVersion") ?? "") === (dig(live, "metadata", "resourceVersion") ?? ""))
+    return true;
+  const now = await attempt(cluster.getOne(ref));
+  return (
+    live !== undefined &&
+    now !== undefined &&
+    !(now instanceof ClusterError) &&
+    sameButForStatus(live, now, hasStatus(ref))
+  );
+}
+
+/** Dry-runs a server-side apply of every item. Nothing is written until the plans are committed. */
+export async function planApply(
+  cluster: LiveCluster,
+  items: readonly Item[],
+  options: Options,
+  force: Force,
+  onProgress?: () => void,
+): Promise<(Plan | Refusal)[]> {
+  if (items.some(({ input }) => input.rendering?.source.kind === "helm"))
+    throw new UsageError("Fieldwise never applies a chart. Use helm upgrade.");
+  const previews = await dryRunAll(cluster, inWriteOrder(items), { ...options, forWrite: true }, onProgress);
+  const accepted = acceptedConflicts(
+    previews.map(({ checked }) => checked),
+    force,
+  );
+  return previews.map((previewed) => toPlan(cluster, previewed, (found) => accepted.has(found)));
+}
+
+export function refusalOf(checked: Checked, blocking: readonly Finding[], failure?: ClusterError): Refusal {
+  const subject = checked.analysis ? describeIdentity(checked.analysis.identity) : "An unreadable document";
+  const reasons =
+    blocking.length > 0 ? blocking.map(({ message }) => message) : [failure?.message ?? "The server gave no dry run."];
+  return { kind: "refused", subject, forFinding: blocking.some(({ code }) => code !== "unknown"), reasons, checked };
+}
+
+function toPlan(
+  cluster: LiveCluster,
+  { checked, answer, failure }: Previewed,
+  isAccepted: (found: Finding) => boolean,
+): Plan | Refusal {
+  const { analysis } = checked;
+  const findings = findingsOfItem(checked);
+  const blocking = findings.filter(
+    (found) => found.code === "invalid" || found.code === "unknown" || (isClash(found) && !isAccepted(found)),
+  );
+  const { ref, scene, outcome } = analysis ?? {};
+  if (!analysis || !ref || !scene || blocking.length > 0 || failure) return refusalOf(checked, blocking, failure);
+  if (answer?.refusal) {
+    // Only with its conflicts forced does the apply get as far as this refusal.
+    const hidden = refusalFindings(scene, outcome?.result ?? scene.manifest, answer.refusal);
+    return refusalOf({ ...checked, analysis: { ...analysis, findings: hidden, verdict: "invalid" } }, hidden);
+  }
+  const after = answer?.result ?? (outcome && withOwners(outcome.result, outcome.owners));
+  if (!after) return refusalOf(checked, []);
+  const forced = findings.filter(isClash);
+  const consequences = findings
+    .filter((found) => isClash(found) || found.code === "removal")
+    .map(
+      ({ code, path, steps, managers }) =>
+        `${code} ${path} ${managers.toSorted().join()} ${isClash({ code }) && steps ? stringifyJson(liveAt(scene, steps) ?? null) : ""}`,
+    );
+  return {
+    kind: "ready",
+    ref,
+    manager: scene.applier.manager,
+    before: scene.target.live,
+    after,
+    source: answer ? "server" : "local",
+    notes: [
+      ...forced.map((found) => takeOverNote(scene, found)),
+      ...(answer ? [] : ["This is the local prediction; the dry run follows once the objects before it exist."]),
+    ],
+    consequences,
+    checked,
+    send: (live) => send(cluster, ref, scene, live, forced.length > 0),
+    renew: async () => {
+      const isShown = ({ path, managers }: Finding): boolean =>
+        forced.some((found) => found.path === path && managers.every((name) => found.managers.includes(name)));
+      return toPlan(cluster, await awaitDependencies(cluster, checked, analysis), isShown);
+    },
+  };
+}
+
+function takeOverNote({ applier, target }: Scene, { path, steps, managers }: Finding): string {
+  const owners = target.owners.filter(
+    (owner) => managers.includes(owner.manager) && (!steps || has(owner.fields, steps)),
+  );
+  return `${quoted(applier.manager)} takes ${path} from ${listOf(managers.map(quoted))}. ${writeBackNote(owners)}`;
+}
+
+/** Dry-runs one item again. A CRD that was just written takes a moment to be served with its new schema. */
+async function awaitDependencies(cluster: LiveCluster, item: Checked, { question }: Analysis): Promise<Previewed> {
+  for (let attempts = 1; ; attempts++) {
+    const [previewed = { checked: item, local: item }] = await dryRunAll(cluster, [item], question.options);
+    const { verdict, failure, scene } = previewed.checked.analysis ?? {};
+    const mayCatchUp =
+      failure?.kind === "unknown-kind" ||
+      (verdict === "invalid" && scene?.target.schema.custom === true && attempts < 8);
+    if (!question.dependsOnInput || !mayCatchUp || attempts === 40) return previewed;
+    await sleep(250);
+    await cluster.refreshKinds(true);
+  }
+}
+
+async function send(
+  cluster: LiveCluster,
+  ref: ObjectRef,
+  { manifest, applier: { manager } }: Scene,
+  live: JsonObject | undefined,
+  force: boolean,
+): Promise<string[]> {
+  const bound = (uid: Json | undefined, resourceVersion: Json | undefined): JsonObject =>
+    withValue(withValue(manifest, ["metadata", "uid"], uid), ["metadata", "resourceVersion"], resourceVersion);
+  // No object has version 1, and a new one ignores it: so a create fails if the object has appeared meanwhile.
+  const body = live
+    ? bound(dig(live, "metadata", "uid"), dig(live, "metadata", "resourceVersion"))
+    : bound(undefined, "1");
+  const written = (await cluster.write(ref, body, { type: "apply", manager, dryRun: false, force })).body;
+  if (manager !== KUBECTL || dig(written, ...LAST_APPLIED_POINTER) === undefined) return [];
+  // For `kubectl` the server copies the body into the annotation, where a resourceVersion breaks later client-side applies.
+  const again = await attempt(
+    cluster.write(ref, bound(dig(written, "metadata", "uid"), undefined), { type: "apply", manager, dryRun: false }),
+  );
+  if (!(again instanceof ClusterError)) return [];
+  return [
+    'Its last-applied annotation still holds a resourceVersion: run "kubectl apply set-last-applied -f FILE" before the next client-side apply.',
+  ];
+}

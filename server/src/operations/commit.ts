@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { plainText } from "../analysis/wording";
+import { attempt, ClusterError, failedWith } from "../cluster/failure";
+import type { LiveCluster } from "../cluster/live-cluster";
+import { dig } from "../fields/json";
+import { redact } from "../fields/secret";
+import { sameButForStatus } from "./effects";
+import { actionOf, hasStatus, showsTheSame, subjectOf, UsageError, type Plan, type Refusal } from "./plan";
+
+export type WriteState =
+  | "written"
+  | "unchanged"
+  /** The object is no longer what the preview showed. */
+  | "changed"
+  | "refused"
+  | "failed"
+  /** The request was sent, but no answer came. */
+  | "uncertain"
+  | "not-attempted";
+
+export interface WriteResult {
+  readonly subject: string;
+  readonly state: WriteState;
+  readonly message: string;
+}
+
+const MAX_ATTEMPTS = 25;
+
+/** Writes the plans in order and stops at the first that fails. Every plan gets a result. */
+export async function commit(
+  cluster: LiveCluster,
+  plans: readonly Plan[],
+  isCancelled: () => boolean,
+  onProgress?: (done: number, subject: string) => void,
+): Promise<WriteResult[]> {
+  const results: WriteResult[] = [];
+  let stopped: string | undefined;
+  for (const plan of plans) {
+    const subject = subjectOf(plan);
+    if (stopped === undefined && isCancelled()) stopped = "cancelled";
+    if (stopped === undefined) onProgress?.(results.length, subject);
+    const [state, message] =
+      stopped === undefined
+        ? await write(cluster, plan, isCancelled)
+        : (["not-attempted", `not written: ${stopped}`] as const);
+    results.push({ subject, state, message: plainText(redact(message, plan.before, plan.after)) });
+    if (!isDone(state)) stopped ??= state === "not-attempted" ? "cancelled" : "an earlier object stopped the run";
+  }
+  return results;
+}
+
+export function isDone(state: WriteState): boolean {
+  return state === "written" || state === "unchanged";
+}
+
+type Ending = readonly [WriteState, string];
+
+async function write(cluster: LiveCluster, shown: Plan, isCancelled: () => boolean): Promise<Ending> {
+  let plan = shown.source === "local" ? await renew(shown) : shown;
+  if (!("kind" in plan)) return plan;
+  let live = plan.before;
+  for (let attempts = 1; ; attempts++) {
+    if (isCancelled()) return ["not-attempted", "not written: cancelled"];
+    const action = actionOf(plan);
+    const sent = action === "unchanged" ? undefined : await attempt(plan.send(live));
+    if (sent && !(sent instanceof ClusterError))
+      return ["written", [action === "create" ? "created" : "updated", ...sent].join(". ")];
+    if (sent && !failedWith(sent, "refused", "not-found")) return failure(sent);
+
+    const now = await attempt(cluster.getOne(plan.ref));
+    if (now instanceof ClusterError) return ["failed", `not written: ${now.message}`];
+    const onlyStatusMoved =
+      now !== undefined && plan.before !== undefined && sameButForStatus(plan.before, now, hasStatus(plan.ref));
+    if (!sent && onlyStatusMoved) return ["unchanged", "unchanged"];
+    const hasMoved = dig(now, "metadata", "resourceVersion") !== dig(live, "metadata", "resourceVersion");
+    if (sent && !hasMoved) return ["refused", `not written, the server refused it: ${sent.message}`];
+    if (attempts >= MAX_ATTEMPTS) return ["failed", "not written: the object keeps changing. Try again."];
+    if (!onlyStatusMoved) {
+      plan = await renew(shown);
+      if (!("kind" in plan)) return plan;
+    }
+    live = onlyStatusMoved ? now : plan.before;
+    // Now and then a pause, to fall out of step with a writer that comes at a steady pace.
+    if (attempts % 5 === 0) await sleep(Math.random() * 100);
+  }
+}
+
+/** The plan against today's object, if it still does only what was shown. */
+async function renew(shown: Plan): Promise<Plan | Ending> {
+  const changed: Ending = ["changed", "not written: it changed on the cluster after the preview"];
+  let now: Plan | Refusal;
+  try {
+    now = await shown.renew();
+  } catch (error) {
+    if (error instanceof UsageError) return changed;
+    if (error instanceof ClusterError) return ["failed", `not written: ${error.message}`];
+    throw error;
+  }
+  if (now.kind === "refused") return [now.forFinding ? "refused" : "failed", `not written: ${now.reasons.join(" ")}`];
+  return showsTheSame(shown, now) ? now : changed;
+}
+
+function failure(error: ClusterError): Ending {
+  const mayHaveArrived = failedWith(error, "unreachable", "server-error") && error.status?.code !== 429;
+  return mayHaveArrived
+    ? ["uncertain", `may or may not be written; check it. ${error.message}`]
+    : ["failed", `not written: ${error.message}`];
+}

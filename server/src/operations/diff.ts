@@ -1,0 +1,58 @@
+import { checkItems, type Checked, type Item } from "../analysis/check";
+import type { Options } from "../analysis/options";
+import { LiveCluster } from "../cluster/live-cluster";
+import type { ClusterReader } from "../cluster/reader";
+import type { JsonObject } from "../fields/json";
+import { withOwners } from "../fields/managed-fields";
+import { dryRunAll } from "./apply";
+import { diffTexts, type OwnershipChange } from "./effects";
+import { hasStatus, ownershipChangesOf, type Plan } from "./plan";
+
+/** What an apply does to one object, ready to be shown. */
+export interface Change {
+  readonly before: string;
+  readonly after: string;
+  readonly ownership: readonly OwnershipChange[];
+}
+
+export interface Compared {
+  readonly checked: Checked;
+  /** Absent where there is no result to show. */
+  readonly change?: Change;
+  /** Why the change is the local prediction rather than the server's dry run. */
+  readonly localBecause?: string;
+}
+
+export function changeOf({ ref, before, after }: Pick<Plan, "ref" | "before" | "after">): Change {
+  return { ...diffTexts(before, after, hasStatus(ref)), ownership: ownershipChangesOf({ before, after }) };
+}
+
+/** Live against the server's dry run, with any conflicts forced. Who may not dry-run gets the local prediction. */
+export async function compare(
+  reader: ClusterReader,
+  items: readonly Item[],
+  options: Options,
+  onProgress?: () => void,
+): Promise<Compared[]> {
+  if (!(reader instanceof LiveCluster)) {
+    return (await checkItems(reader, items, options)).map((checked) =>
+      compared(checked, undefined, "a snapshot cannot dry-run"),
+    );
+  }
+  return (await dryRunAll(reader, items, options, onProgress)).map(({ checked, local, answer, failure }) => {
+    if (answer) return compared(checked, answer.result);
+    if (failure?.kind === "forbidden") return compared(local, undefined, "you may not dry-run");
+    return failure ? { checked } : compared(checked, undefined, "it needs an earlier object of the input");
+  });
+}
+
+function compared(checked: Checked, result: JsonObject | undefined, localBecause?: string): Compared {
+  const { ref, scene, outcome, verdict } = checked.analysis ?? {};
+  const predicted =
+    localBecause !== undefined && verdict !== "invalid" && outcome
+      ? withOwners(outcome.result, outcome.owners)
+      : undefined;
+  const after = result ?? predicted;
+  if (!ref || !scene || !after) return { checked };
+  return { checked, change: changeOf({ ref, before: scene.target.live, after }), localBecause };
+}

@@ -1,0 +1,97 @@
+import { listOf, ownerLabel } from "../analysis/wording";
+import { has, members, sameSet, unionOf } from "../fields/field-set";
+import { dig, equal, withoutField, withValue, type JsonObject } from "../fields/json";
+import {
+  LAST_APPLIED_POINTER,
+  ownsOnlyStatus,
+  recordedOwners,
+  withoutServerMetadata,
+  type Owner,
+} from "../fields/managed-fields";
+import { spell, topmost, type Path } from "../fields/path";
+import { HIDDEN, maskSecret } from "../fields/secret";
+import { blockYaml } from "../manifest/write-value";
+
+/** An object without what the server keeps for itself. The last-applied annotation only repeats a manifest. */
+export function withoutNoise(object: JsonObject, hasStatusSubresource: boolean): JsonObject {
+  const bare = withoutServerMetadata(hasStatusSubresource ? withValue(object, ["status"], undefined) : object);
+  return dig(bare, ...LAST_APPLIED_POINTER) === undefined ? bare : withoutField(bare, LAST_APPLIED_POINTER);
+}
+
+function ownerKey({ manager, operation, subresource, apiVersion }: Owner): string {
+  return [manager, operation, subresource, operation === "Update" ? apiVersion : ""].join("\n");
+}
+
+export function sameOwners(a: readonly Owner[], b: readonly Owner[]): boolean {
+  return (
+    a.length === b.length &&
+    a.every((one) => b.some((other) => ownerKey(one) === ownerKey(other) && sameSet(one.fields, other.fields)))
+  );
+}
+
+export function changesAnything(before: JsonObject, after: JsonObject): boolean {
+  return !sameButForStatus(before, after, false);
+}
+
+/** Whether two reads of an object differ in nothing that a write could overwrite. */
+export function sameButForStatus(a: JsonObject, b: JsonObject, hasStatusSubresource: boolean): boolean {
+  const content = (object: JsonObject): JsonObject =>
+    withoutServerMetadata(hasStatusSubresource ? withValue(object, ["status"], undefined) : object);
+  const owners = (object: JsonObject): Owner[] =>
+    recordedOwners(object).filter((owner) => !(hasStatusSubresource && ownsOnlyStatus(owner)));
+  return (
+    dig(a, "metadata", "uid") === dig(b, "metadata", "uid") &&
+    equal(content(a), content(b)) &&
+    sameOwners(owners(a), owners(b))
+  );
+}
+
+/** Both sides as YAML for a diff. A Secret's values are hidden, but it shows which of them change. */
+export function diffTexts(
+  before: JsonObject | undefined,
+  after: JsonObject,
+  hasStatusSubresource: boolean,
+): { before: string; after: string } {
+  const [left, right] = [
+    before && withoutNoise(before, hasStatusSubresource),
+    withoutNoise(after, hasStatusSubresource),
+  ];
+  const masked = (object: JsonObject, changed: string): string =>
+    blockYaml(
+      maskSecret(object, (pointer) => (equal(dig(left, ...pointer), dig(right, ...pointer)) ? HIDDEN : changed)),
+      true,
+    );
+  return { before: left ? masked(left, "(hidden, before)") : "", after: masked(right, "(hidden, after)") };
+}
+
+/** Fields that pass from one set of owners to another. */
+export interface OwnershipChange {
+  readonly from: readonly string[];
+  readonly to: readonly string[];
+  readonly paths: readonly string[];
+}
+
+export function ownershipChanges(before: readonly Owner[], after: readonly Owner[]): OwnershipChange[] {
+  const all = [...before, ...after];
+  // The operation is named only where the name alone would not tell two owners apart.
+  const label = (owner: Owner): string =>
+    all.some((other) => ownerLabel(other) === ownerLabel(owner) && other.operation !== owner.operation)
+      ? `${ownerLabel(owner)} (${owner.operation})`
+      : ownerLabel(owner);
+  const holders = (owners: readonly Owner[], path: Path): string[] =>
+    [...new Set(owners.filter(({ fields }) => has(fields, path)).map(label))].sort();
+  const groups = new Map<string, { from: string[]; to: string[]; paths: Path[] }>();
+  for (const path of members(unionOf(all.map(({ fields }) => fields)))) {
+    const [from, to] = [holders(before, path), holders(after, path)];
+    if (equal(from, to)) continue;
+    const key = JSON.stringify([from, to]);
+    const group = groups.get(key) ?? { from, to, paths: [] };
+    groups.set(key, group);
+    group.paths.push(path);
+  }
+  return Array.from(groups.values(), ({ from, to, paths }) => ({ from, to, paths: topmost(paths).map(spell).sort() }));
+}
+
+export function describeOwnershipChange({ from, to }: OwnershipChange): string {
+  return `${listOf(from) || "no owner"} → ${listOf(to) || "no owner"}`;
+}

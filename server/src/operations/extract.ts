@@ -1,0 +1,54 @@
+import type { Identity } from "../analysis/identity";
+import type { ClusterReader } from "../cluster/reader";
+import { childOf, isEmpty, unionOf, type FieldSet } from "../fields/field-set";
+import { field, isObject, objectAt, type Json, type JsonObject } from "../fields/json";
+import { isApplierEntry } from "../fields/managed-fields";
+import type { MergeType } from "../fields/merge-type";
+import { isSecretKind } from "../fields/secret";
+import { isGranular, partsOf, type Part } from "../fields/typed-value";
+import { blockYaml } from "../manifest/write-value";
+import { noSuchManager, readLive } from "./named-object";
+import { UsageError } from "./plan";
+
+/** What the manager owns, as a manifest. Applying it under that name changes no value. */
+export async function extract(reader: ClusterReader, identity: Identity, manager: string): Promise<string> {
+  if (isSecretKind(identity))
+    throw new UsageError(
+      'Fieldwise never shows the values of a Secret, so it does not extract one. To see who owns its keys, use "fieldwise blame".',
+    );
+  const object = await readLive(reader, identity, manager);
+  const { ref, live, target } = object;
+  const named = target.owners.filter((owner) => owner.manager === manager);
+  if (named.length === 0) throw noSuchManager(object, target.owners, manager);
+  // An apply speaks only for the Apply entry; without one, the name's other entries are what it holds.
+  const applied = named.filter((owner) => isApplierEntry(owner, manager));
+  const fields = unionOf((applied.length > 0 ? applied : named).map((owner) => owner.fields));
+  const { metadata, ...content } = objectAt(owned(live, target.schema.type, fields));
+  const place = { name: ref.name, ...(ref.namespace === undefined ? {} : { namespace: ref.namespace }) };
+  return blockYaml({
+    apiVersion: ref.resource.apiVersion,
+    kind: ref.resource.kind,
+    metadata: { ...place, ...objectAt(metadata) },
+    ...content,
+  });
+}
+
+function owned(value: Json, type: MergeType, fields: FieldSet): Json | undefined {
+  if (!isGranular(value, type)) return value;
+  const kept = Array.from(partsOf(value, type)).flatMap(([id, part]) => {
+    const inner = childOf(fields, id);
+    const content = isEmpty(inner) ? undefined : owned(part.value, part.type, inner);
+    return content === undefined ? [] : [[part.at, withKeys(content, part)] as const];
+  });
+  if (kept.length === 0 && !fields.member) return undefined;
+  return Array.isArray(value) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
+}
+
+/** An item needs its keys to be addressed, whoever owns them. */
+function withKeys(content: Json, { step, value }: Part): Json {
+  if (step.kind !== "key" || !isObject(content)) return content;
+  const keys: JsonObject = Object.fromEntries(
+    Object.entries(step.fields).filter(([key]) => field(value, key) !== undefined),
+  );
+  return { ...keys, ...content };
+}

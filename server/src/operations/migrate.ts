@@ -1,0 +1,84 @@
+import { checkItems, type Checked, type Item } from "../analysis/check";
+import { describeIdentity } from "../analysis/identity";
+import type { Options } from "../analysis/options";
+import { findingsOfItem } from "../analysis/report";
+import { listOf, quoted } from "../analysis/wording";
+import { ClusterError } from "../cluster/failure";
+import type { LiveCluster } from "../cluster/live-cluster";
+import { setOf } from "../fields/field-set";
+import { LAST_APPLIED_PATH, type Owner } from "../fields/managed-fields";
+import { spell } from "../fields/path";
+import { isClientSideEntry } from "../predict/last-applied";
+import { predictServerSide } from "../predict/server-side";
+import { refusalOf } from "./apply";
+import { readLive } from "./named-object";
+import { bequeath, planReassignment } from "./ownership-patch";
+import { UsageError, type Plan, type Refusal } from "./plan";
+
+export interface Migration {
+  readonly plans: (Plan | Refusal)[];
+  /** Objects that do not exist or have no client-side owner. */
+  readonly untouched: string[];
+}
+
+/** Client-side ownership becomes the manager's. No value changes. */
+export async function planMigrate(cluster: LiveCluster, items: readonly Item[], options: Options): Promise<Migration> {
+  const checked = await checkItems(cluster, items, { ...options, forWrite: true });
+  const isMoot = ({ analysis }: Checked): boolean =>
+    analysis?.scene !== undefined && !analysis.scene.target.owners.some(isClientSideEntry);
+  return {
+    plans: await Promise.all(
+      checked
+        .filter((item) => !isMoot(item) && !item.analysis?.question.dependsOnInput)
+        .map((item) => planOne(cluster, item)),
+    ),
+    untouched: checked
+      .filter(isMoot)
+      .flatMap(({ analysis }) => (analysis ? [describeIdentity(analysis.identity)] : [])),
+  };
+}
+
+async function planOne(cluster: LiveCluster, checked: Checked): Promise<Plan | Refusal> {
+  const scene = checked.analysis?.scene;
+  const invalid = findingsOfItem(checked).filter(({ code }) => code === "invalid");
+  if (!scene || invalid.length > 0) return refusalOf(checked, invalid.length > 0 ? invalid : findingsOfItem(checked));
+  const { manager } = scene.applier;
+  try {
+    return await planReassignment(
+      cluster,
+      () => readLive(cluster, scene.identity),
+      manager,
+      (object, owners) => {
+        const leaving = owners.filter(isClientSideEntry);
+        const migrated = bequeath(object, owners, leaving, manager);
+        // The annotation goes as well, but that is the point; held by a stand-in, it hides no real loss.
+        const standIn: Owner = {
+          manager: "",
+          operation: "Update",
+          subresource: "",
+          apiVersion: scene.identity.apiVersion,
+          fields: setOf(LAST_APPLIED_PATH),
+        };
+        const next = predictServerSide(
+          scene.manifest,
+          { ...object.target, live: object.live, owners: [...migrated, standIn] },
+          manager,
+        );
+        const losses = next.kind === "merged" ? next.removals.map(spell) : undefined;
+        const outlook = !losses
+          ? "What its next apply deletes cannot be predicted; look at a diff first."
+          : losses.length > 0
+            ? `Its next apply deletes what the file lacks: ${losses.join(", ")}, and the last-applied annotation.`
+            : "Its next apply of this file deletes only the last-applied annotation.";
+        const names = listOf([...new Set(leaving.map((owner) => quoted(owner.manager)))]);
+        return {
+          owners: migrated,
+          notes: [`${quoted(manager)} takes over from ${names}. No value changes now. ${outlook}`],
+        };
+      },
+    );
+  } catch (error) {
+    if (!(error instanceof UsageError || error instanceof ClusterError)) throw error;
+    return { kind: "refused", subject: describeIdentity(scene.identity), forFinding: false, reasons: [error.message] };
+  }
+}

@@ -1,0 +1,74 @@
+import { targetOf } from "../analysis/analysis";
+import { FactFinder } from "../analysis/facts";
+import { describeIdentity, isUnaddressable, type Identity } from "../analysis/identity";
+import { listOf, quoted } from "../analysis/wording";
+import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
+import type { JsonObject } from "../fields/json";
+import { splitApiVersion } from "../fields/kind-schema";
+import type { Owner } from "../fields/managed-fields";
+import type { Target } from "../predict/prediction";
+import { identityOfRef, UsageError } from "./plan";
+
+export interface LiveObject {
+  readonly ref: ObjectRef;
+  readonly live: JsonObject;
+  readonly target: Target;
+}
+
+/** Whether `type` names the resource as it would to kubectl: `deploy`, `deployments.apps`, `deployment.v1.apps`. */
+export function matchesType({ apiVersion, kind, plural, shortNames }: Resource, type: string): boolean {
+  const [name = "", ...qualifiers] = type.toLowerCase().split(".");
+  const { group, version } = splitApiVersion(apiVersion);
+  return (
+    [kind.toLowerCase(), plural, ...shortNames].includes(name) &&
+    ["", group, version, `${version}.${group}`].includes(qualifiers.join("."))
+  );
+}
+
+export async function resolveName(
+  reader: ClusterReader,
+  text: string,
+  namespace: string | undefined,
+): Promise<Identity> {
+  const [, type, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
+  if (type === undefined || name === undefined || isUnaddressable(name) || isUnaddressable(namespace ?? "")) {
+    throw new UsageError(`${quoted(text)} does not name an object. Write TYPE/NAME, such as deployment/web.`);
+  }
+  const resource = (await reader.resources()).find((served) => matchesType(served, type));
+  if (!resource)
+    throw new UsageError(
+      `The cluster of context "${reader.origin.context}" has no resource type ${quoted(type)}. See "kubectl api-resources".`,
+    );
+  return identityOfRef({
+    resource,
+    name,
+    namespace: resource.namespaced ? (namespace ?? reader.origin.namespace) : undefined,
+  });
+}
+
+/** Reads an object that must exist. Given a manager, it is read in the version in which that manager's paths are. */
+export async function readLive(reader: ClusterReader, identity: Identity, manager?: string): Promise<LiveObject> {
+  const facts = await new FactFinder(reader).find(identity);
+  if (facts.kind === "missing") throw facts.error;
+  const { ref, live } = facts;
+  if (!live)
+    throw new UsageError(
+      `${describeIdentity(identityOfRef(ref))} does not exist in context "${reader.origin.context}". Check the name and the namespace.`,
+    );
+  const target = targetOf(facts);
+  const entries = target.owners.filter((owner) => owner.manager === manager && owner.subresource === "");
+  const { apiVersion } = entries.find(({ operation }) => operation === "Apply") ?? entries[0] ?? identity;
+  const isServed = (await reader.resources()).some(
+    (served) => served.apiVersion === apiVersion && served.kind === identity.kind,
+  );
+  return apiVersion !== identity.apiVersion && isServed
+    ? readLive(reader, { ...identity, apiVersion })
+    : { ref, live, target };
+}
+
+export function noSuchManager({ ref }: LiveObject, owners: readonly Owner[], manager: string): UsageError {
+  const names = listOf([...new Set(owners.map((owner) => quoted(owner.manager)))]) || "none";
+  return new UsageError(
+    `${quoted(manager)} owns nothing in ${describeIdentity(identityOfRef(ref))}. Name one of its managers: ${names}.`,
+  );
+}

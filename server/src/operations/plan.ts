@@ -1,0 +1,81 @@
+import type { Checked } from "../analysis/check";
+import { describeIdentity, type Identity } from "../analysis/identity";
+import type { ObjectRef } from "../cluster/reader";
+import { differences } from "../fields/differences";
+import { stringAt, stringifyJson, type JsonObject } from "../fields/json";
+import { recordedOwners } from "../fields/managed-fields";
+import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
+
+/** The user asked for something that cannot be done. The message names the cause and the remedy. */
+export class UsageError extends Error {}
+
+/** One object's write, previewed and ready to send. */
+export interface Plan {
+  readonly kind: "ready";
+  readonly ref: ObjectRef;
+  readonly manager: string;
+  readonly before: JsonObject | undefined;
+  readonly after: JsonObject;
+  /** `local` where the dry run has to wait for an earlier object of the input. */
+  readonly source: "server" | "local";
+  readonly notes: readonly string[];
+  /** The conflicts that are forced and the fields that are removed, spelled out. */
+  readonly consequences: readonly string[];
+  readonly checked?: Checked;
+  /** Sends the write, bound to the uid and resourceVersion of `live`. Resolves to any words of warning. */
+  send(live: JsonObject | undefined): Promise<readonly string[]>;
+  /** Previews the same write against the cluster as it is now. */
+  renew(): Promise<Plan | Refusal>;
+}
+
+/** An object that will not be written. */
+export interface Refusal {
+  readonly kind: "refused";
+  readonly subject: string;
+  /** Whether a conflict or an invalid object is the reason, rather than something that could not be found out. */
+  readonly forFinding: boolean;
+  readonly reasons: readonly string[];
+  readonly checked?: Checked;
+}
+
+export function identityOfRef({ resource: { apiVersion, kind }, namespace, name }: ObjectRef): Identity {
+  return { apiVersion, kind, namespace, name };
+}
+
+export function subjectOf(plan: Plan | Refusal): string {
+  return plan.kind === "ready" ? describeIdentity(identityOfRef(plan.ref)) : plan.subject;
+}
+
+export function hasStatus({ resource }: ObjectRef): boolean {
+  return resource.subresources.includes("status");
+}
+
+export function actionOf({ before, after }: Pick<Plan, "before" | "after">): "create" | "update" | "unchanged" {
+  return !before ? "create" : changesAnything(before, after) ? "update" : "unchanged";
+}
+
+export function ownershipChangesOf({ before, after }: Pick<Plan, "before" | "after">): OwnershipChange[] {
+  return before ? ownershipChanges(recordedOwners(before), recordedOwners(after)) : [];
+}
+
+/** Whether `now` does nothing that `shown` did not show. */
+export function showsTheSame(shown: Plan, now: Plan): boolean {
+  // A local preview has no defaults to compare, so it binds only what is forced, removed and overwritten.
+  const isExact = shown.source === "server";
+  const summary = ({ before, after, ref, consequences, manager }: Plan): string => {
+    const changes =
+      before && isExact ? differences(withoutNoise(before, hasStatus(ref)), withoutNoise(after, hasStatus(ref))) : [];
+    return stringifyJson([
+      manager,
+      before ? (isExact ? (stringAt(before, "metadata", "uid") ?? "") : "exists") : null,
+      consequences.toSorted(),
+      changes.map(({ pointer, left, right }) => [
+        [...pointer],
+        left === undefined ? [] : [left],
+        right === undefined ? [] : [right],
+      ]),
+      isExact ? JSON.stringify(ownershipChangesOf({ before, after })) : "",
+    ]);
+  };
+  return summary(shown) === summary(now);
+}

@@ -1,0 +1,119 @@
+import type { Identity } from "../analysis/identity";
+import { listOf, quoted } from "../analysis/wording";
+import type { LiveCluster } from "../cluster/live-cluster";
+import {
+  below,
+  difference,
+  isEmpty,
+  members,
+  setOf,
+  unionOf,
+  withoutSubtrees,
+  type FieldSet,
+} from "../fields/field-set";
+import { objectAt, stringifyJson, withoutField, withValue, type JsonObject } from "../fields/json";
+import { IDENTITY, isApplierEntry, type Owner } from "../fields/managed-fields";
+import type { MergeType } from "../fields/merge-type";
+import { spell, type Path } from "../fields/path";
+import { claimedBy, reach, widen } from "../fields/typed-value";
+import { KUBECTL } from "../managers/deployer";
+import { isClientSideEntry, lastApplied } from "../predict/last-applied";
+import { noSuchManager, readLive, type LiveObject } from "./named-object";
+import { planReassignment, type Reassignment } from "./ownership-patch";
+import { UsageError, type Plan } from "./plan";
+
+/** The manager lets go of the fields and their values stay. No placeholder takes its place. */
+export function planRelease(
+  cluster: LiveCluster,
+  identity: Identity,
+  manager: string,
+  fields: readonly string[],
+): Promise<Plan> {
+  return planReassignment(
+    cluster,
+    () => readLive(cluster, identity, manager),
+    manager,
+    (object, owners) => release(object, owners, manager, fields),
+  );
+}
+
+function release(
+  object: LiveObject,
+  owners: readonly Owner[],
+  manager: string,
+  wanted: readonly string[],
+): Reassignment {
+  const { type } = object.target.schema;
+  const named = owners.filter((owner) => owner.manager === manager);
+  if (named.length === 0) throw noSuchManager(object, owners, manager);
+  // Client-side apply deletes by its annotation, whoever owns the field. Applies as `kubectl` keep that annotation too.
+  const keepsRecord = named.some((owner) => isClientSideEntry(owner) || isApplierEntry(owner, KUBECTL));
+  const original = keepsRecord ? lastApplied(object.live) : undefined;
+  // Fieldwise writes for a client-side deployer as `kubectl`, and that claim would reset the field just the same.
+  const mine = original ? owners.filter((owner) => named.includes(owner) || isApplierEntry(owner, KUBECTL)) : named;
+  const held = difference(
+    widen(unionOf([...mine.map(({ fields }) => fields), ...(original ? [claimedBy(original, type)] : [])]), type),
+    IDENTITY,
+  );
+  const paths = wanted.map((text) => findPath(held, text, manager, owners));
+
+  const record = original && paths.reduce((rest, path) => withoutPath(rest, type, path), original);
+  const after = owners.map((owner) =>
+    mine.includes(owner) ? { ...owner, fields: paths.reduce(cut, owner.fields) } : owner,
+  );
+  const notes = paths.map((path) => {
+    const others = [
+      ...new Set(after.filter(({ fields }) => !isEmpty(below(fields, path))).map((owner) => quoted(owner.manager))),
+    ];
+    return `${quoted(manager)} gives up ${spell(path)}. Its value stays, ${others.length > 0 ? `owned by ${listOf(others)}` : "with no owner"}. Take it out of the file too, or the next apply claims it again.`;
+  });
+  if (!record || record === original) return { owners: after, notes };
+  return {
+    owners: after,
+    lastApplied: `${stringifyJson(record)}\n`,
+    notes: [
+      ...notes,
+      "It is also cut from the last-applied annotation, so that the next client-side apply does not delete it.",
+    ],
+  };
+}
+
+function findPath(held: FieldSet, text: string, manager: string, owners: readonly Owner[]): Path {
+  const matching = (set: FieldSet): Path | undefined => members(set).find((path) => spell(path) === text);
+  const path = matching(held);
+  if (!path) {
+    const others = owners.filter(({ fields }) => matching(fields)).map((owner) => quoted(owner.manager));
+    const hint =
+      others.length > 0
+        ? `It belongs to ${listOf(others)}; name the manager that should let go.`
+        : 'Spell the path as "fieldwise check" does, such as .spec.replicas.';
+    throw new UsageError(`${quoted(manager)} does not own ${text}. ${hint}`);
+  }
+  const [item, last] = path.slice(-2);
+  if (item?.kind === "key" && last?.kind === "field" && Object.hasOwn(item.fields, last.name)) {
+    throw new UsageError(`${text} identifies its list item. Release the whole item: ${spell(path.slice(0, -1))}`);
+  }
+  return path;
+}
+
+/** Cuts the field, and any parent that held nothing else: a claim on the parent would still delete it. */
+function cut(fields: FieldSet, path: Path): FieldSet {
+  if (isEmpty(below(fields, path))) return fields;
+  let rest = withoutSubtrees(fields, setOf(path));
+  for (
+    let parent = path.slice(0, -1);
+    parent.length > 0 && below(rest, parent).children.size === 0;
+    parent = parent.slice(0, -1)
+  ) {
+    rest = withoutSubtrees(rest, setOf(parent));
+  }
+  return rest;
+}
+
+function withoutPath(record: JsonObject, type: MergeType, path: Path): JsonObject {
+  const { pointer } = reach(record, type, path);
+  if (pointer.length < path.length) return record;
+  const rest = withoutField(record, pointer);
+  // kubectl always records this map, even when it is empty.
+  return withValue(rest, ["metadata", "annotations"], objectAt(rest, "metadata", "annotations"));
+}
