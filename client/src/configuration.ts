@@ -1,0 +1,52 @@
+import { Uri, workspace, type ExtensionContext } from "vscode";
+import type { Settings } from "../../server/src/lsp/messages";
+
+const CHOSEN_CONTEXT = "chosenContext";
+const MACHINE_KEYS = ["kubeconfig", "connect", "protectedContexts", "kustomizePath", "helmPath"] as const;
+const TRUSTED_KEYS = ["context", "namespace", "fieldManager", "applyMode", "snapshot", "sources"] as const;
+
+export function exampleFiles({ globalStorageUri, extensionUri }: ExtensionContext): {
+  original: Uri;
+  copy: Uri;
+  snapshot: Uri;
+} {
+  return {
+    original: Uri.joinPath(extensionUri, "examples", "web.yaml"),
+    copy: Uri.file(Uri.joinPath(globalStorageUri, "example", "web.yaml").fsPath),
+    snapshot: Uri.joinPath(extensionUri, "examples", "snapshot.json"),
+  };
+}
+
+/** The Kubernetes extension's kubeconfig, from the user's settings only: a workspace cannot choose credentials. */
+function kubernetesExtensionKubeconfig(): string | undefined {
+  const section = workspace.getConfiguration().inspect<Record<string, unknown>>("vs-kubernetes")?.globalValue;
+  const flat = workspace.getConfiguration("vscode-kubernetes").inspect("kubeconfig")?.globalValue;
+  return [section?.["vs-kubernetes.kubeconfig"], section?.kubeconfig, flat].find(
+    (value) => typeof value === "string" && value !== "",
+  ) as string | undefined;
+}
+
+/** The settings as the language server gets them. VS Code keeps a workspace from setting the machine's and, untrusted, the rest. */
+export function currentSettings(context: ExtensionContext): Partial<Settings> {
+  const configuration = workspace.getConfiguration("fieldwise");
+  const { copy, snapshot } = exampleFiles(context);
+  const values = Object.fromEntries(
+    [...MACHINE_KEYS, ...TRUSTED_KEYS, "inlayHints"].map((key) => [key, configuration.get(key)]),
+  ) as Partial<Settings>;
+  return {
+    ...values,
+    kubeconfig: [values.kubeconfig, kubernetesExtensionKubeconfig()].find(Boolean) ?? "",
+    context: chosenContext(context) ?? values.context,
+    trusted: workspace.isTrusted,
+    example: { uri: copy.toString(), snapshot: snapshot.fsPath },
+  };
+}
+
+/** The context picked in the status item. It lives in the editor's own storage, so the kubeconfig never changes. */
+export function chosenContext({ workspaceState }: ExtensionContext): string | undefined {
+  return workspaceState.get<string>(CHOSEN_CONTEXT);
+}
+
+export function chooseContext({ workspaceState }: ExtensionContext, name: string | undefined): Thenable<void> {
+  return workspaceState.update(CHOSEN_CONTEXT, name);
+}

@@ -1,0 +1,86 @@
+import {
+  commands,
+  EventEmitter,
+  ThemeIcon,
+  TreeItem,
+  TreeItemCollapsibleState,
+  window,
+  type Disposable,
+  type TreeDataProvider,
+} from "vscode";
+import type { ManagerSummary, Requests, Target } from "../../server/src/lsp/messages";
+import type { Server } from "./server";
+
+const REVEAL = "fieldwise.revealField";
+
+class Row extends TreeItem {
+  children: () => Promise<Row[]> | Row[] = () => [];
+}
+
+function row(label: string, state: TreeItemCollapsibleState, rest: Partial<Row>): Row {
+  return Object.assign(new Row(label, state), rest);
+}
+
+/** Object, manager, fields, for the active file. */
+export class OwnershipView implements TreeDataProvider<Row>, Disposable {
+  private readonly changed = new EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly registrations: { dispose(): void }[];
+
+  constructor(private readonly server: Server) {
+    this.registrations = [
+      this.changed,
+      window.registerTreeDataProvider("fieldwise.ownership", this),
+      server.onDidChange(() => this.changed.fire(undefined)),
+      window.onDidChangeActiveTextEditor(() => this.changed.fire(undefined)),
+      commands.registerCommand(REVEAL, async (field: Requests["fieldwise/reveal"][0]) => {
+        const location = await server.ask("fieldwise/reveal", field);
+        const convert = server.client.protocol2CodeConverter;
+        if (location)
+          await window.showTextDocument(convert.asUri(location.uri), { selection: convert.asRange(location.range) });
+      }),
+    ];
+  }
+
+  getTreeItem(item: Row): TreeItem {
+    return item;
+  }
+
+  async getChildren(parent?: Row): Promise<Row[]> {
+    if (parent) return parent.children();
+    const uri = window.activeTextEditor?.document.uri.toString();
+    if (uri === undefined || !this.server.isStarted) return [];
+    const objects = await this.server.ask("fieldwise/objects", { uri });
+    const state = objects.length <= 3 ? TreeItemCollapsibleState.Expanded : TreeItemCollapsibleState.Collapsed;
+    return objects.map(({ object, label, description }) =>
+      row(label, state, {
+        description,
+        iconPath: new ThemeIcon("symbol-class"),
+        children: async () =>
+          (await this.server.ask("fieldwise/managers", { uri, object })).map((manager) =>
+            managerRow({ uri, object }, manager),
+          ),
+      }),
+    );
+  }
+
+  dispose(): void {
+    for (const registration of this.registrations) registration.dispose();
+  }
+}
+
+function managerRow(target: Target, { label, description, fields }: ManagerSummary): Row {
+  const fieldRow = ({ path, pointer, inFile, value }: ManagerSummary["fields"][number]): Row =>
+    row(path, TreeItemCollapsibleState.None, {
+      description: inFile ? value : `not in the file: ${value}`,
+      tooltip: `${path}\n${inFile ? "Live" : "Only on the cluster"}: ${value}`,
+      iconPath: new ThemeIcon(inFile ? "symbol-field" : "cloud"),
+      command: { title: "Go to the line", command: REVEAL, arguments: [{ ...target, pointer }] },
+    });
+  return row(label, TreeItemCollapsibleState.Collapsed, {
+    description,
+    tooltip: `${label}\n${description}`,
+    iconPath: new ThemeIcon("account"),
+    children: () => fields.map(fieldRow),
+  });
+}

@@ -1,0 +1,115 @@
+import {
+  CancellationTokenSource,
+  EventEmitter,
+  ProgressLocation,
+  window,
+  workspace,
+  type CancellationToken,
+  type Disposable,
+  type ExtensionContext,
+  type OutputChannel,
+} from "vscode";
+import { LanguageClient, RevealOutputChannelOn, TransportKind } from "vscode-languageclient/node";
+import type { Notifications, Requests } from "../../server/src/lsp/messages";
+import { currentSettings } from "./configuration";
+import { asText } from "./notices";
+
+export const LANGUAGES = ["yaml", "json", "helm", "helm-template"];
+
+/** The language server, started on first use, with its own messages typed. */
+export class Server implements Disposable {
+  private readonly changed = new EventEmitter<void>();
+  private readonly progressed = new EventEmitter<Notifications["fieldwise/progress"]>();
+  readonly onDidChange = this.changed.event;
+  readonly client: LanguageClient;
+  private started: Promise<void> | undefined;
+
+  constructor(private readonly context: ExtensionContext) {
+    const module = context.asAbsolutePath("dist/server.js");
+    this.client = new LanguageClient(
+      "fieldwise",
+      "Fieldwise",
+      { module, transport: TransportKind.ipc },
+      {
+        documentSelector: LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
+        initializationOptions: () => currentSettings(context),
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.{yaml,yml,json,tpl,env,properties}") },
+        middleware: { workspace: { configuration: ({ items }) => items.map(() => currentSettings(context)) } },
+      },
+    );
+    this.client.onNotification("fieldwise/changed", () => this.changed.fire());
+    this.client.onNotification("fieldwise/progress", (progress: Notifications["fieldwise/progress"]) =>
+      this.progressed.fire(progress),
+    );
+    this.client.onNotification("fieldwise/signIn", ({ text }: Notifications["fieldwise/signIn"]) => {
+      this.log.append(text);
+      // A device login cannot go on until the person has seen its address and code.
+      if (/https?:\/\/|\bcode\b/i.test(text)) this.log.show(true);
+    });
+  }
+
+  get log(): OutputChannel {
+    return this.client.outputChannel;
+  }
+
+  get isStarted(): boolean {
+    return this.started !== undefined;
+  }
+
+  start(): Promise<void> {
+    return (this.started ??= this.client.start());
+  }
+
+  async sendSettings(): Promise<void> {
+    if (this.started)
+      await this.client.sendNotification("workspace/didChangeConfiguration", {
+        settings: { fieldwise: currentSettings(this.context) },
+      });
+  }
+
+  async ask<Method extends keyof Requests>(
+    method: Method,
+    params: Requests[Method][0],
+    token?: CancellationToken,
+  ): Promise<Requests[Method][1]> {
+    await this.start();
+    return token ? this.client.sendRequest(method, params, token) : this.client.sendRequest(method, params);
+  }
+
+  /** Asks under a notification that shows progress and has a Cancel button. It appears only if the answer takes a while. */
+  async askWithProgress<Method extends keyof Requests>(
+    title: string,
+    method: Method,
+    params: Requests[Method][0],
+  ): Promise<{ answer: Requests[Method][1]; cancelled: boolean }> {
+    const source = new CancellationTokenSource();
+    const answer = this.ask(method, params, source.token);
+    const timer = setTimeout(() => {
+      void window.withProgress(
+        { location: ProgressLocation.Notification, title, cancellable: true },
+        async (progress, token) => {
+          let shown = 0;
+          token.onCancellationRequested(() => source.cancel());
+          const listener = this.progressed.event(({ done, total, message }) => {
+            const percent = (100 * done) / total;
+            progress.report({ message: asText(`${message} (${done}/${total})`), increment: percent - shown });
+            shown = percent;
+          });
+          await Promise.allSettled([answer]);
+          listener.dispose();
+        },
+      );
+    }, 400);
+    try {
+      return { answer: await answer, cancelled: source.token.isCancellationRequested };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  dispose(): void {
+    this.changed.dispose();
+    this.progressed.dispose();
+  }
+}

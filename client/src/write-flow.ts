@@ -1,0 +1,86 @@
+import { window, workspace } from "vscode";
+import type { Operation, Preview, Refused, Target } from "../../server/src/lsp/messages";
+import type { DiffView } from "./diff-view";
+import { asText, tell, warn } from "./notices";
+import type { Server } from "./server";
+
+/** Preview, consent and commit: the one way in which the extension writes. */
+export class WriteFlow {
+  constructor(
+    private readonly server: Server,
+    private readonly diffView: DiffView,
+  ) {}
+
+  /** Undefined if the user cancelled. */
+  async preview(targets: readonly Target[], operation: Operation): Promise<Preview | Refused | undefined> {
+    if (targets.length === 0) return undefined;
+    const { answer, cancelled } = await this.server.askWithProgress("Fieldwise", "fieldwise/preview", {
+      targets,
+      operation,
+    });
+    return cancelled ? undefined : answer;
+  }
+
+  async diff(targets: readonly Target[]): Promise<void> {
+    const preview = await this.preview(targets, { verb: "diff" });
+    if (preview?.kind === "refused") warn(preview.message);
+    if (preview?.kind !== "preview") return;
+    await this.diffView.show(preview);
+    preview.details.forEach(warn);
+  }
+
+  async run(targets: readonly Target[], operation: Operation, changedMeanwhile = false): Promise<void> {
+    const preview = await this.preview(targets, operation);
+    if (preview?.kind === "refused") warn(preview.message);
+    if (preview?.kind !== "preview") return;
+    if (preview.id === undefined) return tell(preview.title);
+
+    const details = [
+      ...(changedMeanwhile ? ["The object changed on the cluster after the last preview. This is the new one."] : []),
+      ...preview.details,
+    ];
+    const consent = preview.mustAsk || changedMeanwhile ? await this.askFor({ ...preview, details }) : {};
+    if (!consent) return;
+    const { answer } = await this.server.askWithProgress("Fieldwise: writing", "fieldwise/commit", {
+      id: preview.id,
+      ...consent,
+    });
+    for (const line of answer.account) this.server.log.appendLine(line);
+    if (answer.outcome === "changed") return this.run(targets, operation, true);
+    if (answer.outcome === "stopped") {
+      if (answer.account.length > 1) this.server.log.show(true);
+      return warn(answer.message);
+    }
+    const edited =
+      answer.edit &&
+      (await workspace.applyEdit(await this.server.client.protocol2CodeConverter.asWorkspaceEdit(answer.edit)));
+    tell(
+      operation.verb === "release" && operation.thenRemove && !edited
+        ? `${answer.message}. Now take the field out of the file.`
+        : answer.message,
+    );
+  }
+
+  private async askFor(preview: Preview): Promise<{ typed?: string } | undefined> {
+    const { question, details, button, mustType } = preview;
+    const closeDiff = await this.diffView.show(preview);
+    try {
+      const choice = await window.showWarningMessage(
+        asText(question),
+        { modal: true, detail: details.join("\n\n") },
+        button,
+      );
+      if (choice !== button) return undefined;
+      if (mustType === undefined) return {};
+      const typed = await window.showInputBox({
+        title: "This context is protected",
+        prompt: asText(`Type ${mustType} to write to it.`),
+        ignoreFocusOut: true,
+        validateInput: (text) => (text === mustType ? undefined : asText(`Type ${mustType} exactly, or press Escape.`)),
+      });
+      return typed === undefined ? undefined : { typed };
+    } finally {
+      await closeDiff();
+    }
+  }
+}

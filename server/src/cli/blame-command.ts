@@ -1,0 +1,85 @@
+import { blameLines, blameValue, type BlamedLine } from "../analysis/blame";
+import { checkItems, type Checked } from "../analysis/check";
+import { describeIdentity } from "../analysis/identity";
+import { describeEntry } from "../analysis/ownership";
+import { findingsOfItem } from "../analysis/report";
+import { ownerLabel } from "../analysis/wording";
+import type { ClusterReader } from "../cluster/reader";
+import { readLive, resolveName } from "../operations/named-object";
+import { UsageError } from "../operations/plan";
+import type { Target } from "../predict/prediction";
+import { statOf } from "../render/files";
+import { NO_OBJECTS } from "./check-command";
+import { mayHoldSecret } from "./code-frame";
+import { openReader } from "./connection";
+import { optionsOf, type Flags } from "./flags";
+import { readInputs, shown } from "./inputs";
+import { colors, complain, inert, print, withProgress } from "./terminal";
+import { originText, skippedText } from "./text-report";
+
+const PALETTE = [colors.cyan, colors.magenta, colors.green, colors.yellow, colors.blue];
+
+function blameText(heading: string, lines: readonly BlamedLine[], target: Target, numbered: boolean): string[] {
+  const labels = lines.map(({ owners }) => inert([...new Set(owners.map(ownerLabel))].join(", ")));
+  const width = Math.min(
+    labels.reduce((widest, label) => Math.max(widest, label.length), 0),
+    44,
+  );
+  const digits = String(lines.at(-1)?.line).length;
+  const paint = (index: number): ((text: string) => string) => PALETTE[index % PALETTE.length] ?? colors.dim;
+  return [
+    colors.bold(inert(heading)),
+    ...lines.map(({ line, text, owners: [first] }, i) => {
+      const label = paint(first ? target.owners.indexOf(first) : -1)((labels[i] ?? "").padEnd(width));
+      return `${label} ${colors.dim(`${numbered ? `${String(line).padStart(digits)} ` : ""}|`)} ${inert(text)}`;
+    }),
+    ...(target.owners.length > 0 ? [""] : []),
+    ...target.owners.map(
+      (owner, index) => `${paint(index)(inert(owner.manager))}: ${inert(describeEntry(owner, target, Date.now()))}`,
+    ),
+    "",
+  ];
+}
+
+function blameItem(checked: Checked, { origin }: ClusterReader): boolean {
+  const { entry, input, offset, analysis } = checked;
+  const scene = analysis?.scene;
+  if (!scene || entry.type !== "object") {
+    complain(
+      `${analysis ? describeIdentity(analysis.identity) : shown(input.path)}: ${findingsOfItem(checked)[0]?.message ?? ""}`,
+    );
+    return false;
+  }
+  const { target, identity } = scene;
+  // A Secret's text cannot be shown as written, and rendered text has no lines of the user's.
+  const sharesLines = input.manifest.entries.some(
+    (other) => other.entry !== entry && other.entry.document.dialect === "json",
+  );
+  const asWritten = !input.rendering && !mayHoldSecret(checked) && !sharesLines;
+  const lines = asWritten
+    ? blameLines(entry.node, entry.value, target, input.manifest.lines, offset)
+    : blameValue(entry.value, target);
+  const state = target.live ? originText(origin) : ", not on the cluster yet";
+  print(blameText(`${describeIdentity(identity)} (${shown(input.path)})${state}`, lines, target, asWritten));
+  return true;
+}
+
+export async function blameCommand(paths: readonly string[], flags: Flags): Promise<number> {
+  const reader = openReader(flags);
+  const [only = ""] = paths;
+  if (paths.length === 1 && /^[^./][^/]*\/[^/]+$/.test(only) && !/\.(ya?ml|json)$/.test(only) && !statOf(only)) {
+    const identity = await resolveName(reader, only, flags.namespace);
+    const { live, target } = await readLive(reader, identity);
+    print(blameText(describeIdentity(identity) + originText(reader.origin), blameValue(live, target), target, false));
+    return 0;
+  }
+  const { items, skipped } = await readInputs(paths, flags, reader);
+  print(skippedText(skipped));
+  if (items.length === 0) throw new UsageError(NO_OBJECTS);
+  const checked = await withProgress("Reading objects", items.length, (step) =>
+    checkItems(reader, items, optionsOf(flags), step),
+  );
+  const general = checked.find(({ analysis }) => analysis?.failure?.affectsEverything)?.analysis?.failure;
+  if (general) throw general;
+  return checked.map((item) => blameItem(item, reader)).every(Boolean) ? 0 : 2;
+}

@@ -1,0 +1,21 @@
+import { chooseContext, kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig";
+import { LiveCluster } from "../cluster/live-cluster";
+import { readerOrReason } from "../cluster/no-cluster";
+import type { ClusterReader } from "../cluster/reader";
+import { openSnapshot } from "../cluster/snapshot";
+import type { Flags } from "./flags";
+
+export function connect({ kubeconfig, context, requestTimeout }: Flags): LiveCluster {
+  const config = loadKubeconfig(kubeconfigFiles(kubeconfig, process.env));
+  return new LiveCluster(chooseContext(config, context), {
+    env: process.env,
+    interactive: process.stdin.isTTY && process.stderr.isTTY,
+    onPluginOutput: (text) => process.stderr.write(text),
+    timeoutMs: requestTimeout,
+  });
+}
+
+/** The snapshot or the cluster. If there is neither, every read fails with the reason. */
+export function openReader(flags: Flags): ClusterReader {
+  return readerOrReason(() => (flags.snapshot === undefined ? connect(flags) : openSnapshot(flags.snapshot)));
+}

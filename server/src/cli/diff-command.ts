@@ -1,0 +1,47 @@
+import { describeIdentity } from "../analysis/identity";
+import { describeApplier } from "../analysis/options";
+import { locate } from "../analysis/report";
+import { compare } from "../operations/diff";
+import { changeText } from "./change-text";
+import { exitCodeOf, printClosing } from "./check-command";
+import { openReader } from "./connection";
+import { optionsOf, type Flags } from "./flags";
+import { readInputs } from "./inputs";
+import { colors, inert, print, withProgress } from "./terminal";
+import { findingsText } from "./text-report";
+
+export async function diffCommand(paths: readonly string[], flags: Flags): Promise<number> {
+  const reader = openReader(flags);
+  const inputs = await readInputs(paths, flags, reader);
+  const compared = await withProgress("Dry-running", inputs.items.length, (step) =>
+    compare(reader, inputs.items, optionsOf(flags), step),
+  );
+  const items = await Promise.all(compared.map(({ checked }) => locate(checked)));
+  for (const [
+    index,
+    {
+      checked: { analysis },
+      change,
+      localBecause,
+    },
+  ] of compared.entries()) {
+    const source =
+      localBecause === undefined
+        ? "the server's dry run"
+        : `local prediction, without defaults or admission: ${localBecause}`;
+    const lines = change
+      ? changeText(change, analysis?.verdict === "conflict" ? `${source}, if the conflicts were forced` : source)
+      : [];
+    if (analysis && lines.length > 0) {
+      const label = localBecause === undefined ? "" : " (local prediction)";
+      print([
+        colors.bold(inert(`${describeIdentity(analysis.identity)}, as ${describeApplier(analysis.applier)}${label}`)),
+        ...lines,
+        "",
+      ]);
+    }
+    print(findingsText(items.slice(index, index + 1)));
+  }
+  printClosing(items, inputs, reader, true);
+  return exitCodeOf(items, flags.strict);
+}

@@ -1,0 +1,89 @@
+import { InvalidArgumentError, Option, type Command } from "commander";
+import { AUTO, type Options } from "../analysis/options";
+
+export interface Flags {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly namespace?: string;
+  readonly requestTimeout?: number;
+  readonly fieldManager?: string;
+  readonly snapshot?: string;
+  readonly filename?: readonly string[];
+  readonly recursive?: boolean;
+  readonly kustomize?: string;
+  readonly helm?: string;
+  readonly release?: string;
+  readonly values?: readonly string[];
+  readonly clientSide?: boolean;
+  readonly forceConflicts?: boolean;
+  readonly forceField?: readonly string[];
+  readonly server?: boolean;
+  readonly strict?: boolean;
+  readonly output?: "text" | "json" | "sarif" | "github";
+  readonly yes?: boolean;
+  readonly field?: readonly string[];
+  readonly into?: string;
+}
+
+export function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function duration(text: string): number {
+  const [, amount, unit = "s"] = /^(\d+(?:\.\d+)?)(ms|s|m)?$/.exec(text) ?? [];
+  if (!Number(amount)) throw new InvalidArgumentError("Give a time above zero, such as 5s or 2m.");
+  return Number(amount) * (unit === "ms" ? 1 : unit === "s" ? 1000 : 60_000);
+}
+
+export function managerName(text: string): string {
+  if (!/^\P{C}{1,128}$/u.test(text))
+    throw new InvalidArgumentError("A manager's name has 1 to 128 printable characters.");
+  return text;
+}
+
+/** As in kubectl, these may stand before or after the command. */
+export function withClusterFlags(command: Command): Command {
+  return command
+    .option("--kubeconfig <file>", "the kubeconfig to use (default: KUBECONFIG, else ~/.kube/config)")
+    .option("--context <name>", "the kubeconfig context to use")
+    .option("-n, --namespace <name>", "the namespace of objects that name none")
+    .option(
+      "--field-manager <name>",
+      'the manager to act as, or "auto" for the object\'s real deployer (default: kubectl)',
+      managerName,
+    )
+    .option("--request-timeout <time>", "the deadline of each request (default: 20s)", duration);
+}
+
+export function withInputFlags(command: Command): Command {
+  return command
+    .argument("[input...]", "files, folders, or - for standard input")
+    .option("-f, --filename <input>", "the same, as kubectl writes it", collect)
+    .option("-R, --recursive", "read folders below folders too")
+    .option("-k, --kustomize <folder>", "build this overlay")
+    .option("--helm <chart>", "render this chart as helm upgrade would")
+    .option("--release <name>", "the release name, with --helm")
+    .option("--values <file>", "a values file, with --helm; may be repeated", collect);
+}
+
+export function withSnapshotFlag(command: Command): Command {
+  return command.addOption(
+    new Option("--snapshot <file>", "read a snapshot instead of the cluster").conflicts("server"),
+  );
+}
+
+export function withPredictionFlags(command: Command): Command {
+  return withSnapshotFlag(command)
+    .addOption(new Option("--client-side", "predict plain, client-side kubectl apply").conflicts("forceConflicts"))
+    .option("--force-conflicts", "predict a forced server-side apply")
+    .option("--strict", "exit 1 on warnings too");
+}
+
+export function withConsentFlag(command: Command): Command {
+  return command.option("-y, --yes", "write what the preview shows without asking");
+}
+
+export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts }: Flags): Options {
+  const mode = clientSide ? "client-side" : forceConflicts ? "forced" : AUTO;
+  return { flags: { manager: fieldManager, namespace: namespace === "" ? undefined : namespace }, settings: {}, mode };
+}

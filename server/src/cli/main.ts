@@ -1,0 +1,126 @@
+import { Command, CommanderError, Option } from "commander";
+import { causeOf, ClusterError } from "../cluster/failure";
+import { UsageError } from "../operations/plan";
+import { RenderError } from "../render/source";
+import { blameCommand } from "./blame-command";
+import { checkCommand } from "./check-command";
+import { diffCommand } from "./diff-command";
+import {
+  collect,
+  managerName,
+  withClusterFlags,
+  withConsentFlag,
+  withInputFlags,
+  withPredictionFlags,
+  withSnapshotFlag,
+  type Flags,
+} from "./flags";
+import { extractCommand, snapshotCommand } from "./read-commands";
+import { complain } from "./terminal";
+import { VERSION } from "./version";
+import { applyCommand, migrateCommand, releaseCommand, retireCommand } from "./write-commands";
+
+const EXIT_CODES = `
+Exit codes:
+  0  nothing stands in the way, or everything was written
+  1  a conflict, an overwrite or an invalid object
+  2  something is unknown, or the command could not run`;
+
+/** Resolves to the exit code, or to undefined for the language server, which goes on running. */
+async function run(argv: readonly string[]): Promise<number | undefined> {
+  let exitCode: number | undefined;
+  const program = withClusterFlags(new Command("fieldwise"))
+    .description("Shows who owns each field of a Kubernetes manifest, and what an apply would do.")
+    .version(VERSION)
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Run "fieldwise --help" for the commands and flags.')
+    .addHelpText("after", EXIT_CODES);
+  const define = (
+    name: string,
+    description: string,
+    action: (args: string[], flags: Flags) => Promise<number>,
+  ): Command => {
+    const command = program.command(name).description(description);
+    return command.action(async () => {
+      exitCode = await action(command.args, command.optsWithGlobals<Flags>());
+    });
+  };
+
+  withPredictionFlags(
+    withInputFlags(define("check", "predict conflicts, overwrites and removals; needs read access only", checkCommand)),
+  )
+    .option("--server", "also confirm with a dry run on the server")
+    .addOption(
+      new Option("-o, --output <format>", "the format of the report")
+        .choices(["text", "json", "sarif", "github"])
+        .default("text"),
+    );
+  withSnapshotFlag(
+    withInputFlags(define("blame", "show the owners of each line of a manifest, or of a live TYPE/NAME", blameCommand)),
+  );
+  withPredictionFlags(
+    withInputFlags(define("diff", "show the live objects against the server's dry run", diffCommand)),
+  );
+  withConsentFlag(withInputFlags(define("apply", "preview, then apply server-side", applyCommand)))
+    .addOption(
+      new Option("--force-field <path>", "take this field over, as PATH or TYPE/NAME:PATH; may be repeated")
+        .argParser(collect)
+        .conflicts("forceConflicts"),
+    )
+    .option("--force-conflicts", "take over every field that conflicts in the preview");
+  withConsentFlag(
+    withInputFlags(
+      define("migrate", "turn client-side ownership into the manager's; no value changes", migrateCommand),
+    ),
+  );
+  withConsentFlag(
+    define("release", "give up a field and keep its value", ([object = ""], flags) => releaseCommand(object, flags)),
+  )
+    .argument("<type/name>")
+    .requiredOption("--field <path>", "the field, such as .spec.replicas; may be repeated", collect)
+    .option("--client-side", "act as kubectl-client-side-apply");
+  withConsentFlag(
+    define("retire", "remove a stale manager; values stay", ([object = "", manager = ""], flags) =>
+      retireCommand(object, manager, flags),
+    ),
+  )
+    .argument("<type/name>")
+    .argument("<manager>")
+    .option("--into <manager>", "the manager that inherits its fields", managerName);
+  define("extract", "print what the manager owns, as a manifest", ([object = ""], flags) =>
+    extractCommand(object, flags),
+  ).argument("<type/name>");
+  withInputFlags(define("snapshot", "print the objects and schemas that a check of the input needs", snapshotCommand));
+  program
+    .command("lsp")
+    .description("run the language server")
+    .requiredOption("--stdio", "talk over standard input and output")
+    // Editors add flags of their own, such as --clientProcessId.
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action(async () => {
+      await import("../lsp/main");
+    });
+
+  await program.parseAsync(argv);
+  return exitCode;
+}
+
+function explain(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const isExpected = error instanceof UsageError || error instanceof ClusterError || error instanceof RenderError;
+  complain(
+    isExpected ? error.message : `Unexpected failure: ${causeOf(error)}. If it happens again, please report it.`,
+  );
+  return 2;
+}
+
+/** Open connections would keep the process alive, so it ends itself once its output is out. */
+function finish(exitCode: number | undefined): void {
+  if (exitCode !== undefined) process.stderr.write("", () => process.stdout.write("", () => process.exit(exitCode)));
+}
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", () => undefined);
+void run(process.argv).catch(explain).then(finish);

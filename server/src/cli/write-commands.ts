@@ -1,0 +1,75 @@
+import type { Item } from "../analysis/check";
+import { AUTO } from "../analysis/options";
+import type { LiveCluster } from "../cluster/live-cluster";
+import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../managers/deployer";
+import { planApply } from "../operations/apply";
+import { planMigrate } from "../operations/migrate";
+import { resolveName } from "../operations/named-object";
+import { UsageError } from "../operations/plan";
+import { planRelease } from "../operations/release";
+import { planRetire } from "../operations/retire";
+import { NO_OBJECTS, upgradeText } from "./check-command";
+import { connect } from "./connection";
+import { optionsOf, type Flags } from "./flags";
+import { readInputs } from "./inputs";
+import { inert, print, withProgress } from "./terminal";
+import { skippedText } from "./text-report";
+import { runWrite } from "./write-flow";
+
+async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: LiveCluster): Promise<readonly Item[]> {
+  if (flags.helm !== undefined) {
+    throw new UsageError(
+      `Fieldwise never applies a chart, since Helm would lose track of the release. ${upgradeText(flags, cluster).join("")}`,
+    );
+  }
+  const { items, skipped } = await readInputs(paths, flags, cluster);
+  print(skippedText(skipped));
+  if (items.length === 0) throw new UsageError(NO_OBJECTS);
+  return items;
+}
+
+/** The manager of a command that has no file to infer one from. */
+export function managerOf({ fieldManager, clientSide }: Flags): string {
+  if (fieldManager === AUTO)
+    throw new UsageError('"auto" needs a manifest to go by. Name the manager; "fieldwise blame" shows them.');
+  return fieldManager ?? (clientSide ? KUBECTL_CLIENT_SIDE : KUBECTL);
+}
+
+export async function applyCommand(paths: readonly string[], flags: Flags): Promise<number> {
+  const cluster = connect(flags);
+  const items = await itemsToWrite(paths, flags, cluster);
+  const force = flags.forceConflicts ? "all" : (flags.forceField ?? []);
+  const preview = (): ReturnType<typeof planApply> =>
+    withProgress("Dry-running", items.length, (step) => planApply(cluster, items, optionsOf(flags), force, step));
+  return runWrite(cluster, preview, flags.yes);
+}
+
+export async function migrateCommand(paths: readonly string[], flags: Flags): Promise<number> {
+  const cluster = connect(flags);
+  const items = await itemsToWrite(paths, flags, cluster);
+  return runWrite(
+    cluster,
+    async () => {
+      const { plans, untouched } = await planMigrate(cluster, items, optionsOf(flags));
+      print(untouched.map((subject) => inert(`${subject}: no client-side owner, so nothing to migrate`)));
+      return plans;
+    },
+    flags.yes,
+  );
+}
+
+export async function releaseCommand(object: string, flags: Flags): Promise<number> {
+  const cluster = connect(flags);
+  const identity = await resolveName(cluster, object, flags.namespace);
+  return runWrite(
+    cluster,
+    async () => [await planRelease(cluster, identity, managerOf(flags), flags.field ?? [])],
+    flags.yes,
+  );
+}
+
+export async function retireCommand(object: string, manager: string, flags: Flags): Promise<number> {
+  const cluster = connect(flags);
+  const identity = await resolveName(cluster, object, flags.namespace);
+  return runWrite(cluster, async () => [await planRetire(cluster, identity, manager, flags.into)], flags.yes);
+}

@@ -1,0 +1,96 @@
+import { locate } from "../analysis/report";
+import { count } from "../analysis/wording";
+import type { LiveCluster } from "../cluster/live-cluster";
+import { commit, isDone, type WriteResult } from "../operations/commit";
+import { changeOf } from "../operations/diff";
+import { actionOf, subjectOf, type Plan, type Refusal } from "../operations/plan";
+import { changeText } from "./change-text";
+import { ask, canAsk, colors, complain, inert, print, withProgress, wrap } from "./terminal";
+import { findingsText } from "./text-report";
+
+async function printRefusals(refusals: readonly Refusal[]): Promise<void> {
+  const general = new Set<string>();
+  for (const { checked, subject, reasons } of refusals) {
+    const lines = checked ? findingsText([await locate(checked)]) : [];
+    if (checked?.analysis?.failure?.affectsEverything) reasons.forEach((reason) => general.add(reason));
+    else print(lines.length > 0 ? lines : [inert(`${subject}: ${reasons.join(" ")}`)]);
+  }
+  general.forEach(complain);
+}
+
+async function printPreview(plan: Plan): Promise<void> {
+  const action = actionOf(plan);
+  if (action === "unchanged") return;
+  const located = plan.checked && (await locate(plan.checked));
+  print([
+    colors.bold(
+      inert(
+        `${action === "create" ? "Create" : "Update"} ${subjectOf(plan)}${plan.checked ? `, as ${plan.manager}` : ""}`,
+      ),
+    ),
+    ...changeText(changeOf(plan), plan.source === "server" ? "the server's dry run" : "local prediction"),
+    ...plan.notes.flatMap((note) => wrap(inert(note), "")),
+    "",
+    // Accepted conflicts are in the notes already.
+    ...(located
+      ? findingsText([{ ...located, findings: located.findings.filter(({ finding }) => finding.code !== "conflict") }])
+      : []),
+  ]);
+}
+
+/** Ctrl+C lets the request under way finish, so that the account of what was written is exact. */
+async function commitUntilInterrupted(cluster: LiveCluster, plans: readonly Plan[]): Promise<WriteResult[]> {
+  let interrupted = false;
+  const interrupt = (): void => void (interrupted = true);
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  try {
+    return await withProgress("Writing", plans.length, (step) => commit(cluster, plans, () => interrupted, step));
+  } finally {
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+  }
+}
+
+/** Previews, asks, writes and accounts for it. Returns the exit code. */
+export async function runWrite(
+  cluster: LiveCluster,
+  preview: () => Promise<readonly (Plan | Refusal)[]>,
+  yes = false,
+): Promise<number> {
+  const { name, server } = cluster.transport.context;
+  for (let isFirst = true; ; isFirst = false) {
+    const nothing = isFirst ? "Nothing was written." : "Nothing more was written.";
+    const previewed = await preview();
+    const refusals = previewed.filter((plan) => plan.kind === "refused");
+    if (refusals.length > 0) {
+      await printRefusals(refusals);
+      complain(nothing);
+      return refusals.some(({ forFinding }) => forFinding) ? 1 : 2;
+    }
+    const plans = previewed.filter((plan) => plan.kind === "ready");
+    for (const plan of plans) await printPreview(plan);
+    const changing = plans.filter((plan) => actionOf(plan) !== "unchanged").length;
+    if (changing === 0) {
+      print([plans.length > 0 ? `Nothing to write: ${count(plans.length, "object")} unchanged.` : "Nothing to write."]);
+      return 0;
+    }
+    if (
+      !yes &&
+      !(canAsk() && (await ask(`Write ${count(changing, "object")} to context "${name}" (${server.origin})?`)))
+    ) {
+      complain(
+        canAsk() ? nothing : `${nothing} There is no terminal to ask on; add --yes to write what the preview shows.`,
+      );
+      return 2;
+    }
+    const results = await commitUntilInterrupted(cluster, plans);
+    print(results.map(({ subject, message }) => inert(`${subject}: ${message}`)));
+    const stop = results.find(({ state }) => !isDone(state));
+    if (!stop) return 0;
+    // --yes was given for the preview above, not for whatever the object has become.
+    if (stop.state === "changed" && !yes) continue;
+    complain(
+      `${results.filter(({ state }) => state === "written").length} of ${count(changing, "object")} written.${stop.state === "changed" ? " Run the command again for a new preview." : ""}`,
+    );
+    return stop.state === "refused" ? 1 : 2;
+  }
+}

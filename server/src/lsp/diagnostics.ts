@@ -1,0 +1,109 @@
+import { pathToFileURL } from "node:url";
+import { DiagnosticSeverity, type Diagnostic, type Range } from "vscode-languageserver";
+import type { Analysis } from "../analysis/analysis";
+import { SEVERITIES } from "../analysis/finding";
+import { describeIdentity } from "../analysis/identity";
+import { locateInFile, type Located, type LocatedItem } from "../analysis/report";
+import { plainText } from "../analysis/wording";
+import { editBetween } from "../manifest/edits";
+import { Lines } from "../manifest/lines";
+import type { Span } from "../manifest/source-node";
+import type { Place } from "../render/source";
+import type { OpenFile } from "./open-file";
+
+const LEVELS = {
+  error: DiagnosticSeverity.Error,
+  warning: DiagnosticSeverity.Warning,
+  information: DiagnosticSeverity.Information,
+};
+
+export function rangeOf({ lines, span }: Pick<Place, "lines" | "span">): Range {
+  const position = (offset: number): Range["start"] => {
+    const { line, column } = lines.at(offset);
+    return { line: line - 1, character: column - 1 };
+  };
+  return { start: position(span.start), end: position(span.end) };
+}
+
+export function uriOf(path: string): string {
+  return pathToFileURL(path).href;
+}
+
+/** Follows a span from one text to another that was edited in one stretch. */
+export function followEdit(span: Span, from: string, to: string): Span {
+  if (from === to) return span;
+  const edit = editBetween(from, to);
+  const move = (offset: number): number =>
+    offset <= edit.start
+      ? offset
+      : offset >= edit.end
+        ? offset + to.length - from.length
+        : Math.min(offset, edit.start + edit.text.length);
+  return { start: move(span.start), end: move(span.end) };
+}
+
+export interface Shown {
+  readonly item: LocatedItem;
+  readonly located: Located;
+  readonly diagnostic: Diagnostic;
+}
+
+/** The findings that stand in one file. Those traced in its saved text follow the edits since, in `text`. */
+export function shownIn(items: readonly LocatedItem[], path: string, text?: string): Shown[] {
+  const said = new Set<string>();
+  const lines = text === undefined ? undefined : new Lines(text);
+  return items.flatMap((item) => {
+    const { analysis, input } = item.checked;
+    return item.findings.flatMap((located): Shown[] => {
+      const { finding, place, related } = located;
+      // What stops every object alike is said once.
+      const isGeneral = finding.code === "unknown" && analysis !== undefined && isAboutTheCluster(analysis);
+      if (place.file !== path || (isGeneral && said.has(finding.message))) return [];
+      said.add(finding.message);
+      const subject = input.rendering && analysis ? `${plainText(describeIdentity(analysis.identity))}: ` : "";
+      const diagnostic: Diagnostic = {
+        range: rangeOf(lines ? { lines, span: followEdit(place.span, place.lines.text, lines.text) } : place),
+        severity: LEVELS[SEVERITIES[finding.code]],
+        code: finding.code,
+        source: "Fieldwise",
+        message: subject + finding.message,
+        ...(related.length > 0
+          ? {
+              relatedInformation: related.map((other) => ({
+                location: { uri: uriOf(other.file), range: rangeOf(other) },
+                message: `Also see ${other.role}.`,
+              })),
+            }
+          : {}),
+      };
+      return [{ item, located, diagnostic }];
+    });
+  });
+}
+
+export function locatedItemsOf(file: OpenFile): readonly LocatedItem[] {
+  if (file.part) return file.part.active?.located ?? [];
+  return file.checked.map((checked) => ({
+    checked,
+    findings: checked.analysis?.findings.length === 0 ? [] : locateInFile(checked),
+  }));
+}
+
+export function shownInOpenFile(file: OpenFile): Shown[] {
+  return shownIn(locatedItemsOf(file), file.path, file.part && file.document.getText());
+}
+
+export function diagnosticsOf(file: OpenFile): Diagnostic[] {
+  const diagnostics = shownInOpenFile(file).map(({ diagnostic }) => diagnostic);
+  const problem = file.part?.problem ?? file.part?.active?.failure;
+  if (problem === undefined) return diagnostics;
+  const range = rangeOf({
+    lines: new Lines(file.document.getText()),
+    span: { start: 0, end: file.document.getText().search(/\r?\n|$/) },
+  });
+  return [{ range, severity: LEVELS.information, code: "unknown", source: "Fieldwise", message: plainText(problem) }];
+}
+
+function isAboutTheCluster({ failure, question: { facts } }: Analysis): boolean {
+  return !facts || failure?.affectsEverything === true || (facts.kind === "known" && facts.age?.problem !== undefined);
+}
