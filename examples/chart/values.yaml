@@ -1,0 +1,7 @@
+replicaCount: 2
+image:
+  repository: example.com/shop/checkout
+  tag: latest
+resources:
+  limits:
+    memory: 128Mi

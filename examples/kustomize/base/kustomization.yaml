@@ -1,0 +1,8 @@
+resources:
+  - deployment.yaml
+configMapGenerator:
+  - name: settings
+    literals:
+      - REGION=eu
+    options:
+      disableNameSuffixHash: true

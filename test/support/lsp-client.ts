@@ -1,0 +1,204 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { PassThrough } from "node:stream";
+import { pathToFileURL } from "node:url";
+import { TextDocument } from "vscode-languageserver-textdocument";
+import {
+  createConnection,
+  createMessageConnection,
+  StreamMessageReader,
+  StreamMessageWriter,
+  type MessageConnection,
+} from "vscode-languageserver/node";
+import type { Environment } from "../../server/src/lsp/link";
+import { serve } from "../../server/src/lsp/server";
+import { CLI } from "./sandbox";
+
+interface Place {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** An editor as the language server sees one. */
+export class LspClient {
+  readonly published: any[] = [];
+  /** Everything that the server sent, as text. */
+  transcript = "";
+  pid: number | undefined;
+  private readonly documents = new Map<string, TextDocument>();
+  private readonly latest = new Map<string, any>();
+  private readonly listeners = new Set<(params: any) => void>();
+  private connection!: MessageConnection;
+  private kill = () => {};
+
+  private constructor(
+    private readonly place: Place,
+    private readonly records: boolean,
+  ) {}
+
+  /** Starts `fieldwise lsp --stdio`. Given `inProcess`, the server runs here instead, with that timing. */
+  static async start(
+    place: Place,
+    settings: object = {},
+    { inProcess = undefined as Omit<Environment, "env"> | undefined, records = true } = {},
+  ) {
+    const client = new LspClient(place, records);
+    let [input, output]: [NodeJS.WritableStream, NodeJS.ReadableStream] = [new PassThrough(), new PassThrough()];
+    if (inProcess)
+      serve(
+        createConnection(new StreamMessageReader(input as PassThrough), new StreamMessageWriter(output as PassThrough)),
+        { ...inProcess, env: place.env },
+      );
+    else {
+      const child = spawn(process.execPath, [CLI, "lsp", "--stdio"], { cwd: place.cwd, env: place.env });
+      [input, output, client.pid, client.kill] = [child.stdin, child.stdout, child.pid, () => child.kill()];
+      child.stderr.on("data", (chunk) => (client.transcript += chunk));
+    }
+    if (records) output.on("data", (chunk) => (client.transcript += chunk));
+    client.connection = createMessageConnection(new StreamMessageReader(output), new StreamMessageWriter(input));
+    client.connection.onNotification("textDocument/publishDiagnostics", (params: any) => client.receive(params));
+    client.connection.listen();
+    await client.request("initialize", {
+      processId: null,
+      rootUri: pathToFileURL(place.cwd).href,
+      capabilities: {},
+      initializationOptions: settings,
+    });
+    await client.notify("initialized", {});
+    return client;
+  }
+
+  private receive(params: any): void {
+    if (this.records) this.published.push(params);
+    this.latest.set(params.uri, params);
+    for (const listener of this.listeners) listener(params);
+  }
+
+  uri(name: string): string {
+    return pathToFileURL(join(this.place.cwd, name)).href;
+  }
+
+  request(method: string, params?: object): Promise<any> {
+    return params ? this.connection.sendRequest(method, params) : this.connection.sendRequest(method);
+  }
+
+  notify(method: string, params: object): Promise<void> {
+    return this.connection.sendNotification(method, params);
+  }
+
+  configure(fieldwise: object): Promise<void> {
+    return this.notify("workspace/didChangeConfiguration", { settings: { fieldwise } });
+  }
+
+  /** Opens a document and waits for its report. */
+  async open(name: string, text: string): Promise<any> {
+    const uri = this.uri(name);
+    this.documents.set(name, TextDocument.create(uri, "yaml", 1, text));
+    await this.notify("textDocument/didOpen", { textDocument: { uri, languageId: "yaml", version: 1, text } });
+    return this.check(name);
+  }
+
+  close(name: string): Promise<void> {
+    return this.notify("textDocument/didClose", { textDocument: { uri: this.uri(name) } });
+  }
+
+  check(name: string): Promise<any> {
+    return this.request("fieldwise/check", { uri: this.uri(name) });
+  }
+
+  text(name: string): string {
+    return this.documents.get(name)!.getText();
+  }
+
+  positionOf(name: string, text: string) {
+    const offset = this.text(name).indexOf(text);
+    if (offset < 0) throw new Error(`${name} does not hold "${text}"`);
+    return this.documents.get(name)!.positionAt(offset);
+  }
+
+  /** Replaces text as an editor would, and resolves to the diagnostics published for that version. */
+  replace(name: string, old: string, text: string): Promise<any[]> {
+    const start = this.positionOf(name, old);
+    const document = this.documents.get(name)!;
+    return this.change(name, { start, end: document.positionAt(document.offsetAt(start) + old.length) }, text);
+  }
+
+  /** `onSend` is called when only the server's work is left. */
+  change(name: string, range: any, text: string, onSend = () => {}): Promise<any[]> {
+    const document = this.documents.get(name)!;
+    const [uri, version] = [document.uri, document.version + 1];
+    TextDocument.update(document, [{ range, text }], version);
+    return new Promise((resolve) => {
+      const listener = (params: any) => {
+        if (params.uri !== uri || params.version !== version) return;
+        this.listeners.delete(listener);
+        resolve(params.diagnostics);
+      };
+      this.listeners.add(listener);
+      onSend();
+      void this.notify("textDocument/didChange", { textDocument: { uri, version }, contentChanges: [{ range, text }] });
+    });
+  }
+
+  diagnostics(name: string): any[] {
+    return this.latest.get(this.uri(name))?.diagnostics ?? [];
+  }
+
+  /** The latest diagnostics as "line code", with lines from 1. */
+  brief(name: string): string[] {
+    return this.diagnostics(name).map(({ range, code }) => `${range.start.line + 1} ${code}`);
+  }
+
+  async hover(name: string, text: string): Promise<string | undefined> {
+    return (
+      await this.request("textDocument/hover", {
+        textDocument: { uri: this.uri(name) },
+        position: this.positionOf(name, text),
+      })
+    )?.contents.value;
+  }
+
+  actions(name: string, text: string): Promise<any[]> {
+    const start = this.positionOf(name, text);
+    return this.request("textDocument/codeAction", {
+      textDocument: { uri: this.uri(name) },
+      range: { start, end: start },
+      context: { diagnostics: [] },
+    });
+  }
+
+  async hints(name: string): Promise<string[]> {
+    const range = { start: { line: 0, character: 0 }, end: { line: 10_000, character: 0 } };
+    const hints = await this.request("textDocument/inlayHint", { textDocument: { uri: this.uri(name) }, range });
+    return hints.map(({ position, label }: any) => `${position.line + 1} ${label}`);
+  }
+
+  async lenses(name: string): Promise<any[]> {
+    return (await this.request("textDocument/codeLens", { textDocument: { uri: this.uri(name) } })).map(
+      ({ command }: any) => command,
+    );
+  }
+
+  status(name: string): Promise<any> {
+    return this.request("fieldwise/status", { uri: this.uri(name) });
+  }
+
+  applyEdit(name: string, edit: any): Promise<any[]> {
+    const [{ range, newText }] = edit.changes[this.uri(name)];
+    return this.change(name, range, newText);
+  }
+
+  preview(name: string, operation: object = { verb: "apply" }): Promise<any> {
+    return this.request("fieldwise/preview", { targets: [{ uri: this.uri(name) }], operation });
+  }
+
+  commit({ id }: any, typed?: string): Promise<any> {
+    return this.request("fieldwise/commit", { id, typed });
+  }
+
+  async stop(): Promise<void> {
+    await this.request("shutdown");
+    this.connection.dispose();
+    this.kill();
+  }
+}

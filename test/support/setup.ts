@@ -1,0 +1,36 @@
+import type { TestProject } from "vitest/node";
+import { startControlPlane, type ClusterInfo } from "./control-plane";
+import {
+  browserEditorPrograms,
+  kubernetesPrograms,
+  orSkip,
+  renderPrograms,
+  type BrowserEditor,
+  type RenderPrograms,
+} from "./programs";
+
+declare module "vitest" {
+  interface ProvidedContext {
+    cluster: ClusterInfo | undefined;
+    render: RenderPrograms | undefined;
+    editor: BrowserEditor | undefined;
+  }
+}
+
+/** Gets the programs of a tier, and starts one control plane for all its tests. */
+export default async function setUp(project: TestProject) {
+  const programs = await orSkip(`the ${project.name} tests`, kubernetesPrograms());
+  project.provide(
+    "render",
+    programs && (await orSkip(`the ${project.name} tests of Kustomize and Helm`, renderPrograms())),
+  );
+  project.provide(
+    "editor",
+    programs && project.name === "editor"
+      ? await orSkip("the tests that click through the editor", browserEditorPrograms())
+      : undefined,
+  );
+  const plane = programs && (await startControlPlane(programs));
+  project.provide("cluster", plane && JSON.parse(JSON.stringify(plane)));
+  return plane?.stop;
+}

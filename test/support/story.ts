@@ -1,0 +1,44 @@
+import { cpSync, readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { autoscaler } from "./objects";
+import type { Sandbox } from "./sandbox";
+
+/** The example as someone opens it: with the new image, and still `replicas: 2`. */
+export function exampleText(): string {
+  return readFileSync("examples/web.yaml", "utf8");
+}
+
+/** The pipeline `ci` deploys the previous image with 2 replicas, and an autoscaler goes to 10. */
+export async function playStory(box: Sandbox): Promise<any> {
+  const deployed = parse(exampleText().replace("web:1.5.0", "web:1.4.0"));
+  deployed.metadata.namespace = box.namespace;
+  await box.apply(deployed, "ci");
+  await box.apply(autoscaler(), "ci");
+  await box.autoscale(deployed, 10);
+  return deployed;
+}
+
+/** Both overlays are deployed by `ci`; then production is changed by hand in five places. */
+export async function playOverlayStory(box: Sandbox): Promise<void> {
+  cpSync("examples/kustomize", `${box.cwd}/kustomize`, { recursive: true });
+  for (const overlay of ["prod", "staging"])
+    await box.kubectl(`apply --server-side --field-manager=ci -k kustomize/overlays/${overlay}`);
+  await box.kubectl("scale deployment/prod-api --replicas=8");
+  await box.kubectl("set image deployment/prod-api api=example.com/shop/api:2.1.1");
+  await box.kubectl("set env deployment/prod-api LOG_LEVEL=debug");
+  await box.kubectl("set resources deployment/prod-api --limits=memory=1Gi");
+  await box.kubectl('patch configmap/prod-settings -p {"data":{"REGION":"us"}}');
+}
+
+export async function installChart(box: Sandbox, flags = ""): Promise<void> {
+  cpSync("examples/chart", `${box.cwd}/chart`, { recursive: true });
+  const { code, stderr } = await box.helm(`install shop ./chart --values chart/values-prod.yaml ${flags}`.trim());
+  if (code !== 0) throw new Error(stderr);
+}
+
+/** During an incident, someone changes the release's Deployment by hand. */
+export async function hotfixRelease(box: Sandbox): Promise<void> {
+  await box.kubectl("scale deployment/shop-checkout --replicas=6");
+  await box.kubectl("set image deployment/shop-checkout checkout=example.com/shop/checkout:3.4.1");
+  await box.kubectl("set env deployment/shop-checkout TIMEOUT=90s");
+}

@@ -1,0 +1,17 @@
+import { defineConfig } from "vitest/config";
+
+// The tiers run one after another, since an API server and an editor each need the whole of a small machine.
+const tier = (name, groupOrder, options) => ({
+  test: { name, include: [`test/${name}/**/*.test.ts`], sequence: { groupOrder }, ...options },
+});
+const globalSetup = "test/support/setup.ts";
+
+export default defineConfig({
+  test: {
+    projects: [
+      tier("unit", 0, { testTimeout: 120_000 }),
+      tier("cluster", 1, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
+      tier("editor", 2, { globalSetup, maxWorkers: 1, testTimeout: 240_000, hookTimeout: 240_000 }),
+    ],
+  },
+});
