@@ -52,13 +52,15 @@ export class OwnershipView implements TreeDataProvider<Row>, Disposable {
     if (uri === undefined || !this.server.isStarted) return [];
     const objects = await this.server.ask("fieldwise/objects", { uri });
     const state = objects.length <= 3 ? TreeItemCollapsibleState.Expanded : TreeItemCollapsibleState.Collapsed;
-    return objects.map(({ object, label, description }) =>
+    return objects.map(({ object, label, description }, index) =>
       row(label, state, {
+        // An id keeps a row expanded from one refresh to the next.
+        id: `${uri} ${index}`,
         description,
         iconPath: new ThemeIcon("symbol-class"),
         children: async () =>
-          (await this.server.ask("fieldwise/managers", { uri, object })).map((manager) =>
-            managerRow({ uri, object }, manager),
+          (await this.server.ask("fieldwise/managers", { uri, object })).map((manager, at) =>
+            Object.assign(managerRow({ uri, object }, manager), { id: `${uri} ${index} ${at}` }),
           ),
       }),
     );

@@ -16,6 +16,8 @@ import { asText } from "./notices";
 
 export const LANGUAGES = ["yaml", "json", "helm", "helm-template"];
 
+const PROGRESS_DELAY_MS = 400;
+
 /** The language server, started on first use, with its own messages typed. */
 export class Server implements Disposable {
   private readonly changed = new EventEmitter<void>();
@@ -85,26 +87,37 @@ export class Server implements Disposable {
   ): Promise<{ answer: Requests[Method][1]; cancelled: boolean }> {
     const source = new CancellationTokenSource();
     const answer = this.ask(method, params, source.token);
+    let latest: Notifications["fieldwise/progress"] | undefined;
+    let report = (): void => undefined;
+    const listener = this.progressed.event((progress) => {
+      latest = progress;
+      report();
+    });
     const timer = setTimeout(() => {
       void window.withProgress(
         { location: ProgressLocation.Notification, title, cancellable: true },
-        async (progress, token) => {
+        (progress, token) => {
           let shown = 0;
-          token.onCancellationRequested(() => source.cancel());
-          const listener = this.progressed.event(({ done, total, message }) => {
-            const percent = (100 * done) / total;
-            progress.report({ message: asText(`${message} (${done}/${total})`), increment: percent - shown });
+          report = (): void => {
+            if (!latest) return;
+            const percent = (100 * latest.done) / latest.total;
+            progress.report({
+              message: asText(`${latest.message} (${latest.done}/${latest.total})`),
+              increment: percent - shown,
+            });
             shown = percent;
-          });
-          await Promise.allSettled([answer]);
-          listener.dispose();
+          };
+          report();
+          token.onCancellationRequested(() => source.cancel());
+          return Promise.allSettled([answer]);
         },
       );
-    }, 400);
+    }, PROGRESS_DELAY_MS);
     try {
       return { answer: await answer, cancelled: source.token.isCancellationRequested };
     } finally {
       clearTimeout(timer);
+      listener.dispose();
     }
   }
 

@@ -4,6 +4,8 @@ import type { DiffView } from "./diff-view";
 import { asText, tell, warn } from "./notices";
 import type { Server } from "./server";
 
+const REVIEW = "Review the Diff";
+
 /** Preview, consent and commit: the one way in which the extension writes. */
 export class WriteFlow {
   constructor(
@@ -65,11 +67,10 @@ export class WriteFlow {
     const { question, details, button, mustType } = preview;
     const closeDiff = await this.diffView.show(preview);
     try {
-      const choice = await window.showWarningMessage(
-        asText(question),
-        { modal: true, detail: details.join("\n\n") },
-        button,
-      );
+      const modal = { modal: true, detail: details.join("\n\n") };
+      let choice = await window.showWarningMessage(asText(question), modal, button, REVIEW);
+      // A modal dialog covers the diff and keeps it from scrolling, so the question can move to a corner.
+      if (choice === REVIEW) choice = await window.showWarningMessage(asText(question), button, "Cancel");
       if (choice !== button) return undefined;
       if (mustType === undefined) return {};
       const typed = await window.showInputBox({

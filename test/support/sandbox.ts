@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { Api } from "./api";
@@ -23,8 +23,9 @@ export class Sandbox {
     private readonly render?: RenderPrograms,
   ) {
     this.api = new Api(info);
-    this.cwd = temporaryFolder(info.folder);
     this.home = temporaryFolder(info.folder);
+    this.cwd = join(this.home, "manifests");
+    mkdirSync(this.cwd);
     this.kubeconfig = join(this.home, "kubeconfig");
     const folders = [info.kubectl, ...Object.values(render ?? {}), process.execPath].map(dirname);
     this.env = { PATH: [...folders, process.env.PATH].join(delimiter), HOME: this.home, KUBECONFIG: this.kubeconfig };
@@ -137,4 +138,9 @@ function words(args: string | string[]): string[] {
 
 export function briefly({ code, path, managers }: any): string {
   return [code, path, ...managers].filter(Boolean).join(" ");
+}
+
+/** A place in a report, with the text that stands there. */
+export function lineOf(box: Sandbox, { file, line }: any): string {
+  return `${file}:${line} ${box.read(file).split("\n")[line - 1].trim()}`;
 }

@@ -42,7 +42,7 @@ export interface Analysis {
   readonly verdict: Verdict;
   readonly findings: readonly Finding[];
   readonly ref?: ObjectRef;
-  /** Why there is no scene, if the cluster is the reason. */
+  /** Set where a failure to ask the cluster is all that there is to report. */
   readonly failure?: ClusterError;
   readonly scene?: Scene;
   readonly outcome?: Outcome;
@@ -53,7 +53,7 @@ export interface Analysis {
 export const NAME_POINTER = ["metadata", "name"] as const;
 
 export function targetOf({ ref, schema, live, otherVersions }: KnownFacts): Target {
-  const owners = live ? ownersOf(live, schema.type) : [];
+  const owners = live ? ownersOf(live, schema) : [];
   return { schema, live, owners, otherVersions, hasStatusSubresource: ref.resource.subresources.includes("status") };
 }
 

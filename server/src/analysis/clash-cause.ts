@@ -1,10 +1,10 @@
 import { differences, spellPointer, type Difference } from "../fields/differences";
-import { isEmptyCollection, type Json } from "../fields/json";
+import { isEmptyCollection, isZero, type Json } from "../fields/json";
 import { fieldPath, startsWith, type Path } from "../fields/path";
 import { sameQuantity } from "../fields/quantity";
 import { isSecretKind } from "../fields/secret";
 import { isGranular, reach } from "../fields/typed-value";
-import { isZero, storesAs } from "../predict/stored-form";
+import { storesAs } from "../predict/stored-form";
 import { isHidden, liveAt, writtenAt, type Scene } from "./scene";
 import { count, listOf, showValue } from "./wording";
 

@@ -64,7 +64,9 @@ export function replicasField(crd: JsonObject | undefined, apiVersion: string): 
 
 /** One round of lookups. Ask for all objects at once: they then share lists, schemas and connections. */
 export class FactFinder {
-  private readonly autoscalersOf;
+  private readonly autoscalersOf: (workload: Identity) => Promise<string[]>;
+  /** Namespaces and CRDs, which many objects ask for. */
+  private readonly shared = new Map<string, Promise<JsonObject | undefined | ClusterError>>();
 
   constructor(private readonly reader: ClusterReader) {
     this.autoscalersOf = autoscalerLookup(reader);
@@ -123,7 +125,10 @@ export class FactFinder {
       (served) => served.kind === kind && served.apiVersion === apiVersion,
     );
     if (!resource) return new ClusterError("unknown-kind", `${kind} is not served.`);
-    return attempt(this.reader.get({ resource, namespace: undefined, name }));
+    const key = `${kind}/${name}`;
+    const read = this.shared.get(key) ?? attempt(this.reader.get({ resource, namespace: undefined, name }));
+    this.shared.set(key, read);
+    return read;
   }
 
   private async namespaceState(name: string | undefined): Promise<NamespaceState> {

@@ -71,7 +71,9 @@ export function resolveApplier(
   if (!live || !deployer) return { applier: { ...defaultApplier(named, options), tool: byTool?.tool }, manifest };
   const mode = options.mode === AUTO ? deployer.mode : options.mode;
   const manager = deployer.mode === "client-side" && mode !== "client-side" ? KUBECTL : deployer.manager;
-  const applier = adjust({ manager, mode, inferred: manager === deployer.manager, tool: deployer.tool }, options);
+  // An operator's object gives no name to write under: `kubectl` is only the default there.
+  const inferred = manager === deployer.manager && !(manager === KUBECTL && deployer.tool !== undefined);
+  const applier = adjust({ manager, mode, inferred, tool: deployer.tool }, options);
   return {
     applier,
     manifest: applier.manager === deployer.manager ? withMarks(manifest, live, owners, deployer) : manifest,

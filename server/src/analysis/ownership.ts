@@ -26,7 +26,8 @@ export function incomparableOwners(target: Target): Owner[] {
 /** How and when an entry wrote, such as "Update through scale, 5 minutes ago". */
 export function describeWrite({ operation, subresource, time }: Owner, now: number): string {
   const through = subresource === "" ? "" : ` through ${subresource}`;
-  return `${operation}${through}${time === undefined ? "" : `, ${ago(Date.parse(time), now)}`}`;
+  // The server stamps no time on a write through scale, nor on an apply that changes no value.
+  return `${operation}${through}, ${time === undefined ? "time not recorded" : ago(Date.parse(time), now)}`;
 }
 
 export function describeEntry(owner: Owner, target: Target, now: number): string {

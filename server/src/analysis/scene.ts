@@ -1,11 +1,11 @@
 import type { Json, JsonObject, Pointer } from "../fields/json";
 import type { Path } from "../fields/path";
-import { isSecretKind } from "../fields/secret";
+import { isOpenInSecret, isSecretKind } from "../fields/secret";
 import { reach, valueAt } from "../fields/typed-value";
 import type { Target } from "../predict/prediction";
 import type { Identity } from "./identity";
 import type { Applier } from "./options";
-import { isSafeInSecret, showValue } from "./wording";
+import { showValue } from "./wording";
 
 /** One apply, as the findings describe it: who sends what to which object. */
 export interface Scene {
@@ -30,7 +30,7 @@ export function pointerFor({ manifest, target }: Scene, path: Path): Pointer {
 }
 
 export function isHidden({ identity }: Scene, path: Path): boolean {
-  return isSecretKind(identity) && !isSafeInSecret(path);
+  return isSecretKind(identity) && !isOpenInSecret(path.map((step) => (step.kind === "field" ? step.name : "")));
 }
 
 export function show(scene: Scene, path: Path, value: Json | undefined, width?: number): string {

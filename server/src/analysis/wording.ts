@@ -1,6 +1,5 @@
 import { stringifyJson, unicodeEscape, type Json } from "../fields/json";
 import type { Owner } from "../fields/managed-fields";
-import type { Path } from "../fields/path";
 import { HIDDEN } from "../fields/secret";
 import { profileOf } from "../managers/catalog";
 
@@ -22,13 +21,6 @@ export function count(amount: number, noun: string): string {
 
 export function listOf(items: readonly string[]): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1) ?? ""}`;
-}
-
-/** Whether a Secret's value at this path may be shown. Annotations may hold a copy of the whole Secret. */
-export function isSafeInSecret([first, second]: Path): boolean {
-  if (first?.kind !== "field") return false;
-  if (first.name !== "metadata") return ["apiVersion", "kind", "type", "immutable"].includes(first.name);
-  return second?.kind === "field" && second.name !== "annotations";
 }
 
 export function showValue(value: Json | undefined, hidden = false, width = 60): string {

@@ -1,6 +1,7 @@
 import { SEVERITIES, type Code, type Severity } from "../analysis/finding";
 import type { Report, ReportObject, ReportPlace } from "../analysis/report";
 import { plainText } from "../analysis/wording";
+import { inert } from "./terminal";
 
 const MEANINGS: Readonly<Record<Code, string>> = {
   conflict: "The server will refuse: another manager owns this field with another value",
@@ -20,11 +21,11 @@ function subjectOf({ kind, name }: ReportObject): string {
 
 /** Workflow commands, which GitHub Actions turns into annotations on the changed lines. */
 export function githubAnnotations({ objects }: Report): string[] {
-  const data = (text: string): string => text.replace(/[%\r\n]/g, encodeURIComponent);
+  const data = (text: string): string => inert(text).replaceAll("%", "%25");
   const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
   return objects.flatMap((object) =>
     object.findings.map(({ severity, code, file, line, column, endLine, endColumn, message }) => {
-      const place = `file=${property(plainText(file))},line=${line},col=${column},endLine=${endLine},endColumn=${endColumn}`;
+      const place = `file=${property(file)},line=${line},col=${column},endLine=${endLine},endColumn=${endColumn}`;
       return `::${severity === "information" ? "notice" : severity} ${place},title=${property(`Fieldwise ${code}: ${subjectOf(object)}`)}::${data(message)}`;
     }),
   );

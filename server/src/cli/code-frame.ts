@@ -8,7 +8,7 @@ const MAX_WIDTH = 140;
 export function mayHoldSecret({ entry, input }: Checked): boolean {
   const { text } = entry.document;
   if (/\bSecret(List)?\b/.test(text) && (entry.type !== "object" || entry.listIndex !== undefined)) return true;
-  if (entry.type === "object") return entry.kind === "Secret";
+  if (entry.type === "object") return entry.kind.toLowerCase() === "secret";
   return (
     input.rendering !== undefined ||
     !/\bkind"?:\s*"?[A-Z]\w+/.test(text) ||

@@ -17,14 +17,11 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
     compare(reader, inputs.items, optionsOf(flags), step),
   );
   const items = await Promise.all(compared.map(({ checked }) => locate(checked)));
-  for (const [
-    index,
-    {
-      checked: { analysis },
-      change,
-      localBecause,
-    },
-  ] of compared.entries()) {
+  for (const {
+    checked: { analysis },
+    change,
+    localBecause,
+  } of compared) {
     const source =
       localBecause === undefined
         ? "the server's dry run"
@@ -40,8 +37,8 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
         "",
       ]);
     }
-    print(findingsText(items.slice(index, index + 1)));
   }
+  print(findingsText(items));
   printClosing(items, inputs, reader, true);
   return exitCodeOf(items, flags.strict);
 }

@@ -1,8 +1,9 @@
 import { createInterface } from "node:readline/promises";
+import { isatty } from "node:tty";
 import { createColors } from "picocolors";
 import { plainText } from "../analysis/wording";
 
-export const colors = createColors(process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb");
+export const colors = createColors(isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb");
 
 export function print(lines: readonly string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);

@@ -39,18 +39,22 @@ export function generalFailures(items: readonly LocatedItem[]): string[] {
 }
 
 export function findingsText(items: readonly LocatedItem[]): string[] {
+  // A missing permission or kind is said once, however many objects it hits.
+  const hit = new Map<string, number>();
+  for (const { checked } of items) {
+    const message = checked.analysis?.failure?.message;
+    if (message !== undefined) hit.set(message, (hit.get(message) ?? 0) + 1);
+  }
   return items.flatMap((item) => {
     const { failure, confirmation, identity, verdict } = item.checked.analysis ?? {};
-    if (failure?.affectsEverything) return [];
+    const others = failure ? (hit.get(failure.message) ?? 0) - 1 : 0;
+    if (failure) hit.delete(failure.message);
+    if (failure?.affectsEverything || others < 0) return [];
     const lines = item.findings.flatMap((located) => findingLines(item, located));
+    if (others > 0) return [...lines.slice(0, -1), `  The same goes for ${count(others, "more object")}.`, ""];
     if (confirmation?.agrees !== false || !identity) return lines;
-    return [
-      ...lines,
-      inert(
-        `${describeIdentity(identity)}: the server's dry run disagrees with the local prediction (${confirmation.predicted}), and wins: ${verdict ?? ""}.`,
-      ),
-      "",
-    ];
+    const disagreement = `the server's dry run disagrees with the local prediction (${confirmation.predicted}), and wins: ${verdict ?? ""}`;
+    return [...lines, inert(`${describeIdentity(identity)}: ${disagreement}.`), ""];
   });
 }
 

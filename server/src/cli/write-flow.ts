@@ -6,16 +6,16 @@ import { changeOf } from "../operations/diff";
 import { actionOf, subjectOf, type Plan, type Refusal } from "../operations/plan";
 import { changeText } from "./change-text";
 import { ask, canAsk, colors, complain, inert, print, withProgress, wrap } from "./terminal";
-import { findingsText } from "./text-report";
+import { findingsText, generalFailures } from "./text-report";
 
 async function printRefusals(refusals: readonly Refusal[]): Promise<void> {
-  const general = new Set<string>();
-  for (const { checked, subject, reasons } of refusals) {
-    const lines = checked ? findingsText([await locate(checked)]) : [];
-    if (checked?.analysis?.failure?.affectsEverything) reasons.forEach((reason) => general.add(reason));
-    else print(lines.length > 0 ? lines : [inert(`${subject}: ${reasons.join(" ")}`)]);
-  }
-  general.forEach(complain);
+  const items = await Promise.all(refusals.flatMap(({ checked }) => checked ?? []).map(locate));
+  print(findingsText(items));
+  generalFailures(items).forEach(complain);
+  const unexplained = refusals.filter(
+    ({ checked }) => !items.some((item) => item.checked === checked && item.findings.length > 0),
+  );
+  print(unexplained.map(({ subject, reasons }) => inert(`${subject}: ${reasons.join(" ")}`)));
 }
 
 async function printPreview(plan: Plan): Promise<void> {

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createSecureContext, type SecureContext } from "node:tls";
+import { checkServerIdentity, createSecureContext, type PeerCertificate, type SecureContext } from "node:tls";
 import pLimit from "p-limit";
 import type { JsonObject } from "../fields/json";
 import { Credentials, type Credential, type TlsOptions } from "./credentials";
@@ -47,14 +47,16 @@ export class Transport {
   private readonly limit = pLimit(PARALLEL_REQUESTS);
   private readonly credentials: Credentials;
   private readonly timeoutMs: number;
+  private readonly proxy: string | undefined;
   private readonly channels: Channel[] = [];
   private lastOutage: ClusterError | undefined;
 
   constructor(
     readonly context: ContextConfig,
-    private readonly options: TransportOptions,
+    options: TransportOptions,
   ) {
     setMaxListeners(0, this.closed.signal);
+    this.proxy = proxyFor(context, options.env);
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.credentials = new Credentials(context, {
       env: options.env,
@@ -158,6 +160,7 @@ export class Transport {
   ): Promise<T> {
     const { server } = this.context;
     const { agent, secureContext } = this.channel(credential.tls);
+    const host = credential.tls.servername ?? server.hostname.replace(/^\[|\]$/g, "");
     const query = request.query ? `?${new URLSearchParams(request.query).toString()}` : "";
     const options = {
       path: server.pathname.replace(/\/$/, "") + request.path + query,
@@ -166,6 +169,8 @@ export class Transport {
       secureContext,
       servername: credential.tls.servername,
       rejectUnauthorized: credential.tls.rejectUnauthorized,
+      // Through a tunnel, Node would hold the certificate of an IP address against "localhost".
+      ...(this.proxy === undefined ? {} : { checkServerIdentity: (_name: string, peer: PeerCertificate) => checkServerIdentity(host, peer) }),
       signal,
       headers: {
         ...credential.headers,
@@ -200,7 +205,7 @@ export class Transport {
     const channel = {
       identity,
       secureContext,
-      agent: createAgent(this.context.server, proxyFor(this.context, this.options.env)),
+      agent: createAgent(this.context.server, this.proxy),
     };
     this.channels.push(channel);
     return channel;

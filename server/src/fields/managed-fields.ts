@@ -1,8 +1,9 @@
-import { difference, fromFieldsV1, isEmpty, node, setOf, toFieldsV1, type FieldSet } from "./field-set";
-import { arrayAt, field, stringAt, withValue, type Json, type JsonObject } from "./json";
-import type { MergeType } from "./merge-type";
+import { difference, fromFieldsV1, isEmpty, NO_FIELDS, node, setOf, toFieldsV1, type FieldSet } from "./field-set";
+import { arrayAt, equal, field, isObject, isZero, stringAt, withValue, type Json, type JsonObject } from "./json";
+import type { KindSchema } from "./kind-schema";
+import { defaultOf, type MergeType } from "./merge-type";
 import { fieldPath, type Path } from "./path";
-import { allPaths, foldIntoLeaves } from "./typed-value";
+import { allPaths, foldIntoLeaves, isGranular, partsOf } from "./typed-value";
 
 /** One entry of `managedFields`. The same name under another operation or subresource is another owner. */
 export interface Owner {
@@ -36,8 +37,12 @@ export const IDENTITY: FieldSet = setOf(
   ...["name", "namespace", ...SERVER_METADATA].map((name) => fieldPath("metadata", name)),
 );
 
+export function ownerKey({ manager, operation, subresource, apiVersion }: Owner): string {
+  return [manager, operation, subresource, operation === "Update" ? apiVersion : ""].join("\n");
+}
+
 export function recordedOwners(live: JsonObject): Owner[] {
-  return arrayAt(live, "metadata", "managedFields").map((entry) => ({
+  const entries = arrayAt(live, "metadata", "managedFields").map((entry): Owner => ({
     manager: stringAt(entry, "manager") ?? "",
     operation: field(entry, "operation") === "Apply" ? "Apply" : "Update",
     subresource: stringAt(entry, "subresource") ?? "",
@@ -45,6 +50,8 @@ export function recordedOwners(live: JsonObject): Owner[] {
     time: stringAt(entry, "time"),
     fields: fromFieldsV1(field(entry, "fieldsV1")),
   }));
+  // A write through scale can leave two entries of one identity, and the server then reads only the later.
+  return [...new Map(entries.map((owner) => [ownerKey(owner), owner])).values()];
 }
 
 export function recordedVersions(live: JsonObject): string[] {
@@ -52,12 +59,23 @@ export function recordedVersions(live: JsonObject): string[] {
 }
 
 /** The owners that an apply will meet. */
-export function ownersOf(live: JsonObject, type: MergeType): Owner[] {
-  const recorded = recordedOwners(live);
+export function ownersOf(live: JsonObject, { type, custom }: KindSchema): Owner[] {
+  const recorded = recordedOwners(live).sort((a, b) => Number(a.manager > b.manager) - Number(a.manager < b.manager));
   if (recorded.length > 0) return recorded.map((owner) => ({ ...owner, fields: foldIntoLeaves(owner.fields, type) }));
-  const fields = difference(allPaths(live, type), IDENTITY);
+  const fields = difference(custom ? allPaths(live, type) : pathsBeyondBlank(live, type), IDENTITY);
   const apiVersion = stringAt(live, "apiVersion") ?? "";
   return [{ manager: BEFORE_FIRST_APPLY, operation: "Update", subresource: "", apiVersion, fields }];
+}
+
+/** A blank Go struct already has its nulls, and the zero values that the schema gives as defaults. Nobody gets those. */
+function pathsBeyondBlank(value: Json, type: MergeType): FieldSet {
+  const children = Array.from(partsOf(value, type), ([id, part]): [string, FieldSet] => {
+    const blank = part.declared ? defaultOf(part.type) : undefined;
+    if (part.value === null || (isZero(blank) && equal(blank, part.value))) return [id, NO_FIELDS];
+    const isStruct = isObject(blank) && isGranular(part.value, part.type);
+    return [id, (isStruct ? pathsBeyondBlank : allPaths)(part.value, part.type)];
+  });
+  return node(false, children);
 }
 
 export function isApplierEntry(owner: Owner, manager: string): boolean {

@@ -93,6 +93,9 @@ export function topmost(paths: readonly Path[]): Path[] {
 
 /** The shortest ending that a person would recognise, such as `replicas` or `env[name="LOG"]`. */
 export function shortName(path: Path): string {
-  const start = path.findLastIndex((step) => step.kind === "field");
+  // `value` alone says nothing: it takes the name of its variable or parameter along.
+  const isTelling = (step: Step, index: number): boolean =>
+    step.kind === "field" && !(step.name === "value" && path[index - 1]?.kind === "key");
+  const start = path.findLastIndex(isTelling);
   return spell(path.slice(Math.max(start, 0))).replace(/^\./, "");
 }

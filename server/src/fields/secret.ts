@@ -1,5 +1,5 @@
-import { dig, isObject, objectAt, parseJson, stringAt, withValue, type Json, type JsonObject } from "./json";
-import { LAST_APPLIED_POINTER } from "./managed-fields";
+import { dig, isObject, parseJson, stringAt, withValue, type Json, type JsonObject } from "./json";
+import { LAST_APPLIED, LAST_APPLIED_POINTER, SERVER_METADATA } from "./managed-fields";
 
 export const HIDDEN = "(hidden)";
 const VALUE_SECTIONS = ["data", "stringData"];
@@ -8,23 +8,44 @@ export function isSecretKind({ apiVersion, kind }: { readonly apiVersion?: Json;
   return kind === "Secret" && apiVersion === "v1";
 }
 
+const OPEN_FIELDS = ["apiVersion", "kind", "type", "immutable"];
+const OPEN_METADATA = [
+  ...SERVER_METADATA,
+  "name",
+  "generateName",
+  "namespace",
+  "labels",
+  "finalizers",
+  "ownerReferences",
+  "deletionTimestamp",
+];
+
+/** Whether this part of a Secret may be shown. A key that slipped out of `data` is still a secret, so it goes by a list. */
+export function isOpenInSecret([first = "", second = ""]: readonly string[]): boolean {
+  return first === "metadata" ? OPEN_METADATA.includes(second) : OPEN_FIELDS.includes(first);
+}
+
+/** Like kubectl, other tools keep a copy of the applied manifest in an annotation, values included. */
+function holdsManifest(annotation: string, value: Json | undefined): boolean {
+  return (
+    [LAST_APPLIED, "objectset.rio.cattle.io/applied"].includes(annotation) ||
+    /"(string)?data"\s*:/i.test(stringAt(value) ?? "")
+  );
+}
+
 /** A copy in which `mask` has replaced each of a Secret's values. Any other object comes back as it is. */
 export function maskSecret(object: JsonObject, mask: (pointer: readonly string[]) => Json = () => HIDDEN): JsonObject {
-  if (!isSecretKind(object)) return object;
-  const pointers: (readonly string[])[] = VALUE_SECTIONS.flatMap((section) =>
-    isObject(object[section]) ? Object.keys(object[section]).map((key) => [section, key]) : [[section]],
-  );
-  // Other tools keep their own copy of the applied manifest in an annotation, values included.
-  for (const [key, value] of Object.entries(objectAt(object, "metadata", "annotations"))) {
-    const holdsManifest =
-      key === LAST_APPLIED_POINTER[2] ||
-      key === "objectset.rio.cattle.io/applied" ||
-      /"(string)?data"\s*:/i.test(stringAt(value) ?? "");
-    if (holdsManifest) pointers.push(["metadata", "annotations", key]);
-  }
-  return pointers
-    .filter((pointer) => dig(object, ...pointer) !== undefined)
-    .reduce((masked, pointer) => withValue(masked, pointer, mask(pointer)), object);
+  const closed = (value: Json, pointer: readonly string[]): (readonly string[])[] => {
+    const [, section, annotation] = pointer;
+    if (isOpenInSecret(pointer)) return [];
+    if (pointer[0] === "metadata" && section === "annotations" && annotation !== undefined)
+      return holdsManifest(annotation, value) ? [pointer] : [];
+    return isObject(value)
+      ? Object.entries(value).flatMap(([key, child]) => closed(child, [...pointer, key]))
+      : [pointer];
+  };
+  const pointers = isSecretKind(object) ? closed(object, []) : [];
+  return pointers.reduce((masked, pointer) => withValue(masked, pointer, mask(pointer)), object);
 }
 
 function textsIn(value: Json | undefined): string[] {

@@ -1,11 +1,11 @@
 import { pathToFileURL } from "node:url";
+import { diffLines } from "diff";
 import { DiagnosticSeverity, type Diagnostic, type Range } from "vscode-languageserver";
 import type { Analysis } from "../analysis/analysis";
 import { SEVERITIES } from "../analysis/finding";
 import { describeIdentity } from "../analysis/identity";
 import { locateInFile, type Located, type LocatedItem } from "../analysis/report";
 import { plainText } from "../analysis/wording";
-import { editBetween } from "../manifest/edits";
 import { Lines } from "../manifest/lines";
 import type { Span } from "../manifest/source-node";
 import type { Place } from "../render/source";
@@ -29,16 +29,21 @@ export function uriOf(path: string): string {
   return pathToFileURL(path).href;
 }
 
-/** Follows a span from one text to another that was edited in one stretch. */
+/** Follows a span from one version of a text to another. */
 export function followEdit(span: Span, from: string, to: string): Span {
-  if (from === to) return span;
-  const edit = editBetween(from, to);
-  const move = (offset: number): number =>
-    offset <= edit.start
-      ? offset
-      : offset >= edit.end
-        ? offset + to.length - from.length
-        : Math.min(offset, edit.start + edit.text.length);
+  const changes = from === to ? [] : (diffLines(from, to, { maxEditLength: 1000 }) ?? []);
+  const move = (offset: number): number => {
+    let [old, now] = [0, 0];
+    for (const [index, { value, added, removed }] of changes.entries()) {
+      if (!added && offset < old + value.length) {
+        const replacement = removed ? (changes[index + 1]?.added ? changes[index + 1]?.value : "") : value;
+        return now + Math.min(offset - old, replacement?.trimEnd().length ?? 0);
+      }
+      if (!added) old += value.length;
+      if (!removed) now += value.length;
+    }
+    return offset - old + now;
+  };
   return { start: move(span.start), end: move(span.end) };
 }
 

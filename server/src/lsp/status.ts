@@ -38,7 +38,8 @@ export function statusOf(workspace: Workspace, target: Target, now: number): Sta
   const { settings, root } = workspace;
   const link = workspace.links.for(file.uri);
   const { part, checked } = file;
-  const analysis = file.itemsFor(target).find((item) => item.analysis)?.analysis;
+  const analyses = file.itemsFor(target).flatMap((item) => item.analysis ?? []);
+  const analysis = analyses.find(({ applier }) => applier.inferred) ?? analyses[0];
   const problem = part?.problem ?? part?.active?.failure;
   const state = stateOf(file, problem, link.destination.kind === "waiting");
   const options = optionsOf(settings, file.override);

@@ -1,6 +1,6 @@
 import { dig, field, isObject, stringAt, type Json, type JsonObject } from "../fields/json";
 import { readDirectives, type Directives } from "./directive";
-import { LIMITS, ReadError } from "./limits";
+import { LIMITS, ReadError, tooLarge } from "./limits";
 import { markOf, nearestNode, pointerAt, type SourceNode, type Span } from "./source-node";
 import { readTree, type Dialect } from "./source-tree";
 import { isJson, type Chunk } from "./split";
@@ -65,10 +65,7 @@ export function unparsed(document: DocumentText, { message, offset }: ReadError)
 function refuseBadText({ text, dialect, badSeparator }: Chunk): void {
   if (badSeparator) throw new ReadError("Only a comment may follow ---. Move the rest to the next line.", 0);
   if (text.length > LIMITS.documentBytes / 3 && Buffer.byteLength(text) > LIMITS.documentBytes) {
-    throw new ReadError(
-      "The document is larger than 3 MiB, the most that the API server accepts. Split it.",
-      text.search(/\S/),
-    );
+    throw tooLarge(text.search(/\S/));
   }
   if (dialect === "json") {
     if (isJson(text)) return;

@@ -6,6 +6,7 @@ export const LIMITS = {
   /** Per document, counting what aliases expand to. */
   nodes: 200_000,
   depth: 200,
+  documentsPerFile: 50_000,
 } as const;
 
 /** Why a document cannot be read. The message never quotes the text, which may be a Secret's. */
@@ -31,4 +32,8 @@ export function tooDeep(offset: number): ReadError {
     `The document is nested more than ${LIMITS.depth} levels deep. Check its brackets and indentation.`,
     offset,
   );
+}
+
+export function tooLarge(offset: number): ReadError {
+  return new ReadError("The document is larger than 3 MiB, the most that the API server accepts. Split it.", offset);
 }

@@ -22,16 +22,16 @@ export interface ManifestFile {
 export function readManifest(text: string, previous?: ManifestFile): ManifestFile {
   const lines = new Lines(text);
   const parsed = new Map<string, readonly Entry[]>();
-  if (text.length > LIMITS.fileBytes) {
-    const entry = unparsed(
-      { text, dialect: "yaml" },
-      new ReadError("The file is larger than 16 MiB. Split it into several.", 0),
-    );
+  const refuse = (excess: string): ManifestFile => {
+    const entry = unparsed({ text, dialect: "yaml" }, new ReadError(`The file ${excess}. Split it into several.`, 0));
     return { text, lines, parsed, role: entry.meantAsObject ? "manifest" : "broken", entries: [{ entry, offset: 0 }] };
-  }
+  };
+  if (text.length > LIMITS.fileBytes) return refuse("is larger than 16 MiB");
+  const chunks = splitDocuments(text);
+  if (chunks.length > LIMITS.documentsPerFile) return refuse("has more than 50,000 documents");
   const entries: Placed[] = [];
   let hasKustomization = false;
-  for (const chunk of splitDocuments(text)) {
+  for (const chunk of chunks) {
     const key = chunk.dialect === "yaml" && !chunk.badSeparator ? chunk.text : `\0${chunk.dialect}${chunk.text}`;
     // A repeated document is read again, so that every entry of a file is a distinct object.
     const known = parsed.has(key) ? undefined : previous?.parsed.get(key);

@@ -55,11 +55,12 @@ export function resolveTagged(text: string, tag: string): Scalar | undefined {
   }
 }
 
-/** The JSON key that kubectl makes of a scalar key. It prints floats with Go's `%g` at single precision. */
-export function keyText(key: Exclude<Scalar, null>, source: string): string {
+/** The JSON key that kubectl makes of a scalar key, if it can. It prints floats with Go's `%g` at single precision. */
+export function keyText(key: Exclude<Scalar, null>, source: string): string | undefined {
   if (typeof key === "string" || typeof key === "boolean") return String(key);
   if (Number.isNaN(key)) return source.toLowerCase().replace("+", "");
-  if (readInteger(source.replaceAll("_", "")) !== undefined) return String(key);
+  const integer = readInteger(source.replaceAll("_", ""));
+  if (integer !== undefined) return integer < 2n ** 63n ? String(integer) : undefined;
   const single = Math.fround(Number(key));
   if (!Number.isFinite(single)) return single > 0 ? ".inf" : "-.inf";
   if (single === 0) return source.startsWith("-") ? "-0" : "0";

@@ -10,7 +10,7 @@ import {
   type YAMLSeq,
 } from "yaml";
 import { fromInteger, isObject, setField, type Json, type JsonObject, type Scalar } from "../fields/json";
-import { LIMITS, ReadError, tooDeep, tooManyNodes } from "./limits";
+import { LIMITS, ReadError, tooDeep, tooLarge, tooManyNodes } from "./limits";
 import { keyText, resolvePlain, resolveTagged } from "./scalars";
 import type { SourceNode, Span } from "./source-node";
 import { parseSyntax } from "./syntax";
@@ -36,10 +36,20 @@ export function readTree(text: string, dialect: Dialect): SourceNode | undefined
 
 type Place = Pick<SourceNode, "head" | "dash"> | undefined;
 
+interface Anchored {
+  readonly value: Json;
+  readonly count: number;
+  readonly characters: number;
+  readonly height: number;
+}
+
 class TreeBuilder {
   /** An anchor maps to undefined while its own value is being read. */
-  private readonly anchors = new Map<string, { value: Json; size: number } | undefined>();
+  private readonly anchors = new Map<string, Anchored | undefined>();
+  // These count what aliases expand to, since everything after the reader meets the expanded value.
   private count = 0;
+  private characters = 0;
+  private deepest = 0;
 
   constructor(
     private readonly text: string,
@@ -49,9 +59,9 @@ class TreeBuilder {
 
   build(node: ParsedNode, place: Place, depth: number, inFlow: boolean): SourceNode {
     const start = this.offsetOf(node.range[0]);
-    const countBefore = this.count++;
-    if (this.count > LIMITS.nodes) throw tooManyNodes(start);
-    if (depth > LIMITS.depth) throw tooDeep(start);
+    const { count, characters, deepest } = this;
+    this.deepest = depth;
+    this.spend({ count: 1, characters: isScalar(node) ? node.source.length : 0, height: 0 }, depth, start);
     const anchor = isAlias(node) ? undefined : node.anchor;
     if (anchor !== undefined) {
       if (!/^[\w-]+$/.test(anchor))
@@ -59,7 +69,15 @@ class TreeBuilder {
       this.anchors.set(anchor, undefined);
     }
     const { value, style, children, end } = this.content(node, depth, inFlow);
-    if (anchor !== undefined) this.anchors.set(anchor, { value, size: this.count - countBefore });
+    if (anchor !== undefined) {
+      this.anchors.set(anchor, {
+        value,
+        count: this.count - count,
+        characters: this.characters - characters,
+        height: this.deepest - depth,
+      });
+    }
+    this.deepest = Math.max(deepest, this.deepest);
     return {
       value,
       style,
@@ -76,7 +94,7 @@ class TreeBuilder {
     inFlow: boolean,
   ): Pick<SourceNode, "value" | "style" | "children"> & { end: number } {
     const { start, end } = this.span(node);
-    if (isAlias(node)) return { value: this.aliased(node, start), style: "alias", children: NO_CHILDREN, end };
+    if (isAlias(node)) return { value: this.aliased(node, depth, start), style: "alias", children: NO_CHILDREN, end };
     if (isScalar(node)) {
       const value = this.scalar(node, inFlow);
       if (Number.isNaN(value)) throw new ReadError("JSON has no infinity or NaN. Quote the value.", start);
@@ -95,7 +113,16 @@ class TreeBuilder {
     return { start: this.offsetOf(node.range[0]), end: this.offsetOf(node.range[1]) };
   }
 
-  private aliased(alias: Alias, offset: number): Json {
+  private spend({ count, characters, height }: Omit<Anchored, "value">, depth: number, offset: number): void {
+    this.count += count;
+    this.characters += characters;
+    this.deepest = Math.max(this.deepest, depth + height);
+    if (this.count > LIMITS.nodes) throw tooManyNodes(offset);
+    if (this.characters > LIMITS.documentBytes) throw tooLarge(offset);
+    if (this.deepest > LIMITS.depth) throw tooDeep(offset);
+  }
+
+  private aliased(alias: Alias, depth: number, offset: number): Json {
     const target = this.anchors.get(alias.source);
     if (!target) {
       const cause = this.anchors.has(alias.source)
@@ -103,8 +130,7 @@ class TreeBuilder {
         : "has no anchor before it in this document";
       throw new ReadError(`This alias ${cause}. Define the anchor first, or quote a value that starts with *.`, offset);
     }
-    this.count += target.size;
-    if (this.count > LIMITS.nodes) throw tooManyNodes(offset);
+    this.spend(target, depth, offset);
     return target.value;
   }
 
@@ -170,7 +196,9 @@ class TreeBuilder {
     if (typeof value === "object") {
       throw new ReadError("A key must be text, not null, a list or a map. Quote it.", this.offsetOf(node.range[0]));
     }
-    return keyText(value, isScalar(node) ? node.source : String(value));
+    const text = keyText(value, isScalar(node) ? node.source : String(value));
+    if (text === undefined) throw new ReadError("This number is too large for a key. Quote it.", this.offsetOf(node.range[0]));
+    return text;
   }
 }
 

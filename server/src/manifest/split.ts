@@ -1,3 +1,4 @@
+import { LIMITS } from "./limits";
 import type { Dialect } from "./source-tree";
 import { endOfFlow } from "./syntax";
 
@@ -25,7 +26,7 @@ function leadingJson(text: string, from: number): Chunk[] {
   const chunks: Chunk[] = [];
   const opening = /\s*\{/y;
   opening.lastIndex = from;
-  while (opening.test(text)) {
+  while (chunks.length <= LIMITS.documentsPerFile && opening.test(text)) {
     const offset = opening.lastIndex - 1;
     const length = endOfFlow(text.slice(offset), 0);
     const candidate = length === undefined ? "" : text.slice(offset, offset + length);
@@ -52,7 +53,11 @@ function yamlChunks(text: string, from: number): Chunk[] {
   const cut = (end: number): void => {
     chunks.push({ offset, text: text.slice(offset, end), dialect: "yaml", badSeparator });
   };
-  for (let dashes = nextDashes(text, from, true); dashes >= 0; dashes = nextDashes(text, dashes + 3, false)) {
+  for (
+    let dashes = nextDashes(text, from, true);
+    dashes >= 0 && chunks.length <= LIMITS.documentsPerFile;
+    dashes = nextDashes(text, dashes + 3, false)
+  ) {
     cut(dashes);
     const lineEnd = text.indexOf("\n", dashes);
     badSeparator = !/^\s*(#|$)/.test(text.slice(dashes + 3, lineEnd < 0 ? undefined : lineEnd));

@@ -25,15 +25,18 @@ export function parseSyntax(text: string): Syntax {
   }
 }
 
-const SEPARATORS = new Set([",", "-", ":", "[", "{"]);
+// Each value follows at most one colon and one of the others.
+const ITEM_MARKS = new Set([",", "-", "?", "[", "{"]);
 
 function compose(text: string): Document.Parsed | undefined {
   const parser = new Parser();
   // Limits are held while lexing, before a huge or deep document has cost time or stack.
   function* tokens(): ReturnType<Parser["parse"]> {
-    let separators = 0;
+    let [items, colons] = [0, 0];
     for (const lexeme of new Lexer().lex(text)) {
-      if (SEPARATORS.has(lexeme) && ++separators > 2 * LIMITS.nodes) throw tooManyNodes(parser.offset);
+      if (lexeme === ":") colons++;
+      else if (ITEM_MARKS.has(lexeme)) items++;
+      if (Math.max(items, colons) > LIMITS.nodes) throw tooManyNodes(parser.offset);
       if (parser.stack.length > LIMITS.depth + 2) throw tooDeep(parser.offset);
       yield* parser.next(lexeme);
     }

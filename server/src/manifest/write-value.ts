@@ -3,12 +3,13 @@ import { stringifyJson, type Json } from "../fields/json";
 import { resolvePlain } from "./scalars";
 import type { SourceNode } from "./source-node";
 
+/** Text to kubectl, but a time of day, a date or a number to other YAML readers. */
+const NOT_TEXT_ELSEWHERE = /^\d+(:\d+)+(\.\d*)?$|^\d{4}-\d\d?-\d\d?|^\d*e[-+]?\d+$|^\.$/i;
+
 /** Whether the text, unquoted, is the same string to kubectl and to other YAML readers, in any position. */
 function isSafePlain(text: string): boolean {
   return (
-    /^[\w/][\w./@+=-]*(?::[\w./@+=-]+)*$/.test(text) &&
-    resolvePlain(text) === text &&
-    !/^[\d:.-]+$|^\d+e\d+$/i.test(text)
+    /^[\w/][\w./@+=-]*(?::[\w./@+=-]+)*$/.test(text) && resolvePlain(text) === text && !NOT_TEXT_ELSEWHERE.test(text)
   );
 }
 
@@ -37,7 +38,13 @@ export function blockYaml(value: Json, sortMapEntries = false): string {
     Scalar(_key, node) {
       const text = node.value;
       if (typeof text !== "string") return;
-      if (!isPrintable(text) || resolvePlain(text) !== text || text === "<<" || /^\s|^[\d:.-]+$/.test(text))
+      if (
+        !isPrintable(text) ||
+        resolvePlain(text) !== text ||
+        text === "<<" ||
+        /^\s/.test(text) ||
+        NOT_TEXT_ELSEWHERE.test(text)
+      )
         node.type = "QUOTE_DOUBLE";
     },
   });

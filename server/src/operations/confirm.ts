@@ -64,7 +64,8 @@ export async function confirm(cluster: LiveCluster, predicted: Analysis): Promis
       ...local.findings,
       finding("unknown", "", NAME_POINTER, `The server gave no dry run, so this is only the local prediction. ${why}`),
     ]);
-    return { analysis: { ...local, findings, verdict: verdictOf(findings, "unknown") }, failure: answer };
+    const failure = local.findings.length === 0 ? answer : undefined;
+    return { analysis: { ...local, findings, failure, verdict: verdictOf(findings, "unknown") }, failure: answer };
   }
   return { analysis: reconcile(local, scene, answer), answer };
 }
@@ -117,8 +118,8 @@ function overwritten({ target, manifest, applier }: Scene, result: JsonObject | 
   const changed = unionOf([changedPaths(target.live, result, type), removedPaths(target.live, result, type)]);
   const isSet = (path: Path): boolean =>
     !samePath(path, LAST_APPLIED_PATH) && (valueAt(manifest, type, path) ?? null) !== null;
-  return target.owners
-    .filter(({ manager }) => manager !== applier.manager)
+  return recordedOwners(target.live)
+ .filter(({ manager }) => manager !== applier.manager)
     .flatMap(({ manager, fields }) =>
       members(intersection(changed, fields))
         .filter(isSet)

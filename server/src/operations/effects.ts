@@ -2,8 +2,7 @@ import { listOf, ownerLabel } from "../analysis/wording";
 import { has, members, sameSet, unionOf } from "../fields/field-set";
 import { dig, equal, withoutField, withValue, type JsonObject } from "../fields/json";
 import {
-  LAST_APPLIED_POINTER,
-  ownsOnlyStatus,
+  LAST_APPLIED_POINTER, ownerKey, ownsOnlyStatus,
   recordedOwners,
   withoutServerMetadata,
   type Owner,
@@ -16,10 +15,6 @@ import { blockYaml } from "../manifest/write-value";
 export function withoutNoise(object: JsonObject, hasStatusSubresource: boolean): JsonObject {
   const bare = withoutServerMetadata(hasStatusSubresource ? withValue(object, ["status"], undefined) : object);
   return dig(bare, ...LAST_APPLIED_POINTER) === undefined ? bare : withoutField(bare, LAST_APPLIED_POINTER);
-}
-
-function ownerKey({ manager, operation, subresource, apiVersion }: Owner): string {
-  return [manager, operation, subresource, operation === "Update" ? apiVersion : ""].join("\n");
 }
 
 export function sameOwners(a: readonly Owner[], b: readonly Owner[]): boolean {

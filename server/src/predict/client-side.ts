@@ -13,6 +13,7 @@ import {
 import {
   equal,
   isEmptyCollection,
+  isZero,
   objectAt,
   stringAt,
   stringifyJson,
@@ -22,19 +23,23 @@ import {
 import {
   IDENTITY,
   LAST_APPLIED_PATH,
-  LAST_APPLIED_POINTER,
-  withoutServerMetadata,
+  LAST_APPLIED_POINTER, recordedVersions, withoutServerMetadata,
   type Owner,
 } from "../fields/managed-fields";
-import { samePath, type Path } from "../fields/path";
+import { fieldPath, samePath, startsWith, type Path } from "../fields/path";
 import { reach, valueAt } from "../fields/typed-value";
 import { changedPaths, removedPaths } from "./compare";
 import { lastApplied } from "./last-applied";
 import { clashesAmong, type Prediction, type Target } from "./prediction";
 import { doubtAboutVersions } from "./server-side";
-import { isZero, storesAs, withDefaults } from "./stored-form";
+import { storesAs, withDefaults } from "./stored-form";
 import { threeWayMerge } from "./three-way";
 import { findProblems, preconditionProblems } from "./validate";
+
+/** Even in a custom resource, metadata passes through a Go type. */
+function isMetadata(path: Path): boolean {
+  return startsWith(path, fieldPath("metadata"));
+}
 
 /** The manifest as kubectl records it in the annotation. */
 function recordedForm(written: JsonObject): JsonObject {
@@ -77,20 +82,21 @@ export function predictClientSide(written: JsonObject, target: Target, manager: 
     const sent = reach(result, type, path);
     const stored = valueAt(live, type, path);
     const isEntry = reach(result, type, path.slice(0, -1)).type.map?.entries !== undefined;
-    return (stored === undefined && isEntry) || !storesAs(sent.value, stored, sent.type, custom);
+    return (stored === undefined && isEntry) || !storesAs(sent.value, stored, sent.type, custom && !isMetadata(path));
   };
   const changed = setOf(...members(difference(changedPaths(live, result, type), IDENTITY)).filter(reallyChanges));
   const removed = removedPaths(live, result, type);
-  const rivals = target.owners.filter((owner) => owner.manager !== manager);
+  // Only an apply makes up an owner for an object that has none recorded.
+  const rivals = recordedVersions(live).length > 0 ? target.owners.filter((owner) => owner.manager !== manager) : [];
   const inFile = (path: Path): boolean =>
-    !samePath(path, LAST_APPLIED_PATH) && valueAt(manifest, type, path) !== undefined;
+    !samePath(path, LAST_APPLIED_PATH) && valueAt(written, type, path) !== undefined;
   const overwritten = setOf(...members(changed).filter(inFile));
 
   const rivalFields = unionOf(rivals.map((rival) => rival.fields));
   // `retainKeys` also clears what no file ever held. Unless a rival owns that, it is a default and comes back.
   const isLost = (path: Path): boolean => {
     const { value, type: lostType } = reach(live, type, path);
-    if (!custom && (isEmptyCollection(value) || value === null)) return false;
+    if ((!custom || isMetadata(path)) && (isEmptyCollection(value) || value === null)) return false;
     if (valueAt(original, type, path) !== undefined || valueAt(manifest, type, path) === null) return true;
     const parent = valueAt(result, type, path.slice(0, -1));
     if (Array.isArray(parent)) return true;

@@ -32,7 +32,7 @@ export function migrationLosses(manifest: JsonObject, target: Target, outcome: O
   const heir = fieldsOf([...absorbed, ...outcome.owners.filter((owner) => isApplierEntry(owner, manager))]);
   const others = fieldsOf(outcome.owners.filter((owner) => !absorbed.includes(owner)));
   const kept = unionOf([claimedBy(manifest, type), others, setOf(LAST_APPLIED_PATH)]);
-  return topMembers(doomedPaths(outcome.result, type, heir, kept)).filter((path) => {
+  return topMembers(doomedPaths(outcome.result, type, heir, [kept])).filter((path) => {
     const written = valueAt(original, type, path) ?? null;
     return written !== null && !isEmptyCollection(written);
   });

@@ -52,7 +52,12 @@ export function predictServerSide(written: JsonObject, target: Target, manager: 
   const rivals = target.owners.filter((owner) => owner !== mine);
 
   const merged = merge(live, manifest, type);
-  const doomed = doomedPaths(merged, type, previous, unionOf([claimed, ...rivals.map((rival) => rival.fields)]));
+  const holders = [{ apiVersion, fields: claimed }, ...rivals];
+  const versions = new Set([mine?.apiVersion ?? apiVersion, ...holders.map((holder) => holder.apiVersion)]);
+  const kept = Array.from(versions, (version) =>
+    unionOf(holders.filter((holder) => holder.apiVersion === version).map(({ fields }) => fields)),
+  );
+  const doomed = doomedPaths(merged, type, previous, kept);
   const result = without(merged, type, doomed) as JsonObject;
   const undeclared = undeclaredInOtherVersions(result, manifest, target, apiVersion);
   if (undeclared.length > 0) return { kind: "invalid", problems: undeclared };
@@ -67,7 +72,8 @@ export function predictServerSide(written: JsonObject, target: Target, manager: 
 
   const applied = difference(claimed, IDENTITY);
   const stored = target.hasStatusSubresource ? withValue(result, ["status"], live.status) : result;
-  const removals = topMembers(doomed).filter((path) => valueAt(live, type, path) !== undefined);
+  // A map that the manifest still names can go along with its last content; it is that content which is lost.
+  const removals = topMembers(difference(doomed, claimed)).filter((path) => valueAt(live, type, path) !== undefined);
   return {
     kind: "merged",
     clashes: clashesAmong(rivals, (rival) => difference(takenFrom(rival), excused)),

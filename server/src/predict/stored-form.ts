@@ -3,6 +3,7 @@ import {
   field,
   isEmptyCollection,
   isObject,
+  isZero,
   setField,
   stringAt,
   type Json,
@@ -10,11 +11,6 @@ import {
 } from "../fields/json";
 import { defaultOf, FREE_FORM, typeOfKey, type MergeType } from "../fields/merge-type";
 import { sameQuantity } from "../fields/quantity";
-
-/** Go leaves these out when it stores a built-in kind. */
-export function isZero(value: Json | undefined): boolean {
-  return value === null || value === false || value === 0 || value === "" || isEmptyCollection(value);
-}
 
 /** Built-in kinds publish few defaults as data, but their descriptions name most of them. */
 export function isKnownDefault(value: Json, type: MergeType, custom: boolean): boolean {
@@ -32,6 +28,7 @@ export function isKnownDefault(value: Json, type: MergeType, custom: boolean): b
 export function storesAs(sent: Json | undefined, stored: Json | undefined, type: MergeType, custom: boolean): boolean {
   if (sent === undefined) return stored === undefined || isKnownDefault(stored, type, custom);
   if (stored === undefined) return !custom && isZero(sent);
+  if (stored === null && !custom) return isZero(sent);
   if (Array.isArray(sent) && Array.isArray(stored)) {
     const items = type.list?.items ?? FREE_FORM;
     return sent.length === stored.length && sent.every((item, i) => storesAs(item, stored[i], items, custom));

@@ -1,0 +1,25 @@
+import { expect } from "vitest";
+import { runDifferential } from "../differential/differential";
+import { test } from "../support/fixtures";
+
+test("generated histories give the server's answer", async ({ box }) => {
+  const tally = await runDifferential(box, { seed: 1001, runs: 900, crds: 6 });
+  expect(tally.total).toBe(900);
+  expect(tally.conflict / tally.total).toBeGreaterThanOrEqual(0.25);
+  expect(tally.unknown / tally.total).toBeLessThanOrEqual(0.02);
+  expect(Math.min(tally.overwrite, tally.invalid, tally.create, tally["with-removals"])).toBeGreaterThan(0);
+});
+
+test("the comparison fails, and shrinks, when atomic maps are taken for granular ones", async ({ box }) => {
+  const run = runDifferential(box, {
+    seed: 1002,
+    runs: 900,
+    crds: 1,
+    tamper(viewer) {
+      const read = viewer.definitions.bind(viewer);
+      viewer.definitions = async (...args) =>
+        JSON.parse(JSON.stringify(await read(...args)).replaceAll('"x-kubernetes-map-type":"atomic"', '"ignored":0'));
+    },
+  });
+  await expect(run).rejects.toThrow(/Disagreement with seed 1002, shrunk [1-9]/);
+});

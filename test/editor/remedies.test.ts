@@ -1,0 +1,218 @@
+import { afterAll, expect } from "vitest";
+import { editorSuite, test } from "../support/editor-suite";
+import { autoscaler, configMap, deployment, imageOf } from "../support/objects";
+import { eventually } from "../support/process";
+import { FaultProxy } from "../support/proxy";
+
+let proxy: FaultProxy;
+const suite = editorSuite(async (box) => {
+  proxy = await FaultProxy.start(box.info);
+  box.configure({ server: proxy.url });
+  await box.kubectl("config set-context prod-eu --cluster=local --user=admin --namespace=" + box.namespace);
+  for (const name of ["takeover", "release", "migrate", "retire", "secret", "confirm", "protected", "race"])
+    box.write(`${name}.yaml`, "");
+  for (let i = 0; i < 6; i++) box.write(`many/map-${i}.yaml`, configMap({ n: "1" }, `map-${i}`));
+  return { settings: { "fieldwise.fieldManager": "ci", "fieldwise.protectedContexts": ["prod-*"] } };
+});
+
+afterAll(() => proxy?.close());
+
+async function open(name: string, object: object) {
+  await suite.editor.reset();
+  await suite.editor.open(suite.box.write(`${name}.yaml`, object));
+  await suite.editor.lens(" as ci").waitFor();
+}
+
+/** Runs an action twice: cancelled, it must leave the object as it was; confirmed, it returns the dialog's text. */
+async function cancelThenConfirm(object: object, button: string, start: () => Promise<unknown>): Promise<string> {
+  const before = await suite.box.live(object);
+  await start();
+  await suite.editor.answer("Cancel");
+  await suite.editor.page.locator(".monaco-diff-editor").waitFor({ state: "detached" });
+  expect(await suite.box.live(object)).toEqual(before);
+  await start();
+  await suite.editor.diffText();
+  await suite.editor.screenshot(button.toLowerCase());
+  const asked = await suite.editor.answer(button);
+  await suite.editor.toast("updated");
+  return asked;
+}
+
+test("take over one field, told who writes it back", async () => {
+  const { editor, box } = suite;
+  const web = deployment({ name: "takeover" });
+  await box.apply(web, "ci");
+  await box.autoscale(web, 10);
+  await open("takeover", web);
+  const asked = await cancelThenConfirm(web, "Apply", () => editor.quickFix("replicas", "Take over replicas"));
+  expect(asked).toContain('"kube-controller-manager" will write it back');
+  expect((await box.live(web)).spec.replicas).toBe(2);
+});
+
+test("with several conflicts, each must be ticked, and one fix mends all of a manager's", async () => {
+  const { editor, box } = suite;
+  const web = deployment({ name: "takeover" });
+  await box.patch(web, "kubectl-edit", {
+    spec: deployment({ name: "takeover", replicas: 4, image: "example.com/web:hotfix" }).spec,
+  });
+  await editor.lens("2 conflicts").waitFor();
+  await editor.quickFix("replicas", "Take over replicas");
+  await editor.row(".image").waitFor();
+  await editor.page.keyboard.press("Enter");
+  await editor.toast("Nothing was written");
+  expect((await box.live(web)).spec.replicas).toBe(4);
+  await editor.quickFix("replicas", 'Fix all 2 conflicts with "kubectl-edit": use the live values');
+  await editor.lens("no conflicts").waitFor();
+  expect(await editor.text()).toMatch(/replicas: 4[^]*web:hotfix/);
+});
+
+test("release replicas before they leave the file", async () => {
+  const { editor, box } = suite;
+  const web = deployment({ name: "release", replicas: 5 });
+  await box.apply(web, "ci");
+  await box.apply(autoscaler("release"), "ci");
+  await open("release", web);
+  expect(await editor.showFixes("replicas", "Release replicas")).toHaveLength(1);
+  await cancelThenConfirm(web, "Release", () => editor.quickFix("replicas", "Release replicas"));
+  await editor.lens("unchanged as ci").waitFor();
+  expect(await editor.text()).not.toContain("replicas");
+  expect([(await box.live(web)).spec.replicas, await box.owners(web, "spec", "replicas")]).toEqual([5, []]);
+});
+
+test("release a field that is picked from the palette", async () => {
+  const { editor, box } = suite;
+  await editor.command("Notifications: Clear All Notifications");
+  await editor.command("Fieldwise: Release a Field");
+  await editor.row(".image").click();
+  await editor.answer("Release");
+  await editor.toast("updated");
+  expect(
+    await box.owners(
+      deployment({ name: "release" }),
+      "spec",
+      "template",
+      "spec",
+      "containers",
+      'k:{"name":"web"}',
+      "image",
+    ),
+  ).toEqual([]);
+});
+
+test("migrate from client-side apply", async () => {
+  const { editor, box } = suite;
+  const map = configMap({ level: "info" }, "migrate");
+  await box.kubectl("apply -f -", map);
+  await open("migrate", configMap({ level: "debug" }, "migrate"));
+  await cancelThenConfirm(map, "Migrate", () => editor.quickFix("level", "Migrate from client-side apply"));
+  await editor.squiggles("error").waitFor({ state: "detached" });
+  expect([(await box.live(map)).data, await box.owners(map)]).toEqual([{ level: "info" }, ["ci"]]);
+});
+
+test("retire the manager that keeps a dropped field alive, then extract", async () => {
+  const { editor, box } = suite;
+  const map = configMap({ level: "info", legacy: "yes" }, "retire");
+  await box.apply(map, "old-ci");
+  await box.apply(map, "ci");
+  await open("retire", configMap({ level: "info" }, "retire"));
+  await cancelThenConfirm(map, "Retire", () => editor.quickFix(/^data$/, 'Retire "old-ci" into "ci"'));
+  await editor.lens("1 removal").waitFor();
+  expect([(await box.live(map)).data, await box.owners(map)]).toEqual([map.data, ["ci"]]);
+
+  await editor.command("Fieldwise: Extract");
+  await editor.row("Apply, ").click();
+  await eventually(async () => expect(await editor.text()).toContain('legacy: "yes"'));
+});
+
+test("the diff of a Secret hides its values", async () => {
+  const { editor, box } = suite;
+  const secret = (password: string) => ({
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name: "login" },
+    data: { password: btoa(password) },
+  });
+  await box.apply(secret("old-planted"), "ci");
+  await open("secret", secret("new-planted"));
+  await editor.lens("Diff").click();
+  expect(await editor.diffText()).toContain("password: (hidden, after)");
+  expect(await editor.page.locator(".monaco-diff-editor").innerText()).not.toMatch(/b2xkLXBs|bmV3LXBs|planted/);
+});
+
+test("Confirm with Server puts what only the server knows on its line", async () => {
+  const { editor, box } = suite;
+  const web = deployment({ name: "confirm" });
+  await box.apply(web, "ci");
+  web.spec.selector.matchLabels.app = web.spec.template.metadata.labels.app = "other";
+  await open("confirm", web);
+  await editor.command("Fieldwise: Confirm with Server");
+  await editor.toast("The server's dry run: 1 error");
+  expect(await editor.hover("selector", "immutable")).toContain("The server refuses spec.selector");
+});
+
+test("a change after the preview asks again", async () => {
+  const { editor, box } = suite;
+  const web = deployment({ name: "race", container: { args: ["--old"] } });
+  await box.apply(web, "ci");
+  await open("race", deployment({ name: "race", image: "example.com/web:2" }));
+  await editor.lens("Apply").click();
+  await editor.dialog.waitFor();
+  await box.apply(deployment({ name: "race", image: "example.com/web:3", container: { args: ["--old"] } }), "ci");
+  await editor.dialog.getByRole("button", { name: "Apply", exact: true }).click();
+  await editor.dialog.getByText("changed on the cluster after the last preview").waitFor();
+  expect(imageOf(await box.live(web))).toBe("example.com/web:3");
+  await editor.answer("Apply");
+  await eventually(async () => expect(imageOf(await box.live(web))).toBe("example.com/web:2"));
+});
+
+test("a folder is applied with progress, and Cancel says what was written", async () => {
+  const { editor, box } = suite;
+  await editor.reset();
+  let goOn = () => {};
+  proxy.intercept = ({ isWrite, url }) =>
+    isWrite && url.includes("map-2") && new Promise<void>((resolve) => (goOn = resolve));
+  await editor.page.locator(".explorer-folders-view .monaco-list-row", { hasText: "many" }).click({ button: "right" });
+  await eventually(async () => {
+    await editor.page
+      .getByRole("menuitem", { name: "Apply Folder with Fieldwise" })
+      .click({ timeout: 2000, delay: 100 })
+      .catch(() => {});
+    await editor.dialog.waitFor({ timeout: 2000 });
+  });
+  expect(await editor.answer("Apply")).toContain("Apply 6 objects");
+  await editor.toast("map-2");
+  await editor.screenshot("progress");
+  await editor.page.locator(".notification-toast").getByRole("button", { name: "Cancel" }).click();
+  // The click has to reach the language server before the held write is answered.
+  await editor.page.waitForTimeout(1500);
+  goOn();
+  await editor.toast("3 of 6 objects written");
+  const exist = await Promise.all(
+    [0, 1, 2, 3, 4, 5].map(async (i) => (await box.live(configMap({}, `map-${i}`))) !== undefined),
+  );
+  expect(exist).toEqual([true, true, true, false, false, false]);
+});
+
+test("a protected context wants its name typed, even for a clean update", async () => {
+  const { editor, box } = suite;
+  const map = configMap({ level: "info" }, "protected");
+  await box.apply(map, "ci");
+  await open("protected", configMap({ level: "debug" }, "protected"));
+  await editor.command("Fieldwise: Switch Context");
+  await editor.row("prod-eu").click();
+  await editor.status("prod-eu · ci · no conflicts").waitFor();
+  const type = async (text: string) => {
+    await editor.lens("Apply").click();
+    await editor.answer("Apply");
+    await editor.page.locator(".quick-input-box input").fill(text);
+    await editor.page.keyboard.press("Enter");
+  };
+  await type("prod");
+  await editor.page.locator(".quick-input-message", { hasText: "exactly" }).waitFor();
+  await editor.page.keyboard.press("Escape");
+  await editor.page.locator(".monaco-diff-editor").waitFor({ state: "detached" });
+  expect((await box.live(map)).data.level).toBe("info");
+  await type("prod-eu");
+  await editor.toast("updated");
+  expect((await box.live(map)).data.level).toBe("debug");
+});

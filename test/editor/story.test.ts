@@ -1,0 +1,133 @@
+import { expect } from "vitest";
+import { editorSuite, test } from "../support/editor-suite";
+import { configMap, IMAGE, imageOf } from "../support/objects";
+import { eventually } from "../support/process";
+import { exampleText, playStory } from "../support/story";
+
+let web: any;
+const suite = editorSuite(async (box) => {
+  web = await playStory(box);
+  // Without the comment, the deployer has to be inferred.
+  box.write(
+    "web.yaml",
+    exampleText()
+      .replace(/^#.*\n/, "")
+      .replace("1.5.0", "1.4.0"),
+  );
+  box.write(
+    "settings.yaml",
+    "# fieldwise: manager=ci\n# an ordinary comment\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\ndata:\n  level: info\n  colour: blue\n",
+  );
+}, "shop");
+
+test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas", async () => {
+  const { editor, box } = suite;
+  await editor.open("web.yaml");
+  await editor.squiggles("error").waitFor();
+  await editor.typeValue("image", "1.4.0", "1.5.0");
+  await editor.status("admin · ci · 1 conflict").waitFor();
+
+  await editor.lens("Apply").click();
+  expect(await editor.toast("Nothing was written")).toContain("replicas conflicts");
+  expect(imageOf(await box.live(web))).toBe("example.com/shop/web:1.4.0");
+  await editor.command("Notifications: Clear All Notifications");
+
+  const hover = await editor.hover("replicas", "Owned by");
+  expect(hover).toMatch(/kube-controller-manager.*HorizontalPodAutoscaler\s+Update through scale/);
+  expect(hover).toContain("File: 2 · Live: 10");
+  await editor.screenshot("conflict", { forDocs: true });
+
+  expect(await editor.hover("image", "Owned by")).toMatch(/Apply, .* ago/);
+
+  await editor.showFixes("replicas", "Use the live value of replicas: 10");
+  await editor.screenshot("quick-fixes");
+  await editor.quickFix("replicas", "Remove replicas from the file");
+  await editor.squiggles("error").waitFor({ state: "detached" });
+  expect(await editor.text()).not.toContain("replicas");
+
+  await editor.lens("no conflicts").waitFor();
+  await editor.lens("Apply").click();
+  expect(await editor.diffText()).toContain("web:1.5.0");
+  await editor.screenshot("first-write");
+  const asked = await editor.answer("Apply");
+  expect(asked).toContain('Apply Deployment/web in shop as "ci" in context "admin"?');
+  expect(asked).toContain("first write to https://127.0.0.1");
+  expect(asked).toContain("a name taken from the live object");
+  await editor.toast("updated");
+
+  const live = await box.live(web);
+  expect([imageOf(live), live.spec.replicas]).toEqual(["example.com/shop/web:1.5.0", 10]);
+  expect(await box.owners(web)).toEqual(["ci", "kube-controller-manager"]);
+});
+
+test("after that, a clean update is one click on the title button", async () => {
+  const { editor, box } = suite;
+  await editor.typeValue("image", "1.5.0", "1.6.0");
+  await editor.page.locator(".editor-actions").getByRole("button", { name: "Apply" }).click();
+  await eventually(async () => expect(imageOf(await box.live(web))).toBe("example.com/shop/web:1.6.0"));
+  expect(await editor.dialog.count()).toBe(0);
+});
+
+test("a second pipeline that changes the image is refused, and check says so", async () => {
+  const { box } = suite;
+  box.write("second.yaml", exampleText().replace("  replicas: 2\n", "").replace("1.5.0", "2.0.0"));
+  await expect(box.kubectl("apply --server-side --field-manager=second -f second.yaml")).rejects.toThrow(
+    'conflict with "ci"',
+  );
+  const { code, brief } = await box.check("second.yaml --field-manager second");
+  expect([code, brief]).toEqual([1, [`conflict ${IMAGE} ci`]]);
+  expect((await box.fieldwise("apply second.yaml --field-manager second --yes")).code).toBe(1);
+  expect(imageOf(await box.live(web))).toBe("example.com/shop/web:1.6.0");
+});
+
+test("a change on the cluster moves the squiggle without an edit", async () => {
+  const { editor, box } = suite;
+  await box.kubectl("set image deployment/web web=example.com/shop/web:hotfix");
+  await editor.squiggles("error").waitFor();
+  await editor.quickFix("image", "Use the live value");
+  await editor.squiggles("error").waitFor({ state: "detached" });
+  expect(await editor.text()).toContain("image: example.com/shop/web:hotfix");
+});
+
+test("a new object and a removal always ask, and Cancel writes nothing", async () => {
+  const { editor, box } = suite;
+  const settings = configMap({});
+  await editor.reset();
+  await editor.open("settings.yaml");
+  await editor.command("Fieldwise: Apply");
+  expect(await editor.answer("Cancel")).toContain('Creates ConfigMap/settings in namespace "shop"');
+  expect(await box.live(settings)).toBeUndefined();
+  await editor.lens("Apply").click();
+  await editor.answer("Review the Diff");
+  expect(await editor.diffText()).toContain("colour: blue");
+  await editor.page.locator(".notification-toast").getByRole("button", { name: "Apply", exact: true }).click();
+  await editor.toast("created");
+
+  await editor.clickOn("colour");
+  await editor.page.keyboard.press("Control+Shift+K");
+  await editor.squiggles("warning").waitFor();
+  await editor.lens("Apply").click();
+  expect(await editor.answer("Apply")).toContain("Deletes or resets .data.colour");
+  await eventually(async () => expect((await box.live(settings)).data).toEqual({ level: "info" }));
+});
+
+test("the fieldwise comment is coloured unlike other comments", async () => {
+  const colourOf = (text: string) =>
+    suite.editor.code
+      .locator(".view-line span span", { hasText: text })
+      .first()
+      .evaluate((span) => getComputedStyle(span).color);
+  const colours = await Promise.all(["fieldwise:", "manager", "ordinary"].map(colourOf));
+  expect(new Set(colours).size).toBe(3);
+});
+
+test("the status item switches the context for Fieldwise alone", async () => {
+  const { editor, box } = suite;
+  await editor.status("admin").click();
+  await editor.row("viewer").click();
+  await editor.status("viewer · ci").waitFor();
+  expect((await box.kubectl("config current-context")).trim()).toBe("admin");
+  await editor.typeValue("level", "info", "debug");
+  await editor.lens("Apply").click();
+  expect(await editor.toast("may not patch")).toContain("Nothing was written");
+});

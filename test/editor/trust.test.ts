@@ -1,0 +1,66 @@
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { editorSuite, test } from "../support/editor-suite";
+import { configMap } from "../support/objects";
+import { writeFiles } from "../support/process";
+
+const suite = editorSuite(async (box) => {
+  const credential = JSON.stringify({ status: { token: box.info.tokens.admin } });
+  const tripwire = (name: string, then: string) => `#!/bin/sh\ntouch "${join(box.home, `${name}-ran`)}"\n${then}\n`;
+  writeFiles(box.home, { "bin/sign-in": tripwire("login", `echo '${credential}'`), tool: tripwire("tool", "exit 1") });
+  await box.kubectl(
+    `config set-credentials sso --exec-command=${join(box.home, "bin/sign-in")} --exec-api-version=client.authentication.k8s.io/v1beta1`,
+  );
+  await box.kubectl("config set-context admin --user=sso");
+  await box.apply(configMap({ level: "debug" }), "platform");
+  box.write("settings.yaml", configMap({ level: "info" }));
+  box.write(
+    ".vscode/settings.json",
+    JSON.stringify({
+      "fieldwise.context": "viewer",
+      "fieldwise.connect": "always",
+      "fieldwise.kubeconfig": "/nowhere",
+    }),
+  );
+  cpSync("examples", join(box.cwd, "examples"), { recursive: true });
+  const tool = join(box.home, "tool");
+  // The kubeconfig is named only where the Kubernetes extension keeps it.
+  const settings = {
+    "vs-kubernetes": { "vs-kubernetes.kubeconfig": box.kubeconfig },
+    "fieldwise.helmPath": tool,
+    "fieldwise.kustomizePath": tool,
+  };
+  return { trusted: false, settings, env: { ...box.env, KUBECONFIG: join(box.home, "missing") } };
+});
+const ran = (name: string) => existsSync(join(suite.box.home, `${name}-ran`));
+
+test("a workspace chooses neither context nor credentials, and a sign-in waits for a click", async () => {
+  const { editor } = suite;
+  await editor.open("settings.yaml");
+  await editor.status("admin · kubectl · click to connect").waitFor();
+  expect(ran("login")).toBe(false);
+  await editor.status("click to connect").click();
+  await editor.status("admin · platform · no conflicts").waitFor();
+  expect(ran("login")).toBe(true);
+});
+
+test("an untrusted workspace gets no writes", async () => {
+  const { editor, box } = suite;
+  await editor.lens("Diff").waitFor();
+  expect(await editor.lens("Apply").count()).toBe(0);
+  await editor.command("Fieldwise: Apply");
+  await editor.toast("An untrusted workspace gets no writes");
+  expect((await box.live(configMap({}))).data.level).toBe("debug");
+});
+
+test("an untrusted workspace runs no program", async () => {
+  const { editor } = suite;
+  for (const file of ["examples/kustomize/overlays/prod/memory.yaml", "examples/chart/values.yaml"]) {
+    await editor.open(file);
+    await editor.squiggles("info").waitFor();
+  }
+  await editor.command("Fieldwise: Check Workspace");
+  await editor.toast("renders no overlay or chart");
+  expect(ran("tool")).toBe(false);
+});

@@ -1,0 +1,124 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { chromium, type Page } from "playwright-core";
+import { mustRun, temporaryFolder, writeFiles } from "./process";
+import type { BrowserEditor } from "./programs";
+
+const STEADY_SETTINGS = {
+  "workbench.startupEditor": "none",
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.reduceMotion": "on",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.tips.enabled": false,
+  "chat.disableAIFeatures": true,
+  "files.autoSave": "off",
+  "files.hotExit": "off",
+  "editor.stickyScroll.enabled": false,
+  "editor.minimap.enabled": false,
+  "editor.lightbulb.enabled": "off",
+  "git.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "diffEditor.useInlineViewWhenSpaceIsLimited": false,
+  "security.workspace.trust.startupPrompt": "never",
+};
+
+export interface LaunchOptions {
+  folder: string;
+  /** Must hold a temporary HOME, which keeps the real kubeconfig out of reach. */
+  env: NodeJS.ProcessEnv;
+  vsix?: string;
+  settings?: object;
+  trusted?: boolean;
+}
+
+export interface RunningEditor {
+  page: Page;
+  /** Loads the workbench. `payload` gets a function that turns a path into the editor's URI for it. */
+  load(payload?: (remote: (path: string) => string) => string[][]): Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+/** VS Code as code-server, on loopback, in a headless browser. */
+export async function launchCodeServer(
+  programs: BrowserEditor,
+  { folder, env, vsix, settings, trusted = true }: LaunchOptions,
+): Promise<RunningEditor> {
+  const data = temporaryFolder(env.HOME);
+  // To VS Code this is a remote window, which takes machine settings from a file of their own.
+  writeFiles(data, {
+    "user/User/settings.json": JSON.stringify(STEADY_SETTINGS),
+    "user/Machine/settings.json": JSON.stringify(settings ?? {}),
+  });
+  const [program, ...entry] = programs.codeServer;
+  const common = [
+    ...entry,
+    "--user-data-dir",
+    join(data, "user"),
+    "--extensions-dir",
+    join(data, "extensions"),
+    "--disable-telemetry",
+    "--disable-update-check",
+  ];
+  const options = { env: { ...env, EXTENSIONS_GALLERY: "{}" } };
+  if (vsix) await mustRun(program, [...common, "--install-extension", vsix], options);
+
+  const serve = [
+    "--auth",
+    "none",
+    "--bind-addr",
+    "127.0.0.1:0",
+    "--disable-getting-started-override",
+    "--disable-proxy",
+    ...(trusted ? ["--disable-workspace-trust"] : []),
+  ];
+  const server = spawn(program, [...common, ...serve], {
+    ...options,
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  const kill = () => server.exitCode === null && process.kill(-server.pid!, "SIGKILL");
+  process.once("exit", kill);
+  const address = await new Promise<string>((resolve, reject) => {
+    server.once("exit", () => reject(new Error("code-server stopped")));
+    server.stdout.on("data", (chunk) => {
+      const found = /listening on http:\/\/([\d.:]+)/.exec(String(chunk));
+      if (found) resolve(found[1]);
+    });
+  });
+
+  const quiet = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+  ];
+  const browser = await chromium.launch({
+    executablePath: programs.chromium,
+    args: quiet,
+    chromiumSandbox: process.getuid?.() !== 0,
+  });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, locale: "en-US" });
+  page.setDefaultTimeout(45_000);
+  await page.route(
+    (url) => url.protocol.startsWith("http") && url.host !== address,
+    (route) => route.abort(),
+  );
+  return {
+    page,
+    load: (payload = () => []) => {
+      const query = new URLSearchParams({
+        folder,
+        payload: JSON.stringify(payload((path) => `vscode-remote://${address}${path}`)),
+      });
+      return page.goto(`http://${address}/?${query}`);
+    },
+    async stop() {
+      await browser.close();
+      process.off("exit", kill);
+      kill();
+    },
+  };
+}

@@ -1,0 +1,96 @@
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { analyze, type Analysis } from "../../server/src/analysis/analysis";
+import type { KnownFacts } from "../../server/src/analysis/facts";
+import type { Options } from "../../server/src/analysis/options";
+import { kindSchemaFromCrd, kindSchemaOf, type KindSchema } from "../../server/src/fields/kind-schema";
+import { withOwners } from "../../server/src/fields/managed-fields";
+import type { ManifestObject } from "../../server/src/manifest/document";
+import { readManifest } from "../../server/src/manifest/manifest-file";
+
+const definitions = JSON.parse(readFileSync("test/fixtures/snapshot-v1.json", "utf8")).schemas["apps/v1"];
+
+/** As a real server published it. */
+export const DEPLOYMENT = kindSchemaOf(definitions, "apps/v1", "Deployment")!;
+
+export function customSchema(properties: object): KindSchema {
+  return kindSchemaFromCrd({ type: "object", properties } as any, definitions);
+}
+
+export function objectIn(text: string): ManifestObject {
+  const { entry } = readManifest(text).entries[0];
+  if (entry.type !== "object") throw new Error(entry.message);
+  return entry;
+}
+
+export interface Setting {
+  live?: any;
+  manager?: string;
+  mode?: Options["mode"];
+  schema?: KindSchema;
+  autoscalers?: string[];
+}
+
+export function analysisOf(
+  manifest: string | object,
+  { live, manager = "ci", mode = "auto", schema = DEPLOYMENT, autoscalers = [] }: Setting = {},
+): Analysis {
+  const object = objectIn(typeof manifest === "string" ? manifest : JSON.stringify(manifest));
+  const { apiVersion, kind } = object;
+  const resource = {
+    apiVersion,
+    kind,
+    plural: "",
+    shortNames: [],
+    namespaced: true,
+    subresources: ["status", "scale"],
+  };
+  const identity = { apiVersion, kind, namespace: "shop", name: "web" };
+  const facts: KnownFacts = {
+    kind: "known",
+    ref: { resource, namespace: "shop", name: "web" },
+    definitions,
+    schema,
+    live,
+    otherVersions: new Map(),
+    namespaceState: undefined,
+    autoscalers,
+    replicas: ["spec", "replicas"],
+    age: undefined,
+  };
+  return analyze({
+    object,
+    identity,
+    facts,
+    options: { flags: { manager }, settings: {}, mode },
+    origin: { context: "test", namespace: "shop" },
+  });
+}
+
+/** A live object after forced writes, each by `name`, `name:Update`, `name:Update:scale` or `name:client-side`. */
+export function history(writes: [string, string | object][], schema = DEPLOYMENT): any {
+  return writes.reduce<any>((live, [who, manifest]) => {
+    const [manager, how, subresource = ""] = who.split(":");
+    const writer = how === "Update" ? "(plain write)" : manager;
+    const body = typeof manifest === "string" ? parse(manifest) : manifest;
+    const { outcome } = analysisOf(body, {
+      live,
+      schema,
+      manager: writer,
+      mode: how === "client-side" ? how : "forced",
+    });
+    const owners = outcome!.owners.map((owner) =>
+      owner.manager === "(plain write)" ? { ...owner, manager, operation: "Update" as const, subresource } : owner,
+    );
+    return withOwners(outcome!.result, owners);
+  }, undefined);
+}
+
+/** A Deployment manifest that holds only these fields. */
+export function partial(spec: object, metadata: object = {}): any {
+  return { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web", ...metadata }, spec };
+}
+
+export function withContainer(container: object): any {
+  return partial({ template: { spec: { containers: [{ name: "web", ...container }] } } });
+}

@@ -1,0 +1,83 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { readManifest } from "../../../server/src/manifest/manifest-file";
+import { markOf, nearestNode, type SourceNode } from "../../../server/src/manifest/source-node";
+import { objectIn } from "../../support/in-memory";
+import { maps, styles, written } from "../../support/yaml-texts";
+
+const HEAD = "apiVersion: v1\nkind: Thing\nmetadata: {name: a}\n";
+
+test.each([
+  ["a manifest", HEAD, "manifest"],
+  ["a manifest with {{ in a string, half-typed", `${HEAD}data:\n  rule: |\n    {{ $labels.x }}\n  b: [`, "manifest"],
+  ["a stray {{ among real objects", `${HEAD}---\n${HEAD}spec: {{ x }}`, "manifest"],
+  ["a template", `{{- if .Values.on }}\n${HEAD}{{- end }}`, "template"],
+  [
+    "a kustomization",
+    "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nmetadata: {name: a}",
+    "kustomization",
+  ],
+  ["a kubeconfig", "apiVersion: v1\nkind: Config\nusers: []", "other"],
+  ["other YAML, broken", "services: [", "broken"],
+  ["comments only", "# a\n---\n", "empty"],
+])("%s is told apart", (_name, text, role) => {
+  expect(readManifest(text).role).toBe(role);
+});
+
+test("an edit reparses only its own document", () => {
+  const first = readManifest(`${HEAD}---\n${HEAD}a: 1\n`);
+  const second = readManifest(`${HEAD}b: 1\n---\n${HEAD}a: 1\n`, first);
+  expect(second.entries[1].entry).toBe(first.entries[1].entry);
+  expect(second.entries[1].offset).toBe(first.entries[1].offset + 5);
+});
+
+test("positions stay right after text that continues without indentation", () => {
+  const { node, document } = objectIn(`${HEAD}spec:\n  a: "one\ntwo"\n  b: [1,\n2]\n  c: last # comment\n`);
+  const marked = (...pointer: (string | number)[]) => {
+    const { start, end } = markOf(nearestNode(node, pointer), document.text);
+    return document.text.slice(start, end);
+  };
+  expect([marked("spec", "b", 1), marked("spec", "c"), marked("spec")]).toEqual(["2", "c: last", "spec"]);
+});
+
+test("a fieldwise comment counts, but not inside a string, and a misspelled one is an error", () => {
+  expect(
+    objectIn(`# fieldwise: manager=ci namespace=shop\n${HEAD}a: |\n  # fieldwise: manager=other\n`).directives,
+  ).toEqual({ manager: "ci", namespace: "shop" });
+  expect(() => objectIn(`# fieldwise: namespce=shop\n${HEAD}`)).toThrow("takes only manager=NAME");
+});
+
+test("fuzzing: no text makes the reader throw, or place anything outside its document", () => {
+  const pieces = fc.constantFrom(
+    ..."\n\t\"'#&*!|>%@`{}[],:?-\\\0\r\ufeff\ud800",
+    "---",
+    "...",
+    "<<: ",
+    "&a ",
+    "*a",
+    "!!",
+    "\n  ",
+    "{{",
+    "items:",
+    "- ",
+  );
+  const damage = fc.array(fc.record({ at: fc.nat(), cut: fc.nat(4), put: pieces }), { minLength: 1, maxLength: 5 });
+  const property = fc.property(maps, styles, damage, (spec, style, edits) => {
+    const clean = written({ apiVersion: "v1", kind: "Thing", metadata: { name: "a" }, spec }, style);
+    const text = edits.reduce(
+      (sofar, { at, cut, put }) => sofar.slice(0, at % clean.length) + put + sofar.slice((at % clean.length) + cut),
+      clean,
+    );
+    for (const { entry, offset } of readManifest(text).entries) {
+      const { length } = entry.document.text;
+      const fits = ({ head, body, children }: SourceNode): boolean =>
+        [head, body].every(({ start, end }) => start >= 0 && start <= end && end <= length) &&
+        [...children.values()].every(fits);
+      expect(text.slice(offset, offset + length)).toBe(entry.document.text);
+      expect(entry.type === "object" ? fits(entry.node) : entry.span.end <= length && entry.message.endsWith(".")).toBe(
+        true,
+      );
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 15_000 });
+});
