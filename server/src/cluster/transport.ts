@@ -170,7 +170,9 @@ export class Transport {
       servername: credential.tls.servername,
       rejectUnauthorized: credential.tls.rejectUnauthorized,
       // Through a tunnel, Node would hold the certificate of an IP address against "localhost".
-      ...(this.proxy === undefined ? {} : { checkServerIdentity: (_name: string, peer: PeerCertificate) => checkServerIdentity(host, peer) }),
+      ...(this.proxy === undefined
+        ? {}
+        : { checkServerIdentity: (_name: string, peer: PeerCertificate) => checkServerIdentity(host, peer) }),
       signal,
       headers: {
         ...credential.headers,

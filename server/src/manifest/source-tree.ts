@@ -197,7 +197,8 @@ class TreeBuilder {
       throw new ReadError("A key must be text, not null, a list or a map. Quote it.", this.offsetOf(node.range[0]));
     }
     const text = keyText(value, isScalar(node) ? node.source : String(value));
-    if (text === undefined) throw new ReadError("This number is too large for a key. Quote it.", this.offsetOf(node.range[0]));
+    if (text === undefined)
+      throw new ReadError("This number is too large for a key. Quote it.", this.offsetOf(node.range[0]));
     return text;
   }
 }

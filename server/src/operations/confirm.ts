@@ -119,7 +119,7 @@ function overwritten({ target, manifest, applier }: Scene, result: JsonObject | 
   const isSet = (path: Path): boolean =>
     !samePath(path, LAST_APPLIED_PATH) && (valueAt(manifest, type, path) ?? null) !== null;
   return recordedOwners(target.live)
- .filter(({ manager }) => manager !== applier.manager)
+    .filter(({ manager }) => manager !== applier.manager)
     .flatMap(({ manager, fields }) =>
       members(intersection(changed, fields))
         .filter(isSet)

@@ -2,7 +2,9 @@ import { listOf, ownerLabel } from "../analysis/wording";
 import { has, members, sameSet, unionOf } from "../fields/field-set";
 import { dig, equal, withoutField, withValue, type JsonObject } from "../fields/json";
 import {
-  LAST_APPLIED_POINTER, ownerKey, ownsOnlyStatus,
+  LAST_APPLIED_POINTER,
+  ownerKey,
+  ownsOnlyStatus,
   recordedOwners,
   withoutServerMetadata,
   type Owner,

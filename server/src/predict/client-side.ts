@@ -23,7 +23,9 @@ import {
 import {
   IDENTITY,
   LAST_APPLIED_PATH,
-  LAST_APPLIED_POINTER, recordedVersions, withoutServerMetadata,
+  LAST_APPLIED_POINTER,
+  recordedVersions,
+  withoutServerMetadata,
   type Owner,
 } from "../fields/managed-fields";
 import { fieldPath, samePath, startsWith, type Path } from "../fields/path";

@@ -96,10 +96,15 @@ test.each([
 });
 
 test("of two entries with one identity, only the later counts", () => {
-  const live = history([["a:Update", partial({ replicas: 5 })], ["b:Update", partial({ minReadySeconds: 5 })]]);
+  const live = history([
+    ["a:Update", partial({ replicas: 5 })],
+    ["b:Update", partial({ minReadySeconds: 5 })],
+  ]);
   for (const entry of live.metadata.managedFields) entry.manager = "twice";
   const later = Object.keys(live.metadata.managedFields[1].fieldsV1["f:spec"])[0].slice(2);
-  expect(analysisOf(partial({ replicas: 1, minReadySeconds: 1 }), { live }).findings.map(briefly)).toEqual([`conflict .spec.${later} twice`]);
+  expect(analysisOf(partial({ replicas: 1, minReadySeconds: 1 }), { live }).findings.map(briefly)).toEqual([
+    `conflict .spec.${later} twice`,
+  ]);
 });
 
 test("unchanged means the same values, order and ownership", () => {
