@@ -20,10 +20,8 @@ export function exampleFiles({ globalStorageUri, extensionUri }: ExtensionContex
 /** The Kubernetes extension's kubeconfig, from the user's settings only: a workspace cannot choose credentials. */
 function kubernetesExtensionKubeconfig(): string | undefined {
   const section = workspace.getConfiguration().inspect<Record<string, unknown>>("vs-kubernetes")?.globalValue;
-  const flat = workspace.getConfiguration("vscode-kubernetes").inspect("kubeconfig")?.globalValue;
-  return [section?.["vs-kubernetes.kubeconfig"], section?.kubeconfig, flat].find(
-    (value) => typeof value === "string" && value !== "",
-  ) as string | undefined;
+  const path = section?.["vs-kubernetes.kubeconfig"];
+  return typeof path === "string" ? path : undefined;
 }
 
 /** The settings as the language server gets them. VS Code keeps a workspace from setting the machine's and, untrusted, the rest. */
