@@ -5,7 +5,7 @@ import { delimiter, dirname, join } from "node:path";
 import { startControlPlane } from "../test/support/control-plane";
 import { kubernetesPrograms, renderPrograms, Unavailable } from "../test/support/programs";
 import { CLI, Sandbox } from "../test/support/sandbox";
-import { exampleText, hotfixRelease, installChart, playOverlayStory, playStory } from "../test/support/story";
+import { playDemo } from "../test/support/story";
 
 const programs = await kubernetesPrograms().catch((error) => {
   console.error(error instanceof Unavailable ? error.message : error);
@@ -17,10 +17,7 @@ const stopped = Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map((signal) => onc
 const plane = await startControlPlane(programs);
 try {
   const box = await Sandbox.create(plane, render, "shop");
-  await playStory(box);
-  box.write("web.yaml", exampleText());
-  await playOverlayStory(box);
-  if (render) await installChart(box).then(() => hotfixRelease(box));
+  await playDemo(box, render !== undefined);
   symlinkSync(CLI, join(box.home, "fieldwise"));
   const folders = [...new Set([box.home, ...[programs.kubectl, ...Object.values(render ?? {})].map(dirname)])];
   console.log(`

@@ -14,7 +14,8 @@ if (!existsSync("node_modules/esbuild")) {
 await import("./build.mjs");
 
 const installed = join(prefix, process.platform === "win32" ? "" : "lib", "node_modules", "fieldwise");
-const linksHere = existsSync(installed) && lstatSync(installed).isSymbolicLink() && realpathSync(installed) === realpathSync(".");
+const linksHere =
+  existsSync(installed) && lstatSync(installed).isSymbolicLink() && realpathSync(installed) === realpathSync(".");
 if (linksHere && basename(process.cwd()).startsWith("git-clone") && !isInnerInstall) {
   unlinkSync(installed);
   mkdirSync(installed);

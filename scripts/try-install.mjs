@@ -7,7 +7,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 const folder = mkdtempSync(join(tmpdir(), "fieldwise-install-"));
-const npm = (cwd, ...args) => execFileSync(process.execPath, [process.env.npm_execpath, ...args], { cwd, encoding: "utf8", stdio: "pipe" });
+const npm = (cwd, ...args) =>
+  execFileSync(process.execPath, [process.env.npm_execpath, ...args], { cwd, encoding: "utf8", stdio: "pipe" });
 try {
   cpSync("examples", join(folder, "examples"), { recursive: true });
   const archive = join(folder, npm(".", "pack", "--silent", "--pack-destination", folder).trim());

@@ -148,3 +148,10 @@ export async function orSkip<T>(tests: string, programs: Promise<T>): Promise<T 
     return undefined;
   }
 }
+
+export async function neovimProgram(): Promise<string> {
+  const prefix = await fromCondaForge("neovim-0.12", ["nvim=0.12"]);
+  const program = prefix ? join(prefix, "bin", "nvim") : onPath("nvim");
+  if (program && !/^NVIM v0\.(\d|10)\./.test(await mustRun(program, ["--version"]))) return program;
+  throw new Unavailable("Neovim 0.11 or later was not found. Put it on the PATH, or install micromamba.");
+}

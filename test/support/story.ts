@@ -1,6 +1,6 @@
 import { cpSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { autoscaler } from "./objects";
+import { autoscaler, configMap } from "./objects";
 import type { Sandbox } from "./sandbox";
 
 /** The example as someone opens it: with the new image, and still `replicas: 2`. */
@@ -41,4 +41,16 @@ export async function hotfixRelease(box: Sandbox): Promise<void> {
   await box.kubectl("scale deployment/shop-checkout --replicas=6");
   await box.kubectl("set image deployment/shop-checkout checkout=example.com/shop/checkout:3.4.1");
   await box.kubectl("set env deployment/shop-checkout TIMEOUT=90s");
+}
+
+/** Every story at once: the state in which `npm run demo` starts, and in which the commands of the docs run. */
+export async function playDemo(box: Sandbox, withChart: boolean): Promise<void> {
+  await playStory(box);
+  box.write("web.yaml", exampleText());
+  // A ConfigMap that went through plain kubectl apply, and that a pipeline long gone still shares.
+  box.write("settings.yaml", readFileSync("examples/settings.yaml"));
+  await box.kubectl("apply -f settings.yaml");
+  await box.apply(configMap({ "legacy-checkout": "enabled" }), "old-ci");
+  await playOverlayStory(box);
+  if (withChart) await installChart(box).then(() => hotfixRelease(box));
 }

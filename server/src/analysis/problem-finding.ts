@@ -69,6 +69,10 @@ export function doubtFinding(scene: Scene, doubt: Doubt): Finding {
     const message = `The apply empties ${shortName(doubt.path)}, which then becomes null, and a custom resource usually refuses that. Remove it from the file altogether, or keep something in it. ${CONFIRM}`;
     return finding("unknown", doubt.path, pointerFor(scene, doubt.path), message);
   }
+  if (doubt.kind !== "other-version") {
+    const message = `No prediction: ${shortName(doubt.path)} was deleted on the cluster and has changed in the file, for which kubectl may build a patch that the server refuses. Try kubectl apply --dry-run=server; if it fails, run kubectl apply set-last-applied first.`;
+    return finding("unknown", doubt.path, pointerFor(scene, doubt.path), message);
+  }
   const { manager, apiVersion } = doubt.owner;
   const message = `No prediction: ${quoted(manager)} is recorded in ${apiVersion}, this file is in ${scene.identity.apiVersion}, and ${WHY_NOT_CONVERTED[doubt.why]}. ${CONFIRM}`;
   return finding("unknown", "", ["apiVersion"], message, [manager]);

@@ -29,13 +29,13 @@ import {
   type Owner,
 } from "../fields/managed-fields";
 import { fieldPath, samePath, startsWith, type Path } from "../fields/path";
-import { reach, valueAt } from "../fields/typed-value";
+import { pathTo, reach, valueAt } from "../fields/typed-value";
 import { changedPaths, removedPaths } from "./compare";
 import { lastApplied } from "./last-applied";
 import { clashesAmong, type Prediction, type Target } from "./prediction";
 import { doubtAboutVersions } from "./server-side";
 import { storesAs, withDefaults } from "./stored-form";
-import { threeWayMerge } from "./three-way";
+import { restoredItemWithDrops, threeWayMerge } from "./three-way";
 import { findProblems, preconditionProblems } from "./validate";
 
 /** Even in a custom resource, metadata passes through a Go type. */
@@ -76,7 +76,10 @@ export function predictClientSide(written: JsonObject, target: Target, manager: 
     ? stringAt(live, ...LAST_APPLIED_POINTER)
     : `${stringifyJson(recorded)}\n`;
   const manifest = withoutServerMetadata(annotates ? withValue(recorded, LAST_APPLIED_POINTER, annotation) : written);
-  const patched = threeWayMerge({ original, written: manifest, live }, type, custom);
+  const sides = { original, written: manifest, live };
+  const restored = custom ? undefined : restoredItemWithDrops(sides, type);
+  if (restored) return { kind: "unknown", doubt: { kind: "restored-item", path: pathTo(manifest, type, restored) } };
+  const patched = threeWayMerge(sides, type, custom);
   const defaulted = custom ? (withDefaults(patched, type) as JsonObject) : patched;
   const result = target.hasStatusSubresource ? withValue(defaulted, ["status"], live.status) : defaulted;
 
@@ -99,7 +102,7 @@ export function predictClientSide(written: JsonObject, target: Target, manager: 
   const isLost = (path: Path): boolean => {
     const { value, type: lostType } = reach(live, type, path);
     if ((!custom || isMetadata(path)) && (isEmptyCollection(value) || value === null)) return false;
-    if (valueAt(original, type, path) !== undefined || valueAt(manifest, type, path) === null) return true;
+    if (custom || valueAt(original, type, path) !== undefined || valueAt(manifest, type, path) === null) return true;
     const parent = valueAt(result, type, path.slice(0, -1));
     if (Array.isArray(parent)) return true;
     return !isEmpty(below(rivalFields, path)) && !isZero(value) && !storesAs(undefined, value, lostType, custom);
@@ -107,7 +110,7 @@ export function predictClientSide(written: JsonObject, target: Target, manager: 
   // A field that the file drops is not removed from a custom resource if it has a default: it is reset.
   const reset = custom
     ? members(changed).filter(
-        (path) => valueAt(patched, type, path) === undefined && valueAt(original, type, path) !== undefined,
+        (path) => valueAt(patched, type, path) === undefined && valueAt(live, type, path) !== undefined,
       )
     : [];
 

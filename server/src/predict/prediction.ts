@@ -28,7 +28,7 @@ export interface Clash {
 
 export type Doubt =
   | { readonly kind: "other-version"; readonly owner: Owner; readonly why: "converted" | "not-served" | "unreadable" }
-  | { readonly kind: "emptied"; readonly path: Path };
+  | { readonly kind: "emptied" | "restored-item"; readonly path: Path };
 
 export interface Outcome {
   readonly kind: "merged";

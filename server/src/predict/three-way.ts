@@ -1,5 +1,7 @@
+import { differences, type Difference } from "../fields/differences";
 import {
   arrayAt,
+  dig,
   field,
   isObject,
   objectAt,
@@ -7,6 +9,7 @@ import {
   stringifyJson,
   type Json,
   type JsonObject,
+  type Pointer,
 } from "../fields/json";
 import { FREE_FORM, hasPatchStrategy, patchMergeKey, typeOfKey, type MergeType } from "../fields/merge-type";
 import { interleave } from "./merge";
@@ -79,4 +82,38 @@ function mergeList(original: Json[], written: Json[], live: Json[], items: Merge
     return left !== undefined && left <= 0;
   });
   return [...merged, ...unpaired];
+}
+
+/**
+ * Where kubectl may send a patch that the server refuses: it puts back a list item that someone deleted, and the
+ * instructions for what the file has dropped inside that item since the last apply stay in it as unknown fields.
+ */
+export function restoredItemWithDrops({ original, written, live }: Sides, type: MergeType): Pointer | undefined {
+  const key = hasPatchStrategy(type.schema, "merge") ? patchMergeKey(type.schema) : undefined;
+  const keys = isObject(written) ? Object.keys(written) : key === undefined ? [] : [...arrayAt(written).keys()];
+  for (const at of keys) {
+    const child = dig(written, at) ?? null;
+    const counterpart = (side: Json | undefined): Json | undefined =>
+      typeof at === "string"
+        ? field(side, at)
+        : arrayAt(side).find((item) => field(item, key ?? "") === field(child, key ?? ""));
+    const sides = { original: counterpart(original), written: child, live: counterpart(live) };
+    if (sides.original === undefined) continue;
+    const leavesInstruction = ({ pointer, left, right }: Difference): boolean =>
+      left !== undefined &&
+      (pointer.some((step) => typeof step === "number") ||
+        (right === undefined && hasPatchStrategy(type.schema, "retainKeys")));
+    if (
+      typeof at === "number" &&
+      sides.live === undefined &&
+      differences(sides.original, child).some(leavesInstruction)
+    )
+      return [at];
+    const below = restoredItemWithDrops(
+      sides,
+      (typeof at === "string" ? typeOfKey(type, at) : type.list?.items) ?? FREE_FORM,
+    );
+    if (below) return [at, ...below];
+  }
+  return undefined;
 }
