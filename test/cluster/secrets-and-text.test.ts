@@ -103,6 +103,13 @@ test("no Secret value or credential reaches any output, hover, diff, snapshot or
   ).toEqual([]);
 });
 
+test("the hover on stringData names the owner that it bypasses", async ({ box, startLsp }) => {
+  await box.apply(secret({ data: { password: btoa("old") } }), "rotator");
+  const lsp = await startLsp({ fieldManager: "ci" });
+  await lsp.open("secret.yaml", stringify(secret({ stringData: { password: "new" } })));
+  expect(await lsp.hover("secret.yaml", "password")).toContain("where `rotator` owns it");
+});
+
 test("hostile manager names and values stay text", async ({ box, startLsp }) => {
   const manager = "[click](command:evil) `x` <img src=x> $(zap) ##[error]";
   const value = "\x1b[2J\x9b31m\n::error::forged\u202e\r# [a](https://example.com)";

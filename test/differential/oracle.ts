@@ -156,12 +156,20 @@ async function clientSide(box: Sandbox, { manager }: Step, manifest: any, live: 
         ),
       ).map(spelled),
     );
+  // A granular map or list that the file empties loses its content, which is a removal and no overwrite.
+  const isEmptied = (keys: Keys) =>
+    isEmpty(lookUp(manifest, keys)) &&
+    ownedIn(entriesOf(live)).some((other) => other.length > keys.length && keys.every((key, i) => other[i] === key));
   const clashes = entriesOf(live)
     .filter((entry) => entry.manager !== manager)
     .flatMap((entry) =>
       membersOf(entry.fieldsV1)
         .filter(
-          (keys) => changes(keys) && (lookUp(manifest, keys) ?? null) !== null && !stillOwned(entry).has(spelled(keys)),
+          (keys) =>
+            changes(keys) &&
+            !isEmptied(keys) &&
+            (lookUp(manifest, keys) ?? null) !== null &&
+            !stillOwned(entry).has(spelled(keys)),
         )
         .map((keys) => `${spelled(keys)} ${entry.manager}`),
     );

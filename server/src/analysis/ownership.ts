@@ -2,7 +2,8 @@ import { below, childOf, isEmpty, members, type FieldSet } from "../fields/field
 import type { Json, JsonObject, Pointer } from "../fields/json";
 import { ownsOnlyStatus, type Owner } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
-import { spell, type Path } from "../fields/path";
+import { fieldPath, spell, type Path } from "../fields/path";
+import { isSecretKind } from "../fields/secret";
 import { partsOf, pathTo, valueAt } from "../fields/typed-value";
 import { profileOf } from "../managers/catalog";
 import type { SourceNode } from "../manifest/source-node";
@@ -46,6 +47,8 @@ export interface FieldOwnership {
   /** Shown for leaves only, with Secret values hidden. */
   readonly values?: { readonly written: string; readonly live: string };
   readonly exists: boolean;
+  /** For a key of `stringData`, the owners of the `data` key that it replaces without a conflict. */
+  readonly bypassed: readonly Owner[];
 }
 
 export function ownershipAt(scene: Scene, pointer: Pointer): FieldOwnership {
@@ -54,10 +57,14 @@ export function ownershipAt(scene: Scene, pointer: Pointer): FieldOwnership {
   const [written, live] = [writtenAt(scene, path), liveAt(scene, path)];
   const isLeaf =
     pathTo(scene.manifest, type, [...pointer.slice(0, path.length), ...firstKey(written)]).length === path.length;
+  const ownersBelow = (at: Path): Owner[] =>
+    comparableOwners(scene.target).filter((owner) => !isEmpty(below(owner.fields, at)));
+  const isStringData = isSecretKind(scene.identity) && pointer.length === 2 && pointer[0] === "stringData";
   return {
     path,
+    bypassed: isStringData ? ownersBelow([...fieldPath("data"), ...path.slice(1)]) : [],
     insideLeaf: path.length < pointer.length,
-    owners: comparableOwners(scene.target).filter((owner) => !isEmpty(below(owner.fields, path))),
+    owners: ownersBelow(path),
     values: isLeaf ? { written: show(scene, path, written, 200), live: show(scene, path, live, 200) } : undefined,
     exists: live !== undefined,
   };

@@ -29,7 +29,7 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
   const { scene, failure } = analysis;
   if (!scene)
     return [`The owner is unknown. ${failure ? code(failure.message) : "The object has not been looked up."}`];
-  const { path, insideLeaf, owners, values, exists } = ownershipAt(scene, pointer);
+  const { path, insideLeaf, owners, values, exists, bypassed } = ownershipAt(scene, pointer);
   const unplaced = incomparableOwners(scene.target);
   const isIdentity = has(IDENTITY, path) && owners.length === 0;
   const nobody = !scene.target.live
@@ -49,6 +49,10 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
   return [
     `${code(spell(path))}${insideLeaf ? " is atomic: it is owned as a whole" : ""}`,
     owners.length > 0 ? `${lead}\n${rows.join("\n")}` : nobody,
+    ...bypassed.map(
+      ({ manager }) =>
+        `It is stored under \`data\`, where ${code(manager)} owns it. An apply replaces that value with no conflict.`,
+    ),
     ...unplaced.map(
       ({ manager, apiVersion }) =>
         `${code(manager)} is recorded in ${code(apiVersion)}, so whether it owns this is unknown.`,

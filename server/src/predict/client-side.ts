@@ -34,7 +34,7 @@ import { changedPaths, removedPaths } from "./compare";
 import { lastApplied } from "./last-applied";
 import { clashesAmong, type Prediction, type Target } from "./prediction";
 import { doubtAboutVersions } from "./server-side";
-import { storesAs, withDefaults } from "./stored-form";
+import { storesAs, withDefaults, withStringDataStored } from "./stored-form";
 import { restoredItemWithDrops, threeWayMerge } from "./three-way";
 import { findProblems, preconditionProblems } from "./validate";
 
@@ -80,7 +80,7 @@ export function predictClientSide(written: JsonObject, target: Target, manager: 
   const restored = custom ? undefined : restoredItemWithDrops(sides, type);
   if (restored) return { kind: "unknown", doubt: { kind: "restored-item", path: pathTo(manifest, type, restored) } };
   const patched = threeWayMerge(sides, type, custom);
-  const defaulted = custom ? (withDefaults(patched, type) as JsonObject) : patched;
+  const defaulted = custom ? (withDefaults(patched, type) as JsonObject) : withStringDataStored(patched);
   const result = target.hasStatusSubresource ? withValue(defaulted, ["status"], live.status) : defaulted;
 
   const reallyChanges = (path: Path): boolean => {

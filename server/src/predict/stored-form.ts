@@ -4,13 +4,16 @@ import {
   isEmptyCollection,
   isObject,
   isZero,
+  objectAt,
   setField,
   stringAt,
+  withValue,
   type Json,
   type JsonObject,
 } from "../fields/json";
 import { defaultOf, FREE_FORM, typeOfKey, type MergeType } from "../fields/merge-type";
 import { sameQuantity } from "../fields/quantity";
+import { isSecretKind } from "../fields/secret";
 
 /** Built-in kinds publish few defaults as data, but their descriptions name most of them. */
 export function isKnownDefault(value: Json, type: MergeType, custom: boolean): boolean {
@@ -58,4 +61,13 @@ export function withDefaults(value: Json, type: MergeType): Json {
     if (child !== undefined) setField(filled, key, key === "metadata" ? child : withDefaults(child, childType));
   }
   return filled;
+}
+
+/** A Secret's `stringData` is never stored: its values go into `data`. */
+export function withStringDataStored(object: JsonObject): JsonObject {
+  if (!isSecretKind(object)) return object;
+  return Object.entries(objectAt(object, "stringData")).reduce(
+    (stored, [key, text]) => withValue(stored, ["data", key], Buffer.from(stringAt(text) ?? "").toString("base64")),
+    withValue(object, ["stringData"], undefined),
+  );
 }
