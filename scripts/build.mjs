@@ -31,14 +31,12 @@ const common = {
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...common, entryPoints: { cli: "server/src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
+  build({ ...common, entryPoints: { server: "server/src/lsp/main.ts" } }),
+  // Libraries in these two look at the names of classes. Keeping names slows every closure, so the others do without.
   build({
     ...common,
     keepNames: true,
-    entryPoints: {
-      extension: "client/src/extension.ts",
-      server: "server/src/lsp/main.ts",
-      "auth-provider": "server/src/cluster/auth-provider.ts",
-    },
+    entryPoints: { extension: "client/src/extension.ts", "auth-provider": "server/src/cluster/auth-provider.ts" },
   }),
 ]);
 chmodSync("dist/cli.js", 0o755);

@@ -31,7 +31,8 @@ export class Server implements Disposable {
     this.client = new LanguageClient(
       "fieldwise",
       "Fieldwise",
-      { module, transport: TransportKind.ipc },
+      // Outside the workspace, so that no relative path or lookup of a program can lead into it.
+      { module, transport: TransportKind.ipc, options: { cwd: context.extensionPath } },
       {
         documentSelector: LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
         initializationOptions: () => currentSettings(context),

@@ -1,8 +1,12 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { test } from "../support/fixtures";
 import { configMap, deployment, IMAGE, imageOf, widgets } from "../support/objects";
 import { answer } from "../support/proxy";
-import type { Sandbox } from "../support/sandbox";
+import { CLI, type Sandbox } from "../support/sandbox";
 
 const web = deployment();
 
@@ -115,10 +119,32 @@ describe("several objects", () => {
     expect((await box.live(inside)).spec.added).toBe("a");
   });
 
+  test("an object whose dry run has to wait is still bound to the values that were shown", async ({ box, proxy }) => {
+    const { crd, widget } = widgets(box.namespace);
+    await box.api.install(crd);
+    await box.apply(widget({ size: "s" }), "kubectl");
+    proxy.intercept = async ({ isWrite }) => void (isWrite && (await box.apply(widget({ size: "raced" }), "kubectl")));
+    const { code, stdout } = await box.fieldwise(`apply --yes ${box.write("all.yaml", crd, widget({ size: "m" }))}`);
+    expect([code, stdout]).toEqual([2, expect.stringContaining("changed on the cluster after the preview")]);
+    expect((await box.live(widget({}))).spec.size).toBe("raced");
+  });
+
   test("one refusal in the dry runs means no write at all", async ({ box, proxy }) => {
     box.write("all.yaml", configMap({}), deployment({ container: { imagePullPolicy: "Sometimes" } }));
     expect((await box.fieldwise("apply all.yaml --yes")).code).toBe(1);
     expect(proxy.seen.filter(({ isWrite }) => isWrite)).toEqual([]);
+  });
+
+  test("Ctrl+C lets the write under way finish, and stops the rest", async ({ box, proxy }) => {
+    box.write("all.yaml", ...["a", "b", "c"].map((name) => configMap({}, name)));
+    const child = spawn(process.execPath, [CLI, "apply", "all.yaml", "--yes"], { cwd: box.cwd, env: box.env });
+    proxy.intercept = ({ isWrite, url }) => isWrite && url.includes("/b?") && child.kill("SIGINT") && sleep(500);
+    const [stdout, [code]] = await Promise.all([text(child.stdout), once(child, "exit")]);
+    expect([code, stdout]).toEqual([
+      2,
+      expect.stringMatching(/ConfigMap\/b .*: created\nConfigMap\/c .*: not written: cancelled/),
+    ]);
+    expect(await box.kubectl("get configmaps -o name")).toBe("configmap/a\nconfigmap/b\n");
   });
 
   test("a failure midway says what was and was not written", async ({ box, proxy }) => {

@@ -126,6 +126,7 @@ test("mistakes on the command line exit 2 with the remedy", async ({ box }) => {
     ["chekc", /Did you mean check/],
     ["check map.yaml --client-side --force-conflicts", /cannot be used with/],
     ["check map.yaml -o xml", /Allowed choices are text, json/],
+    ["lsp --stdio --context viewer", /takes no flags but --stdio/],
     ["check --helm chart", /needs the name of the release/],
     ["extract gadget/x", /no resource type "gadget"/],
     ["retire configmap/none old --yes", /does not exist in context "admin"/],

@@ -1,8 +1,9 @@
 import { cpSync } from "node:fs";
 import { expect } from "vitest";
+import { TIMING } from "../../server/src/cluster/feed";
 import { renderTest as test } from "../support/fixtures";
 import { deployment } from "../support/objects";
-import { contentsOf, writeFiles } from "../support/process";
+import { contentsOf, eventually, writeFiles } from "../support/process";
 import { lineOf } from "../support/sandbox";
 import { hotfixRelease, installChart } from "../support/story";
 
@@ -135,6 +136,17 @@ test("in the editor, a read-only user's template finds its release and values fi
   expect(preferred).toMatchObject({ isPreferred: true, title: "Remove replicas from the file (in deployment.yaml)" });
   await lsp.applyEdit(TEMPLATE, preferred.edit);
   expect(lsp.text(TEMPLATE)).toBe(box.read(TEMPLATE).replace(/ {2}replicas: .*\n/, ""));
+});
+
+test("a release is found once an unreachable cluster comes back", async ({ box, proxy, startLsp }) => {
+  await installChart(box);
+  proxy.intercept = ({ response }) => Boolean(response.destroy());
+  const lsp = await startLsp({}, { inProcess: { timing: { ...TIMING, pollMs: 200 } } });
+  expect((await lsp.open(TEMPLATE, box.read(TEMPLATE))).skipped).toMatchObject([
+    { reason: expect.stringContaining("Cannot reach") },
+  ]);
+  proxy.intercept = () => false;
+  await eventually(async () => expect((await lsp.status(TEMPLATE)).source).toContain("shop in"));
 });
 
 test("a values file outside the chart is tied to it by fieldwise.sources", async ({ box, startLsp }) => {

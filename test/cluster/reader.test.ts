@@ -159,12 +159,7 @@ test("a file as people save it gives the clean file's result, on the right line"
   for (const found of findings) {
     const file = found.file.replace("saved", "clean");
     expect(found.path).toBe(".spec.replicas");
-    expect(
-      box
-        .read(file)
-        .split("\n")
-        [found.line - 1].slice(found.column - 1),
-      lineOf(box, { ...found, file }),
-    ).toMatch(/^["']?replicas/);
+    const line = box.read(file).split("\n")[found.line - 1];
+    expect(line.slice(found.column - 1), lineOf(box, { ...found, file })).toMatch(/^["']?replicas/);
   }
 });

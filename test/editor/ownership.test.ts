@@ -12,7 +12,7 @@ const suite = editorSuite(async (box) => {
   box.write("web.yaml", exampleText().replace("  namespace: shop\n", ""));
   await box.apply(configMap({ level: "debug" }), "platform");
   box.write("unopened/settings.yaml", `# fieldwise: manager=ci\n${JSON.stringify(configMap({ level: "info" }))}\n`);
-});
+}, "retail");
 
 const hints = async () =>
   (await suite.editor.code.locator('.view-line span[class*="dyn-rule-"]').allInnerTexts())

@@ -14,7 +14,7 @@ const suite = editorSuite(async (box) => {
   return {
     settings: { "fieldwise.helmPath": inject("render")!.helm, "fieldwise.kustomizePath": inject("render")!.kustomize },
   };
-});
+}, "market");
 
 test("a base shows its overlay's conflict, and the status item changes the overlay", async () => {
   const { editor } = suite;

@@ -52,9 +52,20 @@ export interface Analysis {
 
 export const NAME_POINTER = ["metadata", "name"] as const;
 
-export function targetOf({ ref, schema, live, otherVersions }: KnownFacts): Target {
-  const owners = live ? ownersOf(live, schema) : [];
-  return { schema, live, owners, otherVersions, hasStatusSubresource: ref.resource.subresources.includes("status") };
+const targets = new WeakMap<KnownFacts, Target>();
+
+export function targetOf(facts: KnownFacts): Target {
+  const { ref, schema, live, otherVersions } = facts;
+  const hasStatusSubresource = ref.resource.subresources.includes("status");
+  const target = targets.get(facts) ?? {
+    schema,
+    live,
+    owners: live ? ownersOf(live, schema) : [],
+    otherVersions,
+    hasStatusSubresource,
+  };
+  targets.set(facts, target);
+  return target;
 }
 
 /** The manifest as kubectl sends it: in its namespace, or without one if the kind has none. */
@@ -69,7 +80,8 @@ export function liveValueOf({ scene }: Analysis, { steps }: Finding): Json | und
 export function analyze(question: Question): Analysis {
   const { object, facts, options } = question;
   const named = namedManager(object, options);
-  const identity = facts?.ref ? { ...question.identity, namespace: facts.ref.namespace } : question.identity;
+  const { apiVersion, kind, name } = question.identity;
+  const identity = { apiVersion, kind, name, namespace: (facts?.ref ?? question.identity).namespace };
   const unresolved = { question, identity, applier: defaultApplier(question.release ? "helm" : named, options) };
   const misnamed =
     namingFinding(object, identity) ??

@@ -72,7 +72,16 @@ export class Checker {
     let query = this.queries.get(object);
     if (!query) {
       const identity = identityOf(object, this.options, this.origin.namespace);
-      query = { ...identity, key: identityKey(identity), lookUp: !namingFinding(object, identity) };
+      const { apiVersion, kind, namespace, name } = identity;
+      // Spelled out, because V8 reads spread copies several times more slowly, and these are read at each keystroke.
+      query = {
+        apiVersion,
+        kind,
+        namespace,
+        name,
+        key: identityKey(identity),
+        lookUp: !namingFinding(object, identity),
+      };
       this.queries.set(object, query);
     }
     return query;

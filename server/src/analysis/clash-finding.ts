@@ -39,10 +39,12 @@ export function clashFinding(scene: Scene, { path, owners }: Clash): Finding {
           `${name} goes from ${theirs} to ${mine} with no error: a ${mode} apply as ${quoted(manager)} takes it from ${describeOwners(owners)}.`,
           writeBackNote(owners),
         ];
+  // The advice about an injector also says what forcing would break.
+  const isInjected = owners.some((owner) => profileOf(owner).role === "injector");
   const sentences = [
     ...opening,
     cause?.explanation,
-    ...(cause?.remedy ? [cause.remedy.advice] : adviceFor(scene, path, owners)),
+    ...(cause?.remedy && !isInjected ? [cause.remedy.advice] : adviceFor(scene, path, owners)),
   ];
   const code = mode === "server-side" ? "conflict" : "overwrite";
   return finding(code, path, pointerFor(scene, path), sentences.filter(Boolean).join(" "), managersOf(owners));

@@ -23,15 +23,12 @@ export function definedGroupKind(crd: JsonObject): string {
   return `${stringAt(crd, "spec", "group") ?? ""}/${stringAt(crd, "spec", "names", "kind") ?? ""}`;
 }
 
-function sameObjectKey(identity: Identity, namespace: string | undefined): string {
-  return `${groupKindOf(identity)}/${namespace ?? ""}/${identity.name}`;
-}
-
 /** What the objects of an input do to the later ones: Namespaces and CRDs they create, and earlier applies of the same object. */
 export class Dependencies {
   private readonly namespaces = new Set<string>();
   private readonly crds = new Map<string, Analysis>();
-  private readonly applied = new Map<string, Analysis>();
+  /** By name alone, which needs no key to be built for each object at each keystroke. */
+  private readonly applied = new Map<string, Analysis[]>();
   private readonly autoscalers: { value: JsonObject; namespace: string | undefined }[] = [];
 
   /** An autoscaler counts wherever it stands in the input. */
@@ -42,7 +39,9 @@ export class Dependencies {
   record(analysis: Analysis): void {
     const { identity, verdict, outcome } = analysis;
     if (!outcome || verdict === "invalid" || verdict === "conflict") return;
-    this.applied.set(sameObjectKey(identity, identity.namespace), analysis);
+    const namesakes = this.applied.get(identity.name);
+    if (namesakes) namesakes.push(analysis);
+    else this.applied.set(identity.name, [analysis]);
     if (isNamespace(identity)) this.namespaces.add(identity.name);
     if (isCrd(identity) && verdict !== "unchanged") this.crds.set(definedGroupKind(outcome.result), analysis);
   }
@@ -53,10 +52,14 @@ export class Dependencies {
     if (facts.kind === "missing") return { facts, dependsOnInput: false };
     if (facts.namespaceState === "missing" && this.namespaces.has(facts.ref.namespace ?? ""))
       facts = { ...facts, namespaceState: undefined };
-    const earlier = this.applied.get(sameObjectKey(identity, facts.ref.namespace))?.outcome;
+    const { namespace: scope } = facts.ref;
+    const isSameObject = ({ identity: other }: Analysis): boolean =>
+      other.kind === identity.kind && other.namespace === scope && groupKindOf(other) === groupKindOf(identity);
+    const earlier = this.applied.get(identity.name)?.findLast(isSameObject)?.outcome;
     if (earlier)
       facts = { ...facts, live: withOwners({ ...earlier.result, apiVersion: identity.apiVersion }, earlier.owners) };
     const dependsOnInput = facts !== found;
+    if (!facts.replicas || this.autoscalers.length === 0) return { facts, dependsOnInput };
     const known = facts.autoscalers;
     const inInput = this.autoscalers.flatMap(({ value, namespace }) =>
       namespace === identity.namespace ? nameIfTargeting(value, identity) : [],
@@ -67,8 +70,9 @@ export class Dependencies {
 
   private withCrd(identity: Identity, facts: Facts): Facts {
     const definition = this.crds.size > 0 ? this.crds.get(groupKindOf(identity)) : undefined;
-    const crdFacts = definition?.question.facts;
-    const crd = definition?.outcome?.result;
+    if (!definition) return facts;
+    const crdFacts = definition.question.facts;
+    const crd = definition.outcome?.result;
     const version = crdVersion(crd, identity.apiVersion);
     if (crdFacts?.kind !== "known" || version?.served !== true) return facts;
     const schema = kindSchemaFromCrd(dig(version, "schema", "openAPIV3Schema"), crdFacts.definitions);

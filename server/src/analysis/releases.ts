@@ -24,6 +24,7 @@ export async function findReleases(
   namespace: string,
   tools: Tools,
 ): Promise<Release[]> {
+  await cluster.refreshKinds();
   const [resources, capabilities] = await Promise.all([cluster.resources(), capabilitiesOf(cluster)]);
   const valuesChoices = [[], ...extraValuesFiles(chart).map((file) => [file])];
   const render = async (release: Release): Promise<ManifestObject[] | RenderError> =>
@@ -101,5 +102,6 @@ async function helmObjects(
   const everywhere = await attempt(firstPage(undefined));
   const found =
     everywhere instanceof ClusterError && resource.namespaced ? await attempt(firstPage(namespace)) : everywhere;
+  if (found instanceof ClusterError && found.kind !== "forbidden") throw found;
   return found instanceof ClusterError ? [] : found;
 }

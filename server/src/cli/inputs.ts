@@ -94,7 +94,8 @@ function expand(path: string, recursive: boolean, skipped: Map<string, string>, 
   )) {
     const marker = kustomizationFile(folder) ?? (isChart(folder) ? join(folder, "Chart.yaml") : undefined);
     const reason = marker === undefined ? "it is a folder; add -R to read below it" : partOfWhole(marker, project);
-    if (reason !== undefined && filesBelow(folder).some(hasManifestExtension)) skipped.set(shown(folder), reason);
+    if (reason !== undefined && filesBelow(folder, "search").some(hasManifestExtension))
+      skipped.set(shown(folder), reason);
   }
   return entries.filter((entry) => isFile(entry) && hasManifestExtension(entry));
 }

@@ -100,6 +100,11 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
     .allowUnknownOption()
     .allowExcessArguments()
     .action(async () => {
+      // Ignoring --context here could point an editor at the wrong cluster.
+      if (Object.keys(program.opts()).length > 0)
+        throw new UsageError(
+          "The language server takes no flags but --stdio. Pass the context and the rest as its settings.",
+        );
       await import("../lsp/main");
     });
 
@@ -110,9 +115,12 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const isExpected = error instanceof UsageError || error instanceof ClusterError || error instanceof RenderError;
-  complain(
-    isExpected ? error.message : `Unexpected failure: ${causeOf(error)}. If it happens again, please report it.`,
-  );
+  if (error instanceof Error && "path" in error)
+    complain(`Cannot read the input: ${error.message}. Check its permissions.`);
+  else
+    complain(
+      isExpected ? error.message : `Unexpected failure: ${causeOf(error)}. If it happens again, please report it.`,
+    );
   return 2;
 }
 

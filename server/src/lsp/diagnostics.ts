@@ -57,33 +57,35 @@ export interface Shown {
 export function shownIn(items: readonly LocatedItem[], path: string, text?: string): Shown[] {
   const said = new Set<string>();
   const lines = text === undefined ? undefined : new Lines(text);
-  return items.flatMap((item) => {
-    const { analysis, input } = item.checked;
-    return item.findings.flatMap((located): Shown[] => {
-      const { finding, place, related } = located;
-      // What stops every object alike is said once.
-      const isGeneral = finding.code === "unknown" && analysis !== undefined && isAboutTheCluster(analysis);
-      if (place.file !== path || (isGeneral && said.has(finding.message))) return [];
-      said.add(finding.message);
-      const subject = input.rendering && analysis ? `${plainText(describeIdentity(analysis.identity))}: ` : "";
-      const diagnostic: Diagnostic = {
-        range: rangeOf(lines ? { lines, span: followEdit(place.span, place.lines.text, lines.text) } : place),
-        severity: LEVELS[SEVERITIES[finding.code]],
-        code: finding.code,
-        source: "Fieldwise",
-        message: subject + finding.message,
-        ...(related.length > 0
-          ? {
-              relatedInformation: related.map((other) => ({
-                location: { uri: uriOf(other.file), range: rangeOf(other) },
-                message: `Also see ${other.role}.`,
-              })),
-            }
-          : {}),
-      };
-      return [{ item, located, diagnostic }];
+  return items
+    .filter(({ findings }) => findings.length > 0)
+    .flatMap((item) => {
+      const { analysis, input } = item.checked;
+      return item.findings.flatMap((located): Shown[] => {
+        const { finding, place, related } = located;
+        // What stops every object alike is said once.
+        const isGeneral = finding.code === "unknown" && analysis !== undefined && isAboutTheCluster(analysis);
+        if (place.file !== path || (isGeneral && said.has(finding.message))) return [];
+        said.add(finding.message);
+        const subject = input.rendering && analysis ? `${plainText(describeIdentity(analysis.identity))}: ` : "";
+        const diagnostic: Diagnostic = {
+          range: rangeOf(lines ? { lines, span: followEdit(place.span, place.lines.text, lines.text) } : place),
+          severity: LEVELS[SEVERITIES[finding.code]],
+          code: finding.code,
+          source: "Fieldwise",
+          message: subject + finding.message,
+          ...(related.length > 0
+            ? {
+                relatedInformation: related.map((other) => ({
+                  location: { uri: uriOf(other.file), range: rangeOf(other) },
+                  message: `Also see ${other.role}.`,
+                })),
+              }
+            : {}),
+        };
+        return [{ item, located, diagnostic }];
+      });
     });
-  });
 }
 
 export function locatedItemsOf(file: OpenFile): readonly LocatedItem[] {

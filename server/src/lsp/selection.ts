@@ -9,6 +9,7 @@ import type { Link } from "./link";
 import type { Target } from "./messages";
 import { pathOf, type OpenFile } from "./open-file";
 import { optionsOf } from "./settings";
+import { labelOf } from "./source-finder";
 import type { Workspace } from "./workspace";
 
 /** What a command is about, fixed at one moment. */
@@ -19,7 +20,7 @@ export interface Selection {
   /** Set if the command is about one open file. */
   readonly file?: OpenFile;
   readonly checked: readonly Checked[];
-  /** Files of a folder that were left out, and why. */
+  /** What a person should know about the choice before a write: files left out, or the overlay that was picked. */
   readonly notes: readonly string[];
   /** Whether the context, the settings and every text are still as they were. */
   isCurrent(): boolean;
@@ -66,7 +67,12 @@ export async function select(workspace: Workspace, targets: readonly Target[]): 
         `${displayPath(unsaved, workspace.root)} has unsaved changes, and a render reads what is saved. Save it, then try again.`,
       );
     const checked = file.itemsFor(first);
-    return selection(rendering?.files ?? [file.path], { items: checked, checked, notes: [] });
+    const choices = file.part?.choices.length ?? 0;
+    const notes =
+      rendering && choices > 1
+        ? [`This is ${labelOf(rendering.source, workspace.root)}, one of ${choices} that use this file.`]
+        : [];
+    return selection(rendering?.files ?? [file.path], { items: checked, checked, notes });
   }
   const paths = targets.flatMap(({ uri }) => pathOf(uri) ?? []).sort();
   const parts = paths.filter((path) => workspace.finder.isPart(path));

@@ -1,5 +1,6 @@
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import { causeOf } from "../cluster/failure";
+import { causeOf, failedWith } from "../cluster/failure";
+import { TIMING } from "../cluster/feed";
 import { isInside } from "../render/files";
 import type { Release, Source } from "../render/source";
 import { folderOf } from "../analysis/sources";
@@ -164,6 +165,11 @@ export class Workspace {
       if (problem === undefined) choices = await finder.sourcesOf(file.path, this.links.for(file.uri));
     } catch (error) {
       problem = causeOf(error);
+      if (failedWith(error, "unreachable", "unauthorized", "credentials", "server-error")) {
+        const retry = (): unknown =>
+          finder === this.finder && this.files.get(file.uri) === file && (file.search = this.findSource(file));
+        setTimeout(retry, (this.environment.timing ?? TIMING).pollMs).unref();
+      }
     }
     if (finder !== this.finder || this.files.get(file.uri) !== file) return;
     // With no choice of its own, a file follows the overlay that another open file already shows.

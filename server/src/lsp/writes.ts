@@ -139,7 +139,7 @@ export class Writes {
       return stopped(`the context ${quoted(name)} is protected, and its name was not typed.`);
     for (const key of approvals) this.approved.add(key);
 
-    const isCancelled = (): boolean => token.isCancellationRequested || !selection.isCurrent();
+    const isCancelled = (): boolean => token.isCancellationRequested || selection.link !== this.workspace.links.for();
     const results = await commit(cluster, plans, isCancelled, (done, subject) =>
       progress({ done, total: plans.length, message: plainText(subject) }),
     );

@@ -21,7 +21,7 @@ function handEdit(who: string): Profile {
   return {
     who,
     role: "person",
-    advice: "It may be a hotfix: use the live value, or take the field over if the file is right.",
+    advice: "It may be a hotfix: use the live value, or, if the file is right, take the field over (--force-field).",
   };
 }
 
@@ -29,7 +29,7 @@ function leftover(who: string): Profile {
   return {
     who,
     role: "leftover",
-    advice: "Check the live value, then take the field over once; nothing writes it back.",
+    advice: "Check the live value, then take the field over once (--force-field); nothing writes it back.",
   };
 }
 

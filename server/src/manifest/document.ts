@@ -44,7 +44,8 @@ export function readDocument(chunk: Chunk): Entry[] {
   const document: DocumentText = { text: chunk.text, dialect: chunk.dialect };
   try {
     refuseBadText(chunk);
-    const root = readTree(chunk.text, chunk.dialect);
+    // To kubectl a stray CR is a line break; to the library it is text.
+    const root = readTree(chunk.text.replace(/\r(?!\n)/g, "\n"), chunk.dialect);
     return root ? entriesOf(root, document) : [];
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
@@ -59,7 +60,19 @@ export function unparsed(document: DocumentText, { message, offset }: ReadError)
   const sample = text.slice(0, LIMITS.documentBytes);
   const meantAsObject = /(^|[{,"])\s?apiVersion"?\s*:/m.test(sample) && /\bkind\b/.test(sample);
   const cause = hasTemplateSyntax(sample) ? "template" : "syntax";
-  return { type: "unreadable", cause, meantAsObject, message, span: { start, end: start + length }, document };
+  const pasted = /^```/m.test(sample)
+    ? " Remove the Markdown fence around it."
+    : /:\u00a0|^ *\u00a0/m.test(sample)
+      ? " It holds a no-break space, which YAML does not count as a space."
+      : "";
+  return {
+    type: "unreadable",
+    cause,
+    meantAsObject,
+    message: message + pasted,
+    span: { start, end: start + length },
+    document,
+  };
 }
 
 function refuseBadText({ text, dialect, badSeparator }: Chunk): void {
@@ -86,6 +99,8 @@ function refuseBadText({ text, dialect, badSeparator }: Chunk): void {
       "YAML does not allow control characters. Remove it, or escape it in double quotes.",
       control.index,
     );
+  if (!text.includes("\n") && /\r./.test(text))
+    throw new ReadError("The lines end in CR alone, so kubectl would miss each ---. Save the file with LF or CRLF.", 0);
   const directive = /^%(YAML|TAG) /m.exec(text);
   if (directive) throw new ReadError("kubectl does not accept % directives. Remove this line.", directive.index);
 }

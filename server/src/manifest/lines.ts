@@ -4,22 +4,25 @@ export interface LineColumn {
   readonly column: number;
 }
 
-/** Turns offsets into lines and columns. The index is built on first use: a clean file never needs it. */
+/** Turns offsets into lines and columns. The text is indexed only as far as it is asked about. */
 export class Lines {
-  private starts: number[] | undefined;
+  private readonly starts = [0];
+  private complete = false;
 
   constructor(readonly text: string) {}
 
-  private index(): number[] {
-    if (!this.starts) {
-      this.starts = [0];
-      for (let at = this.text.indexOf("\n"); at >= 0; at = this.text.indexOf("\n", at + 1)) this.starts.push(at + 1);
+  private indexPast(offset: number, line: number): readonly number[] {
+    const { starts, text } = this;
+    for (let last = starts[starts.length - 1] ?? 0; !this.complete && (last <= offset || starts.length <= line);) {
+      last = text.indexOf("\n", last) + 1;
+      if (last === 0) this.complete = true;
+      else starts.push(last);
     }
-    return this.starts;
+    return starts;
   }
 
   at(offset: number): LineColumn {
-    const starts = this.index();
+    const starts = this.indexPast(offset, 0);
     let [low, high] = [0, starts.length - 1];
     while (low < high) {
       const middle = (low + high + 1) >> 1;
@@ -31,8 +34,9 @@ export class Lines {
 
   /** The text of a line without its ending, and where it starts. */
   line(line: number): { start: number; text: string } | undefined {
-    const start = this.index()[line - 1];
+    const starts = this.indexPast(0, line);
+    const start = starts[line - 1];
     if (start === undefined) return undefined;
-    return { start, text: this.text.slice(start, this.index()[line]).replace(/\r?\n$/, "") };
+    return { start, text: this.text.slice(start, starts[line]).replace(/\r?\n$/, "") };
   }
 }

@@ -190,7 +190,9 @@ export function refusalFindings(scene: Scene, merged: JsonObject, refusal: Clust
       ? "Put the live value back, or delete the object and create it anew."
       : inFile
         ? "Correct it in the file."
-        : "It is not in the file but stays from the live object: set it in the file, or remove it once with kubectl edit.";
+        : said.startsWith("Required")
+          ? "Set it in the file."
+          : "It is not in the file but stays from the live object, and this apply cannot remove it. Make the change once with kubectl edit.";
     return finding(
       "invalid",
       path,

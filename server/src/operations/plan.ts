@@ -1,8 +1,8 @@
 import type { Checked } from "../analysis/check";
 import { describeIdentity, type Identity } from "../analysis/identity";
 import type { ObjectRef } from "../cluster/reader";
-import { differences } from "../fields/differences";
-import { stringAt, stringifyJson, type JsonObject } from "../fields/json";
+import { differences, type Difference } from "../fields/differences";
+import { dig, equal, stringifyJson, type JsonObject } from "../fields/json";
 import { recordedOwners } from "../fields/managed-fields";
 import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
 
@@ -58,24 +58,33 @@ export function ownershipChangesOf({ before, after }: Pick<Plan, "before" | "aft
   return before ? ownershipChanges(recordedOwners(before), recordedOwners(after)) : [];
 }
 
+function changesOf({ before, after, ref }: Plan): Difference[] {
+  return before ? differences(withoutNoise(before, hasStatus(ref)), withoutNoise(after, hasStatus(ref))) : [];
+}
+
 /** Whether `now` does nothing that `shown` did not show. */
 export function showsTheSame(shown: Plan, now: Plan): boolean {
-  // A local preview has no defaults to compare, so it binds only what is forced, removed and overwritten.
-  const isExact = shown.source === "server";
-  const summary = ({ before, after, ref, consequences, manager }: Plan): string => {
-    const changes =
-      before && isExact ? differences(withoutNoise(before, hasStatus(ref)), withoutNoise(after, hasStatus(ref))) : [];
-    return stringifyJson([
-      manager,
-      before ? (isExact ? (stringAt(before, "metadata", "uid") ?? "") : "exists") : null,
-      consequences.toSorted(),
-      changes.map(({ pointer, left, right }) => [
+  const uid = dig(shown.before, "metadata", "uid");
+  const isSameWrite =
+    shown.manager === now.manager &&
+    (shown.before === undefined) === (now.before === undefined) &&
+    (uid === undefined || uid === dig(now.before, "metadata", "uid")) &&
+    equal(shown.consequences.toSorted(), now.consequences.toSorted());
+  if (!isSameWrite) return false;
+  // A local preview lacks the server's defaults, so it binds only the values that are replaced. With no uid, the
+  // object is one that this very input creates.
+  if (shown.source === "local") {
+    return (
+      uid === undefined ||
+      changesOf(now).every(({ pointer, left }) => left === undefined || equal(left, dig(shown.before, ...pointer)))
+    );
+  }
+  const summary = (plan: Plan): string =>
+    stringifyJson(
+      changesOf(plan).map(({ pointer, left, right }) => [
         [...pointer],
-        left === undefined ? [] : [left],
-        right === undefined ? [] : [right],
+        ...[left, right].map((side) => (side === undefined ? [] : [side])),
       ]),
-      isExact ? JSON.stringify(ownershipChangesOf({ before, after })) : "",
-    ]);
-  };
+    ) + JSON.stringify(ownershipChangesOf(plan));
   return summary(shown) === summary(now);
 }

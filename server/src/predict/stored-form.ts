@@ -19,6 +19,10 @@ import { isSecretKind } from "../fields/secret";
 export function isKnownDefault(value: Json, type: MergeType, custom: boolean): boolean {
   if (equal(defaultOf(type), value)) return true;
   if (custom) return false;
+  if (isObject(value))
+    return Object.entries(value).every(([key, child]) =>
+      isKnownDefault(child, typeOfKey(type, key) ?? FREE_FORM, custom),
+    );
   if (typeof value === "object") return isEmptyCollection(value);
   const words = (stringAt(type.schema, "description") ?? "").split(/[\s"'`,;()]+|\.(?:\s|$)/);
   return words.includes(String(value));

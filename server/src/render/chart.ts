@@ -28,7 +28,9 @@ export function chartOf(file: string): string | undefined {
 /** The values files in a chart's folder, other than the defaults. */
 export function extraValuesFiles(chart: string): string[] {
   const isOwn = (file: string): boolean => !["templates", "charts"].includes(relative(chart, file).split(sep)[0] ?? "");
-  return filesBelow(chart).filter((file) => isValuesFile(file) && isOwn(file) && file !== join(chart, "values.yaml"));
+  return filesBelow(chart, "search").filter(
+    (file) => isValuesFile(file) && isOwn(file) && file !== join(chart, "values.yaml"),
+  );
 }
 
 /** The file behind a `# Source: shop/charts/db/templates/x.yaml` comment, in which charts go by name or alias. */
@@ -41,7 +43,7 @@ export function templatePath(chart: string, source: string): string | undefined 
       dependencies.find((dependency) => stringAt(dependency, "alias") === parts[1]),
       "name",
     ) ?? parts[1];
-  const subcharts = filesBelow(join(chart, "charts"))
+  const subcharts = filesBelow(join(chart, "charts"), "search")
     .filter((file) => basename(file) === "Chart.yaml")
     .map(dirname);
   const subchart = subcharts.find((folder) => dirname(folder) === join(chart, "charts") && chartName(folder) === name);

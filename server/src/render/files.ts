@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, type Stats } from "node:fs";
+import { readdirSync, readFileSync, statSync, type Dirent, type Stats } from "node:fs";
 import { join, sep } from "node:path";
 import { decodeText } from "../manifest/decode";
 import { LIMITS, ReadError } from "../manifest/limits";
@@ -61,15 +61,27 @@ export function regionsOf(file: SourceFile, start = 0, end = file.text.length): 
   });
 }
 
-const MAX_FOLDERS = 20_000;
+const MAX_SEARCHED_FOLDERS = 20_000;
 
-/** The files in a folder and below it, in order, leaving out hidden folders and node_modules. Links to folders are not followed. */
-export function filesBelow(root: string): string[] {
+/**
+ * The files in a folder and below it, in order, leaving out hidden folders and node_modules. Links to folders are not
+ * followed. A search passes over what it may not read, and gives up on a huge tree; a listing of input never does.
+ */
+export function filesBelow(root: string, purpose: "input" | "search" = "input"): string[] {
   const files: string[] = [];
   let folders = 0;
+  const entriesOf = (folder: string): Dirent[] => {
+    try {
+      return purpose === "search" && ++folders > MAX_SEARCHED_FOLDERS
+        ? []
+        : readdirSync(folder, { withFileTypes: true });
+    } catch (error) {
+      if (purpose === "search") return [];
+      throw error;
+    }
+  };
   const visit = (folder: string): void => {
-    if (++folders > MAX_FOLDERS || !statOf(folder)?.isDirectory()) return;
-    for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    for (const entry of entriesOf(folder).sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = join(folder, entry.name);
       if (!entry.isDirectory()) {
         if (entry.isFile() || isFile(path)) files.push(path);

@@ -52,7 +52,7 @@ export class Project {
 
   private findOverlays(): Map<string, Set<string>> {
     const all = this.roots
-      .flatMap(filesBelow)
+      .flatMap((root) => filesBelow(root, "search"))
       .filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)))
       .flatMap((file) => this.read(dirname(file)) ?? []);
     const included = new Set(all.flatMap(({ children }) => children));

@@ -24,6 +24,15 @@ test.each([
   expect(readManifest(text).role).toBe(role);
 });
 
+test.each([
+  [`# comment\n${HEAD}`.replaceAll("\n", "\r"), "end in CR alone"],
+  [`\`\`\`yaml\n${HEAD}\`\`\`\n`, "Markdown fence"],
+  [`${HEAD}a:\u00a01\nb: 2\n`, "no-break space"],
+  [`${HEAD}a:\n\tb: 1\n`, "tabs for indentation"],
+])("pasted or oddly saved text names its cause: %#", (text, cause) => {
+  expect(() => objectIn(text)).toThrow(cause);
+});
+
 test("an edit reparses only its own document", () => {
   const first = readManifest(`${HEAD}---\n${HEAD}a: 1\n`);
   const second = readManifest(`${HEAD}b: 1\n---\n${HEAD}a: 1\n`, first);
