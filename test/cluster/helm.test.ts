@@ -116,6 +116,8 @@ test("a chart is never applied, and its files are never checked as manifests", a
 test("in the editor, a read-only user's template finds its release and values file", async ({ box, startLsp }) => {
   await installChart(box);
   await box.autoscale(deployment({ name: "shop-checkout" }), 6);
+  // Now neither values file matches the live image, but one is closer.
+  await box.kubectl("set image deployment/shop-checkout checkout=example.com/shop/checkout:3.4.1");
   const name = `reader-${box.namespace}`;
   await box.api.grant(
     { kind: "User", name },

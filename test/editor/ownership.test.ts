@@ -21,8 +21,8 @@ const hints = async () =>
 const treeRow = (text: string) =>
   suite.editor.page.locator(".customview-tree .monaco-list-row", { hasText: text }).first();
 
-async function lookInBothThemes(name: string, forDocs = false) {
-  await suite.editor.screenshot(name, { forDocs });
+async function lookInBothThemes(name: string) {
+  await suite.editor.screenshot(name);
   await suite.editor.useTheme("Light Modern");
   await suite.editor.screenshot(`${name}-light`);
   await suite.editor.useTheme("Dark Modern");
@@ -78,8 +78,10 @@ test("Show Live Object follows the cluster and cannot be edited", async () => {
   await editor.code.click();
   await lookInBothThemes("live-object");
   await editor.page.locator(".editor-group-container").first().locator(".tab").click();
-  await treeRow("kubectl-label").waitFor();
-  await lookInBothThemes("ownership", true);
+  await editor.page.setViewportSize({ width: 1760, height: 900 });
+  await treeRow("kube-controller-manager").click();
+  await lookInBothThemes("ownership");
+  await editor.page.setViewportSize({ width: 1280, height: 800 });
 });
 
 test("Check Workspace puts the findings of unopened files into Problems", async () => {

@@ -23,7 +23,7 @@ test("a base shows its overlay's conflict, and the status item changes the overl
   await editor.squiggles("error").waitFor();
   const hover = await editor.hover(/^value$/, "Owned by");
   expect(hover).toMatch(/Deployment\/prod-api[^]*kubectl-set[^]*File: "info" · Live: "debug"/);
-  await editor.screenshot("overlay", { forDocs: true });
+  await editor.screenshot("overlay");
   await editor.showFixes(/^value$/, "(shared by 2 overlays)");
   await editor.page.keyboard.press("Escape");
 

@@ -35,7 +35,7 @@ test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas",
   const hover = await editor.hover("replicas", "Owned by");
   expect(hover).toMatch(/kube-controller-manager.*HorizontalPodAutoscaler\s+Update through scale/);
   expect(hover).toContain("File: 2 · Live: 10");
-  await editor.screenshot("conflict", { forDocs: true });
+  await editor.screenshot("conflict");
 
   expect(await editor.hover("image", "Owned by")).toMatch(/Apply, .* ago/);
 

@@ -1,5 +1,4 @@
-import { mkdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { launchCodeServer, type LaunchOptions, type RunningEditor } from "./code-server";
 import { eventually } from "./process";
@@ -175,11 +174,9 @@ export class Editor {
     return spaced((await this.page.locator(".monaco-diff-editor .modified .view-line").allInnerTexts()).join("\n"));
   }
 
-  /** Saves a picture to look at. `npm run screenshots` puts those marked for the docs into docs/images. */
-  async screenshot(name: string, { forDocs = false, height = 800 } = {}): Promise<void> {
-    const folder = forDocs && process.env.MODE === "screenshots" ? "docs/images" : ".test-build/screenshots";
-    mkdirSync(folder, { recursive: true });
-    await this.page.screenshot({ path: join(folder, `${name}.png`), clip: { x: 0, y: 0, width: 1280, height } });
+  /** Saves a picture to look at. `npm run screenshots` copies some into the docs. */
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: `.test-build/screenshots/${name}.png`, animations: "disabled" });
   }
 
   async useTheme(name: "Light Modern" | "Dark Modern"): Promise<void> {

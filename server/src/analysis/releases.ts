@@ -1,7 +1,8 @@
+import { distance } from "fastest-levenshtein";
 import { attempt, ClusterError } from "../cluster/failure";
 import type { LiveCluster } from "../cluster/live-cluster";
 import type { Resource } from "../cluster/reader";
-import { differences } from "../fields/differences";
+import { differences, type Difference } from "../fields/differences";
 import { stringAt, type JsonObject } from "../fields/json";
 import { isSecretKind } from "../fields/secret";
 import type { ManifestObject } from "../manifest/document";
@@ -75,7 +76,7 @@ export async function findReleases(
             other.kind === kind &&
             stringAt(other, "metadata", "name") === stringAt(value, "metadata", "name"),
         );
-        return live ? [differences(value, live).filter(({ left }) => left !== undefined).length] : [];
+        return live ? [differences(value, live).reduce((sum, difference) => sum + weightOf(difference), 0)] : [];
       });
       return misfits.length > 0 ? [{ source, found: misfits.length, misfit: misfits.reduce((a, b) => a + b) }] : [];
     });
@@ -83,6 +84,13 @@ export async function findReleases(
     .flat()
     .sort((a, b) => b.found - a.found || a.misfit - b.misfit)
     .map(({ source }) => source);
+}
+
+/** From 0 to 1. A hotfix leaves a value near the deployed one, so a near miss counts for less. */
+function weightOf({ left, right }: Difference): number {
+  if (left === undefined) return 0;
+  if (typeof left !== "string" || typeof right !== "string" || left.length + right.length > 1000) return 1;
+  return distance(left, right) / Math.max(left.length, right.length);
 }
 
 /** Helm's objects of one kind: in all namespaces if that is allowed, else in the current one. */
