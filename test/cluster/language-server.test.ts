@@ -60,6 +60,21 @@ test("typing sends no request; a new name is looked up once, after a pause", asy
   );
 });
 
+test("an edit to one object reaches the later ones that depend on it", async ({ startLsp }) => {
+  const lsp = await startLsp();
+  await lsp.open(
+    "twice.yaml",
+    [configMap({ first: "1" }), configMap({ first: "1" }), configMap({ port: "x" }, "other")]
+      .map((map) => stringify(map))
+      .join("---\n"),
+  );
+  expect(await lsp.replace("twice.yaml", 'first: "1"', 'first: "1"\n  second: "2"')).toMatchObject([
+    { code: "removal" },
+  ]);
+  await lsp.replace("twice.yaml", "port: x", "port: 80");
+  expect(lsp.brief("twice.yaml")).toEqual(["13 removal", "21 invalid"]);
+});
+
 test("other YAML, templates and connect: never cause no request and no finding", async ({ proxy, startLsp }) => {
   const lsp = await startLsp();
   const others = {

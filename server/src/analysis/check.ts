@@ -4,7 +4,7 @@ import type { ManifestObject } from "../manifest/document";
 import type { ManifestFile, Placed } from "../manifest/manifest-file";
 import type { Rendering } from "../render/source";
 import { analyze, type Analysis, type Question } from "./analysis";
-import { definedGroupKind, Dependencies, groupKindOf, isCrd } from "./dependencies";
+import { affectsOthers, definedGroupKind, Dependencies, groupKindOf, isCrd } from "./dependencies";
 import { FactFinder, type Facts, type Query } from "./facts";
 import { identityKey, identityOf, namingFinding } from "./identity";
 import type { Options } from "./options";
@@ -66,6 +66,29 @@ export class Checker {
       dependencies.record(analysis);
       return { entry, input, offset, analysis };
     });
+  }
+
+  /**
+   * The usual keystroke: one object changed, kept its identity, and matters to no other. Only it is analysed again.
+   * Undefined for any other edit, which takes a whole check.
+   */
+  checkEdit(items: readonly Item[], previous: readonly Checked[]): Checked[] | undefined {
+    const index = items.findIndex(({ entry }, i) => entry !== previous[i]?.entry);
+    const [object, old] = [items[index]?.entry, previous[index]?.analysis];
+    if (items.length !== previous.length || object?.type !== "object" || !old) return undefined;
+    const [query, before] = [this.queryOf(object), this.queryOf(old.question.object)];
+    if (query.key !== before.key || query.lookUp !== before.lookUp || affectsOthers(object)) return undefined;
+    const isUnaffected = ({ entry, analysis }: Checked, i: number): boolean =>
+      i === index ||
+      (entry === items[i]?.entry && (analysis?.identity.name !== query.name || analysis.identity.kind !== query.kind));
+    if (!previous.every(isUnaffected)) return undefined;
+    const analysis = analyze({ ...old.question, object });
+    return items.map(({ entry, input, offset }, i) => ({
+      entry,
+      input,
+      offset,
+      analysis: i === index ? analysis : previous[i]?.analysis,
+    }));
   }
 
   private queryOf(object: ManifestObject): KeyedQuery & { readonly lookUp: boolean } {

@@ -15,6 +15,10 @@ export function isNamespace({ apiVersion, kind }: Pick<Identity, "apiVersion" | 
   return kind === "Namespace" && apiVersion === "v1";
 }
 
+export function affectsOthers(object: ManifestObject): boolean {
+  return isCrd(object) || isNamespace(object) || isAutoscalerKind(object);
+}
+
 export function groupKindOf({ apiVersion, kind }: Pick<Identity, "apiVersion" | "kind">): string {
   return `${splitApiVersion(apiVersion).group}/${kind}`;
 }

@@ -11,6 +11,7 @@ import type { Span } from "../manifest/source-node";
 import type { Place } from "../render/source";
 import type { OpenFile } from "./open-file";
 
+const NO_FINDINGS: readonly Located[] = [];
 const LEVELS = {
   error: DiagnosticSeverity.Error,
   warning: DiagnosticSeverity.Warning,
@@ -92,7 +93,7 @@ export function locatedItemsOf(file: OpenFile): readonly LocatedItem[] {
   if (file.part) return file.part.active?.located ?? [];
   return file.checked.map((checked) => ({
     checked,
-    findings: checked.analysis?.findings.length === 0 ? [] : locateInFile(checked),
+    findings: checked.analysis?.findings.length === 0 ? NO_FINDINGS : locateInFile(checked),
   }));
 }
 

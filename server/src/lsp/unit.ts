@@ -8,6 +8,7 @@ import type { Link } from "./link";
 export class Unit {
   private readonly checker: Checker;
   private readonly confirmations = new WeakMap<object, Analysis>();
+  private hasConfirmations = false;
   private items: readonly Item[] = [];
   private latest: readonly Checked[] = [];
 
@@ -28,8 +29,13 @@ export class Unit {
 
   setInput(input: Input, isTyping: boolean): void {
     this.items = itemsOf([input]);
-    this.link.facts.want(this, this.checker.queriesFor(this.items), isTyping);
-    this.recheck();
+    // A confirmation stands in for a prediction, and so is nothing to build on.
+    const edited = isTyping && !this.hasConfirmations ? this.checker.checkEdit(this.items, this.latest) : undefined;
+    if (edited) this.latest = edited;
+    else {
+      this.link.facts.want(this, this.checker.queriesFor(this.items), isTyping);
+      this.recheck();
+    }
   }
 
   /** Takes in the newest facts, and says whether any answer changed. */
@@ -48,6 +54,7 @@ export class Unit {
 
   /** Shows the server's answer in place of the prediction, until the text or the live object changes. */
   remember(confirmed: Analysis): void {
+    this.hasConfirmations = true;
     this.confirmations.set(confirmed.question.object, confirmed);
   }
 
