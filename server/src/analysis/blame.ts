@@ -12,8 +12,6 @@ export interface BlamedLine {
   readonly line: number;
   readonly text: string;
   readonly owners: readonly Owner[];
-  /** Whether the line only continues a value that began above. */
-  readonly continues: boolean;
 }
 
 /** The lines of an object in `lines`, each with the owners of the fields on it. `offset` is where its document starts. */
@@ -25,14 +23,14 @@ export function blameLines(
   offset: number,
 ): BlamedLine[] {
   const lineAt = (at: number): number => lines.at(at + offset).line;
-  const byLine = new Map<number, { owners: Set<Owner>; continues: boolean }>();
+  const byLine = new Map<number, Set<Owner>>();
   const visit = ({ node: { head, body }, owners, children }: OwnedNode): void => {
     const first = lineAt(head.start);
     // A line that opens a block says more about the fields on it than about the block.
     if (children.some((child) => lineAt(child.node.head.start) === first)) return children.forEach(visit);
     const last = children.length > 0 ? first : lineAt(Math.max(body.end, head.end));
     for (let line = first; line <= last; line++) {
-      byLine.set(line, { owners: new Set([...(byLine.get(line)?.owners ?? []), ...owners]), continues: line > first });
+      byLine.set(line, new Set([...(byLine.get(line) ?? []), ...owners]));
     }
     children.forEach(visit);
   };
@@ -40,8 +38,7 @@ export function blameLines(
   const first = lineAt(node.body.start);
   return Array.from({ length: lineAt(node.body.end) - first + 1 }, (_, index) => {
     const line = first + index;
-    const { owners = [], continues = false } = byLine.get(line) ?? {};
-    return { line, text: lines.line(line)?.text ?? "", owners: [...owners], continues };
+    return { line, text: lines.line(line)?.text ?? "", owners: [...(byLine.get(line) ?? [])] };
   });
 }
 
