@@ -8,7 +8,7 @@ import {
   type Disposable,
   type TreeDataProvider,
 } from "vscode";
-import type { ManagerSummary, Requests, Target } from "../../server/src/lsp/messages";
+import type { ManagerSummary, Requests, CommandTarget } from "../../server/src/lsp/messages";
 import type { Server } from "./server";
 
 const REVEAL = "fieldwise.revealField";
@@ -71,7 +71,7 @@ export class OwnershipView implements TreeDataProvider<Row>, Disposable {
   }
 }
 
-function managerRow(target: Target, { label, description, fields }: ManagerSummary): Row {
+function managerRow(target: CommandTarget, { label, description, fields }: ManagerSummary): Row {
   const fieldRow = ({ path, pointer, inFile, value }: ManagerSummary["fields"][number]): Row =>
     row(path, TreeItemCollapsibleState.None, {
       description: inFile ? value : `not in the file: ${value}`,

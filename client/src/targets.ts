@@ -1,18 +1,18 @@
 import { FileType, RelativePattern, Uri, window, workspace } from "vscode";
-import type { ObjectSummary, Target } from "../../server/src/lsp/messages";
+import type { ObjectSummary, CommandTarget } from "../../server/src/lsp/messages";
 import { asText, warn } from "./notices";
 import type { Server } from "./server";
 
 export const MANIFEST_GLOB = "**/*.{yaml,yml,json}";
 
 /** A command gets a target from a lens or quick fix, a Uri from a menu, and nothing from the palette. */
-export type Argument<Details = object> = (Target & Partial<Details>) | Uri | undefined;
+export type Argument<Details = object> = (CommandTarget & Partial<Details>) | Uri | undefined;
 
 export function detailsOf<Details>(argument: Argument<Details>): Partial<Details> {
   return argument === undefined || argument instanceof Uri ? {} : argument;
 }
 
-export function fileTarget(argument: Argument): Target | undefined {
+export function fileTarget(argument: Argument): CommandTarget | undefined {
   if (argument !== undefined)
     return argument instanceof Uri ? { uri: argument.toString() } : { uri: argument.uri, object: argument.object };
   const uri = window.activeTextEditor?.document.uri.toString();
@@ -21,7 +21,7 @@ export function fileTarget(argument: Argument): Target | undefined {
 }
 
 /** A file, or every manifest in a folder and below it. */
-export async function fileTargets(argument: Argument): Promise<Target[]> {
+export async function fileTargets(argument: Argument): Promise<CommandTarget[]> {
   if (argument instanceof Uri && argument.scheme === "file") {
     if ((await workspace.fs.stat(argument)).type & FileType.Directory) {
       const found = await workspace.findFiles(
@@ -37,7 +37,7 @@ export async function fileTargets(argument: Argument): Promise<Target[]> {
   return target ? [target] : [];
 }
 
-export type ObjectTarget = Target & ObjectSummary;
+export type ObjectTarget = CommandTarget & ObjectSummary;
 
 /** The object under the cursor. Where a file stands for several, the user picks one. */
 export async function objectTarget(server: Server, argument: Argument): Promise<ObjectTarget | undefined> {

@@ -1,5 +1,5 @@
 import { window, workspace } from "vscode";
-import type { Operation, Preview, Refused, Target } from "../../server/src/lsp/messages";
+import type { Operation, Preview, Refused, CommandTarget } from "../../server/src/lsp/messages";
 import type { DiffView } from "./diff-view";
 import { asText, tell, warn } from "./notices";
 import type { Server } from "./server";
@@ -14,7 +14,7 @@ export class WriteFlow {
   ) {}
 
   /** Undefined if the user cancelled. */
-  async preview(targets: readonly Target[], operation: Operation): Promise<Preview | Refused | undefined> {
+  async preview(targets: readonly CommandTarget[], operation: Operation): Promise<Preview | Refused | undefined> {
     if (targets.length === 0) return undefined;
     const { answer, cancelled } = await this.server.askWithProgress("Fieldwise", "fieldwise/preview", {
       targets,
@@ -23,7 +23,7 @@ export class WriteFlow {
     return cancelled ? undefined : answer;
   }
 
-  async diff(targets: readonly Target[]): Promise<void> {
+  async diff(targets: readonly CommandTarget[]): Promise<void> {
     const preview = await this.preview(targets, { verb: "diff" });
     if (preview?.kind === "refused") warn(preview.message);
     if (preview?.kind !== "preview") return;
@@ -31,7 +31,7 @@ export class WriteFlow {
     preview.details.forEach(warn);
   }
 
-  async run(targets: readonly Target[], operation: Operation, changedMeanwhile = false): Promise<void> {
+  async run(targets: readonly CommandTarget[], operation: Operation, changedMeanwhile = false): Promise<void> {
     const preview = await this.preview(targets, operation);
     if (preview?.kind === "refused") warn(preview.message);
     if (preview?.kind !== "preview") return;

@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { expect } from "vitest";
-import { TIMING } from "../../server/src/cluster/feed";
+import { TIMING } from "../../server/src/cluster/resource-watch";
 import { renderTest as test } from "../support/fixtures";
 import { deployment } from "../support/objects";
 import { contentsOf, eventually, writeFiles } from "../support/process";

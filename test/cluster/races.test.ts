@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect } from "vitest";
-import { itemsOf } from "../../server/src/analysis/check";
+import { itemsOf } from "../../server/src/check/check";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live-cluster";
 import { readManifest } from "../../server/src/manifest/manifest-file";

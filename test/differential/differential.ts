@@ -1,8 +1,8 @@
 import { deepStrictEqual } from "node:assert";
 import fc from "fast-check";
 import { stringify } from "yaml";
-import type { Analysis } from "../../server/src/analysis/analysis";
-import { checkItems, itemsOf } from "../../server/src/analysis/check";
+import type { Analysis } from "../../server/src/check/analysis";
+import { checkItems, itemsOf } from "../../server/src/check/check";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live-cluster";
 import { readManifest } from "../../server/src/manifest/manifest-file";

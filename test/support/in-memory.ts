@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { analyze, type Analysis } from "../../server/src/analysis/analysis";
-import type { KnownFacts } from "../../server/src/analysis/facts";
-import type { Options } from "../../server/src/analysis/options";
+import { analyze, type Analysis } from "../../server/src/check/analysis";
+import type { KnownFacts } from "../../server/src/check/facts";
+import type { ApplyOptions } from "../../server/src/managers/applier";
 import { kindSchemaFromCrd, kindSchemaOf, type KindSchema } from "../../server/src/fields/kind-schema";
 import { withOwners } from "../../server/src/fields/managed-fields";
 import type { ManifestObject } from "../../server/src/manifest/document";
@@ -26,7 +26,7 @@ export function objectIn(text: string): ManifestObject {
 export interface Setting {
   live?: any;
   manager?: string;
-  mode?: Options["mode"];
+  mode?: ApplyOptions["mode"];
   schema?: KindSchema;
   autoscalers?: string[];
 }

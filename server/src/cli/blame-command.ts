@@ -1,26 +1,26 @@
-import { blameLines, blameValue, type BlamedLine } from "../analysis/blame";
-import { checkItems, type Checked } from "../analysis/check";
-import { describeIdentity } from "../analysis/identity";
-import { describeEntry } from "../analysis/ownership";
-import { findingsOfItem } from "../analysis/report";
-import { ownerLabel } from "../analysis/wording";
+import { blameLines, blameValue, type BlamedLine } from "../check/blame";
+import { checkItems, type Checked } from "../check/check";
+import { describeEntry } from "../check/ownership";
+import { findingsOfItem } from "../check/report";
 import type { ClusterReader } from "../cluster/reader";
+import { describeIdentity } from "../findings/identity";
+import { ownerLabel } from "../managers/wording";
 import { readLive, resolveName } from "../operations/named-object";
 import { UsageError } from "../operations/plan";
-import type { Target } from "../predict/prediction";
-import { statOf } from "../render/files";
+import type { ApplyTarget } from "../predict/prediction";
+import { statOf } from "../sources/disk";
 import { NO_OBJECTS } from "./check-command";
 import { mayHoldSecret } from "./code-frame";
 import { openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
-import { readInputs, shown } from "./inputs";
-import { colors, complain, inert, print, withProgress } from "./terminal";
+import { readInputs, shownPath } from "./inputs";
+import { colors, complain, print, terminalSafe, withProgress } from "./terminal";
 import { originText, skippedText } from "./text-report";
 
 const PALETTE = [colors.cyan, colors.magenta, colors.green, colors.yellow, colors.blue];
 
-function blameText(heading: string, lines: readonly BlamedLine[], target: Target, numbered: boolean): string[] {
-  const labels = lines.map(({ owners }) => inert([...new Set(owners.map(ownerLabel))].join(", ")));
+function blameText(heading: string, lines: readonly BlamedLine[], target: ApplyTarget, numbered: boolean): string[] {
+  const labels = lines.map(({ owners }) => terminalSafe([...new Set(owners.map(ownerLabel))].join(", ")));
   const width = Math.min(
     labels.reduce((widest, label) => Math.max(widest, label.length), 0),
     44,
@@ -28,14 +28,15 @@ function blameText(heading: string, lines: readonly BlamedLine[], target: Target
   const digits = String(lines.at(-1)?.line).length;
   const paint = (index: number): ((text: string) => string) => PALETTE[index % PALETTE.length] ?? colors.dim;
   return [
-    colors.bold(inert(heading)),
+    colors.bold(terminalSafe(heading)),
     ...lines.map(({ line, text, owners: [first] }, i) => {
       const label = paint(first ? target.owners.indexOf(first) : -1)((labels[i] ?? "").padEnd(width));
-      return `${label} ${colors.dim(`${numbered ? `${String(line).padStart(digits)} ` : ""}|`)} ${inert(text)}`;
+      return `${label} ${colors.dim(`${numbered ? `${String(line).padStart(digits)} ` : ""}|`)} ${terminalSafe(text)}`;
     }),
     ...(target.owners.length > 0 ? [""] : []),
     ...target.owners.map(
-      (owner, index) => `${paint(index)(inert(owner.manager))}: ${inert(describeEntry(owner, target, Date.now()))}`,
+      (owner, index) =>
+        `${paint(index)(terminalSafe(owner.manager))}: ${terminalSafe(describeEntry(owner, target, Date.now()))}`,
     ),
     "",
   ];
@@ -46,7 +47,7 @@ function blameItem(checked: Checked, { origin }: ClusterReader): boolean {
   const scene = analysis?.scene;
   if (!scene || entry.type !== "object") {
     complain(
-      `${analysis ? describeIdentity(analysis.identity) : shown(input.path)}: ${findingsOfItem(checked)[0]?.message ?? ""}`,
+      `${analysis ? describeIdentity(analysis.identity) : shownPath(input.path)}: ${findingsOfItem(checked)[0]?.message ?? ""}`,
     );
     return false;
   }
@@ -60,7 +61,7 @@ function blameItem(checked: Checked, { origin }: ClusterReader): boolean {
     ? blameLines(entry.node, entry.value, target, input.manifest.lines, offset)
     : blameValue(entry.value, target);
   const state = target.live ? originText(origin) : ", not on the cluster yet";
-  print(blameText(`${describeIdentity(identity)} (${shown(input.path)})${state}`, lines, target, asWritten));
+  print(blameText(`${describeIdentity(identity)} (${shownPath(input.path)})${state}`, lines, target, asWritten));
   return true;
 }
 

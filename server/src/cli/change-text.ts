@@ -1,8 +1,8 @@
 import { structuredPatch } from "diff";
-import { count } from "../analysis/wording";
-import type { Change } from "../operations/diff";
+import { count } from "../fields/wording";
+import type { ObjectDiff } from "../operations/diff";
 import { describeOwnershipChange } from "../operations/effects";
-import { colors, inert } from "./terminal";
+import { colors, terminalSafe } from "./terminal";
 
 const MAX_PATHS = 12;
 const PAINTS = new Map([
@@ -12,7 +12,7 @@ const PAINTS = new Map([
 ]);
 
 /** A unified diff of the values, then the changes of ownership. */
-export function changeText({ before, after, ownership }: Change, afterLabel: string): string[] {
+export function changeText({ before, after, ownership }: ObjectDiff, afterLabel: string): string[] {
   // Lining up two long and very different texts takes minutes, and then nothing would line up anyway.
   const patch = structuredPatch("", "", before, after, undefined, undefined, { context: 3, maxEditLength: 5000 });
   const marked = (sign: string, text: string): string[] =>
@@ -29,11 +29,11 @@ export function changeText({ before, after, ownership }: Change, afterLabel: str
   const paint = (line: string): string => PAINTS.get(line.charAt(0))?.(line) ?? line;
   return [
     ...(lines.length > 0
-      ? [colors.dim("--- live"), colors.dim(`+++ ${afterLabel}`), ...lines.map((line) => paint(inert(line)))]
+      ? [colors.dim("--- live"), colors.dim(`+++ ${afterLabel}`), ...lines.map((line) => paint(terminalSafe(line)))]
       : []),
     ...ownership.flatMap((change) => [
-      inert(`Ownership: ${describeOwnershipChange(change)}`),
-      ...change.paths.slice(0, MAX_PATHS).map((path) => `  ${inert(path)}`),
+      terminalSafe(`Ownership: ${describeOwnershipChange(change)}`),
+      ...change.paths.slice(0, MAX_PATHS).map((path) => `  ${terminalSafe(path)}`),
       ...(change.paths.length > MAX_PATHS ? [`  and ${count(change.paths.length - MAX_PATHS, "more field")}`] : []),
     ]),
   ];

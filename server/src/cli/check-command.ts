@@ -1,17 +1,17 @@
-import { checkItems, type Checked } from "../analysis/check";
-import { shellWords } from "../analysis/clash-finding";
-import { SEVERITIES } from "../analysis/finding";
-import { buildReport, locate, verdictOfItem, type LocatedItem } from "../analysis/report";
-import { LiveCluster } from "../cluster/live-cluster";
+import { checkItems, type Checked } from "../check/check";
+import { buildReport, locate, verdictOfItem, type LocatedItem } from "../check/report";
+import { isCluster, type Cluster } from "../cluster/cluster";
 import type { ClusterReader } from "../cluster/reader";
 import { unicodeEscape } from "../fields/json";
+import { shellWords } from "../findings/clash";
+import { SEVERITIES } from "../findings/finding";
 import { confirm } from "../operations/confirm";
-import { upgradeArguments } from "../render/helm-template";
+import { upgradeArguments } from "../sources/helm/template";
 import { githubAnnotations, sarifLog } from "./ci-formats";
 import { openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
-import { readInputs, shown, sourceOf, type Inputs } from "./inputs";
-import { complain, inert, print, withProgress } from "./terminal";
+import { readInputs, shownPath, sourceOf, type Inputs } from "./inputs";
+import { complain, print, terminalSafe, withProgress } from "./terminal";
 import { findingsText, generalFailures, skippedText, summaryText } from "./text-report";
 import { VERSION } from "./version";
 
@@ -38,7 +38,7 @@ export function upgradeText(flags: Flags, { origin }: ClusterReader): string[] {
     ...(flags.kubeconfig ? ["--kubeconfig", flags.kubeconfig] : []),
     ...(origin.context ? ["--kube-context", origin.context] : []),
   ];
-  return [inert(`To deploy it: ${shellWords([...upgradeArguments(source, shown), ...cluster])}`)];
+  return [terminalSafe(`To deploy it: ${shellWords([...upgradeArguments(source, shownPath), ...cluster])}`)];
 }
 
 /** What closes a report on the terminal: what was skipped, what stopped everything, and the sum. */
@@ -56,7 +56,7 @@ export function printClosing(
   else if (toStdout) print([summaryText(items, reader.origin)]);
 }
 
-function confirmAll(cluster: LiveCluster, checked: readonly Checked[]): Promise<Checked[]> {
+function confirmAll(cluster: Cluster, checked: readonly Checked[]): Promise<Checked[]> {
   return withProgress("Dry-running", checked.length, (step) =>
     Promise.all(
       checked.map(async (item) =>
@@ -72,7 +72,7 @@ export async function checkCommand(paths: readonly string[], flags: Flags): Prom
   const predicted = await withProgress("Reading objects", inputs.items.length, (step) =>
     checkItems(reader, inputs.items, optionsOf(flags), step),
   );
-  const checked = flags.server && reader instanceof LiveCluster ? await confirmAll(reader, predicted) : predicted;
+  const checked = flags.server && isCluster(reader) ? await confirmAll(reader, predicted) : predicted;
   const items = await withProgress("Tracing", checked.length, (step) =>
     Promise.all(checked.map((item) => locate(item).finally(step))),
   );

@@ -1,7 +1,7 @@
-import { SEVERITIES, type Code, type Severity } from "../analysis/finding";
-import type { Report, ReportObject, ReportPlace } from "../analysis/report";
-import { plainText } from "../analysis/wording";
-import { inert } from "./terminal";
+import type { Report, ReportObject, ReportPlace } from "../check/report";
+import { plainText } from "../fields/wording";
+import { SEVERITIES, type Code, type Severity } from "../findings/finding";
+import { terminalSafe } from "./terminal";
 
 const MEANINGS: Readonly<Record<Code, string>> = {
   conflict: "The server will refuse: another manager owns this field with another value",
@@ -21,7 +21,7 @@ function subjectOf({ kind, name }: ReportObject): string {
 
 /** Workflow commands, which GitHub Actions turns into annotations on the changed lines. */
 export function githubAnnotations({ objects }: Report): string[] {
-  const data = (text: string): string => inert(text).replaceAll("%", "%25");
+  const data = (text: string): string => terminalSafe(text).replaceAll("%", "%25");
   const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
   return objects.flatMap((object) =>
     object.findings.map(({ severity, code, file, line, column, endLine, endColumn, message }) => {

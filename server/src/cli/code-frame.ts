@@ -1,6 +1,6 @@
-import type { Checked } from "../analysis/check";
-import type { Place } from "../render/source";
-import { colors, inert } from "./terminal";
+import type { Checked } from "../check/check";
+import type { Place } from "../sources/source";
+import { colors, terminalSafe } from "./terminal";
 
 const MAX_WIDTH = 140;
 
@@ -38,9 +38,9 @@ export function codeFrame(checked: Checked, { lines, span }: Place, paint: (text
       source && (number === line || !input.rendering)
         ? clip(source.text, source.start).slice(from, from + MAX_WIDTH)
         : "";
-    return text.trim() === "" ? [] : [`${gutter(String(number))} ${inert(text)}`];
+    return text.trim() === "" ? [] : [`${gutter(String(number))} ${terminalSafe(text)}`];
   };
-  const indent = inert(own.text.slice(from, column - 1)).length;
+  const indent = terminalSafe(own.text.slice(from, column - 1)).length;
   const length = Math.min(span.end - span.start, own.text.length - column + 1, MAX_WIDTH - indent);
   return [
     ...row(line - 1),

@@ -1,13 +1,13 @@
-import { describeIdentity } from "../analysis/identity";
-import { describeApplier } from "../analysis/options";
-import { locate } from "../analysis/report";
+import { locate } from "../check/report";
+import { describeIdentity } from "../findings/identity";
+import { describeApplier } from "../managers/applier";
 import { compare } from "../operations/diff";
 import { changeText } from "./change-text";
 import { exitCodeOf, printClosing } from "./check-command";
 import { openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
 import { readInputs } from "./inputs";
-import { colors, inert, print, withProgress } from "./terminal";
+import { colors, print, terminalSafe, withProgress } from "./terminal";
 import { findingsText } from "./text-report";
 
 export async function diffCommand(paths: readonly string[], flags: Flags): Promise<number> {
@@ -32,7 +32,9 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
     if (analysis && lines.length > 0) {
       const label = localBecause === undefined ? "" : " (local prediction)";
       print([
-        colors.bold(inert(`${describeIdentity(analysis.identity)}, as ${describeApplier(analysis.applier)}${label}`)),
+        colors.bold(
+          terminalSafe(`${describeIdentity(analysis.identity)}, as ${describeApplier(analysis.applier)}${label}`),
+        ),
         ...lines,
         "",
       ]);

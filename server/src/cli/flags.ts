@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { AUTO, type Options } from "../analysis/options";
+import { AUTO, type ApplyOptions } from "../managers/applier";
 
 export interface Flags {
   readonly kubeconfig?: string;
@@ -83,7 +83,7 @@ export function withConsentFlag(command: Command): Command {
   return command.option("-y, --yes", "write what the preview shows without asking");
 }
 
-export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts }: Flags): Options {
+export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts }: Flags): ApplyOptions {
   const mode = clientSide ? "client-side" : forceConflicts ? "forced" : AUTO;
   return { flags: { manager: fieldManager, namespace: namespace === "" ? undefined : namespace }, settings: {}, mode };
 }

@@ -1,22 +1,22 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { itemsOf, type Input, type Item } from "../analysis/check";
-import { shellWords } from "../analysis/clash-finding";
-import { hasManifestExtension, readFileText, WHY_SKIPPED } from "../analysis/files";
-import { displayPath, type Skipped } from "../analysis/report";
-import { renderInput } from "../analysis/sources";
-import { listOf } from "../analysis/wording";
+import { itemsOf, type Input, type Item } from "../check/check";
+import { displayPath, type Skipped } from "../check/report";
 import { causeOf } from "../cluster/failure";
 import type { ClusterReader } from "../cluster/reader";
+import { listOf } from "../fields/wording";
+import { shellWords } from "../findings/clash";
 import { decodeText } from "../manifest/decode";
 import { readManifest } from "../manifest/manifest-file";
 import { UsageError } from "../operations/plan";
-import { isChart } from "../render/chart";
-import { filesBelow, isFile, statOf } from "../render/files";
-import { kustomizationFile } from "../render/kustomization";
-import { Project } from "../render/project";
-import type { Source } from "../render/source";
+import { filesBelow, isFile, statOf } from "../sources/disk";
+import { hasManifestExtension, readFileText, WHY_SKIPPED } from "../sources/files/manifest-text";
+import { isChart } from "../sources/helm/chart";
+import { kustomizationFile } from "../sources/kustomize/kustomization";
+import { Project } from "../sources/kustomize/overlays";
+import { renderInput } from "../sources/registry";
+import type { Source } from "../sources/source";
 import type { Flags } from "./flags";
 
 export interface Inputs {
@@ -24,7 +24,7 @@ export interface Inputs {
   readonly skipped: readonly Skipped[];
 }
 
-export function shown(path: string): string {
+export function shownPath(path: string): string {
   return displayPath(path, process.cwd());
 }
 
@@ -67,7 +67,7 @@ export async function readInputs(positionals: readonly string[], flags: Flags, r
     const whole = path === "-" ? undefined : partOfWhole(path, project);
     const manifest = whole === undefined ? readManifest(await textOf(path)) : undefined;
     const reason = whole ?? (manifest && WHY_SKIPPED[manifest.role]);
-    if (reason !== undefined) skipped.set(shown(path), reason);
+    if (reason !== undefined) skipped.set(shownPath(path), reason);
     else if (manifest) inputs.push({ path, manifest });
   }
   return { items: itemsOf(inputs), skipped: Array.from(skipped, ([file, reason]) => ({ file, reason })) };
@@ -77,13 +77,13 @@ async function textOf(path: string): Promise<string> {
   try {
     return path === "-" ? decodeText(await buffer(process.stdin)) : readFileText(path);
   } catch (error) {
-    throw new UsageError(`Cannot read ${shown(path)}: ${causeOf(error)}. Check its permissions.`);
+    throw new UsageError(`Cannot read ${shownPath(path)}: ${causeOf(error)}. Check its permissions.`);
   }
 }
 
 function expand(path: string, recursive: boolean, skipped: Map<string, string>, project: Project): string[] {
   const stats = statOf(path);
-  if (!stats) throw new UsageError(`${shown(path)} does not exist. Check the path.`);
+  if (!stats) throw new UsageError(`${shownPath(path)} does not exist. Check the path.`);
   if (!stats.isDirectory()) return [path];
   if (recursive) return filesBelow(path).filter(hasManifestExtension);
   const entries = readdirSync(path)
@@ -95,7 +95,7 @@ function expand(path: string, recursive: boolean, skipped: Map<string, string>, 
     const marker = kustomizationFile(folder) ?? (isChart(folder) ? join(folder, "Chart.yaml") : undefined);
     const reason = marker === undefined ? "it is a folder; add -R to read below it" : partOfWhole(marker, project);
     if (reason !== undefined && filesBelow(folder, "search").some(hasManifestExtension))
-      skipped.set(shown(folder), reason);
+      skipped.set(shownPath(folder), reason);
   }
   return entries.filter((entry) => isFile(entry) && hasManifestExtension(entry));
 }
@@ -104,8 +104,8 @@ function expand(path: string, recursive: boolean, skipped: Map<string, string>, 
 function partOfWhole(file: string, project: Project): string | undefined {
   const membership = project.membershipOf(file);
   if (membership?.kind === "helm") {
-    return `it is part of a Helm chart; check that with ${shellWords(["--helm", shown(membership.chart)])} --release NAME`;
+    return `it is part of a Helm chart; check that with ${shellWords(["--helm", shownPath(membership.chart)])} --release NAME`;
   }
-  const overlays = membership && project.overlaysUsing(file).map((folder) => shellWords(["-k", shown(folder)]));
+  const overlays = membership && project.overlaysUsing(file).map((folder) => shellWords(["-k", shownPath(folder)]));
   return overlays && `it is part of a Kustomize overlay; check that with ${listOf(overlays)}`;
 }

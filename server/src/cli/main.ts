@@ -1,7 +1,7 @@
 import { Command, CommanderError, Option } from "commander";
 import { causeOf, ClusterError } from "../cluster/failure";
 import { UsageError } from "../operations/plan";
-import { RenderError } from "../render/source";
+import { SourceError } from "../sources/source";
 import { blameCommand } from "./blame-command";
 import { checkCommand } from "./check-command";
 import { diffCommand } from "./diff-command";
@@ -114,7 +114,7 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
 
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  const isExpected = error instanceof UsageError || error instanceof ClusterError || error instanceof RenderError;
+  const isExpected = error instanceof UsageError || error instanceof ClusterError || error instanceof SourceError;
   if (error instanceof Error && "path" in error)
     complain(`Cannot read the input: ${error.message}. Check its permissions.`);
   else

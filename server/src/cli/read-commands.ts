@@ -1,5 +1,5 @@
-import { checkItems } from "../analysis/check";
-import { findingsOfItem } from "../analysis/report";
+import { checkItems } from "../check/check";
+import { findingsOfItem } from "../check/report";
 import { Recorder } from "../cluster/snapshot";
 import { extract } from "../operations/extract";
 import { resolveName } from "../operations/named-object";
@@ -7,7 +7,7 @@ import { UsageError } from "../operations/plan";
 import { NO_OBJECTS } from "./check-command";
 import { connect } from "./connection";
 import { optionsOf, type Flags } from "./flags";
-import { readInputs, shown } from "./inputs";
+import { readInputs, shownPath } from "./inputs";
 import { complain, withProgress } from "./terminal";
 import { skippedText } from "./text-report";
 import { managerOf } from "./write-commands";
@@ -33,6 +33,6 @@ export async function snapshotCommand(paths: readonly string[], flags: Flags): P
   const gaps = checked.filter(({ analysis }) => !analysis?.scene && analysis?.failure?.kind !== "unknown-kind");
   process.stdout.write(await recorder.toText(new Date()));
   for (const gap of gaps)
-    complain(`The snapshot lacks an object of ${shown(gap.input.path)}. ${findingsOfItem(gap)[0]?.message ?? ""}`);
+    complain(`The snapshot lacks an object of ${shownPath(gap.input.path)}. ${findingsOfItem(gap)[0]?.message ?? ""}`);
   return gaps.length > 0 ? 2 : 0;
 }

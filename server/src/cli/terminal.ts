@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
 import { createColors } from "picocolors";
-import { plainText } from "../analysis/wording";
+import { plainText } from "../fields/wording";
 
 export const colors = createColors(isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb");
 
@@ -10,11 +10,11 @@ export function print(lines: readonly string[]): void {
 }
 
 export function complain(message: string): void {
-  process.stderr.write(`fieldwise: ${inert(message)}\n`);
+  process.stderr.write(`fieldwise: ${terminalSafe(message)}\n`);
 }
 
 /** Text from a file or the cluster, made harmless for a terminal and for the log of a CI runner. */
-export function inert(text: string): string {
+export function terminalSafe(text: string): string {
   return plainText(text.replaceAll("\t", " "))
     .replace(/##(?=\[|vso\[)/g, "# #")
     .replace(/^(\s*):(?=:)/, "$1: ");
@@ -29,7 +29,7 @@ export async function ask(question: string): Promise<boolean> {
   const closed = new Promise<string>((resolve) => prompt.once("close", () => resolve("")));
   try {
     return /^y(es)?$/i.test(
-      (await Promise.race([prompt.question(`${inert(question)} [y/N] `).catch(() => ""), closed])).trim(),
+      (await Promise.race([prompt.question(`${terminalSafe(question)} [y/N] `).catch(() => ""), closed])).trim(),
     );
   } finally {
     prompt.close();

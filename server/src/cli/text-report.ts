@@ -1,19 +1,19 @@
-import { SEVERITIES, type Verdict } from "../analysis/finding";
-import { describeIdentity } from "../analysis/identity";
-import { describeApplier } from "../analysis/options";
-import { verdictOfItem, type Located, type LocatedItem, type Skipped } from "../analysis/report";
-import { ago, count, listOf } from "../analysis/wording";
+import { verdictOfItem, type Located, type LocatedItem, type Skipped } from "../check/report";
 import type { Origin } from "../cluster/reader";
-import type { Place } from "../render/source";
+import { ago, count, listOf } from "../fields/wording";
+import { SEVERITIES, type Verdict } from "../findings/finding";
+import { describeIdentity } from "../findings/identity";
+import { describeApplier } from "../managers/applier";
+import type { Place } from "../sources/source";
 import { codeFrame } from "./code-frame";
-import { shown } from "./inputs";
-import { colors, inert, wrap } from "./terminal";
+import { shownPath } from "./inputs";
+import { colors, terminalSafe, wrap } from "./terminal";
 
 const PAINTS = { error: colors.red, warning: colors.yellow, information: colors.cyan };
 
 function location({ file, lines, span }: Place): string {
   const { line, column } = lines.at(span.start);
-  return inert(`${shown(file)}:${line}:${column}`);
+  return terminalSafe(`${shownPath(file)}:${line}:${column}`);
 }
 
 function findingLines({ checked }: LocatedItem, { finding, place, related }: Located): string[] {
@@ -22,11 +22,11 @@ function findingLines({ checked }: LocatedItem, { finding, place, related }: Loc
   const subject = analysis
     ? `${describeIdentity(analysis.identity)}, as ${describeApplier(analysis.applier)}`
     : "unreadable document";
-  const heading = `${location(place)}: ${PAINTS[severity](`${severity} [${finding.code}]`)} ${colors.bold(inert(subject))}`;
+  const heading = `${location(place)}: ${PAINTS[severity](`${severity} [${finding.code}]`)} ${colors.bold(terminalSafe(subject))}`;
   return [
-    heading + (finding.path === "" ? "" : `: ${inert(finding.path)}`),
+    heading + (finding.path === "" ? "" : `: ${terminalSafe(finding.path)}`),
     ...codeFrame(checked, place, PAINTS[severity]),
-    ...wrap(inert(finding.message), "  "),
+    ...wrap(terminalSafe(finding.message), "  "),
     ...related.map((other) => colors.dim(`  Also see ${other.role}: ${location(other)}`)),
     "",
   ];
@@ -54,7 +54,7 @@ export function findingsText(items: readonly LocatedItem[]): string[] {
     if (others > 0) return [...lines.slice(0, -1), `  The same goes for ${count(others, "more object")}.`, ""];
     if (confirmation?.agrees !== false || !identity) return lines;
     const disagreement = `the server's dry run disagrees with the local prediction (${confirmation.predicted}), and wins: ${verdict ?? ""}`;
-    return [...lines, inert(`${describeIdentity(identity)}: ${disagreement}.`), ""];
+    return [...lines, terminalSafe(`${describeIdentity(identity)}: ${disagreement}.`), ""];
   });
 }
 
@@ -65,14 +65,16 @@ export function skippedText(skipped: readonly Skipped[]): string[] {
       .filter((item) => item.reason === reason)
       .map(({ file }) => (file === "-" ? "standard input" : file));
     const names = listOf(files.length > 6 ? [...files.slice(0, 5), count(files.length - 5, "more file")] : files);
-    return inert(`Skipped ${names}: ${files.length > 1 ? reason.replace(/^it /, "each ") : reason}.`);
+    return terminalSafe(`Skipped ${names}: ${files.length > 1 ? reason.replace(/^it /, "each ") : reason}.`);
   });
 }
 
 export function originText({ context, recordedAt }: Origin): string {
   if (recordedAt !== undefined)
-    return inert(` against a snapshot of context "${context}", recorded ${ago(Date.parse(recordedAt), Date.now())}`);
-  return context === "" ? "" : inert(` in context "${context}"`);
+    return terminalSafe(
+      ` against a snapshot of context "${context}", recorded ${ago(Date.parse(recordedAt), Date.now())}`,
+    );
+  return context === "" ? "" : terminalSafe(` in context "${context}"`);
 }
 
 const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {

@@ -1,6 +1,6 @@
-import type { Item } from "../analysis/check";
-import { AUTO } from "../analysis/options";
-import type { LiveCluster } from "../cluster/live-cluster";
+import type { Item } from "../check/check";
+import type { Cluster } from "../cluster/cluster";
+import { AUTO } from "../managers/applier";
 import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../managers/deployer";
 import { planApply } from "../operations/apply";
 import { planMigrate } from "../operations/migrate";
@@ -12,11 +12,11 @@ import { NO_OBJECTS, upgradeText } from "./check-command";
 import { connect } from "./connection";
 import { optionsOf, type Flags } from "./flags";
 import { readInputs } from "./inputs";
-import { inert, print, withProgress } from "./terminal";
+import { print, terminalSafe, withProgress } from "./terminal";
 import { skippedText } from "./text-report";
 import { runWrite } from "./write-flow";
 
-async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: LiveCluster): Promise<readonly Item[]> {
+async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Cluster): Promise<readonly Item[]> {
   if (flags.helm !== undefined) {
     throw new UsageError(
       `Fieldwise never applies a chart, since Helm would lose track of the release. ${upgradeText(flags, cluster).join("")}`,
@@ -51,7 +51,7 @@ export async function migrateCommand(paths: readonly string[], flags: Flags): Pr
     cluster,
     async () => {
       const { plans, untouched } = await planMigrate(cluster, items, optionsOf(flags));
-      print(untouched.map((subject) => inert(`${subject}: no client-side owner, so nothing to migrate`)));
+      print(untouched.map((subject) => terminalSafe(`${subject}: no client-side owner, so nothing to migrate`)));
       return plans;
     },
     flags.yes,

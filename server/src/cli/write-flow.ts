@@ -1,11 +1,11 @@
-import { locate } from "../analysis/report";
-import { count } from "../analysis/wording";
-import type { LiveCluster } from "../cluster/live-cluster";
+import { locate } from "../check/report";
+import type { Cluster } from "../cluster/cluster";
+import { count } from "../fields/wording";
 import { commit, isDone, type WriteResult } from "../operations/commit";
 import { changeOf } from "../operations/diff";
 import { actionOf, subjectOf, type Plan, type Refusal } from "../operations/plan";
 import { changeText } from "./change-text";
-import { ask, canAsk, colors, complain, inert, print, withProgress, wrap } from "./terminal";
+import { ask, canAsk, colors, complain, print, terminalSafe, withProgress, wrap } from "./terminal";
 import { findingsText, generalFailures } from "./text-report";
 
 async function printRefusals(refusals: readonly Refusal[]): Promise<void> {
@@ -15,7 +15,7 @@ async function printRefusals(refusals: readonly Refusal[]): Promise<void> {
   const unexplained = refusals.filter(
     ({ checked }) => !items.some((item) => item.checked === checked && item.findings.length > 0),
   );
-  print(unexplained.map(({ subject, reasons }) => inert(`${subject}: ${reasons.join(" ")}`)));
+  print(unexplained.map(({ subject, reasons }) => terminalSafe(`${subject}: ${reasons.join(" ")}`)));
 }
 
 async function printPreview(plan: Plan): Promise<void> {
@@ -24,12 +24,12 @@ async function printPreview(plan: Plan): Promise<void> {
   const located = plan.checked && (await locate(plan.checked));
   print([
     colors.bold(
-      inert(
+      terminalSafe(
         `${action === "create" ? "Create" : "Update"} ${subjectOf(plan)}${plan.checked ? `, as ${plan.manager}` : ""}`,
       ),
     ),
     ...changeText(changeOf(plan), plan.source === "server" ? "the server's dry run" : "local prediction"),
-    ...plan.notes.flatMap((note) => wrap(inert(note), "")),
+    ...plan.notes.flatMap((note) => wrap(terminalSafe(note), "")),
     "",
     // Accepted conflicts are in the notes already.
     ...(located
@@ -39,7 +39,7 @@ async function printPreview(plan: Plan): Promise<void> {
 }
 
 /** Ctrl+C lets the request under way finish, so that the account of what was written is exact. */
-async function commitUntilInterrupted(cluster: LiveCluster, plans: readonly Plan[]): Promise<WriteResult[]> {
+async function commitUntilInterrupted(cluster: Cluster, plans: readonly Plan[]): Promise<WriteResult[]> {
   let interrupted = false;
   const interrupt = (): void => void (interrupted = true);
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
@@ -52,11 +52,14 @@ async function commitUntilInterrupted(cluster: LiveCluster, plans: readonly Plan
 
 /** Previews, asks, writes and accounts for it. Returns the exit code. */
 export async function runWrite(
-  cluster: LiveCluster,
+  cluster: Cluster,
   preview: () => Promise<readonly (Plan | Refusal)[]>,
   yes = false,
 ): Promise<number> {
-  const { name, server } = cluster.transport.context;
+  const {
+    origin: { context: name },
+    server,
+  } = cluster;
   for (let isFirst = true; ; isFirst = false) {
     const nothing = isFirst ? "Nothing was written." : "Nothing more was written.";
     const previewed = await preview();
@@ -83,7 +86,7 @@ export async function runWrite(
       return 2;
     }
     const results = await commitUntilInterrupted(cluster, plans);
-    print(results.map(({ subject, message }) => inert(`${subject}: ${message}`)));
+    print(results.map(({ subject, message }) => terminalSafe(`${subject}: ${message}`)));
     const stop = results.find(({ state }) => !isDone(state));
     if (!stop) return 0;
     // --yes was given for the preview above, not for whatever the object has become.

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { isObject, objectAt, stringAt, stringsAt } from "../fields/json";
 import { runPlugin, type PluginCredential, type PluginOptions } from "./exec-plugin";
 import { causeOf, ClusterError } from "./failure";
-import type { ContextConfig, Section } from "./kubeconfig";
+import type { ContextConfig, KubeconfigEntry } from "./kubeconfig";
 
 export interface TlsOptions {
   readonly ca?: Buffer;
@@ -110,12 +110,12 @@ export class Credentials {
     return (options.headers as Record<string, string> | undefined)?.Authorization;
   }
 
-  private material(section: Section, name: string): Buffer | undefined {
+  private material(section: KubeconfigEntry, name: string): Buffer | undefined {
     const data = stringAt(section.values, `${name}-data`);
     return data ? Buffer.from(data, "base64") : this.file(section, name);
   }
 
-  private file({ values, folder }: Section, name: string): Buffer | undefined {
+  private file({ values, folder }: KubeconfigEntry, name: string): Buffer | undefined {
     const path = stringAt(values, name);
     try {
       return path ? readFileSync(resolve(folder, path)) : undefined;
@@ -128,7 +128,7 @@ export class Credentials {
   }
 }
 
-function impersonation({ values }: Section): Record<string, string | string[]> {
+function impersonation({ values }: KubeconfigEntry): Record<string, string | string[]> {
   const extras = Object.keys(objectAt(values, "as-user-extra"));
   const headers: [string, string | string[] | undefined][] = [
     ["impersonate-user", stringAt(values, "as")],

@@ -6,7 +6,7 @@ import { arrayAt, isObject, objectAt, stringAt, type JsonObject } from "../field
 import { causeOf, ClusterError } from "./failure";
 
 /** A cluster, user or context, with the folder against which its relative paths count. */
-export interface Section {
+export interface KubeconfigEntry {
   readonly values: JsonObject;
   readonly folder: string;
 }
@@ -14,17 +14,17 @@ export interface Section {
 export interface Kubeconfig {
   readonly files: readonly string[];
   readonly currentContext: string | undefined;
-  readonly contexts: ReadonlyMap<string, Section>;
-  readonly clusters: ReadonlyMap<string, Section>;
-  readonly users: ReadonlyMap<string, Section>;
+  readonly contexts: ReadonlyMap<string, KubeconfigEntry>;
+  readonly clusters: ReadonlyMap<string, KubeconfigEntry>;
+  readonly users: ReadonlyMap<string, KubeconfigEntry>;
 }
 
 export interface ContextConfig {
   readonly name: string;
   readonly namespace: string;
   readonly server: URL;
-  readonly cluster: Section;
-  readonly user: Section;
+  readonly cluster: KubeconfigEntry;
+  readonly user: KubeconfigEntry;
 }
 
 /** The files that kubectl would read. There is no fallback address: with none of them there is no cluster. */
@@ -45,8 +45,8 @@ export function loadKubeconfig(files: readonly string[]): Kubeconfig {
     const message = `No kubeconfig found at ${files.join(", ")}. Set KUBECONFIG, or name the file with --kubeconfig or the kubeconfig setting.`;
     throw new ClusterError("no-cluster", message);
   }
-  const sections = (name: "context" | "cluster" | "user"): Map<string, Section> => {
-    const found = new Map<string, Section>();
+  const sections = (name: "context" | "cluster" | "user"): Map<string, KubeconfigEntry> => {
+    const found = new Map<string, KubeconfigEntry>();
     for (const { values, folder } of loaded) {
       for (const item of arrayAt(values, `${name}s`)) {
         const key = stringAt(item, "name");

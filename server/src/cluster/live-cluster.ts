@@ -1,38 +1,20 @@
 import { arrayAt, dig, objectAt, stringAt, stringifyJson, type Json, type JsonObject } from "../fields/json";
 import { isSecretKind } from "../fields/secret";
 import { batched } from "./batch";
+import { SYSTEM_CLOCK, type Clock } from "./clock";
+import type { Cluster, Page, Reply, WatchRequest, WriteOptions } from "./cluster";
 import { discover } from "./discovery";
 import { attempt, ClusterError, failedWith } from "./failure";
 import type { ContextConfig } from "./kubeconfig";
-import {
-  collectionPath,
-  objectPath,
-  type ClusterReader,
-  type Collection,
-  type ObjectRef,
-  type Origin,
-  type Resource,
-} from "./reader";
+import { collectionPath, objectPath, type Collection, type ObjectRef, type Origin, type Resource } from "./reader";
 import { cacheFolder, SchemaCache } from "./schema-cache";
 import { Schemas } from "./schemas";
-import { Transport, type Reply, type TransportOptions } from "./transport";
-
-export interface Page {
-  readonly items: readonly JsonObject[];
-  readonly resourceVersion: string;
-  readonly remaining: number;
-}
-
-export interface WriteOptions {
-  readonly type: "apply" | "merge" | "json" | "create";
-  readonly manager: string;
-  readonly dryRun: boolean;
-  readonly force?: boolean;
-}
+import { Transport, type TransportOptions } from "./transport";
 
 const CONTENT_TYPES = {
   apply: "application/apply-patch+yaml",
   merge: "application/merge-patch+json",
+  strategic: "application/strategic-merge-patch+json",
   json: "application/json-patch+json",
   create: "application/json",
 };
@@ -45,14 +27,17 @@ export function nameOf(object: JsonObject): string {
 }
 
 /** One context of a real cluster. Discovery and schemas are remembered; objects are read afresh each time. */
-export class LiveCluster implements ClusterReader {
+export class LiveCluster implements Cluster {
   readonly origin: Origin;
-  readonly transport: Transport;
+  readonly server: URL;
+  readonly clock: Clock = SYSTEM_CLOCK;
+  private readonly transport: Transport;
   private readonly schemas: Schemas;
   private discovery: Promise<Resource[]> | undefined;
 
   constructor(context: ContextConfig, options: TransportOptions) {
     this.origin = { context: context.name, namespace: context.namespace };
+    this.server = context.server;
     this.transport = new Transport(context, options);
     this.schemas = new Schemas(this.transport, new SchemaCache(cacheFolder(options.env)));
   }
@@ -69,7 +54,6 @@ export class LiveCluster implements ClusterReader {
     return this.schemas.definitions(apiVersion, kind);
   }
 
-  /** Looks for new or changed kinds, and forgets earlier failures to read them. */
   async refreshKinds(expectNew = false): Promise<void> {
     const failed = this.discovery !== undefined && (await attempt(this.discovery)) instanceof ClusterError;
     if ((await this.schemas.refresh()) || failed || expectNew) this.discovery = undefined;
@@ -123,6 +107,18 @@ export class LiveCluster implements ClusterReader {
         remaining: token ? Number(dig(body, "metadata", "remainingItemCount") ?? 1) : 0,
       };
     } while (token);
+  }
+
+  watch(request: WatchRequest, onEvent: (event: JsonObject) => void): Promise<void> {
+    const { collection, selector, resourceVersion, seconds, deadlineMs, signal } = request;
+    const query = {
+      ...selector,
+      watch: "true",
+      allowWatchBookmarks: "true",
+      resourceVersion,
+      timeoutSeconds: String(seconds),
+    };
+    return this.transport.stream({ path: collectionPath(collection), query }, deadlineMs, signal, onEvent);
   }
 
   write(ref: ObjectRef, body: Json, { type, manager, dryRun, force }: WriteOptions): Promise<Reply> {

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { checkServerIdentity, createSecureContext, type PeerCertificate, type SecureContext } from "node:tls";
 import pLimit from "p-limit";
 import type { JsonObject } from "../fields/json";
+import type { Reply } from "./cluster";
 import { Credentials, type Credential, type TlsOptions } from "./credentials";
 import { causeOf, ClusterError, failedWith } from "./failure";
 import type { ContextConfig } from "./kubeconfig";
@@ -24,11 +25,6 @@ export interface Request {
   readonly query?: Readonly<Record<string, string>>;
   readonly accept?: string;
   readonly write?: { readonly method: string; readonly contentType: string; readonly body: string };
-}
-
-export interface Reply {
-  readonly body: JsonObject;
-  readonly warnings: readonly string[];
 }
 
 const DEFAULT_TIMEOUT_MS = 20_000;

@@ -1,9 +1,8 @@
 import type { JsonObject } from "../fields/json";
 import { isSecretKind } from "../fields/secret";
 import { batched } from "./batch";
+import type { Cluster } from "./cluster";
 import { ClusterError } from "./failure";
-import { Feed, TIMING, type Timing } from "./feed";
-import type { LiveCluster } from "./live-cluster";
 import {
   collectionPath,
   objectPath,
@@ -14,6 +13,7 @@ import {
   type Origin,
   type Resource,
 } from "./reader";
+import { ResourceWatch, TIMING, type Timing } from "./resource-watch";
 
 /** Whatever does not fit is polled instead. */
 export const MAX_WATCHES = 48;
@@ -23,11 +23,11 @@ const SHARED_FROM = 5;
 /** A live cluster behind watches: whatever was read once is answered from memory, and kept current until swept. */
 export class WatchedCluster implements ClusterReader {
   readonly origin: Origin;
-  private readonly feeds = new Map<string, Feed>();
+  private readonly feeds = new Map<string, ResourceWatch>();
   private used = new Set<string>();
 
   constructor(
-    readonly live: LiveCluster,
+    readonly live: Cluster,
     private readonly onChange: () => void,
     readonly timing: Timing = TIMING,
   ) {
@@ -92,14 +92,14 @@ export class WatchedCluster implements ClusterReader {
     this.live.close();
   }
 
-  private async feed(key: string, scope: Collection & { name?: string }): Promise<Feed> {
+  private async feed(key: string, scope: Collection & { name?: string }): Promise<ResourceWatch> {
     this.used.add(key);
     let feed = this.feeds.get(key);
     if (!feed) {
       const watches = [...this.feeds.values()].filter(({ watching }) => watching).length;
       // The more objects are polled, the less often each one is.
       const pollMs = this.timing.pollMs * Math.max(1, (this.feeds.size - watches) / 50);
-      feed = new Feed(this.live, scope, watches < MAX_WATCHES, { ...this.timing, pollMs }, this.onChange);
+      feed = new ResourceWatch(this.live, scope, watches < MAX_WATCHES, { ...this.timing, pollMs }, this.onChange);
       this.feeds.set(key, feed);
     }
     await feed.ready;
@@ -107,7 +107,7 @@ export class WatchedCluster implements ClusterReader {
   }
 }
 
-function contentsOf(feed: Feed): ReadonlyMap<string, JsonObject> {
+function contentsOf(feed: ResourceWatch): ReadonlyMap<string, JsonObject> {
   if (feed.objects) return feed.objects;
   throw feed.failure ?? new ClusterError("server-error", "The object has not been read yet. Try again in a moment.");
 }

@@ -1,10 +1,10 @@
 import type { CodeLens, Command, Range } from "vscode-languageserver";
-import { managersOf } from "../analysis/finding";
-import { describeApplier } from "../analysis/options";
-import { plainText } from "../analysis/wording";
 import { ownsOnlyStatus } from "../fields/managed-fields";
+import { plainText } from "../fields/wording";
+import { managersOf } from "../findings/finding";
+import { describeApplier } from "../managers/applier";
 import { rangeOf } from "./diagnostics";
-import { COMMANDS, type Target } from "./messages";
+import { COMMANDS, type CommandTarget } from "./messages";
 import { keyOf, type OpenFile } from "./open-file";
 import { labelOf } from "./source-finder";
 import { ageNote, summarize } from "./summary";
@@ -16,7 +16,12 @@ export function lensesOf(workspace: Workspace, file: OpenFile, now: number): Cod
   if (!file.part && !file.unit) return [];
   const { uri, part } = file;
   const link = workspace.links.for(uri);
-  const lenses = (range: Range, target: Target, summary: Omit<Command, "arguments">, isChart = false): CodeLens[] => {
+  const lenses = (
+    range: Range,
+    target: CommandTarget,
+    summary: Omit<Command, "arguments">,
+    isChart = false,
+  ): CodeLens[] => {
     const actions = [
       ...(link.destination.kind === "waiting" ? [{ title: "Connect", command: COMMANDS.connect }] : []),
       ...(link.live && workspace.settings.trusted

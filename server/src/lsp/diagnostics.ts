@@ -1,14 +1,14 @@
 import { pathToFileURL } from "node:url";
 import { diffLines } from "diff";
 import { DiagnosticSeverity, type Diagnostic, type Range } from "vscode-languageserver";
-import type { Analysis } from "../analysis/analysis";
-import { SEVERITIES } from "../analysis/finding";
-import { describeIdentity } from "../analysis/identity";
-import { locateInFile, type Located, type LocatedItem } from "../analysis/report";
-import { plainText } from "../analysis/wording";
+import type { Analysis } from "../check/analysis";
+import { locateInFile, type Located, type LocatedItem } from "../check/report";
+import { plainText } from "../fields/wording";
+import { SEVERITIES } from "../findings/finding";
+import { describeIdentity } from "../findings/identity";
 import { Lines } from "../manifest/lines";
 import type { Span } from "../manifest/source-node";
-import type { Place } from "../render/source";
+import type { Place } from "../sources/source";
 import type { OpenFile } from "./open-file";
 
 const NO_FINDINGS: readonly Located[] = [];

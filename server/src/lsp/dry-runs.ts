@@ -1,6 +1,6 @@
-import { describeIdentity } from "../analysis/identity";
-import { findingsOfItem } from "../analysis/report";
-import { count, plainText } from "../analysis/wording";
+import { findingsOfItem } from "../check/report";
+import { count, plainText } from "../fields/wording";
+import { describeIdentity } from "../findings/identity";
 import { dryRunAll } from "../operations/apply";
 import { compare } from "../operations/diff";
 import type { Preview, Refused, Requests } from "./messages";

@@ -1,7 +1,7 @@
-import type { KeyedQuery } from "../analysis/check";
-import { FactFinder, sameFacts, type Facts } from "../analysis/facts";
-import { backOff } from "../cluster/feed";
+import type { KeyedQuery } from "../check/check";
+import { FactFinder, sameFacts, type Facts } from "../check/facts";
 import type { ClusterReader } from "../cluster/reader";
+import { backOff } from "../cluster/resource-watch";
 import { WatchedCluster } from "../cluster/watched-cluster";
 
 /** A name that is still being typed is not looked up. */

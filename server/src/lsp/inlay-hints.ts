@@ -1,7 +1,8 @@
 import type { InlayHint, Range } from "vscode-languageserver";
-import { comparableOwners, describeWrite, ownedTree, uniformBlocks } from "../analysis/ownership";
-import { ownerLabel, plainText } from "../analysis/wording";
+import { comparableOwners, describeWrite, ownedTree, uniformBlocks } from "../check/ownership";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
+import { plainText } from "../fields/wording";
+import { ownerLabel } from "../managers/wording";
 import type { Settings } from "./messages";
 import type { OpenFile } from "./open-file";
 

@@ -7,13 +7,13 @@ import {
   loadKubeconfig,
   type ContextConfig,
 } from "../cluster/kubeconfig";
-import type { Timing } from "../cluster/feed";
 import { LiveCluster } from "../cluster/live-cluster";
 import { noCluster, readerOrReason } from "../cluster/no-cluster";
 import type { ClusterReader } from "../cluster/reader";
+import type { Timing } from "../cluster/resource-watch";
 import { openSnapshot } from "../cluster/snapshot";
 import { WatchedCluster } from "../cluster/watched-cluster";
-import { statOf } from "../render/files";
+import { statOf } from "../sources/disk";
 import { FactStore } from "./fact-store";
 import type { Settings } from "./messages";
 
@@ -76,7 +76,7 @@ export function destinationOf(
 }
 
 /** One destination with everything read from it. A new context gets a new link, so a late answer has nowhere to show. */
-export class Link {
+export class ClusterConnection {
   readonly reader: ClusterReader;
   /** The cluster itself, for dry runs and writes. */
   readonly live: LiveCluster | undefined;

@@ -1,5 +1,5 @@
 import { unwatchFile, watchFile } from "node:fs";
-import { destinationOf, Link, snapshotDestination, type Destination, type Environment } from "./link";
+import { ClusterConnection, destinationOf, snapshotDestination, type Destination, type Environment } from "./link";
 import type { Settings } from "./messages";
 
 export interface LinkEvents {
@@ -11,8 +11,8 @@ export interface LinkEvents {
 
 /** Keeps the current link in step with the settings and the kubeconfig. Nothing is read until a link is asked for. */
 export class Links {
-  private current: Link | undefined;
-  private example: Link | undefined;
+  private current: ClusterConnection | undefined;
+  private example: ClusterConnection | undefined;
   private watchedFiles: readonly string[] = [];
   private readonly approved = new Set<string>();
 
@@ -23,7 +23,7 @@ export class Links {
     private readonly events: LinkEvents,
   ) {}
 
-  for(uri?: string): Link {
+  for(uri?: string): ClusterConnection {
     const { example } = this.settings();
     if (example && example.uri === uri) return (this.example ??= this.open(snapshotDestination(example.snapshot)));
     return (this.current ??= this.open(this.destination()));
@@ -65,7 +65,7 @@ export class Links {
     this.watchedFiles = files;
   }
 
-  private open(destination: Destination): Link {
-    return new Link(destination, this.environment, this.events.onFacts, this.events.onPluginOutput);
+  private open(destination: Destination): ClusterConnection {
+    return new ClusterConnection(destination, this.environment, this.events.onFacts, this.events.onPluginOutput);
   }
 }

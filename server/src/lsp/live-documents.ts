@@ -1,9 +1,10 @@
-import { targetOf } from "../analysis/analysis";
-import { blameValue } from "../analysis/blame";
-import { describeIdentity, identityOfKey } from "../analysis/identity";
-import { describeEntry } from "../analysis/ownership";
-import { ownerLabel, plainText } from "../analysis/wording";
-import type { Link } from "./link";
+import { targetOf } from "../check/analysis";
+import { blameValue } from "../check/blame";
+import { describeEntry } from "../check/ownership";
+import { plainText } from "../fields/wording";
+import { describeIdentity, identityOfKey } from "../findings/identity";
+import { ownerLabel } from "../managers/wording";
+import type { ClusterConnection } from "./link";
 import { ageOfFacts } from "./summary";
 import type { Workspace } from "./workspace";
 
@@ -11,7 +12,7 @@ const MAX_GUTTER = 44;
 
 /** The read-only documents of Show Live Object. Each keeps its object watched until it is closed. */
 export class LiveDocuments {
-  private readonly open = new Map<string, { readonly link: Link }>();
+  private readonly open = new Map<string, { readonly link: ClusterConnection }>();
 
   constructor(private readonly workspace: Workspace) {}
 

@@ -33,7 +33,7 @@ export interface Settings {
 }
 
 /** A whole document, or one object of it: by the key that a lens or view was given, or by a line (from 0). */
-export interface Target {
+export interface CommandTarget {
   readonly uri: string;
   readonly object?: string;
   readonly line?: number;
@@ -112,21 +112,24 @@ export interface ManagerSummary {
 /** Each request, as its parameters and its result. `fieldwise/check` returns the report of `check -o json`. */
 export interface Requests {
   "fieldwise/check": [{ readonly uri: string }, object];
-  "fieldwise/status": [Target, Status | null];
+  "fieldwise/status": [CommandTarget, Status | null];
   "fieldwise/contexts": [object, { readonly names: readonly string[]; readonly current?: string } | Refused];
   "fieldwise/connect": [object, null];
   "fieldwise/predictAs": [{ readonly uri: string; readonly manager?: string; readonly mode?: ApplyModeSetting }, null];
   "fieldwise/chooseSource": [{ readonly uri: string; readonly source: string }, null];
-  "fieldwise/confirm": [Target, { readonly message: string; readonly ok: boolean }];
-  "fieldwise/preview": [{ readonly targets: readonly Target[]; readonly operation: Operation }, Preview | Refused];
+  "fieldwise/confirm": [CommandTarget, { readonly message: string; readonly ok: boolean }];
+  "fieldwise/preview": [
+    { readonly targets: readonly CommandTarget[]; readonly operation: Operation },
+    Preview | Refused,
+  ];
   "fieldwise/commit": [{ readonly id: number; readonly typed?: string }, Committed];
   "fieldwise/extract": [
-    Target & { readonly manager: string },
+    CommandTarget & { readonly manager: string },
     { readonly kind: "text"; readonly text: string } | Refused,
   ];
-  "fieldwise/objects": [Target, readonly ObjectSummary[]];
-  "fieldwise/managers": [Target, readonly ManagerSummary[]];
-  "fieldwise/reveal": [Target & { readonly pointer: readonly (string | number)[] }, Location | null];
+  "fieldwise/objects": [CommandTarget, readonly ObjectSummary[]];
+  "fieldwise/managers": [CommandTarget, readonly ManagerSummary[]];
+  "fieldwise/reveal": [CommandTarget & { readonly pointer: readonly (string | number)[] }, Location | null];
   /** The object stays watched until a request with `close`. */
   "fieldwise/live": [{ readonly object: string; readonly from: string; readonly close?: boolean }, string];
   "fieldwise/checkWorkspace": [{ readonly uris: readonly string[] }, { readonly message: string }];

@@ -1,10 +1,10 @@
 import { fileURLToPath } from "node:url";
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import type { Checked } from "../analysis/check";
-import { identityKey } from "../analysis/identity";
+import type { Checked } from "../check/check";
+import { identityKey } from "../findings/identity";
 import { readManifest, type ManifestFile } from "../manifest/manifest-file";
-import type { Source } from "../render/source";
-import type { Target } from "./messages";
+import type { Source } from "../sources/source";
+import type { CommandTarget } from "./messages";
 import type { RenderedSource } from "./rendered-source";
 import type { Override } from "./settings";
 import type { Unit } from "./unit";
@@ -68,7 +68,7 @@ export class OpenFile {
     return items.findLast((item) => startOf(item) <= offset) ?? items[0];
   }
 
-  itemsFor({ object, line }: Target): readonly Checked[] {
+  itemsFor({ object, line }: CommandTarget): readonly Checked[] {
     if (object !== undefined) return this.checked.filter((item) => keyOf(item) === object);
     const item =
       line === undefined ? undefined : this.itemAt(this.document.offsetAt({ line: line + 1, character: 0 }) - 1);

@@ -1,17 +1,18 @@
 import type { Location } from "vscode-languageserver";
-import { describeIdentity } from "../analysis/identity";
-import { describeApplier } from "../analysis/options";
-import { describeEntry, fieldsOwnedBy } from "../analysis/ownership";
-import { shifted } from "../analysis/report";
-import { ownerLabel, plainText } from "../analysis/wording";
+import { describeEntry, fieldsOwnedBy } from "../check/ownership";
+import { shifted } from "../check/report";
 import type { Pointer } from "../fields/json";
+import { plainText } from "../fields/wording";
+import { describeIdentity } from "../findings/identity";
+import { describeApplier } from "../managers/applier";
+import { ownerLabel } from "../managers/wording";
 import { markOf, nearestNode } from "../manifest/source-node";
 import { rangeOf, uriOf } from "./diagnostics";
-import type { ManagerSummary, ObjectSummary, Target } from "./messages";
+import type { CommandTarget, ManagerSummary, ObjectSummary } from "./messages";
 import { keyOf, type OpenFile } from "./open-file";
 import { summarize } from "./summary";
 
-export function objectsIn(file: OpenFile, target: Target): ObjectSummary[] {
+export function objectsIn(file: OpenFile, target: CommandTarget): ObjectSummary[] {
   return file.itemsFor(target).flatMap((item) => {
     const { analysis } = item;
     if (!analysis) return [];
@@ -27,7 +28,7 @@ export function objectsIn(file: OpenFile, target: Target): ObjectSummary[] {
   });
 }
 
-export function managersIn(file: OpenFile, target: Target, now: number): ManagerSummary[] {
+export function managersIn(file: OpenFile, target: CommandTarget, now: number): ManagerSummary[] {
   const scene = file.itemsFor(target)[0]?.analysis?.scene;
   if (!scene) return [];
   return scene.target.owners.map((owner) => ({
@@ -38,7 +39,7 @@ export function managersIn(file: OpenFile, target: Target, now: number): Manager
   }));
 }
 
-export async function reveal(file: OpenFile, target: Target, pointer: Pointer): Promise<Location | null> {
+export async function reveal(file: OpenFile, target: CommandTarget, pointer: Pointer): Promise<Location | null> {
   const { entry, input, offset = 0 } = file.itemsFor(target)[0] ?? {};
   if (entry?.type !== "object" || !input) return null;
   if (input.rendering) {

@@ -1,21 +1,21 @@
-import type { Finding } from "../analysis/finding";
-import { listOf, plainText, quoted } from "../analysis/wording";
 import { dig, equal } from "../fields/json";
-import type { Change } from "../operations/diff";
+import { listOf, plainText, quoted } from "../fields/wording";
+import type { Finding } from "../findings/finding";
+import type { ObjectDiff } from "../operations/diff";
 import { describeOwnershipChange } from "../operations/effects";
 import { actionOf, subjectOf, type Plan } from "../operations/plan";
 
-export interface Section {
+export interface DiffSection {
   readonly subject: string;
-  readonly change: Change;
+  readonly change: ObjectDiff;
   readonly notes: readonly string[];
 }
 
 /** Both sides of the editor's diff. Notes and changes of ownership stand above each object, as comments on the right. */
-export function diffSides(sections: readonly Section[]): { before: string; after: string } {
+export function diffSides(sections: readonly DiffSection[]): { before: string; after: string } {
   const comment = (text: string): string => `# ${plainText(text)}\n`;
   const wrapped = (note: string): string[] => note.match(/\S.{0,70}(?=\s|$)|\S+/g) ?? [];
-  const remarks = ({ notes, change }: Section): string[] => [
+  const remarks = ({ notes, change }: DiffSection): string[] => [
     ...notes.flatMap(wrapped),
     ...change.ownership.flatMap((owners) => [
       `Ownership: ${describeOwnershipChange(owners)}`,

@@ -1,5 +1,5 @@
 import type { Connection, Diagnostic } from "vscode-languageserver";
-import type { LocatedItem } from "../analysis/report";
+import type { LocatedItem } from "../check/report";
 import { diagnosticsOf, shownIn, uriOf } from "./diagnostics";
 import type { OpenFile } from "./open-file";
 import type { Workspace } from "./workspace";

@@ -1,9 +1,9 @@
-import type { Options } from "../analysis/options";
-import { locate, type LocatedItem } from "../analysis/report";
-import { renderInput } from "../analysis/sources";
+import { locate, type LocatedItem } from "../check/report";
 import { causeOf } from "../cluster/failure";
-import type { Rendering, Source, Tools } from "../render/source";
-import type { Link } from "./link";
+import type { ApplyOptions } from "../managers/applier";
+import { renderInput } from "../sources/registry";
+import type { Rendering, Source, Tools } from "../sources/source";
+import type { ClusterConnection } from "./link";
 import { Unit } from "./unit";
 
 /** An overlay or release that some open file is part of: rendered on save, and traced whenever its findings change. */
@@ -19,8 +19,8 @@ export class RenderedSource {
 
   constructor(
     readonly source: Source,
-    link: Link,
-    options: Options,
+    link: ClusterConnection,
+    options: ApplyOptions,
     private readonly tools: Tools,
     private readonly onChange: () => void,
   ) {

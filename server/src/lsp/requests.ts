@@ -1,11 +1,11 @@
 import { ErrorCodes, ResponseError, type CancellationToken, type Connection } from "vscode-languageserver";
-import { buildReport, displayPath } from "../analysis/report";
-import { plainText } from "../analysis/wording";
+import { buildReport, displayPath } from "../check/report";
 import { ClusterError } from "../cluster/failure";
 import { kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig";
+import { plainText } from "../fields/wording";
 import { extract } from "../operations/extract";
 import { UsageError } from "../operations/plan";
-import { RenderError } from "../render/source";
+import { SourceError } from "../sources/source";
 import { locatedItemsOf } from "./diagnostics";
 import { confirmWithServer, showDiff } from "./dry-runs";
 import { LiveDocuments } from "./live-documents";
@@ -13,11 +13,11 @@ import type { Refused, Requests } from "./messages";
 import type { OpenFile } from "./open-file";
 import { managersIn, objectsIn, reveal } from "./ownership-view";
 import type { Publisher } from "./publisher";
-import { onlyAnalysis, Writes, type Progress } from "./writes";
 import { select } from "./selection";
 import { statusOf } from "./status";
-import { checkWorkspace } from "./workspace-check";
 import type { Workspace } from "./workspace";
+import { checkWorkspace } from "./workspace-check";
+import { onlyAnalysis, Writes, type Progress } from "./writes";
 
 type Handlers = {
   readonly [Method in keyof Requests]: (
@@ -31,7 +31,7 @@ async function orRefused<T>(work: () => T | Promise<T>): Promise<T | Refused> {
   try {
     return await work();
   } catch (error) {
-    if (error instanceof UsageError || error instanceof ClusterError || error instanceof RenderError)
+    if (error instanceof UsageError || error instanceof ClusterError || error instanceof SourceError)
       return { kind: "refused", message: plainText(error.message) };
     throw error;
   }

@@ -1,12 +1,12 @@
-import { itemsOf, type Checked, type Item } from "../analysis/check";
-import { readFileText } from "../analysis/files";
-import type { Options } from "../analysis/options";
-import { displayPath } from "../analysis/report";
+import { itemsOf, type Checked, type Item } from "../check/check";
+import { displayPath } from "../check/report";
+import type { ApplyOptions } from "../managers/applier";
 import { readManifest } from "../manifest/manifest-file";
 import { UsageError } from "../operations/plan";
-import { readSourceFile } from "../render/files";
-import type { Link } from "./link";
-import type { Target } from "./messages";
+import { readSourceFile } from "../sources/disk";
+import { readFileText } from "../sources/files/manifest-text";
+import type { ClusterConnection } from "./link";
+import type { CommandTarget } from "./messages";
 import { pathOf, type OpenFile } from "./open-file";
 import { optionsOf } from "./settings";
 import { labelOf } from "./source-finder";
@@ -14,8 +14,8 @@ import type { Workspace } from "./workspace";
 
 /** What a command is about, fixed at one moment. */
 export interface Selection {
-  readonly link: Link;
-  readonly options: Options;
+  readonly link: ClusterConnection;
+  readonly options: ApplyOptions;
   readonly items: readonly Item[];
   /** Set if the command is about one open file. */
   readonly file?: OpenFile;
@@ -26,13 +26,13 @@ export interface Selection {
   isCurrent(): boolean;
 }
 
-export async function select(workspace: Workspace, targets: readonly Target[]): Promise<Selection> {
+export async function select(workspace: Workspace, targets: readonly CommandTarget[]): Promise<Selection> {
   const [first] = targets;
   // A file may have changed on disk without notice, and a write must not come from an old render.
   if (first) workspace.file(first.uri)?.part?.active?.render();
   const file = first && targets.length === 1 ? await workspace.settled(first.uri) : undefined;
   const link = workspace.links.for(first?.uri);
-  const optionsNow = (): Options => optionsOf(workspace.settings, file?.override);
+  const optionsNow = (): ApplyOptions => optionsOf(workspace.settings, file?.override);
   const options = optionsNow();
   const openAt = (path: string): OpenFile | undefined =>
     [...workspace.files.values()].find((open) => open.path === path);

@@ -1,5 +1,5 @@
-import { AUTO, type Options } from "../analysis/options";
 import { arrayAt, field, stringAt, stringsAt, type Json } from "../fields/json";
+import { AUTO, type ApplyOptions } from "../managers/applier";
 import type { ApplyModeSetting, Settings } from "./messages";
 
 /** Reads settings of any shape. An empty text counts as not set. */
@@ -50,7 +50,7 @@ export interface Override {
   readonly mode?: ApplyModeSetting;
 }
 
-export function optionsOf({ fieldManager, namespace, applyMode }: Settings, override: Override = {}): Options {
+export function optionsOf({ fieldManager, namespace, applyMode }: Settings, override: Override = {}): ApplyOptions {
   return {
     flags: { manager: override.manager },
     settings: { manager: fieldManager, namespace },

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { findReleases } from "../analysis/releases";
-import { displayPath } from "../analysis/report";
-import { chartOf, isChart, isValuesFile } from "../render/chart";
-import { kustomizationFile } from "../render/kustomization";
-import { Project } from "../render/project";
-import { RenderError, type Release, type Source, type Tools } from "../render/source";
-import type { Link } from "./link";
+import { displayPath } from "../check/report";
+import { chartOf, isChart, isValuesFile } from "../sources/helm/chart";
+import { findReleases } from "../sources/helm/installed-releases";
+import { kustomizationFile } from "../sources/kustomize/kustomization";
+import { Project } from "../sources/kustomize/overlays";
+import { SourceError, type Release, type Source, type Tools } from "../sources/source";
+import type { ClusterConnection } from "./link";
 import type { Settings } from "./messages";
 
 export function labelOf(source: Source, root: string): string {
@@ -34,7 +34,7 @@ export class SourceFinder {
   }
 
   /** What the settings state comes first, and for a chart it stands alone. */
-  async sourcesOf(file: string, link: Link): Promise<Source[]> {
+  async sourcesOf(file: string, link: ClusterConnection): Promise<Source[]> {
     const namespace = this.settings.namespace ?? link.reader.origin.namespace;
     const stated = this.stated(file, namespace);
     const membership = this.project.membershipOf(file);
@@ -47,7 +47,7 @@ export class SourceFinder {
     if (!membership || stated.length > 0) return stated;
     const { chart } = membership;
     if (link.destination.kind === "snapshot")
-      throw new RenderError(
+      throw new SourceError(
         "A snapshot does not say which release this chart is. State it in the fieldwise.sources setting.",
       );
     const search = this.releases.get(chart) ?? findReleases(link.requireLive(), chart, namespace, this.tools);
@@ -58,7 +58,7 @@ export class SourceFinder {
     });
     if (found.length === 0) {
       this.releases.delete(chart);
-      throw new RenderError(
+      throw new SourceError(
         `No release of this chart was found in context "${link.reader.origin.context}". State one in the fieldwise.sources setting, or choose another context.`,
       );
     }

@@ -1,9 +1,9 @@
-import type { Analysis } from "../analysis/analysis";
-import { SEVERITIES } from "../analysis/finding";
-import { defaultApplier, describeApplier, namedManager } from "../analysis/options";
-import { findingsOfItem, verdictOfItem } from "../analysis/report";
-import { plainText, quoted } from "../analysis/wording";
-import type { Status, Target } from "./messages";
+import type { Analysis } from "../check/analysis";
+import { findingsOfItem, verdictOfItem } from "../check/report";
+import { plainText, quoted } from "../fields/wording";
+import { SEVERITIES } from "../findings/finding";
+import { defaultApplier, describeApplier, namedManager } from "../managers/applier";
+import type { CommandTarget, Status } from "./messages";
 import type { OpenFile } from "./open-file";
 import { optionsOf } from "./settings";
 import { labelOf } from "./source-finder";
@@ -32,7 +32,7 @@ function stateOf(file: OpenFile, problem: string | undefined, isWaiting: boolean
   return severities.has("warning") ? "warnings" : "clean";
 }
 
-export function statusOf(workspace: Workspace, target: Target, now: number): Status | null {
+export function statusOf(workspace: Workspace, target: CommandTarget, now: number): Status | null {
   const file = workspace.file(target.uri);
   if (!file || (!file.part && file.checked.length === 0)) return null;
   const { settings, root } = workspace;
@@ -64,7 +64,7 @@ export function statusOf(workspace: Workspace, target: Target, now: number): Sta
     source: source && labelOf(source, root),
     sourceChoices: part?.choices.map((choice) => labelOf(choice, root)) ?? [],
     details: [
-      ...(link.live ? [`Server: ${link.live.transport.context.server.origin}`] : []),
+      ...(link.live ? [`Server: ${link.live.server.origin}`] : []),
       ...(analysis?.scene ? explainApplier(analysis) : []),
       ...(reason ? [reason] : []),
     ].map(plainText),

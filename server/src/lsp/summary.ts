@@ -1,10 +1,10 @@
-import type { Analysis } from "../analysis/analysis";
-import type { Checked } from "../analysis/check";
-import type { Facts } from "../analysis/facts";
-import type { Code } from "../analysis/finding";
-import { findingsOfItem, verdictOfItem } from "../analysis/report";
-import { ago, count } from "../analysis/wording";
+import type { Analysis } from "../check/analysis";
+import type { Checked } from "../check/check";
+import type { Facts } from "../check/facts";
+import { findingsOfItem, verdictOfItem } from "../check/report";
 import type { Origin } from "../cluster/reader";
+import { ago, count } from "../fields/wording";
+import type { Code } from "../findings/finding";
 
 const COUNTED: readonly (readonly [Code, string])[] = [
   ["conflict", "conflict"],

@@ -1,8 +1,8 @@
-import type { Analysis } from "../analysis/analysis";
-import { Checker, itemsOf, type Checked, type Input, type Item } from "../analysis/check";
-import type { Options } from "../analysis/options";
+import type { Analysis } from "../check/analysis";
+import { Checker, itemsOf, type Checked, type Input, type Item } from "../check/check";
+import type { ApplyOptions } from "../managers/applier";
 import { sameButForStatus } from "../operations/effects";
-import type { Link } from "./link";
+import type { ClusterConnection } from "./link";
 
 /** The objects of one file or one render, checked against one link. */
 export class Unit {
@@ -13,8 +13,8 @@ export class Unit {
   private latest: readonly Checked[] = [];
 
   constructor(
-    readonly link: Link,
-    readonly options: Options,
+    readonly link: ClusterConnection,
+    readonly options: ApplyOptions,
   ) {
     this.checker = new Checker(options, link.reader.origin);
   }

@@ -1,12 +1,12 @@
 import type { CancellationToken, Diagnostic } from "vscode-languageserver";
-import { Checker, findAll, itemsOf, type Input } from "../analysis/check";
-import { readFileText } from "../analysis/files";
-import { displayPath, locate, type LocatedItem } from "../analysis/report";
-import { folderOf, renderInput } from "../analysis/sources";
-import { count, plainText } from "../analysis/wording";
+import { Checker, findAll, itemsOf, type Input } from "../check/check";
+import { displayPath, locate, type LocatedItem } from "../check/report";
 import { causeOf } from "../cluster/failure";
+import { count, plainText } from "../fields/wording";
 import { readManifest } from "../manifest/manifest-file";
-import type { Source } from "../render/source";
+import { readFileText } from "../sources/files/manifest-text";
+import { folderOf, renderInput } from "../sources/registry";
+import type { Source } from "../sources/source";
 import { pathOf } from "./open-file";
 import { diagnosticsByFile } from "./publisher";
 import { optionsOf } from "./settings";

@@ -1,9 +1,9 @@
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { causeOf, failedWith } from "../cluster/failure";
-import { TIMING } from "../cluster/feed";
-import { isInside } from "../render/files";
-import type { Release, Source } from "../render/source";
-import { folderOf } from "../analysis/sources";
+import { TIMING } from "../cluster/resource-watch";
+import { isInside } from "../sources/disk";
+import { folderOf } from "../sources/registry";
+import type { Release, Source } from "../sources/source";
 import type { Environment } from "./link";
 import { Links } from "./links";
 import type { Settings } from "./messages";

@@ -1,11 +1,11 @@
 import type { CancellationToken, WorkspaceEdit } from "vscode-languageserver";
-import type { Analysis } from "../analysis/analysis";
-import { shellWords } from "../analysis/clash-finding";
-import { isClash } from "../analysis/finding";
-import { withFieldRemoved } from "../analysis/fixes";
-import { displayPath } from "../analysis/report";
-import { count, listOf, plainText, quoted } from "../analysis/wording";
-import type { LiveCluster } from "../cluster/live-cluster";
+import type { Analysis } from "../check/analysis";
+import { withFieldRemoved } from "../check/fixes";
+import { displayPath } from "../check/report";
+import type { Cluster } from "../cluster/cluster";
+import { count, listOf, plainText, quoted } from "../fields/wording";
+import { shellWords } from "../findings/clash";
+import { isClash } from "../findings/finding";
 import { planApply } from "../operations/apply";
 import { commit, isDone } from "../operations/commit";
 import { changeOf } from "../operations/diff";
@@ -13,7 +13,7 @@ import { planMigrate } from "../operations/migrate";
 import { actionOf, subjectOf, UsageError, type Plan, type Refusal } from "../operations/plan";
 import { planRelease } from "../operations/release";
 import { planRetire } from "../operations/retire";
-import { upgradeArguments } from "../render/helm-template";
+import { upgradeArguments } from "../sources/helm/template";
 import { documentEdit, sourceEdit } from "./code-actions";
 import type { Committed, Notifications, Operation, Preview, Refused } from "./messages";
 import { diffSides, reasonsToAsk } from "./preview-text";
@@ -67,7 +67,10 @@ export class Writes {
 
     const all = previewed.filter((plan) => plan.kind === "ready");
     const plans = all.filter((plan) => actionOf(plan) !== "unchanged");
-    const { name, server } = cluster.transport.context;
+    const {
+      origin: { context: name },
+      server,
+    } = cluster;
     const inferred = [
       ...new Set(plans.filter(({ checked }) => checked?.analysis?.applier.inferred).map(({ manager }) => manager)),
     ];
@@ -134,7 +137,7 @@ export class Writes {
     if (!selection.isCurrent())
       return stopped("the text or the context changed after the preview. Run the command again.");
     const cluster = selection.link.requireLive();
-    const { name } = cluster.transport.context;
+    const name = cluster.origin.context;
     if (isProtected(name, this.workspace.settings) && typed !== name)
       return stopped(`the context ${quoted(name)} is protected, and its name was not typed.`);
     for (const key of approvals) this.approved.add(key);
@@ -155,7 +158,7 @@ export class Writes {
   }
 
   private async plan(
-    cluster: LiveCluster,
+    cluster: Cluster,
     selection: Selection,
     operation: Operation,
     progress: Progress,

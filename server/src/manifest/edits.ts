@@ -19,7 +19,7 @@ export interface TextEdit extends Span {
 }
 
 /** Sets the value at `pointer`, or removes the field if `value` is undefined. */
-export interface Change {
+export interface FieldChange {
   readonly pointer: Pointer;
   readonly value: Json | undefined;
 }
@@ -44,7 +44,7 @@ export function editBetween(before: string, after: string): TextEdit {
  * The text of a document after the change, or undefined if it cannot be made alone. Every result is read back
  * and compared, which is what rules out shared anchors, merge keys and repeated keys.
  */
-export function changeText(text: string, dialect: "yaml" | "json", change: Change): string | undefined {
+export function changeText(text: string, dialect: "yaml" | "json", change: FieldChange): string | undefined {
   const read = (source: string): SourceNode | undefined => {
     try {
       return readTree(source, dialect);
@@ -67,7 +67,7 @@ export function changeText(text: string, dialect: "yaml" | "json", change: Chang
 }
 
 /** The object as it reads after the change. A parent that a removal would leave empty goes too. */
-export function changeObject(object: ManifestObject, { pointer, value }: Change): ManifestObject | undefined {
+export function changeObject(object: ManifestObject, { pointer, value }: FieldChange): ManifestObject | undefined {
   const target = value === undefined ? removalRoot(object.value, pointer) : pointer;
   const { listIndex, document } = object;
   const text = changeText(document.text, document.dialect, {

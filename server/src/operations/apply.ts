@@ -1,20 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Analysis } from "../analysis/analysis";
-import { checkItems, type Checked, type Item } from "../analysis/check";
-import { isCrd, isNamespace } from "../analysis/dependencies";
-import { isClash, type Finding } from "../analysis/finding";
-import { describeIdentity } from "../analysis/identity";
-import type { Options } from "../analysis/options";
-import { findingsOfItem } from "../analysis/report";
-import { liveAt, type Scene } from "../analysis/scene";
-import { listOf, quoted, writeBackNote } from "../analysis/wording";
+import type { Analysis } from "../check/analysis";
+import { checkItems, type Checked, type Item } from "../check/check";
+import { isCrd, isNamespace } from "../check/dependencies";
+import { findingsOfItem } from "../check/report";
+import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
-import type { LiveCluster } from "../cluster/live-cluster";
 import type { ObjectRef } from "../cluster/reader";
 import { has } from "../fields/field-set";
 import { dig, stringifyJson, withValue, type Json, type JsonObject } from "../fields/json";
 import { LAST_APPLIED_POINTER, withOwners } from "../fields/managed-fields";
+import { listOf, quoted } from "../fields/wording";
+import { liveAt, type ApplyContext } from "../findings/apply-context";
+import { isClash, type Finding } from "../findings/finding";
+import { describeIdentity } from "../findings/identity";
+import type { ApplyOptions } from "../managers/applier";
 import { KUBECTL } from "../managers/deployer";
+import { writeBackNote } from "../managers/wording";
 import { confirm, refusalFindings, type Confirmed } from "./confirm";
 import { sameButForStatus } from "./effects";
 import { acceptedConflicts, type Force } from "./force";
@@ -34,16 +35,16 @@ export function inWriteOrder(items: readonly Item[]): Item[] {
 }
 
 export async function dryRunAll(
-  cluster: LiveCluster,
+  cluster: Cluster,
   items: readonly Item[],
-  options: Options,
+  options: ApplyOptions,
   onProgress?: () => void,
 ): Promise<Previewed[]> {
   const checked = await checkItems(cluster, items, options);
   return Promise.all(checked.map((item) => dryRunOne(cluster, item).finally(onProgress)));
 }
 
-async function dryRunOne(cluster: LiveCluster, first: Checked): Promise<Previewed> {
+async function dryRunOne(cluster: Cluster, first: Checked): Promise<Previewed> {
   let checked = first;
   for (let attempts = 1; checked.analysis; attempts++) {
     const { analysis, answer, failure } = await confirm(cluster, checked.analysis);
@@ -61,7 +62,7 @@ async function dryRunOne(cluster: LiveCluster, first: Checked): Promise<Previewe
 }
 
 /** If someone wrote between the read and the dry run, their change would pass for ours. */
-async function isFromSameState(cluster: LiveCluster, { ref, scene }: Analysis, result: JsonObject): Promise<boolean> {
+async function isFromSameState(cluster: Cluster, { ref, scene }: Analysis, result: JsonObject): Promise<boolean> {
   const live = scene?.target.live;
   if (!ref || (dig(result, "metadata", "resourceVersion") ?? "") === (dig(live, "metadata", "resourceVersion") ?? ""))
     return true;
@@ -76,9 +77,9 @@ async function isFromSameState(cluster: LiveCluster, { ref, scene }: Analysis, r
 
 /** Dry-runs a server-side apply of every item. Nothing is written until the plans are committed. */
 export async function planApply(
-  cluster: LiveCluster,
+  cluster: Cluster,
   items: readonly Item[],
-  options: Options,
+  options: ApplyOptions,
   force: Force,
   onProgress?: () => void,
 ): Promise<(Plan | Refusal)[]> {
@@ -100,7 +101,7 @@ export function refusalOf(checked: Checked, blocking: readonly Finding[], failur
 }
 
 function toPlan(
-  cluster: LiveCluster,
+  cluster: Cluster,
   { checked, answer, failure }: Previewed,
   isAccepted: (found: Finding) => boolean,
 ): Plan | Refusal {
@@ -147,7 +148,7 @@ function toPlan(
   };
 }
 
-function takeOverNote({ applier, target }: Scene, { path, steps, managers }: Finding): string {
+function takeOverNote({ applier, target }: ApplyContext, { path, steps, managers }: Finding): string {
   const owners = target.owners.filter(
     (owner) => managers.includes(owner.manager) && (!steps || has(owner.fields, steps)),
   );
@@ -155,7 +156,7 @@ function takeOverNote({ applier, target }: Scene, { path, steps, managers }: Fin
 }
 
 /** Dry-runs one item again. A CRD that was just written takes a moment to be served with its new schema. */
-async function awaitDependencies(cluster: LiveCluster, item: Checked, { question }: Analysis): Promise<Previewed> {
+async function awaitDependencies(cluster: Cluster, item: Checked, { question }: Analysis): Promise<Previewed> {
   for (let attempts = 1; ; attempts++) {
     const [previewed = { checked: item, local: item }] = await dryRunAll(cluster, [item], question.options);
     const { verdict, failure, scene } = previewed.checked.analysis ?? {};
@@ -169,9 +170,9 @@ async function awaitDependencies(cluster: LiveCluster, item: Checked, { question
 }
 
 async function send(
-  cluster: LiveCluster,
+  cluster: Cluster,
   ref: ObjectRef,
-  { manifest, applier: { manager } }: Scene,
+  { manifest, applier: { manager } }: ApplyContext,
   live: JsonObject | undefined,
   force: boolean,
 ): Promise<string[]> {

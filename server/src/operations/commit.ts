@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { plainText } from "../analysis/wording";
+import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
-import type { LiveCluster } from "../cluster/live-cluster";
 import { dig } from "../fields/json";
 import { redact } from "../fields/secret";
+import { plainText } from "../fields/wording";
 import { sameButForStatus } from "./effects";
 import { actionOf, hasStatus, showsTheSame, subjectOf, UsageError, type Plan, type Refusal } from "./plan";
 
@@ -28,7 +28,7 @@ const MAX_ATTEMPTS = 25;
 
 /** Writes the plans in order and stops at the first that fails. Every plan gets a result. */
 export async function commit(
-  cluster: LiveCluster,
+  cluster: Cluster,
   plans: readonly Plan[],
   isCancelled: () => boolean,
   onProgress?: (done: number, subject: string) => void,
@@ -55,7 +55,7 @@ export function isDone(state: WriteState): boolean {
 
 type Ending = readonly [WriteState, string];
 
-async function write(cluster: LiveCluster, shown: Plan, isCancelled: () => boolean): Promise<Ending> {
+async function write(cluster: Cluster, shown: Plan, isCancelled: () => boolean): Promise<Ending> {
   let plan = shown.source === "local" ? await renew(shown) : shown;
   if (!("kind" in plan)) return plan;
   let live = plan.before;

@@ -1,12 +1,6 @@
-import { NAME_POINTER, placedIn, type Analysis } from "../analysis/analysis";
-import { clashFinding } from "../analysis/clash-finding";
-import { consolidate, finding, isClash, verdictOf, type Finding } from "../analysis/finding";
-import { namedManager, resolveApplier } from "../analysis/options";
-import { liveAt, type Scene } from "../analysis/scene";
-import { removalFinding } from "../analysis/side-effects";
-import { listOf, quoted } from "../analysis/wording";
+import { NAME_POINTER, placedIn, type Analysis } from "../check/analysis";
+import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
-import type { LiveCluster } from "../cluster/live-cluster";
 import { below, intersection, isEmpty, members, NO_FIELDS, topMembers, unionOf } from "../fields/field-set";
 import { arrayAt, equal, stringAt, type JsonObject } from "../fields/json";
 import { isApplierEntry, LAST_APPLIED_PATH, recordedOwners } from "../fields/managed-fields";
@@ -14,10 +8,16 @@ import { FREE_FORM } from "../fields/merge-type";
 import { samePath, spell, startsWith, topmost, type Path } from "../fields/path";
 import { redact } from "../fields/secret";
 import { valueAt } from "../fields/typed-value";
+import { listOf, quoted } from "../fields/wording";
+import { liveAt, type ApplyContext } from "../findings/apply-context";
+import { clashFinding } from "../findings/clash";
+import { consolidate, finding, isClash, verdictOf, type Finding } from "../findings/finding";
+import { locateConflict, locateValidationError } from "../findings/server-paths";
+import { removalFinding } from "../findings/side-effects";
+import { namedManager, resolveApplier } from "../managers/applier";
 import { changedPaths, removedPaths } from "../predict/compare";
 import { dryRun, type DryRun, type ServerConflict } from "./dry-run";
 import { changesAnything } from "./effects";
-import { conflictSpot, validationSpot } from "./server-paths";
 
 export interface Confirmed {
   readonly analysis: Analysis;
@@ -27,7 +27,7 @@ export interface Confirmed {
 }
 
 /** A dry run needs no schema, so an object that lacks only that is analysed as free-form for the purpose. */
-async function withoutSchema(cluster: LiveCluster, analysis: Analysis): Promise<Analysis> {
+async function withoutSchema(cluster: Cluster, analysis: Analysis): Promise<Analysis> {
   const { ref, failure, question } = analysis;
   if (!ref || failure?.kind !== "no-schema") return analysis;
   const live = await attempt(cluster.getOne(ref));
@@ -51,7 +51,7 @@ async function withoutSchema(cluster: LiveCluster, analysis: Analysis): Promise<
 }
 
 /** Adds what only the server knows. Where the two differ, the server wins. */
-export async function confirm(cluster: LiveCluster, predicted: Analysis): Promise<Confirmed> {
+export async function confirm(cluster: Cluster, predicted: Analysis): Promise<Confirmed> {
   const local = await withoutSchema(cluster, predicted);
   const { ref, scene, outcome, question } = local;
   // A client-side patch is the prediction's own work, so without one there is nothing to send.
@@ -70,7 +70,7 @@ export async function confirm(cluster: LiveCluster, predicted: Analysis): Promis
   return { analysis: reconcile(local, scene, answer), answer };
 }
 
-function reconcile(local: Analysis, scene: Scene, answer: DryRun): Analysis {
+function reconcile(local: Analysis, scene: ApplyContext, answer: DryRun): Analysis {
   const { result, refusal, warnings } = answer;
   const { live } = scene.target;
   const merged = result ?? local.outcome?.result ?? scene.manifest;
@@ -112,7 +112,7 @@ function reconcile(local: Analysis, scene: Scene, answer: DryRun): Analysis {
 }
 
 /** The rivals' values that a client-side write replaces with the file's, going by the server's result. */
-function overwritten({ target, manifest, applier }: Scene, result: JsonObject | undefined): ServerConflict[] {
+function overwritten({ target, manifest, applier }: ApplyContext, result: JsonObject | undefined): ServerConflict[] {
   if (!target.live || !result) return [];
   const { type } = target.schema;
   const changed = unionOf([changedPaths(target.live, result, type), removedPaths(target.live, result, type)]);
@@ -127,13 +127,13 @@ function overwritten({ target, manifest, applier }: Scene, result: JsonObject | 
     );
 }
 
-function clashFindings(local: Analysis, scene: Scene, conflicts: readonly ServerConflict[]): Finding[] {
+function clashFindings(local: Analysis, scene: ApplyContext, conflicts: readonly ServerConflict[]): Finding[] {
   return [...new Set(conflicts.map(({ path }) => path))].map((spelled) => {
     const managers = [...new Set(conflicts.filter(({ path }) => path === spelled).map(({ manager }) => manager))];
     const predicted = local.findings.find((found) => isClash(found) && found.path === spelled);
     if (predicted && equal(predicted.managers.toSorted(), managers.toSorted())) return predicted;
     const note = local.verdict === "unknown" ? "" : " The server's dry run found this; the local prediction did not.";
-    const { path, pointer } = conflictSpot(scene, spelled);
+    const { path, pointer } = locateConflict(scene, spelled);
     const owners =
       typeof path === "string"
         ? []
@@ -157,7 +157,7 @@ function clashFindings(local: Analysis, scene: Scene, conflicts: readonly Server
 }
 
 /** The predicted removals that the server's result bears out, and any that it shows beyond them. */
-function removalFindings(local: Analysis, scene: Scene, result: JsonObject | undefined): Finding[] {
+function removalFindings(local: Analysis, scene: ApplyContext, result: JsonObject | undefined): Finding[] {
   const predicted = local.findings.filter(({ code }) => code === "removal");
   const { live, owners, schema } = scene.target;
   if (!live || !result || scene.applier.mode === "client-side") return predicted;
@@ -176,14 +176,14 @@ function removalFindings(local: Analysis, scene: Scene, result: JsonObject | und
   return [...confirmed, ...topmost(beyond).map((path) => removalFinding(scene, path))];
 }
 
-export function refusalFindings(scene: Scene, merged: JsonObject, refusal: ClusterError): Finding[] {
+export function refusalFindings(scene: ApplyContext, merged: JsonObject, refusal: ClusterError): Finding[] {
   const hide = (text: string): string => redact(text, scene.manifest, scene.target.live).replace(/\.$/, "");
   const causes = arrayAt(refusal.status, "details", "causes").filter((cause) => stringAt(cause, "field"));
   if (causes.length === 0)
     return [finding("invalid", "", NAME_POINTER, `The server refuses this object: ${hide(refusal.message)}.`)];
   return causes.map((cause) => {
     const name = stringAt(cause, "field") ?? "";
-    const { path, pointer } = validationSpot(scene, merged, name);
+    const { path, pointer } = locateValidationError(scene, merged, name);
     const said = hide(stringAt(cause, "message") ?? "").replace(/^(Invalid value: ).{120,}(: [^:]{3,})$/s, "$1…$2");
     const inFile = typeof path === "string" || valueAt(scene.manifest, scene.target.schema.type, path) !== undefined;
     const remedy = said.includes("immutable")
@@ -202,9 +202,9 @@ export function refusalFindings(scene: Scene, merged: JsonObject, refusal: Clust
   });
 }
 
-function warningFinding(scene: Scene, merged: JsonObject, warning: string): Finding {
+function warningFinding(scene: ApplyContext, merged: JsonObject, warning: string): Finding {
   const name = /^([a-z][^\s:]*[.[][^\s:]*):/.exec(warning)?.[1];
-  const { path, pointer } = name === undefined ? { path: "", pointer: [] } : validationSpot(scene, merged, name);
+  const { path, pointer } = name === undefined ? { path: "", pointer: [] } : locateValidationError(scene, merged, name);
   const message = `The server warns: ${redact(warning, scene.manifest, scene.target.live).replace(/\.$/, "")}.`;
   return finding("server-warning", path, pointer.length > 0 ? pointer : NAME_POINTER, message);
 }

@@ -1,15 +1,15 @@
-import { checkItems, type Checked, type Item } from "../analysis/check";
-import type { Options } from "../analysis/options";
-import { LiveCluster } from "../cluster/live-cluster";
+import { checkItems, type Checked, type Item } from "../check/check";
+import { isCluster } from "../cluster/cluster";
 import type { ClusterReader } from "../cluster/reader";
 import type { JsonObject } from "../fields/json";
 import { withOwners } from "../fields/managed-fields";
+import type { ApplyOptions } from "../managers/applier";
 import { dryRunAll } from "./apply";
 import { diffTexts, type OwnershipChange } from "./effects";
 import { hasStatus, ownershipChangesOf, type Plan } from "./plan";
 
 /** What an apply does to one object, ready to be shown. */
-export interface Change {
+export interface ObjectDiff {
   readonly before: string;
   readonly after: string;
   readonly ownership: readonly OwnershipChange[];
@@ -18,12 +18,12 @@ export interface Change {
 export interface Compared {
   readonly checked: Checked;
   /** Absent where there is no result to show. */
-  readonly change?: Change;
+  readonly change?: ObjectDiff;
   /** Why the change is the local prediction rather than the server's dry run. */
   readonly localBecause?: string;
 }
 
-export function changeOf({ ref, before, after }: Pick<Plan, "ref" | "before" | "after">): Change {
+export function changeOf({ ref, before, after }: Pick<Plan, "ref" | "before" | "after">): ObjectDiff {
   return { ...diffTexts(before, after, hasStatus(ref)), ownership: ownershipChangesOf({ before, after }) };
 }
 
@@ -31,10 +31,10 @@ export function changeOf({ ref, before, after }: Pick<Plan, "ref" | "before" | "
 export async function compare(
   reader: ClusterReader,
   items: readonly Item[],
-  options: Options,
+  options: ApplyOptions,
   onProgress?: () => void,
 ): Promise<Compared[]> {
-  if (!(reader instanceof LiveCluster)) {
+  if (!isCluster(reader)) {
     return (await checkItems(reader, items, options)).map((checked) =>
       compared(checked, undefined, "a snapshot cannot dry-run"),
     );

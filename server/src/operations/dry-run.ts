@@ -1,9 +1,9 @@
-import type { Analysis } from "../analysis/analysis";
-import type { Scene } from "../analysis/scene";
+import type { Analysis } from "../check/analysis";
+import type { Cluster, WriteOptions } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
-import type { LiveCluster, WriteOptions } from "../cluster/live-cluster";
 import type { ObjectRef } from "../cluster/reader";
 import { arrayAt, equal, field, isObject, setField, stringAt, type Json, type JsonObject } from "../fields/json";
+import type { ApplyContext } from "../findings/apply-context";
 
 export interface ServerConflict {
   readonly path: string;
@@ -42,9 +42,9 @@ function mergePatch(before: Json | undefined, after: Json): Json {
 
 /** Asks the server what the apply would do. Rejects only if it gives no answer about the object. */
 export async function dryRun(
-  cluster: LiveCluster,
+  cluster: Cluster,
   ref: ObjectRef,
-  scene: Scene,
+  scene: ApplyContext,
   outcome: Analysis["outcome"],
 ): Promise<DryRun> {
   const { manager, mode } = scene.applier;

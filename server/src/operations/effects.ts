@@ -1,4 +1,3 @@
-import { listOf, ownerLabel } from "../analysis/wording";
 import { has, members, sameSet, unionOf } from "../fields/field-set";
 import { dig, equal, withoutField, withValue, type JsonObject } from "../fields/json";
 import {
@@ -11,6 +10,8 @@ import {
 } from "../fields/managed-fields";
 import { spell, topmost, type Path } from "../fields/path";
 import { HIDDEN, maskSecret } from "../fields/secret";
+import { listOf } from "../fields/wording";
+import { ownerLabel } from "../managers/wording";
 import { blockYaml } from "../manifest/write-value";
 
 /** An object without what the server keeps for itself. The last-applied annotation only repeats a manifest. */

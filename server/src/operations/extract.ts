@@ -1,4 +1,3 @@
-import type { Identity } from "../analysis/identity";
 import type { ClusterReader } from "../cluster/reader";
 import { childOf, isEmpty, unionOf, type FieldSet } from "../fields/field-set";
 import { field, isObject, objectAt, type Json, type JsonObject } from "../fields/json";
@@ -6,6 +5,7 @@ import { isApplierEntry } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { isSecretKind } from "../fields/secret";
 import { isGranular, partsOf, type Part } from "../fields/typed-value";
+import type { Identity } from "../findings/identity";
 import { blockYaml } from "../manifest/write-value";
 import { noSuchManager, readLive } from "./named-object";
 import { UsageError } from "./plan";

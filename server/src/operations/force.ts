@@ -1,7 +1,7 @@
-import type { Checked } from "../analysis/check";
-import { isClash, type Finding } from "../analysis/finding";
-import { describeIdentity } from "../analysis/identity";
-import { listOf } from "../analysis/wording";
+import type { Checked } from "../check/check";
+import { listOf } from "../fields/wording";
+import { isClash, type Finding } from "../findings/finding";
+import { describeIdentity } from "../findings/identity";
 import { matchesType } from "./named-object";
 import { UsageError } from "./plan";
 

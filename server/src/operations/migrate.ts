@@ -1,18 +1,18 @@
-import { checkItems, type Checked, type Item } from "../analysis/check";
-import { describeIdentity } from "../analysis/identity";
-import type { Options } from "../analysis/options";
-import { findingsOfItem } from "../analysis/report";
-import { listOf, quoted } from "../analysis/wording";
+import { checkItems, type Checked, type Item } from "../check/check";
+import { findingsOfItem } from "../check/report";
+import type { Cluster } from "../cluster/cluster";
 import { ClusterError } from "../cluster/failure";
-import type { LiveCluster } from "../cluster/live-cluster";
 import { setOf } from "../fields/field-set";
 import { LAST_APPLIED_PATH, type Owner } from "../fields/managed-fields";
 import { spell } from "../fields/path";
+import { listOf, quoted } from "../fields/wording";
+import { describeIdentity } from "../findings/identity";
+import type { ApplyOptions } from "../managers/applier";
 import { isClientSideEntry } from "../predict/last-applied";
 import { predictServerSide } from "../predict/server-side";
 import { refusalOf } from "./apply";
 import { readLive } from "./named-object";
-import { bequeath, planReassignment } from "./ownership-patch";
+import { planReassignment, transferOwnership } from "./ownership-patch";
 import { UsageError, type Plan, type Refusal } from "./plan";
 
 export interface Migration {
@@ -22,7 +22,7 @@ export interface Migration {
 }
 
 /** Client-side ownership becomes the manager's. No value changes. */
-export async function planMigrate(cluster: LiveCluster, items: readonly Item[], options: Options): Promise<Migration> {
+export async function planMigrate(cluster: Cluster, items: readonly Item[], options: ApplyOptions): Promise<Migration> {
   const checked = await checkItems(cluster, items, { ...options, forWrite: true });
   const isMoot = ({ analysis }: Checked): boolean =>
     analysis?.scene !== undefined && !analysis.scene.target.owners.some(isClientSideEntry);
@@ -38,7 +38,7 @@ export async function planMigrate(cluster: LiveCluster, items: readonly Item[], 
   };
 }
 
-async function planOne(cluster: LiveCluster, checked: Checked): Promise<Plan | Refusal> {
+async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refusal> {
   const scene = checked.analysis?.scene;
   const invalid = findingsOfItem(checked).filter(({ code }) => code === "invalid");
   if (!scene || invalid.length > 0) return refusalOf(checked, invalid.length > 0 ? invalid : findingsOfItem(checked));
@@ -50,7 +50,7 @@ async function planOne(cluster: LiveCluster, checked: Checked): Promise<Plan | R
       manager,
       (object, owners) => {
         const leaving = owners.filter(isClientSideEntry);
-        const migrated = bequeath(object, owners, leaving, manager);
+        const migrated = transferOwnership(object, owners, leaving, manager);
         // The annotation goes as well, but that is the point; held by a stand-in, it hides no real loss.
         const standIn: Owner = {
           manager: "",

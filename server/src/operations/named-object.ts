@@ -1,18 +1,18 @@
-import { targetOf } from "../analysis/analysis";
-import { FactFinder } from "../analysis/facts";
-import { describeIdentity, isUnaddressable, type Identity } from "../analysis/identity";
-import { listOf, quoted } from "../analysis/wording";
+import { targetOf } from "../check/analysis";
+import { FactFinder } from "../check/facts";
 import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
 import type { JsonObject } from "../fields/json";
 import { splitApiVersion } from "../fields/kind-schema";
 import type { Owner } from "../fields/managed-fields";
-import type { Target } from "../predict/prediction";
+import { listOf, quoted } from "../fields/wording";
+import { describeIdentity, isUnaddressable, type Identity } from "../findings/identity";
+import type { ApplyTarget } from "../predict/prediction";
 import { identityOfRef, UsageError } from "./plan";
 
 export interface LiveObject {
   readonly ref: ObjectRef;
   readonly live: JsonObject;
-  readonly target: Target;
+  readonly target: ApplyTarget;
 }
 
 /** Whether `type` names the resource as it would to kubectl: `deploy`, `deployments.apps`, `deployment.v1.apps`. */

@@ -1,7 +1,5 @@
-import { describeIdentity } from "../analysis/identity";
-import { quoted } from "../analysis/wording";
+import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
-import type { LiveCluster } from "../cluster/live-cluster";
 import { difference, isEmpty, setOf, unionOf } from "../fields/field-set";
 import { dig, equal, type Json, type JsonObject } from "../fields/json";
 import {
@@ -13,6 +11,8 @@ import {
   type Owner,
 } from "../fields/managed-fields";
 import { redact } from "../fields/secret";
+import { quoted } from "../fields/wording";
+import { describeIdentity } from "../findings/identity";
 import { KUBECTL_CLIENT_SIDE } from "../managers/deployer";
 import { isClientSideEntry } from "../predict/last-applied";
 import { writtenFields } from "../predict/migration";
@@ -29,7 +29,7 @@ export interface Reassignment {
 }
 
 /** Gives the entries' fields to the heir's Apply entry. The defaults that a client-side entry owns stay unowned. */
-export function bequeath(
+export function transferOwnership(
   { live, target }: LiveObject,
   owners: readonly Owner[],
   leaving: readonly Owner[],
@@ -63,7 +63,7 @@ export function bequeath(
 
 /** Dry-runs a rewrite of `managedFields`. The server answers 200 to many mistakes, so its reply is compared. */
 export async function planReassignment(
-  cluster: LiveCluster,
+  cluster: Cluster,
   read: () => Promise<LiveObject>,
   manager: string,
   reassign: (object: LiveObject, owners: readonly Owner[]) => Reassignment,

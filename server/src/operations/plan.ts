@@ -1,9 +1,9 @@
-import type { Checked } from "../analysis/check";
-import { describeIdentity, type Identity } from "../analysis/identity";
+import type { Checked } from "../check/check";
 import type { ObjectRef } from "../cluster/reader";
 import { differences, type Difference } from "../fields/differences";
 import { dig, equal, stringifyJson, type JsonObject } from "../fields/json";
 import { recordedOwners } from "../fields/managed-fields";
+import { describeIdentity, type Identity } from "../findings/identity";
 import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
 
 /** The user asked for something that cannot be done. The message names the cause and the remedy. */

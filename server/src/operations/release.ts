@@ -1,6 +1,4 @@
-import type { Identity } from "../analysis/identity";
-import { listOf, quoted } from "../analysis/wording";
-import type { LiveCluster } from "../cluster/live-cluster";
+import type { Cluster } from "../cluster/cluster";
 import {
   below,
   difference,
@@ -16,6 +14,8 @@ import { IDENTITY, isApplierEntry, type Owner } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { spell, type Path } from "../fields/path";
 import { claimedBy, reach, widen } from "../fields/typed-value";
+import { listOf, quoted } from "../fields/wording";
+import type { Identity } from "../findings/identity";
 import { KUBECTL } from "../managers/deployer";
 import { isClientSideEntry, lastApplied } from "../predict/last-applied";
 import { noSuchManager, readLive, type LiveObject } from "./named-object";
@@ -24,7 +24,7 @@ import { UsageError, type Plan } from "./plan";
 
 /** The manager lets go of the fields and their values stay. No placeholder takes its place. */
 export function planRelease(
-  cluster: LiveCluster,
+  cluster: Cluster,
   identity: Identity,
   manager: string,
   fields: readonly string[],

@@ -1,16 +1,16 @@
-import type { Identity } from "../analysis/identity";
-import { quoted } from "../analysis/wording";
-import type { LiveCluster } from "../cluster/live-cluster";
+import type { Cluster } from "../cluster/cluster";
 import { isApplierEntry } from "../fields/managed-fields";
+import { quoted } from "../fields/wording";
+import type { Identity } from "../findings/identity";
 import { profileOf } from "../managers/catalog";
 import { KUBECTL } from "../managers/deployer";
 import { noSuchManager, readLive } from "./named-object";
-import { bequeath, planReassignment } from "./ownership-patch";
+import { planReassignment, transferOwnership } from "./ownership-patch";
 import { UsageError, type Plan } from "./plan";
 
 /** A stale manager's entries go, and `heir`, if given, inherits their fields. Values stay. */
 export function planRetire(
-  cluster: LiveCluster,
+  cluster: Cluster,
   identity: Identity,
   manager: string,
   heir: string | undefined,
@@ -41,7 +41,7 @@ export function planRetire(
     }
     const isNew = !owners.some((owner) => owner.manager === heir);
     return {
-      owners: bequeath(object, owners, leaving, heir),
+      owners: transferOwnership(object, owners, leaving, heir),
       notes: [
         `${quoted(heir)} inherits the fields of ${quoted(manager)}. No value changes now, but its next server-side apply deletes those that its file lacks.`,
         ...(isNew ? [`${quoted(heir)} is not a manager of this object yet: check the spelling.`] : []),

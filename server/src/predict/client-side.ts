@@ -32,7 +32,7 @@ import { fieldPath, samePath, startsWith, type Path } from "../fields/path";
 import { pathTo, reach, valueAt } from "../fields/typed-value";
 import { changedPaths, removedPaths } from "./compare";
 import { lastApplied } from "./last-applied";
-import { clashesAmong, type Prediction, type Target } from "./prediction";
+import { clashesAmong, type Prediction, type ApplyTarget } from "./prediction";
 import { doubtAboutVersions } from "./server-side";
 import { storesAs, withDefaults, withStringDataStored } from "./stored-form";
 import { restoredItemWithDrops, threeWayMerge } from "./three-way";
@@ -53,7 +53,12 @@ function recordedForm(written: JsonObject): JsonObject {
  * What plain `kubectl apply` does. It never conflicts, so each clash is a value that is silently replaced.
  * Helm makes the same patch but keeps its record elsewhere, which `annotates` tells apart.
  */
-export function predictClientSide(written: JsonObject, target: Target, manager: string, annotates = true): Prediction {
+export function predictClientSide(
+  written: JsonObject,
+  target: ApplyTarget,
+  manager: string,
+  annotates = true,
+): Prediction {
   const { type, custom } = target.schema;
   const { early, late } = findProblems(written, type);
   const problems = [

@@ -5,7 +5,7 @@ import type { MergeType } from "../fields/merge-type";
 import { samePath, type Path } from "../fields/path";
 import { claimedBy, valueAt } from "../fields/typed-value";
 import { isClientSideEntry, lastApplied } from "./last-applied";
-import type { Outcome, Target } from "./prediction";
+import type { Outcome, ApplyTarget } from "./prediction";
 import { doomedPaths } from "./prune";
 
 /** The part of a client-side entry that came from a file. The rest are defaults, which come back unchanged. */
@@ -21,7 +21,7 @@ export function writtenFields(owner: Owner, live: JsonObject, type: MergeType): 
  * What `kubectl apply --server-side` deletes beyond the apply itself: it then folds the client-side entries into
  * the applier's and applies again. A dry run shows none of this.
  */
-export function migrationLosses(manifest: JsonObject, target: Target, outcome: Outcome, manager: string): Path[] {
+export function migrationLosses(manifest: JsonObject, target: ApplyTarget, outcome: Outcome, manager: string): Path[] {
   const { type } = target.schema;
   const original = lastApplied(target.live);
   const absorbed = outcome.owners.filter(

@@ -11,7 +11,7 @@ export type OtherVersion =
   | { readonly kind: "converted" | "not-served" | "unreadable" };
 
 /** Everything about the cluster that decides one apply. */
-export interface Target {
+export interface ApplyTarget {
   readonly schema: KindSchema;
   readonly hasStatusSubresource: boolean;
   /** Read in the manifest's apiVersion; undefined if the object does not exist. */

@@ -26,12 +26,12 @@ import { claimedBy, reach, valueAt, without } from "../fields/typed-value";
 import { changedPaths, removedPaths } from "./compare";
 import { excusedPaths } from "./last-applied";
 import { merge } from "./merge";
-import { clashesAmong, type Doubt, type Prediction, type Target } from "./prediction";
+import { clashesAmong, type Doubt, type Prediction, type ApplyTarget } from "./prediction";
 import { doomedPaths } from "./prune";
 import { findProblems, metadataProblem, preconditionProblems, type Problem } from "./validate";
 
 /** What a server-side apply of `written` under the name `manager` does to the target. */
-export function predictServerSide(written: JsonObject, target: Target, manager: string): Prediction {
+export function predictServerSide(written: JsonObject, target: ApplyTarget, manager: string): Prediction {
   const { type } = target.schema;
   const { early, late } = findProblems(written, type);
   if ((dig(written, "metadata", "managedFields") ?? null) !== null) {
@@ -97,7 +97,7 @@ export function predictServerSide(written: JsonObject, target: Target, manager: 
 }
 
 /** Each entry's paths are in its own version, and only the server can convert between most versions. */
-export function doubtAboutVersions(target: Target, apiVersion: string): Doubt | undefined {
+export function doubtAboutVersions(target: ApplyTarget, apiVersion: string): Doubt | undefined {
   for (const owner of target.owners) {
     if (owner.apiVersion === apiVersion || (!target.schema.custom && ownsOnlyStatus(owner))) continue;
     const why = target.otherVersions.get(owner.apiVersion)?.kind ?? "converted";
@@ -109,7 +109,7 @@ export function doubtAboutVersions(target: Target, apiVersion: string): Doubt | 
 function undeclaredInOtherVersions(
   result: JsonObject,
   manifest: JsonObject,
-  target: Target,
+  target: ApplyTarget,
   apiVersion: string,
 ): Problem[] {
   for (const { manager, apiVersion: version } of target.owners) {

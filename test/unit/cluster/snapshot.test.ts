@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { checkItems, itemsOf } from "../../../server/src/analysis/check";
+import { checkItems, itemsOf } from "../../../server/src/check/check";
 import { openSnapshot } from "../../../server/src/cluster/snapshot";
 import { readManifest } from "../../../server/src/manifest/manifest-file";
 import { partial } from "../../support/in-memory";

@@ -1,0 +1,38 @@
+import { attempt, ClusterError } from "../cluster/failure";
+import type { ClusterReader, Resource } from "../cluster/reader";
+import { objectAt, stringAt, type JsonObject } from "../fields/json";
+import { splitApiVersion } from "../fields/kind-schema";
+import type { Identity } from "../findings/identity";
+
+export function isAutoscalerKind({ apiVersion, kind }: Pick<Resource, "apiVersion" | "kind">): boolean {
+  if (kind === "HorizontalPodAutoscaler") return apiVersion.startsWith("autoscaling/");
+  return kind === "ScaledObject" && apiVersion.startsWith("keda.sh/");
+}
+
+/** The autoscaler's own name, as `Kind/name`, if it targets the workload. They share a namespace already. */
+export function nameIfTargeting(autoscaler: JsonObject, workload: Identity): string[] {
+  const target = objectAt(autoscaler, "spec", "scaleTargetRef");
+  const apiVersion = stringAt(target, "apiVersion");
+  const matches =
+    target.name === workload.name &&
+    // KEDA's target is a Deployment unless it says otherwise.
+    (target.kind ?? "Deployment") === workload.kind &&
+    (!apiVersion || splitApiVersion(apiVersion).group === splitApiVersion(workload.apiVersion).group);
+  return matches ? [`${stringAt(autoscaler, "kind") ?? ""}/${stringAt(autoscaler, "metadata", "name") ?? ""}`] : [];
+}
+
+/** Lists the autoscalers of each namespace once. Lack of rights to do so is no error. */
+export function autoscalerLookup(reader: ClusterReader): (workload: Identity) => Promise<string[]> {
+  const byNamespace = new Map<string | undefined, Promise<JsonObject[]>>();
+  const listIn = async (namespace: string | undefined): Promise<JsonObject[]> => {
+    const served = (await reader.resources()).filter(isAutoscalerKind);
+    const preferred = served.filter((resource) => served.find(({ kind }) => kind === resource.kind) === resource);
+    const lists = await Promise.all(preferred.map((resource) => attempt(reader.list({ resource, namespace }))));
+    return lists.flatMap((list) => (list instanceof ClusterError ? [] : list));
+  };
+  return async (workload) => {
+    const all = byNamespace.get(workload.namespace) ?? listIn(workload.namespace);
+    byNamespace.set(workload.namespace, all);
+    return (await all).flatMap((autoscaler) => nameIfTargeting(autoscaler, workload));
+  };
+}

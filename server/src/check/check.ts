@@ -1,0 +1,175 @@
+import type { ClusterReader, Origin } from "../cluster/reader";
+import { equal } from "../fields/json";
+import { identityKey, identityOf, namingFinding } from "../findings/identity";
+import type { ApplyOptions } from "../managers/applier";
+import type { ManifestObject } from "../manifest/document";
+import type { ManifestFile, Placed } from "../manifest/manifest-file";
+import type { Rendering } from "../sources/source";
+import { analyze, type Analysis, type AnalysisRequest } from "./analysis";
+import { affectsOthers, definedGroupKind, Dependencies, groupKindOf, isCrd } from "./dependencies";
+import { FactFinder, type Facts, type Query } from "./facts";
+
+/** A file, or the output of a render. */
+export interface Input {
+  /** An absolute path, or `-` for standard input. */
+  readonly path: string;
+  readonly manifest: ManifestFile;
+  readonly rendering?: Rendering;
+}
+
+export interface Item extends Placed {
+  readonly input: Input;
+}
+
+/** An item with its analysis. An unreadable document has none. */
+export interface Checked extends Item {
+  readonly analysis?: Analysis;
+}
+
+export interface KeyedQuery extends Query {
+  readonly key: string;
+}
+
+export function itemsOf(inputs: readonly Input[]): Item[] {
+  return inputs.flatMap((input) => input.manifest.entries.map(({ entry, offset }) => ({ entry, offset, input })));
+}
+
+/** Checks the objects of an input in order. What it worked out for an unchanged object is used again. */
+export class Checker {
+  private readonly queries = new WeakMap<ManifestObject, KeyedQuery & { readonly lookUp: boolean }>();
+  private readonly analyses = new WeakMap<ManifestObject, { found: Facts | undefined; analysis: Analysis }>();
+
+  constructor(
+    readonly options: ApplyOptions,
+    readonly origin: Origin,
+  ) {}
+
+  /** What must be looked up for these items. */
+  queriesFor(items: readonly Item[]): KeyedQuery[] {
+    const objects = items.map(({ entry }) => entry).filter((entry) => entry.type === "object");
+    const defined = new Set(objects.filter(isCrd).map((crd) => definedGroupKind(crd.value)));
+    return objects
+      .map((object) => this.queryOf(object))
+      .filter(({ lookUp }) => lookUp)
+      .map((query) =>
+        defined.size > 0 && defined.has(groupKindOf(query)) ? { ...query, definedInInput: true } : query,
+      );
+  }
+
+  check(items: readonly Item[], factsFor: (key: string) => Facts | undefined): Checked[] {
+    const dependencies = new Dependencies();
+    for (const { entry } of items) if (entry.type === "object") dependencies.expect(entry, this.queryOf(entry));
+    return items.map((item) => {
+      const { entry, input, offset } = item;
+      if (entry.type !== "object") return item;
+      const analysis = this.analysisOf(entry, input, factsFor, dependencies);
+      dependencies.record(analysis);
+      return { entry, input, offset, analysis };
+    });
+  }
+
+  /**
+   * The usual keystroke: one object changed, kept its identity, and matters to no other. Only it is analysed again.
+   * Undefined for any other edit, which takes a whole check.
+   */
+  checkEdit(items: readonly Item[], previous: readonly Checked[]): Checked[] | undefined {
+    const index = items.findIndex(({ entry }, i) => entry !== previous[i]?.entry);
+    const [object, old] = [items[index]?.entry, previous[index]?.analysis];
+    if (items.length !== previous.length || object?.type !== "object" || !old) return undefined;
+    const [query, before] = [this.queryOf(object), this.queryOf(old.question.object)];
+    if (query.key !== before.key || query.lookUp !== before.lookUp || affectsOthers(object)) return undefined;
+    const isUnaffected = ({ entry, analysis }: Checked, i: number): boolean =>
+      i === index ||
+      (entry === items[i]?.entry && (analysis?.identity.name !== query.name || analysis.identity.kind !== query.kind));
+    if (!previous.every(isUnaffected)) return undefined;
+    const analysis = analyze({ ...old.question, object });
+    return items.map(({ entry, input, offset }, i) => ({
+      entry,
+      input,
+      offset,
+      analysis: i === index ? analysis : previous[i]?.analysis,
+    }));
+  }
+
+  private queryOf(object: ManifestObject): KeyedQuery & { readonly lookUp: boolean } {
+    let query = this.queries.get(object);
+    if (!query) {
+      const identity = identityOf(object, this.options, this.origin.namespace);
+      const { apiVersion, kind, namespace, name } = identity;
+      // Spelled out, because V8 reads spread copies several times more slowly, and these are read at each keystroke.
+      query = {
+        apiVersion,
+        kind,
+        namespace,
+        name,
+        key: identityKey(identity),
+        lookUp: !namingFinding(object, identity),
+      };
+      this.queries.set(object, query);
+    }
+    return query;
+  }
+
+  private analysisOf(
+    object: ManifestObject,
+    { rendering }: Input,
+    factsFor: (key: string) => Facts | undefined,
+    dependencies: Dependencies,
+  ): Analysis {
+    const identity = this.queryOf(object);
+    const found = factsFor(identity.key);
+    const { facts, dependsOnInput } = found
+      ? dependencies.adjust(identity, found)
+      : { facts: undefined, dependsOnInput: false };
+    const cached = this.analyses.get(object);
+    if (cached && cached.found === found && !dependsOnInput && sameAutoscalers(cached.analysis.question, facts))
+      return cached.analysis;
+    const release = rendering?.source.kind === "helm" ? rendering.source : undefined;
+    const { options, origin } = this;
+    const analysis = analyze({
+      object,
+      identity,
+      facts,
+      options,
+      origin,
+      release,
+      dependsOnInput,
+      uncertainties: rendering?.uncertainties(object),
+    });
+    if (!dependsOnInput) this.analyses.set(object, { found, analysis });
+    return analysis;
+  }
+}
+
+function sameAutoscalers({ facts: before }: AnalysisRequest, now: Facts | undefined): boolean {
+  return (
+    before === now ||
+    (before?.kind === "known" && now?.kind === "known" && equal([...before.autoscalers], [...now.autoscalers]))
+  );
+}
+
+export async function findAll(
+  reader: ClusterReader,
+  queries: readonly KeyedQuery[],
+  onFound?: () => void,
+): Promise<Map<string, Facts>> {
+  const finder = new FactFinder(reader);
+  const distinct = new Map(queries.map((query) => [query.key, query]));
+  const entries = Array.from(
+    distinct,
+    async ([key, query]) => [key, await finder.find(query).finally(onFound)] as const,
+  );
+  return new Map(await Promise.all(entries));
+}
+
+/** Looks everything up once, and checks it. */
+export async function checkItems(
+  reader: ClusterReader,
+  items: readonly Item[],
+  options: ApplyOptions,
+  onFound?: () => void,
+): Promise<Checked[]> {
+  const checker = new Checker(options, reader.origin);
+  const facts = await findAll(reader, checker.queriesFor(items), onFound);
+  return checker.check(items, (key) => facts.get(key));
+}

@@ -1,0 +1,112 @@
+import { dig, field, stringAt, type JsonObject } from "../fields/json";
+import { kindSchemaFromCrd, splitApiVersion } from "../fields/kind-schema";
+import { withOwners } from "../fields/managed-fields";
+import type { Identity } from "../findings/identity";
+import type { ManifestObject } from "../manifest/document";
+import type { Analysis } from "./analysis";
+import { isAutoscalerKind, nameIfTargeting } from "./autoscalers";
+import { crdVersion, replicasField, type Facts, type KnownFacts } from "./facts";
+
+export function isCrd({ apiVersion, kind }: Pick<Identity, "apiVersion" | "kind">): boolean {
+  return kind === "CustomResourceDefinition" && apiVersion.startsWith("apiextensions.k8s.io/");
+}
+
+export function isNamespace({ apiVersion, kind }: Pick<Identity, "apiVersion" | "kind">): boolean {
+  return kind === "Namespace" && apiVersion === "v1";
+}
+
+export function affectsOthers(object: ManifestObject): boolean {
+  return isCrd(object) || isNamespace(object) || isAutoscalerKind(object);
+}
+
+export function groupKindOf({ apiVersion, kind }: Pick<Identity, "apiVersion" | "kind">): string {
+  return `${splitApiVersion(apiVersion).group}/${kind}`;
+}
+
+export function definedGroupKind(crd: JsonObject): string {
+  return `${stringAt(crd, "spec", "group") ?? ""}/${stringAt(crd, "spec", "names", "kind") ?? ""}`;
+}
+
+/** What the objects of an input do to the later ones: Namespaces and CRDs they create, and earlier applies of the same object. */
+export class Dependencies {
+  private readonly namespaces = new Set<string>();
+  private readonly crds = new Map<string, Analysis>();
+  /** By name alone, which needs no key to be built for each object at each keystroke. */
+  private readonly applied = new Map<string, Analysis[]>();
+  private readonly autoscalers: { value: JsonObject; namespace: string | undefined }[] = [];
+
+  /** An autoscaler counts wherever it stands in the input. */
+  expect(object: ManifestObject, { namespace }: Identity): void {
+    if (isAutoscalerKind(object)) this.autoscalers.push({ value: object.value, namespace });
+  }
+
+  record(analysis: Analysis): void {
+    const { identity, verdict, outcome } = analysis;
+    if (!outcome || verdict === "invalid" || verdict === "conflict") return;
+    const namesakes = this.applied.get(identity.name);
+    if (namesakes) namesakes.push(analysis);
+    else this.applied.set(identity.name, [analysis]);
+    if (isNamespace(identity)) this.namespaces.add(identity.name);
+    if (isCrd(identity) && verdict !== "unchanged") this.crds.set(definedGroupKind(outcome.result), analysis);
+  }
+
+  /** The facts as they will be when this object's turn comes. They are the same object if nothing changes them. */
+  adjust(identity: Identity, found: Facts): { facts: Facts; dependsOnInput: boolean } {
+    let facts = this.withCrd(identity, found);
+    if (facts.kind === "missing") return { facts, dependsOnInput: false };
+    if (facts.namespaceState === "missing" && this.namespaces.has(facts.ref.namespace ?? ""))
+      facts = { ...facts, namespaceState: undefined };
+    const { namespace: scope } = facts.ref;
+    const isSameObject = ({ identity: other }: Analysis): boolean =>
+      other.kind === identity.kind && other.namespace === scope && groupKindOf(other) === groupKindOf(identity);
+    const earlier = this.applied.get(identity.name)?.findLast(isSameObject)?.outcome;
+    if (earlier)
+      facts = { ...facts, live: withOwners({ ...earlier.result, apiVersion: identity.apiVersion }, earlier.owners) };
+    const dependsOnInput = facts !== found;
+    if (!facts.replicas || this.autoscalers.length === 0) return { facts, dependsOnInput };
+    const known = facts.autoscalers;
+    const inInput = this.autoscalers.flatMap(({ value, namespace }) =>
+      namespace === identity.namespace ? nameIfTargeting(value, identity) : [],
+    );
+    const added = inInput.filter((name) => !known.includes(name));
+    return { facts: added.length > 0 ? { ...facts, autoscalers: [...known, ...added] } : facts, dependsOnInput };
+  }
+
+  private withCrd(identity: Identity, facts: Facts): Facts {
+    const definition = this.crds.size > 0 ? this.crds.get(groupKindOf(identity)) : undefined;
+    if (!definition) return facts;
+    const crdFacts = definition.question.facts;
+    const crd = definition.outcome?.result;
+    const version = crdVersion(crd, identity.apiVersion);
+    if (crdFacts?.kind !== "known" || version?.served !== true) return facts;
+    const schema = kindSchemaFromCrd(dig(version, "schema", "openAPIV3Schema"), crdFacts.definitions);
+    const subresources = ["status", "scale"].filter((name) => field(version.subresources, name) !== undefined);
+    if (facts.kind === "known")
+      return { ...facts, schema, ref: { ...facts.ref, resource: { ...facts.ref.resource, subresources } } };
+    // A new version of a CRD that exists may already have objects, which cannot be read in that version yet.
+    if (facts.error.kind !== "unknown-kind" || crdFacts.live) return facts;
+    const { apiVersion, kind, namespace, name } = identity;
+    const namespaced = dig(crd, "spec", "scope") === "Namespaced";
+    const resource = {
+      apiVersion,
+      kind,
+      plural: stringAt(crd, "spec", "names", "plural") ?? "",
+      shortNames: [],
+      namespaced,
+      subresources,
+    };
+    const created: KnownFacts = {
+      kind: "known",
+      ref: { resource, namespace: namespaced ? namespace : undefined, name },
+      definitions: crdFacts.definitions,
+      schema,
+      live: undefined,
+      otherVersions: new Map(),
+      namespaceState: namespaced ? facts.namespaceState : undefined,
+      autoscalers: [],
+      replicas: subresources.includes("scale") ? replicasField(crd, apiVersion) : undefined,
+      age: undefined,
+    };
+    return created;
+  }
+}

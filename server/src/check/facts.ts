@@ -1,0 +1,197 @@
+import { attempt, ClusterError } from "../cluster/failure";
+import type { Age, ClusterReader, ObjectRef, Resource } from "../cluster/reader";
+import { arrayAt, dig, equal, field, stringAt, type JsonObject } from "../fields/json";
+import { kindSchemaOf, splitApiVersion, type KindSchema } from "../fields/kind-schema";
+import { recordedVersions } from "../fields/managed-fields";
+import { listOf } from "../fields/wording";
+import type { Identity } from "../findings/identity";
+import type { OtherVersion } from "../predict/prediction";
+import { autoscalerLookup } from "./autoscalers";
+
+export interface Query extends Identity {
+  /** The input itself defines this kind, so it is no surprise if the cluster does not serve it yet. */
+  readonly definedInInput?: boolean;
+}
+
+export type NamespaceState = "missing" | "terminating" | undefined;
+
+export interface KnownFacts {
+  readonly kind: "known";
+  readonly ref: ObjectRef;
+  readonly definitions: JsonObject;
+  readonly schema: KindSchema;
+  readonly live: JsonObject | undefined;
+  readonly otherVersions: ReadonlyMap<string, OtherVersion>;
+  /** Looked up only for an object that does not exist. Undefined also where it may not be read. */
+  readonly namespaceState: NamespaceState;
+  readonly autoscalers: readonly string[];
+  /** The field that the scale subresource writes; undefined for a kind without one. */
+  readonly replicas: readonly string[] | undefined;
+  readonly age: Age | undefined;
+}
+
+export interface MissingFacts {
+  readonly kind: "missing";
+  readonly error: ClusterError;
+  readonly ref?: ObjectRef;
+  readonly namespaceState?: NamespaceState;
+}
+
+/** What the cluster says about one object. Nothing here depends on the manifest's content, so typing needs no request. */
+export type Facts = KnownFacts | MissingFacts;
+
+const schemas = new WeakMap<JsonObject, Map<string, KindSchema | undefined>>();
+
+function cachedSchema(definitions: JsonObject, apiVersion: string, kind: string): KindSchema {
+  const known = schemas.get(definitions) ?? new Map<string, KindSchema | undefined>();
+  schemas.set(definitions, known);
+  const schema = known.get(kind) ?? kindSchemaOf(definitions, apiVersion, kind);
+  known.set(kind, schema);
+  if (!schema)
+    throw new ClusterError("no-schema", `There is no schema for ${kind} in ${apiVersion}. Confirm with the server.`);
+  return schema;
+}
+
+export function crdVersion(crd: JsonObject | undefined, apiVersion: string): JsonObject | undefined {
+  const { version } = splitApiVersion(apiVersion);
+  return arrayAt(crd, "spec", "versions").find((item) => field(item, "name") === version) as JsonObject | undefined;
+}
+
+export function replicasField(crd: JsonObject | undefined, apiVersion: string): string[] {
+  const path = stringAt(crdVersion(crd, apiVersion), "subresources", "scale", "specReplicasPath");
+  return (path ?? ".spec.replicas").split(".").slice(1);
+}
+
+/** One round of lookups. Ask for all objects at once: they then share lists, schemas and connections. */
+export class FactFinder {
+  private readonly autoscalersOf: (workload: Identity) => Promise<string[]>;
+  /** Namespaces and CRDs, which many objects ask for. */
+  private readonly shared = new Map<string, Promise<JsonObject | undefined | ClusterError>>();
+
+  constructor(private readonly reader: ClusterReader) {
+    this.autoscalersOf = autoscalerLookup(reader);
+  }
+
+  async find(query: Query): Promise<Facts> {
+    let ref: ObjectRef | undefined;
+    try {
+      const resources = await this.reader.resources();
+      const resource = resources.find(({ apiVersion, kind }) => kind === query.kind && apiVersion === query.apiVersion);
+      if (!resource) {
+        const namespaceState = query.definedInInput ? await this.namespaceState(query.namespace) : undefined;
+        return { kind: "missing", error: this.notServed(query, resources), namespaceState };
+      }
+      ref = { resource, namespace: resource.namespaced ? query.namespace : undefined, name: query.name };
+      return await this.known(ref, query);
+    } catch (error) {
+      if (error instanceof ClusterError) return { kind: "missing", error, ref };
+      throw error;
+    }
+  }
+
+  private async known(ref: ObjectRef, query: Query): Promise<KnownFacts> {
+    const { apiVersion, kind, subresources, namespaced } = ref.resource;
+    const scalable = subresources.includes("scale");
+    const [live, definitions, autoscalers] = await Promise.all([
+      this.reader.get(ref),
+      this.reader.definitions(apiVersion, kind),
+      scalable && namespaced ? this.autoscalersOf(query) : [],
+    ]);
+    const schema = cachedSchema(definitions, apiVersion, kind);
+    const versions = schema.custom && live ? recordedVersions(live).filter((version) => version !== apiVersion) : [];
+    const crd = schema.custom && (scalable || versions.length > 0) ? await this.definitionOf(ref.resource) : undefined;
+    const otherVersions = new Map<string, OtherVersion>();
+    for (const version of versions) otherVersions.set(version, await this.otherVersion(version, kind, crd));
+    return {
+      kind: "known",
+      ref,
+      definitions,
+      schema,
+      live,
+      otherVersions,
+      namespaceState: live ? undefined : await this.namespaceState(ref.namespace),
+      autoscalers,
+      replicas: scalable ? replicasField(crd, apiVersion) : undefined,
+      age: this.reader.ageOf?.(ref),
+    };
+  }
+
+  private async clusterScoped(
+    apiVersion: string,
+    kind: string,
+    name: string,
+  ): Promise<JsonObject | undefined | ClusterError> {
+    const resource = (await this.reader.resources()).find(
+      (served) => served.kind === kind && served.apiVersion === apiVersion,
+    );
+    if (!resource) return new ClusterError("unknown-kind", `${kind} is not served.`);
+    const key = `${kind}/${name}`;
+    const read = this.shared.get(key) ?? attempt(this.reader.get({ resource, namespace: undefined, name }));
+    this.shared.set(key, read);
+    return read;
+  }
+
+  private async namespaceState(name: string | undefined): Promise<NamespaceState> {
+    if (name === undefined) return undefined;
+    const namespace = await this.clusterScoped("v1", "Namespace", name);
+    if (namespace instanceof ClusterError) return undefined;
+    if (!namespace) return "missing";
+    return dig(namespace, "status", "phase") === "Terminating" ? "terminating" : undefined;
+  }
+
+  private async definitionOf({ apiVersion, plural }: Resource): Promise<JsonObject | undefined> {
+    const crd = await this.clusterScoped(
+      "apiextensions.k8s.io/v1",
+      "CustomResourceDefinition",
+      `${plural}.${splitApiVersion(apiVersion).group}`,
+    );
+    return crd instanceof ClusterError ? undefined : crd;
+  }
+
+  private async otherVersion(apiVersion: string, kind: string, crd: JsonObject | undefined): Promise<OtherVersion> {
+    const served = (await this.reader.resources()).some(
+      (resource) => resource.kind === kind && resource.apiVersion === apiVersion,
+    );
+    if (!served) return { kind: "not-served" };
+    if (!crd) return { kind: "unreadable" };
+    if ((dig(crd, "spec", "conversion", "strategy") ?? "None") !== "None") return { kind: "converted" };
+    return {
+      kind: "same-paths",
+      schema: cachedSchema(await this.reader.definitions(apiVersion, kind), apiVersion, kind),
+    };
+  }
+
+  private notServed({ apiVersion, kind }: Query, resources: readonly Resource[]): ClusterError {
+    const near = resources.filter((resource) => resource.kind.toLowerCase() === kind.toLowerCase());
+    const remedy =
+      near.length > 0
+        ? `It serves ${listOf(near.map((resource) => `${resource.kind} in ${resource.apiVersion}`))}; correct the kind or apiVersion.`
+        : "Check the spelling, install its CRD, or choose another context.";
+    return new ClusterError(
+      "unknown-kind",
+      `The cluster of context "${this.reader.origin.context}" does not serve ${kind} in ${apiVersion}. ${remedy}`,
+    );
+  }
+}
+
+/** Whether an analysis made from `a` still holds for `b`. */
+export function sameFacts(a: Facts, b: Facts): boolean {
+  if (a.namespaceState !== b.namespaceState) return false;
+  if (a.kind === "missing" || b.kind === "missing")
+    return a.kind === "missing" && b.kind === "missing" && a.error.message === b.error.message;
+  const summary = (facts: KnownFacts): string[] => [
+    ...facts.autoscalers,
+    ...(facts.replicas ?? []),
+    ...facts.ref.resource.subresources,
+    String(facts.age?.readAt),
+    String(facts.age?.problem),
+  ];
+  const versions = (facts: KnownFacts): unknown[] =>
+    Array.from(facts.otherVersions.values(), (other) => (other.kind === "same-paths" ? other.schema : other.kind));
+  return (
+    a.live === b.live &&
+    a.schema === b.schema &&
+    equal(summary(a), summary(b)) &&
+    versions(a).every((item, i) => item === versions(b)[i])
+  );
+}

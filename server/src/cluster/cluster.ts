@@ -1,0 +1,52 @@
+import type { Json, JsonObject } from "../fields/json";
+import type { Clock } from "./clock";
+import type { ClusterReader, Collection, ObjectRef } from "./reader";
+
+export interface Page {
+  readonly items: readonly JsonObject[];
+  readonly resourceVersion: string;
+  readonly remaining: number;
+}
+
+export interface WatchRequest {
+  readonly collection: Collection;
+  readonly selector: Readonly<Record<string, string>>;
+  readonly resourceVersion: string;
+  /** How long the server keeps the watch open. */
+  readonly seconds: number;
+  /** A stream that is still open after this long counts as dead. */
+  readonly deadlineMs: number;
+  readonly signal: AbortSignal;
+}
+
+export interface WriteOptions {
+  readonly type: "apply" | "merge" | "strategic" | "json" | "create";
+  readonly manager: string;
+  readonly dryRun: boolean;
+  readonly force?: boolean;
+}
+
+export interface Reply {
+  readonly body: JsonObject;
+  readonly warnings: readonly string[];
+}
+
+/** A running API server, which unlike a snapshot can also be watched and written to. Methods reject with a ClusterError. */
+export interface Cluster extends ClusterReader {
+  readonly server: URL;
+  /** Every pause between requests to this cluster is taken on this clock. */
+  readonly clock: Clock;
+  /** Looks for new or changed kinds, and forgets earlier failures to read them. */
+  refreshKinds(expectNew?: boolean): Promise<void>;
+  /** Reads one object at once, where `get` waits to see whether a list would be faster. */
+  getOne(ref: ObjectRef): Promise<JsonObject | undefined>;
+  pages(collection: Collection, selector?: Readonly<Record<string, string>>): AsyncIterable<Page>;
+  /** Hands over each event, and resolves when the server ends the watch. */
+  watch(request: WatchRequest, onEvent: (event: JsonObject) => void): Promise<void>;
+  write(ref: ObjectRef, body: Json, options: WriteOptions): Promise<Reply>;
+  close(): void;
+}
+
+export function isCluster(reader: ClusterReader): reader is Cluster {
+  return "write" in reader;
+}

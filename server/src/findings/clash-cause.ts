@@ -1,0 +1,92 @@
+import { differences, spellPointer, type Difference } from "../fields/differences";
+import { isEmptyCollection, isZero, type Json } from "../fields/json";
+import { fieldPath, startsWith, type Path } from "../fields/path";
+import { sameQuantity } from "../fields/quantity";
+import { isSecretKind } from "../fields/secret";
+import { isGranular, reach } from "../fields/typed-value";
+import { count, listOf, showValue } from "../fields/wording";
+import { storesAs } from "../predict/stored-form";
+import { isHidden, liveAt, writtenAt, type ApplyContext } from "./apply-context";
+
+/** Why two values clash where that is not plain to see, and the way out if the cause dictates one. */
+export interface Cause {
+  readonly explanation: string;
+  readonly remedy?: { readonly fix: "remove" | "use-live"; readonly advice: string };
+}
+
+// `Cg==` is a line break in base64, which charts use because an empty caBundle was once refused.
+function isPlaceholder(value: Json | undefined): boolean {
+  return value === null || value === "" || value === "Cg==" || isEmptyCollection(value);
+}
+
+export function causeOfClash(scene: ApplyContext, path: Path): Cause | undefined {
+  const [written, live] = [writtenAt(scene, path), liveAt(scene, path)];
+  const { type } = reach(scene.manifest, scene.target.schema.type, path);
+  const remove = (advice: string): Cause["remedy"] => ({ fix: "remove", advice });
+  const useLive = (advice: string): Cause["remedy"] => ({ fix: "use-live", advice });
+
+  if (isSecretKind(scene.identity) && startsWith(path, fieldPath("stringData"))) {
+    return {
+      explanation: "stringData is never stored, so it conflicts with another applier even when the values are equal.",
+      remedy: remove("Leave the key to one applier, or have both write it under data."),
+    };
+  }
+  if (isHidden(scene, path)) return undefined;
+  if (live === undefined && isZero(written)) {
+    return {
+      explanation: `The server does not store ${showValue(written)}, so it never matches, although both may have written the same.`,
+      remedy: remove("Remove the field from the file; it changes nothing."),
+    };
+  }
+  if (isPlaceholder(written) && live !== undefined && !isPlaceholder(live)) {
+    return {
+      explanation: "An empty placeholder is a value too, and would wipe what was filled in.",
+      remedy: remove("Remove the field from the file."),
+    };
+  }
+  if (type.scalar === "any" && sameQuantity(written, live)) {
+    return {
+      explanation: "Both are the same amount, but the server compares the spelling.",
+      remedy: useLive(`Write ${showValue(live)}.`),
+    };
+  }
+  if (typeof written === "string" && typeof live === "string") return firstDifferingLine(written, live);
+  if (typeof written !== "object" || typeof live !== "object" || written === null || live === null) return undefined;
+  if (isGranular(written, type) && isGranular(live, type)) {
+    return {
+      explanation: "The live list holds this item more than once, and the apply would replace them all with one.",
+    };
+  }
+
+  const whole = `The ${Array.isArray(written) ? "list" : "map"} is atomic, owned as a whole`;
+  const parts = differences(written, live);
+  const where = listOf([
+    ...parts.slice(0, 3).map(describeDifference),
+    ...(parts.length > 3 ? [count(parts.length - 3, "more place")] : []),
+  ]);
+  if (!storesAs(written, live, type, scene.target.schema.custom))
+    return { explanation: `${whole}, and differs at ${where}.` };
+  const reason = parts.some(({ left }) => left === undefined)
+    ? "a default that the server adds"
+    : "the way the server stores it";
+  return {
+    explanation: `${whole}, and differs only by ${reason}: ${where}.`,
+    remedy: useLive("Use the live value, which spells that out."),
+  };
+}
+
+function describeDifference({ pointer, left, right }: Difference): string {
+  const place = spellPointer(pointer).replace(/^\./, "") || "its root";
+  return `${place} (file: ${showValue(left)}, live: ${showValue(right)})`;
+}
+
+function firstDifferingLine(written: string, live: string): Cause | undefined {
+  if (!written.includes("\n") && !live.includes("\n")) return undefined;
+  if (written.trimEnd() === live.trimEnd()) return { explanation: "They differ only in the white space at the end." };
+  const [first] = differences(written.replace(/\n$/, "").split("\n"), live.replace(/\n$/, "").split("\n"));
+  if (!first) return undefined;
+  const sides = `file: ${showValue(first.left ?? "")}, live: ${showValue(first.right ?? "")}`;
+  return {
+    explanation: `The text is one value, and first differs on its line ${Number(first.pointer[0]) + 1} (${sides}).`,
+  };
+}

@@ -1,0 +1,70 @@
+import { field, isObject, type Json, type JsonObject, type Pointer } from "../fields/json";
+import type { MergeType } from "../fields/merge-type";
+import { spell, spellStep, type Path } from "../fields/path";
+import { partsOf, pathTo, reach } from "../fields/typed-value";
+import type { ApplyContext } from "./apply-context";
+
+export interface FieldLocation {
+  readonly path: Path | string;
+  readonly pointer: Pointer;
+}
+
+function continuesWith(text: string, prefix: string): boolean {
+  return text.startsWith(prefix) && /^$|^[.[]/.test(text.slice(prefix.length));
+}
+
+/** The longest path in `value` whose spelling starts `text`. Keys hold dots, so the text cannot simply be split. */
+export function matchSpelling(value: Json | undefined, type: MergeType, text: string): Path {
+  let best: Path = [];
+  for (const part of partsOf(value, type).values()) {
+    const spelled = spellStep(part.step);
+    if (!continuesWith(text, spelled)) continue;
+    const path = [part.step, ...matchSpelling(part.value, part.type, text.slice(spelled.length))];
+    if (spell(path).length > spell(best).length) best = path;
+  }
+  return best;
+}
+
+/** Where a conflict that the server reports stands in the manifest. */
+export function locateConflict({ manifest, target }: ApplyContext, spelled: string): FieldLocation {
+  const path = matchSpelling(manifest, target.schema.type, spelled);
+  return { path: spell(path) === spelled ? path : spelled, pointer: reach(manifest, target.schema.type, path).pointer };
+}
+
+/** Follows a path as validation writes it, such as `spec.containers[0].env` or `data[a.b]`, as far as it exists. */
+function follow(value: Json | undefined, text: string): { pointer: Pointer; rest: string } {
+  const keys = Array.isArray(value)
+    ? [...value.keys()]
+    : isObject(value)
+      ? Object.keys(value).sort((a, b) => b.length - a.length)
+      : [];
+  for (const key of keys) {
+    const spelled = [`.${key}`, `[${key}]`].find((form) => continuesWith(text, form));
+    if (spelled === undefined) continue;
+    const inner = follow(
+      Array.isArray(value) ? value[Number(key)] : field(value, String(key)),
+      text.slice(spelled.length),
+    );
+    return { pointer: [key, ...inner.pointer], rest: inner.rest };
+  }
+  return { pointer: [], rest: text };
+}
+
+/** Where a field that validation names stands in the manifest. Its indexes count in the merged object, not in the file. */
+export function locateValidationError(
+  { manifest, target }: ApplyContext,
+  merged: JsonObject,
+  name: string,
+): FieldLocation {
+  const { type } = target.schema;
+  const { pointer, rest } = follow(merged, `.${name}`);
+  const owned = pathTo(merged, type, pointer);
+  const inside: Path = pointer
+    .slice(owned.length)
+    .map((key) => (typeof key === "number" ? { kind: "index", index: key } : { kind: "field", name: key }));
+  const path = [...owned, ...inside];
+  return {
+    path: pointer.length === 0 ? "" : rest === "" ? path : spell(path) + rest,
+    pointer: reach(manifest, type, path).pointer,
+  };
+}

@@ -1,0 +1,88 @@
+import type { JsonObject } from "../fields/json";
+import { isApplierEntry } from "../fields/managed-fields";
+import type { ManifestObject } from "../manifest/document";
+import type { ApplyTarget } from "../predict/prediction";
+import type { Release } from "../sources/source";
+import { inferDeployer, KUBECTL, KUBECTL_CLIENT_SIDE, toolOf, withMarks, type ApplyMode } from "./deployer";
+
+export const AUTO = "auto";
+
+export interface Choices {
+  readonly manager?: string;
+  readonly namespace?: string;
+}
+
+/** How the user asked for a prediction. Flags win over a document's comment, and that over settings. */
+export interface ApplyOptions {
+  readonly flags: Choices;
+  readonly settings: Choices;
+  readonly mode: ApplyMode | typeof AUTO;
+  /** Predict the write that Fieldwise itself would make: always server-side and unforced. */
+  readonly forWrite?: boolean;
+}
+
+/** As whom, and how, an object is predicted. */
+export interface Applier {
+  readonly manager: string;
+  readonly mode: ApplyMode;
+  /** Whether the name was taken from the live object rather than from the user. */
+  readonly inferred: boolean;
+  /** The tool or operator that deploys the live object, whoever applies now. */
+  readonly tool?: string;
+}
+
+export function namedManager(
+  object: ManifestObject | undefined,
+  { flags, settings }: ApplyOptions,
+): string | undefined {
+  return flags.manager ?? object?.directives.manager ?? settings.manager;
+}
+
+/** The applier when there is no live object to learn from. */
+export function defaultApplier(named: string | undefined, options: ApplyOptions): Applier {
+  const mode = options.mode === AUTO ? "server-side" : options.mode;
+  const fallback = mode === "client-side" ? KUBECTL_CLIENT_SIDE : KUBECTL;
+  return adjust({ manager: named === undefined || named === AUTO ? fallback : named, mode, inferred: false }, options);
+}
+
+function adjust(applier: Applier, { forWrite }: ApplyOptions): Applier {
+  if (!forWrite) return applier;
+  if (applier.mode !== "client-side") return { ...applier, mode: "server-side" };
+  return { ...applier, manager: KUBECTL, mode: "server-side", inferred: false };
+}
+
+/** Decides the applier, and adds to the manifest the marks that an inferred deployer would. */
+export function resolveApplier(
+  manifest: JsonObject,
+  { live, owners, schema }: ApplyTarget,
+  named: string | undefined,
+  options: ApplyOptions,
+  release?: Release,
+): { applier: Applier; manifest: JsonObject } {
+  const byTool = live && toolOf(live, owners);
+  if (release) {
+    // Flux upgrades a release under its own name; anything else is Helm's command line.
+    const flux = byTool?.manager === "helm-controller" ? byTool : undefined;
+    const manager = flux?.manager ?? "helm";
+    const mine = owners.filter((owner) => owner.manager === manager);
+    const wasClientSide = mine.length > 0 && !mine.some((owner) => isApplierEntry(owner, manager));
+    const mode = options.mode !== AUTO ? options.mode : wasClientSide ? "client-side" : (flux?.mode ?? "server-side");
+    const applier = { manager, mode, inferred: true, tool: byTool?.tool ?? `the Helm release ${release.release}` };
+    return { applier, manifest: live && flux ? withMarks(manifest, live, owners, flux) : manifest };
+  }
+  const deployer = live && named === AUTO ? inferDeployer(manifest, live, owners, schema.type) : undefined;
+  if (!live || !deployer) return { applier: { ...defaultApplier(named, options), tool: byTool?.tool }, manifest };
+  const mode = options.mode === AUTO ? deployer.mode : options.mode;
+  const manager = deployer.mode === "client-side" && mode !== "client-side" ? KUBECTL : deployer.manager;
+  // An operator's object gives no name to write under: `kubectl` is only the default there.
+  const inferred = manager === deployer.manager && !(manager === KUBECTL && deployer.tool !== undefined);
+  const applier = adjust({ manager, mode, inferred, tool: deployer.tool }, options);
+  return {
+    applier,
+    manifest: applier.manager === deployer.manager ? withMarks(manifest, live, owners, deployer) : manifest,
+  };
+}
+
+export function describeApplier({ manager, mode }: Applier): string {
+  return mode === "server-side" ? manager : `${manager} (${mode})`;
+}

@@ -1,0 +1,21 @@
+import type { Owner } from "../fields/managed-fields";
+import { listOf, quoted } from "../fields/wording";
+import { profileOf } from "./catalog";
+
+/** The name, with what tells it apart from the same name's ordinary apply. */
+export function ownerLabel({ manager, subresource }: Owner): string {
+  return subresource === "" ? manager : `${manager} (${subresource})`;
+}
+
+export function describeOwners(owners: readonly Owner[]): string {
+  return listOf([...new Set(owners.map((owner) => `${quoted(owner.manager)} (${profileOf(owner).who})`))]);
+}
+
+/** Whether those who lose a field put their value back. */
+export function writeBackNote(owners: readonly Owner[]): string {
+  const notes = owners.map((owner) => {
+    const { writesBack } = profileOf(owner);
+    return `${quoted(owner.manager)} ${writesBack ? `will write it back ${writesBack}` : "will not write it back"}.`;
+  });
+  return [...new Set(notes)].join(" ");
+}

@@ -1,0 +1,243 @@
+import { basename, dirname, join, sep } from "node:path";
+import { differences, isWithin } from "../../fields/differences";
+import { dig, equal, type Json, type Pointer } from "../../fields/json";
+import type { ManifestObject } from "../../manifest/document";
+import type { ManifestFile } from "../../manifest/manifest-file";
+import type { SourceNode } from "../../manifest/source-node";
+import { filesBelow, isFile, readSourceFile, regionsOf, type SourceFile } from "../disk";
+import {
+  SourceError,
+  type FileEdit,
+  type Place,
+  type Release,
+  type RenderedField,
+  type Rendering,
+  type Tools,
+  type Trace,
+  type Uncertainty,
+} from "../source";
+import {
+  couldFeed,
+  differsFrom,
+  namesKey,
+  objectsOf,
+  placeOfFeeder,
+  Prober,
+  ranked,
+  rewriteTowards,
+  siteOfField,
+  type Feeder,
+} from "../trace/prober";
+import { inScratchCopy } from "../trace/scratch-copy";
+import { placeOfSite, sitesIn, wholeLine, type Site } from "../trace/site";
+import { isChart, templatePath } from "./chart";
+import { helmTemplate, type Capabilities } from "./template";
+import { linesAlong, markLines } from "./template-marks";
+
+const TEMPLATE = "the template";
+const UNSTABLE =
+  "This value differs from one render of the chart to the next, so what an upgrade sends cannot be known. Set it in the values to get a prediction.";
+const LOOKS_UP =
+  "This template calls lookup, which finds nothing outside a real upgrade, so the upgrade may send other values than were checked.";
+
+/** Two renders in one second agree on the time, and all on the revision, so the second render gets others. */
+function atAnotherMoment(template: string): string {
+  return template.replace(/\{\{.*?\}\}/gs, (action) =>
+    action.replace(/"(?:[^"\\]|\\.)*"|(?<![\w.$])now\b|(?:\$\w*)?\.Release\.Revision\b/g, (word) =>
+      word === "now" ? '(now | dateModify "9625h1m1s")' : word.startsWith('"') ? word : "7919",
+    ),
+  );
+}
+
+export async function renderRelease(
+  source: Release,
+  capabilities: Capabilities | undefined,
+  tools: Tools,
+): Promise<Rendering> {
+  if (!isChart(source.chart))
+    throw new SourceError(
+      `${source.chart} holds no Chart.yaml. Name the folder of a chart; fetch a remote one with helm pull --untar.`,
+    );
+  const files = [...new Set([...filesBelow(source.chart), ...source.values.filter(isFile)])];
+  const templates = files
+    .filter((file) => file.slice(source.chart.length).includes(`${sep}templates${sep}`))
+    .map(readSourceFile);
+  const renderWith = (changed: ReadonlyMap<string, string>): Promise<ManifestFile> =>
+    inScratchCopy(files, changed, (copyOf) =>
+      helmTemplate({ ...source, chart: copyOf(source.chart), values: source.values.map(copyOf) }, capabilities, tools),
+    );
+  const render = (): Promise<ManifestFile> => helmTemplate(source, capabilities, tools);
+  const manifest = await render();
+  const shifted = new Map(
+    templates.flatMap(({ path, text }) =>
+      atAnotherMoment(text) === text ? [] : [[path, atAnotherMoment(text)] as const],
+    ),
+  );
+  const again = objectsOf(await (shifted.size > 0 ? renderWith(shifted).catch(render) : render()));
+  const unstable = new Map(
+    objectsOf(manifest).map((object, i) => [
+      object,
+      differences(object.value, again[i]?.value).map(({ pointer }) => pointer),
+    ]),
+  );
+  return new ReleaseRendering(source, manifest, files, templates, unstable, renderWith);
+}
+
+class ReleaseRendering implements Rendering {
+  private readonly prober: Prober;
+  /** The last values file first, then the chart's defaults, then those of its subcharts. */
+  private readonly sites: readonly Site[];
+  private readonly marked = new Map<SourceFile, Promise<readonly ManifestObject[] | undefined>>();
+
+  constructor(
+    readonly source: Release,
+    readonly manifest: ManifestFile,
+    readonly files: readonly string[],
+    private readonly templates: readonly SourceFile[],
+    private readonly unstable: ReadonlyMap<ManifestObject, readonly Pointer[]>,
+    renderWith: (changed: ReadonlyMap<string, string>) => Promise<ManifestFile>,
+  ) {
+    this.prober = new Prober(manifest, renderWith, (field) => this.isUnstable(field));
+    const defaults = files
+      .filter((file) => basename(file) === "values.yaml" && isChart(dirname(file)))
+      .sort((a, b) => a.length - b.length);
+    const sitesOf = (file: string, role: string): Site[] =>
+      regionsOf(readSourceFile(file)).flatMap((region) => sitesIn(region, role));
+    this.sites = [
+      ...source.values.toReversed().flatMap((file) => sitesOf(file, "the values file")),
+      ...defaults.flatMap((file) => sitesOf(file, "the chart's defaults")),
+    ];
+  }
+
+  uncertainties(object: ManifestObject): readonly Uncertainty[] {
+    const pointers = this.unstable.get(object) ?? [];
+    if (pointers.length > 0) return pointers.map((pointer) => ({ pointer, why: UNSTABLE }));
+    return /\{\{[^}]*[\s({]lookup\s/.test(this.templateOf(object)?.text ?? "") ? [{ pointer: [], why: LOOKS_UP }] : [];
+  }
+
+  async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {
+    const template = await this.inTemplate(field);
+    const feeder = await this.feederOf(field, live, template.text);
+    if (!feeder) return { place: template.place, confirmed: template.exact, related: [] };
+    const keys = feeder.site.within?.pointer ?? [];
+    // A parent chart sets a subchart's value under the subchart's name.
+    const setsTheSame = ({ within, file }: Site): boolean =>
+      file !== feeder.site.file &&
+      [keys, keys.slice(1)].some(
+        (pointer, i) =>
+          equal([...pointer], [...(within?.pointer ?? [])]) &&
+          (i === 0) === !file.path.startsWith(join(this.source.chart, "charts")),
+      );
+    const others = this.sites.filter(setsTheSame).map((site) => placeOfFeeder({ ...feeder, site }, field.pointer));
+    return { place: placeOfFeeder(feeder, field.pointer), confirmed: true, related: [...others, template.place] };
+  }
+
+  async origin(field: RenderedField): Promise<Place> {
+    return (await this.inTemplate(field)).place;
+  }
+
+  async fieldsAt(file: string, offset: number): Promise<RenderedField[]> {
+    const template = this.templates.find(({ path }) => path === file);
+    if (!template) return this.prober.fieldsAt(this.sites, file, offset);
+    const { line } = template.lines.at(offset);
+    const fields = this.prober.objects
+      .filter((object) => this.templateOf(object) === template)
+      .map(async (object) => {
+        const marked = await this.withMarks(object);
+        const search = (node: SourceNode, pointer: Pointer): Pointer[] => {
+          const deeper = Array.from(node.children).flatMap(([key, child]) => search(child, [...pointer, key]));
+          return deeper.length > 0 || !marked || linesAlong(marked, pointer).at(-1) !== line ? deeper : [pointer];
+        };
+        return marked ? search(marked.node, []).map((pointer) => ({ object, pointer })) : [];
+      });
+    return (await Promise.all(fields)).flat();
+  }
+
+  async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | undefined> {
+    const template = await this.inTemplate(field);
+    const feeder = await this.feederOf(field, live, template.text);
+    const value = how === "remove" ? undefined : live;
+    const rendered = dig(field.object.value, ...field.pointer);
+    const attempts: [SourceFile, string | undefined][] = [];
+    const site = feeder ? siteOfField(feeder, field.pointer) : template.exact ? literalSite(template) : undefined;
+    if (site)
+      attempts.push([site.file, value === undefined ? site.rewrite(undefined) : rewriteTowards(site, rendered, value)]);
+    if (value === undefined && template.exact) {
+      const { file, place } = template;
+      const { line } = file.lines.at(place.span.start);
+      attempts.push([
+        file,
+        file.text.slice(0, file.lines.line(line)?.start) +
+          file.text.slice(file.lines.line(line + 1)?.start ?? file.text.length),
+      ]);
+    }
+    return this.prober.verifiedEdit(field, value, attempts);
+  }
+
+  private isUnstable({ object, pointer }: RenderedField): boolean {
+    return this.unstable.get(object)?.some((unstable) => isWithin(pointer, unstable)) ?? false;
+  }
+
+  private feederOf(field: RenderedField, live: Json | undefined, templateLine: string): Promise<Feeder | undefined> {
+    return this.prober.feederOf(field, live, (leaf) => {
+      const rendered = dig(field.object.value, ...leaf);
+      const isMentioned = ({ key }: Site): boolean => templateLine.includes(`.${key}`);
+      const plausible = this.sites.filter((site) => couldFeed(site, rendered));
+      return ranked(
+        plausible,
+        (site) => isMentioned(site) || namesKey(leaf)(site),
+        differsFrom(live),
+        (site) => equal(site.value, rendered),
+      );
+    });
+  }
+
+  private templateOf({ document }: ManifestObject): SourceFile | undefined {
+    const source = /^# Source: (.*)$/m.exec(document.text)?.[1];
+    const path = source === undefined ? undefined : templatePath(this.source.chart, source);
+    return this.templates.find((template) => template.path === path);
+  }
+
+  /** The object rendered with line marks, if the marks changed nothing else in it. */
+  private async withMarks(object: ManifestObject): Promise<ManifestObject | undefined> {
+    const template = this.templateOf(object);
+    if (!template) return undefined;
+    const rendered = this.marked.get(template) ?? this.prober.trial(template, markLines(template.text));
+    this.marked.set(template, rendered);
+    const marked = (await rendered)?.[this.prober.objects.indexOf(object)];
+    return differences(object.value, marked?.value).every(({ pointer }) => this.isUnstable({ object, pointer }))
+      ? marked
+      : undefined;
+  }
+
+  private async inTemplate({ object, pointer }: RenderedField): Promise<TemplateLine> {
+    const template = this.templateOf(object);
+    const file = template ?? readSourceFile(join(this.source.chart, "Chart.yaml"));
+    const marked = await this.withMarks(object);
+    const lines = marked ? linesAlong(marked, pointer) : [];
+    const span = wholeLine(file, lines.findLast((line) => line !== undefined) ?? 1);
+    const exact = lines[pointer.length] !== undefined;
+    return {
+      file,
+      place: placeOfSite({ file, span, role: template ? TEMPLATE : "the chart" }),
+      exact,
+      text: file.text.slice(span.start, span.end),
+    };
+  }
+}
+
+interface TemplateLine {
+  readonly file: SourceFile;
+  readonly place: Place;
+  /** Whether it is the field's own line, not that of a parent. */
+  readonly exact: boolean;
+  readonly text: string;
+}
+
+/** A value that the template spells out itself. */
+function literalSite({ file, place: { span }, text }: TemplateLine): Site | undefined {
+  const sites = text.includes("{{")
+    ? []
+    : regionsOf(file, span.start, span.end).flatMap((region) => sitesIn(region, TEMPLATE));
+  return sites.length === 1 ? sites[0] : undefined;
+}

@@ -1,0 +1,34 @@
+import type { Pointer } from "../../fields/json";
+import type { ManifestObject } from "../../manifest/document";
+import { nodesAlong } from "../../manifest/source-node";
+
+const MARK = / #fieldwise-line-(\d+)\s*$/;
+
+/** The template with its line number in a comment on each line where that is harmless. The comments survive rendering. */
+export function markLines(template: string): string {
+  let blockIndent: number | undefined;
+  let insideAction = false;
+  const lines = template.split(/\r?\n/).map((line, index) => {
+    const indent = line.search(/[^\s-]/);
+    if (blockIndent !== undefined && (indent < 0 || indent > blockIndent || /^\s*\{\{/.test(line))) return line;
+    blockIndent = /(:|-)\s+[|>][-+\d]*\s*(#.*)?$/.test(line) ? indent : undefined;
+    const [opened, closed] = [line.lastIndexOf("{{"), line.lastIndexOf("}}")];
+    if (opened !== closed) insideAction = opened > closed;
+    const holdsField = /^\s*(- |[^\s{#][^{]*:(\s|$))/.test(line);
+    // Output that spans lines would carry the comment to its last line, or into a block of text.
+    const mayOverflow = /-\}\}\s*$|\b(n?indent|toYaml)\b/.test(line);
+    return holdsField && blockIndent === undefined && !insideAction && !mayOverflow
+      ? `${line} #fieldwise-line-${index + 1}`
+      : line;
+  });
+  return lines.join("\n");
+}
+
+/** The template line of each field along the pointer, the object's own first; undefined where a line has no mark. */
+export function linesAlong({ node, document: { text } }: ManifestObject, pointer: Pointer): (number | undefined)[] {
+  return nodesAlong(node, pointer).map(({ head }) => {
+    const end = text.indexOf("\n", head.start);
+    const line = MARK.exec(text.slice(head.start, end < 0 ? undefined : end))?.[1];
+    return line === undefined ? undefined : Number(line);
+  });
+}

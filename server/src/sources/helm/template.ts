@@ -1,0 +1,69 @@
+import { dig, isObject, stringAt, withValue } from "../../fields/json";
+import type { ManifestObject } from "../../manifest/document";
+import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
+import { runProgram } from "../program";
+import type { Release, Tools } from "../source";
+
+/** What templates see as `.Capabilities`; helm's built-in guess stands in where the cluster cannot be asked. */
+export interface Capabilities {
+  readonly kubeVersion: string;
+  readonly apiVersions: readonly string[];
+}
+
+/** The objects that `helm upgrade` would send: no hooks, in the release's namespace, with Helm's own marks. */
+export async function helmTemplate(
+  source: Release,
+  capabilities: Capabilities | undefined,
+  { helm, env }: Tools,
+): Promise<ManifestFile> {
+  const args = [
+    "template",
+    "--is-upgrade",
+    "--no-hooks",
+    `--namespace=${source.namespace}`,
+    ...source.values.map((file) => `--values=${file}`),
+    ...(capabilities
+      ? [`--kube-version=${capabilities.kubeVersion}`, `--api-versions=${capabilities.apiVersions.join(",")}`]
+      : []),
+    "--",
+    source.release,
+    source.chart,
+  ];
+  const manifest = readManifest(await runProgram(helm ?? "helm", args, env, "render the chart"));
+  const entries = manifest.entries.map(({ entry, offset }) => ({
+    offset,
+    entry: entry.type === "object" ? asUpgraded(entry, source) : entry,
+  }));
+  return { ...manifest, entries };
+}
+
+function asUpgraded(object: ManifestObject, { release, namespace }: Release): ManifestObject {
+  const marks = [
+    ["labels", "app.kubernetes.io/managed-by", "Helm"],
+    ["annotations", "meta.helm.sh/release-name", release],
+    ["annotations", "meta.helm.sh/release-namespace", namespace],
+  ] as const;
+  let { value } = object;
+  for (const [section, key, mark] of marks) {
+    if (isObject(dig(value, "metadata", section) ?? {})) value = withValue(value, ["metadata", section, key], mark);
+  }
+  if (!stringAt(value, "metadata", "namespace")) value = withValue(value, ["metadata", "namespace"], namespace);
+  return { ...object, value };
+}
+
+export function upgradeArguments(
+  { release, chart, namespace, values }: Release,
+  display: (path: string) => string,
+): string[] {
+  // Without ./ helm could take the path for a chart in a repository.
+  const path = display(chart).replace(/^(?![./])/, "./");
+  return [
+    "helm",
+    "upgrade",
+    release,
+    path,
+    "--namespace",
+    namespace,
+    ...values.flatMap((file) => ["--values", display(file)]),
+  ];
+}

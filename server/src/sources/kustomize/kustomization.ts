@@ -1,0 +1,82 @@
+import { dirname, join, resolve } from "node:path";
+import { arrayAt, dig, stringAt, stringsAt, type Json } from "../../fields/json";
+import { isFile, readSourceFile, regionsOf, statOf, type Region, type SourceFile } from "../disk";
+import { leafPointers } from "../trace/site";
+
+export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/** One kustomization file and what it refers to on disk. Remote bases are left to kustomize. */
+export interface Kustomization {
+  readonly folder: string;
+  readonly file: SourceFile;
+  readonly region: Region | undefined;
+  /** The folders of its bases and components. */
+  readonly children: readonly string[];
+  readonly resources: readonly string[];
+  readonly patches: readonly string[];
+  /** Every file that it names, those above included. */
+  readonly named: readonly string[];
+}
+
+export function kustomizationFile(folder: string): string | undefined {
+  return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find(isFile);
+}
+
+/** Any text that is the path of a file counts as a reference, so no list of kustomize's fields can fall behind. */
+function pathsIn(region: Region, folder: string): string[] {
+  return leafPointers(region.root)
+    .map((pointer) => stringAt(region.root.value, ...pointer) ?? "")
+    .filter((text) => text !== "" && !text.includes("\n"))
+    .map((text) => resolve(folder, text.slice(text.indexOf("=") + 1)));
+}
+
+export function readKustomization(folder: string): Kustomization | undefined {
+  const path = kustomizationFile(folder);
+  if (path === undefined) return undefined;
+  const file = readSourceFile(path);
+  const [region] = regionsOf(file);
+  const value = region?.root.value;
+  const listed = (...keys: string[]): string[] =>
+    keys.flatMap((key) => stringsAt(value, key)).map((text) => resolve(folder, text));
+  const patchPath = (patch: Json): string => resolve(folder, stringAt(patch) ?? stringAt(patch, "path") ?? ".");
+  const configurations = listed("transformers", "generators")
+    .filter(isFile)
+    .flatMap((plugin) => regionsOf(readSourceFile(plugin)));
+  const named = [...(region ? [region] : []), ...configurations]
+    .flatMap((source) => pathsIn(source, folder))
+    .filter(isFile);
+  return {
+    folder,
+    file,
+    region,
+    children: listed("resources", "bases", "components", "transformers", "generators").filter((child) =>
+      statOf(child)?.isDirectory(),
+    ),
+    resources: listed("resources").filter(isFile),
+    patches: ["patchesStrategicMerge", "patches", "patchesJson6902"]
+      .flatMap((key) => arrayAt(value, key))
+      .map(patchPath)
+      .filter(isFile),
+    named: [...new Set(named)],
+  };
+}
+
+/** A kustomization and all below it, the last writer first. */
+export function layersOf(folder: string, read = readKustomization, seen = new Set<string>()): Kustomization[] {
+  const own = seen.has(folder) ? undefined : read(folder);
+  seen.add(folder);
+  return own ? [own, ...own.children.toReversed().flatMap((child) => layersOf(child, read, seen))] : [];
+}
+
+export function filesOf(layers: readonly Kustomization[]): string[] {
+  return [...new Set(layers.flatMap(({ file, named }) => [file.path, ...named]))];
+}
+
+export function isComponent({ region }: Kustomization): boolean {
+  return dig(region?.root.value, "kind") === "Component";
+}
+
+export function ancestorsOf(file: string): string[] {
+  const folder = dirname(file);
+  return folder === file ? [] : [folder, ...ancestorsOf(folder)];
+}

@@ -1,0 +1,192 @@
+import { resolve } from "node:path";
+import { dig, equal, objectAt, stringAt, stringifyJson, type Json, type Pointer } from "../../fields/json";
+import type { ManifestObject } from "../../manifest/document";
+import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
+import { regionsOf, type Region } from "../disk";
+import { MissingProgram, runProgram } from "../program";
+import {
+  SourceError,
+  type FileEdit,
+  type Overlay,
+  type Place,
+  type RenderedField,
+  type Rendering,
+  type Tools,
+  type Trace,
+  type Uncertainty,
+} from "../source";
+import {
+  couldFeed,
+  differsFrom,
+  namesKey,
+  placeOfFeeder,
+  Prober,
+  ranked,
+  rewriteTowards,
+  siteOfField,
+  type Feeder,
+} from "../trace/prober";
+import { inScratchCopy } from "../trace/scratch-copy";
+import { counterpart, placeOfSite, spanIn, wholeLine, type Site } from "../trace/site";
+import { filesOf, layersOf, type Kustomization } from "./kustomization";
+import { BASE, generatorEntry, sitesOfLayer } from "./sites";
+
+async function build(folder: string, { kustomize, env }: Tools): Promise<ManifestFile> {
+  const what = "build the overlay";
+  const output = await runProgram(kustomize ?? "kustomize", ["build", folder], env, what).catch((error: unknown) => {
+    if (!(error instanceof MissingProgram) || kustomize !== undefined) throw error;
+    return runProgram("kubectl", ["kustomize", folder], env, what).catch((second: unknown) => {
+      throw second instanceof MissingProgram
+        ? new SourceError(
+            `Cannot ${what}: neither "kustomize" nor "kubectl" was found. Install one and put it on the PATH.`,
+          )
+        : second;
+    });
+  });
+  return readManifest(output);
+}
+
+export async function renderOverlay(source: Overlay, tools: Tools): Promise<Rendering> {
+  const [top, ...below] = layersOf(source.folder);
+  if (!top) throw new SourceError(`${source.folder} holds no kustomization.yaml. Name the folder of an overlay.`);
+  const layers = [top, ...below] as const;
+  const sites = layers.flatMap(sitesOfLayer);
+  return new OverlayRendering(source, await build(source.folder, tools), layers, sites, tools);
+}
+
+class OverlayRendering implements Rendering {
+  readonly files: readonly string[];
+  private readonly prober: Prober;
+  private annotated: Promise<readonly ManifestObject[] | undefined> | undefined;
+
+  constructor(
+    readonly source: Overlay,
+    readonly manifest: ManifestFile,
+    private readonly layers: readonly [Kustomization, ...Kustomization[]],
+    private readonly sites: readonly Site[],
+    tools: Tools,
+  ) {
+    this.files = filesOf(layers);
+    this.prober = new Prober(manifest, (changed) =>
+      inScratchCopy(this.files, changed, (copyOf) => build(copyOf(source.folder), tools)),
+    );
+  }
+
+  uncertainties(): readonly Uncertainty[] {
+    return [];
+  }
+
+  async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {
+    const feeder = await this.feederOf(field, live);
+    if (!feeder)
+      return {
+        place: await this.origin({ ...field, pointer: field.pointer.slice(0, -1) }),
+        confirmed: false,
+        related: [],
+      };
+    const place = placeOfFeeder(feeder, field.pointer);
+    const others = (await this.overridden(field, feeder)).map((site) =>
+      placeOfFeeder({ ...feeder, site }, field.pointer),
+    );
+    return {
+      place,
+      confirmed: true,
+      related: others.filter(({ file, span }) => file !== place.file || span.start !== place.span.start),
+    };
+  }
+
+  async origin({ object, pointer }: RenderedField): Promise<Place> {
+    const { region, generator } = (await this.originOf(object)) ?? {};
+    const [{ file }] = this.layers;
+    if (!region) return placeOfSite({ file, span: wholeLine(file, 1), role: "the kustomization" });
+    const span = spanIn(region, generator ?? counterpart(region.root.value, object.value, pointer));
+    return placeOfSite({ file: region.file, span, role: generator ? "the generator" : BASE });
+  }
+
+  fieldsAt(file: string, offset: number): Promise<RenderedField[]> {
+    return this.prober.fieldsAt(this.sites, file, offset);
+  }
+
+  async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | undefined> {
+    const feeder = await this.feederOf(field, live);
+    if (!feeder) return undefined;
+    const site = siteOfField(feeder, field.pointer);
+    const value = how === "remove" ? undefined : live;
+    const text =
+      value === undefined
+        ? site.rewrite(undefined)
+        : rewriteTowards(site, dig(field.object.value, ...field.pointer), value);
+    return this.prober.verifiedEdit(field, value, [[site.file, text]]);
+  }
+
+  private feederOf(field: RenderedField, live: Json | undefined): Promise<Feeder | undefined> {
+    const { value, kind } = field.object;
+    const name = stringAt(value, "metadata", "name") ?? "";
+    const isForThisObject = ({ objectName, within }: Site): boolean =>
+      name.includes(objectName ?? "") && (dig(within?.region.root.value, "kind") ?? kind) === kind;
+    return this.prober.feederOf(field, live, (leaf) => {
+      const rendered = dig(value, ...leaf);
+      const plausible = this.sites.filter(
+        (site) => couldFeed(site, rendered) && (namesKey(leaf)(site) || equal(site.value, rendered)),
+      );
+      const standsThere = (site: Site): boolean =>
+        !site.within || Array.isArray(site.within.region.root.value) || this.mirrors(site, field.object, leaf);
+      return ranked(plausible, namesKey(leaf), isForThisObject, standsThere, differsFrom(live));
+    });
+  }
+
+  /** Whether the site stands, in a base or patch, at the very path of the rendered leaf. */
+  private mirrors({ within }: Site, object: ManifestObject, leaf: Pointer): boolean {
+    return (
+      within?.pointer.length === leaf.length &&
+      equal([...within.pointer], [...counterpart(within.region.root.value, object.value, leaf)])
+    );
+  }
+
+  /** The other places that set the same field of the same object. */
+  private async overridden({ object }: RenderedField, { leaf }: Feeder): Promise<Site[]> {
+    const base = (await this.originOf(object))?.region;
+    const names = [base?.root.value, object.value].map((value) => stringAt(value, "metadata", "name"));
+    return this.sites.filter((site) => {
+      if (site.role === "the replicas entry") return namesKey(leaf)(site) && names.includes(site.objectName);
+      const region = site.within?.region;
+      const isSameObject =
+        site.role === BASE
+          ? region === base
+          : names.includes(site.objectName) && dig(region?.root.value, "kind") === object.kind;
+      return isSameObject && this.mirrors(site, object, leaf);
+    });
+  }
+
+  /** The document or generator entry that an object starts from, as kustomize itself reports it. */
+  private async originOf(object: ManifestObject): Promise<{ region: Region; generator?: Pointer } | undefined> {
+    const [{ file, region: top }] = this.layers;
+    this.annotated ??= this.prober.trial(
+      file,
+      stringifyJson({ ...objectAt(top?.root.value), buildMetadata: ["originAnnotations"] }),
+    );
+    const note =
+      stringAt(
+        (await this.annotated)?.[this.prober.objects.indexOf(object)]?.value,
+        "metadata",
+        "annotations",
+        "config.kubernetes.io/origin",
+      ) ?? "";
+    const origin = regionsOf({ ...file, text: note })[0]?.root.value;
+    const path = resolve(this.source.folder, stringAt(origin, "path") ?? stringAt(origin, "configuredIn") ?? ".");
+    const name = stringAt(object.value, "metadata", "name") ?? "";
+    const declaring = this.layers.find((layer) => layer.file.path === path)?.region;
+    if (declaring) return { region: declaring, generator: generatorEntry(declaring, object.kind, name) ?? [] };
+    const [best] = this.sites
+      .filter(
+        (site) =>
+          site.file.path === path &&
+          site.key === "kind" &&
+          site.value === object.kind &&
+          site.within?.pointer.length === 1 &&
+          name.includes(site.objectName ?? ""),
+      )
+      .sort((a, b) => (b.objectName?.length ?? 0) - (a.objectName?.length ?? 0));
+    return best?.within && { region: best.within.region };
+  }
+}

@@ -1,0 +1,122 @@
+import { basename, resolve } from "node:path";
+import { arrayAt, dig, stringAt, stringsAt, type Pointer } from "../../fields/json";
+import { nearestNode } from "../../manifest/source-node";
+import { readSourceFile, regionsOf, type Region } from "../disk";
+import { leafPointers, rewriteIn, siteAt, sitesIn, wholeLine, type Site } from "../trace/site";
+import type { Kustomization } from "./kustomization";
+
+export const BASE = "the base";
+const PATCH = "the patch";
+const GENERATOR = "the generator";
+const GENERATORS = ["configMapGenerator", "secretGenerator"];
+
+/** Every value in one layer that may end up in the output, the last writer first. */
+export function sitesOfLayer(layer: Kustomization): Site[] {
+  const inFiles = (paths: readonly string[]): Region[] => paths.flatMap((path) => regionsOf(readSourceFile(path)));
+  return [
+    ...(layer.region ? [...ownSites(layer.region), ...generatorFileSites(layer, layer.region)] : []),
+    ...inFiles(layer.patches.toReversed()).flatMap(patchSites),
+    ...inFiles(layer.resources).flatMap((region) => sitesIn(region, BASE)),
+  ];
+}
+
+function ownSites(region: Region): Site[] {
+  const value = region.root.value;
+  const sites = leafPointers(region.root).flatMap((pointer): Site[] => {
+    const [section = "", index = 0] = pointer;
+    const site = { ...siteAt(region, pointer, "the kustomization"), within: undefined, objectName: undefined };
+    const objectName = stringAt(value, section, index, "name");
+    if (section === "images") return site.key === "name" ? [] : [{ ...site, key: "image", role: "the images entry" }];
+    if (section === "replicas") {
+      const rewrite: Site["rewrite"] = (count) =>
+        rewriteIn(region, count === undefined ? [section, index] : pointer, count);
+      return site.key === "count"
+        ? [{ ...site, key: "replicas", role: "the replicas entry", objectName, rewrite }]
+        : [];
+    }
+    if (site.key === "literals") return [{ ...assignment(site), role: GENERATOR, objectName }];
+    return site.key === "patch" || site.key === "patchesStrategicMerge" ? inlinePatchSites(region, pointer) : [site];
+  });
+  // Within a layer, patches apply in order, and the images and replicas entries after them.
+  const isEntry = ({ role }: Site): boolean => role.endsWith("entry");
+  return [...sites.filter(isEntry), ...sites.filter((site) => !isEntry(site)).toReversed()];
+}
+
+/** The value in `KEY=value`. */
+function assignment(site: Site): Site {
+  const text = stringAt(site.value) ?? "";
+  const key = text.slice(0, Math.max(text.indexOf("="), 0));
+  const value = text.slice(key.length + 1).replace(/^(["'])(.*)\1$/, "$2");
+  return {
+    ...site,
+    key,
+    value,
+    rewrite: (next) => site.rewrite(next === undefined ? undefined : `${key}=${stringAt(next) ?? ""}`),
+  };
+}
+
+function inlinePatchSites(region: Region, pointer: Pointer): Site[] {
+  const { style, body } = nearestNode(region.root, pointer);
+  const start = region.text.indexOf("\n", body.start) + 1;
+  if (style !== "multiline" || start === 0) return [];
+  return regionsOf(region.file, region.offset + start, region.offset + body.end).flatMap(patchSites);
+}
+
+function patchSites(region: Region): Site[] {
+  const operations = region.root.value;
+  if (!Array.isArray(operations)) return sitesIn(region, PATCH);
+  // In a JSON patch, the path names the field that `value` sets.
+  return leafPointers(region.root)
+    .filter((pointer) => pointer[1] === "value")
+    .toReversed()
+    .map((pointer) => {
+      const site = siteAt(region, pointer, PATCH);
+      const [index = 0] = pointer;
+      const segments = (stringAt(operations, index, "path") ?? "")
+        .split("/")
+        .filter((segment) => !/^(\d+|-)$/.test(segment));
+      const key = pointer.slice(2).some((step) => typeof step === "string")
+        ? site.key
+        : (segments.at(-1) ?? "").replaceAll("~1", "/").replaceAll("~0", "~");
+      return {
+        ...site,
+        key,
+        rewrite: (value) => rewriteIn(region, value === undefined && pointer.length === 2 ? [index] : pointer, value),
+      };
+    });
+}
+
+function generatorFileSites({ folder }: Kustomization, region: Region): Site[] {
+  return GENERATORS.flatMap((section) => arrayAt(region.root.value, section)).flatMap((generator) => {
+    const common = { role: GENERATOR, objectName: stringAt(generator, "name") };
+    const variables = [...stringsAt(generator, "envs"), ...stringsAt([dig(generator, "env") ?? null])].flatMap(
+      (path) => {
+        const file = readSourceFile(resolve(folder, path));
+        return Array.from(file.text.matchAll(/^[ \t]*[\w.-]+=.*/gm), ({ 0: line, index: start }) => {
+          const end = start + line.length;
+          const rewrite: Site["rewrite"] = (next) =>
+            file.text.slice(0, start) +
+            (next === undefined
+              ? file.text.slice(end).replace(/^\r?\n/, "")
+              : `${stringAt(next) ?? ""}${file.text.slice(end)}`);
+          return assignment({ ...common, file, span: { start, end }, key: "", value: line.trimStart(), rewrite });
+        });
+      },
+    );
+    const wholeFiles = stringsAt(generator, "files").map((entry): Site => {
+      const path = entry.slice(entry.indexOf("=") + 1);
+      const file = readSourceFile(resolve(folder, path));
+      const key = entry.includes("=") ? entry.slice(0, entry.indexOf("=")) : basename(path);
+      return { ...common, file, span: wholeLine(file, 1), key, value: file.text, rewrite: (next) => stringAt(next) };
+    });
+    return [...variables, ...wholeFiles];
+  });
+}
+
+/** The entry that declares a generated object, by the longest name that the rendered one holds. */
+export function generatorEntry(region: Region, kind: string, renderedName: string): Pointer | undefined {
+  const section = GENERATORS[["ConfigMap", "Secret"].indexOf(kind)] ?? "";
+  const names = arrayAt(region.root.value, section).map((generator) => stringAt(generator, "name") ?? "");
+  const [best] = names.filter((name) => renderedName.includes(name)).sort((a, b) => b.length - a.length);
+  return best === undefined ? undefined : [section, names.indexOf(best), "name"];
+}

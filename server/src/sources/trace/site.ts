@@ -1,0 +1,81 @@
+import { dig, isEmptyCollection, removalRoot, stringAt, type Json, type Pointer } from "../../fields/json";
+import { changeText } from "../../manifest/edits";
+import { markOf, nearestNode, type SourceNode, type Span } from "../../manifest/source-node";
+import type { Region, SourceFile } from "../disk";
+import type { Place } from "../source";
+
+/** A value in one of the user's files that may feed a rendered field. */
+export interface Site {
+  readonly file: SourceFile;
+  readonly role: string;
+  readonly span: Span;
+  readonly value: Json;
+  /** The name of the field that it would set. */
+  readonly key: string;
+  /** The name of the object that it is meant for, if it says. */
+  readonly objectName?: string;
+  /** Its place in a document, if it stands in one under the same keys as in the output. */
+  readonly within?: { readonly region: Region; readonly pointer: Pointer };
+  /** The file's text with another value here, or with none; undefined if that cannot be written. */
+  rewrite(value: Json | undefined): string | undefined;
+}
+
+export function placeOfSite({ file, span, role }: Pick<Site, "file" | "span" | "role">): Place {
+  return { file: file.path, lines: file.lines, span, role };
+}
+
+export function spanIn(region: Region, pointer: Pointer): Span {
+  const { start, end } = markOf(nearestNode(region.root, pointer), region.text);
+  return { start: start + region.offset, end: end + region.offset };
+}
+
+export function wholeLine(file: SourceFile, line: number): Span {
+  const { start = 0, text = "" } = file.lines.line(line) ?? {};
+  return { start: start + text.length - text.trimStart().length, end: start + text.trimEnd().length };
+}
+
+export function rewriteIn(region: Region, pointer: Pointer, value: Json | undefined): string | undefined {
+  const target = value === undefined ? removalRoot(region.root.value, pointer) : pointer;
+  const changed = changeText(region.text, region.dialect, { pointer: target, value });
+  const { text } = region.file;
+  return changed === undefined
+    ? undefined
+    : text.slice(0, region.offset) + changed + text.slice(region.offset + region.text.length);
+}
+
+export function lastKey(pointer: Pointer): string {
+  return pointer.findLast((key) => typeof key === "string") ?? "";
+}
+
+export function siteAt(region: Region, pointer: Pointer, role: string): Site {
+  return {
+    file: region.file,
+    role,
+    span: spanIn(region, pointer),
+    value: dig(region.root.value, ...pointer) ?? null,
+    key: lastKey(pointer),
+    objectName: stringAt(region.root.value, "metadata", "name"),
+    within: { region, pointer },
+    rewrite: (value) => rewriteIn(region, pointer, value),
+  };
+}
+
+export function leafPointers(node: SourceNode, pointer: Pointer = []): Pointer[] {
+  if (node.children.size > 0)
+    return Array.from(node.children).flatMap(([key, child]) => leafPointers(child, [...pointer, key]));
+  return typeof node.value !== "object" || node.value === null || isEmptyCollection(node.value) ? [pointer] : [];
+}
+
+export function sitesIn(region: Region, role: string): Site[] {
+  return leafPointers(region.root).map((pointer) => siteAt(region, pointer, role));
+}
+
+/** The place in `value` that corresponds to `pointer` in `model`, as far as there is one. List items match by name. */
+export function counterpart(value: Json | undefined, model: Json | undefined, [key, ...rest]: Pointer): Pointer {
+  if (key === undefined) return [];
+  const name = typeof key === "number" ? stringAt(model, key, "name") : undefined;
+  const at =
+    name !== undefined && Array.isArray(value) ? value.findIndex((item) => stringAt(item, "name") === name) : key;
+  const child = dig(value, at);
+  return child === undefined ? [] : [at, ...counterpart(child, dig(model, key), rest)];
+}

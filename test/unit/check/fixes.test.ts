@@ -1,0 +1,184 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { fixAll, needsRelease, textFixes } from "../../../server/src/check/fixes";
+import { dig, withoutField, withValue } from "../../../server/src/fields/json";
+import { analysisOf, customSchema, history, partial, withContainer, type Setting } from "../../support/in-memory";
+import { maps, styles, values, written } from "../../support/yaml-texts";
+
+const HEAD = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n";
+
+function fixesOf(text: string, setting: Setting) {
+  const analysis = analysisOf(text, setting);
+  const fixes = textFixes(analysis, analysis.findings[0]);
+  const texts = Object.fromEntries(
+    fixes.map(({ kind, fixed }) => [kind, fixed.question.object.document.text.replace(HEAD, "")]),
+  );
+  return { analysis, texts, preferred: fixes.filter(({ preferred }) => preferred).map(({ kind }) => kind) };
+}
+
+describe("the text that a fix leaves", () => {
+  const live = history([
+    [
+      "other",
+      {
+        ...withContainer({ image: "web:hotfix", args: ["--x"], workingDir: "a\nb\n" }),
+        metadata: { name: "web", labels: { on: "yes" } },
+      },
+    ],
+    ["hpa", partial({ replicas: 10 })],
+  ]);
+  const inContainer = (lines: string) =>
+    `spec:\n  template:\n    spec:\n      containers:\n${lines.replace(/^(?=.)/gm, "      ")}`;
+
+  test.each([
+    [
+      "its own comment goes, the others stay",
+      "spec:\n  # above\n  replicas: 2 # beside\n  # below\n  paused: true\n",
+      "spec:\n  # above\n  # below\n  paused: true\n",
+      "spec:\n  # above\n  replicas: 10 # beside\n  # below\n  paused: true\n",
+    ],
+    ["an emptied parent goes", "spec:\n  replicas: 2\n# end\n", "# end\n", "spec:\n  replicas: 10\n# end\n"],
+    [
+      "flow style stays",
+      "spec: { paused: true, replicas: 2 }\n",
+      "spec: { paused: true }\n",
+      "spec: { paused: true, replicas: 10 }\n",
+    ],
+    [
+      "CRLF stays, also without a last line break",
+      "spec:\r\n  paused: true\r\n  replicas: 2",
+      "spec:\r\n  paused: true",
+      "spec:\r\n  paused: true\r\n  replicas: 10",
+    ],
+    [
+      "the dash of an item stays, and so do quotes",
+      inContainer("- image: 'web:1' # old\n  name: web\n"),
+      inContainer("- name: web\n"),
+      inContainer("- image: 'web:hotfix' # old\n  name: web\n"),
+    ],
+    [
+      "a block list stays one",
+      inContainer("- name: web\n  args: # flags\n  - --a\n  - --b\n"),
+      inContainer("- name: web\n"),
+      inContainer("- name: web\n  args: # flags\n  - --x\n"),
+    ],
+    [
+      "a block of text stays one",
+      inContainer("- name: web\n  workingDir: |\n      old\n"),
+      inContainer("- name: web\n"),
+      inContainer("- name: web\n  workingDir: |\n      a\n      b\n"),
+    ],
+  ])("%s", (_name, before, removed, usingLive) => {
+    expect(fixesOf(HEAD + before, { live }).texts).toEqual({ remove: removed, "use-live": usingLive });
+  });
+
+  test("a word that kubectl would take for a boolean gets quotes", () => {
+    expect(
+      fixesOf('apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n  labels:\n    "on": maybe\n', { live })
+        .texts["use-live"],
+    ).toContain('"on": "yes"');
+  });
+
+  test("a shared anchor, a merged key and a repeated key are left alone", () => {
+    expect(fixesOf(`${HEAD}spec:\n  replicas: &n 2\n  minReadySeconds: *n\n`, { live }).texts).toEqual({});
+    expect(fixesOf(`${HEAD}spec:\n  <<: {replicas: 2}\n  paused: true\n`, { live }).texts).toEqual({});
+    expect(
+      Object.keys(fixesOf(`${HEAD}spec:\n  replicas: 1\n  replicas: 2\n  paused: true\n`, { live }).texts),
+    ).toEqual(["use-live"]);
+  });
+
+  test("a Secret's value is never written", () => {
+    const schema = customSchema({ data: { type: "object", additionalProperties: { type: "string" } } });
+    const secret = (a: string) =>
+      JSON.stringify({ apiVersion: "v1", kind: "Secret", metadata: { name: "web" }, data: { a } });
+    expect(
+      Object.keys(fixesOf(secret("eA=="), { schema, live: history([["other", secret("eQ==")]], schema) }).texts),
+    ).toEqual(["remove"]);
+  });
+});
+
+describe("the preferred fix", () => {
+  const TEXT = `${HEAD}spec:\n  replicas: 2\n  paused: true\n`;
+  const scaledBy = (owner: string, applied = partial({ replicas: 2, paused: true })) =>
+    history([
+      ["ci", applied],
+      [owner, partial({ replicas: 10 })],
+    ]);
+
+  test.each([
+    ["kube-controller-manager:Update:scale", ["remove"]],
+    ["cert-manager-cainjector:Update", ["remove"]],
+    ["kubectl:Update:scale", ["use-live"]],
+    ["kubectl-edit:Update", ["use-live"]],
+    ["another-pipeline", []],
+  ])("against %s is %j", (owner, preferred) => {
+    expect(fixesOf(TEXT, { live: scaledBy(owner) }).preferred).toEqual(preferred);
+  });
+
+  test("is none whose result has a removal", () => {
+    expect(
+      fixesOf(TEXT, {
+        live: scaledBy("kubectl-edit:Update", partial({ replicas: 2, paused: true, minReadySeconds: 5 })),
+      }).preferred,
+    ).toEqual([]);
+  });
+
+  test("is never a bare removal that would reset the replicas", () => {
+    const { analysis, texts } = fixesOf(TEXT, {
+      live: history([["ci", TEXT]]),
+      autoscalers: ["HorizontalPodAutoscaler/web"],
+    });
+    expect([texts, needsRelease(analysis, analysis.findings[0])]).toEqual([{}, true]);
+  });
+});
+
+test("one fix mends all conflicts with one manager, and no others", () => {
+  const live = history([
+    ["a", partial({ replicas: 1, minReadySeconds: 1 })],
+    ["b", partial({ revisionHistoryLimit: 1 })],
+  ]);
+  const { fixed } = fixAll(
+    analysisOf(partial({ replicas: 2, revisionHistoryLimit: 2, minReadySeconds: 2 }), { live }),
+    "a",
+    "remove",
+  )!;
+  expect(fixed.question.object.value.spec).toEqual({ revisionHistoryLimit: 2 });
+});
+
+test("every offered fix parses, clears its finding, and changes no other field, comment or line ending", () => {
+  const schema = customSchema({ spec: { type: "object", "x-kubernetes-preserve-unknown-fields": true } });
+  const thing = (spec: object) => ({ apiVersion: "example.com/v1", kind: "Thing", metadata: { name: "web" }, spec });
+  const offered = { findings: 0, remove: 0, "use-live": 0 };
+  const property = fc.property(maps, maps, values, styles, (mine, theirs, both, style) => {
+    const file = thing({ ...mine, shared: both });
+    const live = history([["other", thing({ ...theirs, shared: both })]], schema);
+    const text = written(file, style);
+    const analysis = analysisOf(text, { schema, live });
+    for (const found of analysis.findings) {
+      offered.findings++;
+      for (const { kind, fixed } of textFixes(analysis, found)) {
+        offered[kind]++;
+        const after = fixed.question.object.document.text;
+        const wanted =
+          kind === "remove"
+            ? withoutField(file as any, found.pointer)
+            : withValue(file as any, found.pointer, dig(live, ...found.pointer));
+        // The library's own reading is a second opinion: the generated texts mean the same in every YAML.
+        expect(parse(after, { version: "1.1" })).toEqual(wanted);
+        expect(analysisOf(after, { schema, live }).findings.map(({ path }) => path)).not.toContain(found.path);
+        expect(after).not.toMatch(style.crlf ? /(?<!\r)\n/ : /\r/);
+        if (typeof dig(file as any, ...found.pointer) === "object" || (kind === "remove" && found.pointer.length > 2))
+          continue;
+        const comments = (source: string) => source.match(/# (above|beside) \d+/g) ?? [];
+        const lost = comments(text).filter((comment) => !comments(after).includes(comment));
+        expect(lost.filter((comment) => kind === "use-live" || comment.includes("above"))).toEqual([]);
+        expect(lost.length).toBeLessThanOrEqual(1);
+      }
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+  // Offering nothing would pass all of the above.
+  expect(offered.findings).toBeGreaterThan(1000);
+  expect([offered.remove, offered["use-live"]]).toEqual([offered.findings, offered.findings]);
+});
