@@ -6,6 +6,7 @@ import type { Doubt } from "../predict/prediction";
 import type { Problem } from "../predict/validate";
 import { isHidden, pointerFor, type ApplyContext } from "./apply-context";
 import { finding, type Finding } from "./finding";
+import { explainPatchFault, explainUnstableOrder } from "./patch-problem-text";
 
 const CONFIRM = "Ask the server with Confirm with Server, or check --server.";
 
@@ -49,6 +50,8 @@ function explain(scene: ApplyContext, problem: Problem): string {
       return "This resourceVersion is not the live one, so the server refuses the apply. Remove it from the file.";
     case "foreign-uid":
       return `${fault.exists ? "This uid is not the live object's" : "No object has this uid"}, so the server refuses the apply. Remove it from the file.`;
+    case "client-side":
+      return explainPatchFault(fault.cause, path);
     case "undeclared-in-version":
       return `${name} does not fit ${fault.apiVersion}, in which ${quoted(fault.manager)} is recorded, so the server refuses the apply. Have that manager write in ${scene.identity.apiVersion}, or retire it.`;
   }
@@ -70,7 +73,7 @@ export function doubtFinding(scene: ApplyContext, doubt: Doubt): Finding {
     return finding("unknown", doubt.path, pointerFor(scene, doubt.path), message);
   }
   if (doubt.kind !== "other-version") {
-    const message = `No prediction: ${shortName(doubt.path)} was deleted on the cluster and has changed in the file, for which kubectl may build a patch that the server refuses. Try kubectl apply --dry-run=server; if it fails, run kubectl apply set-last-applied first.`;
+    const message = explainUnstableOrder(doubt.path);
     return finding("unknown", doubt.path, pointerFor(scene, doubt.path), message);
   }
   const { manager, apiVersion } = doubt.owner;

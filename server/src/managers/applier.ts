@@ -86,3 +86,8 @@ export function resolveApplier(
 export function describeApplier({ manager, mode }: Applier): string {
   return mode === "server-side" ? manager : `${manager} (${mode})`;
 }
+
+/** Helm's client-side patch keeps no last-applied annotation. A manager that the user names is never taken for Helm. */
+export function patchesLikeHelm({ manager, inferred }: Applier): boolean {
+  return inferred && ["helm", "helm-controller", "fleetagent"].includes(manager);
+}

@@ -57,7 +57,7 @@ export async function confirm(cluster: Cluster, predicted: Analysis): Promise<Co
   // A client-side patch is the prediction's own work, so without one there is nothing to send.
   const nothingToSend = scene?.applier.mode === "client-side" && scene.target.live && !outcome;
   if (!ref || !scene || question.dependsOnInput || nothingToSend) return { analysis: local };
-  const answer = await attempt(dryRun(cluster, ref, scene, outcome));
+  const answer = await attempt(dryRun(cluster, ref, scene));
   if (answer instanceof ClusterError) {
     const why = redact(answer.message, scene.manifest, scene.target.live);
     const findings = consolidate([

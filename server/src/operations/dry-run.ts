@@ -1,9 +1,10 @@
-import type { Analysis } from "../check/analysis";
 import type { Cluster, WriteOptions } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
 import type { ObjectRef } from "../cluster/reader";
-import { arrayAt, equal, field, isObject, setField, stringAt, type Json, type JsonObject } from "../fields/json";
+import { arrayAt, field, isEmptyCollection, stringAt, type Json, type JsonObject } from "../fields/json";
 import type { ApplyContext } from "../findings/apply-context";
+import { patchesLikeHelm } from "../managers/applier";
+import { clientSideRequest } from "../predict/client-side-request";
 
 export interface ServerConflict {
   readonly path: string;
@@ -29,24 +30,8 @@ export function conflictsIn({ status }: ClusterError): ServerConflict[] {
     });
 }
 
-/** The JSON merge patch that turns one object into the other. */
-function mergePatch(before: Json | undefined, after: Json): Json {
-  if (!isObject(before) || !isObject(after)) return after;
-  const patch: JsonObject = {};
-  for (const key of Object.keys({ ...before, ...after })) {
-    const [old, now] = [field(before, key), field(after, key)];
-    if (!equal(old, now)) setField(patch, key, now === undefined ? null : mergePatch(old, now));
-  }
-  return patch;
-}
-
 /** Asks the server what the apply would do. Rejects only if it gives no answer about the object. */
-export async function dryRun(
-  cluster: Cluster,
-  ref: ObjectRef,
-  scene: ApplyContext,
-  outcome: Analysis["outcome"],
-): Promise<DryRun> {
+export async function dryRun(cluster: Cluster, ref: ObjectRef, scene: ApplyContext): Promise<DryRun> {
   const { manager, mode } = scene.applier;
   const send = async (body: Json, options: Partial<WriteOptions>): Promise<Omit<DryRun, "conflicts">> => {
     const reply = await attempt(cluster.write(ref, body, { type: "apply", manager, dryRun: true, ...options }));
@@ -55,11 +40,14 @@ export async function dryRun(
     throw reply;
   };
   if (mode === "client-side") {
-    // kubectl works the merge out itself, so what the server can confirm is the object that results.
-    const { live } = scene.target;
-    const result = outcome?.result ?? scene.manifest;
-    const answer = live ? send(mergePatch(live, result), { type: "merge" }) : send(scene.manifest, { type: "create" });
-    return { conflicts: [], ...(await answer) };
+    const request = clientSideRequest(scene.manifest, scene.target, !patchesLikeHelm(scene.applier));
+    if (request.kind !== "request") {
+      const refusal = new ClusterError("refused", "No client-side patch can be built for this object.");
+      return { conflicts: [], refusal, warnings: [] };
+    }
+    // kubectl sends no empty patch, so not even admission gets to change the object.
+    if (isEmptyCollection(request.body)) return { conflicts: [], result: scene.target.live, warnings: [] };
+    return { conflicts: [], ...(await send(request.body, { type: request.type })) };
   }
   const plain = await send(scene.manifest, {});
   const conflicts = plain.refusal ? conflictsIn(plain.refusal) : [];

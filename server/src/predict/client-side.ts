@@ -10,43 +10,48 @@ import {
   union,
   unionOf,
 } from "../fields/field-set";
-import {
-  equal,
-  isEmptyCollection,
-  isZero,
-  objectAt,
-  stringAt,
-  stringifyJson,
-  withValue,
-  type JsonObject,
-} from "../fields/json";
-import {
-  IDENTITY,
-  LAST_APPLIED_PATH,
-  LAST_APPLIED_POINTER,
-  recordedVersions,
-  withoutServerMetadata,
-  type Owner,
-} from "../fields/managed-fields";
+import { dig, isEmptyCollection, isZero, objectAt, stringAt, withValue, type JsonObject } from "../fields/json";
+import { IDENTITY, LAST_APPLIED_PATH, recordedVersions, SERVER_METADATA, type Owner } from "../fields/managed-fields";
 import { fieldPath, samePath, startsWith, type Path } from "../fields/path";
-import { pathTo, reach, valueAt } from "../fields/typed-value";
+import { reach, valueAt } from "../fields/typed-value";
+import { mistakesInFile, requestProblems } from "./client-side-problems";
+import { clientSideRequest, requestedObject, type PatchFailure } from "./client-side-request";
 import { changedPaths, removedPaths } from "./compare";
 import { lastApplied } from "./last-applied";
+import { withoutNulls } from "./merge-patch";
 import { clashesAmong, type Prediction, type ApplyTarget } from "./prediction";
 import { doubtAboutVersions } from "./server-side";
+import { accountRefill, withAccountAliases } from "./service-account";
 import { storesAs, withDefaults, withStringDataStored } from "./stored-form";
-import { restoredItemWithDrops, threeWayMerge } from "./three-way";
-import { findProblems, preconditionProblems } from "./validate";
+import { preconditionProblems } from "./validate";
 
 /** Even in a custom resource, metadata passes through a Go type. */
 function isMetadata(path: Path): boolean {
   return startsWith(path, fieldPath("metadata"));
 }
 
-/** The manifest as kubectl records it in the annotation. */
-function recordedForm(written: JsonObject): JsonObject {
-  const bare = withValue(written, LAST_APPLIED_POINTER, undefined);
-  return withValue(bare, ["metadata", "annotations"], objectAt(bare, "metadata", "annotations"));
+/** The object that the request gives the server, without what the server keeps for itself having changed. */
+export function patchedObject(
+  written: JsonObject,
+  target: ApplyTarget,
+  annotates: boolean,
+): { readonly kind: "object"; readonly object: JsonObject } | PatchFailure {
+  const request = clientSideRequest(written, target, annotates);
+  const requested = request.kind === "request" ? requestedObject(request, written, target) : request;
+  if (requested.kind !== "object") {
+    const mistakes = mistakesInFile(written, target);
+    return mistakes.length > 0 ? { kind: "invalid", problems: mistakes } : requested;
+  }
+  const problems = [
+    ...requestProblems(requested.object, written, target),
+    ...(target.live ? preconditionProblems(written, target.live) : []),
+  ];
+  if (problems.length > 0) return { kind: "invalid", problems };
+  const object = SERVER_METADATA.reduce(
+    (sofar, name) => withValue(sofar, ["metadata", name], dig(target.live, "metadata", name)),
+    objectAt(target.schema.custom ? requested.object : withoutNulls(requested.object)),
+  );
+  return { kind: "object", object };
 }
 
 /**
@@ -60,32 +65,18 @@ export function predictClientSide(
   annotates = true,
 ): Prediction {
   const { type, custom } = target.schema;
-  const { early, late } = findProblems(written, type);
-  const problems = [
-    ...early.filter(
-      ({ fault }) => custom || (fault.kind !== "duplicate-item" && (target.live || fault.kind !== "item-without-key")),
-    ),
-    ...late,
-    ...(target.live ? preconditionProblems(written, target.live) : []),
-  ];
-  if (problems.length > 0) return { kind: "invalid", problems };
+  const patch = patchedObject(written, target, annotates);
+  if (patch.kind !== "object") return patch;
   const apiVersion = stringAt(written, "apiVersion") ?? "";
   const doubt = doubtAboutVersions(target, apiVersion);
   if (doubt) return { kind: "unknown", doubt };
 
   const live = target.live ?? {};
-  const recorded = recordedForm(written);
-  const previous = annotates ? lastApplied(live) : undefined;
-  const original = previous && withoutServerMetadata(previous);
-  const annotation = equal(previous, recorded)
-    ? stringAt(live, ...LAST_APPLIED_POINTER)
-    : `${stringifyJson(recorded)}\n`;
-  const manifest = withoutServerMetadata(annotates ? withValue(recorded, LAST_APPLIED_POINTER, annotation) : written);
-  const sides = { original, written: manifest, live };
-  const restored = custom ? undefined : restoredItemWithDrops(sides, type);
-  if (restored) return { kind: "unknown", doubt: { kind: "restored-item", path: pathTo(manifest, type, restored) } };
-  const patched = threeWayMerge(sides, type, custom);
-  const defaulted = custom ? (withDefaults(patched, type) as JsonObject) : withStringDataStored(patched);
+  const original = annotates ? lastApplied(live) : undefined;
+  const patched = patch.object;
+  const defaulted = custom
+    ? (withDefaults(patched, type) as JsonObject)
+    : withAccountAliases(withStringDataStored(patched), target.schema);
   const result = target.hasStatusSubresource ? withValue(defaulted, ["status"], live.status) : defaulted;
 
   const reallyChanges = (path: Path): boolean => {
@@ -107,7 +98,7 @@ export function predictClientSide(
   const isLost = (path: Path): boolean => {
     const { value, type: lostType } = reach(live, type, path);
     if ((!custom || isMetadata(path)) && (isEmptyCollection(value) || value === null)) return false;
-    if (custom || valueAt(original, type, path) !== undefined || valueAt(manifest, type, path) === null) return true;
+    if (custom || valueAt(original, type, path) !== undefined || valueAt(written, type, path) === null) return true;
     const parent = valueAt(result, type, path.slice(0, -1));
     if (Array.isArray(parent)) return true;
     return !isEmpty(below(rivalFields, path)) && !isZero(value) && !storesAs(undefined, value, lostType, custom);
@@ -130,6 +121,7 @@ export function predictClientSide(
     clashes: clashesAmong(rivals, (rival) => intersection(overwritten, rival.fields)),
     removals: [...topMembers(removed).filter(isLost), ...reset],
     survivors: [],
+    keptAccount: accountRefill(live, patched, written, target.schema).kept,
     lateProblems: [],
     changesAnything: !isEmpty(changed) || !storesAs(result, live, type, custom),
     result,

@@ -28,7 +28,7 @@ export interface Clash {
 
 export type Doubt =
   | { readonly kind: "other-version"; readonly owner: Owner; readonly why: "converted" | "not-served" | "unreadable" }
-  | { readonly kind: "emptied" | "restored-item"; readonly path: Path };
+  | { readonly kind: "emptied" | "unstable-order"; readonly path: Path };
 
 export interface Outcome {
   readonly kind: "merged";
@@ -37,6 +37,8 @@ export interface Outcome {
   readonly removals: readonly Path[];
   /** Dropped from the manifest, but kept by someone else. */
   readonly survivors: readonly Path[];
+  /** The service account's field, if the manifest drops the account and the server restores it from its other name. */
+  readonly keptAccount?: Path;
   /** Refusals that the server gets to only when no conflict stops it first. */
   readonly lateProblems: readonly Problem[];
   readonly doubt?: Doubt;

@@ -5,6 +5,7 @@ import {
   members,
   NO_FIELDS,
   sameSet,
+  setOf,
   topMembers,
   union,
   unionOf,
@@ -28,6 +29,7 @@ import { excusedPaths } from "./last-applied";
 import { merge } from "./merge";
 import { clashesAmong, type Doubt, type Prediction, type ApplyTarget } from "./prediction";
 import { doomedPaths } from "./prune";
+import { accountRefill, withAccountAliases } from "./service-account";
 import { findProblems, metadataProblem, preconditionProblems, type Problem } from "./validate";
 
 /** What a server-side apply of `written` under the name `manager` does to the target. */
@@ -71,14 +73,19 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
   const excused = manager === "kubectl" ? excusedPaths(live, type) : NO_FIELDS;
 
   const applied = difference(claimed, IDENTITY);
-  const stored = target.hasStatusSubresource ? withValue(result, ["status"], live.status) : result;
+  const aliased = withAccountAliases(result, target.schema);
+  const stored = target.hasStatusSubresource ? withValue(aliased, ["status"], live.status) : aliased;
+  const account = accountRefill(live, result, manifest, target.schema);
   // A map that the manifest still names can go along with its last content; it is that content which is lost.
-  const removals = topMembers(difference(doomed, claimed)).filter((path) => valueAt(live, type, path) !== undefined);
+  const removals = topMembers(difference(doomed, union(claimed, setOf(...account.refilled)))).filter(
+    (path) => valueAt(live, type, path) !== undefined,
+  );
   return {
     kind: "merged",
     clashes: clashesAmong(rivals, (rival) => difference(takenFrom(rival), excused)),
     removals,
     survivors: survivingPaths(difference(previous, claimed), manifest, result, type),
+    keptAccount: account.kept,
     lateProblems: [
       ...preconditionProblems(written, target.live),
       ...late.filter(({ path }) => !(target.hasStatusSubresource && startsWith(path, fieldPath("status")))),

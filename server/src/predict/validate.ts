@@ -2,6 +2,7 @@ import { dig, isObject, stringAt, type Json, type JsonObject, type Pointer } fro
 import { typeOfKey, type ListType, type MergeType } from "../fields/merge-type";
 import { stepId, type Path, type Step } from "../fields/path";
 import { itemStep } from "../fields/typed-value";
+import type { ListTrouble } from "./strategic/position";
 
 export type Fault =
   | { readonly kind: "undeclared"; readonly declared: readonly string[] }
@@ -11,7 +12,16 @@ export type Fault =
   | { readonly kind: "managed-fields" }
   | { readonly kind: "stale-resource-version" }
   | { readonly kind: "foreign-uid"; readonly exists: boolean }
-  | { readonly kind: "undeclared-in-version"; readonly apiVersion: string; readonly manager: string };
+  | { readonly kind: "undeclared-in-version"; readonly apiVersion: string; readonly manager: string }
+  | { readonly kind: "client-side"; readonly cause: PatchFault };
+
+/** What makes only a client-side apply fail. */
+export type PatchFault =
+  | { readonly kind: Exclude<ListTrouble, "unstable-order">; readonly mergeKey: string }
+  /** An instruction for the patch ends up in the object, as an unknown field. */
+  | { readonly kind: "stray-directive" }
+  | { readonly kind: "unreadable-last-applied" }
+  | { readonly kind: "annotations-too-long"; readonly bytes: number; readonly fitsWithoutRecord: boolean };
 
 /** A reason for which the server refuses the object, and where it stands in the manifest. */
 export interface Problem {
@@ -43,8 +53,8 @@ function canBeStored(value: Json, { schema }: MergeType): boolean {
   return schema.type !== "string" || typeof value === "string" || schema.format === "int-or-string";
 }
 
-/** Holds a value against its schema, as the server does before it merges. */
-export function findProblems(root: Json, rootType: MergeType): Problems {
+/** Holds a value against its schema, as the server does before it merges. Only some writes need distinct list items. */
+export function findProblems(root: Json, rootType: MergeType, needsDistinctItems = true): Problems {
   const problems: Problems = { early: [], late: [] };
   const path: Step[] = [];
   const pointer: (string | number)[] = [];
@@ -76,7 +86,8 @@ export function findProblems(root: Json, rootType: MergeType): Problems {
       const fault = list.relation === "atomic" ? undefined : identityFault(item, list);
       const step = fault || list.relation === "atomic" ? byIndex : itemStep(item, list);
       within(step, index, () => {
-        if (fault) report(fault);
+        if (!needsDistinctItems) visit(item, list.items);
+        else if (fault) report(fault);
         else if (seen.has(stepId(step))) report({ kind: "duplicate-item" });
         else visit(item, list.items);
       });

@@ -1,0 +1,34 @@
+import { LAST_APPLIED } from "../fields/managed-fields";
+import { shortName, type Path } from "../fields/path";
+import { ANNOTATION_LIMIT } from "../predict/client-side-problems";
+import { LONGEST_PREDICTABLE_SORT } from "../predict/strategic/diff";
+import type { PatchFault } from "../predict/validate";
+
+const RESET_RECORD = "kubectl apply set-last-applied -f FILE";
+
+/** Why a client-side apply fails, and the way out. */
+export function explainPatchFault(fault: PatchFault, path: Path): string {
+  const name = shortName(path) || "this object";
+  switch (fault.kind) {
+    case "no-merge-key":
+      return `A client-side apply cannot patch ${name}, because an item has no ${fault.mergeKey} in the file, in the last-applied annotation or on the cluster. Give every item one in the file, and replace the object once with kubectl replace --save-config -f FILE.`;
+    case "scattered-repeats":
+      return `A client-side apply cannot patch ${name}, because it tells the items apart by ${fault.mergeKey} alone, and other items stand between two that share one. Keep one of the two, or use server-side apply if both are needed.`;
+    case "malformed":
+      return `A client-side apply cannot patch ${name}, because its items have another shape in the last-applied annotation. Run ${RESET_RECORD} first.`;
+    case "stray-directive":
+      return `${name} is missing on the cluster and has changed in the file, for which kubectl builds a patch that the server refuses. Run ${RESET_RECORD} first.`;
+    case "unreadable-last-applied":
+      return `The live object's annotation ${LAST_APPLIED} is not a JSON object, so kubectl cannot build a patch. Run ${RESET_RECORD} first.`;
+    case "annotations-too-long": {
+      const excess = `the annotations would hold ${fault.bytes} bytes, and the server allows ${ANNOTATION_LIMIT}`;
+      return fault.fitsWithoutRecord
+        ? `A client-side apply copies the whole object into the annotation ${LAST_APPLIED}, so ${excess}. Use server-side apply (kubectl apply --server-side), which needs no such copy.`
+        : `After this apply ${excess}. Shorten them, or move their content into a ConfigMap.`;
+    }
+  }
+}
+
+export function explainUnstableOrder(path: Path): string {
+  return `No prediction: ${shortName(path)} has more than ${LONGEST_PREDICTABLE_SORT} items, and some share the one field by which a client-side apply tells them apart. Which of them kubectl pairs up depends on how it sorts the list. Try kubectl apply --dry-run=server, or use server-side apply.`;
+}
