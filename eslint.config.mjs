@@ -17,17 +17,30 @@ const LAYERS = [
   "lsp",
   "cli",
 ];
-const PURE = ["fields", "predict", "manifest", "managers"];
+const PURE = ["fields", "predict", "manifest", "managers", "findings"];
+
+const USE_CLOCK = "Take the time from a Clock, so that a test can replace it.";
+// The folders of sources/ that each hold one deployer. The rest of the server sees them only through the registry.
+const SOURCE_KINDS = ["files", "kustomize", "helm"];
 
 function restrictionsFor(layer) {
   const later = LAYERS.slice(LAYERS.indexOf(layer) + 1);
   return [
     later.length > 0 && {
-      regex: `^\\.\\./(${later.join("|")})/`,
+      regex: `^(\\.\\./)+(${later.join("|")})/`,
       message: `${layer}/ may import only the layers before it.`,
     },
     { regex: "/client/", message: "The server does not know the extension." },
+    layer !== "sources" && {
+      regex: `/sources/(${SOURCE_KINDS.join("|")})/`,
+      message: "Outside sources/, use the Source interface and the registry, whatever kind a source is.",
+    },
     PURE.includes(layer) && { regex: "^node:", message: `${layer}/ is pure: values in, values out.` },
+    layer === "findings" && {
+      regex: "/(cluster|sources)/",
+      allowTypeImports: true,
+      message: "findings/ is pure, so it takes only types from the layers that do I/O.",
+    },
     layer !== "cluster" && {
       regex: "^node:(https?2?|net|tls)$|^@kubernetes/",
       message: "Only cluster/ touches the network.",
@@ -63,6 +76,16 @@ export default defineConfig(
     files: [`server/src/${layer}/**/*.ts`],
     rules: { "no-restricted-imports": ["error", { patterns: restrictionsFor(layer) }] },
   })),
+  {
+    files: ["server/src/{findings,check,operations,workspace,lsp}/**/*.ts"],
+    rules: {
+      "no-restricted-globals": [
+        "error",
+        ...["setTimeout", "setInterval"].map((name) => ({ name, message: USE_CLOCK })),
+      ],
+      "no-restricted-properties": ["error", { object: "Date", property: "now", message: USE_CLOCK }],
+    },
+  },
   {
     files: ["client/src/**/*.ts"],
     rules: {

@@ -27,10 +27,9 @@ export function registerLiveObjects(server: Server): { dispose(): void }[] {
     commands.registerCommand("fieldwise.showLiveObject", async (argument: Argument) => {
       const target = await objectTarget(server, argument);
       if (!target) return;
-      const name = target.label.replace(/ in .*/, "").replace("/", " ");
       const uri = Uri.from({
         scheme: SCHEME,
-        path: `/${name}.fieldwise-live`,
+        path: `/${target.kind} ${target.name}.fieldwise-live`,
         query: JSON.stringify({ object: target.object, from: target.uri }),
       });
       await window.showTextDocument(uri, { viewColumn: ViewColumn.Beside, preview: false });

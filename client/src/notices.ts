@@ -9,9 +9,8 @@ export function tell(message: string): void {
   void window.showInformationMessage(asText(message));
 }
 
-/** A message that ends in a command line offers to copy it. */
-export function warn(message: string): void {
-  const command = /(?:run|with): ((?:helm|fieldwise) .*)$/.exec(message)?.[1];
+/** With a command line, the notice offers to copy it. */
+export function warn(message: string, command?: string): void {
   void window.showWarningMessage(asText(message), ...(command === undefined ? [] : ["Copy Command"])).then((choice) => {
     if (choice && command !== undefined) void env.clipboard.writeText(command);
   });

@@ -35,7 +35,7 @@ export function remedyCommands(server: Server, flow: WriteFlow): Record<string, 
       description: asText(description),
       picked: path === field,
     }));
-    if (items.length === 0) return warn(refused.message);
+    if (items.length === 0) return warn(refused.message, refused.command);
     const title = "Take over which fields? The apply goes ahead only if every conflict is accepted.";
     const chosen = items.every(({ picked }) => picked)
       ? items

@@ -25,15 +25,15 @@ export class WriteFlow {
 
   async diff(targets: readonly CommandTarget[]): Promise<void> {
     const preview = await this.preview(targets, { verb: "diff" });
-    if (preview?.kind === "refused") warn(preview.message);
+    if (preview?.kind === "refused") warn(preview.message, preview.command);
     if (preview?.kind !== "preview") return;
     await this.diffView.show(preview);
-    preview.details.forEach(warn);
+    for (const detail of preview.details) warn(detail);
   }
 
   async run(targets: readonly CommandTarget[], operation: Operation, changedMeanwhile = false): Promise<void> {
     const preview = await this.preview(targets, operation);
-    if (preview?.kind === "refused") warn(preview.message);
+    if (preview?.kind === "refused") warn(preview.message, preview.command);
     if (preview?.kind !== "preview") return;
     if (preview.id === undefined) return tell(preview.title);
 

@@ -5,6 +5,7 @@ import { itemsOf } from "../../server/src/check/check";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live-cluster";
 import { readManifest } from "../../server/src/manifest/manifest-file";
+import { inputOfText } from "../../server/src/sources/registry";
 import { planApply } from "../../server/src/operations/apply";
 import { commit } from "../../server/src/operations/commit";
 import type { Plan } from "../../server/src/operations/plan";
@@ -18,7 +19,7 @@ function connect(box: Sandbox) {
 }
 
 async function preview(cluster: LiveCluster, object: object): Promise<Plan> {
-  const items = itemsOf([{ path: "-", manifest: readManifest(JSON.stringify(object)) }]);
+  const items = itemsOf([inputOfText("-", readManifest(JSON.stringify(object)))]);
   const [plan] = await planApply(cluster, items, { flags: { manager: "ci" }, settings: {}, mode: "auto" }, "all");
   expect(plan.kind).toBe("ready");
   return plan as Plan;

@@ -6,6 +6,7 @@ import { checkItems, itemsOf } from "../../server/src/check/check";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live-cluster";
 import { readManifest } from "../../server/src/manifest/manifest-file";
+import { inputOfText } from "../../server/src/sources/registry";
 import { confirm } from "../../server/src/operations/confirm";
 import type { Sandbox } from "../support/sandbox";
 import { BUILT_IN_KINDS } from "./built-in-kinds";
@@ -74,7 +75,7 @@ export async function runDifferential(box: Sandbox, { seed, runs, crds, tamper, 
     try {
       for (const step of history) await play(box, step, manifest);
       const items = itemsOf([
-        { path: "-", manifest: readManifest(stringify(manifest, { version: "1.1", aliasDuplicateObjects: false })) },
+        inputOfText("-", readManifest(stringify(manifest, { version: "1.1", aliasDuplicateObjects: false }))),
       ]);
       const options = { flags: { manager: last.manager }, settings: {}, mode: MODES[last.how as keyof typeof MODES] };
       const [[{ analysis }], truth] = await Promise.all([
@@ -96,7 +97,7 @@ export async function runDifferential(box: Sandbox, { seed, runs, crds, tamper, 
           });
         // Where the local answer stops, `--server` must go on, if there is a request that it can make.
         const confirmed = (await confirm(admin, analysis!)).analysis;
-        if (confirmed.confirmation) compare(confirmed, { ...truth, removals: undefined });
+        if (confirmed.stage === "confirmed") compare(confirmed, { ...truth, removals: undefined });
       }
       tally[needsServer ?? truth.verdict]++;
       if (truth.removals?.required.length) tally["with-removals"]++;

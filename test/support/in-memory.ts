@@ -1,12 +1,14 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { analyze, type Analysis } from "../../server/src/check/analysis";
+import { outcomeOf, type Analysis } from "../../server/src/check/analysis";
+import { analyze } from "../../server/src/check/analyze";
 import type { KnownFacts } from "../../server/src/check/facts";
 import type { ApplyOptions } from "../../server/src/managers/applier";
 import { kindSchemaFromCrd, kindSchemaOf, type KindSchema } from "../../server/src/fields/kind-schema";
 import { withOwners } from "../../server/src/fields/managed-fields";
 import type { ManifestObject } from "../../server/src/manifest/document";
 import { readManifest } from "../../server/src/manifest/manifest-file";
+import { fileSource } from "../../server/src/sources/files/files";
 
 const definitions = JSON.parse(readFileSync("test/fixtures/snapshot-v1.json", "utf8")).schemas["apps/v1"];
 
@@ -64,6 +66,9 @@ export function analysisOf(
     facts,
     options: { flags: { manager }, settings: {}, mode },
     origin: { context: "test", namespace: "shop" },
+    source: fileSource("-"),
+    uncertainties: [],
+    dependsOnInput: false,
   });
 }
 
@@ -73,12 +78,14 @@ export function history(writes: [string, string | object][], schema = DEPLOYMENT
     const [manager, how, subresource = ""] = who.split(":");
     const writer = how === "Update" ? "(plain write)" : manager;
     const body = typeof manifest === "string" ? parse(manifest) : manifest;
-    const { outcome } = analysisOf(body, {
-      live,
-      schema,
-      manager: writer,
-      mode: how === "client-side" ? how : "forced",
-    });
+    const outcome = outcomeOf(
+      analysisOf(body, {
+        live,
+        schema,
+        manager: writer,
+        mode: how === "client-side" ? how : "forced",
+      }),
+    );
     const owners = outcome!.owners.map((owner) =>
       owner.manager === "(plain write)" ? { ...owner, manager, operation: "Update" as const, subresource } : owner,
     );

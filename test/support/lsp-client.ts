@@ -10,8 +10,9 @@ import {
   StreamMessageWriter,
   type MessageConnection,
 } from "vscode-languageserver/node";
-import type { Environment } from "../../server/src/lsp/link";
+import { TIMING, type Timing } from "../../server/src/cluster/resource-watch";
 import { serve } from "../../server/src/lsp/server";
+import { systemEnvironment } from "../../server/src/workspace/environment";
 import { CLI } from "./sandbox";
 
 interface Place {
@@ -40,14 +41,14 @@ export class LspClient {
   static async start(
     place: Place,
     settings: object = {},
-    { inProcess = undefined as Omit<Environment, "env"> | undefined, records = true } = {},
+    { inProcess = undefined as { timing?: Timing; requestTimeoutMs?: number } | undefined, records = true } = {},
   ) {
     const client = new LspClient(place, records);
     let [input, output]: [NodeJS.WritableStream, NodeJS.ReadableStream] = [new PassThrough(), new PassThrough()];
     if (inProcess)
       serve(
         createConnection(new StreamMessageReader(input as PassThrough), new StreamMessageWriter(output as PassThrough)),
-        { ...inProcess, env: place.env },
+        { ...systemEnvironment(place.env, inProcess.requestTimeoutMs), timing: inProcess.timing ?? TIMING },
       );
     else {
       const child = spawn(process.execPath, [CLI, "lsp", "--stdio"], { cwd: place.cwd, env: place.env });

@@ -1,22 +1,19 @@
+import type { ClusterError } from "../cluster/failure";
 import type { ClusterReader, Origin } from "../cluster/reader";
 import { equal } from "../fields/json";
-import { identityKey, identityOf, namingFinding } from "../findings/identity";
+import { namingFinding, unreadableFinding } from "../findings/codes/invalid";
+import type { Finding, Verdict } from "../findings/finding";
+import { identityKey, identityOf } from "../findings/identity";
 import type { ApplyOptions } from "../managers/applier";
 import type { ManifestObject } from "../manifest/document";
-import type { ManifestFile, Placed } from "../manifest/manifest-file";
-import type { Rendering } from "../sources/source";
-import { analyze, type Analysis, type AnalysisRequest } from "./analysis";
+import type { Placed } from "../manifest/manifest-file";
+import type { Input } from "../sources/source";
+import { soleFailureOf, type Analysis, type AnalysisRequest } from "./analysis";
+import { analyze } from "./analyze";
 import { affectsOthers, definedGroupKind, Dependencies, groupKindOf, isCrd } from "./dependencies";
 import { FactFinder, type Facts, type Query } from "./facts";
 
-/** A file, or the output of a render. */
-export interface Input {
-  /** An absolute path, or `-` for standard input. */
-  readonly path: string;
-  readonly manifest: ManifestFile;
-  readonly rendering?: Rendering;
-}
-
+/** One document of an input, or one item of a List. */
 export interface Item extends Placed {
   readonly input: Input;
 }
@@ -76,13 +73,13 @@ export class Checker {
     const index = items.findIndex(({ entry }, i) => entry !== previous[i]?.entry);
     const [object, old] = [items[index]?.entry, previous[index]?.analysis];
     if (items.length !== previous.length || object?.type !== "object" || !old) return undefined;
-    const [query, before] = [this.queryOf(object), this.queryOf(old.question.object)];
+    const [query, before] = [this.queryOf(object), this.queryOf(old.request.object)];
     if (query.key !== before.key || query.lookUp !== before.lookUp || affectsOthers(object)) return undefined;
     const isUnaffected = ({ entry, analysis }: Checked, i: number): boolean =>
       i === index ||
       (entry === items[i]?.entry && (analysis?.identity.name !== query.name || analysis.identity.kind !== query.kind));
     if (!previous.every(isUnaffected)) return undefined;
-    const analysis = analyze({ ...old.question, object });
+    const analysis = analyze({ ...old.request, object });
     return items.map(({ entry, input, offset }, i) => ({
       entry,
       input,
@@ -112,7 +109,7 @@ export class Checker {
 
   private analysisOf(
     object: ManifestObject,
-    { rendering }: Input,
+    { source, rendering }: Input,
     factsFor: (key: string) => Facts | undefined,
     dependencies: Dependencies,
   ): Analysis {
@@ -122,20 +119,11 @@ export class Checker {
       ? dependencies.adjust(identity, found)
       : { facts: undefined, dependsOnInput: false };
     const cached = this.analyses.get(object);
-    if (cached && cached.found === found && !dependsOnInput && sameAutoscalers(cached.analysis.question, facts))
+    if (cached && cached.found === found && !dependsOnInput && sameAutoscalers(cached.analysis.request, facts))
       return cached.analysis;
-    const release = rendering?.source.kind === "helm" ? rendering.source : undefined;
     const { options, origin } = this;
-    const analysis = analyze({
-      object,
-      identity,
-      facts,
-      options,
-      origin,
-      release,
-      dependsOnInput,
-      uncertainties: rendering?.uncertainties(object),
-    });
+    const uncertainties = rendering?.uncertainties(object) ?? [];
+    const analysis = analyze({ object, identity, facts, options, origin, source, dependsOnInput, uncertainties });
     if (!dependsOnInput) this.analyses.set(object, { found, analysis });
     return analysis;
   }
@@ -172,4 +160,17 @@ export async function checkItems(
   const checker = new Checker(options, reader.origin);
   const facts = await findAll(reader, checker.queriesFor(items), onFound);
   return checker.check(items, (key) => facts.get(key));
+}
+
+export function verdictOfItem({ analysis }: Checked): Verdict {
+  return analysis?.verdict ?? "invalid";
+}
+
+export function findingsOfItem({ entry, analysis }: Checked): readonly Finding[] {
+  return entry.type === "unreadable" ? [unreadableFinding(entry)] : (analysis?.findings ?? []);
+}
+
+/** A failure that would hit every object alike, if one did. */
+export function generalFailureOf(items: readonly Checked[]): ClusterError | undefined {
+  return items.map(({ analysis }) => soleFailureOf(analysis)).find((failure) => failure?.affectsEverything);
 }

@@ -3,7 +3,7 @@ import { kindSchemaFromCrd, splitApiVersion } from "../fields/kind-schema";
 import { withOwners } from "../fields/managed-fields";
 import type { Identity } from "../findings/identity";
 import type { ManifestObject } from "../manifest/document";
-import type { Analysis } from "./analysis";
+import { outcomeOf, type Analysis } from "./analysis";
 import { isAutoscalerKind, nameIfTargeting } from "./autoscalers";
 import { crdVersion, replicasField, type Facts, type KnownFacts } from "./facts";
 
@@ -31,7 +31,7 @@ export function definedGroupKind(crd: JsonObject): string {
 export class Dependencies {
   private readonly namespaces = new Set<string>();
   private readonly crds = new Map<string, Analysis>();
-  /** By name alone, which needs no key to be built for each object at each keystroke. */
+  /** Keyed by the name alone, so that no longer key has to be built for each object at each keystroke. */
   private readonly applied = new Map<string, Analysis[]>();
   private readonly autoscalers: { value: JsonObject; namespace: string | undefined }[] = [];
 
@@ -41,7 +41,8 @@ export class Dependencies {
   }
 
   record(analysis: Analysis): void {
-    const { identity, verdict, outcome } = analysis;
+    const { identity, verdict } = analysis;
+    const outcome = outcomeOf(analysis);
     if (!outcome || verdict === "invalid" || verdict === "conflict") return;
     const namesakes = this.applied.get(identity.name);
     if (namesakes) namesakes.push(analysis);
@@ -59,7 +60,7 @@ export class Dependencies {
     const { namespace: scope } = facts.ref;
     const isSameObject = ({ identity: other }: Analysis): boolean =>
       other.kind === identity.kind && other.namespace === scope && groupKindOf(other) === groupKindOf(identity);
-    const earlier = this.applied.get(identity.name)?.findLast(isSameObject)?.outcome;
+    const earlier = outcomeOf(this.applied.get(identity.name)?.findLast(isSameObject));
     if (earlier)
       facts = { ...facts, live: withOwners({ ...earlier.result, apiVersion: identity.apiVersion }, earlier.owners) };
     const dependsOnInput = facts !== found;
@@ -75,8 +76,8 @@ export class Dependencies {
   private withCrd(identity: Identity, facts: Facts): Facts {
     const definition = this.crds.size > 0 ? this.crds.get(groupKindOf(identity)) : undefined;
     if (!definition) return facts;
-    const crdFacts = definition.question.facts;
-    const crd = definition.outcome?.result;
+    const crdFacts = definition.request.facts;
+    const crd = outcomeOf(definition)?.result;
     const version = crdVersion(crd, identity.apiVersion);
     if (crdFacts?.kind !== "known" || version?.served !== true) return facts;
     const schema = kindSchemaFromCrd(dig(version, "schema", "openAPIV3Schema"), crdFacts.definitions);

@@ -1,11 +1,12 @@
 import { attempt, ClusterError } from "../cluster/failure";
-import type { Age, ClusterReader, ObjectRef, Resource } from "../cluster/reader";
+import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
 import { arrayAt, dig, equal, field, stringAt, type JsonObject } from "../fields/json";
 import { kindSchemaOf, splitApiVersion, type KindSchema } from "../fields/kind-schema";
-import { recordedVersions } from "../fields/managed-fields";
+import { ownersOf, recordedVersions } from "../fields/managed-fields";
 import { listOf } from "../fields/wording";
+import type { NamespaceState, Surroundings } from "../findings/apply-context";
 import type { Identity } from "../findings/identity";
-import type { OtherVersion } from "../predict/prediction";
+import type { ApplyTarget, OtherVersion } from "../predict/prediction";
 import { autoscalerLookup } from "./autoscalers";
 
 export interface Query extends Identity {
@@ -13,21 +14,13 @@ export interface Query extends Identity {
   readonly definedInInput?: boolean;
 }
 
-export type NamespaceState = "missing" | "terminating" | undefined;
-
-export interface KnownFacts {
+export interface KnownFacts extends Surroundings {
   readonly kind: "known";
   readonly ref: ObjectRef;
   readonly definitions: JsonObject;
   readonly schema: KindSchema;
   readonly live: JsonObject | undefined;
   readonly otherVersions: ReadonlyMap<string, OtherVersion>;
-  /** Looked up only for an object that does not exist. Undefined also where it may not be read. */
-  readonly namespaceState: NamespaceState;
-  readonly autoscalers: readonly string[];
-  /** The field that the scale subresource writes; undefined for a kind without one. */
-  readonly replicas: readonly string[] | undefined;
-  readonly age: Age | undefined;
 }
 
 export interface MissingFacts {
@@ -194,4 +187,20 @@ export function sameFacts(a: Facts, b: Facts): boolean {
     equal(summary(a), summary(b)) &&
     versions(a).every((item, i) => item === versions(b)[i])
   );
+}
+
+const targets = new WeakMap<KnownFacts, ApplyTarget>();
+
+/** The facts as the predictor takes them. Reading `managedFields` is costly, so it is done once for each set of facts. */
+export function targetOf(facts: KnownFacts): ApplyTarget {
+  const { ref, schema, live, otherVersions } = facts;
+  const target = targets.get(facts) ?? {
+    schema,
+    live,
+    owners: live ? ownersOf(live, schema) : [],
+    otherVersions,
+    hasStatusSubresource: ref.resource.subresources.includes("status"),
+  };
+  targets.set(facts, target);
+  return target;
 }

@@ -1,95 +1,40 @@
-import { has } from "../fields/field-set";
-import { withoutField, withValue, type Json } from "../fields/json";
-import { fieldPath, samePath, shortName, type Path } from "../fields/path";
-import { count, plainText, quoted, showValue } from "../fields/wording";
-import { isHidden, liveAt, pointerFor, writtenAt, type ApplyContext } from "../findings/apply-context";
-import { causeOfClash } from "../findings/clash-cause";
+import { withoutField, withValue, type Json, type Pointer } from "../fields/json";
+import { fieldPath, samePath, type Path } from "../fields/path";
+import { pointerFor, writtenAt } from "../findings/apply-context";
 import { isClash, type Finding } from "../findings/finding";
-import { profileOf } from "../managers/catalog";
+import { RULES } from "../findings/registry";
+import type { FixKind, TextRemedy } from "../findings/remedy";
 import type { ManifestObject } from "../manifest/document";
 import { changeObject } from "../manifest/edits";
-import type { FileEdit, Rendering } from "../sources/source";
-import { analyze, liveValueOf, type Analysis } from "./analysis";
-
-export type FixKind = "remove" | "use-live";
-
-interface Offer {
-  readonly kind: FixKind;
-  readonly title: string;
-  readonly preferred: boolean;
-}
+import type { FileEdit, Rendering } from "../sources/trace/rendering";
+import { applyOf, hasApply, liveValueOf, type Analysis } from "./analysis";
+import { analyze } from "./analyze";
 
 /** A change to the text that has been tried: it parses, clears its finding and changes no other field. */
-export interface TextFix extends Offer {
+export interface TriedEdit extends TextRemedy {
+  /** Whether the next apply then deletes the field's value. */
+  readonly deletes: boolean;
+}
+
+export interface TextFix extends TriedEdit {
   readonly fixed: Analysis;
 }
 
-/** What is preferred follows the cause if that dictates a way out, and otherwise the manager. */
-function preferredKind(scene: ApplyContext, found: Finding, path: Path): FixKind | undefined {
-  if (found.code === "autoscaled") return "remove";
-  const byCause = causeOfClash(scene, path)?.remedy?.fix;
-  const roles = scene.target.owners
-    .filter(({ manager }) => found.managers.includes(manager))
-    .filter((owner) => has(owner.fields, path))
-    .map((owner) => profileOf(owner).role);
-  if (roles.some((role) => role === "autoscaler" || role === "injector")) return "remove";
-  return byCause ?? (roles.some((role) => role === "person" || role === "controller") ? "use-live" : undefined);
-}
-
-/** The values to try for a finding: undefined to remove the field, and the live one. */
-function candidates({ scene }: Analysis, found: Finding): { kind: FixKind; value: Json | undefined }[] {
-  const path = found.steps;
-  if (!scene || !path || !(isClash(found) || found.code === "autoscaled") || writtenAt(scene, path) === undefined)
-    return [];
-  const live = liveAt(scene, path);
-  const canUseLive = isClash(found) && live !== undefined && !isHidden(scene, path);
-  return [{ kind: "remove", value: undefined }, ...(canUseLive ? [{ kind: "use-live" as const, value: live }] : [])];
-}
-
-function newFindings(before: Analysis, after: Analysis): Finding[] {
-  return after.findings.filter(
-    ({ code, path }) => !before.findings.some((old) => old.code === code && old.path === path),
-  );
-}
-
-function isReplicas({ question: { facts } }: Analysis, path: Path): boolean {
-  return facts?.kind === "known" && facts.replicas !== undefined && samePath(path, fieldPath(...facts.replicas));
-}
-
-/** Judges a tried change. Undefined if it does not help, or would reset the replicas. */
-function offerFor(
-  before: Analysis,
-  after: Analysis,
-  found: Finding,
-  kind: FixKind,
-  value: Json | undefined,
-): Offer | undefined {
-  const { scene } = before;
-  const path = found.steps;
-  const added = newFindings(before, after);
-  const remains = after.findings.some(({ code, path: other }) => code === found.code && other === found.path);
-  if (!scene || !path || remains || added.some((other) => other.code === "invalid" || isClash(other))) return undefined;
-  const deletes = added.some(({ code }) => code === "removal");
-  if (deletes && isReplicas(before, path)) return undefined;
-  const title =
-    kind === "remove"
-      ? `Remove ${shortName(path)} from the file${deletes ? " (the next apply deletes it)" : ""}`
-      : `Use the live value of ${shortName(path)}: ${showValue(value, false, 40)}`;
-  const preferred =
-    kind === preferredKind(scene, found, path) && !after.findings.some(({ code }) => code === "removal");
-  return { kind, title: plainText(title), preferred };
-}
-
-function reanalyze(analysis: Analysis, object: ManifestObject): Analysis {
-  return analyze({ ...analysis.question, object });
+/** One edit for all of an object's clashes with one manager. */
+export interface CombinedFix {
+  readonly kind: FixKind;
+  readonly manager: string;
+  readonly total: number;
+  readonly deletes: boolean;
+  readonly fixed: Analysis;
 }
 
 export function textFixes(analysis: Analysis, found: Finding): TextFix[] {
-  return candidates(analysis, found).flatMap(({ kind, value }) => {
-    const object = changeObject(analysis.question.object, { pointer: found.pointer, value });
+  return editsFor(analysis, found).flatMap((edit) => {
+    const object = changeObject(analysis.request.object, { pointer: found.pointer, value: edit.value });
     const fixed = object && reanalyze(analysis, object);
-    const offer = fixed && offerFor(analysis, fixed, found, kind, value);
-    return fixed && offer ? [{ ...offer, fixed }] : [];
+    const tried = fixed && judge(analysis, fixed, found, edit);
+    return fixed && tried ? [{ ...tried, fixed }] : [];
   });
 }
 
@@ -98,55 +43,75 @@ export async function sourceFixes(
   analysis: Analysis,
   found: Finding,
   rendering: Rendering,
-): Promise<(Offer & { edit: FileEdit })[]> {
-  const { object } = analysis.question;
-  const fixes = candidates(analysis, found).map(async ({ kind, value }) => {
-    const changed = {
-      ...object,
-      value:
-        value === undefined ? withoutField(object.value, found.pointer) : withValue(object.value, found.pointer, value),
-    };
-    const offer = offerFor(analysis, reanalyze(analysis, changed), found, kind, value);
-    const edit =
-      offer && (await rendering.edit({ object, pointer: found.pointer }, liveValueOf(analysis, found), kind));
-    return offer && edit ? [{ ...offer, edit }] : [];
+): Promise<(TriedEdit & { readonly change: FileEdit })[]> {
+  const field = { object: analysis.request.object, pointer: found.pointer };
+  const fixes = editsFor(analysis, found).map(async (edit) => {
+    const tried = judge(analysis, withFieldSet(analysis, found.pointer, edit.value), found, edit);
+    const change = tried && (await rendering.edit(field, liveValueOf(analysis, found), edit.kind));
+    return tried && change ? [{ ...tried, change }] : [];
   });
   return (await Promise.all(fixes)).flat();
 }
 
-/** Whether dropping the field from the file would delete its value, unless the applier releases it first. */
-export function needsRelease(analysis: Analysis, found: Finding): boolean {
-  const { object } = analysis.question;
-  if (candidates(analysis, found).length === 0) return false;
-  const without = reanalyze(analysis, { ...object, value: withoutField(object.value, found.pointer) });
-  return newFindings(analysis, without).some(({ code }) => code === "removal");
-}
-
-/** The object's text without the field at `path`. */
-export function withFieldRemoved({ scene, question }: Analysis, path: Path): ManifestObject | undefined {
-  if (!scene || writtenAt(scene, path) === undefined) return undefined;
-  return changeObject(question.object, { pointer: pointerFor(scene, path), value: undefined });
-}
-
-/** One edit for all of an object's conflicts with one manager, if there are several and each can be fixed that way. */
-export function fixAll(analysis: Analysis, manager: string, kind: FixKind): TextFix | undefined {
-  const withManager = ({ findings }: Analysis): Finding[] =>
+/** Undefined unless the object has several clashes with the manager, and each can be fixed in that way. */
+export function fixAll(analysis: Analysis, manager: string, kind: FixKind): CombinedFix | undefined {
+  const clashesIn = ({ findings }: Analysis): Finding[] =>
     findings.filter((found) => isClash(found) && found.managers.includes(manager));
-  const total = withManager(analysis).length;
+  const total = clashesIn(analysis).length;
   if (total < 2) return undefined;
   let fixed = analysis;
-  for (let next; (next = withManager(fixed)[0]);) {
+  for (let [next] = clashesIn(fixed); next; [next] = clashesIn(fixed)) {
     const fix = textFixes(fixed, next).find((offer) => offer.kind === kind);
     if (!fix) return undefined;
     fixed = fix.fixed;
   }
-  const deletes = newFindings(analysis, fixed).some(({ code }) => code === "removal");
-  const how =
-    kind === "remove" ? `remove the fields${deletes ? " (the next apply deletes them)" : ""}` : "use the live values";
-  return {
-    kind,
-    title: plainText(`Fix all ${count(total, "conflict")} with ${quoted(manager)}: ${how}`),
-    preferred: false,
-    fixed,
-  };
+  return { kind, manager, total, deletes: addsRemoval(analysis, fixed), fixed };
+}
+
+/** Whether dropping the field from the file would delete its value, unless the applier releases it first. */
+export function needsRelease(analysis: Analysis, found: Finding): boolean {
+  return addsRemoval(analysis, withFieldSet(analysis, found.pointer, undefined));
+}
+
+/** The object's text without the field at `path`. */
+export function withFieldRemoved(analysis: Analysis, path: Path): ManifestObject | undefined {
+  if (!hasApply(analysis) || writtenAt(analysis.apply, path) === undefined) return undefined;
+  return changeObject(analysis.request.object, { pointer: pointerFor(analysis.apply, path), value: undefined });
+}
+
+function editsFor(analysis: Analysis, found: Finding): TextRemedy[] {
+  const remedies = hasApply(analysis) ? RULES[found.code].remedies(found, analysis.apply) : [];
+  return remedies.filter((remedy) => remedy.verb === "edit");
+}
+
+/** Undefined if the edit does not help, causes a new error, or would reset the replicas. */
+function judge(before: Analysis, after: Analysis, found: Finding, edit: TextRemedy): TriedEdit | undefined {
+  const remains = after.findings.some(({ code, path }) => code === found.code && path === found.path);
+  if (remains || newFindings(before, after).some((added) => added.code === "invalid" || isClash(added)))
+    return undefined;
+  const deletes = addsRemoval(before, after);
+  const replicas = applyOf(before)?.surroundings.replicas;
+  if (deletes && replicas && samePath(edit.path, fieldPath(...replicas))) return undefined;
+  return { ...edit, deletes, preferred: edit.preferred && !after.findings.some(({ code }) => code === "removal") };
+}
+
+function newFindings(before: Analysis, after: Analysis): Finding[] {
+  return after.findings.filter(
+    ({ code, path }) => !before.findings.some((old) => old.code === code && old.path === path),
+  );
+}
+
+function addsRemoval(before: Analysis, after: Analysis): boolean {
+  return newFindings(before, after).some(({ code }) => code === "removal");
+}
+
+function reanalyze(analysis: Analysis, object: ManifestObject): Analysis {
+  return analyze({ ...analysis.request, object });
+}
+
+/** The analysis of the object with another value at `pointer`, or with none. Its text is left as it is. */
+function withFieldSet(analysis: Analysis, pointer: Pointer, value: Json | undefined): Analysis {
+  const { object } = analysis.request;
+  const changed = value === undefined ? withoutField(object.value, pointer) : withValue(object.value, pointer, value);
+  return reanalyze(analysis, { ...object, value: changed });
 }

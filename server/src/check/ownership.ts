@@ -51,21 +51,21 @@ export interface FieldOwnership {
   readonly bypassed: readonly Owner[];
 }
 
-export function ownershipAt(scene: ApplyContext, pointer: Pointer): FieldOwnership {
-  const { type } = scene.target.schema;
-  const path = pathTo(scene.manifest, type, pointer);
-  const [written, live] = [writtenAt(scene, path), liveAt(scene, path)];
+export function ownershipAt(apply: ApplyContext, pointer: Pointer): FieldOwnership {
+  const { type } = apply.target.schema;
+  const path = pathTo(apply.manifest, type, pointer);
+  const [written, live] = [writtenAt(apply, path), liveAt(apply, path)];
   const isLeaf =
-    pathTo(scene.manifest, type, [...pointer.slice(0, path.length), ...firstKey(written)]).length === path.length;
+    pathTo(apply.manifest, type, [...pointer.slice(0, path.length), ...firstKey(written)]).length === path.length;
   const ownersBelow = (at: Path): Owner[] =>
-    comparableOwners(scene.target).filter((owner) => !isEmpty(below(owner.fields, at)));
-  const isStringData = isSecretKind(scene.identity) && pointer.length === 2 && pointer[0] === "stringData";
+    comparableOwners(apply.target).filter((owner) => !isEmpty(below(owner.fields, at)));
+  const isStringData = isSecretKind(apply.identity) && pointer.length === 2 && pointer[0] === "stringData";
   return {
     path,
     bypassed: isStringData ? ownersBelow([...fieldPath("data"), ...path.slice(1)]) : [],
     insideLeaf: path.length < pointer.length,
     owners: ownersBelow(path),
-    values: isLeaf ? { written: show(scene, path, written, 200), live: show(scene, path, live, 200) } : undefined,
+    values: isLeaf ? { written: show(apply, path, written, 200), live: show(apply, path, live, 200) } : undefined,
     exists: live !== undefined,
   };
 }
@@ -135,13 +135,13 @@ export interface OwnedField {
 }
 
 /** The innermost fields that an entry owns, in the file or not. */
-export function fieldsOwnedBy(scene: ApplyContext, owner: Owner): OwnedField[] {
+export function fieldsOwnedBy(apply: ApplyContext, owner: Owner): OwnedField[] {
   return members(owner.fields)
     .filter((path) => below(owner.fields, path).children.size === 0)
     .map((path) => ({
       path: spell(path),
-      pointer: pointerFor(scene, path),
-      inFile: valueAt(scene.manifest, scene.target.schema.type, path) !== undefined,
-      value: show(scene, path, liveAt(scene, path)),
+      pointer: pointerFor(apply, path),
+      inFile: valueAt(apply.manifest, apply.target.schema.type, path) !== undefined,
+      value: show(apply, path, liveAt(apply, path)),
     }));
 }

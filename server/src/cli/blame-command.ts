@@ -1,19 +1,18 @@
+import { applyOf } from "../check/analysis";
 import { blameLines, blameValue, type BlamedLine } from "../check/blame";
-import { checkItems, type Checked } from "../check/check";
+import { checkItems, findingsOfItem, generalFailureOf, type Checked } from "../check/check";
 import { describeEntry } from "../check/ownership";
-import { findingsOfItem } from "../check/report";
 import type { ClusterReader } from "../cluster/reader";
 import { describeIdentity } from "../findings/identity";
 import { ownerLabel } from "../managers/wording";
+import { UsageError } from "../operations/errors";
 import { readLive, resolveName } from "../operations/named-object";
-import { UsageError } from "../operations/plan";
 import type { ApplyTarget } from "../predict/prediction";
 import { statOf } from "../sources/disk";
-import { NO_OBJECTS } from "./check-command";
 import { mayHoldSecret } from "./code-frame";
 import { openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
-import { readInputs, shownPath } from "./inputs";
+import { NO_OBJECTS, readInputs, shownPath } from "./inputs";
 import { colors, complain, print, terminalSafe, withProgress } from "./terminal";
 import { originText, skippedText } from "./text-report";
 
@@ -44,14 +43,14 @@ function blameText(heading: string, lines: readonly BlamedLine[], target: ApplyT
 
 function blameItem(checked: Checked, { origin }: ClusterReader): boolean {
   const { entry, input, offset, analysis } = checked;
-  const scene = analysis?.scene;
-  if (!scene || entry.type !== "object") {
+  const apply = applyOf(analysis);
+  if (!apply || entry.type !== "object") {
     complain(
       `${analysis ? describeIdentity(analysis.identity) : shownPath(input.path)}: ${findingsOfItem(checked)[0]?.message ?? ""}`,
     );
     return false;
   }
-  const { target, identity } = scene;
+  const { target, identity } = apply;
   // A Secret's text cannot be shown as written, and rendered text has no lines of the user's.
   const sharesLines = input.manifest.entries.some(
     (other) => other.entry !== entry && other.entry.document.dialect === "json",
@@ -80,7 +79,7 @@ export async function blameCommand(paths: readonly string[], flags: Flags): Prom
   const checked = await withProgress("Reading objects", items.length, (step) =>
     checkItems(reader, items, optionsOf(flags), step),
   );
-  const general = checked.find(({ analysis }) => analysis?.failure?.affectsEverything)?.analysis?.failure;
+  const general = generalFailureOf(checked);
   if (general) throw general;
   return checked.map((item) => blameItem(item, reader)).every(Boolean) ? 0 : 2;
 }

@@ -1,19 +1,8 @@
 import type { Report, ReportObject, ReportPlace } from "../check/report";
 import { plainText } from "../fields/wording";
-import { SEVERITIES, type Code, type Severity } from "../findings/finding";
+import type { Severity } from "../findings/finding";
+import { CODES, RULES } from "../findings/registry";
 import { terminalSafe } from "./terminal";
-
-const MEANINGS: Readonly<Record<Code, string>> = {
-  conflict: "The server will refuse: another manager owns this field with another value",
-  invalid: "The file cannot be read, or the server will refuse the object for another reason",
-  overwrite: "A client-side or forced apply will silently replace another manager's value",
-  removal: "The apply deletes this field or resets it to its default",
-  autoscaled: "The file sets replicas, but an autoscaler targets the workload",
-  migration: "kubectl apply --server-side would absorb the client-side manager and delete this field",
-  "server-warning": "The server's dry run gave a warning",
-  survives: "Dropped from the file, but it stays on the cluster",
-  unknown: "No prediction could be made",
-};
 
 function subjectOf({ kind, name }: ReportObject): string {
   return kind === null ? "unreadable document" : plainText(`${kind}/${name ?? ""}`);
@@ -23,10 +12,13 @@ function subjectOf({ kind, name }: ReportObject): string {
 export function githubAnnotations({ objects }: Report): string[] {
   const data = (text: string): string => terminalSafe(text).replaceAll("%", "%25");
   const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
+  const position = ({ file, line, column, endLine, endColumn }: ReportPlace): string =>
+    `file=${property(file)},line=${line},col=${column},endLine=${endLine},endColumn=${endColumn},`;
   return objects.flatMap((object) =>
-    object.findings.map(({ severity, code, file, line, column, endLine, endColumn, message }) => {
-      const place = `file=${property(file)},line=${line},col=${column},endLine=${endLine},endColumn=${endColumn}`;
-      return `::${severity === "information" ? "notice" : severity} ${place},title=${property(`Fieldwise ${code}: ${subjectOf(object)}`)}::${data(message)}`;
+    object.findings.map((found) => {
+      const level = found.severity === "information" ? "notice" : found.severity;
+      const title = property(`Fieldwise ${found.code}: ${subjectOf(object)}`);
+      return `::${level} ${"file" in found ? position(found) : ""}title=${title}::${data(found.message)}`;
     }),
   );
 }
@@ -46,23 +38,24 @@ function sarifLocation({ file, line, column, endLine, endColumn }: ReportPlace):
 }
 
 export function sarifLog({ objects }: Report, version: string): object {
-  const codes = Object.keys(MEANINGS) as Code[];
-  const rules = codes.map((id) => ({
+  const rules = CODES.map((id) => ({
     id,
-    shortDescription: { text: MEANINGS[id] },
-    defaultConfiguration: { level: sarifLevel(SEVERITIES[id]) },
+    shortDescription: { text: RULES[id].meaning },
+    defaultConfiguration: { level: sarifLevel(RULES[id].severity) },
   }));
   const results = objects.flatMap((object) =>
     object.findings.map((found) => ({
       ruleId: found.code,
-      ruleIndex: codes.indexOf(found.code),
+      ruleIndex: CODES.indexOf(found.code),
       level: sarifLevel(found.severity),
       // In SARIF, square brackets can form a link and braces a placeholder.
       message: {
         text: `${subjectOf(object)}: ${found.message}`.replace(/\](?=\()/g, "\\]").replace(/\{\d+\}/g, "{$&}"),
       },
-      locations: [sarifLocation(found)],
-      ...(found.related
+      locations: [
+        "file" in found ? sarifLocation(found) : { logicalLocations: [{ name: subjectOf(object), kind: "resource" }] },
+      ],
+      ...("file" in found && found.related
         ? {
             relatedLocations: found.related.map((other, id) => ({
               id,

@@ -1,5 +1,5 @@
 import type { Checked } from "../check/check";
-import type { Place } from "../sources/source";
+import type { Place } from "../sources/trace/rendering";
 import { colors, terminalSafe } from "./terminal";
 
 const MAX_WIDTH = 140;

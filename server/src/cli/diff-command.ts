@@ -1,11 +1,11 @@
-import { locate } from "../check/report";
+import { locate } from "../check/locate";
 import { describeIdentity } from "../findings/identity";
 import { describeApplier } from "../managers/applier";
 import { compare } from "../operations/diff";
-import { changeText } from "./change-text";
-import { exitCodeOf, printClosing } from "./check-command";
+import { exitCodeOf, printClosing } from "./closing";
 import { openReader } from "./connection";
-import { optionsOf, type Flags } from "./flags";
+import { diffText } from "./diff-text";
+import { commandScopeOf, optionsOf, type Flags } from "./flags";
 import { readInputs } from "./inputs";
 import { colors, print, terminalSafe, withProgress } from "./terminal";
 import { findingsText } from "./text-report";
@@ -27,7 +27,7 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
         ? "the server's dry run"
         : `local prediction, without defaults or admission: ${localBecause}`;
     const lines = change
-      ? changeText(change, analysis?.verdict === "conflict" ? `${source}, if the conflicts were forced` : source)
+      ? diffText(change, analysis?.verdict === "conflict" ? `${source}, if the conflicts were forced` : source)
       : [];
     if (analysis && lines.length > 0) {
       const label = localBecause === undefined ? "" : " (local prediction)";
@@ -40,7 +40,7 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
       ]);
     }
   }
-  print(findingsText(items));
-  printClosing(items, inputs, reader, true);
+  print(findingsText(items, commandScopeOf(flags)));
+  printClosing(items, inputs, reader.origin, true);
   return exitCodeOf(items, flags.strict);
 }

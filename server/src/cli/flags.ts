@@ -1,19 +1,15 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { AUTO, type ApplyOptions } from "../managers/applier";
+import { SOURCE_FLAGS, type SourceFlags } from "../sources/registry";
+import type { CommandScope } from "../sources/source";
 
-export interface Flags {
+export interface Flags extends SourceFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly namespace?: string;
   readonly requestTimeout?: number;
   readonly fieldManager?: string;
   readonly snapshot?: string;
-  readonly filename?: readonly string[];
-  readonly recursive?: boolean;
-  readonly kustomize?: string;
-  readonly helm?: string;
-  readonly release?: string;
-  readonly values?: readonly string[];
   readonly clientSide?: boolean;
   readonly forceConflicts?: boolean;
   readonly forceField?: readonly string[];
@@ -56,14 +52,12 @@ export function withClusterFlags(command: Command): Command {
 }
 
 export function withInputFlags(command: Command): Command {
-  return command
-    .argument("[input...]", "files, folders, or - for standard input")
-    .option("-f, --filename <input>", "the same, as kubectl writes it", collect)
-    .option("-R, --recursive", "read folders below folders too")
-    .option("-k, --kustomize <folder>", "build this overlay")
-    .option("--helm <chart>", "render this chart as helm upgrade would")
-    .option("--release <name>", "the release name, with --helm")
-    .option("--values <file>", "a values file, with --helm; may be repeated", collect);
+  command.argument("[input...]", "files, folders, or - for standard input");
+  for (const { syntax, description, repeatable } of SOURCE_FLAGS) {
+    const option = new Option(syntax, description);
+    command.addOption(repeatable ? option.argParser(collect) : option);
+  }
+  return command;
 }
 
 export function withSnapshotFlag(command: Command): Command {
@@ -86,4 +80,9 @@ export function withConsentFlag(command: Command): Command {
 export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts }: Flags): ApplyOptions {
   const mode = clientSide ? "client-side" : forceConflicts ? "forced" : AUTO;
   return { flags: { manager: fieldManager, namespace: namespace === "" ? undefined : namespace }, settings: {}, mode };
+}
+
+/** A suggested command repeats the flags that chose the cluster, so that it reaches the same one. */
+export function commandScopeOf({ kubeconfig, context }: Flags): CommandScope {
+  return { cwd: process.cwd(), kubeconfig, context };
 }

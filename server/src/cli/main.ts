@@ -1,12 +1,13 @@
 import { Command, CommanderError, Option } from "commander";
-import { causeOf, ClusterError } from "../cluster/failure";
-import { UsageError } from "../operations/plan";
-import { SourceError } from "../sources/source";
+import { causeOf } from "../cluster/failure";
+import { fullMessage } from "../findings/command-line";
+import { isExpectedFailure, UsageError } from "../operations/errors";
 import { blameCommand } from "./blame-command";
 import { checkCommand } from "./check-command";
 import { diffCommand } from "./diff-command";
 import {
   collect,
+  commandScopeOf,
   managerName,
   withClusterFlags,
   withConsentFlag,
@@ -43,7 +44,8 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
   ): Command => {
     const command = program.command(name).description(description);
     return command.action(async () => {
-      exitCode = await action(command.args, command.optsWithGlobals<Flags>());
+      const flags = command.optsWithGlobals<Flags>();
+      exitCode = await action(command.args, flags).catch((error: unknown) => explain(error, flags));
     });
   };
 
@@ -112,15 +114,12 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
   return exitCode;
 }
 
-function explain(error: unknown): number {
+function explain(error: unknown, flags: Flags = {}): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  const isExpected = error instanceof UsageError || error instanceof ClusterError || error instanceof SourceError;
-  if (error instanceof Error && "path" in error)
+  if (isExpectedFailure(error)) complain(fullMessage(error, commandScopeOf(flags)));
+  else if (error instanceof Error && "path" in error)
     complain(`Cannot read the input: ${error.message}. Check its permissions.`);
-  else
-    complain(
-      isExpected ? error.message : `Unexpected failure: ${causeOf(error)}. If it happens again, please report it.`,
-    );
+  else complain(`Unexpected failure: ${causeOf(error)}. If it happens again, please report it.`);
   return 2;
 }
 

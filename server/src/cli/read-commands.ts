@@ -1,13 +1,12 @@
-import { checkItems } from "../check/check";
-import { findingsOfItem } from "../check/report";
+import { hasApply, soleFailureOf } from "../check/analysis";
+import { checkItems, findingsOfItem, generalFailureOf } from "../check/check";
 import { Recorder } from "../cluster/snapshot";
+import { UsageError } from "../operations/errors";
 import { extract } from "../operations/extract";
 import { resolveName } from "../operations/named-object";
-import { UsageError } from "../operations/plan";
-import { NO_OBJECTS } from "./check-command";
 import { connect } from "./connection";
 import { optionsOf, type Flags } from "./flags";
-import { readInputs, shownPath } from "./inputs";
+import { NO_OBJECTS, readInputs, shownPath } from "./inputs";
 import { complain, withProgress } from "./terminal";
 import { skippedText } from "./text-report";
 import { managerOf } from "./write-commands";
@@ -27,10 +26,12 @@ export async function snapshotCommand(paths: readonly string[], flags: Flags): P
   const checked = await withProgress("Reading objects", items.length, (step) =>
     checkItems(recorder, items, optionsOf(flags), step),
   );
-  const general = checked.find(({ analysis }) => analysis?.failure?.affectsEverything)?.analysis?.failure;
+  const general = generalFailureOf(checked);
   if (general) throw general;
-  // That a kind is not served is a fact, and the snapshot holds it.
-  const gaps = checked.filter(({ analysis }) => !analysis?.scene && analysis?.failure?.kind !== "unknown-kind");
+  // A kind that the cluster does not serve is no gap: the snapshot records which kinds are served.
+  const gaps = checked.filter(
+    ({ analysis }) => !hasApply(analysis) && soleFailureOf(analysis)?.kind !== "unknown-kind",
+  );
   process.stdout.write(await recorder.toText(new Date()));
   for (const gap of gaps)
     complain(`The snapshot lacks an object of ${shownPath(gap.input.path)}. ${findingsOfItem(gap)[0]?.message ?? ""}`);

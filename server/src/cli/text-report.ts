@@ -1,10 +1,15 @@
-import { verdictOfItem, type Located, type LocatedItem, type Skipped } from "../check/report";
+import { confirmationOf, soleFailureOf, type Analysis } from "../check/analysis";
+import { isOfFile, judgementOf, type Judgement, type ObjectResult } from "../check/result";
 import type { Origin } from "../cluster/reader";
 import { ago, count, listOf } from "../fields/wording";
-import { SEVERITIES, type Verdict } from "../findings/finding";
+import { commandLine, fullMessage } from "../findings/command-line";
+import type { Finding, Verdict } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
+import { severityOf } from "../findings/registry";
+import type { Message } from "../findings/remedy";
 import { describeApplier } from "../managers/applier";
-import type { Place } from "../sources/source";
+import type { CommandScope, SkippedFile } from "../sources/source";
+import type { Place } from "../sources/trace/rendering";
 import { codeFrame } from "./code-frame";
 import { shownPath } from "./inputs";
 import { colors, terminalSafe, wrap } from "./terminal";
@@ -16,56 +21,86 @@ function location({ file, lines, span }: Place): string {
   return terminalSafe(`${shownPath(file)}:${line}:${column}`);
 }
 
-function findingLines({ checked }: LocatedItem, { finding, place, related }: Located): string[] {
-  const severity = SEVERITIES[finding.code];
-  const { analysis } = checked;
-  const subject = analysis
-    ? `${describeIdentity(analysis.identity)}, as ${describeApplier(analysis.applier)}`
-    : "unreadable document";
-  const heading = `${location(place)}: ${PAINTS[severity](`${severity} [${finding.code}]`)} ${colors.bold(terminalSafe(subject))}`;
+function subjectOf({ identity, applier }: Judgement): string {
+  if (!identity) return "unreadable document";
+  return applier ? `${describeIdentity(identity)}, as ${describeApplier(applier)}` : describeIdentity(identity);
+}
+
+function heading(result: ObjectResult, found: Finding): string {
+  const severity = severityOf(found);
+  const subject = colors.bold(terminalSafe(subjectOf(judgementOf(result))));
+  const path = found.path === "" ? "" : `: ${terminalSafe(found.path)}`;
+  return `${PAINTS[severity](`${severity} [${found.code}]`)} ${subject}${path}`;
+}
+
+/** On a terminal the prose is wrapped, and a command gets a line to itself so that it can be pasted. */
+function messageLines(found: Message, scope: CommandScope): string[] {
+  const { message, advice } = found;
+  if (!advice || !process.stdout.isTTY) return wrap(terminalSafe(fullMessage(found, scope)), "  ");
   return [
-    heading + (finding.path === "" ? "" : `: ${terminalSafe(finding.path)}`),
-    ...codeFrame(checked, place, PAINTS[severity]),
-    ...wrap(terminalSafe(finding.message), "  "),
-    ...related.map((other) => colors.dim(`  Also see ${other.role}: ${location(other)}`)),
-    "",
+    ...wrap(terminalSafe(`${message} ${advice.lead}:`), "  "),
+    `    ${terminalSafe(commandLine(advice.remedy, scope))}`,
   ];
 }
 
+function findingLines(result: ObjectResult, scope: CommandScope): string[] {
+  if (!isOfFile(result))
+    return result.findings.flatMap((found) => [heading(result, found), ...messageLines(found, scope), ""]);
+  return result.findings.flatMap(({ finding: found, place, related }) => [
+    `${location(place)}: ${heading(result, found)}`,
+    ...codeFrame(result.checked, place, PAINTS[severityOf(found)]),
+    ...messageLines(found, scope),
+    ...related.map((other) => colors.dim(`  Also see ${other.role}: ${location(other)}`)),
+    "",
+  ]);
+}
+
+function analysisOf(result: ObjectResult): Analysis | undefined {
+  return isOfFile(result) ? result.checked.analysis : undefined;
+}
+
 /** The failures that hit every object alike. Each is said once, apart from the findings. */
-export function generalFailures(items: readonly LocatedItem[]): string[] {
-  const failures = items.flatMap(({ checked }) => checked.analysis?.failure ?? []);
+export function generalFailures(results: readonly ObjectResult[]): string[] {
+  const failures = results.flatMap((result) => soleFailureOf(analysisOf(result)) ?? []);
   return [...new Set(failures.filter((failure) => failure.affectsEverything).map(({ message }) => message))];
 }
 
-export function findingsText(items: readonly LocatedItem[]): string[] {
+export function findingsText(results: readonly ObjectResult[], scope: CommandScope): string[] {
   // A missing permission or kind is said once, however many objects it hits.
-  const hit = new Map<string, number>();
-  for (const { checked } of items) {
-    const message = checked.analysis?.failure?.message;
-    if (message !== undefined) hit.set(message, (hit.get(message) ?? 0) + 1);
+  const hitBy = new Map<string, ObjectResult[]>();
+  for (const result of results) {
+    const message = soleFailureOf(analysisOf(result))?.message;
+    if (message === undefined) continue;
+    const hit = hitBy.get(message) ?? [];
+    hit.push(result);
+    hitBy.set(message, hit);
   }
-  return items.flatMap((item) => {
-    const { failure, confirmation, identity, verdict } = item.checked.analysis ?? {};
-    const others = failure ? (hit.get(failure.message) ?? 0) - 1 : 0;
-    if (failure) hit.delete(failure.message);
-    if (failure?.affectsEverything || others < 0) return [];
-    const lines = item.findings.flatMap((located) => findingLines(item, located));
-    if (others > 0) return [...lines.slice(0, -1), `  The same goes for ${count(others, "more object")}.`, ""];
-    if (confirmation?.agrees !== false || !identity) return lines;
-    const disagreement = `the server's dry run disagrees with the local prediction (${confirmation.predicted}), and wins: ${verdict ?? ""}`;
-    return [...lines, terminalSafe(`${describeIdentity(identity)}: ${disagreement}.`), ""];
+  return results.flatMap((result) => {
+    const analysis = analysisOf(result);
+    const failure = soleFailureOf(analysis);
+    const hit = (failure && hitBy.get(failure.message)) ?? [result];
+    if (failure?.affectsEverything || hit[0] !== result) return [];
+    const lines = findingLines(result, scope);
+    if (hit.length > 1)
+      return [...lines.slice(0, -1), `  The same goes for ${count(hit.length - 1, "more object")}.`, ""];
+    return [...lines, ...disagreementText(analysis)];
   });
 }
 
-export function skippedText(skipped: readonly Skipped[]): string[] {
-  const reasons = [...new Set(skipped.map(({ reason }) => reason))];
-  return reasons.map((reason) => {
+function disagreementText(analysis: Analysis | undefined): string[] {
+  if (analysis?.stage !== "confirmed" || analysis.confirmation.agrees) return [];
+  const { identity, confirmation, verdict } = analysis;
+  const disagreement = `the server's dry run disagrees with the local prediction (${confirmation.predicted}), and wins: ${verdict}`;
+  return [terminalSafe(`${describeIdentity(identity)}: ${disagreement}.`), ""];
+}
+
+export function skippedText(skipped: readonly SkippedFile[]): string[] {
+  return Array.from(new Set(skipped.map(({ because }) => because)), (because) => {
     const files = skipped
-      .filter((item) => item.reason === reason)
-      .map(({ file }) => (file === "-" ? "standard input" : file));
+      .filter((file) => file.because === because)
+      .map(({ path }) => (path === "-" ? "standard input" : shownPath(path)));
     const names = listOf(files.length > 6 ? [...files.slice(0, 5), count(files.length - 5, "more file")] : files);
-    return terminalSafe(`Skipped ${names}: ${files.length > 1 ? reason.replace(/^it /, "each ") : reason}.`);
+    return terminalSafe(`Skipped ${names}: ${files.length > 1 ? "each" : "it"} ${because}.`);
   });
 }
 
@@ -87,14 +122,14 @@ const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
   unchanged: "unchanged",
 };
 
-export function summaryText(items: readonly LocatedItem[], origin: Origin): string {
-  const verdicts = items.map(({ checked }) => verdictOfItem(checked));
+export function summaryText(results: readonly ObjectResult[], origin: Origin): string {
+  const verdicts = results.map((result) => judgementOf(result).verdict);
   const parts = Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
     const amount = verdicts.filter((other) => other === verdict).length;
     return amount > 0 ? [`${amount} ${words}`] : [];
   });
-  const confirmed = items.filter(({ checked }) => checked.analysis?.confirmation).length;
+  const confirmed = results.filter((result) => confirmationOf(analysisOf(result))).length;
   const confirmation =
-    confirmed === 0 ? "" : ` The server's dry run answered for ${confirmed === items.length ? "all" : confirmed}.`;
-  return colors.bold(`${count(items.length, "object")}${originText(origin)}: ${parts.join(", ")}.${confirmation}`);
+    confirmed === 0 ? "" : ` The server's dry run answered for ${confirmed === results.length ? "all" : confirmed}.`;
+  return colors.bold(`${count(results.length, "object")}${originText(origin)}: ${parts.join(", ")}.${confirmation}`);
 }

@@ -3,26 +3,25 @@ import type { Cluster } from "../cluster/cluster";
 import { AUTO } from "../managers/applier";
 import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../managers/deployer";
 import { planApply } from "../operations/apply";
+import { UsageError } from "../operations/errors";
 import { planMigrate } from "../operations/migrate";
 import { resolveName } from "../operations/named-object";
-import { UsageError } from "../operations/plan";
 import { planRelease } from "../operations/release";
 import { planRetire } from "../operations/retire";
-import { NO_OBJECTS, upgradeText } from "./check-command";
+import { requireWritable } from "../operations/write-policy";
+import { sourceFromFlags } from "../sources/registry";
 import { connect } from "./connection";
 import { optionsOf, type Flags } from "./flags";
-import { readInputs } from "./inputs";
+import { NO_OBJECTS, readSource } from "./inputs";
 import { print, terminalSafe, withProgress } from "./terminal";
 import { skippedText } from "./text-report";
 import { runWrite } from "./write-flow";
 
 async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Cluster): Promise<readonly Item[]> {
-  if (flags.helm !== undefined) {
-    throw new UsageError(
-      `Fieldwise never applies a chart, since Helm would lose track of the release. ${upgradeText(flags, cluster).join("")}`,
-    );
-  }
-  const { items, skipped } = await readInputs(paths, flags, cluster);
+  const source = sourceFromFlags(paths, flags, cluster.origin.namespace);
+  // The write would refuse it too, but only after a render whose own errors would hide that.
+  requireWritable(source, cluster.origin);
+  const { items, skipped } = await readSource(source, cluster);
   print(skippedText(skipped));
   if (items.length === 0) throw new UsageError(NO_OBJECTS);
   return items;
@@ -41,7 +40,7 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
   const force = flags.forceConflicts ? "all" : (flags.forceField ?? []);
   const preview = (): ReturnType<typeof planApply> =>
     withProgress("Dry-running", items.length, (step) => planApply(cluster, items, optionsOf(flags), force, step));
-  return runWrite(cluster, preview, flags.yes);
+  return runWrite(cluster, preview, flags);
 }
 
 export async function migrateCommand(paths: readonly string[], flags: Flags): Promise<number> {
@@ -54,7 +53,7 @@ export async function migrateCommand(paths: readonly string[], flags: Flags): Pr
       print(untouched.map((subject) => terminalSafe(`${subject}: no client-side owner, so nothing to migrate`)));
       return plans;
     },
-    flags.yes,
+    flags,
   );
 }
 
@@ -64,12 +63,12 @@ export async function releaseCommand(object: string, flags: Flags): Promise<numb
   return runWrite(
     cluster,
     async () => [await planRelease(cluster, identity, managerOf(flags), flags.field ?? [])],
-    flags.yes,
+    flags,
   );
 }
 
 export async function retireCommand(object: string, manager: string, flags: Flags): Promise<number> {
   const cluster = connect(flags);
   const identity = await resolveName(cluster, object, flags.namespace);
-  return runWrite(cluster, async () => [await planRetire(cluster, identity, manager, flags.into)], flags.yes);
+  return runWrite(cluster, async () => [await planRetire(cluster, identity, manager, flags.into)], flags);
 }

@@ -1,24 +1,31 @@
-import { locate } from "../check/report";
+import { locate } from "../check/locate";
 import type { Cluster } from "../cluster/cluster";
 import { count } from "../fields/wording";
+import { fullMessage } from "../findings/command-line";
 import { commit, isDone, type WriteResult } from "../operations/commit";
 import { changeOf } from "../operations/diff";
 import { actionOf, subjectOf, type Plan, type Refusal } from "../operations/plan";
-import { changeText } from "./change-text";
+import type { CommandScope } from "../sources/source";
+import { diffText } from "./diff-text";
+import { commandScopeOf, type Flags } from "./flags";
 import { ask, canAsk, colors, complain, print, terminalSafe, withProgress, wrap } from "./terminal";
 import { findingsText, generalFailures } from "./text-report";
 
-async function printRefusals(refusals: readonly Refusal[]): Promise<void> {
+async function printRefusals(refusals: readonly Refusal[], scope: CommandScope): Promise<void> {
   const items = await Promise.all(refusals.flatMap(({ checked }) => checked ?? []).map(locate));
-  print(findingsText(items));
+  print(findingsText(items, scope));
   generalFailures(items).forEach(complain);
   const unexplained = refusals.filter(
     ({ checked }) => !items.some((item) => item.checked === checked && item.findings.length > 0),
   );
-  print(unexplained.map(({ subject, reasons }) => terminalSafe(`${subject}: ${reasons.join(" ")}`)));
+  print(
+    unexplained.map(({ subject, reasons }) =>
+      terminalSafe(`${subject}: ${reasons.map((reason) => fullMessage(reason, scope)).join(" ")}`),
+    ),
+  );
 }
 
-async function printPreview(plan: Plan): Promise<void> {
+async function printPreview(plan: Plan, scope: CommandScope): Promise<void> {
   const action = actionOf(plan);
   if (action === "unchanged") return;
   const located = plan.checked && (await locate(plan.checked));
@@ -28,12 +35,15 @@ async function printPreview(plan: Plan): Promise<void> {
         `${action === "create" ? "Create" : "Update"} ${subjectOf(plan)}${plan.checked ? `, as ${plan.manager}` : ""}`,
       ),
     ),
-    ...changeText(changeOf(plan), plan.source === "server" ? "the server's dry run" : "local prediction"),
+    ...diffText(changeOf(plan), plan.source === "server" ? "the server's dry run" : "local prediction"),
     ...plan.notes.flatMap((note) => wrap(terminalSafe(note), "")),
     "",
     // Accepted conflicts are in the notes already.
     ...(located
-      ? findingsText([{ ...located, findings: located.findings.filter(({ finding }) => finding.code !== "conflict") }])
+      ? findingsText(
+          [{ ...located, findings: located.findings.filter(({ finding }) => finding.code !== "conflict") }],
+          scope,
+        )
       : []),
   ]);
 }
@@ -54,8 +64,10 @@ async function commitUntilInterrupted(cluster: Cluster, plans: readonly Plan[]):
 export async function runWrite(
   cluster: Cluster,
   preview: () => Promise<readonly (Plan | Refusal)[]>,
-  yes = false,
+  flags: Flags,
 ): Promise<number> {
+  const { yes = false } = flags;
+  const scope = commandScopeOf(flags);
   const {
     origin: { context: name },
     server,
@@ -65,12 +77,12 @@ export async function runWrite(
     const previewed = await preview();
     const refusals = previewed.filter((plan) => plan.kind === "refused");
     if (refusals.length > 0) {
-      await printRefusals(refusals);
+      await printRefusals(refusals, scope);
       complain(nothing);
       return refusals.some(({ forFinding }) => forFinding) ? 1 : 2;
     }
     const plans = previewed.filter((plan) => plan.kind === "ready");
-    for (const plan of plans) await printPreview(plan);
+    for (const plan of plans) await printPreview(plan, scope);
     const changing = plans.filter((plan) => actionOf(plan) !== "unchanged").length;
     if (changing === 0) {
       print([plans.length > 0 ? `Nothing to write: ${count(plans.length, "object")} unchanged.` : "Nothing to write."]);

@@ -132,3 +132,9 @@ export function stringifyJson(value: Json, indent?: number): string {
 export function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
+
+/** A text that is set: as in a kubeconfig or in settings, an empty one counts as absent. */
+export function textAt(value: Json | undefined, ...pointer: Pointer): string | undefined {
+  const text = stringAt(value, ...pointer);
+  return text === "" ? undefined : text;
+}

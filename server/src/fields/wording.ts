@@ -40,3 +40,8 @@ export function ago(time: number, now: number): string {
   const unit = UNITS.find(([, length]) => seconds >= length);
   return unit ? `${count(Math.floor(seconds / unit[1]), unit[0])} ago` : "just now";
 }
+
+/** A command line that a shell reads back as exactly these words. */
+export function shellWords(words: readonly string[]): string {
+  return words.map((word) => (/^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
+}

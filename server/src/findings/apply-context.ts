@@ -1,19 +1,59 @@
+import type { Age, ObjectRef, Origin } from "../cluster/reader";
+import { below, isEmpty } from "../fields/field-set";
 import type { Json, JsonObject, Pointer } from "../fields/json";
-import type { Path } from "../fields/path";
+import { isApplierEntry, type Owner } from "../fields/managed-fields";
+import { shortName, type Path } from "../fields/path";
 import { isOpenInSecret, isSecretKind } from "../fields/secret";
 import { reach, valueAt } from "../fields/typed-value";
 import { showValue } from "../fields/wording";
 import type { Applier } from "../managers/applier";
-import type { ApplyTarget } from "../predict/prediction";
+import type { ApplyTarget, Outcome, Prediction } from "../predict/prediction";
+import type { Uncertainty } from "../sources/trace/rendering";
 import type { Identity } from "./identity";
 
 /** One apply, as the findings describe it: who sends what to which object. */
 export interface ApplyContext {
   readonly identity: Identity;
+  readonly ref: ObjectRef;
   readonly applier: Applier;
   /** As it would be sent: with its namespace, and the marks of an inferred deployer. */
   readonly manifest: JsonObject;
   readonly target: ApplyTarget;
+  readonly surroundings: Surroundings;
+  readonly origin: Origin;
+  /** The fields whose values the source cannot vouch for. */
+  readonly uncertainties: readonly Uncertainty[];
+}
+
+export type NamespaceState = "missing" | "terminating" | undefined;
+
+/** What else the cluster says that bears on an apply. */
+export interface Surroundings {
+  /** Looked up only for an object that does not exist. Undefined also where it may not be read. */
+  readonly namespaceState: NamespaceState;
+  /** The autoscalers that target the object, each as `Kind/name`. */
+  readonly autoscalers: readonly string[];
+  /** The field that the scale subresource writes; undefined for a kind without one. */
+  readonly replicas: readonly string[] | undefined;
+  readonly age: Age | undefined;
+}
+
+/** Whether conflicts end the apply before the server looks at anything else. */
+export function stopsAtConflicts({ applier }: ApplyContext, { clashes }: Outcome): boolean {
+  return applier.mode === "server-side" && clashes.length > 0;
+}
+
+/** The predicted merge, unless the server refuses the object for a reason that makes its effects moot. */
+export function acceptedMerge(apply: ApplyContext, prediction: Prediction): Outcome | undefined {
+  if (prediction.kind !== "merged") return undefined;
+  return prediction.lateProblems.length === 0 || stopsAtConflicts(apply, prediction) ? prediction : undefined;
+}
+
+/** The entries, other than the applier's own, that hold the field or anything inside it. */
+export function rivalsBelow({ target, applier }: ApplyContext, path: Path): Owner[] {
+  const isApplier = (owner: Owner): boolean =>
+    applier.mode === "client-side" ? owner.manager === applier.manager : isApplierEntry(owner, applier.manager);
+  return target.owners.filter((owner) => !isApplier(owner) && !isEmpty(below(owner.fields, path)));
 }
 
 export function writtenAt({ manifest, target }: ApplyContext, path: Path): Json | undefined {
@@ -33,6 +73,11 @@ export function isHidden({ identity }: ApplyContext, path: Path): boolean {
   return isSecretKind(identity) && !isOpenInSecret(path.map((step) => (step.kind === "field" ? step.name : "")));
 }
 
-export function show(scene: ApplyContext, path: Path, value: Json | undefined, width?: number): string {
-  return showValue(value, isHidden(scene, path), width);
+export function show(apply: ApplyContext, path: Path, value: Json | undefined, width?: number): string {
+  return showValue(value, isHidden(apply, path), width);
+}
+
+/** A field with its live value, such as `replicas (now 10)`. */
+export function withLiveValue(apply: ApplyContext, path: Path): string {
+  return `${shortName(path)} (now ${show(apply, path, liveAt(apply, path))})`;
 }

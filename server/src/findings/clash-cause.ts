@@ -19,19 +19,19 @@ function isPlaceholder(value: Json | undefined): boolean {
   return value === null || value === "" || value === "Cg==" || isEmptyCollection(value);
 }
 
-export function causeOfClash(scene: ApplyContext, path: Path): Cause | undefined {
-  const [written, live] = [writtenAt(scene, path), liveAt(scene, path)];
-  const { type } = reach(scene.manifest, scene.target.schema.type, path);
+export function causeOfClash(apply: ApplyContext, path: Path): Cause | undefined {
+  const [written, live] = [writtenAt(apply, path), liveAt(apply, path)];
+  const { type } = reach(apply.manifest, apply.target.schema.type, path);
   const remove = (advice: string): Cause["remedy"] => ({ fix: "remove", advice });
   const useLive = (advice: string): Cause["remedy"] => ({ fix: "use-live", advice });
 
-  if (isSecretKind(scene.identity) && startsWith(path, fieldPath("stringData"))) {
+  if (isSecretKind(apply.identity) && startsWith(path, fieldPath("stringData"))) {
     return {
       explanation: "stringData is never stored, so it conflicts with another applier even when the values are equal.",
       remedy: remove("Leave the key to one applier, or have both write it under data."),
     };
   }
-  if (isHidden(scene, path)) return undefined;
+  if (isHidden(apply, path)) return undefined;
   if (live === undefined && isZero(written)) {
     return {
       explanation: `The server does not store ${showValue(written)}, so it never matches, although both may have written the same.`,
@@ -64,7 +64,7 @@ export function causeOfClash(scene: ApplyContext, path: Path): Cause | undefined
     ...parts.slice(0, 3).map(describeDifference),
     ...(parts.length > 3 ? [count(parts.length - 3, "more place")] : []),
   ]);
-  if (!storesAs(written, live, type, scene.target.schema.custom))
+  if (!storesAs(written, live, type, apply.target.schema.custom))
     return { explanation: `${whole}, and differs at ${where}.` };
   const reason = parts.some(({ left }) => left === undefined)
     ? "a default that the server adds"

@@ -1,76 +1,107 @@
-import type { Owner } from "../fields/managed-fields";
-import { shortName, spell, type Path } from "../fields/path";
+// What the codes `conflict` and `overwrite` share. A clash is a field to which an apply gives another value than its owner did.
+import { isWithin } from "../fields/differences";
+import { has } from "../fields/field-set";
+import { equal } from "../fields/json";
+import { isApplierEntry } from "../fields/managed-fields";
 import { valueAt } from "../fields/typed-value";
-import { quoted } from "../fields/wording";
+import { listOf, quoted } from "../fields/wording";
 import { profileOf } from "../managers/catalog";
-import { describeOwners, writeBackNote } from "../managers/wording";
 import { lastApplied } from "../predict/last-applied";
-import type { Clash } from "../predict/prediction";
-import { liveAt, pointerFor, show, writtenAt, type ApplyContext } from "./apply-context";
+import type { Clash, Prediction } from "../predict/prediction";
+import { acceptedMerge, pointerFor, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
 import { finding, managersOf, type Finding } from "./finding";
+import { releaseRemedy, retireRemedy, type Advice } from "./remedy";
+import type { DryRunReview, ServerConflict } from "./rule";
+import { locateConflict } from "./server-paths";
+import { lastingDoubts, uncertaintiesOf } from "./uncertainties";
 
-/** A command line about this object, ready to paste into a shell. */
-export function commandFor({ identity }: ApplyContext, verb: string, ...words: readonly string[]): string {
-  const scope = identity.namespace === undefined ? [] : ["-n", identity.namespace];
-  return shellWords(["fieldwise", verb, `${identity.kind.toLowerCase()}/${identity.name}`, ...words, ...scope]);
+export interface ClashWording {
+  readonly code: "conflict" | "overwrite";
+  /** The sentences that say who wants which value. */
+  opening(apply: ApplyContext, clash: Clash): string;
 }
 
-export function shellWords(words: readonly string[]): string {
-  return words.map((word) => (/^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
+export function predictedClashes(apply: ApplyContext, prediction: Prediction, wording: ClashWording): Finding[] {
+  const clashes = acceptedMerge(apply, prediction)?.clashes ?? [];
+  if (clashes.length === 0) return [];
+  const doubts = uncertaintiesOf(apply, prediction).filter(({ pointer }) => pointer.length > 0);
+  return clashes
+    .map((clash) => clashFinding(apply, clash, wording))
+    .filter((found) => !doubts.some(({ pointer }) => isWithin(pointer, found.pointer)));
 }
 
-export function releaseCommand(scene: ApplyContext, path: Path): string {
-  return commandFor(scene, "release", "--field", spell(path), "--field-manager", scene.applier.manager);
+/** The server's conflicts as findings. One that was predicted exactly keeps its wording. */
+export function confirmedClashes(
+  predicted: readonly Finding[],
+  review: DryRunReview,
+  conflicts: readonly ServerConflict[],
+  wording: ClashWording,
+): Finding[] {
+  const doubts = lastingDoubts(review);
+  const note =
+    review.local.verdict === "unknown" ? "" : " The server's dry run found this; the local prediction did not.";
+  const paths = new Set(
+    conflicts.map(({ path }) => path).filter((path) => !doubts.some((doubt) => doubt.path === path)),
+  );
+  return Array.from(paths, (spelled) => {
+    const managers = [...new Set(conflicts.filter(({ path }) => path === spelled).map(({ manager }) => manager))];
+    const known = predicted.find(({ path }) => path === spelled);
+    if (known && equal(known.managers.toSorted(), managers.toSorted())) return known;
+    const found = unpredictedClash(review.apply, spelled, managers, wording);
+    return { ...found, message: found.message + note };
+  });
 }
 
-export function clashFinding(scene: ApplyContext, { path, owners }: Clash): Finding {
-  const { manager, mode } = scene.applier;
-  const [written, live] = [writtenAt(scene, path), liveAt(scene, path)];
-  const [mine, theirs] = [show(scene, path, written), show(scene, path, live)];
-  const cause = causeOfClash(scene, path);
-  const name = shortName(path);
-  const own = managersOf(owners).length > 1 ? "own" : "owns";
-  const opening =
-    mode === "server-side"
-      ? [
-          `${name} conflicts: ${quoted(manager)} would set ${mine}, but ${describeOwners(owners)} ${own} it${live === undefined ? "" : ` with ${theirs}`}.`,
-        ]
-      : [
-          `${name} goes from ${theirs} to ${mine} with no error: a ${mode} apply as ${quoted(manager)} takes it from ${describeOwners(owners)}.`,
-          writeBackNote(owners),
-        ];
-  // The advice about an injector also says what forcing would break.
+function unpredictedClash(
+  apply: ApplyContext,
+  spelled: string,
+  managers: readonly string[],
+  wording: ClashWording,
+): Finding {
+  const { path, pointer } = locateConflict(apply, spelled);
+  const named = apply.target.owners.filter(({ manager }) => managers.includes(manager));
+  if (typeof path !== "string") {
+    const owners = named.filter((owner) => has(owner.fields, path) && !isApplierEntry(owner, apply.applier.manager));
+    if (managersOf(owners).length === managers.length) return clashFinding(apply, { path, owners }, wording);
+  }
+  const inOtherVersion = named.find(({ apiVersion }) => apiVersion !== apply.identity.apiVersion);
+  const where = inOtherVersion ? `, as ${inOtherVersion.apiVersion} spells it,` : "";
+  const message = `${quoted(apply.applier.manager)} would change ${spelled}${where} which ${listOf(managers.map(quoted))} owns. Use the live value, remove the field, or take it over.`;
+  return finding(wording.code, path, pointer, message, managers);
+}
+
+function clashFinding(apply: ApplyContext, clash: Clash, wording: ClashWording): Finding {
+  const { path, owners } = clash;
+  const cause = causeOfClash(apply, path);
+  // The advice about an injector also says what forcing would break, so it wins over that of the cause.
   const isInjected = owners.some((owner) => profileOf(owner).role === "injector");
-  const sentences = [
-    ...opening,
-    cause?.explanation,
-    ...(cause?.remedy && !isInjected ? [cause.remedy.advice] : adviceFor(scene, path, owners)),
-  ];
-  const code = mode === "server-side" ? "conflict" : "overwrite";
-  return finding(code, path, pointerFor(scene, path), sentences.filter(Boolean).join(" "), managersOf(owners));
+  const { sentences, advice } =
+    cause?.remedy && !isInjected
+      ? { sentences: [cause.remedy.advice], advice: undefined }
+      : adviceByOwner(apply, clash);
+  const message = [wording.opening(apply, clash), ...(cause ? [cause.explanation] : []), ...sentences].join(" ");
+  return { ...finding(wording.code, path, pointerFor(apply, path), message, managersOf(owners)), advice };
 }
 
-function adviceFor(scene: ApplyContext, path: Path, owners: readonly Owner[]): string[] {
-  const { manager, mode } = scene.applier;
+function adviceByOwner(apply: ApplyContext, { path, owners }: Clash): { sentences: string[]; advice?: Advice } {
+  const { manager, mode } = apply.applier;
   const namesake = owners.find((owner) => owner.manager === manager);
   if (namesake?.subresource === "") {
-    const command = commandFor(scene, "retire", manager, "--into", manager);
-    return [
-      `The name is the same, but its earlier Update and this Apply are different owners. Unite them once with: ${command}`,
-    ];
+    return {
+      sentences: ["The name is the same, but its earlier Update and this Apply are different owners."],
+      advice: { lead: "Unite them once with", remedy: retireRemedy(apply, manager) },
+    };
   }
-  const advice = [...new Set(owners.map((owner) => profileOf(owner).advice))];
-  if (namesake)
-    return [
-      `The name is the same, but a write through the ${namesake.subresource} subresource is a different owner.`,
-      ...advice,
-    ];
-  const recorded =
-    mode === "client-side" && valueAt(lastApplied(scene.target.live), scene.target.schema.type, path) !== undefined;
-  if (!recorded || !advice.some((text) => /remove the field/i.test(text))) return advice;
-  return [
-    ...advice,
-    `A client-side apply deletes what leaves the file, so before removing it run: ${releaseCommand(scene, path)}`,
-  ];
+  const profiles = owners.map(profileOf);
+  const sentences = [...new Set(profiles.map(({ advice }) => advice))];
+  if (namesake) {
+    const difference = `The name is the same, but a write through the ${namesake.subresource} subresource is a different owner.`;
+    return { sentences: [difference, ...sentences] };
+  }
+  const wasLastApplied =
+    mode === "client-side" && valueAt(lastApplied(apply.target.live), apply.target.schema.type, path) !== undefined;
+  if (!wasLastApplied || !profiles.some(({ advisesRemoval }) => advisesRemoval)) return { sentences };
+  const lead = "A client-side apply deletes what leaves the file, so before removing it run";
+  return { sentences, advice: { lead, remedy: releaseRemedy(apply, path) } };
 }

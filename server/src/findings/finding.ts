@@ -2,34 +2,26 @@ import type { Pointer } from "../fields/json";
 import type { Owner } from "../fields/managed-fields";
 import { spell, type Path } from "../fields/path";
 import { plainText } from "../fields/wording";
+import type { RULES } from "./registry";
+import type { Message } from "./remedy";
 
-export const SEVERITIES = {
-  conflict: "error",
-  invalid: "error",
-  overwrite: "warning",
-  removal: "warning",
-  autoscaled: "warning",
-  migration: "warning",
-  "server-warning": "warning",
-  survives: "information",
-  unknown: "information",
-} as const;
-
-export type Code = keyof typeof SEVERITIES;
-export type Severity = (typeof SEVERITIES)[Code];
+export type Code = keyof typeof RULES;
+export type Severity = "error" | "warning" | "information";
 export type Verdict = "create" | "update" | "unchanged" | "conflict" | "overwrite" | "invalid" | "unknown";
 
-export interface Finding {
+export interface Finding extends Message {
   readonly code: Code;
   /** As the server spells it; empty for the object as a whole. */
   readonly path: string;
   /** Absent where only the server's spelling is known. */
   readonly steps?: Path;
-  /** The place in the manifest on which the finding stands. */
+  /** Where the finding stands in the object: in its manifest, or in the live object if it has no manifest. */
   readonly pointer: Pointer;
   readonly managers: readonly string[];
-  readonly message: string;
 }
+
+/** Where a finding about a whole object stands. */
+export const NAME_POINTER = ["metadata", "name"] as const;
 
 export function managersOf(owners: readonly Owner[]): string[] {
   return [...new Set(owners.map(({ manager }) => manager))];
@@ -53,17 +45,12 @@ export function consolidate(findings: readonly Finding[]): Finding[] {
     const key = `${next.code} ${next.path}`;
     const first = merged.get(key) ?? next;
     const message = first.message.includes(next.message) ? first.message : `${first.message} ${next.message}`;
-    merged.set(key, { ...first, message, managers: [...new Set([...first.managers, ...next.managers])] });
+    const managers = [...new Set([...first.managers, ...next.managers])];
+    merged.set(key, { ...next, ...first, message, managers });
   }
   return [...merged.values()];
 }
 
 export function isClash({ code }: Pick<Finding, "code">): boolean {
   return code === "conflict" || code === "overwrite";
-}
-
-/** The gravest finding decides; with none of these, the verdict is what the write would do. */
-export function verdictOf(findings: readonly Finding[], otherwise: Verdict): Verdict {
-  const decisive = ["invalid", "conflict", "overwrite", "unknown"] as const;
-  return decisive.find((code) => findings.some((found) => found.code === code)) ?? otherwise;
 }

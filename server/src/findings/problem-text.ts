@@ -2,13 +2,11 @@ import { distance } from "fastest-levenshtein";
 import { isObject, type Json } from "../fields/json";
 import { shortName } from "../fields/path";
 import { listOf, quoted, showValue } from "../fields/wording";
-import type { Doubt } from "../predict/prediction";
 import type { Problem } from "../predict/validate";
-import { isHidden, pointerFor, type ApplyContext } from "./apply-context";
-import { finding, type Finding } from "./finding";
-import { explainPatchFault, explainUnstableOrder } from "./patch-problem-text";
+import { isHidden, type ApplyContext } from "./apply-context";
+import { explainPatchFault } from "./patch-problem-text";
 
-const CONFIRM = "Ask the server with Confirm with Server, or check --server.";
+const UNQUOTED_SHAPES = ["a number", "a whole number", "a boolean", "a string or a number"];
 
 function shapeOf(value: Json): string {
   if (value === null) return "null";
@@ -16,19 +14,20 @@ function shapeOf(value: Json): string {
   return typeof value === "bigint" ? "a number" : `a ${typeof value}`;
 }
 
-function wrongType(scene: ApplyContext, { path }: Problem, expected: string, value: Json): string {
+function wrongType(apply: ApplyContext, { path }: Problem, expected: string, value: Json): string {
   const seen =
-    typeof value === "object" || isHidden(scene, path) ? shapeOf(value) : `${shapeOf(value)}, ${showValue(value)}`;
-  const wantsQuotes = expected === "a string" && typeof value !== "object";
-  const remedy = wantsQuotes
-    ? "Put it in quotes."
-    : typeof value === "string" && /number|boolean/.test(expected)
-      ? `Write ${expected}, without quotes.`
-      : "Correct the value or its indentation.";
-  return `${shortName(path)} must be ${expected}, but reads as ${seen}. ${remedy}`;
+    typeof value === "object" || isHidden(apply, path) ? shapeOf(value) : `${shapeOf(value)}, ${showValue(value)}`;
+  return `${shortName(path)} must be ${expected}, but reads as ${seen}. ${howToRetype(expected, value)}`;
 }
 
-function explain(scene: ApplyContext, problem: Problem): string {
+function howToRetype(expected: string, value: Json): string {
+  if (expected === "a string" && typeof value !== "object") return "Put it in quotes.";
+  if (typeof value === "string" && UNQUOTED_SHAPES.includes(expected)) return `Write ${expected}, without quotes.`;
+  return "Correct the value or its indentation.";
+}
+
+/** Why the server refuses a manifest that does not fit its schema, and what to do about it. */
+export function describeProblem(apply: ApplyContext, problem: Problem): string {
   const { fault, path } = problem;
   const name = shortName(path);
   switch (fault.kind) {
@@ -36,10 +35,10 @@ function explain(scene: ApplyContext, problem: Problem): string {
       const [nearest] = fault.declared.toSorted((a, b) => distance(a, name) - distance(b, name));
       const isClose =
         nearest !== undefined && distance(nearest.toLowerCase(), name.toLowerCase()) <= Math.max(1, name.length / 4);
-      return `${scene.identity.kind} has no field ${name} here. ${isClose ? `Did you mean ${nearest}?` : "Check its spelling and indentation, or remove it."}`;
+      return `${apply.identity.kind} has no field ${name} here. ${isClose ? `Did you mean ${nearest}?` : "Check its spelling and indentation, or remove it."}`;
     }
     case "wrong-type":
-      return wrongType(scene, problem, fault.expected, fault.value);
+      return wrongType(apply, problem, fault.expected, fault.value);
     case "duplicate-item":
       return `${name} is listed twice, which server-side apply refuses. Keep one; where a client-side apply took both, the last one counted.`;
     case "item-without-key":
@@ -53,30 +52,6 @@ function explain(scene: ApplyContext, problem: Problem): string {
     case "client-side":
       return explainPatchFault(fault.cause, path);
     case "undeclared-in-version":
-      return `${name} does not fit ${fault.apiVersion}, in which ${quoted(fault.manager)} is recorded, so the server refuses the apply. Have that manager write in ${scene.identity.apiVersion}, or retire it.`;
+      return `${name} does not fit ${fault.apiVersion}, in which ${quoted(fault.manager)} is recorded, so the server refuses the apply. Have that manager write in ${apply.identity.apiVersion}, or retire it.`;
   }
-}
-
-export function problemFinding(scene: ApplyContext, problem: Problem): Finding {
-  return finding("invalid", problem.path, problem.pointer, explain(scene, problem));
-}
-
-const WHY_NOT_CONVERTED = {
-  converted: "only the server can convert between the two",
-  "not-served": "the cluster no longer serves that version",
-  unreadable: "you may not read the CRD, which says how the two convert",
-};
-
-export function doubtFinding(scene: ApplyContext, doubt: Doubt): Finding {
-  if (doubt.kind === "emptied") {
-    const message = `The apply empties ${shortName(doubt.path)}, which then becomes null, and a custom resource usually refuses that. Remove it from the file altogether, or keep something in it. ${CONFIRM}`;
-    return finding("unknown", doubt.path, pointerFor(scene, doubt.path), message);
-  }
-  if (doubt.kind !== "other-version") {
-    const message = explainUnstableOrder(doubt.path);
-    return finding("unknown", doubt.path, pointerFor(scene, doubt.path), message);
-  }
-  const { manager, apiVersion } = doubt.owner;
-  const message = `No prediction: ${quoted(manager)} is recorded in ${apiVersion}, this file is in ${scene.identity.apiVersion}, and ${WHY_NOT_CONVERTED[doubt.why]}. ${CONFIRM}`;
-  return finding("unknown", "", ["apiVersion"], message, [manager]);
 }

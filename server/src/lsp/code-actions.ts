@@ -1,189 +1,102 @@
 import { basename } from "node:path";
-import { CodeActionKind, type CodeAction, type Range, type WorkspaceEdit } from "vscode-languageserver";
-import type { Analysis } from "../check/analysis";
-import type { Checked } from "../check/check";
-import { fixAll, needsRelease, sourceFixes, textFixes } from "../check/fixes";
-import { shifted } from "../check/report";
+import { CodeActionKind, type CodeAction, type Range } from "vscode-languageserver";
+import type { CombinedFix, TriedEdit } from "../check/fixes";
+import type { ClusterRemedy } from "../check/remedies";
 import { shortName } from "../fields/path";
-import { count, listOf, plainText, quoted } from "../fields/wording";
-import { isClash, type Finding } from "../findings/finding";
-import { profileOf } from "../managers/catalog";
-import type { ManifestObject } from "../manifest/document";
-import { editBetween } from "../manifest/edits";
-import { Lines } from "../manifest/lines";
-import { isClientSideEntry } from "../predict/last-applied";
-import type { FileEdit } from "../sources/source";
-import { rangeOf, shownInOpenFile, uriOf, type Shown } from "./diagnostics";
+import { count, listOf, plainText, quoted, showValue } from "../fields/wording";
+import type { Finding } from "../findings/finding";
+import type { CommandTarget } from "../workspace/answers";
+import { quickFixesAt, type EditReach, type QuickFix } from "../workspace/quick-fixes";
+import { keyOf, type OpenFile, type WorkspaceState } from "../workspace/state";
+import { toDiagnostic } from "./diagnostics";
 import { COMMANDS } from "./messages";
-import { keyOf, type OpenFile } from "./open-file";
-import type { Workspace } from "./workspace";
+import { fromRange, toWorkspaceEdit } from "./positions";
 
-/** The edit that turns an object's document into that of `fixed`. */
-export function documentEdit(uri: string, { entry, input, offset }: Checked, fixed: ManifestObject): WorkspaceEdit {
-  const edit = editBetween(entry.document.text, fixed.document.text);
-  return {
-    changes: {
-      [uri]: [{ range: rangeOf({ lines: input.manifest.lines, span: shifted(edit, offset) }), newText: edit.text }],
-    },
-  };
+/** A button that opens a preview in the extension. */
+interface Button {
+  readonly title: string;
+  readonly command: string;
+  readonly details?: object;
+  readonly isPreferred?: boolean;
 }
 
-/** Undefined if the file has unsaved changes, since the edit was tried on its saved text. */
-export function sourceEdit(workspace: Workspace, { file, before, after }: FileEdit): WorkspaceEdit | undefined {
-  const open = [...workspace.files.values()].find(({ path }) => path === file);
-  if (open && open.document.getText() !== before) return undefined;
-  const edit = editBetween(before, after);
-  return {
-    changes: {
-      [open?.uri ?? uriOf(file)]: [{ range: rangeOf({ lines: new Lines(before), span: edit }), newText: edit.text }],
-    },
-  };
-}
-
-export async function actionsAt(workspace: Workspace, file: OpenFile, range: Range): Promise<CodeAction[]> {
-  const touches = ({ diagnostic }: Shown): boolean =>
-    diagnostic.range.start.line <= range.end.line && diagnostic.range.end.line >= range.start.line;
-  // A large selection is no request to try every fix in it.
-  const actions = shownInOpenFile(file)
-    .filter(touches)
-    .slice(0, 8)
-    .map(async (shown): Promise<CodeAction[]> => {
-      const { analysis } = shown.item.checked;
-      if (!analysis) return [];
-      const all = [
-        ...(await textActions(workspace, file, shown, analysis)),
-        ...clusterActions(workspace, file, shown, analysis),
-      ];
-      return all.map((action) => ({
-        ...action,
-        title: plainText(action.title),
-        kind: CodeActionKind.QuickFix,
-        diagnostics: [shown.diagnostic],
-      }));
-    });
-  const all = (await Promise.all(actions)).flat();
-  const isFirst = (action: CodeAction, index: number): boolean =>
-    all.findIndex(
-      (other) =>
-        other.title === action.title &&
-        JSON.stringify([other.edit, other.command]) === JSON.stringify([action.edit, action.command]),
-    ) === index;
-  return all.filter(isFirst).sort((a, b) => Number(b.isPreferred ?? false) - Number(a.isPreferred ?? false));
-}
-
-async function textActions(
-  workspace: Workspace,
-  file: OpenFile,
-  { item: { checked }, located }: Shown,
-  analysis: Analysis,
-): Promise<CodeAction[]> {
-  const { finding } = located;
-  const { rendering } = checked.input;
-  if (!rendering) {
-    const forAll = isClash(finding)
-      ? finding.managers.flatMap((manager) =>
-          (["remove", "use-live"] as const).flatMap((kind) => fixAll(analysis, manager, kind) ?? []),
-        )
-      : [];
-    return [...textFixes(analysis, finding), ...forAll].map(({ title, preferred, fixed }) => ({
-      title,
-      isPreferred: preferred,
-      edit: documentEdit(file.uri, checked, fixed.question.object),
-    }));
-  }
-  const fixes = located.confirmed ? await sourceFixes(analysis, finding, rendering) : [];
-  const actions = fixes.map(async ({ title, preferred, edit: change }) => {
-    const edit = sourceEdit(workspace, change);
-    const users = (await workspace.finder.sourcesOf(change.file, workspace.links.for(file.uri)).catch(() => [])).map(
-      (source) => (source.kind === "helm" ? `${source.namespace}/${source.release}` : source.folder),
-    );
-    const sharers = new Set(users).size;
-    const notes = [
-      change.file !== file.path && `in ${basename(change.file)}`,
-      sharers > 1 && `shared by ${count(sharers, rendering.source.kind === "helm" ? "release" : "overlay")}`,
-    ].filter(Boolean);
-    return edit
-      ? [{ title: notes.length > 0 ? `${title} (${notes.join(", ")})` : title, isPreferred: preferred, edit }]
-      : [];
-  });
-  return (await Promise.all(actions)).flat();
-}
-
-/** Remedies that go to the cluster. Each opens a preview, and none that forces is ever preferred. */
-function clusterActions(
-  workspace: Workspace,
-  file: OpenFile,
-  { item: { checked }, located: { finding } }: Shown,
-  analysis: Analysis,
-): CodeAction[] {
-  const link = workspace.links.for(file.uri);
-  const action = (title: string, command: string, details: object = {}): CodeAction => ({
-    title,
-    command: { title: plainText(title), command, arguments: [{ uri: file.uri, object: keyOf(checked), ...details }] },
-  });
-  if (link.destination.kind === "waiting") return [action("Connect", COMMANDS.connect)];
-  const { scene, applier, question } = analysis;
-  if (!link.live) return [];
-  if (finding.code === "unknown")
-    return scene || analysis.failure?.kind === "no-schema" ? [action("Confirm with Server", COMMANDS.confirm)] : [];
-  if (!scene || !workspace.settings.trusted) return [];
-
-  const name = finding.steps ? shortName(finding.steps) : finding.path;
-  const rivals = scene.target.owners.filter(({ manager }) => finding.managers.includes(manager));
-  const isChart = question.release !== undefined;
-  const retire = (manager: string, title: string): CodeAction =>
-    action(title, COMMANDS.retire, { manager, into: applier.manager });
-  const offers: readonly (readonly [boolean, () => CodeAction])[] = [
-    [
-      needsRelease(analysis, finding),
-      () => ({
-        ...action(`Release ${name}, keeping its value, then remove it from the file…`, COMMANDS.release, {
-          field: finding.path,
-          thenRemove: true,
-        }),
-        isPreferred: isAboutAutoscaler(finding, analysis),
+export async function provideCodeActions(state: WorkspaceState, file: OpenFile, range: Range): Promise<CodeAction[]> {
+  const actions = (await quickFixesAt(state, file, fromRange(range))).flatMap(
+    ({ checked, located, diagnostic, fixes }) =>
+      fixes.map((fix) => {
+        const action = actionOfFix(fix, located.finding, { uri: file.uri, object: keyOf(checked) });
+        return {
+          ...action,
+          title: plainText(action.title),
+          kind: CodeActionKind.QuickFix,
+          diagnostics: [toDiagnostic(diagnostic)],
+        };
       }),
-    ],
-    [
-      finding.code === "removal" && finding.steps !== undefined,
-      () => action(`Keep the live value: release ${name}…`, COMMANDS.release, { field: finding.path }),
-    ],
-    [
-      !isChart &&
-        applier.mode !== "client-side" &&
-        (finding.code === "migration" || (isClash(finding) && rivals.some(isClientSideEntry))),
-      () => action(`Migrate from client-side apply to ${quoted(applier.manager)}…`, COMMANDS.migrate),
-    ],
-    [
-      isClash(finding) && rivals.some(({ manager, subresource }) => manager === applier.manager && subresource === ""),
-      () => retire(applier.manager, `Unite the Update and Apply entries of ${quoted(applier.manager)}…`),
-    ],
-    [
-      !isChart && isClash(finding),
-      () =>
-        action(`Take over ${name} from ${listOf(finding.managers.map(quoted))} and apply…`, COMMANDS.takeOver, {
-          field: finding.path,
-        }),
-    ],
-  ];
-  const retirements =
-    finding.code === "survives"
-      ? finding.managers.map((manager) =>
-          retire(
-            manager,
-            `Retire ${quoted(manager)} into ${quoted(applier.manager)}, so that the apply deletes ${name}…`,
-          ),
-        )
-      : [];
-  return [...offers.flatMap(([applies, make]) => (applies ? [make()] : [])), ...retirements];
+  );
+  // Several findings may offer one and the same action.
+  const keys = actions.map(({ title, edit, command }) => JSON.stringify([title, edit, command]));
+  return actions
+    .filter((_, index) => keys.indexOf(keys[index] ?? "") === index)
+    .sort((a, b) => Number(b.isPreferred ?? false) - Number(a.isPreferred ?? false));
 }
 
-function isAboutAutoscaler(finding: Finding, { scene }: Analysis): boolean {
-  return (
-    finding.code === "autoscaled" ||
-    (scene?.target.owners.some(
-      (owner) => finding.managers.includes(owner.manager) && profileOf(owner).role === "autoscaler",
-    ) ??
-      false)
-  );
+function actionOfFix(fix: QuickFix, found: Finding, target: CommandTarget): CodeAction {
+  if (fix.kind === "edit")
+    return {
+      title: editTitle(fix.edit) + reachNote(fix.reach),
+      isPreferred: fix.edit.preferred,
+      edit: toWorkspaceEdit(fix.change),
+    };
+  if (fix.kind === "edit-all")
+    return { title: editAllTitle(fix.fix), isPreferred: false, edit: toWorkspaceEdit(fix.change) };
+  const button: Button =
+    fix.kind === "connect" ? { title: "Connect", command: COMMANDS.connect } : buttonOf(fix.remedy, found);
+  const { title, command, details, isPreferred } = button;
+  return { title, isPreferred, command: { title: plainText(title), command, arguments: [{ ...target, ...details }] } };
+}
+
+function editTitle({ kind, path, value, deletes }: TriedEdit): string {
+  if (kind === "use-live") return `Use the live value of ${shortName(path)}: ${showValue(value, false, 40)}`;
+  return `Remove ${shortName(path)} from the file${deletes ? " (the next apply deletes it)" : ""}`;
+}
+
+function editAllTitle({ kind, manager, total, deletes }: CombinedFix): string {
+  const removal = `remove the fields${deletes ? " (the next apply deletes them)" : ""}`;
+  return `Fix all ${count(total, "conflict")} with ${quoted(manager)}: ${kind === "remove" ? removal : "use the live values"}`;
+}
+
+function reachNote(reach: EditReach | undefined): string {
+  const notes: string[] = [];
+  if (reach?.otherFile !== undefined) notes.push(`in ${basename(reach.otherFile)}`);
+  if (reach && reach.sources > 1) notes.push(`shared by ${count(reach.sources, reach.noun)}`);
+  return notes.length > 0 ? ` (${notes.join(", ")})` : "";
+}
+
+function buttonOf(remedy: ClusterRemedy, { path: field, steps }: Finding): Button {
+  const name = steps ? shortName(steps) : field;
+  switch (remedy.verb) {
+    case "confirm":
+      return { title: "Confirm with Server", command: COMMANDS.confirm };
+    case "release": {
+      const { thenRemove, preferred } = remedy;
+      if (!thenRemove)
+        return { title: `Keep the live value: release ${name}…`, command: COMMANDS.release, details: { field } };
+      const title = `Release ${name}, keeping its value, then remove it from the file…`;
+      return { title, command: COMMANDS.release, details: { field, thenRemove }, isPreferred: preferred };
+    }
+    case "migrate":
+      return { title: `Migrate from client-side apply to ${quoted(remedy.into)}…`, command: COMMANDS.migrate };
+    case "retire": {
+      const { manager, into } = remedy;
+      const title =
+        manager === into
+          ? `Unite the Update and Apply entries of ${quoted(manager)}…`
+          : `Retire ${quoted(manager)} into ${quoted(into)}, so that the apply deletes ${name}…`;
+      return { title, command: COMMANDS.retire, details: { manager, into } };
+    }
+    case "take-over": {
+      const title = `Take over ${name} from ${listOf(remedy.from.map(quoted))} and apply…`;
+      return { title, command: COMMANDS.takeOver, details: { field } };
+    }
+  }
 }

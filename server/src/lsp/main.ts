@@ -1,5 +1,6 @@
 import { createConnection } from "vscode-languageserver/node";
+import { systemEnvironment } from "../workspace/environment";
 import { serve } from "./server";
 
 // The library picks the transport from the arguments: --stdio, or --node-ipc under VS Code.
-serve(createConnection(), { env: process.env });
+serve(createConnection(), systemEnvironment(process.env));

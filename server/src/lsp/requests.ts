@@ -1,23 +1,22 @@
 import { ErrorCodes, ResponseError, type CancellationToken, type Connection } from "vscode-languageserver";
-import { buildReport, displayPath } from "../check/report";
-import { ClusterError } from "../cluster/failure";
 import { kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig";
-import { plainText } from "../fields/wording";
+import { isExpectedFailure, UsageError } from "../operations/errors";
 import { extract } from "../operations/extract";
-import { UsageError } from "../operations/plan";
-import { SourceError } from "../sources/source";
-import { locatedItemsOf } from "./diagnostics";
-import { confirmWithServer, showDiff } from "./dry-runs";
-import { LiveDocuments } from "./live-documents";
-import type { Refused, Requests } from "./messages";
-import type { OpenFile } from "./open-file";
-import { managersIn, objectsIn, reveal } from "./ownership-view";
+import type { CommandTarget, Progress, Refused } from "../workspace/answers";
+import { confirmWithServer, showDiff } from "../workspace/dry-runs";
+import { reportOf } from "../workspace/file-report";
+import { LiveDocuments } from "../workspace/live-documents";
+import { managersIn, objectsIn, placeOfField } from "../workspace/ownership-view";
+import { onlyAnalysis, select } from "../workspace/selection";
+import type { OpenFile } from "../workspace/state";
+import { statusOf } from "../workspace/status";
+import type { Workspace } from "../workspace/workspace";
+import { checkWorkspace } from "../workspace/workspace-check";
+import { refusedWith } from "../workspace/write-preview";
+import { Writes } from "../workspace/writes";
+import type { Requests } from "./messages";
+import { toLocation, toWorkspaceEdit } from "./positions";
 import type { Publisher } from "./publisher";
-import { select } from "./selection";
-import { statusOf } from "./status";
-import type { Workspace } from "./workspace";
-import { checkWorkspace } from "./workspace-check";
-import { onlyAnalysis, Writes, type Progress } from "./writes";
 
 type Handlers = {
   readonly [Method in keyof Requests]: (
@@ -26,104 +25,97 @@ type Handlers = {
   ) => Requests[Method][1] | Promise<Requests[Method][1]>;
 };
 
-/** An expected failure is an answer to show, not an error of the protocol. */
-async function orRefused<T>(work: () => T | Promise<T>): Promise<T | Refused> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof UsageError || error instanceof ClusterError || error instanceof SourceError)
-      return { kind: "refused", message: plainText(error.message) };
-    throw error;
-  }
-}
-
-export function customHandlers(
-  connection: Connection,
-  workspace: Workspace,
-  publisher: Publisher,
-  announce: () => void,
-): Handlers {
+export function customHandlers(connection: Connection, workspace: Workspace, publisher: Publisher): Handlers {
+  const { clock, env } = workspace.environment;
   const writes = new Writes(workspace);
   const liveDocuments = new LiveDocuments(workspace);
-  const progress: Progress = (params) => void connection.sendNotification("fieldwise/progress", params);
-  const withFile = <T>(uri: string, action: (file: OpenFile) => T): T | undefined => {
-    const file = workspace.file(uri);
-    return file && action(file);
-  };
-  const reattach = (uri: string, change: Partial<Pick<OpenFile, "override" | "chosenSource">>): null => {
-    withFile(uri, (file) => workspace.attach(Object.assign(file, change)));
-    return null;
-  };
+  const onProgress = (progress: Progress): void => void connection.sendNotification("fieldwise/progress", progress);
+  const fileOf = ({ uri }: CommandTarget): OpenFile | undefined => workspace.freshState(uri).files.get(uri);
+
+  /** An expected failure is an answer to show, not an error of the protocol. */
+  async function orRefused<T>(work: () => T | Promise<T>): Promise<T | Refused> {
+    try {
+      return await work();
+    } catch (error) {
+      if (isExpectedFailure(error)) return refusedWith(error, workspace.state.commandScope);
+      throw error;
+    }
+  }
 
   return {
     "fieldwise/check": async ({ uri }) => {
-      const file = await workspace.settled(uri);
+      const state = await workspace.settledState(uri);
+      const file = state.files.get(uri);
       if (!file)
         throw new ResponseError(ErrorCodes.InvalidParams, "The document is not open. Send textDocument/didOpen first.");
-      publisher.publish(file, true);
-      const problem = file.part?.problem ?? file.part?.active?.failure;
-      const origin = file.activeUnit?.link.reader.origin ?? { context: "", namespace: "" };
-      return buildReport(
-        locatedItemsOf(file),
-        origin,
-        workspace.root,
-        problem === undefined ? [] : [{ file: displayPath(file.path, workspace.root), reason: problem }],
-      );
+      publisher.publish(uri, true);
+      return reportOf(state, file);
     },
-    "fieldwise/status": (target) => statusOf(workspace, target, Date.now()),
+    "fieldwise/status": (target) => statusOf(workspace.freshState(target.uri), target, clock.now()),
     "fieldwise/contexts": () =>
       orRefused(() => {
-        const config = loadKubeconfig(kubeconfigFiles(workspace.settings.kubeconfig, workspace.environment.env));
+        const config = loadKubeconfig(kubeconfigFiles(workspace.state.settings.kubeconfig, env));
         return { names: [...config.contexts.keys()], current: config.currentContext };
       }),
     "fieldwise/connect": () => {
-      workspace.links.approve();
+      workspace.connections.approve();
       return null;
     },
-    "fieldwise/predictAs": ({ uri, manager, mode }) => reattach(uri, { override: { manager, mode } }),
-    "fieldwise/chooseSource": ({ uri, source }) => reattach(uri, { chosenSource: source }),
-    "fieldwise/confirm": async (target) => {
-      const answer = await orRefused(async () => confirmWithServer(await select(workspace, [target])));
-      withFile(target.uri, (file) => {
-        file.part?.active?.recheck(true);
-        file.unit?.recheck();
-        publisher.publish(file);
-      });
-      announce();
-      return { ok: false, ...answer };
+    "fieldwise/predictAs": ({ uri, manager, mode }) => {
+      workspace.choose(uri, { override: { manager, mode } });
+      return null;
     },
+    "fieldwise/chooseSource": ({ uri, source }) => {
+      workspace.choose(uri, { sourceLabel: source });
+      return null;
+    },
+    "fieldwise/confirm": async (target) => ({
+      ok: false,
+      ...(await orRefused(async () => confirmWithServer(workspace, await select(workspace, [target])))),
+    }),
     "fieldwise/preview": ({ targets, operation }) =>
       orRefused(async () => {
         const selection = await select(workspace, targets);
         const preview = await (operation.verb === "diff"
           ? showDiff(selection)
-          : writes.preview(selection, operation, progress));
+          : writes.preview(selection, operation, onProgress));
         if (!selection.isCurrent())
           throw new UsageError("The text or the context changed during the preview. Run the command again.");
         return preview;
       }),
-    "fieldwise/commit": ({ id, typed }, token) => writes.commit(id, typed, token, progress),
+    "fieldwise/commit": async ({ id, typed }, token) => {
+      const { change, ...account } = await writes.commit(id, typed, () => token.isCancellationRequested, onProgress);
+      return { ...account, edit: change && toWorkspaceEdit(change) };
+    },
     "fieldwise/extract": (target) =>
       orRefused(async () => {
         const selection = await select(workspace, [target]);
-        const { live, reader } = selection.link;
+        const { live, reader } = selection.connection;
         return {
           kind: "text" as const,
           text: await extract(live ?? reader, onlyAnalysis(selection).identity, target.manager),
         };
       }),
-    "fieldwise/objects": (target) => withFile(target.uri, (file) => objectsIn(file, target)) ?? [],
-    "fieldwise/managers": (target) => withFile(target.uri, (file) => managersIn(file, target, Date.now())) ?? [],
-    "fieldwise/reveal": (target) => withFile(target.uri, (file) => reveal(file, target, target.pointer)) ?? null,
+    "fieldwise/objects": (target) => {
+      const file = fileOf(target);
+      return file ? objectsIn(file, target) : [];
+    },
+    "fieldwise/managers": (target) => {
+      const file = fileOf(target);
+      return file ? managersIn(file, target, clock.now()) : [];
+    },
+    "fieldwise/reveal": async (target) => {
+      const file = fileOf(target);
+      const place = file && (await placeOfField(file, target, target.pointer));
+      return place ? toLocation(place) : null;
+    },
     "fieldwise/live": ({ object, from, close }) => {
       if (!close) return liveDocuments.text(object, from);
       liveDocuments.close(object);
       return "";
     },
-    "fieldwise/checkWorkspace": async ({ uris }, token) => {
-      const { message, diagnostics } = await checkWorkspace(workspace, uris, token, progress);
-      publisher.showWorkspaceCheck(diagnostics);
-      return { message };
-    },
+    "fieldwise/checkWorkspace": async ({ uris }, token) => ({
+      message: await checkWorkspace(workspace, uris, () => token.isCancellationRequested, onProgress),
+    }),
   };
 }

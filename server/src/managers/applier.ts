@@ -1,8 +1,6 @@
 import type { JsonObject } from "../fields/json";
-import { isApplierEntry } from "../fields/managed-fields";
 import type { ManifestObject } from "../manifest/document";
 import type { ApplyTarget } from "../predict/prediction";
-import type { Release } from "../sources/source";
 import { inferDeployer, KUBECTL, KUBECTL_CLIENT_SIDE, toolOf, withMarks, type ApplyMode } from "./deployer";
 
 export const AUTO = "auto";
@@ -57,19 +55,8 @@ export function resolveApplier(
   { live, owners, schema }: ApplyTarget,
   named: string | undefined,
   options: ApplyOptions,
-  release?: Release,
 ): { applier: Applier; manifest: JsonObject } {
   const byTool = live && toolOf(live, owners);
-  if (release) {
-    // Flux upgrades a release under its own name; anything else is Helm's command line.
-    const flux = byTool?.manager === "helm-controller" ? byTool : undefined;
-    const manager = flux?.manager ?? "helm";
-    const mine = owners.filter((owner) => owner.manager === manager);
-    const wasClientSide = mine.length > 0 && !mine.some((owner) => isApplierEntry(owner, manager));
-    const mode = options.mode !== AUTO ? options.mode : wasClientSide ? "client-side" : (flux?.mode ?? "server-side");
-    const applier = { manager, mode, inferred: true, tool: byTool?.tool ?? `the Helm release ${release.release}` };
-    return { applier, manifest: live && flux ? withMarks(manifest, live, owners, flux) : manifest };
-  }
   const deployer = live && named === AUTO ? inferDeployer(manifest, live, owners, schema.type) : undefined;
   if (!live || !deployer) return { applier: { ...defaultApplier(named, options), tool: byTool?.tool }, manifest };
   const mode = options.mode === AUTO ? deployer.mode : options.mode;

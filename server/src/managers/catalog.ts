@@ -8,13 +8,21 @@ export interface Profile {
   /** When it writes its value back after losing the field; undefined if it does not. */
   readonly writesBack?: string;
   readonly advice: string;
+  /** Whether that advice includes removing the field from the file. */
+  readonly advisesRemoval?: boolean;
 }
 
 const REMOVE = "Remove the field from the file to leave it to";
 const AT_ONCE = "at once";
 
 function autoscaler(who: string): Profile {
-  return { who, role: "autoscaler", writesBack: "the next time it scales", advice: `${REMOVE} the autoscaler.` };
+  return {
+    who,
+    role: "autoscaler",
+    writesBack: "the next time it scales",
+    advice: `${REMOVE} the autoscaler.`,
+    advisesRemoval: true,
+  };
 }
 
 function handEdit(who: string): Profile {
@@ -39,11 +47,12 @@ function deployer(who: string, writesBack: string, source: string): Profile {
     role: "deployer",
     writesBack,
     advice: `Change the value in ${source}, or remove the field from this file.`,
+    advisesRemoval: true,
   };
 }
 
 function injector(who: string, advice: string): Profile {
-  return { who, role: "injector", writesBack: AT_ONCE, advice };
+  return { who, role: "injector", writesBack: AT_ONCE, advice, advisesRemoval: true };
 }
 
 function controller(who: string, writesBack: string, advice: string): Profile {
@@ -53,7 +62,7 @@ function controller(who: string, writesBack: string, advice: string): Profile {
 function unidentified(who: string): Profile {
   const advice =
     "Find out what it is (the object's ownerReferences may tell), then use the live value or remove the field.";
-  return { who, role: "unknown", writesBack: "if it is a controller", advice };
+  return { who, role: "unknown", writesBack: "if it is a controller", advice, advisesRemoval: true };
 }
 
 const NEXT_RUN = "on its next run";
@@ -186,11 +195,14 @@ const PROFILES: readonly (readonly [RegExp, Profile | ((owner: Owner) => Profile
   [/^pilot-discovery$/, injector("Istio", "Remove the field from the file, or use the live value.")],
   [
     /^rollouts-controller$/,
-    controller(
-      "Argo Rollouts",
-      AT_ONCE,
-      "Use the live value or remove the field; taking over a selector moves traffic.",
-    ),
+    {
+      ...controller(
+        "Argo Rollouts",
+        AT_ONCE,
+        "Use the live value or remove the field; taking over a selector moves traffic.",
+      ),
+      advisesRemoval: true,
+    },
   ],
   [
     /^admissionsenforcer$/,

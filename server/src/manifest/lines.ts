@@ -32,6 +32,12 @@ export class Lines {
     return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
   }
 
+  /** A place beyond the end of its line, or of the text, counts as that end. */
+  offsetAt({ line, column }: LineColumn): number {
+    const found = this.line(line);
+    return found ? found.start + Math.min(column - 1, found.text.length) : this.text.length;
+  }
+
   /** The text of a line without its ending, and where it starts. */
   line(line: number): { start: number; text: string } | undefined {
     const starts = this.indexPast(0, line);

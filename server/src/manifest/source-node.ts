@@ -54,3 +54,8 @@ export function markOf({ head, body }: SourceNode, text: string): Span {
   if (lineBreak < 0) return { start: head.start, end: Math.max(body.end, head.end) };
   return { start: head.start, end: head.end > head.start ? head.end : head.start + lineBreak };
 }
+
+/** A span of a document as a span of the file in which that document starts at `offset`. */
+export function shifted({ start, end }: Span, offset: number): Span {
+  return { start: start + offset, end: end + offset };
+}

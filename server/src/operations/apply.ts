@@ -1,11 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Analysis } from "../check/analysis";
-import { checkItems, type Checked, type Item } from "../check/check";
+import { applyOf, hasApply, outcomeOf, soleFailureOf, type Analysis } from "../check/analysis";
+import { findingsOfItem, type Checked, type Item } from "../check/check";
 import { isCrd, isNamespace } from "../check/dependencies";
-import { findingsOfItem } from "../check/report";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
-import type { ObjectRef } from "../cluster/reader";
 import { has } from "../fields/field-set";
 import { dig, stringifyJson, withValue, type Json, type JsonObject } from "../fields/json";
 import { LAST_APPLIED_POINTER, withOwners } from "../fields/managed-fields";
@@ -13,66 +10,19 @@ import { listOf, quoted } from "../fields/wording";
 import { liveAt, type ApplyContext } from "../findings/apply-context";
 import { isClash, type Finding } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
+import { refusalFindings } from "../findings/refusal";
 import type { ApplyOptions } from "../managers/applier";
 import { KUBECTL } from "../managers/deployer";
 import { writeBackNote } from "../managers/wording";
-import { confirm, refusalFindings, type Confirmed } from "./confirm";
-import { sameButForStatus } from "./effects";
 import { acceptedConflicts, type Force } from "./force";
-import { hasStatus, UsageError, type Plan, type Refusal } from "./plan";
-
-/** An object with the server's answer, taken from one and the same state of it. */
-export interface Previewed extends Omit<Confirmed, "analysis"> {
-  readonly checked: Checked;
-  /** The prediction before the dry run. */
-  readonly local: Checked;
-}
+import type { Plan, Refusal } from "./plan";
+import { dryRunAll, type Previewed } from "./server-check";
+import { optionsForWriting } from "./write-policy";
 
 /** Namespaces and CRDs go first, since other objects need them. */
 export function inWriteOrder(items: readonly Item[]): Item[] {
   const isFoundation = ({ entry }: Item): boolean => entry.type === "object" && (isNamespace(entry) || isCrd(entry));
   return [...items.filter(isFoundation), ...items.filter((item) => !isFoundation(item))];
-}
-
-export async function dryRunAll(
-  cluster: Cluster,
-  items: readonly Item[],
-  options: ApplyOptions,
-  onProgress?: () => void,
-): Promise<Previewed[]> {
-  const checked = await checkItems(cluster, items, options);
-  return Promise.all(checked.map((item) => dryRunOne(cluster, item).finally(onProgress)));
-}
-
-async function dryRunOne(cluster: Cluster, first: Checked): Promise<Previewed> {
-  let checked = first;
-  for (let attempts = 1; checked.analysis; attempts++) {
-    const { analysis, answer, failure } = await confirm(cluster, checked.analysis);
-    const previewed = { checked: { ...checked, analysis }, local: checked, answer, failure };
-    if (!answer?.result || (await isFromSameState(cluster, analysis, answer.result))) return previewed;
-    if (attempts === 10)
-      return {
-        checked,
-        local: checked,
-        failure: new ClusterError("server-error", "The object keeps changing on the cluster. Try again."),
-      };
-    checked = (await checkItems(cluster, [checked], analysis.question.options))[0] ?? checked;
-  }
-  return { checked, local: checked };
-}
-
-/** If someone wrote between the read and the dry run, their change would pass for ours. */
-async function isFromSameState(cluster: Cluster, { ref, scene }: Analysis, result: JsonObject): Promise<boolean> {
-  const live = scene?.target.live;
-  if (!ref || (dig(result, "metadata", "resourceVersion") ?? "") === (dig(live, "metadata", "resourceVersion") ?? ""))
-    return true;
-  const now = await attempt(cluster.getOne(ref));
-  return (
-    live !== undefined &&
-    now !== undefined &&
-    !(now instanceof ClusterError) &&
-    sameButForStatus(live, now, hasStatus(ref))
-  );
 }
 
 /** Dry-runs a server-side apply of every item. Nothing is written until the plans are committed. */
@@ -83,9 +33,8 @@ export async function planApply(
   force: Force,
   onProgress?: () => void,
 ): Promise<(Plan | Refusal)[]> {
-  if (items.some(({ input }) => input.rendering?.source.kind === "helm"))
-    throw new UsageError("Fieldwise never applies a chart. Use helm upgrade.");
-  const previews = await dryRunAll(cluster, inWriteOrder(items), { ...options, forWrite: true }, onProgress);
+  const forWrite = optionsForWriting(items, options, cluster.origin);
+  const previews = await dryRunAll(cluster, inWriteOrder(items), forWrite, onProgress);
   const accepted = acceptedConflicts(
     previews.map(({ checked }) => checked),
     force,
@@ -95,8 +44,7 @@ export async function planApply(
 
 export function refusalOf(checked: Checked, blocking: readonly Finding[], failure?: ClusterError): Refusal {
   const subject = checked.analysis ? describeIdentity(checked.analysis.identity) : "An unreadable document";
-  const reasons =
-    blocking.length > 0 ? blocking.map(({ message }) => message) : [failure?.message ?? "The server gave no dry run."];
+  const reasons = blocking.length > 0 ? blocking : [{ message: failure?.message ?? "The server gave no dry run." }];
   return { kind: "refused", subject, forFinding: blocking.some(({ code }) => code !== "unknown"), reasons, checked };
 }
 
@@ -110,11 +58,12 @@ function toPlan(
   const blocking = findings.filter(
     (found) => found.code === "invalid" || found.code === "unknown" || (isClash(found) && !isAccepted(found)),
   );
-  const { ref, scene, outcome } = analysis ?? {};
-  if (!analysis || !ref || !scene || blocking.length > 0 || failure) return refusalOf(checked, blocking, failure);
+  if (!hasApply(analysis) || blocking.length > 0 || failure) return refusalOf(checked, blocking, failure);
+  const { apply } = analysis;
+  const outcome = outcomeOf(analysis);
   if (answer?.refusal) {
     // Only with its conflicts forced does the apply get as far as this refusal.
-    const hidden = refusalFindings(scene, outcome?.result ?? scene.manifest, answer.refusal);
+    const hidden = refusalFindings(apply, outcome?.result ?? apply.manifest, answer.refusal);
     return refusalOf({ ...checked, analysis: { ...analysis, findings: hidden, verdict: "invalid" } }, hidden);
   }
   const after = answer?.result ?? (outcome && withOwners(outcome.result, outcome.owners));
@@ -124,22 +73,22 @@ function toPlan(
     .filter((found) => isClash(found) || found.code === "removal")
     .map(
       ({ code, path, steps, managers }) =>
-        `${code} ${path} ${managers.toSorted().join()} ${isClash({ code }) && steps ? stringifyJson(liveAt(scene, steps) ?? null) : ""}`,
+        `${code} ${path} ${managers.toSorted().join()} ${isClash({ code }) && steps ? stringifyJson(liveAt(apply, steps) ?? null) : ""}`,
     );
   return {
     kind: "ready",
-    ref,
-    manager: scene.applier.manager,
-    before: scene.target.live,
+    ref: apply.ref,
+    manager: apply.applier.manager,
+    before: apply.target.live,
     after,
     source: answer ? "server" : "local",
     notes: [
-      ...forced.map((found) => takeOverNote(scene, found)),
+      ...forced.map((found) => takeOverNote(apply, found)),
       ...(answer ? [] : ["This is the local prediction; the dry run follows once the objects before it exist."]),
     ],
     consequences,
     checked,
-    send: (live) => send(cluster, ref, scene, live, forced.length > 0),
+    send: (live) => send(cluster, apply, live, forced.length > 0),
     renew: async () => {
       const isShown = ({ path, managers }: Finding): boolean =>
         forced.some((found) => found.path === path && managers.every((name) => found.managers.includes(name)));
@@ -156,29 +105,28 @@ function takeOverNote({ applier, target }: ApplyContext, { path, steps, managers
 }
 
 /** Dry-runs one item again. A CRD that was just written takes a moment to be served with its new schema. */
-async function awaitDependencies(cluster: Cluster, item: Checked, { question }: Analysis): Promise<Previewed> {
+async function awaitDependencies(cluster: Cluster, item: Checked, { request }: Analysis): Promise<Previewed> {
   for (let attempts = 1; ; attempts++) {
-    const [previewed = { checked: item, local: item }] = await dryRunAll(cluster, [item], question.options);
-    const { verdict, failure, scene } = previewed.checked.analysis ?? {};
+    const [previewed = { checked: item, local: item }] = await dryRunAll(cluster, [item], request.options);
+    const { analysis } = previewed.checked;
     const mayCatchUp =
-      failure?.kind === "unknown-kind" ||
-      (verdict === "invalid" && scene?.target.schema.custom === true && attempts < 8);
-    if (!question.dependsOnInput || !mayCatchUp || attempts === 40) return previewed;
-    await sleep(250);
+      soleFailureOf(analysis)?.kind === "unknown-kind" ||
+      (analysis?.verdict === "invalid" && applyOf(analysis)?.target.schema.custom === true && attempts < 8);
+    if (!request.dependsOnInput || !mayCatchUp || attempts === 40) return previewed;
+    await cluster.clock.sleep(250);
     await cluster.refreshKinds(true);
   }
 }
 
 async function send(
   cluster: Cluster,
-  ref: ObjectRef,
-  { manifest, applier: { manager } }: ApplyContext,
+  { ref, manifest, applier: { manager } }: ApplyContext,
   live: JsonObject | undefined,
   force: boolean,
 ): Promise<string[]> {
   const bound = (uid: Json | undefined, resourceVersion: Json | undefined): JsonObject =>
     withValue(withValue(manifest, ["metadata", "uid"], uid), ["metadata", "resourceVersion"], resourceVersion);
-  // No object has version 1, and a new one ignores it: so a create fails if the object has appeared meanwhile.
+  // A create ignores the version, and no existing object has version 1. So this fails if the object has appeared meanwhile.
   const body = live
     ? bound(dig(live, "metadata", "uid"), dig(live, "metadata", "resourceVersion"))
     : bound(undefined, "1");

@@ -1,11 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
 import { dig } from "../fields/json";
 import { redact } from "../fields/secret";
 import { plainText } from "../fields/wording";
 import { sameButForStatus } from "./effects";
-import { actionOf, hasStatus, showsTheSame, subjectOf, UsageError, type Plan, type Refusal } from "./plan";
+import { UsageError } from "./errors";
+import { actionOf, hasStatus, showsTheSame, subjectOf, type Plan, type Refusal } from "./plan";
 
 export type WriteState =
   | "written"
@@ -80,8 +80,8 @@ async function write(cluster: Cluster, shown: Plan, isCancelled: () => boolean):
       if (!("kind" in plan)) return plan;
     }
     live = onlyStatusMoved ? now : plan.before;
-    // Now and then a pause, to fall out of step with a writer that comes at a steady pace.
-    if (attempts % 5 === 0) await sleep(Math.random() * 100);
+    // An occasional random pause avoids losing every race against a writer that comes at a steady pace.
+    if (attempts % 5 === 0) await cluster.clock.sleep(Math.random() * 100);
   }
 }
 
@@ -96,7 +96,11 @@ async function renew(shown: Plan): Promise<Plan | Ending> {
     if (error instanceof ClusterError) return ["failed", `not written: ${error.message}`];
     throw error;
   }
-  if (now.kind === "refused") return [now.forFinding ? "refused" : "failed", `not written: ${now.reasons.join(" ")}`];
+  if (now.kind === "refused")
+    return [
+      now.forFinding ? "refused" : "failed",
+      `not written: ${now.reasons.map(({ message }) => message).join(" ")}`,
+    ];
   return showsTheSame(shown, now) ? now : changed;
 }
 

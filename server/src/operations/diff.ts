@@ -1,12 +1,13 @@
+import { hasApply, outcomeOf } from "../check/analysis";
 import { checkItems, type Checked, type Item } from "../check/check";
 import { isCluster } from "../cluster/cluster";
 import type { ClusterReader } from "../cluster/reader";
 import type { JsonObject } from "../fields/json";
 import { withOwners } from "../fields/managed-fields";
 import type { ApplyOptions } from "../managers/applier";
-import { dryRunAll } from "./apply";
 import { diffTexts, type OwnershipChange } from "./effects";
 import { hasStatus, ownershipChangesOf, type Plan } from "./plan";
+import { dryRunAll } from "./server-check";
 
 /** What an apply does to one object, ready to be shown. */
 export interface ObjectDiff {
@@ -27,7 +28,7 @@ export function changeOf({ ref, before, after }: Pick<Plan, "ref" | "before" | "
   return { ...diffTexts(before, after, hasStatus(ref)), ownership: ownershipChangesOf({ before, after }) };
 }
 
-/** Live against the server's dry run, with any conflicts forced. Who may not dry-run gets the local prediction. */
+/** Live against the server's dry run, with any conflicts forced. Without the patch permission, it is the local prediction. */
 export async function compare(
   reader: ClusterReader,
   items: readonly Item[],
@@ -47,12 +48,15 @@ export async function compare(
 }
 
 function compared(checked: Checked, result: JsonObject | undefined, localBecause?: string): Compared {
-  const { ref, scene, outcome, verdict } = checked.analysis ?? {};
+  const { analysis } = checked;
+  if (!hasApply(analysis)) return { checked };
+  const { ref, target } = analysis.apply;
+  const outcome = outcomeOf(analysis);
   const predicted =
-    localBecause !== undefined && verdict !== "invalid" && outcome
+    localBecause !== undefined && analysis.verdict !== "invalid" && outcome
       ? withOwners(outcome.result, outcome.owners)
       : undefined;
   const after = result ?? predicted;
-  if (!ref || !scene || !after) return { checked };
-  return { checked, change: changeOf({ ref, before: scene.target.live, after }), localBecause };
+  if (!after) return { checked };
+  return { checked, change: changeOf({ ref, before: target.live, after }), localBecause };
 }

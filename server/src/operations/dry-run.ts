@@ -1,25 +1,10 @@
 import type { Cluster, WriteOptions } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
-import type { ObjectRef } from "../cluster/reader";
-import { arrayAt, field, isEmptyCollection, stringAt, type Json, type JsonObject } from "../fields/json";
+import { arrayAt, field, isEmptyCollection, stringAt, type Json } from "../fields/json";
 import type { ApplyContext } from "../findings/apply-context";
+import type { DryRun, ServerConflict } from "../findings/rule";
 import { patchesLikeHelm } from "../managers/applier";
 import { clientSideRequest } from "../predict/client-side-request";
-
-export interface ServerConflict {
-  readonly path: string;
-  readonly manager: string;
-}
-
-export interface DryRun {
-  /** What stopped the unforced apply. */
-  readonly conflicts: readonly ServerConflict[];
-  /** The object as it would be stored, with those conflicts forced. */
-  readonly result?: JsonObject;
-  /** Why the server would not store it, conflicts aside. */
-  readonly refusal?: ClusterError;
-  readonly warnings: readonly string[];
-}
 
 export function conflictsIn({ status }: ClusterError): ServerConflict[] {
   return arrayAt(status, "details", "causes")
@@ -31,25 +16,25 @@ export function conflictsIn({ status }: ClusterError): ServerConflict[] {
 }
 
 /** Asks the server what the apply would do. Rejects only if it gives no answer about the object. */
-export async function dryRun(cluster: Cluster, ref: ObjectRef, scene: ApplyContext): Promise<DryRun> {
-  const { manager, mode } = scene.applier;
+export async function dryRun(cluster: Cluster, apply: ApplyContext): Promise<DryRun> {
+  const { manager, mode } = apply.applier;
   const send = async (body: Json, options: Partial<WriteOptions>): Promise<Omit<DryRun, "conflicts">> => {
-    const reply = await attempt(cluster.write(ref, body, { type: "apply", manager, dryRun: true, ...options }));
+    const reply = await attempt(cluster.write(apply.ref, body, { type: "apply", manager, dryRun: true, ...options }));
     if (!(reply instanceof ClusterError)) return { result: reply.body, warnings: reply.warnings };
     if (reply.status && failedWith(reply, "refused", "not-found")) return { refusal: reply, warnings: [] };
     throw reply;
   };
   if (mode === "client-side") {
-    const request = clientSideRequest(scene.manifest, scene.target, !patchesLikeHelm(scene.applier));
+    const request = clientSideRequest(apply.manifest, apply.target, !patchesLikeHelm(apply.applier));
     if (request.kind !== "request") {
       const refusal = new ClusterError("refused", "No client-side patch can be built for this object.");
       return { conflicts: [], refusal, warnings: [] };
     }
     // kubectl sends no empty patch, so not even admission gets to change the object.
-    if (isEmptyCollection(request.body)) return { conflicts: [], result: scene.target.live, warnings: [] };
+    if (isEmptyCollection(request.body)) return { conflicts: [], result: apply.target.live, warnings: [] };
     return { conflicts: [], ...(await send(request.body, { type: request.type })) };
   }
-  const plain = await send(scene.manifest, {});
+  const plain = await send(apply.manifest, {});
   const conflicts = plain.refusal ? conflictsIn(plain.refusal) : [];
-  return { conflicts, ...(conflicts.length > 0 ? await send(scene.manifest, { force: true }) : plain) };
+  return { conflicts, ...(conflicts.length > 0 ? await send(apply.manifest, { force: true }) : plain) };
 }

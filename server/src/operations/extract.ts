@@ -7,8 +7,8 @@ import { isSecretKind } from "../fields/secret";
 import { isGranular, partsOf, type Part } from "../fields/typed-value";
 import type { Identity } from "../findings/identity";
 import { blockYaml } from "../manifest/write-value";
+import { UsageError } from "./errors";
 import { noSuchManager, readLive } from "./named-object";
-import { UsageError } from "./plan";
 
 /** What the manager owns, as a manifest. Applying it under that name changes no value. */
 export async function extract(reader: ClusterReader, identity: Identity, manager: string): Promise<string> {

@@ -1,9 +1,10 @@
+import { hasApply } from "../check/analysis";
 import type { Checked } from "../check/check";
 import { listOf } from "../fields/wording";
 import { isClash, type Finding } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
+import { UsageError } from "./errors";
 import { matchesType } from "./named-object";
-import { UsageError } from "./plan";
 
 /** Which conflicts the user accepts: all of the preview's, or those with these paths. */
 export type Force = "all" | readonly string[];
@@ -11,7 +12,7 @@ export type Force = "all" | readonly string[];
 /** Matches each `PATH` or `TYPE/NAME:PATH` as text. Matching nothing, or several objects, is an error. */
 export function acceptedConflicts(items: readonly Checked[], force: Force): Set<Finding> {
   const conflicts = items.flatMap(({ analysis }) =>
-    analysis ? analysis.findings.filter(isClash).map((found) => ({ analysis, found })) : [],
+    hasApply(analysis) ? analysis.findings.filter(isClash).map((found) => ({ analysis, found })) : [],
   );
   if (force === "all") return new Set(conflicts.map(({ found }) => found));
   // An object that could not be checked stops the write anyway, and is the better thing to report.
@@ -22,9 +23,12 @@ export function acceptedConflicts(items: readonly Checked[], force: Force): Set<
     force.flatMap((wanted) => {
       const [, type, name, path = wanted] = /^([^./][^/]*)\/(.+?):(\..*)$/.exec(wanted) ?? [];
       const matches = conflicts.filter(
-        ({ analysis: { ref }, found }) =>
-          found.path === path &&
-          (type === undefined || (ref !== undefined && ref.name === name && matchesType(ref.resource, type))),
+        ({
+          analysis: {
+            apply: { ref },
+          },
+          found,
+        }) => found.path === path && (type === undefined || (ref.name === name && matchesType(ref.resource, type))),
       );
       if (matches.length === 0 && isComplete) {
         const known = [...new Set(conflicts.map(({ found }) => found.path))];

@@ -1,5 +1,5 @@
-import { checkItems, type Checked, type Item } from "../check/check";
-import { findingsOfItem } from "../check/report";
+import { applyOf, hasApply } from "../check/analysis";
+import { checkItems, findingsOfItem, type Checked, type Item } from "../check/check";
 import type { Cluster } from "../cluster/cluster";
 import { ClusterError } from "../cluster/failure";
 import { setOf } from "../fields/field-set";
@@ -11,9 +11,11 @@ import type { ApplyOptions } from "../managers/applier";
 import { isClientSideEntry } from "../predict/last-applied";
 import { predictServerSide } from "../predict/server-side";
 import { refusalOf } from "./apply";
+import { UsageError } from "./errors";
 import { readLive } from "./named-object";
 import { planReassignment, transferOwnership } from "./ownership-patch";
-import { UsageError, type Plan, type Refusal } from "./plan";
+import type { Plan, Refusal } from "./plan";
+import { optionsForWriting } from "./write-policy";
 
 export interface Migration {
   readonly plans: (Plan | Refusal)[];
@@ -23,44 +25,44 @@ export interface Migration {
 
 /** Client-side ownership becomes the manager's. No value changes. */
 export async function planMigrate(cluster: Cluster, items: readonly Item[], options: ApplyOptions): Promise<Migration> {
-  const checked = await checkItems(cluster, items, { ...options, forWrite: true });
-  const isMoot = ({ analysis }: Checked): boolean =>
-    analysis?.scene !== undefined && !analysis.scene.target.owners.some(isClientSideEntry);
+  const checked = await checkItems(cluster, items, optionsForWriting(items, options, cluster.origin));
+  const hasNothingToMigrate = ({ analysis }: Checked): boolean =>
+    hasApply(analysis) && !analysis.apply.target.owners.some(isClientSideEntry);
   return {
     plans: await Promise.all(
       checked
-        .filter((item) => !isMoot(item) && !item.analysis?.question.dependsOnInput)
+        .filter((item) => !hasNothingToMigrate(item) && !item.analysis?.request.dependsOnInput)
         .map((item) => planOne(cluster, item)),
     ),
     untouched: checked
-      .filter(isMoot)
+      .filter(hasNothingToMigrate)
       .flatMap(({ analysis }) => (analysis ? [describeIdentity(analysis.identity)] : [])),
   };
 }
 
 async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refusal> {
-  const scene = checked.analysis?.scene;
+  const apply = applyOf(checked.analysis);
   const invalid = findingsOfItem(checked).filter(({ code }) => code === "invalid");
-  if (!scene || invalid.length > 0) return refusalOf(checked, invalid.length > 0 ? invalid : findingsOfItem(checked));
-  const { manager } = scene.applier;
+  if (!apply || invalid.length > 0) return refusalOf(checked, invalid.length > 0 ? invalid : findingsOfItem(checked));
+  const { manager } = apply.applier;
   try {
     return await planReassignment(
       cluster,
-      () => readLive(cluster, scene.identity),
+      () => readLive(cluster, apply.identity),
       manager,
       (object, owners) => {
         const leaving = owners.filter(isClientSideEntry);
         const migrated = transferOwnership(object, owners, leaving, manager);
-        // The annotation goes as well, but that is the point; held by a stand-in, it hides no real loss.
+        // The annotation is meant to go too. A stand-in owner keeps it out of the losses that are listed.
         const standIn: Owner = {
           manager: "",
           operation: "Update",
           subresource: "",
-          apiVersion: scene.identity.apiVersion,
+          apiVersion: apply.identity.apiVersion,
           fields: setOf(LAST_APPLIED_PATH),
         };
         const next = predictServerSide(
-          scene.manifest,
+          apply.manifest,
           { ...object.target, live: object.live, owners: [...migrated, standIn] },
           manager,
         );
@@ -79,6 +81,6 @@ async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refus
     );
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof ClusterError)) throw error;
-    return { kind: "refused", subject: describeIdentity(scene.identity), forFinding: false, reasons: [error.message] };
+    return { kind: "refused", subject: describeIdentity(apply.identity), forFinding: false, reasons: [error] };
   }
 }

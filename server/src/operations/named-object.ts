@@ -1,13 +1,12 @@
-import { targetOf } from "../check/analysis";
-import { FactFinder } from "../check/facts";
+import { FactFinder, targetOf } from "../check/facts";
 import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
 import type { JsonObject } from "../fields/json";
 import { splitApiVersion } from "../fields/kind-schema";
 import type { Owner } from "../fields/managed-fields";
 import { listOf, quoted } from "../fields/wording";
-import { describeIdentity, isUnaddressable, type Identity } from "../findings/identity";
+import { describeIdentity, identityOfRef, isUnaddressable, type Identity } from "../findings/identity";
 import type { ApplyTarget } from "../predict/prediction";
-import { identityOfRef, UsageError } from "./plan";
+import { UsageError } from "./errors";
 
 export interface LiveObject {
   readonly ref: ObjectRef;

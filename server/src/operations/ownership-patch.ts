@@ -12,13 +12,14 @@ import {
 } from "../fields/managed-fields";
 import { redact } from "../fields/secret";
 import { quoted } from "../fields/wording";
-import { describeIdentity } from "../findings/identity";
+import { describeIdentity, identityOfRef } from "../findings/identity";
 import { KUBECTL_CLIENT_SIDE } from "../managers/deployer";
 import { isClientSideEntry } from "../predict/last-applied";
 import { writtenFields } from "../predict/migration";
 import { sameButForStatus, sameOwners, withoutNoise } from "./effects";
+import { UsageError } from "./errors";
 import type { LiveObject } from "./named-object";
-import { hasStatus, identityOfRef, UsageError, type Plan } from "./plan";
+import { hasStatus, type Plan } from "./plan";
 
 /** A change of owners that leaves every value in place. */
 export interface Reassignment {

@@ -3,11 +3,9 @@ import type { ObjectRef } from "../cluster/reader";
 import { differences, type Difference } from "../fields/differences";
 import { dig, equal, stringifyJson, type JsonObject } from "../fields/json";
 import { recordedOwners } from "../fields/managed-fields";
-import { describeIdentity, type Identity } from "../findings/identity";
+import { describeIdentity, identityOfRef } from "../findings/identity";
+import type { Message } from "../findings/remedy";
 import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
-
-/** The user asked for something that cannot be done. The message names the cause and the remedy. */
-export class UsageError extends Error {}
 
 /** One object's write, previewed and ready to send. */
 export interface Plan {
@@ -34,12 +32,8 @@ export interface Refusal {
   readonly subject: string;
   /** Whether a conflict or an invalid object is the reason, rather than something that could not be found out. */
   readonly forFinding: boolean;
-  readonly reasons: readonly string[];
+  readonly reasons: readonly Message[];
   readonly checked?: Checked;
-}
-
-export function identityOfRef({ resource: { apiVersion, kind }, namespace, name }: ObjectRef): Identity {
-  return { apiVersion, kind, namespace, name };
 }
 
 export function subjectOf(plan: Plan | Refusal): string {

@@ -18,9 +18,10 @@ import { listOf, quoted } from "../fields/wording";
 import type { Identity } from "../findings/identity";
 import { KUBECTL } from "../managers/deployer";
 import { isClientSideEntry, lastApplied } from "../predict/last-applied";
+import { UsageError } from "./errors";
 import { noSuchManager, readLive, type LiveObject } from "./named-object";
 import { planReassignment, type Reassignment } from "./ownership-patch";
-import { UsageError, type Plan } from "./plan";
+import type { Plan } from "./plan";
 
 /** The manager lets go of the fields and their values stay. No placeholder takes its place. */
 export function planRelease(

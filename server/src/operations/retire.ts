@@ -4,9 +4,10 @@ import { quoted } from "../fields/wording";
 import type { Identity } from "../findings/identity";
 import { profileOf } from "../managers/catalog";
 import { KUBECTL } from "../managers/deployer";
+import { UsageError } from "./errors";
 import { noSuchManager, readLive } from "./named-object";
 import { planReassignment, transferOwnership } from "./ownership-patch";
-import { UsageError, type Plan } from "./plan";
+import type { Plan } from "./plan";
 
 /** A stale manager's entries go, and `heir`, if given, inherits their fields. Values stay. */
 export function planRetire(
@@ -26,7 +27,7 @@ export function planRetire(
     const [first] = leaving;
     if (!first)
       throw new UsageError(
-        `${quoted(manager)} has only its Apply entry, so there is nothing to unite. Name another heir.`,
+        `${quoted(manager)} has only its Apply entry, so there is nothing to unite. Pass a different manager to --into.`,
       );
     const stillActive =
       heir === manager || !profileOf(first).writesBack

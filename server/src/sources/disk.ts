@@ -1,5 +1,15 @@
-import { readdirSync, readFileSync, statSync, type Dirent, type Stats } from "node:fs";
-import { join, sep } from "node:path";
+import {
+  closeSync,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  statSync,
+  type Dirent,
+  type Stats,
+} from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
 import { decodeText } from "../manifest/decode";
 import { LIMITS, ReadError } from "../manifest/limits";
 import { Lines } from "../manifest/lines";
@@ -44,7 +54,7 @@ export function readSourceFile(path: string): SourceFile {
   try {
     if (statSync(path).size <= LIMITS.fileBytes) text = decodeText(readFileSync(path));
   } catch {
-    // See above.
+    // The text stays empty.
   }
   return { path, text, lines: new Lines(text) };
 }
@@ -90,4 +100,28 @@ export function filesBelow(root: string, purpose: "input" | "search" = "input"):
   };
   visit(root);
   return files;
+}
+
+/** A path as it is shown: relative to `cwd`, with forward slashes. */
+export function displayPath(file: string, cwd: string): string {
+  return file === "-" ? file : relative(cwd, file).split(sep).join("/") || ".";
+}
+
+export function ancestorsOf(file: string): string[] {
+  const folder = dirname(file);
+  return folder === file ? [] : [folder, ...ancestorsOf(folder)];
+}
+
+/** A file's text. Of one that is over the limit, only enough is read for the reader to refuse it. */
+export function readFileText(path: string): string {
+  const descriptor = openSync(path, "r");
+  try {
+    const most = 4 * LIMITS.fileBytes + 8;
+    if (fstatSync(descriptor).size <= most) return decodeText(readFileSync(descriptor));
+    const start = Buffer.alloc(most);
+    readSync(descriptor, start, 0, most, 0);
+    return decodeText(start);
+  } finally {
+    closeSync(descriptor);
+  }
 }

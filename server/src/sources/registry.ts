@@ -1,30 +1,92 @@
-import type { Input } from "../check/check";
-import { attempt, ClusterError } from "../cluster/failure";
-import type { ClusterReader } from "../cluster/reader";
-import { renderRelease } from "./helm/rendering";
-import type { Capabilities } from "./helm/template";
-import { renderOverlay } from "./kustomize/rendering";
-import type { Source, Tools } from "./source";
+import { resolve } from "node:path";
+import type { JsonObject } from "../fields/json";
+import type { ManifestFile } from "../manifest/manifest-file";
+import { FILES_FLAGS, fileSource, filesSource, type FilesFlags, type PartsOfSources } from "./files/files";
+import { HELM, type HelmFlags } from "./helm/helm";
+import { KUSTOMIZE, type KustomizeFlags } from "./kustomize/kustomize";
+import { SourceError, type Input, type Source } from "./source";
+import type { SourceFlag, SourceIndex, SourceKind, SourceSearch } from "./source-kind";
 
-export async function capabilitiesOf(reader: ClusterReader): Promise<Capabilities | undefined> {
-  const known = await attempt(Promise.all([reader.version(), reader.resources()]));
-  if (known instanceof ClusterError) return undefined;
-  const [kubeVersion, resources] = known;
-  return {
-    kubeVersion,
-    apiVersions: [...new Set(resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))],
-  };
+/** The kinds that a program renders. A file that belongs to none of them is a plain file. The first to claim it wins. */
+const KINDS: readonly SourceKind<SourceFlags>[] = [KUSTOMIZE, HELM];
+
+export type SourceFlags = FilesFlags & KustomizeFlags & HelmFlags & { readonly namespace?: string };
+
+/** The flags by which a command is given its source. */
+export const SOURCE_FLAGS: readonly SourceFlag[] = [...FILES_FLAGS, ...KINDS.flatMap(({ flags }) => flags)];
+
+/** The one source that a command line names. */
+export function sourceFromFlags(positionals: readonly string[], flags: SourceFlags, contextNamespace: string): Source {
+  const paths = [...(flags.filename ?? []), ...positionals];
+  const [source, ...others] = KINDS.flatMap((kind) => kind.fromFlags(flags, flags.namespace ?? contextNamespace) ?? []);
+  const kindFlags = KINDS.map(({ usage }) => usage.flag).join(" or ");
+  if (others.length > 0) throw new SourceError(`Give either ${kindFlags}, not both.`);
+  if (source && paths.length > 0)
+    throw new SourceError(`Files cannot be given together with ${kindFlags}. Check them separately.`);
+  if (source) return source;
+  if (paths.length === 0) {
+    const choices = KINDS.map(({ usage }) => `${usage.flag} ${usage.argument}`).join(" or ");
+    throw new SourceError(`No input was given. Name files or folders, - for standard input, ${choices}.`);
+  }
+  const finder = SourceFinder.open([process.cwd(), ...paths.map((path) => resolve(path))], []);
+  return filesSource(paths, flags.recursive === true, finder);
 }
 
-export function folderOf(source: Source): string {
-  return source.kind === "helm" ? source.chart : source.folder;
+/** A text that is already in memory, such as an editor's, as the input of a plain file. */
+export function inputOfText(path: string, manifest: ManifestFile): Input {
+  return { source: fileSource(path), path, manifest };
 }
 
-/** Renders an overlay, or a chart as it would be for this cluster. */
-export async function renderInput(source: Source, reader: ClusterReader, tools: Tools): Promise<Input> {
-  const rendering =
-    source.kind === "helm"
-      ? await renderRelease(source, await capabilitiesOf(reader), tools)
-      : await renderOverlay(source, tools);
-  return { path: folderOf(source), manifest: rendering.manifest, rendering };
+/** Finds the sources that a file is only a part of. It remembers what it has read from disk. */
+export class SourceFinder implements PartsOfSources {
+  private constructor(
+    private readonly roots: readonly string[],
+    private readonly settings: readonly JsonObject[],
+    private readonly indexes: readonly SourceIndex[],
+  ) {}
+
+  /** `settings` are the entries of the `sources` setting. Their paths count from each root. */
+  static open(roots: readonly string[], settings: readonly JsonObject[]): SourceFinder {
+    return new SourceFinder(
+      roots,
+      settings,
+      KINDS.map((kind) => kind.index(roots)),
+    );
+  }
+
+  afterChangeOnDisk(): SourceFinder {
+    const indexes = this.indexes.map((index) => index.afterChangeOnDisk());
+    return new SourceFinder(this.roots, this.settings, indexes);
+  }
+
+  /** This reads files, but runs no program and sends no request. */
+  isPart(file: string): boolean {
+    return this.indexHolding(file) !== undefined || this.stated(file, "").length > 0;
+  }
+
+  whyNotAlone(file: string): string | undefined {
+    return this.indexHolding(file)?.whyNotAlone(file, process.cwd());
+  }
+
+  markerIn(folder: string): string | undefined {
+    return this.indexes.map((index) => index.markerIn(folder)).find((marker) => marker !== undefined);
+  }
+
+  /** The sources that the file may be checked through. Those that the settings state come first. */
+  async sourcesOf(file: string, search: SourceSearch): Promise<readonly Source[]> {
+    const stated = this.stated(file, search.namespace);
+    return (await this.indexHolding(file)?.sourcesOf(file, stated, search)) ?? stated;
+  }
+
+  private indexHolding(file: string): SourceIndex | undefined {
+    return this.indexes.find((index) => index.holds(file));
+  }
+
+  private stated(file: string, namespace: string): Source[] {
+    return this.settings.flatMap((entry) =>
+      this.roots.flatMap((root) =>
+        this.indexes.flatMap((index) => index.fromSetting(entry, root, file, namespace) ?? []),
+      ),
+    );
+  }
 }

@@ -1,81 +1,105 @@
-import type { Json, Pointer } from "../fields/json";
-import type { ManifestObject } from "../manifest/document";
-import type { Lines } from "../manifest/lines";
+import type { ClusterReader } from "../cluster/reader";
+import type { JsonObject } from "../fields/json";
+import type { Owner } from "../fields/managed-fields";
+import type { Applier, ApplyOptions } from "../managers/applier";
 import type { ManifestFile } from "../manifest/manifest-file";
-import type { Span } from "../manifest/source-node";
+import type { ApplyTarget } from "../predict/prediction";
+import type { Rendering } from "./trace/rendering";
 
-/** Something that a program turns into manifests. All paths are absolute. */
-export type Source = Overlay | Release;
-
-export interface Overlay {
-  readonly kind: "kustomize";
-  readonly folder: string;
+/** What is deployed as one, such as some files, an overlay or a Helm release. All its paths are absolute. */
+export interface Source {
+  /** Equal for two sources that give the same objects. */
+  readonly id: string;
+  /** Equal for two sources that stand for the same deploy, such as one release with two choices of values files. */
+  readonly deployId: string;
+  /** What to call one of its kind in a message, such as "overlay". */
+  readonly noun: string;
+  /** The folder or file that holds it. A new file in there may change its objects. */
+  readonly path: string;
+  readonly deployer: DeployerRules;
+  readonly writePolicy: WritePolicy;
+  /** Its name for a person who works in `cwd`. */
+  label(cwd: string): string;
+  /** Whether a check of many files takes this source from that file, where several of its files could each suggest one. */
+  isRepresentedBy(file: string): boolean;
+  /** Reads or renders its objects as they would be for this cluster. Rejects with a SourceError. */
+  build(cluster: ClusterReader, tools: Tools): Promise<Build>;
 }
 
-export interface Release {
-  readonly kind: "helm";
-  readonly chart: string;
-  readonly release: string;
-  readonly namespace: string;
-  readonly values: readonly string[];
+export interface Build {
+  readonly inputs: readonly Input[];
+  /** Every file that was read for it. */
+  readonly files: readonly string[];
+  readonly skipped: readonly SkippedFile[];
 }
 
-/** The user's own programs; without a path, they are looked for on the PATH. */
+/** One text of manifests from a source: a file as the user wrote it, or the output of a program. */
+export interface Input {
+  readonly source: Source;
+  /** An absolute path, or `-` for standard input. */
+  readonly path: string;
+  readonly manifest: ManifestFile;
+  /** Set where a program made the text. It leads from a field back to the line to edit. */
+  readonly rendering?: Rendering;
+}
+
+export interface SkippedFile {
+  readonly path: string;
+  /** The rest of a sentence whose subject is the file, such as "is empty". */
+  readonly because: string;
+}
+
+/** As whom and in which mode a deployer sends an object, and what it does around the apply. */
+export interface DeployerRules {
+  /** Whether it refuses an object that names another namespace than the one that was asked for. */
+  readonly refusesOtherNamespace: boolean;
+  /** The applier when the cluster cannot be asked. `named` is the manager that the user chose, if any. */
+  assumedApplier(named: string | undefined, options: ApplyOptions): Applier;
+  prepare(manifest: JsonObject, target: ApplyTarget, named: string | undefined, options: ApplyOptions): PreparedApply;
+}
+
+export interface PreparedApply {
+  readonly applier: Applier;
+  /** The manifest with the labels and annotations that the deployer adds. */
+  readonly manifest: JsonObject;
+  /** The entries that the deployer merges into its own before it applies, so that they cannot conflict. */
+  readonly absorbed: readonly Owner[];
+}
+
+/** Whether Fieldwise may write a source's objects. Every source has to say so. */
+export type WritePolicy = { readonly kind: "allowed" } | DeployerOnly;
+
+export interface DeployerOnly {
+  readonly kind: "deployer-only";
+  /** A sentence that says why Fieldwise does not apply it. */
+  readonly reason: string;
+  /** The title of a button that shows the command. */
+  readonly buttonTitle: string;
+  /** The deployer's own command, as its words. */
+  command(scope: CommandScope): string[];
+}
+
+/** Where a suggested command will be run, and which cluster it must reach from there. */
+export interface CommandScope {
+  readonly cwd: string;
+  readonly kubeconfig?: string;
+  /** Several kubeconfigs to merge, in the form that only the KUBECONFIG variable takes. */
+  readonly kubeconfigList?: string;
+  readonly context?: string;
+}
+
+/** The user's own programs. */
 export interface Tools {
-  readonly kustomize?: string;
-  readonly helm?: string;
+  /** Paths by the name of the program. One that has none here is looked for on the PATH. */
+  readonly paths: Readonly<Record<string, string | undefined>>;
   readonly env: NodeJS.ProcessEnv;
 }
 
-/** A stretch of one of the user's files. */
-export interface Place {
-  readonly file: string;
-  readonly lines: Lines;
-  readonly span: Span;
-  /** What stands there, such as "the patch". */
-  readonly role: string;
-}
-
-export interface Trace {
-  readonly place: Place;
-  /** False where the place is only the nearest that could be confirmed. */
-  readonly confirmed: boolean;
-  readonly related: readonly Place[];
-}
-
-export interface RenderedField {
-  readonly object: ManifestObject;
-  readonly pointer: Pointer;
-}
-
-/** A field whose rendered value cannot be trusted to be the one that will be deployed. */
-export interface Uncertainty {
-  readonly pointer: Pointer;
-  readonly why: string;
-}
-
-export interface FileEdit {
-  readonly file: string;
-  readonly before: string;
-  readonly after: string;
-}
-
-/** The output of one render. Tracing runs the program again, so it is done only on request. */
-export interface Rendering {
-  readonly source: Source;
-  readonly manifest: ManifestFile;
-  /** The user's files that went into it. */
-  readonly files: readonly string[];
-  uncertainties(object: ManifestObject): readonly Uncertainty[];
-  /** The line to edit in order to change a field. Of several that feed it, the one that differs from `live`. */
-  trace(field: RenderedField, live: Json | undefined): Promise<Trace>;
-  /** The nearest place to a field in the file that its object comes from. */
-  origin(field: RenderedField): Promise<Place>;
-  /** The rendered fields that a place in a source file feeds. */
-  fieldsAt(file: string, offset: number): Promise<RenderedField[]>;
-  /** An edit that removes the field or gives it the live value and, as a trial render shows, changes nothing else. */
-  edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | undefined>;
-}
-
-/** A program is missing or failed. The message carries its own words. */
+/** A source cannot be found, read or rendered. The message names the cause and the remedy. */
 export class SourceError extends Error {}
+
+/** The build of a source whose objects all come from one render. */
+export function buildOfRendering(source: Source, rendering: Rendering): Build {
+  const input = { source, path: source.path, manifest: rendering.manifest, rendering };
+  return { inputs: [input], files: rendering.files, skipped: [] };
+}

@@ -12,7 +12,7 @@ function fixesOf(text: string, setting: Setting) {
   const analysis = analysisOf(text, setting);
   const fixes = textFixes(analysis, analysis.findings[0]);
   const texts = Object.fromEntries(
-    fixes.map(({ kind, fixed }) => [kind, fixed.question.object.document.text.replace(HEAD, "")]),
+    fixes.map(({ kind, fixed }) => [kind, fixed.request.object.document.text.replace(HEAD, "")]),
   );
   return { analysis, texts, preferred: fixes.filter(({ preferred }) => preferred).map(({ kind }) => kind) };
 }
@@ -143,7 +143,7 @@ test("one fix mends all conflicts with one manager, and no others", () => {
     "a",
     "remove",
   )!;
-  expect(fixed.question.object.value.spec).toEqual({ revisionHistoryLimit: 2 });
+  expect(fixed.request.object.value.spec).toEqual({ revisionHistoryLimit: 2 });
 });
 
 test("every offered fix parses, clears its finding, and changes no other field, comment or line ending", () => {
@@ -159,7 +159,7 @@ test("every offered fix parses, clears its finding, and changes no other field, 
       offered.findings++;
       for (const { kind, fixed } of textFixes(analysis, found)) {
         offered[kind]++;
-        const after = fixed.question.object.document.text;
+        const after = fixed.request.object.document.text;
         const wanted =
           kind === "remove"
             ? withoutField(file as any, found.pointer)

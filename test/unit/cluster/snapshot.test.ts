@@ -4,6 +4,7 @@ import { afterAll, expect, test } from "vitest";
 import { checkItems, itemsOf } from "../../../server/src/check/check";
 import { openSnapshot } from "../../../server/src/cluster/snapshot";
 import { readManifest } from "../../../server/src/manifest/manifest-file";
+import { inputOfText } from "../../../server/src/sources/registry";
 import { partial } from "../../support/in-memory";
 import { temporaryFolder, writeFiles } from "../../support/process";
 import { briefly } from "../../support/sandbox";
@@ -23,7 +24,7 @@ test.each([
   ["reformatted", JSON.stringify(JSON.parse(VERSION_1), null, 2).replaceAll("\n", "\r\n")],
   ["as PowerShell redirects it", Buffer.from(`\ufeff${VERSION_1}`, "utf16le")],
 ])("format version 1 opens %s", async (_name, content) => {
-  const items = itemsOf([{ path: "-", manifest: readManifest(JSON.stringify(partial({ replicas: 2 }))) }]);
+  const items = itemsOf([inputOfText("-", readManifest(JSON.stringify(partial({ replicas: 2 }))))]);
   const [{ analysis }] = await checkItems(open(content), items, { flags: {}, settings: {}, mode: "auto" });
   expect(analysis!.findings.map(briefly)).toEqual(["conflict .spec.replicas kube-controller-manager"]);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { fullMessage } from "../../../server/src/findings/command-line";
 import { analysisOf, customSchema, history, partial, withContainer } from "../../support/in-memory";
 
 const limits = (cpu: unknown) => withContainer({ resources: { limits: { cpu } } });
@@ -65,9 +66,9 @@ test.each([
     /must be a string, but reads as a number, 1\.5\. Put it in quotes/,
   ],
 ])("a message names %s", (_name, owner, live, file, message) => {
-  expect(analysisOf(file, { live: history([[owner, live]]) }).findings.map((found) => found.message)).toEqual([
-    expect.stringMatching(message),
-  ]);
+  expect(
+    analysisOf(file, { live: history([[owner, live]]) }).findings.map((found) => fullMessage(found, { cwd: "." })),
+  ).toEqual([expect.stringMatching(message)]);
 });
 
 test("a message explains stringData without showing it", () => {

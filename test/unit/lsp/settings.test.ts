@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { isProtected, readSettings } from "../../../server/src/lsp/settings";
+import { isProtected, readSettings } from "../../../server/src/workspace/settings";
 
 const { contributes, capabilities } = JSON.parse(readFileSync("package.json", "utf8"));
 const declared: [string, any][] = Object.entries(contributes.configuration.properties);

@@ -1,7 +1,6 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import { arrayAt, stringAt } from "../../fields/json";
-import { filesBelow, isFile, isInside, readSourceFile, regionsOf } from "../disk";
-import { ancestorsOf } from "../kustomize/kustomization";
+import { ancestorsOf, filesBelow, isFile, isInside, readSourceFile, regionsOf } from "../disk";
 
 export function isChart(folder: string): boolean {
   return isFile(join(folder, "Chart.yaml"));
@@ -36,7 +35,10 @@ export function extraValuesFiles(chart: string): string[] {
 /** The file behind a `# Source: shop/charts/db/templates/x.yaml` comment, in which charts go by name or alias. */
 export function templatePath(chart: string, source: string): string | undefined {
   const [, ...parts] = source.split("/");
-  if (parts[0] !== "charts") return [join(chart, ...parts)].find(isFile);
+  if (parts[0] !== "charts") {
+    const path = join(chart, ...parts);
+    return isFile(path) ? path : undefined;
+  }
   const dependencies = arrayAt(regionsOf(readSourceFile(join(chart, "Chart.yaml")))[0]?.root.value, "dependencies");
   const name =
     stringAt(

@@ -6,11 +6,10 @@ import { differences, type Difference } from "../../fields/differences";
 import { stringAt, type JsonObject } from "../../fields/json";
 import { isSecretKind } from "../../fields/secret";
 import type { ManifestObject } from "../../manifest/document";
-import { capabilitiesOf } from "../registry";
-import { SourceError, type Release, type Tools } from "../source";
+import { SourceError, type Tools } from "../source";
 import { objectsOf } from "../trace/prober";
 import { chartName, extraValuesFiles } from "./chart";
-import { helmTemplate } from "./template";
+import { capabilitiesOf, helmTemplate, type Release } from "./template";
 
 const MAX_TRIALS = 24;
 const MAX_KINDS = 4;
@@ -36,7 +35,7 @@ export async function findReleases(
   // A chart with required values renders only with some of the files.
   let sample: ManifestObject[] | SourceError = [];
   for (const values of valuesChoices) {
-    sample = await render({ kind: "helm", chart, release: "release-name", namespace, values });
+    sample = await render({ chart, release: "release-name", namespace, values });
     if (!(sample instanceof SourceError)) break;
   }
   if (sample instanceof SourceError) throw sample;
@@ -67,7 +66,7 @@ export async function findReleases(
     .slice(0, MAX_TRIALS)
     .map(async ({ key, values }) => {
       const [release = "", releaseNamespace = ""] = key.split("/");
-      const source: Release = { kind: "helm", chart, release, namespace: releaseNamespace, values };
+      const source: Release = { chart, release, namespace: releaseNamespace, values };
       const objects = await render(source);
       const misfits = (objects instanceof SourceError ? [] : objects).flatMap(({ kind, value }) => {
         const live = installed.find(
@@ -86,7 +85,7 @@ export async function findReleases(
     .map(({ source }) => source);
 }
 
-/** From 0 to 1. A hotfix leaves a value near the deployed one, so a near miss counts for less. */
+/** How much a difference counts, from 0 to 1. A hotfix usually changes a value only a little, so a near miss counts for less. */
 function weightOf({ left, right }: Difference): number {
   if (left === undefined) return 0;
   if (typeof left !== "string" || typeof right !== "string" || left.length + right.length > 1000) return 1;

@@ -5,42 +5,38 @@ import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import type { SourceNode } from "../../manifest/source-node";
 import { filesBelow, isFile, readSourceFile, regionsOf, type SourceFile } from "../disk";
-import {
-  SourceError,
-  type FileEdit,
-  type Place,
-  type Release,
-  type RenderedField,
-  type Rendering,
-  type Tools,
-  type Trace,
-  type Uncertainty,
-} from "../source";
+import { SourceError, type Tools } from "../source";
 import {
   couldFeed,
   differsFrom,
   namesKey,
   objectsOf,
-  placeOfFeeder,
+  placeOfConfirmedSite,
   Prober,
   ranked,
   rewriteTowards,
   siteOfField,
-  type Feeder,
+  type ConfirmedSite,
 } from "../trace/prober";
+import type { FileEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
 import { inScratchCopy } from "../trace/scratch-copy";
-import { placeOfSite, sitesIn, wholeLine, type Site } from "../trace/site";
+import { placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import { isChart, templatePath } from "./chart";
-import { helmTemplate, type Capabilities } from "./template";
+import { helmTemplate, type Capabilities, type Release } from "./template";
 import { linesAlong, markLines } from "./template-marks";
 
-const TEMPLATE = "the template";
+const ROLES = {
+  template: { label: "the template" },
+  chart: { label: "the chart" },
+  values: { label: "the values file" },
+  defaults: { label: "the chart's defaults" },
+} as const satisfies Record<string, SiteRole>;
 const UNSTABLE =
   "This value differs from one render of the chart to the next, so what an upgrade sends cannot be known. Set it in the values to get a prediction.";
 const LOOKS_UP =
   "This template calls lookup, which finds nothing outside a real upgrade, so the upgrade may send other values than were checked.";
 
-/** Two renders in one second agree on the time, and all on the revision, so the second render gets others. */
+/** The template with another time and revision, so that a second render reveals the fields that depend on them. */
 function atAnotherMoment(template: string): string {
   return template.replace(/\{\{.*?\}\}/gs, (action) =>
     action.replace(/"(?:[^"\\]|\\.)*"|(?<![\w.$])now\b|(?:\$\w*)?\.Release\.Revision\b/g, (word) =>
@@ -90,7 +86,7 @@ class ReleaseRendering implements Rendering {
   private readonly marked = new Map<SourceFile, Promise<readonly ManifestObject[] | undefined>>();
 
   constructor(
-    readonly source: Release,
+    private readonly source: Release,
     readonly manifest: ManifestFile,
     readonly files: readonly string[],
     private readonly templates: readonly SourceFile[],
@@ -101,11 +97,11 @@ class ReleaseRendering implements Rendering {
     const defaults = files
       .filter((file) => basename(file) === "values.yaml" && isChart(dirname(file)))
       .sort((a, b) => a.length - b.length);
-    const sitesOf = (file: string, role: string): Site[] =>
+    const sitesOf = (file: string, role: SiteRole): Site[] =>
       regionsOf(readSourceFile(file)).flatMap((region) => sitesIn(region, role));
     this.sites = [
-      ...source.values.toReversed().flatMap((file) => sitesOf(file, "the values file")),
-      ...defaults.flatMap((file) => sitesOf(file, "the chart's defaults")),
+      ...source.values.toReversed().flatMap((file) => sitesOf(file, ROLES.values)),
+      ...defaults.flatMap((file) => sitesOf(file, ROLES.defaults)),
     ];
   }
 
@@ -117,19 +113,25 @@ class ReleaseRendering implements Rendering {
 
   async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {
     const template = await this.inTemplate(field);
-    const feeder = await this.feederOf(field, live, template.text);
-    if (!feeder) return { place: template.place, confirmed: template.exact, related: [] };
-    const keys = feeder.site.within?.pointer ?? [];
+    const confirmed = await this.siteFeeding(field, live, template.text);
+    if (!confirmed) return { place: template.place, confirmed: template.exact, related: [] };
+    const keys = confirmed.site.within?.pointer ?? [];
     // A parent chart sets a subchart's value under the subchart's name.
     const setsTheSame = ({ within, file }: Site): boolean =>
-      file !== feeder.site.file &&
+      file !== confirmed.site.file &&
       [keys, keys.slice(1)].some(
         (pointer, i) =>
           equal([...pointer], [...(within?.pointer ?? [])]) &&
           (i === 0) === !file.path.startsWith(join(this.source.chart, "charts")),
       );
-    const others = this.sites.filter(setsTheSame).map((site) => placeOfFeeder({ ...feeder, site }, field.pointer));
-    return { place: placeOfFeeder(feeder, field.pointer), confirmed: true, related: [...others, template.place] };
+    const others = this.sites
+      .filter(setsTheSame)
+      .map((site) => placeOfConfirmedSite({ ...confirmed, site }, field.pointer));
+    return {
+      place: placeOfConfirmedSite(confirmed, field.pointer),
+      confirmed: true,
+      related: [...others, template.place],
+    };
   }
 
   async origin(field: RenderedField): Promise<Place> {
@@ -155,11 +157,11 @@ class ReleaseRendering implements Rendering {
 
   async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | undefined> {
     const template = await this.inTemplate(field);
-    const feeder = await this.feederOf(field, live, template.text);
+    const confirmed = await this.siteFeeding(field, live, template.text);
     const value = how === "remove" ? undefined : live;
     const rendered = dig(field.object.value, ...field.pointer);
     const attempts: [SourceFile, string | undefined][] = [];
-    const site = feeder ? siteOfField(feeder, field.pointer) : template.exact ? literalSite(template) : undefined;
+    const site = confirmed ? siteOfField(confirmed, field.pointer) : template.exact ? literalSite(template) : undefined;
     if (site)
       attempts.push([site.file, value === undefined ? site.rewrite(undefined) : rewriteTowards(site, rendered, value)]);
     if (value === undefined && template.exact) {
@@ -178,8 +180,12 @@ class ReleaseRendering implements Rendering {
     return this.unstable.get(object)?.some((unstable) => isWithin(pointer, unstable)) ?? false;
   }
 
-  private feederOf(field: RenderedField, live: Json | undefined, templateLine: string): Promise<Feeder | undefined> {
-    return this.prober.feederOf(field, live, (leaf) => {
+  private siteFeeding(
+    field: RenderedField,
+    live: Json | undefined,
+    templateLine: string,
+  ): Promise<ConfirmedSite | undefined> {
+    return this.prober.siteFeeding(field, live, (leaf) => {
       const rendered = dig(field.object.value, ...leaf);
       const isMentioned = ({ key }: Site): boolean => templateLine.includes(`.${key}`);
       const plausible = this.sites.filter((site) => couldFeed(site, rendered));
@@ -219,7 +225,7 @@ class ReleaseRendering implements Rendering {
     const exact = lines[pointer.length] !== undefined;
     return {
       file,
-      place: placeOfSite({ file, span, role: template ? TEMPLATE : "the chart" }),
+      place: placeOfSite({ file, span, role: template ? ROLES.template : ROLES.chart }),
       exact,
       text: file.text.slice(span.start, span.end),
     };
@@ -238,6 +244,6 @@ interface TemplateLine {
 function literalSite({ file, place: { span }, text }: TemplateLine): Site | undefined {
   const sites = text.includes("{{")
     ? []
-    : regionsOf(file, span.start, span.end).flatMap((region) => sitesIn(region, TEMPLATE));
+    : regionsOf(file, span.start, span.end).flatMap((region) => sitesIn(region, ROLES.template));
   return sites.length === 1 ? sites[0] : undefined;
 }

@@ -1,8 +1,18 @@
+import { attempt, ClusterError } from "../../cluster/failure";
+import type { ClusterReader } from "../../cluster/reader";
 import { dig, isObject, stringAt, withValue } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import { runProgram } from "../program";
-import type { Release, Tools } from "../source";
+import type { Tools } from "../source";
+
+/** One release of a chart. The paths are absolute, and a later values file wins. */
+export interface Release {
+  readonly chart: string;
+  readonly release: string;
+  readonly namespace: string;
+  readonly values: readonly string[];
+}
 
 /** What templates see as `.Capabilities`; helm's built-in guess stands in where the cluster cannot be asked. */
 export interface Capabilities {
@@ -10,11 +20,21 @@ export interface Capabilities {
   readonly apiVersions: readonly string[];
 }
 
+export async function capabilitiesOf(reader: ClusterReader): Promise<Capabilities | undefined> {
+  const known = await attempt(Promise.all([reader.version(), reader.resources()]));
+  if (known instanceof ClusterError) return undefined;
+  const [kubeVersion, resources] = known;
+  return {
+    kubeVersion,
+    apiVersions: [...new Set(resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))],
+  };
+}
+
 /** The objects that `helm upgrade` would send: no hooks, in the release's namespace, with Helm's own marks. */
 export async function helmTemplate(
   source: Release,
   capabilities: Capabilities | undefined,
-  { helm, env }: Tools,
+  { paths: { helm }, env }: Tools,
 ): Promise<ManifestFile> {
   const args = [
     "template",
@@ -49,21 +69,4 @@ function asUpgraded(object: ManifestObject, { release, namespace }: Release): Ma
   }
   if (!stringAt(value, "metadata", "namespace")) value = withValue(value, ["metadata", "namespace"], namespace);
   return { ...object, value };
-}
-
-export function upgradeArguments(
-  { release, chart, namespace, values }: Release,
-  display: (path: string) => string,
-): string[] {
-  // Without ./ helm could take the path for a chart in a repository.
-  const path = display(chart).replace(/^(?![./])/, "./");
-  return [
-    "helm",
-    "upgrade",
-    release,
-    path,
-    "--namespace",
-    namespace,
-    ...values.flatMap((file) => ["--values", display(file)]),
-  ];
 }

@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { arrayAt, dig, stringAt, stringsAt, type Json } from "../../fields/json";
 import { isFile, readSourceFile, regionsOf, statOf, type Region, type SourceFile } from "../disk";
 import { leafPointers } from "../trace/site";
@@ -74,9 +74,4 @@ export function filesOf(layers: readonly Kustomization[]): string[] {
 
 export function isComponent({ region }: Kustomization): boolean {
   return dig(region?.root.value, "kind") === "Component";
-}
-
-export function ancestorsOf(file: string): string[] {
-  const folder = dirname(file);
-  return folder === file ? [] : [folder, ...ancestorsOf(folder)];
 }

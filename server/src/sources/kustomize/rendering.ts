@@ -4,34 +4,25 @@ import type { ManifestObject } from "../../manifest/document";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import { regionsOf, type Region } from "../disk";
 import { MissingProgram, runProgram } from "../program";
-import {
-  SourceError,
-  type FileEdit,
-  type Overlay,
-  type Place,
-  type RenderedField,
-  type Rendering,
-  type Tools,
-  type Trace,
-  type Uncertainty,
-} from "../source";
+import { SourceError, type Tools } from "../source";
 import {
   couldFeed,
   differsFrom,
   namesKey,
-  placeOfFeeder,
+  placeOfConfirmedSite,
   Prober,
   ranked,
   rewriteTowards,
   siteOfField,
-  type Feeder,
+  type ConfirmedSite,
 } from "../trace/prober";
+import type { FileEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
 import { inScratchCopy } from "../trace/scratch-copy";
 import { counterpart, placeOfSite, spanIn, wholeLine, type Site } from "../trace/site";
 import { filesOf, layersOf, type Kustomization } from "./kustomization";
-import { BASE, generatorEntry, sitesOfLayer } from "./sites";
+import { generatorEntry, ROLES, sitesOfLayer } from "./sites";
 
-async function build(folder: string, { kustomize, env }: Tools): Promise<ManifestFile> {
+async function build(folder: string, { paths: { kustomize }, env }: Tools): Promise<ManifestFile> {
   const what = "build the overlay";
   const output = await runProgram(kustomize ?? "kustomize", ["build", folder], env, what).catch((error: unknown) => {
     if (!(error instanceof MissingProgram) || kustomize !== undefined) throw error;
@@ -46,12 +37,12 @@ async function build(folder: string, { kustomize, env }: Tools): Promise<Manifes
   return readManifest(output);
 }
 
-export async function renderOverlay(source: Overlay, tools: Tools): Promise<Rendering> {
-  const [top, ...below] = layersOf(source.folder);
-  if (!top) throw new SourceError(`${source.folder} holds no kustomization.yaml. Name the folder of an overlay.`);
+export async function renderOverlay(folder: string, tools: Tools): Promise<Rendering> {
+  const [top, ...below] = layersOf(folder);
+  if (!top) throw new SourceError(`${folder} holds no kustomization.yaml. Name the folder of an overlay.`);
   const layers = [top, ...below] as const;
   const sites = layers.flatMap(sitesOfLayer);
-  return new OverlayRendering(source, await build(source.folder, tools), layers, sites, tools);
+  return new OverlayRendering(folder, await build(folder, tools), layers, sites, tools);
 }
 
 class OverlayRendering implements Rendering {
@@ -60,7 +51,7 @@ class OverlayRendering implements Rendering {
   private annotated: Promise<readonly ManifestObject[] | undefined> | undefined;
 
   constructor(
-    readonly source: Overlay,
+    private readonly folder: string,
     readonly manifest: ManifestFile,
     private readonly layers: readonly [Kustomization, ...Kustomization[]],
     private readonly sites: readonly Site[],
@@ -68,7 +59,7 @@ class OverlayRendering implements Rendering {
   ) {
     this.files = filesOf(layers);
     this.prober = new Prober(manifest, (changed) =>
-      inScratchCopy(this.files, changed, (copyOf) => build(copyOf(source.folder), tools)),
+      inScratchCopy(this.files, changed, (copyOf) => build(copyOf(folder), tools)),
     );
   }
 
@@ -77,16 +68,16 @@ class OverlayRendering implements Rendering {
   }
 
   async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {
-    const feeder = await this.feederOf(field, live);
-    if (!feeder)
+    const confirmed = await this.siteFeeding(field, live);
+    if (!confirmed)
       return {
         place: await this.origin({ ...field, pointer: field.pointer.slice(0, -1) }),
         confirmed: false,
         related: [],
       };
-    const place = placeOfFeeder(feeder, field.pointer);
-    const others = (await this.overridden(field, feeder)).map((site) =>
-      placeOfFeeder({ ...feeder, site }, field.pointer),
+    const place = placeOfConfirmedSite(confirmed, field.pointer);
+    const others = (await this.overridden(field, confirmed)).map((site) =>
+      placeOfConfirmedSite({ ...confirmed, site }, field.pointer),
     );
     return {
       place,
@@ -98,9 +89,9 @@ class OverlayRendering implements Rendering {
   async origin({ object, pointer }: RenderedField): Promise<Place> {
     const { region, generator } = (await this.originOf(object)) ?? {};
     const [{ file }] = this.layers;
-    if (!region) return placeOfSite({ file, span: wholeLine(file, 1), role: "the kustomization" });
+    if (!region) return placeOfSite({ file, span: wholeLine(file, 1), role: ROLES.kustomization });
     const span = spanIn(region, generator ?? counterpart(region.root.value, object.value, pointer));
-    return placeOfSite({ file: region.file, span, role: generator ? "the generator" : BASE });
+    return placeOfSite({ file: region.file, span, role: generator ? ROLES.generator : ROLES.base });
   }
 
   fieldsAt(file: string, offset: number): Promise<RenderedField[]> {
@@ -108,9 +99,9 @@ class OverlayRendering implements Rendering {
   }
 
   async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | undefined> {
-    const feeder = await this.feederOf(field, live);
-    if (!feeder) return undefined;
-    const site = siteOfField(feeder, field.pointer);
+    const confirmed = await this.siteFeeding(field, live);
+    if (!confirmed) return undefined;
+    const site = siteOfField(confirmed, field.pointer);
     const value = how === "remove" ? undefined : live;
     const text =
       value === undefined
@@ -119,12 +110,12 @@ class OverlayRendering implements Rendering {
     return this.prober.verifiedEdit(field, value, [[site.file, text]]);
   }
 
-  private feederOf(field: RenderedField, live: Json | undefined): Promise<Feeder | undefined> {
+  private siteFeeding(field: RenderedField, live: Json | undefined): Promise<ConfirmedSite | undefined> {
     const { value, kind } = field.object;
     const name = stringAt(value, "metadata", "name") ?? "";
     const isForThisObject = ({ objectName, within }: Site): boolean =>
       name.includes(objectName ?? "") && (dig(within?.region.root.value, "kind") ?? kind) === kind;
-    return this.prober.feederOf(field, live, (leaf) => {
+    return this.prober.siteFeeding(field, live, (leaf) => {
       const rendered = dig(value, ...leaf);
       const plausible = this.sites.filter(
         (site) => couldFeed(site, rendered) && (namesKey(leaf)(site) || equal(site.value, rendered)),
@@ -144,14 +135,14 @@ class OverlayRendering implements Rendering {
   }
 
   /** The other places that set the same field of the same object. */
-  private async overridden({ object }: RenderedField, { leaf }: Feeder): Promise<Site[]> {
+  private async overridden({ object }: RenderedField, { leaf }: ConfirmedSite): Promise<Site[]> {
     const base = (await this.originOf(object))?.region;
     const names = [base?.root.value, object.value].map((value) => stringAt(value, "metadata", "name"));
     return this.sites.filter((site) => {
-      if (site.role === "the replicas entry") return namesKey(leaf)(site) && names.includes(site.objectName);
+      if (site.role === ROLES.replicasEntry) return namesKey(leaf)(site) && names.includes(site.objectName);
       const region = site.within?.region;
       const isSameObject =
-        site.role === BASE
+        site.role === ROLES.base
           ? region === base
           : names.includes(site.objectName) && dig(region?.root.value, "kind") === object.kind;
       return isSameObject && this.mirrors(site, object, leaf);
@@ -173,7 +164,7 @@ class OverlayRendering implements Rendering {
         "config.kubernetes.io/origin",
       ) ?? "";
     const origin = regionsOf({ ...file, text: note })[0]?.root.value;
-    const path = resolve(this.source.folder, stringAt(origin, "path") ?? stringAt(origin, "configuredIn") ?? ".");
+    const path = resolve(this.folder, stringAt(origin, "path") ?? stringAt(origin, "configuredIn") ?? ".");
     const name = stringAt(object.value, "metadata", "name") ?? "";
     const declaring = this.layers.find((layer) => layer.file.path === path)?.region;
     if (declaring) return { region: declaring, generator: generatorEntry(declaring, object.kind, name) ?? [] };

@@ -2,12 +2,18 @@ import { basename, resolve } from "node:path";
 import { arrayAt, dig, stringAt, stringsAt, type Pointer } from "../../fields/json";
 import { nearestNode } from "../../manifest/source-node";
 import { readSourceFile, regionsOf, type Region } from "../disk";
-import { leafPointers, rewriteIn, siteAt, sitesIn, wholeLine, type Site } from "../trace/site";
+import { leafPointers, rewriteIn, siteAt, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import type { Kustomization } from "./kustomization";
 
-export const BASE = "the base";
-const PATCH = "the patch";
-const GENERATOR = "the generator";
+export const ROLES = {
+  base: { label: "the base" },
+  patch: { label: "the patch" },
+  generator: { label: "the generator" },
+  kustomization: { label: "the kustomization" },
+  imagesEntry: { label: "the images entry" },
+  replicasEntry: { label: "the replicas entry" },
+} as const satisfies Record<string, SiteRole>;
+
 const GENERATORS = ["configMapGenerator", "secretGenerator"];
 
 /** Every value in one layer that may end up in the output, the last writer first. */
@@ -16,7 +22,7 @@ export function sitesOfLayer(layer: Kustomization): Site[] {
   return [
     ...(layer.region ? [...ownSites(layer.region), ...generatorFileSites(layer, layer.region)] : []),
     ...inFiles(layer.patches.toReversed()).flatMap(patchSites),
-    ...inFiles(layer.resources).flatMap((region) => sitesIn(region, BASE)),
+    ...inFiles(layer.resources).flatMap((region) => sitesIn(region, ROLES.base)),
   ];
 }
 
@@ -24,21 +30,19 @@ function ownSites(region: Region): Site[] {
   const value = region.root.value;
   const sites = leafPointers(region.root).flatMap((pointer): Site[] => {
     const [section = "", index = 0] = pointer;
-    const site = { ...siteAt(region, pointer, "the kustomization"), within: undefined, objectName: undefined };
+    const site = { ...siteAt(region, pointer, ROLES.kustomization), within: undefined, objectName: undefined };
     const objectName = stringAt(value, section, index, "name");
-    if (section === "images") return site.key === "name" ? [] : [{ ...site, key: "image", role: "the images entry" }];
+    if (section === "images") return site.key === "name" ? [] : [{ ...site, key: "image", role: ROLES.imagesEntry }];
     if (section === "replicas") {
       const rewrite: Site["rewrite"] = (count) =>
         rewriteIn(region, count === undefined ? [section, index] : pointer, count);
-      return site.key === "count"
-        ? [{ ...site, key: "replicas", role: "the replicas entry", objectName, rewrite }]
-        : [];
+      return site.key === "count" ? [{ ...site, key: "replicas", role: ROLES.replicasEntry, objectName, rewrite }] : [];
     }
-    if (site.key === "literals") return [{ ...assignment(site), role: GENERATOR, objectName }];
+    if (site.key === "literals") return [{ ...assignment(site), role: ROLES.generator, objectName }];
     return site.key === "patch" || site.key === "patchesStrategicMerge" ? inlinePatchSites(region, pointer) : [site];
   });
   // Within a layer, patches apply in order, and the images and replicas entries after them.
-  const isEntry = ({ role }: Site): boolean => role.endsWith("entry");
+  const isEntry = ({ role }: Site): boolean => role === ROLES.imagesEntry || role === ROLES.replicasEntry;
   return [...sites.filter(isEntry), ...sites.filter((site) => !isEntry(site)).toReversed()];
 }
 
@@ -64,13 +68,13 @@ function inlinePatchSites(region: Region, pointer: Pointer): Site[] {
 
 function patchSites(region: Region): Site[] {
   const operations = region.root.value;
-  if (!Array.isArray(operations)) return sitesIn(region, PATCH);
+  if (!Array.isArray(operations)) return sitesIn(region, ROLES.patch);
   // In a JSON patch, the path names the field that `value` sets.
   return leafPointers(region.root)
     .filter((pointer) => pointer[1] === "value")
     .toReversed()
     .map((pointer) => {
-      const site = siteAt(region, pointer, PATCH);
+      const site = siteAt(region, pointer, ROLES.patch);
       const [index = 0] = pointer;
       const segments = (stringAt(operations, index, "path") ?? "")
         .split("/")
@@ -88,7 +92,7 @@ function patchSites(region: Region): Site[] {
 
 function generatorFileSites({ folder }: Kustomization, region: Region): Site[] {
   return GENERATORS.flatMap((section) => arrayAt(region.root.value, section)).flatMap((generator) => {
-    const common = { role: GENERATOR, objectName: stringAt(generator, "name") };
+    const common = { role: ROLES.generator, objectName: stringAt(generator, "name") };
     const variables = [...stringsAt(generator, "envs"), ...stringsAt([dig(generator, "env") ?? null])].flatMap(
       (path) => {
         const file = readSourceFile(resolve(folder, path));

@@ -14,7 +14,8 @@ import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { pointerAt } from "../../manifest/source-node";
 import type { SourceFile } from "../disk";
-import { SourceError, type FileEdit, type Place, type RenderedField } from "../source";
+import { SourceError } from "../source";
+import type { FileEdit, Place, RenderedField } from "./rendering";
 import { lastKey, placeOfSite, siteAt, type Site } from "./site";
 
 const MAX_PROBES = 8;
@@ -37,7 +38,7 @@ export function couldFeed(site: Site, rendered: Json | undefined): boolean {
 }
 
 /** A site that has been seen to feed a field, and the leaf of that field through which it was. */
-export interface Feeder {
+export interface ConfirmedSite {
   readonly site: Site;
   readonly leaf: Pointer;
 }
@@ -91,12 +92,12 @@ export class Prober {
   }
 
   /** The first candidate that is seen to feed the field. `candidates` gets the leaf in question, and ranks for it. */
-  async feederOf(
+  async siteFeeding(
     { object, pointer }: RenderedField,
     live: Json | undefined,
     candidates: (leaf: Pointer) => readonly Site[],
-  ): Promise<Feeder | undefined> {
-    const leaf = [...pointer, ...tellingLeaf(dig(object.value, ...pointer), live)];
+  ): Promise<ConfirmedSite | undefined> {
+    const leaf = [...pointer, ...firstDifferingLeaf(dig(object.value, ...pointer), live)];
     for (const site of candidates(leaf).slice(0, MAX_PROBES)) {
       const fed = await this.fedBy(site);
       if (fed.some((field) => field.object === object && equal([...field.pointer], [...leaf]))) return { site, leaf };
@@ -143,11 +144,11 @@ export class Prober {
 }
 
 /** In a list or map, the first value that differs from the live one, or else the first. */
-function tellingLeaf(value: Json | undefined, live: Json | undefined): Pointer {
+function firstDifferingLeaf(value: Json | undefined, live: Json | undefined): Pointer {
   if (typeof value !== "object" || value === null) return [];
   const keys = Array.isArray(value) ? [...value.keys()] : Object.keys(value);
   const key = keys.find((candidate) => !equal(dig(value, candidate), dig(live, candidate))) ?? keys[0];
-  return key === undefined ? [] : [key, ...tellingLeaf(dig(value, key), dig(live, key))];
+  return key === undefined ? [] : [key, ...firstDifferingLeaf(dig(value, key), dig(live, key))];
 }
 
 function endsAlike(a: Pointer, b: Pointer, depth: number): boolean {
@@ -160,13 +161,13 @@ function endsAlike(a: Pointer, b: Pointer, depth: number): boolean {
 }
 
 /** For a field that is a list or map: the block in the source that holds the feeding value. */
-export function siteOfField({ site, leaf }: Feeder, pointer: Pointer): Site {
+export function siteOfField({ site, leaf }: ConfirmedSite, pointer: Pointer): Site {
   const depth = leaf.length - pointer.length;
   if (depth === 0 || !site.within || !endsAlike(leaf, site.within.pointer, depth)) return site;
   return siteAt(site.within.region, site.within.pointer.slice(0, -depth), site.role);
 }
 
-export function placeOfFeeder(feeder: Feeder, pointer: Pointer): Place {
+export function placeOfConfirmedSite(feeder: ConfirmedSite, pointer: Pointer): Place {
   return placeOfSite(siteOfField(feeder, pointer));
 }
 

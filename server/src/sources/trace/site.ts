@@ -2,12 +2,17 @@ import { dig, isEmptyCollection, removalRoot, stringAt, type Json, type Pointer 
 import { changeText } from "../../manifest/edits";
 import { markOf, nearestNode, type SourceNode, type Span } from "../../manifest/source-node";
 import type { Region, SourceFile } from "../disk";
-import type { Place } from "../source";
+import type { Place } from "./rendering";
+
+/** What a site is to its source. Each role is one constant, and code compares those, never the label. */
+export interface SiteRole {
+  readonly label: string;
+}
 
 /** A value in one of the user's files that may feed a rendered field. */
 export interface Site {
   readonly file: SourceFile;
-  readonly role: string;
+  readonly role: SiteRole;
   readonly span: Span;
   readonly value: Json;
   /** The name of the field that it would set. */
@@ -21,7 +26,7 @@ export interface Site {
 }
 
 export function placeOfSite({ file, span, role }: Pick<Site, "file" | "span" | "role">): Place {
-  return { file: file.path, lines: file.lines, span, role };
+  return { file: file.path, lines: file.lines, span, role: role.label };
 }
 
 export function spanIn(region: Region, pointer: Pointer): Span {
@@ -47,7 +52,7 @@ export function lastKey(pointer: Pointer): string {
   return pointer.findLast((key) => typeof key === "string") ?? "";
 }
 
-export function siteAt(region: Region, pointer: Pointer, role: string): Site {
+export function siteAt(region: Region, pointer: Pointer, role: SiteRole): Site {
   return {
     file: region.file,
     role,
@@ -66,7 +71,7 @@ export function leafPointers(node: SourceNode, pointer: Pointer = []): Pointer[]
   return typeof node.value !== "object" || node.value === null || isEmptyCollection(node.value) ? [pointer] : [];
 }
 
-export function sitesIn(region: Region, role: string): Site[] {
+export function sitesIn(region: Region, role: SiteRole): Site[] {
   return leafPointers(region.root).map((pointer) => siteAt(region, pointer, role));
 }
 

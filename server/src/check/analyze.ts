@@ -1,0 +1,84 @@
+import type { ObjectRef } from "../cluster/reader";
+import { withValue } from "../fields/json";
+import type { ApplyContext, Surroundings } from "../findings/apply-context";
+import { namespaceMismatch, namingFinding } from "../findings/codes/invalid";
+import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
+import type { Verdict } from "../findings/finding";
+import { predictedFindings, verdictOf } from "../findings/registry";
+import { namedManager, patchesLikeHelm } from "../managers/applier";
+import { predictClientSide } from "../predict/client-side";
+import type { ApplyTarget, Prediction } from "../predict/prediction";
+import { predictServerSide } from "../predict/server-side";
+import type { Analysis, AnalysisRequest } from "./analysis";
+import { targetOf } from "./facts";
+
+/** Turns one object and what the cluster says about it into findings. It sends no request. */
+export function analyze(request: AnalysisRequest): Analysis {
+  const { object, facts, options, source } = request;
+  const { apiVersion, kind, name } = request.identity;
+  const identity = { apiVersion, kind, name, namespace: (facts?.ref ?? request.identity).namespace };
+  const unresolved = {
+    request,
+    identity,
+    applier: source.deployer.assumedApplier(namedManager(object, options), options),
+  };
+  // Whether the namespace matters is known only once the kind has been looked up.
+  const checksNamespace = facts?.ref !== undefined && source.deployer.refusesOtherNamespace;
+  const misnamed =
+    namingFinding(object, identity) ?? (checksNamespace ? namespaceMismatch(object, identity, options) : undefined);
+  if (misnamed) return { ...unresolved, stage: "misnamed", verdict: "invalid", findings: [misnamed] };
+  if (!facts) return { ...unresolved, stage: "looking-up", verdict: "unknown", findings: [STILL_LOOKING_UP] };
+  if (facts.kind === "missing") {
+    const findings = [lookupFailed(facts.error)];
+    return { ...unresolved, stage: "lookup-failed", failure: facts.error, verdict: "unknown", findings };
+  }
+
+  const apply = prepareApply(request, facts.ref, targetOf(facts), facts);
+  const prediction = predict(apply);
+  const findings = predictedFindings(apply, prediction);
+  const verdict = verdictOf(findings, writeVerdict(apply, prediction));
+  return { stage: "predicted", request, identity, applier: apply.applier, apply, prediction, findings, verdict };
+}
+
+/** Asks the source's deployer who sends the object, and in what form. */
+export function prepareApply(
+  request: AnalysisRequest,
+  ref: ObjectRef,
+  target: ApplyTarget,
+  surroundings: Surroundings,
+): ApplyContext {
+  const { object, options, source, origin, uncertainties } = request;
+  // kubectl sends the manifest with its namespace filled in, or with none if the kind has none.
+  const placed = withValue(object.value, ["metadata", "namespace"], ref.namespace);
+  const { applier, manifest, absorbed } = source.deployer.prepare(
+    placed,
+    target,
+    namedManager(object, options),
+    options,
+  );
+  return {
+    identity: {
+      apiVersion: object.apiVersion,
+      kind: object.kind,
+      name: request.identity.name,
+      namespace: ref.namespace,
+    },
+    ref,
+    applier,
+    manifest,
+    target: { ...target, owners: target.owners.filter((owner) => !absorbed.includes(owner)) },
+    surroundings,
+    origin,
+    uncertainties,
+  };
+}
+
+function predict({ manifest, target, applier }: ApplyContext): Prediction {
+  if (applier.mode !== "client-side") return predictServerSide(manifest, target, applier.manager);
+  return predictClientSide(manifest, target, applier.manager, !patchesLikeHelm(applier));
+}
+
+function writeVerdict({ target }: ApplyContext, prediction: Prediction): Verdict {
+  if (!target.live) return "create";
+  return prediction.kind === "merged" && prediction.changesAnything ? "update" : "unchanged";
+}

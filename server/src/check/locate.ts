@@ -1,0 +1,58 @@
+import type { Finding } from "../findings/finding";
+import { RULES, severityOf } from "../findings/registry";
+import { ignoredCodes } from "../manifest/directive";
+import { markOf, nearestNode, shifted } from "../manifest/source-node";
+import type { Place } from "../sources/trace/rendering";
+import { liveValueOf } from "./analysis";
+import { findingsOfItem, type Checked } from "./check";
+
+/** A finding at the place in the user's files where it is shown. */
+export interface Located {
+  readonly finding: Finding;
+  readonly place: Place;
+  readonly related: readonly Place[];
+  /** False where a rendered field could not be traced to its exact line. */
+  readonly confirmed: boolean;
+}
+
+/** An item with its findings on their lines. Those that a comment silences are left out. */
+export interface LocatedItem {
+  readonly checked: Checked;
+  readonly findings: readonly Located[];
+}
+
+const NOT_CONFIRMED = " (The line that sets it could not be confirmed; this is the nearest confirmed place.)";
+
+/** The findings of an item at their places in its own text, in the order of that text. */
+export function locateInText(checked: Checked): LocatedItem {
+  const { entry, offset, input } = checked;
+  const located = findingsOfItem(checked).map((found) => {
+    const span =
+      entry.type === "object" ? markOf(nearestNode(entry.node, found.pointer), entry.document.text) : entry.span;
+    const place = { file: input.path, lines: input.manifest.lines, span: shifted(span, offset), role: "the manifest" };
+    return { finding: found, place, related: [], confirmed: true };
+  });
+  return { checked, findings: located.filter(isNotIgnored).sort((a, b) => a.place.span.start - b.place.span.start) };
+}
+
+/** The findings of an item on the lines to edit, which for rendered input takes tracing. */
+export async function locate(checked: Checked): Promise<LocatedItem> {
+  const { entry, input, analysis } = checked;
+  const { rendering } = input;
+  if (!rendering || entry.type !== "object") return locateInText(checked);
+  const traced = findingsOfItem(checked).map(async (found): Promise<Located> => {
+    const field = { object: entry, pointer: found.pointer };
+    if (found.path === "" || RULES[found.code].standsOn === "object")
+      return { finding: found, place: await rendering.origin(field), related: [], confirmed: true };
+    const trace = await rendering.trace(field, liveValueOf(analysis, found));
+    return { ...trace, finding: trace.confirmed ? found : { ...found, message: found.message + NOT_CONFIRMED } };
+  });
+  return { checked, findings: (await Promise.all(traced)).filter(isNotIgnored) };
+}
+
+/** An error cannot be silenced. */
+function isNotIgnored({ finding: found, place }: Located): boolean {
+  if (severityOf(found) === "error") return true;
+  const line = place.lines.line(place.lines.at(place.span.start).line)?.text ?? "";
+  return !ignoredCodes(line).includes(found.code);
+}

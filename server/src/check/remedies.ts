@@ -1,0 +1,27 @@
+import type { Finding } from "../findings/finding";
+import { RULES } from "../findings/registry";
+import type { Remedy, TextRemedy } from "../findings/remedy";
+import { hasApply, soleFailureOf, type Analysis } from "./analysis";
+import { needsRelease } from "./fixes";
+
+export type ClusterRemedy = Exclude<Remedy, TextRemedy>;
+
+/** The remedies for a finding that go to the cluster, and that work for this object and its source. */
+export function clusterRemedies(analysis: Analysis, found: Finding): ClusterRemedy[] {
+  if (!hasApply(analysis)) return soleFailureOf(analysis)?.kind === "no-schema" ? [{ verb: "confirm" }] : [];
+  const mayApply = analysis.request.source.writePolicy.kind === "allowed";
+  return RULES[found.code].remedies(found, analysis.apply).filter((remedy): remedy is ClusterRemedy => {
+    switch (remedy.verb) {
+      case "edit":
+        return false;
+      case "release":
+        return !remedy.thenRemove || needsRelease(analysis, found);
+      case "migrate":
+      case "take-over":
+        return mayApply;
+      case "retire":
+      case "confirm":
+        return true;
+    }
+  });
+}

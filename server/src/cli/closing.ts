@@ -1,0 +1,29 @@
+import { findingsOfResult, judgementOf, type ObjectResult } from "../check/result";
+import type { Origin } from "../cluster/reader";
+import { severityOf } from "../findings/registry";
+import { NO_OBJECTS, type Inputs } from "./inputs";
+import { complain, print } from "./terminal";
+import { generalFailures, skippedText, summaryText } from "./text-report";
+
+export function exitCodeOf(results: readonly ObjectResult[], strict = false): number {
+  const verdicts = new Set(results.map((result) => judgementOf(result).verdict));
+  const hasWarning = results.flatMap(findingsOfResult).some((found) => severityOf(found) === "warning");
+  if (verdicts.has("conflict") || verdicts.has("overwrite") || verdicts.has("invalid") || (strict && hasWarning))
+    return 1;
+  return verdicts.has("unknown") || results.length === 0 ? 2 : 0;
+}
+
+/** What closes a report on the terminal: what was skipped, what stopped everything, and the summary. */
+export function printClosing(
+  results: readonly ObjectResult[],
+  { skipped }: Inputs,
+  origin: Origin,
+  toStdout: boolean,
+): void {
+  const notes = skippedText(skipped);
+  if (toStdout) print(notes);
+  else notes.forEach(complain);
+  generalFailures(results).forEach(complain);
+  if (results.length === 0) complain(NO_OBJECTS);
+  else if (toStdout) print([summaryText(results, origin)]);
+}

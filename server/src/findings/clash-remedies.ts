@@ -1,0 +1,49 @@
+import { has } from "../fields/field-set";
+import type { Json } from "../fields/json";
+import type { Owner } from "../fields/managed-fields";
+import type { Path } from "../fields/path";
+import { profileOf } from "../managers/catalog";
+import { isClientSideEntry } from "../predict/last-applied";
+import { isHidden, liveAt, writtenAt, type ApplyContext } from "./apply-context";
+import { causeOfClash } from "./clash-cause";
+import type { Finding } from "./finding";
+import { releaseRemedy, retireRemedy, type FixKind, type Remedy } from "./remedy";
+
+/** The ways out of a conflict or an overwrite. One that forces is never preferred. */
+export function clashRemedies(found: Finding, apply: ApplyContext): Remedy[] {
+  const { manager, mode } = apply.applier;
+  const rivals = apply.target.owners.filter((owner) => found.managers.includes(owner.manager));
+  const remedies = found.steps ? leaveTheField(apply, found.steps, rivals) : [];
+  if (mode !== "client-side" && rivals.some(isClientSideEntry)) remedies.push({ verb: "migrate", into: manager });
+  if (rivals.some((owner) => owner.manager === manager && owner.subresource === ""))
+    remedies.push(retireRemedy(apply, manager));
+  return [...remedies, { verb: "take-over", from: found.managers }];
+}
+
+/** The remedies that let the rival's value stand. */
+function leaveTheField(apply: ApplyContext, path: Path, rivals: readonly Owner[]): Remedy[] {
+  if (writtenAt(apply, path) === undefined) return [];
+  const preferred = preferredFix(apply, path, rivals);
+  const edit = (kind: FixKind, value?: Json): Remedy => ({
+    verb: "edit",
+    kind,
+    path,
+    value,
+    preferred: kind === preferred,
+  });
+  const live = isHidden(apply, path) ? undefined : liveAt(apply, path);
+  const isAutoscaled = rivals.some((owner) => profileOf(owner).role === "autoscaler");
+  return [
+    edit("remove"),
+    ...(live === undefined ? [] : [edit("use-live", live)]),
+    releaseRemedy(apply, path, { thenRemove: true, preferred: isAutoscaled }),
+  ];
+}
+
+/** An autoscaler or injector should have the field to itself. Otherwise the cause decides, and then who the owner is. */
+function preferredFix(apply: ApplyContext, path: Path, rivals: readonly Owner[]): FixKind | undefined {
+  const roles = rivals.filter(({ fields }) => has(fields, path)).map((owner) => profileOf(owner).role);
+  if (roles.includes("autoscaler") || roles.includes("injector")) return "remove";
+  const byOwner = roles.includes("person") || roles.includes("controller") ? "use-live" : undefined;
+  return causeOfClash(apply, path)?.remedy?.fix ?? byOwner;
+}

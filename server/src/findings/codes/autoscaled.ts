@@ -1,0 +1,61 @@
+import { has } from "../../fields/field-set";
+import { dig, equal } from "../../fields/json";
+import { fieldPath, samePath, shortName, type Path } from "../../fields/path";
+import { listOf, quoted } from "../../fields/wording";
+import { acceptedMerge, liveAt, pointerFor, rivalsBelow, show, writtenAt, type ApplyContext } from "../apply-context";
+import { finding, type Finding } from "../finding";
+import { releaseRemedy } from "../remedy";
+import type { FindingRule } from "../rule";
+
+export const AUTOSCALED: FindingRule = {
+  severity: "warning",
+  meaning: "The file sets replicas, but an autoscaler targets the workload",
+  verdict: undefined,
+  standsOn: "field",
+  countedAs: undefined,
+  predict(apply, prediction): Finding[] {
+    const { autoscalers, replicas } = apply.surroundings;
+    const outcome = acceptedMerge(apply, prediction);
+    if (!outcome || !replicas || autoscalers.length === 0) return [];
+    const path = fieldPath(...replicas);
+    const isSet = (writtenAt(apply, path) ?? null) !== null;
+    // Once the autoscaler has written, the conflict or overwrite says it all.
+    return isSet && !outcome.clashes.some((clash) => samePath(clash.path, path)) ? [replicasFinding(apply, path)] : [];
+  },
+  // A dry run knows nothing of autoscalers.
+  afterDryRun: (predicted) => predicted,
+  remedies: ({ steps: path = [] }, apply) => [
+    { verb: "edit", kind: "remove", path, value: undefined, preferred: true },
+    releaseRemedy(apply, path, { thenRemove: true, preferred: true }),
+  ],
+  reasonsToAsk: (found, { before, after }) =>
+    found
+      .filter(({ pointer }) => !equal(dig(before, ...pointer), dig(after, ...pointer)))
+      .map(({ message }) => message),
+};
+
+function replicasFinding(apply: ApplyContext, path: Path): Finding {
+  const { manager, mode } = apply.applier;
+  const [written, live] = [writtenAt(apply, path), liveAt(apply, path)];
+  const sentences = [
+    `${quoted(manager)} sets ${shortName(path)} to ${show(apply, path, written)}, but ${listOf(apply.surroundings.autoscalers)} scales this workload.`,
+  ];
+  if (live !== undefined && live !== written)
+    sentences.push(`This apply takes it from ${show(apply, path, live)} to ${show(apply, path, written)}.`);
+  sentences.push(
+    `After the autoscaler next writes, an apply ${mode === "server-side" ? "will conflict" : "will silently undo that"}.`,
+  );
+  const withMessage = (message: readonly string[]): Finding =>
+    finding("autoscaled", path, pointerFor(apply, path), message.join(" "));
+  if (!removalWouldReset(apply, path)) return withMessage([...sentences, "Remove the field from the file."]);
+  const advice = { lead: "Removing the field alone would reset it, so first run", remedy: releaseRemedy(apply, path) };
+  return { ...withMessage(sentences), advice };
+}
+
+function removalWouldReset(apply: ApplyContext, path: Path): boolean {
+  const { manager, mode } = apply.applier;
+  const mine = apply.target.owners.filter((owner) => owner.manager === manager);
+  if (liveAt(apply, path) === undefined) return false;
+  if (mode === "client-side") return mine.length > 0;
+  return rivalsBelow(apply, path).length === 0 && mine.some(({ fields }) => has(fields, path));
+}

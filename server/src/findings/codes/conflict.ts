@@ -1,0 +1,36 @@
+import { shortName } from "../../fields/path";
+import { quoted } from "../../fields/wording";
+import { describeOwners } from "../../managers/wording";
+import { liveAt, show, writtenAt, type ApplyContext } from "../apply-context";
+import { confirmedClashes, predictedClashes, type ClashWording } from "../clash";
+import { clashRemedies } from "../clash-remedies";
+import { managersOf } from "../finding";
+import type { FindingRule } from "../rule";
+
+export const CONFLICT: FindingRule = {
+  severity: "error",
+  meaning: "The server will refuse: another manager owns this field with another value",
+  verdict: "conflict",
+  standsOn: "field",
+  countedAs: "conflict",
+  predict: (apply, prediction) => (isUnforced(apply) ? predictedClashes(apply, prediction, WORDING) : []),
+  afterDryRun: (predicted, review) =>
+    isUnforced(review.apply) ? confirmedClashes(predicted, review, review.answer.conflicts, WORDING) : [],
+  remedies: clashRemedies,
+  // A write goes ahead only once each conflict has been accepted, and the preview then names the take-over.
+  reasonsToAsk: () => [],
+};
+
+const WORDING: ClashWording = {
+  code: "conflict",
+  opening(apply, { path, owners }): string {
+    const live = liveAt(apply, path);
+    const owns = managersOf(owners).length > 1 ? "own" : "owns";
+    const theirs = live === undefined ? "" : ` with ${show(apply, path, live)}`;
+    return `${shortName(path)} conflicts: ${quoted(apply.applier.manager)} would set ${show(apply, path, writtenAt(apply, path))}, but ${describeOwners(owners)} ${owns} it${theirs}.`;
+  },
+};
+
+function isUnforced({ applier }: ApplyContext): boolean {
+  return applier.mode === "server-side";
+}

@@ -1,0 +1,90 @@
+import { dig } from "../../fields/json";
+import { fieldPath } from "../../fields/path";
+import { quoted } from "../../fields/wording";
+import type { ApplyOptions } from "../../managers/applier";
+import type { ManifestObject, Unreadable } from "../../manifest/document";
+import type { Prediction } from "../../predict/prediction";
+import type { Problem } from "../../predict/validate";
+import { stopsAtConflicts, type ApplyContext } from "../apply-context";
+import { finding, type Finding } from "../finding";
+import { isUnaddressable, type Identity } from "../identity";
+import { describeProblem } from "../problem-text";
+import { refusalFindings } from "../refusal";
+import type { FindingRule } from "../rule";
+
+export const INVALID: FindingRule = {
+  severity: "error",
+  meaning: "The file cannot be read, or the server will refuse the object for another reason",
+  verdict: "invalid",
+  standsOn: "field",
+  countedAs: "error",
+  predict: (apply, prediction) => [
+    ...namespaceFindings(apply),
+    ...problemsOf(apply, prediction).map((problem) =>
+      finding("invalid", problem.path, problem.pointer, describeProblem(apply, problem)),
+    ),
+  ],
+  afterDryRun(predicted, { apply, answer, merged }): readonly Finding[] {
+    const isStoppedEarlier = apply.applier.mode === "server-side" && answer.conflicts.length > 0;
+    if (!answer.refusal || isStoppedEarlier) return [];
+    // The local findings say the same in better words, and on the exact line.
+    return predicted.length > 0 ? predicted : refusalFindings(apply, merged, answer.refusal);
+  },
+  remedies: () => [],
+  // An invalid object is never written.
+  reasonsToAsk: () => [],
+};
+
+export function unreadableFinding({ message }: Unreadable): Finding {
+  return finding("invalid", "", [], message);
+}
+
+/** What is wrong with the name, before any lookup. */
+export function namingFinding(object: ManifestObject, identity: Identity): Finding | undefined {
+  for (const name of ["name", "namespace"] as const) {
+    const written = dig(object.value, "metadata", name) ?? "";
+    if (typeof written !== "string") return metadataFinding(name, `The ${name} must be a string. Put it in quotes.`);
+    if (isUnaddressable(identity[name] ?? ""))
+      return metadataFinding(name, `A ${name} may not be "." or "..", or hold "/" or "%". Choose another.`);
+  }
+  if (identity.name !== "") return undefined;
+  const generated = dig(object.value, "metadata", "generateName") !== undefined;
+  return metadataFinding(
+    "name",
+    generated
+      ? "An apply needs a fixed name, not generateName. Set metadata.name, or use kubectl create."
+      : "The object has no name. Set metadata.name.",
+  );
+}
+
+export function namespaceMismatch(
+  object: ManifestObject,
+  { namespace }: Identity,
+  options: ApplyOptions,
+): Finding | undefined {
+  const asked = options.flags.namespace ?? object.directives.namespace;
+  if (namespace === undefined || asked === undefined || asked === namespace) return undefined;
+  const by = options.flags.namespace === undefined ? "the fieldwise comment" : "--namespace";
+  return metadataFinding(
+    "namespace",
+    `The object is in namespace ${quoted(namespace)}, but ${by} says ${quoted(asked)}. Make them agree.`,
+  );
+}
+
+function problemsOf(apply: ApplyContext, prediction: Prediction): readonly Problem[] {
+  if (prediction.kind === "invalid") return prediction.problems;
+  return prediction.kind === "merged" && !stopsAtConflicts(apply, prediction) ? prediction.lateProblems : [];
+}
+
+function namespaceFindings({ surroundings: { namespaceState }, ref }: ApplyContext): Finding[] {
+  if (namespaceState === undefined) return [];
+  const state =
+    namespaceState === "missing"
+      ? "does not exist. Create it, put its Namespace earlier in the input, or choose another."
+      : "is being deleted, so nothing can be created in it. Wait until it is gone, or choose another.";
+  return [metadataFinding("namespace", `The namespace ${quoted(ref.namespace ?? "")} ${state}`)];
+}
+
+function metadataFinding(name: "name" | "namespace", message: string): Finding {
+  return finding("invalid", fieldPath("metadata", name), ["metadata", name], message);
+}

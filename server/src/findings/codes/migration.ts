@@ -1,0 +1,31 @@
+import type { Path } from "../../fields/path";
+import { listOf, quoted } from "../../fields/wording";
+import { isOtherTool } from "../../managers/catalog";
+import { migrationLosses } from "../../predict/migration";
+import { acceptedMerge, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
+import { finding, managersOf, type Finding } from "../finding";
+import type { FindingRule } from "../rule";
+
+export const MIGRATION: FindingRule = {
+  severity: "warning",
+  meaning: "kubectl apply --server-side would absorb the client-side manager and delete this field",
+  verdict: undefined,
+  standsOn: "object",
+  countedAs: undefined,
+  predict(apply, prediction): Finding[] {
+    const { manager, mode } = apply.applier;
+    const outcome = acceptedMerge(apply, prediction);
+    if (!outcome || mode === "client-side" || isOtherTool(manager)) return [];
+    return migrationLosses(apply.manifest, apply.target, outcome, manager).map((path) => lossFinding(apply, path));
+  },
+  // The loss comes from kubectl's second request, which a dry run does not make.
+  afterDryRun: (predicted) => predicted,
+  remedies: (_found, { applier }) => [{ verb: "migrate", into: applier.manager }],
+  reasonsToAsk: () => [],
+};
+
+function lossFinding(apply: ApplyContext, path: Path): Finding {
+  const managers = managersOf(rivalsBelow(apply, path));
+  const message = `${withLiveValue(apply, path)} would be deleted by kubectl apply --server-side, although its dry run keeps it: kubectl hands the fields of ${listOf(managers.map(quoted))} to ${quoted(apply.applier.manager)} and applies again, and this file lacks it. Add it to the file to keep it. Fieldwise's own apply leaves it alone.`;
+  return finding("migration", path, pointerFor(apply, path), message, managers);
+}

@@ -1,0 +1,84 @@
+import { below, isEmpty, members, NO_FIELDS, topMembers, unionOf } from "../../fields/field-set";
+import { equal, objectAt } from "../../fields/json";
+import { isApplierEntry, LAST_APPLIED, LAST_APPLIED_PATH, recordedOwners } from "../../fields/managed-fields";
+import { samePath, startsWith, topmost, type Path } from "../../fields/path";
+import { valueAt } from "../../fields/typed-value";
+import { listOf, quoted } from "../../fields/wording";
+import { describeOwners } from "../../managers/wording";
+import { removedPaths } from "../../predict/compare";
+import {
+  acceptedMerge,
+  liveAt,
+  pointerFor,
+  rivalsBelow,
+  withLiveValue,
+  writtenAt,
+  type ApplyContext,
+} from "../apply-context";
+import { finding, managersOf, type Finding } from "../finding";
+import { releaseRemedy } from "../remedy";
+import type { DryRunReview, FindingRule } from "../rule";
+
+export const REMOVAL: FindingRule = {
+  severity: "warning",
+  meaning: "The apply deletes this field or resets it to its default",
+  verdict: undefined,
+  standsOn: "object",
+  countedAs: "removal",
+  predict: (apply, prediction) =>
+    (acceptedMerge(apply, prediction)?.removals ?? []).map((path) => removalFinding(apply, path)),
+  afterDryRun: confirmedRemovals,
+  remedies: ({ steps }, apply) => (steps ? [releaseRemedy(apply, steps)] : []),
+  reasonsToAsk: (found, { subject }) => [`Deletes or resets ${listOf(found.map(({ path }) => path))} in ${subject}.`],
+};
+
+function removalFinding(apply: ApplyContext, path: Path): Finding {
+  const { manager, mode } = apply.applier;
+  const rivals = rivalsBelow(apply, path);
+  const withMessage = (message: string): Finding =>
+    finding("removal", path, pointerFor(apply, path), message, managersOf(rivals));
+  if (isOnlyLastApplied(apply, path))
+    return withMessage(
+      `The apply as ${quoted(manager)} deletes the last-applied annotation, which only client-side apply needs. After a migration this is expected.`,
+    );
+  const why =
+    writtenAt(apply, path) === null
+      ? "the file sets it to null"
+      : `${quoted(manager)} applied ${rivals.length > 0 ? "this" : "it"} before and the file no longer has it`;
+  const sentences = [`${withLiveValue(apply, path)} will be deleted or reset to its default: ${why}.`];
+  if (rivals.length > 0) {
+    const reason = mode === "client-side" ? ", since a client-side apply ignores owners" : "";
+    sentences.push(`What ${describeOwners(rivals)} set there goes too${reason}.`);
+  }
+  const advice = { lead: "To keep it, put it back in the file, or first run", remedy: releaseRemedy(apply, path) };
+  return { ...withMessage(sentences.join(" ")), advice };
+}
+
+/** Whether the path is the last-applied annotation, or a map of annotations that holds nothing else. */
+function isOnlyLastApplied(apply: ApplyContext, path: Path): boolean {
+  if (samePath(path, LAST_APPLIED_PATH)) return true;
+  const annotations = Object.keys(objectAt(apply.target.live, "metadata", "annotations"));
+  return samePath(path, LAST_APPLIED_PATH.slice(0, -1)) && equal(annotations, [LAST_APPLIED]);
+}
+
+/** The predicted removals that the server's result bears out, and any that it shows beyond them. */
+function confirmedRemovals(
+  predicted: readonly Finding[],
+  { apply, answer: { result } }: DryRunReview,
+): readonly Finding[] {
+  const { live, owners, schema } = apply.target;
+  if (!live || !result || apply.applier.mode === "client-side") return predicted;
+  const kept = unionOf(recordedOwners(result).map(({ fields }) => fields));
+  const mine = owners.find((owner) => isApplierEntry(owner, apply.applier.manager));
+  const held =
+    mine?.apiVersion === apply.identity.apiVersion
+      ? members(mine.fields)
+      : topMembers(mine ? removedPaths(live, result, schema.type) : NO_FIELDS);
+  const isLost = (path: Path): boolean =>
+    isEmpty(below(kept, path)) &&
+    liveAt(apply, path) !== undefined &&
+    !equal(liveAt(apply, path), valueAt(result, schema.type, path));
+  const confirmed = predicted.filter(({ steps = [] }) => isEmpty(below(kept, steps)));
+  const beyond = held.filter((path) => isLost(path) && !confirmed.some(({ steps = [] }) => startsWith(path, steps)));
+  return [...confirmed, ...topmost(beyond).map((path) => removalFinding(apply, path))];
+}

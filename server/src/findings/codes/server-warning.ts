@@ -1,0 +1,26 @@
+import type { JsonObject } from "../../fields/json";
+import { redact } from "../../fields/secret";
+import type { ApplyContext } from "../apply-context";
+import { finding, NAME_POINTER, type Finding } from "../finding";
+import type { FindingRule } from "../rule";
+import { locateValidationError } from "../server-paths";
+
+export const SERVER_WARNING: FindingRule = {
+  severity: "warning",
+  meaning: "The server's dry run gave a warning",
+  verdict: undefined,
+  standsOn: "field",
+  countedAs: undefined,
+  predict: () => [],
+  afterDryRun: (_predicted, { apply, answer, merged }) =>
+    answer.warnings.map((warning) => warningFinding(apply, merged, warning)),
+  remedies: () => [],
+  reasonsToAsk: () => [],
+};
+
+function warningFinding(apply: ApplyContext, merged: JsonObject, warning: string): Finding {
+  const name = /^([a-z][^\s:]*[.[][^\s:]*):/.exec(warning)?.[1];
+  const { path, pointer } = name === undefined ? { path: "", pointer: [] } : locateValidationError(apply, merged, name);
+  const message = `The server warns: ${redact(warning, apply.manifest, apply.target.live).replace(/\.$/, "")}.`;
+  return finding("server-warning", path, pointer.length > 0 ? pointer : NAME_POINTER, message);
+}

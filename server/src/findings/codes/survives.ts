@@ -1,0 +1,55 @@
+import { has } from "../../fields/field-set";
+import { dig, objectAt } from "../../fields/json";
+import { isApplierEntry } from "../../fields/managed-fields";
+import { fieldPath, type Path } from "../../fields/path";
+import { isSecretKind } from "../../fields/secret";
+import { quoted } from "../../fields/wording";
+import { describeOwners } from "../../managers/wording";
+import type { Outcome } from "../../predict/prediction";
+import { acceptedMerge, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
+import { finding, managersOf, type Finding } from "../finding";
+import { retireRemedy } from "../remedy";
+import type { FindingRule } from "../rule";
+
+export const SURVIVES: FindingRule = {
+  severity: "information",
+  meaning: "Dropped from the file, but it stays on the cluster",
+  verdict: undefined,
+  standsOn: "object",
+  countedAs: undefined,
+  predict(apply, prediction): Finding[] {
+    const outcome = acceptedMerge(apply, prediction);
+    if (!outcome) return [];
+    return [...outcome.survivors.flatMap((path) => keptByRivals(apply, path)), ...droppedStringData(apply, outcome)];
+  },
+  // A dry run does not say why a field stays, so the prediction stands.
+  afterDryRun: (predicted) => predicted,
+  remedies: ({ managers }, apply) => managers.map((manager) => retireRemedy(apply, manager)),
+  reasonsToAsk: () => [],
+};
+
+function keptByRivals(apply: ApplyContext, path: Path): Finding[] {
+  const rivals = rivalsBelow(apply, path);
+  const [first] = rivals;
+  if (!first) return [];
+  const message = `${withLiveValue(apply, path)} is no longer in the file, but stays on the cluster: besides ${quoted(apply.applier.manager)}, ${describeOwners(rivals)} owns it.`;
+  const advice = {
+    lead: "If that manager is stale and the field should go, run this before the apply",
+    remedy: retireRemedy(apply, first.manager),
+  };
+  return [{ ...finding("survives", path, pointerFor(apply, path), message, managersOf(rivals)), advice }];
+}
+
+/** The applier owned `stringData.key`, while the value lives under `data.key`, which it never owned. */
+function droppedStringData(apply: ApplyContext, { result }: Outcome): Finding[] {
+  const { manager, mode } = apply.applier;
+  const mine = apply.target.owners.find((owner) => isApplierEntry(owner, manager));
+  if (!isSecretKind(apply.identity) || !mine || mode === "client-side") return [];
+  return Object.keys(objectAt(result, "data"))
+    .filter((key) => has(mine.fields, fieldPath("stringData", key)))
+    .filter((key) => ["stringData", "data"].every((section) => dig(apply.manifest, section, key) === undefined))
+    .map((key) => {
+      const message = `${key} is no longer in stringData, but stays on the cluster: ${quoted(manager)} owned it only under stringData, and the value is stored under data. To delete it, apply it once under data and then drop it, or remove it with kubectl edit.`;
+      return finding("survives", fieldPath("data", key), pointerFor(apply, fieldPath("stringData")), message);
+    });
+}

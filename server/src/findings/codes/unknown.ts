@@ -1,0 +1,91 @@
+import type { ClusterError } from "../../cluster/failure";
+import { spellPointer } from "../../fields/differences";
+import { shortName } from "../../fields/path";
+import { redact } from "../../fields/secret";
+import { pathTo } from "../../fields/typed-value";
+import { quoted } from "../../fields/wording";
+import type { Doubt, Prediction } from "../../predict/prediction";
+import type { Uncertainty } from "../../sources/trace/rendering";
+import { acceptedMerge, pointerFor, stopsAtConflicts, type ApplyContext } from "../apply-context";
+import { finding, NAME_POINTER, type Finding } from "../finding";
+import { explainUnstableOrder } from "../patch-problem-text";
+import type { FindingRule } from "../rule";
+import { lastingDoubts, uncertaintiesOf } from "../uncertainties";
+
+export const UNKNOWN: FindingRule = {
+  severity: "information",
+  meaning: "No prediction could be made",
+  verdict: "unknown",
+  standsOn: "field",
+  countedAs: undefined,
+  predict: (apply, prediction) => [
+    ...predictionDoubts(apply, prediction).map((doubt) => doubtFinding(apply, doubt)),
+    ...staleFindings(apply),
+    ...uncertaintiesOf(apply, prediction).map((uncertainty) => uncertaintyFinding(apply, uncertainty)),
+  ],
+  afterDryRun: (_predicted, review) => lastingDoubts(review),
+  remedies: () => [{ verb: "confirm" }],
+  // Nothing that is unknown is ever written.
+  reasonsToAsk: () => [],
+};
+
+export const STILL_LOOKING_UP: Finding = finding("unknown", "", NAME_POINTER, "Looking up this object on the cluster…");
+
+export function lookupFailed(failure: ClusterError): Finding {
+  return finding("unknown", "", failure.kind === "unknown-kind" ? ["kind"] : NAME_POINTER, failure.message);
+}
+
+export function dryRunFailed({ manifest, target }: ApplyContext, failure: ClusterError): Finding {
+  const why = redact(failure.message, manifest, target.live);
+  return finding(
+    "unknown",
+    "",
+    NAME_POINTER,
+    `The server gave no dry run, so this is only the local prediction. ${why}`,
+  );
+}
+
+function predictionDoubts(apply: ApplyContext, prediction: Prediction): Doubt[] {
+  if (prediction.kind === "unknown") return [prediction.doubt];
+  const outcome = acceptedMerge(apply, prediction);
+  return outcome?.doubt && !stopsAtConflicts(apply, outcome) ? [outcome.doubt] : [];
+}
+
+function staleFindings({ surroundings: { age } }: ApplyContext): Finding[] {
+  if (age?.problem === undefined) return [];
+  const time = new Date(age.readAt).toISOString().replace("T", " ").slice(0, 19);
+  const message = `This shows the object as of ${time} UTC; it may have changed since. ${age.problem}`;
+  return [finding("unknown", "", NAME_POINTER, message)];
+}
+
+function uncertaintyFinding({ manifest, target }: ApplyContext, { pointer, why }: Uncertainty): Finding {
+  const path = pathTo(manifest, target.schema.type, pointer);
+  return finding(
+    "unknown",
+    path.length > 0 ? path : spellPointer(pointer),
+    pointer.length > 0 ? pointer : NAME_POINTER,
+    why,
+  );
+}
+
+const CONFIRM = "Ask the server with Confirm with Server, or check --server.";
+
+const WHY_NOT_CONVERTED = {
+  converted: "only the server can convert between the two",
+  "not-served": "the cluster no longer serves that version",
+  unreadable: "you may not read the CRD, which says how the two convert",
+};
+
+function doubtFinding(apply: ApplyContext, doubt: Doubt): Finding {
+  if (doubt.kind === "emptied") {
+    const message = `The apply empties ${shortName(doubt.path)}, which then becomes null, and a custom resource usually refuses that. Remove it from the file altogether, or keep something in it. ${CONFIRM}`;
+    return finding("unknown", doubt.path, pointerFor(apply, doubt.path), message);
+  }
+  if (doubt.kind !== "other-version") {
+    const message = explainUnstableOrder(doubt.path);
+    return finding("unknown", doubt.path, pointerFor(apply, doubt.path), message);
+  }
+  const { manager, apiVersion } = doubt.owner;
+  const message = `No prediction: ${quoted(manager)} is recorded in ${apiVersion}, this file is in ${apply.identity.apiVersion}, and ${WHY_NOT_CONVERTED[doubt.why]}. ${CONFIRM}`;
+  return finding("unknown", "", ["apiVersion"], message, [manager]);
+}

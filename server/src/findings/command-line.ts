@@ -1,0 +1,39 @@
+import { spell } from "../fields/path";
+import { plainText, shellWords } from "../fields/wording";
+import type { CommandScope } from "../sources/source";
+import type { CommandRemedy, Message, ReleaseRemedy, RetireRemedy } from "./remedy";
+
+/** A remedy as one line, ready to paste into a shell. */
+export function commandLine(remedy: CommandRemedy, scope: CommandScope): string {
+  const variable = scope.kubeconfigList === undefined ? "" : `KUBECONFIG=${shellWords([scope.kubeconfigList])} `;
+  return plainText(variable + shellWords(wordsOf(remedy, scope)));
+}
+
+/** A message with the command that it advises, if any, at its end. */
+export function fullMessage({ message, advice }: Message, scope: CommandScope): string {
+  return advice ? `${message} ${advice.lead}: ${commandLine(advice.remedy, scope)}` : message;
+}
+
+function wordsOf(remedy: CommandRemedy, scope: CommandScope): string[] {
+  switch (remedy.verb) {
+    case "release":
+      return fieldwise(remedy, ["--field", spell(remedy.path), "--field-manager", remedy.manager], scope);
+    case "retire":
+      return fieldwise(remedy, [remedy.manager, "--into", remedy.into], scope);
+    case "deploy":
+      return remedy.policy.command({ ...scope, context: remedy.context });
+  }
+}
+
+function fieldwise(
+  { verb, object }: ReleaseRemedy | RetireRemedy,
+  rest: readonly string[],
+  { kubeconfig, context }: CommandScope,
+): string[] {
+  return [
+    ...["fieldwise", verb, `${object.kind.toLowerCase()}/${object.name}`, ...rest],
+    ...(object.namespace === undefined ? [] : ["-n", object.namespace]),
+    ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
+    ...(context ? ["--context", context] : []),
+  ];
+}

@@ -1,0 +1,58 @@
+import type { Prediction } from "../predict/prediction";
+import type { ApplyContext } from "./apply-context";
+import { AUTOSCALED } from "./codes/autoscaled";
+import { CONFLICT } from "./codes/conflict";
+import { INVALID } from "./codes/invalid";
+import { MIGRATION } from "./codes/migration";
+import { OVERWRITE } from "./codes/overwrite";
+import { REMOVAL } from "./codes/removal";
+import { SERVER_WARNING } from "./codes/server-warning";
+import { SURVIVES } from "./codes/survives";
+import { UNKNOWN } from "./codes/unknown";
+import { consolidate, type Code, type Finding, type Severity, type Verdict } from "./finding";
+import type { DryRunReview, FailingVerdict, FindingRule, PreviewedWrite } from "./rule";
+
+/** Every finding code, in the order in which findings are listed. Codes are public, so none is renamed or removed. */
+export const RULES = {
+  conflict: CONFLICT,
+  overwrite: OVERWRITE,
+  invalid: INVALID,
+  removal: REMOVAL,
+  autoscaled: AUTOSCALED,
+  migration: MIGRATION,
+  survives: SURVIVES,
+  "server-warning": SERVER_WARNING,
+  unknown: UNKNOWN,
+} satisfies Record<string, FindingRule>;
+
+export const CODES = Object.keys(RULES) as readonly Code[];
+
+const GRAVEST_FIRST: readonly FailingVerdict[] = ["invalid", "conflict", "overwrite", "unknown"];
+
+export function severityOf({ code }: Pick<Finding, "code">): Severity {
+  return RULES[code].severity;
+}
+
+/** The gravest finding decides. With none that fails the object, the verdict is what the write would do. */
+export function verdictOf(findings: readonly Finding[], otherwise: Verdict): Verdict {
+  return GRAVEST_FIRST.find((verdict) => findings.some(({ code }) => RULES[code].verdict === verdict)) ?? otherwise;
+}
+
+export function predictedFindings(apply: ApplyContext, prediction: Prediction): Finding[] {
+  return consolidate(CODES.flatMap((code) => RULES[code].predict(apply, prediction)));
+}
+
+export function findingsAfterDryRun(review: DryRunReview): Finding[] {
+  return consolidate(CODES.flatMap((code) => RULES[code].afterDryRun(withCode(review.local.findings, code), review)));
+}
+
+export function reasonsToAskAbout(findings: readonly Finding[], write: PreviewedWrite): string[] {
+  return CODES.flatMap((code) => {
+    const found = withCode(findings, code);
+    return found.length > 0 ? RULES[code].reasonsToAsk(found, write) : [];
+  });
+}
+
+function withCode(findings: readonly Finding[], code: Code): Finding[] {
+  return findings.filter((found) => found.code === code);
+}

@@ -1,0 +1,62 @@
+import type { ClusterError } from "../cluster/failure";
+import type { JsonObject } from "../fields/json";
+import type { Prediction } from "../predict/prediction";
+import type { ApplyContext } from "./apply-context";
+import type { Finding, Severity, Verdict } from "./finding";
+import type { Remedy } from "./remedy";
+
+/** Everything about one finding code. Every member is required, so that a new code has to decide each of them. */
+export interface FindingRule {
+  readonly severity: Severity;
+  /** One line for a list of the codes. */
+  readonly meaning: string;
+  /** The verdict that an object with this finding gets at least, or undefined if it leaves the verdict alone. */
+  readonly verdict: FailingVerdict | undefined;
+  /** In rendered input: on the line that sets the field, or in the object's own file because no line sets it. */
+  readonly standsOn: "field" | "object";
+  /** The noun by which a short summary counts these findings, or undefined if it leaves them out. */
+  readonly countedAs: string | undefined;
+  /** The findings of this code that the local prediction gives. */
+  predict(apply: ApplyContext, prediction: Prediction): Finding[];
+  /** The findings of this code once the server has answered. `predicted` are those that it had before. */
+  afterDryRun(predicted: readonly Finding[], review: DryRunReview): readonly Finding[];
+  /** What may help. Those that cannot work on the source at hand are filtered out later. */
+  remedies(found: Finding, apply: ApplyContext): Remedy[];
+  /** Sentences that a person has to accept before a write with these findings goes ahead. */
+  reasonsToAsk(found: readonly Finding[], write: PreviewedWrite): string[];
+}
+
+export type FailingVerdict = Extract<Verdict, "invalid" | "conflict" | "overwrite" | "unknown">;
+
+/** What the server said to a dry run. */
+export interface DryRun {
+  /** What stopped the unforced apply. */
+  readonly conflicts: readonly ServerConflict[];
+  /** The object as it would be stored, with those conflicts forced. */
+  readonly result?: JsonObject;
+  /** Why the server would not store it, conflicts aside. */
+  readonly refusal?: ClusterError;
+  readonly warnings: readonly string[];
+}
+
+export interface ServerConflict {
+  readonly path: string;
+  readonly manager: string;
+}
+
+/** A local prediction beside the server's answer to the same apply. */
+export interface DryRunReview {
+  readonly apply: ApplyContext;
+  readonly answer: DryRun;
+  /** The object after the apply: the server's if it gave one, else the predicted one. */
+  readonly merged: JsonObject;
+  /** The findings of every code, and the verdict, before the dry run. */
+  readonly local: { readonly findings: readonly Finding[]; readonly verdict: Verdict };
+}
+
+export interface PreviewedWrite {
+  /** The object in words, such as "Deployment/web in shop". */
+  readonly subject: string;
+  readonly before: JsonObject | undefined;
+  readonly after: JsonObject;
+}

@@ -1,0 +1,19 @@
+import { ClusterError } from "../cluster/failure";
+import type { Advice } from "../findings/remedy";
+import { SourceError } from "../sources/source";
+
+/** The user asked for something that cannot be done. The message names the cause and the remedy. */
+export class UsageError extends Error {
+  constructor(
+    message: string,
+    /** A command that ends the message. Each front end spells it out. */
+    readonly advice?: Advice,
+  ) {
+    super(message);
+  }
+}
+
+/** Whether the error's message was written for the user. Any other error is a bug. */
+export function isExpectedFailure(error: unknown): error is UsageError | ClusterError | SourceError {
+  return error instanceof UsageError || error instanceof ClusterError || error instanceof SourceError;
+}

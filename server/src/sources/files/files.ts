@@ -1,0 +1,121 @@
+import { readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { causeOf } from "../../cluster/failure";
+import { listOf } from "../../fields/wording";
+import { decodeText } from "../../manifest/decode";
+import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
+import { displayPath, filesBelow, isFile, readFileText, statOf } from "../disk";
+import { KUBECTL_RULES } from "../kubectl-rules";
+import { SourceError, type Build, type Input, type SkippedFile, type Source } from "../source";
+import type { SourceFlag } from "../source-kind";
+
+export interface FilesFlags {
+  readonly filename?: readonly string[];
+  readonly recursive?: boolean;
+}
+
+export const FILES_FLAGS: readonly SourceFlag[] = [
+  { syntax: "-f, --filename <input>", description: "the same, as kubectl writes it", repeatable: true },
+  { syntax: "-R, --recursive", description: "read folders below folders too" },
+];
+
+/** A base has the wrong name and a patch is partial, so a part of another source is never taken for a whole object. */
+export interface PartsOfSources {
+  /** Undefined for a file that stands alone. */
+  whyNotAlone(file: string): string | undefined;
+  /** The file that makes a folder another kind of source, if it is one. */
+  markerIn(folder: string): string | undefined;
+}
+
+const STANDARD_INPUT = "-";
+const NO_PARTS: PartsOfSources = { whyNotAlone: () => undefined, markerIn: () => undefined };
+const WHY_SKIPPED: Readonly<Partial<Record<ManifestFile["role"], string>>> = {
+  template: "is a template; render it first, or check its chart with --helm",
+  kustomization: "configures Kustomize; check its overlay with -k",
+  other: "holds no Kubernetes object (one needs apiVersion, kind and metadata)",
+  empty: "is empty",
+};
+
+/** Plain manifests, as `kubectl apply -f` takes them: files, folders, or `-` for standard input. */
+export function filesSource(given: readonly string[], recursive: boolean, parts: PartsOfSources): Source {
+  const id = `files ${given.join("\n")}`;
+  const source: Source = {
+    id,
+    deployId: id,
+    noun: "file",
+    path: given[0] ?? STANDARD_INPUT,
+    deployer: KUBECTL_RULES,
+    writePolicy: { kind: "allowed" },
+    label: (cwd) => listOf(given.map((path) => displayPath(path, cwd))),
+    isRepresentedBy: (file) => given.includes(file),
+    build: () => readFiles(source, given, recursive, parts),
+  };
+  return source;
+}
+
+export function fileSource(path: string): Source {
+  return filesSource([path], false, NO_PARTS);
+}
+
+async function readFiles(
+  source: Source,
+  given: readonly string[],
+  recursive: boolean,
+  parts: PartsOfSources,
+): Promise<Build> {
+  const listings = given.map((path) => list(path, recursive, parts));
+  const skipped = new Map(listings.flatMap(({ folders }) => folders).map(({ path, because }) => [path, because]));
+  const inputs: Input[] = [];
+  for (const path of listings.flatMap(({ files }) => files)) {
+    const notAlone = path === STANDARD_INPUT ? undefined : parts.whyNotAlone(path);
+    if (notAlone !== undefined) {
+      skipped.set(path, notAlone);
+      continue;
+    }
+    const manifest = readManifest(await textOf(path));
+    const because = WHY_SKIPPED[manifest.role];
+    if (because === undefined) inputs.push({ source, path, manifest });
+    else skipped.set(path, because);
+  }
+  return {
+    inputs,
+    files: inputs.map(({ path }) => path),
+    skipped: Array.from(skipped, ([path, because]) => ({ path, because })),
+  };
+}
+
+async function textOf(path: string): Promise<string> {
+  try {
+    return path === STANDARD_INPUT ? decodeText(await buffer(process.stdin)) : readFileText(path);
+  } catch (error) {
+    throw new SourceError(`Cannot read ${displayPath(path, process.cwd())}: ${causeOf(error)}. Check its permissions.`);
+  }
+}
+
+/** The files that one argument stands for, and the folders with manifests in them that it leaves out. */
+function list(given: string, recursive: boolean, parts: PartsOfSources): { files: string[]; folders: SkippedFile[] } {
+  if (given === STANDARD_INPUT) return { files: [given], folders: [] };
+  const path = resolve(given);
+  const stats = statOf(path);
+  if (!stats) throw new SourceError(`${displayPath(path, process.cwd())} does not exist. Check the path.`);
+  if (!stats.isDirectory()) return { files: [path], folders: [] };
+  if (recursive) return { files: filesBelow(path).filter(hasManifestExtension), folders: [] };
+
+  const names = readdirSync(path).sort();
+  const folders = names
+    .filter((name) => !name.startsWith(".") && name !== "node_modules")
+    .map((name) => join(path, name))
+    .filter((folder) => statOf(folder)?.isDirectory() && filesBelow(folder, "search").some(hasManifestExtension))
+    .flatMap((folder) => {
+      const marker = parts.markerIn(folder);
+      const because = marker === undefined ? "is a folder; add -R to read below it" : parts.whyNotAlone(marker);
+      return because === undefined ? [] : [{ path: folder, because }];
+    });
+  const files = names.map((name) => join(path, name)).filter((file) => isFile(file) && hasManifestExtension(file));
+  return { files, folders };
+}
+
+function hasManifestExtension(file: string): boolean {
+  return /\.(ya?ml|json)$/i.test(file);
+}

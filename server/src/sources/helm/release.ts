@@ -1,0 +1,49 @@
+import { basename } from "node:path";
+import { displayPath } from "../disk";
+import { buildOfRendering, type CommandScope, type Source } from "../source";
+import { helmRules } from "./helm-rules";
+import { renderRelease } from "./rendering";
+import { capabilitiesOf, type Release } from "./template";
+
+/** A chart with its values, as `helm upgrade` deploys it. */
+export function releaseSource(release: Release): Source {
+  const deployId = `helm ${release.chart} ${release.namespace}/${release.release}`;
+  const source: Source = {
+    id: [deployId, ...release.values].join("\n"),
+    deployId,
+    noun: "release",
+    path: release.chart,
+    deployer: helmRules(release),
+    writePolicy: {
+      kind: "deployer-only",
+      reason: "Fieldwise never applies a chart, since Helm would lose track of the release.",
+      buttonTitle: "Upgrade Command",
+      command: (scope) => upgradeCommand(release, scope),
+    },
+    label: () => labelOf(release),
+    // A values file suggests the releases that could use it, whereas Chart.yaml suggests the best fit of each.
+    isRepresentedBy: (file) => basename(file) === "Chart.yaml",
+    build: async (cluster, tools) =>
+      buildOfRendering(source, await renderRelease(release, await capabilitiesOf(cluster), tools)),
+  };
+  return source;
+}
+
+function labelOf({ release, namespace, chart, values }: Release): string {
+  const files = values.map((file) => displayPath(file, chart)).join(", ");
+  return `${release} in ${namespace}${files === "" ? "" : ` with ${files}`}`;
+}
+
+function upgradeCommand(
+  { release, chart, namespace, values }: Release,
+  { cwd, kubeconfig, context }: CommandScope,
+): string[] {
+  // Without ./ helm could take the path for a chart in a repository.
+  const chartPath = displayPath(chart, cwd).replace(/^(?![./])/, "./");
+  return [
+    ...["helm", "upgrade", release, chartPath, "--namespace", namespace],
+    ...values.flatMap((file) => ["--values", displayPath(file, cwd)]),
+    ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
+    ...(context ? ["--kube-context", context] : []),
+  ];
+}

@@ -1,0 +1,89 @@
+import { basename, dirname, resolve } from "node:path";
+import { textAt, type JsonObject } from "../../fields/json";
+import { listOf, shellWords } from "../../fields/wording";
+import { ancestorsOf, displayPath, filesBelow } from "../disk";
+import type { Source } from "../source";
+import type { SourceIndex } from "../source-kind";
+import {
+  filesOf,
+  isComponent,
+  KUSTOMIZATION_NAMES,
+  kustomizationFile,
+  layersOf,
+  readKustomization,
+  type Kustomization,
+} from "./kustomization";
+import { overlaySource } from "./overlay";
+
+/** Tells which overlays use a file, by reading the kustomizations. It runs no program. */
+export class OverlayIndex implements SourceIndex {
+  private readonly kustomizations = new Map<string, Kustomization | undefined>();
+  /** The files of each overlay, by its folder. Finding them walks the whole repository, so it waits until it is needed. */
+  private overlays: ReadonlyMap<string, ReadonlySet<string>> | undefined;
+
+  constructor(private readonly roots: readonly string[]) {}
+
+  holds(file: string): boolean {
+    return this.nearestUsing(file) !== undefined;
+  }
+
+  markerIn(folder: string): string | undefined {
+    return kustomizationFile(folder);
+  }
+
+  whyNotAlone(file: string, cwd: string): string {
+    const flags = this.overlaysUsing(file).map((folder) => shellWords(["-k", displayPath(folder, cwd)]));
+    return `is part of a Kustomize overlay; check that with ${listOf(flags)}`;
+  }
+
+  fromSetting(entry: JsonObject, root: string, file: string): Source | undefined {
+    const path = textAt(entry, "kustomize");
+    if (path === undefined) return undefined;
+    const folder = resolve(root, path);
+    return this.filesOfOverlay(folder).includes(file) ? overlaySource(folder) : undefined;
+  }
+
+  sourcesOf(file: string, stated: readonly Source[]): Promise<readonly Source[]> {
+    const found = this.overlaysUsing(file).map(overlaySource);
+    return Promise.resolve([...stated, ...found.filter(({ id }) => !stated.some((source) => source.id === id))]);
+  }
+
+  afterChangeOnDisk(): SourceIndex {
+    return new OverlayIndex(this.roots);
+  }
+
+  /** kustomize reads files only from a kustomization's own folder and below, so only the file's ancestors can name it. */
+  private nearestUsing(file: string): string | undefined {
+    return ancestorsOf(file).find((ancestor) => {
+      const kustomization = this.read(ancestor);
+      return kustomization !== undefined && filesOf([kustomization]).includes(file);
+    });
+  }
+
+  /** The kustomizations that lead to a file and that no other includes. */
+  private overlaysUsing(file: string): string[] {
+    this.overlays ??= this.findOverlays();
+    const found = Array.from(this.overlays).flatMap(([folder, files]) => (files.has(file) ? [folder] : []));
+    const nearest = this.nearestUsing(file);
+    return found.length === 0 && nearest !== undefined ? [nearest] : found;
+  }
+
+  private filesOfOverlay(folder: string): string[] {
+    return filesOf(layersOf(folder, this.read));
+  }
+
+  private readonly read = (folder: string): Kustomization | undefined => {
+    if (!this.kustomizations.has(folder)) this.kustomizations.set(folder, readKustomization(folder));
+    return this.kustomizations.get(folder);
+  };
+
+  private findOverlays(): Map<string, Set<string>> {
+    const all = this.roots
+      .flatMap((root) => filesBelow(root, "search"))
+      .filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)))
+      .flatMap((file) => this.read(dirname(file)) ?? []);
+    const included = new Set(all.flatMap(({ children }) => children));
+    const tops = all.filter((kustomization) => !included.has(kustomization.folder) && !isComponent(kustomization));
+    return new Map(tops.map(({ folder }) => [folder, new Set(this.filesOfOverlay(folder))]));
+  }
+}

@@ -1,0 +1,21 @@
+import { displayPath } from "../disk";
+import { KUBECTL_RULES } from "../kubectl-rules";
+import { buildOfRendering, type Source } from "../source";
+import { renderOverlay } from "./rendering";
+
+/** A Kustomize overlay, as `kubectl apply -k` deploys it. */
+export function overlaySource(folder: string): Source {
+  const id = `kustomize ${folder}`;
+  const source: Source = {
+    id,
+    deployId: id,
+    noun: "overlay",
+    path: folder,
+    deployer: KUBECTL_RULES,
+    writePolicy: { kind: "allowed" },
+    label: (cwd) => displayPath(folder, cwd),
+    isRepresentedBy: () => true,
+    build: async (_cluster, tools) => buildOfRendering(source, await renderOverlay(folder, tools)),
+  };
+  return source;
+}

@@ -1,0 +1,46 @@
+import type { Cluster } from "../cluster/cluster";
+import type { JsonObject } from "../fields/json";
+import type { Source, Tools } from "./source";
+
+/** How the sources of one deployer are found: from the command line, from settings, or from one of their files. */
+export interface SourceKind<Flags> {
+  /** The flag that selects this kind, and a word for its argument. */
+  readonly usage: { readonly flag: string; readonly argument: string };
+  readonly flags: readonly SourceFlag[];
+  /** Undefined if the flags do not ask for this kind. Throws a SourceError if they ask for it wrongly. */
+  fromFlags(flags: Flags, namespace: string): Source | undefined;
+  index(roots: readonly string[]): SourceIndex;
+}
+
+export interface SourceFlag {
+  /** As the help shows it, such as `-k, --kustomize <folder>`. */
+  readonly syntax: string;
+  readonly description: string;
+  readonly repeatable?: boolean;
+}
+
+/** Knows which files of a repository belong to sources of one kind. It remembers what it has read. */
+export interface SourceIndex {
+  /** Whether the file is only a part of such a source. This reads files, but runs no program and sends no request. */
+  holds(file: string): boolean;
+  /** The file that makes a folder such a source, if it is one. */
+  markerIn(folder: string): string | undefined;
+  /** Why a file that it holds is not checked alone, and what to check instead. See `SkippedFile.because`. */
+  whyNotAlone(file: string, cwd: string): string;
+  /** The source that an entry of the `sources` setting states, if it is of this kind and uses the file. */
+  fromSetting(entry: JsonObject, root: string, file: string, namespace: string): Source | undefined;
+  /** The sources that a file which it holds may be checked through, the likeliest first. */
+  sourcesOf(file: string, stated: readonly Source[], search: SourceSearch): Promise<readonly Source[]>;
+  /** An index that reads the files anew, and keeps what it learned from the cluster. */
+  afterChangeOnDisk(): SourceIndex;
+}
+
+/** What a search for a file's sources may use. */
+export interface SourceSearch {
+  /** The namespace of objects that name none. */
+  readonly namespace: string;
+  readonly tools: Tools;
+  readonly isSnapshot: boolean;
+  /** Throws a ClusterError that says why, if there is no cluster to ask. */
+  requireCluster(): Cluster;
+}

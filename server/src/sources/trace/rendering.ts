@@ -1,0 +1,54 @@
+import type { Json, Pointer } from "../../fields/json";
+import type { ManifestObject } from "../../manifest/document";
+import type { Lines } from "../../manifest/lines";
+import type { ManifestFile } from "../../manifest/manifest-file";
+import type { Span } from "../../manifest/source-node";
+
+/** A stretch of one of the user's files. */
+export interface Place {
+  readonly file: string;
+  readonly lines: Lines;
+  readonly span: Span;
+  /** What stands there, in words for the user, such as "the patch". */
+  readonly role: string;
+}
+
+export interface Trace {
+  readonly place: Place;
+  /** False where the place is only the nearest that could be confirmed. */
+  readonly confirmed: boolean;
+  readonly related: readonly Place[];
+}
+
+export interface RenderedField {
+  readonly object: ManifestObject;
+  readonly pointer: Pointer;
+}
+
+/** A field whose rendered value cannot be trusted to be the one that will be deployed. */
+export interface Uncertainty {
+  readonly pointer: Pointer;
+  readonly why: string;
+}
+
+export interface FileEdit {
+  readonly file: string;
+  readonly before: string;
+  readonly after: string;
+}
+
+/** The output of one render. Tracing runs the program again, so it is done only on request. */
+export interface Rendering {
+  readonly manifest: ManifestFile;
+  /** The user's files that went into it. */
+  readonly files: readonly string[];
+  uncertainties(object: ManifestObject): readonly Uncertainty[];
+  /** The line to edit in order to change a field. Of several that feed it, the one that differs from `live`. */
+  trace(field: RenderedField, live: Json | undefined): Promise<Trace>;
+  /** The nearest place to a field in the file that its object comes from. */
+  origin(field: RenderedField): Promise<Place>;
+  /** The rendered fields that a place in a source file feeds. */
+  fieldsAt(file: string, offset: number): Promise<RenderedField[]>;
+  /** An edit that removes the field or gives it the live value and, as a trial render shows, changes nothing else. */
+  edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | undefined>;
+}

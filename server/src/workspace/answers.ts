@@ -1,0 +1,92 @@
+// What a front end asks of the workspace, and the answers that it gets. They are part of the public protocol.
+
+/** A whole document, or one object of it: by the key that a lens or view was given, or by a line (from 0). */
+export interface CommandTarget {
+  readonly uri: string;
+  readonly object?: string;
+  readonly line?: number;
+}
+
+export interface Status {
+  readonly state: "clean" | "problems" | "warnings" | "unknown" | "loading" | "waiting";
+  readonly context: string;
+  /** The manager, with its mode unless that is plain server-side. */
+  readonly applier: string;
+  readonly summary: string;
+  /** The overlay or release that the file is checked through. */
+  readonly source?: string;
+  readonly sourceChoices: readonly string[];
+  readonly details: readonly string[];
+  readonly canApply: boolean;
+}
+
+export type Operation =
+  | { readonly verb: "apply"; readonly force?: readonly string[] }
+  | { readonly verb: "diff" }
+  | { readonly verb: "migrate" }
+  | { readonly verb: "release"; readonly field: string; readonly thenRemove?: boolean }
+  | { readonly verb: "retire"; readonly manager: string; readonly into?: string };
+
+export interface Preview {
+  readonly kind: "preview";
+  /** What to commit. Absent if there is nothing to write. */
+  readonly id?: number;
+  readonly title: string;
+  readonly before: string;
+  readonly after: string;
+  readonly question: string;
+  readonly button: string;
+  readonly details: readonly string[];
+  /** False only for a clean update to a server, and under a name, that were already approved in this window. */
+  readonly mustAsk: boolean;
+  /** For a protected context: its name, which must be typed. */
+  readonly mustType?: string;
+}
+
+export interface Refused {
+  readonly kind: "refused";
+  readonly message: string;
+  /** The command line that the message advises, for the user to copy. */
+  readonly command?: string;
+  /** The conflicts that stand in the way, each with the text that forces it. */
+  readonly conflicts?: readonly { readonly force: string; readonly path: string; readonly description: string }[];
+}
+
+export interface WriteAccount {
+  readonly outcome: "done" | "changed" | "stopped";
+  readonly message: string;
+  /** One line for each object: what was and was not written. */
+  readonly account: readonly string[];
+}
+
+export interface ObjectSummary {
+  readonly object: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly label: string;
+  readonly description: string;
+  readonly manager: string;
+}
+
+export interface ManagerSummary {
+  readonly manager: string;
+  readonly label: string;
+  readonly description: string;
+  readonly fields: readonly {
+    readonly path: string;
+    readonly pointer: readonly (string | number)[];
+    readonly inFile: boolean;
+    readonly value: string;
+  }[];
+}
+
+export interface Progress {
+  readonly done: number;
+  readonly total: number;
+  readonly message: string;
+}
+
+export interface ServerAnswer {
+  readonly message: string;
+  readonly ok: boolean;
+}

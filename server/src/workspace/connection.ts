@@ -1,0 +1,52 @@
+import type { Cluster } from "../cluster/cluster";
+import { ClusterError } from "../cluster/failure";
+import { noCluster, readerOrReason } from "../cluster/no-cluster";
+import type { ClusterReader } from "../cluster/reader";
+import { openSnapshot } from "../cluster/snapshot";
+import { WatchedCluster } from "../cluster/watched-cluster";
+import type { Destination } from "./destination";
+import type { Environment } from "./environment";
+import { FactStore } from "./fact-store";
+
+/**
+ * One destination with everything that was read from it. Another context gets another connection, so a late answer
+ * from the old context is never shown.
+ */
+export class ClusterConnection {
+  readonly reader: ClusterReader;
+  /** The cluster itself, for dry runs and writes. */
+  readonly live: Cluster | undefined;
+  readonly facts: FactStore;
+
+  constructor(
+    readonly destination: Destination,
+    environment: Environment,
+    onChange: () => void,
+    onPluginOutput: (text: string) => void,
+  ) {
+    if (destination.kind === "cluster") {
+      this.live = environment.openCluster(destination.context, onPluginOutput);
+      this.reader = new WatchedCluster(this.live, () => this.facts.refreshSoon(), environment.timing);
+    } else if (destination.kind === "snapshot") this.reader = readerOrReason(() => openSnapshot(destination.file));
+    else {
+      const { error, context } = destination;
+      this.reader = noCluster(error, context && { context: context.name, namespace: context.namespace });
+    }
+    this.facts = new FactStore(this.reader, environment.clock, onChange);
+  }
+
+  /** The cluster, or the reason why there is none. */
+  requireLive(): Cluster {
+    if (this.live) return this.live;
+    if ("error" in this.destination) throw this.destination.error;
+    throw new ClusterError(
+      "no-cluster",
+      "This file is checked against a snapshot, and that needs a cluster. Clear fieldwise.snapshot, or open a manifest of your own.",
+    );
+  }
+
+  close(): void {
+    this.facts.close();
+    if (this.reader instanceof WatchedCluster) this.reader.close();
+  }
+}

@@ -1,0 +1,73 @@
+import { unwatchFile, watchFile } from "node:fs";
+import { ClusterConnection } from "./connection";
+import { destinationOf, snapshotDestination, type Destination } from "./destination";
+import type { Environment } from "./environment";
+import type { Settings } from "./settings";
+
+export interface ConnectionEvents {
+  readonly onFacts: () => void;
+  /** The current connection was replaced by another. */
+  readonly onReplaced: () => void;
+  readonly onPluginOutput: (text: string) => void;
+}
+
+/** Keeps the current connection in step with the settings and the kubeconfig. Nothing is read until a connection is asked for. */
+export class Connections {
+  private current: ClusterConnection | undefined;
+  private example: ClusterConnection | undefined;
+  private watchedFiles: readonly string[] = [];
+  private readonly approved = new Set<string>();
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly root: string,
+    private readonly settings: () => Settings,
+    private readonly events: ConnectionEvents,
+  ) {}
+
+  for(uri?: string): ClusterConnection {
+    const { example } = this.settings();
+    if (example && example.uri === uri) return (this.example ??= this.open(snapshotDestination(example.snapshot)));
+    return (this.current ??= this.open(this.destination()));
+  }
+
+  /** Looks at the settings and the kubeconfig again. */
+  readonly review = (): void => {
+    const destination = this.current && this.destination();
+    if (!destination || destination.key === this.current?.destination.key) return;
+    this.current?.close();
+    this.current = this.open(destination);
+    this.events.onReplaced();
+  };
+
+  /** Allows the current context's credential program to run. */
+  approve(): void {
+    const { destination } = this.for();
+    if (destination.kind === "waiting") this.approved.add(destination.approval);
+    this.review();
+  }
+
+  close(): void {
+    this.current?.close();
+    this.example?.close();
+    this.watch([]);
+  }
+
+  private destination(): Destination {
+    const destination = destinationOf(this.settings(), this.root, this.environment.env, this.approved);
+    this.watch(destination.files);
+    return destination;
+  }
+
+  /** Polling sees a file that is created later or replaced by a rename, as kubectl does it. */
+  private watch(files: readonly string[]): void {
+    for (const file of this.watchedFiles) if (!files.includes(file)) unwatchFile(file, this.review);
+    for (const file of files)
+      if (!this.watchedFiles.includes(file)) watchFile(file, { interval: 1000, persistent: false }, this.review);
+    this.watchedFiles = files;
+  }
+
+  private open(destination: Destination): ClusterConnection {
+    return new ClusterConnection(destination, this.environment, this.events.onFacts, this.events.onPluginOutput);
+  }
+}

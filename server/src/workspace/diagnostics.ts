@@ -1,0 +1,111 @@
+import { applyOf, soleFailureOf, type Analysis } from "../check/analysis";
+import type { Checked } from "../check/check";
+import { locateInText, type Located, type LocatedItem } from "../check/locate";
+import { plainText } from "../fields/wording";
+import { fullMessage } from "../findings/command-line";
+import type { Code, Severity } from "../findings/finding";
+import { describeIdentity } from "../findings/identity";
+import { RULES, severityOf } from "../findings/registry";
+import type { Lines } from "../manifest/lines";
+import type { CommandScope } from "../sources/source";
+import { problemOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
+import { fileRangeOf, followEdit, rangeOf, type FileRange, type TextRange } from "./text-ranges";
+
+/** A finding as an editor draws it in one file. */
+export interface FileDiagnostic {
+  readonly range: TextRange;
+  readonly severity: Severity;
+  readonly code: Code;
+  readonly message: string;
+  readonly related: readonly (FileRange & { readonly message: string })[];
+}
+
+/** A diagnostic with the finding and the object that it stands for. */
+export interface ShownFinding {
+  readonly checked: Checked;
+  readonly located: Located;
+  readonly diagnostic: FileDiagnostic;
+}
+
+export function locatedItemsOf(file: OpenFile): readonly LocatedItem[] {
+  return file.content.kind === "manifest" ? file.content.checked.map(locateInText) : (renderOf(file)?.located ?? []);
+}
+
+export function findingsShownIn(file: OpenFile, scope: CommandScope): ShownFinding[] {
+  const { content, path, lines } = file;
+  if (content.kind !== "manifest") return shownIn(locatedItemsOf(file), path, scope, lines);
+  // This runs at each keystroke, and most objects of a large file have no finding to locate.
+  const withFindings = content.checked.filter(({ analysis }) => analysis?.findings.length !== 0);
+  return shownIn(withFindings.map(locateInText), path, scope);
+}
+
+export function diagnosticsOf(file: OpenFile, scope: CommandScope): FileDiagnostic[] {
+  const problem = problemOf(file);
+  if (problem === undefined) return findingsShownIn(file, scope).map(({ diagnostic }) => diagnostic);
+  const range = rangeOf({ lines: file.lines, span: { start: 0, end: file.lines.line(1)?.text.length ?? 0 } });
+  return [{ range, severity: RULES.unknown.severity, code: "unknown", message: plainText(problem), related: [] }];
+}
+
+/** By path. */
+export function diagnosticsByFile(items: readonly LocatedItem[], scope: CommandScope): Map<string, FileDiagnostic[]> {
+  const withFindings = items.filter(({ findings }) => findings.length > 0);
+  const paths = new Set(withFindings.flatMap(({ findings }) => findings.map(({ place }) => place.file)));
+  return new Map(
+    Array.from(paths, (path) => [path, shownIn(withFindings, path, scope).map(({ diagnostic }) => diagnostic)]),
+  );
+}
+
+/** By path: what Check Workspace, and the sources of open files, have found in files that are not open. */
+export function diagnosticsOfClosedFiles({
+  files,
+  checkedOnDisk,
+  commandScope,
+}: WorkspaceState): Map<string, readonly FileDiagnostic[]> {
+  const renders = new Set(Array.from(files.values(), renderOf));
+  const located = [...renders].flatMap((render) => render?.located ?? []);
+  const all = new Map([...checkedOnDisk, ...diagnosticsByFile(located, commandScope)]);
+  for (const { path } of files.values()) all.delete(path);
+  return all;
+}
+
+/** The findings that stand in one file. Those that were traced in its saved text follow the edits since, in `edited`. */
+function shownIn(items: readonly LocatedItem[], path: string, scope: CommandScope, edited?: Lines): ShownFinding[] {
+  const said = new Set<string>();
+  return items.flatMap(({ checked, findings }) =>
+    findings.flatMap((located): ShownFinding[] => {
+      const { finding: found, place } = located;
+      // What stops every object alike is said once.
+      const isGeneral = found.code === "unknown" && isAboutTheCluster(checked.analysis);
+      if (place.file !== path || (isGeneral && said.has(found.message))) return [];
+      said.add(found.message);
+      const span = edited ? followEdit(place.span, place.lines.text, edited.text) : place.span;
+      const range = rangeOf({ lines: edited ?? place.lines, span });
+      return [{ checked, located, diagnostic: diagnosticOf(checked, located, range, scope) }];
+    }),
+  );
+}
+
+function diagnosticOf(
+  { input, analysis }: Checked,
+  { finding: found, related }: Located,
+  range: TextRange,
+  scope: CommandScope,
+): FileDiagnostic {
+  // A line that feeds a render does not show which object it is about.
+  const subject = input.rendering && analysis ? `${plainText(describeIdentity(analysis.identity))}: ` : "";
+  return {
+    range,
+    severity: severityOf(found),
+    code: found.code,
+    message: subject + fullMessage(found, scope),
+    related: related.map((other) => ({ ...fileRangeOf(other), message: `Also see ${other.role}.` })),
+  };
+}
+
+function isAboutTheCluster(analysis: Analysis | undefined): boolean {
+  return (
+    analysis?.stage === "looking-up" ||
+    soleFailureOf(analysis)?.affectsEverything === true ||
+    applyOf(analysis)?.surroundings.age?.problem !== undefined
+  );
+}

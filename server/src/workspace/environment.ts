@@ -1,0 +1,24 @@
+import { SYSTEM_CLOCK, type Clock } from "../cluster/clock";
+import type { Cluster } from "../cluster/cluster";
+import type { ContextConfig } from "../cluster/kubeconfig";
+import { LiveCluster } from "../cluster/live-cluster";
+import { TIMING, type Timing } from "../cluster/resource-watch";
+
+/** What a workspace takes from the world around it. A test passes its own clock and cluster. */
+export interface Environment {
+  readonly env: NodeJS.ProcessEnv;
+  readonly clock: Clock;
+  readonly timing: Timing;
+  /** Sends no request yet. `onPluginOutput` gets what a credential program prints. */
+  openCluster(context: ContextConfig, onPluginOutput: (text: string) => void): Cluster;
+}
+
+export function systemEnvironment(env: NodeJS.ProcessEnv, requestTimeoutMs?: number): Environment {
+  return {
+    env,
+    clock: SYSTEM_CLOCK,
+    timing: TIMING,
+    openCluster: (context, onPluginOutput) =>
+      new LiveCluster(context, { env, onPluginOutput, timeoutMs: requestTimeoutMs }),
+  };
+}

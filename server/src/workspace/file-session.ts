@@ -1,0 +1,237 @@
+import type { Checked } from "../check/check";
+import { causeOf, failedWith } from "../cluster/failure";
+import { Lines } from "../manifest/lines";
+import { readIfKubernetes, readManifest, type ManifestFile } from "../manifest/manifest-file";
+import { inputOfText } from "../sources/registry";
+import { SourceError, type Source } from "../sources/source";
+import type { ClusterConnection } from "./connection";
+import type { Environment } from "./environment";
+import type { RenderedSource } from "./rendered-source";
+import { RunningCheck } from "./running-check";
+import { applyOptionsOf, type Override } from "./settings";
+import {
+  checkedOf,
+  isLookingUp,
+  sourceSearchOf,
+  type DocumentVersion,
+  type FileContent,
+  type OpenFile,
+  type WorkspaceState,
+} from "./state";
+import { pathOf } from "./uris";
+
+/** What a file's session needs from its workspace. */
+export interface SessionHost {
+  readonly environment: Environment;
+  state(): WorkspaceState;
+  connectionFor(uri: string): ClusterConnection;
+  /** Whether an open file is already checked through this source. */
+  isInUse(source: Source): boolean;
+  /** Files that are checked through one source with one override share its renders. */
+  renderedSource(source: Source, connection: ClusterConnection, override: Override): RenderedSource;
+  onChange(session: FileSession, cause: ChangeCause): void;
+}
+
+/** `edit` is the user's typing, and `progress` a change in which no finding moves. */
+export type ChangeCause = "edit" | "answer" | "progress";
+
+/** What "Predict as…" and "Choose Overlay or Release…" chose for one file. */
+export interface FileChoices {
+  readonly override: Override;
+  readonly sourceLabel: string | undefined;
+}
+
+/** The work that keeps each kind of `FileContent` current. */
+type Checking =
+  | Extract<FileContent, { kind: "not-kubernetes" | "finding-source" | "no-source" }>
+  | { readonly kind: "manifest"; readonly check: RunningCheck }
+  | { readonly kind: "source-part"; readonly choices: readonly Source[]; readonly rendered: RenderedSource };
+
+/** A document this large takes long enough to parse that typing in it should not wait for each result. */
+const LARGE_DOCUMENT = 50_000;
+const LARGE_DOCUMENT_DELAY_MS = 300;
+const UNTRUSTED =
+  "This file is part of an overlay or chart, and an untrusted workspace runs no program. Trust the workspace to check it.";
+
+/** Follows one open document, and keeps its check running. Others see it only as the immutable `view()`. */
+export class FileSession {
+  readonly uri: string;
+  private readonly path: string;
+  private manifest: ManifestFile = readManifest("");
+  private checking: Checking = { kind: "not-kubernetes" };
+  private choices: FileChoices = { override: {}, sourceLabel: undefined };
+  /** The newest text, while reading it is put off. */
+  private unread: { readonly document: DocumentVersion; readonly cancel: () => void } | undefined;
+  private search: Promise<void> = Promise.resolve();
+  /** Counts the decisions on how to check the file, so that a search which a later one overtook is dropped. */
+  private generation = 0;
+  private closed = false;
+
+  constructor(
+    private document: DocumentVersion,
+    private readonly host: SessionHost,
+  ) {
+    this.uri = document.uri;
+    this.path = pathOf(document.uri) ?? document.uri;
+  }
+
+  get renderedSource(): RenderedSource | undefined {
+    return this.checking.kind === "source-part" ? this.checking.rendered : undefined;
+  }
+
+  view(): OpenFile {
+    const { uri, version, text } = this.document;
+    const lines = this.manifest.text === text ? this.manifest.lines : new Lines(text);
+    return { uri, version, text, path: this.path, lines, override: this.choices.override, content: this.content() };
+  }
+
+  edit(document: DocumentVersion): void {
+    this.unread?.cancel();
+    if (this.manifest.entries.some(({ entry }) => entry.document.text.length > LARGE_DOCUMENT)) {
+      const cancel = this.host.environment.clock.after(LARGE_DOCUMENT_DELAY_MS, () => this.readNewestText());
+      this.unread = { document, cancel };
+    } else this.read(document, "edit");
+  }
+
+  readNewestText(): void {
+    if (this.unread) this.read(this.unread.document, "edit");
+  }
+
+  choose(choices: Partial<FileChoices>): void {
+    this.choices = { ...this.choices, ...choices };
+    this.restart();
+  }
+
+  /** Decides anew how the file is checked. A part keeps showing its source until the new search has ended. */
+  restart(): void {
+    const previous = this.checking;
+    this.generation++;
+    if (this.isPartOfSource()) {
+      const connection = this.host.connectionFor(this.uri);
+      if (!this.wasPartOfSource()) this.checking = { kind: "finding-source", connection };
+      this.manifest = readManifest("");
+      this.search = this.findSource(connection);
+    } else this.checking = { kind: "not-kubernetes" };
+    this.read(this.unread?.document ?? this.document, "answer");
+    // The old check is closed last, so that the watches which both need stay open.
+    if (previous.kind === "manifest") previous.check.close();
+  }
+
+  /** A change on disk can make a file a part of a source, or of another one. A plain file needs nothing. */
+  filesChangedOnDisk(): void {
+    if (this.wasPartOfSource() || this.isPartOfSource()) this.restart();
+  }
+
+  /** Lets go of a source that was found under other settings or in another context. */
+  forgetSource(): void {
+    if (this.wasPartOfSource()) this.checking = { kind: "not-kubernetes" };
+  }
+
+  takeInFacts(): void {
+    if (this.checking.kind === "manifest" && this.checking.check.recheck()) this.answered();
+  }
+
+  remember(answers: readonly Checked[]): void {
+    this.renderedSource?.remember(answers);
+    if (this.checking.kind === "manifest") this.checking.check.remember(answers);
+    this.takeInFacts();
+  }
+
+  /** Waits for the file's render and live data. An edit or a switch of context meanwhile starts the wait anew. */
+  async settle(): Promise<void> {
+    let awaited: Checking;
+    do {
+      this.readNewestText();
+      await this.search;
+      awaited = this.checking;
+      if (awaited.kind === "source-part") await awaited.rendered.settle();
+      if (awaited.kind === "manifest" && (await awaited.check.settle())) this.answered();
+      this.readNewestText();
+    } while (!this.closed && (awaited !== this.checking || isLookingUp(checkedOf(this.view()))));
+  }
+
+  close(): void {
+    this.closed = true;
+    this.generation++;
+    this.unread?.cancel();
+    if (this.checking.kind === "manifest") this.checking.check.close();
+  }
+
+  private content(): FileContent {
+    const { checking } = this;
+    if (checking.kind === "manifest")
+      return { kind: "manifest", connection: checking.check.connection, checked: checking.check.checked };
+    if (checking.kind !== "source-part") return checking;
+    const { connection, source, state, isBusy } = checking.rendered;
+    return { kind: "source-part", connection, source, choices: checking.choices, render: state, isBusy };
+  }
+
+  /** While a newer text waits to be read, findings for the older one would be drawn in the wrong places. */
+  private answered(): void {
+    if (!this.closed) this.host.onChange(this, this.unread ? "progress" : "answer");
+  }
+
+  private isPartOfSource(): boolean {
+    return pathOf(this.uri) !== undefined && this.host.state().finder.isPart(this.path);
+  }
+
+  private wasPartOfSource(): boolean {
+    return this.checking.kind !== "not-kubernetes" && this.checking.kind !== "manifest";
+  }
+
+  private read(document: DocumentVersion, cause: "edit" | "answer"): void {
+    this.unread?.cancel();
+    this.unread = undefined;
+    this.document = document;
+    if (!this.wasPartOfSource()) this.checkAsManifest(cause === "edit");
+    this.host.onChange(this, cause);
+  }
+
+  private checkAsManifest(isTyping: boolean): void {
+    const manifest = readIfKubernetes(this.document.text, this.manifest);
+    this.manifest = manifest;
+    if (manifest.role === "manifest" && this.checking.kind !== "manifest") {
+      const options = applyOptionsOf(this.host.state().settings, this.choices.override);
+      this.checking = { kind: "manifest", check: new RunningCheck(this.host.connectionFor(this.uri), options) };
+    }
+    // A half-typed document keeps its check, so that its watches are not closed and opened with each keystroke.
+    if (this.checking.kind === "manifest")
+      this.checking.check.setInputs(manifest.role === "manifest" ? [inputOfText(this.path, manifest)] : [], isTyping);
+  }
+
+  private async findSource(connection: ClusterConnection): Promise<void> {
+    const { generation } = this;
+    const state = this.host.state();
+    const isOvertaken = (): boolean => generation !== this.generation;
+    try {
+      if (!state.settings.trusted) throw new SourceError(UNTRUSTED);
+      const choices = await state.finder.sourcesOf(this.path, sourceSearchOf(state, connection));
+      if (isOvertaken()) return;
+      const rendered = this.host.renderedSource(this.pick(choices, state.root), connection, this.choices.override);
+      this.checking = { kind: "source-part", choices, rendered };
+    } catch (error) {
+      if (isOvertaken()) return;
+      this.checking = { kind: "no-source", connection, problem: causeOf(error) };
+      const { clock, timing } = this.host.environment;
+      if (failedWith(error, "unreachable", "unauthorized", "credentials", "server-error")) {
+        clock.after(timing.pollMs, () => {
+          if (!isOvertaken()) this.search = this.findSource(connection);
+        });
+      }
+    }
+    this.host.onChange(this, "answer");
+  }
+
+  /** With no choice by the user, a file keeps its source, or else follows the one that another open file shows. */
+  private pick(choices: readonly Source[], root: string): Source {
+    const source =
+      choices.find((choice) => choice.label(root) === this.choices.sourceLabel) ??
+      choices.find(({ id }) => id === this.renderedSource?.source.id) ??
+      choices.find((choice) => this.host.isInUse(choice)) ??
+      choices[0];
+    if (source) return source;
+    throw new SourceError(
+      "No overlay or release that uses this file was found. State one in the fieldwise.sources setting.",
+    );
+  }
+}

@@ -1,0 +1,55 @@
+import { blameValue } from "../check/blame";
+import { targetOf } from "../check/facts";
+import { describeEntry } from "../check/ownership";
+import { plainText } from "../fields/wording";
+import { describeIdentity, identityOfKey } from "../findings/identity";
+import { ownerLabel } from "../managers/wording";
+import type { ClusterConnection } from "./connection";
+import { ageOfFacts } from "./summary";
+import type { Workspace } from "./workspace";
+
+const MAX_GUTTER = 44;
+
+/** The read-only documents of Show Live Object. Each keeps its object watched until it is closed. */
+export class LiveDocuments {
+  private readonly open = new Map<string, { readonly connection: ClusterConnection }>();
+
+  constructor(private readonly workspace: Workspace) {}
+
+  close(key: string): void {
+    const user = this.open.get(key);
+    user?.connection.facts.want(user, [], false);
+    this.open.delete(key);
+  }
+
+  async text(key: string, from: string): Promise<string> {
+    const connection = this.workspace.connections.for(from);
+    const identity = identityOfKey(key);
+    const known = this.open.get(key);
+    const user = known?.connection === connection ? known : { connection };
+    this.open.set(key, user);
+    connection.facts.want(user, [{ ...identity, key }], false);
+    if (!connection.facts.get(key)) await connection.facts.settle(user);
+    if (connection !== this.workspace.connections.for(from)) return this.text(key, from);
+
+    const facts = connection.facts.get(key);
+    const { origin } = connection.reader;
+    const now = this.workspace.environment.clock.now();
+    const comments = (lines: readonly string[]): string => lines.map((line) => `# ${plainText(line)}\n`).join("");
+    const heading = `${describeIdentity({ ...identity, namespace: facts?.ref ? facts.ref.namespace : identity.namespace })}, context "${origin.context}"`;
+    if (facts?.kind !== "known") return comments([heading, `Unknown. ${facts?.error.message ?? ""}`]);
+    if (!facts.live) return comments([heading, "The object does not exist."]);
+    const target = targetOf(facts);
+    const legend = target.owners.map((owner) => `${owner.manager}: ${describeEntry(owner, target, now)}`);
+    const rows = blameValue(facts.live, target).map(({ owners, text }) => ({
+      text,
+      gutter: plainText([...new Set(owners.map(ownerLabel))].join(", ")).replace(/[│#]/g, "?"),
+    }));
+    const width = Math.min(
+      rows.reduce((widest, { gutter }) => Math.max(widest, gutter.length), 0),
+      MAX_GUTTER,
+    );
+    const body = rows.map(({ gutter, text }) => `${gutter.padEnd(width)} │ ${plainText(text)}\n`).join("");
+    return `${comments([`${heading} (${ageOfFacts(facts, origin, now) ?? "live"})`, ...legend])}\n${body}`;
+  }
+}

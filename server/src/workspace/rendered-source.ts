@@ -1,0 +1,99 @@
+import type { Checked } from "../check/check";
+import { locate } from "../check/locate";
+import { causeOf } from "../cluster/failure";
+import type { ApplyOptions } from "../managers/applier";
+import { isInside } from "../sources/disk";
+import type { Build, Source, Tools } from "../sources/source";
+import type { ClusterConnection } from "./connection";
+import { RunningCheck } from "./running-check";
+import type { RenderState } from "./state";
+
+/** A source that some open file is part of. It is rendered on save, and traced whenever its findings change. */
+export class RenderedSource {
+  private readonly check: RunningCheck;
+  private build: Build | undefined;
+  private latest: RenderState = { kind: "not-yet" };
+  private work: Promise<void> = Promise.resolve();
+  private queued = 0;
+  private closed = false;
+
+  constructor(
+    readonly source: Source,
+    readonly connection: ClusterConnection,
+    options: ApplyOptions,
+    private readonly tools: Tools,
+    /** Called when work starts, and when it has all been done. */
+    private readonly onChange: () => void,
+  ) {
+    this.check = new RunningCheck(connection, options);
+  }
+
+  get state(): RenderState {
+    return this.latest;
+  }
+
+  get isBusy(): boolean {
+    return this.queued > 0;
+  }
+
+  /** After a failed render it is not known which files count, so any may. */
+  dependsOn(path: string): boolean {
+    return isInside(path, this.source.path) || (this.build?.files.includes(path) ?? true);
+  }
+
+  render(): void {
+    this.enqueue(async () => {
+      try {
+        this.build = await this.source.build(this.connection.reader, this.tools);
+        if (this.closed) return;
+        this.check.setInputs(this.build.inputs, false);
+        await this.check.settle();
+      } catch (error) {
+        this.build = undefined;
+        this.latest = { kind: "failed", problem: causeOf(error) };
+      }
+    });
+  }
+
+  /** Takes in the newest facts, and traces the findings again if they changed. */
+  recheck(): void {
+    if (this.check.recheck()) this.enqueue(() => Promise.resolve());
+  }
+
+  remember(answers: readonly Checked[]): void {
+    this.check.remember(answers);
+    this.recheck();
+  }
+
+  async settle(): Promise<void> {
+    this.enqueue(() => this.check.settle());
+    while (this.isBusy) await this.work;
+  }
+
+  close(): void {
+    this.closed = true;
+    this.check.close();
+  }
+
+  private enqueue(step: () => Promise<unknown>): void {
+    this.work = this.work.then(async () => {
+      try {
+        if (!this.closed) await step();
+        // Tracing is slow, so it is done only after the last of several queued steps.
+        if (this.queued === 1 && !this.closed) await this.trace();
+      } catch (error) {
+        this.latest = {
+          kind: "failed",
+          problem: `Cannot trace the findings: ${causeOf(error)}. Save the file to try again.`,
+        };
+      }
+      if (--this.queued === 0 && !this.closed) this.onChange();
+    });
+    if (++this.queued === 1) this.onChange();
+  }
+
+  private async trace(): Promise<void> {
+    const { build } = this;
+    if (build) this.latest = { kind: "rendered", build, located: await Promise.all(this.check.checked.map(locate)) };
+  }
+}

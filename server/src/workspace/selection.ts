@@ -1,0 +1,127 @@
+import type { Analysis } from "../check/analysis";
+import { itemsOf, type Checked } from "../check/check";
+import { equal } from "../fields/json";
+import type { ApplyOptions } from "../managers/applier";
+import { readManifest } from "../manifest/manifest-file";
+import { UsageError } from "../operations/errors";
+import { displayPath, readFileText, readSourceFile } from "../sources/disk";
+import { inputOfText } from "../sources/registry";
+import type { CommandTarget } from "./answers";
+import type { ClusterConnection } from "./connection";
+import { applyOptionsOf } from "./settings";
+import { fileAt, itemsFor, problemOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
+import { pathOf } from "./uris";
+import type { Workspace } from "./workspace";
+
+/** What a command is about, fixed at one moment. */
+export interface Selection {
+  readonly state: WorkspaceState;
+  readonly connection: ClusterConnection;
+  readonly options: ApplyOptions;
+  readonly items: readonly Checked[];
+  /** Undefined if the command is about several files, or one that is not open. */
+  readonly uri: string | undefined;
+  /** What a person should know about the choice before a write: files left out, or the overlay that was picked. */
+  readonly notes: readonly string[];
+  /** Whether the context, the settings and every text are still as they were. */
+  isCurrent(): boolean;
+}
+
+interface Selected {
+  readonly items: readonly Checked[];
+  /** The files that the items come from. */
+  readonly paths: readonly string[];
+  readonly notes: readonly string[];
+}
+
+export async function select(workspace: Workspace, targets: readonly CommandTarget[]): Promise<Selection> {
+  const [first] = targets;
+  const only = targets.length === 1 ? first : undefined;
+  if (only) {
+    // A file may have changed on disk without notice, and a write must not come from an old render.
+    workspace.render(only.uri);
+    await workspace.settledState(only.uri);
+  }
+  const state = workspace.freshState();
+  const file = only && state.files.get(only.uri);
+  const { items, paths, notes } = only && file ? selectInFile(state, file, only) : selectFiles(state, targets);
+  if (items.length === 0)
+    throw new UsageError(
+      ["There is no Kubernetes object here. One needs apiVersion, kind and metadata.", ...notes].join(" "),
+    );
+
+  const connection = workspace.connections.for(first?.uri);
+  const basis = basisOf(state, file?.uri, paths);
+  const isCurrent = (): boolean => {
+    workspace.connections.review();
+    return (
+      workspace.connections.for(first?.uri) === connection &&
+      equal(basisOf(workspace.freshState(), file?.uri, paths), basis)
+    );
+  };
+  return {
+    state,
+    connection,
+    options: applyOptionsOf(state.settings, file?.override),
+    items,
+    uri: file?.uri,
+    notes,
+    isCurrent,
+  };
+}
+
+/** The object of a command that takes exactly one. The same object twice in a file counts as one. */
+export function onlyAnalysis({ items }: Selection): Analysis {
+  const analysis = items[0]?.analysis;
+  const isSameObject = (item: Checked): boolean =>
+    item.analysis?.identity.name === analysis?.identity.name &&
+    item.analysis?.identity.kind === analysis?.identity.kind;
+  if (analysis && items.every(isSameObject)) return analysis;
+  throw new UsageError("This works on one object. Put the cursor in it, and try again.");
+}
+
+/** Everything besides the connection that a selection was made from, in a form that can be compared. */
+function basisOf(state: WorkspaceState, uri: string | undefined, paths: readonly string[]): string[] {
+  const file = uri === undefined ? undefined : state.files.get(uri);
+  const sourceId = file?.content.kind === "source-part" ? file.content.source.id : "";
+  return [
+    JSON.stringify(applyOptionsOf(state.settings, file?.override)),
+    sourceId,
+    ...paths.map((path) => textOf(state, path)),
+  ];
+}
+
+function textOf(state: WorkspaceState, path: string): string {
+  return fileAt(state, path)?.text ?? readSourceFile(path).text;
+}
+
+function selectInFile(state: WorkspaceState, file: OpenFile, target: CommandTarget): Selected {
+  const problem = problemOf(file);
+  if (problem !== undefined) throw new UsageError(problem);
+  const { content } = file;
+  const items = itemsFor(file, target);
+  if (content.kind !== "source-part") return { items, paths: [file.path], notes: [] };
+
+  const paths = renderOf(file)?.build.files ?? [];
+  const unsaved = paths.find((path) => textOf(state, path) !== readSourceFile(path).text);
+  if (unsaved !== undefined)
+    throw new UsageError(
+      `${displayPath(unsaved, state.root)} has unsaved changes, and a render reads what is saved. Save it, then try again.`,
+    );
+  const { source, choices } = content;
+  const notes =
+    choices.length > 1 ? [`This is ${source.label(state.root)}, one of ${choices.length} that use this file.`] : [];
+  return { items, paths, notes };
+}
+
+function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[]): Selected {
+  const all = targets.flatMap(({ uri }) => pathOf(uri) ?? []).sort();
+  const parts = all.filter((path) => state.finder.isPart(path));
+  const paths = all.filter((path) => !parts.includes(path));
+  const inputs = paths.map((path) => inputOfText(path, readManifest(fileAt(state, path)?.text ?? readFileText(path))));
+  const templates = inputs.filter(({ manifest }) => manifest.role === "template").map(({ path }) => path);
+  const notes = [...parts, ...templates].map(
+    (path) => `Leaves out ${displayPath(path, state.root)}, a template or a part of an overlay or chart.`,
+  );
+  return { items: itemsOf(inputs), paths, notes };
+}

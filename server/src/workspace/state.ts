@@ -1,0 +1,127 @@
+import type { Checked } from "../check/check";
+import type { LocatedItem } from "../check/locate";
+import { identityKey } from "../findings/identity";
+import type { Lines } from "../manifest/lines";
+import type { SourceFinder } from "../sources/registry";
+import type { Build, CommandScope, Source, Tools } from "../sources/source";
+import type { SourceSearch } from "../sources/source-kind";
+import type { CommandTarget } from "./answers";
+import type { ClusterConnection } from "./connection";
+import type { FileDiagnostic } from "./diagnostics";
+import type { Override, Settings } from "./settings";
+
+/** Everything that an answer is computed from. It never changes: each change in the workspace makes a new one. */
+export interface WorkspaceState {
+  readonly root: string;
+  readonly settings: Settings;
+  readonly tools: Tools;
+  readonly commandScope: CommandScope;
+  readonly finder: SourceFinder;
+  /** By URI. */
+  readonly files: ReadonlyMap<string, OpenFile>;
+  /** What Check Workspace found, by path, in the files that have not changed since. */
+  readonly checkedOnDisk: ReadonlyMap<string, readonly FileDiagnostic[]>;
+}
+
+export interface DocumentVersion {
+  readonly uri: string;
+  readonly version: number;
+  readonly text: string;
+}
+
+export interface OpenFile extends DocumentVersion {
+  /** The URI itself for a document that is not on disk. */
+  readonly path: string;
+  readonly lines: Lines;
+  readonly override: Override;
+  readonly content: FileContent;
+}
+
+/** How an open file is checked. All kinds but the first two are for a file that is only a part of a source. */
+export type FileContent =
+  | { readonly kind: "not-kubernetes" }
+  | { readonly kind: "manifest"; readonly connection: ClusterConnection; readonly checked: readonly Checked[] }
+  | { readonly kind: "finding-source"; readonly connection: ClusterConnection }
+  | { readonly kind: "no-source"; readonly connection: ClusterConnection; readonly problem: string }
+  | SourcePart;
+
+export interface SourcePart {
+  readonly kind: "source-part";
+  readonly connection: ClusterConnection;
+  /** The source that the file is checked through, which is one of `choices`. */
+  readonly source: Source;
+  readonly choices: readonly Source[];
+  readonly render: RenderState;
+  /** Whether a newer render or trace is on its way. */
+  readonly isBusy: boolean;
+}
+
+export type RenderState =
+  | { readonly kind: "not-yet" }
+  | { readonly kind: "failed"; readonly problem: string }
+  | { readonly kind: "rendered"; readonly build: Build; readonly located: readonly LocatedItem[] };
+
+export function fileAt({ files }: WorkspaceState, path: string): OpenFile | undefined {
+  return [...files.values()].find((file) => file.path === path);
+}
+
+export function connectionOf({ content }: OpenFile): ClusterConnection | undefined {
+  return content.kind === "not-kubernetes" ? undefined : content.connection;
+}
+
+/** The latest render of the source that the file is part of. */
+export function renderOf({ content }: OpenFile): Extract<RenderState, { kind: "rendered" }> | undefined {
+  return content.kind === "source-part" && content.render.kind === "rendered" ? content.render : undefined;
+}
+
+/** Why a part of a source cannot be checked at all. */
+export function problemOf({ content }: OpenFile): string | undefined {
+  if (content.kind === "no-source") return content.problem;
+  return content.kind === "source-part" && content.render.kind === "failed" ? content.render.problem : undefined;
+}
+
+/** The objects that the file stands for: its own, or all those of its source. */
+export function checkedOf(file: OpenFile): readonly Checked[] {
+  if (file.content.kind === "manifest") return file.content.checked;
+  return renderOf(file)?.located.map(({ checked }) => checked) ?? [];
+}
+
+export function isLookingUp(items: readonly Checked[]): boolean {
+  return items.some(({ analysis }) => analysis?.stage === "looking-up");
+}
+
+/** Whether the file is part of a source that has not been found or rendered even once. */
+export function awaitsFirstRender({ content }: OpenFile): boolean {
+  return content.kind === "finding-source" || (content.kind === "source-part" && content.render.kind === "not-yet");
+}
+
+/** The item of a manifest whose text holds `offset`, or else the one before it. */
+export function itemAt({ content }: OpenFile, offset: number): Checked | undefined {
+  const items = content.kind === "manifest" ? content.checked : [];
+  return items.findLast((item) => startOf(item) <= offset) ?? items[0];
+}
+
+function startOf({ entry, offset }: Checked): number {
+  const isListItem = entry.type === "object" && entry.listIndex !== undefined;
+  return offset + (isListItem ? (entry.node.dash ?? entry.node.body.start) : 0);
+}
+
+export function itemsFor(file: OpenFile, { object, line }: CommandTarget): readonly Checked[] {
+  if (object !== undefined) return checkedOf(file).filter((item) => keyOf(item) === object);
+  const item = line === undefined ? undefined : itemAt(file, file.lines.offsetAt({ line: line + 1, column: Infinity }));
+  return item ? [item] : checkedOf(file);
+}
+
+/** Names an object for a lens or view. Unlike a line, it cannot come to mean another object after an edit. */
+export function keyOf({ analysis }: Checked): string | undefined {
+  return analysis && identityKey(analysis.request.identity);
+}
+
+export function sourceSearchOf({ settings, tools }: WorkspaceState, connection: ClusterConnection): SourceSearch {
+  return {
+    namespace: settings.namespace ?? connection.reader.origin.namespace,
+    tools,
+    isSnapshot: connection.destination.kind === "snapshot",
+    requireCluster: () => connection.requireLive(),
+  };
+}

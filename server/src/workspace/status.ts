@@ -1,0 +1,81 @@
+import { hasApply, soleFailureOf } from "../check/analysis";
+import { findingsOfItem, verdictOfItem } from "../check/check";
+import { plainText, quoted } from "../fields/wording";
+import { severityOf } from "../findings/registry";
+import { defaultApplier, describeApplier, namedManager, type Applier } from "../managers/applier";
+import type { CommandTarget, Status } from "./answers";
+import type { ClusterConnection } from "./connection";
+import { applyOptionsOf } from "./settings";
+import {
+  awaitsFirstRender,
+  checkedOf,
+  connectionOf,
+  isLookingUp,
+  itemsFor,
+  problemOf,
+  type OpenFile,
+  type WorkspaceState,
+} from "./state";
+import { ageNote, summarize } from "./summary";
+
+export function statusOf({ root, settings, files }: WorkspaceState, target: CommandTarget, now: number): Status | null {
+  const file = files.get(target.uri);
+  const connection = file && connectionOf(file);
+  if (!file || !connection) return null;
+  const { content } = file;
+  const checked = checkedOf(file);
+  if (content.kind === "manifest" && checked.length === 0) return null;
+
+  const analyses = itemsFor(file, target).flatMap((item) => item.analysis ?? []);
+  const analysis = analyses.find(({ applier }) => applier.inferred) ?? analyses[0];
+  const options = applyOptionsOf(settings, file.override);
+  const applier = analysis?.applier ?? defaultApplier(namedManager(undefined, options), options);
+  const state = stateOf(file, connection);
+  const age = checked.flatMap((item) => (item.analysis && ageNote(item.analysis, now)) ?? [])[0];
+  const reason = problemOf(file) ?? checked.flatMap((item) => soleFailureOf(item.analysis) ?? [])[0]?.message;
+  const part = content.kind === "source-part" ? content : undefined;
+  const isWritable = checked.length > 0 && checked.every(({ input }) => input.source.writePolicy.kind === "allowed");
+  return {
+    state,
+    context: plainText(connection.reader.origin.context) || "no cluster",
+    applier: plainText(describeApplier(applier)),
+    summary: age === undefined ? summaryOf(file, state) : `${summaryOf(file, state)} (${age})`,
+    source: part?.source.label(root),
+    sourceChoices: part?.choices.map((choice) => choice.label(root)) ?? [],
+    details: [
+      ...(connection.live ? [`Server: ${connection.live.server.origin}`] : []),
+      ...(hasApply(analysis) ? explainApplier(applier) : []),
+      ...(reason === undefined ? [] : [reason]),
+    ].map(plainText),
+    canApply: settings.trusted && connection.live !== undefined && isWritable,
+  };
+}
+
+function stateOf(file: OpenFile, { destination }: ClusterConnection): Status["state"] {
+  const { content } = file;
+  const checked = checkedOf(file);
+  if (destination.kind === "waiting") return "waiting";
+  if (problemOf(file) !== undefined) return "unknown";
+  if (awaitsFirstRender(file) || isLookingUp(checked) || (content.kind === "source-part" && content.isBusy))
+    return "loading";
+  const severities = new Set(checked.flatMap(findingsOfItem).map(severityOf));
+  if (severities.has("error")) return "problems";
+  if (checked.length === 0 || checked.some((item) => verdictOfItem(item) === "unknown")) return "unknown";
+  return severities.has("warning") ? "warnings" : "clean";
+}
+
+function summaryOf(file: OpenFile, state: Status["state"]): string {
+  if (state === "waiting") return "click to connect";
+  if (state === "loading") return "checking…";
+  if (problemOf(file) !== undefined) return "unknown";
+  const checked = checkedOf(file);
+  return checked.length > 0 ? summarize(checked) : "no objects";
+}
+
+function explainApplier({ manager, mode, inferred, tool }: Applier): string[] {
+  const lines = [`Predicting a ${mode} apply as ${quoted(manager)}${inferred ? ", which deploys this object" : ""}.`];
+  if (tool !== undefined) lines.push(`This object belongs to ${tool}.`);
+  if (mode === "client-side") lines.push('Apply writes server-side, as "kubectl".');
+  if (mode === "forced") lines.push("Apply forces only the fields that you take over.");
+  return lines;
+}

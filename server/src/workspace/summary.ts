@@ -1,0 +1,34 @@
+import type { Analysis } from "../check/analysis";
+import { findingsOfItem, verdictOfItem, type Checked } from "../check/check";
+import type { Facts } from "../check/facts";
+import type { Origin } from "../cluster/reader";
+import { ago, count } from "../fields/wording";
+import { CODES, RULES } from "../findings/registry";
+import { isLookingUp } from "./state";
+
+/** A few words on what an apply of these items would do. */
+export function summarize(items: readonly Checked[]): string {
+  const findings = items.flatMap(findingsOfItem);
+  const verdicts = new Set(items.map(verdictOfItem));
+  const counts = CODES.flatMap((code) => {
+    const noun = RULES[code].countedAs;
+    const amount = findings.filter((found) => found.code === code).length;
+    return noun !== undefined && amount > 0 ? [count(amount, noun)] : [];
+  });
+  if (isLookingUp(items)) return "checking…";
+  if (verdicts.has("unknown")) return [...counts, "unknown"].join(", ");
+  if (counts.length > 0) return counts.join(", ");
+  if (verdicts.size === 1 && !verdicts.has("update")) return verdicts.has("create") ? "new" : "unchanged";
+  return "no conflicts";
+}
+
+/** How old the data is, wherever no watch keeps it current. */
+export function ageNote({ request: { origin, facts } }: Analysis, now: number): string | undefined {
+  return ageOfFacts(facts, origin, now);
+}
+
+export function ageOfFacts(facts: Facts | undefined, origin: Origin, now: number): string | undefined {
+  if (origin.recordedAt !== undefined) return `snapshot from ${ago(Date.parse(origin.recordedAt), now)}`;
+  const age = facts?.kind === "known" ? facts.age : undefined;
+  return age && `${age.problem === undefined ? "read" : "connection lost, last read"} ${ago(age.readAt, now)}`;
+}

@@ -1,0 +1,104 @@
+import { Checker, findAll, itemsOf, type Item } from "../check/check";
+import { locate, type LocatedItem } from "../check/locate";
+import { causeOf } from "../cluster/failure";
+import type { ClusterReader } from "../cluster/reader";
+import { count, plainText } from "../fields/wording";
+import { readIfKubernetes } from "../manifest/manifest-file";
+import { displayPath, readFileText } from "../sources/disk";
+import { inputOfText } from "../sources/registry";
+import { SourceError, type Source } from "../sources/source";
+import type { Progress } from "./answers";
+import type { ClusterConnection } from "./connection";
+import { diagnosticsByFile } from "./diagnostics";
+import { applyOptionsOf } from "./settings";
+import { sourceSearchOf, type WorkspaceState } from "./state";
+import { summarize } from "./summary";
+import { pathOf } from "./uris";
+import type { Workspace } from "./workspace";
+
+/** Files are looked up in batches: large enough to share lists, small enough to cancel between. */
+const BATCH_FILES = 100;
+
+/**
+ * Checks each file on its own, as it would be when opened, and each overlay and release once. It opens no watch.
+ * The findings go into the workspace's state, and the result is a message that sums them up.
+ */
+export async function checkWorkspace(
+  workspace: Workspace,
+  uris: readonly string[],
+  isCancelled: () => boolean,
+  onProgress: (progress: Progress) => void,
+): Promise<string> {
+  const { state } = workspace;
+  const connection = workspace.connections.for();
+  const reader = connection.live ?? connection.reader;
+  const checker = new Checker(applyOptionsOf(state.settings), reader.origin);
+  const paths = uris.flatMap((uri) => pathOf(uri) ?? []).sort();
+  const results: LocatedItem[] = [];
+  const sources = new Map<string, Source>();
+  const problems = new Set<string>();
+
+  for (let start = 0; start < paths.length && !isCancelled(); start += BATCH_FILES) {
+    onProgress({ done: start, total: paths.length, message: "Checking files" });
+    const files: Item[][] = [];
+    for (const path of paths.slice(start, start + BATCH_FILES)) {
+      try {
+        if (!state.finder.isPart(path)) files.push(itemsOfFile(path));
+        else
+          for (const source of await sourcesRepresentedBy(path, state, connection))
+            if (!sources.has(source.deployId)) sources.set(source.deployId, source);
+      } catch (error) {
+        problems.add(causeOf(error));
+      }
+    }
+    results.push(...(await checkSeparately(reader, checker, files)));
+  }
+  for (const [done, source] of [...sources.values()].entries()) {
+    if (isCancelled()) break;
+    onProgress({ done, total: sources.size, message: `Rendering ${displayPath(source.path, state.root)}` });
+    try {
+      const { inputs } = await source.build(reader, state.tools);
+      results.push(...(await checkSeparately(reader, checker, [itemsOf(inputs)])));
+    } catch (error) {
+      problems.add(causeOf(error));
+    }
+  }
+
+  const isCurrent = connection === workspace.connections.for();
+  workspace.showWorkspaceCheck(diagnosticsByFile(isCurrent ? results : [], state.commandScope));
+  if (!isCurrent) return "The context changed during the check. Run it again.";
+  const checked = results.map((item) => item.checked);
+  const sentences = [
+    `${isCancelled() ? "Cancelled after" : "Checked"} ${count(checked.length, "object")}${checked.length > 0 ? `: ${summarize(checked)}` : ""}.`,
+    ...Array.from(problems, (problem) => `Left out: ${problem}`).slice(0, 3),
+  ];
+  return plainText(sentences.join(" "));
+}
+
+function itemsOfFile(path: string): Item[] {
+  const manifest = readIfKubernetes(readFileText(path));
+  return manifest.role === "manifest" ? itemsOf([inputOfText(path, manifest)]) : [];
+}
+
+async function sourcesRepresentedBy(
+  path: string,
+  state: WorkspaceState,
+  connection: ClusterConnection,
+): Promise<Source[]> {
+  if (!state.settings.trusted) throw new SourceError("An untrusted workspace renders no overlay or chart.");
+  const sources = await state.finder.sourcesOf(path, sourceSearchOf(state, connection));
+  return sources.filter((source) => source.isRepresentedBy(path));
+}
+
+/** The groups share their lookups, but the objects of one do not affect those of another. */
+async function checkSeparately(
+  reader: ClusterReader,
+  checker: Checker,
+  groups: readonly (readonly Item[])[],
+): Promise<LocatedItem[]> {
+  const facts = await findAll(
+    reader,
+    groups.flatMap((items) => checker.queriesFor(items)),
+  );
+  return Promise.all(groups.flatMap((items) => checker.check(items, (key) => facts.get(key))).map(locate));
+}

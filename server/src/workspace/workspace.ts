@@ -1,0 +1,215 @@
+import type { Checked } from "../check/check";
+import { SourceFinder } from "../sources/registry";
+import type { Source } from "../sources/source";
+import type { ClusterConnection } from "./connection";
+import { Connections } from "./connections";
+import type { Environment } from "./environment";
+import { FileSession, type ChangeCause, type FileChoices, type SessionHost } from "./file-session";
+import { RenderedSource } from "./rendered-source";
+import { applyOptionsOf, commandScopeIn, toolsOf, type Override, type Settings } from "./settings";
+import type { DocumentVersion, WorkspaceState } from "./state";
+
+export interface WorkspaceEvents {
+  /** There is a new state, in which the answers for these files changed. `byEdit` if typing caused it. */
+  readonly onChange: (uris: readonly string[], byEdit: boolean) => void;
+  readonly onPluginOutput: (text: string) => void;
+}
+
+/** Turns edits, settings and news from the cluster into a series of immutable states. */
+export class Workspace {
+  readonly connections: Connections;
+  private current: WorkspaceState;
+  private readonly sessions = new Map<string, FileSession>();
+  private readonly renderedSources = new Map<string, RenderedSource>();
+  private readonly host: SessionHost;
+
+  constructor(
+    readonly environment: Environment,
+    private readonly roots: readonly string[],
+    settings: Settings,
+    private readonly events: WorkspaceEvents,
+  ) {
+    this.current = { ...this.configured(settings), files: new Map(), checkedOnDisk: new Map() };
+    this.connections = new Connections(environment, this.current.root, () => this.current.settings, {
+      onFacts: () => this.takeInFacts(),
+      onReplaced: () => this.reset(),
+      onPluginOutput: events.onPluginOutput,
+    });
+    this.host = {
+      environment,
+      state: () => this.current,
+      connectionFor: (uri) => this.connections.for(uri),
+      isInUse: ({ id }) => [...this.renderedSources.values()].some(({ source }) => source.id === id),
+      renderedSource: (source, connection, override) => this.renderedSource(source, connection, override),
+      onChange: (session, cause) => this.show([session], cause),
+    };
+  }
+
+  /** The latest state. In it, a large document that is being typed in may still have an older text. */
+  get state(): WorkspaceState {
+    return this.current;
+  }
+
+  /** The state with the newest text of one file, or of all files. */
+  freshState(uri?: string): WorkspaceState {
+    for (const session of this.sessions.values())
+      if (uri === undefined || session.uri === uri) session.readNewestText();
+    return this.current;
+  }
+
+  /** The state once the file's render and live data are in. */
+  async settledState(uri: string): Promise<WorkspaceState> {
+    await this.sessions.get(uri)?.settle();
+    return this.current;
+  }
+
+  /** A document was opened or edited. */
+  changed(document: DocumentVersion): void {
+    const known = this.sessions.get(document.uri);
+    if (known) return known.edit(document);
+    const session = new FileSession(document, this.host);
+    this.sessions.set(document.uri, session);
+    session.restart();
+  }
+
+  closed(uri: string): void {
+    this.sessions.get(uri)?.close();
+    this.sessions.delete(uri);
+    this.dropUnusedSources();
+    this.current = { ...this.current, files: without(this.current.files, [uri]) };
+  }
+
+  /** Files were saved, created or deleted: what used them is rendered again. */
+  changedOnDisk(paths: readonly string[]): void {
+    const { finder, checkedOnDisk } = this.current;
+    this.current = {
+      ...this.current,
+      finder: finder.afterChangeOnDisk(),
+      checkedOnDisk: without(checkedOnDisk, paths),
+    };
+    for (const rendered of this.renderedSources.values())
+      if (paths.some((path) => rendered.dependsOn(path))) rendered.render();
+    for (const session of this.sessions.values()) session.filesChangedOnDisk();
+  }
+
+  configure(settings: Settings): void {
+    const before = this.current.settings;
+    this.current = { ...this.current, settings };
+    this.connections.review();
+    if (givesSameFindings(before, settings)) this.events.onChange([], false);
+    else this.reset();
+  }
+
+  choose(uri: string, choices: Partial<FileChoices>): void {
+    this.sessions.get(uri)?.choose(choices);
+  }
+
+  /** Renders the file's source again, if it has one. */
+  render(uri: string): void {
+    this.sessions.get(uri)?.renderedSource?.render();
+  }
+
+  /** Shows the server's answers for a file in place of the predictions. */
+  showServerAnswers(uri: string, answers: readonly Checked[]): void {
+    this.sessions.get(uri)?.remember(answers);
+  }
+
+  showWorkspaceCheck(checkedOnDisk: WorkspaceState["checkedOnDisk"]): void {
+    this.current = { ...this.current, checkedOnDisk };
+    this.events.onChange([], false);
+  }
+
+  close(): void {
+    for (const uri of [...this.sessions.keys()]) this.closed(uri);
+    this.connections.close();
+  }
+
+  /** The part of a state that follows from the settings. */
+  private configured(settings: Settings): Omit<WorkspaceState, "files" | "checkedOnDisk"> {
+    const root = this.roots[0] ?? process.cwd();
+    const { env } = this.environment;
+    return {
+      root,
+      settings,
+      tools: toolsOf(settings, env),
+      commandScope: commandScopeIn(root, settings, env),
+      finder: SourceFinder.open(this.roots, settings.sources),
+    };
+  }
+
+  /** Makes a new state with these files as they are now. */
+  private show(sessions: readonly FileSession[], cause: ChangeCause): void {
+    const views = sessions.map((session) => session.view());
+    const files = new Map([...this.current.files, ...views.map((view) => [view.uri, view] as const)]);
+    if (cause === "progress") {
+      this.current = { ...this.current, files };
+      return;
+    }
+    const checkedOnDisk = without(
+      this.current.checkedOnDisk,
+      views.map(({ path }) => path),
+    );
+    this.current = { ...this.current, files, checkedOnDisk };
+    if (cause === "answer") this.dropUnusedSources();
+    this.events.onChange(
+      views.map(({ uri }) => uri),
+      cause === "edit",
+    );
+  }
+
+  private renderedSource(source: Source, connection: ClusterConnection, override: Override): RenderedSource {
+    const key = JSON.stringify([source.id, override]);
+    const known = this.renderedSources.get(key);
+    if (known) return known;
+    const { settings, tools } = this.current;
+    const rendered: RenderedSource = new RenderedSource(
+      source,
+      connection,
+      applyOptionsOf(settings, override),
+      tools,
+      () => {
+        const users = [...this.sessions.values()].filter((session) => session.renderedSource === rendered);
+        this.show(users, rendered.isBusy ? "progress" : "answer");
+      },
+    );
+    this.renderedSources.set(key, rendered);
+    rendered.render();
+    return rendered;
+  }
+
+  private dropUnusedSources(): void {
+    const used = new Set(Array.from(this.sessions.values(), (session) => session.renderedSource));
+    for (const [key, rendered] of this.renderedSources) {
+      if (used.has(rendered)) continue;
+      rendered.close();
+      this.renderedSources.delete(key);
+    }
+  }
+
+  private takeInFacts(): void {
+    for (const rendered of this.renderedSources.values()) rendered.recheck();
+    for (const session of this.sessions.values()) session.takeInFacts();
+    // A live object that is shown may have changed, although no open file did.
+    this.events.onChange([], false);
+  }
+
+  /** Answers now come from another context or under other settings, so nothing that was worked out still holds. */
+  private reset(): void {
+    this.current = { ...this.configured(this.current.settings), files: this.current.files, checkedOnDisk: new Map() };
+    for (const session of this.sessions.values()) session.forgetSource();
+    this.dropUnusedSources();
+    for (const session of this.sessions.values()) session.restart();
+    this.events.onChange([], false);
+  }
+}
+
+function givesSameFindings(a: Settings, b: Settings): boolean {
+  const relevant = (settings: Settings): string =>
+    JSON.stringify({ ...settings, inlayHints: "", protectedContexts: "" });
+  return relevant(a) === relevant(b);
+}
+
+/** The same map if it has none of the keys. */
+function without<Value>(map: ReadonlyMap<string, Value>, keys: readonly string[]): ReadonlyMap<string, Value> {
+  return keys.some((key) => map.has(key)) ? new Map([...map].filter(([key]) => !keys.includes(key))) : map;
+}
