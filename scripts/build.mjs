@@ -3,12 +3,12 @@ import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { build } from "esbuild";
 
 // Each of these is a file of its own, loaded only when needed, to keep the command line's start short.
-const SEPARATE = { "./auth-provider": "./auth-provider.js", "../lsp/main": "./server.js" };
+const SEPARATE = { "./proxy-agents": "./proxy-agents.js", "../lsp/main": "./server.js" };
 
 const keepSeparate = {
   name: "keep-separate",
   setup(bundler) {
-    bundler.onResolve({ filter: /auth-provider$|lsp\/main$/ }, ({ path, kind }) =>
+    bundler.onResolve({ filter: /proxy-agents$|lsp\/main$/ }, ({ path, kind }) =>
       kind === "dynamic-import" ? { path: SEPARATE[path], external: true } : undefined,
     );
   },
@@ -31,13 +31,12 @@ const common = {
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...common, entryPoints: { cli: "server/src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
-  build({ ...common, entryPoints: { server: "server/src/lsp/main.ts" } }),
-  // Libraries in these two look at the names of classes. Keeping names slows every closure, so the others do without.
   build({
     ...common,
-    keepNames: true,
-    entryPoints: { extension: "client/src/extension.ts", "auth-provider": "server/src/cluster/auth-provider.ts" },
+    entryPoints: { server: "server/src/lsp/main.ts", "proxy-agents": "server/src/cluster/proxy-agents.ts" },
   }),
+  // Libraries in the extension look at the names of classes. Keeping names slows every closure, so the others do without.
+  build({ ...common, keepNames: true, entryPoints: { extension: "client/src/extension.ts" } }),
 ]);
 chmodSync("dist/cli.js", 0o755);
 

@@ -1,5 +1,7 @@
+import { homedir } from "node:os";
 import { Uri, workspace, type ExtensionContext } from "vscode";
 import type { Settings } from "../../server/src/lsp/messages";
+import { expandVariables } from "./variables";
 
 const CHOSEN_CONTEXT = "chosenContext";
 const MACHINE_KEYS = ["kubeconfig", "connect", "protectedContexts", "kustomizePath", "helmPath"] as const;
@@ -17,11 +19,25 @@ export function exampleFiles({ globalStorageUri, extensionUri }: ExtensionContex
   };
 }
 
+function userSetting(key: string): unknown {
+  return workspace.getConfiguration().inspect(key)?.globalValue;
+}
+
 /** The Kubernetes extension's kubeconfig, from the user's settings only: a workspace cannot choose credentials. */
-function kubernetesExtensionKubeconfig(): string | undefined {
-  const section = workspace.getConfiguration().inspect<Record<string, unknown>>("vs-kubernetes")?.globalValue;
-  const path = section?.["vs-kubernetes.kubeconfig"];
-  return typeof path === "string" ? path : undefined;
+function kubernetesExtensionKubeconfig(): string {
+  const section = userSetting("vs-kubernetes") as Record<string, unknown> | undefined;
+  const path = section?.["vs-kubernetes.kubeconfig"] ?? section?.kubeconfig;
+  return typeof path === "string" ? path : "";
+}
+
+function kubeconfigSetting(own: unknown): string {
+  const [first] = workspace.isTrusted ? (workspace.workspaceFolders ?? []) : [];
+  return expandVariables(typeof own === "string" && own !== "" ? own : kubernetesExtensionKubeconfig(), {
+    home: homedir(),
+    env: process.env,
+    workspace: first && { folder: first.uri.fsPath, name: first.name },
+    userSetting,
+  });
 }
 
 /** The settings as the language server gets them. VS Code keeps a workspace from setting the machine's and, untrusted, the rest. */
@@ -33,7 +49,7 @@ export function currentSettings(context: ExtensionContext): Partial<Settings> {
   ) as Partial<Settings>;
   return {
     ...values,
-    kubeconfig: [values.kubeconfig, kubernetesExtensionKubeconfig()].find(Boolean) ?? "",
+    kubeconfig: kubeconfigSetting(values.kubeconfig),
     context: chosenContext(context) ?? values.context,
     trusted: workspace.isTrusted,
     example: { uri: copy.toString(), snapshot: snapshot.fsPath },

@@ -36,6 +36,7 @@ const OUTAGES: Record<string, (exchange: Exchange) => unknown> = {
   "500": (exchange) => answer(exchange, 500),
   "503": (exchange) => answer(exchange, 503),
   "401": (exchange) => answer(exchange, 401),
+  "a gateway's 200": ({ response }) => Boolean(response.end('{"error": "login expired"}')),
 };
 
 async function watching(box: Sandbox, proxy: FaultProxy, lsp: LspClient) {
@@ -62,6 +63,47 @@ test.for(Object.keys(OUTAGES))(
     await shows(lsp, "conflict");
   },
 );
+
+test("a brief 403 keeps the findings of a read-only user, who then watches again", async ({ box, proxy, startLsp }) => {
+  // The slow retries leave time to look before the last findings are dropped.
+  const timing = { ...QUICK.inProcess.timing, maxRetryMs: 30_000 };
+  const lsp = await watching(
+    box,
+    proxy,
+    await startLsp({ fieldManager: "ci", context: "viewer" }, { inProcess: { timing } }),
+  );
+  await hotfix(box);
+  await shows(lsp, "conflict");
+  // This user has no roles, as nobody has on a server that has just restarted.
+  proxy.intercept = ({ request }) => {
+    request.headers.authorization = `Bearer ${box.info.tokens.admin}`;
+    request.headers["impersonate-user"] = "without-roles";
+  };
+  proxy.dropConnections();
+  await eventually(() => {
+    expect(
+      lsp
+        .diagnostics("map.yaml")
+        .map(({ code }) => code)
+        .sort(),
+    ).toEqual(["conflict", "unknown"]);
+    expect(lsp.diagnostics("map.yaml").find(({ code }) => code === "unknown").message).toMatch(/as of .* You may not/);
+  });
+  proxy.intercept = () => false;
+  await box.patch(map, "oncall", { data: map.data });
+  await shows(lsp);
+  await eventually(() => expect(proxy.watches.size).toBe(1));
+});
+
+test("schemas that were forbidden at first are asked for again", async ({ box, proxy, startLsp }) => {
+  await box.apply(configMap({ level: "debug" }), "oncall");
+  proxy.intercept = ({ url, response }) => url.startsWith("/openapi") && Boolean(response.writeHead(403).end());
+  const lsp = await startLsp({ fieldManager: "ci" }, QUICK);
+  await lsp.open("map.yaml", MAP);
+  await shows(lsp, "unknown");
+  proxy.intercept = () => false;
+  await shows(lsp, "conflict");
+});
 
 test("a silent watch is noticed and replaced", async ({ box, proxy, startLsp }) => {
   const lsp = await watching(box, proxy, await startLsp({ fieldManager: "ci" }, QUICK));

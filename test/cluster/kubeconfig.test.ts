@@ -7,34 +7,20 @@ import type { TLSSocket } from "node:tls";
 import selfsigned from "selfsigned";
 import { describe, expect, onTestFinished } from "vitest";
 import { chooseContext, kubeconfigFiles, loadKubeconfig } from "../../server/src/cluster/kubeconfig";
+import { ofKind } from "../../server/src/cluster/reply-shapes";
 import { Transport, type TransportOptions } from "../../server/src/cluster/transport";
 import { test } from "../support/fixtures";
+import { kubeconfigOf, useKubeconfig, whoConnects, type KubeconfigParts } from "../support/kubeconfig";
 import { configMap } from "../support/objects";
 import { writeFiles } from "../support/process";
 import { answer, FaultProxy } from "../support/proxy";
 import type { Sandbox } from "../support/sandbox";
 
-const PROTECTED = { path: "/api/v1/namespaces/default" };
+const PROTECTED = { path: "/api/v1/namespaces/default", shape: ofKind("Namespace") };
+const VERSION = { path: "/version", shape: (body: object) => "major" in body };
 
-function config(
-  box: Sandbox,
-  { cluster = {}, user = { token: box.info.tokens.admin } as object, context = {} } = {},
-): string {
-  return JSON.stringify({
-    "current-context": "c",
-    clusters: [
-      { name: "c", cluster: { server: box.info.server, "certificate-authority": box.info.certificate, ...cluster } },
-    ],
-    users: [{ name: "u", user }],
-    contexts: [
-      { name: "c", context: { cluster: "c", user: "u", ...context } },
-      { name: "unused", context: { cluster: "gone" } },
-    ],
-  });
-}
-
-function open(box: Sandbox, parts: Parameters<typeof config>[1], options: Partial<TransportOptions> = {}): Transport {
-  writeFiles(box.home, { "deep/config": config(box, parts) });
+function open(box: Sandbox, parts: KubeconfigParts, options: Partial<TransportOptions> = {}): Transport {
+  writeFiles(box.home, { "deep/config": kubeconfigOf(box, parts) });
   const transport = new Transport(chooseContext(loadKubeconfig([join(box.home, "deep/config")]), undefined), {
     env: box.env,
     ...options,
@@ -50,10 +36,10 @@ test("of several files the first wins, and missing, empty and repeated ones are 
   box,
 }) => {
   const other = JSON.stringify({
-    ...JSON.parse(config(box, { cluster: { server: "https://127.0.0.1:1" }, context: { namespace: "second" } })),
+    ...JSON.parse(kubeconfigOf(box, { cluster: { server: "https://127.0.0.1:1" }, context: { namespace: "second" } })),
     "current-context": "unused",
   });
-  writeFiles(box.home, { empty: "", first: config(box, { context: { namespace: "first" } }), other });
+  writeFiles(box.home, { empty: "", first: kubeconfigOf(box, { context: { namespace: "first" } }), other });
   box.env.KUBECONFIG = ["missing", "empty", "first", "other", "first"]
     .map((name) => join(box.home, name))
     .join(delimiter);
@@ -80,6 +66,18 @@ test("with no kubeconfig there is no cluster, not even inside a pod", async ({ b
   expect(proxy.seen).toEqual([]);
 });
 
+test("--kubeconfig names one file, and the editor's setting one file or a list", async ({ box, startLsp }) => {
+  const [odd, plain] = [`eu${delimiter}prod`, "plain"].map((name) => join(box.cwd, box.write(name, kubeconfigOf(box))));
+  const list = [join(box.cwd, "missing"), plain].join(delimiter);
+  box.env.KUBECONFIG = join(box.home, "none");
+  expect(await whoConnects(box, { args: ["--kubeconfig", odd] })).toMatchObject({ kubectl: true, fieldwise: true });
+  expect(await whoConnects(box, { args: ["--kubeconfig", list] })).toMatchObject({ kubectl: false, fieldwise: false });
+  for (const kubeconfig of [odd, list]) {
+    const lsp = await startLsp({ kubeconfig }, { inProcess: {} });
+    expect((await lsp.open("map.yaml", JSON.stringify(configMap({})))).objects).toMatchObject([{ verdict: "create" }]);
+  }
+});
+
 test("tokenFile is relative to the kubeconfig, trimmed, and read again after a 401", async ({ box }) => {
   writeFiles(box.home, { "deep/token": "stale\n" });
   const transport = open(box, { user: { tokenFile: "token" } });
@@ -97,8 +95,18 @@ test("tokenFile is relative to the kubeconfig, trimmed, and read again after a 4
     .toBe(true);
 });
 
+test("a rewritten token is used when the old one is rejected, unless it is for someone else", async ({ box }) => {
+  const transport = open(box, { user: { token: "stale" } });
+  await expect(transport.send(PROTECTED)).rejects.toThrow("401");
+  const rewrite = (user: object) => writeFiles(box.home, { "deep/config": kubeconfigOf(box, { user }) });
+  rewrite({ token: box.info.tokens.admin, as: "ada", "as-groups": ["system:masters"] });
+  await expect(transport.send(PROTECTED)).rejects.toThrow("401");
+  rewrite({ token: box.info.tokens.admin });
+  await reaches(transport);
+});
+
 test("a context with no user still trusts its CA", async ({ box }) => {
-  await expect(open(box, { context: { user: "" } }).send({ path: "/version" })).resolves.toMatchObject({
+  await expect(open(box, { context: { user: "" } }).send(VERSION)).resolves.toMatchObject({
     body: { major: "1" },
   });
 });
@@ -130,7 +138,11 @@ test("every part of an impersonation is sent", async ({ box }) => {
     "as-user-extra": { "example.com/scope": ["x", "y"] },
   };
   const write = { method: "POST", contentType: "application/json", body: "{}" };
-  const { body } = await open(box, { user }).send({ path: "/apis/authentication.k8s.io/v1/selfsubjectreviews", write });
+  const { body } = await open(box, { user }).send({
+    path: "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+    write,
+    shape: ofKind("SelfSubjectReview"),
+  });
   expect(body.status).toEqual({
     userInfo: {
       username: "ada",
@@ -169,6 +181,10 @@ test("HTTPS_PROXY and proxy-url tunnel with CONNECT, and loopback goes direct", 
   await reaches(proxied);
   await reaches(open(box, { cluster: { "proxy-url": address } }));
   expect(tunnels).toEqual(["cluster.invalid:6443", new URL(box.info.server).host]);
+  // The built program loads its proxy code from a file of its own.
+  useKubeconfig(box, { cluster: { "proxy-url": address } });
+  expect((await box.check(box.write("map.yaml", configMap({})))).verdicts).toEqual(["create"]);
+  expect(tunnels.length).toBeGreaterThan(2);
 });
 
 test("a path in the server's address is kept, connections are reused, and 429 is retried with a cap", async ({
@@ -191,7 +207,7 @@ test("a legacy oidc provider supplies its token", async ({ box, proxy }) => {
     .map((part) => Buffer.from(part).toString("base64url"))
     .join(".");
   writeFiles(box.home, {
-    kubeconfig: config(box, {
+    kubeconfig: kubeconfigOf(box, {
       cluster: { server: proxy.url },
       user: { "auth-provider": { name: "oidc", config: { "id-token": token } } },
     }),
@@ -276,9 +292,9 @@ describe("a credential program", () => {
       });
     };
     const transport = open(box, { cluster: { server: proxy.url }, user: issue("first") });
-    await transport.send({ path: "/version" });
+    await transport.send(VERSION);
     issue("second");
-    await transport.send({ path: "/version" });
+    await transport.send(VERSION);
     expect(proxy.seen.map(({ request }) => (request.socket as TLSSocket).getPeerCertificate().subject.CN)).toEqual([
       "first",
       "second",

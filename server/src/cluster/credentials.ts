@@ -1,18 +1,10 @@
 import { readFileSync } from "node:fs";
-import type { RequestOptions } from "node:https";
-import { resolve } from "node:path";
-import { isObject, objectAt, stringAt, stringsAt } from "../fields/json";
-import { runPlugin, type PluginCredential, type PluginOptions } from "./exec-plugin";
+import { equal, objectAt, stringAt, stringsAt } from "../fields/json";
+import { runExecPlugin, type IssuedCredential, type PluginOptions } from "./exec-plugin";
 import { causeOf, ClusterError } from "./failure";
-import type { ContextConfig, KubeconfigEntry } from "./kubeconfig";
-
-export interface TlsOptions {
-  readonly ca?: Buffer;
-  readonly cert?: Buffer | string;
-  readonly key?: Buffer | string;
-  readonly servername?: string;
-  readonly rejectUnauthorized: boolean;
-}
+import type { TlsOptions } from "./http-client";
+import { withCurrentCredentials } from "./identity";
+import { nonEmpty, pathFrom, signInMethod, textAt, type ContextConfig, type KubeconfigEntry } from "./kubeconfig";
 
 export interface Credential {
   readonly tls: TlsOptions;
@@ -26,11 +18,12 @@ const MAX_PAUSE_MS = 300_000;
 export class Credentials {
   private current: Promise<Credential> | undefined;
   private expiresAt = Infinity;
-  private setbacks = 0;
+  private failures = 0;
+  /** Until this time, even a rejected credential is not fetched again. */
   private keepUntil = 0;
 
   constructor(
-    private readonly context: ContextConfig,
+    private context: ContextConfig,
     private readonly pluginOptions: PluginOptions,
   ) {}
 
@@ -42,37 +35,50 @@ export class Credentials {
     return this.current;
   }
 
+  /** Uses this context's credentials from the next request on, if they differ. Its identity must be the same. */
+  replace(context: ContextConfig): void {
+    if (equal(context.user.values, this.context.user.values)) return;
+    this.context = context;
+    // What a program gave does not come from the kubeconfig, and running it again might open a browser.
+    if (signInMethod(context).kind === "exec") return;
+    this.current = undefined;
+    this.accept();
+  }
+
   /** Drops a credential that the server rejected, unless another request has already replaced it. */
   reject(used: Promise<Credential>): void {
+    if (this.current !== used) return;
+    this.replace(withCurrentCredentials(this.context));
     if (this.current !== used || Date.now() < this.keepUntil) return;
     this.current = undefined;
     this.keepUntil = Date.now() + this.nextPause();
   }
 
   accept(): void {
-    this.setbacks = this.keepUntil = 0;
+    this.failures = 0;
+    this.keepUntil = 0;
   }
 
   /** A sign-in may open a browser, so one that keeps failing is tried less and less often. */
   private nextPause(): number {
-    return Math.min(1000 * 2 ** this.setbacks++, MAX_PAUSE_MS);
+    return Math.min(1000 * 2 ** this.failures++, MAX_PAUSE_MS);
   }
 
   private async obtain(): Promise<Credential> {
     try {
       const { cluster, user, server } = this.context;
       const ca = this.material(cluster, "certificate-authority");
-      const plugin = isObject(user.values.exec) ? await runPlugin(this.context, ca, this.pluginOptions) : undefined;
+      const issued = await this.signIn(ca);
       const tls: TlsOptions = {
         ca,
-        cert: this.material(user, "client-certificate") ?? plugin?.cert,
-        key: this.material(user, "client-key") ?? plugin?.key,
-        servername: stringAt(cluster.values, "tls-server-name"),
+        cert: issued?.cert ?? this.material(user, "client-certificate"),
+        key: issued?.key ?? this.material(user, "client-key"),
+        servername: textAt(cluster.values, "tls-server-name"),
         rejectUnauthorized: cluster.values["insecure-skip-tls-verify"] !== true,
       };
       // Like kubectl, send no credential over plain HTTP.
-      const authorization = server.protocol === "https:" ? await this.authorization(plugin) : undefined;
-      this.expiresAt = plugin?.expiresAt ?? Date.now() + FILE_REFRESH_MS;
+      const authorization = server.protocol === "https:" ? this.authorization(issued) : undefined;
+      this.expiresAt = issued?.expiresAt ?? Date.now() + FILE_REFRESH_MS;
       return { tls, headers: { ...impersonation(user), ...(authorization ? { authorization } : {}) } };
     } catch (error) {
       this.expiresAt = Date.now() + this.nextPause();
@@ -80,45 +86,53 @@ export class Credentials {
     }
   }
 
-  private async authorization(plugin: PluginCredential | undefined): Promise<string | undefined> {
-    const { user } = this.context;
-    const token =
-      this.file(user, "tokenFile")?.toString().trim() ?? [stringAt(user.values, "token"), plugin?.token].find(Boolean);
-    if (token) return `Bearer ${token}`;
-    const username = stringAt(user.values, "username");
-    if (username)
-      return `Basic ${Buffer.from(`${username}:${stringAt(user.values, "password") ?? ""}`).toString("base64")}`;
-    return isObject(user.values["auth-provider"]) ? this.fromAuthProvider() : undefined;
-  }
-
-  /** Legacy providers such as oidc. The library is loaded only here, since that alone takes longer than a whole check. */
-  private async fromAuthProvider(): Promise<string | undefined> {
-    const { KubeConfig } = await import("./auth-provider");
-    const config = new KubeConfig();
-    // The library keeps a refreshed token in this object, and never writes it to the kubeconfig.
-    const user = { name: "user", authProvider: this.context.user.values["auth-provider"] };
-    config.loadFromClusterAndUser({ name: "cluster", server: this.context.server.href, skipTLSVerify: false }, user);
-    const options: RequestOptions = {};
-    try {
-      await config.applyToHTTPSOptions(options);
-    } catch {
-      throw new ClusterError(
-        "credentials",
-        `The auth provider of context "${this.context.name}" gave no token. Sign in again with kubectl.`,
-      );
+  private async signIn(ca: Buffer | undefined): Promise<IssuedCredential | undefined> {
+    const { context, pluginOptions } = this;
+    const method = signInMethod(context);
+    switch (method.kind) {
+      case "static":
+        return undefined;
+      case "exec":
+        return runExecPlugin(context, method.exec, ca, pluginOptions);
+      case "oidc":
+        return (await import("./oidc")).oidcToken(context, pluginOptions.env);
+      case "legacy-provider": {
+        const token = this.tokenIn({ ...context.user, values: method.config });
+        if (token !== undefined) return { token, expiresAt: Date.now() + FILE_REFRESH_MS };
+        return (await import("./legacy-provider")).legacyProviderToken(context, method.config, pluginOptions);
+      }
     }
-    return (options.headers as Record<string, string> | undefined)?.Authorization;
   }
 
-  private material(section: KubeconfigEntry, name: string): Buffer | undefined {
-    const data = stringAt(section.values, `${name}-data`);
-    return data ? Buffer.from(data, "base64") : this.file(section, name);
+  private authorization(issued: IssuedCredential | undefined): string | undefined {
+    const { user } = this.context;
+    const token = issued?.token ?? this.tokenIn(user);
+    if (token !== undefined) return `Bearer ${token}`;
+    const username = textAt(user.values, "username");
+    if (username === undefined) return undefined;
+    return `Basic ${Buffer.from(`${username}:${stringAt(user.values, "password") ?? ""}`).toString("base64")}`;
   }
 
-  private file({ values, folder }: KubeconfigEntry, name: string): Buffer | undefined {
-    const path = stringAt(values, name);
+  /** A token file wins over a token, which stands in while the file cannot be read. */
+  private tokenIn(entry: KubeconfigEntry): string | undefined {
+    const token = textAt(entry.values, "token");
     try {
-      return path ? readFileSync(resolve(folder, path)) : undefined;
+      return nonEmpty(this.file(entry, "tokenFile")?.toString().trim()) ?? token;
+    } catch (error) {
+      if (token === undefined) throw error;
+      return token;
+    }
+  }
+
+  private material(entry: KubeconfigEntry, name: string): Buffer | undefined {
+    const data = textAt(entry.values, `${name}-data`);
+    return data === undefined ? this.file(entry, name) : Buffer.from(data, "base64");
+  }
+
+  private file(entry: KubeconfigEntry, name: string): Buffer | undefined {
+    const path = textAt(entry.values, name);
+    try {
+      return path === undefined ? undefined : readFileSync(pathFrom(entry, path));
     } catch (error) {
       throw new ClusterError(
         "credentials",
@@ -129,15 +143,12 @@ export class Credentials {
 }
 
 function impersonation({ values }: KubeconfigEntry): Record<string, string | string[]> {
-  const extras = Object.keys(objectAt(values, "as-user-extra"));
-  const headers: [string, string | string[] | undefined][] = [
-    ["impersonate-user", stringAt(values, "as")],
-    ["impersonate-uid", stringAt(values, "as-uid")],
-    ["impersonate-group", stringsAt(values, "as-groups")],
-    ...extras.map((key): [string, string[]] => [
-      `impersonate-extra-${encodeURIComponent(key)}`,
-      stringsAt(values, "as-user-extra", key),
-    ]),
-  ];
-  return Object.fromEntries(headers.flatMap(([name, value]) => (value?.length ? [[name, value]] : [])));
+  const headers: Record<string, string | string[]> = {
+    "impersonate-user": stringAt(values, "as") ?? "",
+    "impersonate-uid": stringAt(values, "as-uid") ?? "",
+    "impersonate-group": stringsAt(values, "as-groups"),
+  };
+  for (const key of Object.keys(objectAt(values, "as-user-extra")))
+    headers[`impersonate-extra-${encodeURIComponent(key)}`] = stringsAt(values, "as-user-extra", key);
+  return Object.fromEntries(Object.entries(headers).filter(([, value]) => value.length > 0));
 }

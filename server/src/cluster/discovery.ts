@@ -1,22 +1,40 @@
 import { arrayAt, field, stringAt, stringsAt, type Json, type JsonObject } from "../fields/json";
 import { ClusterError, failedWith } from "./failure";
+import { textAt } from "./kubeconfig";
 import { groupVersionPath, type Resource } from "./reader";
+import { mayBeAnExtension, ofKind } from "./reply-shapes";
 import type { Transport } from "./transport";
 
-// Servers before 1.30 know only the beta version, and those before 1.27 answer with the plain list.
-const ACCEPT = ["v2", "v2beta1"]
-  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
-  .concat("application/json")
-  .join(",");
+export interface Discovery {
+  readonly resources: readonly Resource[];
+  /** False if some API could not say what it serves. */
+  readonly isComplete: boolean;
+}
 
-export async function discover(transport: Transport): Promise<Resource[]> {
+const AGGREGATED = "APIGroupDiscoveryList";
+const ROOTS = [
+  { path: "/api", shape: ofKind(AGGREGATED, "APIVersions") },
+  { path: "/apis", shape: ofKind(AGGREGATED, "APIGroupList") },
+];
+// Servers before 1.30 know only the beta version, and those before 1.27 answer with the plain list.
+const ACCEPT = [
+  `application/json;g=apidiscovery.k8s.io;v=v2;as=${AGGREGATED}`,
+  `application/json;g=apidiscovery.k8s.io;v=v2beta1;as=${AGGREGATED}`,
+  "application/json",
+].join(",");
+
+export async function discover(transport: Transport): Promise<Discovery> {
   const { name, server } = transport.context;
   try {
-    const roots = await Promise.all(["/api", "/apis"].map((path) => transport.send({ path, accept: ACCEPT })));
-    const lists = roots.map(async ({ body }) =>
-      body.kind === "APIGroupDiscoveryList" ? fromAggregated(body) : fromPlainLists(body, transport),
-    );
-    return (await Promise.all(lists)).flat();
+    const roots = ROOTS.map(async (root) => {
+      const { body } = await transport.send({ ...root, accept: ACCEPT });
+      return body.kind === AGGREGATED ? fromAggregated(body) : fromPlainLists(body, transport);
+    });
+    const parts = (await Promise.all(roots)).flat();
+    return {
+      resources: parts.flatMap(({ resources }) => resources),
+      isComplete: parts.every(({ isComplete }) => isComplete),
+    };
   } catch (error) {
     if (failedWith(error, "forbidden")) {
       throw new ClusterError(
@@ -32,45 +50,58 @@ export async function discover(transport: Transport): Promise<Resource[]> {
   }
 }
 
-function fromAggregated(list: JsonObject): Resource[] {
+function fromAggregated(list: JsonObject): Discovery[] {
   return arrayAt(list, "items").flatMap((group) =>
-    arrayAt(group, "versions").flatMap((version) => {
-      const apiVersion = [stringAt(group, "metadata", "name"), stringAt(version, "version")].filter(Boolean).join("/");
-      return arrayAt(version, "resources").map((resource) => ({
-        apiVersion,
+    arrayAt(group, "versions").map((version) => {
+      const groupName = textAt(group, "metadata", "name");
+      const versionName = stringAt(version, "version") ?? "";
+      const resources = arrayAt(version, "resources").map((resource) => ({
+        apiVersion: groupName === undefined ? versionName : `${groupName}/${versionName}`,
         kind: stringAt(resource, "responseKind", "kind") ?? "",
         plural: stringAt(resource, "resource") ?? "",
         shortNames: stringsAt(resource, "shortNames"),
         namespaced: field(resource, "scope") === "Namespaced",
         subresources: arrayAt(resource, "subresources").map((sub) => stringAt(sub, "subresource") ?? ""),
       }));
+      return { resources, isComplete: field(version, "freshness") !== "Stale" };
     }),
   );
 }
 
-async function fromPlainLists(root: JsonObject, transport: Transport): Promise<Resource[]> {
+function fromPlainLists(root: JsonObject, transport: Transport): Promise<Discovery[]> {
   const grouped = arrayAt(root, "groups").flatMap((group) => arrayAt(group, "versions"));
   const apiVersions = [
     ...stringsAt(root, "versions"),
     ...grouped.map((version) => stringAt(version, "groupVersion") ?? ""),
   ];
-  const nameOf = (resource: Json): string => stringAt(resource, "name") ?? "";
-  const lists = apiVersions.map(async (apiVersion) => {
-    // One aggregated API that is down must not hide the others.
-    const reply = await transport.send({ path: `/${groupVersionPath(apiVersion)}` }).catch(() => undefined);
-    const all = arrayAt(reply?.body, "resources");
-    return all
-      .filter((resource) => !nameOf(resource).includes("/"))
-      .map((resource) => ({
-        apiVersion,
-        kind: stringAt(resource, "kind") ?? "",
-        plural: nameOf(resource),
-        shortNames: stringsAt(resource, "shortNames"),
-        namespaced: field(resource, "namespaced") === true,
-        subresources: all
-          .map(nameOf)
-          .flatMap((name) => (name.startsWith(`${nameOf(resource)}/`) ? name.split("/").slice(1) : [])),
-      }));
+  const lists = apiVersions.map(async (apiVersion): Promise<Discovery> => {
+    try {
+      const request = { path: `/${groupVersionPath(apiVersion)}`, shape: ofKind("APIResourceList") };
+      const { body } = await transport.send(request);
+      return { resources: fromPlainList(apiVersion, arrayAt(body, "resources")), isComplete: true };
+    } catch (error) {
+      // One extension that is down must not hide the other APIs.
+      if (error instanceof ClusterError && mayBeAnExtension(apiVersion)) return { resources: [], isComplete: false };
+      throw error;
+    }
   });
-  return (await Promise.all(lists)).flat();
+  return Promise.all(lists);
+}
+
+/** A subresource is listed as an entry of its own, named like `deployments/scale`. */
+function fromPlainList(apiVersion: string, listed: readonly Json[]): Resource[] {
+  const entries = listed.map((entry) => {
+    const [plural = "", subresource] = (stringAt(entry, "name") ?? "").split("/");
+    return { entry, plural, subresource };
+  });
+  return entries
+    .filter(({ subresource }) => subresource === undefined)
+    .map(({ entry, plural }) => ({
+      apiVersion,
+      kind: stringAt(entry, "kind") ?? "",
+      plural,
+      shortNames: stringsAt(entry, "shortNames"),
+      namespaced: field(entry, "namespaced") === true,
+      subresources: entries.filter((other) => other.plural === plural).flatMap(({ subresource }) => subresource ?? []),
+    }));
 }

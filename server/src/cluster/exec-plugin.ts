@@ -1,8 +1,9 @@
-import { spawn } from "node:child_process";
-import { resolve } from "node:path";
-import { arrayAt, dig, field, objectAt, stringAt, stringsAt, type Json, type JsonObject } from "../fields/json";
-import { causeOf, ClusterError } from "./failure";
-import type { ContextConfig } from "./kubeconfig";
+import { arrayAt, objectAt, stringAt, stringsAt, type JsonObject } from "../fields/json";
+import { findProgram, runToEnd } from "./child-process";
+import { ClusterError } from "./failure";
+import { commandPath, pluginConfigOf } from "./identity";
+import { textAt, type ContextConfig } from "./kubeconfig";
+import { parseObject } from "./response";
 
 export interface PluginOptions {
   readonly env: NodeJS.ProcessEnv;
@@ -14,95 +15,98 @@ export interface PluginOptions {
   readonly signal: AbortSignal;
 }
 
-export interface PluginCredential {
+/** What a credential program or an auth provider gave. */
+export interface IssuedCredential {
   readonly token: string | undefined;
-  readonly cert: string | undefined;
-  readonly key: string | undefined;
+  readonly cert?: string;
+  readonly key?: string;
   readonly expiresAt: number;
 }
 
-function execInfo({ cluster, user }: ContextConfig, interactive: boolean, ca: Buffer | undefined): JsonObject {
-  const spec: JsonObject = { interactive };
-  if (dig(user.values, "exec", "provideClusterInfo") === true) {
-    const shared = ["server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url"];
-    const extension = arrayAt(cluster.values, "extensions").find(
-      (item) => field(item, "name") === "client.authentication.k8s.io/exec",
-    );
-    spec.cluster = {
-      ...Object.fromEntries(Object.entries(cluster.values).filter(([key]) => shared.includes(key))),
-      ...(ca ? { "certificate-authority-data": ca.toString("base64") } : {}),
-      config: field(extension, "extension") ?? null,
-    };
-  }
-  return { kind: "ExecCredential", apiVersion: dig(user.values, "exec", "apiVersion") ?? null, spec };
+export interface Invocation {
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly variables?: NodeJS.ProcessEnv;
+  readonly installHint?: string;
 }
 
-/** Runs the context's credential program as kubectl does. Its standard output is never shown. */
-export async function runPlugin(
+const SHARED_CLUSTER_SETTINGS = ["server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url"];
+
+export function programFailure(
   context: ContextConfig,
+  command: string,
+  what: string,
+  remedy = "Run it in a terminal to sign in, then try again.",
+): ClusterError {
+  const message = `The credential program "${command}" of context "${context.name}" ${what}. ${remedy}`;
+  return new ClusterError("credentials", message);
+}
+
+/** Runs a credential program, if kuberc allows it, and returns the JSON that it prints. That is never shown. */
+export async function runCredentialProgram(
+  context: ContextConfig,
+  { command, args, variables, installHint }: Invocation,
+  { env, interactive, timeoutMs, onOutput, signal }: PluginOptions,
+): Promise<JsonObject | undefined> {
+  const path = commandPath(context, command);
+  const { checkPluginPolicy } = await import("./kuberc");
+  checkPluginPolicy(path, env, onOutput);
+  // The program is looked up as the policy looked it up, so that a PATH in the kubeconfig cannot swap it.
+  const program = findProgram(path, env);
+  const options = { env: { ...env, ...variables }, interactive, timeoutMs, onErrorOutput: onOutput, signal };
+  const outcome = program === undefined ? ({ kind: "not-found" } as const) : await runToEnd(program, args, options);
+  switch (outcome.kind) {
+    case "succeeded":
+      return parseObject(outcome.output);
+    case "not-found":
+      throw programFailure(context, command, "was not found", installHint ?? "Install it, or put it on the PATH.");
+    case "timed-out":
+      throw programFailure(context, command, `did not answer in ${timeoutMs / 1000} s`);
+    case "failed":
+      throw programFailure(context, command, outcome.reason);
+  }
+}
+
+/** Gets a credential from the `exec` section of a user, by the protocol that kubectl speaks. */
+export async function runExecPlugin(
+  context: ContextConfig,
+  exec: JsonObject,
   ca: Buffer | undefined,
   options: PluginOptions,
-): Promise<PluginCredential> {
-  const exec = objectAt(context.user.values, "exec");
+): Promise<IssuedCredential> {
   const command = stringAt(exec, "command") ?? "";
-  const failure = (what: string, remedy = "Run it in a terminal to sign in, then try again."): ClusterError =>
-    new ClusterError(
-      "credentials",
-      `The credential program "${command}" of context "${context.name}" ${what}. ${remedy}`,
-    );
   const interactive = options.interactive && exec.interactiveMode !== "Never";
   if (exec.interactiveMode === "Always" && !interactive) {
-    throw failure("needs a terminal", "Set its interactiveMode to IfAvailable, or run fieldwise in a terminal.");
+    const remedy = "Set its interactiveMode to IfAvailable, or run fieldwise in a terminal.";
+    throw programFailure(context, command, "needs a terminal", remedy);
   }
-  const env: NodeJS.ProcessEnv = {
-    ...options.env,
-    KUBERNETES_EXEC_INFO: JSON.stringify(execInfo(context, interactive, ca)),
+  const spec = exec.provideClusterInfo === true ? { interactive, cluster: clusterInfo(context, ca) } : { interactive };
+  const variables: NodeJS.ProcessEnv = {
+    KUBERNETES_EXEC_INFO: JSON.stringify({ kind: "ExecCredential", apiVersion: exec.apiVersion ?? null, spec }),
   };
-  for (const item of arrayAt(exec, "env")) env[stringAt(item, "name") ?? ""] = stringAt(item, "value");
+  for (const item of arrayAt(exec, "env")) variables[stringAt(item, "name") ?? ""] = stringAt(item, "value");
+  const installHint = textAt(exec, "installHint")?.trim();
+  const invocation = { command, args: stringsAt(exec, "args"), variables, installHint };
 
-  const output = await new Promise<string>((succeed, fail) => {
-    const program = /[/\\]/.test(command) ? resolve(context.user.folder, command) : command;
-    const stdin = interactive ? "inherit" : "ignore";
-    const child = spawn(program, stringsAt(exec, "args"), {
-      env,
-      stdio: [stdin, "pipe", "pipe"],
-      signal: options.signal,
-      killSignal: "SIGKILL",
-    });
-    let stdout = "";
-    const stop = (error: ClusterError): void => {
-      clearTimeout(timer);
-      child.kill("SIGKILL");
-      // A grandchild may hold the pipes open.
-      child.stdout.destroy();
-      child.stderr.destroy();
-      fail(error);
-    };
-    const timer = setTimeout(() => stop(failure(`did not answer in ${options.timeoutMs / 1000} s`)), options.timeoutMs);
-    child.stdout.setEncoding("utf8").on("data", (text: string) => (stdout += text));
-    child.stderr.setEncoding("utf8").on("data", options.onOutput);
-    child.on("error", (error: NodeJS.ErrnoException) => {
-      const hint = stringAt(exec, "installHint")?.trim() ?? "Install it, or put it on the PATH.";
-      stop(error.code === "ENOENT" ? failure("was not found", hint) : failure(`could not run (${causeOf(error)})`));
-    });
-    child.on("close", (code) => {
-      clearTimeout(timer);
-      if (code === 0) succeed(stdout);
-      else fail(failure(`failed with exit code ${code ?? "none"}`));
-    });
-  });
-
-  const status = objectAt(parseQuietly(output), "status");
-  const [token, cert, key] = ["token", "clientCertificateData", "clientKeyData"].map((name) => stringAt(status, name));
-  if (!token && !(cert && key)) throw failure("printed no credential");
-  const expiry = Date.parse(stringAt(status, "expirationTimestamp") ?? "");
-  return { token, cert, key, expiresAt: Number.isNaN(expiry) ? Infinity : expiry };
+  const status = objectAt(await runCredentialProgram(context, invocation, { ...options, interactive }), "status");
+  const token = textAt(status, "token");
+  const cert = textAt(status, "clientCertificateData");
+  const key = textAt(status, "clientKeyData");
+  if (!token && !(cert && key)) throw programFailure(context, command, "printed no credential");
+  return { token, cert, key, expiresAt: expiryOf(stringAt(status, "expirationTimestamp")) };
 }
 
-function parseQuietly(text: string): Json {
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return null;
-  }
+/** A credential with no readable expiry lasts until the server rejects it. */
+export function expiryOf(timestamp: string | undefined): number {
+  const time = Date.parse(timestamp ?? "");
+  return Number.isNaN(time) ? Infinity : time;
+}
+
+function clusterInfo(context: ContextConfig, ca: Buffer | undefined): JsonObject {
+  const shared = Object.entries(context.cluster.values).filter(([key]) => SHARED_CLUSTER_SETTINGS.includes(key));
+  return {
+    ...Object.fromEntries(shared),
+    ...(ca ? { "certificate-authority-data": ca.toString("base64") } : {}),
+    config: pluginConfigOf(context) ?? null,
+  };
 }

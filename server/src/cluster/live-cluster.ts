@@ -3,10 +3,12 @@ import { isSecretKind } from "../fields/secret";
 import { batched } from "./batch";
 import { SYSTEM_CLOCK, type Clock } from "./clock";
 import type { Cluster, Page, Reply, WatchRequest, WriteOptions } from "./cluster";
-import { discover } from "./discovery";
-import { attempt, ClusterError, failedWith } from "./failure";
+import { discover, type Discovery } from "./discovery";
+import { ClusterError, failedWith } from "./failure";
 import type { ContextConfig } from "./kubeconfig";
 import { collectionPath, objectPath, type Collection, type ObjectRef, type Origin, type Resource } from "./reader";
+import { Remembered } from "./remembered";
+import { listOf, nameOf, theObject, watchEventOf } from "./reply-shapes";
 import { cacheFolder, SchemaCache } from "./schema-cache";
 import { Schemas } from "./schemas";
 import { Transport, type TransportOptions } from "./transport";
@@ -21,10 +23,9 @@ const CONTENT_TYPES = {
 const PAGE_SIZE = 500;
 /** Up to this many objects, single requests are faster than lists. */
 const MAX_SINGLE_READS = 16;
-
-export function nameOf(object: JsonObject): string {
-  return stringAt(object, "metadata", "name") ?? "";
-}
+/** One single request costs about as much as this many items of a list. */
+const ITEMS_PER_REQUEST = 50;
+const INCOMPLETE_DISCOVERY_LIFETIME_MS = 30_000;
 
 /** One context of a real cluster. Discovery and schemas are remembered; objects are read afresh each time. */
 export class LiveCluster implements Cluster {
@@ -33,21 +34,37 @@ export class LiveCluster implements Cluster {
   readonly clock: Clock = SYSTEM_CLOCK;
   private readonly transport: Transport;
   private readonly schemas: Schemas;
-  private discovery: Promise<Resource[]> | undefined;
+  private readonly discovery: Remembered<Discovery>;
+  private lastDiscovered: readonly Resource[] | undefined;
 
   constructor(context: ContextConfig, options: TransportOptions) {
     this.origin = { context: context.name, namespace: context.namespace };
     this.server = context.server;
     this.transport = new Transport(context, options);
-    this.schemas = new Schemas(this.transport, new SchemaCache(cacheFolder(options.env)));
+    this.schemas = new Schemas(this.transport, new SchemaCache(cacheFolder(options.env)), this.clock);
+    this.discovery = new Remembered(this.clock, () => discover(this.transport), {
+      ofValue: ({ isComplete }) => (isComplete ? Infinity : INCOMPLETE_DISCOVERY_LIFETIME_MS),
+    });
+  }
+
+  /** Takes over the rotated token or certificate of a context that has the same `contextIdentity`. */
+  useCredentialsOf(context: ContextConfig): void {
+    this.transport.useCredentialsOf(context);
   }
 
   async version(): Promise<string> {
-    return stringAt((await this.transport.send({ path: "/version" })).body, "gitVersion") ?? "";
+    const { body } = await this.transport.send({ path: "/version", shape: (reply) => gitVersionOf(reply) !== "" });
+    return gitVersionOf(body);
   }
 
-  resources(): Promise<readonly Resource[]> {
-    return (this.discovery ??= discover(this.transport));
+  async resources(): Promise<readonly Resource[]> {
+    try {
+      this.lastDiscovered = (await this.discovery.get()).resources;
+    } catch (error) {
+      // During an outage, the kinds that are known let the editor keep its last findings.
+      if (!this.lastDiscovered || !(error instanceof ClusterError)) throw error;
+    }
+    return this.lastDiscovered;
   }
 
   definitions(apiVersion: string, kind: string): Promise<JsonObject> {
@@ -55,8 +72,8 @@ export class LiveCluster implements Cluster {
   }
 
   async refreshKinds(expectNew = false): Promise<void> {
-    const failed = this.discovery !== undefined && (await attempt(this.discovery)) instanceof ClusterError;
-    if ((await this.schemas.refresh()) || failed || expectNew) this.discovery = undefined;
+    if ((await this.schemas.refresh()) || expectNew) this.discovery.forget();
+    else this.discovery.forgetIfTemporary();
   }
 
   readonly get = batched<JsonObject | undefined>((groups) => {
@@ -70,16 +87,17 @@ export class LiveCluster implements Cluster {
     }
     return async (ref) => {
       const found = await listed.get(collectionPath(ref));
-      return found && (found.complete || found.objects.has(ref.name)) ? found.objects.get(ref.name) : this.getOne(ref);
+      if (found && (found.complete || found.objects.has(ref.name))) return found.objects.get(ref.name);
+      return this.getOne(ref);
     };
   });
 
   async getOne(ref: ObjectRef): Promise<JsonObject | undefined> {
     try {
-      return (await this.transport.send({ path: objectPath(ref) })).body;
+      return (await this.transport.send({ path: objectPath(ref), shape: theObject(ref) })).body;
     } catch (error) {
-      // Without a Status, the 404 is about the whole kind, or comes from something in between.
-      if (failedWith(error, "not-found") && error.status) return undefined;
+      // A 404 that does not name the object is about the whole kind, or comes from a gateway.
+      if (failedWith(error, "not-found") && stringAt(error.status, "details", "name") === ref.name) return undefined;
       throw this.explained(error, ref);
     }
   }
@@ -96,7 +114,7 @@ export class LiveCluster implements Cluster {
     do {
       const query = { ...selector, limit: String(PAGE_SIZE), ...(token ? { continue: token } : {}) };
       const { body } = await this.transport
-        .send({ path: collectionPath(collection), query })
+        .send({ path: collectionPath(collection), query, shape: listOf(collection.resource) })
         .catch((error: unknown) => {
           throw this.explained(error, collection);
         });
@@ -118,10 +136,11 @@ export class LiveCluster implements Cluster {
       resourceVersion,
       timeoutSeconds: String(seconds),
     };
-    return this.transport.stream({ path: collectionPath(collection), query }, deadlineMs, signal, onEvent);
+    const shape = watchEventOf(collection.resource);
+    return this.transport.stream({ path: collectionPath(collection), query, shape }, deadlineMs, signal, onEvent);
   }
 
-  write(ref: ObjectRef, body: Json, { type, manager, dryRun, force }: WriteOptions): Promise<Reply> {
+  async write(ref: ObjectRef, body: Json, { type, manager, dryRun, force }: WriteOptions): Promise<Reply> {
     const query = {
       fieldManager: manager,
       fieldValidation: "Strict",
@@ -129,21 +148,28 @@ export class LiveCluster implements Cluster {
       ...(force ? { force: "true" } : {}),
     };
     const [method, path] = type === "create" ? ["POST", collectionPath(ref)] : ["PATCH", objectPath(ref)];
-    return this.transport.send({
-      path,
-      query,
-      write: { method, contentType: CONTENT_TYPES[type], body: stringifyJson(body) },
-    });
+    const write = { method, contentType: CONTENT_TYPES[type], body: stringifyJson(body) };
+    try {
+      return await this.transport.send({ path, query, write, shape: theObject(ref) });
+    } catch (error) {
+      // A 404 that names no object is about the kind, or comes from a gateway. It loses its Status, since callers
+      // take a Status for the server's verdict on what was sent.
+      if (!failedWith(error, "not-found") || stringAt(error.status, "details", "name")) throw error;
+      throw new ClusterError("not-found", this.notServed(error, ref, "accept"));
+    }
   }
 
   close(): void {
     this.transport.close();
   }
 
-  private explained(error: unknown, { resource }: Collection): unknown {
+  private explained(error: unknown, collection: Collection): unknown {
     if (!failedWith(error, "not-found", "refused")) return error;
-    const message = `The cluster of context "${this.origin.context}" would not return ${resource.plural} of ${resource.apiVersion} (${error.message}). Check that it still serves them.`;
-    return new ClusterError("server-error", message);
+    return new ClusterError("server-error", this.notServed(error, collection, "return"));
+  }
+
+  private notServed(error: ClusterError, { resource }: Collection, verb: string): string {
+    return `The cluster of context "${this.origin.context}" would not ${verb} ${resource.plural} of ${resource.apiVersion} (${error.message}). Check that it still serves them.`;
   }
 
   private async findByListing(collection: Collection, wanted: readonly ObjectRef[]): Promise<Found> {
@@ -153,7 +179,7 @@ export class LiveCluster implements Cluster {
       for await (const { items, remaining } of this.pages(collection)) {
         for (const item of items) if (names.has(nameOf(item))) objects.set(nameOf(item), item);
         // Paging on through a huge collection can cost more than asking for the few that are left.
-        if (remaining > 50 * (names.size - objects.size)) return { objects, complete: false };
+        if (remaining > ITEMS_PER_REQUEST * (names.size - objects.size)) return { objects, complete: false };
       }
       return { objects, complete: true };
     } catch (error) {
@@ -161,6 +187,10 @@ export class LiveCluster implements Cluster {
       throw error;
     }
   }
+}
+
+function gitVersionOf(version: JsonObject): string {
+  return stringAt(version, "gitVersion") ?? "";
 }
 
 interface Found {

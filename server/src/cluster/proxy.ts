@@ -1,52 +1,50 @@
 import http from "node:http";
 import https from "node:https";
 import { BlockList, isIP } from "node:net";
-import { stringAt } from "../fields/json";
-import type { ContextConfig } from "./kubeconfig";
+import { nonEmpty } from "./kubeconfig";
 
-/** The proxy for this context: its own `proxy-url`, else the environment's, by Go's rules. */
-export function proxyFor({ cluster, server }: ContextConfig, env: NodeJS.ProcessEnv): string | undefined {
-  const own = stringAt(cluster.values, "proxy-url");
-  if (own) return own;
-  const variable = (name: string): string | undefined => [env[name], env[name.toLowerCase()]].find(Boolean);
-  const proxy = variable(server.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY");
-  const exemptions = ["127.0.0.0/8", "::1", "localhost", ...(variable("NO_PROXY") ?? "").split(",")];
-  if (!proxy || exemptions.some((rule) => exempts(rule.trim().toLowerCase(), server))) return undefined;
+const ALWAYS_DIRECT = ["127.0.0.0/8", "::1", "localhost"];
+
+/** The proxy that the environment names for this address, by Go's rules. */
+export function proxyFor(url: URL, env: NodeJS.ProcessEnv): string | undefined {
+  const variable = (name: string): string | undefined => nonEmpty(env[name]) ?? nonEmpty(env[name.toLowerCase()]);
+  const proxy = variable(url.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY");
+  const exemptions = [...ALWAYS_DIRECT, ...(variable("NO_PROXY") ?? "").split(",")];
+  if (!proxy || exemptions.some((rule) => exempts(rule.trim().toLowerCase(), url))) return undefined;
   return proxy.includes("://") ? proxy : `http://${proxy}`;
 }
 
+/** The host's name or address, without the brackets around an IPv6 address. */
+export function hostOf(url: URL): string {
+  return url.hostname.replace(/^\[|\]$/g, "");
+}
+
 // Libraries for this leave out address ranges, which is how clusters are usually listed in NO_PROXY.
-function exempts(rule: string, server: URL): boolean {
-  const host = server.hostname.replace(/^\[|\]$/g, "");
+function exempts(rule: string, url: URL): boolean {
+  const host = hostOf(url);
   if (rule === "*" || rule === host) return true;
-  const [network = "", bits] = rule.split("/");
-  if (bits !== undefined) {
-    const family = isIP(network) === 6 ? "ipv6" : "ipv4";
-    if (
-      !isIP(network) ||
-      isIP(network) !== isIP(host) ||
-      !/^\d+$/.test(bits) ||
-      Number(bits) > (family === "ipv6" ? 128 : 32)
-    )
-      return false;
-    const range = new BlockList();
-    range.addSubnet(network, Number(bits), family);
-    return range.check(host, family);
-  }
+  if (rule.includes("/")) return isInRange(host, rule);
   const [, domain = "", port] = /^\*?\[?(.*?)\]?(?::(\d+))?$/.exec(rule) ?? [];
-  if (domain === "" || (port !== undefined && port !== (server.port || (server.protocol === "https:" ? "443" : "80"))))
-    return false;
+  const defaultPort = url.protocol === "https:" ? "443" : "80";
+  if (domain === "" || (port !== undefined && port !== (nonEmpty(url.port) ?? defaultPort))) return false;
   return host === domain || host.endsWith(domain.startsWith(".") ? domain : `.${domain}`);
+}
+
+function isInRange(host: string, cidr: string): boolean {
+  const [network = "", bits = ""] = cidr.split("/");
+  if (isIP(network) === 0 || isIP(network) !== isIP(host)) return false;
+  const family = isIP(network) === 6 ? "ipv6" : "ipv4";
+  if (!/^\d+$/.test(bits) || Number(bits) > (family === "ipv6" ? 128 : 32)) return false;
+  const range = new BlockList();
+  range.addSubnet(network, Number(bits), family);
+  return range.check(host, family);
 }
 
 export async function createAgent(server: URL, proxy: string | undefined): Promise<http.Agent> {
   const options = { keepAlive: true };
   if (!proxy) return server.protocol === "https:" ? new https.Agent(options) : new http.Agent(options);
-  if (proxy.startsWith("socks")) {
-    const { SocksProxyAgent } = await import("socks-proxy-agent");
-    // Go lets the proxy resolve the name.
-    return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), options);
-  }
-  const { HttpsProxyAgent } = await import("https-proxy-agent");
+  const { HttpsProxyAgent, SocksProxyAgent } = await import("./proxy-agents");
+  // As with Go, the proxy resolves the name.
+  if (proxy.startsWith("socks")) return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), options);
   return new HttpsProxyAgent(proxy, options);
 }

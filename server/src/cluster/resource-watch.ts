@@ -1,176 +1,235 @@
 import { objectAt, stringAt, type JsonObject } from "../fields/json";
 import type { Cluster } from "./cluster";
 import { ClusterError, failedWith } from "./failure";
-import { nameOf } from "./live-cluster";
 import type { Age, Collection } from "./reader";
+import { nameOf, resourceVersionOf } from "./reply-shapes";
+import { backOff, type Timing } from "./timing";
+import { WatchPermit } from "./watch-permit";
 
-export interface Timing {
-  /** How long the server keeps one watch open. A stream that outlasts this by `graceMs` is dead. */
-  readonly watchSeconds: number;
-  readonly graceMs: number;
-  readonly pollMs: number;
-  readonly firstRetryMs: number;
-  readonly maxRetryMs: number;
+export { backOff, TIMING, type Timing } from "./timing";
+
+/** What was read before a 403 is kept for this many of the longest pauses. After that, the right is really gone. */
+const FORBIDDEN_PAUSES = 4;
+
+/** One object if it has a name, else the whole collection. */
+export type WatchScope = Collection & { readonly name?: string };
+
+export interface WatchOwner {
+  /** Whether one more watch may be opened. */
+  readonly hasRoom: () => boolean;
+  readonly onChange: () => void;
 }
 
-export const TIMING: Timing = {
-  watchSeconds: 55,
-  graceMs: 5000,
-  pollMs: 10_000,
-  firstRetryMs: 500,
-  maxRetryMs: 30_000,
-};
-
-export function backOff(failures: number, { firstRetryMs, maxRetryMs }: Timing): number {
-  return Math.min(firstRetryMs * 2 ** failures, maxRetryMs) * (0.75 + Math.random() / 4);
+interface Listing {
+  readonly items: readonly JsonObject[];
+  readonly resourceVersion?: string;
 }
 
 /** Keeps one object, or one whole collection, current: by a watch where that is allowed, else by polling. */
 export class ResourceWatch {
-  objects: ReadonlyMap<string, JsonObject> | undefined;
-  /** Why the data is missing or no longer current. */
-  failure: ClusterError | undefined;
   /** Settles after the first attempt to read. */
   readonly ready: Promise<void>;
   private readonly stopped = new AbortController();
-  private readonly current = new Map<string, JsonObject>();
+  private readonly permit: WatchPermit;
+  private byName: Map<string, JsonObject> | undefined;
+  private lastFailure: ClusterError | undefined;
+  /** A watch is `unproven` from any trouble until the next one has stayed open for a moment. */
+  private mode: "watching" | "unproven" | "polling";
+  private isStreaming = false;
+  /** Where the next watch starts. Undefined if a new list must come first. */
   private resourceVersion: string | undefined;
   private readAt = 0;
-  private mayList = true;
+  private forbiddenSince: number | undefined;
+  private retries = 0;
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly scope: Collection & { readonly name?: string },
-    public watching: boolean,
+    private readonly scope: WatchScope,
     private readonly timing: Timing,
-    private readonly onChange: () => void,
+    private readonly owner: WatchOwner,
   ) {
+    this.permit = new WatchPermit(cluster.clock, timing);
+    this.mode = owner.hasRoom() ? "watching" : "polling";
     this.ready = this.refresh();
     void this.ready.then(() => this.keepCurrent());
   }
 
+  get objects(): ReadonlyMap<string, JsonObject> | undefined {
+    return this.byName;
+  }
+
+  /** Why the data is missing or no longer current. */
+  get failure(): ClusterError | undefined {
+    return this.lastFailure;
+  }
+
+  get isPolling(): boolean {
+    return this.mode === "polling";
+  }
+
   get age(): Age | undefined {
-    if (this.failure) return { readAt: this.readAt, problem: this.failure.message };
-    return this.watching ? undefined : { readAt: this.readAt };
+    if (this.lastFailure) return { readAt: this.readAt, problem: this.lastFailure.message };
+    return this.mode === "watching" ? undefined : { readAt: this.readAt };
   }
 
   stop(): void {
     this.stopped.abort();
   }
 
-  /** Reads everything afresh. It never rejects: a failure becomes the feed's state. */
+  /** Reads everything afresh. It never rejects: a failure is kept in `failure`. */
   async refresh(): Promise<void> {
     try {
-      const items = await this.read();
-      const before = new Map(this.current);
-      this.current.clear();
-      for (const item of items) {
-        const old = before.get(nameOf(item));
-        // Keeping the same object spares its analysis.
-        this.current.set(nameOf(item), old && versionOf(old) === versionOf(item) ? old : item);
-      }
-      this.objects = this.current;
-      this.readAt = this.cluster.clock.now();
-      this.failure = undefined;
+      const listing = await this.read();
+      // An open watch may already have brought something newer.
+      if (!this.isStreaming) this.store(listing);
     } catch (error) {
-      this.fail(error);
+      if (!this.isStreaming) this.fail(error);
     }
   }
 
-  private fail(error: unknown): void {
-    this.failure = error instanceof ClusterError ? error : new ClusterError("server-error", String(error));
-    this.resourceVersion = undefined;
-    if (this.failure.kind === "forbidden") this.objects = undefined;
-  }
-
-  private get selector(): Record<string, string> {
+  private async read(): Promise<Listing> {
     const { name } = this.scope;
-    return name === undefined ? {} : { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` };
-  }
-
-  private async read(): Promise<JsonObject[]> {
-    const { name } = this.scope;
-    if (name !== undefined && !(this.watching && this.mayList)) {
+    if (name !== undefined && this.isPolling) {
       const object = await this.cluster.getOne({ ...this.scope, name });
-      return object ? [object] : [];
+      return { items: object ? [object] : [] };
     }
-    const items: JsonObject[] = [];
     try {
-      for await (const page of this.cluster.pages(this.scope, this.selector)) {
+      const items: JsonObject[] = [];
+      let resourceVersion: string | undefined;
+      for await (const page of this.cluster.pages(this.scope, this.selector())) {
         items.push(...page.items);
-        this.resourceVersion = page.resourceVersion;
+        resourceVersion = page.resourceVersion;
       }
-      return items;
+      return { items, resourceVersion };
     } catch (error) {
-      if (name === undefined || !failedWith(error, "forbidden")) throw error;
-      this.mayList = this.watching = false;
+      if (!failedWith(error, "forbidden")) throw error;
+      this.fallBackToPolling();
+      if (name === undefined) throw error;
       return this.read();
     }
   }
 
+  private store({ items, resourceVersion }: Listing): void {
+    const before = this.byName;
+    this.byName = new Map();
+    for (const item of items) {
+      const old = before?.get(nameOf(item));
+      // An unchanged object keeps its identity, so that it is not analysed again.
+      this.byName.set(nameOf(item), old && resourceVersionOf(old) === resourceVersionOf(item) ? old : item);
+    }
+    if (this.lastFailure) this.permit.outageEnded();
+    this.lastFailure = undefined;
+    this.forbiddenSince = undefined;
+    this.resourceVersion = resourceVersion;
+    this.readAt = this.cluster.clock.now();
+  }
+
+  private fail(error: unknown): void {
+    this.lastFailure = error instanceof ClusterError ? error : new ClusterError("server-error", String(error));
+    this.resourceVersion = undefined;
+    const now = this.cluster.clock.now();
+    this.forbiddenSince = this.lastFailure.kind === "forbidden" ? (this.forbiddenSince ?? now) : undefined;
+    if (now - (this.forbiddenSince ?? now) > FORBIDDEN_PAUSES * this.timing.maxRetryMs) this.byName = undefined;
+  }
+
+  private fallBackToPolling(): void {
+    this.mode = "polling";
+    this.permit.refused();
+  }
+
+  private selector(): Record<string, string> {
+    const { name } = this.scope;
+    return name === undefined ? {} : { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` };
+  }
+
   private async keepCurrent(): Promise<void> {
     const { signal } = this.stopped;
-    const pause = (ms: number): Promise<unknown> => this.cluster.clock.sleep(ms, signal);
     const isRunning = (): boolean => !signal.aborted;
-    for (let failures = 0; isRunning();) {
-      const startedAt = this.cluster.clock.now();
-      if (this.watching && !this.failure) await this.watch();
-      // Only a watch that lasted shows that the trouble is over; one that ends at once must not spin.
-      const lasted = this.cluster.clock.now() - startedAt > this.timing.watchSeconds * 500;
-      if (lasted || (!this.watching && !this.failure)) failures = 0;
-      if (!isRunning()) return;
-      if (this.failure) this.onChange();
-      if (this.failure?.kind === "forbidden") await pause(10 * this.timing.maxRetryMs);
-      else if (!this.failure && !this.watching) await pause(this.timing.pollMs);
-      else if (!lasted) await pause(backOff(failures++, this.timing));
-      if (isRunning() && (this.resourceVersion === undefined || !this.watching)) {
+    while (isRunning()) {
+      const canWatch = !this.isPolling && !this.lastFailure;
+      const goesOnAtOnce = canWatch ? await this.watch() : this.resumeWatching();
+      if (!goesOnAtOnce) await this.cluster.clock.sleep(this.nextPauseMs(), signal);
+      this.resumeWatching();
+      if (isRunning() && (this.isPolling || this.resourceVersion === undefined)) {
         await this.refresh();
-        this.onChange();
+        this.owner.onChange();
       }
     }
   }
 
-  private async watch(): Promise<void> {
-    const { watchSeconds, graceMs } = this.timing;
+  /** Changes from polling back to watching, if the time has come. */
+  private resumeWatching(): boolean {
+    if (!this.isPolling || this.lastFailure || !this.permit.isWorthAsking || !this.owner.hasRoom()) return false;
+    this.mode = "unproven";
+    this.resourceVersion = undefined;
+    return true;
+  }
+
+  private nextPauseMs(): number {
+    const { pollMs, maxRetryMs } = this.timing;
+    if (this.lastFailure?.kind === "forbidden" && !this.byName) return Math.max(maxRetryMs, pollMs);
+    if (this.lastFailure || !this.isPolling) return backOff(this.retries++, this.timing);
+    this.retries = 0;
+    return pollMs;
+  }
+
+  /** Follows one watch to its end, and says whether it lasted. One that ends at once must not be repeated at once. */
+  private async watch(): Promise<boolean> {
+    const { clock } = this.cluster;
+    const { watchSeconds, graceMs, firstRetryMs } = this.timing;
+    const startedAt = clock.now();
+    const startVersion = this.resourceVersion;
     const request = {
       collection: this.scope,
-      selector: this.selector,
-      resourceVersion: this.resourceVersion ?? "0",
+      selector: this.selector(),
+      resourceVersion: startVersion ?? "0",
       seconds: watchSeconds,
       deadlineMs: watchSeconds * 1000 + graceMs,
       signal: this.stopped.signal,
     };
-    try {
-      await this.cluster.watch(request, (event) => this.receive(event));
-      this.readAt = this.cluster.clock.now();
-    } catch (error) {
-      if (failedWith(error, "forbidden")) {
-        this.watching = false;
-        this.onChange();
-      } else if (error instanceof ClusterError && error.status?.code === 410) this.resourceVersion = undefined;
-      else this.fail(error);
+    const cancelProof = clock.after(2 * firstRetryMs, () => this.markProven());
+    this.isStreaming = true;
+    const error = await this.cluster.watch(request, (event) => this.receive(event)).catch((cause: unknown) => cause);
+    this.isStreaming = false;
+    cancelProof();
+    if (this.stopped.signal.aborted) return true;
+
+    const lasted = clock.now() - startedAt > (watchSeconds * 1000) / 2;
+    if (lasted) this.retries = 0;
+    if (lasted && error === undefined) {
+      this.readAt = clock.now();
+      return true;
     }
+    this.mode = "unproven";
+    // A watch that ends early with no event may be a gateway's empty answer, so it does not show that nothing changed.
+    const wasEmpty = error === undefined && this.resourceVersion === startVersion;
+    const hasExpired = error instanceof ClusterError && error.status?.code === 410;
+    if (wasEmpty || hasExpired) this.resourceVersion = undefined;
+    else if (failedWith(error, "forbidden")) this.fallBackToPolling();
+    else if (error !== undefined) this.fail(error);
+    this.owner.onChange();
+    return false;
+  }
+
+  private markProven(): void {
+    this.permit.granted();
+    if (this.mode === "watching") return;
+    this.mode = "watching";
+    this.owner.onChange();
   }
 
   private receive(event: JsonObject): void {
     const object = objectAt(event, "object");
     if (event.type === "ERROR") {
-      const said = stringAt(object, "message") ?? "an unreadable event";
-      throw new ClusterError(
-        "refused",
-        `The watch on ${this.scope.resource.plural} broke (${said}). Fieldwise keeps trying.`,
-        object,
-      );
+      const said = stringAt(object, "message") ?? "no reason was given";
+      const message = `The watch on ${this.scope.resource.plural} broke (${said}). Fieldwise keeps trying.`;
+      throw new ClusterError("refused", message, object);
     }
-    this.resourceVersion = versionOf(object);
+    this.resourceVersion = resourceVersionOf(object);
     this.readAt = this.cluster.clock.now();
     if (event.type === "BOOKMARK") return;
-    if (event.type === "DELETED") this.current.delete(nameOf(object));
-    else this.current.set(nameOf(object), object);
-    this.onChange();
+    if (event.type === "DELETED") this.byName?.delete(nameOf(object));
+    else this.byName?.set(nameOf(object), object);
+    this.owner.onChange();
   }
-}
-
-function versionOf(object: JsonObject): string | undefined {
-  return stringAt(object, "metadata", "resourceVersion");
 }

@@ -26,7 +26,7 @@ export function parseObject(text: string): JsonObject | undefined {
   }
 }
 
-/** The texts of the `Warning` headers, in which admission and deprecation speak. */
+/** The texts of the `Warning` headers, which come from admission and from deprecated APIs. */
 export function warningsOf(response: IncomingMessage): string[] {
   return (response.headersDistinct.warning ?? []).flatMap((header) =>
     Array.from(header.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g), ([, text = ""]) =>
@@ -44,28 +44,29 @@ export function failureOf(code: number, body: JsonObject | undefined, context: s
       `The cluster of context "${context}" rejected your credentials (401). Sign in again, or choose another context.`,
     );
   }
-  // Admission also answers 403, and that is a refusal of the object, not of the user.
+  // Admission also answers 403, to refuse an object. Only the wording of the authorizer tells the two apart.
   const [, verb, resource] = /cannot (\w+) (?:resource|path) "([^"]*)"/.exec(said) ?? [];
   if (code === 403 && (verb !== undefined || !status)) {
     const namespace = /in the namespace "([^"]*)"/.exec(said)?.[1];
-    const what = verb ? `${verb} ${resource ?? ""}${namespace ? ` in namespace "${namespace}"` : ""}` : "do this";
+    const where = namespace === undefined ? "" : ` in namespace "${namespace}"`;
+    const what = verb === undefined ? "do this" : `${verb} ${resource ?? ""}${where}`;
     return new ClusterError(
       "forbidden",
       `You may not ${what} in context "${context}" (403). Ask for that permission, or choose another context.`,
       status,
     );
   }
-  // The server redirects only a request for a schema whose hash has just changed.
-  if (code === 404 || code === 301) return new ClusterError("not-found", said, status);
-  // The merge itself reports bad objects as 500 with no reason; a real failure of the server has one.
-  const isRefusal =
-    code === 500
-      ? status !== undefined && !status.reason && !said.includes("etcd")
-      : code >= 400 && code < 500 && code !== 429;
-  if (isRefusal) return new ClusterError("refused", said, status);
+  if (code === 404) return new ClusterError("not-found", said, status);
+  if (isRefusal(code, status)) return new ClusterError("refused", said, status);
   return new ClusterError(
     "server-error",
     `The cluster of context "${context}" answered with an error (${said}). Try again in a moment.`,
     status,
   );
+}
+
+function isRefusal(code: number, status: JsonObject | undefined): boolean {
+  if (code !== 500) return code >= 400 && code < 500 && code !== 429;
+  // The merge reports a bad object as 500 with no reason. A failure of the server has one, unless it is etcd's.
+  return status !== undefined && !status.reason && !stringAt(status, "message")?.includes("etcd");
 }

@@ -1,14 +1,14 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringifyJson, type JsonObject } from "../fields/json";
+import { homeFolder, nonEmpty } from "./kubeconfig";
 import { parseObject } from "./response";
 
 const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
 
 export function cacheFolder(env: NodeJS.ProcessEnv): string {
-  const base = [env.XDG_CACHE_HOME, env.LOCALAPPDATA].find(Boolean) ?? join(env.HOME ?? homedir(), ".cache");
+  const base = nonEmpty(env.XDG_CACHE_HOME) ?? nonEmpty(env.LOCALAPPDATA) ?? join(homeFolder(env), ".cache");
   // The number changes whenever the compact form of a schema does.
   return join(base, "fieldwise", "schemas-1");
 }
@@ -23,8 +23,8 @@ export class SchemaCache {
 
   async read(key: string): Promise<JsonObject | undefined> {
     const text = await readFile(join(this.folder, digest(key)), "utf8").catch(() => "");
-    const body = text.slice(65);
-    return text.slice(0, 64) === digest(key + body) ? parseObject(body) : undefined;
+    const [checksum, body = ""] = text.split("\n");
+    return checksum === digest(key + body) ? parseObject(body) : undefined;
   }
 
   async write(key: string, definitions: JsonObject): Promise<void> {

@@ -1,64 +1,89 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { equal, objectAt, stringAt, type JsonObject } from "../fields/json";
+import { equal, isObject, objectAt, stringAt, type JsonObject } from "../fields/json";
 import { compactSchema, kindSchemaOf } from "../fields/kind-schema";
-import { ClusterError, failedWith } from "./failure";
+import type { Clock } from "./clock";
+import { attempt, ClusterError, failedWith } from "./failure";
 import { groupVersionPath } from "./reader";
+import { Remembered } from "./remembered";
+import type { Shape } from "./reply-shapes";
 import type { SchemaCache } from "./schema-cache";
 import type { Transport } from "./transport";
 
 // A new CRD is in discovery about a second before its schema is published.
 const PUBLISH_WAITS_MS = [300, 700, 1000, 1500];
+/** Finding that a kind has no schema takes all those waits, so that failure is kept longer than others. */
+const NO_SCHEMA_LIFETIME_MS = 10_000;
+
+const isIndex: Shape = (body) => isObject(body.paths);
+const isDocument: Shape = (body) => typeof body.openapi === "string";
 
 /** The cluster's OpenAPI v3 documents, fetched only for the groups in use. */
 export class Schemas {
-  private index: Promise<JsonObject> | undefined;
+  private index: Remembered<JsonObject> | undefined;
   private readonly documents = new Map<string, Promise<JsonObject>>();
-  private readonly byKind = new Map<string, Promise<JsonObject>>();
+  private readonly byKind = new Map<string, Remembered<JsonObject>>();
 
   constructor(
     private readonly transport: Transport,
     private readonly cache: SchemaCache,
+    private readonly clock: Clock,
   ) {}
 
   definitions(apiVersion: string, kind: string): Promise<JsonObject> {
     const key = `${apiVersion} ${kind}`;
-    const known = this.byKind.get(key) ?? this.awaitKind(apiVersion, kind);
+    const known =
+      this.byKind.get(key) ??
+      new Remembered(this.clock, () => this.awaitKind(apiVersion, kind), {
+        ofFailure: (error) => (error instanceof UnpublishedSchema ? NO_SCHEMA_LIFETIME_MS : undefined),
+      });
     this.byKind.set(key, known);
-    return known;
+    return known.get();
   }
 
   /** Reads the index again, and says whether any schema may have changed. */
   async refresh(): Promise<boolean> {
-    const before = await this.index?.catch(() => undefined);
-    const latest = this.fetchIndex();
-    const now = await latest.catch(() => undefined);
-    if (!now) return false;
+    const before = await this.index?.get().catch(() => undefined);
+    const latest = this.newIndex();
+    const now = await attempt(latest.get());
+    if (now instanceof ClusterError) return false;
     this.index = latest;
     this.byKind.clear();
     return !equal(before, now);
   }
 
-  private async fetchIndex(): Promise<JsonObject> {
-    return objectAt((await this.transport.send({ path: "/openapi/v3" })).body, "paths");
+  private newIndex(): Remembered<JsonObject> {
+    return new Remembered(this.clock, async () => {
+      const { body } = await this.transport.send({ path: "/openapi/v3", shape: isIndex });
+      return objectAt(body, "paths");
+    });
   }
 
   private async awaitKind(apiVersion: string, kind: string): Promise<JsonObject> {
-    for (const waitMs of [0, ...PUBLISH_WAITS_MS]) {
-      try {
-        if (waitMs > 0) this.index = sleep(waitMs).then(() => this.fetchIndex());
-        const url = stringAt(
-          await (this.index ??= this.fetchIndex()),
-          groupVersionPath(apiVersion),
-          "serverRelativeURL",
-        );
-        const definitions = url === undefined ? {} : await this.document(url);
-        if (kindSchemaOf(definitions, apiVersion, kind)) return definitions;
-      } catch (error) {
-        if (!failedWith(error, "not-found")) throw error;
-      }
+    let definitions = await this.published(apiVersion, kind);
+    for (const waitMs of PUBLISH_WAITS_MS) {
+      if (definitions) break;
+      await this.clock.sleep(waitMs);
+      this.index = this.newIndex();
+      definitions = await this.published(apiVersion, kind);
     }
-    const message = `The cluster of context "${this.transport.context.name}" publishes no OpenAPI v3 schema for ${kind} in ${apiVersion}. If its CRD is new, try again; otherwise confirm with the server.`;
-    throw new ClusterError("no-schema", message);
+    if (definitions) return definitions;
+    throw new UnpublishedSchema(
+      "no-schema",
+      `The cluster of context "${this.transport.context.name}" publishes no OpenAPI v3 schema for ${kind} in ${apiVersion}. If its CRD is new, try again; otherwise confirm with the server.`,
+    );
+  }
+
+  /** The definitions of the kind's group, if the current index leads to some that hold the kind. */
+  private async published(apiVersion: string, kind: string): Promise<JsonObject | undefined> {
+    try {
+      this.index ??= this.newIndex();
+      const url = stringAt(await this.index.get(), groupVersionPath(apiVersion), "serverRelativeURL");
+      const definitions = url === undefined ? {} : await this.document(url);
+      return kindSchemaOf(definitions, apiVersion, kind) ? definitions : undefined;
+    } catch (error) {
+      if (failedWith(error, "not-found")) return undefined;
+      // The editor asks again for a missing schema. It leaves what is forbidden to a watch, and schemas have none.
+      throw failedWith(error, "forbidden") ? new ClusterError("no-schema", error.message) : error;
+    }
   }
 
   private document(url: string): Promise<JsonObject> {
@@ -71,11 +96,15 @@ export class Schemas {
   private async load(url: string): Promise<JsonObject> {
     const key = this.transport.context.server.href + url;
     const cached = url.includes("hash=") ? await this.cache.read(key) : undefined;
-    if (cached) return cached;
-    const { body } = await this.transport.send({ path: url.slice(Math.max(url.indexOf("/openapi/"), 0)) });
+    if (cached && Object.keys(cached).length > 0) return cached;
+    // Behind a gateway, the address may repeat the prefix that the transport adds.
+    const path = url.slice(Math.max(url.indexOf("/openapi/"), 0));
+    const { body } = await this.transport.send({ path, shape: isDocument });
     const published = Object.entries(objectAt(body, "components", "schemas"));
     const definitions = Object.fromEntries(published.map(([name, schema]) => [name, compactSchema(objectAt(schema))]));
     await this.cache.write(key, definitions);
     return definitions;
   }
 }
+
+class UnpublishedSchema extends ClusterError {}

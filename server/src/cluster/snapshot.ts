@@ -34,15 +34,18 @@ const VERSION = 1;
 function checksumOf(content: Json): string {
   const hash = createHash("sha256");
   const add = (value: Json): void => {
-    if (typeof value !== "object" || value === null) return void hash.update(`${stringifyJson(value)},`);
-    hash.update(Array.isArray(value) ? "[" : "{");
-    const parts = Array.isArray(value)
-      ? value
-      : Object.keys(value)
-          .sort()
-          .flatMap((key) => [key, field(value, key) ?? null]);
-    parts.forEach(add);
-    hash.update("]");
+    if (Array.isArray(value)) {
+      hash.update("[");
+      value.forEach(add);
+      hash.update("]");
+    } else if (isObject(value)) {
+      hash.update("{");
+      for (const key of Object.keys(value).sort()) {
+        add(key);
+        add(field(value, key) ?? null);
+      }
+      hash.update("]");
+    } else hash.update(`${stringifyJson(value)},`);
   };
   add(content);
   return hash.digest("hex");

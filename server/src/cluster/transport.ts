@@ -1,15 +1,14 @@
 import { setMaxListeners } from "node:events";
-import http, { type IncomingMessage } from "node:http";
-import https from "node:https";
-import { setTimeout as sleep } from "node:timers/promises";
-import { checkServerIdentity, createSecureContext, type PeerCertificate, type SecureContext } from "node:tls";
+import type { IncomingMessage } from "node:http";
 import pLimit from "p-limit";
 import type { JsonObject } from "../fields/json";
+import { SYSTEM_CLOCK } from "./clock";
 import type { Reply } from "./cluster";
-import { Credentials, type Credential, type TlsOptions } from "./credentials";
-import { causeOf, ClusterError, failedWith } from "./failure";
-import type { ContextConfig } from "./kubeconfig";
-import { createAgent, proxyFor } from "./proxy";
+import { Credentials, type Credential } from "./credentials";
+import { causeOf, ClusterError, codeOf, failedWith } from "./failure";
+import { HttpClient, StaleConnection, type HttpRequest } from "./http-client";
+import { textAt, type ContextConfig } from "./kubeconfig";
+import type { Shape } from "./reply-shapes";
 import { decoded, failureOf, parseObject, readText, warningsOf } from "./response";
 
 export interface TransportOptions {
@@ -22,6 +21,8 @@ export interface TransportOptions {
 
 export interface Request {
   readonly path: string;
+  /** What the reply, or each event of a watch, must look like to be believed. */
+  readonly shape: Shape;
   readonly query?: Readonly<Record<string, string>>;
   readonly accept?: string;
   readonly write?: { readonly method: string; readonly contentType: string; readonly body: string };
@@ -30,21 +31,17 @@ export interface Request {
 const DEFAULT_TIMEOUT_MS = 20_000;
 const PARALLEL_REQUESTS = 16;
 const MAX_RETRIES = 4;
+const MAX_RETRY_AFTER_SECONDS = 10;
+/** The codes with which Node and OpenSSL reject a certificate or a key. */
+const CERTIFICATE_ERROR = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^ERR_OSSL_|_UNKNOWN_CA$/;
 
-interface Channel {
-  readonly identity: string;
-  readonly agent: Promise<http.Agent>;
-  readonly secureContext: SecureContext;
-}
-
-/** Raw JSON over kept-alive connections, with deadlines and bounded retries. */
+/** Raw JSON to and from one API server, with credentials, deadlines and bounded retries. */
 export class Transport {
   private readonly closed = new AbortController();
   private readonly limit = pLimit(PARALLEL_REQUESTS);
+  private readonly client: HttpClient;
   private readonly credentials: Credentials;
   private readonly timeoutMs: number;
-  private readonly proxy: string | undefined;
-  private readonly channels: Channel[] = [];
   private lastOutage: ClusterError | undefined;
 
   constructor(
@@ -52,7 +49,7 @@ export class Transport {
     options: TransportOptions,
   ) {
     setMaxListeners(0, this.closed.signal);
-    this.proxy = proxyFor(context, options.env);
+    this.client = new HttpClient(options.env, textAt(context.cluster.values, "proxy-url"));
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.credentials = new Credentials(context, {
       env: options.env,
@@ -63,34 +60,27 @@ export class Transport {
     });
   }
 
+  useCredentialsOf(context: ContextConfig): void {
+    this.credentials.replace(context);
+  }
+
   close(): void {
     this.closed.abort();
-    for (const { agent } of this.channels)
-      agent.then(
-        (open) => open.destroy(),
-        () => undefined,
-      );
+    this.client.close();
   }
 
   send(request: Request): Promise<Reply> {
     const outageBefore = this.lastOutage;
     return this.limit(async () => {
-      // An outage met while this request stood in the queue would only be met again, one deadline later.
+      // If the cluster went down while this request was queued, fail now instead of after another deadline.
       if (this.lastOutage && this.lastOutage !== outageBefore) throw this.lastOutage;
       try {
-        return await this.exchange(request, this.timeoutMs, this.closed.signal, async (response) => {
-          const body = parseObject(await readText(response));
-          if (body) return { body, warnings: warningsOf(response) };
-          const message = `${this.context.server.origin} did not answer like a Kubernetes API server. Check the context's address and any proxy or sign-in page before it.`;
-          throw new ClusterError("unreachable", message);
-        });
+        return await this.exchange(request, this.timeoutMs, this.closed.signal, async (response) => ({
+          body: this.believe(await readText(response), request.shape),
+          warnings: warningsOf(response),
+        }));
       } catch (error) {
-        if (
-          error instanceof ClusterError &&
-          (error.affectsEverything || error.kind === "server-error") &&
-          !request.write
-        )
-          this.lastOutage = error;
+        if (!request.write && isOutage(error)) this.lastOutage = error;
         throw error;
       }
     });
@@ -104,13 +94,32 @@ export class Transport {
     onEvent: (event: JsonObject) => void,
   ): Promise<void> {
     return this.exchange(request, deadlineMs, signal, async (response) => {
-      let pending = "";
+      const receive = (line: string): void => {
+        if (line.trim() !== "") onEvent(this.believe(line, request.shape));
+      };
+      let unfinished = "";
       for await (const text of decoded(response).setEncoding("utf8")) {
-        const lines = (pending + (text as string)).split("\n");
-        pending = lines.pop() ?? "";
-        for (const line of lines) onEvent(parseObject(line) ?? { type: "ERROR" });
+        const lines = (unfinished + (text as string)).split("\n");
+        unfinished = lines.pop() ?? "";
+        lines.forEach(receive);
+        // A page that is not JSON may never reach the end of a line.
+        if (/^\s*[^\s{]/.test(unfinished)) throw this.strangeReply();
       }
+      receive(unfinished);
     });
+  }
+
+  private believe(text: string, shape: Shape): JsonObject {
+    const body = parseObject(text);
+    if (body && shape(body)) return body;
+    throw this.strangeReply();
+  }
+
+  private strangeReply(): ClusterError {
+    return new ClusterError(
+      "unreachable",
+      `${this.context.server.origin} did not answer like a Kubernetes API server. Check the context's address and any proxy or sign-in page before it.`,
+    );
   }
 
   private async exchange<T>(
@@ -119,18 +128,16 @@ export class Transport {
     signal: AbortSignal,
     read: (response: IncomingMessage) => Promise<T>,
   ): Promise<T> {
-    const repeatable = !request.write || request.query?.dryRun !== undefined;
     let signedInAgain = false;
     for (let retries = 0; ; retries++) {
       const credential = this.credentials.get();
-      let waitMs = 100 * 2 ** retries;
       try {
-        return await this.once(request, await credential, deadlineMs, signal, async (response) => {
+        const outgoing = { ...this.httpRequest(request, await credential), deadlineMs, signal };
+        return await this.client.send(outgoing, async (response) => {
           const code = response.statusCode ?? 0;
           if (code !== 401) this.credentials.accept();
           if (code >= 200 && code < 300) return read(response);
-          if (code === 429) waitMs = Math.min(Number(response.headers["retry-after"]) || 1, 10) * 1000;
-          throw new HttpFailure(code, failureOf(code, parseObject(await readText(response)), this.context.name));
+          throw new HttpFailure(response, failureOf(code, parseObject(await readText(response)), this.context.name));
         });
       } catch (error) {
         const failure = error instanceof HttpFailure ? error.failure : this.networkFailure(error);
@@ -139,95 +146,69 @@ export class Transport {
           this.credentials.reject(credential);
           continue;
         }
-        const throttled = error instanceof HttpFailure && error.code === 429;
-        const passing = failure.kind === "server-error" || (error instanceof StaleConnection && repeatable);
-        if (retries >= MAX_RETRIES || signal.aborted || !(throttled || (passing && repeatable))) throw failure;
-        await sleep(waitMs, undefined, { signal }).catch(() => undefined);
+        const pauseMs = pauseBeforeRetry(request, error, retries);
+        if (pauseMs === undefined || signal.aborted) throw failure;
+        await SYSTEM_CLOCK.sleep(pauseMs, signal);
       }
     }
   }
 
-  private async once<T>(
-    request: Request,
+  private httpRequest(
+    { path, query, accept, write }: Request,
     credential: Credential,
-    deadlineMs: number,
-    signal: AbortSignal,
-    read: (response: IncomingMessage) => Promise<T>,
-  ): Promise<T> {
-    const { server } = this.context;
-    const { agent, secureContext } = this.channel(credential.tls);
-    const host = credential.tls.servername ?? server.hostname.replace(/^\[|\]$/g, "");
-    const query = request.query ? `?${new URLSearchParams(request.query).toString()}` : "";
-    const options = {
-      path: server.pathname.replace(/\/$/, "") + request.path + query,
-      method: request.write?.method ?? "GET",
-      agent: await agent,
-      secureContext,
-      servername: credential.tls.servername,
-      rejectUnauthorized: credential.tls.rejectUnauthorized,
-      // Through a tunnel, Node would hold the certificate of an IP address against "localhost".
-      ...(this.proxy === undefined
-        ? {}
-        : { checkServerIdentity: (_name: string, peer: PeerCertificate) => checkServerIdentity(host, peer) }),
-      signal,
+  ): Omit<HttpRequest, "deadlineMs"> {
+    // A URL would drop these from the path, and so address something else.
+    if (path.split("/").some((part) => part === "." || part === ".."))
+      throw new ClusterError("refused", '"." and ".." cannot be the name of an object or a namespace');
+    const { origin, pathname } = this.context.server;
+    const search = query ? `?${new URLSearchParams(query).toString()}` : "";
+    return {
+      url: new URL(origin + pathname.replace(/\/$/, "") + path + search),
+      method: write?.method ?? "GET",
+      body: write?.body,
+      tls: credential.tls,
       headers: {
         ...credential.headers,
-        accept: request.accept ?? "application/json",
-        "accept-encoding": "gzip",
-        "user-agent": "fieldwise",
-        ...(request.write ? { "content-type": request.write.contentType } : {}),
+        accept: accept ?? "application/json",
+        ...(write ? { "content-type": write.contentType } : {}),
       },
     };
-    let timer: NodeJS.Timeout | undefined;
-    return new Promise<T>((succeed, fail) => {
-      const outgoing = (server.protocol === "https:" ? https : http).request(server.origin, options, (response) => {
-        read(response).then(succeed, fail);
-      });
-      timer = setTimeout(() => {
-        fail(new Error(`no answer in ${deadlineMs / 1000} s`));
-        outgoing.destroy();
-      }, deadlineMs);
-      outgoing.on("error", (error: NodeJS.ErrnoException) => {
-        fail(outgoing.reusedSocket && error.code === "ECONNRESET" ? new StaleConnection(error.message) : error);
-      });
-      outgoing.end(request.write?.body);
-    }).finally(() => clearTimeout(timer));
-  }
-
-  /** A connection keeps the certificate it was opened with, so a rotated one needs new connections. */
-  private channel({ ca, cert, key }: TlsOptions): Channel {
-    const identity = `${ca?.toString() ?? ""}${cert?.toString() ?? ""}`;
-    const latest = this.channels.at(-1);
-    if (latest?.identity === identity) return latest;
-    const secureContext = createSecureContext({ ca, cert, key });
-    const channel = {
-      identity,
-      secureContext,
-      agent: createAgent(this.context.server, this.proxy),
-    };
-    this.channels.push(channel);
-    return channel;
   }
 
   private networkFailure(error: unknown): ClusterError {
     if (error instanceof ClusterError) return error;
     const { server, name } = this.context;
-    const cause = causeOf(error);
-    const remedy = /certificate|PEM/i.test(cause)
+    const remedy = CERTIFICATE_ERROR.test(codeOf(error) ?? "")
       ? "Check the certificates in the kubeconfig."
       : "Check that the cluster is running and that your network, VPN or proxy reaches it.";
-    return new ClusterError("unreachable", `Cannot reach ${server.origin} for context "${name}": ${cause}. ${remedy}`);
+    const message = `Cannot reach ${server.origin} for context "${name}": ${causeOf(error)}. ${remedy}`;
+    return new ClusterError("unreachable", message);
   }
 }
 
 class HttpFailure extends Error {
   constructor(
-    readonly code: number,
+    readonly response: IncomingMessage,
     readonly failure: ClusterError,
   ) {
     super(failure.message);
   }
 }
 
-/** The server had closed an idle connection just as it was used again. */
-class StaleConnection extends Error {}
+function isOutage(error: unknown): error is ClusterError {
+  return error instanceof ClusterError && (error.affectsEverything || error.kind === "server-error");
+}
+
+/** Undefined if the request is not to be sent again. */
+function pauseBeforeRetry({ write, query }: Request, error: unknown, retries: number): number | undefined {
+  if (retries >= MAX_RETRIES) return undefined;
+  if (error instanceof HttpFailure && error.response.statusCode === 429) {
+    const seconds = Number(error.response.headers["retry-after"]);
+    return (seconds > 0 ? Math.min(seconds, MAX_RETRY_AFTER_SECONDS) : 1) * 1000;
+  }
+  // After any other failure, a write may have been carried out.
+  if (write && query?.dryRun === undefined) return undefined;
+  const mayPass =
+    error instanceof HttpFailure ? error.failure.kind === "server-error" : error instanceof StaleConnection;
+  return mayPass ? 100 * 2 ** retries : undefined;
+}

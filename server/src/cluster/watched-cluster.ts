@@ -13,17 +13,21 @@ import {
   type Origin,
   type Resource,
 } from "./reader";
-import { ResourceWatch, TIMING, type Timing } from "./resource-watch";
+import { ResourceWatch, type WatchScope } from "./resource-watch";
+import { TIMING, type Timing } from "./timing";
 
 /** Whatever does not fit is polled instead. */
 export const MAX_WATCHES = 48;
 /** From this many objects of one collection, one watch on all of it replaces the single ones. */
 const SHARED_FROM = 5;
+/** Beyond this many polled objects, each is polled less often. */
+const POLLED_AT_FULL_RATE = 50;
 
 /** A live cluster behind watches: whatever was read once is answered from memory, and kept current until swept. */
 export class WatchedCluster implements ClusterReader {
   readonly origin: Origin;
-  private readonly feeds = new Map<string, ResourceWatch>();
+  /** By the path of the object or the collection. */
+  private readonly watches = new Map<string, ResourceWatch>();
   private used = new Set<string>();
 
   constructor(
@@ -51,39 +55,37 @@ export class WatchedCluster implements ClusterReader {
     for (const group of groups) {
       const [first] = group;
       if (!first || isSecretKind(first.resource)) continue;
-      if (group.length >= SHARED_FROM || this.feeds.has(collectionPath(first))) shared.add(collectionPath(first));
+      if (group.length >= SHARED_FROM || this.watches.has(collectionPath(first))) shared.add(collectionPath(first));
     }
     return async (ref) => {
-      const whole = shared.has(collectionPath(ref))
-        ? await this.feed(collectionPath(ref), { resource: ref.resource, namespace: ref.namespace })
-        : undefined;
-      const feed = whole && whole.failure?.kind !== "forbidden" ? whole : await this.feed(objectPath(ref), ref);
-      return contentsOf(feed).get(ref.name);
+      const watch = await this.watchFor(ref, shared.has(collectionPath(ref)));
+      return contentsOf(watch).get(ref.name);
     };
   });
 
   async list(collection: Collection): Promise<readonly JsonObject[]> {
-    return [...contentsOf(await this.feed(collectionPath(collection), collection)).values()];
+    return [...contentsOf(await this.open(collectionPath(collection), collection)).values()];
   }
 
   ageOf(ref: ObjectRef): Age | undefined {
-    const whole = this.feeds.get(collectionPath(ref));
-    return (whole?.objects ? whole : this.feeds.get(objectPath(ref)))?.age;
+    const whole = this.watches.get(collectionPath(ref));
+    return (whole?.objects ? whole : this.watches.get(objectPath(ref)))?.age;
   }
 
   /** Closes every watch that was not read since the last sweep. */
   sweep(): void {
-    for (const [key, feed] of this.feeds) {
+    for (const [key, watch] of this.watches) {
       if (this.used.has(key)) continue;
-      feed.stop();
-      this.feeds.delete(key);
+      watch.stop();
+      this.watches.delete(key);
     }
     this.used = new Set();
   }
 
   /** Reads afresh whatever no watch keeps current. */
   async refreshUnwatched(): Promise<void> {
-    await Promise.all([...this.feeds.values()].filter((feed) => feed.age !== undefined).map((feed) => feed.refresh()));
+    const unwatched = [...this.watches.values()].filter(({ age }) => age !== undefined);
+    await Promise.all(unwatched.map((watch) => watch.refresh()));
   }
 
   close(): void {
@@ -92,22 +94,35 @@ export class WatchedCluster implements ClusterReader {
     this.live.close();
   }
 
-  private async feed(key: string, scope: Collection & { name?: string }): Promise<ResourceWatch> {
-    this.used.add(key);
-    let feed = this.feeds.get(key);
-    if (!feed) {
-      const watches = [...this.feeds.values()].filter(({ watching }) => watching).length;
-      // The more objects are polled, the less often each one is.
-      const pollMs = this.timing.pollMs * Math.max(1, (this.feeds.size - watches) / 50);
-      feed = new ResourceWatch(this.live, scope, watches < MAX_WATCHES, { ...this.timing, pollMs }, this.onChange);
-      this.feeds.set(key, feed);
+  private async watchFor(ref: ObjectRef, prefersShared: boolean): Promise<ResourceWatch> {
+    if (prefersShared) {
+      const whole = await this.open(collectionPath(ref), { resource: ref.resource, namespace: ref.namespace });
+      // A user who may not list the collection may still be allowed to read the object.
+      if (whole.objects || whole.failure?.kind !== "forbidden") return whole;
     }
-    await feed.ready;
-    return feed;
+    return this.open(objectPath(ref), ref);
+  }
+
+  private async open(key: string, scope: WatchScope): Promise<ResourceWatch> {
+    this.used.add(key);
+    let watch = this.watches.get(key);
+    if (!watch) {
+      const polled = this.watches.size - this.countWatching();
+      const timing = { ...this.timing, pollMs: this.timing.pollMs * Math.max(1, polled / POLLED_AT_FULL_RATE) };
+      const hasRoom = (): boolean => this.countWatching() < MAX_WATCHES;
+      watch = new ResourceWatch(this.live, scope, timing, { hasRoom, onChange: this.onChange });
+      this.watches.set(key, watch);
+    }
+    await watch.ready;
+    return watch;
+  }
+
+  private countWatching(): number {
+    return [...this.watches.values()].filter(({ isPolling }) => !isPolling).length;
   }
 }
 
-function contentsOf(feed: ResourceWatch): ReadonlyMap<string, JsonObject> {
-  if (feed.objects) return feed.objects;
-  throw feed.failure ?? new ClusterError("server-error", "The object has not been read yet. Try again in a moment.");
+function contentsOf({ objects, failure }: ResourceWatch): ReadonlyMap<string, JsonObject> {
+  if (objects) return objects;
+  throw failure ?? new ClusterError("server-error", "The object has not been read yet. Try again in a moment.");
 }

@@ -15,8 +15,7 @@ test.each([
   ["https://192.0.2.7", "192.0.2.0/24", false],
   ["https://192.0.2.7", "198.51.100.0/24,192.0.2.0/99", true],
 ])("%s with NO_PROXY=%s uses the proxy: %s", (server, exemptions, proxied) => {
-  const context: any = { server: new URL(server), cluster: { values: {} } };
-  expect(proxyFor(context, { https_proxy: "proxy.example.com:3128", NO_PROXY: exemptions })).toBe(
+  expect(proxyFor(new URL(server), { https_proxy: "proxy.example.com:3128", NO_PROXY: exemptions })).toBe(
     proxied ? "http://proxy.example.com:3128" : undefined,
   );
 });
