@@ -18,6 +18,8 @@ import { CLI } from "./sandbox";
 interface Place {
   cwd: string;
   env: NodeJS.ProcessEnv;
+  /** The program to start, if it is not this build's. */
+  cli?: string;
 }
 
 /** An editor as the language server sees one. */
@@ -51,7 +53,7 @@ export class LspClient {
         { ...systemEnvironment(place.env, inProcess.requestTimeoutMs), timing: inProcess.timing ?? TIMING },
       );
     else {
-      const child = spawn(process.execPath, [CLI, "lsp", "--stdio"], { cwd: place.cwd, env: place.env });
+      const child = spawn(process.execPath, [place.cli ?? CLI, "lsp", "--stdio"], { cwd: place.cwd, env: place.env });
       [input, output, client.pid, client.kill] = [child.stdin, child.stdout, child.pid, () => child.kill()];
       child.stderr.on("data", (chunk) => (client.transcript += chunk));
     }

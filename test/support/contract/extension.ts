@@ -1,0 +1,66 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { compileFunction } from "node:vm";
+
+/** What a checkout's package.json declares, and which commands its bundle registers. */
+export function extensionFacts(checkout: string): string[] {
+  const { bin, main, contributes } = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
+  const settings = Object.entries<any>(contributes.configuration.properties);
+  return [
+    ...Object.entries(bin).map(([name, file]) => `program ${name} is ${file}`),
+    ...settings.flatMap(([key, schema]) => settingFacts(`setting ${key}`, schema)),
+    ...contributes.commands.map(({ command }: any) => `command ${command} is declared`),
+    ...commandsRegisteredBy(join(checkout, main)).map((command) => `command ${command} is registered`),
+    ...Object.values<any>(contributes.views).flatMap((views) => views.map(({ id }: any) => `view ${id} is declared`)),
+  ];
+}
+
+function settingFacts(name: string, schema: any): string[] {
+  return [
+    ...[schema.type].flat().map((type) => `${name} takes the type ${type}`),
+    ...("default" in schema ? [`${name} defaults to ${JSON.stringify(schema.default)}`] : []),
+    ...(schema.enum ?? []).map((value: string) => `${name} takes ${value}`),
+    ...(schema.items ? settingFacts(`${name}[]`, schema.items) : []),
+    ...Object.entries(schema.properties ?? {}).flatMap(([key, child]) => settingFacts(`${name}.${key}`, child)),
+  ];
+}
+
+/** Stands for any part of the VS Code API: it can be read, called and extended, and does nothing. */
+function anything(known: Record<string | symbol, unknown> = {}): any {
+  const proxy: any = new Proxy(function () {}, {
+    get(target, key) {
+      if (key in known) return known[key];
+      if (key === "prototype") return target.prototype;
+      if (key === "then") return undefined;
+      if (key === Symbol.iterator) return () => [].values();
+      return key === Symbol.toPrimitive ? () => "" : anything();
+    },
+    set: () => true,
+    apply: () => anything(),
+    construct: (_target, _args, created) => (created === proxy ? anything() : Object.create(created.prototype)),
+  });
+  return proxy;
+}
+
+/** Activates the bundle outside an editor. */
+function commandsRegisteredBy(bundle: string): string[] {
+  const registered: string[] = [];
+  const registerCommand = (id: string) => {
+    registered.push(id);
+    return anything();
+  };
+  const commands = anything({ registerCommand });
+  const vscode = anything({ commands, version: "1.999.0" });
+  const load = createRequire(bundle);
+  const module: any = { exports: {} };
+  compileFunction(readFileSync(bundle, "utf8"), ["require", "module", "exports"])(
+    (name: string) => (name === "vscode" ? vscode : load(name)),
+    module,
+    module.exports,
+  );
+  const subscriptions: any[] = [];
+  module.exports.activate(anything({ subscriptions }));
+  for (const subscription of subscriptions) subscription.dispose();
+  return registered;
+}
