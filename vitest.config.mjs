@@ -10,8 +10,9 @@ export default defineConfig({
   test: {
     projects: [
       tier("unit", 0, { testTimeout: 120_000 }),
-      tier("cluster", 1, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
-      tier("editor", 2, { globalSetup, maxWorkers: 1, testTimeout: 240_000, hookTimeout: 240_000 }),
+      tier("slow", 1, { testTimeout: 240_000 }),
+      tier("cluster", 2, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
+      tier("editor", 3, { globalSetup, maxWorkers: 1, testTimeout: 240_000, hookTimeout: 240_000 }),
     ],
   },
 });

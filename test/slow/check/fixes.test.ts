@@ -1,0 +1,44 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { textFixes } from "../../../server/src/check/fixes";
+import { dig, withoutField, withValue } from "../../../server/src/fields/json";
+import { analysisOf, customSchema, history } from "../../support/in-memory";
+import { maps, styles, values, written } from "../../support/yaml-texts";
+
+test("every offered fix parses, clears its finding, and changes no other field, comment or line ending", () => {
+  const schema = customSchema({ spec: { type: "object", "x-kubernetes-preserve-unknown-fields": true } });
+  const thing = (spec: object) => ({ apiVersion: "example.com/v1", kind: "Thing", metadata: { name: "web" }, spec });
+  const offered = { findings: 0, remove: 0, "use-live": 0 };
+  const property = fc.property(maps, maps, values, styles, (mine, theirs, both, style) => {
+    const file = thing({ ...mine, shared: both });
+    const live = history([["other", thing({ ...theirs, shared: both })]], schema);
+    const text = written(file, style);
+    const analysis = analysisOf(text, { schema, live });
+    for (const found of analysis.findings) {
+      offered.findings++;
+      for (const { kind, fixed } of textFixes(analysis, found)) {
+        offered[kind]++;
+        const after = fixed.request.object.document.text;
+        const wanted =
+          kind === "remove"
+            ? withoutField(file as any, found.pointer)
+            : withValue(file as any, found.pointer, dig(live, ...found.pointer));
+        // The library's own reading is a second opinion: the generated texts mean the same in every YAML.
+        expect(parse(after, { version: "1.1" })).toEqual(wanted);
+        expect(analysisOf(after, { schema, live }).findings.map(({ path }) => path)).not.toContain(found.path);
+        expect(after).not.toMatch(style.crlf ? /(?<!\r)\n/ : /\r/);
+        if (typeof dig(file as any, ...found.pointer) === "object" || (kind === "remove" && found.pointer.length > 2))
+          continue;
+        const comments = (source: string) => source.match(/# (above|beside) \d+/g) ?? [];
+        const lost = comments(text).filter((comment) => !comments(after).includes(comment));
+        expect(lost.filter((comment) => kind === "use-live" || comment.includes("above"))).toEqual([]);
+        expect(lost.length).toBeLessThanOrEqual(1);
+      }
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+  // Offering nothing would pass all of the above.
+  expect(offered.findings).toBeGreaterThan(1000);
+  expect([offered.remove, offered["use-live"]]).toEqual([offered.findings, offered.findings]);
+});
