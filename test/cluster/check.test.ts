@@ -278,16 +278,14 @@ test("integers beyond 2^53 are compared exactly", async ({ box }) => {
   expect(
     (await box.fieldwise(`apply --yes --field-manager first ${box.write("w.json", text("9007199254740993"))}`)).code,
   ).toBe(0);
-  expect((await box.check("w.json")).brief).toEqual([]);
+  expect(await box.check("w.json")).toMatchObject({ code: 0, brief: [] });
   expect((await box.check(box.write("w.json", text("9007199254740992")))).brief).toEqual(["conflict .spec.big first"]);
 });
 
 test("a pasted kubectl get -o yaml checks, or says what to remove", async ({ box }) => {
   await box.apply(deployment(), "ci");
-  expect(
-    (await box.check(`${box.write("live.yaml", await box.kubectl("get deployments -o yaml"))} --field-manager ci`))
-      .brief,
-  ).toEqual([]);
+  box.write("live.yaml", await box.kubectl("get deployments -o yaml"));
+  expect(await box.check("live.yaml --field-manager ci")).toMatchObject({ code: 0, brief: [] });
   await box.autoscale(deployment(), 2);
   await box.patch(deployment(), "controller", { status: { replicas: 1 } }, "status");
   expect((await box.check("live.yaml")).findings).toMatchObject([

@@ -46,7 +46,7 @@ test("after a hotfix and a scale, the conflicts are those of the real upgrade, o
 
 test("a client-side release gets overwrite, and the real upgrade does overwrite", async ({ box }) => {
   await installChart(box, "--server-side=false");
-  expect((await box.check(CHART)).brief).toEqual([]);
+  expect(await box.check(CHART)).toMatchObject({ code: 0, brief: [] });
   await hotfixRelease(box);
   expect((await box.check(CHART)).findings.map(({ code }) => code)).toEqual(["overwrite", "overwrite", "overwrite"]);
   expect((await box.helm(UPGRADE)).code).toBe(0);
@@ -101,7 +101,7 @@ test("a chart is never applied, and its files are never checked as manifests", a
     expect((await box.fieldwise(`check ${input}`)).stdout).toMatch(
       /Skipped .*check that with --helm chart --release NAME/,
     );
-  expect(proxy.seen.filter(({ method }) => method !== "GET")).toEqual([]);
+  expect(new Set(proxy.seen.map(({ method }) => method))).toEqual(new Set(["GET"]));
   expect(await box.fieldwise(`check ${CHART}`, { env: { PATH: box.home } })).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('"helm" was not found'),

@@ -24,7 +24,7 @@ test("conflicts stand on the base, patch, images, replicas and generator lines",
     [`${PROD}/memory.yaml:12 memory: 512Mi`, "kustomize/base/deployment.yaml:23 memory: 128Mi"],
   ]);
   expect(findings.filter((found) => "lineConfirmed" in found)).toEqual([]);
-  expect((await box.check("-k kustomize/overlays/staging --field-manager ci")).brief).toEqual([]);
+  expect(await box.check("-k kustomize/overlays/staging --field-manager ci")).toMatchObject({ code: 0, brief: [] });
   expect(contentsOf(box.cwd)).toEqual(before);
 });
 

@@ -32,6 +32,7 @@ function fieldwiseReads(input: string | Buffer): any[] | undefined {
 async function expectSameReading(box: Sandbox, documents: string[]) {
   const distinct = [...new Set(documents)];
   const accepted = distinct.filter((text) => fieldwiseReads(text) && !text.startsWith("{"));
+  expect(accepted).not.toEqual([]);
   const together = await kubectlReads(box, accepted.join("---\n"));
   const differing = [];
   for (const text of distinct) {

@@ -49,7 +49,7 @@ describe.each(Object.entries(KINDS))("on a %s", (_name, prepare) => {
     expect((await box.check("web.yaml --field-manager ci")).brief).toEqual(["removal .spec.replicas"]);
     await reassign(box, make(5), `release ${type}/web --field .spec.replicas --field-manager ci`);
     expect([await box.owners(make(5)), await box.owners(make(5), "spec", "replicas")]).toEqual([["ci"], []]);
-    expect((await box.check("web.yaml --field-manager ci")).brief).toEqual([]);
+    expect(await box.check("web.yaml --field-manager ci")).toMatchObject({ code: 0, brief: [] });
     await box.kubectl("apply --server-side --field-manager=ci -f web.yaml");
     expect((await box.live(make(5))).spec.replicas).toBe(5);
   });

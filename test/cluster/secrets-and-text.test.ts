@@ -65,7 +65,12 @@ test("no Secret value or credential reaches any output, hover, diff, snapshot or
     "migrate",
   ];
   const outputs: string[] = [];
-  const record = async (args: string) => void outputs.push(...Object.values(await box.fieldwise(args)).map(String));
+  const record = async (args: string) => {
+    const { stdout, stderr } = await box.fieldwise(args);
+    // A command that stopped before it read its input could not leak anything.
+    expect(stdout + stderr, args).toMatch(/login|Secret|broken\.yaml/);
+    outputs.push(stdout, stderr);
+  };
   for (const command of commands) await Promise.all([record(`${command} .`), record(`${command} changed.yaml`)]);
   for (const args of [
     "blame secret/login",
@@ -134,16 +139,16 @@ test("hostile manager names and values stay text", async ({ box, startLsp }) => 
 
   const lsp = await startLsp({ fieldManager: "ci" });
   await lsp.open("map.yaml", box.read("map.yaml"));
-  const outsideCode = (await lsp.hover("map.yaml", "level"))!.replace(/(`+).*?(?<!`)\1(?!`)/g, "");
+  const hover = (await lsp.hover("map.yaml", "level"))!;
+  expect(hover).toContain("click");
+  const outsideCode = hover.replace(/(`+).*?(?<!`)\1(?!`)/g, "");
   expect(outsideCode).not.toMatch(/click|img|example|forged/);
-  expect((await lsp.lenses("map.yaml")).at(-1).title).not.toContain("$(");
+  const { title } = (await lsp.lenses("map.yaml")).at(-1);
+  expect(title).toContain("zap");
+  expect(title).not.toContain("$(");
   const { after } = await lsp.preview("map.yaml", { verb: "diff" });
-  expect(
-    after
-      .split("\n")
-      .filter((line: string) => line.includes("click"))
-      .every((line: string) => line.startsWith("# ")),
-  ).toBe(true);
+  const namingManager: string[] = after.split("\n").filter((line: string) => line.includes("click"));
+  expect(new Set(namingManager.map((line) => line.slice(0, 2)))).toEqual(new Set(["# "]));
   await lsp.applyEdit(
     "map.yaml",
     (await lsp.actions("map.yaml", "level")).find(({ title }) => title.startsWith("Use the live")).edit,

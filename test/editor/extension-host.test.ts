@@ -41,5 +41,6 @@ test("in the extension host: diagnostic, hover, lens and preferred fix", async (
     extensionTestsEnv: { ...box.env, BROWSER_EDITOR: JSON.stringify(inject("editor")) },
   });
   // The suite saves the fixed file last, so this shows that it ran to its end.
+  expect(box.read("web.yaml")).toContain("selector:");
   expect(box.read("web.yaml")).not.toContain("replicas");
 });

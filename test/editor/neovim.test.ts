@@ -48,5 +48,6 @@ test("the set-up in the docs gives Neovim the diagnostic, hint, hover and fix", 
     hint: "kube-controller-manager (scale)",
     hover: expect.stringContaining("a HorizontalPodAutoscaler"),
   });
+  expect(box.read("web.yaml")).toContain("selector:");
   expect(box.read("web.yaml")).not.toContain("replicas");
 });

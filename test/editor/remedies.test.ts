@@ -75,6 +75,7 @@ test("release replicas before they leave the file", async () => {
   expect(await editor.showFixes("replicas", "Release replicas")).toHaveLength(1);
   await cancelThenConfirm(web, "Release", () => editor.quickFix("replicas", "Release replicas"));
   await editor.lens("unchanged as ci").waitFor();
+  expect(await editor.text()).toContain("selector:");
   expect(await editor.text()).not.toContain("replicas");
   expect([(await box.live(web)).spec.replicas, await box.owners(web, "spec", "replicas")]).toEqual([5, []]);
 });

@@ -43,6 +43,7 @@ test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas",
   await editor.screenshot("quick-fixes");
   await editor.quickFix("replicas", "Remove replicas from the file");
   await editor.squiggles("error").waitFor({ state: "detached" });
+  expect(await editor.text()).toContain("selector:");
   expect(await editor.text()).not.toContain("replicas");
 
   await editor.lens("no conflicts").waitFor();

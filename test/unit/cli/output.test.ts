@@ -15,7 +15,9 @@ test("npm start tells the story and exits 0", async () => {
 });
 
 test("a log gets no colour", async () => {
-  expect((await check()).stdout).not.toContain("\x1b");
+  const { stdout } = await check();
+  expect(stdout).toContain("error [conflict]");
+  expect(stdout).not.toContain("\x1b");
 });
 
 test("-o github gives one annotation on the line", async () => {
