@@ -1,9 +1,9 @@
 import type { ClusterError } from "../cluster/failure";
-import { arrayAt, stringAt, type Json, type JsonObject } from "../fields/json";
-import type { Path } from "../fields/path";
+import { arrayAt, stringAt, type JsonObject } from "../fields/json";
 import { redact } from "../fields/secret";
 import { writtenAt, type ApplyContext } from "./apply-context";
-import { finding, NAME_POINTER, type Finding } from "./finding";
+import { finding, managersOf, NAME_POINTER, type Finding } from "./finding";
+import { describeLeftover, leftoverBehind } from "./leftovers";
 import { locateValidationError } from "./server-paths";
 
 /** The server's reasons for refusing an object, each on the field that it names. `merged` is the object that it judged. */
@@ -16,16 +16,27 @@ export function refusalFindings(apply: ApplyContext, merged: JsonObject, refusal
     const name = stringAt(cause, "field") ?? "";
     const { path, pointer } = locateValidationError(apply, merged, name);
     const said = hide(stringAt(cause, "message") ?? "").replace(/^(Invalid value: ).{120,}(: [^:]{3,})$/s, "$1…$2");
-    const message = `The server refuses ${name}: ${said}. ${howToCorrect(apply, cause, path)}`;
-    return finding("invalid", path, pointer.length > 0 ? pointer : NAME_POINTER, message);
+    const refuses = `The server refuses ${name}: ${said}.`;
+    const at = pointer.length > 0 ? pointer : NAME_POINTER;
+    // The server has no reason code for an immutable field, only this word.
+    if (said.includes("immutable"))
+      return finding(
+        "invalid",
+        path,
+        at,
+        `${refuses} Put the live value back, or delete the object and create it anew.`,
+      );
+    const leftover = typeof path === "string" ? undefined : leftoverBehind(apply, merged, path, said);
+    if (!leftover) {
+      const isMissing = typeof path !== "string" && writtenAt(apply, path) === undefined;
+      return finding(
+        "invalid",
+        path,
+        at,
+        `${refuses} ${isMissing ? "Set it in the file." : "Correct it in the file."}`,
+      );
+    }
+    const { message, advice } = describeLeftover(apply, leftover);
+    return { ...finding("invalid", path, at, `${refuses} ${message}`, managersOf(leftover.owners)), advice };
   });
-}
-
-function howToCorrect(apply: ApplyContext, cause: Json, path: Path | string): string {
-  // The server has no reason code for an immutable field, only this word.
-  if (stringAt(cause, "message")?.includes("immutable"))
-    return "Put the live value back, or delete the object and create it anew.";
-  if (typeof path === "string" || writtenAt(apply, path) !== undefined) return "Correct it in the file.";
-  if (stringAt(cause, "reason") === "FieldValueRequired") return "Set it in the file.";
-  return "It is not in the file but stays from the live object, and this apply cannot remove it. Make the change once with kubectl edit.";
 }

@@ -6,6 +6,7 @@ import { INVALID } from "./codes/invalid";
 import { MIGRATION } from "./codes/migration";
 import { OVERWRITE } from "./codes/overwrite";
 import { REMOVAL } from "./codes/removal";
+import { SECRET_OVERWRITE } from "./codes/secret-overwrite";
 import { SERVER_WARNING } from "./codes/server-warning";
 import { SURVIVES } from "./codes/survives";
 import { UNKNOWN } from "./codes/unknown";
@@ -18,6 +19,7 @@ export const RULES = {
   overwrite: OVERWRITE,
   invalid: INVALID,
   removal: REMOVAL,
+  "secret-overwrite": SECRET_OVERWRITE,
   autoscaled: AUTOSCALED,
   migration: MIGRATION,
   survives: SURVIVES,

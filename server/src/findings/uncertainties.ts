@@ -8,6 +8,7 @@ import type { Uncertainty } from "../sources/trace/rendering";
 import { acceptedMerge, pointerFor, type ApplyContext } from "./apply-context";
 import type { Finding } from "./finding";
 import type { DryRunReview } from "./rule";
+import { stringDataOverRivals } from "./string-data";
 
 const NOT_IN_SNAPSHOT = "A snapshot holds no Secret values, so this cannot be compared. Check against the cluster.";
 const HELM_PATCHES_CHANGES_ONLY =
@@ -23,6 +24,9 @@ export function uncertaintiesOf(apply: ApplyContext, prediction: Prediction): Un
   const doubts = [...apply.uncertainties];
   if (origin.recordedAt !== undefined && isSecretKind(identity)) {
     doubts.push(...clashes.filter(({ path }) => startsWith(path, fieldPath("data"))).map(doubt(NOT_IN_SNAPSHOT)));
+    doubts.push(
+      ...stringDataOverRivals(apply).map(({ key }) => ({ pointer: ["stringData", key], why: NOT_IN_SNAPSHOT })),
+    );
     if (dig(target.live, ...LAST_APPLIED_POINTER) !== undefined) doubts.push({ pointer: [], why: NOT_IN_SNAPSHOT });
   }
   if (applier.mode === "client-side" && patchesLikeHelm(applier) && target.schema.custom)

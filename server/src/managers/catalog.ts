@@ -1,4 +1,6 @@
+import { has } from "../fields/field-set";
 import type { Owner } from "../fields/managed-fields";
+import { fieldPath } from "../fields/path";
 
 /** What a manager's name suggests. Any client can send any name, so this is a hint and never proof. */
 export interface Profile {
@@ -65,6 +67,18 @@ function unidentified(who: string): Profile {
   return { who, role: "unknown", writesBack: "if it is a controller", advice, advisesRemoval: true };
 }
 
+const HELM_RELEASE_NAME = fieldPath("metadata", "annotations", "meta.helm.sh/release-name");
+
+function helm({ operation, apiVersion, fields }: Owner): Profile {
+  // A CRD that is one of the chart's templates has Helm's marks, and is upgraded like any other object.
+  if (apiVersion.startsWith("apiextensions.k8s.io/") && !has(fields, HELM_RELEASE_NAME))
+    return leftover("Helm, which installed this from a chart's crds folder and never upgrades it");
+  if (operation === "Update")
+    return deployer("Helm, applying client-side", "silently on the next upgrade", "the chart or its values");
+  const writesBack = "on an upgrade with --force-conflicts; without that flag the upgrade fails";
+  return deployer("Helm, applying server-side", writesBack, "the chart or its values");
+}
+
 const NEXT_RUN = "on its next run";
 
 /** A pattern is matched against the whole name; the first match wins. */
@@ -102,17 +116,7 @@ const PROFILES: readonly (readonly [RegExp, Profile | ((owner: Owner) => Profile
   ],
   [/^kubectl-[a-z]+$/, ({ manager }) => handEdit(`someone who ran ${manager.replace("-", " ")}`)],
   [/^before-first-apply$/, leftover("the server's stand-in for fields with no recorded owner")],
-  [
-    /^helm$/,
-    ({ operation }) =>
-      operation === "Apply"
-        ? deployer(
-            "Helm, applying server-side",
-            "on an upgrade with --force-conflicts; without that flag the upgrade fails",
-            "the chart or its values",
-          )
-        : deployer("Helm, applying client-side", "silently on the next upgrade", "the chart or its values"),
-  ],
+  [/^helm$/, helm],
   [
     /^argocd-(application-)?controller$/,
     deployer("Argo CD", "on the next sync or self-heal", "the Git source of its Application"),

@@ -30,7 +30,7 @@ export const INVALID: FindingRule = {
     // The local findings say the same in better words, and on the exact line.
     return predicted.length > 0 ? predicted : refusalFindings(apply, merged, answer.refusal);
   },
-  remedies: () => [],
+  remedies: ({ advice }) => (advice?.remedy.verb === "retire" ? [advice.remedy] : []),
   // An invalid object is never written.
   reasonsToAsk: () => [],
 };
