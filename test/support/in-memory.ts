@@ -55,6 +55,7 @@ export function analysisOf(
     schema,
     live,
     otherVersions: new Map(),
+    gaps: [],
     namespaceState: undefined,
     autoscalers,
     replicas: ["spec", "replicas"],

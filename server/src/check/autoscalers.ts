@@ -21,18 +21,29 @@ export function nameIfTargeting(autoscaler: JsonObject, workload: Identity): str
   return matches ? [`${stringAt(autoscaler, "kind") ?? ""}/${stringAt(autoscaler, "metadata", "name") ?? ""}`] : [];
 }
 
-/** Lists the autoscalers of each namespace once. Lack of rights to do so is no error. */
-export function autoscalerLookup(reader: ClusterReader): (workload: Identity) => Promise<string[]> {
-  const byNamespace = new Map<string | undefined, Promise<JsonObject[]>>();
-  const listIn = async (namespace: string | undefined): Promise<JsonObject[]> => {
+export interface AutoscalerSearch {
+  /** Each as `Kind/name`. */
+  readonly names: readonly string[];
+  /** Why some kinds of autoscaler could not be listed. */
+  readonly failures: readonly ClusterError[];
+}
+
+/** Lists the autoscalers of each namespace once. */
+export function autoscalerLookup(reader: ClusterReader): (workload: Identity) => Promise<AutoscalerSearch> {
+  const byNamespace = new Map<string | undefined, Promise<(readonly JsonObject[] | ClusterError)[]>>();
+  const listIn = async (namespace: string | undefined): Promise<(readonly JsonObject[] | ClusterError)[]> => {
     const served = (await reader.resources()).filter(isAutoscalerKind);
     const preferred = served.filter((resource) => served.find(({ kind }) => kind === resource.kind) === resource);
-    const lists = await Promise.all(preferred.map((resource) => attempt(reader.list({ resource, namespace }))));
-    return lists.flatMap((list) => (list instanceof ClusterError ? [] : list));
+    return Promise.all(preferred.map((resource) => attempt(reader.list({ resource, namespace }))));
   };
   return async (workload) => {
-    const all = byNamespace.get(workload.namespace) ?? listIn(workload.namespace);
-    byNamespace.set(workload.namespace, all);
-    return (await all).flatMap((autoscaler) => nameIfTargeting(autoscaler, workload));
+    const listing = byNamespace.get(workload.namespace) ?? listIn(workload.namespace);
+    byNamespace.set(workload.namespace, listing);
+    const lists = await listing;
+    const autoscalers = lists.flatMap((list) => (list instanceof ClusterError ? [] : list));
+    return {
+      names: autoscalers.flatMap((autoscaler) => nameIfTargeting(autoscaler, workload)),
+      failures: lists.filter((list) => list instanceof ClusterError),
+    };
   };
 }

@@ -12,6 +12,7 @@ import { soleFailureOf, type Analysis, type AnalysisRequest } from "./analysis";
 import { analyze } from "./analyze";
 import { affectsOthers, definedGroupKind, Dependencies, groupKindOf, isCrd } from "./dependencies";
 import { FactFinder, type Facts, type Query } from "./facts";
+import { lacksDeployer, neighbourAmong } from "./neighbours";
 
 /** One document of an input, or one item of a List. */
 export interface Item extends Placed {
@@ -35,6 +36,8 @@ export function itemsOf(inputs: readonly Input[]): Item[] {
 export class Checker {
   private readonly queries = new WeakMap<ManifestObject, KeyedQuery & { readonly lookUp: boolean }>();
   private readonly analyses = new WeakMap<ManifestObject, { found: Facts | undefined; analysis: Analysis }>();
+  /** Analyses, and remembers, the objects that take their deployer from the others. */
+  private withNeighbour: Checker | undefined;
 
   constructor(
     readonly options: ApplyOptions,
@@ -53,13 +56,30 @@ export class Checker {
       );
   }
 
+  /** Objects whose deployer cannot be inferred, such as new ones, are checked again as that of the others. */
   check(items: readonly Item[], factsFor: (key: string) => Facts | undefined): Checked[] {
+    const checked = this.checkInOrder(items, factsFor);
+    if (this.options.neighbour || !checked.some(({ analysis }) => lacksDeployer(analysis))) return checked;
+    const neighbour = neighbourAmong(checked);
+    if (!neighbour) return checked;
+    if (this.withNeighbour?.options.neighbour?.deployer !== neighbour.deployer)
+      this.withNeighbour = new Checker({ ...this.options, neighbour }, this.origin);
+    const affected = checked.filter(({ analysis }) => lacksDeployer(analysis) || analysis?.request.dependsOnInput);
+    return this.checkInOrder(items, factsFor, new Set(affected.map(({ entry }) => entry)));
+  }
+
+  private checkInOrder(
+    items: readonly Item[],
+    factsFor: (key: string) => Facts | undefined,
+    followingNeighbour?: ReadonlySet<Item["entry"]>,
+  ): Checked[] {
     const dependencies = new Dependencies();
     for (const { entry } of items) if (entry.type === "object") dependencies.expect(entry, this.queryOf(entry));
     return items.map((item) => {
       const { entry, input, offset } = item;
       if (entry.type !== "object") return item;
-      const analysis = this.analysisOf(entry, input, factsFor, dependencies);
+      const checker = (followingNeighbour?.has(entry) ? this.withNeighbour : undefined) ?? this;
+      const analysis = checker.analysisOf(entry, input, factsFor, dependencies);
       dependencies.record(analysis);
       return { entry, input, offset, analysis };
     });
@@ -80,6 +100,8 @@ export class Checker {
       (entry === items[i]?.entry && (analysis?.identity.name !== query.name || analysis.identity.kind !== query.kind));
     if (!previous.every(isUnaffected)) return undefined;
     const analysis = analyze({ ...old.request, object });
+    // Other objects may have taken their deployer from this one.
+    if (JSON.stringify(analysis.applier) !== JSON.stringify(old.applier)) return undefined;
     return items.map(({ entry, input, offset }, i) => ({
       entry,
       input,

@@ -104,6 +104,7 @@ export class Dependencies {
       live: undefined,
       otherVersions: new Map(),
       namespaceState: namespaced ? facts.namespaceState : undefined,
+      gaps: [],
       autoscalers: [],
       replicas: subresources.includes("scale") ? replicasField(crd, apiVersion) : undefined,
       age: undefined,

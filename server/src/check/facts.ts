@@ -7,11 +7,17 @@ import { listOf } from "../fields/wording";
 import type { NamespaceState, Surroundings } from "../findings/apply-context";
 import type { Identity } from "../findings/identity";
 import type { ApplyTarget, OtherVersion } from "../predict/prediction";
-import { autoscalerLookup } from "./autoscalers";
+import { autoscalerLookup, type AutoscalerSearch } from "./autoscalers";
 
 export interface Query extends Identity {
   /** The input itself defines this kind, so it is no surprise if the cluster does not serve it yet. */
   readonly definedInInput?: boolean;
+}
+
+/** A lookup beside the object's own that failed, so that one kind of finding may be missing. */
+export interface Gap {
+  readonly about: "autoscalers" | "namespace";
+  readonly failure: ClusterError;
 }
 
 export interface KnownFacts extends Surroundings {
@@ -21,6 +27,7 @@ export interface KnownFacts extends Surroundings {
   readonly schema: KindSchema;
   readonly live: JsonObject | undefined;
   readonly otherVersions: ReadonlyMap<string, OtherVersion>;
+  readonly gaps: readonly Gap[];
 }
 
 export interface MissingFacts {
@@ -57,7 +64,7 @@ export function replicasField(crd: JsonObject | undefined, apiVersion: string): 
 
 /** One round of lookups. Ask for all objects at once: they then share lists, schemas and connections. */
 export class FactFinder {
-  private readonly autoscalersOf: (workload: Identity) => Promise<string[]>;
+  private readonly autoscalersOf: (workload: Identity) => Promise<AutoscalerSearch>;
   /** Namespaces and CRDs, which many objects ask for. */
   private readonly shared = new Map<string, Promise<JsonObject | undefined | ClusterError>>();
 
@@ -71,7 +78,8 @@ export class FactFinder {
       const resources = await this.reader.resources();
       const resource = resources.find(({ apiVersion, kind }) => kind === query.kind && apiVersion === query.apiVersion);
       if (!resource) {
-        const namespaceState = query.definedInInput ? await this.namespaceState(query.namespace) : undefined;
+        const namespace = query.definedInInput ? await this.namespaceState(query.namespace) : undefined;
+        const namespaceState = namespace instanceof ClusterError ? undefined : namespace;
         return { kind: "missing", error: this.notServed(query, resources), namespaceState };
       }
       ref = { resource, namespace: resource.namespaced ? query.namespace : undefined, name: query.name };
@@ -88,11 +96,13 @@ export class FactFinder {
     const [live, definitions, autoscalers] = await Promise.all([
       this.reader.get(ref),
       this.reader.definitions(apiVersion, kind),
-      scalable && namespaced ? this.autoscalersOf(query) : [],
+      scalable && namespaced ? this.autoscalersOf(query) : { names: [], failures: [] },
     ]);
     const schema = cachedSchema(definitions, apiVersion, kind);
     const versions = schema.custom && live ? recordedVersions(live).filter((version) => version !== apiVersion) : [];
-    const crd = schema.custom && (scalable || versions.length > 0) ? await this.definitionOf(ref.resource) : undefined;
+    const read = schema.custom && (scalable || versions.length > 0) ? await this.definitionOf(ref.resource) : undefined;
+    const crd = read instanceof ClusterError ? undefined : read;
+    const namespace = live ? undefined : await this.namespaceState(ref.namespace);
     const otherVersions = new Map<string, OtherVersion>();
     for (const version of versions) otherVersions.set(version, await this.otherVersion(version, kind, crd));
     return {
@@ -102,8 +112,13 @@ export class FactFinder {
       schema,
       live,
       otherVersions,
-      namespaceState: live ? undefined : await this.namespaceState(ref.namespace),
-      autoscalers,
+      // Only the CRD says which field an autoscaler writes.
+      gaps: [
+        ...gapsAbout("autoscalers", [...autoscalers.failures, scalable ? read : undefined]),
+        ...gapsAbout("namespace", [namespace]),
+      ],
+      namespaceState: namespace instanceof ClusterError ? undefined : namespace,
+      autoscalers: autoscalers.names,
       replicas: scalable ? replicasField(crd, apiVersion) : undefined,
       age: this.reader.ageOf?.(ref),
     };
@@ -124,21 +139,20 @@ export class FactFinder {
     return read;
   }
 
-  private async namespaceState(name: string | undefined): Promise<NamespaceState> {
+  private async namespaceState(name: string | undefined): Promise<NamespaceState | ClusterError> {
     if (name === undefined) return undefined;
     const namespace = await this.clusterScoped("v1", "Namespace", name);
-    if (namespace instanceof ClusterError) return undefined;
+    if (namespace instanceof ClusterError) return namespace;
     if (!namespace) return "missing";
     return dig(namespace, "status", "phase") === "Terminating" ? "terminating" : undefined;
   }
 
-  private async definitionOf({ apiVersion, plural }: Resource): Promise<JsonObject | undefined> {
-    const crd = await this.clusterScoped(
+  private definitionOf({ apiVersion, plural }: Resource): Promise<JsonObject | undefined | ClusterError> {
+    return this.clusterScoped(
       "apiextensions.k8s.io/v1",
       "CustomResourceDefinition",
       `${plural}.${splitApiVersion(apiVersion).group}`,
     );
-    return crd instanceof ClusterError ? undefined : crd;
   }
 
   private async otherVersion(apiVersion: string, kind: string, crd: JsonObject | undefined): Promise<OtherVersion> {
@@ -167,6 +181,14 @@ export class FactFinder {
   }
 }
 
+/** These lookups are optional: a user may lack the right to make them, and that user's snapshot then lacks them too. */
+function gapsAbout(about: Gap["about"], results: readonly unknown[]): Gap[] {
+  return results
+    .filter((result) => result instanceof ClusterError)
+    .filter(({ kind }) => kind !== "forbidden" && kind !== "not-recorded" && kind !== "unknown-kind")
+    .map((failure) => ({ about, failure }));
+}
+
 /** Whether an analysis made from `a` still holds for `b`. */
 export function sameFacts(a: Facts, b: Facts): boolean {
   if (a.namespaceState !== b.namespaceState) return false;
@@ -174,6 +196,7 @@ export function sameFacts(a: Facts, b: Facts): boolean {
     return a.kind === "missing" && b.kind === "missing" && a.error.message === b.error.message;
   const summary = (facts: KnownFacts): string[] => [
     ...facts.autoscalers,
+    ...facts.gaps.map(({ failure }) => failure.message),
     ...(facts.replicas ?? []),
     ...facts.ref.resource.subresources,
     String(facts.age?.readAt),

@@ -15,10 +15,12 @@ export interface Located {
   readonly confirmed: boolean;
 }
 
-/** An item with its findings on their lines. Those that a comment silences are left out. */
+/** An item with its findings on their lines. */
 export interface LocatedItem {
   readonly checked: Checked;
   readonly findings: readonly Located[];
+  /** The findings that a comment hides. They are not among `findings`. */
+  readonly ignored: readonly Located[];
 }
 
 const NOT_CONFIRMED = " (The line that sets it could not be confirmed; this is the nearest confirmed place.)";
@@ -32,7 +34,10 @@ export function locateInText(checked: Checked): LocatedItem {
     const place = { file: input.path, lines: input.manifest.lines, span: shifted(span, offset), role: "the manifest" };
     return { finding: found, place, related: [], confirmed: true };
   });
-  return { checked, findings: located.filter(isNotIgnored).sort((a, b) => a.place.span.start - b.place.span.start) };
+  return withoutIgnored(
+    checked,
+    located.sort((a, b) => a.place.span.start - b.place.span.start),
+  );
 }
 
 /** The findings of an item on the lines to edit, which for rendered input takes tracing. */
@@ -47,12 +52,17 @@ export async function locate(checked: Checked): Promise<LocatedItem> {
     const trace = await rendering.trace(field, liveValueOf(analysis, found));
     return { ...trace, finding: trace.confirmed ? found : { ...found, message: found.message + NOT_CONFIRMED } };
   });
-  return { checked, findings: (await Promise.all(traced)).filter(isNotIgnored) };
+  return withoutIgnored(checked, await Promise.all(traced));
 }
 
-/** An error cannot be silenced. */
-function isNotIgnored({ finding: found, place }: Located): boolean {
-  if (severityOf(found) === "error") return true;
+function withoutIgnored(checked: Checked, all: readonly Located[]): LocatedItem {
+  const ignored = new Set(all.filter(isIgnored));
+  return { checked, findings: all.filter((located) => !ignored.has(located)), ignored: [...ignored] };
+}
+
+/** An error cannot be ignored. */
+function isIgnored({ finding: found, place }: Located): boolean {
+  if (severityOf(found) === "error") return false;
   const line = place.lines.line(place.lines.at(place.span.start).line)?.text ?? "";
-  return !ignoredCodes(line).includes(found.code);
+  return ignoredCodes(line).includes(found.code);
 }

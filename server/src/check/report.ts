@@ -3,11 +3,11 @@ import { fullMessage } from "../findings/command-line";
 import type { Code, Finding, Severity, Verdict } from "../findings/finding";
 import { severityOf } from "../findings/registry";
 import { displayPath } from "../sources/disk";
-import type { CommandScope, SkippedFile } from "../sources/source";
+import type { CommandScope, SkippedFile, Unchecked } from "../sources/source";
 import type { Place } from "../sources/trace/rendering";
 import { confirmationOf, type Confirmation } from "./analysis";
 import type { Located } from "./locate";
-import { isOfFile, judgementOf, type ObjectResult } from "./result";
+import { isOfFile, judgementOf, uncheckedOf, type ObjectResult } from "./result";
 
 export interface ReportPlace {
   readonly file: string;
@@ -58,6 +58,7 @@ export interface Report {
   readonly context?: string;
   readonly snapshotRecordedAt?: string;
   readonly objects: readonly ReportObject[];
+  readonly unchecked: readonly Unchecked[];
   readonly skipped?: readonly Skipped[];
 }
 
@@ -72,6 +73,7 @@ export function buildReport(
     ...(origin.context === "" ? {} : { context: origin.context }),
     ...(origin.recordedAt === undefined ? {} : { snapshotRecordedAt: origin.recordedAt }),
     objects: results.map((result) => reportObject(result, scope)),
+    unchecked: uncheckedOf(results),
     ...(skipped.length > 0 ? { skipped } : {}),
   };
 }

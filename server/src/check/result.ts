@@ -1,7 +1,9 @@
 import type { Finding, Verdict } from "../findings/finding";
 import type { Identity } from "../findings/identity";
 import type { Applier } from "../managers/applier";
+import type { Unchecked } from "../sources/source";
 import type { LocatedItem } from "./locate";
+import { uncheckedIn } from "./unchecked";
 
 /** What a report says about one object: one in the user's files, or one that exists only on the cluster. */
 export type ObjectResult = LocatedItem | LiveObjectResult;
@@ -31,4 +33,8 @@ export function judgementOf(result: ObjectResult): Judgement {
 
 export function findingsOfResult(result: ObjectResult): readonly Finding[] {
   return isOfFile(result) ? result.findings.map(({ finding: found }) => found) : result.findings;
+}
+
+export function uncheckedOf(results: readonly ObjectResult[]): Unchecked[] {
+  return uncheckedIn(results.filter(isOfFile).map(({ checked }) => checked));
 }

@@ -1,4 +1,5 @@
 import type { Report, ReportObject, ReportPlace } from "../check/report";
+import { describeUnchecked } from "../check/unchecked";
 import { plainText } from "../fields/wording";
 import type { Severity } from "../findings/finding";
 import { CODES, RULES } from "../findings/registry";
@@ -9,22 +10,31 @@ function subjectOf({ kind, name }: ReportObject): string {
 }
 
 /** Workflow commands, which GitHub Actions turns into annotations on the changed lines. */
-export function githubAnnotations({ objects }: Report): string[] {
+export function githubAnnotations({ objects, unchecked }: Report): string[] {
   const data = (text: string): string => terminalSafe(text).replaceAll("%", "%25");
   const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
   const position = ({ file, line, column, endLine, endColumn }: ReportPlace): string =>
     `file=${property(file)},line=${line},col=${column},endLine=${endLine},endColumn=${endColumn},`;
-  return objects.flatMap((object) =>
+  const findings = objects.flatMap((object) =>
     object.findings.map((found) => {
       const level = found.severity === "information" ? "notice" : found.severity;
       const title = property(`Fieldwise ${found.code}: ${subjectOf(object)}`);
       return `::${level} ${"file" in found ? position(found) : ""}title=${title}::${data(found.message)}`;
     }),
   );
+  return [
+    ...findings,
+    ...unchecked.map((item) => `::warning title=Fieldwise unchecked::${data(describeUnchecked(item))}`),
+  ];
 }
 
 function sarifLevel(severity: Severity): string {
   return severity === "information" ? "note" : severity;
+}
+
+/** In SARIF, square brackets can form a link and braces a placeholder. */
+function sarifMessage(text: string): object {
+  return { text: text.replace(/\](?=\()/g, "\\]").replace(/\{\d+\}/g, "{$&}") };
 }
 
 function sarifLocation({ file, line, column, endLine, endColumn }: ReportPlace): object {
@@ -37,7 +47,7 @@ function sarifLocation({ file, line, column, endLine, endColumn }: ReportPlace):
   };
 }
 
-export function sarifLog({ objects }: Report, version: string): object {
+export function sarifLog({ objects, unchecked }: Report, version: string): object {
   const rules = CODES.map((id) => ({
     id,
     shortDescription: { text: RULES[id].meaning },
@@ -48,10 +58,7 @@ export function sarifLog({ objects }: Report, version: string): object {
       ruleId: found.code,
       ruleIndex: CODES.indexOf(found.code),
       level: sarifLevel(found.severity),
-      // In SARIF, square brackets can form a link and braces a placeholder.
-      message: {
-        text: `${subjectOf(object)}: ${found.message}`.replace(/\](?=\()/g, "\\]").replace(/\{\d+\}/g, "{$&}"),
-      },
+      message: sarifMessage(`${subjectOf(object)}: ${found.message}`),
       locations: [
         "file" in found ? sarifLocation(found) : { logicalLocations: [{ name: subjectOf(object), kind: "resource" }] },
       ],
@@ -69,9 +76,21 @@ export function sarifLog({ objects }: Report, version: string): object {
       },
     })),
   );
+  const toolExecutionNotifications = unchecked.map((item) => ({
+    level: "warning",
+    descriptor: { id: "unchecked" },
+    message: sarifMessage(describeUnchecked(item)),
+  }));
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
-    runs: [{ tool: { driver: { name: "Fieldwise", version, rules } }, columnKind: "utf16CodeUnits", results }],
+    runs: [
+      {
+        tool: { driver: { name: "Fieldwise", version, rules } },
+        invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
+        columnKind: "utf16CodeUnits",
+        results,
+      },
+    ],
   };
 }

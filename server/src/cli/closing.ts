@@ -1,26 +1,27 @@
-import { findingsOfResult, judgementOf, type ObjectResult } from "../check/result";
+import { findingsOfResult, judgementOf, uncheckedOf, type ObjectResult } from "../check/result";
 import type { Origin } from "../cluster/reader";
 import { severityOf } from "../findings/registry";
 import { NO_OBJECTS, type Inputs } from "./inputs";
 import { complain, print } from "./terminal";
-import { generalFailures, skippedText, summaryText } from "./text-report";
+import { generalFailures, ignoredText, skippedText, summaryText, uncheckedText } from "./text-report";
 
 export function exitCodeOf(results: readonly ObjectResult[], strict = false): number {
   const verdicts = new Set(results.map((result) => judgementOf(result).verdict));
   const hasWarning = results.flatMap(findingsOfResult).some((found) => severityOf(found) === "warning");
   if (verdicts.has("conflict") || verdicts.has("overwrite") || verdicts.has("invalid") || (strict && hasWarning))
     return 1;
-  return verdicts.has("unknown") || results.length === 0 ? 2 : 0;
+  const isIncomplete = verdicts.has("unknown") || results.length === 0 || (strict && uncheckedOf(results).length > 0);
+  return isIncomplete ? 2 : 0;
 }
 
-/** What closes a report on the terminal: what was skipped, what stopped everything, and the summary. */
+/** What closes a report on the terminal: what was left out, what stopped everything, and the summary. */
 export function printClosing(
   results: readonly ObjectResult[],
   { skipped }: Inputs,
   origin: Origin,
   toStdout: boolean,
 ): void {
-  const notes = skippedText(skipped);
+  const notes = [...skippedText(skipped), ...ignoredText(results), ...uncheckedText(uncheckedOf(results))];
   if (toStdout) print(notes);
   else notes.forEach(complain);
   generalFailures(results).forEach(complain);

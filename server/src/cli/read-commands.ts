@@ -1,5 +1,6 @@
 import { hasApply, soleFailureOf } from "../check/analysis";
 import { checkItems, findingsOfItem, generalFailureOf } from "../check/check";
+import { uncheckedIn } from "../check/unchecked";
 import { Recorder } from "../cluster/snapshot";
 import { UsageError } from "../operations/errors";
 import { extract } from "../operations/extract";
@@ -35,5 +36,7 @@ export async function snapshotCommand(paths: readonly string[], flags: Flags): P
   process.stdout.write(await recorder.toText(new Date()));
   for (const gap of gaps)
     complain(`The snapshot lacks an object of ${shownPath(gap.input.path)}. ${findingsOfItem(gap)[0]?.message ?? ""}`);
-  return gaps.length > 0 ? 2 : 0;
+  const unchecked = uncheckedIn(checked);
+  for (const { what, reason } of unchecked) complain(`The snapshot cannot tell ${what}. ${reason}`);
+  return gaps.length > 0 || unchecked.length > 0 ? 2 : 0;
 }

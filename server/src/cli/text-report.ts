@@ -1,14 +1,16 @@
 import { confirmationOf, soleFailureOf, type Analysis } from "../check/analysis";
-import { isOfFile, judgementOf, type Judgement, type ObjectResult } from "../check/result";
+import { verdictOfItem } from "../check/check";
+import { isOfFile, judgementOf, uncheckedOf, type Judgement, type ObjectResult } from "../check/result";
+import { describeUnchecked } from "../check/unchecked";
 import type { Origin } from "../cluster/reader";
 import { ago, count, listOf } from "../fields/wording";
 import { commandLine, fullMessage } from "../findings/command-line";
 import type { Finding, Verdict } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
-import { severityOf } from "../findings/registry";
+import { RULES, severityOf } from "../findings/registry";
 import type { Message } from "../findings/remedy";
 import { describeApplier } from "../managers/applier";
-import type { CommandScope, SkippedFile } from "../sources/source";
+import type { CommandScope, SkippedFile, Unchecked } from "../sources/source";
 import type { Place } from "../sources/trace/rendering";
 import { codeFrame } from "./code-frame";
 import { shownPath } from "./inputs";
@@ -104,6 +106,24 @@ export function skippedText(skipped: readonly SkippedFile[]): string[] {
   });
 }
 
+export function uncheckedText(unchecked: readonly Unchecked[]): string[] {
+  return unchecked.map((item) => terminalSafe(describeUnchecked(item)));
+}
+
+/** A comment hides a finding but not its verdict. Without this, the run would fail with no reason in sight. */
+export function ignoredText(results: readonly ObjectResult[]): string[] {
+  return results
+    .filter(isOfFile)
+    .flatMap(({ checked, ignored }) =>
+      ignored
+        .filter(({ finding: { code } }) => RULES[code].verdict === verdictOfItem(checked))
+        .map(
+          ({ finding: { code }, place }) =>
+            `${location(place)}: the comment "ignore=${code}" hides a finding here, but the object's verdict stays ${code}, and so does the exit code. Remove the comment to see the finding.`,
+        ),
+    );
+}
+
 export function originText({ context, recordedAt }: Origin): string {
   if (recordedAt !== undefined)
     return terminalSafe(
@@ -131,5 +151,9 @@ export function summaryText(results: readonly ObjectResult[], origin: Origin): s
   const confirmed = results.filter((result) => confirmationOf(analysisOf(result))).length;
   const confirmation =
     confirmed === 0 ? "" : ` The server's dry run answered for ${confirmed === results.length ? "all" : confirmed}.`;
-  return colors.bold(`${count(results.length, "object")}${originText(origin)}: ${parts.join(", ")}.${confirmation}`);
+  const unchecked = uncheckedOf(results).length;
+  const gaps = unchecked === 0 ? "" : ` ${count(unchecked, "thing")} could not be checked.`;
+  return colors.bold(
+    `${count(results.length, "object")}${originText(origin)}: ${parts.join(", ")}.${confirmation}${gaps}`,
+  );
 }

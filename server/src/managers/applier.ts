@@ -2,6 +2,7 @@ import type { JsonObject } from "../fields/json";
 import type { ManifestObject } from "../manifest/document";
 import type { ApplyTarget } from "../predict/prediction";
 import { inferDeployer, KUBECTL, KUBECTL_CLIENT_SIDE, toolOf, withMarks, type ApplyMode } from "./deployer";
+import type { Neighbour } from "./neighbours";
 
 export const AUTO = "auto";
 
@@ -15,6 +16,8 @@ export interface ApplyOptions {
   readonly flags: Choices;
   readonly settings: Choices;
   readonly mode: ApplyMode | typeof AUTO;
+  /** Under `auto`, an object that shows no deployer of its own takes this one. */
+  readonly neighbour?: Neighbour;
   /** Predict the write that Fieldwise itself would make: always server-side and unforced. */
   readonly forWrite?: boolean;
 }
@@ -25,6 +28,8 @@ export interface Applier {
   readonly mode: ApplyMode;
   /** Whether the name was taken from the live object rather than from the user. */
   readonly inferred: boolean;
+  /** Set where it was inferred from the other objects of the source instead. */
+  readonly fromNeighbour?: true;
   /** The tool or operator that deploys the live object, whoever applies now. */
   readonly tool?: string;
 }

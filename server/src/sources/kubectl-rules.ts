@@ -1,12 +1,20 @@
-import { defaultApplier, resolveApplier } from "../managers/applier";
-import type { DeployerRules } from "./source";
+import { AUTO, defaultApplier, resolveApplier } from "../managers/applier";
+import { inferDeployer } from "../managers/deployer";
+import { resolveAsNeighbour } from "../managers/neighbours";
+import type { DeployerRules, PreparedApply } from "./source";
 
 /** The rules for whatever is deployed with `kubectl apply`, or by a tool that only the live object reveals. */
 export const KUBECTL_RULES: DeployerRules = {
   refusesOtherNamespace: true,
   assumedApplier: defaultApplier,
-  prepare: (manifest, target, named, options) => ({
-    ...resolveApplier(manifest, target, named, options),
-    absorbed: [],
-  }),
+  prepare(manifest, target, named, options): PreparedApply {
+    const { neighbour } = options;
+    const { live, owners, schema } = target;
+    const followsNeighbour =
+      neighbour && named === AUTO && !(live && inferDeployer(manifest, live, owners, schema.type));
+    const resolved = followsNeighbour
+      ? resolveAsNeighbour(manifest, neighbour, options)
+      : resolveApplier(manifest, target, named, options);
+    return { ...resolved, absorbed: [] };
+  },
 };

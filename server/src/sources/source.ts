@@ -22,14 +22,14 @@ export interface Source {
   label(cwd: string): string;
   /** Whether a check of many files takes this source from that file, where several of its files could each suggest one. */
   isRepresentedBy(file: string): boolean;
+  /** The files that a build reads. Finding them runs no program, so it works even where a build fails. */
+  files(): string[];
   /** Reads or renders its objects as they would be for this cluster. Rejects with a SourceError. */
   build(cluster: ClusterReader, tools: Tools): Promise<Build>;
 }
 
 export interface Build {
   readonly inputs: readonly Input[];
-  /** Every file that was read for it. */
-  readonly files: readonly string[];
   readonly skipped: readonly SkippedFile[];
 }
 
@@ -41,6 +41,8 @@ export interface Input {
   readonly manifest: ManifestFile;
   /** Set where a program made the text. It leads from a field back to the line to edit. */
   readonly rendering?: Rendering;
+  /** What the source could not take into account in making this text. */
+  readonly unchecked?: readonly Unchecked[];
 }
 
 export interface SkippedFile {
@@ -99,7 +101,14 @@ export interface Tools {
 export class SourceError extends Error {}
 
 /** The build of a source whose objects all come from one render. */
-export function buildOfRendering(source: Source, rendering: Rendering): Build {
-  const input = { source, path: source.path, manifest: rendering.manifest, rendering };
-  return { inputs: [input], files: rendering.files, skipped: [] };
+export function buildOfRendering(source: Source, rendering: Rendering, unchecked: readonly Unchecked[] = []): Build {
+  const input = { source, path: source.path, manifest: rendering.manifest, rendering, unchecked };
+  return { inputs: [input], skipped: [] };
+}
+
+/** A kind of effect that a check did not look at. */
+export interface Unchecked {
+  readonly what: string;
+  /** The cause and the remedy. */
+  readonly reason: string;
 }

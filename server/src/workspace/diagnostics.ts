@@ -1,21 +1,22 @@
 import { applyOf, soleFailureOf, type Analysis } from "../check/analysis";
 import type { Checked } from "../check/check";
 import { locateInText, type Located, type LocatedItem } from "../check/locate";
+import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { plainText } from "../fields/wording";
 import { fullMessage } from "../findings/command-line";
 import type { Code, Severity } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
-import { RULES, severityOf } from "../findings/registry";
+import { severityOf } from "../findings/registry";
 import type { Lines } from "../manifest/lines";
 import type { CommandScope } from "../sources/source";
-import { problemOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
+import { checkedOf, problemOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
 import { fileRangeOf, followEdit, rangeOf, type FileRange, type TextRange } from "./text-ranges";
 
 /** A finding as an editor draws it in one file. */
 export interface FileDiagnostic {
   readonly range: TextRange;
   readonly severity: Severity;
-  readonly code: Code;
+  readonly code: Code | "unchecked";
   readonly message: string;
   readonly related: readonly (FileRange & { readonly message: string })[];
 }
@@ -41,9 +42,17 @@ export function findingsShownIn(file: OpenFile, scope: CommandScope): ShownFindi
 
 export function diagnosticsOf(file: OpenFile, scope: CommandScope): FileDiagnostic[] {
   const problem = problemOf(file);
-  if (problem === undefined) return findingsShownIn(file, scope).map(({ diagnostic }) => diagnostic);
-  const range = rangeOf({ lines: file.lines, span: { start: 0, end: file.lines.line(1)?.text.length ?? 0 } });
-  return [{ range, severity: RULES.unknown.severity, code: "unknown", message: plainText(problem), related: [] }];
+  if (problem !== undefined) return [noteOnFile(file, "unknown", problem)];
+  return [
+    ...uncheckedIn(checkedOf(file)).map((item) => noteOnFile(file, "unchecked", describeUnchecked(item))),
+    ...findingsShownIn(file, scope).map(({ diagnostic }) => diagnostic),
+  ];
+}
+
+/** What is about the whole file stands on its first line. */
+function noteOnFile({ lines }: OpenFile, code: FileDiagnostic["code"], message: string): FileDiagnostic {
+  const range = rangeOf({ lines, span: { start: 0, end: lines.line(1)?.text.length ?? 0 } });
+  return { range, severity: "information", code, message: plainText(message), related: [] };
 }
 
 /** By path. */

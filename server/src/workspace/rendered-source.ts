@@ -1,16 +1,26 @@
 import type { Checked } from "../check/check";
 import { locate } from "../check/locate";
+import type { Clock } from "../cluster/clock";
 import { causeOf } from "../cluster/failure";
 import type { ApplyOptions } from "../managers/applier";
 import { isInside } from "../sources/disk";
 import type { Build, Source, Tools } from "../sources/source";
 import type { ClusterConnection } from "./connection";
+import { FilePoller } from "./file-poller";
 import { RunningCheck } from "./running-check";
 import type { RenderState } from "./state";
 
-/** A source that some open file is part of. It is rendered on save, and traced whenever its findings change. */
+export interface RenderEvents {
+  /** Called when work starts, and when it has all been done. */
+  readonly onChange: () => void;
+  /** Files that the source reads have changed. */
+  readonly onChangeOnDisk: (paths: readonly string[]) => void;
+}
+
+/** A source that some open file is part of. It is rendered when its files change, and traced whenever its findings change. */
 export class RenderedSource {
   private readonly check: RunningCheck;
+  private readonly poller: FilePoller;
   private build: Build | undefined;
   private latest: RenderState = { kind: "not-yet" };
   private work: Promise<void> = Promise.resolve();
@@ -22,10 +32,11 @@ export class RenderedSource {
     readonly connection: ClusterConnection,
     options: ApplyOptions,
     private readonly tools: Tools,
-    /** Called when work starts, and when it has all been done. */
-    private readonly onChange: () => void,
+    clock: Clock,
+    private readonly events: RenderEvents,
   ) {
     this.check = new RunningCheck(connection, options);
+    this.poller = new FilePoller(clock, events.onChangeOnDisk);
   }
 
   get state(): RenderState {
@@ -38,12 +49,14 @@ export class RenderedSource {
 
   /** After a failed render it is not known which files count, so any may. */
   dependsOn(path: string): boolean {
-    return isInside(path, this.source.path) || (this.build?.files.includes(path) ?? true);
+    return isInside(path, this.source.path) || this.poller.covers(path) || !this.build;
   }
 
   render(): void {
     this.enqueue(async () => {
       try {
+        // Taken before the build, so that a change during it is noticed too.
+        this.poller.watch(this.source.files());
         this.build = await this.source.build(this.connection.reader, this.tools);
         if (this.closed) return;
         this.check.setInputs(this.build.inputs, false);
@@ -72,6 +85,7 @@ export class RenderedSource {
 
   close(): void {
     this.closed = true;
+    this.poller.stop();
     this.check.close();
   }
 
@@ -87,9 +101,9 @@ export class RenderedSource {
           problem: `Cannot trace the findings: ${causeOf(error)}. Save the file to try again.`,
         };
       }
-      if (--this.queued === 0 && !this.closed) this.onChange();
+      if (--this.queued === 0 && !this.closed) this.events.onChange();
     });
-    if (++this.queued === 1) this.onChange();
+    if (++this.queued === 1) this.events.onChange();
   }
 
   private async trace(): Promise<void> {

@@ -9,7 +9,7 @@ import { inputOfText } from "../sources/registry";
 import type { CommandTarget } from "./answers";
 import type { ClusterConnection } from "./connection";
 import { applyOptionsOf } from "./settings";
-import { fileAt, itemsFor, problemOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
+import { fileAt, itemsFor, problemOf, type OpenFile, type WorkspaceState } from "./state";
 import { pathOf } from "./uris";
 import type { Workspace } from "./workspace";
 
@@ -50,6 +50,9 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
       ["There is no Kubernetes object here. One needs apiVersion, kind and metadata.", ...notes].join(" "),
     );
 
+  // One object of a source is checked as it would be together with the others.
+  const neighbour = items.find(({ analysis }) => analysis?.applier.fromNeighbour)?.analysis?.request.options.neighbour;
+  const options = { ...applyOptionsOf(state.settings, file?.override), neighbour };
   const connection = workspace.connections.for(first?.uri);
   const basis = basisOf(state, file?.uri, paths);
   const isCurrent = (): boolean => {
@@ -62,7 +65,7 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
   return {
     state,
     connection,
-    options: applyOptionsOf(state.settings, file?.override),
+    options,
     items,
     uri: file?.uri,
     notes,
@@ -102,7 +105,7 @@ function selectInFile(state: WorkspaceState, file: OpenFile, target: CommandTarg
   const items = itemsFor(file, target);
   if (content.kind !== "source-part") return { items, paths: [file.path], notes: [] };
 
-  const paths = renderOf(file)?.build.files ?? [];
+  const paths = content.source.files();
   const unsaved = paths.find((path) => textOf(state, path) !== readSourceFile(path).text);
   if (unsaved !== undefined)
     throw new UsageError(

@@ -1,5 +1,6 @@
 import { hasApply, soleFailureOf } from "../check/analysis";
 import { findingsOfItem, verdictOfItem } from "../check/check";
+import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { plainText, quoted } from "../fields/wording";
 import { severityOf } from "../findings/registry";
 import { defaultApplier, describeApplier, namedManager, type Applier } from "../managers/applier";
@@ -46,6 +47,7 @@ export function statusOf({ root, settings, files }: WorkspaceState, target: Comm
       ...(connection.live ? [`Server: ${connection.live.server.origin}`] : []),
       ...(hasApply(analysis) ? explainApplier(applier) : []),
       ...(reason === undefined ? [] : [reason]),
+      ...uncheckedIn(checked).map(describeUnchecked),
     ].map(plainText),
     canApply: settings.trusted && connection.live !== undefined && isWritable,
   };
@@ -61,6 +63,7 @@ function stateOf(file: OpenFile, { destination }: ClusterConnection): Status["st
   const severities = new Set(checked.flatMap(findingsOfItem).map(severityOf));
   if (severities.has("error")) return "problems";
   if (checked.length === 0 || checked.some((item) => verdictOfItem(item) === "unknown")) return "unknown";
+  if (uncheckedIn(checked).length > 0) return "unknown";
   return severities.has("warning") ? "warnings" : "clean";
 }
 
@@ -72,8 +75,9 @@ function summaryOf(file: OpenFile, state: Status["state"]): string {
   return checked.length > 0 ? summarize(checked) : "no objects";
 }
 
-function explainApplier({ manager, mode, inferred, tool }: Applier): string[] {
-  const lines = [`Predicting a ${mode} apply as ${quoted(manager)}${inferred ? ", which deploys this object" : ""}.`];
+function explainApplier({ manager, mode, inferred, fromNeighbour, tool }: Applier): string[] {
+  const deploys = fromNeighbour ? "the objects beside it" : "this object";
+  const lines = [`Predicting a ${mode} apply as ${quoted(manager)}${inferred ? `, which deploys ${deploys}` : ""}.`];
   if (tool !== undefined) lines.push(`This object belongs to ${tool}.`);
   if (mode === "client-side") lines.push('Apply writes server-side, as "kubectl".');
   if (mode === "forced") lines.push("Apply forces only the fields that you take over.");

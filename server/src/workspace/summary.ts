@@ -1,6 +1,7 @@
 import type { Analysis } from "../check/analysis";
 import { findingsOfItem, verdictOfItem, type Checked } from "../check/check";
 import type { Facts } from "../check/facts";
+import { uncheckedIn } from "../check/unchecked";
 import type { Origin } from "../cluster/reader";
 import { ago, count } from "../fields/wording";
 import { CODES, RULES } from "../findings/registry";
@@ -17,6 +18,7 @@ export function summarize(items: readonly Checked[]): string {
   });
   if (isLookingUp(items)) return "checking…";
   if (verdicts.has("unknown")) return [...counts, "unknown"].join(", ");
+  if (uncheckedIn(items).length > 0) return [...counts, "partly unchecked"].join(", ");
   if (counts.length > 0) return counts.join(", ");
   if (verdicts.size === 1 && !verdicts.has("update")) return verdicts.has("create") ? "new" : "unchanged";
   return "no conflicts";

@@ -1,5 +1,6 @@
 import { Checker, findAll, itemsOf, type Item } from "../check/check";
 import { locate, type LocatedItem } from "../check/locate";
+import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { causeOf } from "../cluster/failure";
 import type { ClusterReader } from "../cluster/reader";
 import { count, plainText } from "../fields/wording";
@@ -70,6 +71,7 @@ export async function checkWorkspace(
   const checked = results.map((item) => item.checked);
   const sentences = [
     `${isCancelled() ? "Cancelled after" : "Checked"} ${count(checked.length, "object")}${checked.length > 0 ? `: ${summarize(checked)}` : ""}.`,
+    ...uncheckedIn(checked).map(describeUnchecked).slice(0, 3),
     ...Array.from(problems, (problem) => `Left out: ${problem}`).slice(0, 3),
   ];
   return plainText(sentences.join(" "));

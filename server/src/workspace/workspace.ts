@@ -162,16 +162,14 @@ export class Workspace {
     const known = this.renderedSources.get(key);
     if (known) return known;
     const { settings, tools } = this.current;
-    const rendered: RenderedSource = new RenderedSource(
-      source,
-      connection,
-      applyOptionsOf(settings, override),
-      tools,
-      () => {
+    const options = applyOptionsOf(settings, override);
+    const rendered: RenderedSource = new RenderedSource(source, connection, options, tools, this.environment.clock, {
+      onChange: () => {
         const users = [...this.sessions.values()].filter((session) => session.renderedSource === rendered);
         this.show(users, rendered.isBusy ? "progress" : "answer");
       },
-    );
+      onChangeOnDisk: (paths) => this.changedOnDisk(paths),
+    });
     this.renderedSources.set(key, rendered);
     rendered.render();
     return rendered;

@@ -1,4 +1,5 @@
 import { soleFailureOf } from "../check/analysis";
+import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { count, listOf, plainText, quoted } from "../fields/wording";
 import { commandLine, fullMessage } from "../findings/command-line";
 import { isClash } from "../findings/finding";
@@ -101,6 +102,7 @@ function reasonsToAsk(plan: Plan): string[] {
     ...(applier?.tool === undefined
       ? []
       : [`${subject} is deployed by ${applier.tool}, which may undo this or fail on it.`]),
+    ...uncheckedIn(plan.checked ? [plan.checked] : []).map(describeUnchecked),
     ...plan.notes,
   ];
 }

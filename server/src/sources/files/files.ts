@@ -49,6 +49,7 @@ export function filesSource(given: readonly string[], recursive: boolean, parts:
     writePolicy: { kind: "allowed" },
     label: (cwd) => listOf(given.map((path) => displayPath(path, cwd))),
     isRepresentedBy: (file) => given.includes(file),
+    files: () => given.flatMap((path) => list(path, recursive, parts).files),
     build: () => readFiles(source, given, recursive, parts),
   };
   return source;
@@ -80,7 +81,6 @@ async function readFiles(
   }
   return {
     inputs,
-    files: inputs.map(({ path }) => path),
     skipped: Array.from(skipped, ([path, because]) => ({ path, because })),
   };
 }

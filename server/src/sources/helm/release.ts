@@ -1,8 +1,9 @@
 import { basename } from "node:path";
+import { attempt, ClusterError } from "../../cluster/failure";
 import { displayPath } from "../disk";
-import { buildOfRendering, type CommandScope, type Source } from "../source";
+import { buildOfRendering, type Build, type CommandScope, type Source } from "../source";
 import { helmRules } from "./helm-rules";
-import { renderRelease } from "./rendering";
+import { filesOfRelease, renderRelease } from "./rendering";
 import { capabilitiesOf, type Release } from "./template";
 
 /** A chart with its values, as `helm upgrade` deploys it. */
@@ -23,8 +24,16 @@ export function releaseSource(release: Release): Source {
     label: () => labelOf(release),
     // A values file suggests the releases that could use it, whereas Chart.yaml suggests the best fit of each.
     isRepresentedBy: (file) => basename(file) === "Chart.yaml",
-    build: async (cluster, tools) =>
-      buildOfRendering(source, await renderRelease(release, await capabilitiesOf(cluster), tools)),
+    files: () => filesOfRelease(release),
+    async build(cluster, tools): Promise<Build> {
+      const capabilities = await attempt(capabilitiesOf(cluster));
+      if (!(capabilities instanceof ClusterError))
+        return buildOfRendering(source, await renderRelease(release, capabilities, tools));
+      const what = "how the chart renders for this cluster's version and APIs";
+      // A failure that hits every object is reported once, by the check itself.
+      const unchecked = capabilities.affectsEverything ? [] : [{ what, reason: capabilities.message }];
+      return buildOfRendering(source, await renderRelease(release, undefined, tools), unchecked);
+    },
   };
   return source;
 }

@@ -45,6 +45,11 @@ function atAnotherMoment(template: string): string {
   );
 }
 
+/** The chart's files, and the values files whether or not they exist. */
+export function filesOfRelease({ chart, values }: Release): string[] {
+  return [...new Set([...(isChart(chart) ? filesBelow(chart) : []), ...values])];
+}
+
 export async function renderRelease(
   source: Release,
   capabilities: Capabilities | undefined,
@@ -54,7 +59,7 @@ export async function renderRelease(
     throw new SourceError(
       `${source.chart} holds no Chart.yaml. Name the folder of a chart; fetch a remote one with helm pull --untar.`,
     );
-  const files = [...new Set([...filesBelow(source.chart), ...source.values.filter(isFile)])];
+  const files = filesOfRelease(source).filter(isFile);
   const templates = files
     .filter((file) => file.slice(source.chart.length).includes(`${sep}templates${sep}`))
     .map(readSourceFile);
@@ -88,7 +93,7 @@ class ReleaseRendering implements Rendering {
   constructor(
     private readonly source: Release,
     readonly manifest: ManifestFile,
-    readonly files: readonly string[],
+    files: readonly string[],
     private readonly templates: readonly SourceFile[],
     private readonly unstable: ReadonlyMap<ManifestObject, readonly Pointer[]>,
     renderWith: (changed: ReadonlyMap<string, string>) => Promise<ManifestFile>,

@@ -1,4 +1,3 @@
-import { attempt, ClusterError } from "../../cluster/failure";
 import type { ClusterReader } from "../../cluster/reader";
 import { dig, isObject, stringAt, withValue } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
@@ -20,10 +19,8 @@ export interface Capabilities {
   readonly apiVersions: readonly string[];
 }
 
-export async function capabilitiesOf(reader: ClusterReader): Promise<Capabilities | undefined> {
-  const known = await attempt(Promise.all([reader.version(), reader.resources()]));
-  if (known instanceof ClusterError) return undefined;
-  const [kubeVersion, resources] = known;
+export async function capabilitiesOf(reader: ClusterReader): Promise<Capabilities> {
+  const [kubeVersion, resources] = await Promise.all([reader.version(), reader.resources()]);
   return {
     kubeVersion,
     apiVersions: [...new Set(resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))],

@@ -1,6 +1,7 @@
 import { displayPath } from "../disk";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { buildOfRendering, type Source } from "../source";
+import { filesOf, layersOf } from "./kustomization";
 import { renderOverlay } from "./rendering";
 
 /** A Kustomize overlay, as `kubectl apply -k` deploys it. */
@@ -15,6 +16,7 @@ export function overlaySource(folder: string): Source {
     writePolicy: { kind: "allowed" },
     label: (cwd) => displayPath(folder, cwd),
     isRepresentedBy: () => true,
+    files: () => filesOf(layersOf(folder)),
     build: async (_cluster, tools) => buildOfRendering(source, await renderOverlay(folder, tools)),
   };
   return source;

@@ -46,7 +46,6 @@ export async function renderOverlay(folder: string, tools: Tools): Promise<Rende
 }
 
 class OverlayRendering implements Rendering {
-  readonly files: readonly string[];
   private readonly prober: Prober;
   private annotated: Promise<readonly ManifestObject[] | undefined> | undefined;
 
@@ -57,9 +56,9 @@ class OverlayRendering implements Rendering {
     private readonly sites: readonly Site[],
     tools: Tools,
   ) {
-    this.files = filesOf(layers);
+    const files = filesOf(layers);
     this.prober = new Prober(manifest, (changed) =>
-      inScratchCopy(this.files, changed, (copyOf) => build(copyOf(folder), tools)),
+      inScratchCopy(files, changed, (copyOf) => build(copyOf(folder), tools)),
     );
   }
 

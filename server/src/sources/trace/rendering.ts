@@ -40,8 +40,6 @@ export interface FileEdit {
 /** The output of one render. Tracing runs the program again, so it is done only on request. */
 export interface Rendering {
   readonly manifest: ManifestFile;
-  /** The user's files that went into it. */
-  readonly files: readonly string[];
   uncertainties(object: ManifestObject): readonly Uncertainty[];
   /** The line to edit in order to change a field. Of several that feed it, the one that differs from `live`. */
   trace(field: RenderedField, live: Json | undefined): Promise<Trace>;

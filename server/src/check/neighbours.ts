@@ -1,0 +1,25 @@
+import type { ApplyContext } from "../findings/apply-context";
+import { AUTO, namedManager } from "../managers/applier";
+import { commonNeighbour, neighbourOf, type Neighbour } from "../managers/neighbours";
+import { hasApply, type Analysis } from "./analysis";
+import type { Checked } from "./check";
+
+const neighbours = new WeakMap<ApplyContext, Neighbour | undefined>();
+
+/** Whether the manager is to be inferred, and the live object, if there is one, does not show it. */
+export function lacksDeployer(analysis: Analysis | undefined): boolean {
+  if (!hasApply(analysis) || analysis.applier.inferred || analysis.applier.tool !== undefined) return false;
+  return namedManager(analysis.request.object, analysis.request.options) === AUTO;
+}
+
+/** The deployer of most of the objects that exist on the cluster. */
+export function neighbourAmong(items: readonly Checked[]): Neighbour | undefined {
+  return commonNeighbour(
+    items.flatMap(({ analysis }) => {
+      if (!hasApply(analysis) || analysis.request.dependsOnInput) return [];
+      const { apply } = analysis;
+      if (!neighbours.has(apply)) neighbours.set(apply, neighbourOf(apply.manifest, apply.target));
+      return neighbours.get(apply) ?? [];
+    }),
+  );
+}

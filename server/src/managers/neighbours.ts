@@ -1,0 +1,64 @@
+import { stringAt, withValue, type JsonObject } from "../fields/json";
+import { splitApiVersion } from "../fields/kind-schema";
+import type { Owner } from "../fields/managed-fields";
+import type { ApplyTarget } from "../predict/prediction";
+import { AUTO, defaultApplier, type Applier, type ApplyOptions } from "./applier";
+import { inferDeployer, KUBECTL, withMarks, type Deployer } from "./deployer";
+
+/** The deployer of a source's other objects, with one of those objects to copy its marks from. */
+export interface Neighbour {
+  readonly deployer: Deployer;
+  readonly live: JsonObject;
+  readonly owners: readonly Owner[];
+}
+
+const TRACKING_ID = ["metadata", "annotations", "argocd.argoproj.io/tracking-id"] as const;
+
+/** What a live object tells about who deploys its source. An operator's object tells nothing. */
+export function neighbourOf(manifest: JsonObject, { live, owners, schema }: ApplyTarget): Neighbour | undefined {
+  const deployer = live && inferDeployer(manifest, live, owners, schema.type);
+  const isOperated = deployer?.manager === KUBECTL && deployer.tool !== undefined;
+  return live && deployer && !isOperated ? { deployer, live, owners } : undefined;
+}
+
+/** The deployer of more of the objects than any other. A tie gives none. */
+export function commonNeighbour(neighbours: readonly Neighbour[]): Neighbour | undefined {
+  const groups = new Map<string, { first: Neighbour; size: number }>();
+  for (const neighbour of neighbours) {
+    const { manager, mode, tool } = neighbour.deployer;
+    const key = JSON.stringify([manager, mode, tool]);
+    const { first = neighbour, size = 0 } = groups.get(key) ?? {};
+    groups.set(key, { first, size: size + 1 });
+  }
+  const [largest, second] = [...groups.values()].sort((a, b) => b.size - a.size);
+  return largest?.size === second?.size ? undefined : largest?.first;
+}
+
+/** How the neighbour's deployer would send an object that shows no deployer of its own. */
+export function resolveAsNeighbour(
+  manifest: JsonObject,
+  neighbour: Neighbour,
+  options: ApplyOptions,
+): { applier: Applier; manifest: JsonObject } {
+  const { deployer, live, owners } = neighbour;
+  const mode = options.mode === AUTO ? deployer.mode : options.mode;
+  // The name of a client-side deployer is of no use for a server-side apply.
+  if (deployer.mode === "client-side" && mode !== "client-side")
+    return { applier: defaultApplier(undefined, options), manifest };
+  const applier = defaultApplier(deployer.manager, { ...options, mode });
+  return {
+    applier: { ...applier, inferred: true, fromNeighbour: true, tool: deployer.tool },
+    manifest: withOwnTrackingId(withMarks(manifest, live, owners, deployer), manifest),
+  };
+}
+
+/** Argo CD's tracking id names the object that carries it, so a copied one has to be rewritten. */
+function withOwnTrackingId(marked: JsonObject, manifest: JsonObject): JsonObject {
+  const copied = stringAt(marked, ...TRACKING_ID);
+  const [, application, neighbourNamespace] = /^([^:]+):[^:]*:([^/]*)\//.exec(copied ?? "") ?? [];
+  if (application === undefined || copied === stringAt(manifest, ...TRACKING_ID)) return marked;
+  const { group } = splitApiVersion(stringAt(manifest, "apiVersion") ?? "");
+  const namespace = stringAt(manifest, "metadata", "namespace") ?? neighbourNamespace ?? "";
+  const id = `${application}:${group}/${stringAt(manifest, "kind") ?? ""}:${namespace}/${stringAt(manifest, "metadata", "name") ?? ""}`;
+  return withValue(marked, TRACKING_ID, id);
+}
