@@ -1,5 +1,5 @@
 import { window, workspace } from "vscode";
-import type { Operation, Preview, Refused, CommandTarget } from "../../server/src/lsp/messages";
+import type { Committed, Operation, Preview, Refused, CommandTarget } from "../../server/src/lsp/messages";
 import type { DiffView } from "./diff-view";
 import { asText, tell, warn } from "./notices";
 import type { Server } from "./server";
@@ -43,16 +43,15 @@ export class WriteFlow {
     ];
     const consent = preview.mustAsk || changedMeanwhile ? await this.askFor({ ...preview, details }) : {};
     if (!consent) return;
-    const { answer } = await this.server.askWithProgress("Fieldwise: writing", "fieldwise/commit", {
-      id: preview.id,
-      ...consent,
-    });
+    const answer = await this.commit(preview.id, consent.typed);
     for (const line of answer.account) this.server.log.appendLine(line);
-    if (answer.outcome === "changed") return this.run(targets, operation, true);
-    if (answer.outcome === "stopped") {
+    // What was written before an object changed is said now, since the new preview may be cancelled or refused.
+    if (answer.outcome === "stopped" || (answer.outcome === "changed" && answer.written > 0)) {
       if (answer.account.length > 1) this.server.log.show(true);
-      return warn(answer.message);
+      warn(answer.message);
     }
+    if (answer.outcome === "changed") return this.run(targets, operation, true);
+    if (answer.outcome === "stopped") return;
     const edited =
       answer.edit &&
       (await workspace.applyEdit(await this.server.client.protocol2CodeConverter.asWorkspaceEdit(answer.edit)));
@@ -61,6 +60,16 @@ export class WriteFlow {
         ? `${answer.message}. Now take the field out of the file.`
         : answer.message,
     );
+  }
+
+  private async commit(id: number, typed: string | undefined): Promise<Committed> {
+    try {
+      return (await this.server.askWithProgress("Fieldwise: writing", "fieldwise/commit", { id, typed })).answer;
+    } catch (error) {
+      const cause = error instanceof Error ? error.message : String(error);
+      const message = `The write ended without an answer (${cause}), so its objects may or may not be written. Use Diff with Live to see.`;
+      return { outcome: "stopped", message, account: [], written: 0 };
+    }
   }
 
   private async askFor(preview: Preview): Promise<{ typed?: string } | undefined> {

@@ -16,6 +16,7 @@ import {
   withSnapshotFlag,
   type Flags,
 } from "./flags";
+import { exitAfterOutput, watchOutput } from "./output";
 import { extractCommand, snapshotCommand } from "./read-commands";
 import { complain } from "./terminal";
 import { VERSION } from "./version";
@@ -123,11 +124,9 @@ function explain(error: unknown, flags: Flags = {}): number {
   return 2;
 }
 
-/** Open connections would keep the process alive, so it ends itself once its output is out. */
-function finish(exitCode: number | undefined): void {
-  if (exitCode !== undefined) process.stderr.write("", () => process.stdout.write("", () => process.exit(exitCode)));
-}
-
-// A reader that has seen enough, such as `head`, is no failure.
-process.stdout.on("error", () => undefined);
-void run(process.argv).catch(explain).then(finish);
+watchOutput();
+void run(process.argv)
+  .catch(explain)
+  .then((exitCode) => {
+    if (exitCode !== undefined) exitAfterOutput(exitCode);
+  });

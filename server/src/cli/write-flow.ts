@@ -1,15 +1,19 @@
 import { locate } from "../check/locate";
+import { uncheckedIn } from "../check/unchecked";
 import type { Cluster } from "../cluster/cluster";
+import { causeOf } from "../cluster/failure";
 import { count } from "../fields/wording";
 import { fullMessage } from "../findings/command-line";
-import { commit, isDone, type WriteResult } from "../operations/commit";
+import { isDone } from "../operations/commit";
 import { changeOf } from "../operations/diff";
 import { actionOf, subjectOf, type Plan, type Refusal } from "../operations/plan";
 import type { CommandScope } from "../sources/source";
 import { diffText } from "./diff-text";
 import { commandScopeOf, type Flags } from "./flags";
-import { ask, canAsk, colors, complain, print, terminalSafe, withProgress, wrap } from "./terminal";
-import { findingsText, generalFailures } from "./text-report";
+import { commitAndReport } from "./interruptible-commit";
+import { outputFailure } from "./output";
+import { ask, canAsk, colors, complain, print, terminalSafe, wrap } from "./terminal";
+import { findingsText, generalFailures, uncheckedText } from "./text-report";
 
 async function printRefusals(refusals: readonly Refusal[], scope: CommandScope): Promise<void> {
   const items = await Promise.all(refusals.flatMap(({ checked }) => checked ?? []).map(locate));
@@ -48,18 +52,6 @@ async function printPreview(plan: Plan, scope: CommandScope): Promise<void> {
   ]);
 }
 
-/** Ctrl+C lets the request under way finish, so that the account of what was written is exact. */
-async function commitUntilInterrupted(cluster: Cluster, plans: readonly Plan[]): Promise<WriteResult[]> {
-  let interrupted = false;
-  const interrupt = (): void => void (interrupted = true);
-  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
-  try {
-    return await withProgress("Writing", plans.length, (step) => commit(cluster, plans, () => interrupted, step));
-  } finally {
-    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
-  }
-}
-
 /** Previews, asks, writes and accounts for it. Returns the exit code. */
 export async function runWrite(
   cluster: Cluster,
@@ -88,6 +80,12 @@ export async function runWrite(
       print([plans.length > 0 ? `Nothing to write: ${count(plans.length, "object")} unchanged.` : "Nothing to write."]);
       return 0;
     }
+    print(uncheckedText(uncheckedIn(plans.flatMap(({ checked }) => checked ?? []))));
+    const lost = await outputFailure();
+    if (lost) {
+      complain(`${nothing} The preview could not be printed (${causeOf(lost)}). Send the output where it can be read.`);
+      return 2;
+    }
     if (
       !yes &&
       !(canAsk() && (await ask(`Write ${count(changing, "object")} to context "${name}" (${server.origin})?`)))
@@ -97,8 +95,7 @@ export async function runWrite(
       );
       return 2;
     }
-    const results = await commitUntilInterrupted(cluster, plans);
-    print(results.map(({ subject, message }) => terminalSafe(`${subject}: ${message}`)));
+    const results = await commitAndReport(cluster, plans);
     const stop = results.find(({ state }) => !isDone(state));
     if (!stop) return 0;
     // --yes was given for the preview above, not for whatever the object has become.

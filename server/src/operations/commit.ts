@@ -32,6 +32,7 @@ export async function commit(
   plans: readonly Plan[],
   isCancelled: () => boolean,
   onProgress?: (done: number, subject: string) => void,
+  onResult?: (result: WriteResult) => void,
 ): Promise<WriteResult[]> {
   const results: WriteResult[] = [];
   let stopped: string | undefined;
@@ -43,7 +44,9 @@ export async function commit(
       stopped === undefined
         ? await write(cluster, plan, isCancelled)
         : (["not-attempted", `not written: ${stopped}`] as const);
-    results.push({ subject, state, message: plainText(redact(message, plan.before, plan.after)) });
+    const result = { subject, state, message: plainText(redact(message, plan.before, plan.after)) };
+    results.push(result);
+    onResult?.(result);
     if (!isDone(state)) stopped ??= state === "not-attempted" ? "cancelled" : "an earlier object stopped the run";
   }
   return results;

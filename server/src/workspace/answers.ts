@@ -57,6 +57,8 @@ export interface WriteAccount {
   readonly message: string;
   /** One line for each object: what was and was not written. */
   readonly account: readonly string[];
+  /** How many objects were written. */
+  readonly written: number;
 }
 
 export interface ObjectSummary {

@@ -145,7 +145,7 @@ function approvalsFor(server: URL, plans: readonly Plan[]): Approval[] {
 }
 
 function notWritten(why: string): WriteAccount {
-  return { outcome: "stopped", message: `Nothing was written: ${why}`, account: [] };
+  return { outcome: "stopped", message: `Nothing was written: ${why}`, account: [], written: 0 };
 }
 
 function accountOf(results: readonly WriteResult[]): WriteAccount {
@@ -158,7 +158,8 @@ function accountOf(results: readonly WriteResult[]): WriteAccount {
       outcome: "done",
       message: account.length === 1 ? account.join("") : `${count(written, "object")} written.`,
       account,
+      written,
     };
   const message = `${written} of ${count(results.length, "object")} written. ${lineOf(stop)}`;
-  return { outcome: stop.state === "changed" ? "changed" : "stopped", message, account };
+  return { outcome: stop.state === "changed" ? "changed" : "stopped", message, account, written };
 }

@@ -1,0 +1,44 @@
+import type { Cluster } from "../cluster/cluster";
+import { commit, type WriteResult } from "../operations/commit";
+import { subjectOf, type Plan } from "../operations/plan";
+import { exitAfterOutput } from "./output";
+import { complain, print, terminalSafe } from "./terminal";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+
+/**
+ * Writes the plans, and prints each result as soon as it is known, so that the account is complete however the process
+ * ends. The first signal lets the write under way finish, and the second ends the process at once.
+ */
+export async function commitAndReport(cluster: Cluster, plans: readonly Plan[]): Promise<WriteResult[]> {
+  let reported = 0;
+  let isInterrupted = false;
+  const report = ({ subject, message }: Pick<WriteResult, "subject" | "message">): void => {
+    reported++;
+    print([terminalSafe(`${subject}: ${message}`)]);
+  };
+  const reportTheRest = (): void => {
+    for (const [index, plan] of plans.slice(reported).entries()) {
+      const message = index === 0 ? "may or may not be written; check it." : "not written: cancelled";
+      report({ subject: subjectOf(plan), message });
+    }
+  };
+  const onSignal = (): void => {
+    if (isInterrupted) {
+      reportTheRest();
+      return exitAfterOutput(2);
+    }
+    isInterrupted = true;
+    complain("Stopping once the write under way has ended. Press Ctrl+C again to stop at once.");
+  };
+
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  try {
+    return await commit(cluster, plans, () => isInterrupted, undefined, report);
+  } catch (error) {
+    reportTheRest();
+    throw error;
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+  }
+}
