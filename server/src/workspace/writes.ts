@@ -80,6 +80,7 @@ export class Writes {
     if (pending?.id !== id) return notWritten("a newer preview has replaced this one.");
     this.pending = undefined;
     const { selection, plans, approvals } = pending;
+    if (!workspace.state.settings.trusted) return notWritten("the workspace is no longer trusted. Trust it first.");
     if (!selection.isCurrent())
       return notWritten("the text or the context changed after the preview. Run the command again.");
     const cluster = selection.connection.requireLive();
