@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import { outcomeOf, type Analysis } from "../../server/src/check/analysis";
 import { analyze } from "../../server/src/check/analyze";
+import { itemsOf, type Item } from "../../server/src/check/check";
 import type { KnownFacts } from "../../server/src/check/facts";
+import { locateInText } from "../../server/src/check/locate";
 import type { ApplyOptions } from "../../server/src/managers/applier";
 import { kindSchemaFromCrd, kindSchemaOf, type KindSchema } from "../../server/src/fields/kind-schema";
 import { withOwners } from "../../server/src/fields/managed-fields";
@@ -71,6 +73,29 @@ export function analysisOf(
     uncertainties: [],
     dependsOnInput: false,
   });
+}
+
+/** The documents of a text, or these objects, as the input of a plain file or of another source. */
+export function itemsIn(content: string | object[], source = fileSource("-")): Item[] {
+  const text =
+    typeof content === "string"
+      ? content
+      : content.map((object) => stringify(object, { version: "1.1" })).join("---\n");
+  return itemsOf([{ source, path: source.path, manifest: readManifest(text) }]);
+}
+
+/** The findings of a text's first document, as an editor would place them. Lines and columns start at 1. */
+export function placedFindings(text: string, setting: Setting) {
+  const [item] = itemsIn(text);
+  const analysis = item.entry.type === "object" ? analysisOf(text, setting) : undefined;
+  return locateInText({ ...item, analysis }).findings.map(
+    ({ finding: { code, managers }, place: { lines, span } }) => ({
+      code,
+      managers,
+      start: lines.at(span.start),
+      end: lines.at(span.end),
+    }),
+  );
 }
 
 /** A live object after forced writes, each by `name`, `name:Update`, `name:Update:scale` or `name:client-side`. */

@@ -1,0 +1,43 @@
+// Short ways to call operations/ on an in-memory cluster.
+import { expect } from "vitest";
+import { identityOfRef } from "../../server/src/findings/identity";
+import type { ApplyOptions } from "../../server/src/managers/applier";
+import { planApply } from "../../server/src/operations/apply";
+import { commit } from "../../server/src/operations/commit";
+import type { Force } from "../../server/src/operations/force";
+import type { Plan, Refusal } from "../../server/src/operations/plan";
+import { itemsIn } from "./in-memory";
+import type { MemoryCluster } from "./memory-cluster";
+
+export const AS_CI: ApplyOptions = { flags: { manager: "ci" }, settings: {}, mode: "auto" };
+
+export function identityIn(cluster: MemoryCluster, object: object) {
+  return identityOfRef(cluster.store.refOf(object));
+}
+
+export function previewApply(cluster: MemoryCluster, objects: string | object[], force: Force = []) {
+  return planApply(cluster, itemsIn(objects), AS_CI, force);
+}
+
+export function ready(plans: (Plan | Refusal)[]): Plan[] {
+  expect(plans.flatMap((plan) => (plan.kind === "refused" ? plan.reasons : []))).toEqual([]);
+  expect(plans).not.toEqual([]);
+  return plans as Plan[];
+}
+
+/** Commits the plans, and gives the state in which each ended. */
+export async function statesAfter(cluster: MemoryCluster, plans: (Plan | Refusal)[], isCancelled = () => false) {
+  return (await commit(cluster, ready(plans), isCancelled)).map(({ state }) => state);
+}
+
+/** Lets another writer get in just before the next matching requests. */
+export function raceWith(cluster: MemoryCluster, verb: "dry-run" | "write", rival: () => unknown, times = 1): void {
+  cluster.intercept(
+    { verb },
+    (_request, proceed) => {
+      rival();
+      return proceed();
+    },
+    times,
+  );
+}
