@@ -24,7 +24,7 @@ export function choiceCommands(
     const contexts = await server.ask("fieldwise/contexts", {});
     if ("message" in contexts) return warn(contexts.message);
     const chosen = chosenContext(context);
-    const setting = workspace.getConfiguration("fieldwise").get("context", "");
+    const setting = workspace.getConfiguration("fieldwise").get<string>("context", "");
     const configured = setting === "" ? contexts.current : setting;
     const items = [
       ...contexts.names.map((name) => ({
