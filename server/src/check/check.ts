@@ -74,7 +74,7 @@ export class Checker {
     followingNeighbour?: ReadonlySet<Item["entry"]>,
   ): Checked[] {
     const dependencies = new Dependencies();
-    for (const { entry } of items) if (entry.type === "object") dependencies.expect(entry, this.queryOf(entry));
+    for (const { entry } of items) if (entry.type === "object") dependencies.noteAutoscaler(entry, this.queryOf(entry));
     return items.map((item) => {
       const { entry, input, offset } = item;
       if (entry.type !== "object") return item;
@@ -115,7 +115,7 @@ export class Checker {
     if (!query) {
       const identity = identityOf(object, this.options, this.origin.namespace);
       const { apiVersion, kind, namespace, name } = identity;
-      // Spelled out, because V8 reads spread copies several times more slowly, and these are read at each keystroke.
+      // The fields are listed one by one, because V8 reads a spread copy several times more slowly, at each keystroke.
       query = {
         apiVersion,
         kind,
@@ -172,7 +172,7 @@ export async function findAll(
   return new Map(await Promise.all(entries));
 }
 
-/** Looks everything up once, and checks it. */
+/** Looks up every item's object once, and checks the items in order. */
 export async function checkItems(
   reader: ClusterReader,
   items: readonly Item[],

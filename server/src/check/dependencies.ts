@@ -31,12 +31,12 @@ export function definedGroupKind(crd: JsonObject): string {
 export class Dependencies {
   private readonly namespaces = new Set<string>();
   private readonly crds = new Map<string, Analysis>();
-  /** Keyed by the name alone, so that no longer key has to be built for each object at each keystroke. */
+  /** Keyed by the name alone, because building a full key for each object would slow every keystroke. */
   private readonly applied = new Map<string, Analysis[]>();
   private readonly autoscalers: { value: JsonObject; namespace: string | undefined }[] = [];
 
-  /** An autoscaler counts wherever it stands in the input. */
-  expect(object: ManifestObject, { namespace }: Identity): void {
+  /** Call this for every object first: an autoscaler affects the workloads before it in the input too. */
+  noteAutoscaler(object: ManifestObject, { namespace }: Identity): void {
     if (isAutoscalerKind(object)) this.autoscalers.push({ value: object.value, namespace });
   }
 

@@ -13,7 +13,7 @@ const PAINTS = new Map([
 
 /** A unified diff of the values, then the changes of ownership. */
 export function diffText({ before, after, ownership }: ObjectDiff, afterLabel: string): string[] {
-  // Lining up two long and very different texts takes minutes, and then nothing would line up anyway.
+  // A diff of two long and very different texts takes minutes, so beyond a limit both are shown whole.
   const patch = structuredPatch("", "", before, after, undefined, undefined, { context: 3, maxEditLength: 5000 });
   const marked = (sign: string, text: string): string[] =>
     text

@@ -25,10 +25,12 @@ export function collect(value: string, earlier: readonly string[] = []): string[
   return [...earlier, value];
 }
 
+const MILLISECONDS_IN = { ms: 1, s: 1000, m: 60_000 };
+
 function duration(text: string): number {
   const [, amount, unit = "s"] = /^(\d+(?:\.\d+)?)(ms|s|m)?$/.exec(text) ?? [];
   if (!Number(amount)) throw new InvalidArgumentError("Give a time above zero, such as 5s or 2m.");
-  return Number(amount) * (unit === "ms" ? 1 : unit === "s" ? 1000 : 60_000);
+  return Number(amount) * MILLISECONDS_IN[unit as keyof typeof MILLISECONDS_IN];
 }
 
 export function managerName(text: string): string {

@@ -18,7 +18,7 @@ export async function extractCommand(object: string, flags: Flags): Promise<numb
   return 0;
 }
 
-/** A snapshot is whatever a check of the same input reads. */
+/** Runs a check of the input, and records everything that it reads from the cluster. */
 export async function snapshotCommand(paths: readonly string[], flags: Flags): Promise<number> {
   const recorder = new Recorder(connect(flags));
   const { items, skipped } = await readInputs(paths, flags, recorder);

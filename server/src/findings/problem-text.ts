@@ -1,12 +1,12 @@
 import { distance } from "fastest-levenshtein";
 import { isObject, type Json } from "../fields/json";
+import type { MergeType } from "../fields/merge-type";
 import { shortName } from "../fields/path";
+import { reach } from "../fields/typed-value";
 import { listOf, quoted, showValue } from "../fields/wording";
 import type { Problem } from "../predict/validate";
 import { isHidden, type ApplyContext } from "./apply-context";
 import { explainPatchFault } from "./patch-problem-text";
-
-const UNQUOTED_SHAPES = ["a number", "a whole number", "a boolean", "a string or a number"];
 
 function shapeOf(value: Json): string {
   if (value === null) return "null";
@@ -15,14 +15,16 @@ function shapeOf(value: Json): string {
 }
 
 function wrongType(apply: ApplyContext, { path }: Problem, expected: string, value: Json): string {
+  const { type } = reach(apply.manifest, apply.target.schema.type, path);
   const seen =
     typeof value === "object" || isHidden(apply, path) ? shapeOf(value) : `${shapeOf(value)}, ${showValue(value)}`;
-  return `${shortName(path)} must be ${expected}, but reads as ${seen}. ${howToRetype(expected, value)}`;
+  return `${shortName(path)} must be ${expected}, but reads as ${seen}. ${howToRetype(type, value, expected)}`;
 }
 
-function howToRetype(expected: string, value: Json): string {
-  if (expected === "a string" && typeof value !== "object") return "Put it in quotes.";
-  if (typeof value === "string" && UNQUOTED_SHAPES.includes(expected)) return `Write ${expected}, without quotes.`;
+function howToRetype({ schema, scalar }: MergeType, value: Json, expected: string): string {
+  if (schema.type === "string" && typeof value !== "object") return "Put it in quotes.";
+  if (typeof value === "string" && (scalar === "number" || scalar === "boolean"))
+    return `Write ${expected}, without quotes.`;
   return "Correct the value or its indentation.";
 }
 

@@ -28,7 +28,7 @@ export function changeOf({ ref, before, after }: Pick<Plan, "ref" | "before" | "
   return { ...diffTexts(before, after, hasStatus(ref)), ownership: ownershipChangesOf({ before, after }) };
 }
 
-/** Live against the server's dry run, with any conflicts forced. Without the patch permission, it is the local prediction. */
+/** Compares each live object with its forced dry run, or with the local prediction if the user may not dry-run. */
 export async function compare(
   reader: ClusterReader,
   items: readonly Item[],

@@ -20,7 +20,7 @@ export async function extract(reader: ClusterReader, identity: Identity, manager
   const { ref, live, target } = object;
   const named = target.owners.filter((owner) => owner.manager === manager);
   if (named.length === 0) throw noSuchManager(object, target.owners, manager);
-  // An apply speaks only for the Apply entry; without one, the name's other entries are what it holds.
+  // Applying the result renews only the Apply entry, so the name's other entries are used only if it has none.
   const applied = named.filter((owner) => isApplierEntry(owner, manager));
   const fields = unionOf((applied.length > 0 ? applied : named).map((owner) => owner.fields));
   const { metadata, ...content } = objectAt(owned(live, target.schema.type, fields));

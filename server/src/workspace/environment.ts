@@ -2,7 +2,7 @@ import { SYSTEM_CLOCK, type Clock } from "../cluster/clock";
 import type { Cluster } from "../cluster/cluster";
 import type { ContextConfig } from "../cluster/kubeconfig";
 import { LiveCluster } from "../cluster/live-cluster";
-import { TIMING, type Timing } from "../cluster/resource-watch";
+import { TIMING, type Timing } from "../cluster/timing";
 
 /** What a workspace takes from the world around it. A test passes its own clock and cluster. */
 export interface Environment {

@@ -2,7 +2,7 @@ import type { KeyedQuery } from "../check/check";
 import { FactFinder, sameFacts, type Facts } from "../check/facts";
 import type { Clock } from "../cluster/clock";
 import type { ClusterReader } from "../cluster/reader";
-import { backOff } from "../cluster/resource-watch";
+import { backOff } from "../cluster/timing";
 import { WatchedCluster } from "../cluster/watched-cluster";
 
 /** A name that is still being typed is not looked up. */

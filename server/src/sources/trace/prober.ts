@@ -37,13 +37,13 @@ export function couldFeed(site: Site, rendered: Json | undefined): boolean {
   return typeof rendered !== "object" && readings(rendered).some((text) => text.includes(part));
 }
 
-/** A site that has been seen to feed a field, and the leaf of that field through which it was. */
+/** A site that a trial render has shown to feed a field, and the value inside that field which changed with it. */
 export interface ConfirmedSite {
   readonly site: Site;
   readonly leaf: Pointer;
 }
 
-/** Finds out what feeds what by putting a unique value into a copy of the sources and rendering again. */
+/** Finds out which site feeds which field, by putting a unique value into a copy of the sources and rendering again. */
 export class Prober {
   readonly objects: readonly ManifestObject[];
   private readonly probes = new Map<Site, Promise<RenderedField[]>>();
@@ -91,7 +91,7 @@ export class Prober {
     });
   }
 
-  /** The first candidate that is seen to feed the field. `candidates` gets the leaf in question, and ranks for it. */
+  /** The first candidate that is seen to feed the field. `candidates` lists the sites for a leaf, the likeliest first. */
   async siteFeeding(
     { object, pointer }: RenderedField,
     live: Json | undefined,

@@ -1,0 +1,45 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { buildReport } from "../../../server/src/check/report";
+import type { LiveObjectResult } from "../../../server/src/check/result";
+import { githubAnnotations, sarifLog } from "../../../server/src/cli/ci-formats";
+import { exitCodeOf } from "../../../server/src/cli/closing";
+import { findingsText } from "../../../server/src/cli/text-report";
+import { fieldPath } from "../../../server/src/fields/path";
+import { finding } from "../../../server/src/findings/finding";
+import { RULES } from "../../../server/src/findings/registry";
+
+test("the manual lists every code with its severity", () => {
+  const rows = readFileSync("docs/command-line.md", "utf8").matchAll(
+    /^\| `([\w-]+)` +\| (error|warning|information) /gm,
+  );
+  expect(Array.from(rows, ([, code, severity]) => `${code} ${severity}`).sort()).toEqual(
+    Object.entries(RULES)
+      .map(([code, { severity }]) => `${code} ${severity}`)
+      .sort(),
+  );
+});
+
+test("a finding on a live object that has no file reaches every format, with no position", () => {
+  const identity = { apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name: "web" };
+  const advice = { lead: "Run", remedy: { verb: "retire", object: identity, manager: "old", into: "ci" } } as const;
+  const found = { ...finding("removal", fieldPath("spec", "paused"), ["spec", "paused"], "It goes.", ["old"]), advice };
+  const results: LiveObjectResult[] = [{ identity, applier: undefined, verdict: "update", findings: [found] }];
+  const scope = { cwd: "/", context: "prod" };
+  const message = "It goes. Run: fieldwise retire deployment/web old --into ci -n shop --context prod";
+
+  const report = buildReport(results, { context: "prod", namespace: "shop" }, scope, []);
+  expect(report.objects[0].findings).toEqual([
+    { code: "removal", severity: "warning", path: ".spec.paused", managers: ["old"], message },
+  ]);
+  expect(findingsText(results, scope)).toEqual([
+    "warning [removal] Deployment/web in shop: .spec.paused",
+    `  ${message}`,
+    "",
+  ]);
+  expect(githubAnnotations(report)).toEqual([`::warning title=Fieldwise removal%3A Deployment/web::${message}`]);
+  expect((sarifLog(report, "1") as any).runs[0].results[0].locations).toEqual([
+    { logicalLocations: [{ name: "Deployment/web", kind: "resource" }] },
+  ]);
+  expect([exitCodeOf(results), exitCodeOf(results, true)]).toEqual([0, 1]);
+});
