@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../fields/json";
 import type { Clock } from "./clock";
+import type { ContextConfig } from "./kubeconfig";
 import type { ClusterReader, Collection, ObjectRef } from "./reader";
 
 export interface Page {
@@ -44,6 +45,8 @@ export interface Cluster extends ClusterReader {
   /** Hands over each event, and resolves when the server ends the watch. */
   watch(request: WatchRequest, onEvent: (event: JsonObject) => void): Promise<void>;
   write(ref: ObjectRef, body: Json, options: WriteOptions): Promise<Reply>;
+  /** Takes over the rotated token or certificate of a context that has the same `contextIdentity`. */
+  useCredentialsOf?(context: ContextConfig): void;
   close(): void;
 }
 

@@ -1,6 +1,5 @@
-import { arrayAt, field, stringAt, stringsAt, type Json, type JsonObject } from "../fields/json";
+import { arrayAt, field, stringAt, stringsAt, textAt, type Json, type JsonObject } from "../fields/json";
 import { ClusterError, failedWith } from "./failure";
-import { textAt } from "./kubeconfig";
 import { groupVersionPath, type Resource } from "./reader";
 import { mayBeAnExtension, ofKind } from "./reply-shapes";
 import type { Transport } from "./transport";

@@ -1,8 +1,8 @@
-import { arrayAt, objectAt, stringAt, stringsAt, type JsonObject } from "../fields/json";
+import { arrayAt, objectAt, stringAt, stringsAt, textAt, type JsonObject } from "../fields/json";
 import { findProgram, runToEnd } from "./child-process";
 import { ClusterError } from "./failure";
 import { commandPath, pluginConfigOf } from "./identity";
-import { textAt, type ContextConfig } from "./kubeconfig";
+import type { ContextConfig } from "./kubeconfig";
 import { parseObject } from "./response";
 
 export interface PluginOptions {

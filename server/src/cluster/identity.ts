@@ -1,7 +1,17 @@
 import { X509Certificate } from "node:crypto";
 import { statSync } from "node:fs";
-import { arrayAt, dig, objectAt, stringAt, stringifyJson, stringsAt, type Json, type JsonObject } from "../fields/json";
-import { loadKubeconfig, pathFrom, signInMethod, textAt, type ContextConfig, type KubeconfigEntry } from "./kubeconfig";
+import {
+  arrayAt,
+  dig,
+  objectAt,
+  stringAt,
+  stringifyJson,
+  stringsAt,
+  textAt,
+  type Json,
+  type JsonObject,
+} from "../fields/json";
+import { loadKubeconfig, pathFrom, signInMethod, type ContextConfig, type KubeconfigEntry } from "./kubeconfig";
 import { parseObject } from "./response";
 
 const CLUSTER_SETTINGS = ["certificate-authority-data", "tls-server-name", "proxy-url"];

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
-import { arrayAt, isObject, objectAt, stringAt, type Json, type JsonObject, type Pointer } from "../fields/json";
+import { arrayAt, isObject, objectAt, stringAt, textAt, type JsonObject } from "../fields/json";
 import { causeOf, ClusterError, codeOf } from "./failure";
 
 /** A cluster, user or context, with the file that defines it. */
@@ -39,11 +39,7 @@ export const YAML_OPTIONS = {
 
 const MAX_NAMES_SHOWN = 10;
 
-/** A string that is set. As for kubectl, an empty one is not. */
-export function textAt(value: Json | undefined, ...pointer: Pointer): string | undefined {
-  return nonEmpty(stringAt(value, ...pointer));
-}
-
+/** As for kubectl, an empty variable or flag counts as not set. */
 export function nonEmpty(text: string | undefined): string | undefined {
   return text === "" ? undefined : text;
 }

@@ -1,4 +1,4 @@
-import { stringAt, type JsonObject } from "../fields/json";
+import { stringAt, textAt, type JsonObject } from "../fields/json";
 import {
   expiryOf,
   programFailure,
@@ -7,7 +7,7 @@ import {
   type PluginOptions,
 } from "./exec-plugin";
 import { ClusterError } from "./failure";
-import { textAt, type ContextConfig } from "./kubeconfig";
+import type { ContextConfig } from "./kubeconfig";
 
 /** The token of a `gcp` or `azure` auth provider: the stored one while it lasts, then one from its command. */
 export async function legacyProviderToken(

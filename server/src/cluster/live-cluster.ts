@@ -47,7 +47,6 @@ export class LiveCluster implements Cluster {
     });
   }
 
-  /** Takes over the rotated token or certificate of a context that has the same `contextIdentity`. */
   useCredentialsOf(context: ContextConfig): void {
     this.transport.useCredentialsOf(context);
   }

@@ -1,11 +1,11 @@
 import { readFileSync, realpathSync } from "node:fs";
-import { objectAt, type JsonObject } from "../fields/json";
+import { objectAt, textAt, type JsonObject } from "../fields/json";
 import type { IssuedCredential } from "./exec-plugin";
 import { causeOf, ClusterError } from "./failure";
 import { withFileLock } from "./file-lock";
 import { HttpClient, type HttpRequest } from "./http-client";
 import { claimsOf, withCurrentCredentials } from "./identity";
-import { textAt, type ContextConfig } from "./kubeconfig";
+import type { ContextConfig } from "./kubeconfig";
 import { parseObject, readText } from "./response";
 import { checkTokensCanBeStored, storeTokens } from "./token-store";
 

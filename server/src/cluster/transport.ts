@@ -1,13 +1,13 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import pLimit from "p-limit";
-import type { JsonObject } from "../fields/json";
+import { textAt, type JsonObject } from "../fields/json";
 import { SYSTEM_CLOCK } from "./clock";
 import type { Reply } from "./cluster";
 import { Credentials, type Credential } from "./credentials";
 import { causeOf, ClusterError, codeOf, failedWith } from "./failure";
 import { HttpClient, StaleConnection, type HttpRequest } from "./http-client";
-import { textAt, type ContextConfig } from "./kubeconfig";
+import type { ContextConfig } from "./kubeconfig";
 import type { Shape } from "./reply-shapes";
 import { decoded, failureOf, parseObject, readText, warningsOf } from "./response";
 

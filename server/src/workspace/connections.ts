@@ -4,6 +4,8 @@ import { destinationOf, snapshotDestination, type Destination } from "./destinat
 import type { Environment } from "./environment";
 import type { Settings } from "./settings";
 
+const FILE_POLL_MS = 1000;
+
 export interface ConnectionEvents {
   readonly onFacts: () => void;
   /** The current connection was replaced by another. */
@@ -16,6 +18,7 @@ export class Connections {
   private current: ClusterConnection | undefined;
   private example: ClusterConnection | undefined;
   private watchedFiles: readonly string[] = [];
+  private cancelSecondLook: (() => void) | undefined;
   private readonly approved = new Set<string>();
 
   constructor(
@@ -33,11 +36,22 @@ export class Connections {
 
   /** Looks at the settings and the kubeconfig again. */
   readonly review = (): void => {
-    const destination = this.current && this.destination();
-    if (!destination || destination.key === this.current?.destination.key) return;
-    this.current?.close();
+    if (!this.current) return;
+    const destination = this.destination();
+    if (destination.key === this.current.destination.key) {
+      if (destination.kind === "cluster") this.current.live?.useCredentialsOf?.(destination.context);
+      return;
+    }
+    this.current.close();
     this.current = this.open(destination);
     this.events.onReplaced();
+  };
+
+  /** A tool that rewrites a kubeconfig may empty it first, so one that has become unusable gets a second look. */
+  private readonly fileChanged = (): void => {
+    this.cancelSecondLook?.();
+    if (this.destination().kind !== "none") this.review();
+    else this.cancelSecondLook = this.environment.clock.after(FILE_POLL_MS, this.review);
   };
 
   /** Allows the current context's credential program to run. */
@@ -48,6 +62,7 @@ export class Connections {
   }
 
   close(): void {
+    this.cancelSecondLook?.();
     this.current?.close();
     this.example?.close();
     this.watch([]);
@@ -61,9 +76,10 @@ export class Connections {
 
   /** Polling sees a file that is created later or replaced by a rename, as kubectl does it. */
   private watch(files: readonly string[]): void {
-    for (const file of this.watchedFiles) if (!files.includes(file)) unwatchFile(file, this.review);
+    for (const file of this.watchedFiles) if (!files.includes(file)) unwatchFile(file, this.fileChanged);
     for (const file of files)
-      if (!this.watchedFiles.includes(file)) watchFile(file, { interval: 1000, persistent: false }, this.review);
+      if (!this.watchedFiles.includes(file))
+        watchFile(file, { interval: FILE_POLL_MS, persistent: false }, this.fileChanged);
     this.watchedFiles = files;
   }
 

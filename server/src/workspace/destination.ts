@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { ClusterError } from "../cluster/failure";
+import { contextIdentity, signInIdentity } from "../cluster/identity";
 import {
   chooseContext,
   credentialProgram,
@@ -42,7 +43,7 @@ export function destinationOf(
     if (error instanceof ClusterError) return { kind: "none", error, files, key: error.message };
     throw error;
   }
-  const key = JSON.stringify(context);
+  const key = contextIdentity(context);
   if (settings.connect === "never") {
     const error = new ClusterError(
       "no-cluster",
@@ -51,7 +52,7 @@ export function destinationOf(
     return { kind: "none", error, context, files, key: `never ${key}` };
   }
   const program = credentialProgram(context);
-  const approval = JSON.stringify([context.name, program, context.user.values.exec]);
+  const approval = JSON.stringify([context.name, signInIdentity(context)]);
   if (program === undefined || settings.connect === "always" || approved.has(approval))
     return { kind: "cluster", context, files, key };
   const error = new ClusterError(

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { isFile } from "../disk";
 import { SourceError, type Source } from "../source";
 import type { SourceKind } from "../source-kind";
 import { ChartIndex } from "./chart-index";
@@ -24,7 +25,12 @@ export const HELM: SourceKind<HelmFlags> = {
     }
     if (release === undefined)
       throw new SourceError('--helm needs the name of the release. Add --release NAME; "helm list" shows them.');
-    return releaseSource({ chart: resolve(helm), release, namespace, values: values.map((file) => resolve(file)) });
+    return releaseSource({ chart: resolve(helm), release, namespace, values: values.flatMap(valuesFilesIn) });
   },
   index: () => new ChartIndex(new Map()),
 };
+
+/** As for Helm, commas separate files. A file that has one in its path needs no quotes here. */
+function valuesFilesIn(argument: string): string[] {
+  return (isFile(argument) ? [argument] : argument.split(",")).map((file) => resolve(file));
+}

@@ -4,7 +4,7 @@ import { displayPath } from "../disk";
 import { buildOfRendering, type Build, type CommandScope, type Source } from "../source";
 import { helmRules } from "./helm-rules";
 import { filesOfRelease, renderRelease } from "./rendering";
-import { capabilitiesOf, type Release } from "./template";
+import { capabilitiesOf, valuesArgument, type Release } from "./template";
 
 /** A chart with its values, as `helm upgrade` deploys it. */
 export function releaseSource(release: Release): Source {
@@ -51,7 +51,7 @@ function upgradeCommand(
   const chartPath = displayPath(chart, cwd).replace(/^(?![./])/, "./");
   return [
     ...["helm", "upgrade", release, chartPath, "--namespace", namespace],
-    ...values.flatMap((file) => ["--values", displayPath(file, cwd)]),
+    ...values.flatMap((file) => ["--values", valuesArgument(displayPath(file, cwd))]),
     ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
     ...(context ? ["--kube-context", context] : []),
   ];

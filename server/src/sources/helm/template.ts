@@ -27,6 +27,11 @@ export async function capabilitiesOf(reader: ClusterReader): Promise<Capabilitie
   };
 }
 
+/** Helm reads the argument of --values as a line of CSV, in which a comma would start another file. */
+export function valuesArgument(file: string): string {
+  return /[,"\n]/.test(file) ? `"${file.replaceAll('"', '""')}"` : file;
+}
+
 /** The objects that `helm upgrade` would send: no hooks, in the release's namespace, with Helm's own marks. */
 export async function helmTemplate(
   source: Release,
@@ -38,7 +43,7 @@ export async function helmTemplate(
     "--is-upgrade",
     "--no-hooks",
     `--namespace=${source.namespace}`,
-    ...source.values.map((file) => `--values=${file}`),
+    ...source.values.map((file) => `--values=${valuesArgument(file)}`),
     ...(capabilities
       ? [`--kube-version=${capabilities.kubeVersion}`, `--api-versions=${capabilities.apiVersions.join(",")}`]
       : []),
