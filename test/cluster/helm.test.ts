@@ -1,9 +1,10 @@
-import { cpSync } from "node:fs";
+import { cpSync, mkdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { TIMING } from "../../server/src/cluster/resource-watch";
 import { renderTest as test } from "../support/fixtures";
 import { deployment } from "../support/objects";
-import { contentsOf, eventually, writeFiles } from "../support/process";
+import { contentsOf, eventually, mustRun, writeFiles } from "../support/process";
 import { lineOf } from "../support/sandbox";
 import { hotfixRelease, installChart } from "../support/story";
 
@@ -158,4 +159,28 @@ test("a values file outside the chart is tied to it by fieldwise.sources", async
   const lsp = await startLsp({ sources: [{ helm: "chart", release: "shop", values: ["env/prod.yaml"] }] });
   await lsp.open("env/prod.yaml", box.read("env/prod.yaml"));
   expect(lsp.brief("env/prod.yaml")).toEqual(["2 conflict"]);
+});
+
+test("commas and quotes in paths reach Helm whole, also from the suggested command", async ({ box }) => {
+  await installChart(box);
+  await hotfixRelease(box);
+  const folder = 'Acme, "Inc"';
+  renameSync(join(box.cwd, "chart"), join(box.cwd, folder));
+  box.env.TMPDIR = join(box.home, "tmp,dir");
+  mkdirSync(box.env.TMPDIR);
+  const flags = ["--helm", folder, "--release", "shop", "--values", `${folder}/values-prod.yaml`];
+  const { findings } = await box.check(flags);
+  expect(findings.map((found) => lineOf(box, found))).toContain(`${folder}/values-prod.yaml:2 tag: 3.4.0`);
+
+  const { stdout, stderr } = await box.fieldwise(["apply", ...flags]);
+  const [command] = /helm upgrade .*values-prod\.yaml"'/.exec(stdout + stderr)!;
+  await mustRun("sh", ["-c", `${command} --force-conflicts`], { cwd: box.cwd, env: box.env });
+  expect(await box.check(flags)).toMatchObject({ code: 0, verdicts: ["unchanged"] });
+});
+
+test("a comma between two values files separates them, as for Helm", async ({ box }) => {
+  await installChart(box);
+  expect(await box.check(CHART.replace("--values ", "--values chart/values.yaml,"))).toMatchObject({
+    verdicts: ["unchanged"],
+  });
 });

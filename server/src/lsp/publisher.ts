@@ -1,5 +1,6 @@
 import type { Connection } from "vscode-languageserver";
 import type { Clock } from "../cluster/clock";
+import { PathMap } from "../sources/paths";
 import { diagnosticsOf, diagnosticsOfClosedFiles, type FileDiagnostic } from "../workspace/diagnostics";
 import { awaitsFirstRender, checkedOf, fileAt, isLookingUp, type WorkspaceState } from "../workspace/state";
 import { uriOf } from "../workspace/uris";
@@ -15,7 +16,7 @@ export class Publisher {
   /** For each file whose first diagnostics wait for a lookup, a function that ends the wait. */
   private readonly held = new Map<string, () => void>();
   /** What was last sent for each closed file, by path. */
-  private closedFiles = new Map<string, string>();
+  private closedFiles = new PathMap<string>();
 
   constructor(
     private readonly connection: Connection,
@@ -46,11 +47,10 @@ export class Publisher {
 
   publishClosedFiles(): void {
     const state = this.state();
-    const wanted = diagnosticsOfClosedFiles(state);
-    const sent = new Map<string, string>();
-    for (const path of new Set([...this.closedFiles.keys(), ...wanted.keys()])) {
+    const cleared = Array.from(this.closedFiles, ([path]) => [path, []] as const);
+    const sent = new PathMap<string>();
+    for (const [path, diagnostics] of new PathMap([...cleared, ...diagnosticsOfClosedFiles(state)])) {
       if (fileAt(state, path)) continue;
-      const diagnostics = wanted.get(path) ?? [];
       const text = JSON.stringify(diagnostics);
       if (text !== this.closedFiles.get(path)) this.send(uriOf(path), diagnostics);
       if (diagnostics.length > 0) sent.set(path, text);

@@ -44,10 +44,6 @@ export function isFile(path: string): boolean {
   return statOf(path)?.isFile() ?? false;
 }
 
-export function isInside(path: string, folder: string): boolean {
-  return path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
-
 /** A file that cannot be read counts as empty here: the program that needs it reports that in its own words. */
 export function readSourceFile(path: string): SourceFile {
   let text = "";

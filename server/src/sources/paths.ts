@@ -11,15 +11,50 @@ export function pathKey(path: string, platform: NodeJS.Platform = process.platfo
 }
 
 export function samePath(a: string, b: string, platform: NodeJS.Platform = process.platform): boolean {
-  return pathKey(a, platform) === pathKey(b, platform);
+  return a === b || pathKey(a, platform) === pathKey(b, platform);
+}
+
+export function includesPath(paths: readonly string[], path: string): boolean {
+  const key = pathKey(path);
+  return paths.some((other) => pathKey(other) === key);
 }
 
 /** Whether `path` is the folder itself or lies below it. */
-export function isInside(folder: string, path: string, platform: NodeJS.Platform = process.platform): boolean {
+export function isInside(path: string, folder: string, platform: NodeJS.Platform = process.platform): boolean {
   const { sep } = platform === "win32" ? win32 : posix;
   const folderKey = pathKey(folder, platform);
   // Only a root ends in a separator.
   return (pathKey(path, platform) + sep).startsWith(folderKey.endsWith(sep) ? folderKey : folderKey + sep);
+}
+
+/** A map in which all spellings of a path are one key. It gives back the spelling that was set first. */
+export class PathMap<Value> implements Iterable<[string, Value]> {
+  private readonly entries = new Map<string, [string, Value]>();
+
+  constructor(entries: Iterable<readonly [string, Value]> = []) {
+    for (const [path, value] of entries) this.set(path, value);
+  }
+
+  has(path: string): boolean {
+    return this.entries.has(pathKey(path));
+  }
+
+  get(path: string): Value | undefined {
+    return this.entries.get(pathKey(path))?.[1];
+  }
+
+  set(path: string, value: Value): void {
+    const key = pathKey(path);
+    this.entries.set(key, [this.entries.get(key)?.[0] ?? path, value]);
+  }
+
+  delete(path: string): void {
+    this.entries.delete(pathKey(path));
+  }
+
+  [Symbol.iterator](): Iterator<[string, Value]> {
+    return this.entries.values();
+  }
 }
 
 /** Windows also writes C:\a as \\?\C:\a, and \\host\share as \\?\UNC\host\share. */

@@ -8,6 +8,7 @@ import type { Code, Severity } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
 import { severityOf } from "../findings/registry";
 import type { Lines } from "../manifest/lines";
+import { PathMap, samePath } from "../sources/paths";
 import type { CommandScope } from "../sources/source";
 import { checkedOf, problemOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
 import { fileRangeOf, followEdit, rangeOf, type FileRange, type TextRange } from "./text-ranges";
@@ -57,10 +58,16 @@ function noteOnFile({ lines }: OpenFile, code: FileDiagnostic["code"], message: 
 
 /** By path. */
 export function diagnosticsByFile(items: readonly LocatedItem[], scope: CommandScope): Map<string, FileDiagnostic[]> {
-  const withFindings = items.filter(({ findings }) => findings.length > 0);
-  const paths = new Set(withFindings.flatMap(({ findings }) => findings.map(({ place }) => place.file)));
+  const itemsByFile = new PathMap<Set<LocatedItem>>();
+  for (const item of items) {
+    for (const { place } of item.findings)
+      itemsByFile.set(place.file, (itemsByFile.get(place.file) ?? new Set()).add(item));
+  }
   return new Map(
-    Array.from(paths, (path) => [path, shownIn(withFindings, path, scope).map(({ diagnostic }) => diagnostic)]),
+    Array.from(itemsByFile, ([path, inFile]) => [
+      path,
+      shownIn([...inFile], path, scope).map(({ diagnostic }) => diagnostic),
+    ]),
   );
 }
 
@@ -72,9 +79,9 @@ export function diagnosticsOfClosedFiles({
 }: WorkspaceState): Map<string, readonly FileDiagnostic[]> {
   const renders = new Set(Array.from(files.values(), renderOf));
   const located = [...renders].flatMap((render) => render?.located ?? []);
-  const all = new Map([...checkedOnDisk, ...diagnosticsByFile(located, commandScope)]);
+  const all = new PathMap([...checkedOnDisk, ...diagnosticsByFile(located, commandScope)]);
   for (const { path } of files.values()) all.delete(path);
-  return all;
+  return new Map(all);
 }
 
 /** The findings that stand in one file. Those that were traced in its saved text follow the edits since, in `edited`. */
@@ -85,7 +92,7 @@ function shownIn(items: readonly LocatedItem[], path: string, scope: CommandScop
       const { finding: found, place } = located;
       // What stops every object alike is said once.
       const isGeneral = found.code === "unknown" && isAboutTheCluster(checked.analysis);
-      if (place.file !== path || (isGeneral && said.has(found.message))) return [];
+      if (!samePath(place.file, path) || (isGeneral && said.has(found.message))) return [];
       said.add(found.message);
       const span = edited ? followEdit(place.span, place.lines.text, edited.text) : place.span;
       const range = rangeOf({ lines: edited ?? place.lines, span });

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import type { Clock } from "../cluster/clock";
 import { statOf } from "../sources/disk";
+import { includesPath } from "../sources/paths";
 
 const INTERVAL_MS = 1000;
 
@@ -25,7 +26,7 @@ export class FilePoller {
   }
 
   covers(path: string): boolean {
-    return this.stamps.has(path);
+    return includesPath([...this.stamps.keys()], path);
   }
 
   stop(): void {

@@ -3,6 +3,7 @@ import type { Checked } from "../check/check";
 import { fixAll, sourceFixes, textFixes, type CombinedFix, type TriedEdit } from "../check/fixes";
 import { clusterRemedies, type ClusterRemedy } from "../check/remedies";
 import { isClash, type Finding } from "../findings/finding";
+import { samePath } from "../sources/paths";
 import type { ClusterConnection } from "./connection";
 import { findingsShownIn, type ShownFinding } from "./diagnostics";
 import type { Settings } from "./settings";
@@ -61,7 +62,7 @@ async function fixesFor(
     const path = edit.change.file;
     const users = await state.finder.sourcesOf(path, sourceSearchOf(state, connection)).catch(() => []);
     const sources = new Set(users.map(({ deployId }) => deployId)).size;
-    const reach = { otherFile: path === file.path ? undefined : path, sources, noun: input.source.noun };
+    const reach = { otherFile: samePath(path, file.path) ? undefined : path, sources, noun: input.source.noun };
     return change ? [{ kind: "edit", edit, change, reach }] : [];
   });
   return [...(await Promise.all(edits)).flat(), ...onCluster];

@@ -3,7 +3,7 @@ import { locate } from "../check/locate";
 import type { Clock } from "../cluster/clock";
 import { causeOf } from "../cluster/failure";
 import type { ApplyOptions } from "../managers/applier";
-import { isInside } from "../sources/disk";
+import { isInside } from "../sources/paths";
 import type { Build, Source, Tools } from "../sources/source";
 import type { ClusterConnection } from "./connection";
 import { FilePoller } from "./file-poller";

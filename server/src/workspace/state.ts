@@ -2,6 +2,7 @@ import type { Checked } from "../check/check";
 import type { LocatedItem } from "../check/locate";
 import { identityKey } from "../findings/identity";
 import type { Lines } from "../manifest/lines";
+import { samePath } from "../sources/paths";
 import type { SourceFinder } from "../sources/registry";
 import type { Build, CommandScope, Source, Tools } from "../sources/source";
 import type { SourceSearch } from "../sources/source-kind";
@@ -62,7 +63,7 @@ export type RenderState =
   | { readonly kind: "rendered"; readonly build: Build; readonly located: readonly LocatedItem[] };
 
 export function fileAt({ files }: WorkspaceState, path: string): OpenFile | undefined {
-  return [...files.values()].find((file) => file.path === path);
+  return [...files.values()].find((file) => samePath(file.path, path));
 }
 
 export function connectionOf({ content }: OpenFile): ClusterConnection | undefined {

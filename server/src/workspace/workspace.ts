@@ -1,4 +1,5 @@
 import type { Checked } from "../check/check";
+import { pathKey } from "../sources/paths";
 import { SourceFinder } from "../sources/registry";
 import type { Source } from "../sources/source";
 import type { ClusterConnection } from "./connection";
@@ -76,7 +77,9 @@ export class Workspace {
     this.sessions.get(uri)?.close();
     this.sessions.delete(uri);
     this.dropUnusedSources();
-    this.current = { ...this.current, files: without(this.current.files, [uri]) };
+    const files = new Map(this.current.files);
+    files.delete(uri);
+    this.current = { ...this.current, files };
   }
 
   /** Files were saved, created or deleted: what used them is rendered again. */
@@ -85,7 +88,7 @@ export class Workspace {
     this.current = {
       ...this.current,
       finder: finder.afterChangeOnDisk(),
-      checkedOnDisk: without(checkedOnDisk, paths),
+      checkedOnDisk: withoutPaths(checkedOnDisk, paths),
     };
     for (const rendered of this.renderedSources.values())
       if (paths.some((path) => rendered.dependsOn(path))) rendered.render();
@@ -145,7 +148,7 @@ export class Workspace {
       this.current = { ...this.current, files };
       return;
     }
-    const checkedOnDisk = without(
+    const checkedOnDisk = withoutPaths(
       this.current.checkedOnDisk,
       views.map(({ path }) => path),
     );
@@ -207,7 +210,9 @@ function givesSameFindings(a: Settings, b: Settings): boolean {
   return relevant(a) === relevant(b);
 }
 
-/** The same map if it has none of the keys. */
-function without<Value>(map: ReadonlyMap<string, Value>, keys: readonly string[]): ReadonlyMap<string, Value> {
-  return keys.some((key) => map.has(key)) ? new Map([...map].filter(([key]) => !keys.includes(key))) : map;
+/** The same map if it has none of the paths. */
+function withoutPaths<Value>(map: ReadonlyMap<string, Value>, paths: readonly string[]): ReadonlyMap<string, Value> {
+  const keys = new Set(paths.map((path) => pathKey(path)));
+  const kept = [...map].filter(([path]) => !keys.has(pathKey(path)));
+  return kept.length === map.size ? map : new Map(kept);
 }

@@ -1,5 +1,15 @@
-import { expect, test } from "vitest";
-import { isInside, samePath } from "../../../server/src/sources/paths";
+import { rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { isInside, PathMap, samePath } from "../../../server/src/sources/paths";
+import { SourceFinder } from "../../../server/src/sources/registry";
+import { fileAt } from "../../../server/src/workspace/state";
+import { temporaryFolder, writeFiles } from "../../support/process";
+
+function runOn(platform: NodeJS.Platform): void {
+  const spy = vi.spyOn(process, "platform", "get").mockReturnValue(platform);
+  onTestFinished(() => spy.mockRestore());
+}
 
 test.each([
   ["win32", "C:\\Shop\\Web.yaml", "c:/shop/web.yaml", true],
@@ -29,5 +39,37 @@ test.each([
   ["linux", "/shop", "/shop/../web.yaml", false],
   ["linux", "/", "/shop", true],
 ] as const)("on %s, %s holds %s: %s", (platform, folder, path, expected) => {
-  expect(isInside(folder, path, platform)).toBe(expected);
+  expect(isInside(path, folder, platform)).toBe(expected);
 });
+
+test("on Windows, a map has one entry for a file, and an open file is found under either drive letter", () => {
+  runOn("win32");
+  const map = new PathMap([
+    ["C:\\Shop\\web.yaml", 1],
+    ["c:/shop/web.yaml", 2],
+  ]);
+  expect([...map]).toEqual([["C:\\Shop\\web.yaml", 2]]);
+  const file = { path: "c:\\shop\\web.yaml" };
+  expect(fileAt({ files: new Map([["uri", file]]) } as any, "C:\\Shop\\web.yaml")).toBe(file);
+});
+
+// Links stand in for a file system that ignores case.
+test.runIf(process.platform === "linux")(
+  "on macOS, an overlay that spells its base in another case uses it",
+  async () => {
+    const root = temporaryFolder();
+    onTestFinished(() => rmSync(root, { recursive: true }));
+    writeFiles(root, {
+      "base/kustomization.yaml": "resources: [Web.yaml]",
+      "base/web.yaml": "",
+      "prod/kustomization.yaml": "resources: [../Base]",
+    });
+    symlinkSync("base", join(root, "Base"));
+    symlinkSync("web.yaml", join(root, "base/Web.yaml"));
+    const file = join(root, "base/web.yaml");
+    expect(SourceFinder.open([root], []).isPart(file)).toBe(false);
+    runOn("darwin");
+    const sources = await SourceFinder.open([root], [{ kustomize: "prod" }]).sourcesOf(file, { namespace: "" } as any);
+    expect(sources.map((source) => source.label(root))).toEqual(["prod"]);
+  },
+);

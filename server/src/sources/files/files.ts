@@ -7,6 +7,7 @@ import { decodeText } from "../../manifest/decode";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import { displayPath, filesBelow, isFile, readFileText, statOf } from "../disk";
 import { KUBECTL_RULES } from "../kubectl-rules";
+import { includesPath } from "../paths";
 import { SourceError, type Build, type Input, type SkippedFile, type Source } from "../source";
 import type { SourceFlag } from "../source-kind";
 
@@ -48,7 +49,7 @@ export function filesSource(given: readonly string[], recursive: boolean, parts:
     deployer: KUBECTL_RULES,
     writePolicy: { kind: "allowed" },
     label: (cwd) => listOf(given.map((path) => displayPath(path, cwd))),
-    isRepresentedBy: (file) => given.includes(file),
+    isRepresentedBy: (file) => includesPath(given, file),
     files: () => given.flatMap((path) => list(path, recursive, parts).files),
     build: () => readFiles(source, given, recursive, parts),
   };

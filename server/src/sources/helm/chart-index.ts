@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { stringsAt, textAt, type JsonObject } from "../../fields/json";
 import { shellWords } from "../../fields/wording";
 import { displayPath } from "../disk";
+import { includesPath, samePath, type PathMap } from "../paths";
 import { SourceError, type Source } from "../source";
 import type { SourceIndex, SourceSearch } from "../source-kind";
 import { chartOf, isChart, isValuesFile } from "./chart";
@@ -13,7 +14,7 @@ import type { Release } from "./template";
 export class ChartIndex implements SourceIndex {
   constructor(
     /** The releases of each chart. They outlast changes on disk, since finding them takes requests and renders. */
-    private readonly searches: Map<string, Promise<Release[]>>,
+    private readonly searches: PathMap<Promise<Release[]>>,
   ) {}
 
   holds(file: string): boolean {
@@ -34,8 +35,10 @@ export class ChartIndex implements SourceIndex {
     if (path === undefined || release === undefined) return undefined;
     const chart = resolve(root, path);
     const values = stringsAt(entry, "values").map((valuesFile) => resolve(root, valuesFile));
-    const isOfEveryRelease = chartOf(file) === chart && (!isValuesFile(file) || file.endsWith("values.yaml"));
-    if (!isChart(chart) || !(isOfEveryRelease || values.includes(file))) return undefined;
+    const ownChart = chartOf(file);
+    const isInChart = ownChart !== undefined && samePath(ownChart, chart);
+    const isOfEveryRelease = isInChart && (!isValuesFile(file) || file.endsWith("values.yaml"));
+    if (!isChart(chart) || !(isOfEveryRelease || includesPath(values, file))) return undefined;
     return releaseSource({ chart, release, namespace: textAt(entry, "namespace") ?? namespace, values });
   }
 
@@ -44,7 +47,7 @@ export class ChartIndex implements SourceIndex {
     const chart = chartOf(file);
     if (chart === undefined || stated.length > 0) return stated;
     const found = await this.installedReleases(chart, search);
-    const usingFile = found.filter(({ values }) => values.includes(file));
+    const usingFile = found.filter(({ values }) => includesPath(values, file));
     return (usingFile.length > 0 ? usingFile : found).map(releaseSource);
   }
 

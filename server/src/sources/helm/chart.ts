@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import { arrayAt, stringAt } from "../../fields/json";
-import { ancestorsOf, filesBelow, isFile, isInside, readSourceFile, regionsOf } from "../disk";
+import { ancestorsOf, filesBelow, isFile, readSourceFile, regionsOf } from "../disk";
+import { isInside, samePath } from "../paths";
 
 export function isChart(folder: string): boolean {
   return isFile(join(folder, "Chart.yaml"));
@@ -28,7 +29,7 @@ export function chartOf(file: string): string | undefined {
 export function extraValuesFiles(chart: string): string[] {
   const isOwn = (file: string): boolean => !["templates", "charts"].includes(relative(chart, file).split(sep)[0] ?? "");
   return filesBelow(chart, "search").filter(
-    (file) => isValuesFile(file) && isOwn(file) && file !== join(chart, "values.yaml"),
+    (file) => isValuesFile(file) && isOwn(file) && !samePath(file, join(chart, "values.yaml")),
   );
 }
 

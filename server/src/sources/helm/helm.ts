@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { isFile } from "../disk";
+import { PathMap } from "../paths";
 import { SourceError, type Source } from "../source";
 import type { SourceKind } from "../source-kind";
 import { ChartIndex } from "./chart-index";
@@ -27,7 +28,7 @@ export const HELM: SourceKind<HelmFlags> = {
       throw new SourceError('--helm needs the name of the release. Add --release NAME; "helm list" shows them.');
     return releaseSource({ chart: resolve(helm), release, namespace, values: values.flatMap(valuesFilesIn) });
   },
-  index: () => new ChartIndex(new Map()),
+  index: () => new ChartIndex(new PathMap()),
 };
 
 /** As for Helm, commas separate files. A file that has one in its path needs no quotes here. */

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { attempt, ClusterError } from "../../cluster/failure";
 import { displayPath } from "../disk";
+import { pathKey } from "../paths";
 import { buildOfRendering, type Build, type CommandScope, type Source } from "../source";
 import { helmRules } from "./helm-rules";
 import { filesOfRelease, renderRelease } from "./rendering";
@@ -8,9 +9,9 @@ import { capabilitiesOf, valuesArgument, type Release } from "./template";
 
 /** A chart with its values, as `helm upgrade` deploys it. */
 export function releaseSource(release: Release): Source {
-  const deployId = `helm ${release.chart} ${release.namespace}/${release.release}`;
+  const deployId = `helm ${pathKey(release.chart)} ${release.namespace}/${release.release}`;
   const source: Source = {
-    id: [deployId, ...release.values].join("\n"),
+    id: [deployId, ...release.values.map((file) => pathKey(file))].join("\n"),
     deployId,
     noun: "release",
     path: release.chart,

@@ -5,6 +5,7 @@ import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import type { SourceNode } from "../../manifest/source-node";
 import { filesBelow, isFile, readSourceFile, regionsOf, type SourceFile } from "../disk";
+import { isInside, samePath } from "../paths";
 import { SourceError, type Tools } from "../source";
 import {
   couldFeed,
@@ -127,7 +128,7 @@ class ReleaseRendering implements Rendering {
       [keys, keys.slice(1)].some(
         (pointer, i) =>
           equal([...pointer], [...(within?.pointer ?? [])]) &&
-          (i === 0) === !file.path.startsWith(join(this.source.chart, "charts")),
+          (i === 0) === !isInside(file.path, join(this.source.chart, "charts")),
       );
     const others = this.sites
       .filter(setsTheSame)
@@ -144,7 +145,7 @@ class ReleaseRendering implements Rendering {
   }
 
   async fieldsAt(file: string, offset: number): Promise<RenderedField[]> {
-    const template = this.templates.find(({ path }) => path === file);
+    const template = this.templates.find(({ path }) => samePath(path, file));
     if (!template) return this.prober.fieldsAt(this.sites, file, offset);
     const { line } = template.lines.at(offset);
     const fields = this.prober.objects
@@ -206,7 +207,7 @@ class ReleaseRendering implements Rendering {
   private templateOf({ document }: ManifestObject): SourceFile | undefined {
     const source = /^# Source: (.*)$/m.exec(document.text)?.[1];
     const path = source === undefined ? undefined : templatePath(this.source.chart, source);
-    return this.templates.find((template) => template.path === path);
+    return this.templates.find((template) => path !== undefined && samePath(template.path, path));
   }
 
   /** The object rendered with line marks, if the marks changed nothing else in it. */

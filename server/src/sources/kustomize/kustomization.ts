@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { arrayAt, dig, stringAt, stringsAt, type Json } from "../../fields/json";
 import { isFile, readSourceFile, regionsOf, statOf, type Region, type SourceFile } from "../disk";
+import { pathKey } from "../paths";
 import { leafPointers } from "../trace/site";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -63,8 +64,8 @@ export function readKustomization(folder: string): Kustomization | undefined {
 
 /** A kustomization and all below it, the last writer first. */
 export function layersOf(folder: string, read = readKustomization, seen = new Set<string>()): Kustomization[] {
-  const own = seen.has(folder) ? undefined : read(folder);
-  seen.add(folder);
+  const own = seen.has(pathKey(folder)) ? undefined : read(folder);
+  seen.add(pathKey(folder));
   return own ? [own, ...own.children.toReversed().flatMap((child) => layersOf(child, read, seen))] : [];
 }
 

@@ -2,6 +2,7 @@ import { basename, dirname, resolve } from "node:path";
 import { textAt, type JsonObject } from "../../fields/json";
 import { listOf, shellWords } from "../../fields/wording";
 import { ancestorsOf, displayPath, filesBelow } from "../disk";
+import { includesPath, pathKey } from "../paths";
 import type { Source } from "../source";
 import type { SourceIndex } from "../source-kind";
 import {
@@ -18,7 +19,7 @@ import { overlaySource } from "./overlay";
 /** Tells which overlays use a file, by reading the kustomizations. It runs no program. */
 export class OverlayIndex implements SourceIndex {
   private readonly kustomizations = new Map<string, Kustomization | undefined>();
-  /** The files of each overlay, by its folder. Finding them walks the whole repository, so it waits until it is needed. */
+  /** The `pathKey` of each file of each overlay. Finding them walks the whole repository, so it waits until needed. */
   private overlays: ReadonlyMap<string, ReadonlySet<string>> | undefined;
 
   constructor(private readonly roots: readonly string[]) {}
@@ -40,7 +41,7 @@ export class OverlayIndex implements SourceIndex {
     const path = textAt(entry, "kustomize");
     if (path === undefined) return undefined;
     const folder = resolve(root, path);
-    return this.filesOfOverlay(folder).includes(file) ? overlaySource(folder) : undefined;
+    return includesPath(this.filesOfOverlay(folder), file) ? overlaySource(folder) : undefined;
   }
 
   sourcesOf(file: string, stated: readonly Source[]): Promise<readonly Source[]> {
@@ -56,14 +57,15 @@ export class OverlayIndex implements SourceIndex {
   private nearestUsing(file: string): string | undefined {
     return ancestorsOf(file).find((ancestor) => {
       const kustomization = this.read(ancestor);
-      return kustomization !== undefined && filesOf([kustomization]).includes(file);
+      return kustomization !== undefined && includesPath(filesOf([kustomization]), file);
     });
   }
 
   /** The kustomizations that lead to a file and that no other includes. */
   private overlaysUsing(file: string): string[] {
     this.overlays ??= this.findOverlays();
-    const found = Array.from(this.overlays).flatMap(([folder, files]) => (files.has(file) ? [folder] : []));
+    const key = pathKey(file);
+    const found = Array.from(this.overlays).flatMap(([folder, files]) => (files.has(key) ? [folder] : []));
     const nearest = this.nearestUsing(file);
     return found.length === 0 && nearest !== undefined ? [nearest] : found;
   }
@@ -82,8 +84,12 @@ export class OverlayIndex implements SourceIndex {
       .flatMap((root) => filesBelow(root, "search"))
       .filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)))
       .flatMap((file) => this.read(dirname(file)) ?? []);
-    const included = new Set(all.flatMap(({ children }) => children));
-    const tops = all.filter((kustomization) => !included.has(kustomization.folder) && !isComponent(kustomization));
-    return new Map(tops.map(({ folder }) => [folder, new Set(this.filesOfOverlay(folder))]));
+    const included = new Set(all.flatMap(({ children }) => children.map((child) => pathKey(child))));
+    const tops = all.filter(
+      (kustomization) => !included.has(pathKey(kustomization.folder)) && !isComponent(kustomization),
+    );
+    return new Map(
+      tops.map(({ folder }) => [folder, new Set(this.filesOfOverlay(folder).map((file) => pathKey(file)))]),
+    );
   }
 }

@@ -1,12 +1,13 @@
 import { displayPath } from "../disk";
 import { KUBECTL_RULES } from "../kubectl-rules";
+import { pathKey } from "../paths";
 import { buildOfRendering, type Source } from "../source";
 import { filesOf, layersOf } from "./kustomization";
 import { renderOverlay } from "./rendering";
 
 /** A Kustomize overlay, as `kubectl apply -k` deploys it. */
 export function overlaySource(folder: string): Source {
-  const id = `kustomize ${folder}`;
+  const id = `kustomize ${pathKey(folder)}`;
   const source: Source = {
     id,
     deployId: id,

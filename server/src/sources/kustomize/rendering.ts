@@ -3,6 +3,7 @@ import { dig, equal, objectAt, stringAt, stringifyJson, type Json, type Pointer 
 import type { ManifestObject } from "../../manifest/document";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import { regionsOf, type Region } from "../disk";
+import { samePath } from "../paths";
 import { MissingProgram, runProgram } from "../program";
 import { SourceError, type Tools } from "../source";
 import {
@@ -81,7 +82,7 @@ class OverlayRendering implements Rendering {
     return {
       place,
       confirmed: true,
-      related: others.filter(({ file, span }) => file !== place.file || span.start !== place.span.start),
+      related: others.filter(({ file, span }) => !samePath(file, place.file) || span.start !== place.span.start),
     };
   }
 
@@ -165,13 +166,13 @@ class OverlayRendering implements Rendering {
     const origin = regionsOf({ ...file, text: note })[0]?.root.value;
     const path = resolve(this.folder, stringAt(origin, "path") ?? stringAt(origin, "configuredIn") ?? ".");
     const name = stringAt(object.value, "metadata", "name") ?? "";
-    const declaring = this.layers.find((layer) => layer.file.path === path)?.region;
+    const declaring = this.layers.find((layer) => samePath(layer.file.path, path))?.region;
     if (declaring) return { region: declaring, generator: generatorEntry(declaring, object.kind, name) ?? [] };
     const [best] = this.sites
       .filter(
         (site) =>
-          site.file.path === path &&
           site.key === "kind" &&
+          samePath(site.file.path, path) &&
           site.value === object.kind &&
           site.within?.pointer.length === 1 &&
           name.includes(site.objectName ?? ""),

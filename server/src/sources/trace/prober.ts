@@ -14,6 +14,7 @@ import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { pointerAt } from "../../manifest/source-node";
 import type { SourceFile } from "../disk";
+import { pathKey } from "../paths";
 import { SourceError } from "../source";
 import type { FileEdit, Place, RenderedField } from "./rendering";
 import { lastKey, placeOfSite, siteAt, type Site } from "./site";
@@ -107,7 +108,8 @@ export class Prober {
 
   /** The fields fed from a place in a file. A key that opens a block stands for what its first value feeds. */
   async fieldsAt(sites: readonly Site[], file: string, offset: number): Promise<RenderedField[]> {
-    const inFile = sites.filter((site) => site.file.path === file);
+    const key = pathKey(file);
+    const inFile = sites.filter((site) => pathKey(site.file.path) === key);
     const exact = inFile.find(({ span }) => offset >= span.start && offset <= span.end);
     if (exact) return this.fedBy(exact);
     for (const site of inFile) {

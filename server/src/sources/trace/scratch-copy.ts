@@ -1,6 +1,7 @@
 import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { PathMap } from "../paths";
 
 /** Runs `work` on a private copy of the files, some with other text, and deletes it. The user's files are never touched. */
 export async function inScratchCopy<T>(
@@ -11,11 +12,12 @@ export async function inScratchCopy<T>(
   const root = await mkdtemp(join(tmpdir(), "fieldwise-"));
   // The whole path is mirrored, so that relative references between the files still hold.
   const copyOf = (path: string): string => join(root, path.replace(":", ""));
+  const texts = new PathMap(changed);
   try {
     for (const folder of new Set(files.map((file) => dirname(copyOf(file))))) await mkdir(folder, { recursive: true });
     await Promise.all(
       files.map((file) => {
-        const text = changed.get(file);
+        const text = texts.get(file);
         return text === undefined ? copyFile(file, copyOf(file)) : writeFile(copyOf(file), text);
       }),
     );
