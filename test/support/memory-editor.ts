@@ -34,7 +34,7 @@ export class MemoryEditor {
   /** Call it inside a test, at whose end it is closed. */
   constructor(private settings: object = {}) {
     const clusters = { staging: this.staging, prod: this.prod };
-    writeFiles(this.root, { kubeconfig: kubeconfigOf(Object.values(clusters)) });
+    this.useContext("staging");
     const environment = {
       env: { KUBECONFIG: join(this.root, "kubeconfig") },
       clock: this.clock,
@@ -83,6 +83,11 @@ export class MemoryEditor {
     this.workspace.configure(this.currentSettings());
   }
 
+  /** What `kubectl config use-context` does. The workspace is not told. */
+  useContext(context: string): void {
+    writeFiles(this.root, { kubeconfig: kubeconfigOf([this.staging, this.prod], context) });
+  }
+
   /** The diagnostics as "line code", with lines from 1. */
   brief(name: string, state = this.workspace.state): string[] {
     const diagnostics = diagnosticsOf(state.files.get(this.uri(name))!, state.commandScope);
@@ -121,11 +126,11 @@ export class MemoryEditor {
   }
 }
 
-function kubeconfigOf(clusters: MemoryCluster[]): string {
+function kubeconfigOf(clusters: MemoryCluster[], current: string): string {
   return JSON.stringify({
     apiVersion: "v1",
     kind: "Config",
-    "current-context": clusters[0].origin.context,
+    "current-context": current,
     clusters: clusters.map(({ origin, server }) => ({ name: origin.context, cluster: { server: server.origin } })),
     users: [{ name: "tester", user: { token: "none" } }],
     contexts: clusters.map(({ origin: { context, namespace } }) => ({

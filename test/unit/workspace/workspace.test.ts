@@ -170,6 +170,14 @@ describe("the cluster", () => {
     expect([editor.staging.isClosed, editor.staging.openWatches]).toEqual([true, []]);
   });
 
+  test("changes with the kubeconfig's current context", async () => {
+    await editor.open("map.yaml", MAP);
+    editor.useContext("prod");
+    editor.workspace.connections.review();
+    await settle();
+    expect(editor.status("map.yaml")).toMatchObject({ context: "prod", state: "clean" });
+  });
+
   test("of a new context does not inherit the old one's findings while it is slow", async () => {
     await editor.open("map.yaml", MAP);
     editor.prod.hold({});

@@ -70,6 +70,7 @@ describe("a preview", () => {
 
   test.each([
     ...CHANGES,
+    ["the kubeconfig's current context", () => editor.useContext("prod")],
     ["the connect setting", () => editor.configure({ connect: "never" })],
     ["the workspace's trust", () => editor.configure({ trusted: false })],
     ["the latest preview", () => editor.preview("web.yaml")],
