@@ -9,7 +9,8 @@ const globalSetup = "test/support/setup.ts";
 export default defineConfig({
   test: {
     projects: [
-      tier("unit", 0, { testTimeout: 120_000 }),
+      // Loading the sources again for each file would take longer than the unit tests themselves.
+      tier("unit", 0, { isolate: false, maxWorkers: 2, testTimeout: 120_000 }),
       tier("slow", 1, { testTimeout: 240_000 }),
       tier("cluster", 2, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
       tier("editor", 3, { globalSetup, maxWorkers: 1, testTimeout: 240_000, hookTimeout: 240_000 }),
