@@ -152,10 +152,10 @@ test("the command line rides out a passing 429 or 503", async ({ box, proxy }) =
   expect([(await box.check(box.write("map.yaml", map))).verdicts, faults]).toEqual([["create"], []]);
 });
 
-test("a restarted server is watched again", async () => {
+test("a restarted server is watched again, also by a user whose rights come from roles", async () => {
   const plane = await startControlPlane(await kubernetesPrograms());
   const box = await Sandbox.create(plane);
-  const lsp = await LspClient.start(box, { fieldManager: "ci" }, QUICK);
+  const lsp = await LspClient.start(box, { fieldManager: "ci", context: "viewer" }, QUICK);
   try {
     await box.apply(map, "ci");
     await lsp.open("map.yaml", MAP);

@@ -10,7 +10,7 @@ import {
   StreamMessageWriter,
   type MessageConnection,
 } from "vscode-languageserver/node";
-import { TIMING, type Timing } from "../../server/src/cluster/resource-watch";
+import { TIMING, type Timing } from "../../server/src/cluster/timing";
 import { serve } from "../../server/src/lsp/server";
 import { systemEnvironment } from "../../server/src/workspace/environment";
 import { CLI } from "./sandbox";

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { TIMING } from "../../server/src/cluster/resource-watch";
+import { TIMING } from "../../server/src/cluster/timing";
 import { diagnosticsOf } from "../../server/src/workspace/diagnostics";
 import { confirmWithServer } from "../../server/src/workspace/dry-runs";
 import { select } from "../../server/src/workspace/selection";

@@ -6,8 +6,6 @@ import { nameOf, resourceVersionOf } from "./reply-shapes";
 import { backOff, type Timing } from "./timing";
 import { WatchPermit } from "./watch-permit";
 
-export { backOff, TIMING, type Timing } from "./timing";
-
 /** What was read before a 403 is kept for this many of the longest pauses. After that, the right is really gone. */
 const FORBIDDEN_PAUSES = 4;
 
