@@ -8,6 +8,7 @@ test("generated histories give the server's answer", async ({ box }) => {
   expect(tally.conflict / tally.total).toBeGreaterThanOrEqual(0.25);
   expect(tally.unknown / tally.total).toBeLessThanOrEqual(0.02);
   expect(Math.min(tally.overwrite, tally.invalid, tally.create, tally["with-removals"])).toBeGreaterThan(0);
+  expect(Math.min(tally["client-side"], tally["kept-account"])).toBeGreaterThan(0);
 });
 
 test("the comparison fails, and shrinks, when atomic maps are taken for granular ones", async ({ box }) => {
@@ -22,4 +23,20 @@ test("the comparison fails, and shrinks, when atomic maps are taken for granular
     },
   });
   await expect(run).rejects.toThrow(/Disagreement with seed 1002, shrunk [1-9]/);
+});
+
+test("the comparison fails when a client-side patch ignores the merge keys", async ({ box }) => {
+  const run = runDifferential(box, {
+    seed: 1003,
+    runs: 90,
+    crds: 1,
+    onlyClientSide: true,
+    shrink: false,
+    tamper(viewer) {
+      const read = viewer.definitions.bind(viewer);
+      viewer.definitions = async (...args) =>
+        JSON.parse(JSON.stringify(await read(...args)).replaceAll('"x-kubernetes-patch-strategy"', '"ignored"'));
+    },
+  });
+  await expect(run).rejects.toThrow(/Disagreement with seed 1003/);
 });

@@ -43,6 +43,6 @@ export const labels = entries(["team", "app.kubernetes.io/version"], word);
 
 export const metadata = object({
   labels: maybe(orNull(labels)),
-  annotations: rarely(entries(["example.com/note", "owner"], word)),
+  annotations: rarely(entries(["example.com/note", "owner"], oneOf("a", "b", "<é & \u2028>"))),
   finalizers: rarely(someOf(oneOf("example.com/a"), oneOf("example.com/b"))),
 });

@@ -50,12 +50,15 @@ const container = (name: string) =>
           { name: "POD", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } },
           { name: "POD", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "metadata.uid" } } },
         ),
+        // A repeated key, which only a plain write can store.
+        rarely(variable("A")),
       ),
     ),
     ports: rarely(
       someOf(
         object({ containerPort: oneOf(80), name: maybe(oneOf("http", "web")), protocol: maybe(oneOf("TCP")) }),
         oneOf({ containerPort: 53, protocol: "UDP" }),
+        oneOf({ containerPort: 53, protocol: "TCP" }, { containerPort: 53, name: "dns" }),
       ),
     ),
     resources: maybe(orNull(object({ limits: maybe(object({ cpu: maybe(cpu), memory: maybe(memory) })) }))),
@@ -82,6 +85,8 @@ const podTemplate = (extra: Shape = {}) =>
       tolerations: rarely(
         someOf(object({ key: oneOf("spot"), operator: oneOf("Exists"), effect: maybe(oneOf("NoSchedule")) })),
       ),
+      serviceAccountName: maybe(orNull(oneOf("a", "a", "b", "default", ""))),
+      serviceAccount: rarely(word),
       hostPID: rarely(oneOf(true, false)),
       automountServiceAccountToken: rarely(oneOf(true, false)),
       volumes: rarely(
@@ -152,7 +157,9 @@ export const BUILT_IN_KINDS: Kind[] = [
       ports: firstAndSomeOf(
         servicePort("http", oneOf(80), maybe(oneOf("TCP"))),
         servicePort("dns", oneOf(53), oneOf("UDP")),
+        servicePort("dns-tcp", oneOf(53), maybe(oneOf("TCP"))),
         servicePort("admin", oneOf(9000), maybe(oneOf("TCP"))),
+        rarely(servicePort("quic", oneOf(80), oneOf("UDP"))),
       ),
       publishNotReadyAddresses: rarely(oneOf(true, false)),
       internalTrafficPolicy: rarely(oneOf("Cluster", "Local")),

@@ -8,23 +8,33 @@ import { LiveCluster } from "../../server/src/cluster/live-cluster";
 import { readManifest } from "../../server/src/manifest/manifest-file";
 import { inputOfText } from "../../server/src/sources/registry";
 import { confirm } from "../../server/src/operations/confirm";
+import { compare as diff } from "../../server/src/operations/diff";
 import type { Sandbox } from "../support/sandbox";
 import { BUILT_IN_KINDS } from "./built-in-kinds";
 import { customKinds } from "./custom-kinds";
-import { askServer, isWithin, type Truth } from "./oracle";
+import { askServer, isAccount, isWithin, type Truth } from "./oracle";
+import { compareResults } from "./results";
 import { named, play, scenariosOf, type Scenario } from "./scenario";
 
 export interface Options {
   seed: number;
   runs: number;
   crds: number;
+  onlyClientSide?: boolean;
+  /** Whether a disagreement is reduced to a small case, which takes many more scenarios. */
+  shrink?: boolean;
   /** Lets a test damage what the prediction reads, to show that the comparison can fail. */
   tamper?: (viewer: LiveCluster) => void;
   onScenario?: (tally: Tally) => void;
+  /** Gets the first disagreement as it was found, before the shrinking. */
+  onDisagreement?: (description: string) => void;
 }
 
 /** How many scenarios ended in each way. `server-only` are refusals by validation, on which ownership agreed. */
-export type Tally = Record<Truth["verdict"] | "unknown" | "server-only" | "with-removals" | "total", number>;
+export type Tally = Record<
+  Truth["verdict"] | "unknown" | "server-only" | "with-removals" | "client-side" | "kept-account" | "total",
+  number
+>;
 
 const WORKERS = 3;
 const MODES = { apply: "server-side", force: "forced", "client-side": "client-side" } as const;
@@ -41,6 +51,10 @@ function compare({ verdict, findings }: Analysis, truth: Truth): void {
     { verdict: truth.verdict, clashes: truth.clashes.toSorted() },
   );
   const reported = findings.filter(({ code }) => code === "removal").map(({ path }) => path);
+  if (truth.account === "survives" || truth.account === "changes") {
+    const survives = findings.some(({ code, path }) => code === "survives" && isAccount(path));
+    deepStrictEqual({ survives }, { survives: truth.account === "survives" });
+  }
   if (!truth.removals) return;
   const missed = truth.removals.required.filter((path) => !reported.some((parent) => isWithin(path, parent)));
   deepStrictEqual(
@@ -50,7 +64,10 @@ function compare({ verdict, findings }: Analysis, truth: Truth): void {
 }
 
 /** Plays generated histories on a real server, and holds each prediction against its dry run. Rejects with a shrunk case. */
-export async function runDifferential(box: Sandbox, { seed, runs, crds, tamper, onScenario }: Options): Promise<Tally> {
+export async function runDifferential(
+  box: Sandbox,
+  { seed, runs, crds, onlyClientSide, shrink = true, tamper, onScenario, onDisagreement }: Options,
+): Promise<Tally> {
   const custom = customKinds(seed, crds);
   await Promise.all(custom.map(({ crd }) => box.api.install(crd)));
   const [viewer, admin] = ["viewer", "admin"].map(
@@ -67,6 +84,8 @@ export async function runDifferential(box: Sandbox, { seed, runs, crds, tamper, 
     unknown: 0,
     "server-only": 0,
     "with-removals": 0,
+    "client-side": 0,
+    "kept-account": 0,
   };
   let objects = 0;
 
@@ -89,8 +108,16 @@ export async function runDifferential(box: Sandbox, { seed, runs, crds, tamper, 
             ? "server-only"
             : undefined;
       if (!needsServer) compare(analysis!, truth);
-      else {
-        if (needsServer === "server-only" && last.how !== "client-side")
+      if (last.how === "client-side") {
+        const [{ analysis: confirmed, answer }, [diffed]] = await Promise.all([
+          confirm(admin, analysis!),
+          diff(admin, items, options),
+        ]);
+        compare(confirmed, truth);
+        compare(diffed.checked.analysis!, truth);
+        compareResults(answer?.result, diffed.change?.after, truth);
+      } else if (needsServer) {
+        if (needsServer === "server-only")
           compare(analysis!, {
             verdict: analysis!.verdict === "create" ? "create" : truth.clashes.length > 0 ? "overwrite" : "applies",
             clashes: truth.clashes,
@@ -101,6 +128,8 @@ export async function runDifferential(box: Sandbox, { seed, runs, crds, tamper, 
       }
       tally[needsServer ?? truth.verdict]++;
       if (truth.removals?.required.length) tally["with-removals"]++;
+      if (last.how === "client-side") tally["client-side"]++;
+      if (truth.account === "survives") tally["kept-account"]++;
       tally.total++;
       onScenario?.(tally);
     } finally {
@@ -110,7 +139,14 @@ export async function runDifferential(box: Sandbox, { seed, runs, crds, tamper, 
     }
   }
 
-  const of = (kinds: typeof BUILT_IN_KINDS) => fc.oneof(...kinds.map(scenariosOf));
+  function describe({ history, last }: Scenario, error: Error): string {
+    const schema = custom.find(({ kind }) => kind.apiVersion === last.body.apiVersion)?.crd.spec.versions[0];
+    const steps = [...history, last].map(({ how, manager, body }) => `${how} as ${manager}: ${JSON.stringify(body)}`);
+    const text = [...steps, ...(schema ? [JSON.stringify(schema)] : []), error.message].join("\n");
+    return text.replace(/x{1000,}/g, ({ length }) => `(${length} times x)`);
+  }
+
+  const of = (kinds: typeof BUILT_IN_KINDS) => fc.oneof(...kinds.map((kind) => scenariosOf(kind, onlyClientSide)));
   const scenarios = fc.oneof(
     { weight: 2, arbitrary: of(BUILT_IN_KINDS) },
     { weight: 1, arbitrary: of(custom.map(({ kind }) => kind)) },
@@ -121,6 +157,7 @@ export async function runDifferential(box: Sandbox, { seed, runs, crds, tamper, 
       // After the first failure, the other workers leave the server to the shrinking.
       if ((failed ?? worker) !== worker) return;
       await check(scenario).catch((error) => {
+        if (failed === undefined) onDisagreement?.(describe(scenario, error));
         failed ??= worker;
         throw error;
       });
@@ -129,21 +166,11 @@ export async function runDifferential(box: Sandbox, { seed, runs, crds, tamper, 
       seed: seed * WORKERS + worker,
       numRuns: Math.floor((runs + worker) / WORKERS),
       unbiased: true,
+      endOnFailure: !shrink,
     });
     if (!details.failed || failed !== worker) return;
-    const scenario = details.counterexample![0];
-    const schema = custom.find(({ kind }) => kind.apiVersion === scenario.last.body.apiVersion)?.crd.spec.versions[0];
-    const steps = [...scenario.history, scenario.last].map(
-      ({ how, manager, body }) => `${how} as ${manager}: ${JSON.stringify(body)}`,
-    );
-    throw new Error(
-      [
-        `Disagreement with seed ${seed}, shrunk ${details.numShrinks} times:`,
-        ...steps,
-        ...(schema ? [JSON.stringify(schema)] : []),
-        (details.errorInstance as Error).message,
-      ].join("\n"),
-    );
+    const description = describe(details.counterexample![0], details.errorInstance as Error);
+    throw new Error(`Disagreement with seed ${seed}, shrunk ${details.numShrinks} times:\n${description}`);
   });
   const results = await Promise.allSettled(workers);
   [viewer, admin].forEach((cluster) => cluster.close());

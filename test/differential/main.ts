@@ -1,4 +1,4 @@
-// npm run differential -- [--runs N] [--seed N] [--crds N]
+// npm run differential -- [--runs N] [--seed N] [--crds N] [--client-side]
 import { parseArgs } from "node:util";
 import { startControlPlane } from "../support/control-plane";
 import { kubernetesPrograms } from "../support/programs";
@@ -11,6 +11,7 @@ const { values } = parseArgs({
     runs: { type: "string", default: "10000" },
     seed: { type: "string", default: "1" },
     crds: { type: "string", default: "24" },
+    "client-side": { type: "boolean", default: false },
   },
 });
 const [runs, seed, crds] = [values.runs, values.seed, values.crds].map(Number);
@@ -23,9 +24,17 @@ try {
     `Seed ${seed}: ${runs} scenarios over ${BUILT_IN_KINDS.length} built-in kinds and ${crds} generated CRDs, on ${gitVersion}`,
   );
   const onScenario = ({ total }: { total: number }) => total % 1000 === 0 && console.log(`${total} done`);
-  const { total, ...tally } = await runDifferential(box, { seed, runs, crds, onScenario });
+  const onDisagreement = (description: string) => console.log(`Shrinking this disagreement:\n${description}`);
+  const { total, ...tally } = await runDifferential(box, {
+    seed,
+    runs,
+    crds,
+    onlyClientSide: values["client-side"],
+    onScenario,
+    onDisagreement,
+  });
   for (const [name, amount] of Object.entries(tally))
-    console.log(`${name.padEnd(14)}${String(amount).padStart(6)}  ${((100 * amount) / total).toFixed(1)}%`);
+    console.log(`${name.padEnd(16)}${String(amount).padStart(6)}  ${((100 * amount) / total).toFixed(1)}%`);
   console.log(`${total} scenarios, no disagreement`);
 } catch (error) {
   console.error((error as Error).message);

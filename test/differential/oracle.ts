@@ -12,11 +12,17 @@ export interface Truth {
   clashes: string[];
   /** Undefined where the server refuses even the forced apply. */
   removals?: { required: string[]; allowed: string[] };
+  /** The object that the dry run returned. */
+  result?: any;
+  /** What becomes of the pods' service account. It `survives` if it stays although the applier has dropped it. */
+  account?: "changes" | "stays" | "survives";
 }
 
-const ANNOTATION = "kubectl.kubernetes.io/last-applied-configuration";
+export const ANNOTATION = "kubectl.kubernetes.io/last-applied-configuration";
 // kubectl and the server rewrite these by themselves on every change.
 const REWRITTEN = [`f:${ANNOTATION}`, "f:deprecated.daemonset.template.generation"];
+// The server keeps these two equal, so a file that sets one sets both.
+const ACCOUNT = ["f:serviceAccountName", "f:serviceAccount"];
 type Keys = string[];
 
 function membersOf(tree: any, above: Keys = []): Keys[] {
@@ -117,6 +123,7 @@ async function serverSide(box: Sandbox, { how, manager }: Step, manifest: any, l
   return {
     verdict,
     clashes,
+    result,
     removals: { required: [...changed, ...vanished(live, result, manifest)].map(spelled), allowed },
   };
 
@@ -141,9 +148,15 @@ async function clientSide(box: Sandbox, { manager }: Step, manifest: any, live: 
     "-ojson",
     "--show-managed-fields",
   );
-  if (code !== 0) return { verdict: "invalid", clashes: [], afterMerge: /is invalid/.test(stderr), message: stderr };
-  if (!live) return { verdict: "create", clashes: [] };
+  if (code !== 0) {
+    const afterMerge = /is invalid/.test(stderr) && !/is invalid: patch:|annotations: Too long/.test(stderr);
+    return { verdict: "invalid", clashes: [], afterMerge, message: stderr.slice(-2000) };
+  }
   const result = JSON.parse(stdout);
+  if (!live) return { verdict: "create", clashes: [], result };
+  // kubectl's patch can delete a list item that the file still has. What is inside is then removed, not overwritten.
+  const isLostItem = (keys: Keys) =>
+    keys.at(-1)![0] === "k" && lookUp(live, keys) !== undefined && lookUp(result, keys) === undefined;
   const changes = (keys: Keys) => !isDeepStrictEqual(lookUp(live, keys), lookUp(result, keys));
   const stillOwned = (entry: any) =>
     new Set(
@@ -168,6 +181,7 @@ async function clientSide(box: Sandbox, { manager }: Step, manifest: any, live: 
           (keys) =>
             changes(keys) &&
             !isEmptied(keys) &&
+            !prefixes(keys).some(isLostItem) &&
             (lookUp(manifest, keys) ?? null) !== null &&
             !stillOwned(entry).has(spelled(keys)),
         )
@@ -177,6 +191,9 @@ async function clientSide(box: Sandbox, { manager }: Step, manifest: any, live: 
   const everyPath = ownedIn(entriesOf(live)).flatMap(prefixes);
   const viaStringData = (keys: Keys) =>
     keys[0] === "f:data" && keys.length === 2 && lookUp(manifest.stringData, keys.slice(1)) !== undefined;
+  const viaAlias = (keys: Keys) =>
+    ACCOUNT.includes(keys.at(-1)!) &&
+    ACCOUNT.some((name) => lookUp(manifest, [...keys.slice(0, -1), name]) === lookUp(result, keys));
   const unset = everyPath.filter(
     (keys) => !viaStringData(keys) && (lookUp(manifest, keys) ?? null) === null && lookUp(live, keys) !== undefined,
   );
@@ -185,7 +202,21 @@ async function clientSide(box: Sandbox, { manager }: Step, manifest: any, live: 
       typeof lookUp(live, keys) !== "object" &&
       changes(keys) &&
       lookUp(result, keys) !== undefined &&
-      !REWRITTEN.includes(keys.at(-1)!),
+      !REWRITTEN.includes(keys.at(-1)!) &&
+      !viaAlias(keys),
+  );
+  const lostItems = everyPath.filter(isLostItem);
+  // In the same way, it can give a field of one item the value that the file has for another.
+  const mixedUp = everyPath.filter(
+    (keys) =>
+      keys.some((key) => key[0] === "k") &&
+      lookUp(manifest, keys) !== undefined &&
+      changes(keys) &&
+      !isDeepStrictEqual(lookUp(manifest, keys), lookUp(result, keys)) &&
+      sharesMergeKey(keys, [live, original, manifest]),
+  );
+  const agreedOn = mixedUp.filter(
+    (keys) => typeof lookUp(live, keys) !== "object" && lookUp(manifest, keys) === lookUp(live, keys),
   );
   // Unowned fields have no spelling here, so for those the report is held against the values instead.
   const allowed = unset
@@ -194,11 +225,24 @@ async function clientSide(box: Sandbox, { manager }: Step, manifest: any, live: 
   return {
     verdict: clashes.length > 0 ? "overwrite" : "applies",
     clashes: [...new Set(clashes)],
+    result,
     removals: {
-      required: [...vanished(live, result, manifest), ...reset].map(spelled),
-      allowed: [...allowed, ...goneOrChanged(live, result, original, manifest)],
+      required: [...vanished(live, result, manifest), ...reset, ...lostItems, ...agreedOn].map(spelled),
+      allowed: [...allowed, ...mixedUp.map(spelled), ...goneOrChanged(live, result, original, manifest)],
     },
   };
+}
+
+/** Whether the path leads through a list item whose number or name another item has too, in one of the objects. */
+function sharesMergeKey(keys: Keys, objects: any[]): boolean {
+  const idOf = (item: any) => item.port ?? item.containerPort ?? item.name;
+  return prefixes(keys)
+    .filter((prefix) => prefix.at(-1)![0] === "k")
+    .some((prefix) => {
+      const id = idOf(JSON.parse(prefix.at(-1)!.slice(2)));
+      const lists = objects.map((object) => lookUp(object, prefix.slice(0, -1)) ?? []);
+      return lists.some((list) => list.filter((item: any) => idOf(item) === id).length > 1);
+    });
 }
 
 /** The spelled paths, as far as maps go, of live values that the file does not set and that change or were last applied. */
@@ -211,7 +255,10 @@ function goneOrChanged(live: any, result: any, original: any, written: any, abov
     const [before, after, recorded, now] = [live, result, original, written].map((value) =>
       Array.isArray(value) === Array.isArray(live) ? lookUp(value, keys) : undefined,
     );
-    const isLost = now === null || (now === undefined && (recorded !== undefined || !isDeepStrictEqual(before, after)));
+    const isLost =
+      (Array.isArray(live) && after === undefined) ||
+      now === null ||
+      (now === undefined && (recorded !== undefined || !isDeepStrictEqual(before, after)));
     return [...(isLost ? [above + step] : []), ...goneOrChanged(before, after, recorded, now, above + step)];
   });
 }
@@ -225,6 +272,29 @@ function itemKeys(item: any): string[] {
   return identities.map((names) => `k:${JSON.stringify(Object.fromEntries(names.map((name) => [name, item[name]])))}`);
 }
 
-export function askServer(box: Sandbox, step: Step, manifest: any, live: any): Promise<Truth> {
-  return (step.how === "client-side" ? clientSide : serverSide)(box, step, manifest, live);
+function podSpecOf(object: any): any {
+  return (object?.spec?.jobTemplate ?? object)?.spec?.template?.spec ?? {};
+}
+
+/** Whether the last apply by this manager named an account, which this one takes back. */
+function dropsAccount({ how, manager }: Step, manifest: any, live: any): boolean {
+  const names = (object: any) => Boolean(podSpecOf(object).serviceAccountName || podSpecOf(object).serviceAccount);
+  if (names(manifest)) return false;
+  if (how === "client-side") return names(JSON.parse(live.metadata.annotations?.[ANNOTATION] ?? "{}"));
+  const mine = entriesOf(live).filter((entry) => entry.manager === manager && entry.operation === "Apply");
+  return ownedIn(mine).some((keys) => ACCOUNT.includes(keys.at(-1)!));
+}
+
+export async function askServer(box: Sandbox, step: Step, manifest: any, live: any): Promise<Truth> {
+  const truth = await (step.how === "client-side" ? clientSide : serverSide)(box, step, manifest, live);
+  const account = podSpecOf(live).serviceAccountName;
+  if (!account || !truth.removals) return truth;
+  if (podSpecOf(truth.result).serviceAccountName !== account) return { ...truth, account: "changes" };
+  const allowed = truth.removals.allowed.filter((path) => !isAccount(path));
+  const survives = account !== "default" && dropsAccount(step, manifest, live);
+  return { ...truth, removals: { ...truth.removals, allowed }, account: survives ? "survives" : "stays" };
+}
+
+export function isAccount(path: string): boolean {
+  return ACCOUNT.some((name) => path.endsWith(spelled([name])));
 }

@@ -25,17 +25,45 @@ function weighted<T>(...choices: [number, Arbitrary<T> | undefined | false][]): 
   );
 }
 
-export function scenariosOf(kind: Kind): Arbitrary<Scenario> {
+function mapsIn(value: any): any[] {
+  if (typeof value !== "object" || value === null) return [];
+  return [...(Array.isArray(value) ? [] : [value]), ...Object.values(value).flatMap(mapsIn)];
+}
+
+/** Puts a field that no schema declares, with the value null, into one of the manifest's maps. */
+function withNullField([manifest, choice]: [any, number]): any {
+  const copy = JSON.parse(JSON.stringify(manifest));
+  const maps = mapsIn(copy);
+  maps[choice % maps.length].leftover = null;
+  return copy;
+}
+
+/** The first length fits even beside its copy in the last-applied annotation, the second only alone, the third never. */
+function withLongAnnotation([manifest, length]: [any, number]): any {
+  return { ...manifest, metadata: { ...manifest.metadata, annotations: { long: "x".repeat(length) } } };
+}
+
+/** With `onlyClientSide`, the apply to be predicted is always a client-side one that follows an earlier one. */
+export function scenariosOf(kind: Kind, onlyClientSide = false): Arbitrary<Scenario> {
   const manifests = ({ apiVersion, content }: Pick<Kind, "apiVersion" | "content">) =>
     fc.tuple(metadata, content).map(([meta, rest]) => ({ apiVersion, kind: kind.kind, metadata: meta, ...rest }));
   const step = (how: Step["how"], manager: Arbitrary<string>, body = manifests(kind)): Arbitrary<Step> =>
     fc.record({ how: fc.constant(how), manager, body });
+  const clientSide = step(
+    "client-side",
+    oneOf(CLIENT_SIDE),
+    weighted(
+      [24, manifests(kind)],
+      [5, fc.tuple(manifests(kind), fc.nat(60)).map(withNullField)],
+      [1, fc.tuple(manifests(kind), oneOf(120_000, 140_000, 270_000)).map(withLongAnnotation)],
+    ),
+  );
   const applier = oneOf("ci", "ci", "platform", "kubectl");
   const writers: [number, Arbitrary<Step> | undefined][] = [
     [10, step("apply", applier)],
     [10, step("force", applier)],
     [7, step("update", oneOf("operator", "kubectl-edit", "ci"))],
-    [3, step("client-side", oneOf(CLIENT_SIDE))],
+    [3, clientSide],
     [2, kind.older && step("force", oneOf("legacy"), manifests(kind.older))],
   ];
   const later = weighted<Step>(
@@ -63,14 +91,20 @@ export function scenariosOf(kind: Kind): Arbitrary<Scenario> {
   const mistaken = fc
     .tuple(
       manifests(kind),
-      oneOf({ undeclared: 1 }, { metadata: { labels: { team: 1 } } }, { metadata: { finalizers: "a" } }),
+      oneOf(
+        { undeclared: 1 },
+        { undeclared: null },
+        { metadata: { labels: { team: 1 } } },
+        { metadata: { finalizers: "a" } },
+        { metadata: { annotations: ["a"] } },
+      ),
     )
     .map(([manifest, mistake]) => ({ ...manifest, ...mistake }));
   const last = weighted<Step>(
     [30, step("apply", applier)],
     [5, step("force", applier)],
-    [4, step("client-side", oneOf(CLIENT_SIDE))],
-    [1, step("apply", applier, mistaken)],
+    [4, clientSide],
+    [1, weighted([3, step("apply", applier, mistaken)], [1, step("client-side", oneOf(CLIENT_SIDE), mistaken)])],
   );
   const history = weighted<Step[]>(
     [
@@ -82,12 +116,10 @@ export function scenariosOf(kind: Kind): Arbitrary<Scenario> {
     [1, fc.constant([])],
   );
   // A client-side apply is most telling after an earlier one.
-  const repeated = fc
-    .tuple(step("client-side", oneOf(CLIENT_SIDE)), fc.array(later, { maxLength: 2 }))
-    .map(([first, rest]) => [first, ...rest]);
+  const repeated = fc.tuple(clientSide, fc.array(later, { maxLength: 2 })).map(([first, rest]) => [first, ...rest]);
   return weighted<Scenario>(
-    [15, fc.record({ history, last })],
-    [1, fc.record({ history: repeated, last: step("client-side", oneOf(CLIENT_SIDE)) })],
+    [15, !onlyClientSide && fc.record({ history, last })],
+    [1, fc.record({ history: repeated, last: clientSide })],
   );
 }
 

@@ -13,11 +13,11 @@ export function explainPatchFault(fault: PatchFault, path: Path): string {
     case "no-merge-key":
       return `A client-side apply cannot patch ${name}, because an item has no ${fault.mergeKey} in the file, in the last-applied annotation or on the cluster. Give every item one in the file, and replace the object once with kubectl replace --save-config -f FILE.`;
     case "scattered-repeats":
-      return `A client-side apply cannot patch ${name}, because it tells the items apart by ${fault.mergeKey} alone, and other items stand between two that share one. Keep one of the two, or use server-side apply if both are needed.`;
+      return `A client-side apply cannot patch ${name}, because it tells the items apart by ${fault.mergeKey} alone, and other items stand between two that share one. Keep one of the two, or if both are needed, use server-side apply (kubectl apply --server-side).`;
     case "malformed":
       return `A client-side apply cannot patch ${name}, because its items have another shape in the last-applied annotation. Run ${RESET_RECORD} first.`;
     case "stray-directive":
-      return `${name} is missing on the cluster and has changed in the file, for which kubectl builds a patch that the server refuses. Run ${RESET_RECORD} first.`;
+      return `${name} is missing on the cluster and has changed in the file, for which kubectl builds a patch that the server refuses. Run ${RESET_RECORD} first; whatever else you have dropped from the file then stays on the cluster.`;
     case "unreadable-last-applied":
       return `The live object's annotation ${LAST_APPLIED} is not a JSON object, so kubectl cannot build a patch. Run ${RESET_RECORD} first.`;
     case "annotations-too-long": {

@@ -35,12 +35,16 @@ export async function confirm(cluster: Cluster, predicted: Analysis, first = pre
   const local = hasApply(predicted) ? predicted : await withoutSchema(cluster, predicted);
   if (!local || local.request.dependsOnInput) return { analysis: predicted };
   const { apply } = local;
-  const outcome = outcomeOf(local);
-  // A client-side patch is worked out by the prediction, so without one there is nothing to send.
-  if (apply.applier.mode === "client-side" && apply.target.live && !outcome) return { analysis: predicted };
+  if (apply.applier.mode === "client-side" && !isPatchKnown(local)) return { analysis: predicted };
   const answer = await attempt(dryRun(cluster, apply));
   if (answer instanceof ClusterError) return { analysis: withFailure(local, answer), failure: answer };
   return { analysis: withAnswer(local, answer, first), answer };
+}
+
+/** A client-side patch is built from the schema, and it cannot always be told what kubectl puts in it. */
+function isPatchKnown({ apply, prediction }: ApplyAnalysis): boolean {
+  if (!prediction) return apply.target.live === undefined;
+  return prediction.kind !== "unknown" || prediction.doubt.kind !== "unstable-order";
 }
 
 /** A dry run needs no schema, so an object that lacks only that is taken as free-form in order to send it. */

@@ -1,3 +1,4 @@
+import { members, setOf } from "../fields/field-set";
 import { dig, equal, objectAt, stringAt, withValue, type JsonObject } from "../fields/json";
 import { LAST_APPLIED } from "../fields/managed-fields";
 import { fieldPath, startsWith, type Path } from "../fields/path";
@@ -5,7 +6,7 @@ import { reach, valueAt } from "../fields/typed-value";
 import { withoutNulls } from "./merge-patch";
 import type { ApplyTarget } from "./prediction";
 import { isDirective } from "./strategic/directives";
-import { findProblems, metadataProblem, type Problem } from "./validate";
+import { findProblems, metadataProblem, type Fault, type Problem } from "./validate";
 
 /** The most that the keys and values of an object's annotations may hold together, in bytes. */
 export const ANNOTATION_LIMIT = 256 * 1024;
@@ -31,36 +32,32 @@ export function mistakesInFile(written: JsonObject, target: ApplyTarget): Proble
  */
 export function requestProblems(requested: JsonObject, written: JsonObject, target: ApplyTarget): Problem[] {
   const { schema, live, hasStatusSubresource } = target;
+  const { type } = schema;
   const isExcused = ({ fault, path, pointer }: Problem): boolean => {
-    if (equal(valueAt(live, schema.type, path), dig(requested, ...pointer))) return fault.kind !== "duplicate-item";
+    if (equal(valueAt(live, type, path), dig(requested, ...pointer))) return fault.kind !== "duplicate-item";
     // A custom resource's status is discarded after the search for unknown fields, and before validation.
     return (
       schema.custom && hasStatusSubresource && fault.kind !== "undeclared" && startsWith(path, fieldPath("status"))
     );
   };
-  const inFile = (path: Path): Pick<Problem, "path" | "pointer"> => ({
-    path,
-    pointer: reach(written, schema.type, path).pointer,
-  });
-  const problems = misfits(requested, target)
-    .filter((problem) => !isExcused(problem))
-    .map((problem): Problem => {
-      const name = problem.pointer.at(-1);
-      const isStray = problem.fault.kind === "undeclared" && valueAt(written, schema.type, problem.path) === undefined;
-      if (isStray && typeof name === "string" && isDirective(name))
-        return {
-          fault: { kind: "client-side", cause: { kind: "stray-directive" } },
-          ...inFile(toLastItem(problem.path)),
-        };
-      // The place of an item in the result says nothing of its place in the file, unless the two lists are the same.
-      const isSamePlace = equal(dig(written, ...problem.pointer), dig(requested, ...problem.pointer));
-      return isSamePlace ? problem : { fault: problem.fault, ...inFile(problem.path) };
-    });
-  return [...problems, ...annotationProblems(requested)];
-}
+  const isStray = ({ fault, path, pointer }: Problem): boolean =>
+    fault.kind === "undeclared" && isDirective(String(pointer.at(-1))) && valueAt(written, type, path) === undefined;
+  const at = (path: Path, fault: Fault): Problem => ({ fault, path, pointer: reach(written, type, path).pointer });
+  // The place of an item in the result is not always its place in the file.
+  const inFile = (problem: Problem): Problem =>
+    equal(dig(written, ...problem.pointer), dig(requested, ...problem.pointer))
+      ? problem
+      : at(problem.path, problem.fault);
+  const missingPart = ({ path }: Problem): Path =>
+    path.slice(0, reach(live ?? {}, type, path.slice(0, -2)).pointer.length + 1);
 
-function toLastItem(path: Path): Path {
-  return path.slice(0, path.findLastIndex((step) => step.kind !== "field") + 1);
+  const problems = misfits(requested, target).filter((problem) => !isExcused(problem));
+  const restored = members(setOf(...problems.filter(isStray).map(missingPart)));
+  return [
+    ...problems.filter((problem) => !isStray(problem)).map(inFile),
+    ...restored.map((path) => at(path, { kind: "client-side", cause: { kind: "stray-directive" } })),
+    ...annotationProblems(requested),
+  ];
 }
 
 function annotationProblems(requested: JsonObject): Problem[] {

@@ -10,7 +10,7 @@ import type { ApplyTarget, Doubt } from "./prediction";
 import { applyStrategicPatch } from "./strategic/apply";
 import { threeWayStrategicPatch } from "./strategic/diff";
 import { PatchError, pointerTo } from "./strategic/position";
-import { metadataProblem, type Problem } from "./validate";
+import { findProblems, metadataProblem, type Problem } from "./validate";
 
 /** What a client-side apply sends. It sends nothing if the patch is empty. */
 export interface ClientSideRequest {
@@ -40,6 +40,10 @@ export function clientSideRequest(
   { live, schema }: ApplyTarget,
   annotates: boolean,
 ): ClientSideRequest | PatchFailure {
+  // Metadata of the wrong type stops kubectl as it reads the file.
+  const { early, late } = findProblems({ metadata: written.metadata ?? null }, schema.type, false);
+  const problems = [...early, ...late].filter(({ fault }) => fault.kind === "wrong-type");
+  if (problems.length > 0) return { kind: "invalid", problems };
   const manifest = annotates ? withLastApplied(written) : written;
   if (!live) {
     const body = annotates ? objectAt(withoutNulls(manifest)) : manifest;

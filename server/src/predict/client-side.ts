@@ -12,8 +12,9 @@ import {
 } from "../fields/field-set";
 import { dig, isEmptyCollection, isZero, objectAt, stringAt, withValue, type JsonObject } from "../fields/json";
 import { IDENTITY, LAST_APPLIED_PATH, recordedVersions, SERVER_METADATA, type Owner } from "../fields/managed-fields";
-import { fieldPath, samePath, startsWith, type Path } from "../fields/path";
+import { fieldPath, samePath, startsWith, topmost, type Path } from "../fields/path";
 import { reach, valueAt } from "../fields/typed-value";
+import { causeOfLoss, clearedValues, isDefaultAt, mixedUpValues } from "./client-side-losses";
 import { mistakesInFile, requestProblems } from "./client-side-problems";
 import { clientSideRequest, requestedObject, type PatchFailure } from "./client-side-request";
 import { changedPaths, removedPaths } from "./compare";
@@ -30,7 +31,7 @@ function isMetadata(path: Path): boolean {
   return startsWith(path, fieldPath("metadata"));
 }
 
-/** The object that the request gives the server, without what the server keeps for itself having changed. */
+/** The live object with the patch applied, before defaults. The metadata that the server manages stays as it is. */
 export function patchedObject(
   written: JsonObject,
   target: ApplyTarget,
@@ -74,41 +75,41 @@ export function predictClientSide(
   const live = target.live ?? {};
   const original = annotates ? lastApplied(live) : undefined;
   const patched = patch.object;
-  const defaulted = custom
-    ? (withDefaults(patched, type) as JsonObject)
-    : withAccountAliases(withStringDataStored(patched), target.schema);
+  const stored = withStringDataStored(patched);
+  const defaulted = custom ? (withDefaults(stored, type) as JsonObject) : withAccountAliases(stored, target.schema);
   const result = target.hasStatusSubresource ? withValue(defaulted, ["status"], live.status) : defaulted;
 
   const reallyChanges = (path: Path): boolean => {
     const sent = reach(result, type, path);
-    const stored = valueAt(live, type, path);
+    const old = valueAt(live, type, path);
     const isEntry = reach(result, type, path.slice(0, -1)).type.map?.entries !== undefined;
-    return (stored === undefined && isEntry) || !storesAs(sent.value, stored, sent.type, custom && !isMetadata(path));
+    return (old === undefined && isEntry) || !storesAs(sent.value, old, sent.type, custom && !isMetadata(path));
   };
   const changed = setOf(...members(difference(changedPaths(live, result, type), IDENTITY)).filter(reallyChanges));
   const removed = removedPaths(live, result, type);
   // Only an apply makes up an owner for an object that has none recorded.
   const rivals = recordedVersions(live).length > 0 ? target.owners.filter((owner) => owner.manager !== manager) : [];
-  const inFile = (path: Path): boolean =>
-    !samePath(path, LAST_APPLIED_PATH) && valueAt(written, type, path) !== undefined;
-  const overwritten = setOf(...members(changed).filter(inFile));
+  const isSet = (path: Path): boolean =>
+    !samePath(path, LAST_APPLIED_PATH) && (valueAt(written, type, path) ?? null) !== null;
+  const cleared = clearedValues(live, result, type).filter((path) => isSet(path) && !isDefaultAt(path, target));
+  const overwritten = setOf(...members(changed).filter(isSet), ...cleared);
 
   const rivalFields = unionOf(rivals.map((rival) => rival.fields));
   // `retainKeys` also clears what no file ever held. Unless a rival owns that, it is a default and comes back.
   const isLost = (path: Path): boolean => {
-    const { value, type: lostType } = reach(live, type, path);
+    const value = valueAt(live, type, path);
     if ((!custom || isMetadata(path)) && (isEmptyCollection(value) || value === null)) return false;
-    if (custom || valueAt(original, type, path) !== undefined || valueAt(written, type, path) === null) return true;
-    const parent = valueAt(result, type, path.slice(0, -1));
-    if (Array.isArray(parent)) return true;
-    return !isEmpty(below(rivalFields, path)) && !isZero(value) && !storesAs(undefined, value, lostType, custom);
+    if (custom || Array.isArray(valueAt(result, type, path.slice(0, -1)))) return true;
+    if (isSet(path)) return !isDefaultAt(path, target);
+    if (valueAt(original, type, path) !== undefined || valueAt(written, type, path) === null) return true;
+    const isWanted = !isEmpty(below(rivalFields, path)) || causeOfLoss(path, written, target).kind === "shared-key";
+    return isWanted && !isZero(value) && !isDefaultAt(path, target);
   };
-  // A field that the file drops is not removed from a custom resource if it has a default: it is reset.
-  const reset = custom
-    ? members(changed).filter(
-        (path) => valueAt(patched, type, path) === undefined && valueAt(live, type, path) !== undefined,
-      )
-    : [];
+  // A deleted field that the server fills in again with another value is not removed: it is reset.
+  const reset = members(changed).filter(
+    (path) => valueAt(stored, type, path) === undefined && valueAt(live, type, path) !== undefined,
+  );
+  const lost = [...topMembers(removed).filter(isLost), ...reset, ...mixedUpValues(written, target, patched)];
 
   const isMine = (owner: Owner): boolean =>
     owner.manager === manager &&
@@ -119,7 +120,7 @@ export function predictClientSide(
   return {
     kind: "merged",
     clashes: clashesAmong(rivals, (rival) => intersection(overwritten, rival.fields)),
-    removals: [...topMembers(removed).filter(isLost), ...reset],
+    removals: topmost(members(setOf(...lost))),
     survivors: [],
     keptAccount: accountRefill(live, patched, written, target.schema).kept,
     lateProblems: [],

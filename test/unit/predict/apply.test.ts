@@ -42,9 +42,12 @@ test.each([
   },
   {
     name: "a dropped item takes a rival's field along",
-    live: [["ci", withContainer({ env: [{ name: "A" }, { name: "B" }] })]],
+    live: [
+      ["ci", withContainer({ env: [{ name: "A" }, { name: "B" }] })],
+      ["hotfix:client-side", withContainer({ env: [{ name: "B", value: "1" }] })],
+    ],
     file: withContainer({ env: [{ name: "A" }] }),
-    findings: [`removal ${WEB}.env[name="B"]`],
+    findings: [`removal ${WEB}.env[name="B"] hotfix`],
   },
   {
     name: "a dropped field that is shared survives",

@@ -1,11 +1,10 @@
-import { intersection, members, unionOf } from "../../fields/field-set";
-import type { JsonObject } from "../../fields/json";
-import { LAST_APPLIED_PATH, recordedOwners } from "../../fields/managed-fields";
-import { samePath, shortName, spell, type Path } from "../../fields/path";
-import { valueAt } from "../../fields/typed-value";
+import { intersection, members } from "../../fields/field-set";
+import { equal, type JsonObject } from "../../fields/json";
+import { recordedOwners } from "../../fields/managed-fields";
+import { shortName, spell } from "../../fields/path";
 import { quoted } from "../../fields/wording";
 import { describeOwners, writeBackNote } from "../../managers/wording";
-import { changedPaths, removedPaths } from "../../predict/compare";
+import { overwrittenInDryRun } from "../../predict/client-side-dry-run";
 import { liveAt, show, writtenAt, type ApplyContext } from "../apply-context";
 import { confirmedClashes, predictedClashes, type ClashWording } from "../clash";
 import { clashRemedies } from "../clash-remedies";
@@ -42,23 +41,20 @@ const WORDING: ClashWording = {
   code: "overwrite",
   opening(apply, { path, owners }): string {
     const { manager, mode } = apply.applier;
-    const change = `from ${show(apply, path, liveAt(apply, path))} to ${show(apply, path, writtenAt(apply, path))}`;
+    const [live, written] = [liveAt(apply, path), writtenAt(apply, path)];
+    // A patch that mixes up two list items can change a value on which the file and the cluster agree.
+    const next = equal(live, written) ? "another value" : show(apply, path, written);
+    const change = `from ${show(apply, path, live)} to ${next}`;
     return `${shortName(path)} goes ${change} with no error: a ${mode} apply as ${quoted(manager)} takes it from ${describeOwners(owners)}. ${writeBackNote(owners)}`;
   },
 };
 
 /** The rivals' values that a client-side write replaces with the file's, going by the server's result. */
 function overwritten({ target, manifest, applier }: ApplyContext, result: JsonObject): ServerConflict[] {
-  if (!target.live) return [];
-  const { type } = target.schema;
-  const changed = unionOf([changedPaths(target.live, result, type), removedPaths(target.live, result, type)]);
-  const isSet = (path: Path): boolean =>
-    !samePath(path, LAST_APPLIED_PATH) && (valueAt(manifest, type, path) ?? null) !== null;
-  return recordedOwners(target.live)
+  const replaced = overwrittenInDryRun(manifest, target, result);
+  return recordedOwners(target.live ?? {})
     .filter(({ manager }) => manager !== applier.manager)
     .flatMap(({ manager, fields }) =>
-      members(intersection(changed, fields))
-        .filter(isSet)
-        .map((path) => ({ path: spell(path), manager })),
+      members(intersection(replaced, fields)).map((path) => ({ path: spell(path), manager })),
     );
 }

@@ -1,10 +1,13 @@
 import { below, isEmpty, members, NO_FIELDS, topMembers, unionOf } from "../../fields/field-set";
 import { equal, objectAt } from "../../fields/json";
 import { isApplierEntry, LAST_APPLIED, LAST_APPLIED_PATH, recordedOwners } from "../../fields/managed-fields";
-import { samePath, startsWith, topmost, type Path } from "../../fields/path";
+import { samePath, shortName, startsWith, topmost, type Path } from "../../fields/path";
 import { valueAt } from "../../fields/typed-value";
 import { listOf, quoted } from "../../fields/wording";
+import { patchesLikeHelm } from "../../managers/applier";
 import { describeOwners } from "../../managers/wording";
+import { removalsInDryRun } from "../../predict/client-side-dry-run";
+import { causeOfLoss, type LossCause } from "../../predict/client-side-losses";
 import { removedPaths } from "../../predict/compare";
 import {
   acceptedMerge,
@@ -28,9 +31,15 @@ export const REMOVAL: FindingRule = {
   predict: (apply, prediction) =>
     (acceptedMerge(apply, prediction)?.removals ?? []).map((path) => removalFinding(apply, path)),
   afterDryRun: confirmedRemovals,
-  remedies: ({ steps }, apply) => (steps ? [releaseRemedy(apply, steps)] : []),
+  remedies: ({ steps }, apply) =>
+    steps && causeOf(apply, steps).kind === "dropped" ? [releaseRemedy(apply, steps)] : [],
   reasonsToAsk: (found, { subject }) => [`Deletes or resets ${listOf(found.map(({ path }) => path))} in ${subject}.`],
 };
+
+function causeOf(apply: ApplyContext, path: Path): LossCause {
+  const isClientSide = apply.applier.mode === "client-side" && writtenAt(apply, path) !== null;
+  return isClientSide ? causeOfLoss(path, apply.manifest, apply.target) : { kind: "dropped" };
+}
 
 function removalFinding(apply: ApplyContext, path: Path): Finding {
   const { manager, mode } = apply.applier;
@@ -40,6 +49,20 @@ function removalFinding(apply: ApplyContext, path: Path): Finding {
   if (isOnlyLastApplied(apply, path))
     return withMessage(
       `The apply as ${quoted(manager)} deletes the last-applied annotation, which only client-side apply needs. After a migration this is expected.`,
+    );
+  const cause = causeOf(apply, path);
+  const others = rivals.length > 0 ? ` What ${describeOwners(rivals)} set there goes too.` : "";
+  if (cause.kind === "repeated")
+    return withMessage(
+      `${shortName(path)} will be deleted altogether: the cluster has it more than once, and a client-side apply that drops one of them deletes all.${others} To get it back, run kubectl apply a second time.`,
+    );
+  if (cause.kind === "shared-key")
+    return withMessage(
+      `${withLiveValue(apply, path)} will be deleted or replaced: a client-side apply tells the items of this list apart by ${cause.mergeKey} alone, and takes this one for another with the same ${cause.mergeKey}.${others} To keep it, deploy with server-side apply (kubectl apply --server-side).`,
+    );
+  if (cause.kind === "side-effect")
+    return withMessage(
+      `${withLiveValue(apply, path)} will be deleted or reset to its default, although the file never had it: it goes with a change to what holds it.${others} If it is still needed, add it to the file.`,
     );
   const why =
     writtenAt(apply, path) === null
@@ -67,7 +90,11 @@ function confirmedRemovals(
   { apply, answer: { result } }: DryRunReview,
 ): readonly Finding[] {
   const { live, owners, schema } = apply.target;
-  if (!live || !result || apply.applier.mode === "client-side") return predicted;
+  if (!live || !result) return predicted;
+  if (apply.applier.mode === "client-side") {
+    const paths = removalsInDryRun(apply.manifest, apply.target, !patchesLikeHelm(apply.applier), result);
+    return paths.map((path) => removalFinding(apply, path));
+  }
   const kept = unionOf(recordedOwners(result).map(({ fields }) => fields));
   const mine = owners.find((owner) => isApplierEntry(owner, apply.applier.manager));
   const held =

@@ -3,6 +3,7 @@ import { dig, objectAt } from "../../fields/json";
 import { isApplierEntry } from "../../fields/managed-fields";
 import { fieldPath, type Path } from "../../fields/path";
 import { isSecretKind } from "../../fields/secret";
+import { valueAt } from "../../fields/typed-value";
 import { quoted } from "../../fields/wording";
 import { describeOwners } from "../../managers/wording";
 import type { Outcome } from "../../predict/prediction";
@@ -20,10 +21,15 @@ export const SURVIVES: FindingRule = {
   predict(apply, prediction): Finding[] {
     const outcome = acceptedMerge(apply, prediction);
     if (!outcome) return [];
-    return [...outcome.survivors.flatMap((path) => keptByRivals(apply, path)), ...droppedStringData(apply, outcome)];
+    return [
+      ...outcome.survivors.flatMap((path) => keptByRivals(apply, path)),
+      ...droppedStringData(apply, outcome),
+      ...keptAccount(apply, outcome),
+    ];
   },
-  // A dry run does not say why a field stays, so the prediction stands.
-  afterDryRun: (predicted) => predicted,
+  // A dry run does not say why a field stays, so the prediction stands unless the field is gone.
+  afterDryRun: (predicted, { apply, answer: { result } }) =>
+    predicted.filter(({ steps = [] }) => !result || valueAt(result, apply.target.schema.type, steps) !== undefined),
   remedies: ({ managers }, apply) => managers.map((manager) => retireRemedy(apply, manager)),
   reasonsToAsk: () => [],
 };
@@ -38,6 +44,19 @@ function keptByRivals(apply: ApplyContext, path: Path): Finding[] {
     remedy: retireRemedy(apply, first.manager),
   };
   return [{ ...finding("survives", path, pointerFor(apply, path), message, managersOf(rivals)), advice }];
+}
+
+/** The kinds whose pod spec cannot be changed once it exists. */
+const FIXED_POD_SPEC = ["Pod", "Job"];
+
+function keptAccount(apply: ApplyContext, { keptAccount: path }: Outcome): Finding[] {
+  if (!path) return [];
+  const { kind } = apply.identity;
+  const remedy = FIXED_POD_SPEC.includes(kind)
+    ? `A ${kind}'s account cannot be changed, so delete the ${kind} and create it anew.`
+    : 'To drop the account, write "serviceAccountName: default" in the file.';
+  const message = `The file no longer sets ${withLiveValue(apply, path)}, but the pods keep that account: the server stores it as both serviceAccountName and serviceAccount, and restores either from the other. ${remedy}`;
+  return [finding("survives", path, pointerFor(apply, path), message)];
 }
 
 /** The applier owned `stringData.key`, while the value lives under `data.key`, which it never owned. */
