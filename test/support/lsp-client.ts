@@ -199,6 +199,11 @@ export class LspClient {
     return this.request("fieldwise/commit", { id, typed });
   }
 
+  /** What the server sees when its editor crashes. */
+  closeInput(): void {
+    this.connection.end();
+  }
+
   async stop(): Promise<void> {
     await this.request("shutdown");
     this.connection.dispose();

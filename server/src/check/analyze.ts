@@ -1,5 +1,6 @@
 import type { ObjectRef } from "../cluster/reader";
 import { withValue } from "../fields/json";
+import { typeOfKey } from "../fields/merge-type";
 import type { ApplyContext, Surroundings } from "../findings/apply-context";
 import { namespaceMismatch, namingFinding } from "../findings/codes/invalid";
 import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
@@ -66,6 +67,8 @@ export function prepareApply(
     ref,
     applier,
     manifest,
+    // `data` in a kind that has no such field may be a Secret's under the wrong kind.
+    mayBeSecret: object.mayBeSecret || ("data" in manifest && !typeOfKey(target.schema.type, "data")),
     target: { ...target, owners: target.owners.filter((owner) => !absorbed.includes(owner)) },
     surroundings,
     origin,

@@ -43,8 +43,8 @@ export function blameLines(
 }
 
 /** An object written out as YAML, with Secret values hidden, and each line with its owners. */
-export function blameValue(object: JsonObject, target: ApplyTarget): BlamedLine[] {
-  const shown = maskSecret(withValue(object, ["metadata", "managedFields"], undefined));
+export function blameValue(object: JsonObject, target: ApplyTarget, asSecret = false): BlamedLine[] {
+  const shown = maskSecret(withValue(object, ["metadata", "managedFields"], undefined), { asSecret });
   const text = blockYaml(shown);
   const node = readTree(text, "yaml");
   return node ? blameLines(node, shown, target, new Lines(text), 0) : [];

@@ -47,9 +47,10 @@ export async function locate(checked: Checked): Promise<LocatedItem> {
   if (!rendering || entry.type !== "object") return locateInText(checked);
   const traced = findingsOfItem(checked).map(async (found): Promise<Located> => {
     const field = { object: entry, pointer: found.pointer };
-    if (found.path === "" || RULES[found.code].standsOn === "object")
-      return { finding: found, place: await rendering.origin(field), related: [], confirmed: true };
-    const trace = await rendering.trace(field, liveValueOf(analysis, found));
+    const standsOnObject = found.path === "" || RULES[found.code].standsOn === "object";
+    const trace = await (standsOnObject
+      ? rendering.origin(field)
+      : rendering.trace(field, liveValueOf(analysis, found)));
     return { ...trace, finding: trace.confirmed ? found : { ...found, message: found.message + NOT_CONFIRMED } };
   });
   return withoutIgnored(checked, await Promise.all(traced));

@@ -6,7 +6,7 @@ import { fieldPath, spell, type Path } from "../fields/path";
 import { isSecretKind } from "../fields/secret";
 import { partsOf, pathTo, valueAt } from "../fields/typed-value";
 import { ago } from "../fields/wording";
-import { liveAt, pointerFor, show, writtenAt, type ApplyContext } from "../findings/apply-context";
+import { liveAt, pointerFor, safePath, show, writtenAt, type ApplyContext } from "../findings/apply-context";
 import { profileOf } from "../managers/catalog";
 import type { SourceNode } from "../manifest/source-node";
 import type { ApplyTarget } from "../predict/prediction";
@@ -61,7 +61,7 @@ export function ownershipAt(apply: ApplyContext, pointer: Pointer): FieldOwnersh
     comparableOwners(apply.target).filter((owner) => !isEmpty(below(owner.fields, at)));
   const isStringData = isSecretKind(apply.identity) && pointer.length === 2 && pointer[0] === "stringData";
   return {
-    path,
+    path: safePath(apply, path),
     bypassed: isStringData ? ownersBelow([...fieldPath("data"), ...path.slice(1)]) : [],
     insideLeaf: path.length < pointer.length,
     owners: ownersBelow(path),
@@ -139,7 +139,7 @@ export function fieldsOwnedBy(apply: ApplyContext, owner: Owner): OwnedField[] {
   return members(owner.fields)
     .filter((path) => below(owner.fields, path).children.size === 0)
     .map((path) => ({
-      path: spell(path),
+      path: spell(safePath(apply, path)),
       pointer: pointerFor(apply, path),
       inFile: valueAt(apply.manifest, apply.target.schema.type, path) !== undefined,
       value: show(apply, path, liveAt(apply, path)),

@@ -2,6 +2,7 @@ import { applyOf } from "../check/analysis";
 import { blameLines, blameValue, type BlamedLine } from "../check/blame";
 import { checkItems, findingsOfItem, generalFailureOf, type Checked } from "../check/check";
 import { describeEntry } from "../check/ownership";
+import { isSafeAsWritten, safeLine, safeSpansOf } from "../check/safe-text";
 import type { ClusterReader } from "../cluster/reader";
 import { describeIdentity } from "../findings/identity";
 import { ownerLabel } from "../managers/wording";
@@ -9,7 +10,6 @@ import { UsageError } from "../operations/errors";
 import { readLive, resolveName } from "../operations/named-object";
 import type { ApplyTarget } from "../predict/prediction";
 import { statOf } from "../sources/disk";
-import { mayHoldSecret } from "./code-frame";
 import { openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
 import { NO_OBJECTS, readInputs, shownPath } from "./inputs";
@@ -55,10 +55,13 @@ function blameItem(checked: Checked, { origin }: ClusterReader): boolean {
   const sharesLines = input.manifest.entries.some(
     (other) => other.entry !== entry && other.entry.document.dialect === "json",
   );
-  const asWritten = !input.rendering && !mayHoldSecret(checked) && !sharesLines;
-  const lines = asWritten
-    ? blameLines(entry.node, entry.value, target, input.manifest.lines, offset)
-    : blameValue(entry.value, target);
+  const asWritten = !input.rendering && isSafeAsWritten(checked) && !sharesLines;
+  const writtenLines = (): BlamedLine[] => {
+    const spans = safeSpansOf(checked);
+    const blamed = blameLines(entry.node, entry.value, target, input.manifest.lines, offset);
+    return blamed.map((row) => ({ ...row, text: safeLine(input.manifest.lines, row.line, spans) }));
+  };
+  const lines = asWritten ? writtenLines() : blameValue(entry.value, target, apply.mayBeSecret);
   const state = target.live ? originText(origin) : ", not on the cluster yet";
   print(blameText(`${describeIdentity(identity)} (${shownPath(input.path)})${state}`, lines, target, asWritten));
   return true;

@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from "commander";
 import { causeOf } from "../cluster/failure";
 import { fullMessage } from "../findings/command-line";
 import { isExpectedFailure, UsageError } from "../operations/errors";
+import { removeAbandonedCopies } from "../sources/trace/scratch-copy";
 import { blameCommand } from "./blame-command";
 import { checkCommand } from "./check-command";
 import { diffCommand } from "./diff-command";
@@ -125,6 +126,7 @@ function explain(error: unknown, flags: Flags = {}): number {
 }
 
 watchOutput();
+removeAbandonedCopies();
 void run(process.argv)
   .catch(explain)
   .then((exitCode) => {

@@ -13,7 +13,6 @@ import {
   type JsonObject,
 } from "../fields/json";
 import { definitionsFor } from "../fields/kind-schema";
-import { maskSecret } from "../fields/secret";
 import { decodeText } from "../manifest/decode";
 import { causeOf, ClusterError } from "./failure";
 import {
@@ -26,6 +25,7 @@ import {
   type Resource,
 } from "./reader";
 import { parseObject } from "./response";
+import { maskForSnapshot } from "./snapshot-mask";
 
 const FORMAT = "fieldwise-snapshot";
 const VERSION = 1;
@@ -78,13 +78,13 @@ export class Recorder implements ClusterReader {
 
   async get(ref: ObjectRef): Promise<JsonObject | undefined> {
     const object = await this.source.get(ref);
-    this.objects[objectPath(ref)] = object ? maskSecret(object) : null;
+    this.objects[objectPath(ref)] = object ? maskForSnapshot(object) : null;
     return object;
   }
 
   async list(collection: Collection): Promise<readonly JsonObject[]> {
     const items = await this.source.list(collection);
-    this.lists[collectionPath(collection)] = items.map((item) => maskSecret(item));
+    this.lists[collectionPath(collection)] = items.map(maskForSnapshot);
     return items;
   }
 

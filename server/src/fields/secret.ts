@@ -1,13 +1,26 @@
-import { dig, isObject, parseJson, stringAt, withValue, type Json, type JsonObject } from "./json";
-import { LAST_APPLIED, LAST_APPLIED_POINTER, SERVER_METADATA } from "./managed-fields";
+import { distance } from "fastest-levenshtein";
+import { dig, field, isObject, parseJson, stringAt, withValue, type Json, type JsonObject, type Pointer } from "./json";
+import { LAST_APPLIED, SERVER_METADATA } from "./managed-fields";
 
 export const HIDDEN = "(hidden)";
-const VALUE_SECTIONS = ["data", "stringData"];
 
 export function isSecretKind({ apiVersion, kind }: { readonly apiVersion?: Json; readonly kind?: Json }): boolean {
   return kind === "Secret" && apiVersion === "v1";
 }
 
+/** Whether this is a Secret, or has the content of one under a mistyped kind or apiVersion. */
+export function looksLikeSecret(object: JsonObject): boolean {
+  if (isSecretKind(object) || field(object, "stringData") !== undefined) return true;
+  return field(object, "data") !== undefined && distance(stringAt(object, "kind")?.toLowerCase() ?? "", "secret") <= 2;
+}
+
+/** Whether a text that is not parsed, such as a script or a broken document, may spell out a Secret. */
+export function spellsOutSecret(text: string): boolean {
+  if (/\bstringData["']?\s*:/.test(text)) return true;
+  return /\bkind["']?\s*:\s*["']?secrets?\b/i.test(text) && /\bdata["']?\s*:/.test(text);
+}
+
+const SECTIONS = ["metadata", "data", "stringData"];
 const OPEN_FIELDS = ["apiVersion", "kind", "type", "immutable"];
 const OPEN_METADATA = [
   ...SERVER_METADATA,
@@ -21,53 +34,103 @@ const OPEN_METADATA = [
 ];
 
 /** Whether this part of a Secret may be shown. A key that slipped out of `data` is still a secret, so it goes by a list. */
-export function isOpenInSecret([first = "", second = ""]: readonly string[]): boolean {
-  return first === "metadata" ? OPEN_METADATA.includes(second) : OPEN_FIELDS.includes(first);
+export function isOpenInSecret([first = "", second = ""]: Pointer): boolean {
+  return first === "metadata" ? OPEN_METADATA.includes(String(second)) : OPEN_FIELDS.includes(String(first));
 }
 
-/** Like kubectl, other tools keep a copy of the applied manifest in an annotation, values included. */
-function holdsManifest(annotation: string, value: Json | undefined): boolean {
-  return (
-    [LAST_APPLIED, "objectset.rio.cattle.io/applied"].includes(annotation) ||
-    /"(string)?data"\s*:/i.test(stringAt(value) ?? "")
+export const HIDDEN_KEY = "(hidden key)";
+
+/** No Secret can have such a key. It is usually a key and its value read as one, as in `{password:value}`. */
+export function isMalformedKey(key: string): boolean {
+  return !/^[\w./-]+$/.test(key) && key !== "$patch" && !key.startsWith(HIDDEN_KEY);
+}
+
+/** The leaves of a value. A map with a malformed key counts as one leaf, so that hiding it hides the key too. */
+function leavesOf(value: Json, pointer: Pointer): Pointer[] {
+  if (!isObject(value) || Object.keys(value).some(isMalformedKey)) return [pointer];
+  return Object.entries(value).flatMap(([key, child]) => leavesOf(child, [...pointer, key]));
+}
+
+function closedParts(value: Json, pointer: Pointer): Pointer[] {
+  if (isOpenInSecret(pointer)) return nestedSecretParts(value, pointer);
+  const hasOpenParts = pointer.length === 0 || (pointer.length === 1 && pointer[0] === "metadata");
+  if (!isObject(value) || !hasOpenParts) return leavesOf(value, pointer);
+  return Object.entries(value).flatMap(([key, child]) => closedParts(child, [...pointer, key]));
+}
+
+function recordedManifest(annotation: string): JsonObject | undefined {
+  try {
+    const manifest = parseJson(annotation);
+    return isObject(manifest) ? manifest : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The values of the Secrets that stand inside another value, as maps or as text. */
+function nestedSecretParts(value: Json, pointer: Pointer): Pointer[] {
+  if (typeof value === "string") {
+    if (!spellsOutSecret(value)) return [];
+    // The record may only refer to a Secret, and parsing it tells the two cases apart.
+    const recorded = pointer.at(-1) === LAST_APPLIED ? recordedManifest(value) : undefined;
+    return recorded && hiddenParts(recorded).length === 0 ? [] : [pointer];
+  }
+  if (Array.isArray(value)) return value.flatMap((item, index) => nestedSecretParts(item, [...pointer, index]));
+  if (!isObject(value)) return [];
+  // A reference to a Secret also has its kind, but none of its sections.
+  const isManifest = typeof value.kind === "string" && SECTIONS.some((section) => section in value);
+  if (isManifest && looksLikeSecret(value)) return closedParts(value, []).map((inner) => [...pointer, ...inner]);
+  // In a CRD, the keys of `properties` only declare fields.
+  const declaresFields = pointer.at(-1) === "properties";
+  return Object.entries(value).flatMap(([key, child]) =>
+    key === "stringData" && !declaresFields
+      ? leavesOf(child, [...pointer, key])
+      : nestedSecretParts(child, [...pointer, key]),
   );
 }
 
-/** A copy in which `mask` has replaced each of a Secret's values. Any other object comes back as it is. */
-export function maskSecret(object: JsonObject, mask: (pointer: readonly string[]) => Json = () => HIDDEN): JsonObject {
-  const closed = (value: Json, pointer: readonly string[]): (readonly string[])[] => {
-    const [, section, annotation] = pointer;
-    if (isOpenInSecret(pointer)) return [];
-    if (pointer[0] === "metadata" && section === "annotations" && annotation !== undefined)
-      return holdsManifest(annotation, value) ? [pointer] : [];
-    return isObject(value)
-      ? Object.entries(value).flatMap(([key, child]) => closed(child, [...pointer, key]))
-      : [pointer];
-  };
-  const pointers = isSecretKind(object) ? closed(object, []) : [];
-  return pointers.reduce((masked, pointer) => withValue(masked, pointer, mask(pointer)), object);
+/** Where an object holds values that are never shown. `asSecret` is for one that only its text shows to be a Secret. */
+export function hiddenParts(object: JsonObject, asSecret = false): Pointer[] {
+  return asSecret ? closedParts(object, []) : nestedSecretParts(object, []);
 }
 
-function textsIn(value: Json | undefined): string[] {
+export interface Masking {
+  readonly asSecret?: boolean;
+  readonly mask?: (pointer: Pointer) => Json;
+}
+
+/** A copy in which each hidden value is replaced. An object without any comes back as it is. */
+export function maskSecret(object: JsonObject, { asSecret, mask = () => HIDDEN }: Masking = {}): JsonObject {
+  return hiddenParts(object, asSecret).reduce((masked, pointer) => withValue(masked, pointer, mask(pointer)), object);
+}
+
+export function textsIn(value: Json | undefined): string[] {
   if (value === undefined || value === null) return [];
   return typeof value === "object" ? Object.values(value).flatMap(textsIn) : [String(value)];
 }
 
-function secretTexts(secret: JsonObject): string[] {
-  const annotation = stringAt(secret, ...LAST_APPLIED_POINTER);
-  let recorded: string[] = [];
-  try {
-    if (annotation)
-      recorded = [annotation, ...VALUE_SECTIONS.flatMap((section) => textsIn(dig(parseJson(annotation), section)))];
-  } catch {
-    recorded = [annotation ?? ""];
-  }
-  return [...VALUE_SECTIONS.flatMap((section) => textsIn(secret[section])), ...recorded];
+// Helm's annotations only repeat the names of the release and its namespace, which messages need.
+const HELM_ANNOTATION = /^meta\.helm\.sh\/release-name(space)?$/;
+
+/** Every hidden value of an object, with those that its last-applied annotation records. */
+export function hiddenTexts(object: JsonObject | undefined, asSecret = false): string[] {
+  return (object ? hiddenParts(object, asSecret) : []).flatMap((pointer) => {
+    const [value, key] = [dig(object, ...pointer), String(pointer.at(-1))];
+    if (HELM_ANNOTATION.test(key)) return [];
+    const recorded = key === LAST_APPLIED ? recordedManifest(stringAt(value) ?? "") : undefined;
+    const malformedKeys = isObject(value) ? Object.keys(value).filter(isMalformedKey) : [];
+    return [...textsIn(value), ...malformedKeys, ...hiddenTexts(recorded, asSecret)];
+  });
 }
 
-/** Cuts the values of these Secrets out of a message, in every encoding in which the server may echo them. */
+/** Cuts the hidden values of these objects out of a message. */
 export function redact(message: string, ...objects: readonly (JsonObject | undefined)[]): string {
-  const texts = objects.flatMap((object) => (object && isSecretKind(object) ? secretTexts(object) : []));
+  const texts = objects.flatMap((object) => hiddenTexts(object));
+  return withoutTexts(message, texts);
+}
+
+/** Cuts these texts out of a message, in every encoding in which the server may echo them. */
+export function withoutTexts(message: string, texts: readonly string[]): string {
   const forms = texts
     .flatMap((text) => [text, Buffer.from(text).toString("base64"), Buffer.from(text, "base64").toString()])
     .flatMap((text) => [text, JSON.stringify(text).slice(1, -1), ...text.split("\n").map((line) => line.trim())])

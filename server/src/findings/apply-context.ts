@@ -1,9 +1,10 @@
 import type { Age, ObjectRef, Origin } from "../cluster/reader";
+import { isWithin } from "../fields/differences";
 import { below, isEmpty } from "../fields/field-set";
 import type { Json, JsonObject, Pointer } from "../fields/json";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
 import { shortName, type Path } from "../fields/path";
-import { isOpenInSecret, isSecretKind } from "../fields/secret";
+import { HIDDEN_KEY, hiddenParts, hiddenTexts, isMalformedKey, isOpenInSecret, withoutTexts } from "../fields/secret";
 import { reach, valueAt } from "../fields/typed-value";
 import { showValue } from "../fields/wording";
 import type { Applier } from "../managers/applier";
@@ -18,6 +19,8 @@ export interface ApplyContext {
   readonly applier: Applier;
   /** As it would be sent: with its namespace, and the marks of an inferred deployer. */
   readonly manifest: JsonObject;
+  /** Whether the manifest is a Secret or may be a mistyped one, so that its values and the live ones are hidden. */
+  readonly mayBeSecret: boolean;
   readonly target: ApplyTarget;
   readonly surroundings: Surroundings;
   readonly origin: Origin;
@@ -69,8 +72,32 @@ export function pointerFor({ manifest, target }: ApplyContext, path: Path): Poin
   return reach(manifest, target.schema.type, path).pointer;
 }
 
-export function isHidden({ identity }: ApplyContext, path: Path): boolean {
-  return isSecretKind(identity) && !isOpenInSecret(path.map((step) => (step.kind === "field" ? step.name : "")));
+const hiddenByObject = new WeakMap<JsonObject, readonly Pointer[]>();
+
+/** Whether the value at the path is a Secret's, lies inside one or holds one, in the manifest or on the cluster. */
+export function isHidden({ mayBeSecret, manifest, target }: ApplyContext, path: Path): boolean {
+  if (mayBeSecret && !isOpenInSecret(path.map((step) => (step.kind === "field" ? step.name : "")))) return true;
+  return [manifest, target.live].some((object) => {
+    if (!object) return false;
+    const hidden = hiddenByObject.get(object) ?? hiddenParts(object);
+    hiddenByObject.set(object, hidden);
+    if (hidden.length === 0) return false;
+    const { pointer } = reach(object, target.schema.type, path);
+    return pointer.length === path.length && hidden.some((part) => isWithin(part, pointer) || isWithin(pointer, part));
+  });
+}
+
+/** The path without any key that may hold a value. The reader renames these only where the server would refuse them. */
+export function safePath(apply: ApplyContext, path: Path): Path {
+  if (!isHidden(apply, path)) return path;
+  return path.map((step) =>
+    step.kind === "field" && isMalformedKey(step.name) ? { ...step, name: HIDDEN_KEY } : step,
+  );
+}
+
+/** The server's own words about this apply, without the hidden values that they may echo. */
+export function redactAnswer({ mayBeSecret, manifest, target }: ApplyContext, message: string): string {
+  return withoutTexts(message, [...hiddenTexts(manifest, mayBeSecret), ...hiddenTexts(target.live, mayBeSecret)]);
 }
 
 export function show(apply: ApplyContext, path: Path, value: Json | undefined, width?: number): string {

@@ -1,14 +1,13 @@
 import type { ClusterError } from "../cluster/failure";
 import { arrayAt, stringAt, type JsonObject } from "../fields/json";
-import { redact } from "../fields/secret";
-import { writtenAt, type ApplyContext } from "./apply-context";
+import { redactAnswer, writtenAt, type ApplyContext } from "./apply-context";
 import { finding, managersOf, NAME_POINTER, type Finding } from "./finding";
 import { describeLeftover, leftoverBehind } from "./leftovers";
 import { locateValidationError } from "./server-paths";
 
 /** The server's reasons for refusing an object, each on the field that it names. `merged` is the object that it judged. */
 export function refusalFindings(apply: ApplyContext, merged: JsonObject, refusal: ClusterError): Finding[] {
-  const hide = (text: string): string => redact(text, apply.manifest, apply.target.live).replace(/\.$/, "");
+  const hide = (text: string): string => redactAnswer(apply, text).replace(/\.$/, "");
   const causes = arrayAt(refusal.status, "details", "causes").filter((cause) => stringAt(cause, "field"));
   if (causes.length === 0)
     return [finding("invalid", "", NAME_POINTER, `The server refuses this object: ${hide(refusal.message)}.`)];

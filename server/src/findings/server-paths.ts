@@ -1,6 +1,7 @@
 import { field, isObject, type Json, type JsonObject, type Pointer } from "../fields/json";
 import type { MergeType } from "../fields/merge-type";
 import { spell, spellStep, type Path } from "../fields/path";
+import { isSecretKind } from "../fields/secret";
 import { partsOf, pathTo, reach } from "../fields/typed-value";
 import type { ApplyContext } from "./apply-context";
 
@@ -57,6 +58,10 @@ export function locateValidationError(
   name: string,
 ): FieldLocation {
   const { type } = target.schema;
+  // The server has moved a Secret's `stringData` into `data` before it validates the keys.
+  const asString = follow({ stringData: manifest.stringData ?? null }, `.${name.replace(/^data\[/, "stringData[")}`);
+  if (isSecretKind(manifest) && asString.rest === "")
+    return { path: pathTo(manifest, type, asString.pointer), pointer: asString.pointer };
   const { pointer, rest } = follow(merged, `.${name}`);
   const owned = pathTo(merged, type, pointer);
   const inside: Path = pointer

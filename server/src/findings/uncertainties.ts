@@ -1,11 +1,11 @@
-import { dig } from "../fields/json";
+import { dig, type Json, type Pointer } from "../fields/json";
 import { LAST_APPLIED_POINTER } from "../fields/managed-fields";
-import { fieldPath, startsWith } from "../fields/path";
-import { isSecretKind } from "../fields/secret";
+import { HIDDEN, hiddenParts, textsIn } from "../fields/secret";
+import { pathTo } from "../fields/typed-value";
 import { patchesLikeHelm } from "../managers/applier";
 import type { Clash, Prediction } from "../predict/prediction";
 import type { Uncertainty } from "../sources/trace/rendering";
-import { acceptedMerge, pointerFor, type ApplyContext } from "./apply-context";
+import { acceptedMerge, liveAt, pointerFor, rivalsBelow, type ApplyContext } from "./apply-context";
 import type { Finding } from "./finding";
 import type { DryRunReview } from "./rule";
 import { stringDataOverRivals } from "./string-data";
@@ -16,22 +16,35 @@ const HELM_PATCHES_CHANGES_ONLY =
 
 /** The places at which a comparison with the live value cannot be trusted. Each is `unknown` in place of a clash. */
 export function uncertaintiesOf(apply: ApplyContext, prediction: Prediction): Uncertainty[] {
-  const { identity, applier, target, origin } = apply;
+  const { applier, target, origin } = apply;
   const clashes = acceptedMerge(apply, prediction)?.clashes ?? [];
   const doubt =
     (why: string) =>
     ({ path }: Clash) => ({ pointer: pointerFor(apply, path), why });
   const doubts = [...apply.uncertainties];
-  if (origin.recordedAt !== undefined && isSecretKind(identity)) {
-    doubts.push(...clashes.filter(({ path }) => startsWith(path, fieldPath("data"))).map(doubt(NOT_IN_SNAPSHOT)));
+  if (origin.recordedAt !== undefined && target.live) {
+    doubts.push(...clashes.filter(({ path }) => isMasked(liveAt(apply, path))).map(doubt(NOT_IN_SNAPSHOT)));
     doubts.push(
       ...stringDataOverRivals(apply).map(({ key }) => ({ pointer: ["stringData", key], why: NOT_IN_SNAPSHOT })),
     );
-    if (dig(target.live, ...LAST_APPLIED_POINTER) !== undefined) doubts.push({ pointer: [], why: NOT_IN_SNAPSHOT });
+    doubts.push(...pastedMasks(apply).map((pointer) => ({ pointer, why: NOT_IN_SNAPSHOT })));
+    if (dig(target.live, ...LAST_APPLIED_POINTER) === HIDDEN) doubts.push({ pointer: [], why: NOT_IN_SNAPSHOT });
   }
   if (applier.mode === "client-side" && patchesLikeHelm(applier) && target.schema.custom)
     doubts.push(...clashes.map(doubt(HELM_PATCHES_CHANGES_ONLY)));
   return doubts;
+}
+
+function isMasked(value: Json | undefined): boolean {
+  return textsIn(value).some((text) => text.startsWith(HIDDEN));
+}
+
+/** A value that was pasted from masked output equals the snapshot's mask, and so gives no clash with its owner. */
+function pastedMasks(apply: ApplyContext): Pointer[] {
+  const { manifest, target } = apply;
+  return hiddenParts(manifest)
+    .filter((pointer) => isMasked(dig(manifest, ...pointer)))
+    .filter((pointer) => rivalsBelow(apply, pathTo(manifest, target.schema.type, pointer)).length > 0);
 }
 
 /** A dry run sends the rendered values, so it cannot settle a doubt about those values themselves. */

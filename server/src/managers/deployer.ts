@@ -22,6 +22,7 @@ export interface Deployer {
   readonly marks?: RegExp;
 }
 
+export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
 const HELM_MARKS = /^(meta\.helm\.sh\/|app\.kubernetes\.io\/managed-by$)/;
 
 /** The deployer by the first piece of evidence that matches; undefined if there is none. */
@@ -62,7 +63,7 @@ export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | u
     const marks = /^kustomize\.toolkit\.fluxcd\.io\/name(space)?$/;
     return { manager: "kustomize-controller", mode: "forced", tool: `the Flux Kustomization ${kustomization}`, marks };
   }
-  const tracked = trackingApplication(live, annotation("argocd.argoproj.io/tracking-id"));
+  const tracked = trackingApplication(live, annotation(TRACKING_ID));
   const labelled = owners.some(({ manager }) => manager.startsWith("argocd-"))
     ? label("app.kubernetes.io/instance")
     : undefined;
@@ -84,7 +85,7 @@ export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | u
 }
 
 /** Controllers copy annotations to the objects they create, so the id counts only if it names this very object. */
-function trackingApplication(live: JsonObject, id: string | undefined): string | undefined {
+export function trackingApplication(live: JsonObject, id: string | undefined): string | undefined {
   const [, application, group, kind, namespace, name] = /^([^:]+):([^/]*)\/([^:]+):([^/]*)\/(.+)$/.exec(id ?? "") ?? [];
   const matches =
     group === splitApiVersion(stringAt(live, "apiVersion") ?? "").group &&

@@ -1,7 +1,8 @@
 import { dig, field, isObject, stringAt, type Json, type JsonObject } from "../fields/json";
 import { readDirectives, type Directives } from "./directive";
 import { LIMITS, ReadError, tooLarge } from "./limits";
-import { markOf, nearestNode, pointerAt, type SourceNode, type Span } from "./source-node";
+import { mayBeSecret, withoutMalformedKeys } from "./secret-keys";
+import { isInsideString, markOf, nearestNode, type SourceNode, type Span } from "./source-node";
 import { readTree, type Dialect } from "./source-tree";
 import { isJson, type Chunk } from "./split";
 import { hasTemplateSyntax } from "./syntax";
@@ -18,6 +19,8 @@ export interface ManifestObject {
   readonly kind: string;
   readonly value: JsonObject;
   readonly node: SourceNode;
+  /** Whether it is a Secret or may be a mistyped one, so that its values are hidden. */
+  readonly mayBeSecret: boolean;
   /** Where the object stands in its document: nowhere, or among the items of a List. */
   readonly listIndex?: number;
   readonly directives: Directives;
@@ -109,11 +112,7 @@ function entriesOf(root: SourceNode, document: DocumentText): Entry[] {
   const { text } = document;
   const apiVersion = stringAt(root.value, "apiVersion");
   if (/^kustomize\.config\.k8s\.io\/|^builtin$/.test(apiVersion ?? "")) return [{ type: "kustomization" }];
-  const directives = readDirectives(text, (offset) => {
-    const { value, body, style } = nearestNode(root, pointerAt(root, offset));
-    const contentStart = style === "multiline" ? text.indexOf("\n", body.start) : body.start;
-    return typeof value === "string" && offset > contentStart && offset < body.end;
-  });
+  const directives = readDirectives(text, (offset) => isInsideString(root, text, offset));
   const refuse = (message: string, span: Span, meantAsObject: boolean): Unreadable => ({
     type: "unreadable",
     cause: "not-an-object",
@@ -143,7 +142,19 @@ function entriesOf(root: SourceNode, document: DocumentText): Entry[] {
         true,
       );
     }
-    return { type: "object", apiVersion: version, kind, value, node, listIndex, directives, document };
+    const isSecret = mayBeSecret(node, value);
+    const content = isSecret ? withoutMalformedKeys(node, value) : { node, value };
+    return {
+      type: "object",
+      apiVersion: version,
+      kind,
+      value: content.value,
+      node: content.node,
+      mayBeSecret: isSecret,
+      listIndex,
+      directives,
+      document,
+    };
   };
 
   const items = dig(root.value, "items");

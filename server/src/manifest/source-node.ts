@@ -17,6 +17,8 @@ export interface SourceNode {
   readonly dash?: number;
   /** Empty for aliases and merged keys: what they bring stands where they are written. */
   readonly children: ReadonlyMap<string | number, SourceNode>;
+  /** The keys that a map spells more than once. The last one counts. */
+  readonly repeatedKeys?: readonly string[];
 }
 
 /** The nodes along `pointer`, from the root to as far as the text goes. */
@@ -46,6 +48,13 @@ export function pointerAt(node: SourceNode, offset: number): Pointer {
       return [key, ...pointerAt(child, offset)];
   }
   return [];
+}
+
+/** Whether `offset` lies in the text of a string, where a `#` starts no comment. */
+export function isInsideString(root: SourceNode, text: string, offset: number): boolean {
+  const { value, body, style } = nearestNode(root, pointerAt(root, offset));
+  const contentStart = style === "multiline" ? text.indexOf("\n", body.start) : body.start;
+  return typeof value === "string" && offset > contentStart && offset < body.end;
 }
 
 /** What to underline: the key with its value if they share a line, else the key or first line alone. */

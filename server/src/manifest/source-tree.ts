@@ -35,6 +35,7 @@ export function readTree(text: string, dialect: Dialect): SourceNode | undefined
 }
 
 type Place = Pick<SourceNode, "head" | "dash"> | undefined;
+type Collection = Pick<SourceNode, "value" | "children" | "repeatedKeys">;
 
 interface Anchored {
   readonly value: Json;
@@ -68,7 +69,7 @@ class TreeBuilder {
         throw new ReadError("kubectl allows only letters, digits, - and _ in an anchor's name. Rename it.", start);
       this.anchors.set(anchor, undefined);
     }
-    const { value, style, children, end } = this.content(node, depth, inFlow);
+    const { value, style, children, repeatedKeys, end } = this.content(node, depth, inFlow);
     if (anchor !== undefined) {
       this.anchors.set(anchor, {
         value,
@@ -82,6 +83,7 @@ class TreeBuilder {
       value,
       style,
       children,
+      repeatedKeys,
       body: { start, end },
       head: place?.head ?? { start, end: start },
       dash: place?.dash,
@@ -92,7 +94,7 @@ class TreeBuilder {
     node: ParsedNode,
     depth: number,
     inFlow: boolean,
-  ): Pick<SourceNode, "value" | "style" | "children"> & { end: number } {
+  ): Pick<SourceNode, "value" | "style" | "children" | "repeatedKeys"> & { end: number } {
     const { start, end } = this.span(node);
     if (isAlias(node)) return { value: this.aliased(node, depth, start), style: "alias", children: NO_CHILDREN, end };
     if (isScalar(node)) {
@@ -102,11 +104,11 @@ class TreeBuilder {
       return { value, style: STYLES[node.type ?? "PLAIN"], children: NO_CHILDREN, end: trimmed };
     }
     const flow = inFlow || node.flow === true;
-    const { value, children } = isMap(node) ? this.map(node, depth, flow) : this.list(node, depth, flow);
-    if (flow) return { value, children, style: "flow", end };
+    const { value, children, repeatedKeys } = isMap(node) ? this.map(node, depth, flow) : this.list(node, depth, flow);
+    if (flow) return { value, children, repeatedKeys, style: "flow", end };
     let last = start;
     for (const { head, body } of children.values()) last = Math.max(last, head.end, body.end);
-    return { value, children, style: "block", end: last };
+    return { value, children, repeatedKeys, style: "block", end: last };
   }
 
   private span(node: ParsedNode): Span {
@@ -154,7 +156,7 @@ class TreeBuilder {
     return value;
   }
 
-  private list(node: YAMLSeq.Parsed, depth: number, flow: boolean): { value: Json; children: Map<number, SourceNode> } {
+  private list(node: YAMLSeq.Parsed, depth: number, flow: boolean): Collection {
     const tokens = node.srcToken?.type === "block-seq" ? node.srcToken.items : [];
     const dashes = tokens.flatMap((item) => item.start.filter((token) => token.type === "seq-item-ind"));
     const children = new Map<number, SourceNode>();
@@ -166,8 +168,9 @@ class TreeBuilder {
     return { value: Array.from(children.values(), (child) => child.value), children };
   }
 
-  private map(node: YAMLMap.Parsed, depth: number, flow: boolean): { value: Json; children: Map<string, SourceNode> } {
+  private map(node: YAMLMap.Parsed, depth: number, flow: boolean): Collection {
     const children = new Map<string, SourceNode>();
+    let repeatedKeys: string[] | undefined;
     for (const { key, value } of node.items) {
       const head = this.span(key);
       const isMerge = isScalar(key) && key.type === "PLAIN" && key.source === "<<" && key.tag === undefined;
@@ -175,6 +178,7 @@ class TreeBuilder {
       const child: SourceNode = value
         ? this.build(value, { head }, depth + 1, flow)
         : { value: null, head, body: { start: head.end, end: head.end }, style: "plain", children: NO_CHILDREN };
+      if (!isMerge && children.has(name)) (repeatedKeys ??= []).push(name);
       if (!isMerge) children.set(name, child);
       else {
         // Unlike the YAML specification, kubectl lets a merge override the keys written above it.
@@ -185,7 +189,7 @@ class TreeBuilder {
     }
     const value: JsonObject = {};
     for (const [name, child] of children) setField(value, name, child.value);
-    return { value, children };
+    return { value, children, repeatedKeys };
   }
 
   private key(node: ParsedNode, depth: number, flow: boolean): string {

@@ -1,7 +1,8 @@
+import { applyOf } from "../check/analysis";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
 import { dig } from "../fields/json";
-import { redact } from "../fields/secret";
+import { hiddenTexts, withoutTexts } from "../fields/secret";
 import { plainText } from "../fields/wording";
 import { sameButForStatus } from "./effects";
 import { UsageError } from "./errors";
@@ -44,7 +45,9 @@ export async function commit(
       stopped === undefined
         ? await write(cluster, plan, isCancelled)
         : (["not-attempted", `not written: ${stopped}`] as const);
-    const result = { subject, state, message: plainText(redact(message, plan.before, plan.after)) };
+    const asSecret = applyOf(plan.checked?.analysis)?.mayBeSecret;
+    const hidden = [plan.before, plan.after].flatMap((object) => hiddenTexts(object, asSecret));
+    const result = { subject, state, message: plainText(withoutTexts(message, hidden)) };
     results.push(result);
     onResult?.(result);
     if (!isDone(state)) stopped ??= state === "not-attempted" ? "cancelled" : "an earlier object stopped the run";

@@ -1,4 +1,4 @@
-import { hasApply, outcomeOf } from "../check/analysis";
+import { applyOf, hasApply, outcomeOf } from "../check/analysis";
 import { checkItems, type Checked, type Item } from "../check/check";
 import { isCluster } from "../cluster/cluster";
 import type { ClusterReader } from "../cluster/reader";
@@ -24,8 +24,14 @@ export interface Compared {
   readonly localBecause?: string;
 }
 
-export function changeOf({ ref, before, after }: Pick<Plan, "ref" | "before" | "after">): ObjectDiff {
-  return { ...diffTexts(before, after, hasStatus(ref)), ownership: ownershipChangesOf({ before, after }) };
+export function changeOf({
+  ref,
+  before,
+  after,
+  checked,
+}: Pick<Plan, "ref" | "before" | "after" | "checked">): ObjectDiff {
+  const asSecret = applyOf(checked?.analysis)?.mayBeSecret ?? false;
+  return { ...diffTexts(before, after, hasStatus(ref), asSecret), ownership: ownershipChangesOf({ before, after }) };
 }
 
 /** Compares each live object with its forced dry run, or with the local prediction if the user may not dry-run. */
@@ -58,5 +64,5 @@ function compared(checked: Checked, result: JsonObject | undefined, localBecause
       : undefined;
   const after = result ?? predicted;
   if (!after) return { checked };
-  return { checked, change: changeOf({ ref, before: target.live, after }), localBecause };
+  return { checked, change: changeOf({ ref, before: target.live, after, checked }), localBecause };
 }

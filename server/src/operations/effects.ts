@@ -49,6 +49,7 @@ export function diffTexts(
   before: JsonObject | undefined,
   after: JsonObject,
   hasStatusSubresource: boolean,
+  asSecret: boolean,
 ): { before: string; after: string } {
   const [left, right] = [
     before && withoutNoise(before, hasStatusSubresource),
@@ -56,7 +57,10 @@ export function diffTexts(
   ];
   const masked = (object: JsonObject, changed: string): string =>
     blockYaml(
-      maskSecret(object, (pointer) => (equal(dig(left, ...pointer), dig(right, ...pointer)) ? HIDDEN : changed)),
+      maskSecret(object, {
+        asSecret,
+        mask: (pointer) => (equal(dig(left, ...pointer), dig(right, ...pointer)) ? HIDDEN : changed),
+      }),
       true,
     );
   return { before: left ? masked(left, "(hidden, before)") : "", after: masked(right, "(hidden, after)") };

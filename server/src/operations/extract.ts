@@ -3,7 +3,7 @@ import { childOf, isEmpty, unionOf, type FieldSet } from "../fields/field-set";
 import { field, isObject, objectAt, type Json, type JsonObject } from "../fields/json";
 import { isApplierEntry } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
-import { isSecretKind } from "../fields/secret";
+import { hiddenParts, isSecretKind } from "../fields/secret";
 import { isGranular, partsOf, type Part } from "../fields/typed-value";
 import type { Identity } from "../findings/identity";
 import { blockYaml } from "../manifest/write-value";
@@ -24,6 +24,10 @@ export async function extract(reader: ClusterReader, identity: Identity, manager
   const applied = named.filter((owner) => isApplierEntry(owner, manager));
   const fields = unionOf((applied.length > 0 ? applied : named).map((owner) => owner.fields));
   const { metadata, ...content } = objectAt(owned(live, target.schema.type, fields));
+  if (hiddenParts({ ...content, metadata: metadata ?? {} }).length > 0)
+    throw new UsageError(
+      'These fields hold a Secret, whose values Fieldwise never shows. To see who owns them, use "fieldwise blame".',
+    );
   const place = { name: ref.name, ...(ref.namespace === undefined ? {} : { namespace: ref.namespace }) };
   return blockYaml({
     apiVersion: ref.resource.apiVersion,

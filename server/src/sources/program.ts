@@ -1,6 +1,8 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { runToEnd } from "../cluster/child-process";
+import { atProcessEnd } from "./process-end";
+import { safeErrorText } from "./program-error";
 import { SourceError } from "./source";
 
 const TIMEOUT_MS = 60_000;
@@ -8,18 +10,26 @@ const limit = pLimit(Math.min(availableParallelism(), 4));
 
 export class MissingProgram extends SourceError {}
 
-/** Runs a program and returns its output. `what` names the job for an error message. */
+/**
+ * Runs a program and returns its output. `what` names the job for an error message. `safeTexts` gives the names
+ * from the source that the program's own error may quote.
+ */
 export async function runProgram(
   program: string,
   args: readonly string[],
   env: NodeJS.ProcessEnv,
   what: string,
+  safeTexts: () => readonly string[],
 ): Promise<string> {
   let errorOutput = "";
   const onErrorOutput = (text: string): void => {
     errorOutput += text;
   };
-  const outcome = await limit(() => runToEnd(program, args, { env, timeoutMs: TIMEOUT_MS, onErrorOutput }));
+  // A program that outlived this process could write into a temporary copy that was just removed.
+  const stop = new AbortController();
+  const withdraw = atProcessEnd(() => stop.abort());
+  const options = { env, timeoutMs: TIMEOUT_MS, onErrorOutput, signal: stop.signal };
+  const outcome = await limit(() => runToEnd(program, args, options)).finally(withdraw);
   switch (outcome.kind) {
     case "succeeded":
       return outcome.output;
@@ -32,7 +42,7 @@ export async function runProgram(
         `Cannot ${what}: "${program}" did not finish in ${TIMEOUT_MS / 1000} s. Run it in a terminal to see why.`,
       );
     case "failed": {
-      const said = errorOutput.trim().replace(/\s*\n\s*/g, " ");
+      const said = safeErrorText(errorOutput, safeTexts());
       throw new SourceError(
         said === ""
           ? `Cannot ${what}: "${program}" ${outcome.reason}. Run it in a terminal to see why.`

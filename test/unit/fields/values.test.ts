@@ -60,7 +60,7 @@ test("a Secret is masked by what may be shown, and messages lose its values in a
   };
   expect(maskSecret(secret)).toEqual({
     ...secret,
-    metadata: { name: "a", annotations: { note: "open", "other.tool/copy": "(hidden)" }, slipped: "(hidden)" },
+    metadata: { name: "a", annotations: { note: "(hidden)", "other.tool/copy": "(hidden)" }, slipped: "(hidden)" },
     data: { key: "(hidden)" },
     stray: "(hidden)",
   });

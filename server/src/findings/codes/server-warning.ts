@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../fields/json";
-import { redact } from "../../fields/secret";
-import type { ApplyContext } from "../apply-context";
+import { redactAnswer, type ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, type Finding } from "../finding";
 import type { FindingRule } from "../rule";
 import { locateValidationError } from "../server-paths";
@@ -21,6 +20,6 @@ export const SERVER_WARNING: FindingRule = {
 function warningFinding(apply: ApplyContext, merged: JsonObject, warning: string): Finding {
   const name = /^([a-z][^\s:]*[.[][^\s:]*):/.exec(warning)?.[1];
   const { path, pointer } = name === undefined ? { path: "", pointer: [] } : locateValidationError(apply, merged, name);
-  const message = `The server warns: ${redact(warning, apply.manifest, apply.target.live).replace(/\.$/, "")}.`;
+  const message = `The server warns: ${redactAnswer(apply, warning).replace(/\.$/, "")}.`;
   return finding("server-warning", path, pointer.length > 0 ? pointer : NAME_POINTER, message);
 }

@@ -1,12 +1,11 @@
 import type { ClusterError } from "../../cluster/failure";
 import { spellPointer } from "../../fields/differences";
 import { shortName } from "../../fields/path";
-import { redact } from "../../fields/secret";
 import { pathTo } from "../../fields/typed-value";
 import { quoted } from "../../fields/wording";
 import type { Doubt, Prediction } from "../../predict/prediction";
 import type { Uncertainty } from "../../sources/trace/rendering";
-import { acceptedMerge, pointerFor, stopsAtConflicts, type ApplyContext } from "../apply-context";
+import { acceptedMerge, pointerFor, redactAnswer, stopsAtConflicts, type ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, type Finding } from "../finding";
 import { explainUnstableOrder } from "../patch-problem-text";
 import type { FindingRule } from "../rule";
@@ -35,8 +34,8 @@ export function lookupFailed(failure: ClusterError): Finding {
   return finding("unknown", "", failure.kind === "unknown-kind" ? ["kind"] : NAME_POINTER, failure.message);
 }
 
-export function dryRunFailed({ manifest, target }: ApplyContext, failure: ClusterError): Finding {
-  const why = redact(failure.message, manifest, target.live);
+export function dryRunFailed(apply: ApplyContext, failure: ClusterError): Finding {
+  const why = redactAnswer(apply, failure.message);
   return finding(
     "unknown",
     "",

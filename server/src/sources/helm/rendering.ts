@@ -20,7 +20,7 @@ import {
   type ConfirmedSite,
 } from "../trace/prober";
 import type { FileEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
-import { inScratchCopy } from "../trace/scratch-copy";
+import { inScratchCopy, NoScratchCopy } from "../trace/scratch-copy";
 import { placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import { isChart, templatePath } from "./chart";
 import { helmTemplate, type Capabilities, type Release } from "./template";
@@ -36,6 +36,8 @@ const UNSTABLE =
   "This value differs from one render of the chart to the next, so what an upgrade sends cannot be known. Set it in the values to get a prediction.";
 const LOOKS_UP =
   "This template calls lookup, which finds nothing outside a real upgrade, so the upgrade may send other values than were checked.";
+const UNTRIED =
+  "The chart uses the time or the revision, and finding the fields that depend on them takes a temporary copy, which could not be made. Set TMPDIR to a writable folder.";
 
 /** The template with another time and revision, so that a second render reveals the fields that depend on them. */
 function atAnotherMoment(template: string): string {
@@ -75,14 +77,19 @@ export async function renderRelease(
       atAnotherMoment(text) === text ? [] : [[path, atAnotherMoment(text)] as const],
     ),
   );
-  const again = objectsOf(await (shifted.size > 0 ? renderWith(shifted).catch(render) : render()));
+  let untried: readonly string[] = [];
+  const renderUnshifted = (error: unknown): Promise<ManifestFile> => {
+    if (error instanceof NoScratchCopy) untried = [...shifted.keys()];
+    return render();
+  };
+  const again = objectsOf(await (shifted.size > 0 ? renderWith(shifted).catch(renderUnshifted) : render()));
   const unstable = new Map(
     objectsOf(manifest).map((object, i) => [
       object,
       differences(object.value, again[i]?.value).map(({ pointer }) => pointer),
     ]),
   );
-  return new ReleaseRendering(source, manifest, files, templates, unstable, renderWith);
+  return new ReleaseRendering(source, manifest, files, templates, unstable, untried, renderWith);
 }
 
 class ReleaseRendering implements Rendering {
@@ -97,6 +104,8 @@ class ReleaseRendering implements Rendering {
     files: readonly string[],
     private readonly templates: readonly SourceFile[],
     private readonly unstable: ReadonlyMap<ManifestObject, readonly Pointer[]>,
+    /** The templates that use the time or the revision, if it could not be found out in which fields. */
+    private readonly untried: readonly string[],
     renderWith: (changed: ReadonlyMap<string, string>) => Promise<ManifestFile>,
   ) {
     this.prober = new Prober(manifest, renderWith, (field) => this.isUnstable(field));
@@ -114,6 +123,9 @@ class ReleaseRendering implements Rendering {
   uncertainties(object: ManifestObject): readonly Uncertainty[] {
     const pointers = this.unstable.get(object) ?? [];
     if (pointers.length > 0) return pointers.map((pointer) => ({ pointer, why: UNSTABLE }));
+    // Any template may include a file whose name starts with an underscore.
+    if (this.untried.some((path) => path === this.templateOf(object)?.path || basename(path).startsWith("_")))
+      return [{ pointer: [], why: UNTRIED }];
     return /\{\{[^}]*[\s({]lookup\s/.test(this.templateOf(object)?.text ?? "") ? [{ pointer: [], why: LOOKS_UP }] : [];
   }
 
@@ -140,8 +152,9 @@ class ReleaseRendering implements Rendering {
     };
   }
 
-  async origin(field: RenderedField): Promise<Place> {
-    return (await this.inTemplate(field)).place;
+  async origin(field: RenderedField): Promise<Trace> {
+    const { place } = await this.inTemplate(field);
+    return { place, confirmed: (await this.withMarks(field.object)) !== undefined, related: [] };
   }
 
   async fieldsAt(file: string, offset: number): Promise<RenderedField[]> {

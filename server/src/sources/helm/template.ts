@@ -4,6 +4,7 @@ import type { ManifestObject } from "../../manifest/document";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import { runProgram } from "../program";
 import type { Tools } from "../source";
+import { safeTextsOfChart } from "./safe-texts";
 
 /** One release of a chart. The paths are absolute, and a later values file wins. */
 export interface Release {
@@ -51,7 +52,12 @@ export async function helmTemplate(
     source.release,
     source.chart,
   ];
-  const manifest = readManifest(await runProgram(helm ?? "helm", args, env, "render the chart"));
+  const safeTexts = (): string[] => [
+    source.release,
+    capabilities?.kubeVersion ?? "",
+    ...safeTextsOfChart(source.chart, source.values),
+  ];
+  const manifest = readManifest(await runProgram(helm ?? "helm", args, env, "render the chart", safeTexts));
   const entries = manifest.entries.map(({ entry, offset }) => ({
     offset,
     entry: entry.type === "object" ? asUpgraded(entry, source) : entry,

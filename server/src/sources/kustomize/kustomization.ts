@@ -73,6 +73,27 @@ export function filesOf(layers: readonly Kustomization[]): string[] {
   return [...new Set(layers.flatMap(({ file, named }) => [file.path, ...named]))];
 }
 
+/** What an error of kustomize may quote from an overlay: its paths, the keys of its kustomizations, and the names of objects. */
+export function safeTextsOfOverlay(folder: string): string[] {
+  const layers = layersOf(folder);
+  const inKustomizations = layers.flatMap(({ region }) => {
+    const keys = region ? leafPointers(region.root).flat() : [];
+    const references = ["resources", "bases", "components"].flatMap((key) => stringsAt(region?.root.value, key));
+    // A remote base may carry a token in its address.
+    const paths = references.filter((reference) => !/[@?\n]/.test(reference));
+    return [...keys.map(String).filter((key) => /^[A-Za-z]+$/.test(key)), ...paths];
+  });
+  const names = layers
+    .flatMap(({ resources, patches }) => [...resources, ...patches])
+    .flatMap((path) => regionsOf(readSourceFile(path)))
+    .flatMap(({ root: { value } }) =>
+      [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]].flatMap(
+        (pointer) => stringAt(value, ...pointer) ?? [],
+      ),
+    );
+  return [folder, ...filesOf(layers), ...inKustomizations, ...names];
+}
+
 export function isComponent({ region }: Kustomization): boolean {
   return dig(region?.root.value, "kind") === "Component";
 }

@@ -20,21 +20,24 @@ import {
 import type { FileEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
 import { inScratchCopy } from "../trace/scratch-copy";
 import { counterpart, placeOfSite, spanIn, wholeLine, type Site } from "../trace/site";
-import { filesOf, layersOf, type Kustomization } from "./kustomization";
+import { filesOf, layersOf, safeTextsOfOverlay, type Kustomization } from "./kustomization";
 import { generatorEntry, ROLES, sitesOfLayer } from "./sites";
 
 async function build(folder: string, { paths: { kustomize }, env }: Tools): Promise<ManifestFile> {
   const what = "build the overlay";
-  const output = await runProgram(kustomize ?? "kustomize", ["build", folder], env, what).catch((error: unknown) => {
-    if (!(error instanceof MissingProgram) || kustomize !== undefined) throw error;
-    return runProgram("kubectl", ["kustomize", folder], env, what).catch((second: unknown) => {
-      throw second instanceof MissingProgram
-        ? new SourceError(
-            `Cannot ${what}: neither "kustomize" nor "kubectl" was found. Install one and put it on the PATH.`,
-          )
-        : second;
-    });
-  });
+  const safeTexts = (): string[] => safeTextsOfOverlay(folder);
+  const output = await runProgram(kustomize ?? "kustomize", ["build", folder], env, what, safeTexts).catch(
+    (error: unknown) => {
+      if (!(error instanceof MissingProgram) || kustomize !== undefined) throw error;
+      return runProgram("kubectl", ["kustomize", folder], env, what, safeTexts).catch((second: unknown) => {
+        throw second instanceof MissingProgram
+          ? new SourceError(
+              `Cannot ${what}: neither "kustomize" nor "kubectl" was found. Install one and put it on the PATH.`,
+            )
+          : second;
+      });
+    },
+  );
   return readManifest(output);
 }
 
@@ -70,11 +73,7 @@ class OverlayRendering implements Rendering {
   async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {
     const confirmed = await this.siteFeeding(field, live);
     if (!confirmed)
-      return {
-        place: await this.origin({ ...field, pointer: field.pointer.slice(0, -1) }),
-        confirmed: false,
-        related: [],
-      };
+      return { ...(await this.origin({ ...field, pointer: field.pointer.slice(0, -1) })), confirmed: false };
     const place = placeOfConfirmedSite(confirmed, field.pointer);
     const others = (await this.overridden(field, confirmed)).map((site) =>
       placeOfConfirmedSite({ ...confirmed, site }, field.pointer),
@@ -86,7 +85,12 @@ class OverlayRendering implements Rendering {
     };
   }
 
-  async origin({ object, pointer }: RenderedField): Promise<Place> {
+  async origin(field: RenderedField): Promise<Trace> {
+    const place = await this.placeInOrigin(field);
+    return { place, confirmed: (await this.annotated) !== undefined, related: [] };
+  }
+
+  private async placeInOrigin({ object, pointer }: RenderedField): Promise<Place> {
     const { region, generator } = (await this.originOf(object)) ?? {};
     const [{ file }] = this.layers;
     if (!region) return placeOfSite({ file, span: wholeLine(file, 1), role: ROLES.kustomization });
@@ -156,9 +160,11 @@ class OverlayRendering implements Rendering {
       file,
       stringifyJson({ ...objectAt(top?.root.value), buildMetadata: ["originAnnotations"] }),
     );
+    const annotated = await this.annotated;
+    if (!annotated) return this.likelyOriginOf(object);
     const note =
       stringAt(
-        (await this.annotated)?.[this.prober.objects.indexOf(object)]?.value,
+        annotated[this.prober.objects.indexOf(object)]?.value,
         "metadata",
         "annotations",
         "config.kubernetes.io/origin",
@@ -168,11 +174,27 @@ class OverlayRendering implements Rendering {
     const name = stringAt(object.value, "metadata", "name") ?? "";
     const declaring = this.layers.find((layer) => samePath(layer.file.path, path))?.region;
     if (declaring) return { region: declaring, generator: generatorEntry(declaring, object.kind, name) ?? [] };
+    return this.documentOf(object, (site) => samePath(site.file.path, path));
+  }
+
+  /** Where kustomize cannot be asked, as without a temporary folder, the object's kind and name have to do. */
+  private likelyOriginOf(object: ManifestObject): { region: Region; generator?: Pointer } | undefined {
+    const name = stringAt(object.value, "metadata", "name") ?? "";
+    const generators = this.layers.flatMap(({ region }) => {
+      const generator = region && generatorEntry(region, object.kind, name);
+      return generator ? [{ region, generator }] : [];
+    });
+    return this.documentOf(object, (site) => site.role === ROLES.base) ?? generators[0];
+  }
+
+  /** The document of the object's kind with the longest name that the rendered name holds. */
+  private documentOf(object: ManifestObject, isCandidate: (site: Site) => boolean): { region: Region } | undefined {
+    const name = stringAt(object.value, "metadata", "name") ?? "";
     const [best] = this.sites
       .filter(
         (site) =>
           site.key === "kind" &&
-          samePath(site.file.path, path) &&
+          isCandidate(site) &&
           site.value === object.kind &&
           site.within?.pointer.length === 1 &&
           name.includes(site.objectName ?? ""),

@@ -44,7 +44,7 @@ export interface Rendering {
   /** The line to edit in order to change a field. Of several that feed it, the one that differs from `live`. */
   trace(field: RenderedField, live: Json | undefined): Promise<Trace>;
   /** The nearest place to a field in the file that its object comes from. */
-  origin(field: RenderedField): Promise<Place>;
+  origin(field: RenderedField): Promise<Trace>;
   /** The rendered fields that a place in a source file feeds. */
   fieldsAt(file: string, offset: number): Promise<RenderedField[]>;
   /** An edit that removes the field or gives it the live value and, as a trial render shows, changes nothing else. */

@@ -1,7 +1,22 @@
-import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { copyFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { causeOf } from "../../cluster/failure";
 import { PathMap } from "../paths";
+import { atProcessEnd } from "../process-end";
+import { SourceError } from "../source";
+
+/** The name of a copy goes on with the id of its process, by which a later run tells that it was abandoned. */
+const PREFIX = "fieldwise-copy-";
+const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
+
+/** The temporary folder is missing, read-only or full. */
+export class NoScratchCopy extends SourceError {
+  constructor(cause: unknown) {
+    super(`Cannot make a temporary copy in ${tmpdir()} (${causeOf(cause)}). Set TMPDIR to a writable folder.`);
+  }
+}
 
 /** Runs `work` on a private copy of the files, some with other text, and deletes it. The user's files are never touched. */
 export async function inScratchCopy<T>(
@@ -9,20 +24,89 @@ export async function inScratchCopy<T>(
   changed: ReadonlyMap<string, string>,
   work: (copyOf: (path: string) => string) => Promise<T>,
 ): Promise<T> {
-  const root = await mkdtemp(join(tmpdir(), "fieldwise-"));
-  // The whole path is mirrored, so that relative references between the files still hold.
-  const copyOf = (path: string): string => join(root, path.replace(":", ""));
-  const texts = new PathMap(changed);
+  let root: string | undefined;
+  // This comes before the folder is made, so that there is no moment at which a signal would leave it behind.
+  const withdraw = atProcessEnd(() => root !== undefined && removeNow(root));
   try {
-    for (const folder of new Set(files.map((file) => dirname(copyOf(file))))) await mkdir(folder, { recursive: true });
-    await Promise.all(
-      files.map((file) => {
-        const text = texts.get(file);
-        return text === undefined ? copyFile(file, copyOf(file)) : writeFile(copyOf(file), text);
-      }),
-    );
+    const folder = makeRoot();
+    root = folder;
+    // The whole path is mirrored, so that relative references between the files still hold.
+    const copyOf = (path: string): string => join(folder, path.replace(":", ""));
+    await copyAll(files, new PathMap(changed), copyOf);
     return await work(copyOf);
   } finally {
-    await rm(root, { recursive: true, force: true, maxRetries: 3 });
+    // A folder that cannot be removed now is tried again when the process ends.
+    if (root === undefined) withdraw();
+    else await rm(root, REMOVAL).then(withdraw, () => undefined);
+  }
+}
+
+function makeRoot(): string {
+  try {
+    return mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`));
+  } catch (error) {
+    throw new NoScratchCopy(error);
+  }
+}
+
+async function copyAll(
+  files: readonly string[],
+  changed: PathMap<string>,
+  copyOf: (path: string) => string,
+): Promise<void> {
+  try {
+    // In the background, this could make the folders again after the process has removed them on its way out.
+    for (const folder of new Set(files.map((file) => dirname(copyOf(file))))) mkdirSync(folder, { recursive: true });
+  } catch (error) {
+    throw new NoScratchCopy(error);
+  }
+  // Every write has to end before the copy is removed, also when one of them fails.
+  const writes = await Promise.allSettled(
+    files.map((file) => {
+      const text = changed.get(file);
+      return text === undefined ? copyFile(file, copyOf(file)) : writeFile(copyOf(file), text);
+    }),
+  );
+  const failed = writes.find((write) => write.status === "rejected");
+  if (failed) throw new NoScratchCopy(failed.reason);
+}
+
+/** Cleaning up must not fail a run or hide why it ended. What stays is removed by a later run. */
+function ignoringFailure(action: () => void): void {
+  try {
+    action();
+  } catch {
+    // There is nobody to tell.
+  }
+}
+
+function removeNow(root: string): void {
+  // Once the folder has another name, the writes that are still under way can add nothing to it.
+  const moved = `${root}-ended`;
+  ignoringFailure(() => renameSync(root, moved));
+  for (const folder of [moved, root]) ignoringFailure(() => rmSync(folder, REMOVAL));
+}
+
+/** Removes this user's copies whose process was killed before it could do so itself. */
+export function removeAbandonedCopies(): void {
+  const removeIfAbandoned = (name: string): void => {
+    const path = join(tmpdir(), name);
+    const stats = lstatSync(path);
+    // Windows has no user ids, but gives each user a temporary folder.
+    const isOwn = stats.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid);
+    if (isOwn && isGone(Number.parseInt(name.slice(PREFIX.length), 10))) rmSync(path, REMOVAL);
+  };
+  ignoringFailure(() => {
+    const names = readdirSync(tmpdir()).filter((name) => name.startsWith(PREFIX));
+    for (const name of names) ignoringFailure(() => removeIfAbandoned(name));
+  });
+}
+
+function isGone(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
   }
 }
