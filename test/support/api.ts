@@ -28,6 +28,8 @@ export class Api {
 
   send(method: string, path: string, body?: unknown, type: keyof typeof TYPES = "object"): Promise<Answer> {
     const headers = { authorization: `Bearer ${this.info.tokens.admin}`, "content-type": TYPES[type] };
+    // The server reads an apply as YAML, in which this character ends a line. kubectl escapes it too.
+    const json = body === undefined ? undefined : JSON.stringify(body).replaceAll("\u2028", "\\u2028");
     return new Promise((resolve, reject) => {
       request(this.info.server + path, { method, headers, agent: this.agent }, (response) => {
         text(response).then(
@@ -40,7 +42,7 @@ export class Api {
         );
       })
         .on("error", reject)
-        .end(body === undefined ? undefined : JSON.stringify(body));
+        .end(json);
     });
   }
 
