@@ -25,13 +25,17 @@ const suite = editorSuite(async (box) => {
   );
   cpSync("examples", join(box.cwd, "examples"), { recursive: true });
   const tool = join(box.home, "tool");
-  // The kubeconfig is named only where the Kubernetes extension keeps it.
+  // The kubeconfig is named only where the Kubernetes extension keeps it, and with the variables that it allows.
   const settings = {
-    "vs-kubernetes": { "vs-kubernetes.kubeconfig": box.kubeconfig },
+    "vs-kubernetes": { "vs-kubernetes.kubeconfig": "${userHome}/${env:CONFIG_NAME}" },
     "fieldwise.helmPath": tool,
     "fieldwise.kustomizePath": tool,
   };
-  return { trusted: false, settings, env: { ...box.env, KUBECONFIG: join(box.home, "missing") } };
+  return {
+    trusted: false,
+    settings,
+    env: { ...box.env, CONFIG_NAME: "kubeconfig", KUBECONFIG: join(box.home, "missing") },
+  };
 });
 const ran = (name: string) => existsSync(join(suite.box.home, `${name}-ran`));
 
