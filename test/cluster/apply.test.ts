@@ -195,7 +195,9 @@ describe("as the object's real deployer", () => {
     expect((await box.fieldwise("apply web.yaml --field-manager auto --yes")).code).toBe(1);
   });
 
-  test("for a client-side deployer it writes as kubectl, and the next client-side run still works", async ({ box }) => {
+  test("for a client-side deployer it writes as that deployer, and the next client-side run still works", async ({
+    box,
+  }) => {
     const { crd, widget } = widgets(box.namespace);
     await box.api.install(crd);
     const budget = (minAvailable: number) => ({
@@ -208,7 +210,7 @@ describe("as the object's real deployer", () => {
       box.write("all.yaml", budget(n), widget({ replicas: n }), deployment({ replicas: n }));
     await box.kubectl(`apply -f ${version(1)}`);
     expect((await box.fieldwise(`apply ${version(2)} --field-manager auto --yes`)).code).toBe(0);
-    expect(await box.owners(budget(0), "spec", "minAvailable")).toEqual(["kubectl"]);
+    expect(await box.owners(budget(0), "spec", "minAvailable")).toEqual(["kubectl-client-side-apply"]);
     await box.kubectl(`apply -f ${version(3)}`);
     expect([
       (await box.live(budget(0))).spec.minAvailable,

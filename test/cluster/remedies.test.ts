@@ -76,10 +76,7 @@ describe.each(Object.entries(KINDS))("on a %s", (_name, prepare) => {
       `deletes what the file lacks: ${extra},`,
     );
     expect(await box.owners(make(5))).toEqual(["ci"]);
-    expect((await box.check("web.yaml --field-manager ci")).brief.sort()).toEqual([
-      "removal .metadata.annotations",
-      `removal ${extra}`,
-    ]);
+    expect((await box.check("web.yaml --field-manager ci")).brief).toEqual([`removal ${extra}`]);
     await box.kubectl("apply --server-side --field-manager=ci -f web.yaml");
     const live = await box.live(make(5));
     expect([live.spec.replicas, extraOf(live)]).toEqual([6, undefined]);

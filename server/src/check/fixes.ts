@@ -1,6 +1,7 @@
 import { withoutField, withValue, type Json, type Pointer } from "../fields/json";
 import { fieldPath, samePath, type Path } from "../fields/path";
-import { pointerFor, writtenAt } from "../findings/apply-context";
+import { pointerFor, writtenAt, type ApplyContext } from "../findings/apply-context";
+import { isInClientSideRecord } from "../findings/client-side-record";
 import { isClash, type Finding } from "../findings/finding";
 import { RULES } from "../findings/registry";
 import type { FixKind, TextRemedy } from "../findings/remedy";
@@ -70,7 +71,11 @@ export function fixAll(analysis: Analysis, manager: string, kind: FixKind): Comb
 
 /** Whether dropping the field from the file would delete its value, unless the applier releases it first. */
 export function needsRelease(analysis: Analysis, found: Finding): boolean {
-  return addsRemoval(analysis, withFieldSet(analysis, found.pointer, undefined));
+  if (addsRemoval(analysis, withFieldSet(analysis, found.pointer, undefined))) return true;
+  const apply = applyOf(analysis);
+  if (!apply || !found.steps || !isReplicas(apply, found.steps)) return false;
+  // Only the deployer's own release reaches the last-applied annotation.
+  return apply.applier.inferred && isInClientSideRecord(apply, found.steps);
 }
 
 /** The object's text without the field at `path`. */
@@ -90,9 +95,14 @@ function judge(before: Analysis, after: Analysis, found: Finding, edit: TextReme
   if (remains || newFindings(before, after).some((added) => added.code === "invalid" || isClash(added)))
     return undefined;
   const deletes = addsRemoval(before, after);
-  const replicas = applyOf(before)?.surroundings.replicas;
-  if (deletes && replicas && samePath(edit.path, fieldPath(...replicas))) return undefined;
+  const apply = applyOf(before);
+  const mayReset = deletes || (apply && edit.kind === "remove" && isInClientSideRecord(apply, edit.path));
+  if (mayReset && apply && isReplicas(apply, edit.path)) return undefined;
   return { ...edit, deletes, preferred: edit.preferred && !after.findings.some(({ code }) => code === "removal") };
+}
+
+function isReplicas({ surroundings: { replicas } }: ApplyContext, path: Path): boolean {
+  return replicas !== undefined && samePath(path, fieldPath(...replicas));
 }
 
 function newFindings(before: Analysis, after: Analysis): Finding[] {

@@ -66,7 +66,7 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
   withPredictionFlags(
     withInputFlags(define("diff", "show the live objects against the server's dry run", diffCommand)),
   );
-  withConsentFlag(withInputFlags(define("apply", "preview, then apply server-side", applyCommand)))
+  withConsentFlag(withInputFlags(define("apply", "preview, then write what the deployer would", applyCommand)))
     .addOption(
       new Option("--force-field <path>", "take this field over, as PATH or TYPE/NAME:PATH; may be repeated")
         .argParser(collect)

@@ -4,7 +4,7 @@ import type { Cluster } from "../cluster/cluster";
 import { causeOf } from "../cluster/failure";
 import { count } from "../fields/wording";
 import { fullMessage } from "../findings/command-line";
-import { isDone } from "../operations/commit";
+import { isDone, wasWritten } from "../operations/commit";
 import { changeOf } from "../operations/diff";
 import { actionOf, subjectOf, type Plan, type Refusal } from "../operations/plan";
 import type { CommandScope } from "../sources/source";
@@ -101,7 +101,7 @@ export async function runWrite(
     // --yes was given for the preview above, not for whatever the object has become.
     if (stop.state === "changed" && !yes) continue;
     complain(
-      `${results.filter(({ state }) => state === "written").length} of ${count(changing, "object")} written.${stop.state === "changed" ? " Run the command again for a new preview." : ""}`,
+      `${results.filter(wasWritten).length} of ${count(changing, "object")} written.${stop.state === "changed" ? " Run the command again for a new preview." : ""}`,
     );
     return stop.state === "refused" ? 1 : 2;
   }

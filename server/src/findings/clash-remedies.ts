@@ -3,21 +3,25 @@ import type { Json } from "../fields/json";
 import type { Owner } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
 import { profileOf } from "../managers/catalog";
+import { appliesClientSide, KUBECTL_CLIENT_SIDE } from "../managers/client-side-entries";
 import { isClientSideEntry } from "../predict/last-applied";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
 import type { Finding } from "./finding";
 import { releaseRemedy, retireRemedy, type FixKind, type Remedy } from "./remedy";
+import { obstacleToWriting } from "./write-obstacle";
 
 /** The ways out of a conflict or an overwrite. One that forces is never preferred. */
 export function clashRemedies(found: Finding, apply: ApplyContext): Remedy[] {
   const { manager, mode } = apply.applier;
   const rivals = apply.target.owners.filter((owner) => found.managers.includes(owner.manager));
   const remedies = found.steps ? leaveTheField(apply, found.steps, rivals) : [];
-  if (mode !== "client-side" && rivals.some(isClientSideEntry)) remedies.push({ verb: "migrate", into: manager });
-  if (rivals.some((owner) => owner.manager === manager && owner.subresource === ""))
-    remedies.push(retireRemedy(apply, manager));
-  return [...remedies, { verb: "take-over", from: found.managers }];
+  if (mode !== "client-side" && manager !== KUBECTL_CLIENT_SIDE && rivals.some(isClientSideEntry))
+    remedies.push({ verb: "migrate", into: manager });
+  const hasNamesake = rivals.some((owner) => owner.manager === manager && owner.subresource === "");
+  if (hasNamesake && !appliesClientSide(manager, apply.target.owners)) remedies.push(retireRemedy(apply, manager));
+  if (!obstacleToWriting(apply)) remedies.push({ verb: "take-over", from: found.managers });
+  return remedies;
 }
 
 /** The remedies that let the rival's value stand. */

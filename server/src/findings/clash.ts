@@ -6,10 +6,12 @@ import { isApplierEntry } from "../fields/managed-fields";
 import { valueAt } from "../fields/typed-value";
 import { listOf, quoted } from "../fields/wording";
 import { profileOf } from "../managers/catalog";
+import { appliesClientSide, KUBECTL_CLIENT_SIDE } from "../managers/client-side-entries";
 import { lastApplied } from "../predict/last-applied";
 import type { Clash, Prediction } from "../predict/prediction";
 import { acceptedMerge, pointerFor, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
+import { recordAdvice } from "./client-side-record";
 import { finding, managersOf, type Finding } from "./finding";
 import { releaseRemedy, retireRemedy, type Advice } from "./remedy";
 import type { DryRunReview, ServerConflict } from "./rule";
@@ -87,6 +89,11 @@ function clashFinding(apply: ApplyContext, clash: Clash, wording: ClashWording):
 function adviceByOwner(apply: ApplyContext, { path, owners }: Clash): { sentences: string[]; advice?: Advice } {
   const { manager, mode } = apply.applier;
   const namesake = owners.find((owner) => owner.manager === manager);
+  if (namesake?.subresource === "" && appliesClientSide(manager, apply.target.owners)) {
+    const migrate = manager === KUBECTL_CLIENT_SIDE ? "" : ' To move it to server-side apply, run "fieldwise migrate".';
+    const predict = `${quoted(manager)} itself applies client-side, which never conflicts. To predict that, use the field manager "auto".`;
+    return { sentences: [predict + migrate] };
+  }
   if (namesake?.subresource === "") {
     return {
       sentences: ["The name is the same, but its earlier Update and this Apply are different owners."],
@@ -101,7 +108,9 @@ function adviceByOwner(apply: ApplyContext, { path, owners }: Clash): { sentence
   }
   const wasLastApplied =
     mode === "client-side" && valueAt(lastApplied(apply.target.live), apply.target.schema.type, path) !== undefined;
-  if (!wasLastApplied || !profiles.some(({ advisesRemoval }) => advisesRemoval)) return { sentences };
+  if (!profiles.some(({ advisesRemoval }) => advisesRemoval)) return { sentences };
+  const isAutoscaled = profiles.some(({ role }) => role === "autoscaler");
+  if (!wasLastApplied) return { sentences, advice: isAutoscaled ? recordAdvice(apply, path) : undefined };
   const lead = "A client-side apply deletes what leaves the file, so before removing it run";
   return { sentences, advice: { lead, remedy: releaseRemedy(apply, path) } };
 }

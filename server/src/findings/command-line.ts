@@ -1,3 +1,4 @@
+import { splitApiVersion } from "../fields/kind-schema";
 import { spell } from "../fields/path";
 import { plainText, shellWords } from "../fields/wording";
 import type { CommandScope } from "../sources/source";
@@ -26,12 +27,15 @@ function wordsOf(remedy: CommandRemedy, scope: CommandScope): string[] {
 }
 
 function fieldwise(
-  { verb, object }: ReleaseRemedy | RetireRemedy,
+  remedy: ReleaseRemedy | RetireRemedy,
   rest: readonly string[],
   { kubeconfig, context }: CommandScope,
 ): string[] {
+  const { verb, object } = remedy;
+  const { group, version } = splitApiVersion(object.apiVersion);
+  const qualifier = remedy.verb === "retire" && remedy.movesVersion ? `.${version}.${group}` : "";
   return [
-    ...["fieldwise", verb, `${object.kind.toLowerCase()}/${object.name}`, ...rest],
+    ...["fieldwise", verb, `${object.kind.toLowerCase()}${qualifier}/${object.name}`, ...rest],
     ...(object.namespace === undefined ? [] : ["-n", object.namespace]),
     ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
     ...(context ? ["--context", context] : []),

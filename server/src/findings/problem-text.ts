@@ -54,6 +54,6 @@ export function describeProblem(apply: ApplyContext, problem: Problem): string {
     case "client-side":
       return explainPatchFault(fault.cause, path);
     case "undeclared-in-version":
-      return `${name} does not fit ${fault.apiVersion}, in which ${quoted(fault.manager)} is recorded, so the server refuses the apply. Have that manager write in ${apply.identity.apiVersion}, or retire it.`;
+      return `${name} does not fit ${fault.apiVersion}, in which ${quoted(fault.manager)} is recorded, so the server refuses the apply.`;
   }
 }

@@ -36,6 +36,8 @@ export interface RetireRemedy {
   readonly object: Identity;
   readonly manager: string;
   readonly into: string;
+  /** Set where the point is to move the manager's entries to the object's apiVersion. */
+  readonly movesVersion?: true;
 }
 
 export interface MigrateRemedy {

@@ -5,6 +5,7 @@ import type { ClusterRemedy } from "../check/remedies";
 import { shortName } from "../fields/path";
 import { count, listOf, plainText, quoted, showValue } from "../fields/wording";
 import type { Finding } from "../findings/finding";
+import type { RetireRemedy } from "../findings/remedy";
 import type { CommandTarget } from "../workspace/answers";
 import { quickFixesAt, type EditReach, type QuickFix } from "../workspace/quick-fixes";
 import { keyOf, type OpenFile, type WorkspaceState } from "../workspace/state";
@@ -72,6 +73,12 @@ function reachNote(reach: EditReach | undefined): string {
   return notes.length > 0 ? ` (${notes.join(", ")})` : "";
 }
 
+function retireTitle({ manager, into, object, movesVersion }: RetireRemedy, field: string): string {
+  if (movesVersion) return `Move the entry of ${quoted(manager)} to ${object.apiVersion}…`;
+  if (manager === into) return `Unite the Update and Apply entries of ${quoted(manager)}…`;
+  return `Retire ${quoted(manager)} into ${quoted(into)}, so that the apply deletes ${field}…`;
+}
+
 function buttonOf(remedy: ClusterRemedy, { path: field, steps }: Finding): Button {
   const name = steps ? shortName(steps) : field;
   switch (remedy.verb) {
@@ -88,11 +95,7 @@ function buttonOf(remedy: ClusterRemedy, { path: field, steps }: Finding): Butto
       return { title: `Migrate from client-side apply to ${quoted(remedy.into)}…`, command: COMMANDS.migrate };
     case "retire": {
       const { manager, into } = remedy;
-      const title =
-        manager === into
-          ? `Unite the Update and Apply entries of ${quoted(manager)}…`
-          : `Retire ${quoted(manager)} into ${quoted(into)}, so that the apply deletes ${name}…`;
-      return { title, command: COMMANDS.retire, details: { manager, into } };
+      return { title: retireTitle(remedy, name), command: COMMANDS.retire, details: { manager, into } };
     }
     case "take-over": {
       const title = `Take over ${name} from ${listOf(remedy.from.map(quoted))} and apply…`;

@@ -18,7 +18,7 @@ export interface ApplyOptions {
   readonly mode: ApplyMode | typeof AUTO;
   /** Under `auto`, an object that shows no deployer of its own takes this one. */
   readonly neighbour?: Neighbour;
-  /** Predict the write that Fieldwise itself would make: always server-side and unforced. */
+  /** Predict the write that Fieldwise itself would make: never forced, and client-side where its deployer is. */
   readonly forWrite?: boolean;
 }
 
@@ -30,6 +30,8 @@ export interface Applier {
   readonly inferred: boolean;
   /** Set where it was inferred from the other objects of the source instead. */
   readonly fromNeighbour?: true;
+  /** Set where a write goes as the client-side deployer although a server-side apply was asked for. */
+  readonly standsIn?: true;
   /** The tool or operator that deploys the live object, whoever applies now. */
   readonly tool?: string;
 }
@@ -43,24 +45,27 @@ export function namedManager(
 
 /** The applier when there is no live object to learn from. */
 export function defaultApplier(named: string | undefined, options: ApplyOptions): Applier {
-  const mode = options.mode === AUTO ? "server-side" : options.mode;
+  // Nothing would ever use an Apply entry under kubectl's client-side name.
+  const usualMode = options.forWrite && named === KUBECTL_CLIENT_SIDE ? "client-side" : "server-side";
+  const mode = options.mode === AUTO ? usualMode : options.mode;
   const fallback = mode === "client-side" ? KUBECTL_CLIENT_SIDE : KUBECTL;
   return adjust({ manager: named === undefined || named === AUTO ? fallback : named, mode, inferred: false }, options);
 }
 
 function adjust(applier: Applier, { forWrite }: ApplyOptions): Applier {
-  if (!forWrite) return applier;
-  if (applier.mode !== "client-side") return { ...applier, mode: "server-side" };
-  return { ...applier, manager: KUBECTL, mode: "server-side", inferred: false };
+  return forWrite && applier.mode === "forced" ? { ...applier, mode: "server-side" } : applier;
 }
 
 /** Decides the applier, and adds to the manifest the marks that an inferred deployer would. */
 export function resolveApplier(
   manifest: JsonObject,
-  { live, owners, schema }: ApplyTarget,
+  target: ApplyTarget,
   named: string | undefined,
   options: ApplyOptions,
 ): { applier: Applier; manifest: JsonObject } {
+  const standIn = standInFor(manifest, target, named, options);
+  if (standIn) return { applier: standIn, manifest };
+  const { live, owners, schema } = target;
   const byTool = live && toolOf(live, owners);
   const deployer = live && named === AUTO ? inferDeployer(manifest, live, owners, schema.type) : undefined;
   if (!live || !deployer) return { applier: { ...defaultApplier(named, options), tool: byTool?.tool }, manifest };
@@ -73,6 +78,20 @@ export function resolveApplier(
     applier,
     manifest: applier.manager === deployer.manager ? withMarks(manifest, live, owners, deployer) : manifest,
   };
+}
+
+/** A write that names no other manager and no mode goes as the object's client-side kubectl, which keeps it the deployer. */
+function standInFor(
+  manifest: JsonObject,
+  { live, owners, schema }: ApplyTarget,
+  named: string | undefined,
+  { forWrite, mode }: ApplyOptions,
+): Applier | undefined {
+  if (!live || !forWrite || mode !== AUTO || named === AUTO || named === KUBECTL_CLIENT_SIDE) return undefined;
+  const deployer = inferDeployer(manifest, live, owners, schema.type);
+  if (deployer?.mode !== "client-side" || deployer.tool !== undefined) return undefined;
+  if (named !== undefined && named !== deployer.manager) return undefined;
+  return { manager: deployer.manager, mode: "client-side", inferred: named === undefined, standsIn: true };
 }
 
 export function describeApplier({ manager, mode }: Applier): string {

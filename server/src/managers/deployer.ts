@@ -6,11 +6,11 @@ import type { MergeType } from "../fields/merge-type";
 import { fieldPath } from "../fields/path";
 import { claimedBy } from "../fields/typed-value";
 import { isClientSideEntry } from "../predict/last-applied";
+import { isAppliedLater, KUBECTL, KUBECTL_CLIENT_SIDE, repairedOwners } from "./client-side-entries";
 
 export type ApplyMode = "server-side" | "forced" | "client-side";
 
-export const KUBECTL = "kubectl";
-export const KUBECTL_CLIENT_SIDE = "kubectl-client-side-apply";
+export { KUBECTL, KUBECTL_CLIENT_SIDE };
 
 /** Who deploys a live object, as far as the object shows. */
 export interface Deployer {
@@ -32,7 +32,14 @@ export function inferDeployer(
   owners: readonly Owner[],
   type: MergeType,
 ): Deployer | undefined {
-  return toolOf(live, owners) ?? mainApplier(manifest, owners, type) ?? clientSideApplier(live, owners);
+  const tool = toolOf(live, owners);
+  if (tool) return tool;
+  const repaired = repairedOwners(owners);
+  const applier = mainApplier(manifest, repaired, type);
+  const clientSide = dig(live, ...LAST_APPLIED_POINTER) === undefined ? undefined : repaired.find(isClientSideEntry);
+  if (clientSide && !(applier && isAppliedLater(applier, clientSide)))
+    return { manager: clientSide.manager, mode: "client-side" };
+  return applier && { manager: applier.manager, mode: "server-side" };
 }
 
 export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | undefined {
@@ -40,7 +47,7 @@ export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | u
   const annotation = (key: string): string | undefined => stringAt(live, "metadata", "annotations", key);
   const as = (manager: string, whenApply: ApplyMode): Pick<Deployer, "manager" | "mode"> => ({
     manager,
-    mode: owners.some((owner) => isApplierEntry(owner, manager)) ? whenApply : "client-side",
+    mode: repairedOwners(owners).some((owner) => isApplierEntry(owner, manager)) ? whenApply : "client-side",
   });
 
   const parent = arrayAt(live, "metadata", "ownerReferences").find(
@@ -95,7 +102,7 @@ export function trackingApplication(live: JsonObject, id: string | undefined): s
   return matches ? application : undefined;
 }
 
-function mainApplier(manifest: JsonObject, owners: readonly Owner[], type: MergeType): Deployer | undefined {
+function mainApplier(manifest: JsonObject, owners: readonly Owner[], type: MergeType): Owner | undefined {
   // Only fields that have an owner count, so that typing new ones does not change the answer.
   const known = intersection(
     difference(claimedBy(manifest, type), IDENTITY),
@@ -103,15 +110,10 @@ function mainApplier(manifest: JsonObject, owners: readonly Owner[], type: Merge
   );
   const [first, second] = owners
     .filter((owner) => isApplierEntry(owner, owner.manager))
-    .map(({ manager, fields }) => ({ manager, held: size(intersection(known, fields)) }))
+    .map((owner) => ({ owner, held: size(intersection(known, owner.fields)) }))
     .sort((a, b) => b.held - a.held);
   if (!first || first.held === 0 || first.held * 2 < size(known) || first.held === second?.held) return undefined;
-  return { manager: first.manager, mode: "server-side" };
-}
-
-function clientSideApplier(live: JsonObject, owners: readonly Owner[]): Deployer | undefined {
-  const owner = dig(live, ...LAST_APPLIED_POINTER) === undefined ? undefined : owners.find(isClientSideEntry);
-  return owner && { manager: owner.manager, mode: "client-side" };
+  return first.owner;
 }
 
 /** Copies the deployer's marks into the manifest, so that they are neither reported as removals nor stripped. */

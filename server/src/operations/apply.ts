@@ -2,18 +2,20 @@ import { applyOf, hasApply, outcomeOf, soleFailureOf, type Analysis } from "../c
 import { findingsOfItem, type Checked, type Item } from "../check/check";
 import { isCrd, isNamespace } from "../check/dependencies";
 import type { Cluster } from "../cluster/cluster";
-import { attempt, ClusterError } from "../cluster/failure";
+import type { ClusterError } from "../cluster/failure";
 import { has } from "../fields/field-set";
-import { dig, stringifyJson, withValue, type Json, type JsonObject } from "../fields/json";
-import { LAST_APPLIED_POINTER, withOwners } from "../fields/managed-fields";
+import { stringifyJson } from "../fields/json";
+import { withOwners } from "../fields/managed-fields";
 import { listOf, quoted } from "../fields/wording";
 import { liveAt, type ApplyContext } from "../findings/apply-context";
 import { isClash, type Finding } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
 import { refusalFindings } from "../findings/refusal";
+import type { Message } from "../findings/remedy";
+import { obstacleToWriting } from "../findings/write-obstacle";
 import type { ApplyOptions } from "../managers/applier";
-import { KUBECTL } from "../managers/deployer";
 import { writeBackNote } from "../managers/wording";
+import { deliveryOf } from "./delivery";
 import { acceptedConflicts, type Force } from "./force";
 import type { Plan, Refusal } from "./plan";
 import { dryRunAll, type Previewed } from "./server-check";
@@ -25,7 +27,7 @@ export function inWriteOrder(items: readonly Item[]): Item[] {
   return [...items.filter(isFoundation), ...items.filter((item) => !isFoundation(item))];
 }
 
-/** Dry-runs a server-side apply of every item. Nothing is written until the plans are committed. */
+/** Dry-runs every item as its deployer would send it. Nothing is written until the plans are committed. */
 export async function planApply(
   cluster: Cluster,
   items: readonly Item[],
@@ -39,7 +41,7 @@ export async function planApply(
     previews.map(({ checked }) => checked),
     force,
   );
-  return previews.map((previewed) => toPlan(cluster, previewed, (found) => accepted.has(found)));
+  return Promise.all(previews.map((previewed) => toPlan(cluster, previewed, (found) => accepted.has(found))));
 }
 
 export function refusalOf(checked: Checked, blocking: readonly Finding[], failure?: ClusterError): Refusal {
@@ -48,12 +50,19 @@ export function refusalOf(checked: Checked, blocking: readonly Finding[], failur
   return { kind: "refused", subject, forFinding: blocking.some(({ code }) => code !== "unknown"), reasons, checked };
 }
 
-function toPlan(
+/** A refusal that no finding explains. */
+function refusalFor({ identity }: Analysis, reason: Message): Refusal {
+  return { kind: "refused", subject: describeIdentity(identity), forFinding: false, reasons: [reason] };
+}
+
+async function toPlan(
   cluster: Cluster,
   { checked, answer, failure }: Previewed,
   isAccepted: (found: Finding) => boolean,
-): Plan | Refusal {
+): Promise<Plan | Refusal> {
   const { analysis } = checked;
+  const obstacle = hasApply(analysis) ? obstacleToWriting(analysis.apply) : undefined;
+  if (analysis && obstacle) return refusalFor(analysis, obstacle);
   const findings = findingsOfItem(checked);
   const blocking = findings.filter(
     (found) => found.code === "invalid" || found.code === "unknown" || (isClash(found) && !isAccepted(found)),
@@ -68,6 +77,8 @@ function toPlan(
   }
   const after = answer?.result ?? (outcome && withOwners(outcome.result, outcome.owners));
   if (!after) return refusalOf(checked, []);
+  const delivery = answer ? await deliveryOf(cluster, apply, after, findings) : { after, send: sendWithoutDryRun };
+  if ("message" in delivery) return refusalFor(analysis, delivery);
   const forced = findings.filter(isClash);
   const consequences = findings
     .filter((found) => isClash(found) || found.code === "removal")
@@ -80,7 +91,7 @@ function toPlan(
     ref: apply.ref,
     manager: apply.applier.manager,
     before: apply.target.live,
-    after,
+    ...delivery,
     source: answer ? "server" : "local",
     notes: [
       ...forced.map((found) => takeOverNote(apply, found)),
@@ -88,13 +99,16 @@ function toPlan(
     ],
     consequences,
     checked,
-    send: (live) => send(cluster, apply, live, forced.length > 0),
     renew: async () => {
       const isShown = ({ path, managers }: Finding): boolean =>
         forced.some((found) => found.path === path && managers.every((name) => found.managers.includes(name)));
       return toPlan(cluster, await awaitDependencies(cluster, checked, analysis), isShown);
     },
   };
+}
+
+function sendWithoutDryRun(): never {
+  throw new Error("A local preview has to be renewed with a dry run before it is sent.");
 }
 
 function takeOverNote({ applier, target }: ApplyContext, { path, steps, managers }: Finding): string {
@@ -116,28 +130,4 @@ async function awaitDependencies(cluster: Cluster, item: Checked, { request }: A
     await cluster.clock.sleep(250);
     await cluster.refreshKinds(true);
   }
-}
-
-async function send(
-  cluster: Cluster,
-  { ref, manifest, applier: { manager } }: ApplyContext,
-  live: JsonObject | undefined,
-  force: boolean,
-): Promise<string[]> {
-  const bound = (uid: Json | undefined, resourceVersion: Json | undefined): JsonObject =>
-    withValue(withValue(manifest, ["metadata", "uid"], uid), ["metadata", "resourceVersion"], resourceVersion);
-  // A create ignores the version, and no existing object has version 1. So this fails if the object has appeared meanwhile.
-  const body = live
-    ? bound(dig(live, "metadata", "uid"), dig(live, "metadata", "resourceVersion"))
-    : bound(undefined, "1");
-  const written = (await cluster.write(ref, body, { type: "apply", manager, dryRun: false, force })).body;
-  if (manager !== KUBECTL || dig(written, ...LAST_APPLIED_POINTER) === undefined) return [];
-  // For `kubectl` the server copies the body into the annotation, where a resourceVersion breaks later client-side applies.
-  const again = await attempt(
-    cluster.write(ref, bound(dig(written, "metadata", "uid"), undefined), { type: "apply", manager, dryRun: false }),
-  );
-  if (!(again instanceof ClusterError)) return [];
-  return [
-    'Its last-applied annotation still holds a resourceVersion: run "kubectl apply set-last-applied -f FILE" before the next client-side apply.',
-  ];
 }

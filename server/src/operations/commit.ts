@@ -4,8 +4,9 @@ import { attempt, ClusterError, failedWith } from "../cluster/failure";
 import { dig } from "../fields/json";
 import { hiddenTexts, withoutTexts } from "../fields/secret";
 import { plainText } from "../fields/wording";
+import { mayHaveArrived } from "./bound-write";
 import { sameButForStatus } from "./effects";
-import { UsageError } from "./errors";
+import { StoppedWrite, UsageError } from "./errors";
 import { actionOf, hasStatus, showsTheSame, subjectOf, type Plan, type Refusal } from "./plan";
 
 export type WriteState =
@@ -17,6 +18,8 @@ export type WriteState =
   | "failed"
   /** The request was sent, but no answer came. */
   | "uncertain"
+  /** The values are written, but the owners are not yet as previewed. */
+  | "unfinished"
   | "not-attempted";
 
 export interface WriteResult {
@@ -43,7 +46,7 @@ export async function commit(
     if (stopped === undefined) onProgress?.(results.length, subject);
     const [state, message] =
       stopped === undefined
-        ? await write(cluster, plan, isCancelled)
+        ? await write(cluster, plan, isCancelled).catch(endingOf)
         : (["not-attempted", `not written: ${stopped}`] as const);
     const asSecret = applyOf(plan.checked?.analysis)?.mayBeSecret;
     const hidden = [plan.before, plan.after].flatMap((object) => hiddenTexts(object, asSecret));
@@ -59,7 +62,16 @@ export function isDone(state: WriteState): boolean {
   return state === "written" || state === "unchanged";
 }
 
+export function wasWritten({ state }: WriteResult): boolean {
+  return state === "written" || state === "unfinished";
+}
+
 type Ending = readonly [WriteState, string];
+
+function endingOf(error: unknown): Ending {
+  if (error instanceof StoppedWrite) return [error.state, error.message];
+  throw error;
+}
 
 async function write(cluster: Cluster, shown: Plan, isCancelled: () => boolean): Promise<Ending> {
   let plan = shown.source === "local" ? await renew(shown) : shown;
@@ -111,8 +123,7 @@ async function renew(shown: Plan): Promise<Plan | Ending> {
 }
 
 function failure(error: ClusterError): Ending {
-  const mayHaveArrived = failedWith(error, "unreachable", "server-error") && error.status?.code !== 429;
-  return mayHaveArrived
+  return mayHaveArrived(error)
     ? ["uncertain", `may or may not be written; check it. ${error.message}`]
     : ["failed", `not written: ${error.message}`];
 }

@@ -21,10 +21,11 @@ export function withoutNoise(object: JsonObject, hasStatusSubresource: boolean):
 }
 
 export function sameOwners(a: readonly Owner[], b: readonly Owner[]): boolean {
-  return (
-    a.length === b.length &&
-    a.every((one) => b.some((other) => ownerKey(one) === ownerKey(other) && sameSet(one.fields, other.fields)))
-  );
+  return a.length === b.length && a.every((one) => b.some((other) => isSameEntry(one, other)));
+}
+
+function isSameEntry(a: Owner, b: Owner): boolean {
+  return ownerKey(a) === ownerKey(b) && a.apiVersion === b.apiVersion && sameSet(a.fields, b.fields);
 }
 
 export function changesAnything(before: JsonObject, after: JsonObject): boolean {

@@ -13,6 +13,16 @@ export class UsageError extends Error {
   }
 }
 
+/** Ends a write of several requests. The message says in what state that leaves the object. */
+export class StoppedWrite extends Error {
+  constructor(
+    readonly state: "refused" | "failed" | "uncertain" | "unfinished",
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 /** Whether the error's message was written for the user. Any other error is a bug. */
 export function isExpectedFailure(error: unknown): error is UsageError | ClusterError | SourceError {
   return error instanceof UsageError || error instanceof ClusterError || error instanceof SourceError;

@@ -23,7 +23,7 @@ export async function extract(reader: ClusterReader, identity: Identity, manager
   // Applying the result renews only the Apply entry, so the name's other entries are used only if it has none.
   const applied = named.filter((owner) => isApplierEntry(owner, manager));
   const fields = unionOf((applied.length > 0 ? applied : named).map((owner) => owner.fields));
-  const { metadata, ...content } = objectAt(owned(live, target.schema.type, fields));
+  const { metadata, ...content } = objectAt(ownedValues(live, target.schema.type, fields));
   if (hiddenParts({ ...content, metadata: metadata ?? {} }).length > 0)
     throw new UsageError(
       'These fields hold a Secret, whose values Fieldwise never shows. To see who owns them, use "fieldwise blame".',
@@ -37,11 +37,12 @@ export async function extract(reader: ClusterReader, identity: Identity, manager
   });
 }
 
-function owned(value: Json, type: MergeType, fields: FieldSet): Json | undefined {
+/** The part of a value that these fields cover. */
+export function ownedValues(value: Json, type: MergeType, fields: FieldSet): Json | undefined {
   if (!isGranular(value, type)) return value;
   const kept = Array.from(partsOf(value, type)).flatMap(([id, part]) => {
     const inner = childOf(fields, id);
-    const content = isEmpty(inner) ? undefined : owned(part.value, part.type, inner);
+    const content = isEmpty(inner) ? undefined : ownedValues(part.value, part.type, inner);
     return content === undefined ? [] : [[part.at, withKeys(content, part)] as const];
   });
   if (kept.length === 0 && !fields.member) return undefined;

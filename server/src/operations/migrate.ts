@@ -8,6 +8,7 @@ import { spell } from "../fields/path";
 import { listOf, quoted } from "../fields/wording";
 import { describeIdentity } from "../findings/identity";
 import type { ApplyOptions } from "../managers/applier";
+import { KUBECTL_CLIENT_SIDE } from "../managers/client-side-entries";
 import { isClientSideEntry } from "../predict/last-applied";
 import { predictServerSide } from "../predict/server-side";
 import { refusalOf } from "./apply";
@@ -25,7 +26,8 @@ export interface Migration {
 
 /** Client-side ownership becomes the manager's. No value changes. */
 export async function planMigrate(cluster: Cluster, items: readonly Item[], options: ApplyOptions): Promise<Migration> {
-  const checked = await checkItems(cluster, items, optionsForWriting(items, options, cluster.origin));
+  const serverSide = optionsForWriting(items, { ...options, mode: "server-side" }, cluster.origin);
+  const checked = await checkItems(cluster, items, serverSide);
   const hasNothingToMigrate = ({ analysis }: Checked): boolean =>
     hasApply(analysis) && !analysis.apply.target.owners.some(isClientSideEntry);
   return {
@@ -46,6 +48,8 @@ async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refus
   if (!apply || invalid.length > 0) return refusalOf(checked, invalid.length > 0 ? invalid : findingsOfItem(checked));
   const { manager } = apply.applier;
   try {
+    if (manager === KUBECTL_CLIENT_SIDE)
+      throw new UsageError(`${quoted(manager)} never applies server-side. Name the manager that will, or none.`);
     return await planReassignment(
       cluster,
       () => readLive(cluster, apply.identity),

@@ -1,13 +1,13 @@
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
 import { difference, isEmpty, setOf, unionOf } from "../fields/field-set";
-import { dig, equal, type Json, type JsonObject } from "../fields/json";
+import { equal, type Json, type JsonObject } from "../fields/json";
 import {
   isApplierEntry,
   LAST_APPLIED,
   LAST_APPLIED_PATH,
   recordedOwners,
-  toManagedFields,
+  withOwners,
   type Owner,
 } from "../fields/managed-fields";
 import { redact } from "../fields/secret";
@@ -16,8 +16,9 @@ import { describeIdentity, identityOfRef } from "../findings/identity";
 import { KUBECTL_CLIENT_SIDE } from "../managers/deployer";
 import { isClientSideEntry } from "../predict/last-applied";
 import { writtenFields } from "../predict/migration";
+import { despiteStatusChanges, isStale, ownersPatch } from "./bound-write";
 import { sameButForStatus, sameOwners, withoutNoise } from "./effects";
-import { UsageError } from "./errors";
+import { StoppedWrite, UsageError } from "./errors";
 import type { LiveObject } from "./named-object";
 import { hasStatus, type Plan } from "./plan";
 
@@ -31,7 +32,7 @@ export interface Reassignment {
 
 /** Gives the entries' fields to the heir's Apply entry. The defaults that a client-side entry owns stay unowned. */
 export function transferOwnership(
-  { live, target }: LiveObject,
+  object: LiveObject,
   owners: readonly Owner[],
   leaving: readonly Owner[],
   heir: string,
@@ -41,25 +42,29 @@ export function transferOwnership(
   const givers = leaving.filter(({ subresource }) => subresource !== "status");
   const template = existing ?? givers[0];
   if (!template) return staying;
-  const samePaths = (apiVersion: string): boolean =>
-    apiVersion === live.apiVersion || target.otherVersions.get(apiVersion)?.kind === "same-paths";
-  const foreign = givers.find(
-    ({ apiVersion }) =>
-      apiVersion !== template.apiVersion && !(samePaths(apiVersion) && samePaths(template.apiVersion)),
-  );
-  if (foreign) {
-    throw new UsageError(
-      `${quoted(foreign.manager)} is recorded in ${foreign.apiVersion} and ${quoted(template.manager)} in ${template.apiVersion}, so their paths cannot be united. Have both write in one version first.`,
-    );
-  }
+  requireSamePaths(object, givers, template);
   const inherited = givers.map((owner) =>
-    isClientSideEntry(owner) ? writtenFields(owner, live, target.schema.type) : owner.fields,
+    isClientSideEntry(owner) ? writtenFields(owner, object.live, object.target.schema.type) : owner.fields,
   );
   const fields = unionOf([...(existing ? [existing.fields] : []), ...inherited]);
   return [
     { ...template, manager: heir, operation: "Apply", subresource: "", fields },
     ...staying.filter((owner) => owner !== existing),
   ];
+}
+
+/** Throws unless the paths of each giver mean the same in the version of the receiving entry. */
+export function requireSamePaths({ live, target }: LiveObject, givers: readonly Owner[], receiver: Owner): void {
+  const samePaths = (apiVersion: string): boolean =>
+    apiVersion === live.apiVersion || target.otherVersions.get(apiVersion)?.kind === "same-paths";
+  const foreign = givers.find(
+    ({ apiVersion }) =>
+      apiVersion !== receiver.apiVersion && !(samePaths(apiVersion) && samePaths(receiver.apiVersion)),
+  );
+  if (!foreign) return;
+  throw new UsageError(
+    `${quoted(foreign.manager)} is recorded in ${foreign.apiVersion} and ${quoted(receiver.manager)} in ${receiver.apiVersion}, so their paths cannot be united. Have both write in one version first.`,
+  );
 }
 
 /** Dry-runs a rewrite of `managedFields`. The server answers 200 to many mistakes, so its reply is compared. */
@@ -73,31 +78,8 @@ export async function planReassignment(
     const object = await read();
     const { ref } = object;
     const subject = describeIdentity(identityOfRef(ref));
-    const patch = async (live: JsonObject, dryRun: boolean): Promise<{ reply: JsonObject; asIntended: boolean }> => {
-      const before = recordedOwners(live);
-      const { owners, lastApplied } = reassign({ ...object, live }, before);
-      const wanted = owners.filter(({ fields }) => !isEmpty(fields));
-      if (wanted.length === 0 && before.length > 0) {
-        throw new UsageError(
-          `That would leave ${subject} with no manager at all, and the server would then stop tracking owners. Have another manager apply it or inherit its fields first.`,
-        );
-      }
-      const replace = (path: string, value: Json): Json => ({ op: "replace", path: `/metadata/${path}`, value });
-      const operations = [
-        ...(before.length > 0 ? [replace("managedFields", toManagedFields(wanted))] : []),
-        replace("resourceVersion", dig(live, "metadata", "resourceVersion") ?? ""),
-        ...(lastApplied === undefined ? [] : [replace(`annotations/${LAST_APPLIED.replace("/", "~1")}`, lastApplied)]),
-      ];
-      // Whoever changes the annotation comes to own it, so that is done in the name of client-side apply.
-      const writer =
-        lastApplied === undefined ? manager : (before.find(isClientSideEntry)?.manager ?? KUBECTL_CLIENT_SIDE);
-      const reply = (await cluster.write(ref, operations, { type: "json", manager: writer, dryRun })).body;
-      const sameValues = equal(withoutNoise(live, hasStatus(ref)), withoutNoise(reply, hasStatus(ref)));
-      return {
-        reply,
-        asIntended: sameValues && sameOwners(withoutRecord(wanted), withoutRecord(recordedOwners(reply))),
-      };
-    };
+    const patch = (live: JsonObject, dryRun: boolean): Promise<Patched> =>
+      patchOwners(cluster, { ref, live }, reassign({ ...object, live }, recordedOwners(live)), manager, dryRun);
 
     let live = object.live;
     let tried = await attempt(patch(live, true));
@@ -139,8 +121,57 @@ export async function planReassignment(
   }
 }
 
-function isStale(result: unknown): boolean {
-  return result instanceof ClusterError && result.status?.code === 409;
+interface Patched {
+  readonly reply: JsonObject;
+  readonly asIntended: boolean;
+}
+
+async function patchOwners(
+  cluster: Cluster,
+  { ref, live }: Pick<LiveObject, "ref" | "live">,
+  { owners, lastApplied }: Reassignment,
+  manager: string,
+  dryRun: boolean,
+): Promise<Patched> {
+  const wanted = owners.filter(({ fields }) => !isEmpty(fields));
+  if (wanted.length === 0 && recordedOwners(live).length > 0) {
+    throw new UsageError(
+      `That would leave ${describeIdentity(identityOfRef(ref))} with no manager at all, and the server would then stop tracking owners. Have another manager apply it or inherit its fields first.`,
+    );
+  }
+  const send = async (operations: Json[], writer: string): Promise<JsonObject> =>
+    (await cluster.write(ref, operations, { type: "json", manager: writer, dryRun })).body;
+  const isIntended = (reply: JsonObject): boolean =>
+    equal(withoutNoise(live, hasStatus(ref)), withoutNoise(reply, hasStatus(ref))) &&
+    sameOwners(withoutRecord(wanted), withoutRecord(recordedOwners(reply)));
+  if (lastApplied === undefined) {
+    const reply = await send(ownersPatch(live, wanted), manager);
+    return { reply, asIntended: isIntended(reply) };
+  }
+
+  // Whoever changes the annotation comes to own it, so that is done in the name of client-side apply.
+  const clientSide = wanted.find(isClientSideEntry);
+  const path = `/metadata/annotations/${LAST_APPLIED.replace("/", "~1")}`;
+  const operations = [...ownersPatch(live, wanted), { op: "replace", path, value: lastApplied }];
+  const reply = await send(operations, clientSide?.manager ?? KUBECTL_CLIENT_SIDE);
+  const asIntended = isIntended(reply);
+  if (clientSide || wanted.length === 0) return { reply, asIntended };
+  if (dryRun) return { reply: withOwners(reply, wanted), asIntended };
+
+  // The object had no client-side entry, and would pass for client-side if that one stayed.
+  const handBack = (now: JsonObject): Promise<JsonObject> => {
+    const status = recordedOwners(now).filter(({ subresource }) => subresource === "status");
+    return send(
+      ownersPatch(now, [...wanted.filter(({ subresource }) => subresource !== "status"), ...status]),
+      manager,
+    );
+  };
+  const restored = await attempt(despiteStatusChanges(cluster, ref, reply, handBack));
+  if (!(restored instanceof ClusterError)) return { reply: restored, asIntended };
+  throw new StoppedWrite(
+    "unfinished",
+    `written, but ${quoted(KUBECTL_CLIENT_SIDE)} may now own its last-applied annotation. The next kubectl apply --server-side repairs that. ${restored.message}`,
+  );
 }
 
 function withoutRecord(owners: readonly Owner[]): Owner[] {

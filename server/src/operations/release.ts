@@ -9,14 +9,15 @@ import {
   withoutSubtrees,
   type FieldSet,
 } from "../fields/field-set";
-import { objectAt, stringifyJson, withoutField, withValue, type JsonObject } from "../fields/json";
+import { objectAt, withoutField, withValue, type JsonObject } from "../fields/json";
 import { IDENTITY, isApplierEntry, type Owner } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { spell, type Path } from "../fields/path";
 import { claimedBy, reach, widen } from "../fields/typed-value";
 import { listOf, quoted } from "../fields/wording";
 import type { Identity } from "../findings/identity";
-import { KUBECTL } from "../managers/deployer";
+import { inferDeployer, KUBECTL } from "../managers/deployer";
+import { goJson } from "../predict/go-json";
 import { isClientSideEntry, lastApplied } from "../predict/last-applied";
 import { UsageError } from "./errors";
 import { noSuchManager, readLive, type LiveObject } from "./named-object";
@@ -47,11 +48,11 @@ function release(
   const { type } = object.target.schema;
   const named = owners.filter((owner) => owner.manager === manager);
   if (named.length === 0) throw noSuchManager(object, owners, manager);
-  // Client-side apply deletes by its annotation, whoever owns the field. Applies as `kubectl` keep that annotation too.
-  const keepsRecord = named.some((owner) => isClientSideEntry(owner) || isApplierEntry(owner, KUBECTL));
-  const original = keepsRecord ? lastApplied(object.live) : undefined;
-  // Fieldwise writes for a client-side deployer as `kubectl`, and that claim would reset the field just the same.
-  const mine = original ? owners.filter((owner) => named.includes(owner) || isApplierEntry(owner, KUBECTL)) : named;
+  const original = recordOf(object, owners, manager);
+  // The deployer may have used kubectl's other kind of apply too, and that claim would reset the field just the same.
+  const isOtherKind = (owner: Owner): boolean =>
+    named.some(isClientSideEntry) ? isApplierEntry(owner, KUBECTL) : isClientSideEntry(owner);
+  const mine = original ? owners.filter((owner) => named.includes(owner) || isOtherKind(owner)) : named;
   const held = difference(
     widen(unionOf([...mine.map(({ fields }) => fields), ...(original ? [claimedBy(original, type)] : [])]), type),
     IDENTITY,
@@ -71,12 +72,21 @@ function release(
   if (!record || record === original) return { owners: after, notes };
   return {
     owners: after,
-    lastApplied: `${stringifyJson(record)}\n`,
+    lastApplied: `${goJson(record)}\n`,
     notes: [
       ...notes,
       "It is also cut from the last-applied annotation, so that the next client-side apply does not delete it.",
     ],
   };
+}
+
+/** The last-applied manifest, if it is this manager's. Client-side apply deletes by it, whoever owns the field. */
+function recordOf({ live, target }: LiveObject, owners: readonly Owner[], manager: string): JsonObject | undefined {
+  const record = lastApplied(live);
+  const isRecorder = (owner: Owner): boolean =>
+    owner.manager === manager && (isClientSideEntry(owner) || isApplierEntry(owner, KUBECTL));
+  if (!record || owners.some(isRecorder)) return record;
+  return inferDeployer(record, live, owners, target.schema.type)?.manager === manager ? record : undefined;
 }
 
 function findPath(held: FieldSet, text: string, manager: string, owners: readonly Owner[]): Path {

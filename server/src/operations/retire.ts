@@ -1,12 +1,15 @@
 import type { Cluster } from "../cluster/cluster";
-import { isApplierEntry } from "../fields/managed-fields";
+import { isApplierEntry, type Owner } from "../fields/managed-fields";
 import { quoted } from "../fields/wording";
 import type { Identity } from "../findings/identity";
+import { isStuck } from "../findings/stuck-entries";
 import { profileOf } from "../managers/catalog";
-import { KUBECTL } from "../managers/deployer";
+import { appliesClientSide, KUBECTL, repairedOwners } from "../managers/client-side-entries";
+import { inheritClientSide, isClientSideTool } from "./client-side-heir";
+import { isMovable, moveEntries } from "./entry-versions";
 import { UsageError } from "./errors";
-import { noSuchManager, readLive } from "./named-object";
-import { planReassignment, transferOwnership } from "./ownership-patch";
+import { noSuchManager, readLive, type LiveObject } from "./named-object";
+import { planReassignment, transferOwnership, type Reassignment } from "./ownership-patch";
 import type { Plan } from "./plan";
 
 /** A stale manager's entries go, and `heir`, if given, inherits their fields. Values stay. */
@@ -16,38 +19,78 @@ export function planRetire(
   manager: string,
   heir: string | undefined,
 ): Promise<Plan> {
-  const read = (): ReturnType<typeof readLive> => readLive(cluster, identity, manager);
+  // The server accepts no new owners while any entry is stuck in an old version, so all of those move along.
+  const moves = (owner: Owner, object: LiveObject): boolean =>
+    owner.manager === manager && heir === manager ? isMovable(owner, object) : isStuck(owner, object.target);
+  const read = async (): Promise<LiveObject> => {
+    const named = await readLive(cluster, identity);
+    const leavesItsVersion = named.target.owners.some((owner) => owner.manager === manager && moves(owner, named));
+    return leavesItsVersion ? named : readLive(cluster, identity, manager);
+  };
   return planReassignment(cluster, read, heir ?? KUBECTL, (object, owners) => {
-    const named = owners.filter((owner) => owner.manager === manager);
-    if (named.length === 0) throw noSuchManager(object, owners, manager);
-    // Retiring a name into itself unites its Update entries with its Apply entry.
-    const leaving = named.filter(
-      (owner) => heir !== manager || (!isApplierEntry(owner, manager) && owner.subresource !== "status"),
-    );
-    const [first] = leaving;
-    if (!first)
-      throw new UsageError(
-        `${quoted(manager)} has only its Apply entry, so there is nothing to unite. Pass a different manager to --into.`,
-      );
-    const stillActive =
-      heir === manager || !profileOf(first).writesBack
-        ? []
-        : [`If ${quoted(manager)} is still at work, it claims its fields again when it next writes.`];
-    if (heir === undefined) {
-      const notes = [
-        `${quoted(manager)} goes. The values that only it owned stay, with no owner, so no apply will delete them.`,
-        ...stillActive,
-      ];
-      return { owners: owners.filter((owner) => !leaving.includes(owner)), notes };
-    }
-    const isNew = !owners.some((owner) => owner.manager === heir);
-    return {
-      owners: transferOwnership(object, owners, leaving, heir),
-      notes: [
-        `${quoted(heir)} inherits the fields of ${quoted(manager)}. No value changes now, but its next server-side apply deletes those that its file lacks.`,
-        ...(isNew ? [`${quoted(heir)} is not a manager of this object yet: check the spelling.`] : []),
-        ...stillActive,
-      ],
-    };
+    if (!owners.some((owner) => owner.manager === manager)) throw noSuchManager(object, owners, manager);
+    const moving = owners.filter((owner) => moves(owner, object));
+    const moved = moveEntries(object, owners, moving);
+    const retired =
+      heir === manager
+        ? unite(
+            object,
+            moved.owners,
+            manager,
+            moving.some((owner) => owner.manager === manager),
+          )
+        : retire(object, moved.owners, manager, heir);
+    return { ...retired, notes: [...moved.notes, ...retired.notes] };
   });
+}
+
+function retire(object: LiveObject, owners: readonly Owner[], manager: string, heir: string | undefined): Reassignment {
+  const leaving = owners.filter((owner) => owner.manager === manager);
+  const stillActive = leaving.some((owner) => profileOf(owner).writesBack)
+    ? [`If ${quoted(manager)} is still at work, it claims its fields again when it next writes.`]
+    : [];
+  if (heir === undefined) {
+    const note = `${quoted(manager)} goes. The values that only it owned stay, with no owner, so no apply will delete them.`;
+    return { owners: owners.filter((owner) => !leaving.includes(owner)), notes: [note, ...stillActive] };
+  }
+  if (appliesClientSide(heir, owners) || isClientSideTool(heir, object, owners)) {
+    const inherited = inheritClientSide(object, owners, manager, heir);
+    return { ...inherited, notes: [...inherited.notes, ...stillActive] };
+  }
+  const isNew = !owners.some((owner) => owner.manager === heir);
+  return {
+    owners: transferOwnership(object, owners, leaving, heir),
+    notes: [
+      inheritanceNote(manager, heir),
+      ...(isNew ? [`${quoted(heir)} is not a manager of this object yet: check the spelling.`] : []),
+      ...stillActive,
+    ],
+  };
+}
+
+/** Retiring a name into itself unites its Update entries with its Apply entry. */
+function unite(object: LiveObject, owners: readonly Owner[], manager: string, hasMoved: boolean): Reassignment {
+  if (appliesClientSide(manager, owners)) {
+    const repaired = repairedOwners(owners);
+    if (repaired !== owners)
+      return { owners: repaired, notes: ["An Apply entry that nothing uses joins the client-side one."] };
+    if (hasMoved) return { owners, notes: [] };
+    throw new UsageError(
+      `${quoted(manager)} applies client-side, so it would not use an Apply entry. To move the object to server-side apply, run "fieldwise migrate" on its file.`,
+    );
+  }
+  const named = owners.filter((owner) => owner.manager === manager && owner.subresource !== "status");
+  const updates = named.filter((owner) => !isApplierEntry(owner, manager));
+  // A manager that only had to leave an old version is not given an Apply entry that it never had.
+  if (hasMoved && (updates.length === 0 || updates.length === named.length)) return { owners, notes: [] };
+  if (updates.length === 0) {
+    throw new UsageError(
+      `${quoted(manager)} has only its Apply entry, so there is nothing to unite. Pass a different manager to --into.`,
+    );
+  }
+  return { owners: transferOwnership(object, owners, updates, manager), notes: [inheritanceNote(manager, manager)] };
+}
+
+function inheritanceNote(manager: string, heir: string): string {
+  return `${quoted(heir)} inherits the fields of ${quoted(manager)}. No value changes now, but its next server-side apply deletes those that its file lacks.`;
 }

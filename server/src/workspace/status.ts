@@ -3,7 +3,7 @@ import { findingsOfItem, verdictOfItem } from "../check/check";
 import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { plainText, quoted } from "../fields/wording";
 import { severityOf } from "../findings/registry";
-import { defaultApplier, describeApplier, namedManager, type Applier } from "../managers/applier";
+import { defaultApplier, describeApplier, namedManager, patchesLikeHelm, type Applier } from "../managers/applier";
 import type { CommandTarget, Status } from "./answers";
 import type { ClusterConnection } from "./connection";
 import { applyOptionsOf } from "./settings";
@@ -75,11 +75,17 @@ function summaryOf(file: OpenFile, state: Status["state"]): string {
   return checked.length > 0 ? summarize(checked) : "no objects";
 }
 
-function explainApplier({ manager, mode, inferred, fromNeighbour, tool }: Applier): string[] {
+function explainApplier(applier: Applier): string[] {
+  const { manager, mode, inferred, fromNeighbour, tool } = applier;
   const deploys = fromNeighbour ? "the objects beside it" : "this object";
   const lines = [`Predicting a ${mode} apply as ${quoted(manager)}${inferred ? `, which deploys ${deploys}` : ""}.`];
   if (tool !== undefined) lines.push(`This object belongs to ${tool}.`);
-  if (mode === "client-side") lines.push('Apply writes server-side, as "kubectl".');
+  if (mode === "client-side")
+    lines.push(
+      patchesLikeHelm(applier)
+        ? "Apply cannot write as Helm does client-side."
+        : "Apply leaves the object as kubectl apply would.",
+    );
   if (mode === "forced") lines.push("Apply forces only the fields that you take over.");
   return lines;
 }

@@ -1,7 +1,7 @@
 import type { Cluster } from "../cluster/cluster";
 import { count, plainText, quoted } from "../fields/wording";
 import { planApply } from "../operations/apply";
-import { commit, isDone, type WriteResult } from "../operations/commit";
+import { commit, isDone, wasWritten, type WriteResult } from "../operations/commit";
 import { UsageError } from "../operations/errors";
 import { planMigrate } from "../operations/migrate";
 import { actionOf, type Plan, type Refusal } from "../operations/plan";
@@ -152,7 +152,7 @@ function notWritten(why: string): WriteAccount {
 function accountOf(results: readonly WriteResult[]): WriteAccount {
   const lineOf = ({ subject, message }: WriteResult): string => plainText(`${subject}: ${message}`);
   const account = results.map(lineOf);
-  const written = results.filter(({ state }) => state === "written").length;
+  const written = results.filter(wasWritten).length;
   const stop = results.find(({ state }) => !isDone(state));
   if (!stop)
     return {

@@ -3,6 +3,7 @@ import { dig, equal } from "../../fields/json";
 import { fieldPath, samePath, shortName, type Path } from "../../fields/path";
 import { listOf, quoted } from "../../fields/wording";
 import { acceptedMerge, liveAt, pointerFor, rivalsBelow, show, writtenAt, type ApplyContext } from "../apply-context";
+import { recordAdvice } from "../client-side-record";
 import { finding, type Finding } from "../finding";
 import { releaseRemedy } from "../remedy";
 import type { FindingRule } from "../rule";
@@ -47,7 +48,8 @@ function replicasFinding(apply: ApplyContext, path: Path): Finding {
   );
   const withMessage = (message: readonly string[]): Finding =>
     finding("autoscaled", path, pointerFor(apply, path), message.join(" "));
-  if (!removalWouldReset(apply, path)) return withMessage([...sentences, "Remove the field from the file."]);
+  if (!removalWouldReset(apply, path))
+    return { ...withMessage([...sentences, "Remove the field from the file."]), advice: recordAdvice(apply, path) };
   const advice = { lead: "Removing the field alone would reset it, so first run", remedy: releaseRemedy(apply, path) };
   return { ...withMessage(sentences), advice };
 }

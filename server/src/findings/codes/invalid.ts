@@ -11,6 +11,7 @@ import { isUnaddressable, type Identity } from "../identity";
 import { describeProblem } from "../problem-text";
 import { refusalFindings } from "../refusal";
 import type { FindingRule } from "../rule";
+import { entryBehind, moveAdvice, stuckEntryFinding } from "../stuck-entries";
 
 export const INVALID: FindingRule = {
   severity: "error",
@@ -20,15 +21,15 @@ export const INVALID: FindingRule = {
   countedAs: "error",
   predict: (apply, prediction) => [
     ...namespaceFindings(apply),
-    ...problemsOf(apply, prediction).map((problem) =>
-      finding("invalid", problem.path, problem.pointer, describeProblem(apply, problem)),
-    ),
+    ...problemsOf(apply, prediction).map((problem) => problemFinding(apply, problem)),
   ],
   afterDryRun(predicted, { apply, answer, merged }): readonly Finding[] {
     const isStoppedEarlier = apply.applier.mode === "server-side" && answer.conflicts.length > 0;
     if (!answer.refusal || isStoppedEarlier) return [];
     // The local findings say the same in better words, and on the exact line.
-    return predicted.length > 0 ? predicted : refusalFindings(apply, merged, answer.refusal);
+    if (predicted.length > 0) return predicted;
+    const stuck = entryBehind(apply, answer.refusal);
+    return stuck ? [stuckEntryFinding(apply, stuck)] : refusalFindings(apply, merged, answer.refusal);
   },
   remedies: ({ advice }) => (advice?.remedy.verb === "retire" ? [advice.remedy] : []),
   // An invalid object is never written.
@@ -69,6 +70,13 @@ export function namespaceMismatch(
     "namespace",
     `The object is in namespace ${quoted(namespace)}, but ${by} says ${quoted(asked)}. Make them agree.`,
   );
+}
+
+function problemFinding(apply: ApplyContext, problem: Problem): Finding {
+  const { fault, path, pointer } = problem;
+  const found = finding("invalid", path, pointer, describeProblem(apply, problem));
+  if (fault.kind !== "undeclared-in-version") return found;
+  return { ...found, managers: [fault.manager], advice: moveAdvice(apply, fault.manager) };
 }
 
 function problemsOf(apply: ApplyContext, prediction: Prediction): readonly Problem[] {

@@ -1,6 +1,7 @@
 import type { Path } from "../../fields/path";
 import { listOf, quoted } from "../../fields/wording";
 import { isOtherTool } from "../../managers/catalog";
+import { KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
 import { migrationLosses } from "../../predict/migration";
 import { acceptedMerge, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
 import { finding, managersOf, type Finding } from "../finding";
@@ -20,12 +21,13 @@ export const MIGRATION: FindingRule = {
   },
   // The loss comes from kubectl's second request, which a dry run does not make.
   afterDryRun: (predicted) => predicted,
-  remedies: (_found, { applier }) => [{ verb: "migrate", into: applier.manager }],
+  remedies: (_found, { applier }) =>
+    applier.manager === KUBECTL_CLIENT_SIDE ? [] : [{ verb: "migrate", into: applier.manager }],
   reasonsToAsk: () => [],
 };
 
 function lossFinding(apply: ApplyContext, path: Path): Finding {
   const managers = managersOf(rivalsBelow(apply, path));
-  const message = `${withLiveValue(apply, path)} would be deleted by kubectl apply --server-side, although its dry run keeps it: kubectl hands the fields of ${listOf(managers.map(quoted))} to ${quoted(apply.applier.manager)} and applies again, and this file lacks it. Add it to the file to keep it. Fieldwise's own apply leaves it alone.`;
+  const message = `${withLiveValue(apply, path)} would be deleted by kubectl apply --server-side, although its dry run keeps it: kubectl hands the fields of ${listOf(managers.map(quoted))} to ${quoted(apply.applier.manager)} and applies again, and this file lacks it. Add it to the file to keep it.`;
   return finding("migration", path, pointerFor(apply, path), message, managers);
 }

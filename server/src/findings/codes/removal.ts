@@ -28,8 +28,7 @@ export const REMOVAL: FindingRule = {
   verdict: undefined,
   standsOn: "object",
   countedAs: "removal",
-  predict: (apply, prediction) =>
-    (acceptedMerge(apply, prediction)?.removals ?? []).map((path) => removalFinding(apply, path)),
+  predict: (apply, prediction) => removalFindings(apply, acceptedMerge(apply, prediction)?.removals ?? []),
   afterDryRun: confirmedRemovals,
   remedies: ({ steps }, apply) =>
     steps && causeOf(apply, steps).kind === "dropped" ? [releaseRemedy(apply, steps)] : [],
@@ -41,15 +40,16 @@ function causeOf(apply: ApplyContext, path: Path): LossCause {
   return isClientSide ? causeOfLoss(path, apply.manifest, apply.target) : { kind: "dropped" };
 }
 
+/** The first apply after a migration deletes the last-applied annotation. That is its purpose, and no loss. */
+function removalFindings(apply: ApplyContext, paths: readonly Path[]): Finding[] {
+  return paths.filter((path) => !isOnlyLastApplied(apply, path)).map((path) => removalFinding(apply, path));
+}
+
 function removalFinding(apply: ApplyContext, path: Path): Finding {
   const { manager, mode } = apply.applier;
   const rivals = rivalsBelow(apply, path);
   const withMessage = (message: string): Finding =>
     finding("removal", path, pointerFor(apply, path), message, managersOf(rivals));
-  if (isOnlyLastApplied(apply, path))
-    return withMessage(
-      `The apply as ${quoted(manager)} deletes the last-applied annotation, which only client-side apply needs. After a migration this is expected.`,
-    );
   const cause = causeOf(apply, path);
   const others = rivals.length > 0 ? ` What ${describeOwners(rivals)} set there goes too.` : "";
   if (cause.kind === "repeated")
@@ -107,5 +107,5 @@ function confirmedRemovals(
     !equal(liveAt(apply, path), valueAt(result, schema.type, path));
   const confirmed = predicted.filter(({ steps = [] }) => isEmpty(below(kept, steps)));
   const beyond = held.filter((path) => isLost(path) && !confirmed.some(({ steps = [] }) => startsWith(path, steps)));
-  return [...confirmed, ...topmost(beyond).map((path) => removalFinding(apply, path))];
+  return [...confirmed, ...removalFindings(apply, topmost(beyond))];
 }

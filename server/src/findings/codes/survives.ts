@@ -1,10 +1,11 @@
-import { has } from "../../fields/field-set";
+import { below, has } from "../../fields/field-set";
 import { dig, objectAt } from "../../fields/json";
-import { isApplierEntry } from "../../fields/managed-fields";
-import { fieldPath, type Path } from "../../fields/path";
+import { isApplierEntry, LAST_APPLIED_PATH, type Owner } from "../../fields/managed-fields";
+import { fieldPath, samePath, type Path } from "../../fields/path";
 import { isSecretKind } from "../../fields/secret";
 import { valueAt } from "../../fields/typed-value";
 import { quoted } from "../../fields/wording";
+import { profileOf } from "../../managers/catalog";
 import { describeOwners } from "../../managers/wording";
 import type { Outcome } from "../../predict/prediction";
 import { acceptedMerge, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
@@ -30,20 +31,35 @@ export const SURVIVES: FindingRule = {
   // A dry run does not say why a field stays, so the prediction stands unless the field is gone.
   afterDryRun: (predicted, { apply, answer: { result } }) =>
     predicted.filter(({ steps = [] }) => !result || valueAt(result, apply.target.schema.type, steps) !== undefined),
-  remedies: ({ managers }, apply) => managers.map((manager) => retireRemedy(apply, manager)),
+  remedies: ({ managers, advice }, apply) => (advice ? managers.map((manager) => retireRemedy(apply, manager)) : []),
   reasonsToAsk: () => [],
 };
 
 function keptByRivals(apply: ApplyContext, path: Path): Finding[] {
   const rivals = rivalsBelow(apply, path);
   const [first] = rivals;
-  if (!first) return [];
+  if (!first || heldOnlyLastApplied(apply, path)) return [];
   const message = `${withLiveValue(apply, path)} is no longer in the file, but stays on the cluster: besides ${quoted(apply.applier.manager)}, ${describeOwners(rivals)} owns it.`;
+  const found = finding("survives", path, pointerFor(apply, path), message, managersOf(rivals));
+  if (rivals.some(isController)) return [found];
   const advice = {
     lead: "If that manager is stale and the field should go, run this before the apply",
     remedy: retireRemedy(apply, first.manager),
   };
-  return [{ ...finding("survives", path, pointerFor(apply, path), message, managersOf(rivals)), advice }];
+  return [{ ...found, advice }];
+}
+
+/** Retiring a running controller is of no use: it writes its fields again. */
+function isController(owner: Owner): boolean {
+  const { role } = profileOf(owner);
+  return owner.subresource === "status" || role === "autoscaler" || role === "injector" || role === "controller";
+}
+
+/** After a migration the applier holds the map of annotations for the last-applied one, although no file had any. */
+function heldOnlyLastApplied({ applier, target }: ApplyContext, path: Path): boolean {
+  const mine = target.owners.find((owner) => isApplierEntry(owner, applier.manager));
+  if (!mine || !samePath(path, LAST_APPLIED_PATH.slice(0, -1))) return false;
+  return has(mine.fields, LAST_APPLIED_PATH) && below(mine.fields, path).children.size === 1;
 }
 
 /** The kinds whose pod spec cannot be changed once it exists. */

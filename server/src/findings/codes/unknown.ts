@@ -9,6 +9,7 @@ import { acceptedMerge, pointerFor, redactAnswer, stopsAtConflicts, type ApplyCo
 import { finding, NAME_POINTER, type Finding } from "../finding";
 import { explainUnstableOrder } from "../patch-problem-text";
 import type { FindingRule } from "../rule";
+import { moveAdvice } from "../stuck-entries";
 import { lastingDoubts, uncertaintiesOf } from "../uncertainties";
 
 export const UNKNOWN: FindingRule = {
@@ -23,7 +24,7 @@ export const UNKNOWN: FindingRule = {
     ...uncertaintiesOf(apply, prediction).map((uncertainty) => uncertaintyFinding(apply, uncertainty)),
   ],
   afterDryRun: (_predicted, review) => lastingDoubts(review),
-  remedies: () => [{ verb: "confirm" }],
+  remedies: ({ advice }) => [{ verb: "confirm" }, ...(advice?.remedy.verb === "retire" ? [advice.remedy] : [])],
   // Nothing that is unknown is ever written.
   reasonsToAsk: () => [],
 };
@@ -86,5 +87,6 @@ function doubtFinding(apply: ApplyContext, doubt: Doubt): Finding {
   }
   const { manager, apiVersion } = doubt.owner;
   const message = `No prediction: ${quoted(manager)} is recorded in ${apiVersion}, this file is in ${apply.identity.apiVersion}, and ${WHY_NOT_CONVERTED[doubt.why]}. ${CONFIRM}`;
-  return finding("unknown", "", ["apiVersion"], message, [manager]);
+  const found = finding("unknown", "", ["apiVersion"], message, [manager]);
+  return doubt.why === "not-served" ? { ...found, advice: moveAdvice(apply, manager) } : found;
 }

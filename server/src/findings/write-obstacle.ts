@@ -1,0 +1,53 @@
+import { difference, intersection, members } from "../fields/field-set";
+import type { JsonObject } from "../fields/json";
+import { IDENTITY } from "../fields/managed-fields";
+import type { MergeType } from "../fields/merge-type";
+import type { Path } from "../fields/path";
+import { claimedBy } from "../fields/typed-value";
+import { quoted } from "../fields/wording";
+import { patchesLikeHelm } from "../managers/applier";
+import { isOtherTool } from "../managers/catalog";
+import { KUBECTL, repairedOwners } from "../managers/client-side-entries";
+import { inferDeployer } from "../managers/deployer";
+import { isClientSideEntry, lastApplied } from "../predict/last-applied";
+import type { ApplyContext } from "./apply-context";
+import type { Message } from "./remedy";
+
+/** Why Fieldwise's write could not leave the object as its deployer would, whatever the file holds. */
+export function obstacleToWriting(apply: ApplyContext): Message | undefined {
+  const message = apply.applier.mode === "client-side" ? whyNotClientSide(apply) : whyNotServerSide(apply);
+  return message === undefined ? undefined : { message };
+}
+
+function whyNotClientSide({ applier }: ApplyContext): string | undefined {
+  if (!patchesLikeHelm(applier)) return undefined;
+  return `It is deployed client-side by ${applier.tool ?? "Helm"}. What Helm deletes depends on its release record, so Fieldwise cannot make the same write. Change the chart or its values, and upgrade the release.`;
+}
+
+/** Beside a client-side entry, an apply deletes nothing that the file has dropped, and outdates the annotation. */
+function whyNotServerSide({ applier: { manager }, manifest, target }: ApplyContext): string | undefined {
+  const { live, schema } = target;
+  const entry = repairedOwners(target.owners).find(isClientSideEntry);
+  const record = lastApplied(live);
+  if (!live || !entry || !record) return undefined;
+  const deployer = inferDeployer(record, live, target.owners, schema.type);
+  const migrate = `first migrate it to ${quoted(manager)} ("fieldwise migrate", or Migrate from Client-Side Apply)`;
+  if (deployer?.manager === manager && deployer.mode !== "client-side") {
+    if (isOtherTool(manager)) return undefined;
+    return `${quoted(entry.manager)} still owns fields from a client-side apply. kubectl apply --server-side would absorb them and delete those that the file lacks, which no dry run shows. To see that and go on, ${migrate}.`;
+  }
+  // Under the name `kubectl` the server replaces the annotation, however little is applied.
+  if (manager !== KUBECTL && !sharesValues(manifest, record, schema.type)) return undefined;
+  return `It is deployed by ${quoted(deployer?.manager ?? entry.manager)}, and has been applied client-side. A server-side apply as ${quoted(manager)} would not do what that deployer does with this file. To write as that deployer, use --field-manager auto, or in the editor set both the manager and the mode to auto. To move it to server-side apply, ${migrate}.`;
+}
+
+/** Whether two manifests set the same field. Naming the same list item does not count. */
+function sharesValues(a: JsonObject, b: JsonObject, type: MergeType): boolean {
+  const shared = difference(intersection(claimedBy(a, type), claimedBy(b, type)), IDENTITY);
+  return members(shared).some((path) => !namesItem(path));
+}
+
+function namesItem(path: Path): boolean {
+  const [parent, last] = [path.at(-2), path.at(-1)];
+  return last?.kind === "key" || (parent?.kind === "key" && last?.kind === "field" && last.name in parent.fields);
+}

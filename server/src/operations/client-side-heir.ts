@@ -1,0 +1,67 @@
+import { difference, setOf, unionOf } from "../fields/field-set";
+import { objectAt, withValue } from "../fields/json";
+import { LAST_APPLIED_PATH, LAST_APPLIED_POINTER, type Owner } from "../fields/managed-fields";
+import { spell } from "../fields/path";
+import { listOf, quoted } from "../fields/wording";
+import { repairedOwners, withFieldsAdded } from "../managers/client-side-entries";
+import { toolOf } from "../managers/deployer";
+import { predictClientSide } from "../predict/client-side";
+import { goJson } from "../predict/go-json";
+import { isClientSideEntry, lastApplied } from "../predict/last-applied";
+import { merge } from "../predict/merge";
+import { UsageError } from "./errors";
+import { ownedValues } from "./extract";
+import type { LiveObject } from "./named-object";
+import { requireSamePaths, type Reassignment } from "./ownership-patch";
+
+/** Whether the manager is a tool such as Helm that patches the object without server-side apply. */
+export function isClientSideTool(manager: string, { live }: LiveObject, owners: readonly Owner[]): boolean {
+  const tool = toolOf(live, owners);
+  return tool?.manager === manager && tool.mode === "client-side";
+}
+
+/**
+ * A client-side apply deletes by its annotation and never looks at owners. So the heir's Update entry gets the fields,
+ * and its annotation gets their values, as if it had applied them itself.
+ */
+export function inheritClientSide(
+  object: LiveObject,
+  recorded: readonly Owner[],
+  stale: string,
+  heir: string,
+): Reassignment {
+  const { live, target } = object;
+  const owners = repairedOwners(recorded);
+  const entry = owners.find((owner) => owner.manager === heir && isClientSideEntry(owner));
+  const record = lastApplied(live);
+  if (!entry || !record) {
+    throw new UsageError(
+      `${quoted(heir)} applies client-side and has no last-applied annotation here, so it cannot be made to delete the fields of ${quoted(stale)}. Retire without --into, and delete the values that should go with kubectl edit.`,
+    );
+  }
+  const givers = owners.filter((owner) => owner.manager === stale && owner.subresource !== "status");
+  requireSamePaths(object, givers, entry);
+  const { type } = target.schema;
+  const fields = unionOf(givers.map((owner) => owner.fields));
+  const remaining = withFieldsAdded(
+    owners.filter((owner) => owner.manager !== stale),
+    { ...entry, fields },
+  );
+  // What a third manager shares must not be deleted along with the rest.
+  const shared = unionOf(remaining.filter(({ manager }) => manager !== heir).map((owner) => owner.fields));
+  const inherited = difference(difference(fields, shared), setOf(LAST_APPLIED_PATH));
+  const values = objectAt(ownedValues(live, type, inherited));
+  const text = `${goJson(merge(values, record, type))}\n`;
+
+  const after = { ...target, live: withValue(live, LAST_APPLIED_POINTER, text), owners: remaining };
+  const next = predictClientSide(record, after, heir);
+  const losses = next.kind === "merged" ? next.removals.map(spell) : [];
+  return {
+    owners: remaining,
+    lastApplied: text,
+    notes: [
+      `${quoted(heir)} inherits the fields of ${quoted(stale)}, and they are added to its last-applied annotation. No value changes now, but its next client-side apply deletes those that its file lacks.`,
+      ...(losses.length > 0 ? [`With the file that it last applied, that deletes ${listOf(losses)}.`] : []),
+    ],
+  };
+}
