@@ -66,12 +66,13 @@ test("with no kubeconfig there is no cluster, not even inside a pod", async ({ b
   expect(proxy.seen).toEqual([]);
 });
 
-test("--kubeconfig names one file, and the editor's setting one file or a list", async ({ box, startLsp }) => {
+test("--kubeconfig and the editor's setting name one file, or else a list", async ({ box, startLsp }) => {
   const [odd, plain] = [`eu${delimiter}prod`, "plain"].map((name) => join(box.cwd, box.write(name, kubeconfigOf(box))));
   const list = [join(box.cwd, "missing"), plain].join(delimiter);
   box.env.KUBECONFIG = join(box.home, "none");
   expect(await whoConnects(box, { args: ["--kubeconfig", odd] })).toMatchObject({ kubectl: true, fieldwise: true });
-  expect(await whoConnects(box, { args: ["--kubeconfig", list] })).toMatchObject({ kubectl: false, fieldwise: false });
+  // Unlike kubectl, Fieldwise also takes a list there, which scripts may rely on.
+  expect(await whoConnects(box, { args: ["--kubeconfig", list] })).toMatchObject({ kubectl: false, fieldwise: true });
   for (const kubeconfig of [odd, list]) {
     const lsp = await startLsp({ kubeconfig }, { inProcess: {} });
     expect((await lsp.open("map.yaml", JSON.stringify(configMap({})))).objects).toMatchObject([{ verdict: "create" }]);

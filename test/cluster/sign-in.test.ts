@@ -40,6 +40,24 @@ test("a token or token file wins over a credential program, and needs no click",
   expect((await lsp.open("map.yaml", stringify(configMap({})))).objects).toMatchObject([{ verdict: "create" }]);
 });
 
+test("--kubeconfig still takes a list, and a program is still found on the PATH of its own env", async ({ box }) => {
+  const ownPath = box.env.PATH;
+  installProgram(box, { status: { token: box.info.tokens.admin } });
+  const env = [{ name: "PATH", value: box.env.PATH }];
+  box.env.PATH = ownPath;
+  useKubeconfig(box, { user: { exec: { ...execOf("sign-in"), env } } });
+  const list = ["missing", box.kubeconfig].join(delimiter);
+  expect((await box.check(`${box.write("map.yaml", configMap({}))} --kubeconfig ${list}`)).verdicts).toEqual([
+    "create",
+  ]);
+
+  const policy = { credentialPluginPolicy: "Allowlist", credentialPluginAllowlist: [{ name: "sign-in" }] };
+  writeFiles(box.home, {
+    ".kube/kuberc": stringify({ apiVersion: "kubectl.config.k8s.io/v1beta1", kind: "Preference", ...policy }),
+  });
+  expect(await check(box)).toMatchObject({ code: 2, stderr: expect.stringContaining("credentialPluginAllowlist") });
+});
+
 test("a client certificate wins over a credential program too", async ({ box, proxy }) => {
   proxy.intercept = ({ request }) => void (request.headers.authorization = `Bearer ${box.info.tokens.admin}`);
   const user = {

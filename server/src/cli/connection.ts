@@ -1,4 +1,4 @@
-import { chooseContext, kubeconfigFilesForFlag, loadKubeconfig } from "../cluster/kubeconfig";
+import { chooseContext, kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig";
 import { LiveCluster } from "../cluster/live-cluster";
 import { readerOrReason } from "../cluster/no-cluster";
 import type { ClusterReader } from "../cluster/reader";
@@ -6,7 +6,7 @@ import { openSnapshot } from "../cluster/snapshot";
 import type { Flags } from "./flags";
 
 export function connect({ kubeconfig, context, requestTimeout }: Flags): LiveCluster {
-  const config = loadKubeconfig(kubeconfigFilesForFlag(kubeconfig, process.env));
+  const config = loadKubeconfig(kubeconfigFiles(kubeconfig, process.env));
   return new LiveCluster(chooseContext(config, context), {
     env: process.env,
     interactive: process.stdin.isTTY && process.stderr.isTTY,

@@ -50,10 +50,12 @@ export async function runCredentialProgram(
 ): Promise<JsonObject | undefined> {
   const path = commandPath(context, command);
   const { checkPluginPolicy } = await import("./kuberc");
-  checkPluginPolicy(path, env, onOutput);
-  // The program is looked up as the policy looked it up, so that a PATH in the kubeconfig cannot swap it.
-  const program = findProgram(path, env);
   const options = { env: { ...env, ...variables }, interactive, timeoutMs, onErrorOutput: onOutput, signal };
+  // The user's own PATH comes first, as for kubectl. A program that only the kubeconfig's PATH leads to is held
+  // against the policy by its full path, so that it cannot pass for an allowed one of the same name.
+  const usual = findProgram(path, env);
+  const program = usual ?? findProgram(path, options.env);
+  checkPluginPolicy(usual === undefined ? (program ?? path) : path, env, onOutput);
   const outcome = program === undefined ? ({ kind: "not-found" } as const) : await runToEnd(program, args, options);
   switch (outcome.kind) {
     case "succeeded":

@@ -54,8 +54,8 @@ export function homeFolder(env: NodeJS.ProcessEnv): string {
 }
 
 /**
- * The files that the editor's setting names, else those that kubectl would read. The setting is one file, or a list
- * like KUBECONFIG. There is no fallback address: with none of the files there is no cluster.
+ * The files that the flag or setting names, else those that kubectl would read. It is one file if that exists, and
+ * otherwise a list like KUBECONFIG. There is no fallback address: with none of the files there is no cluster.
  */
 export function kubeconfigFiles(setting: string | undefined, env: NodeJS.ProcessEnv): string[] {
   // In the name of an unexpanded variable, such as ${env:NAME}, a colon separates nothing.
@@ -64,11 +64,6 @@ export function kubeconfigFiles(setting: string | undefined, env: NodeJS.Process
   const listed = (nonEmpty(setting) ?? env.KUBECONFIG ?? "").split(delimiter).filter((path) => path !== "");
   if (listed.length === 0) return [join(homeFolder(env), ".kube", "config")];
   return [...new Set(listed.map((path) => absolutePath(path, env)))];
-}
-
-/** As for kubectl, --kubeconfig names one file, whatever characters its name holds. */
-export function kubeconfigFilesForFlag(flag: string | undefined, env: NodeJS.ProcessEnv): string[] {
-  return flag ? [absolutePath(flag, env)] : kubeconfigFiles(undefined, env);
 }
 
 function absolutePath(path: string, env: NodeJS.ProcessEnv): string {
