@@ -113,7 +113,7 @@ test("a Secret's annotations are hidden, and unknown in a snapshot where another
   box,
   startLsp,
 }) => {
-  const values = { same: PLANTED, differs: `${PLANTED}-file`, pasted: "(hidden)" };
+  const values = { differs: `${PLANTED}-file`, same: PLANTED, pasted: "(hidden)" };
   await box.apply(secret("login", { same: PLANTED, differs: `${PLANTED}-live`, pasted: PLANTED }), "rival");
   box.write("login.yaml", secret("login", values));
   const outputs = await everyOutput(box, "login.yaml", ["blame secret/login"]);

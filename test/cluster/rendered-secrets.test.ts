@@ -62,6 +62,13 @@ test.for([
   expect(stderr).toMatch(says);
 });
 
+test("an error of helm that quotes only the template's code is passed on whole", async ({ box }) => {
+  writeChart(box, "db: {password: x}", "{{ .Values.cache.host }}");
+  const { stderr } = await box.fieldwise(`check ${CHART}`);
+  expect(stderr).toContain("nil pointer evaluating interface {}.host");
+  expect(stderr).not.toContain("hidden");
+});
+
 test.for([
   { text: `secretGenerator: [{name: db, literals: ["password:${PLANTED}"]}]`, says: "invalid literal source" },
   { text: `secretGenerator: [{name: db, files: [password=${PLANTED}]}]`, says: "no such file or directory" },

@@ -104,6 +104,16 @@ function wordsIn(text: string): string[] {
   return text.match(/[^\s"'\\,:=[\]{}-]+/g) ?? [];
 }
 
+const secretsByRender = new WeakMap<ManifestFile, readonly string[]>();
+
+function secretsIn(rendered: ManifestFile): readonly string[] {
+  const secrets =
+    secretsByRender.get(rendered) ??
+    objectsOf(rendered).flatMap(({ value, mayBeSecret }) => hiddenTexts(value, mayBeSecret));
+  secretsByRender.set(rendered, secrets);
+  return secrets;
+}
+
 /**
  * In a values file, template, patch or generator, anything on the line may feed a Secret. So only the traced stretch is
  * shown, and its value only if the ordinary object shows every word of it anyway and no Secret holds it too.
@@ -113,10 +123,9 @@ function spansInSource(object: ManifestObject, rendered: ManifestFile, { lines, 
   const [key = ""] = LEADING_KEY.exec(written) ?? [];
   const value = written.slice(key.length);
   const shown = new Set(wordsIn(stringifyJson(maskSecret(object.value)).replaceAll("\\n", " ")));
-  const secrets = objectsOf(rendered).flatMap((other) => hiddenTexts(other.value, other.mayBeSecret));
   const isSafe =
     wordsIn(value.replace(ACTION_WITHOUT_LITERALS, " ")).every((word) => shown.has(word)) &&
-    withoutTexts(value, secrets) === value;
+    withoutTexts(value, secretsIn(rendered)) === value;
   return [{ start: span.start, end: span.start + (isSafe ? written : key).length }];
 }
 

@@ -2,6 +2,7 @@ import type { Analysis } from "../check/analysis";
 import type { Checked } from "../check/check";
 import { fixAll, sourceFixes, textFixes, type CombinedFix, type TriedEdit } from "../check/fixes";
 import { clusterRemedies, type ClusterRemedy } from "../check/remedies";
+import { isSafeAsWritten } from "../check/safe-text";
 import { isClash, type Finding } from "../findings/finding";
 import { samePath } from "../sources/paths";
 import type { ClusterConnection } from "./connection";
@@ -73,9 +74,11 @@ function manifestEdits({ uri }: OpenFile, checked: Checked, analysis: Analysis, 
   const combined = (isClash(found) ? found.managers : []).flatMap((manager) =>
     (["remove", "use-live"] as const).flatMap((kind) => fixAll(analysis, manager, kind) ?? []),
   );
+  // One edit for several fields repeats the text between them, which may be a Secret's.
+  const isSafe = ({ fixed }: CombinedFix): boolean => isSafeAsWritten(checked) || changeTo(fixed).text.trim() === "";
   return [
     ...textFixes(analysis, found).map((edit): QuickFix => ({ kind: "edit", edit, change: changeTo(edit.fixed) })),
-    ...combined.map((fix): QuickFix => ({ kind: "edit-all", fix, change: changeTo(fix.fixed) })),
+    ...combined.filter(isSafe).map((fix): QuickFix => ({ kind: "edit-all", fix, change: changeTo(fix.fixed) })),
   ];
 }
 
