@@ -65,6 +65,23 @@ describe("for a client-side deployer", () => {
     }
   });
 
+  test("a new object follows its client-side neighbour", async ({ box }) => {
+    await box.kubectl("apply --field-manager ci -f -", configMap({ a: "1" }));
+    box.write("all.yaml", configMap({ a: "1" }), deployment());
+    expect((await box.fieldwise("apply all.yaml --field-manager auto --yes")).code).toBe(0);
+    expect(await entriesOf(box, deployment())).toEqual(["ci Update "]);
+    expect(await box.kubectl("apply --field-manager ci -f all.yaml")).toContain("deployment.apps/web unchanged");
+  });
+
+  test("an object that needs a Namespace of the same input is created client-side too", async ({ box }) => {
+    const name = `${box.namespace}-new`;
+    const inside = configMap({ a: "1" }, "settings", { namespace: name });
+    box.write("all.yaml", inside, { apiVersion: "v1", kind: "Namespace", metadata: { name } });
+    expect((await box.fieldwise(`apply all.yaml --field-manager ${CLIENT_SIDE} --yes`)).code).toBe(0);
+    expect(await entriesOf(box, inside)).toEqual([`${CLIENT_SIDE} Update `]);
+    expect(await box.kubectl("apply -f all.yaml")).toBe(`configmap/settings unchanged\nnamespace/${name} unchanged\n`);
+  });
+
   test("Argo CD's marks stay, and it is still taken for client-side", async ({ box }) => {
     const annotations = { "argocd.argoproj.io/tracking-id": `shop:/ConfigMap:${box.namespace}/settings` };
     await box.kubectl(
@@ -107,6 +124,25 @@ describe("for a client-side deployer", () => {
     next.spec.replicas = 3;
     expect((await box.fieldwise(`apply ${box.write("web.yaml", next)} --field-manager auto --yes`)).code).toBe(0);
     expect((await box.live(next)).spec).toMatchObject(next.spec);
+  });
+
+  test("a change after which kubectl's next run would put an item back is refused", async ({ box }) => {
+    const [tcp, udp] = ["TCP", "UDP"].map((protocol) => ({ name: protocol.toLowerCase(), port: 53, protocol }));
+    const service = (...ports: object[]) => ({
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { name: "dns" },
+      spec: { ports },
+    });
+    const metrics = { name: "metrics", port: 9153 };
+    await box.kubectl("apply -f -", service(tcp, udp, metrics));
+    const apply = `apply ${box.write("dns.yaml", service(tcp, metrics))} --field-manager auto`;
+    expect(await refusal(box, service(), apply)).toContain('protocol="TCP"] although the file has it');
+
+    await box.patch(service(), "kubectl-edit", { spec: { ports: [tcp, metrics] } });
+    await box.kubectl("apply set-last-applied -f dns.yaml");
+    expect((await box.fieldwise(`${apply} --yes`)).code).toBe(0);
+    expect((await box.live(service())).spec.ports).toMatchObject([tcp, metrics]);
   });
 
   test("emptying a map of a custom resource is refused, and removing it works", async ({ box }) => {

@@ -156,6 +156,21 @@ describe("a failed request", () => {
   });
 });
 
+test("if the staged dry run gives other values than kubectl's, the staging is undone", async ({ box, proxy }) => {
+  const { product, state, before } = await prepare(box);
+  proxy.intercept = async ({ url, body, response }) => {
+    if (!/dryRun.*force=true/.test(url)) return false;
+    const result = await box.api.must("PATCH", url, JSON.parse(body), "apply");
+    response.writeHead(200, { "content-type": "application/json" });
+    response.end(JSON.stringify({ ...result, data: { ...result.data, changed: "by a webhook" } }));
+    return true;
+  };
+  expect(await product.apply(subject, undefined, [])).toMatchObject({
+    reason: expect.stringMatching(/^not written.*Deploy this change with "kubectl apply"/),
+  });
+  expect(await state()).toEqual(before);
+});
+
 describe.for([CLIENT_SIDE, "ci"])("when the connection is lost for good, for the deployer %s,", (manager) => {
   test.for([
     { step: APPLY, said: /^may or may not be written.*Apply again/ },

@@ -116,7 +116,7 @@ const SERVICE: Kind = {
           ports: listOf(
             of({ name: "http", port: 80 }, { name: "http", port: 80, targetPort: 8080 }),
             of({ name: "dns", port: 53, protocol: "UDP" }),
-            of({ name: "metrics", port: 9090 }),
+            rarely({ name: "dns-tcp", port: 53 }, of({ name: "metrics", port: 9090 })),
           ),
         }),
         some({ type: of("ClusterIP", "NodePort"), selector: words("app", "track"), sessionAffinity: of("ClientIP") }),

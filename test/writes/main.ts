@@ -31,7 +31,7 @@ try {
     onHistory: (done) => done % 100 === 0 && console.log(`${done} done`),
     onOutcome: (outcome, reason) => values.reasons && reason && console.log(`${outcome}: ${reason}`),
   });
-  for (const [name, amount] of Object.entries(tally)) console.log(`${name.padEnd(46)}${String(amount).padStart(6)}`);
+  for (const [name, amount] of Object.entries(tally)) console.log(`${name.padEnd(32)}${String(amount).padStart(6)}`);
   console.log(`${histories} histories, no failure`);
 } catch (error) {
   console.error((error as Error).message);

@@ -12,7 +12,6 @@ export const OUTCOMES = [
   "applies that create",
   "applies that take over",
   "applies that kubectl fails too",
-  "applies that kubectl itself repeats otherwise",
   "applies refused",
   "applies under a named manager",
   "text fixes",
@@ -105,13 +104,7 @@ export class Player {
     const [deployed] = await kubectl.apply(this.deployer, takeOver.length > 0, [twin, subject]);
     ok(deployed, "Fieldwise wrote a text that kubectl cannot apply");
     assertSame("The Apply left the object unlike its twin", written, comparable(await this.twins.twin()));
-    const again = comparable(await this.twins.subject());
-    if (!isDeepStrictEqual(again, written)) {
-      // With duplicate keys, kubectl's second run of a text can differ from its own first.
-      await kubectl.apply(this.deployer, takeOver.length > 0, [twin]);
-      assertSame("The deployer's next run changed the object", again, comparable(await this.twins.twin()));
-      count("applies that kubectl itself repeats otherwise", JSON.stringify(file));
-    }
+    assertSame("The deployer's next run changed the object", comparable(await this.twins.subject()), written);
     this.file = file;
     count(`${this.deployer.mode} applies`);
     if (!before) count("applies that create");

@@ -54,9 +54,9 @@ export interface ClientSideChange {
   readonly writable: FieldSet;
 }
 
-/** Why a server-side apply cannot bring a change about. */
+/** Why no server-side apply can leave the object as kubectl would, with nothing for kubectl's next run to do. */
 export interface Obstacle {
-  readonly kind: "duplicate-key" | "emptied";
+  readonly kind: "duplicate-key" | "lost-item" | "emptied";
   readonly path: Path;
 }
 
@@ -116,11 +116,19 @@ function nonZeroPaths(value: Json, type: MergeType): FieldSet {
   return node(!isZero(value), children);
 }
 
-export function obstacleTo({ before, after, type, removed }: ClientSideChange, custom: boolean): Obstacle | undefined {
+export function obstacleTo(
+  { before, after, type, removed }: ClientSideChange,
+  { manifest, target }: ApplyContext,
+): Obstacle | undefined {
   const duplicate = changedDuplicate(before, after, type);
   if (duplicate) return { kind: "duplicate-key", path: duplicate };
+  // kubectl can delete an item that the file still has, along with a namesake. Its next run would then put it back.
+  const lost = topMembers(removed).find(
+    (path) => path.at(-1)?.kind === "key" && valueAt(manifest, type, path) !== undefined,
+  );
+  if (lost) return { kind: "lost-item", path: lost };
   // A server-side apply leaves null where it empties a map or list, and only Go types read that as empty.
-  const emptied = topMembers(custom ? removed : NO_FIELDS)
+  const emptied = topMembers(target.schema.custom ? removed : NO_FIELDS)
     .map((path) => path.slice(0, -1))
     .find((path) => !startsWith(path, fieldPath("metadata")) && isEmptyCollection(valueAt(after, type, path)));
   return emptied && { kind: "emptied", path: emptied };

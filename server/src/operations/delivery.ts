@@ -40,7 +40,7 @@ export async function deliveryOf(
 }
 
 async function clientSideDelivery(cluster: Cluster, apply: ApplyContext, result: JsonObject): Promise<Delivery> {
-  const { live, owners, schema } = apply.target;
+  const { live, owners } = apply.target;
   const change = clientSideChange(apply, result);
   const write = new ClientSideWrite(cluster, change);
   const after = change.owners.length > 0 ? withOwners(result, change.owners) : result;
@@ -49,7 +49,7 @@ async function clientSideDelivery(cluster: Cluster, apply: ApplyContext, result:
 
   const stuck = owners.find((owner) => isStuck(owner, { ...apply.target, live: result }));
   if (stuck) return stuckEntryFinding(apply, stuck);
-  const obstacle = obstacleTo(change, schema.custom);
+  const obstacle = obstacleTo(change, apply);
   if (obstacle) return { message: explain(obstacle) };
   // A staged apply is dry-run when it is sent, since the staging is itself a write.
   const isExact = needsStaging(change, owners) || (await attempt(write.isExact(live)));
@@ -61,7 +61,12 @@ async function clientSideDelivery(cluster: Cluster, apply: ApplyContext, result:
 }
 
 function explain({ kind, path }: Obstacle): string {
-  return kind === "duplicate-key"
-    ? `${spell(path)} would be listed twice. A client-side apply allows that, but Fieldwise writes by server-side apply, which does not. Keep one of the two, or deploy this change with "kubectl apply".`
-    : `A client-side apply leaves ${spell(path)} empty, which Fieldwise's server-side apply cannot do in a custom resource. Take it out of the file altogether, or deploy this change with "kubectl apply".`;
+  switch (kind) {
+    case "duplicate-key":
+      return `${spell(path)} would be listed twice. A client-side apply allows that, but Fieldwise writes by server-side apply, which does not. Keep one of the two, or deploy this change with "kubectl apply".`;
+    case "lost-item":
+      return `A client-side apply would delete ${spell(path)} although the file has it, because it cannot tell it from an item that the file drops. Delete that other item with "kubectl edit" and record the file with "kubectl apply set-last-applied", then apply again.`;
+    case "emptied":
+      return `A client-side apply leaves ${spell(path)} empty, which Fieldwise's server-side apply cannot do in a custom resource. Take it out of the file altogether, or deploy this change with "kubectl apply".`;
+  }
 }

@@ -31,15 +31,9 @@ export function planRetire(
     if (!owners.some((owner) => owner.manager === manager)) throw noSuchManager(object, owners, manager);
     const moving = owners.filter((owner) => moves(owner, object));
     const moved = moveEntries(object, owners, moving);
+    const hasMoved = moving.some((owner) => owner.manager === manager);
     const retired =
-      heir === manager
-        ? unite(
-            object,
-            moved.owners,
-            manager,
-            moving.some((owner) => owner.manager === manager),
-          )
-        : retire(object, moved.owners, manager, heir);
+      heir === manager ? unite(object, moved.owners, manager, hasMoved) : retire(object, moved.owners, manager, heir);
     return { ...retired, notes: [...moved.notes, ...retired.notes] };
   });
 }
