@@ -277,6 +277,24 @@ test("the dry run withdraws a removal that changes nothing, and adds one that on
   expect((await box.check("web.yaml --client-side --server")).brief).toEqual(["removal .spec.strategy.rollingUpdate"]);
 });
 
+test("an overwrite names a manager whose entry a write through scale has split in two", async ({ box }) => {
+  const { crd, widget } = widgets(box.namespace, {
+    replicas: { type: "integer" },
+    size: { type: "string" },
+    colour: { type: "string" },
+  });
+  await box.api.install(crd);
+  await box.apply(widget({ size: "s" }), "ci");
+  await box.patch(widget({}), "operator", { spec: { replicas: 0, colour: "red" } });
+  await box.autoscale(widget({}), 0);
+  expect(await box.owners(widget({}))).toEqual(["ci", "operator", "operator"]);
+  box.write("web.yaml", widget({ replicas: 1, colour: "blue" }));
+  expect((await checkBothWays(box, "web.yaml --client-side")).brief.toSorted()).toEqual([
+    "overwrite .spec.colour operator",
+    "overwrite .spec.replicas operator",
+  ]);
+});
+
 describe("a dropped service account", () => {
   const ACCOUNT = "serviceAccountName";
 

@@ -41,8 +41,8 @@ export function ownerKey({ manager, operation, subresource, apiVersion }: Owner)
   return [manager, operation, subresource, operation === "Update" ? apiVersion : ""].join("\n");
 }
 
-export function recordedOwners(live: JsonObject): Owner[] {
-  const entries = arrayAt(live, "metadata", "managedFields").map((entry): Owner => ({
+export function recordedEntries(live: JsonObject): Owner[] {
+  return arrayAt(live, "metadata", "managedFields").map((entry): Owner => ({
     manager: stringAt(entry, "manager") ?? "",
     operation: field(entry, "operation") === "Apply" ? "Apply" : "Update",
     subresource: stringAt(entry, "subresource") ?? "",
@@ -50,8 +50,11 @@ export function recordedOwners(live: JsonObject): Owner[] {
     time: stringAt(entry, "time"),
     fields: fromFieldsV1(field(entry, "fieldsV1")),
   }));
+}
+
+export function recordedOwners(live: JsonObject): Owner[] {
   // A write through scale can leave two entries of one identity, and the server then reads only the later.
-  return [...new Map(entries.map((owner) => [ownerKey(owner), owner])).values()];
+  return [...new Map(recordedEntries(live).map((owner) => [ownerKey(owner), owner])).values()];
 }
 
 export function recordedVersions(live: JsonObject): string[] {

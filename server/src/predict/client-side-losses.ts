@@ -1,13 +1,25 @@
 import { members, union } from "../fields/field-set";
 import { arrayAt, dig, equal, field, type JsonObject } from "../fields/json";
-import { LAST_APPLIED_PATH } from "../fields/managed-fields";
+import { LAST_APPLIED_PATH, recordedEntries, type Owner } from "../fields/managed-fields";
 import { patchMergeKey, type MergeType } from "../fields/merge-type";
 import { samePath, stepId, type Path } from "../fields/path";
-import { isGranular, partsOf, reach, valueAt } from "../fields/typed-value";
+import { foldIntoLeaves, isGranular, partsOf, reach, valueAt } from "../fields/typed-value";
 import { changedPaths, removedPaths } from "./compare";
+import { compareAsGo } from "./go-json";
 import { lastApplied } from "./last-applied";
 import type { ApplyTarget } from "./prediction";
 import { storesAs } from "./stored-form";
+
+/**
+ * Everyone else who is recorded as having written something. An apply would ignore the earlier of two entries with one
+ * identity, and make up an owner where none is recorded, but a plain write replaces values whatever the entries say.
+ */
+export function clientSideRivals({ live = {}, schema }: ApplyTarget, manager: string): Owner[] {
+  return recordedEntries(live)
+    .filter((entry) => entry.manager !== manager)
+    .map((entry) => ({ ...entry, fields: foldIntoLeaves(entry.fields, schema.type) }))
+    .sort((a, b) => compareAsGo(a.manager, b.manager));
+}
 
 /** The path of the innermost list item on the way, or the empty path if there is none. */
 function enclosingItem(path: Path): Path {

@@ -11,10 +11,10 @@ import {
   unionOf,
 } from "../fields/field-set";
 import { dig, isEmptyCollection, isZero, objectAt, stringAt, withValue, type JsonObject } from "../fields/json";
-import { IDENTITY, LAST_APPLIED_PATH, recordedVersions, SERVER_METADATA, type Owner } from "../fields/managed-fields";
+import { IDENTITY, LAST_APPLIED_PATH, SERVER_METADATA, type Owner } from "../fields/managed-fields";
 import { fieldPath, samePath, startsWith, topmost, type Path } from "../fields/path";
 import { reach, valueAt } from "../fields/typed-value";
-import { causeOfLoss, clearedValues, isDefaultAt, mixedUpValues } from "./client-side-losses";
+import { causeOfLoss, clearedValues, clientSideRivals, isDefaultAt, mixedUpValues } from "./client-side-losses";
 import { mistakesInFile, requestProblems } from "./client-side-problems";
 import { clientSideRequest, requestedObject, type PatchFailure } from "./client-side-request";
 import { changedPaths, removedPaths } from "./compare";
@@ -87,8 +87,7 @@ export function predictClientSide(
   };
   const changed = setOf(...members(difference(changedPaths(live, result, type), IDENTITY)).filter(reallyChanges));
   const removed = removedPaths(live, result, type);
-  // Only an apply makes up an owner for an object that has none recorded.
-  const rivals = recordedVersions(live).length > 0 ? target.owners.filter((owner) => owner.manager !== manager) : [];
+  const rivals = clientSideRivals(target, manager);
   const isSet = (path: Path): boolean =>
     !samePath(path, LAST_APPLIED_PATH) && (valueAt(written, type, path) ?? null) !== null;
   const cleared = clearedValues(live, result, type).filter((path) => isSet(path) && !isDefaultAt(path, target));

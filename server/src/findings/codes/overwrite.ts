@@ -1,10 +1,10 @@
 import { intersection, members } from "../../fields/field-set";
 import { equal, type JsonObject } from "../../fields/json";
-import { recordedOwners } from "../../fields/managed-fields";
 import { shortName, spell } from "../../fields/path";
 import { quoted } from "../../fields/wording";
 import { describeOwners, writeBackNote } from "../../managers/wording";
 import { overwrittenInDryRun } from "../../predict/client-side-dry-run";
+import { clientSideRivals } from "../../predict/client-side-losses";
 import { liveAt, show, writtenAt, type ApplyContext } from "../apply-context";
 import { confirmedClashes, predictedClashes, type ClashWording } from "../clash";
 import { clashRemedies } from "../clash-remedies";
@@ -52,9 +52,7 @@ const WORDING: ClashWording = {
 /** The rivals' values that a client-side write replaces with the file's, going by the server's result. */
 function overwritten({ target, manifest, applier }: ApplyContext, result: JsonObject): ServerConflict[] {
   const replaced = overwrittenInDryRun(manifest, target, result);
-  return recordedOwners(target.live ?? {})
-    .filter(({ manager }) => manager !== applier.manager)
-    .flatMap(({ manager, fields }) =>
-      members(intersection(replaced, fields)).map((path) => ({ path: spell(path), manager })),
-    );
+  return clientSideRivals(target, applier.manager).flatMap(({ manager, fields }) =>
+    members(intersection(replaced, fields)).map((path) => ({ path: spell(path), manager })),
+  );
 }
