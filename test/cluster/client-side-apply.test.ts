@@ -145,6 +145,15 @@ describe("for a client-side deployer", () => {
     expect((await box.live(service())).spec.ports).toMatchObject([tcp, metrics]);
   });
 
+  test("dropping one of two variables with one name is refused, since kubectl deletes both", async ({ box }) => {
+    const env = ["one", "two"].map((value) => ({ name: "A", value }));
+    await box.kubectl("apply -f -", deployment({ container: { env } }));
+    box.write("web.yaml", deployment({ container: { env: env.slice(1) } }));
+    expect(await refusal(box, deployment(), "apply web.yaml --field-manager auto")).toContain(
+      "although the file has it",
+    );
+  });
+
   test("emptying a map of a custom resource is refused, and removing it works", async ({ box }) => {
     const { crd, widget } = widgets(box.namespace, {
       size: { type: "string" },

@@ -123,7 +123,7 @@ export function obstacleTo(
   const duplicate = changedDuplicate(before, after, type);
   if (duplicate) return { kind: "duplicate-key", path: duplicate };
   // kubectl can delete an item that the file still has, along with a namesake. Its next run would then put it back.
-  const lost = topMembers(removed).find(
+  const lost = members(removed).find(
     (path) => path.at(-1)?.kind === "key" && valueAt(manifest, type, path) !== undefined,
   );
   if (lost) return { kind: "lost-item", path: lost };
