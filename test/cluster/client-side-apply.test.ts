@@ -65,6 +65,22 @@ describe("for a client-side deployer", () => {
     }
   });
 
+  test("a field that the server itself drops keeps the owner that it would keep under kubectl", async ({ box }) => {
+    const service = (name: string, type: string) => ({
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { name },
+      spec: { type, ports: [{ port: 80 }] },
+    });
+    for (const name of ["subject", "twin"]) {
+      await box.kubectl("apply -f -", service(name, "NodePort"));
+      await box.patch(service(name, ""), "tuner", { spec: { externalTrafficPolicy: "Local" } });
+    }
+    expect(await new Product(box).apply(service("subject", "ClusterIP"), undefined, [])).toEqual({ done: true });
+    await box.kubectl("apply -f -", service("twin", "ClusterIP"));
+    expect(comparable(await box.live(service("subject", "")))).toEqual(comparable(await box.live(service("twin", ""))));
+  });
+
   test("a new object follows its client-side neighbour", async ({ box }) => {
     await box.kubectl("apply --field-manager ci -f -", configMap({ a: "1" }));
     box.write("all.yaml", configMap({ a: "1" }), deployment());

@@ -1,6 +1,7 @@
 import type { ObjectRef } from "../cluster/reader";
 import {
   below,
+  difference,
   isEmpty,
   members,
   NO_FIELDS,
@@ -67,6 +68,7 @@ export function clientSideChange(apply: ApplyContext, result: JsonObject): Clien
   const { manager } = apply.applier;
   const before = live ? valuesOf(ref, live) : {};
   const after = valuesOf(ref, result);
+  const owners = withoutTemporaryEntries(recordedOwners(result), manager);
   const writable = writablePaths(apply, result);
   const changes = objectAt(applyBody(before, after, schema.type, writable));
   const identity = { name: ref.name, ...(ref.namespace === undefined ? {} : { namespace: ref.namespace }) };
@@ -79,10 +81,11 @@ export function clientSideChange(apply: ApplyContext, result: JsonObject): Clien
     applyAs: applyName(manager, apply.target.owners),
     before,
     after,
-    owners: withoutTemporaryEntries(recordedOwners(result), manager),
+    owners,
     // The annotation is sent even if it is unchanged: holding it is what marks the Apply entry as temporary.
     body: withValue(addressed, LAST_APPLIED_POINTER, dig(after, ...LAST_APPLIED_POINTER)),
-    removed: removedPaths(before, after, schema.type),
+    // A field that is gone but still owned was dropped by the server, as when a Service changes its type.
+    removed: difference(removedPaths(before, after, schema.type), unionOf(owners.map(({ fields }) => fields))),
     writable,
   };
 }
