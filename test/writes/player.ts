@@ -104,7 +104,10 @@ export class Player {
     const [deployed] = await kubectl.apply(this.deployer, takeOver.length > 0, [twin, subject]);
     ok(deployed, "Fieldwise wrote a text that kubectl cannot apply");
     assertSame("The Apply left the object unlike its twin", written, comparable(await this.twins.twin()));
-    assertSame("The deployer's next run changed the object", comparable(await this.twins.subject()), written);
+    const again = comparable(await this.twins.subject())!;
+    // A text that sets nothing leaves no entry, and the server makes one up at the next apply, whoever sends it.
+    if (Object.keys(written!.owners).length === 0) Reflect.deleteProperty(again.owners, "before-first-apply Update ");
+    assertSame("The deployer's next run changed the object", again, written);
     this.file = file;
     count(`${this.deployer.mode} applies`);
     if (!before) count("applies that create");
