@@ -3,7 +3,8 @@ import { splitApiVersion } from "../fields/kind-schema";
 import type { Owner } from "../fields/managed-fields";
 import type { ApplyTarget } from "../predict/prediction";
 import { AUTO, defaultApplier, type Applier, type ApplyOptions } from "./applier";
-import { inferDeployer, KUBECTL, withMarks, type Deployer } from "./deployer";
+import { KUBECTL } from "./client-side-entries";
+import { inferDeployer, TRACKING_ID, withMarks, type Deployer } from "./deployer";
 
 /** The deployer of a source's other objects, with one of those objects to copy its marks from. */
 export interface Neighbour {
@@ -12,7 +13,7 @@ export interface Neighbour {
   readonly owners: readonly Owner[];
 }
 
-const TRACKING_ID = ["metadata", "annotations", "argocd.argoproj.io/tracking-id"] as const;
+const TRACKING_POINTER = ["metadata", "annotations", TRACKING_ID] as const;
 
 /** What a live object tells about who deploys its source. An operator's object tells nothing. */
 export function neighbourOf(manifest: JsonObject, { live, owners, schema }: ApplyTarget): Neighbour | undefined {
@@ -54,11 +55,11 @@ export function resolveAsNeighbour(
 
 /** Argo CD's tracking id names the object that carries it, so a copied one has to be rewritten. */
 function withOwnTrackingId(marked: JsonObject, manifest: JsonObject): JsonObject {
-  const copied = stringAt(marked, ...TRACKING_ID);
+  const copied = stringAt(marked, ...TRACKING_POINTER);
   const [, application, neighbourNamespace] = /^([^:]+):[^:]*:([^/]*)\//.exec(copied ?? "") ?? [];
-  if (application === undefined || copied === stringAt(manifest, ...TRACKING_ID)) return marked;
+  if (application === undefined || copied === stringAt(manifest, ...TRACKING_POINTER)) return marked;
   const { group } = splitApiVersion(stringAt(manifest, "apiVersion") ?? "");
   const namespace = stringAt(manifest, "metadata", "namespace") ?? neighbourNamespace ?? "";
   const id = `${application}:${group}/${stringAt(manifest, "kind") ?? ""}:${namespace}/${stringAt(manifest, "metadata", "name") ?? ""}`;
-  return withValue(marked, TRACKING_ID, id);
+  return withValue(marked, TRACKING_POINTER, id);
 }

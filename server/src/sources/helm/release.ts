@@ -4,7 +4,7 @@ import { displayPath } from "../disk";
 import { pathKey } from "../paths";
 import { buildOfRendering, type Build, type CommandScope, type Source } from "../source";
 import { helmRules } from "./helm-rules";
-import { filesOfRelease, renderRelease } from "./rendering";
+import { filesOfRelease, renderRelease } from "./render-release";
 import { capabilitiesOf, valuesArgument, type Release } from "./template";
 
 /** A chart with its values, as `helm upgrade` deploys it. */

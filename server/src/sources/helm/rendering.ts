@@ -1,17 +1,15 @@
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { differences, isWithin } from "../../fields/differences";
 import { dig, equal, type Json, type Pointer } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import type { SourceNode } from "../../manifest/source-node";
-import { filesBelow, isFile, readSourceFile, regionsOf, type SourceFile } from "../disk";
+import { readSourceFile, regionsOf, type SourceFile } from "../disk";
 import { isInside, samePath } from "../paths";
-import { SourceError, type Tools } from "../source";
 import {
   couldFeed,
   differsFrom,
   namesKey,
-  objectsOf,
   placeOfConfirmedSite,
   Prober,
   ranked,
@@ -20,10 +18,9 @@ import {
   type ConfirmedSite,
 } from "../trace/prober";
 import type { FileEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
-import { inScratchCopy, NoScratchCopy } from "../trace/scratch-copy";
 import { placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import { isChart, templatePath } from "./chart";
-import { helmTemplate, type Capabilities, type Release } from "./template";
+import type { Release } from "./template";
 import { linesAlong, markLines } from "./template-marks";
 
 const ROLES = {
@@ -39,60 +36,8 @@ const LOOKS_UP =
 const UNTRIED =
   "The chart uses the time or the revision, and finding the fields that depend on them takes a temporary copy, which could not be made. Set TMPDIR to a writable folder.";
 
-/** The template with another time and revision, so that a second render reveals the fields that depend on them. */
-function atAnotherMoment(template: string): string {
-  return template.replace(/\{\{.*?\}\}/gs, (action) =>
-    action.replace(/"(?:[^"\\]|\\.)*"|(?<![\w.$])now\b|(?:\$\w*)?\.Release\.Revision\b/g, (word) =>
-      word === "now" ? '(now | dateModify "9625h1m1s")' : word.startsWith('"') ? word : "7919",
-    ),
-  );
-}
-
-/** The chart's files, and the values files whether or not they exist. */
-export function filesOfRelease({ chart, values }: Release): string[] {
-  return [...new Set([...(isChart(chart) ? filesBelow(chart) : []), ...values])];
-}
-
-export async function renderRelease(
-  source: Release,
-  capabilities: Capabilities | undefined,
-  tools: Tools,
-): Promise<Rendering> {
-  if (!isChart(source.chart))
-    throw new SourceError(
-      `${source.chart} holds no Chart.yaml. Name the folder of a chart; fetch a remote one with helm pull --untar.`,
-    );
-  const files = filesOfRelease(source).filter(isFile);
-  const templates = files
-    .filter((file) => file.slice(source.chart.length).includes(`${sep}templates${sep}`))
-    .map(readSourceFile);
-  const renderWith = (changed: ReadonlyMap<string, string>): Promise<ManifestFile> =>
-    inScratchCopy(files, changed, (copyOf) =>
-      helmTemplate({ ...source, chart: copyOf(source.chart), values: source.values.map(copyOf) }, capabilities, tools),
-    );
-  const render = (): Promise<ManifestFile> => helmTemplate(source, capabilities, tools);
-  const manifest = await render();
-  const shifted = new Map(
-    templates.flatMap(({ path, text }) =>
-      atAnotherMoment(text) === text ? [] : [[path, atAnotherMoment(text)] as const],
-    ),
-  );
-  let untried: readonly string[] = [];
-  const renderUnshifted = (error: unknown): Promise<ManifestFile> => {
-    if (error instanceof NoScratchCopy) untried = [...shifted.keys()];
-    return render();
-  };
-  const again = objectsOf(await (shifted.size > 0 ? renderWith(shifted).catch(renderUnshifted) : render()));
-  const unstable = new Map(
-    objectsOf(manifest).map((object, i) => [
-      object,
-      differences(object.value, again[i]?.value).map(({ pointer }) => pointer),
-    ]),
-  );
-  return new ReleaseRendering(source, manifest, files, templates, unstable, untried, renderWith);
-}
-
-class ReleaseRendering implements Rendering {
+/** A chart's output, traced back to its values files and templates. */
+export class ReleaseRendering implements Rendering {
   private readonly prober: Prober;
   /** The last values file first, then the chart's defaults, then those of its subcharts. */
   private readonly sites: readonly Site[];
