@@ -4,13 +4,14 @@ import { differences, spellPointer } from "../../server/src/fields/differences";
 import type { Step } from "./history";
 import type { Deployer, KubectlApply } from "./kubectl";
 import type { Ending, Product } from "./product";
-import { assertSame, comparable, withoutRecord, type Twins } from "./twins";
+import { assertSame, comparable, RECORD, withoutRecord, type Twins } from "./twins";
 
 export const OUTCOMES = [
   "client-side applies",
   "server-side applies",
   "applies that create",
   "applies that take over",
+  "applies that repair",
   "applies that kubectl fails too",
   "applies refused",
   "applies under a named manager",
@@ -103,7 +104,14 @@ export class Player {
     // For the twin this is the deploy. For the subject it is the deployer's next run of the same text.
     const [deployed] = await kubectl.apply(this.deployer, takeOver.length > 0, [twin, subject]);
     ok(deployed, "Fieldwise wrote a text that kubectl cannot apply");
-    assertSame("The Apply left the object unlike its twin", written, comparable(await this.twins.twin()));
+    const expected = comparable(await this.twins.twin())!;
+    if (looksInterrupted(before, this.deployer)) {
+      // Fieldwise repairs what kubectl would leave as it is, so only the values can be compared.
+      expected.owners = written!.owners;
+      await this.twins.copyOwnership();
+      count("applies that repair");
+    }
+    assertSame("The Apply left the object unlike its twin", written, expected);
     const again = comparable(await this.twins.subject())!;
     // A text that sets nothing leaves no entry, and the server makes one up at the next apply, whoever sends it.
     if (Object.keys(written!.owners).length === 0) Reflect.deleteProperty(again.owners, "before-first-apply Update ");
@@ -188,6 +196,13 @@ export class Player {
     if (!(await this.apply(this.file)) || findings.length > 0) return;
     assertSame("Values were lost after a clean check", lostValues(before, await this.twins.subject()), []);
   }
+}
+
+/** An Apply entry of a client-side deployer that holds the annotation is what an interrupted write leaves. */
+function looksInterrupted(live: any, { manager, mode }: Deployer): boolean {
+  const entry = comparable(live)?.owners[`${manager} Apply `];
+  const holdsRecord = valueAt(entry, ["f:metadata", "f:annotations", `f:${RECORD}`]) !== undefined;
+  return mode === "client-side" && manager !== "kubectl" && holdsRecord;
 }
 
 function lostValues(before: any, after: any): string[] {
