@@ -73,6 +73,14 @@ describe("after migrate", () => {
       expect(await box.check(`web.yaml --field-manager ci --strict${flags}`)).toMatchObject({ code: 0, brief: [] });
   });
 
+  test("the heir is the deployer, even if an older entry holds most of the fields", async ({ box }) => {
+    await box.kubectl(`create -f ${box.write("web.yaml", deployment())}`);
+    await box.kubectl("apply -f web.yaml");
+    expect((await box.fieldwise("migrate web.yaml --field-manager ci --yes")).code).toBe(0);
+    const { report } = await box.check("web.yaml --field-manager auto");
+    expect(report.objects).toMatchObject([{ manager: "ci", mode: "server-side" }]);
+  });
+
   test("a field that a controller keeps comes with no advice to retire it", async ({ box }) => {
     await box.kubectl("apply -f -", deployment({ metadata: { annotations: { note: "old" } } }));
     await revise(box);

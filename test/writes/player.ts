@@ -150,8 +150,13 @@ export class Player {
     assertSame("The remedy changed a value", withoutRecord(after), withoutRecord(before));
     // A pipeline that changed only its name, and not yet any text, has left no sign of itself.
     if (!wasInferred) return true;
-    if (outcome !== "retirements" || next.mode === "client-side")
-      assertSame("Another deployer is inferred after the remedy", await this.inferred(this.file), next);
+    const inferred = await this.inferred(this.file);
+    if (next.mode === "server-side" && outcome !== "migrations") {
+      // A server-side manager is known only by the fields that it holds, which these remedies are meant to change.
+      assertSame("The remedy made the object look client-side", inferred.mode, next.mode);
+      return true;
+    }
+    assertSame("Another deployer is inferred after the remedy", inferred, next);
     if (next.mode === "server-side") return true;
     const appliers = (live: any) => Object.keys(comparable(live)!.owners).filter((name) => name.includes(" Apply"));
     const added = appliers(after).filter((name) => !appliers(before).includes(name));

@@ -4,6 +4,8 @@ import { isClientSideEntry } from "../predict/last-applied";
 
 export const KUBECTL = "kubectl";
 export const KUBECTL_CLIENT_SIDE = "kubectl-client-side-apply";
+/** The name under which `kubectl apply --server-side` keeps the last-applied annotation. */
+export const ANNOTATION_KEEPER = "kubectl-last-applied";
 
 /** Adds fields to the entry with the identity of `entry`, which is created if there is none. */
 export function withFieldsAdded(owners: readonly Owner[], entry: Owner): Owner[] {

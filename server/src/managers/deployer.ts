@@ -1,12 +1,18 @@
 import { difference, has, intersection, size, unionOf } from "../fields/field-set";
 import { arrayAt, dig, field, isObject, objectAt, stringAt, withValue, type JsonObject } from "../fields/json";
 import { splitApiVersion } from "../fields/kind-schema";
-import { IDENTITY, isApplierEntry, LAST_APPLIED_POINTER, type Owner } from "../fields/managed-fields";
+import {
+  IDENTITY,
+  isApplierEntry,
+  LAST_APPLIED_PATH,
+  LAST_APPLIED_POINTER,
+  type Owner,
+} from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { fieldPath } from "../fields/path";
 import { claimedBy } from "../fields/typed-value";
 import { isClientSideEntry } from "../predict/last-applied";
-import { isAppliedLater, KUBECTL, KUBECTL_CLIENT_SIDE, repairedOwners } from "./client-side-entries";
+import { ANNOTATION_KEEPER, isAppliedLater, KUBECTL, KUBECTL_CLIENT_SIDE, repairedOwners } from "./client-side-entries";
 
 export type ApplyMode = "server-side" | "forced" | "client-side";
 
@@ -39,7 +45,20 @@ export function inferDeployer(
   const clientSide = dig(live, ...LAST_APPLIED_POINTER) === undefined ? undefined : repaired.find(isClientSideEntry);
   if (clientSide && !(applier && isAppliedLater(applier, clientSide)))
     return { manager: clientSide.manager, mode: "client-side" };
-  return applier && { manager: applier.manager, mode: "server-side" };
+  const chosen = migrationHeir(repaired, applier) ?? applier;
+  return chosen && { manager: chosen.manager, mode: "server-side" };
+}
+
+/** Until its first apply, the heir of a migration holds the annotation, and may hold few of the file's fields. */
+function migrationHeir(owners: readonly Owner[], applier: Owner | undefined): Owner | undefined {
+  const heir = owners.find(
+    (owner) =>
+      isApplierEntry(owner, owner.manager) &&
+      owner.manager !== ANNOTATION_KEEPER &&
+      has(owner.fields, LAST_APPLIED_PATH),
+  );
+  const isSuperseded = (applier?.time ?? "") > (heir?.time ?? "");
+  return isSuperseded ? undefined : heir;
 }
 
 export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | undefined {

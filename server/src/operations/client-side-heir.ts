@@ -42,14 +42,12 @@ export function inheritClientSide(
   const givers = owners.filter((owner) => owner.manager === stale && owner.subresource !== "status");
   requireSamePaths(object, givers, entry);
   const { type } = target.schema;
-  const fields = unionOf(givers.map((owner) => owner.fields));
-  const remaining = withFieldsAdded(
-    owners.filter((owner) => owner.manager !== stale),
-    { ...entry, fields },
-  );
-  // What a third manager shares must not be deleted along with the rest.
-  const shared = unionOf(remaining.filter(({ manager }) => manager !== heir).map((owner) => owner.fields));
-  const inherited = difference(difference(fields, shared), setOf(LAST_APPLIED_PATH));
+  const staying = owners.filter((owner) => owner.manager !== stale);
+  // What a third manager shares stays with it, and must not be deleted along with the rest.
+  const shared = unionOf(staying.filter(({ manager }) => manager !== heir).map(({ fields }) => fields));
+  const given = unionOf(givers.map(({ fields }) => fields));
+  const inherited = difference(difference(given, shared), setOf(LAST_APPLIED_PATH));
+  const remaining = withFieldsAdded(staying, { ...entry, fields: inherited });
   const values = objectAt(ownedValues(live, type, inherited));
   const text = `${goJson(merge(values, record, type))}\n`;
 

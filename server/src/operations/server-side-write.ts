@@ -3,11 +3,8 @@ import { attempt, ClusterError } from "../cluster/failure";
 import { stringAt, withValue, type JsonObject } from "../fields/json";
 import { LAST_APPLIED_POINTER } from "../fields/managed-fields";
 import type { ApplyContext } from "../findings/apply-context";
-import { KUBECTL } from "../managers/client-side-entries";
+import { ANNOTATION_KEEPER, KUBECTL } from "../managers/client-side-entries";
 import { boundTo, despiteStatusChanges } from "./bound-write";
-
-/** The name under which `kubectl apply --server-side` keeps the last-applied annotation. */
-const ANNOTATION_KEEPER = "kubectl-last-applied";
 
 export interface ServerSideChange {
   readonly apply: ApplyContext;
