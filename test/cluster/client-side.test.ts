@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { test } from "../support/fixtures";
+import { renderTest, test } from "../support/fixtures";
 import { configMap, deployment, widgets } from "../support/objects";
 import { run } from "../support/process";
 import type { FaultProxy } from "../support/proxy";
@@ -104,6 +104,25 @@ test("--server and diff send the requests that kubectl sends", async ({ box, pro
   expect(Object.keys(real)).toHaveLength(changes.length + 1);
   expect(await requestsOf(proxy, () => box.check("after.yaml --client-side --server"))).toEqual(real);
   expect(await requestsOf(proxy, () => box.fieldwise("diff after.yaml --client-side"))).toEqual(real);
+});
+
+renderTest("a client-side Helm release is patched in the same way, without the annotation", async ({ box, proxy }) => {
+  const template = (targetPort: number, extra = {}) => {
+    const ports = [PORTS.tcp, { ...PORTS.udp, targetPort }];
+    box.write("dns/templates/service.yaml", { ...service("dns"), spec: { ports, ...extra } });
+  };
+  box.write("dns/Chart.yaml", { apiVersion: "v2", name: "dns", version: "1.0.0" });
+  template(53);
+  expect((await box.helm("install dns ./dns --server-side=false")).code).toBe(0);
+  template(1053, { leftover: null });
+  const sent = await requestsOf(proxy, async () => {
+    const { brief } = await box.check("--helm dns --release dns --server");
+    expect(brief).toEqual(['removal .spec.ports[port=53,protocol="TCP"].targetPort']);
+  });
+  expect(Object.keys(sent)).toHaveLength(1);
+  expect(JSON.stringify(sent)).not.toContain(ANNOTATION);
+  expect((await box.helm("upgrade dns ./dns")).code).toBe(0);
+  expect((await box.live(service("dns"))).spec.ports.map((port: any) => port.targetPort)).toEqual([1053, 53]);
 });
 
 describe("items that share a merge key", () => {
