@@ -314,6 +314,15 @@ test("an overwrite names a manager whose entry a write through scale has split i
   ]);
 });
 
+test("an empty struct is a value, which overwrites an owned field that is absent", async ({ box }) => {
+  const secured = (securityContext: object) => deployment({ container: { securityContext } });
+  for (const context of [{ runAsUser: 0 }, {}]) await box.apply(secured(context), "ci");
+  box.write("web.yaml", secured({}));
+  expect((await checkBothWays(box, "web.yaml --client-side")).brief).toEqual([
+    `overwrite ${POD}.containers[name="web"].securityContext ci`,
+  ]);
+});
+
 describe("a dropped service account", () => {
   const ACCOUNT = "serviceAccountName";
 

@@ -34,7 +34,9 @@ export function isKnownDefault(value: Json, type: MergeType, custom: boolean): b
  */
 export function storesAs(sent: Json | undefined, stored: Json | undefined, type: MergeType, custom: boolean): boolean {
   if (sent === undefined) return stored === undefined || isKnownDefault(stored, type, custom);
-  if (stored === undefined) return !custom && isZero(sent);
+  // Go leaves out an empty map or list, but it stores an empty struct.
+  const isStruct = isObject(sent) && (type.map?.declaredNames.length ?? 0) > 0;
+  if (stored === undefined) return !custom && isZero(sent) && !isStruct;
   if (stored === null && !custom) return isZero(sent);
   if (Array.isArray(sent) && Array.isArray(stored)) {
     const items = type.list?.items ?? FREE_FORM;
