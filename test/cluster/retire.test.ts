@@ -110,6 +110,15 @@ test.for(["kubectl", "ci"])(
   },
 );
 
+test("a release holds for a client-side pipeline that has only ever run an unchanged text", async ({ box }) => {
+  await box.kubectl(`apply -f ${box.write("web.yaml", deployment())}`);
+  await box.autoscale(deployment(), 10);
+  await box.kubectl("apply --field-manager ci -f web.yaml");
+  expect((await box.fieldwise("release deploy/web --field .spec.replicas --field-manager ci --yes")).code).toBe(0);
+  await box.kubectl("apply --field-manager ci -f -", deployment({ replicas: null }));
+  expect((await box.live(deployment())).spec.replicas).toBe(2);
+});
+
 describe("an entry in an old version", () => {
   /** Installs a kind whose v1 has a defaulted field that its v1beta1 lacks. */
   async function twoVersions(box: Sandbox, extra: object) {

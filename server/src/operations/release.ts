@@ -16,7 +16,8 @@ import { spell, type Path } from "../fields/path";
 import { claimedBy, reach, widen } from "../fields/typed-value";
 import { listOf, quoted } from "../fields/wording";
 import type { Identity } from "../findings/identity";
-import { inferDeployer, KUBECTL } from "../managers/deployer";
+import { isOtherTool } from "../managers/catalog";
+import { inferDeployer, KUBECTL, KUBECTL_CLIENT_SIDE } from "../managers/deployer";
 import { goJson } from "../predict/go-json";
 import { isClientSideEntry, lastApplied } from "../predict/last-applied";
 import { UsageError } from "./errors";
@@ -86,6 +87,10 @@ function recordOf({ live, target }: LiveObject, owners: readonly Owner[], manage
   const isRecorder = (owner: Owner): boolean =>
     owner.manager === manager && (isClientSideEntry(owner) || isApplierEntry(owner, KUBECTL));
   if (!record || owners.some(isRecorder)) return record;
+  // A client-side run of an unchanged text does not come to own the annotation, so any pipeline's Update may be one.
+  const mayBePipeline = manager === KUBECTL_CLIENT_SIDE || !(manager.startsWith("kubectl-") || isOtherTool(manager));
+  const named = owners.filter((owner) => owner.manager === manager && owner.subresource === "");
+  if (mayBePipeline && named.length > 0 && named.every(({ operation }) => operation === "Update")) return record;
   return inferDeployer(record, live, owners, target.schema.type)?.manager === manager ? record : undefined;
 }
 
