@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
-import { equal, objectAt, stringAt, stringsAt, textAt } from "../fields/json";
+import { equal, nonEmpty, objectAt, stringAt, stringsAt, textAt } from "../fields/json";
 import { runExecPlugin, type IssuedCredential, type PluginOptions } from "./exec-plugin";
 import { causeOf, ClusterError } from "./failure";
 import type { TlsOptions } from "./http-client";
 import { withCurrentCredentials } from "./identity";
-import { nonEmpty, pathFrom, signInMethod, type ContextConfig, type KubeconfigEntry } from "./kubeconfig";
+import { pathFrom, signInMethod, type ContextConfig, type KubeconfigEntry } from "./kubeconfig";
 
 export interface Credential {
   readonly tls: TlsOptions;

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
-import { arrayAt, isObject, objectAt, stringAt, textAt, type JsonObject } from "../fields/json";
+import { arrayAt, isObject, nonEmpty, objectAt, stringAt, textAt, type JsonObject } from "../fields/json";
 import { causeOf, ClusterError, codeOf } from "./failure";
 
 /** A cluster, user or context, with the file that defines it. */
@@ -38,11 +38,6 @@ export const YAML_OPTIONS = {
 };
 
 const MAX_NAMES_SHOWN = 10;
-
-/** As for kubectl, an empty variable or flag counts as not set. */
-export function nonEmpty(text: string | undefined): string | undefined {
-  return text === "" ? undefined : text;
-}
 
 /** A relative path in a kubeconfig counts from the folder of that file. */
 export function pathFrom({ file }: KubeconfigEntry, path: string): string {

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { parseAllDocuments } from "yaml";
-import { arrayAt, isObject, textAt, type JsonObject } from "../fields/json";
+import { arrayAt, isObject, nonEmpty, textAt, type JsonObject } from "../fields/json";
 import { findProgram } from "./child-process";
 import { causeOf, ClusterError, codeOf } from "./failure";
-import { homeFolder, nonEmpty, YAML_OPTIONS } from "./kubeconfig";
+import { homeFolder, YAML_OPTIONS } from "./kubeconfig";
 
 const POLICIES = ["AllowAll", "DenyAll", "Allowlist"];
 

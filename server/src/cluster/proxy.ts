@@ -1,7 +1,7 @@
 import http from "node:http";
 import https from "node:https";
 import { BlockList, isIP } from "node:net";
-import { nonEmpty } from "./kubeconfig";
+import { nonEmpty } from "../fields/json";
 
 const ALWAYS_DIRECT = ["127.0.0.0/8", "::1", "localhost"];
 

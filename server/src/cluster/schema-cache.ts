@@ -1,8 +1,8 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { stringifyJson, type JsonObject } from "../fields/json";
-import { homeFolder, nonEmpty } from "./kubeconfig";
+import { nonEmpty, stringifyJson, type JsonObject } from "../fields/json";
+import { homeFolder } from "./kubeconfig";
 import { parseObject } from "./response";
 
 const MAX_AGE_MS = 30 * 24 * 3600 * 1000;

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import tls from "node:tls";
-import { nonEmpty } from "./kubeconfig";
+import { nonEmpty } from "../fields/json";
 
 // Where Linux distributions and the BSDs keep their authorities. Go, and so kubectl, looks in the same places.
 const BUNDLES = [

@@ -133,8 +133,11 @@ export function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-/** A text that is set: as in a kubeconfig or in settings, an empty one counts as absent. */
-export function textAt(value: Json | undefined, ...pointer: Pointer): string | undefined {
-  const text = stringAt(value, ...pointer);
+/** In a kubeconfig, in settings and in the environment, an empty text counts as not set. */
+export function nonEmpty(text: string | undefined): string | undefined {
   return text === "" ? undefined : text;
+}
+
+export function textAt(value: Json | undefined, ...pointer: Pointer): string | undefined {
+  return nonEmpty(stringAt(value, ...pointer));
 }

@@ -1,4 +1,14 @@
-import { difference, fromFieldsV1, isEmpty, NO_FIELDS, node, setOf, toFieldsV1, type FieldSet } from "./field-set";
+import {
+  difference,
+  fromFieldsV1,
+  isEmpty,
+  NO_FIELDS,
+  node,
+  setOf,
+  toFieldsV1,
+  unionOf,
+  type FieldSet,
+} from "./field-set";
 import { arrayAt, equal, field, isObject, isZero, stringAt, withValue, type Json, type JsonObject } from "./json";
 import type { KindSchema } from "./kind-schema";
 import { defaultOf, type MergeType } from "./merge-type";
@@ -79,6 +89,11 @@ function pathsBeyondBlank(value: Json, type: MergeType): FieldSet {
     return [id, (isStruct ? pathsBeyondBlank : allPaths)(part.value, part.type)];
   });
   return node(false, children);
+}
+
+/** Everything that any of these entries owns. */
+export function fieldsOf(owners: readonly Owner[]): FieldSet {
+  return unionOf(owners.map(({ fields }) => fields));
 }
 
 export function isApplierEntry(owner: Owner, manager: string): boolean {

@@ -1,11 +1,7 @@
-import { difference, intersection, isEmpty, setOf, union, unionOf, type FieldSet } from "../fields/field-set";
-import { isApplierEntry, LAST_APPLIED_PATH, ownerKey, type Owner } from "../fields/managed-fields";
+import { difference, intersection, isEmpty, setOf, union } from "../fields/field-set";
+import { fieldsOf, isApplierEntry, LAST_APPLIED_PATH, ownerKey, type Owner } from "../fields/managed-fields";
 import { updateEntry, withFieldsAdded, withoutTemporaryEntries } from "../managers/client-side-entries";
 import type { ClientSideChange } from "./client-side-change";
-
-function fieldsOf(owners: readonly Owner[]): FieldSet {
-  return unionOf(owners.map(({ fields }) => fields));
-}
 
 /** Whether owners must change before the apply: for its deletions, or so that it deletes nothing else. */
 export function needsStaging({ removed, applyAs }: ClientSideChange, owners: readonly Owner[]): boolean {

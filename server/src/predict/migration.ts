@@ -1,11 +1,11 @@
 import { below, difference, isEmpty, members, setOf, topMembers, unionOf, type FieldSet } from "../fields/field-set";
 import { isEmptyCollection, type JsonObject } from "../fields/json";
-import { isApplierEntry, LAST_APPLIED_PATH, type Owner } from "../fields/managed-fields";
+import { fieldsOf, isApplierEntry, LAST_APPLIED_PATH, type Owner } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { samePath, type Path } from "../fields/path";
 import { claimedBy, valueAt } from "../fields/typed-value";
 import { isClientSideEntry, lastApplied } from "./last-applied";
-import type { Outcome, ApplyTarget } from "./prediction";
+import type { ApplyTarget, Outcome } from "./prediction";
 import { doomedPaths } from "./prune";
 
 /** The part of a client-side entry that came from a file. The rest are defaults, which come back unchanged. */
@@ -28,7 +28,6 @@ export function migrationLosses(manifest: JsonObject, target: ApplyTarget, outco
     (owner) => isClientSideEntry(owner) && owner.apiVersion === manifest.apiVersion,
   );
   if (!original || absorbed.length === 0) return [];
-  const fieldsOf = (owners: readonly Owner[]): FieldSet => unionOf(owners.map((owner) => owner.fields));
   const heir = fieldsOf([...absorbed, ...outcome.owners.filter((owner) => isApplierEntry(owner, manager))]);
   const others = fieldsOf(outcome.owners.filter((owner) => !absorbed.includes(owner)));
   const kept = unionOf([claimedBy(manifest, type), others, setOf(LAST_APPLIED_PATH)]);
