@@ -105,16 +105,28 @@ export async function kubernetesPrograms(): Promise<KubernetesPrograms> {
   }
 }
 
-export type RenderPrograms = Record<"helm" | "kustomize", string>;
+export interface RenderPrograms {
+  /** Helm 4. */
+  helm: string;
+  kustomize: string;
+  /** Absent where Helm 3 cannot be had. Its file is named `helm` too, so it must come after Helm 4 on a PATH. */
+  helm3?: string;
+}
 
 export async function renderPrograms(): Promise<RenderPrograms> {
-  const names = ["helm", "kustomize"] as (keyof RenderPrograms)[];
+  const names = ["helm", "kustomize"] as ("helm" | "kustomize")[];
   const present = allIn(names);
   if (present && (await mustRun(present.helm, ["version", "--short"])).startsWith("v4")) return present;
   const prefix = await fromCondaForge("helm-4-kustomize-5", ["kubernetes-helm=4", "kustomize=5"]);
   if (!prefix)
     throw new Unavailable("Helm 4 and kustomize were not found. Put them on the PATH, or install micromamba.");
   return allIn(names, [join(prefix, "bin")])!;
+}
+
+export async function helm3Program(): Promise<string> {
+  const prefix = await fromCondaForge("helm-3", ["kubernetes-helm=3"]);
+  if (!prefix) throw new Unavailable("Helm 3 could not be installed from conda-forge. Install micromamba.");
+  return onPath("helm", [join(prefix, "bin")])!;
 }
 
 export interface BrowserEditor {

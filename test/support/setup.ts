@@ -2,6 +2,7 @@ import type { TestProject } from "vitest/node";
 import { startControlPlane, type ClusterInfo } from "./control-plane";
 import {
   browserEditorPrograms,
+  helm3Program,
   kubernetesPrograms,
   orSkip,
   renderPrograms,
@@ -20,10 +21,10 @@ declare module "vitest" {
 /** Gets the programs of a tier, and starts one control plane for all its tests. */
 export default async function setUp(project: TestProject) {
   const programs = await orSkip(`the ${project.name} tests`, kubernetesPrograms());
-  project.provide(
-    "render",
-    programs && (await orSkip(`the ${project.name} tests of Kustomize and Helm`, renderPrograms())),
-  );
+  const render = programs && (await orSkip(`the ${project.name} tests of Kustomize and Helm`, renderPrograms()));
+  const helm3 = render && (await orSkip(`the ${project.name} tests of Helm 3`, helm3Program()));
+  // A sandbox builds its PATH in this order, so Helm 3 comes last and `helm` stays Helm 4.
+  project.provide("render", helm3 ? { ...render, helm3 } : render);
   project.provide(
     "editor",
     programs && project.name === "editor"
