@@ -1,0 +1,48 @@
+import { expect, inject } from "vitest";
+import { renderTest as test } from "../support/fixtures";
+import { CLI, type Sandbox } from "../support/sandbox";
+import type { HelmVersion } from "../upgrades/history";
+import type { Report } from "../upgrades/oracle";
+import { describeResult, judge, runUpgrades, type Result } from "../upgrades/upgrades";
+
+const render = inject("render");
+const first = (count: number) => Array.from({ length: count }, (_, index) => index);
+
+/** Plays histories of seed 1, and requires that each prediction was definite and right. */
+async function expectAgreement(box: Sandbox, helmVersion: HelmVersion, indexes: number[]) {
+  const helm = helmVersion === 3 ? render!.helm3! : render!.helm;
+  const results: Result[] = [];
+  const onResult = (result: Result) => results.push(result);
+  const tally = await runUpgrades({ box, helm, cli: CLI }, { seed: 1, indexes, helmVersion, onResult });
+  const wrong = results.filter(({ disagreements }) => disagreements.length > 0);
+  expect(wrong.map(describeResult).join("\n\n")).toBe("");
+  expect(tally).toMatchObject({ histories: indexes.length, "unknown, so not compared": 0 });
+  return { tally, results };
+}
+
+test("generated upgrades end as predicted on Helm 4", async ({ box }) => {
+  const { tally } = await expectAgreement(box, 4, first(16));
+  for (const count of ["succeeded", "conflicted", "deleted fields", "deleted objects"] as const)
+    expect(tally[count], count).toBeGreaterThan(0);
+});
+
+test.skipIf(!render?.helm3)("generated upgrades end as predicted on Helm 3", async ({ box }) => {
+  const { tally } = await expectAgreement(box, 3, first(6));
+  for (const count of ["succeeded", "deleted fields", "deleted objects"] as const)
+    expect(tally[count], count).toBeGreaterThan(0);
+});
+
+function disagreementsWithout(code: string, { history, played }: Result): string[] {
+  const report: Report = JSON.parse(played.check.stdout);
+  for (const object of report.objects) object.findings = object.findings.filter((finding) => finding.code !== code);
+  return judge(history, { ...played, check: { ...played.check, stdout: JSON.stringify(report) } }).disagreements;
+}
+
+test("the comparison fails if findings are dropped from a right report", async ({ box }) => {
+  // The first of these histories ends in a conflict, and the second deletes fields and objects.
+  const { results } = await expectAgreement(box, 4, [2, 5]);
+  const without = (code: string) => results.flatMap((result) => disagreementsWithout(code, result)).join("\n");
+  expect(without("conflict")).toContain("Conflict not predicted");
+  expect(without("removal")).toContain("No removal finding");
+  expect(without("prune")).toContain("Prune finding not predicted");
+});
