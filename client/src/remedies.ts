@@ -100,6 +100,7 @@ export function remedyCommands(server: Server, flow: WriteFlow): Record<string, 
 
   const apply = async (argument: Argument): Promise<void> => flow.run(await fileTargets(argument), { verb: "apply" });
   return {
+    [COMMANDS.explain]: ({ message }: { message: string }) => Promise.resolve(tell(message)),
     [COMMANDS.apply]: apply,
     "fieldwise.applyFolder": apply,
     [COMMANDS.diff]: async (argument: Argument) => flow.diff(await fileTargets(argument)),

@@ -6,7 +6,7 @@ import { namespaceMismatch, namingFinding } from "../findings/codes/invalid";
 import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
 import type { Verdict } from "../findings/finding";
 import { predictedFindings, verdictOf } from "../findings/registry";
-import { namedManager, patchesLikeHelm } from "../managers/applier";
+import { namedManager } from "../managers/applier";
 import { predictClientSide } from "../predict/client-side";
 import type { ApplyTarget, Prediction } from "../predict/prediction";
 import { predictServerSide } from "../predict/server-side";
@@ -51,12 +51,8 @@ export function prepareApply(
   const { object, options, source, origin, uncertainties } = request;
   // kubectl sends the manifest with its namespace filled in, or with none if the kind has none.
   const placed = withValue(object.value, ["metadata", "namespace"], ref.namespace);
-  const { applier, manifest, absorbed } = source.deployer.prepare(
-    placed,
-    target,
-    namedManager(object, options),
-    options,
-  );
+  const prepared = source.deployer.prepare(placed, target, namedManager(object, options), options);
+  const { applier, manifest, refusals = [], doubt } = prepared;
   return {
     identity: {
       apiVersion: object.apiVersion,
@@ -69,16 +65,18 @@ export function prepareApply(
     manifest,
     // `data` in a kind that has no such field may be a Secret's under the wrong kind.
     mayBeSecret: object.mayBeSecret || ("data" in manifest && !typeOfKey(target.schema.type, "data")),
-    target: { ...target, owners: target.owners.filter((owner) => !absorbed.includes(owner)) },
+    target: prepared.target,
     surroundings,
     origin,
-    uncertainties,
+    uncertainties: doubt === undefined ? uncertainties : [...uncertainties, { pointer: [], why: doubt }],
+    deployer: source.deployer,
+    refusals,
   };
 }
 
 function predict({ manifest, target, applier }: ApplyContext): Prediction {
   if (applier.mode !== "client-side") return predictServerSide(manifest, target, applier.manager);
-  return predictClientSide(manifest, target, applier.manager, !patchesLikeHelm(applier));
+  return predictClientSide(manifest, target, applier.manager);
 }
 
 function writeVerdict({ target }: ApplyContext, prediction: Prediction): Verdict {

@@ -74,7 +74,10 @@ export class Checker {
     followingNeighbour?: ReadonlySet<Item["entry"]>,
   ): Checked[] {
     const dependencies = new Dependencies();
-    for (const { entry } of items) if (entry.type === "object") dependencies.noteAutoscaler(entry, this.queryOf(entry));
+    for (const { entry, input } of items) {
+      if (entry.type === "object") dependencies.noteAutoscaler(entry, this.queryOf(entry));
+      if (input.providedNamespace !== undefined) dependencies.noteNamespace(input.providedNamespace);
+    }
     return items.map((item) => {
       const { entry, input, offset } = item;
       if (entry.type !== "object") return item;

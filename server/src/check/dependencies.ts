@@ -40,6 +40,10 @@ export class Dependencies {
     if (isAutoscalerKind(object)) this.autoscalers.push({ value: object.value, namespace });
   }
 
+  noteNamespace(name: string): void {
+    this.namespaces.add(name);
+  }
+
   record(analysis: Analysis): void {
     const { identity, verdict } = analysis;
     const outcome = outcomeOf(analysis);

@@ -1,6 +1,6 @@
 import { withoutField, withValue, type Json, type Pointer } from "../fields/json";
 import { fieldPath, samePath, type Path } from "../fields/path";
-import { pointerFor, writtenAt, type ApplyContext } from "../findings/apply-context";
+import { isHidden, pointerFor, writtenAt, type ApplyContext } from "../findings/apply-context";
 import { isInClientSideRecord } from "../findings/client-side-record";
 import { isClash, type Finding } from "../findings/finding";
 import { RULES } from "../findings/registry";
@@ -39,19 +39,33 @@ export function textFixes(analysis: Analysis, found: Finding): TextFix[] {
   });
 }
 
+export interface SourceFixes {
+  readonly fixes: readonly (TriedEdit & { readonly change: FileEdit })[];
+  /** For a clash that no edit cures: the rest of a sentence that starts with "There is no fix, because". */
+  readonly whyNone?: string;
+}
+
 /** The same fixes for rendered input, as edits of the line that was traced. */
-export async function sourceFixes(
-  analysis: Analysis,
-  found: Finding,
-  rendering: Rendering,
-): Promise<(TriedEdit & { readonly change: FileEdit })[]> {
+export async function sourceFixes(analysis: Analysis, found: Finding, rendering: Rendering): Promise<SourceFixes> {
   const field = { object: analysis.request.object, pointer: found.pointer };
-  const fixes = editsFor(analysis, found).map(async (edit) => {
+  const attempts = editsFor(analysis, found).map(async (edit) => {
     const tried = judge(analysis, withFieldSet(analysis, found.pointer, edit.value), found, edit);
     const change = tried && (await rendering.edit(field, liveValueOf(analysis, found), edit.kind));
-    return tried && change ? [{ ...tried, change }] : [];
+    return tried && change ? [{ tried, change }] : [];
   });
-  return (await Promise.all(fixes)).flat();
+  const results = (await Promise.all(attempts)).flat();
+  const fixes = results.flatMap(({ tried, change }) => ("whyNot" in change ? [] : [{ ...tried, change }]));
+  if (fixes.length > 0 || !isClash(found)) return { fixes };
+  // Using the live value is tried last, and its obstacle is the one that matters most.
+  const obstacle = results.flatMap(({ change }) => ("whyNot" in change ? [change.whyNot] : [])).at(-1);
+  return { fixes, whyNone: obstacle ?? whyNoEditHelps(analysis, found) };
+}
+
+function whyNoEditHelps(analysis: Analysis, { steps }: Finding): string {
+  const apply = applyOf(analysis);
+  return apply && steps && isHidden(apply, steps)
+    ? "the live value is secret, and is never copied into a file."
+    : "neither the live value nor removing the field gives a deploy that works.";
 }
 
 /** Undefined unless the object has several clashes with the manager, and each can be fixed in that way. */

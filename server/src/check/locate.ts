@@ -1,3 +1,4 @@
+import { plainText } from "../fields/wording";
 import type { Finding } from "../findings/finding";
 import { RULES, severityOf } from "../findings/registry";
 import { ignoredCodes } from "../manifest/directive";
@@ -23,7 +24,7 @@ export interface LocatedItem {
   readonly ignored: readonly Located[];
 }
 
-const NOT_CONFIRMED = " (The line that sets it could not be confirmed; this is the nearest confirmed place.)";
+const NOT_CONFIRMED = "(The line that sets it could not be confirmed; this is the nearest confirmed place.)";
 
 /** The findings of an item at their places in its own text, in the order of that text. */
 export function locateInText(checked: Checked): LocatedItem {
@@ -51,7 +52,11 @@ export async function locate(checked: Checked): Promise<LocatedItem> {
     const trace = await (standsOnObject
       ? rendering.origin(field)
       : rendering.trace(field, liveValueOf(analysis, found)));
-    return { ...trace, finding: trace.confirmed ? found : { ...found, message: found.message + NOT_CONFIRMED } };
+    const remark = trace.remark ?? (trace.confirmed ? undefined : NOT_CONFIRMED);
+    return {
+      ...trace,
+      finding: remark === undefined ? found : { ...found, message: `${found.message} ${plainText(remark)}` },
+    };
   });
   return withoutIgnored(checked, await Promise.all(traced));
 }

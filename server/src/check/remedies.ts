@@ -15,6 +15,8 @@ export function clusterRemedies(analysis: Analysis, found: Finding): ClusterReme
       case "edit":
         return false;
       case "release":
+        // Helm's client-side patch goes by its own record, which a release does not change.
+        if (analysis.apply.target.helmPatch) return false;
         return !remedy.thenRemove || needsRelease(analysis, found);
       case "migrate":
       case "take-over":

@@ -60,6 +60,8 @@ export interface Report {
   readonly objects: readonly ReportObject[];
   readonly unchecked: readonly Unchecked[];
   readonly skipped?: readonly Skipped[];
+  /** Sentences about the deploy as a whole. */
+  readonly notes?: readonly string[];
 }
 
 export function buildReport(
@@ -67,6 +69,7 @@ export function buildReport(
   origin: Origin,
   scope: CommandScope,
   skipped: readonly Skipped[],
+  notes: readonly string[] = [],
 ): Report {
   return {
     version: 1,
@@ -75,6 +78,7 @@ export function buildReport(
     objects: results.map((result) => reportObject(result, scope)),
     unchecked: uncheckedOf(results),
     ...(skipped.length > 0 ? { skipped } : {}),
+    ...(notes.length > 0 ? { notes } : {}),
   };
 }
 

@@ -1,12 +1,14 @@
 import { checkItems, type Checked, type Item } from "../check/check";
 import { locate } from "../check/locate";
+import { findPruned } from "../check/prune";
 import { buildReport, reportSkipped, type Report } from "../check/report";
 import { isCluster } from "../cluster/cluster";
 import type { ClusterReader, Origin } from "../cluster/reader";
 import { unicodeEscape } from "../fields/json";
 import { commandLine } from "../findings/command-line";
 import { dryRunAll } from "../operations/server-check";
-import type { CommandScope, Source } from "../sources/source";
+import { deployRemedy } from "../operations/write-policy";
+import type { Source } from "../sources/source";
 import { githubAnnotations, sarifLog } from "./ci-formats";
 import { exitCodeOf, printClosing } from "./closing";
 import { openReader } from "./connection";
@@ -23,18 +25,19 @@ export async function checkCommand(paths: readonly string[], flags: Flags): Prom
   const reader = openReader(flags);
   const inputs = await readInputs(paths, flags, reader);
   const checked = await check(reader, inputs.items, flags);
-  const results = await withProgress("Tracing", checked.length, (step) =>
+  const located = await withProgress("Tracing", checked.length, (step) =>
     Promise.all(checked.map((item) => locate(item).finally(step))),
   );
+  const results = [...located, ...(await findPruned(reader, inputs, optionsOf(flags)))];
   const { output = "text" } = flags;
   const scope = commandScopeOf(flags);
   if (output === "text") print(findingsText(results, scope));
   else {
     const skipped = inputs.skipped.map((file) => reportSkipped(file, scope.cwd));
-    print(formatted(buildReport(results, reader.origin, scope, skipped), output));
+    print(formatted(buildReport(results, reader.origin, scope, skipped, inputs.notes), output));
   }
   printClosing(results, inputs, reader.origin, output === "text" || output === "github");
-  if (output === "text") print(deployText(inputs.source, reader.origin, scope));
+  if (output === "text") print(deployText(inputs.source, reader.origin, flags));
   return exitCodeOf(results, flags.strict);
 }
 
@@ -53,7 +56,7 @@ function formatted(report: Report, format: "json" | "sarif" | "github"): string[
 }
 
 /** The line that deploys a source which Fieldwise does not apply itself. */
-function deployText({ writePolicy: policy }: Source, { context }: Origin, scope: CommandScope): string[] {
-  if (policy.kind === "allowed") return [];
-  return [terminalSafe(`To deploy it: ${commandLine({ verb: "deploy", policy, context }, scope)}`)];
+function deployText({ writePolicy }: Source, origin: Origin, flags: Flags): string[] {
+  const remedy = writePolicy.kind === "allowed" ? undefined : deployRemedy(writePolicy, origin, optionsOf(flags));
+  return remedy ? [terminalSafe(`To deploy it: ${commandLine(remedy, commandScopeOf(flags))}`)] : [];
 }

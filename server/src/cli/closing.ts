@@ -2,7 +2,7 @@ import { findingsOfResult, judgementOf, uncheckedOf, type ObjectResult } from ".
 import type { Origin } from "../cluster/reader";
 import { severityOf } from "../findings/registry";
 import { NO_OBJECTS, type Inputs } from "./inputs";
-import { complain, print } from "./terminal";
+import { complain, print, terminalSafe } from "./terminal";
 import { generalFailures, ignoredText, skippedText, summaryText, uncheckedText } from "./text-report";
 
 export function exitCodeOf(results: readonly ObjectResult[], strict = false): number {
@@ -17,7 +17,7 @@ export function exitCodeOf(results: readonly ObjectResult[], strict = false): nu
 /** What closes a report on the terminal: what was left out, what stopped everything, and the summary. */
 export function printClosing(
   results: readonly ObjectResult[],
-  { skipped }: Inputs,
+  { skipped, notes: deployNotes = [] }: Inputs,
   origin: Origin,
   toStdout: boolean,
 ): void {
@@ -26,5 +26,5 @@ export function printClosing(
   else notes.forEach(complain);
   generalFailures(results).forEach(complain);
   if (results.length === 0) complain(NO_OBJECTS);
-  else if (toStdout) print([summaryText(results, origin)]);
+  else if (toStdout) print([[summaryText(results, origin), ...deployNotes.map(terminalSafe)].join(" ")]);
 }

@@ -1,4 +1,5 @@
 import { locate } from "../check/locate";
+import { findPruned } from "../check/prune";
 import { describeIdentity } from "../findings/identity";
 import { describeApplier } from "../managers/applier";
 import { compare } from "../operations/diff";
@@ -16,7 +17,8 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
   const compared = await withProgress("Dry-running", inputs.items.length, (step) =>
     compare(reader, inputs.items, optionsOf(flags), step),
   );
-  const items = await Promise.all(compared.map(({ checked }) => locate(checked)));
+  const located = await Promise.all(compared.map(({ checked }) => locate(checked)));
+  const items = [...located, ...(await findPruned(reader, inputs, optionsOf(flags)))];
   for (const {
     checked: { analysis },
     change,

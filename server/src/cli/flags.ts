@@ -1,7 +1,8 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { AUTO, type ApplyOptions } from "../managers/applier";
-import { SOURCE_FLAGS, type SourceFlags } from "../sources/registry";
+import type { SourceFlags } from "../sources/registry";
 import type { CommandScope } from "../sources/source";
+import type { SourceFlag } from "../sources/source-kind";
 
 export interface Flags extends SourceFlags {
   readonly kubeconfig?: string;
@@ -53,10 +54,11 @@ export function withClusterFlags(command: Command): Command {
     .option("--request-timeout <time>", "the deadline of each request (default: 20s)", duration);
 }
 
-export function withInputFlags(command: Command): Command {
+export function withSourceFlags(command: Command, flags: readonly SourceFlag[]): Command {
   command.argument("[input...]", "files, folders, or - for standard input");
-  for (const { syntax, description, repeatable } of SOURCE_FLAGS) {
+  for (const { syntax, description, repeatable, group } of flags) {
     const option = new Option(syntax, description);
+    if (group !== undefined) option.helpGroup(group);
     command.addOption(repeatable ? option.argParser(collect) : option);
   }
   return command;

@@ -2,13 +2,11 @@ import { itemsOf, type Item } from "../check/check";
 import type { ClusterReader } from "../cluster/reader";
 import { displayPath } from "../sources/disk";
 import { sourceFromFlags } from "../sources/registry";
-import type { SkippedFile, Source } from "../sources/source";
+import type { Build, Source } from "../sources/source";
 import type { Flags } from "./flags";
 
-export interface Inputs {
-  readonly source: Source;
+export interface Inputs extends Build {
   readonly items: readonly Item[];
-  readonly skipped: readonly SkippedFile[];
 }
 
 export const NO_OBJECTS = "The input holds no Kubernetes object. Name a manifest with apiVersion, kind and metadata.";
@@ -22,6 +20,6 @@ export function readInputs(positionals: readonly string[], flags: Flags, reader:
 }
 
 export async function readSource(source: Source, reader: ClusterReader): Promise<Inputs> {
-  const { inputs, skipped } = await source.build(reader, { paths: {}, env: process.env });
-  return { source, items: itemsOf(inputs), skipped };
+  const build = await source.build(reader, { paths: {}, env: process.env });
+  return { ...build, items: itemsOf(build.inputs) };
 }

@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from "commander";
 import { causeOf } from "../cluster/failure";
 import { fullMessage } from "../findings/command-line";
 import { isExpectedFailure, UsageError } from "../operations/errors";
+import { sourceFlagsFor } from "../sources/registry";
 import { removeAbandonedCopies } from "../sources/trace/scratch-copy";
 import { blameCommand } from "./blame-command";
 import { checkCommand } from "./check-command";
@@ -12,9 +13,9 @@ import {
   managerName,
   withClusterFlags,
   withConsentFlag,
-  withInputFlags,
   withPredictionFlags,
   withSnapshotFlag,
+  withSourceFlags,
   type Flags,
 } from "./flags";
 import { exitAfterOutput, watchOutput } from "./output";
@@ -34,11 +35,14 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
   let exitCode: number | undefined;
   const program = withClusterFlags(new Command("fieldwise"))
     .description("Shows who owns each field of a Kubernetes manifest, and what an apply would do.")
-    .version(VERSION)
     .exitOverride()
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Run "fieldwise --help" for the commands and flags.')
     .addHelpText("after", EXIT_CODES);
+  const sourceFlags = sourceFlagsFor(argv);
+  const withInputFlags = (command: Command): Command => withSourceFlags(command, sourceFlags);
+  // Printing Fieldwise's version and exiting 0 in place of a check would pass a pipeline.
+  program.version(VERSION, sourceFlags.some(({ syntax }) => syntax.startsWith("--version ")) ? "-V" : "-V, --version");
   const define = (
     name: string,
     description: string,

@@ -1,6 +1,6 @@
 import { hasApply, soleFailureOf } from "../check/analysis";
 import { checkItems, findingsOfItem, generalFailureOf } from "../check/check";
-import { uncheckedIn } from "../check/unchecked";
+import { lookupGapsIn } from "../check/unchecked";
 import { Recorder } from "../cluster/snapshot";
 import { UsageError } from "../operations/errors";
 import { extract } from "../operations/extract";
@@ -36,7 +36,8 @@ export async function snapshotCommand(paths: readonly string[], flags: Flags): P
   process.stdout.write(await recorder.toText(new Date()));
   for (const gap of gaps)
     complain(`The snapshot lacks an object of ${shownPath(gap.input.path)}. ${findingsOfItem(gap)[0]?.message ?? ""}`);
-  const unchecked = uncheckedIn(checked);
+  // What a source leaves unchecked against any snapshot is said by the check, and is no fault of this one.
+  const unchecked = lookupGapsIn(checked);
   for (const { what, reason } of unchecked) complain(`The snapshot cannot tell ${what}. ${reason}`);
   return gaps.length > 0 || unchecked.length > 0 ? 2 : 0;
 }

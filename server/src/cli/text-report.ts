@@ -139,6 +139,7 @@ const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
   unknown: "unknown",
   create: "to create",
   update: "to update",
+  delete: "to delete",
   unchanged: "unchanged",
 };
 

@@ -20,7 +20,7 @@ import { runWrite } from "./write-flow";
 async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Cluster): Promise<readonly Item[]> {
   const source = sourceFromFlags(paths, flags, cluster.origin.namespace);
   // The write would refuse it too, but only after a render whose own errors would hide that.
-  requireWritable(source, cluster.origin);
+  requireWritable(source, cluster.origin, optionsOf(flags));
   const { items, skipped } = await readSource(source, cluster);
   print(skippedText(skipped));
   if (items.length === 0) throw new UsageError(NO_OBJECTS);

@@ -25,6 +25,8 @@ export interface WriteOptions {
   readonly manager: string;
   readonly dryRun: boolean;
   readonly force?: boolean;
+  /** The server then drops unknown fields with a warning, where it would refuse the write. */
+  readonly lenient?: boolean;
 }
 
 export interface Reply {
@@ -52,4 +54,9 @@ export interface Cluster extends ClusterReader {
 
 export function isCluster(reader: ClusterReader): reader is Cluster {
   return "write" in reader;
+}
+
+/** Undefined for a snapshot, for the recording of one, and where there is no cluster. */
+export function liveClusterOf(reader: ClusterReader): Cluster | undefined {
+  return isCluster(reader) ? reader : reader.live;
 }

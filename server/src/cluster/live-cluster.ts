@@ -8,10 +8,10 @@ import { ClusterError, failedWith } from "./failure";
 import type { ContextConfig } from "./kubeconfig";
 import { collectionPath, objectPath, type Collection, type ObjectRef, type Origin, type Resource } from "./reader";
 import { Remembered } from "./remembered";
-import { listOf, nameOf, theObject, watchEventOf } from "./reply-shapes";
+import { listOf, nameOf, theObject, watchEventOf, type Shape } from "./reply-shapes";
 import { cacheFolder, SchemaCache } from "./schema-cache";
 import { Schemas } from "./schemas";
-import { Transport, type TransportOptions } from "./transport";
+import { Transport, type Request, type TransportOptions } from "./transport";
 
 const CONTENT_TYPES = {
   apply: "application/apply-patch+yaml",
@@ -113,7 +113,7 @@ export class LiveCluster implements Cluster {
     do {
       const query = { ...selector, limit: String(PAGE_SIZE), ...(token ? { continue: token } : {}) };
       const { body } = await this.transport
-        .send({ path: collectionPath(collection), query, shape: listOf(collection.resource) })
+        .send({ path: collectionPath(collection), query, ...replyForm(collection, "List", listOf) })
         .catch((error: unknown) => {
           throw this.explained(error, collection);
         });
@@ -135,14 +135,14 @@ export class LiveCluster implements Cluster {
       resourceVersion,
       timeoutSeconds: String(seconds),
     };
-    const shape = watchEventOf(collection.resource);
-    return this.transport.stream({ path: collectionPath(collection), query, shape }, deadlineMs, signal, onEvent);
+    const form = replyForm(collection, "", watchEventOf);
+    return this.transport.stream({ path: collectionPath(collection), query, ...form }, deadlineMs, signal, onEvent);
   }
 
-  async write(ref: ObjectRef, body: Json, { type, manager, dryRun, force }: WriteOptions): Promise<Reply> {
+  async write(ref: ObjectRef, body: Json, { type, manager, dryRun, force, lenient }: WriteOptions): Promise<Reply> {
     const query = {
       fieldManager: manager,
-      fieldValidation: "Strict",
+      fieldValidation: lenient ? "Warn" : "Strict",
       ...(dryRun ? { dryRun: "All" } : {}),
       ...(force ? { force: "true" } : {}),
     };
@@ -186,6 +186,21 @@ export class LiveCluster implements Cluster {
       throw error;
     }
   }
+}
+
+/** What to ask for, and what to expect. A server that cannot leave out all but the metadata sends whole objects. */
+function replyForm(
+  { resource, metadataOnly }: Collection,
+  suffix: "List" | "",
+  shapeOf: (resource: Resource) => Shape,
+): Pick<Request, "accept" | "shape"> {
+  const whole = shapeOf(resource);
+  if (!metadataOnly) return { shape: whole };
+  const partial = shapeOf({ ...resource, apiVersion: "meta.k8s.io/v1", kind: "PartialObjectMetadata" });
+  return {
+    accept: `application/json;as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1,application/json`,
+    shape: (body) => partial(body) || whole(body),
+  };
 }
 
 function gitVersionOf(version: JsonObject): string {

@@ -1,4 +1,6 @@
 import type { JsonObject } from "../fields/json";
+import type { Cluster } from "./cluster";
+import type { Listings } from "./listings";
 
 /** A kind that the cluster serves in one version. */
 export interface Resource {
@@ -14,6 +16,8 @@ export interface Resource {
 export interface Collection {
   readonly resource: Resource;
   readonly namespace: string | undefined;
+  /** A list or a watch then brings only each object's metadata. */
+  readonly metadataOnly?: true;
 }
 
 export interface ObjectRef extends Collection {
@@ -38,6 +42,9 @@ export interface Age {
 /** What prediction reads, from a live cluster or a snapshot. Every method rejects with a ClusterError. */
 export interface ClusterReader {
   readonly origin: Origin;
+  /** The cluster behind a reader that keeps what it reads, for reads that must not be kept. */
+  readonly live?: Cluster;
+  readonly listings?: Listings;
   /** The Kubernetes release, such as `v1.34.3`. */
   version(): Promise<string>;
   /** Preferred versions come first. */

@@ -9,8 +9,8 @@ import { WatchPermit } from "./watch-permit";
 /** What was read before a 403 is kept for this many of the longest pauses. After that, the right is really gone. */
 const FORBIDDEN_PAUSES = 4;
 
-/** One object if it has a name, else the whole collection. */
-export type WatchScope = Collection & { readonly name?: string };
+/** One object if it has a name, else the collection, or those of its objects that have some labels. */
+export type WatchScope = Collection & { readonly name?: string; readonly labelSelector?: string };
 
 export interface WatchOwner {
   /** Whether one more watch may be opened. */
@@ -111,9 +111,9 @@ export class ResourceWatch {
     const before = this.byName;
     this.byName = new Map();
     for (const item of items) {
-      const old = before?.get(nameOf(item));
+      const old = before?.get(this.keyOf(item));
       // An unchanged object keeps its identity, so that it is not analysed again.
-      this.byName.set(nameOf(item), old && resourceVersionOf(old) === resourceVersionOf(item) ? old : item);
+      this.byName.set(this.keyOf(item), old && resourceVersionOf(old) === resourceVersionOf(item) ? old : item);
     }
     if (this.lastFailure) this.permit.outageEnded();
     this.lastFailure = undefined;
@@ -136,8 +136,15 @@ export class ResourceWatch {
   }
 
   private selector(): Record<string, string> {
-    const { name } = this.scope;
-    return name === undefined ? {} : { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` };
+    const { name, labelSelector } = this.scope;
+    if (name !== undefined) return { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` };
+    return labelSelector === undefined ? {} : { labelSelector };
+  }
+
+  /** An object's name, and its namespace too in a watch across namespaces. */
+  private keyOf(object: JsonObject): string {
+    const spansNamespaces = this.scope.resource.namespaced && this.scope.namespace === undefined;
+    return spansNamespaces ? `${stringAt(object, "metadata", "namespace") ?? ""}/${nameOf(object)}` : nameOf(object);
   }
 
   private async keepCurrent(): Promise<void> {
@@ -226,8 +233,14 @@ export class ResourceWatch {
     this.resourceVersion = resourceVersionOf(object);
     this.readAt = this.cluster.clock.now();
     if (event.type === "BOOKMARK") return;
-    if (event.type === "DELETED") this.byName?.delete(nameOf(object));
-    else this.byName?.set(nameOf(object), object);
+    if (event.type === "DELETED") this.byName?.delete(this.keyOf(object));
+    else this.byName?.set(this.keyOf(object), object);
     this.owner.onChange();
   }
+}
+
+/** Throws the reason why there are none. */
+export function contentsOf({ objects, failure }: ResourceWatch): ReadonlyMap<string, JsonObject> {
+  if (objects) return objects;
+  throw failure ?? new ClusterError("server-error", "The object has not been read yet. Try again in a moment.");
 }

@@ -2,7 +2,7 @@ import type { JsonObject } from "../fields/json";
 import { isSecretKind } from "../fields/secret";
 import { batched } from "./batch";
 import type { Cluster } from "./cluster";
-import { ClusterError } from "./failure";
+import { Listings } from "./listings";
 import {
   collectionPath,
   objectPath,
@@ -13,7 +13,7 @@ import {
   type Origin,
   type Resource,
 } from "./reader";
-import { ResourceWatch, type WatchScope } from "./resource-watch";
+import { contentsOf, ResourceWatch, type WatchScope } from "./resource-watch";
 import { TIMING, type Timing } from "./timing";
 
 /** Whatever does not fit is polled instead. */
@@ -26,6 +26,7 @@ const POLLED_AT_FULL_RATE = 50;
 /** A live cluster behind watches: whatever was read once is answered from memory, and kept current until swept. */
 export class WatchedCluster implements ClusterReader {
   readonly origin: Origin;
+  readonly listings: Listings;
   /** By the path of the object or the collection. */
   private readonly watches = new Map<string, ResourceWatch>();
   private used = new Set<string>();
@@ -34,8 +35,10 @@ export class WatchedCluster implements ClusterReader {
     readonly live: Cluster,
     private readonly onChange: () => void,
     readonly timing: Timing = TIMING,
+    onListingChange: () => void = () => undefined,
   ) {
     this.origin = live.origin;
+    this.listings = new Listings(live, timing, onListingChange);
   }
 
   version(): Promise<string> {
@@ -91,6 +94,7 @@ export class WatchedCluster implements ClusterReader {
   close(): void {
     this.used.clear();
     this.sweep();
+    this.listings.clear();
     this.live.close();
   }
 
@@ -120,9 +124,4 @@ export class WatchedCluster implements ClusterReader {
   private countWatching(): number {
     return [...this.watches.values()].filter(({ isPolling }) => !isPolling).length;
   }
-}
-
-function contentsOf({ objects, failure }: ResourceWatch): ReadonlyMap<string, JsonObject> {
-  if (objects) return objects;
-  throw failure ?? new ClusterError("server-error", "The object has not been read yet. Try again in a moment.");
 }

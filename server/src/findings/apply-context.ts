@@ -9,6 +9,7 @@ import { reach, valueAt } from "../fields/typed-value";
 import { showValue } from "../fields/wording";
 import type { Applier } from "../managers/applier";
 import type { ApplyTarget, Outcome, Prediction } from "../predict/prediction";
+import type { DeployerRules } from "../sources/source";
 import type { Uncertainty } from "../sources/trace/rendering";
 import type { Identity } from "./identity";
 
@@ -26,6 +27,9 @@ export interface ApplyContext {
   readonly origin: Origin;
   /** The fields whose values the source cannot vouch for. */
   readonly uncertainties: readonly Uncertainty[];
+  readonly deployer: DeployerRules;
+  /** Why the deployer itself will refuse, whatever the server would say. */
+  readonly refusals: readonly string[];
 }
 
 export type NamespaceState = "missing" | "terminating" | undefined;

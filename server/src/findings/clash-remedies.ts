@@ -8,6 +8,7 @@ import { isClientSideEntry } from "../predict/last-applied";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
 import type { Finding } from "./finding";
+import { isNeededForInstall } from "./fresh-install";
 import { releaseRemedy, retireRemedy, type FixKind, type Remedy } from "./remedy";
 import { obstacleToWriting } from "./write-obstacle";
 
@@ -37,11 +38,9 @@ function leaveTheField(apply: ApplyContext, path: Path, rivals: readonly Owner[]
   });
   const live = isHidden(apply, path) ? undefined : liveAt(apply, path);
   const isAutoscaled = rivals.some((owner) => profileOf(owner).role === "autoscaler");
-  return [
-    edit("remove"),
-    ...(live === undefined ? [] : [edit("use-live", live)]),
-    releaseRemedy(apply, path, { thenRemove: true, preferred: isAutoscaled }),
-  ];
+  const useLive = live === undefined ? [] : [edit("use-live", live)];
+  if (isNeededForInstall(apply, path)) return useLive;
+  return [edit("remove"), ...useLive, releaseRemedy(apply, path, { thenRemove: true, preferred: isAutoscaled })];
 }
 
 /** An autoscaler or injector should have the field to itself. Otherwise the cause decides, and then who the owner is. */

@@ -7,12 +7,13 @@ import { valueAt } from "../fields/typed-value";
 import { listOf, quoted } from "../fields/wording";
 import { profileOf } from "../managers/catalog";
 import { appliesClientSide, KUBECTL_CLIENT_SIDE } from "../managers/client-side-entries";
-import { lastApplied } from "../predict/last-applied";
+import { previousManifest } from "../predict/helm-patch";
 import type { Clash, Prediction } from "../predict/prediction";
 import { acceptedMerge, pointerFor, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
-import { recordAdvice } from "./client-side-record";
+import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "./client-side-record";
 import { finding, managersOf, type Finding } from "./finding";
+import { isNeededForInstall } from "./fresh-install";
 import { releaseRemedy, retireRemedy, type Advice } from "./remedy";
 import type { DryRunReview, ServerConflict } from "./rule";
 import { locateConflict } from "./server-paths";
@@ -101,14 +102,20 @@ function adviceByOwner(apply: ApplyContext, { path, owners }: Clash): { sentence
     };
   }
   const profiles = owners.map(profileOf);
-  const sentences = [...new Set(profiles.map(({ advice }) => advice))];
+  const howToForce = apply.deployer.howToForce(mode);
+  const sentences = [
+    ...new Set(profiles.map(({ advice }) => (typeof advice === "string" ? advice : advice(howToForce)))),
+  ];
   if (namesake) {
     const difference = `The name is the same, but a write through the ${namesake.subresource} subresource is a different owner.`;
     return { sentences: [difference, ...sentences] };
   }
-  const wasLastApplied =
-    mode === "client-side" && valueAt(lastApplied(apply.target.live), apply.target.schema.type, path) !== undefined;
   if (!profiles.some(({ advisesRemoval }) => advisesRemoval)) return { sentences };
+  if (isNeededForInstall(apply, path))
+    return { sentences: [...sentences, "A first install may need this field, so rather use the live value."] };
+  const wasLastApplied =
+    mode === "client-side" && valueAt(previousManifest(apply.target), apply.target.schema.type, path) !== undefined;
+  if (wasLastApplied && apply.target.helmPatch) return { sentences: [...sentences, HELM_DELETES_DROPPED_FIELD] };
   const isAutoscaled = profiles.some(({ role }) => role === "autoscaler");
   if (!wasLastApplied) return { sentences, advice: isAutoscaled ? recordAdvice(apply, path) : undefined };
   const lead = "A client-side apply deletes what leaves the file, so before removing it run";

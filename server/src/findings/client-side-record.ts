@@ -6,6 +6,10 @@ import { isClientSideEntry, lastApplied } from "../predict/last-applied";
 import type { ApplyContext } from "./apply-context";
 import { releaseRemedy, type Advice } from "./remedy";
 
+/** Releasing a field does not reach Helm's own record, so that is no way out here. */
+export const HELM_DELETES_DROPPED_FIELD =
+  "Client-side, Helm deletes a field that leaves the chart, whoever owns it. To keep the live value, drop the field in an upgrade with --server-side=true (Helm 4), once another manager owns it.";
+
 /**
  * Whether a server-side apply is predicted, but plain `kubectl apply` would delete the field once it leaves the file.
  * A client-side run that changes nothing leaves no trace, so the annotation alone has to count as a sign of one.

@@ -1,13 +1,17 @@
 import { splitApiVersion } from "../fields/kind-schema";
 import { spell } from "../fields/path";
 import { plainText, shellWords } from "../fields/wording";
-import type { CommandScope } from "../sources/source";
+import type { CommandScope, CommandWord } from "../sources/source";
 import type { CommandRemedy, Message, ReleaseRemedy, RetireRemedy } from "./remedy";
 
 /** A remedy as one line, ready to paste into a shell. */
 export function commandLine(remedy: CommandRemedy, scope: CommandScope): string {
   const variable = scope.kubeconfigList === undefined ? "" : `KUBECONFIG=${shellWords([scope.kubeconfigList])} `;
-  return plainText(variable + shellWords(wordsOf(remedy, scope)));
+  // With :? the shell stops where the variable is not set, and does not run the command with an empty value.
+  const spelled = wordsOf(remedy, scope).map((word) =>
+    typeof word === "string" ? shellWords([word]) : `"\${${word.variable}:?}"`,
+  );
+  return plainText(variable + spelled.join(" "));
 }
 
 /** A message with the command that it advises, if any, at its end. */
@@ -15,14 +19,14 @@ export function fullMessage({ message, advice }: Message, scope: CommandScope): 
   return advice ? `${message} ${advice.lead}: ${commandLine(advice.remedy, scope)}` : message;
 }
 
-function wordsOf(remedy: CommandRemedy, scope: CommandScope): string[] {
+function wordsOf(remedy: CommandRemedy, scope: CommandScope): CommandWord[] {
   switch (remedy.verb) {
     case "release":
       return fieldwise(remedy, ["--field", spell(remedy.path), "--field-manager", remedy.manager], scope);
     case "retire":
       return fieldwise(remedy, [remedy.manager, "--into", remedy.into], scope);
     case "deploy":
-      return remedy.policy.command({ ...scope, context: remedy.context });
+      return remedy.command({ ...scope, context: remedy.context }, remedy.mode);
   }
 }
 

@@ -7,7 +7,7 @@ import type { Message } from "./remedy";
 
 export type Code = keyof typeof RULES;
 export type Severity = "error" | "warning" | "information";
-export type Verdict = "create" | "update" | "unchanged" | "conflict" | "overwrite" | "invalid" | "unknown";
+export type Verdict = "create" | "update" | "unchanged" | "delete" | "conflict" | "overwrite" | "invalid" | "unknown";
 
 export interface Finding extends Message {
   readonly code: Code;

@@ -1,19 +1,30 @@
 import { LAST_APPLIED } from "../fields/managed-fields";
 import { shortName, type Path } from "../fields/path";
 import { ANNOTATION_LIMIT } from "../predict/client-side-problems";
+import type { ApplyTarget } from "../predict/prediction";
 import { LONGEST_PREDICTABLE_SORT } from "../predict/strategic/diff";
 import type { PatchFault } from "../predict/validate";
 
 const RESET_RECORD = "kubectl apply set-last-applied -f FILE";
 
+/** The commands that advice about a client-side write names. */
+export function clientSideToolOf({ helmPatch }: ApplyTarget): { command: string; serverSide: string } {
+  return helmPatch
+    ? { command: "helm upgrade", serverSide: "helm upgrade --server-side=true" }
+    : { command: "kubectl apply", serverSide: "kubectl apply --server-side" };
+}
+
 /** Why a client-side apply fails, and the way out. */
-export function explainPatchFault(fault: PatchFault, path: Path): string {
+export function explainPatchFault(fault: PatchFault, path: Path, target: ApplyTarget): string {
   const name = shortName(path) || "this object";
+  const { serverSide } = clientSideToolOf(target);
+  if (target.helmPatch && (fault.kind === "no-merge-key" || fault.kind === "malformed"))
+    return `Helm cannot build a client-side patch for ${name}, because an item in the chart, in the last revision or on the cluster has no ${fault.mergeKey || "plain value"}. Correct the chart, and use server-side apply (${serverSide}).`;
   switch (fault.kind) {
     case "no-merge-key":
       return `A client-side apply cannot patch ${name}, because an item has no ${fault.mergeKey} in the file, in the last-applied annotation or on the cluster. Give every item one in the file, and replace the object once with kubectl replace --save-config -f FILE.`;
     case "scattered-repeats":
-      return `A client-side apply cannot patch ${name}, because it tells the items apart by ${fault.mergeKey} alone, and other items stand between two that share one. Keep one of the two, or if both are needed, use server-side apply (kubectl apply --server-side).`;
+      return `A client-side apply cannot patch ${name}, because it tells the items apart by ${fault.mergeKey} alone, and other items stand between two that share one. Keep one of the two, or if both are needed, use server-side apply (${serverSide}).`;
     case "malformed":
       return `A client-side apply cannot patch ${name}, because its items have another shape in the last-applied annotation. Run ${RESET_RECORD} first.`;
     case "stray-directive":
@@ -29,6 +40,9 @@ export function explainPatchFault(fault: PatchFault, path: Path): string {
   }
 }
 
-export function explainUnstableOrder(path: Path): string {
-  return `No prediction: ${shortName(path)} has more than ${LONGEST_PREDICTABLE_SORT} items, and some share the one field by which a client-side apply tells them apart. Which of them kubectl pairs up depends on how it sorts the list. Try kubectl apply --dry-run=server, or use server-side apply.`;
+export function explainUnstableOrder(path: Path, target: ApplyTarget): string {
+  const remedy = target.helmPatch
+    ? `Use server-side apply (${clientSideToolOf(target).serverSide}).`
+    : "Try kubectl apply --dry-run=server, or use server-side apply.";
+  return `No prediction: ${shortName(path)} has more than ${LONGEST_PREDICTABLE_SORT} items, and some share the one field by which a client-side apply tells them apart. Which of them it pairs up depends on how it sorts the list. ${remedy}`;
 }

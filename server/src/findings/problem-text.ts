@@ -52,7 +52,7 @@ export function describeProblem(apply: ApplyContext, problem: Problem): string {
     case "foreign-uid":
       return `${fault.exists ? "This uid is not the live object's" : "No object has this uid"}, so the server refuses the apply. Remove it from the file.`;
     case "client-side":
-      return explainPatchFault(fault.cause, path);
+      return explainPatchFault(fault.cause, path, apply.target);
     case "undeclared-in-version":
       return `${name} does not fit ${fault.apiVersion}, in which ${quoted(fault.manager)} is recorded, so the server refuses the apply.`;
   }

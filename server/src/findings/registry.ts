@@ -5,6 +5,7 @@ import { CONFLICT } from "./codes/conflict";
 import { INVALID } from "./codes/invalid";
 import { MIGRATION } from "./codes/migration";
 import { OVERWRITE } from "./codes/overwrite";
+import { PRUNE } from "./codes/prune";
 import { REMOVAL } from "./codes/removal";
 import { SECRET_OVERWRITE } from "./codes/secret-overwrite";
 import { SERVER_WARNING } from "./codes/server-warning";
@@ -19,6 +20,7 @@ export const RULES = {
   overwrite: OVERWRITE,
   invalid: INVALID,
   removal: REMOVAL,
+  prune: PRUNE,
   "secret-overwrite": SECRET_OVERWRITE,
   autoscaled: AUTOSCALED,
   migration: MIGRATION,

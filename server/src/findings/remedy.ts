@@ -1,5 +1,6 @@
 import type { Json } from "../fields/json";
 import type { Path } from "../fields/path";
+import type { ApplyOptions } from "../managers/applier";
 import type { DeployerOnly } from "../sources/source";
 import type { ApplyContext } from "./apply-context";
 import type { Identity } from "./identity";
@@ -61,7 +62,8 @@ export type CommandRemedy = ReleaseRemedy | RetireRemedy | DeployRemedy;
 /** Run the source's own deployer. */
 export interface DeployRemedy {
   readonly verb: "deploy";
-  readonly policy: DeployerOnly;
+  readonly command: NonNullable<DeployerOnly["command"]>;
+  readonly mode: ApplyOptions["mode"];
   /** The context that was checked. Another program does not share Fieldwise's default, so it is always named. */
   readonly context: string;
 }

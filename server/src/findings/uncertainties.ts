@@ -1,8 +1,8 @@
 import { dig, type Json, type Pointer } from "../fields/json";
 import { LAST_APPLIED_POINTER } from "../fields/managed-fields";
+import { startsWith, type Path } from "../fields/path";
 import { HIDDEN, hiddenParts, textsIn } from "../fields/secret";
 import { pathTo } from "../fields/typed-value";
-import { patchesLikeHelm } from "../managers/applier";
 import type { Clash, Prediction } from "../predict/prediction";
 import type { Uncertainty } from "../sources/trace/rendering";
 import { acceptedMerge, liveAt, pointerFor, rivalsBelow, type ApplyContext } from "./apply-context";
@@ -16,12 +16,18 @@ const HELM_PATCHES_CHANGES_ONLY =
 
 /** The places at which a comparison with the live value cannot be trusted. Each is `unknown` in place of a clash. */
 export function uncertaintiesOf(apply: ApplyContext, prediction: Prediction): Uncertainty[] {
-  const { applier, target, origin } = apply;
+  const { target, origin } = apply;
   const clashes = acceptedMerge(apply, prediction)?.clashes ?? [];
   const doubt =
     (why: string) =>
     ({ path }: Clash) => ({ pointer: pointerFor(apply, path), why });
-  const doubts = [...apply.uncertainties];
+  const removals = acceptedMerge(apply, prediction)?.removals ?? [];
+  // A value that cannot be known is no trouble while the deployer alone owns its field and goes on setting it.
+  const doubts = apply.uncertainties.filter(({ pointer }) => {
+    if (pointer.length === 0) return true;
+    const path = pathOfPointer(apply, pointer);
+    return path !== undefined && (rivalsBelow(apply, path).length > 0 || removals.some((gone) => overlap(gone, path)));
+  });
   if (origin.recordedAt !== undefined && target.live) {
     doubts.push(...clashes.filter(({ path }) => isMasked(liveAt(apply, path))).map(doubt(NOT_IN_SNAPSHOT)));
     doubts.push(
@@ -30,9 +36,27 @@ export function uncertaintiesOf(apply: ApplyContext, prediction: Prediction): Un
     doubts.push(...pastedMasks(apply).map((pointer) => ({ pointer, why: NOT_IN_SNAPSHOT })));
     if (dig(target.live, ...LAST_APPLIED_POINTER) === HIDDEN) doubts.push({ pointer: [], why: NOT_IN_SNAPSHOT });
   }
-  if (applier.mode === "client-side" && patchesLikeHelm(applier) && target.schema.custom)
+  if (target.helmPatch && !target.helmPatch.original && target.schema.custom)
     doubts.push(...clashes.map(doubt(HELM_PATCHES_CHANGES_ONLY)));
   return doubts;
+}
+
+/** Whether the source cannot vouch for the field, or for something inside it. */
+export function isOpaque(apply: ApplyContext, path: Path): boolean {
+  return apply.uncertainties.some(({ pointer }) => {
+    const uncertain = pointer.length > 0 ? pathOfPointer(apply, pointer) : undefined;
+    return uncertain !== undefined && overlap(uncertain, path);
+  });
+}
+
+/** The field at the pointer in the manifest, or else in the live object. */
+export function pathOfPointer({ manifest, target }: ApplyContext, pointer: Pointer): Path | undefined {
+  const holder = [manifest, target.live].find((object) => dig(object, ...pointer) !== undefined);
+  return holder && pathTo(holder, target.schema.type, pointer);
+}
+
+function overlap(a: Path, b: Path): boolean {
+  return startsWith(a, b) || startsWith(b, a);
 }
 
 function isMasked(value: Json | undefined): boolean {

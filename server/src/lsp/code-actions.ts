@@ -50,6 +50,11 @@ function actionOfFix(fix: QuickFix, found: Finding, target: CommandTarget): Code
     };
   if (fix.kind === "edit-all")
     return { title: editAllTitle(fix.fix), isPreferred: false, edit: toWorkspaceEdit(fix.change) };
+  if (fix.kind === "none") {
+    const title = plainText(`There is no fix, because ${fix.why}`);
+    // The menu cuts a long title short, so a click shows all of it.
+    return { title, command: { title, command: COMMANDS.explain, arguments: [{ message: title }] } };
+  }
   const button: Button =
     fix.kind === "connect" ? { title: "Connect", command: COMMANDS.connect } : buttonOf(fix.remedy, found);
   const { title, command, details, isPreferred } = button;

@@ -77,4 +77,5 @@ export const COMMANDS = {
   migrate: "fieldwise.migrate",
   retire: "fieldwise.retire",
   chooseSource: "fieldwise.chooseSource",
+  explain: "fieldwise.explain",
 } as const;

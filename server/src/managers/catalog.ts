@@ -9,7 +9,8 @@ export interface Profile {
   readonly role: "autoscaler" | "injector" | "person" | "leftover" | "deployer" | "controller" | "unknown";
   /** When it writes its value back after losing the field; undefined if it does not. */
   readonly writesBack?: string;
-  readonly advice: string;
+  /** Advice that includes forcing is given the words for how the deployer at hand forces. */
+  readonly advice: string | ((howToForce: string) => string);
   /** Whether that advice includes removing the field from the file. */
   readonly advisesRemoval?: boolean;
 }
@@ -31,7 +32,7 @@ function handEdit(who: string): Profile {
   return {
     who,
     role: "person",
-    advice: "It may be a hotfix: use the live value, or, if the file is right, take the field over (--force-field).",
+    advice: (how) => `It may be a hotfix: use the live value, or, if the file is right, take the field over (${how}).`,
   };
 }
 
@@ -39,7 +40,7 @@ function leftover(who: string): Profile {
   return {
     who,
     role: "leftover",
-    advice: "Check the live value, then take the field over once (--force-field); nothing writes it back.",
+    advice: (how) => `Check the live value, then take the field over once (${how}); nothing writes it back.`,
   };
 }
 

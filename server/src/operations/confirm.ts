@@ -36,7 +36,7 @@ export async function confirm(cluster: Cluster, predicted: Analysis, first = pre
   if (!local || local.request.dependsOnInput) return { analysis: predicted };
   const { apply } = local;
   if (apply.applier.mode === "client-side" && !isPatchKnown(local)) return { analysis: predicted };
-  const answer = await attempt(dryRun(cluster, apply));
+  const answer = await attempt(dryRun(cluster, apply, outcomeOf(local)));
   if (answer instanceof ClusterError) return { analysis: withFailure(local, answer), failure: answer };
   return { analysis: withAnswer(local, answer, first), answer };
 }

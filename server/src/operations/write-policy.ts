@@ -1,14 +1,24 @@
 import type { Item } from "../check/check";
 import type { Origin } from "../cluster/reader";
+import type { DeployRemedy } from "../findings/remedy";
 import type { ApplyOptions } from "../managers/applier";
-import type { Source } from "../sources/source";
+import type { DeployerOnly, Source } from "../sources/source";
 import { UsageError } from "./errors";
 
 /** Throws unless the source says that Fieldwise may write its objects. */
-export function requireWritable({ writePolicy }: Source, { context }: Origin): void {
+export function requireWritable({ writePolicy }: Source, origin: Origin, options: ApplyOptions): void {
   if (writePolicy.kind === "allowed") return;
-  const remedy = { verb: "deploy", policy: writePolicy, context } as const;
-  throw new UsageError(writePolicy.reason, { lead: "To deploy it, run", remedy });
+  const remedy = deployRemedy(writePolicy, origin, options);
+  throw new UsageError(writePolicy.reason, remedy && { lead: "To deploy it, run", remedy });
+}
+
+/** The deployer's own command for what was checked, where it can be written out. */
+export function deployRemedy(
+  { command }: DeployerOnly,
+  { context }: Origin,
+  { mode }: ApplyOptions,
+): DeployRemedy | undefined {
+  return command && { verb: "deploy", command, mode, context };
 }
 
 /**
@@ -16,6 +26,6 @@ export function requireWritable({ writePolicy }: Source, { context }: Origin): v
  * its options here, and so cannot pass over a source that may not be applied.
  */
 export function optionsForWriting(items: readonly Item[], options: ApplyOptions, origin: Origin): ApplyOptions {
-  for (const { input } of items) requireWritable(input.source, origin);
+  for (const { input } of items) requireWritable(input.source, origin, options);
   return { ...options, forWrite: true };
 }

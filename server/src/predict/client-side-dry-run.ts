@@ -25,15 +25,10 @@ export function overwrittenInDryRun(
 }
 
 /** What a client-side apply deletes or resets, going by the object that its dry run returned. */
-export function removalsInDryRun(
-  written: JsonObject,
-  target: ApplyTarget,
-  annotates: boolean,
-  result: JsonObject,
-): Path[] {
+export function removalsInDryRun(written: JsonObject, target: ApplyTarget, result: JsonObject): Path[] {
   const { live = {}, schema } = target;
   const { type } = schema;
-  const patch = patchedObject(written, target, annotates);
+  const patch = patchedObject(written, target);
   // The patch tells which changed values were reset, and not merely changed by the server for its own reasons.
   const patched = patch.kind === "object" ? patch.object : live;
   const deleted = [

@@ -6,7 +6,7 @@ import { samePath, stepId, type Path } from "../fields/path";
 import { foldIntoLeaves, isGranular, partsOf, reach, valueAt } from "../fields/typed-value";
 import { changedPaths, removedPaths } from "./compare";
 import { compareAsGo } from "./go-json";
-import { lastApplied } from "./last-applied";
+import { previousManifest } from "./helm-patch";
 import type { ApplyTarget } from "./prediction";
 import { storesAs } from "./stored-form";
 
@@ -75,9 +75,10 @@ export type LossCause =
   /** No file had it. It goes with a change beside it, or the server takes it out. */
   | { readonly kind: "side-effect" };
 
-export function causeOfLoss(path: Path, written: JsonObject, { live = {}, schema }: ApplyTarget): LossCause {
+export function causeOfLoss(path: Path, written: JsonObject, target: ApplyTarget): LossCause {
+  const { live = {}, schema } = target;
   const { type, custom } = schema;
-  const original = lastApplied(live);
+  const original = previousManifest(target);
   if (valueAt(written, type, path) === undefined && valueAt(original, type, path) !== undefined)
     return { kind: "dropped" };
   const parent = reach(live, type, path.slice(0, -1));

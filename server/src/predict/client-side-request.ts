@@ -4,8 +4,9 @@ import { patchMergeKey, type MergeType } from "../fields/merge-type";
 import { HIDDEN } from "../fields/secret";
 import { pathTo } from "../fields/typed-value";
 import { goJson } from "./go-json";
+import { changedUnknownCollections, hasGoTypeInHelm, previousManifest } from "./helm-patch";
 import { lastApplied } from "./last-applied";
-import { applyMergePatch, threeWayMergePatch, withoutNulls } from "./merge-patch";
+import { applyMergePatch, threeWayMergePatch, twoWayMergePatch, withoutNulls } from "./merge-patch";
 import type { ApplyTarget, Doubt } from "./prediction";
 import { applyStrategicPatch } from "./strategic/apply";
 import { threeWayStrategicPatch } from "./strategic/diff";
@@ -34,28 +35,34 @@ export function withLastApplied(written: JsonObject): JsonObject {
   return withValue(recorded, LAST_APPLIED_POINTER, `${goJson(recorded)}\n`);
 }
 
-/** The request of plain `kubectl apply`. Helm keeps its record elsewhere, so it neither reads nor writes the annotation. */
-export function clientSideRequest(
-  written: JsonObject,
-  { live, schema }: ApplyTarget,
-  annotates: boolean,
-): ClientSideRequest | PatchFailure {
+/** The request of plain `kubectl apply`, or of Helm where the target says so. */
+export function clientSideRequest(written: JsonObject, target: ApplyTarget): ClientSideRequest | PatchFailure {
+  const { live, schema, helmPatch } = target;
   // Metadata of the wrong type stops kubectl as it reads the file.
   const { early, late } = findProblems({ metadata: written.metadata ?? null }, schema.type, false);
   const problems = [...early, ...late].filter(({ fault }) => fault.kind === "wrong-type");
   if (problems.length > 0) return { kind: "invalid", problems };
-  const manifest = annotates ? withLastApplied(written) : written;
+  const manifest = helmPatch ? written : withLastApplied(written);
   if (!live) {
-    const body = annotates ? objectAt(withoutNulls(manifest)) : manifest;
+    const body = helmPatch ? manifest : objectAt(withoutNulls(manifest));
     return { kind: "request", type: "create", body: withValue(body, ["metadata", "resourceVersion"], undefined) };
   }
-  if (annotates && hasUnreadableRecord(live))
+  if (!helmPatch && hasUnreadableRecord(live))
     return {
       kind: "invalid",
       problems: [metadataProblem("name", { kind: "client-side", cause: { kind: "unreadable-last-applied" } })],
     };
-  const original = (annotates ? lastApplied(live) : undefined) ?? {};
-  if (schema.custom) return { kind: "request", type: "merge", body: threeWayMergePatch(original, manifest, live) };
+  const original = previousManifest(target) ?? {};
+  const isStrategic = helmPatch
+    ? hasGoTypeInHelm(stringAt(written, "apiVersion") ?? "", schema.custom)
+    : !schema.custom;
+  if (!isStrategic) {
+    const ignoresLive = helmPatch?.original !== undefined && !helmPatch.comparesWithLive;
+    const body = ignoresLive ? twoWayMergePatch(original, manifest) : threeWayMergePatch(original, manifest, live);
+    return { kind: "request", type: "merge", body };
+  }
+  const unmergeable = helmPatch ? changedUnknownCollections(original, written, schema.type) : [];
+  if (unmergeable.length > 0) return { kind: "invalid", problems: unmergeable };
   try {
     return { kind: "request", type: "strategic", body: threeWayStrategicPatch(original, manifest, live, schema.type) };
   } catch (error) {

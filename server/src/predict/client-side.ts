@@ -18,7 +18,7 @@ import { causeOfLoss, clearedValues, clientSideRivals, isDefaultAt, mixedUpValue
 import { mistakesInFile, requestProblems } from "./client-side-problems";
 import { clientSideRequest, requestedObject, type PatchFailure } from "./client-side-request";
 import { changedPaths, removedPaths } from "./compare";
-import { lastApplied } from "./last-applied";
+import { previousManifest, withoutUnknownFields } from "./helm-patch";
 import { withoutNulls } from "./merge-patch";
 import { clashesAmong, type Prediction, type ApplyTarget } from "./prediction";
 import { doubtAboutVersions } from "./server-side";
@@ -35,45 +35,39 @@ function isMetadata(path: Path): boolean {
 export function patchedObject(
   written: JsonObject,
   target: ApplyTarget,
-  annotates: boolean,
 ): { readonly kind: "object"; readonly object: JsonObject } | PatchFailure {
-  const request = clientSideRequest(written, target, annotates);
+  const request = clientSideRequest(written, target);
   const requested = request.kind === "request" ? requestedObject(request, written, target) : request;
+  const asRead = (object: JsonObject): JsonObject =>
+    target.helmPatch ? withoutUnknownFields(object, target.schema.type) : object;
   if (requested.kind !== "object") {
-    const mistakes = mistakesInFile(written, target);
+    const mistakes = mistakesInFile(asRead(written), target);
     return mistakes.length > 0 ? { kind: "invalid", problems: mistakes } : requested;
   }
+  const received = asRead(requested.object);
   const problems = [
-    ...requestProblems(requested.object, written, target),
+    ...requestProblems(received, written, target),
     ...(target.live ? preconditionProblems(written, target.live) : []),
   ];
   if (problems.length > 0) return { kind: "invalid", problems };
   const object = SERVER_METADATA.reduce(
     (sofar, name) => withValue(sofar, ["metadata", name], dig(target.live, "metadata", name)),
-    objectAt(target.schema.custom ? requested.object : withoutNulls(requested.object)),
+    objectAt(target.schema.custom ? received : withoutNulls(received)),
   );
   return { kind: "object", object };
 }
 
-/**
- * What plain `kubectl apply` does. It never conflicts, so each clash is a value that is silently replaced.
- * Helm makes the same patch but keeps its record elsewhere, which `annotates` tells apart.
- */
-export function predictClientSide(
-  written: JsonObject,
-  target: ApplyTarget,
-  manager: string,
-  annotates = true,
-): Prediction {
+/** What plain `kubectl apply` or client-side Helm does. It never conflicts, so each clash is silently replaced. */
+export function predictClientSide(written: JsonObject, target: ApplyTarget, manager: string): Prediction {
   const { type, custom } = target.schema;
-  const patch = patchedObject(written, target, annotates);
+  const patch = patchedObject(written, target);
   if (patch.kind !== "object") return patch;
   const apiVersion = stringAt(written, "apiVersion") ?? "";
   const doubt = doubtAboutVersions(target, apiVersion);
   if (doubt) return { kind: "unknown", doubt };
 
   const live = target.live ?? {};
-  const original = annotates ? lastApplied(live) : undefined;
+  const original = previousManifest(target);
   const patched = patch.object;
   const stored = withStringDataStored(patched);
   const defaulted = custom ? (withDefaults(stored, type) as JsonObject) : withAccountAliases(stored, target.schema);

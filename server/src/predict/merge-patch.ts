@@ -65,6 +65,17 @@ export function threeWayMergePatch(original: JsonObject, written: JsonObject, li
   return combined(deletions(original, written), changes(objectAt(withFloats(live)), objectAt(withFloats(written))));
 }
 
+/** The JSON merge patch that turns one object into another. */
+export function twoWayMergePatch(before: JsonObject, after: JsonObject): JsonObject {
+  const patch: JsonObject = {};
+  for (const key of Object.keys({ ...before, ...after })) {
+    const [old, value] = [field(before, key), field(after, key)];
+    if (equal(old, value)) continue;
+    setField(patch, key, isObject(old) && isObject(value) ? twoWayMergePatch(old, value) : (value ?? null));
+  }
+  return patch;
+}
+
 /** What the server makes of a JSON merge patch (RFC 7386). */
 export function applyMergePatch(live: JsonObject, patch: JsonObject): JsonObject {
   const patched = { ...live };

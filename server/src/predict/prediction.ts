@@ -18,6 +18,24 @@ export interface ApplyTarget {
   readonly live: JsonObject | undefined;
   readonly owners: readonly Owner[];
   readonly otherVersions: ReadonlyMap<string, OtherVersion>;
+  /** Set where a client-side write is Helm's, and not kubectl's. */
+  readonly helmPatch?: HelmPatch;
+  /** Set where `owners` are not yet those on the cluster, because the deployer first merges some entries into its own. */
+  readonly absorbed?: Absorbed;
+}
+
+/** Helm keeps the previous manifest in its release record, so it neither reads nor writes the last-applied annotation. */
+export interface HelmPatch {
+  /** Undefined if the record could not be read. */
+  readonly original: JsonObject | undefined;
+  /** Whether it also compares a custom resource with the live object, which it does only to take one over. */
+  readonly comparesWithLive?: boolean;
+}
+
+export interface Absorbed {
+  readonly entries: readonly Owner[];
+  /** Their fields that the apply may delete, but that the server fills in again. */
+  readonly refilled: FieldSet;
 }
 
 /** A path to which the apply gives another value, with the rivals that own it. */

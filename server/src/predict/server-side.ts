@@ -77,21 +77,22 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
   const stored = target.hasStatusSubresource ? withValue(aliased, ["status"], live.status) : aliased;
   const account = accountRefill(live, result, manifest, target.schema);
   // A map that the manifest still names can go along with its last content; it is that content which is lost.
-  const removals = topMembers(difference(doomed, union(claimed, setOf(...account.refilled)))).filter(
+  const staying = union(claimed, target.absorbed?.refilled ?? NO_FIELDS);
+  const removals = topMembers(difference(doomed, union(staying, setOf(...account.refilled)))).filter(
     (path) => valueAt(live, type, path) !== undefined,
   );
   return {
     kind: "merged",
     clashes: clashesAmong(rivals, (rival) => difference(takenFrom(rival), excused)),
     removals,
-    survivors: survivingPaths(difference(previous, claimed), manifest, result, type),
+    survivors: survivingPaths(difference(previous, staying), manifest, result, type),
     keptAccount: account.kept,
     lateProblems: [
       ...preconditionProblems(written, target.live),
       ...late.filter(({ path }) => !(target.hasStatusSubresource && startsWith(path, fieldPath("status")))),
     ],
     doubt: target.schema.custom ? doubtAboutEmptied(topMembers(doomed), result, type) : undefined,
-    changesAnything: !sameSet(applied, previous) || !equal(live, stored),
+    changesAnything: target.absorbed !== undefined || !sameSet(applied, previous) || !equal(live, stored),
     result: stored,
     owners: [
       { manager, operation: "Apply" as const, subresource: "", apiVersion, fields: applied },

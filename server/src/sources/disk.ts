@@ -9,7 +9,7 @@ import {
   type Dirent,
   type Stats,
 } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { decodeText } from "../manifest/decode";
 import { LIMITS, ReadError } from "../manifest/limits";
 import { Lines } from "../manifest/lines";
@@ -70,10 +70,11 @@ export function regionsOf(file: SourceFile, start = 0, end = file.text.length): 
 const MAX_SEARCHED_FOLDERS = 20_000;
 
 /**
- * The files in a folder and below it, in order, leaving out hidden folders and node_modules. Links to folders are not
- * followed. A search passes over what it may not read, and gives up on a huge tree; a listing of input never does.
+ * The files in a folder and below it, in order, leaving out node_modules and the hidden folders that `hiddenToo` does
+ * not match. Links to folders are not followed.
+ * A search passes over what it may not read, and gives up on a huge tree; a listing of input never does.
  */
-export function filesBelow(root: string, purpose: "input" | "search" = "input"): string[] {
+export function filesBelow(root: string, purpose: "input" | "search" = "input", hiddenToo?: RegExp): string[] {
   const files: string[] = [];
   let folders = 0;
   const entriesOf = (folder: string): Dirent[] => {
@@ -91,16 +92,16 @@ export function filesBelow(root: string, purpose: "input" | "search" = "input"):
       const path = join(folder, entry.name);
       if (!entry.isDirectory()) {
         if (entry.isFile() || isFile(path)) files.push(path);
-      } else if (!entry.name.startsWith(".") && entry.name !== "node_modules") visit(path);
+      } else if (entry.name.startsWith(".") ? hiddenToo?.test(entry.name) : entry.name !== "node_modules") visit(path);
     }
   };
   visit(root);
   return files;
 }
 
-/** A path as it is shown: relative to `cwd`, with forward slashes. */
+/** A path as it is shown: relative to `cwd`, with forward slashes. What is no absolute path, such as a URL, stays. */
 export function displayPath(file: string, cwd: string): string {
-  return file === "-" ? file : relative(cwd, file).split(sep).join("/") || ".";
+  return !isAbsolute(file) ? file : relative(cwd, file).split(sep).join("/") || ".";
 }
 
 export function ancestorsOf(file: string): string[] {

@@ -1,4 +1,4 @@
-import { AUTO, defaultApplier, resolveApplier } from "../managers/applier";
+import { AUTO, defaultApplier, patchesLikeHelm, resolveApplier } from "../managers/applier";
 import { inferDeployer } from "../managers/deployer";
 import { resolveAsNeighbour } from "../managers/neighbours";
 import type { DeployerRules, PreparedApply } from "./source";
@@ -6,6 +6,8 @@ import type { DeployerRules, PreparedApply } from "./source";
 /** The rules for whatever is deployed with `kubectl apply`, or by a tool that only the live object reveals. */
 export const KUBECTL_RULES: DeployerRules = {
   refusesOtherNamespace: true,
+  mustStayInstallable: false,
+  howToForce: () => "--force-field",
   assumedApplier: defaultApplier,
   prepare(manifest, target, named, options): PreparedApply {
     const { neighbour } = options;
@@ -15,6 +17,8 @@ export const KUBECTL_RULES: DeployerRules = {
     const resolved = followsNeighbour
       ? resolveAsNeighbour(manifest, neighbour, options)
       : resolveApplier(manifest, target, named, options);
-    return { ...resolved, absorbed: [] };
+    // Without a chart there is no release to read the record of.
+    const isHelmPatch = resolved.applier.mode === "client-side" && patchesLikeHelm(resolved.applier);
+    return { ...resolved, target: isHelmPatch ? { ...target, helmPatch: { original: undefined } } : target };
   },
 };

@@ -26,7 +26,7 @@ const PROGRAM_WORDS = new Set(
   selector sequence set should skipped slice sm source sources specifications specified start status strategic
   stream string struct such supported tab table target template templates than that the this to token too tpl
   transformer trouble type types unable unclosed undefined unexpected unique unknown unmarshal unmarshaling
-  unmarshalling unrecognized unsupported unterminated update url use used using utf8 v1 valid validate validating
+  unmarshalling unrecognized unsupported unterminated update upgrade url use used using utf8 v1 valid validate validating
   validation value values variable version violates want warning was were when where which while with within
   without wrong yaml you your`.split(/\s+/),
 );

@@ -10,6 +10,20 @@ const limit = pLimit(Math.min(availableParallelism(), 4));
 
 export class MissingProgram extends SourceError {}
 
+/** The program ran and failed. Its own words may quote a Secret, so they can be searched but are not part of the error. */
+export class ProgramFailure extends SourceError {
+  readonly #errorOutput: string;
+
+  constructor(message: string, errorOutput: string) {
+    super(message);
+    this.#errorOutput = errorOutput;
+  }
+
+  find(pattern: RegExp): RegExpMatchArray[] {
+    return [...this.#errorOutput.matchAll(pattern)];
+  }
+}
+
 /**
  * Runs a program and returns its output. `what` names the job for an error message. `safeTexts` gives the names
  * from the source that the program's own error may quote.
@@ -43,10 +57,11 @@ export async function runProgram(
       );
     case "failed": {
       const said = safeErrorText(errorOutput, safeTexts());
-      throw new SourceError(
+      throw new ProgramFailure(
         said === ""
           ? `Cannot ${what}: "${program}" ${outcome.reason}. Run it in a terminal to see why.`
           : `Cannot ${what}. ${program} says: ${said}`,
+        errorOutput,
       );
     }
   }

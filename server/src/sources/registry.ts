@@ -12,8 +12,18 @@ const KINDS: readonly SourceKind<SourceFlags>[] = [KUSTOMIZE, HELM];
 
 export type SourceFlags = FilesFlags & KustomizeFlags & HelmFlags & { readonly namespace?: string };
 
-/** The flags by which a command is given its source. */
-export const SOURCE_FLAGS: readonly SourceFlag[] = [...FILES_FLAGS, ...KINDS.flatMap(({ flags }) => flags)];
+/** The flags by which a command is given its source. A kind that the arguments select gets its deployer's spellings. */
+export function sourceFlagsFor(args: readonly string[]): SourceFlag[] {
+  const selected = KINDS.filter(({ usage: { flag } }) =>
+    args.some((arg) => arg === flag || arg.startsWith(`${flag}=`)),
+  );
+  const claimed = selected.flatMap(({ flags }) => flags);
+  return [...FILES_FLAGS, ...KINDS.flatMap(({ flags }) => flags)].flatMap((flag) => {
+    if (claimed.includes(flag)) return flag.short ? { ...flag, syntax: `${flag.short}, ${flag.syntax}` } : flag;
+    const taken = claimed.find(({ short }) => short !== undefined && flag.syntax.startsWith(`${short}, `));
+    return flag.onlyWithKind ? [] : { ...flag, syntax: taken ? flag.syntax.replace(/^-\w, /, "") : flag.syntax };
+  });
+}
 
 /** The one source that a command line names. */
 export function sourceFromFlags(positionals: readonly string[], flags: SourceFlags, contextNamespace: string): Source {

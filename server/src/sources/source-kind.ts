@@ -1,4 +1,4 @@
-import type { Cluster } from "../cluster/cluster";
+import type { ClusterReader } from "../cluster/reader";
 import type { JsonObject } from "../fields/json";
 import type { Source, Tools } from "./source";
 
@@ -17,6 +17,12 @@ export interface SourceFlag {
   readonly syntax: string;
   readonly description: string;
   readonly repeatable?: boolean;
+  /** The heading under which the help lists it. */
+  readonly group?: string;
+  /** A short form that it takes from another flag, once its kind is selected. */
+  readonly short?: string;
+  /** Set where the name means something else until its kind is selected. */
+  readonly onlyWithKind?: boolean;
 }
 
 /** Knows which files of a repository belong to sources of one kind. It remembers what it has read. */
@@ -42,5 +48,5 @@ export interface SourceSearch {
   readonly tools: Tools;
   readonly isSnapshot: boolean;
   /** Throws a ClusterError that says why, if there is no cluster to ask. */
-  requireCluster(): Cluster;
+  requireCluster(): ClusterReader;
 }

@@ -1,7 +1,7 @@
 import type { ClusterReader } from "../cluster/reader";
 import type { JsonObject } from "../fields/json";
-import type { Owner } from "../fields/managed-fields";
 import type { Applier, ApplyOptions } from "../managers/applier";
+import type { ApplyMode } from "../managers/deployer";
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { ApplyTarget } from "../predict/prediction";
 import type { Rendering } from "./trace/rendering";
@@ -29,8 +29,31 @@ export interface Source {
 }
 
 export interface Build {
+  /** The source, with what the build has learned about its deploy. */
+  readonly source: Source;
   readonly inputs: readonly Input[];
   readonly skipped: readonly SkippedFile[];
+  /** Sentences about the deploy as a whole, such as that it is a first install. */
+  readonly notes?: readonly string[];
+  readonly pruning?: Pruning;
+  /** Whether what it read from the cluster has changed since, so that another build may give other objects. */
+  isOutdated?(): Promise<boolean>;
+}
+
+/** The objects that an earlier deploy sent and this one does not, where the deployer deletes such objects. */
+export interface Pruning {
+  readonly dropped: readonly DroppedObject[];
+  /** Whether the deployer leaves this live object in place all the same. */
+  spares(live: JsonObject): boolean;
+  /** Sentences that say why such an object is deleted, and how to keep it. */
+  readonly why: string;
+}
+
+export interface DroppedObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string | undefined;
+  readonly name: string;
 }
 
 /** One text of manifests from a source: a file as the user wrote it, or the output of a program. */
@@ -43,6 +66,10 @@ export interface Input {
   readonly rendering?: Rendering;
   /** What the source could not take into account in making this text. */
   readonly unchecked?: readonly Unchecked[];
+  /** Set where the text may come from other values than the deployer's. It says how to get the right ones. */
+  readonly valuesAdvice?: string;
+  /** A namespace that is not to be reported as missing, since the deployer sees to it before these objects. */
+  readonly providedNamespace?: string;
 }
 
 export interface SkippedFile {
@@ -55,6 +82,10 @@ export interface SkippedFile {
 export interface DeployerRules {
   /** Whether it refuses an object that names another namespace than the one that was asked for. */
   readonly refusesOtherNamespace: boolean;
+  /** Whether the source is also installed afresh, so that no fix may remove a field that a new object needs. */
+  readonly mustStayInstallable: boolean;
+  /** What makes an apply in this mode take a field over, in a few words, such as the name of a flag. */
+  howToForce(mode: ApplyMode): string;
   /** The applier when the cluster cannot be asked. `named` is the manager that the user chose, if any. */
   assumedApplier(named: string | undefined, options: ApplyOptions): Applier;
   prepare(manifest: JsonObject, target: ApplyTarget, named: string | undefined, options: ApplyOptions): PreparedApply;
@@ -64,8 +95,12 @@ export interface PreparedApply {
   readonly applier: Applier;
   /** The manifest with the labels and annotations that the deployer adds. */
   readonly manifest: JsonObject;
-  /** The entries that the deployer merges into its own before it applies, so that they cannot conflict. */
-  readonly absorbed: readonly Owner[];
+  /** The target as the apply meets it, after what the deployer does first. */
+  readonly target: ApplyTarget;
+  /** Why the deployer itself will refuse, each with the remedy. */
+  readonly refusals?: readonly string[];
+  /** Why it cannot be told whether the deployer will refuse. */
+  readonly doubt?: string;
 }
 
 /** Whether Fieldwise may write a source's objects. Every source has to say so. */
@@ -77,9 +112,12 @@ export interface DeployerOnly {
   readonly reason: string;
   /** The title of a button that shows the command. */
   readonly buttonTitle: string;
-  /** The deployer's own command, as its words. */
-  command(scope: CommandScope): string[];
+  /** The deployer's own command for the mode that was checked. Undefined where it cannot be written out. */
+  readonly command: ((scope: CommandScope, mode: ApplyOptions["mode"]) => CommandWord[]) | undefined;
 }
+
+/** A word that may hold a Secret's value is not shown. A shell variable stands for it. */
+export type CommandWord = string | { readonly variable: string };
 
 /** Where a suggested command will be run, and which cluster it must reach from there. */
 export interface CommandScope {
@@ -101,9 +139,12 @@ export interface Tools {
 export class SourceError extends Error {}
 
 /** The build of a source whose objects all come from one render. */
-export function buildOfRendering(source: Source, rendering: Rendering, unchecked: readonly Unchecked[] = []): Build {
-  const input = { source, path: source.path, manifest: rendering.manifest, rendering, unchecked };
-  return { inputs: [input], skipped: [] };
+export function buildOfRendering(source: Source, rendering: Rendering): Build {
+  return { source, inputs: [inputOfRendering(source, rendering)], skipped: [] };
+}
+
+export function inputOfRendering(source: Source, rendering: Rendering): Input {
+  return { source, path: source.path, manifest: rendering.manifest, rendering };
 }
 
 /** A kind of effect that a check did not look at. */

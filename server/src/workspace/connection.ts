@@ -8,6 +8,13 @@ import type { Destination } from "./destination";
 import type { Environment } from "./environment";
 import { FactStore } from "./fact-store";
 
+export interface ClusterEvents {
+  readonly onFacts: () => void;
+  /** A deployer's records have changed, as when a release is installed or upgraded. */
+  readonly onDeploys: () => void;
+  readonly onPluginOutput: (text: string) => void;
+}
+
 /**
  * One destination with everything that was read from it. Another context gets another connection, so a late answer
  * from the old context is never shown.
@@ -21,18 +28,17 @@ export class ClusterConnection {
   constructor(
     readonly destination: Destination,
     environment: Environment,
-    onChange: () => void,
-    onPluginOutput: (text: string) => void,
+    { onFacts, onDeploys, onPluginOutput }: ClusterEvents,
   ) {
     if (destination.kind === "cluster") {
       this.live = environment.openCluster(destination.context, onPluginOutput);
-      this.reader = new WatchedCluster(this.live, () => this.facts.refreshSoon(), environment.timing);
+      this.reader = new WatchedCluster(this.live, () => this.facts.refreshSoon(), environment.timing, onDeploys);
     } else if (destination.kind === "snapshot") this.reader = readerOrReason(() => openSnapshot(destination.file));
     else {
       const { error, context } = destination;
       this.reader = noCluster(error, context && { context: context.name, namespace: context.namespace });
     }
-    this.facts = new FactStore(this.reader, environment.clock, onChange);
+    this.facts = new FactStore(this.reader, environment.clock, onFacts);
   }
 
   /** The cluster, or the reason why there is none. */

@@ -1,16 +1,14 @@
 import { unwatchFile, watchFile } from "node:fs";
-import { ClusterConnection } from "./connection";
+import { ClusterConnection, type ClusterEvents } from "./connection";
 import { destinationOf, snapshotDestination, type Destination } from "./destination";
 import type { Environment } from "./environment";
 import type { Settings } from "./settings";
 
 const FILE_POLL_MS = 1000;
 
-export interface ConnectionEvents {
-  readonly onFacts: () => void;
+export interface ConnectionEvents extends ClusterEvents {
   /** The current connection was replaced by another. */
   readonly onReplaced: () => void;
-  readonly onPluginOutput: (text: string) => void;
 }
 
 /** Keeps the current connection in step with the settings and the kubeconfig. Nothing is read until a connection is asked for. */
@@ -61,6 +59,11 @@ export class Connections {
     this.review();
   }
 
+  /** Ends the watches on deployers' records. */
+  stopFollowingDeploys(): void {
+    this.current?.reader.listings?.clear();
+  }
+
   close(): void {
     this.cancelSecondLook?.();
     this.current?.close();
@@ -84,6 +87,6 @@ export class Connections {
   }
 
   private open(destination: Destination): ClusterConnection {
-    return new ClusterConnection(destination, this.environment, this.events.onFacts, this.events.onPluginOutput);
+    return new ClusterConnection(destination, this.environment, this.events);
   }
 }

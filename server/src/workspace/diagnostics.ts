@@ -1,6 +1,7 @@
 import { applyOf, soleFailureOf, type Analysis } from "../check/analysis";
 import type { Checked } from "../check/check";
 import { locateInText, type Located, type LocatedItem } from "../check/locate";
+import type { LiveObjectResult } from "../check/result";
 import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { plainText } from "../fields/wording";
 import { fullMessage } from "../findings/command-line";
@@ -10,7 +11,7 @@ import { severityOf } from "../findings/registry";
 import type { Lines } from "../manifest/lines";
 import { PathMap, samePath } from "../sources/paths";
 import type { CommandScope } from "../sources/source";
-import { checkedOf, problemOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
+import { checkedOf, problemOf, prunedOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
 import { fileRangeOf, followEdit, rangeOf, type FileRange, type TextRange } from "./text-ranges";
 
 /** A finding as an editor draws it in one file. */
@@ -46,12 +47,23 @@ export function diagnosticsOf(file: OpenFile, scope: CommandScope): FileDiagnost
   if (problem !== undefined) return [noteOnFile(file, "unknown", problem)];
   return [
     ...uncheckedIn(checkedOf(file)).map((item) => noteOnFile(file, "unchecked", describeUnchecked(item))),
+    ...diagnosticsOfPruned(prunedOf(file), file.lines),
     ...findingsShownIn(file, scope).map(({ diagnostic }) => diagnostic),
   ];
 }
 
+/** No line holds an object that the deploy deletes, so these are about the whole file. */
+export function diagnosticsOfPruned(pruned: readonly LiveObjectResult[], lines: Lines): FileDiagnostic[] {
+  return pruned.flatMap(({ identity, findings }) =>
+    findings.map((found) => ({
+      ...noteOnFile({ lines }, found.code, `${describeIdentity(identity)}: ${found.message}`),
+      severity: severityOf(found),
+    })),
+  );
+}
+
 /** What is about the whole file stands on its first line. */
-function noteOnFile({ lines }: OpenFile, code: FileDiagnostic["code"], message: string): FileDiagnostic {
+function noteOnFile({ lines }: Pick<OpenFile, "lines">, code: FileDiagnostic["code"], message: string): FileDiagnostic {
   const range = rangeOf({ lines, span: { start: 0, end: lines.line(1)?.text.length ?? 0 } });
   return { range, severity: "information", code, message: plainText(message), related: [] };
 }

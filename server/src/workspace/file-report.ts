@@ -1,7 +1,7 @@
 import { buildReport, type Report } from "../check/report";
 import { displayPath } from "../sources/disk";
 import { locatedItemsOf } from "./diagnostics";
-import { connectionOf, problemOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
+import { connectionOf, problemOf, prunedOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
 
 /** The same report as `fieldwise check -o json` gives for the file, or for the source that it is part of. */
 export function reportOf({ root, commandScope }: WorkspaceState, file: OpenFile): Report {
@@ -9,5 +9,11 @@ export function reportOf({ root, commandScope }: WorkspaceState, file: OpenFile)
   const isChecked = file.content.kind === "manifest" || renderOf(file) !== undefined;
   const origin = (isChecked ? connectionOf(file)?.reader.origin : undefined) ?? { context: "", namespace: "" };
   const skipped = problem === undefined ? [] : [{ file: displayPath(file.path, root), reason: problem }];
-  return buildReport(locatedItemsOf(file), origin, commandScope, skipped);
+  return buildReport(
+    [...locatedItemsOf(file), ...prunedOf(file)],
+    origin,
+    commandScope,
+    skipped,
+    renderOf(file)?.build.notes,
+  );
 }

@@ -139,10 +139,14 @@ export class FileSession {
 
   /** Waits for the file's render and live data. An edit or a switch of context meanwhile starts the wait anew. */
   async settle(): Promise<void> {
+    // A release may have been installed a moment ago, and not been announced yet.
+    if (this.checking.kind === "no-source") this.restart();
     let awaited: Checking;
     do {
       this.readNewestText();
-      await this.search;
+      const { search } = this;
+      await search;
+      if (search !== this.search) await this.search;
       awaited = this.checking;
       if (awaited.kind === "source-part") await awaited.rendered.settle();
       if (awaited.kind === "manifest" && (await awaited.check.settle())) this.answered();
@@ -175,7 +179,7 @@ export class FileSession {
     return pathOf(this.uri) !== undefined && this.host.state().finder.isPart(this.path);
   }
 
-  private wasPartOfSource(): boolean {
+  wasPartOfSource(): boolean {
     return this.checking.kind !== "not-kubernetes" && this.checking.kind !== "manifest";
   }
 
@@ -227,6 +231,7 @@ export class FileSession {
     const source =
       choices.find((choice) => choice.label(root) === this.choices.sourceLabel) ??
       choices.find(({ id }) => id === this.renderedSource?.source.id) ??
+      choices.find(({ deployId }) => deployId === this.renderedSource?.source.deployId) ??
       choices.find((choice) => this.host.isInUse(choice)) ??
       choices[0];
     if (source) return source;

@@ -8,7 +8,7 @@ import type { Source } from "../sources/source";
 import type { CommandTarget } from "./answers";
 import type { ClusterConnection } from "./connection";
 import type { Settings } from "./settings";
-import { checkedOf, keyOf, type OpenFile, type WorkspaceState } from "./state";
+import { checkedOf, keyOf, prunedOf, type OpenFile, type WorkspaceState } from "./state";
 import { ageNote, summarize } from "./summary";
 
 /** The line above an object, or above a file that is part of a source: its buttons, and then a summary. */
@@ -27,7 +27,7 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
   const { uri, content, lines } = file;
   if (content.kind === "source-part" && content.render.kind === "rendered") {
     const buttons = buttonsFor(content.source, content.connection, settings);
-    const summary = `${content.source.label(root)}: ${summarize(checkedOf(file))}`;
+    const summary = `${content.source.label(root)}: ${summarize(checkedOf(file), prunedOf(file))}`;
     return [{ position: { line: 1, column: 1 }, target: { uri }, about: "source", buttons, summary }];
   }
   if (content.kind !== "manifest") return [];

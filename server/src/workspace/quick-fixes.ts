@@ -16,7 +16,8 @@ export type QuickFix =
   | { readonly kind: "edit"; readonly edit: TriedEdit; readonly change: TextChange; readonly reach?: EditReach }
   | { readonly kind: "edit-all"; readonly fix: CombinedFix; readonly change: TextChange }
   | { readonly kind: "cluster"; readonly remedy: ClusterRemedy }
-  | { readonly kind: "connect" };
+  | { readonly kind: "connect" }
+  | { readonly kind: "none"; readonly why: string };
 
 /** What else an edit of a source's file touches. */
 export interface EditReach {
@@ -57,7 +58,7 @@ async function fixesFor(
   if (!analysis || !connection) return [];
   const onCluster = clusterFixes(analysis, located.finding, connection, state.settings);
   if (!input.rendering) return [...manifestEdits(file, checked, analysis, located.finding), ...onCluster];
-  const tried = located.confirmed ? await sourceFixes(analysis, located.finding, input.rendering) : [];
+  const { fixes: tried, whyNone } = await sourceFixes(analysis, located.finding, input.rendering);
   const edits = tried.map(async (edit): Promise<QuickFix[]> => {
     const change = changeOfSourceFile(state, edit.change);
     const path = edit.change.file;
@@ -66,7 +67,8 @@ async function fixesFor(
     const reach = { otherFile: samePath(path, file.path) ? undefined : path, sources, noun: input.source.noun };
     return change ? [{ kind: "edit", edit, change, reach }] : [];
   });
-  return [...(await Promise.all(edits)).flat(), ...onCluster];
+  const all = [...(await Promise.all(edits)).flat(), ...onCluster];
+  return all.length === 0 && whyNone !== undefined ? [{ kind: "none", why: whyNone }] : all;
 }
 
 function manifestEdits({ uri }: OpenFile, checked: Checked, analysis: Analysis, found: Finding): QuickFix[] {

@@ -53,24 +53,17 @@ export class RenderedSource {
   }
 
   render(): void {
-    this.enqueue(async () => {
-      try {
-        // Taken before the build, so that a change during it is noticed too.
-        this.poller.watch(this.source.files());
-        this.build = await this.source.build(this.connection.reader, this.tools);
-        if (this.closed) return;
-        this.check.setInputs(this.build.inputs, false);
-        await this.check.settle();
-      } catch (error) {
-        this.build = undefined;
-        this.latest = { kind: "failed", problem: causeOf(error) };
-      }
-    });
+    this.enqueue(() => this.buildAndCheck());
+  }
+
+  /** A build that failed may have done so for what was on the cluster, too. */
+  renderIfOutdated(): void {
+    this.enqueue(async () => (!this.build || (await this.build.isOutdated?.())) && this.buildAndCheck());
   }
 
   /** Takes in the newest facts, and traces the findings again if they changed. */
   recheck(): void {
-    if (this.check.recheck()) this.enqueue(() => Promise.resolve());
+    if (this.check.recheck()) this.enqueue(() => this.followCluster());
   }
 
   remember(answers: readonly Checked[]): void {
@@ -79,7 +72,7 @@ export class RenderedSource {
   }
 
   async settle(): Promise<void> {
-    this.enqueue(() => this.check.settle());
+    this.enqueue(() => this.check.settle().then(() => this.followCluster()));
     while (this.isBusy) await this.work;
   }
 
@@ -87,6 +80,25 @@ export class RenderedSource {
     this.closed = true;
     this.poller.stop();
     this.check.close();
+  }
+
+  private async buildAndCheck(): Promise<void> {
+    try {
+      // Taken before the build, so that a change during it is noticed too.
+      this.poller.watch(this.source.files());
+      this.build = await this.source.build(this.connection.reader, this.tools);
+      if (this.closed) return;
+      this.check.setBuild(this.build);
+      await this.check.settle();
+    } catch (error) {
+      this.build = undefined;
+      this.latest = { kind: "failed", problem: causeOf(error) };
+    }
+  }
+
+  /** A template may read the very objects that it renders. */
+  private async followCluster(): Promise<void> {
+    if (await this.build?.isOutdated?.()) await this.buildAndCheck();
   }
 
   private enqueue(step: () => Promise<unknown>): void {
@@ -108,6 +120,7 @@ export class RenderedSource {
 
   private async trace(): Promise<void> {
     const { build } = this;
-    if (build) this.latest = { kind: "rendered", build, located: await Promise.all(this.check.checked.map(locate)) };
+    const { checked, pruned } = this.check;
+    if (build) this.latest = { kind: "rendered", build, pruned, located: await Promise.all(checked.map(locate)) };
   }
 }

@@ -1,8 +1,11 @@
 import { hasApply, soleFailureOf, type Analysis, type ApplyAnalysis } from "../check/analysis";
 import { Checker, itemsOf, type Checked, type Item } from "../check/check";
+import type { Facts } from "../check/facts";
+import { prunedObjects, pruneQueries } from "../check/prune";
+import type { LiveObjectResult } from "../check/result";
 import type { ApplyOptions } from "../managers/applier";
 import { sameButForStatus } from "../operations/effects";
-import type { Input } from "../sources/source";
+import type { Build, Input } from "../sources/source";
 import type { ClusterConnection } from "./connection";
 
 /** Keeps the objects of one file or one build checked against one connection, as their text and the cluster change. */
@@ -12,6 +15,8 @@ export class RunningCheck {
   private hasConfirmations = false;
   private items: readonly Item[] = [];
   private latest: readonly Checked[] = [];
+  private build: Build | undefined;
+  private latestPruned: readonly LiveObjectResult[] = [];
 
   constructor(
     readonly connection: ClusterConnection,
@@ -24,24 +29,38 @@ export class RunningCheck {
     return this.latest;
   }
 
+  /** The objects that the deploy of the build deletes. */
+  get pruned(): readonly LiveObjectResult[] {
+    return this.latestPruned;
+  }
+
+  setBuild(build: Build): void {
+    this.build = build;
+    this.setInputs(build.inputs, false);
+  }
+
   setInputs(inputs: readonly Input[], isTyping: boolean): void {
     this.items = itemsOf(inputs);
     // The shortcut reuses earlier results, and a server's answer among them must not outlive the edit.
     const edited = isTyping && !this.hasConfirmations ? this.checker.checkEdit(this.items, this.latest) : undefined;
     if (edited) this.latest = edited;
     else {
-      this.connection.facts.want(this, this.checker.queriesFor(this.items), isTyping);
+      const queries = this.checker.queriesFor(this.items);
+      this.connection.facts.want(this, this.build ? [...queries, ...pruneQueries(this.build)] : queries, isTyping);
       this.recheck();
     }
   }
 
   /** Takes in the newest facts, and says whether any answer changed. */
   recheck(): boolean {
-    const before = this.latest;
-    this.latest = this.checker
-      .check(this.items, (key) => this.connection.facts.get(key))
-      .map((item) => this.withConfirmation(item));
-    return this.latest.some(({ analysis }, i) => analysis !== before[i]?.analysis);
+    const [before, prunedBefore] = [this.latest, this.latestPruned];
+    const factsFor = (key: string): Facts | undefined => this.connection.facts.get(key);
+    this.latest = this.checker.check(this.items, factsFor).map((item) => this.withConfirmation(item));
+    if (this.build) this.latestPruned = prunedObjects(this.build, this.checker.options, factsFor);
+    return (
+      this.latest.some(({ analysis }, i) => analysis !== before[i]?.analysis) ||
+      JSON.stringify(this.latestPruned) !== JSON.stringify(prunedBefore)
+    );
   }
 
   /** Waits for the freshest facts that can be had, and says whether any answer changed. */

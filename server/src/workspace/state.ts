@@ -1,5 +1,7 @@
 import type { Checked } from "../check/check";
 import type { LocatedItem } from "../check/locate";
+import type { LiveObjectResult } from "../check/result";
+import type { ClusterReader } from "../cluster/reader";
 import { identityKey } from "../findings/identity";
 import type { Lines } from "../manifest/lines";
 import { samePath } from "../sources/paths";
@@ -60,7 +62,12 @@ export interface SourcePart {
 export type RenderState =
   | { readonly kind: "not-yet" }
   | { readonly kind: "failed"; readonly problem: string }
-  | { readonly kind: "rendered"; readonly build: Build; readonly located: readonly LocatedItem[] };
+  | {
+      readonly kind: "rendered";
+      readonly build: Build;
+      readonly located: readonly LocatedItem[];
+      readonly pruned: readonly LiveObjectResult[];
+    };
 
 export function fileAt({ files }: WorkspaceState, path: string): OpenFile | undefined {
   return [...files.values()].find((file) => samePath(file.path, path));
@@ -85,6 +92,11 @@ export function problemOf({ content }: OpenFile): string | undefined {
 export function checkedOf(file: OpenFile): readonly Checked[] {
   if (file.content.kind === "manifest") return file.content.checked;
   return renderOf(file)?.located.map(({ checked }) => checked) ?? [];
+}
+
+/** The objects that the deploy of the file's source deletes. */
+export function prunedOf(file: OpenFile): readonly LiveObjectResult[] {
+  return renderOf(file)?.pruned ?? [];
 }
 
 export function isLookingUp(items: readonly Checked[]): boolean {
@@ -123,6 +135,9 @@ export function sourceSearchOf({ settings, tools }: WorkspaceState, connection: 
     namespace: settings.namespace ?? connection.reader.origin.namespace,
     tools,
     isSnapshot: connection.destination.kind === "snapshot",
-    requireCluster: () => connection.requireLive(),
+    requireCluster(): ClusterReader {
+      connection.requireLive();
+      return connection.reader;
+    },
   };
 }

@@ -14,6 +14,8 @@ import {
   isLookingUp,
   itemsFor,
   problemOf,
+  prunedOf,
+  renderOf,
   type OpenFile,
   type WorkspaceState,
 } from "./state";
@@ -47,6 +49,7 @@ export function statusOf({ root, settings, files }: WorkspaceState, target: Comm
       ...(connection.live ? [`Server: ${connection.live.server.origin}`] : []),
       ...(hasApply(analysis) ? explainApplier(applier) : []),
       ...(reason === undefined ? [] : [reason]),
+      ...(renderOf(file)?.build.notes ?? []),
       ...uncheckedIn(checked).map(describeUnchecked),
     ].map(plainText),
     canApply: settings.trusted && connection.live !== undefined && isWritable,
@@ -60,9 +63,12 @@ function stateOf(file: OpenFile, { destination }: ClusterConnection): Status["st
   if (problemOf(file) !== undefined) return "unknown";
   if (awaitsFirstRender(file) || isLookingUp(checked) || (content.kind === "source-part" && content.isBusy))
     return "loading";
-  const severities = new Set(checked.flatMap(findingsOfItem).map(severityOf));
+  const pruned = prunedOf(file);
+  const findings = [...checked.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
+  const severities = new Set(findings.map(severityOf));
   if (severities.has("error")) return "problems";
-  if (checked.length === 0 || checked.some((item) => verdictOfItem(item) === "unknown")) return "unknown";
+  const verdicts = [...checked.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)];
+  if (verdicts.length === 0 || verdicts.includes("unknown")) return "unknown";
   if (uncheckedIn(checked).length > 0) return "unknown";
   return severities.has("warning") ? "warnings" : "clean";
 }
@@ -71,8 +77,8 @@ function summaryOf(file: OpenFile, state: Status["state"]): string {
   if (state === "waiting") return "click to connect";
   if (state === "loading") return "checking…";
   if (problemOf(file) !== undefined) return "unknown";
-  const checked = checkedOf(file);
-  return checked.length > 0 ? summarize(checked) : "no objects";
+  const [checked, pruned] = [checkedOf(file), prunedOf(file)];
+  return checked.length + pruned.length > 0 ? summarize(checked, pruned) : "no objects";
 }
 
 function explainApplier(applier: Applier): string[] {

@@ -1,6 +1,7 @@
 import type { Analysis } from "../check/analysis";
 import { findingsOfItem, verdictOfItem, type Checked } from "../check/check";
 import type { Facts } from "../check/facts";
+import type { LiveObjectResult } from "../check/result";
 import { uncheckedIn } from "../check/unchecked";
 import type { Origin } from "../cluster/reader";
 import { ago, count } from "../fields/wording";
@@ -8,9 +9,9 @@ import { CODES, RULES } from "../findings/registry";
 import { isLookingUp } from "./state";
 
 /** A few words on what an apply of these items would do. */
-export function summarize(items: readonly Checked[]): string {
-  const findings = items.flatMap(findingsOfItem);
-  const verdicts = new Set(items.map(verdictOfItem));
+export function summarize(items: readonly Checked[], pruned: readonly LiveObjectResult[] = []): string {
+  const findings = [...items.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
+  const verdicts = new Set([...items.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)]);
   const counts = CODES.flatMap((code) => {
     const noun = RULES[code].countedAs;
     const amount = findings.filter((found) => found.code === code).length;

@@ -39,7 +39,7 @@ export async function removalOfField(
       undefined,
       "remove",
     );
-    return edit && changeOfSourceFile(state, edit);
+    return "whyNot" in edit ? undefined : changeOfSourceFile(state, edit);
   }
   const fixed = withFieldRemoved(analysis, found.steps);
   return fixed && changeOfDocument(uri, item, fixed);

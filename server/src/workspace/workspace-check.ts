@@ -1,16 +1,19 @@
 import { Checker, findAll, itemsOf, type Item } from "../check/check";
 import { locate, type LocatedItem } from "../check/locate";
+import { findPruned } from "../check/prune";
+import type { LiveObjectResult } from "../check/result";
 import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { causeOf } from "../cluster/failure";
 import type { ClusterReader } from "../cluster/reader";
 import { count, plainText } from "../fields/wording";
 import { readIfKubernetes } from "../manifest/manifest-file";
-import { displayPath, readFileText } from "../sources/disk";
+import { displayPath, readFileText, readSourceFile } from "../sources/disk";
+import { PathMap } from "../sources/paths";
 import { inputOfText } from "../sources/registry";
 import { SourceError, type Source } from "../sources/source";
 import type { Progress } from "./answers";
 import type { ClusterConnection } from "./connection";
-import { diagnosticsByFile } from "./diagnostics";
+import { diagnosticsByFile, diagnosticsOfPruned } from "./diagnostics";
 import { applyOptionsOf } from "./settings";
 import { sourceSearchOf, type WorkspaceState } from "./state";
 import { summarize } from "./summary";
@@ -36,7 +39,9 @@ export async function checkWorkspace(
   const checker = new Checker(applyOptionsOf(state.settings), reader.origin);
   const paths = uris.flatMap((uri) => pathOf(uri) ?? []).sort();
   const results: LocatedItem[] = [];
-  const sources = new Map<string, Source>();
+  /** Each source with the file that stands for it, in which its deletions are shown. */
+  const sources = new Map<string, { source: Source; path: string }>();
+  const pruned = new PathMap<LiveObjectResult[]>();
   const problems = new Set<string>();
 
   for (let start = 0; start < paths.length && !isCancelled(); start += BATCH_FILES) {
@@ -47,30 +52,38 @@ export async function checkWorkspace(
         if (!state.finder.isPart(path)) files.push(itemsOfFile(path));
         else
           for (const source of await sourcesRepresentedBy(path, state, connection))
-            if (!sources.has(source.deployId)) sources.set(source.deployId, source);
+            if (!sources.has(source.deployId)) sources.set(source.deployId, { source, path });
       } catch (error) {
         problems.add(causeOf(error));
       }
     }
     results.push(...(await checkSeparately(reader, checker, files)));
   }
-  for (const [done, source] of [...sources.values()].entries()) {
+  for (const [done, { source, path }] of [...sources.values()].entries()) {
     if (isCancelled()) break;
     onProgress({ done, total: sources.size, message: `Rendering ${displayPath(source.path, state.root)}` });
     try {
-      const { inputs } = await source.build(reader, state.tools);
-      results.push(...(await checkSeparately(reader, checker, [itemsOf(inputs)])));
+      const build = await source.build(reader, state.tools);
+      results.push(...(await checkSeparately(reader, checker, [itemsOf(build.inputs)])));
+      const deleted = await findPruned(reader, build, checker.options);
+      if (deleted.length > 0) pruned.set(path, [...(pruned.get(path) ?? []), ...deleted]);
     } catch (error) {
       problems.add(causeOf(error));
     }
   }
 
   const isCurrent = connection === workspace.connections.for();
-  workspace.showWorkspaceCheck(diagnosticsByFile(isCurrent ? results : [], state.commandScope));
+  const diagnostics = diagnosticsByFile(results, state.commandScope);
+  for (const [path, deleted] of pruned)
+    diagnostics.set(path, [
+      ...diagnosticsOfPruned(deleted, readSourceFile(path).lines),
+      ...(diagnostics.get(path) ?? []),
+    ]);
+  workspace.showWorkspaceCheck(isCurrent ? diagnostics : new Map());
   if (!isCurrent) return "The context changed during the check. Run it again.";
   const checked = results.map((item) => item.checked);
   const sentences = [
-    `${isCancelled() ? "Cancelled after" : "Checked"} ${count(checked.length, "object")}${checked.length > 0 ? `: ${summarize(checked)}` : ""}.`,
+    `${isCancelled() ? "Cancelled after" : "Checked"} ${count(checked.length, "object")}${checked.length > 0 ? `: ${summarize(checked, Array.from(pruned, ([, deleted]) => deleted).flat())}` : ""}.`,
     ...uncheckedIn(checked).map(describeUnchecked).slice(0, 3),
     ...Array.from(problems, (problem) => `Left out: ${problem}`).slice(0, 3),
   ];
@@ -88,7 +101,8 @@ async function sourcesRepresentedBy(
   connection: ClusterConnection,
 ): Promise<Source[]> {
   if (!state.settings.trusted) throw new SourceError("An untrusted workspace renders no overlay or chart.");
-  const sources = await state.finder.sourcesOf(path, sourceSearchOf(state, connection));
+  const search = { ...sourceSearchOf(state, connection), requireCluster: () => connection.requireLive() };
+  const sources = await state.finder.sourcesOf(path, search);
   return sources.filter((source) => source.isRepresentedBy(path));
 }
 

@@ -33,6 +33,7 @@ export class Workspace {
     this.current = { ...this.configured(settings), files: new Map(), checkedOnDisk: new Map() };
     this.connections = new Connections(environment, this.current.root, () => this.current.settings, {
       onFacts: () => this.takeInFacts(),
+      onDeploys: () => this.takeInDeploys(),
       onReplaced: () => this.reset(),
       onPluginOutput: events.onPluginOutput,
     });
@@ -80,6 +81,8 @@ export class Workspace {
     const files = new Map(this.current.files);
     files.delete(uri);
     this.current = { ...this.current, files };
+    if (![...this.sessions.values()].some((session) => session.wasPartOfSource()))
+      this.connections.stopFollowingDeploys();
   }
 
   /** Files were saved, created or deleted: what used them is rendered again. */
@@ -192,6 +195,12 @@ export class Workspace {
     for (const session of this.sessions.values()) session.takeInFacts();
     // A live object that is shown may have changed, although no open file did.
     this.events.onChange([], false);
+  }
+
+  /** A file may now have another release, and a release other values. */
+  private takeInDeploys(): void {
+    for (const rendered of this.renderedSources.values()) rendered.renderIfOutdated();
+    for (const session of this.sessions.values()) if (session.wasPartOfSource()) session.restart();
   }
 
   /** Answers now come from another context or under other settings, so nothing that was worked out still holds. */

@@ -228,9 +228,9 @@ describe.each(Object.entries(FIXTURES))("%s", (_code, fixtures) => {
   test.each(fixtures)("%s", (_name, setting, text) => checkFindings(setting, text));
 });
 
-test("every code but the server's own has a fixture in which it is marked", () => {
+test("every code that a manifest can show has a fixture in which it is marked", () => {
   const isMarked = (code: string) => FIXTURES[code]?.some(([, , text]) => text.includes(`^ ${code}`));
-  expect(CODES.filter((code) => !isMarked(code))).toEqual(["server-warning"]);
+  expect(CODES.filter((code) => !isMarked(code))).toEqual(["prune", "server-warning"]);
 });
 
 test.each([

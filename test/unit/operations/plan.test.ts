@@ -150,7 +150,11 @@ describe("a source that may not be applied", () => {
         const items = [...itemsIn([configMap({}, "plain")]), ...itemsIn([configMap({})], source)];
         const error = await plan(items).catch((thrown) => thrown);
         expect(error).toBeInstanceOf(UsageError);
-        expect(error.advice.remedy).toMatchObject({ verb: "deploy", policy: source.writePolicy, context: "test" });
+        expect(error.advice.remedy).toMatchObject({
+          verb: "deploy",
+          command: (source.writePolicy as any).command,
+          context: "test",
+        });
         expect(cluster.requests).toEqual([]);
       },
     );

@@ -89,8 +89,8 @@ describe("the sources of a file", () => {
     ["prod/patch.yaml", [], ["prod"]],
     ["base/map.yaml", [{ kustomize: "staging" }], ["staging", "prod"]],
     ["prod/patch.yaml", [{ kustomize: "staging" }], ["prod"]],
-    ["chart/templates/map.yaml", [RELEASE], ["api in shop with ../deploy/prod.yaml"]],
-    ["deploy/prod.yaml", [{ ...RELEASE, namespace: "other" }], ["api in other with ../deploy/prod.yaml"]],
+    ["chart/templates/map.yaml", [RELEASE], ["api in shop with deploy/prod.yaml"]],
+    ["deploy/prod.yaml", [{ ...RELEASE, namespace: "other" }], ["api in other with deploy/prod.yaml"]],
     ["plain.yaml", [RELEASE, { kustomize: "prod" }, { unknown: "kind" }], []],
   ])("%s with the settings %j are %j, and take no request", async (name, settings, labels) => {
     const [finder, cluster] = [SourceFinder.open([root], settings as any), new MemoryCluster()];

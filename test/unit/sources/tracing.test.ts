@@ -102,10 +102,21 @@ describe("a site", () => {
     expect(couldFeed(site("password"), btoa("hunter2"))).toBe(true);
   });
 
-  test("that supplies a part of a value is rewritten only if the rest fits", () => {
-    const tag = tracerOf().site("tag");
-    expect(rewriteTowards(tag, "shop/web:1.4", "shop/web:1.5")).toBe(VALUES.replace("1.4", "1.5"));
-    expect(rewriteTowards(tag, "shop/web:1.4", "mirror/web:1.5")).toBeUndefined();
+  test("that supplies a part of a value is rewritten only if the rest fits", async () => {
+    const { prober, site, inDeployment } = tracerOf();
+    const tag = (await prober.siteFeeding(inDeployment(IMAGE), undefined, () => [site("tag")]))!;
+    expect(rewriteTowards(tag, IMAGE, "shop/web:1.5")).toBe(VALUES.replace("1.4", "1.5"));
+    expect(rewriteTowards(tag, IMAGE, "mirror/web:1.5")).toBeUndefined();
+  });
+
+  test.each([
+    ["shop/web:1.5", "tag"],
+    ["mirror/web:1.4", "repository"],
+    ["mirror/web:1.5", "repository"],
+  ])("for the live value %s is the one at which an edit helps, or else the first: %s", async (live, key) => {
+    const { prober, site, inDeployment } = tracerOf();
+    const confirmed = await prober.siteFeeding(inDeployment(IMAGE), live, () => [site("repository"), site("tag")]);
+    expect(confirmed?.site.key).toBe(key);
   });
 
   test("has its counterpart in a list by name, not by position", () => {
@@ -214,9 +225,27 @@ describe("an edit", () => {
       prober.verifiedEdit(inDeployment([...CONTAINER, "env", 0, "value"]), "us", [
         [file, site("region").rewrite("us")],
       ]);
-    expect(await editRegion(tracerOf())).toBeUndefined();
+    expect(await editRegion(tracerOf())).toEqual({ whyNot: "the same line also sets region of ConfigMap/settings." });
     expect(await editRegion(tracerOf(render, ({ object }) => object.kind === "ConfigMap"))).toMatchObject({
       after: VALUES.replace("region: eu", "region: us"),
     });
   });
+
+  test.each([
+    ["a checksum", (region: string) => ({ "checksum/config": `of-${region}` }), true],
+    ["a hash under any name", (region: string) => ({ config: Buffer.from(region.repeat(8)).toString("hex") }), true],
+    ["the value itself", (region: string) => ({ region }), false],
+  ])(
+    "that also changes an annotation which holds %s is offered only if that is a hash",
+    async (_name, annotate, isOffered) => {
+      const { prober, file, site } = tracerOf(({ region }) => [
+        configMap({ region }),
+        { ...deployment(), metadata: { name: "web", annotations: annotate(region) } },
+      ]);
+      const field = { object: prober.objects[0], pointer: ["data", "region"] };
+      expect("after" in (await prober.verifiedEdit(field, "us", [[file, site("region").rewrite("us")]]))).toBe(
+        isOffered,
+      );
+    },
+  );
 });

@@ -3,7 +3,7 @@ import { dig, equal } from "../../fields/json";
 import { fieldPath, samePath, shortName, type Path } from "../../fields/path";
 import { listOf, quoted } from "../../fields/wording";
 import { acceptedMerge, liveAt, pointerFor, rivalsBelow, show, writtenAt, type ApplyContext } from "../apply-context";
-import { recordAdvice } from "../client-side-record";
+import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "../client-side-record";
 import { finding, type Finding } from "../finding";
 import { releaseRemedy } from "../remedy";
 import type { FindingRule } from "../rule";
@@ -50,6 +50,7 @@ function replicasFinding(apply: ApplyContext, path: Path): Finding {
     finding("autoscaled", path, pointerFor(apply, path), message.join(" "));
   if (!removalWouldReset(apply, path))
     return { ...withMessage([...sentences, "Remove the field from the file."]), advice: recordAdvice(apply, path) };
+  if (apply.target.helmPatch) return withMessage([...sentences, HELM_DELETES_DROPPED_FIELD]);
   const advice = { lead: "Removing the field alone would reset it, so first run", remedy: releaseRemedy(apply, path) };
   return { ...withMessage(sentences), advice };
 }

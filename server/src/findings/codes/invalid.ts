@@ -6,7 +6,7 @@ import type { ManifestObject, Unreadable } from "../../manifest/document";
 import type { Prediction } from "../../predict/prediction";
 import type { Problem } from "../../predict/validate";
 import { stopsAtConflicts, type ApplyContext } from "../apply-context";
-import { finding, type Finding } from "../finding";
+import { finding, NAME_POINTER, type Finding } from "../finding";
 import { isUnaddressable, type Identity } from "../identity";
 import { describeProblem } from "../problem-text";
 import { refusalFindings } from "../refusal";
@@ -15,17 +15,18 @@ import { entryBehind, moveAdvice, stuckEntryFinding } from "../stuck-entries";
 
 export const INVALID: FindingRule = {
   severity: "error",
-  meaning: "The file cannot be read, or the server will refuse the object for another reason",
+  meaning: "The file cannot be read, or the server or the deployer will refuse the object for another reason",
   verdict: "invalid",
   standsOn: "field",
   countedAs: "error",
   predict: (apply, prediction) => [
+    ...deployerRefusals(apply),
     ...namespaceFindings(apply),
     ...problemsOf(apply, prediction).map((problem) => problemFinding(apply, problem)),
   ],
   afterDryRun(predicted, { apply, answer, merged }): readonly Finding[] {
     const isStoppedEarlier = apply.applier.mode === "server-side" && answer.conflicts.length > 0;
-    if (!answer.refusal || isStoppedEarlier) return [];
+    if (!answer.refusal || isStoppedEarlier) return deployerRefusals(apply);
     // The local findings say the same in better words, and on the exact line.
     if (predicted.length > 0) return predicted;
     const stuck = entryBehind(apply, answer.refusal);
@@ -82,6 +83,10 @@ function problemFinding(apply: ApplyContext, problem: Problem): Finding {
 function problemsOf(apply: ApplyContext, prediction: Prediction): readonly Problem[] {
   if (prediction.kind === "invalid") return prediction.problems;
   return prediction.kind === "merged" && !stopsAtConflicts(apply, prediction) ? prediction.lateProblems : [];
+}
+
+function deployerRefusals({ refusals }: ApplyContext): Finding[] {
+  return refusals.map((message) => finding("invalid", "", NAME_POINTER, message));
 }
 
 function namespaceFindings({ surroundings: { namespaceState }, ref }: ApplyContext): Finding[] {

@@ -4,7 +4,6 @@ import { isApplierEntry, LAST_APPLIED, LAST_APPLIED_PATH, recordedOwners } from 
 import { samePath, shortName, startsWith, topmost, type Path } from "../../fields/path";
 import { valueAt } from "../../fields/typed-value";
 import { listOf, quoted } from "../../fields/wording";
-import { patchesLikeHelm } from "../../managers/applier";
 import { describeOwners } from "../../managers/wording";
 import { removalsInDryRun } from "../../predict/client-side-dry-run";
 import { causeOfLoss, type LossCause } from "../../predict/client-side-losses";
@@ -19,8 +18,10 @@ import {
   type ApplyContext,
 } from "../apply-context";
 import { finding, managersOf, type Finding } from "../finding";
+import { clientSideToolOf } from "../patch-problem-text";
 import { releaseRemedy } from "../remedy";
 import type { DryRunReview, FindingRule } from "../rule";
+import { isOpaque } from "../uncertainties";
 
 export const REMOVAL: FindingRule = {
   severity: "warning",
@@ -42,7 +43,9 @@ function causeOf(apply: ApplyContext, path: Path): LossCause {
 
 /** The first apply after a migration deletes the last-applied annotation. That is its purpose, and no loss. */
 function removalFindings(apply: ApplyContext, paths: readonly Path[]): Finding[] {
-  return paths.filter((path) => !isOnlyLastApplied(apply, path)).map((path) => removalFinding(apply, path));
+  return paths
+    .filter((path) => !isOnlyLastApplied(apply, path) && !isOpaque(apply, path))
+    .map((path) => removalFinding(apply, path));
 }
 
 function removalFinding(apply: ApplyContext, path: Path): Finding {
@@ -51,14 +54,15 @@ function removalFinding(apply: ApplyContext, path: Path): Finding {
   const withMessage = (message: string): Finding =>
     finding("removal", path, pointerFor(apply, path), message, managersOf(rivals));
   const cause = causeOf(apply, path);
+  const tool = clientSideToolOf(apply.target);
   const others = rivals.length > 0 ? ` What ${describeOwners(rivals)} set there goes too.` : "";
   if (cause.kind === "repeated")
     return withMessage(
-      `${shortName(path)} will be deleted altogether: the cluster has it more than once, and a client-side apply that drops one of them deletes all.${others} To get it back, run kubectl apply a second time.`,
+      `${shortName(path)} will be deleted altogether: the cluster has it more than once, and a client-side apply that drops one of them deletes all.${others} To get it back, run ${tool.command} a second time.`,
     );
   if (cause.kind === "shared-key")
     return withMessage(
-      `${withLiveValue(apply, path)} will be deleted or replaced: a client-side apply tells the items of this list apart by ${cause.mergeKey} alone, and takes this one for another with the same ${cause.mergeKey}.${others} To keep it, deploy with server-side apply (kubectl apply --server-side).`,
+      `${withLiveValue(apply, path)} will be deleted or replaced: a client-side apply tells the items of this list apart by ${cause.mergeKey} alone, and takes this one for another with the same ${cause.mergeKey}.${others} To keep it, deploy with server-side apply (${tool.serverSide}).`,
     );
   if (cause.kind === "side-effect")
     return withMessage(
@@ -73,6 +77,8 @@ function removalFinding(apply: ApplyContext, path: Path): Finding {
     const reason = mode === "client-side" ? ", since a client-side apply ignores owners" : "";
     sentences.push(`What ${describeOwners(rivals)} set there goes too${reason}.`);
   }
+  if (apply.target.helmPatch)
+    return withMessage([...sentences, "To keep it, put it back in the chart or its values."].join(" "));
   const advice = { lead: "To keep it, put it back in the file, or first run", remedy: releaseRemedy(apply, path) };
   return { ...withMessage(sentences.join(" ")), advice };
 }
@@ -89,11 +95,12 @@ function confirmedRemovals(
   predicted: readonly Finding[],
   { apply, answer: { result } }: DryRunReview,
 ): readonly Finding[] {
-  const { live, owners, schema } = apply.target;
-  if (!live || !result) return predicted;
+  const { live, owners, schema, absorbed } = apply.target;
+  // No dry run can merge entries first, so it cannot tell what goes with them.
+  if (!live || !result || absorbed) return predicted;
   if (apply.applier.mode === "client-side") {
-    const paths = removalsInDryRun(apply.manifest, apply.target, !patchesLikeHelm(apply.applier), result);
-    return paths.map((path) => removalFinding(apply, path));
+    const paths = removalsInDryRun(apply.manifest, apply.target, result);
+    return paths.filter((path) => !isOpaque(apply, path)).map((path) => removalFinding(apply, path));
   }
   const kept = unionOf(recordedOwners(result).map(({ fields }) => fields));
   const mine = owners.find((owner) => isApplierEntry(owner, apply.applier.manager));

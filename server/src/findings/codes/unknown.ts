@@ -1,7 +1,6 @@
 import type { ClusterError } from "../../cluster/failure";
 import { spellPointer } from "../../fields/differences";
 import { shortName } from "../../fields/path";
-import { pathTo } from "../../fields/typed-value";
 import { quoted } from "../../fields/wording";
 import type { Doubt, Prediction } from "../../predict/prediction";
 import type { Uncertainty } from "../../sources/trace/rendering";
@@ -10,7 +9,7 @@ import { finding, NAME_POINTER, type Finding } from "../finding";
 import { explainUnstableOrder } from "../patch-problem-text";
 import type { FindingRule } from "../rule";
 import { moveAdvice } from "../stuck-entries";
-import { lastingDoubts, uncertaintiesOf } from "../uncertainties";
+import { lastingDoubts, pathOfPointer, uncertaintiesOf } from "../uncertainties";
 
 export const UNKNOWN: FindingRule = {
   severity: "information",
@@ -58,8 +57,8 @@ function staleFindings({ surroundings: { age } }: ApplyContext): Finding[] {
   return [finding("unknown", "", NAME_POINTER, message)];
 }
 
-function uncertaintyFinding({ manifest, target }: ApplyContext, { pointer, why }: Uncertainty): Finding {
-  const path = pathTo(manifest, target.schema.type, pointer);
+function uncertaintyFinding(apply: ApplyContext, { pointer, why }: Uncertainty): Finding {
+  const path = pathOfPointer(apply, pointer) ?? [];
   return finding(
     "unknown",
     path.length > 0 ? path : spellPointer(pointer),
@@ -82,7 +81,7 @@ function doubtFinding(apply: ApplyContext, doubt: Doubt): Finding {
     return finding("unknown", doubt.path, pointerFor(apply, doubt.path), message);
   }
   if (doubt.kind !== "other-version") {
-    const message = explainUnstableOrder(doubt.path);
+    const message = explainUnstableOrder(doubt.path, apply.target);
     return finding("unknown", doubt.path, pointerFor(apply, doubt.path), message);
   }
   const { manager, apiVersion } = doubt.owner;

@@ -48,7 +48,7 @@ export function filesSource(given: readonly string[], recursive: boolean, parts:
     path: given[0] ?? STANDARD_INPUT,
     deployer: KUBECTL_RULES,
     writePolicy: { kind: "allowed" },
-    label: (cwd) => listOf(given.map((path) => displayPath(path, cwd))),
+    label: (cwd) => listOf(given.map((path) => displayPath(path === STANDARD_INPUT ? path : resolve(path), cwd))),
     isRepresentedBy: (file) => includesPath(given, file),
     files: () => given.flatMap((path) => list(path, recursive, parts).files),
     build: () => readFiles(source, given, recursive, parts),
@@ -81,6 +81,7 @@ async function readFiles(
     else skipped.set(path, because);
   }
   return {
+    source,
     inputs,
     skipped: Array.from(skipped, ([path, because]) => ({ path, because })),
   };

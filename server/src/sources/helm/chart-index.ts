@@ -1,24 +1,39 @@
 import { join, resolve } from "node:path";
 import { stringsAt, textAt, type JsonObject } from "../../fields/json";
-import { shellWords } from "../../fields/wording";
+import { listOf, quoted, shellWords } from "../../fields/wording";
 import { displayPath } from "../disk";
-import { includesPath, samePath, type PathMap } from "../paths";
+import { includesPath, PathMap, samePath } from "../paths";
 import { SourceError, type Source } from "../source";
 import type { SourceIndex, SourceSearch } from "../source-kind";
-import { chartOf, isChart, isValuesFile } from "./chart";
-import { findReleases } from "./installed-releases";
+import { chartOf, isChart, isInEveryRelease } from "./chart";
+import { confirmReleases, markedReleaseNames } from "./marked-releases";
+import { RecordStore } from "./record";
+import { RecordedReleases } from "./recorded-releases";
 import { releaseSource } from "./release";
-import type { Release } from "./template";
+import type { Upgrade } from "./upgrade";
+import { ValuesFiles } from "./values-files";
+
+/** What was found without the records, and for which releases. */
+interface Confirmation {
+  readonly names: string;
+  readonly releases: Promise<Upgrade[]>;
+}
 
 /** Tells which chart a file belongs to, and finds the releases of that chart. */
 export class ChartIndex implements SourceIndex {
+  private readonly valuesFiles: ValuesFiles;
+
   constructor(
-    /** The releases of each chart. They outlast changes on disk, since finding them takes requests and renders. */
-    private readonly searches: PathMap<Promise<Release[]>>,
-  ) {}
+    private readonly roots: readonly string[],
+    // These two outlast changes on disk: they take requests and renders, and know what the files held before an edit.
+    private readonly recorded = new RecordedReleases(),
+    private readonly confirmations = new PathMap<Confirmation>(),
+  ) {
+    this.valuesFiles = new ValuesFiles(roots);
+  }
 
   holds(file: string): boolean {
-    return chartOf(file) !== undefined;
+    return this.chartsOf(file).length > 0;
   }
 
   markerIn(folder: string): string | undefined {
@@ -26,8 +41,9 @@ export class ChartIndex implements SourceIndex {
   }
 
   whyNotAlone(file: string, cwd: string): string {
-    const flag = shellWords(["--helm", displayPath(chartOf(file) ?? file, cwd)]);
-    return `is part of a Helm chart; check that with ${flag} --release NAME`;
+    const [chart = file] = this.chartsOf(file);
+    const what = chartOf(file) === undefined ? "looks like values for" : "is part of";
+    return `${what} a Helm chart; check that with ${shellWords(["--helm", displayPath(chart, cwd)])} --release NAME`;
   }
 
   fromSetting(entry: JsonObject, root: string, file: string, namespace: string): Source | undefined {
@@ -35,44 +51,65 @@ export class ChartIndex implements SourceIndex {
     if (path === undefined || release === undefined) return undefined;
     const chart = resolve(root, path);
     const values = stringsAt(entry, "values").map((valuesFile) => resolve(root, valuesFile));
-    const ownChart = chartOf(file);
-    const isInChart = ownChart !== undefined && samePath(ownChart, chart);
-    const isOfEveryRelease = isInChart && (!isValuesFile(file) || file.endsWith("values.yaml"));
+    const isOfEveryRelease = isInEveryRelease(file) && samePath(chartOf(file) ?? file, chart);
     if (!isChart(chart) || !(isOfEveryRelease || includesPath(values, file))) return undefined;
     return releaseSource({ chart, release, namespace: textAt(entry, "namespace") ?? namespace, values });
   }
 
   /** Where the settings state a release, no other is looked for. */
   async sourcesOf(file: string, stated: readonly Source[], search: SourceSearch): Promise<readonly Source[]> {
-    const chart = chartOf(file);
-    if (chart === undefined || stated.length > 0) return stated;
-    const found = await this.installedReleases(chart, search);
-    const usingFile = found.filter(({ values }) => includesPath(values, file));
-    return (usingFile.length > 0 ? usingFile : found).map(releaseSource);
-  }
-
-  afterChangeOnDisk(): SourceIndex {
-    return this;
-  }
-
-  private async installedReleases(chart: string, search: SourceSearch): Promise<Release[]> {
+    if (stated.length > 0) return stated;
     if (search.isSnapshot)
       throw new SourceError(
         "A snapshot does not say which release this chart is. State it in the fieldwise.sources setting.",
       );
-    const cluster = search.requireCluster();
-    const running = this.searches.get(chart) ?? findReleases(cluster, chart, search.namespace, search.tools);
-    this.searches.set(chart, running);
+    const found = (await Promise.all(this.chartsOf(file).map((chart) => this.releasesOf(chart, search)))).flat();
+    const using = isInEveryRelease(file) ? found : found.filter(({ values }) => includesPath(values, file));
+    if (using.length > 0) return using.map(releaseSource);
+    throw new SourceError(whyNoRelease(found, search.requireCluster().origin.context));
+  }
+
+  afterChangeOnDisk(): SourceIndex {
+    return new ChartIndex(this.roots, this.recorded, this.confirmations);
+  }
+
+  private chartsOf(file: string): string[] {
+    const chart = chartOf(file);
+    return chart === undefined ? this.valuesFiles.chartsFor(file) : [chart];
+  }
+
+  private async releasesOf(chart: string, search: SourceSearch): Promise<readonly Upgrade[]> {
+    const reader = search.requireCluster();
+    const store = RecordStore.open(reader, search.tools.env);
+    const { releases = [], isComplete = false } =
+      typeof store === "string" ? {} : await this.recorded.find(store, chart, this.valuesFiles, search);
+    if (isComplete) return releases;
+    const unrecorded = (await markedReleaseNames(reader, chart, search.namespace)).filter(
+      (name) => !releases.some(({ release, namespace }) => release === name.release && namespace === name.namespace),
+    );
+    const names = JSON.stringify(unrecorded);
+    const known = this.confirmations.get(chart);
+    const confirmation =
+      known?.names === names
+        ? known
+        : { names, releases: confirmReleases(unrecorded, chart, this.valuesFiles.suiting(chart), search) };
+    this.confirmations.set(chart, confirmation);
     try {
-      const found = await running;
-      if (found.length > 0) return found;
-      throw new SourceError(
-        `No release of this chart was found in context "${cluster.origin.context}". State one in the fieldwise.sources setting, or choose another context.`,
-      );
+      return [...releases, ...(await confirmation.releases)];
     } catch (error) {
       // Only a success is remembered, so that the next search tries again.
-      this.searches.delete(chart);
+      this.confirmations.delete(chart);
       throw error;
     }
   }
+}
+
+const MAX_NAMED_RELEASES = 3;
+
+function whyNoRelease(ofChart: readonly Upgrade[], context: string): string {
+  const remedy = "in the fieldwise.sources setting, or choose another context.";
+  if (ofChart.length === 0)
+    return `No release of this chart was found in context ${quoted(context)}. State one ${remedy}`;
+  const names = [...new Set(ofChart.map(({ release }) => quoted(release)))].slice(0, MAX_NAMED_RELEASES);
+  return `No release in context ${quoted(context)} is known to use this values file: it does not explain the values of ${listOf(names)}, or another file does so equally well. State its release ${remedy}`;
 }

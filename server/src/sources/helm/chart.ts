@@ -1,7 +1,11 @@
-import { basename, dirname, join, relative, sep } from "node:path";
-import { arrayAt, stringAt } from "../../fields/json";
+import { basename, dirname, join, sep } from "node:path";
+import { arrayAt, stringAt, type Json } from "../../fields/json";
+import { Lines } from "../../manifest/lines";
 import { ancestorsOf, filesBelow, isFile, readSourceFile, regionsOf } from "../disk";
 import { isInside, samePath } from "../paths";
+import type { Place } from "../trace/rendering";
+import { placeOfSite, wholeLine } from "../trace/site";
+import { valuesIn } from "./values";
 
 export function isChart(folder: string): boolean {
   return isFile(join(folder, "Chart.yaml"));
@@ -17,33 +21,74 @@ export function isValuesFile(file: string): boolean {
 
 /** The chart that a template, values file or Chart.yaml belongs to. For a subchart's file, that is its parent. */
 export function chartOf(file: string): string | undefined {
-  let chart = ancestorsOf(file).find(isChart);
-  if (chart === undefined) return undefined;
-  if (!isInside(file, join(chart, "templates")) && !isValuesFile(file) && basename(file) !== "Chart.yaml")
-    return undefined;
-  while (basename(dirname(chart)) === "charts" && isChart(dirname(dirname(chart)))) chart = dirname(dirname(chart));
-  return chart;
+  const chart = ancestorsOf(file).find(isChart);
+  return chart !== undefined && (isInEveryRelease(file) || isValuesFile(file)) ? topChartOf(chart) : undefined;
 }
 
-/** The values files in a chart's folder, other than the defaults. */
-export function extraValuesFiles(chart: string): string[] {
-  const isOwn = (file: string): boolean => !["templates", "charts"].includes(relative(chart, file).split(sep)[0] ?? "");
-  return filesBelow(chart, "search").filter(
-    (file) => isValuesFile(file) && isOwn(file) && !samePath(file, join(chart, "values.yaml")),
+/** Whether the file is a chart's own: a template, its defaults or its Chart.yaml. */
+export function isInEveryRelease(file: string): boolean {
+  const chart = ancestorsOf(file).find(isChart);
+  if (chart === undefined) return false;
+  return (
+    isInside(file, join(chart, "templates")) ||
+    ["values.yaml", "Chart.yaml"].some((name) => samePath(file, join(chart, name)))
   );
+}
+
+export function topChartOf(chart: string): string {
+  const parent = dirname(dirname(chart));
+  return basename(dirname(chart)) === "charts" && isChart(parent) ? topChartOf(parent) : chart;
+}
+
+/** The names of the chart and of its subcharts, with their aliases. */
+export function chartNamesIn(chart: string): string[] {
+  const declared = dependenciesOf(chart).flatMap((dependency) =>
+    ["name", "alias"].flatMap((key) => stringAt(dependency, key) ?? []),
+  );
+  const unpacked = filesBelow(chart, "search").filter((file) => basename(file) === "Chart.yaml");
+  return [...new Set([...unpacked.map((file) => chartName(dirname(file))), ...declared])];
+}
+
+/** The top-level keys of values that the chart has a use for. */
+export function keysKnownTo(chart: string): Set<string> {
+  const defaults = Object.keys(valuesIn(readSourceFile(join(chart, "values.yaml"))));
+  const used = matchesInTemplates(join(chart, "templates"), /\.Values\.(\w+)/g);
+  return new Set(["global", ...defaults, ...used, ...chartNamesIn(chart).filter((name) => name !== chartName(chart))]);
+}
+
+export function kindsNamedIn(chart: string): string[] {
+  return matchesInTemplates(chart, /^kind: "?(\w+)/gm);
+}
+
+function matchesInTemplates(folder: string, pattern: RegExp): string[] {
+  return filesBelow(folder, "search")
+    .filter((file) => file.includes(`${sep}templates${sep}`))
+    .flatMap((file) => Array.from(readSourceFile(file).text.matchAll(pattern), ([, match = ""]) => match));
+}
+
+/** Where a finding stands that has no line of its own. A packed chart has no lines at all. */
+export function placeOfChart(chart: string): Place {
+  const file = isChart(chart)
+    ? readSourceFile(join(chart, "Chart.yaml"))
+    : { path: chart, text: "", lines: new Lines("") };
+  return placeOfSite({ file, span: wholeLine(file, 1), role: { label: "the chart" } });
+}
+
+function dependenciesOf(chart: string): Json[] {
+  return arrayAt(regionsOf(readSourceFile(join(chart, "Chart.yaml")))[0]?.root.value, "dependencies");
 }
 
 /** The file behind a `# Source: shop/charts/db/templates/x.yaml` comment, in which charts go by name or alias. */
 export function templatePath(chart: string, source: string): string | undefined {
+  if (!isChart(chart)) return undefined;
   const [, ...parts] = source.split("/");
   if (parts[0] !== "charts") {
     const path = join(chart, ...parts);
     return isFile(path) ? path : undefined;
   }
-  const dependencies = arrayAt(regionsOf(readSourceFile(join(chart, "Chart.yaml")))[0]?.root.value, "dependencies");
   const name =
     stringAt(
-      dependencies.find((dependency) => stringAt(dependency, "alias") === parts[1]),
+      dependenciesOf(chart).find((dependency) => stringAt(dependency, "alias") === parts[1]),
       "name",
     ) ?? parts[1];
   const subcharts = filesBelow(join(chart, "charts"), "search")

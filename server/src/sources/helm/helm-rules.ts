@@ -1,40 +1,154 @@
-import type { JsonObject } from "../../fields/json";
-import { isApplierEntry } from "../../fields/managed-fields";
-import { AUTO, defaultApplier, type ApplyOptions } from "../../managers/applier";
-import { toolOf, withMarks } from "../../managers/deployer";
+import type { Resource } from "../../cluster/reader";
+import { dig, equal, type Json, type JsonObject } from "../../fields/json";
+import { isApplierEntry, type Owner } from "../../fields/managed-fields";
+import { AUTO, type Applier, type ApplyOptions } from "../../managers/applier";
+import { toolOf, withMarks, type ApplyMode } from "../../managers/deployer";
+import { withUpdatesAbsorbed } from "../../predict/absorption";
 import type { ApplyTarget } from "../../predict/prediction";
 import type { DeployerRules, PreparedApply } from "../source";
-import type { Release } from "./template";
+import { hasHelmMarks, withHelmMarks } from "./marks";
+import type { PastObjects } from "./past-objects";
+import type { History } from "./record";
+import { adoptionDoubt, adoptionRefusal, flagRefusals, unservedRefusal } from "./refusals";
+import type { Upgrade } from "./upgrade";
 
-const HELM_MANAGER = "helm";
+export const HELM_MANAGER = "helm";
+
+/** What decides how Helm sends the objects of one upgrade. */
+export interface Situation {
+  readonly upgrade: Upgrade;
+  readonly history: History;
+  /** False for Helm 3. */
+  readonly knowsServerSide: boolean;
+  /** The objects of the revision that the upgrade starts from. */
+  readonly past?: PastObjects;
+  /** Those of every revision that is still recorded, where the release may move to server-side apply. */
+  readonly everyPast?: readonly PastObjects[];
+  readonly unserved?: readonly Resource[];
+  /** Why Helm refuses the whole upgrade. These stand on one object, the first. */
+  readonly refusals?: readonly string[];
+  readonly first?: JsonObject;
+}
 
 /** How Helm sends the objects of a release. It uses its own name, whichever manager the user chose. */
-export function helmRules({ release }: Release): DeployerRules {
+export function helmRules(situation: Situation): DeployerRules {
   return {
-    refusesOtherNamespace: false,
-    assumedApplier: (_named, options) => defaultApplier(HELM_MANAGER, options),
-    prepare: (manifest, target, _named, options) => prepareUpgrade(manifest, target, release, options),
+    ...commonRules(situation),
+    prepare: (manifest, target, _named, options) => prepareObject(situation, manifest, target, options),
   };
 }
 
-function prepareUpgrade(
-  manifest: JsonObject,
-  { live, owners }: ApplyTarget,
-  release: string,
+/** How a first install sends the crds folder: with no marks, and no check of whose the objects are. */
+export function crdsFolderRules(situation: Situation): DeployerRules {
+  const prepare: DeployerRules["prepare"] = (manifest, target, _named, options) => {
+    const applier = applierOf(situation, options, []);
+    const refusals = flagRefusals(situation, applier.mode, options);
+    if (applier.mode !== "client-side") return { applier, manifest, target };
+    // Client-side, Helm only tries to create it, which leaves one that exists as it is.
+    const { apiVersion = "", kind = "", metadata = {} } = target.live ?? {};
+    const sent = target.live ? { apiVersion, kind, metadata } : manifest;
+    return { applier, manifest: sent, target: { ...target, helmPatch: { original: sent } }, refusals };
+  };
+  return { ...commonRules(situation), prepare };
+}
+
+function commonRules(situation: Situation): Omit<DeployerRules, "prepare"> {
+  return {
+    refusesOtherNamespace: false,
+    mustStayInstallable: true,
+    howToForce: (mode) => (mode === "server-side" ? "helm upgrade --force-conflicts" : "this upgrade does that"),
+    assumedApplier: (_named, options) => applierOf(situation, options, []),
+  };
+}
+
+function prepareObject(
+  situation: Situation,
+  written: JsonObject,
+  target: ApplyTarget,
   options: ApplyOptions,
 ): PreparedApply {
+  const { upgrade, history, past, unserved = [] } = situation;
+  const { live, owners } = target;
   const byTool = live && toolOf(live, owners);
-  // Flux upgrades a release under its own name; anything else is Helm's command line.
+  // Flux upgrades a release under its own name, and always forces. Anything else is Helm's command line.
   const flux = byTool?.manager === "helm-controller" ? byTool : undefined;
-  const manager = flux?.manager ?? HELM_MANAGER;
+  const usual = applierOf(situation, options, owners, flux?.manager);
+  const mode = flux && usual.mode === "server-side" && options.mode === AUTO ? "forced" : usual.mode;
+  const applier = { ...usual, mode, tool: byTool?.tool ?? usual.tool };
+  const marked = withHelmMarks(written, upgrade);
+  const manifest = live && flux ? withMarks(marked, live, owners, flux) : marked;
+
+  const earlier = past?.find(written);
+  const isForeign =
+    live && earlier?.apiVersion !== written.apiVersion && !upgrade.takeOwnership && !hasHelmMarks(live, upgrade);
+  const mayBeInRecord = history.kind === "unreadable" && owners.some(({ manager }) => manager === applier.manager);
+  const isFirst = isSameObject(written, situation.first);
+  // A first install checks its flags only once it meets an object that exists.
+  const checksFlags = history.kind === "none" && situation.knowsServerSide ? live !== undefined : isFirst;
+  const refusals = [
+    ...(isFirst ? (situation.refusals ?? []) : []),
+    ...(checksFlags ? flagRefusals(situation, mode, options) : []),
+    ...(isForeign && !mayBeInRecord ? [adoptionRefusal(live, upgrade)] : []),
+    ...unserved
+      .filter(({ apiVersion, kind }) => apiVersion === written.apiVersion && kind === written.kind)
+      .slice(0, 1)
+      .map(unservedRefusal),
+  ];
+  const doubt = isForeign && mayBeInRecord ? adoptionDoubt(live, upgrade) : undefined;
+  return { applier, manifest, target: targetMet(situation, applier, manifest, target), refusals, doubt };
+}
+
+/** Client-side, the target with what Helm patches from. Server-side, the target once Helm has merged its old entries. */
+function targetMet(
+  { upgrade, history, past, everyPast }: Situation,
+  { manager, mode }: Applier,
+  manifest: JsonObject,
+  target: ApplyTarget,
+): ApplyTarget {
+  if (mode === "client-side") {
+    // For an object that it adopts, Helm takes the new manifest for the previous one too.
+    const original = history.kind === "unreadable" ? undefined : (past?.find(manifest) ?? manifest);
+    return { ...target, helmPatch: { original, comparesWithLive: history.kind === "none" && upgrade.takeOwnership } };
+  }
+  if (history.kind === "recorded" && history.current.isServerSide) return target;
+  const earlier = everyPast?.map((objects) => objects.find(manifest)).filter((object) => object !== undefined);
+  return withUpdatesAbsorbed(target, manager, manifest, earlier?.length ? earlier : undefined);
+}
+
+function applierOf(
+  situation: Situation,
+  options: ApplyOptions,
+  owners: readonly Owner[],
+  manager = HELM_MANAGER,
+): Applier {
   const mine = owners.filter((owner) => owner.manager === manager);
-  const wasClientSide = mine.length > 0 && !mine.some((owner) => isApplierEntry(owner, manager));
-  const usualMode = wasClientSide ? "client-side" : (flux?.mode ?? "server-side");
-  const mode = options.mode === AUTO ? usualMode : options.mode;
-  return {
-    applier: { manager, mode, inferred: true, tool: byTool?.tool ?? `the Helm release ${release}` },
-    manifest: live && flux ? withMarks(manifest, live, owners, flux) : manifest,
-    // On its first server-side upgrade, Helm absorbs its own client-side entry.
-    absorbed: wasClientSide && mode !== "client-side" ? mine : [],
-  };
+  const looksClientSide = mine.length > 0 && !mine.some((owner) => isApplierEntry(owner, manager));
+  const mode = modeOf(situation, options, looksClientSide);
+  return { manager, mode, inferred: true, tool: `the Helm release ${situation.upgrade.release}` };
+}
+
+function modeOf(
+  { upgrade, history, knowsServerSide }: Situation,
+  options: ApplyOptions,
+  looksClientSide: boolean,
+): ApplyMode {
+  const asked = askedServerSide(upgrade, options.mode);
+  const usual = history.kind === "recorded" ? history.last.isServerSide : history.kind === "none" || !looksClientSide;
+  if (!knowsServerSide || !(asked ?? usual)) return "client-side";
+  return options.mode === "forced" ? "forced" : "server-side";
+}
+
+/** Undefined leaves it to the last revision. Helm's own --force-conflicts, unlike the mode "forced", does too. */
+export function askedServerSide(
+  { serverSide, forceConflicts }: Upgrade,
+  mode: ApplyOptions["mode"],
+): boolean | undefined {
+  if (serverSide !== undefined) return serverSide === "auto" ? undefined : serverSide === "true";
+  return mode === AUTO || forceConflicts ? undefined : mode !== "client-side";
+}
+
+function isSameObject(a: JsonObject, b: JsonObject | undefined): boolean {
+  const identityOf = (object: JsonObject | undefined): Json[] =>
+    [["apiVersion"], ["kind"], ["metadata", "name"]].map((pointer) => dig(object, ...pointer) ?? null);
+  return equal(identityOf(a), identityOf(b));
 }

@@ -1,59 +1,70 @@
 import { basename } from "node:path";
-import { attempt, ClusterError } from "../../cluster/failure";
-import { displayPath } from "../disk";
-import { pathKey } from "../paths";
-import { buildOfRendering, type Build, type CommandScope, type Source } from "../source";
+import { createHash } from "node:crypto";
+import { stringifyJson } from "../../fields/json";
+import { count } from "../../fields/wording";
+import { displayPath, filesBelow } from "../disk";
+import { isInside, pathKey } from "../paths";
+import type { DeployerOnly, Source } from "../source";
+import { buildRelease } from "./build-release";
+import { isChart } from "./chart";
+import { upgradeCommand, type Checked } from "./command";
 import { helmRules } from "./helm-rules";
-import { filesOfRelease, renderRelease } from "./render-release";
-import { capabilitiesOf, valuesArgument, type Release } from "./template";
+import type { Upgrade } from "./upgrade";
+import { valueLeaves } from "./values";
 
-/** A chart with its values, as `helm upgrade` deploys it. */
-export function releaseSource(release: Release): Source {
-  const deployId = `helm ${pathKey(release.chart)} ${release.namespace}/${release.release}`;
+const NEVER_APPLIED = "Fieldwise never applies a chart, since Helm would lose track of the release.";
+const NO_COMMAND =
+  "No command can be given, because it would have to show values that were set at deploy time. Upgrade the release the way it was deployed.";
+
+/** A chart with its values, as `helm upgrade --install` deploys it. */
+export function releaseSource(upgrade: Upgrade): Source {
+  const { chart, namespace, release, values } = upgrade;
+  const deployId = `helm ${pathKey(chart)} ${namespace}/${release}`;
   const source: Source = {
-    id: [deployId, ...release.values.map((file) => pathKey(file))].join("\n"),
+    id: `${deployId} ${digestOf(upgrade)}`,
     deployId,
     noun: "release",
-    path: release.chart,
-    deployer: helmRules(release),
-    writePolicy: {
-      kind: "deployer-only",
-      reason: "Fieldwise never applies a chart, since Helm would lose track of the release.",
-      buttonTitle: "Upgrade Command",
-      command: (scope) => upgradeCommand(release, scope),
-    },
-    label: () => labelOf(release),
-    // A values file suggests the releases that could use it, whereas Chart.yaml suggests the best fit of each.
+    path: chart,
+    deployer: helmRules({ upgrade, history: { kind: "unreadable", reason: "" }, knowsServerSide: true }),
+    writePolicy: writePolicyOf(upgrade, undefined),
+    label: (cwd) => labelOf(upgrade, cwd),
+    // Any other file may belong to only some of the chart's releases.
     isRepresentedBy: (file) => basename(file) === "Chart.yaml",
-    files: () => filesOfRelease(release),
-    async build(cluster, tools): Promise<Build> {
-      const capabilities = await attempt(capabilitiesOf(cluster));
-      if (!(capabilities instanceof ClusterError))
-        return buildOfRendering(source, await renderRelease(release, capabilities, tools));
-      const what = "how the chart renders for this cluster's version and APIs";
-      // A failure that hits every object is reported once, by the check itself.
-      const unchecked = capabilities.affectsEverything ? [] : [{ what, reason: capabilities.message }];
-      return buildOfRendering(source, await renderRelease(release, undefined, tools), unchecked);
-    },
+    files: () => [...new Set([...(isChart(chart) ? filesBelow(chart) : []), ...values])],
+    build: (reader, tools) =>
+      buildRelease(upgrade, reader, tools, (deployer, checked) => ({
+        ...source,
+        deployer,
+        writePolicy: writePolicyOf(upgrade, checked),
+      })),
   };
   return source;
 }
 
-function labelOf({ release, namespace, chart, values }: Release): string {
-  const files = values.map((file) => displayPath(file, chart)).join(", ");
-  return `${release} in ${namespace}${files === "" ? "" : ` with ${files}`}`;
+/** An id may be logged, and the values may be secret. */
+function digestOf({ values, settings, reuseFlags, stored }: Upgrade): string {
+  const given = JSON.stringify([values.map((file) => pathKey(file)), settings, reuseFlags, stored?.canBeReused]);
+  return createHash("sha256")
+    .update(given)
+    .update(stringifyJson(stored?.setAtDeployTime ?? {}))
+    .digest("hex");
 }
 
-function upgradeCommand(
-  { release, chart, namespace, values }: Release,
-  { cwd, kubeconfig, context }: CommandScope,
-): string[] {
-  // Without ./ helm could take the path for a chart in a repository.
-  const chartPath = displayPath(chart, cwd).replace(/^(?![./])/, "./");
-  return [
-    ...["helm", "upgrade", release, chartPath, "--namespace", namespace],
-    ...values.flatMap((file) => ["--values", valuesArgument(displayPath(file, cwd))]),
-    ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
-    ...(context ? ["--kube-context", context] : []),
+function writePolicyOf(upgrade: Upgrade, checked: Checked | undefined): DeployerOnly {
+  const hasCommand = upgrade.stored?.canBeReused ?? true;
+  return {
+    kind: "deployer-only",
+    reason: hasCommand ? NEVER_APPLIED : `${NEVER_APPLIED} ${NO_COMMAND}`,
+    buttonTitle: "Upgrade Command",
+    command: hasCommand ? (scope, mode) => upgradeCommand(upgrade, checked, scope, mode) : undefined,
+  };
+}
+
+function labelOf({ release, namespace, chart, values, stored }: Upgrade, cwd: string): string {
+  const unexplained = valueLeaves(stored?.setAtDeployTime ?? {}).length;
+  const parts = [
+    ...values.map((file) => displayPath(file, isInside(file, chart) ? chart : cwd)),
+    ...(unexplained > 0 ? [`${count(unexplained, "value")} set at deploy time`] : []),
   ];
+  return `${release} in ${namespace}${parts.length > 0 ? ` with ${parts.join(", ")}` : ""}`;
 }

@@ -4,8 +4,8 @@ import { dig, equal, type Json, type Pointer } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import type { SourceNode } from "../../manifest/source-node";
-import { readSourceFile, regionsOf, type SourceFile } from "../disk";
-import { isInside, samePath } from "../paths";
+import { filesBelow, isFile, readSourceFile, regionsOf, type SourceFile } from "../disk";
+import { includesPath, isInside, samePath } from "../paths";
 import {
   couldFeed,
   differsFrom,
@@ -14,70 +14,73 @@ import {
   Prober,
   ranked,
   rewriteTowards,
-  siteOfField,
   type ConfirmedSite,
 } from "../trace/prober";
-import type { FileEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
+import type { FileEdit, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
 import { placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
-import { isChart, templatePath } from "./chart";
-import type { Release } from "./template";
+import { isChart, isInEveryRelease, placeOfChart, templatePath } from "./chart";
+import type { ReleaseRender } from "./render-release";
 import { linesAlong, markLines } from "./template-marks";
+import type { Upgrade } from "./upgrade";
+import { spellKeys, valueLeaves, type ValueKeys } from "./values";
 
 const ROLES = {
   template: { label: "the template" },
-  chart: { label: "the chart" },
   values: { label: "the values file" },
   defaults: { label: "the chart's defaults" },
 } as const satisfies Record<string, SiteRole>;
 const UNSTABLE =
-  "This value differs from one render of the chart to the next, so what an upgrade sends cannot be known. Set it in the values to get a prediction.";
-const LOOKS_UP =
-  "This template calls lookup, which finds nothing outside a real upgrade, so the upgrade may send other values than were checked.";
+  "This value is random, or depends on the time or on something that could not be read, so what the upgrade sends cannot be known. Set it in the values to get a prediction.";
 const UNTRIED =
-  "The chart uses the time or the revision, and finding the fields that depend on them takes a temporary copy, which could not be made. Set TMPDIR to a writable folder.";
+  "The chart uses the time, and finding the fields that depend on it takes a temporary copy, which could not be made. Set TMPDIR to a writable folder.";
 
 /** A chart's output, traced back to its values files and templates. */
 export class ReleaseRendering implements Rendering {
+  readonly manifest: ManifestFile;
   private readonly prober: Prober;
   /** The last values file first, then the chart's defaults, then those of its subcharts. */
   private readonly sites: readonly Site[];
   private readonly marked = new Map<SourceFile, Promise<readonly ManifestObject[] | undefined>>();
 
   constructor(
-    private readonly source: Release,
-    readonly manifest: ManifestFile,
-    files: readonly string[],
-    private readonly templates: readonly SourceFile[],
-    private readonly unstable: ReadonlyMap<ManifestObject, readonly Pointer[]>,
-    /** The templates that use the time or the revision, if it could not be found out in which fields. */
-    private readonly untried: readonly string[],
-    renderWith: (changed: ReadonlyMap<string, string>) => Promise<ManifestFile>,
+    private readonly source: Upgrade,
+    private readonly render: ReleaseRender,
   ) {
-    this.prober = new Prober(manifest, renderWith, (field) => this.isUnstable(field));
-    const defaults = files
+    this.manifest = render.manifest;
+    this.prober = new Prober(
+      render.manifest,
+      (changed) => render.again({ changed }),
+      (field) => this.isUnstable(field),
+    );
+    const defaults = (isChart(source.chart) ? filesBelow(source.chart) : [])
       .filter((file) => basename(file) === "values.yaml" && isChart(dirname(file)))
       .sort((a, b) => a.length - b.length);
     const sitesOf = (file: string, role: SiteRole): Site[] =>
       regionsOf(readSourceFile(file)).flatMap((region) => sitesIn(region, role));
+    const valuesFiles = source.values.filter((file) => isFile(file) && !includesPath(defaults, file));
     this.sites = [
-      ...source.values.toReversed().flatMap((file) => sitesOf(file, ROLES.values)),
+      ...valuesFiles.toReversed().flatMap((file) => sitesOf(file, ROLES.values)),
       ...defaults.flatMap((file) => sitesOf(file, ROLES.defaults)),
     ];
   }
 
   uncertainties(object: ManifestObject): readonly Uncertainty[] {
-    const pointers = this.unstable.get(object) ?? [];
+    const pointers = this.render.unstable.get(object) ?? [];
     if (pointers.length > 0) return pointers.map((pointer) => ({ pointer, why: UNSTABLE }));
     // Any template may include a file whose name starts with an underscore.
-    if (this.untried.some((path) => path === this.templateOf(object)?.path || basename(path).startsWith("_")))
-      return [{ pointer: [], why: UNTRIED }];
-    return /\{\{[^}]*[\s({]lookup\s/.test(this.templateOf(object)?.text ?? "") ? [{ pointer: [], why: LOOKS_UP }] : [];
+    const mayUseTime = (path: string): boolean =>
+      path === this.templateOf(object)?.path || basename(path).startsWith("_");
+    return this.render.untried.some(mayUseTime) ? [{ pointer: [], why: UNTRIED }] : [];
   }
 
   async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {
     const template = await this.inTemplate(field);
     const confirmed = await this.siteFeeding(field, live, template.text);
-    if (!confirmed) return { place: template.place, confirmed: template.exact, related: [] };
+    if (!confirmed) {
+      const why = template.exact && !template.text.includes("{{") ? undefined : this.whyNoSite(field);
+      const remark = why === undefined ? undefined : `No line of yours sets this field, because ${why}`;
+      return { place: template.place, confirmed: template.exact, related: [], remark };
+    }
     const keys = confirmed.site.within?.pointer ?? [];
     // A parent chart sets a subchart's value under the subchart's name.
     const setsTheSame = ({ within, file }: Site): boolean =>
@@ -93,7 +96,7 @@ export class ReleaseRendering implements Rendering {
     return {
       place: placeOfConfirmedSite(confirmed, field.pointer),
       confirmed: true,
-      related: [...others, template.place],
+      related: template.file ? [...others, template.place] : others,
     };
   }
 
@@ -103,7 +106,7 @@ export class ReleaseRendering implements Rendering {
   }
 
   async fieldsAt(file: string, offset: number): Promise<RenderedField[]> {
-    const template = this.templates.find(({ path }) => samePath(path, file));
+    const template = this.render.templates.find(({ path }) => samePath(path, file));
     if (!template) return this.prober.fieldsAt(this.sites, file, offset);
     const { line } = template.lines.at(offset);
     const fields = this.prober.objects
@@ -119,29 +122,53 @@ export class ReleaseRendering implements Rendering {
     return (await Promise.all(fields)).flat();
   }
 
-  async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | undefined> {
+  async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | NoEdit> {
     const template = await this.inTemplate(field);
     const confirmed = await this.siteFeeding(field, live, template.text);
     const value = how === "remove" ? undefined : live;
-    const rendered = dig(field.object.value, ...field.pointer);
+    const { file, place, exact } = template;
     const attempts: [SourceFile, string | undefined][] = [];
-    const site = confirmed ? siteOfField(confirmed, field.pointer) : template.exact ? literalSite(template) : undefined;
-    if (site)
-      attempts.push([site.file, value === undefined ? site.rewrite(undefined) : rewriteTowards(site, rendered, value)]);
-    if (value === undefined && template.exact) {
-      const { file, place } = template;
+    if (confirmed) attempts.push([confirmed.site.file, rewriteTowards(confirmed, field.pointer, value)]);
+    else if (file && exact) attempts.push([file, literalSite(template)?.rewrite(value)]);
+    if (value === undefined && file && exact) {
       const { line } = file.lines.at(place.span.start);
-      attempts.push([
-        file,
-        file.text.slice(0, file.lines.line(line)?.start) +
-          file.text.slice(file.lines.line(line + 1)?.start ?? file.text.length),
-      ]);
+      const [start, end] = [file.lines.line(line)?.start, file.lines.line(line + 1)?.start ?? file.text.length];
+      attempts.push([file, file.text.slice(0, start) + file.text.slice(end)]);
     }
-    return this.prober.verifiedEdit(field, value, attempts);
+    const edit = await this.prober.verifiedEdit(field, value, attempts);
+    if ("whyNot" in edit) return confirmed ? edit : { whyNot: this.whyNoSite(field) ?? edit.whyNot };
+    return (await this.breaksInstall(edit)) ? { whyNot: "the chart would no longer install with its defaults." } : edit;
+  }
+
+  /** The trial had the release's values, which may make up for what the edit takes from the chart. */
+  private async breaksInstall({ file, after }: FileEdit): Promise<boolean> {
+    if (!isInEveryRelease(file)) return false;
+    const installs = (changed: [string, string][]): Promise<boolean> =>
+      this.render.installsWithDefaults(new Map(changed));
+    return !(await installs([[file, after]])) && installs([]);
+  }
+
+  /** Where a value comes from that none of the user's files is seen to set, if that can be told. */
+  private whyNoSite({ object, pointer }: RenderedField): string | undefined {
+    const { values = {} } = this.render;
+    const rendered = dig(object.value, ...pointer);
+    const isInFile = (keys: ValueKeys): boolean =>
+      this.sites.some(
+        (site) =>
+          site.role === ROLES.values &&
+          equal([...(site.within?.pointer ?? [])], [...keys]) &&
+          equal(site.value, dig(values, ...keys)),
+      );
+    const given = valueLeaves(values).filter(
+      (keys) => couldFeed({ value: dig(values, ...keys) ?? null }, rendered) && !isInFile(keys),
+    );
+    if (given.length > 0)
+      return `its value is set at deploy time, probably by ${spellKeys(given)}, and not in a file. Change it there.`;
+    return this.templateOf(object) ? undefined : "its value comes from a packed chart. Set it in a values file.";
   }
 
   private isUnstable({ object, pointer }: RenderedField): boolean {
-    return this.unstable.get(object)?.some((unstable) => isWithin(pointer, unstable)) ?? false;
+    return this.render.unstable.get(object)?.some((unstable) => isWithin(pointer, unstable)) ?? false;
   }
 
   private siteFeeding(
@@ -152,11 +179,16 @@ export class ReleaseRendering implements Rendering {
     return this.prober.siteFeeding(field, live, (leaf) => {
       const rendered = dig(field.object.value, ...leaf);
       const isMentioned = ({ key }: Site): boolean => templateLine.includes(`.${key}`);
-      const plausible = this.sites.filter((site) => couldFeed(site, rendered));
+      const holding = this.sites.filter((site) => couldFeed(site, rendered));
+      // An empty value, such as `tag: ""`, leaves the field to a fallback, and filling it in is the way to change it.
+      const isEmptyBeside = (site: Site): boolean =>
+        (site.value === "" || site.value === null) &&
+        (isMentioned(site) || namesKey(leaf)(site) || holding.some((other) => areSiblings(site, other)));
       return ranked(
-        plausible,
+        this.sites.filter((site) => holding.includes(site) || isEmptyBeside(site)),
         (site) => isMentioned(site) || namesKey(leaf)(site),
         differsFrom(live),
+        (site) => holding.includes(site),
         (site) => equal(site.value, rendered),
       );
     });
@@ -165,7 +197,7 @@ export class ReleaseRendering implements Rendering {
   private templateOf({ document }: ManifestObject): SourceFile | undefined {
     const source = /^# Source: (.*)$/m.exec(document.text)?.[1];
     const path = source === undefined ? undefined : templatePath(this.source.chart, source);
-    return this.templates.find((template) => path !== undefined && samePath(template.path, path));
+    return this.render.templates.find((template) => path !== undefined && samePath(template.path, path));
   }
 
   /** The object rendered with line marks, if the marks changed nothing else in it. */
@@ -181,23 +213,29 @@ export class ReleaseRendering implements Rendering {
   }
 
   private async inTemplate({ object, pointer }: RenderedField): Promise<TemplateLine> {
-    const template = this.templateOf(object);
-    const file = template ?? readSourceFile(join(this.source.chart, "Chart.yaml"));
+    const file = this.templateOf(object);
+    if (!file) return { file, place: placeOfChart(this.source.chart), exact: false, text: "" };
     const marked = await this.withMarks(object);
     const lines = marked ? linesAlong(marked, pointer) : [];
     const span = wholeLine(file, lines.findLast((line) => line !== undefined) ?? 1);
     const exact = lines[pointer.length] !== undefined;
     return {
       file,
-      place: placeOfSite({ file, span, role: template ? ROLES.template : ROLES.chart }),
+      place: placeOfSite({ file, span, role: ROLES.template }),
       exact,
       text: file.text.slice(span.start, span.end),
     };
   }
 }
 
+function areSiblings(a: Site, b: Site): boolean {
+  const parentOf = ({ within }: Site): Json => [...(within?.pointer ?? [])].slice(0, -1);
+  return (a.within?.pointer.length ?? 0) > 1 && equal(parentOf(a), parentOf(b));
+}
+
 interface TemplateLine {
-  readonly file: SourceFile;
+  /** Undefined for a template of a packed chart. */
+  readonly file: SourceFile | undefined;
   readonly place: Place;
   /** Whether it is the field's own line, not that of a parent. */
   readonly exact: boolean;
@@ -206,8 +244,9 @@ interface TemplateLine {
 
 /** A value that the template spells out itself. */
 function literalSite({ file, place: { span }, text }: TemplateLine): Site | undefined {
-  const sites = text.includes("{{")
-    ? []
-    : regionsOf(file, span.start, span.end).flatMap((region) => sitesIn(region, ROLES.template));
+  const sites =
+    !file || text.includes("{{")
+      ? []
+      : regionsOf(file, span.start, span.end).flatMap((region) => sitesIn(region, ROLES.template));
   return sites.length === 1 ? sites[0] : undefined;
 }

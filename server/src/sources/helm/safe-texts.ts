@@ -1,17 +1,25 @@
 import { basename } from "node:path";
+import { filesBelow, isFile, readSourceFile, regionsOf } from "../disk";
 import { leafPointers } from "../trace/site";
-import { filesBelow, readSourceFile, regionsOf } from "../disk";
+import type { Upgrade } from "./upgrade";
 
 const OWN_MESSAGE = /\b(?:required|fail|include|template|define)\s+(?:\(printf\s+)?("(?:[^"\\]|\\.)*"|`[^`]*`)/g;
 
-/** What an error of Helm may quote from a chart: file names, Chart.yaml, the keys of values, and the chart's own messages. */
-export function safeTextsOfChart(chart: string, valuesFiles: readonly string[]): string[] {
-  return [...filesBelow(chart, "search"), ...valuesFiles].flatMap((path) => {
+/** The words of Helm's errors while it fetches a chart. */
+export const FETCH_WORDS = `401 403 404 500 502 503 cached certificate client connect connection dial download gave head
+  host http https lookup matching reference refused response server signed authority tcp timeout tls try unauthorized
+  forbidden perform x509 protocol repo_name path_to_chart urls absolute non-absolute form`;
+
+/** What an error of Helm may quote: file names, Chart.yaml, the keys of values, and the chart's own messages. */
+export function safeTextsOfUpgrade({ chart, release, values, settings = [] }: Upgrade): string[] {
+  const ofFiles = [...filesBelow(chart, "search"), ...values.filter(isFile)].flatMap((path) => {
     const file = readSourceFile(path);
     if (basename(path) === "Chart.yaml") return [path, file.text];
-    if (basename(path) !== "values.yaml" && !valuesFiles.includes(path))
+    if (basename(path) !== "values.yaml" && !values.includes(path))
       return [path, ...Array.from(file.text.matchAll(OWN_MESSAGE), ([, message = ""]) => message)];
     const keys = regionsOf(file).flatMap(({ root }) => leafPointers(root).flat());
     return [path, ...keys.map(String).filter((key) => /^[\w.-]+$/.test(key))];
   });
+  const ofSettings = settings.flatMap(({ flag, argument }) => [flag, /^[\w.-]+(?==)/.exec(argument)?.[0] ?? ""]);
+  return [release, chart, ...ofSettings, ...ofFiles];
 }

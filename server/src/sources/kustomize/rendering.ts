@@ -14,10 +14,9 @@ import {
   Prober,
   ranked,
   rewriteTowards,
-  siteOfField,
   type ConfirmedSite,
 } from "../trace/prober";
-import type { FileEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
+import type { FileEdit, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
 import { inScratchCopy } from "../trace/scratch-copy";
 import { counterpart, placeOfSite, spanIn, wholeLine, type Site } from "../trace/site";
 import { filesOf, layersOf, safeTextsOfOverlay, type Kustomization } from "./kustomization";
@@ -102,16 +101,13 @@ class OverlayRendering implements Rendering {
     return this.prober.fieldsAt(this.sites, file, offset);
   }
 
-  async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | undefined> {
+  async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | NoEdit> {
     const confirmed = await this.siteFeeding(field, live);
-    if (!confirmed) return undefined;
-    const site = siteOfField(confirmed, field.pointer);
+    if (!confirmed) return { whyNot: "the line that sets it could not be confirmed." };
     const value = how === "remove" ? undefined : live;
-    const text =
-      value === undefined
-        ? site.rewrite(undefined)
-        : rewriteTowards(site, dig(field.object.value, ...field.pointer), value);
-    return this.prober.verifiedEdit(field, value, [[site.file, text]]);
+    return this.prober.verifiedEdit(field, value, [
+      [confirmed.site.file, rewriteTowards(confirmed, field.pointer, value)],
+    ]);
   }
 
   private siteFeeding(field: RenderedField, live: Json | undefined): Promise<ConfirmedSite | undefined> {

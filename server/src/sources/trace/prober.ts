@@ -1,4 +1,5 @@
-import { differences, isWithin } from "../../fields/differences";
+import { nameOf } from "../../cluster/reply-shapes";
+import { differences, isWithin, type Difference } from "../../fields/differences";
 import {
   dig,
   equal,
@@ -16,7 +17,7 @@ import { pointerAt } from "../../manifest/source-node";
 import type { SourceFile } from "../disk";
 import { pathKey } from "../paths";
 import { SourceError } from "../source";
-import type { FileEdit, Place, RenderedField } from "./rendering";
+import type { FileEdit, NoEdit, Place, RenderedField } from "./rendering";
 import { lastKey, placeOfSite, siteAt, type Site } from "./site";
 
 const MAX_PROBES = 8;
@@ -26,13 +27,26 @@ export function objectsOf(manifest: ManifestFile): ManifestObject[] {
   return manifest.entries.map(({ entry }) => entry).filter((entry) => entry.type === "object");
 }
 
+/** For each object, the same one in another render. One whose name changed is known by its place, if the count is the same. */
+export function twinsOf(
+  objects: readonly ManifestObject[],
+  others: readonly ManifestObject[],
+): (ManifestObject | undefined)[] {
+  const keyOf = ({ kind, value }: ManifestObject): string =>
+    [kind, stringAt(value, "metadata", "namespace"), nameOf(value)].join();
+  const byKey = new Map(others.map((other) => [keyOf(other), other]));
+  return objects.map(
+    (object, index) => byKey.get(keyOf(object)) ?? (others.length === objects.length ? others[index] : undefined),
+  );
+}
+
 /** The value itself, and what it says if it is base64, as in a Secret. */
 function readings(value: Json | undefined): string[] {
   if (typeof value === "string") return [value, Buffer.from(value, "base64").toString()];
   return value === undefined ? [] : [stringifyJson(value)];
 }
 
-export function couldFeed(site: Site, rendered: Json | undefined): boolean {
+export function couldFeed(site: Pick<Site, "value">, rendered: Json | undefined): boolean {
   if (typeof site.value === "object" || site.value === "") return equal(site.value, rendered);
   const part = String(site.value);
   return typeof rendered !== "object" && readings(rendered).some((text) => text.includes(part));
@@ -42,12 +56,26 @@ export function couldFeed(site: Site, rendered: Json | undefined): boolean {
 export interface ConfirmedSite {
   readonly site: Site;
   readonly leaf: Pointer;
+  readonly frame?: Frame;
+}
+
+/** The text before and after the part of a string that a site supplies, such as the repository before a tag. */
+type Frame = readonly [before: string, after: string];
+
+interface FedField extends RenderedField {
+  readonly frame?: Frame;
+}
+
+/** What the site must hold for the string to become `wanted`. Undefined if that takes a change outside the site. */
+function partWithin([before, after]: Frame, wanted: string): string | undefined {
+  const fits = wanted.length >= before.length + after.length && wanted.startsWith(before) && wanted.endsWith(after);
+  return fits ? wanted.slice(before.length, wanted.length - after.length) : undefined;
 }
 
 /** Finds out which site feeds which field, by putting a unique value into a copy of the sources and rendering again. */
 export class Prober {
   readonly objects: readonly ManifestObject[];
-  private readonly probes = new Map<Site, Promise<RenderedField[]>>();
+  private readonly probes = new Map<Site, Promise<FedField[]>>();
 
   constructor(
     manifest: ManifestFile,
@@ -62,10 +90,7 @@ export class Prober {
     try {
       const objects = objectsOf(await this.renderWith(new Map([[file.path, text]])));
       if (objects.length !== this.objects.length) return undefined;
-      const nameOf = ({ kind, value }: ManifestObject): string =>
-        [kind, stringAt(value, "metadata", "namespace"), stringAt(value, "metadata", "name")].join();
-      const byName = new Map(objects.map((object) => [nameOf(object), object]));
-      return objects.map((object, index) => byName.get(nameOf(this.objects[index] ?? object)) ?? object);
+      return twinsOf(this.objects, objects).flatMap((twin) => twin ?? []);
     } catch (error) {
       if (error instanceof SourceError) return undefined;
       throw error;
@@ -73,13 +98,13 @@ export class Prober {
   }
 
   /** The rendered fields in which a value written at the site turns up. */
-  fedBy(site: Site): Promise<RenderedField[]> {
+  fedBy(site: Site): Promise<FedField[]> {
     const known = this.probes.get(site) ?? this.probe(site);
     this.probes.set(site, known);
     return known;
   }
 
-  private async probe(site: Site): Promise<RenderedField[]> {
+  private async probe(site: Site): Promise<FedField[]> {
     const { value } = site;
     const token = typeof value === "number" ? TOKEN.number : TOKEN.text;
     const text = site.rewrite(Array.isArray(value) ? [token] : isObject(value) ? { [token]: token } : token);
@@ -88,22 +113,38 @@ export class Prober {
       const object = this.objects[index] ?? probed;
       return differences(object.value, probed.value)
         .filter(({ right }) => readings(right).some((reading) => reading.includes(String(token))))
-        .map(({ pointer, left }) => ({ object, pointer: left === undefined ? pointer.slice(0, -1) : pointer }));
+        .map(({ pointer, left, right }) => {
+          const [before, after, ...more] = typeof right === "string" ? right.split(String(token)) : [];
+          const frame =
+            before !== undefined && after !== undefined && more.length === 0 ? ([before, after] as const) : undefined;
+          return { object, pointer: left === undefined ? pointer.slice(0, -1) : pointer, ...(frame && { frame }) };
+        });
     });
   }
 
-  /** The first candidate that is seen to feed the field. `candidates` lists the sites for a leaf, the likeliest first. */
+  /**
+   * Of the candidates that are seen to feed the field, the first at which an edit can give it the live value, or else
+   * the first. `candidates` lists the sites for a leaf, the likeliest first.
+   */
   async siteFeeding(
     { object, pointer }: RenderedField,
     live: Json | undefined,
     candidates: (leaf: Pointer) => readonly Site[],
   ): Promise<ConfirmedSite | undefined> {
     const leaf = [...pointer, ...firstDifferingLeaf(dig(object.value, ...pointer), live)];
+    const wanted = dig(live, ...leaf.slice(pointer.length));
+    let first: ConfirmedSite | undefined;
     for (const site of candidates(leaf).slice(0, MAX_PROBES)) {
-      const fed = await this.fedBy(site);
-      if (fed.some((field) => field.object === object && equal([...field.pointer], [...leaf]))) return { site, leaf };
+      const fed = (await this.fedBy(site)).find(
+        (field) => field.object === object && equal([...field.pointer], [...leaf]),
+      );
+      if (!fed) continue;
+      const { frame } = fed;
+      if (!frame || typeof wanted !== "string" || partWithin(frame, wanted) !== undefined) return { site, leaf, frame };
+      // An empty site that cannot give the live value is not where the present one comes from either.
+      if (site.value !== "" && site.value !== null) first ??= { site, leaf, frame };
     }
-    return undefined;
+    return first;
   }
 
   /** The fields fed from a place in a file. A key that opens a block stands for what its first value feeds. */
@@ -125,24 +166,39 @@ export class Prober {
     return [];
   }
 
-  /** The first of the texts with which the output differs in exactly this field. */
+  /** The first of the texts with which the output differs in exactly this field, checksums of it aside. */
   async verifiedEdit(
     { object, pointer }: RenderedField,
     value: Json | undefined,
     attempts: readonly (readonly [SourceFile, string | undefined])[],
-  ): Promise<FileEdit | undefined> {
+  ): Promise<FileEdit | NoEdit> {
     const wanted = value === undefined ? withoutField(object.value, pointer) : withValue(object.value, pointer, value);
+    const isTheField = (field: RenderedField): boolean =>
+      field.object === object && (isWithin(field.pointer, pointer) || isWithin(pointer, field.pointer));
+    let whyNot = "no edit of one line gives that value.";
     for (const [file, after] of attempts) {
       const changed = after === undefined ? undefined : await this.trial(file, after);
-      const isAsWanted = (original: ManifestObject, index: number): boolean =>
-        differences(original === object ? wanted : original.value, changed?.[index]?.value).every(({ pointer: at }) =>
-          this.isUnstable({ object: original, pointer: at }),
-        );
-      if (after !== undefined && changed && this.objects.every(isAsWanted))
-        return { file: file.path, before: file.text, after };
+      if (after === undefined || !changed) continue;
+      const unwanted = this.objects.flatMap((original, index) =>
+        differences(original === object ? wanted : original.value, changed[index]?.value)
+          .map((difference) => ({ ...difference, object: original }))
+          .filter((field) => !this.isUnstable(field) && (isTheField(field) || !isChecksum(field))),
+      );
+      const [other] = unwanted;
+      if (!other) return { file: file.path, before: file.text, after };
+      if (!unwanted.some(isTheField))
+        whyNot = `the same line also sets ${lastKey(other.pointer)} of ${other.object.kind}/${nameOf(other.object.value)}.`;
     }
-    return undefined;
+    return { whyNot };
   }
+}
+
+/** Charts put a hash of their configuration into the pods, so that these restart when it changes. */
+function isChecksum({ pointer, left, right }: Difference): boolean {
+  if (typeof left !== "string" || typeof right !== "string") return false;
+  const section = pointer.findLast((key) => key === "annotations" || key === "labels" || key === "env");
+  const looksHashed = left.length === right.length && [left, right].every((text) => /^[0-9a-f]{8,}$/.test(text));
+  return section !== undefined && (/checksum|hash/i.test(lastKey(pointer)) || (looksHashed && section !== "labels"));
 }
 
 /** In a list or map, the first value that differs from the live one, or else the first. */
@@ -173,20 +229,17 @@ export function placeOfConfirmedSite(feeder: ConfirmedSite, pointer: Pointer): P
   return placeOfSite(siteOfField(feeder, pointer));
 }
 
-/** The file's text with the site changed so that the field becomes `live`. A site may supply just a part, such as a tag. */
-export function rewriteTowards(site: Site, rendered: Json | undefined, live: Json): string | undefined {
-  if (
-    equal(site.value, rendered) ||
-    typeof rendered !== "string" ||
-    typeof live !== "string" ||
-    typeof site.value === "object"
-  )
-    return site.rewrite(live);
-  const part = String(site.value);
-  const at = rendered.lastIndexOf(part);
-  const [before, after] = [rendered.slice(0, at), rendered.slice(at + part.length)];
-  if (at < 0 || !live.startsWith(before) || !live.endsWith(after)) return undefined;
-  return site.rewrite(live.slice(before.length, live.length - after.length));
+/** The text of the site's file, changed so that the field gets the value or goes. A site may supply just a part, such as a tag. */
+export function rewriteTowards(
+  confirmed: ConfirmedSite,
+  pointer: Pointer,
+  value: Json | undefined,
+): string | undefined {
+  const { site, leaf, frame } = confirmed;
+  if (!frame || leaf.length > pointer.length || typeof value !== "string")
+    return siteOfField(confirmed, pointer).rewrite(value);
+  const part = partWithin(frame, value);
+  return part === undefined ? undefined : site.rewrite(part);
 }
 
 /** Orders by a list of tests, the first of which weighs most. Ties keep their order. */

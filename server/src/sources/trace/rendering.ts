@@ -18,6 +18,8 @@ export interface Trace {
   /** False where the place is only the nearest that could be confirmed. */
   readonly confirmed: boolean;
   readonly related: readonly Place[];
+  /** A sentence for the finding, where the value comes from somewhere that no file shows. */
+  readonly remark?: string;
 }
 
 export interface RenderedField {
@@ -37,6 +39,11 @@ export interface FileEdit {
   readonly after: string;
 }
 
+export interface NoEdit {
+  /** The rest of a sentence that starts with "There is no fix, because". */
+  readonly whyNot: string;
+}
+
 /** The output of one render. Tracing runs the program again, so it is done only on request. */
 export interface Rendering {
   readonly manifest: ManifestFile;
@@ -48,5 +55,5 @@ export interface Rendering {
   /** The rendered fields that a place in a source file feeds. */
   fieldsAt(file: string, offset: number): Promise<RenderedField[]>;
   /** An edit that removes the field or gives it the live value and, as a trial render shows, changes nothing else. */
-  edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | undefined>;
+  edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | NoEdit>;
 }

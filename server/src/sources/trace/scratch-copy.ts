@@ -21,7 +21,7 @@ export class NoScratchCopy extends SourceError {
 /** Runs `work` on a private copy of the files, some with other text, and deletes it. The user's files are never touched. */
 export async function inScratchCopy<T>(
   files: readonly string[],
-  changed: ReadonlyMap<string, string>,
+  changed: ReadonlyMap<string, string | Buffer>,
   work: (copyOf: (path: string) => string) => Promise<T>,
 ): Promise<T> {
   let root: string | undefined;
@@ -51,7 +51,7 @@ function makeRoot(): string {
 
 async function copyAll(
   files: readonly string[],
-  changed: PathMap<string>,
+  changed: PathMap<string | Buffer>,
   copyOf: (path: string) => string,
 ): Promise<void> {
   try {

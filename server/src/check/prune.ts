@@ -1,0 +1,45 @@
+import type { ClusterReader } from "../cluster/reader";
+import { pruneFinding } from "../findings/codes/prune";
+import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
+import { identityKey } from "../findings/identity";
+import type { ApplyOptions } from "../managers/applier";
+import type { Build } from "../sources/source";
+import { findAll, type KeyedQuery } from "./check";
+import type { Facts } from "./facts";
+import type { LiveObjectResult } from "./result";
+
+/** What must be looked up to tell which objects the deploy deletes. */
+export function pruneQueries({ pruning }: Build): KeyedQuery[] {
+  return (pruning?.dropped ?? []).map((identity) => ({ ...identity, key: identityKey(identity) }));
+}
+
+/** Looks up the objects that the deploy drops, and tells which of them it deletes. */
+export async function findPruned(
+  reader: ClusterReader,
+  build: Build,
+  options: ApplyOptions,
+): Promise<LiveObjectResult[]> {
+  const facts = await findAll(reader, pruneQueries(build));
+  return prunedObjects(build, options, (key) => facts.get(key));
+}
+
+/** The objects that the deploy deletes, and those of which that cannot be told. */
+export function prunedObjects(
+  { pruning, source }: Build,
+  options: ApplyOptions,
+  factsFor: (key: string) => Facts | undefined,
+): LiveObjectResult[] {
+  if (!pruning) return [];
+  const applier = source.deployer.assumedApplier(undefined, options);
+  return pruning.dropped.flatMap((identity): LiveObjectResult[] => {
+    const facts = factsFor(identityKey(identity));
+    if (!facts) return [{ identity, applier, verdict: "unknown", findings: [STILL_LOOKING_UP] }];
+    if (facts.kind === "missing") {
+      const failure = lookupFailed(facts.error);
+      const message = `The deploy may delete this object, which is no longer in the ${source.noun}. ${failure.message}`;
+      return [{ identity, applier, verdict: "unknown", findings: [{ ...failure, message }] }];
+    }
+    if (!facts.live || pruning.spares(facts.live)) return [];
+    return [{ identity, applier, verdict: "delete", findings: [pruneFinding(identity, pruning.why)] }];
+  });
+}

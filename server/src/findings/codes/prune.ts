@@ -1,0 +1,27 @@
+import { finding, NAME_POINTER, type Finding } from "../finding";
+import type { Identity } from "../identity";
+import type { FindingRule } from "../rule";
+
+export const PRUNE: FindingRule = {
+  severity: "warning",
+  meaning: "The deploy deletes this whole object",
+  verdict: undefined,
+  standsOn: "object",
+  countedAs: "deletion",
+  // It is about an object that is not applied, so no prediction or dry run gives it.
+  predict: () => [],
+  afterDryRun: () => [],
+  remedies: () => [],
+  reasonsToAsk: () => [],
+};
+
+const WHAT_GOES_ALONG: Readonly<Partial<Record<string, string>>> = {
+  Namespace: " Everything in the namespace goes with it.",
+  CustomResourceDefinition: " Every object of its kind goes with it.",
+  PersistentVolumeClaim: " Its volume and the data on it may go with it.",
+};
+
+/** `why` gives the deployer's reason, and how to keep the object. */
+export function pruneFinding({ kind }: Identity, why: string): Finding {
+  return finding("prune", "", NAME_POINTER, `This object will be deleted.${WHAT_GOES_ALONG[kind] ?? ""} ${why}`);
+}

@@ -1,0 +1,27 @@
+import { members } from "../fields/field-set";
+import type { JsonObject } from "../fields/json";
+import type { Path } from "../fields/path";
+import { isGranular, reach, valueAt } from "../fields/typed-value";
+import type { ApplyTarget } from "./prediction";
+import { storesAs, withStringDataStored } from "./stored-form";
+
+/** The fields that the manager has set on the live object, and that the manifest lacks or gives another value. */
+export function unreproducedFields(
+  manifest: JsonObject,
+  { live, owners, schema }: Pick<ApplyTarget, "live" | "owners" | "schema">,
+  manager: string,
+): Path[] {
+  const stored = withStringDataStored(manifest);
+  const isUnreproduced = (path: Path, mayBeDefault: boolean): boolean => {
+    const { value, type, pointer } = reach(live ?? {}, schema.type, path);
+    if (pointer.length < path.length) return false;
+    const written = valueAt(stored, schema.type, path);
+    if (written !== undefined) return !isGranular(value, type) && !storesAs(written, value, type, schema.custom);
+    const [last, parent] = [path.at(-1), reach(live ?? {}, schema.type, path.slice(0, -1))];
+    return !(mayBeDefault && last?.kind === "field" && parent.type.map?.declared(last.name) !== undefined);
+  };
+  // An Update entry also owns the defaults that the server filled in.
+  return owners
+    .filter((owner) => owner.manager === manager && owner.subresource === "")
+    .flatMap(({ fields, operation }) => members(fields).filter((path) => isUnreproduced(path, operation === "Update")));
+}

@@ -1,0 +1,91 @@
+import { stringifyJson } from "../../fields/json";
+import { hiddenTexts, maskSecret, withoutTexts } from "../../fields/secret";
+import type { ApplyOptions } from "../../managers/applier";
+import type { ManifestObject } from "../../manifest/document";
+import { displayPath } from "../disk";
+import type { CommandScope, CommandWord } from "../source";
+import { withoutCredentials } from "./chart-runner";
+import { askedServerSide } from "./helm-rules";
+import { valuesArgument, type Setting, type Upgrade } from "./upgrade";
+
+/** What a render adds to the command. */
+export interface Checked {
+  readonly objects: readonly ManifestObject[];
+  readonly knowsServerSide: boolean;
+  readonly chartVersion: string | undefined;
+}
+
+/** The command that does what was checked. Before a render, no value is known to be safe to show. */
+export function upgradeCommand(
+  upgrade: Upgrade,
+  checked: Checked | undefined,
+  { cwd, kubeconfig, context }: CommandScope,
+  mode: ApplyOptions["mode"],
+): CommandWord[] {
+  const { release, namespace, values, settings = [], reuseFlags = [], stored } = upgrade;
+  const hidden = hiddenSettings(upgrade, checked);
+  const serverSide = askedServerSide(upgrade, mode);
+  const switches = {
+    "--reset-then-reuse-values": stored !== undefined && Object.keys(stored.setAtDeployTime).length > 0,
+    "--server-side=true": serverSide === true,
+    "--server-side=false":
+      serverSide === false && (checked?.knowsServerSide !== false || upgrade.serverSide !== undefined),
+    "--force-conflicts": mode === "forced" || upgrade.forceConflicts,
+    "--take-ownership": upgrade.takeOwnership,
+    "--skip-crds": upgrade.skipCrds,
+    "--create-namespace": upgrade.createNamespace,
+  };
+  return [
+    ...["helm", "upgrade", release, ...chartWords(upgrade, checked, cwd), "--install", "--namespace", namespace],
+    ...values
+      .flatMap((file) => ["--values", valuesArgument(displayPath(file, cwd))])
+      .map(hideCredentials("VALUES_URL")),
+    ...settings.flatMap((setting) => [setting.flag, hidden.get(setting) ?? setting.argument]),
+    ...reuseFlags,
+    ...Object.entries(switches).flatMap(([flag, isOn]) => (isOn ? [flag] : [])),
+    ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
+    ...(context ? ["--kube-context", context] : []),
+  ];
+}
+
+/** The settings that may hold a Secret's value, each with the variable that stands for it in the command. */
+export function hiddenSettings(
+  { settings = [] }: Upgrade,
+  checked: Checked | undefined,
+): Map<Setting, { variable: string }> {
+  if (settings.length === 0) return new Map();
+  const objects = checked?.objects ?? [];
+  const secrets = objects.flatMap(({ value, mayBeSecret }) => hiddenTexts(value, mayBeSecret));
+  const shown = objects
+    .map(({ value, mayBeSecret }) => stringifyJson(maskSecret(value, { asSecret: mayBeSecret })))
+    .join();
+  // A password may reach its Secret as a hash, or only a hook. So a value is safe only if the output shows it anyway.
+  const isSafe = (value: string): boolean =>
+    /^(true|false|null|\d{0,3})$/.test(value) || (shown.includes(value) && withoutTexts(value, secrets) === value);
+  const unsafe = settings.filter((setting) => setting.flag !== "--set-file" && !valuesOf(setting).every(isSafe));
+  return new Map(unsafe.map((setting, index) => [setting, { variable: `HELM_SET_${index + 1}` }]));
+}
+
+/** The values in an argument such as `a=1,b={x,y}`, without their keys. */
+function valuesOf({ flag, argument }: Setting): string[] {
+  if (flag === "--set-literal") return [argument.slice(argument.indexOf("=") + 1)];
+  const withoutKeys = argument.replace(/(^|(?<!\\),)[^=,{"]*=/g, ",").replace(/"[^"]*"\s*:/g, "");
+  return withoutKeys.split(/(?<!\\),|["{}[\]]/).map((value) => value.trim().replace(/\\(.)/g, "$1"));
+}
+
+function chartWords({ chart, fetchFlags }: Upgrade, checked: Checked | undefined, cwd: string): CommandWord[] {
+  // Without ./ helm could take the path for a chart in a repository.
+  if (!fetchFlags) return [displayPath(chart, cwd).replace(/^(?![./])/, "./")];
+  // A newer version may be published before the command runs. A URL of an archive names its version itself.
+  const version = /^https?:/.test(chart) ? undefined : checked?.chartVersion;
+  const flags =
+    version === undefined
+      ? fetchFlags
+      : [...fetchFlags.filter((flag) => !flag.startsWith("--version=")), `--version=${version}`];
+  const words = flags.flatMap((flag) => /^(--\w+)=(.*)$/s.exec(flag)?.slice(1) ?? [flag]);
+  return [chart, ...words].map(hideCredentials("CHART_URL"));
+}
+
+function hideCredentials(variable: string): (word: string) => CommandWord {
+  return (word) => (withoutCredentials(word) === word ? word : { variable });
+}

@@ -1,0 +1,80 @@
+// The reasons for which Helm itself refuses an upgrade, whatever the server would say.
+import type { Resource } from "../../cluster/reader";
+import type { JsonObject } from "../../fields/json";
+import { HIDDEN } from "../../fields/secret";
+import { quoted } from "../../fields/wording";
+import { AUTO, type ApplyOptions } from "../../managers/applier";
+import type { ApplyMode } from "../../managers/deployer";
+import type { Situation } from "./helm-rules";
+import { MANAGED_BY, markedRelease } from "./marks";
+import type { PastObjects } from "./past-objects";
+import type { RecordedHistory } from "./record";
+import type { Upgrade } from "./upgrade";
+
+const REFUSES = "Helm will refuse the whole upgrade";
+
+export function historyRefusals(
+  { last, current }: RecordedHistory,
+  past: PastObjects | undefined,
+  { release }: Upgrade,
+): string[] {
+  const revision = `revision ${last.number} of release ${quoted(release)}`;
+  if (last.status.startsWith("pending-")) {
+    const remedy =
+      current === last
+        ? `uninstall the release with "helm uninstall"`
+        : `go back to revision ${current.number} with "helm rollback"`;
+    return [
+      `${REFUSES}: ${revision} is ${last.status}, which means that another operation is in progress. Wait for it to end. If it was interrupted, ${remedy}.`,
+    ];
+  }
+  if (!["deployed", "failed", "superseded"].includes(current.status))
+    return [
+      `${REFUSES}: ${revision} is ${last.status}, and none is deployed. Finish removing it with "helm uninstall".`,
+    ];
+  const [gone] = past?.unserved() ?? [];
+  if (!gone) return [];
+  return [
+    `${REFUSES}: revision ${current.number} holds ${gone.kind}/${gone.name} in ${gone.apiVersion}, which the cluster no longer serves. Install its CRD again, or rewrite the record with Helm's mapkubeapis plugin.`,
+  ];
+}
+
+export function flagRefusals(
+  { upgrade, knowsServerSide }: Situation,
+  mode: ApplyMode,
+  options: ApplyOptions,
+): string[] {
+  if (knowsServerSide) {
+    if (!upgrade.forceConflicts || mode !== "client-side") return [];
+    return [
+      `${REFUSES}: --force-conflicts needs server-side apply, and this upgrade is client-side. Pass --server-side=true, or leave out --force-conflicts, since a client-side upgrade never conflicts.`,
+    ];
+  }
+  if (upgrade.serverSide === undefined && (options.mode === AUTO || options.mode === "client-side")) return [];
+  return [
+    `${REFUSES}: Helm 3 always applies client-side, and has neither --server-side nor --force-conflicts. Leave them out, or use Helm 4.`,
+  ];
+}
+
+export function missingNamespaceRefusal({ namespace }: Upgrade): string {
+  return `Helm will refuse the install: the namespace ${quoted(namespace)} does not exist. Pass --create-namespace, or create it first.`;
+}
+
+export function unservedRefusal({ apiVersion, kind }: Resource): string {
+  return `${REFUSES}: the cluster does not serve ${kind} in ${apiVersion} yet, and Helm needs every kind to exist before it sends anything. Install the CRD first. For a first install, the chart's crds folder does that.`;
+}
+
+export function adoptionRefusal(live: JsonObject, upgrade: Upgrade): string {
+  return `${REFUSES} for "invalid ownership metadata": this object exists, and ${whoseItIs(live, upgrade)}. To adopt it, pass --take-ownership. Otherwise delete it, or have the chart use another name.`;
+}
+
+export function adoptionDoubt(live: JsonObject, upgrade: Upgrade): string {
+  return `This object exists, and ${whoseItIs(live, upgrade)}. Helm refuses to adopt it unless the last revision holds it, and that record could not be read. With --take-ownership, Helm adopts it in any case.`;
+}
+
+function whoseItIs(live: JsonObject, { release, namespace }: Upgrade): string {
+  const other = markedRelease(live);
+  if (other && other.release !== HIDDEN && (other.release !== release || other.namespace !== namespace))
+    return `belongs to release ${quoted(other.release)} in namespace ${quoted(other.namespace)}`;
+  return `lacks the label ${MANAGED_BY}=Helm or the meta.helm.sh annotations that mark it as part of release ${quoted(release)}`;
+}

@@ -1,0 +1,45 @@
+import type { JsonObject } from "../../fields/json";
+
+/** One `helm upgrade --install`, as data. Paths are absolute. */
+export interface Upgrade {
+  /** A folder, an archive, or a reference that Helm has to fetch. */
+  readonly chart: string;
+  /** Set for a chart that has to be fetched: the flags that say which one, such as `--version=1.2.0`. */
+  readonly fetchFlags?: readonly string[];
+  readonly release: string;
+  readonly namespace: string;
+  /** Files, URLs, or `-` for standard input. A later one wins. */
+  readonly values: readonly string[];
+  readonly settings?: readonly Setting[];
+  /** Such as `--reuse-values`. Helm itself works out what they mean. */
+  readonly reuseFlags?: readonly string[];
+  readonly serverSide?: "true" | "false" | "auto";
+  readonly forceConflicts?: boolean;
+  readonly takeOwnership?: boolean;
+  readonly skipCrds?: boolean;
+  readonly createNamespace?: boolean;
+  /** For a release that was found on the cluster: how its stored values relate to `values`. */
+  readonly stored?: StoredValues;
+}
+
+/** One `--set`, or one of its relatives. */
+export interface Setting {
+  readonly flag: string;
+  readonly argument: string;
+}
+
+export interface StoredValues {
+  /** Those that no file explains. They go on top of the files, and are never shown. */
+  readonly setAtDeployTime: JsonObject;
+  /** Whether laying the files over all the stored values gives the same, so that Helm can be told to do that. */
+  readonly canBeReused: boolean;
+}
+
+/** Helm reads the argument of --values as a line of CSV, in which a comma would start another file. */
+export function valuesArgument(file: string): string {
+  return /[,"\n]/.test(file) ? `"${file.replaceAll('"', '""')}"` : file;
+}
+
+export function isUrl(text: string): boolean {
+  return /^[a-z][\w+.-]+:\/\//i.test(text);
+}

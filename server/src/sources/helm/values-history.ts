@@ -1,0 +1,71 @@
+import { basename, dirname } from "node:path";
+import type { JsonObject } from "../../fields/json";
+import { Lines } from "../../manifest/lines";
+import { readSourceFile, statOf } from "../disk";
+import { PathMap } from "../paths";
+import { runProgram } from "../program";
+import { SourceError } from "../source";
+import { valuesIn } from "./values";
+import { fitsExactly, type FileVersion, type ValuesFile } from "./values-match";
+
+const MAX_COMMITS = 10;
+const MAX_SEEN = 20;
+
+interface Seen {
+  readonly values: JsonObject;
+  readonly modifiedAt: number;
+}
+
+/** What values files hold now and have held: as they were seen here, and as git has them. */
+export class ValuesHistory {
+  /** The newest first. */
+  private readonly seen = new PathMap<readonly Seen[]>();
+  private readonly committed = new Map<string, Promise<JsonObject[]>>();
+
+  /** `givenAt` is when the stored values were given to Helm, if that is known. */
+  async versionsOf(
+    path: string,
+    stored: JsonObject,
+    givenAt: number | undefined,
+    env: NodeJS.ProcessEnv,
+  ): Promise<ValuesFile["versions"]> {
+    const [now, ...before] = this.look(path);
+    const asVersion = ({ values, modifiedAt }: Seen): FileVersion => ({
+      values,
+      isLaterEdit: givenAt === undefined || !(modifiedAt <= givenAt),
+    });
+    const versions: ValuesFile["versions"] = [asVersion(now), ...before.map(asVersion)];
+    if (fitsExactly(now.values, stored)) return versions;
+    const key = `${path} ${now.modifiedAt} ${givenAt ?? ""}`;
+    const committed = this.committed.get(key) ?? committedValues(path, env);
+    this.committed.set(key, committed);
+    return [...versions, ...(await committed).map((values) => ({ values, isLaterEdit: false }))];
+  }
+
+  private look(path: string): readonly [Seen, ...Seen[]] {
+    const modifiedAt = statOf(path)?.mtimeMs ?? 0;
+    const [latest, ...older] = this.seen.get(path) ?? [];
+    if (latest?.modifiedAt === modifiedAt) return [latest, ...older];
+    // The oldest is kept, since it is the likeliest to be the one that was deployed.
+    const kept = latest ? [latest, ...older].toSpliced(MAX_SEEN - 1, older.length + 1 > MAX_SEEN ? 1 : 0) : [];
+    const versions = [{ values: valuesIn(readSourceFile(path)), modifiedAt }, ...kept] as const;
+    this.seen.set(path, versions);
+    return versions;
+  }
+}
+
+/** The newest first. There are none without git, or outside a repository. */
+async function committedValues(path: string, env: NodeJS.ProcessEnv): Promise<JsonObject[]> {
+  // A partial clone would otherwise fetch old versions from its remote.
+  const offline = { ...env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", GIT_LITERAL_PATHSPECS: "1" };
+  const git = (...args: string[]): Promise<string> =>
+    runProgram("git", ["-C", dirname(path), ...args], offline, "read a file's history", () => []).catch(
+      (error: unknown) => (error instanceof SourceError ? "" : Promise.reject(error as Error)),
+    );
+  const commits = await git("rev-list", `--max-count=${MAX_COMMITS}`, "HEAD", "--", basename(path));
+  const texts = commits
+    .split("\n")
+    .filter((commit) => commit !== "")
+    .map((commit) => git("cat-file", "blob", `${commit}:./${basename(path)}`));
+  return (await Promise.all(texts)).map((text) => valuesIn({ path, text, lines: new Lines(text) }));
+}

@@ -1,0 +1,30 @@
+import { isEmptyCollection, isObject, objectAt, setField, type Json, type JsonObject } from "../../fields/json";
+import { regionsOf, type SourceFile } from "../disk";
+
+/** The keys that lead to a value. A list is one value, since Helm replaces it whole. */
+export type ValueKeys = readonly string[];
+
+export function valueLeaves(value: Json, keys: ValueKeys = []): ValueKeys[] {
+  if (!isObject(value) || (isEmptyCollection(value) && keys.length > 0)) return [keys];
+  return Object.entries(value).flatMap(([key, child]) => valueLeaves(child, [...keys, key]));
+}
+
+/** Merges values files as Helm does: maps by key, and anything else by taking the later one. */
+export function mergeValues(layers: readonly JsonObject[]): JsonObject {
+  const merged: JsonObject = {};
+  for (const [key, value] of layers.flatMap((layer) => Object.entries(layer)))
+    setField(merged, key, isObject(value) ? mergeValues([objectAt(merged, key), value]) : value);
+  return merged;
+}
+
+export function valuesIn(file: SourceFile): JsonObject {
+  return mergeValues(regionsOf(file).map(({ root }) => objectAt(root.value)));
+}
+
+const MAX_NAMED_KEYS = 4;
+
+/** A few of the keys, for a message. */
+export function spellKeys(leaves: readonly ValueKeys[]): string {
+  const named = leaves.slice(0, MAX_NAMED_KEYS).map((keys) => keys.join("."));
+  return named.join(", ") + (leaves.length > MAX_NAMED_KEYS ? ` and ${leaves.length - MAX_NAMED_KEYS} more` : "");
+}
