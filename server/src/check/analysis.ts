@@ -42,7 +42,7 @@ interface WithApply extends Judged {
 
 /** How far the analysis of one object got, and what it found. */
 export type Analysis =
-  | (Judged & { readonly stage: "misnamed" | "looking-up" })
+  | (Judged & { readonly stage: "refused" | "looking-up" })
   | (Judged & { readonly stage: "lookup-failed"; readonly failure: ClusterError })
   | ApplyAnalysis;
 

@@ -2,9 +2,9 @@ import type { ObjectRef } from "../cluster/reader";
 import { withValue } from "../fields/json";
 import { typeOfKey } from "../fields/merge-type";
 import type { ApplyContext, Surroundings } from "../findings/apply-context";
-import { namespaceMismatch, namingFinding } from "../findings/codes/invalid";
+import { deployerRefusals, namespaceMismatch, namingFinding } from "../findings/codes/invalid";
 import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
-import type { Verdict } from "../findings/finding";
+import { consolidate, type Verdict } from "../findings/finding";
 import { predictedFindings, verdictOf } from "../findings/registry";
 import { namedManager } from "../managers/applier";
 import { predictClientSide } from "../predict/client-side";
@@ -27,9 +27,12 @@ export function analyze(request: AnalysisRequest): Analysis {
   const checksNamespace = facts?.ref !== undefined && source.deployer.refusesOtherNamespace;
   const misnamed =
     namingFinding(object, identity) ?? (checksNamespace ? namespaceMismatch(object, identity, options) : undefined);
-  if (misnamed) return { ...unresolved, stage: "misnamed", verdict: "invalid", findings: [misnamed] };
+  if (misnamed) return { ...unresolved, stage: "refused", verdict: "invalid", findings: [misnamed] };
   if (!facts) return { ...unresolved, stage: "looking-up", verdict: "unknown", findings: [STILL_LOOKING_UP] };
   if (facts.kind === "missing") {
+    const refusals = deployerRefusals(source.deployer.refusalsOf(object.value, options));
+    if (refusals.length > 0)
+      return { ...unresolved, stage: "refused", verdict: "invalid", findings: consolidate(refusals) };
     const findings = [lookupFailed(facts.error)];
     return { ...unresolved, stage: "lookup-failed", failure: facts.error, verdict: "unknown", findings };
   }
@@ -70,7 +73,7 @@ export function prepareApply(
     origin,
     uncertainties: doubt === undefined ? uncertainties : [...uncertainties, { pointer: [], why: doubt }],
     deployer: source.deployer,
-    refusals,
+    refusals: [...source.deployer.refusalsOf(object.value, options), ...refusals],
   };
 }
 

@@ -19,9 +19,16 @@ import { runWrite } from "./write-flow";
 
 async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Cluster): Promise<readonly Item[]> {
   const source = sourceFromFlags(paths, flags, cluster.origin.namespace);
-  // The write would refuse it too, but only after a render whose own errors would hide that.
-  requireWritable(source, cluster.origin, optionsOf(flags));
-  const { items, skipped } = await readSource(source, cluster);
+  const {
+    items,
+    skipped,
+    source: built,
+  } = await readSource(source, cluster).catch((error: unknown) => {
+    // An error of the render must not hide that the source would be refused anyway.
+    requireWritable(source, cluster.origin, optionsOf(flags));
+    throw error;
+  });
+  requireWritable(built, cluster.origin, optionsOf(flags));
   print(skippedText(skipped));
   if (items.length === 0) throw new UsageError(NO_OBJECTS);
   return items;

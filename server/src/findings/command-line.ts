@@ -9,7 +9,9 @@ export function commandLine(remedy: CommandRemedy, scope: CommandScope): string 
   const variable = scope.kubeconfigList === undefined ? "" : `KUBECONFIG=${shellWords([scope.kubeconfigList])} `;
   // With :? the shell stops where the variable is not set, and does not run the command with an empty value.
   const spelled = wordsOf(remedy, scope).map((word) =>
-    typeof word === "string" ? shellWords([word]) : `"\${${word.variable}:?}"`,
+    typeof word === "string"
+      ? shellWords([word])
+      : `${shellWords(word.prefix ? [word.prefix] : [])}"\${${word.variable}:?}"`,
   );
   return plainText(variable + spelled.join(" "));
 }

@@ -1,11 +1,18 @@
 import { difference, members, NO_FIELDS, setOf, union } from "../fields/field-set";
-import { isObject, type JsonObject } from "../fields/json";
+import { equal, type Json, type JsonObject } from "../fields/json";
 import { fieldsOf, isApplierEntry, type Owner } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
 import { isGranular, reach, valueAt } from "../fields/typed-value";
 import { isDefaultAt } from "./client-side-losses";
 import type { ApplyTarget } from "./prediction";
 import { storesAs, withStringDataStored } from "./stored-form";
+
+/** Defaults of built-in kinds that their schemas neither state nor describe, by the name of the field. */
+const UNDESCRIBED_DEFAULTS = new Map<string, Json>([
+  ["schedulerName", "default-scheduler"],
+  ["defaultMode", 0o644],
+  ["type", "Opaque"],
+]);
 
 /**
  * The target once the manager has merged its own Update entries into its Apply entry, as Helm does when a release
@@ -47,8 +54,7 @@ function isServerDefault(path: Path, target: ApplyTarget, earlier: readonly Json
   // What a map or list holds is judged by itself.
   if (isGranular(value, type)) return true;
   if (schema.custom) return isDefaultAt(path, target);
-  const parent = reach(live, schema.type, path.slice(0, -1));
-  if (!earlier) return isObject(parent.value) && parent.type.map?.declared(last.name) !== undefined;
+  if (!earlier) return isDefaultAt(path, target) || equal(UNDESCRIBED_DEFAULTS.get(last.name), value);
   return !earlier.some((manifest) => {
     const written = valueAt(manifest, schema.type, path);
     return written !== undefined && storesAs(written, value, type, false);

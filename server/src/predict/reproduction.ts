@@ -1,9 +1,11 @@
+import { differences } from "../fields/differences";
 import { members } from "../fields/field-set";
-import type { JsonObject } from "../fields/json";
+import { isZero, type Json, type JsonObject } from "../fields/json";
 import type { Path } from "../fields/path";
+import { sameQuantity } from "../fields/quantity";
 import { isGranular, reach, valueAt } from "../fields/typed-value";
 import type { ApplyTarget } from "./prediction";
-import { storesAs, withStringDataStored } from "./stored-form";
+import { withStringDataStored } from "./stored-form";
 
 /** The fields that the manager has set on the live object, and that the manifest lacks or gives another value. */
 export function unreproducedFields(
@@ -16,7 +18,7 @@ export function unreproducedFields(
     const { value, type, pointer } = reach(live ?? {}, schema.type, path);
     if (pointer.length < path.length) return false;
     const written = valueAt(stored, schema.type, path);
-    if (written !== undefined) return !isGranular(value, type) && !storesAs(written, value, type, schema.custom);
+    if (written !== undefined) return !isGranular(value, type) && !isReproduced(written, value);
     const [last, parent] = [path.at(-1), reach(live ?? {}, schema.type, path.slice(0, -1))];
     return !(mayBeDefault && last?.kind === "field" && parent.type.map?.declared(last.name) !== undefined);
   };
@@ -24,4 +26,12 @@ export function unreproducedFields(
   return owners
     .filter((owner) => owner.manager === manager && owner.subresource === "")
     .flatMap(({ fields, operation }) => members(fields).filter((path) => isUnreproduced(path, operation === "Update")));
+}
+
+/** Inside a value that is owned as a whole, the server adds defaults, drops zero values and respells quantities. */
+function isReproduced(written: Json, live: Json): boolean {
+  return differences(written, live).every(({ pointer, left, right }) => {
+    if (left === undefined) return typeof pointer.at(-1) === "string";
+    return left === null || (right === undefined && isZero(left)) || sameQuantity(left, right);
+  });
 }

@@ -1,4 +1,5 @@
 import {
+  below,
   difference,
   intersection,
   isEmpty,
@@ -77,15 +78,15 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
   const stored = target.hasStatusSubresource ? withValue(aliased, ["status"], live.status) : aliased;
   const account = accountRefill(live, result, manifest, target.schema);
   // A map that the manifest still names can go along with its last content; it is that content which is lost.
-  const staying = union(claimed, target.absorbed?.refilled ?? NO_FIELDS);
-  const removals = topMembers(difference(doomed, union(staying, setOf(...account.refilled)))).filter(
-    (path) => valueAt(live, type, path) !== undefined,
+  const sent = difference(previous, target.absorbed?.refilled ?? NO_FIELDS);
+  const removals = topMembers(difference(doomed, union(claimed, setOf(...account.refilled)))).filter(
+    (path) => valueAt(live, type, path) !== undefined && !(target.absorbed && isEmpty(below(sent, path))),
   );
   return {
     kind: "merged",
     clashes: clashesAmong(rivals, (rival) => difference(takenFrom(rival), excused)),
     removals,
-    survivors: survivingPaths(difference(previous, staying), manifest, result, type),
+    survivors: survivingPaths(difference(sent, claimed), manifest, result, type),
     keptAccount: account.kept,
     lateProblems: [
       ...preconditionProblems(written, target.live),

@@ -8,6 +8,7 @@ export const KUBECTL_RULES: DeployerRules = {
   refusesOtherNamespace: true,
   mustStayInstallable: false,
   howToForce: () => "--force-field",
+  refusalsOf: () => [],
   assumedApplier: defaultApplier,
   prepare(manifest, target, named, options): PreparedApply {
     const { neighbour } = options;

@@ -64,8 +64,8 @@ export class SourceFinder implements PartsOfSources {
     );
   }
 
-  afterChangeOnDisk(): SourceFinder {
-    const indexes = this.indexes.map((index) => index.afterChangeOnDisk());
+  afterChangeOnDisk(paths: readonly string[]): SourceFinder {
+    const indexes = this.indexes.map((index) => index.afterChangeOnDisk(paths));
     return new SourceFinder(this.roots, this.settings, indexes);
   }
 

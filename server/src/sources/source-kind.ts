@@ -38,7 +38,7 @@ export interface SourceIndex {
   /** The sources that a file which it holds may be checked through, the likeliest first. */
   sourcesOf(file: string, stated: readonly Source[], search: SourceSearch): Promise<readonly Source[]>;
   /** An index that reads the files anew, and keeps what it learned from the cluster. */
-  afterChangeOnDisk(): SourceIndex;
+  afterChangeOnDisk(paths: readonly string[]): SourceIndex;
 }
 
 /** What a search for a file's sources may use. */

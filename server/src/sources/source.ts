@@ -86,6 +86,8 @@ export interface DeployerRules {
   readonly mustStayInstallable: boolean;
   /** What makes an apply in this mode take a field over, in a few words, such as the name of a flag. */
   howToForce(mode: ApplyMode): string;
+  /** Why the deployer will refuse, as far as that does not depend on the live object. Each names the remedy. */
+  refusalsOf(manifest: JsonObject, options: ApplyOptions): readonly string[];
   /** The applier when the cluster cannot be asked. `named` is the manager that the user chose, if any. */
   assumedApplier(named: string | undefined, options: ApplyOptions): Applier;
   prepare(manifest: JsonObject, target: ApplyTarget, named: string | undefined, options: ApplyOptions): PreparedApply;
@@ -97,7 +99,7 @@ export interface PreparedApply {
   readonly manifest: JsonObject;
   /** The target as the apply meets it, after what the deployer does first. */
   readonly target: ApplyTarget;
-  /** Why the deployer itself will refuse, each with the remedy. */
+  /** Why the deployer will refuse, given the live object. Each names the remedy. */
   readonly refusals?: readonly string[];
   /** Why it cannot be told whether the deployer will refuse. */
   readonly doubt?: string;
@@ -116,8 +118,13 @@ export interface DeployerOnly {
   readonly command: ((scope: CommandScope, mode: ApplyOptions["mode"]) => CommandWord[]) | undefined;
 }
 
-/** A word that may hold a Secret's value is not shown. A shell variable stands for it. */
-export type CommandWord = string | { readonly variable: string };
+export type CommandWord = string | HiddenWord;
+
+/** A word that may hold a Secret's value. A shell variable stands for all of it that follows the prefix. */
+export interface HiddenWord {
+  readonly prefix?: string;
+  readonly variable: string;
+}
 
 /** Where a suggested command will be run, and which cluster it must reach from there. */
 export interface CommandScope {

@@ -90,7 +90,7 @@ export class Workspace {
     const { finder, checkedOnDisk } = this.current;
     this.current = {
       ...this.current,
-      finder: finder.afterChangeOnDisk(),
+      finder: finder.afterChangeOnDisk(paths),
       checkedOnDisk: withoutPaths(checkedOnDisk, paths),
     };
     for (const rendered of this.renderedSources.values())

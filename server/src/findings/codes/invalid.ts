@@ -20,13 +20,13 @@ export const INVALID: FindingRule = {
   standsOn: "field",
   countedAs: "error",
   predict: (apply, prediction) => [
-    ...deployerRefusals(apply),
+    ...deployerRefusals(apply.refusals),
     ...namespaceFindings(apply),
     ...problemsOf(apply, prediction).map((problem) => problemFinding(apply, problem)),
   ],
   afterDryRun(predicted, { apply, answer, merged }): readonly Finding[] {
     const isStoppedEarlier = apply.applier.mode === "server-side" && answer.conflicts.length > 0;
-    if (!answer.refusal || isStoppedEarlier) return deployerRefusals(apply);
+    if (!answer.refusal || isStoppedEarlier) return deployerRefusals(apply.refusals);
     // The local findings say the same in better words, and on the exact line.
     if (predicted.length > 0) return predicted;
     const stuck = entryBehind(apply, answer.refusal);
@@ -85,7 +85,7 @@ function problemsOf(apply: ApplyContext, prediction: Prediction): readonly Probl
   return prediction.kind === "merged" && !stopsAtConflicts(apply, prediction) ? prediction.lateProblems : [];
 }
 
-function deployerRefusals({ refusals }: ApplyContext): Finding[] {
+export function deployerRefusals(refusals: readonly string[]): Finding[] {
   return refusals.map((message) => finding("invalid", "", NAME_POINTER, message));
 }
 

@@ -1,5 +1,5 @@
-import { below, isEmpty, members, NO_FIELDS, topMembers, unionOf } from "../../fields/field-set";
-import { equal, objectAt } from "../../fields/json";
+import { below, isEmpty, members, NO_FIELDS, topMembers, unionOf, type FieldSet } from "../../fields/field-set";
+import { equal, objectAt, type JsonObject } from "../../fields/json";
 import { isApplierEntry, LAST_APPLIED, LAST_APPLIED_PATH, recordedOwners } from "../../fields/managed-fields";
 import { samePath, shortName, startsWith, topmost, type Path } from "../../fields/path";
 import { valueAt } from "../../fields/typed-value";
@@ -8,6 +8,7 @@ import { describeOwners } from "../../managers/wording";
 import { removalsInDryRun } from "../../predict/client-side-dry-run";
 import { causeOfLoss, type LossCause } from "../../predict/client-side-losses";
 import { removedPaths } from "../../predict/compare";
+import { withStringDataStored } from "../../predict/stored-form";
 import {
   acceptedMerge,
   liveAt,
@@ -90,14 +91,28 @@ function isOnlyLastApplied(apply: ApplyContext, path: Path): boolean {
   return samePath(path, LAST_APPLIED_PATH.slice(0, -1)) && equal(annotations, [LAST_APPLIED]);
 }
 
+/** The fields that were taken for defaults, but that the server's result lacks or has another value for. */
+function notRefilled(apply: ApplyContext, refilled: FieldSet, result: JsonObject, known: readonly Finding[]): Path[] {
+  const { type } = apply.target.schema;
+  const stored = withStringDataStored(apply.manifest);
+  const isReset = (path: Path): boolean => {
+    const value = liveAt(apply, path);
+    if (typeof value === "object" || valueAt(stored, type, path) !== undefined) return false;
+    // A default that goes with its whole parent, as when the strategy changes, is no loss.
+    return valueAt(result, type, path.slice(0, -1)) !== undefined && !equal(value, valueAt(result, type, path));
+  };
+  return members(refilled).filter((path) => isReset(path) && !known.some(({ steps = [] }) => startsWith(path, steps)));
+}
+
 /** The predicted removals that the server's result bears out, and any that it shows beyond them. */
 function confirmedRemovals(
   predicted: readonly Finding[],
   { apply, answer: { result } }: DryRunReview,
 ): readonly Finding[] {
   const { live, owners, schema, absorbed } = apply.target;
-  // No dry run can merge entries first, so it cannot tell what goes with them.
-  if (!live || !result || absorbed) return predicted;
+  if (!live || !result) return predicted;
+  if (absorbed)
+    return [...predicted, ...removalFindings(apply, notRefilled(apply, absorbed.refilled, result, predicted))];
   if (apply.applier.mode === "client-side") {
     const paths = removalsInDryRun(apply.manifest, apply.target, result);
     return paths.filter((path) => !isOpaque(apply, path)).map((path) => removalFinding(apply, path));

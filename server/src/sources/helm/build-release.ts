@@ -75,10 +75,11 @@ export async function buildRelease(
     everyPast: (await earlierManifests(store, history, upgrade))?.flatMap((manifest) => pastOf(manifest) ?? []),
     unserved: render.unserved,
     refusals,
-    first: objects.find((object) => !render.unserved.some(({ kind }) => kind === object.kind))?.value,
+    first: objects[0]?.value,
   };
 
-  const checked = { objects, knowsServerSide, chartVersion: render.chartVersion };
+  const hasSecretHook = render.hookKinds?.includes("Secret") ?? true;
+  const checked = { objects, hasSecretHook, knowsServerSide, chartVersion: render.chartVersion };
   const source = sourceWith(helmRules(situation), checked);
   const templates: Input = {
     ...inputOfRendering(source, new ReleaseRendering(upgrade, render)),
@@ -104,7 +105,7 @@ function historyIn(store: RecordStore | string, upgrade: Upgrade): Promise<Histo
 }
 
 /** Where the record cannot be read, the release is taken to exist, with no stored values. */
-export function previousIn(history: History): StandIn["previous"] {
+function previousIn(history: History): StandIn["previous"] {
   if (history.kind === "recorded") return { ...history.current, number: history.last.number };
   return history.kind === "none" ? undefined : { number: 1 };
 }
@@ -115,12 +116,16 @@ async function earlierManifests(
   history: History,
   upgrade: Upgrade,
 ): Promise<string[] | undefined> {
-  if (typeof store === "string" || history.kind !== "recorded" || history.current.isServerSide) return undefined;
-  const { entries, last, current } = history;
-  const moves = upgrade.serverSide === "true" || last.isServerSide;
-  const others = entries.filter(({ number }) => moves && number !== current.number).slice(0, MAX_REVISIONS);
+  if (typeof store === "string" || history.kind === "unreadable") return undefined;
+  const current = history.kind === "recorded" ? [history.current] : [];
+  if (current.some(({ isServerSide }) => isServerSide)) return undefined;
+  // A first install may adopt what an uninstalled revision has kept.
+  const moves = history.kind === "none" || upgrade.serverSide === "true" || history.last.isServerSide;
+  const others = history.entries.filter(({ number }) => moves && number !== current[0]?.number).slice(0, MAX_REVISIONS);
   const revisions = await Promise.all(others.map((entry) => attempt(store.read(entry))));
-  return [current, ...revisions].flatMap((revision) => (revision instanceof ClusterError ? [] : [revision.manifest]));
+  return [...current, ...revisions].flatMap((revision) =>
+    revision instanceof ClusterError ? [] : [revision.manifest],
+  );
 }
 
 /** As many as Helm keeps by default. */
@@ -145,10 +150,10 @@ function pruningOf(past: PastObjects, { manifest, alternatives }: ReleaseRender)
 async function hasMovedOn(
   store: RecordStore | string,
   history: History,
-  { namespace, release }: Upgrade,
+  { namespace, recordNamespace, release }: Upgrade,
 ): Promise<boolean> {
   if (typeof store === "string") return false;
-  const now = await attempt(store.entries(namespace, release));
+  const now = await attempt(store.entries(recordNamespace ?? namespace, release));
   if (now instanceof ClusterError) return false;
   const stateOf = (entries: readonly RevisionEntry[]): string[] => entries.map(({ uid, status }) => `${uid} ${status}`);
   return !history.entries || !equal(stateOf(history.entries), stateOf(now));

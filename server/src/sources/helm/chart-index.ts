@@ -11,7 +11,7 @@ import { RecordStore } from "./record";
 import { RecordedReleases } from "./recorded-releases";
 import { releaseSource } from "./release";
 import type { Upgrade } from "./upgrade";
-import { ValuesFiles } from "./values-files";
+import type { ValuesFiles } from "./values-files";
 
 /** What was found without the records, and for which releases. */
 interface Confirmation {
@@ -21,16 +21,12 @@ interface Confirmation {
 
 /** Tells which chart a file belongs to, and finds the releases of that chart. */
 export class ChartIndex implements SourceIndex {
-  private readonly valuesFiles: ValuesFiles;
-
   constructor(
-    private readonly roots: readonly string[],
+    private readonly valuesFiles: ValuesFiles,
     // These two outlast changes on disk: they take requests and renders, and know what the files held before an edit.
     private readonly recorded = new RecordedReleases(),
     private readonly confirmations = new PathMap<Confirmation>(),
-  ) {
-    this.valuesFiles = new ValuesFiles(roots);
-  }
+  ) {}
 
   holds(file: string): boolean {
     return this.chartsOf(file).length > 0;
@@ -69,8 +65,8 @@ export class ChartIndex implements SourceIndex {
     throw new SourceError(whyNoRelease(found, search.requireCluster().origin.context));
   }
 
-  afterChangeOnDisk(): SourceIndex {
-    return new ChartIndex(this.roots, this.recorded, this.confirmations);
+  afterChangeOnDisk(paths: readonly string[]): SourceIndex {
+    return new ChartIndex(this.valuesFiles.afterChangeOnDisk(paths), this.recorded, this.confirmations);
   }
 
   private chartsOf(file: string): string[] {

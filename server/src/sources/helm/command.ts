@@ -3,7 +3,7 @@ import { hiddenTexts, maskSecret, withoutTexts } from "../../fields/secret";
 import type { ApplyOptions } from "../../managers/applier";
 import type { ManifestObject } from "../../manifest/document";
 import { displayPath } from "../disk";
-import type { CommandScope, CommandWord } from "../source";
+import type { CommandScope, CommandWord, HiddenWord } from "../source";
 import { withoutCredentials } from "./chart-runner";
 import { askedServerSide } from "./helm-rules";
 import { valuesArgument, type Setting, type Upgrade } from "./upgrade";
@@ -11,6 +11,7 @@ import { valuesArgument, type Setting, type Upgrade } from "./upgrade";
 /** What a render adds to the command. */
 export interface Checked {
   readonly objects: readonly ManifestObject[];
+  readonly hasSecretHook: boolean;
   readonly knowsServerSide: boolean;
   readonly chartVersion: string | undefined;
 }
@@ -49,10 +50,7 @@ export function upgradeCommand(
 }
 
 /** The settings that may hold a Secret's value, each with the variable that stands for it in the command. */
-export function hiddenSettings(
-  { settings = [] }: Upgrade,
-  checked: Checked | undefined,
-): Map<Setting, { variable: string }> {
+export function hiddenSettings({ settings = [] }: Upgrade, checked: Checked | undefined): Map<Setting, HiddenWord> {
   if (settings.length === 0) return new Map();
   const objects = checked?.objects ?? [];
   const secrets = objects.flatMap(({ value, mayBeSecret }) => hiddenTexts(value, mayBeSecret));
@@ -62,9 +60,20 @@ export function hiddenSettings(
   // A password may reach its Secret as a hash, or only a hook. So a value is safe only if the output shows it anyway.
   const isSafe = (value: string): boolean =>
     /^(true|false|null|\d{0,3})$/.test(value) || (shown.includes(value) && withoutTexts(value, secrets) === value);
-  const unsafe = settings.filter((setting) => setting.flag !== "--set-file" && !valuesOf(setting).every(isSafe));
-  return new Map(unsafe.map((setting, index) => [setting, { variable: `HELM_SET_${index + 1}` }]));
+  const feedsNoSecret = ({ argument }: Setting): boolean =>
+    checked?.hasSecretHook === false && secrets.length === 0 && !SECRET_WORD.test(argument);
+  const unsafe = settings.filter(
+    (setting) => setting.flag !== "--set-file" && !feedsNoSecret(setting) && !valuesOf(setting).every(isSafe),
+  );
+  return new Map(
+    unsafe.map((setting, index) => [
+      setting,
+      { prefix: /^[\w.[\]-]+=/.exec(setting.argument)?.[0], variable: `HELM_VALUE_${index + 1}` },
+    ]),
+  );
 }
+
+const SECRET_WORD = /pass|secret|token|key|credential/i;
 
 /** The values in an argument such as `a=1,b={x,y}`, without their keys. */
 function valuesOf({ flag, argument }: Setting): string[] {

@@ -1,7 +1,7 @@
 import { serveOnLoopback } from "../../cluster/loopback";
 import type { Resource } from "../../cluster/reader";
 import { parseObject } from "../../cluster/response";
-import { objectAt, stringAt, withValue, type JsonObject } from "../../fields/json";
+import { arrayAt, objectAt, stringAt, withValue, type JsonObject } from "../../fields/json";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import { ProgramFailure } from "../program";
 import { SourceError } from "../source";
@@ -14,6 +14,7 @@ export interface Rendered {
   /** Undefined where Helm made no dry run, which is what tells. */
   readonly knowsServerSide?: boolean;
   readonly chartVersion?: string;
+  readonly hookKinds?: readonly string[];
   /** The values that this upgrade would store, and the chart's defaults. */
   readonly values?: JsonObject;
   readonly defaults?: JsonObject;
@@ -76,6 +77,7 @@ async function dryRun(
     manifest: inNamespace(stringAt(release, "manifest") ?? "", upgrade.namespace),
     knowsServerSide: release.apply_method !== undefined,
     chartVersion: stringAt(release, "chart", "metadata", "version"),
+    hookKinds: arrayAt(release, "hooks").flatMap((hook) => stringAt(hook, "kind") ?? []),
     values: objectAt(release, "config"),
     defaults: objectAt(release, "chart", "values"),
     unserved,

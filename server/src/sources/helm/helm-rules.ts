@@ -34,6 +34,7 @@ export interface Situation {
 export function helmRules(situation: Situation): DeployerRules {
   return {
     ...commonRules(situation),
+    refusalsOf: (manifest, options) => refusalsOf(situation, manifest, options),
     prepare: (manifest, target, _named, options) => prepareObject(situation, manifest, target, options),
   };
 }
@@ -42,17 +43,17 @@ export function helmRules(situation: Situation): DeployerRules {
 export function crdsFolderRules(situation: Situation): DeployerRules {
   const prepare: DeployerRules["prepare"] = (manifest, target, _named, options) => {
     const applier = applierOf(situation, options, []);
-    const refusals = flagRefusals(situation, applier.mode, options);
+    const refusals = checksFlagsByObject(situation) ? flagRefusals(situation, applier.mode, options) : [];
     if (applier.mode !== "client-side") return { applier, manifest, target };
     // Client-side, Helm only tries to create it, which leaves one that exists as it is.
     const { apiVersion = "", kind = "", metadata = {} } = target.live ?? {};
     const sent = target.live ? { apiVersion, kind, metadata } : manifest;
     return { applier, manifest: sent, target: { ...target, helmPatch: { original: sent } }, refusals };
   };
-  return { ...commonRules(situation), prepare };
+  return { ...commonRules(situation), refusalsOf: () => [], prepare };
 }
 
-function commonRules(situation: Situation): Omit<DeployerRules, "prepare"> {
+function commonRules(situation: Situation): Omit<DeployerRules, "prepare" | "refusalsOf"> {
   return {
     refusesOtherNamespace: false,
     mustStayInstallable: true,
@@ -61,13 +62,34 @@ function commonRules(situation: Situation): Omit<DeployerRules, "prepare"> {
   };
 }
 
+function refusalsOf(situation: Situation, manifest: JsonObject, options: ApplyOptions): string[] {
+  const { history, refusals = [], unserved = [], first } = situation;
+  const isFirst = isSameObject(manifest, first);
+  const unservedKind = unserved.find(
+    ({ apiVersion, kind }) => apiVersion === manifest.apiVersion && kind === manifest.kind,
+  );
+  return [
+    ...(isFirst ? refusals : []),
+    ...(isFirst && !checksFlagsByObject(situation)
+      ? flagRefusals(situation, modeOf(situation, options, false), options)
+      : []),
+    // Without the record, this may be a first install, whose crds folder brings the kind.
+    ...(unservedKind && history.kind !== "unreadable" ? [unservedRefusal(unservedKind)] : []),
+  ];
+}
+
+/** A first install checks its flags only once it meets an object. Without the record, only an object shows the mode. */
+function checksFlagsByObject({ history, knowsServerSide }: Situation): boolean {
+  return history.kind !== "recorded" && knowsServerSide;
+}
+
 function prepareObject(
   situation: Situation,
   written: JsonObject,
   target: ApplyTarget,
   options: ApplyOptions,
 ): PreparedApply {
-  const { upgrade, history, past, unserved = [] } = situation;
+  const { upgrade, history, past } = situation;
   const { live, owners } = target;
   const byTool = live && toolOf(live, owners);
   // Flux upgrades a release under its own name, and always forces. Anything else is Helm's command line.
@@ -82,17 +104,9 @@ function prepareObject(
   const isForeign =
     live && earlier?.apiVersion !== written.apiVersion && !upgrade.takeOwnership && !hasHelmMarks(live, upgrade);
   const mayBeInRecord = history.kind === "unreadable" && owners.some(({ manager }) => manager === applier.manager);
-  const isFirst = isSameObject(written, situation.first);
-  // A first install checks its flags only once it meets an object that exists.
-  const checksFlags = history.kind === "none" && situation.knowsServerSide ? live !== undefined : isFirst;
   const refusals = [
-    ...(isFirst ? (situation.refusals ?? []) : []),
-    ...(checksFlags ? flagRefusals(situation, mode, options) : []),
+    ...(live && checksFlagsByObject(situation) ? flagRefusals(situation, mode, options) : []),
     ...(isForeign && !mayBeInRecord ? [adoptionRefusal(live, upgrade)] : []),
-    ...unserved
-      .filter(({ apiVersion, kind }) => apiVersion === written.apiVersion && kind === written.kind)
-      .slice(0, 1)
-      .map(unservedRefusal),
   ];
   const doubt = isForeign && mayBeInRecord ? adoptionDoubt(live, upgrade) : undefined;
   return { applier, manifest, target: targetMet(situation, applier, manifest, target), refusals, doubt };

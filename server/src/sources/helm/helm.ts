@@ -6,6 +6,7 @@ import type { SourceFlag, SourceKind } from "../source-kind";
 import { ChartIndex } from "./chart-index";
 import { releaseSource } from "./release";
 import { isUrl, type Setting, type Upgrade } from "./upgrade";
+import { ValuesFiles } from "./values-files";
 
 export interface HelmFlags {
   readonly helm?: string;
@@ -94,7 +95,7 @@ export const HELM: SourceKind<HelmFlags> = {
       createNamespace: flags.createNamespace,
     });
   },
-  index: (roots) => new ChartIndex(roots),
+  index: (roots) => new ChartIndex(new ValuesFiles(roots)),
 };
 
 function isGiven(flags: HelmFlags, name: string): boolean {

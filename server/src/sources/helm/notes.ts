@@ -22,7 +22,7 @@ export function notesOn(upgrade: Upgrade, history: History, render: ReleaseRende
     unexplained.length > 0 &&
       `No file explains the stored values of ${spellKeys(unexplained)}. They count as set at deploy time, and stay as they are.`,
     variables.length > 0 &&
-      `Values that may be secret are not shown: in the command, set ${listOf(variables)} to the arguments that you gave.`,
+      `The deploy command does not show values that may be secret. Before you run it, set the shell's ${listOf(variables)} to what you gave in that place.`,
   ];
   return notes.filter((note) => typeof note === "string");
 }

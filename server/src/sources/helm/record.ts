@@ -24,6 +24,8 @@ export interface RevisionEntry {
 export interface Revision {
   readonly number: number;
   readonly status: string;
+  /** That of the release's objects. */
+  readonly namespace: string;
   readonly isServerSide: boolean;
   /** Undefined for a rollback, whose values are older than itself. */
   readonly valuesGivenAt: number | undefined;
@@ -109,6 +111,7 @@ export class RecordStore {
     return {
       number,
       status: stringAt(record, "info", "status") ?? "",
+      namespace: textAt(record, "namespace") ?? namespace,
       isServerSide: record.apply_method === "ssa",
       valuesGivenAt: isRollback ? undefined : Date.parse(stringAt(record, "info", "last_deployed") ?? ""),
       values: objectAt(record, "config"),
@@ -121,12 +124,13 @@ export class RecordStore {
     };
   }
 
-  async history({ namespace, release }: Upgrade): Promise<History> {
+  async history(upgrade: Upgrade): Promise<History> {
+    const namespace = upgrade.recordNamespace ?? upgrade.namespace;
     const reasonFor = ({ kind, message }: ClusterError): string =>
       kind === "forbidden"
         ? `Helm records a release in ${this.kind}s, and you may not list and read those in namespace ${quoted(namespace)}. Ask for these rights, or check as the account that deploys.`
         : `Helm's record of the release could not be read. ${message}`;
-    const entries = await attempt(this.entries(namespace, release));
+    const entries = await attempt(this.entries(namespace, upgrade.release));
     if (entries instanceof ClusterError) return { kind: "unreadable", reason: reasonFor(entries) };
     const history = await attempt(this.readHistory(entries));
     return history instanceof ClusterError ? { kind: "unreadable", reason: reasonFor(history), entries } : history;

@@ -9,7 +9,7 @@ import { currentOf, DamagedRecord, type RecordStore, type Revision, type Revisio
 import type { Upgrade } from "./upgrade";
 import type { ValuesFiles } from "./values-files";
 import { ValuesHistory } from "./values-history";
-import { matchValues } from "./values-match";
+import { matchValues, worthLookingBack, type ValuesFile } from "./values-match";
 
 /** The releases that records were found for, and whether those of every namespace could be read. */
 export interface RecordedSearch {
@@ -18,7 +18,7 @@ export interface RecordedSearch {
 }
 
 type ChartOfRecord = Pick<Revision["chart"], "templates"> & { readonly name: string | undefined };
-type GivenValues = Pick<Revision, "values" | "valuesGivenAt">;
+type GivenValues = Pick<Revision, "namespace" | "values" | "valuesGivenAt">;
 
 /** Finds the releases of a chart from Helm's records, each with the files that gave it its values. */
 export class RecordedReleases {
@@ -60,31 +60,37 @@ export class RecordedReleases {
     const revision = await attempt(store.read(entry));
     // One damaged record must not hide the other releases.
     if (revision instanceof ClusterError) return revision instanceof DamagedRecord ? false : Promise.reject(revision);
-    const { chart, values, valuesGivenAt } = revision;
+    const { chart, namespace, values, valuesGivenAt } = revision;
     const recorded = { name: stringAt(chart.metadata, "name"), templates: chart.templates };
     this.charts.set(entry.uid, recorded);
     if (!isOfChart(recorded)) return false;
-    this.values.set(entry.uid, { values, valuesGivenAt });
-    return { values, valuesGivenAt };
+    this.values.set(entry.uid, { namespace, values, valuesGivenAt });
+    return { namespace, values, valuesGivenAt };
   }
 
   private async withFiles(
     chart: string,
-    { release, namespace }: RevisionEntry,
-    { values, valuesGivenAt }: GivenValues,
+    entry: RevisionEntry,
+    { namespace, values, valuesGivenAt }: GivenValues,
     files: ValuesFiles,
     search: SourceSearch,
   ): Promise<Upgrade> {
+    const { release } = entry;
     const hints = [release, namespace, search.requireCluster().origin.context, chartName(chart)].flatMap(wordsIn);
-    const candidates = files.candidatesFor(chart, Object.keys(values)).map(async (path) => ({
-      path,
-      versions: await this.history.versionsOf(path, values, valuesGivenAt, search.tools.env),
-      affinity:
-        Number(isInside(path, chart)) +
-        new Set(wordsIn(relative(chart, path)).filter((word) => hints.includes(word))).size,
-    }));
-    const { files: used, ...stored } = matchValues(values, await Promise.all(candidates));
-    return { chart, release, namespace, values: used, stored };
+    const candidates = files.candidatesFor(chart, Object.keys(values)).map((path): ValuesFile => {
+      const words = wordsIn(relative(chart, path));
+      const affinity = Number(isInside(path, chart)) + new Set(words.filter((word) => hints.includes(word))).size;
+      return { path, words, affinity, versions: this.history.seenVersions(path, valuesGivenAt) };
+    });
+    const inDoubt = worthLookingBack(values, candidates);
+    const withHistory = candidates.map(async (file): Promise<ValuesFile> => {
+      const committed = inDoubt.includes(file)
+        ? await this.history.committedVersions(file.path, entry.uid, search.tools.env)
+        : [];
+      return { ...file, versions: [...file.versions, ...committed] };
+    });
+    const { files: used, ...stored } = matchValues(values, await Promise.all(withHistory));
+    return { chart, release, namespace, recordNamespace: entry.namespace, values: used, stored };
   }
 }
 

@@ -8,6 +8,8 @@ export interface Upgrade {
   readonly fetchFlags?: readonly string[];
   readonly release: string;
   readonly namespace: string;
+  /** Where the record is, if not in the release's namespace. Flux keeps it beside the HelmRelease. */
+  readonly recordNamespace?: string;
   /** Files, URLs, or `-` for standard input. A later one wins. */
   readonly values: readonly string[];
   readonly settings?: readonly Setting[];

@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
-import { ancestorsOf, filesBelow, readSourceFile, statOf } from "../disk";
-import { PathMap, samePath } from "../paths";
+import { ancestorsOf, filesBelow, isFile, readSourceFile, statOf } from "../disk";
+import { includesPath, isInside, PathMap, samePath } from "../paths";
 import { isChart, isValuesFile, keysKnownTo, topChartOf } from "./chart";
 
 const MAX_VALUES_BYTES = 2 ** 20;
@@ -9,15 +9,25 @@ const HIDDEN_DEPLOY_FOLDER = /helm|chart|deploy|k8s|kube|^\.ci$|^\.git(hub|lab)$
 
 /** Tells which YAML files of a repository look like values for which of its charts. It remembers what it has read. */
 export class ValuesFiles {
-  private yamlFiles: readonly string[] | undefined;
   private readonly topKeys = new PathMap<readonly string[]>();
   private readonly knownKeys = new PathMap<ReadonlySet<string>>();
 
-  constructor(private readonly roots: readonly string[]) {}
+  constructor(
+    private readonly roots: readonly string[],
+    private yamlFiles?: readonly string[],
+  ) {}
+
+  /** One that reads the files anew, and lists only what has changed. */
+  afterChangeOnDisk(paths: readonly string[]): ValuesFiles {
+    const unchanged = this.yamlFiles?.filter((file) => !paths.some((path) => isInside(file, path)));
+    return new ValuesFiles(this.roots, unchanged && [...unchanged, ...yamlFilesIn(paths)].sort());
+  }
 
   /** The repository is searched only for a file that could hold values. */
   chartsFor(file: string): string[] {
     if (this.keysOf(file).length === 0) return [];
+    // Some editors do not report a new file before it is opened.
+    if (this.yamlFiles && !includesPath(this.yamlFiles, file)) this.yamlFiles = [...this.yamlFiles, file];
     const holder = ancestorsOf(file).find(isChart);
     const charts =
       holder === undefined
@@ -70,8 +80,11 @@ export class ValuesFiles {
   }
 
   private allYamlFiles(): readonly string[] {
-    return (this.yamlFiles ??= [
-      ...new Set(this.roots.flatMap((root) => filesBelow(root, "search", HIDDEN_DEPLOY_FOLDER))),
-    ].filter((file) => /\.ya?ml$/i.test(file)));
+    return (this.yamlFiles ??= yamlFilesIn(this.roots));
   }
+}
+
+function yamlFilesIn(paths: readonly string[]): string[] {
+  const files = paths.flatMap((path) => (isFile(path) ? [path] : filesBelow(path, "search", HIDDEN_DEPLOY_FOLDER)));
+  return [...new Set(files)].filter((file) => /\.ya?ml$/i.test(file));
 }

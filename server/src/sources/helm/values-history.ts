@@ -6,7 +6,7 @@ import { PathMap } from "../paths";
 import { runProgram } from "../program";
 import { SourceError } from "../source";
 import { valuesIn } from "./values";
-import { fitsExactly, type FileVersion, type ValuesFile } from "./values-match";
+import type { FileVersion, ValuesFile } from "./values-match";
 
 const MAX_COMMITS = 10;
 const MAX_SEEN = 20;
@@ -23,31 +23,30 @@ export class ValuesHistory {
   private readonly committed = new Map<string, Promise<JsonObject[]>>();
 
   /** `givenAt` is when the stored values were given to Helm, if that is known. */
-  async versionsOf(
-    path: string,
-    stored: JsonObject,
-    givenAt: number | undefined,
-    env: NodeJS.ProcessEnv,
-  ): Promise<ValuesFile["versions"]> {
+  seenVersions(path: string, givenAt: number | undefined): ValuesFile["versions"] {
     const [now, ...before] = this.look(path);
     const asVersion = ({ values, modifiedAt }: Seen): FileVersion => ({
       values,
       isLaterEdit: givenAt === undefined || !(modifiedAt <= givenAt),
     });
-    const versions: ValuesFile["versions"] = [asVersion(now), ...before.map(asVersion)];
-    if (fitsExactly(now.values, stored)) return versions;
-    const key = `${path} ${now.modifiedAt} ${givenAt ?? ""}`;
+    return [asVersion(now), ...before.map(asVersion)];
+  }
+
+  /** Git is asked once for each deploy, since a later commit cannot be what was deployed. */
+  async committedVersions(path: string, deployId: string, env: NodeJS.ProcessEnv): Promise<FileVersion[]> {
+    const key = `${deployId} ${path}`;
     const committed = this.committed.get(key) ?? committedValues(path, env);
     this.committed.set(key, committed);
-    return [...versions, ...(await committed).map((values) => ({ values, isLaterEdit: false }))];
+    return (await committed).map((values) => ({ values, isLaterEdit: false }));
   }
 
   private look(path: string): readonly [Seen, ...Seen[]] {
     const modifiedAt = statOf(path)?.mtimeMs ?? 0;
     const [latest, ...older] = this.seen.get(path) ?? [];
     if (latest?.modifiedAt === modifiedAt) return [latest, ...older];
-    // The oldest is kept, since it is the likeliest to be the one that was deployed.
-    const kept = latest ? [latest, ...older].toSpliced(MAX_SEEN - 1, older.length + 1 > MAX_SEEN ? 1 : 0) : [];
+    // The first that was seen is always kept, since it is the likeliest to be the one that was deployed.
+    const before = latest ? [latest, ...older] : [];
+    const kept = before.filter((_version, index) => index < MAX_SEEN || index === before.length - 1);
     const versions = [{ values: valuesIn(readSourceFile(path)), modifiedAt }, ...kept] as const;
     this.seen.set(path, versions);
     return versions;

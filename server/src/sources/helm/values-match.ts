@@ -7,6 +7,8 @@ export interface ValuesFile {
   readonly path: string;
   /** What it holds now, and then what it is known to have held before, the newest first. */
   readonly versions: readonly [FileVersion, ...FileVersion[]];
+  /** The words in its path. */
+  readonly words: readonly string[];
   /** How much its path suggests this release. It decides only between files that fit equally well. */
   readonly affinity: number;
 }
@@ -69,8 +71,25 @@ function peelFiles(stored: JsonObject, candidates: readonly ValuesFile[]): Fit[]
     if (twins.length === 0) found.unshift(best);
     const settled =
       twins.length === 0 ? [best] : [best, ...others.filter((other) => sameKeys(best.agreeing, other.agreeing))];
-    left = left.filter((file) => !settled.some((fit) => fit.file === file));
+    left = left.filter(
+      (file) => !settled.some((fit) => fit.file === file) && !found.some((fit) => areForOtherStages(fit.file, file)),
+    );
   }
+}
+
+const STAGES = [
+  /^(prod|production|prd|live)$/,
+  /^(staging|stage|stg|preprod)$/,
+  /^(dev|development|local)$/,
+  /^(test|testing|qa|uat)$/,
+];
+
+/** Staging's file may hold the very tag that production was given with --set, and so look like a base for production's. */
+function areForOtherStages(a: ValuesFile, b: ValuesFile): boolean {
+  const stagesOf = ({ words }: ValuesFile): RegExp[] =>
+    STAGES.filter((stage) => words.some((word) => stage.test(word)));
+  const [ofA, ofB] = [stagesOf(a), stagesOf(b)];
+  return ofA.length > 0 && ofB.length > 0 && !ofA.some((stage) => ofB.includes(stage));
 }
 
 function byQuality(a: Fit, b: Fit): number {
@@ -78,8 +97,12 @@ function byQuality(a: Fit, b: Fit): number {
     a.misfits - b.misfits ||
     b.agreeing.length - a.agreeing.length ||
     b.file.affinity - a.file.affinity ||
-    Number(a.version.isLaterEdit) - Number(b.version.isLaterEdit)
+    Number(isAsNow(b)) - Number(isAsNow(a))
   );
+}
+
+function isAsNow({ file, version }: Fit): boolean {
+  return equal(version.values, file.versions[0].values);
 }
 
 function sameKeys(a: readonly ValueKeys[], b: readonly ValueKeys[]): boolean {
@@ -88,7 +111,10 @@ function sameKeys(a: readonly ValueKeys[], b: readonly ValueKeys[]): boolean {
 }
 
 function bestFit(file: ValuesFile, stored: JsonObject, hidden: JsonObject): Fit | undefined {
-  return file.versions.flatMap((version) => fitOf(file, version, stored, hidden) ?? []).sort(byQuality)[0];
+  const fits = file.versions.flatMap((version) => fitOf(file, version, stored, hidden) ?? []);
+  return fits.sort(
+    (a, b) => a.misfits - b.misfits || Number(a.version.isLaterEdit) - Number(b.version.isLaterEdit) || byQuality(a, b),
+  )[0];
 }
 
 /** Undefined unless at least half of the version's values are the stored ones. */
@@ -130,7 +156,19 @@ function withoutRedundant(fits: readonly Fit[], stored: JsonObject): readonly Fi
     : fits;
 }
 
-/** Whether the version fits so well that no older one need be looked at. */
-export function fitsExactly(values: JsonObject, stored: JsonObject): boolean {
-  return valueLeaves(values).every((keys) => equal(dig(values, ...keys), dig(stored, ...keys)));
+const MAX_FILES_IN_DOUBT = 8;
+
+/** The files whose older versions may explain the stored values better than what is known of them. */
+export function worthLookingBack(stored: JsonObject, candidates: readonly ValuesFile[]): ValuesFile[] {
+  const { files, setAtDeployTime } = matchValues(stored, candidates);
+  const used = candidates.filter(({ path }) => files.includes(path));
+  const usedValues = mergeValues(
+    files.flatMap((path) => used.filter((file) => file.path === path).map(({ versions }) => versions[0].values)),
+  );
+  if (equal(usedValues, stored)) return [];
+  const sharedKeys = ({ versions: [now] }: ValuesFile): number =>
+    valueLeaves(now.values).filter((keys) => sets(setAtDeployTime, keys)).length;
+  const others = candidates.filter((file) => !used.includes(file) && sharedKeys(file) > 0);
+  others.sort((a, b) => b.affinity - a.affinity || sharedKeys(b) - sharedKeys(a));
+  return [...used, ...others].slice(0, MAX_FILES_IN_DOUBT);
 }
