@@ -54,7 +54,9 @@ test("a client-side release gets overwrite, and the real upgrade does overwrite"
   expect((await box.live(deployment({ name: "shop-checkout" }))).spec.replicas).toBe(2);
 });
 
-test("subcharts count, hooks do not, and what differs between renders is unknown", async ({ box }) => {
+test("subcharts count, hooks do not, and a random value is unknown only where another manager owns it", async ({
+  box,
+}) => {
   const map = (name: string, data: string, extra = "") =>
     `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n${extra}data:\n${data}\n`;
   writeFiles(box.cwd, {
@@ -63,7 +65,7 @@ test("subcharts count, hooks do not, and what differs between renders is unknown
     "app/templates/hook.yaml": map("hook", "  a: b", '  annotations: {"helm.sh/hook": pre-upgrade}\n'),
     "app/templates/random.yaml": map(
       "random",
-      '  token: {{ randAlpha 12 }}\n  at: {{ now | date "2006-01-02" | quote }}\n  revision: "{{ .Release.Revision }}"\n  script: |\n    key: value\n  served: "{{ .Capabilities.APIVersions.Has "apps/v1/Deployment" }}"',
+      '  token: {{ randAlpha 12 }}\n  at: {{ now | date "2006-01-02" | quote }}\n  salt: {{ randAlpha 12 }}\n  revision: "{{ .Release.Revision }}"\n  script: |\n    key: value\n  served: "{{ .Capabilities.APIVersions.Has "apps/v1/Deployment" }}"',
     ),
     "app/charts/db/Chart.yaml": "apiVersion: v2\nname: db\nversion: 1.0.0\n",
     "app/charts/db/values.yaml": "size: small\nmode: fast\n",
@@ -74,7 +76,7 @@ test("subcharts count, hooks do not, and what differs between renders is unknown
   });
   expect((await box.helm("install app ./app")).stderr).toBe("");
   await box.kubectl('patch cm/db -p {"data":{"size":"x","mode":"x","fixed":"x"}}');
-  await box.kubectl('patch cm/random -p {"data":{"token":"x"}}');
+  await box.kubectl('patch cm/random -p {"data":{"token":"x","at":"x"}}');
   const { report, findings } = await box.check("--helm app --release app");
   expect(report.objects).toMatchObject([
     { name: "db", verdict: "conflict" },
@@ -85,14 +87,13 @@ test("subcharts count, hooks do not, and what differs between renders is unknown
     "conflict .data.mode app/charts/db/values.yaml:2",
     "conflict .data.size app/values.yaml:2",
     "unknown .data.at app/templates/random.yaml:7",
-    "unknown .data.revision app/templates/random.yaml:8",
     "unknown .data.token app/templates/random.yaml:6",
   ]);
 });
 
 test("a chart is never applied, and its files are never checked as manifests", async ({ box, proxy }) => {
   cpSync("examples/chart", `${box.cwd}/chart`, { recursive: true });
-  const command = `helm upgrade shop ./chart --namespace ${box.namespace} --values chart/values-prod.yaml --kube-context admin`;
+  const command = `helm upgrade shop ./chart --install --namespace ${box.namespace} --values chart/values-prod.yaml --kube-context admin`;
   expect(await box.fieldwise(`apply ${CHART} --yes`)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(command),
@@ -117,8 +118,7 @@ test("a chart is never applied, and its files are never checked as manifests", a
 test("in the editor, a read-only user's template finds its release and values file", async ({ box, startLsp }) => {
   await installChart(box);
   await box.autoscale(deployment({ name: "shop-checkout" }), 6);
-  // Now neither values file matches the live image, but one is closer.
-  await box.kubectl("set image deployment/shop-checkout checkout=example.com/shop/checkout:3.4.1");
+  box.write("chart/values-staging.yaml", "image:\n  tag: 3.5.0\n");
   const name = `reader-${box.namespace}`;
   await box.api.grant(
     { kind: "User", name },
@@ -128,9 +128,10 @@ test("in the editor, a read-only user's template finds its release and values fi
   box.configure({ users: [name] });
   const lsp = await startLsp({ context: name });
   expect((await lsp.open(TEMPLATE, box.read(TEMPLATE))).skipped).toBeUndefined();
-  expect([(await lsp.status(TEMPLATE)).source, lsp.brief(TEMPLATE)]).toEqual([
-    `shop in ${box.namespace} with values-prod.yaml`,
-    [],
+  // Only with this file does the chart give the image that Helm owns.
+  expect([(await lsp.status(TEMPLATE)).sourceChoices, lsp.brief(TEMPLATE)]).toEqual([
+    [`shop in ${box.namespace} with values-prod.yaml`],
+    ["1 unchecked"],
   ]);
   expect(await lsp.hover(TEMPLATE, "replicas")).toContain("kube-controller-manager");
 

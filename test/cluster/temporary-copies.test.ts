@@ -129,7 +129,7 @@ test("without a temporary folder, an overlay's findings stand on unconfirmed lin
 test("without a temporary folder, a chart is checked, and what depends on the revision is unknown", async ({ box }) => {
   box.write("chart/Chart.yaml", "apiVersion: v2\nname: app\nversion: 0.1.0\n");
   box.write("chart/templates/settings.yaml", configMap({ mode: "calm" }));
-  box.write("chart/templates/stamp.yaml", configMap({ revision: "r{{ .Release.Revision }}" }, "stamp"));
+  box.write("chart/templates/stamp.yaml", configMap({ year: "y{{ now.Year }}" }, "stamp"));
   await box.helm("install app chart");
   await box.patch(configMap({}), "hotfix", { data: { mode: "loud" } });
   box.env.TMPDIR = join(box.home, "missing");

@@ -1,15 +1,22 @@
 import { expect, inject } from "vitest";
+import { mustHelm } from "../support/charts";
 import { editorSuite, test as editorTest } from "../support/editor-suite";
 import { imageOf, deployment } from "../support/objects";
 import { hotfixRelease, installChart, playOverlayStory } from "../support/story";
 
 const test = inject("render") ? editorTest : editorTest.skip;
+const API_RELEASE = "api charts/market-api -f deploy/api-prod.yaml --set image.tag=1.27";
 const suite = editorSuite(async (box) => {
   box.write("README.md", "");
+  box.write("charts/README.md", "");
   if (!inject("render")) return;
   await playOverlayStory(box);
   await installChart(box);
   await hotfixRelease(box);
+  await mustHelm(box, "create charts/market-api");
+  box.write("deploy/api-prod.yaml", "# Production\nservice:\n  port: 8080\nreplicaCount: 3\n");
+  await mustHelm(box, `install ${API_RELEASE}`);
+  await box.kubectl("scale deployment/api-market-api --replicas=5");
   // The editor takes its PATH from a login shell, which need not know where these were installed.
   return {
     settings: { "fieldwise.helmPath": inject("render")!.helm, "fieldwise.kustomizePath": inject("render")!.kustomize },
@@ -80,4 +87,35 @@ test("a template and a values file find their release; a chart is never applied"
   await editor.page.keyboard.press("Control+S");
   await editor.status("helm · 2 conflicts").waitFor();
   expect(await editor.text()).toContain("tag: 3.4.1");
+});
+
+test("a values file outside its chart shows a hand edit, and after the fix the real upgrade succeeds", async () => {
+  const { editor, box } = suite;
+  expect((await box.helm(`upgrade ${API_RELEASE}`)).stderr).toContain(".spec.replicas");
+  await editor.reset();
+  await editor.open("deploy/api-prod.yaml");
+  await editor.status("api in market with deploy/api-prod.yaml, 1 value set at deploy time", "source").waitFor();
+  await editor.squiggles("error").waitFor();
+  expect(await editor.hover("replicaCount", "Owned by")).toMatch(/would set 3[^]*helm upgrade --force-conflicts/);
+  await editor.screenshot("release");
+  await editor.quickFix("replicaCount", "Use the live value");
+  await editor.page.keyboard.press("Control+S");
+  await editor.squiggles("error").waitFor({ state: "detached" });
+  await editor.status("helm · no conflicts").waitFor();
+  expect(box.read("deploy/api-prod.yaml")).toContain("replicaCount: 5");
+  await mustHelm(box, `upgrade ${API_RELEASE}`);
+  await editor.status("helm · unchanged").waitFor();
+});
+
+test("a conflict on a value that was set at deploy time says why it has no fix", async () => {
+  const { editor, box } = suite;
+  await box.kubectl("set image deployment/api-market-api *=nginx:1.30");
+  await editor.reset();
+  await editor.open("charts/market-api/templates/deployment.yaml");
+  await editor.status("1 conflict").waitFor();
+  await editor.page.keyboard.press("F8");
+  await editor.page.keyboard.press("Escape");
+  await editor.quickFix(/^image$/, "There is no fix");
+  expect(await editor.toast("There is no fix")).toContain("set at deploy time, probably by image.tag");
+  await editor.screenshot("no-fix");
 });

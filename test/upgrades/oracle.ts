@@ -37,11 +37,14 @@ const MARKS =
 const idOf = (object: any): string => `${object.kind}/${object.metadata.name}`;
 const byId = (objects: any[]) => new Map(objects.map((object) => [idOf(object), object]));
 
+function objectsIn(manifest: string): Map<string, any> {
+  return byId(parseAllDocuments(manifest).flatMap((document) => document.toJS() ?? []));
+}
+
 export function outcomeOf({ before, upgrade, after }: Played): Outcome {
   if (upgrade.code !== 0) return { failures: failuresIn(upgrade.stderr), deletedObjects: [], changes: [] };
   const live = byId(after.objects);
-  const documents = parseAllDocuments(after.newest!.manifest).map((document) => document.toJS());
-  const rendered = byId(documents.filter(Boolean));
+  const rendered = objectsIn(after.newest!.manifest);
   return {
     failures: [],
     deletedObjects: before.objects.map(idOf).filter((id) => !live.has(id)),
@@ -158,7 +161,11 @@ function unfoundedFindings(report: Report, changes: Change[], { before }: Played
     const isLost = (leaf: string) =>
       changes.some((change) => change.object === object && change.path === leaf && change.how !== "replaced");
     // A value that equals the default is removed and filled in again, which leaves no trace. Nor does an empty map.
-    return leaves.length === 0 || !leaves.every(([leaf, old]) => isLost(leaf) || isDefault(leaf, old) || old === "{}");
+    const isBorneOut = leaves.every(([leaf, old]) => isLost(leaf) || isDefault(leaf, old) || old === "{}");
+    // But a default that no revision ever set is not worth a finding.
+    const wasSet = (leaf: string) =>
+      before.manifests.some((text) => leavesOf(objectsIn(text).get(object) ?? {}).has(leaf));
+    return !isBorneOut || !leaves.some(([leaf]) => isLost(leaf) || wasSet(leaf));
   });
   const overwrites = findingsIn(report, "overwrite").filter(
     ({ object, path }) => !changes.some((change) => change.object === object && isAtOrUnder(change.path, path)),

@@ -19,6 +19,8 @@ export interface Stage {
 export interface State {
   objects: any[];
   newest: Revision | undefined;
+  /** Those of all revisions. */
+  manifests: string[];
 }
 
 /** What happened around the last upgrade of a history. */
@@ -162,7 +164,14 @@ export class Player {
       }),
     );
     const record = newestRecord(lists.flat());
-    return { objects: lists.flat().filter((object) => !isRecord(object)), newest: record && revisionIn(record) };
+    return {
+      objects: lists.flat().filter((object) => !isRecord(object)),
+      newest: record && revisionIn(record),
+      manifests: lists
+        .flat()
+        .filter(isRecord)
+        .map((secret) => revisionIn(secret).manifest),
+    };
   }
 
   private urlOf(part: Part): Promise<string> {

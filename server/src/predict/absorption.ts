@@ -1,5 +1,5 @@
 import { difference, members, NO_FIELDS, setOf, union } from "../fields/field-set";
-import { equal, type Json, type JsonObject } from "../fields/json";
+import type { JsonObject } from "../fields/json";
 import { fieldsOf, isApplierEntry, type Owner } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
 import { isGranular, reach, valueAt } from "../fields/typed-value";
@@ -7,12 +7,12 @@ import { isDefaultAt } from "./client-side-losses";
 import type { ApplyTarget } from "./prediction";
 import { storesAs, withStringDataStored } from "./stored-form";
 
-/** Defaults of built-in kinds that their schemas neither state nor describe, by the name of the field. */
-const UNDESCRIBED_DEFAULTS = new Map<string, Json>([
-  ["schedulerName", "default-scheduler"],
-  ["defaultMode", 0o644],
-  ["type", "Opaque"],
-]);
+/** The fields, labels and annotations of built-in kinds that the server fills in, although no schema says with what. */
+export const FILLED_IN_BY_SERVER: ReadonlySet<string> = new Set(
+  `completions defaultMode deprecated.daemonset.template.generation kubernetes.io/metadata.name listKind manualSelector
+  metrics parallelism path podReplacementPolicy policies policyTypes progressDeadlineSeconds schedulerName selectPolicy
+  singular stabilizationWindowSeconds strategy volumeMode`.split(/\s+/),
+);
 
 /**
  * The target once the manager has merged its own Update entries into its Apply entry, as Helm does when a release
@@ -54,7 +54,7 @@ function isServerDefault(path: Path, target: ApplyTarget, earlier: readonly Json
   // What a map or list holds is judged by itself.
   if (isGranular(value, type)) return true;
   if (schema.custom) return isDefaultAt(path, target);
-  if (!earlier) return isDefaultAt(path, target) || equal(UNDESCRIBED_DEFAULTS.get(last.name), value);
+  if (!earlier) return isDefaultAt(path, target) || FILLED_IN_BY_SERVER.has(last.name) || value === "Opaque";
   return !earlier.some((manifest) => {
     const written = valueAt(manifest, schema.type, path);
     return written !== undefined && storesAs(written, value, type, false);

@@ -4,13 +4,14 @@ import { isZero, type Json, type JsonObject } from "../fields/json";
 import type { Path } from "../fields/path";
 import { sameQuantity } from "../fields/quantity";
 import { isGranular, reach, valueAt } from "../fields/typed-value";
+import { FILLED_IN_BY_SERVER } from "./absorption";
 import type { ApplyTarget } from "./prediction";
 import { withStringDataStored } from "./stored-form";
 
 /** The fields that the manager has set on the live object, and that the manifest lacks or gives another value. */
 export function unreproducedFields(
   manifest: JsonObject,
-  { live, owners, schema }: Pick<ApplyTarget, "live" | "owners" | "schema">,
+  { live, owners, schema, absorbed }: Pick<ApplyTarget, "live" | "owners" | "schema" | "absorbed">,
   manager: string,
 ): Path[] {
   const stored = withStringDataStored(manifest);
@@ -20,12 +21,15 @@ export function unreproducedFields(
     const written = valueAt(stored, schema.type, path);
     if (written !== undefined) return !isGranular(value, type) && !isReproduced(written, value);
     const [last, parent] = [path.at(-1), reach(live ?? {}, schema.type, path.slice(0, -1))];
-    return !(mayBeDefault && last?.kind === "field" && parent.type.map?.declared(last.name) !== undefined);
+    if (!mayBeDefault || last?.kind !== "field") return true;
+    return parent.type.map?.declared(last.name) === undefined && !FILLED_IN_BY_SERVER.has(last.name);
   };
   // An Update entry also owns the defaults that the server filled in.
   return owners
     .filter((owner) => owner.manager === manager && owner.subresource === "")
-    .flatMap(({ fields, operation }) => members(fields).filter((path) => isUnreproduced(path, operation === "Update")));
+    .flatMap(({ fields, operation }) =>
+      members(fields).filter((path) => isUnreproduced(path, operation === "Update" || absorbed !== undefined)),
+    );
 }
 
 /** Inside a value that is owned as a whole, the server adds defaults, drops zero values and respells quantities. */
