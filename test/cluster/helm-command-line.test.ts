@@ -1,5 +1,6 @@
+import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { basename, delimiter, dirname, join } from "node:path";
@@ -34,7 +35,7 @@ test("values flags mean what they mean to Helm, and the printed command sends wh
   const { stdout } = await box.fieldwise(["check", ...flags]);
   const predicted = Array.from(stdout.matchAll(/(\w) goes from "x" to "(.*?)"/g), ([, key, value]) => [key, value]);
   expect(stdout).toMatch(/two\.yaml:1:1.*\.data\.b/);
-  expect(stdout).toContain("set at deploy time, probably by c,");
+  expect(stdout).toContain("set at deploy time (probably as c)");
 
   await mustRun("sh", ["-c", printedCommand(stdout)], { cwd: box.cwd, env: box.env });
   const { data } = await box.live(SETTINGS);
@@ -73,17 +74,38 @@ test("the printed command hides a value that feeds a Secret, and runs only once 
   expect(await mustHelm(box, "get values app")).toContain(`word: ${PLANTED}`);
 });
 
-async function serveRepository(box: Sandbox, onTestFinished: (end: () => void) => void): Promise<string> {
+/** Serves files by the last part of their URL, which is all that a chart repository or a registry has to do here. */
+async function serveSite(box: Sandbox, onTestFinished: (end: () => void) => void): Promise<string> {
   const server = createServer(({ url }, response) => {
-    try {
-      response.end(readFileSync(join(box.cwd, "site", basename(url!))));
-    } catch {
-      response.writeHead(404).end();
-    }
+    const file = join(box.cwd, "site", basename(url!));
+    if (!existsSync(file)) return void response.writeHead(404).end();
+    const body = readFileSync(file);
+    const type = url!.includes("/manifests/") ? OCI_MANIFEST : "application/octet-stream";
+    response
+      .writeHead(200, { "content-type": type, "content-length": body.length, "docker-content-digest": digestOf(body) })
+      .end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+const OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json";
+const digestOf = (body: Buffer) => `sha256:${createHash("sha256").update(body).digest("hex")}`;
+
+function publishInRegistry(box: Sandbox, name: string, version: string): void {
+  const blob = (mediaType: string, body: Buffer) => {
+    box.write(`site/${digestOf(body)}`, body);
+    return { mediaType, digest: digestOf(body), size: body.length };
+  };
+  const config = blob("application/vnd.cncf.helm.config.v1+json", Buffer.from(JSON.stringify({ name, version })));
+  const layer = blob(
+    "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
+    readFileSync(join(box.cwd, `site/${name}-${version}.tgz`)),
+  );
+  const manifest = Buffer.from(JSON.stringify({ schemaVersion: 2, mediaType: OCI_MANIFEST, config, layers: [layer] }));
+  blob(OCI_MANIFEST, manifest);
+  box.write(`site/${version}`, manifest);
 }
 
 test("a chart is fetched as Helm fetches it, and the command names the version that was checked", async ({
@@ -99,7 +121,7 @@ test("a chart is fetched as Helm fetches it, and the command names the version t
     await mustHelm(box, `package chart --version ${version} -d site`);
   }
   await mustHelm(box, "repo index site");
-  const url = await serveRepository(box, onTestFinished);
+  const url = await serveSite(box, onTestFinished);
   await mustHelm(box, `repo add shop ${url}`);
   await deployChart(box, "--version 1.0.0", `shop/${name}`);
   await box.patch(SETTINGS, "hotfix", { data: { size: "large", mode: "loud" } });
@@ -115,6 +137,11 @@ test("a chart is fetched as Helm fetches it, and the command names the version t
       message: expect.stringContaining("Set it in a values file"),
     },
   ]);
+  publishInRegistry(box, name, "1.0.0");
+  const fromRegistry = await box.check(
+    `--helm ${url.replace("http", "oci")}/${name} --plain-http --version 1.0.0 --release app`,
+  );
+  expect(fromRegistry.brief).toEqual(["conflict .data.mode hotfix", "conflict .data.size hotfix"]);
   const newest = await box.fieldwise(`check --helm shop/${name} --release app --set mode=loud`);
   expect([newest.code, printedCommand(newest.stdout)]).toEqual([
     0,

@@ -94,6 +94,10 @@ test("a new release is noticed, and so are its upgrades and what they delete", a
     "1 deletion",
   );
 
+  expect((await lsp.preview(DEFAULTS, { verb: "diff" })).details).toEqual([
+    expect.stringContaining("deletes ConfigMap/extra"),
+  ]);
+
   const { command } = await lsp.preview(DEFAULTS);
   await mustRun("sh", ["-c", command], { cwd: box.cwd, env: box.env });
   expect([(await box.live(SETTINGS)).data.mode, await box.live(configMap({}, "extra"))]).toEqual(["loud", undefined]);
@@ -125,6 +129,15 @@ test("a hand-set image is fixed on the empty tag, and no fix takes the image out
   await fixAndSave(lsp, box, values, 'tag: ""');
   expect(box.read(values)).toContain('tag: "1.30"');
   await deployChart(box, "", `./${name}`);
+
+  // A tag that --set gives stands in no file, and the repository is not to blame.
+  await deployChart(box, "--set image.tag=1.31 --force-conflicts", `./${name}`);
+  await box.kubectl("set image deployment --all *=nginx:1.32");
+  await eventually(async () =>
+    expect((await lsp.check(values)).objects.flatMap(({ findings }: any) => findings)).toMatchObject([
+      { file: `${name}/templates/deployment.yaml`, message: expect.stringContaining("probably as image.tag") },
+    ]),
+  );
 });
 
 test("a checksum of a ConfigMap does not stand in the way of its fix", async ({ box, startLsp }) => {

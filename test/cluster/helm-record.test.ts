@@ -199,3 +199,13 @@ test("with HELM_DRIVER=configmap, the record is read from ConfigMaps", async ({ 
   await deployChart(box, "--set mode=loud");
   expect(await box.check(`${CHART} --strict`)).toMatchObject({ code: 0, verdicts: ["unchanged"] });
 });
+
+test("an object that kubectl applied is adopted by following the advice", async ({ box }) => {
+  writeChart(box, { mode: "calm" }, SMALL);
+  await box.kubectl("apply -f -", configMap({ mode: "loud" }));
+  const { findings } = await box.check(CHART);
+  const flags = findings.flatMap(({ message }) => message.match(/--[a-z-]+/g)).sort();
+  expect(flags).toEqual(["--force-conflicts", "--take-ownership"]);
+  await deployChart(box, flags.join(" "));
+  expect((await box.check(CHART)).verdicts).toEqual(["unchanged"]);
+});

@@ -116,6 +116,6 @@ test("a conflict on a value that was set at deploy time says why it has no fix",
   await editor.page.keyboard.press("F8");
   await editor.page.keyboard.press("Escape");
   await editor.quickFix(/^image$/, "There is no fix");
-  expect(await editor.toast("There is no fix")).toContain("set at deploy time, probably by image.tag");
+  expect(await editor.toast("There is no fix")).toContain("set at deploy time (probably as image.tag)");
   await editor.screenshot("no-fix");
 });

@@ -102,10 +102,8 @@ function adviceByOwner(apply: ApplyContext, { path, owners }: Clash): { sentence
     };
   }
   const profiles = owners.map(profileOf);
-  const howToForce = apply.deployer.howToForce(mode);
-  const sentences = [
-    ...new Set(profiles.map(({ advice }) => (typeof advice === "string" ? advice : advice(howToForce)))),
-  ];
+  const means = apply.deployer.meansIn(mode);
+  const sentences = [...new Set(profiles.map(({ advice }) => (typeof advice === "string" ? advice : advice(means))))];
   if (namesake) {
     const difference = `The name is the same, but a write through the ${namesake.subresource} subresource is a different owner.`;
     return { sentences: [difference, ...sentences] };

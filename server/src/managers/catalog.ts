@@ -9,10 +9,17 @@ export interface Profile {
   readonly role: "autoscaler" | "injector" | "person" | "leftover" | "deployer" | "controller" | "unknown";
   /** When it writes its value back after losing the field; undefined if it does not. */
   readonly writesBack?: string;
-  /** Advice that includes forcing is given the words for how the deployer at hand forces. */
-  readonly advice: string | ((howToForce: string) => string);
+  readonly advice: string | ((means: Means) => string);
   /** Whether that advice includes removing the field from the file. */
   readonly advisesRemoval?: boolean;
+}
+
+/** What the deployer at hand offers for taking a field. */
+export interface Means {
+  /** A few words, such as the name of a flag. */
+  readonly howToForce: string;
+  /** Whether Fieldwise can migrate its objects from client-side apply. */
+  readonly canMigrate: boolean;
 }
 
 const REMOVE = "Remove the field from the file to leave it to";
@@ -32,7 +39,8 @@ function handEdit(who: string): Profile {
   return {
     who,
     role: "person",
-    advice: (how) => `It may be a hotfix: use the live value, or, if the file is right, take the field over (${how}).`,
+    advice: ({ howToForce }) =>
+      `It may be a hotfix: use the live value, or, if the file is right, take the field over (${howToForce}).`,
   };
 }
 
@@ -40,7 +48,8 @@ function leftover(who: string): Profile {
   return {
     who,
     role: "leftover",
-    advice: (how) => `Check the live value, then take the field over once (${how}); nothing writes it back.`,
+    advice: ({ howToForce }) =>
+      `Check the live value, then take the field over once (${howToForce}); nothing writes it back.`,
   };
 }
 
@@ -99,7 +108,8 @@ const PROFILES: readonly (readonly [RegExp, Profile | ((owner: Owner) => Profile
       who: "plain, client-side kubectl apply",
       role: "deployer",
       writesBack: "silently on its next run",
-      advice: "If this file replaces that workflow, migrate its ownership; otherwise use the live value.",
+      advice: ({ canMigrate, howToForce }) =>
+        `If this file replaces that workflow, ${canMigrate ? "migrate its ownership" : `take the field over (${howToForce})`}; otherwise use the live value.`,
     },
   ],
   [/^kubectl-last-applied$/, leftover("kubectl's record of the last-applied annotation")],

@@ -7,7 +7,7 @@ import type { DeployerRules, PreparedApply } from "./source";
 export const KUBECTL_RULES: DeployerRules = {
   refusesOtherNamespace: true,
   mustStayInstallable: false,
-  howToForce: () => "--force-field",
+  meansIn: () => ({ howToForce: "--force-field", canMigrate: true }),
   refusalsOf: () => [],
   assumedApplier: defaultApplier,
   prepare(manifest, target, named, options): PreparedApply {

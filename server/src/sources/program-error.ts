@@ -37,6 +37,8 @@ const TEMPLATE_FIELD = /^\$?\.(Values|Release|Chart|Capabilities|Files|Template)
 const BEFORE_POSITION = /(\bline |\bcolumn |\.(ya?ml|tpl|txt):(\d+:)?)$/;
 /** After these words, Go's templates name a field or function of the template's code. */
 const BEFORE_CODE = /(evaluating interface \{\}|evaluate field |function ")$/;
+/** Helm 3 says this of the empty kubeconfig that it is given. */
+const KUBECONFIG_WARNING = /^WARNING: Kubernetes configuration file .*/gm;
 const HIDDEN_RUN = /\0(?:[^\p{L}\p{N}]*\0)*/gu;
 
 /** A program's error output on one line, with every word hidden that is not known to be safe. */
@@ -44,7 +46,10 @@ export function safeErrorText(output: string, safeTexts: readonly string[]): str
   const known = new Set(
     safeTexts.flatMap((text) => text.match(WORD) ?? []).flatMap((word) => [word, ...word.split(".")]),
   );
-  const said = output.trim().replace(/\s*\n\s*/g, " ");
+  const said = output
+    .replace(KUBECONFIG_WARNING, "")
+    .trim()
+    .replace(/\s*\n\s*/g, " ");
   const isSafe = (word: string, offset: number): boolean => {
     const bare = word.replace(/^--?|[.?!]$/g, "");
     if (bare === "" || known.has(word) || known.has(bare) || PROGRAM_WORDS.has(bare.toLowerCase())) return true;

@@ -1,6 +1,7 @@
 import type { ClusterReader } from "../cluster/reader";
 import type { JsonObject } from "../fields/json";
 import type { Applier, ApplyOptions } from "../managers/applier";
+import type { Means } from "../managers/catalog";
 import type { ApplyMode } from "../managers/deployer";
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { ApplyTarget } from "../predict/prediction";
@@ -84,8 +85,7 @@ export interface DeployerRules {
   readonly refusesOtherNamespace: boolean;
   /** Whether the source is also installed afresh, so that no fix may remove a field that a new object needs. */
   readonly mustStayInstallable: boolean;
-  /** What makes an apply in this mode take a field over, in a few words, such as the name of a flag. */
-  howToForce(mode: ApplyMode): string;
+  meansIn(mode: ApplyMode): Means;
   /** Why the deployer will refuse, as far as that does not depend on the live object. Each names the remedy. */
   refusalsOf(manifest: JsonObject, options: ApplyOptions): readonly string[];
   /** The applier when the cluster cannot be asked. `named` is the manager that the user chose, if any. */

@@ -1,6 +1,7 @@
 import { confirmationOf, soleFailureOf } from "../check/analysis";
 import { findingsOfItem, verdictOfItem } from "../check/check";
-import { count, plainText } from "../fields/wording";
+import type { LiveObjectResult } from "../check/result";
+import { count, listOf, plainText } from "../fields/wording";
 import { fullMessage } from "../findings/command-line";
 import { describeIdentity } from "../findings/identity";
 import { compare } from "../operations/diff";
@@ -8,11 +9,13 @@ import { dryRunAll } from "../operations/server-check";
 import type { Preview, Refused, ServerAnswer } from "./answers";
 import { diffSides } from "./preview-text";
 import type { Selection } from "./selection";
+import { prunedOf } from "./state";
 import { summarize } from "./summary";
 import type { Workspace } from "./workspace";
 
 /** The diff of an apply as the predicted deployer, with no write to follow. */
-export async function showDiff({ state, connection, items, options }: Selection): Promise<Preview | Refused> {
+export async function showDiff(selection: Selection): Promise<Preview | Refused> {
+  const { state, connection, items, options } = selection;
   const compared = await compare(connection.live ?? connection.reader, items, options);
   const sections = compared.flatMap(({ checked: { analysis }, change, localBecause }) => {
     const notes = [
@@ -36,9 +39,19 @@ export async function showDiff({ state, connection, items, options }: Selection)
   const title = plainText(
     `${sections.length === 1 ? first.subject : count(sections.length, "object")}: live ↔ ${right}`,
   );
-  const details =
-    failed.length > 0 ? [`The diff leaves out ${count(failed.length, "object")}. ${failed[0] ?? ""}`] : [];
+  const deleted = prunedIn(selection).flatMap(({ verdict, identity }) =>
+    verdict === "delete" ? describeIdentity(identity) : [],
+  );
+  const details = [
+    ...(failed.length > 0 ? [`The diff leaves out ${count(failed.length, "object")}. ${failed[0] ?? ""}`] : []),
+    ...(deleted.length > 0 ? [plainText(`The deploy also deletes ${listOf(deleted)}.`)] : []),
+  ];
   return { kind: "preview", title, ...diffSides(sections), question: "", button: "", details, mustAsk: false };
+}
+
+function prunedIn({ state, uri }: Selection): readonly LiveObjectResult[] {
+  const file = uri === undefined ? undefined : state.files.get(uri);
+  return file ? prunedOf(file) : [];
 }
 
 /** Dry-runs the objects, and shows the server's answers in place of the predictions. */
@@ -54,7 +67,7 @@ export async function confirmWithServer(workspace: Workspace, selection: Selecti
   const confirmations = checked.flatMap(({ analysis }) => confirmationOf(analysis) ?? []);
   const disagreements = confirmations.filter(({ agrees }) => !agrees).length;
   const unsent = checked.length - confirmations.length;
-  const sentences = [`The server's dry run: ${summarize(checked)}.`];
+  const sentences = [`The server's dry run: ${summarize(checked, prunedIn(selection))}.`];
   if (disagreements > 0)
     sentences.push(
       `It disagrees with the local prediction for ${count(disagreements, "object")}, and its answer is the one shown.`,

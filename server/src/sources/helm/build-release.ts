@@ -34,70 +34,97 @@ export async function buildRelease(
   sourceWith: (rules: DeployerRules, checked: Checked) => Source,
 ): Promise<Build> {
   const store = RecordStore.open(reader, tools.env);
-  const [runner, history, served] = await Promise.all([
+  const [runner, history, version, served] = await Promise.all([
     ChartRunner.open(upgrade, tools),
     historyIn(store, upgrade),
-    attempt(Promise.all([reader.version(), reader.resources()])),
+    attempt(reader.version()),
+    attempt(reader.resources()),
   ]);
-  const isInstall = history.kind === "none";
-  const crds = isInstall && !upgrade.skipCrds ? await readCrdsFolder(runner) : undefined;
+  const resources = served instanceof ClusterError ? undefined : served;
+  const crds = history.kind === "none" && !upgrade.skipCrds ? await readCrdsFolder(runner) : undefined;
   const lookups = new Lookups(reader);
-  const [kubeVersion, resources] = served instanceof ClusterError ? [] : served;
   const standIn: StandIn | undefined =
-    kubeVersion === undefined || !resources
-      ? undefined
-      : {
-          kubeVersion,
+    resources && !(version instanceof ClusterError)
+      ? {
+          kubeVersion: version,
           resources: [...resources, ...(crds ? resourcesDefinedIn(crds) : [])],
           lookups,
           previous: previousIn(history),
-        };
+        }
+      : undefined;
   const render = await renderRelease(runner, standIn, history.kind !== "unreadable");
+  const lacksNamespace = history.kind === "none" && (await isMissing(reader, resources ?? [], upgrade.namespace));
+  const earlier = await earlierManifests(store, history, upgrade);
+  const situation = situationOf(upgrade, history, render, resources, earlier, lacksNamespace);
 
-  const objects = objectsOf(render.manifest);
-  const knownResources = resources ?? (await attempt(reader.resources()));
+  const checked: Checked = {
+    objects: objectsOf(render.manifest),
+    hasSecretHook: render.hookKinds?.includes("Secret") ?? true,
+    knowsServerSide: situation.knowsServerSide,
+    chartVersion: render.chartVersion,
+  };
+  const source = sourceWith(helmRules(situation), checked);
+  const templates: Input = {
+    ...inputOfRendering(source, new ReleaseRendering(upgrade, render)),
+    unchecked: await uncheckedOf(
+      history,
+      [served, version].find((answer) => answer instanceof ClusterError),
+      render,
+      lookups,
+    ),
+    valuesAdvice: valuesAdviceFor(history),
+    providedNamespace: lacksNamespace ? upgrade.namespace : undefined,
+  };
+  const ofCrds =
+    crds && inputOfRendering(sourceWith(crdsFolderRules(situation), checked), new CrdsFolder(upgrade, crds));
+  return {
+    source,
+    inputs: ofCrds ? [ofCrds, templates] : [templates],
+    skipped: [],
+    notes: notesOn(upgrade, history, render, checked),
+    pruning: situation.past && pruningOf(situation.past, render),
+    isOutdated: async () =>
+      (await hasMovedOn(store, history, upgrade)) ||
+      (await servesOtherKinds(reader, resources)) ||
+      lookups.haveChanged(),
+  };
+}
+
+function situationOf(
+  upgrade: Upgrade,
+  history: History,
+  render: ReleaseRender,
+  resources: readonly Resource[] | undefined,
+  earlier: readonly string[] | undefined,
+  lacksNamespace: boolean,
+): Situation {
   const pastOf = (manifest: string): PastObjects | undefined =>
-    knownResources instanceof ClusterError ? undefined : new PastObjects(manifest, upgrade.namespace, knownResources);
+    resources && new PastObjects(manifest, upgrade.namespace, resources);
   const past = history.kind === "recorded" ? pastOf(history.current.manifest) : undefined;
-  const lacksNamespace = isInstall && (await isMissing(reader, resources ?? [], upgrade.namespace));
   const refusals = [
     ...(history.kind === "recorded" ? historyRefusals(history, past, upgrade) : []),
     ...(lacksNamespace && !upgrade.createNamespace ? [missingNamespaceRefusal(upgrade)] : []),
   ];
-  const [refusal] = refusals;
-  if (refusal !== undefined && objects.length === 0) throw new SourceError(refusal);
-  const knowsServerSide = render.knowsServerSide ?? (history.kind !== "recorded" || history.last.isServerSide);
-  const situation: Situation = {
+  const [first] = objectsOf(render.manifest);
+  // There is no object for a finding to stand on.
+  if (!first && refusals.length > 0) throw new SourceError(refusals.join(" "));
+  return {
     upgrade,
     history,
-    knowsServerSide,
+    knowsServerSide: render.knowsServerSide ?? (history.kind !== "recorded" || history.last.isServerSide),
     past,
-    everyPast: (await earlierManifests(store, history, upgrade))?.flatMap((manifest) => pastOf(manifest) ?? []),
+    everyPast: earlier && [past, ...earlier.map(pastOf)].filter((objects) => objects !== undefined),
     unserved: render.unserved,
     refusals,
-    first: objects[0]?.value,
+    first: first?.value,
   };
+}
 
-  const hasSecretHook = render.hookKinds?.includes("Secret") ?? true;
-  const checked = { objects, hasSecretHook, knowsServerSide, chartVersion: render.chartVersion };
-  const source = sourceWith(helmRules(situation), checked);
-  const templates: Input = {
-    ...inputOfRendering(source, new ReleaseRendering(upgrade, render)),
-    unchecked: await uncheckedOf(history, served instanceof ClusterError ? served : undefined, render, lookups),
-    valuesAdvice: valuesAdviceFor(history),
-    providedNamespace: lacksNamespace ? upgrade.namespace : undefined,
-  };
-  const ofCrds = crds
-    ? [inputOfRendering(sourceWith(crdsFolderRules(situation), checked), new CrdsFolder(upgrade, crds))]
-    : [];
-  return {
-    source,
-    inputs: [...ofCrds, templates],
-    skipped: [],
-    notes: notesOn(upgrade, history, render, checked),
-    pruning: past && pruningOf(past, render),
-    isOutdated: async () => (await hasMovedOn(store, history, upgrade)) || lookups.haveChanged(),
-  };
+async function servesOtherKinds(reader: ClusterReader, before: readonly Resource[] | undefined): Promise<boolean> {
+  const now = await attempt(reader.resources());
+  const namesOf = (resources: readonly Resource[]): string[] =>
+    resources.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`);
+  return now !== before && !(now instanceof ClusterError) && !equal(namesOf(now), namesOf(before ?? []));
 }
 
 function historyIn(store: RecordStore | string, upgrade: Upgrade): Promise<History> {
@@ -110,26 +137,25 @@ function previousIn(history: History): StandIn["previous"] {
   return history.kind === "none" ? undefined : { number: 1 };
 }
 
-/** A move to server-side apply deletes what any client-side revision has left behind, a failed one too. */
+/** As many as Helm keeps by default. */
+const MAX_REVISIONS = 10;
+
+/** The manifests beside the current one. A move to server-side apply deletes what any of them has left behind. */
 async function earlierManifests(
   store: RecordStore | string,
   history: History,
   upgrade: Upgrade,
 ): Promise<string[] | undefined> {
   if (typeof store === "string" || history.kind === "unreadable") return undefined;
-  const current = history.kind === "recorded" ? [history.current] : [];
-  if (current.some(({ isServerSide }) => isServerSide)) return undefined;
   // A first install may adopt what an uninstalled revision has kept.
-  const moves = history.kind === "none" || upgrade.serverSide === "true" || history.last.isServerSide;
-  const others = history.entries.filter(({ number }) => moves && number !== current[0]?.number).slice(0, MAX_REVISIONS);
+  const moves =
+    history.kind === "none" ||
+    (!history.current.isServerSide && (upgrade.serverSide === "true" || history.last.isServerSide));
+  const current = history.kind === "recorded" ? history.current.number : undefined;
+  const others = moves ? history.entries.filter(({ number }) => number !== current).slice(0, MAX_REVISIONS) : [];
   const revisions = await Promise.all(others.map((entry) => attempt(store.read(entry))));
-  return [...current, ...revisions].flatMap((revision) =>
-    revision instanceof ClusterError ? [] : [revision.manifest],
-  );
+  return revisions.flatMap((revision) => (revision instanceof ClusterError ? [] : [revision.manifest]));
 }
-
-/** As many as Helm keeps by default. */
-const MAX_REVISIONS = 10;
 
 async function isMissing(reader: ClusterReader, resources: readonly Resource[], name: string): Promise<boolean> {
   const resource = resources.find(({ apiVersion, kind }) => apiVersion === "v1" && kind === "Namespace");

@@ -85,8 +85,8 @@ function valuesOf({ flag, argument }: Setting): string[] {
 function chartWords({ chart, fetchFlags }: Upgrade, checked: Checked | undefined, cwd: string): CommandWord[] {
   // Without ./ helm could take the path for a chart in a repository.
   if (!fetchFlags) return [displayPath(chart, cwd).replace(/^(?![./])/, "./")];
-  // A newer version may be published before the command runs. A URL of an archive names its version itself.
-  const version = /^https?:/.test(chart) ? undefined : checked?.chartVersion;
+  // A newer version may be published before the command runs. An archive's URL, a tag or a digest names one itself.
+  const version = /^https?:|[:@][^/]*$/.test(chart) ? undefined : checked?.chartVersion;
   const flags =
     version === undefined
       ? fetchFlags

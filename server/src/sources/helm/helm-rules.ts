@@ -57,7 +57,10 @@ function commonRules(situation: Situation): Omit<DeployerRules, "prepare" | "ref
   return {
     refusesOtherNamespace: false,
     mustStayInstallable: true,
-    howToForce: (mode) => (mode === "server-side" ? "helm upgrade --force-conflicts" : "this upgrade does that"),
+    meansIn: (mode) => ({
+      howToForce: mode === "server-side" ? "helm upgrade --force-conflicts" : "this upgrade does that",
+      canMigrate: false,
+    }),
     assumedApplier: (_named, options) => applierOf(situation, options, []),
   };
 }

@@ -4,7 +4,7 @@ import { stringAt } from "../../fields/json";
 import { displayPath, filesBelow } from "../disk";
 import { isInside } from "../paths";
 import type { SourceSearch } from "../source-kind";
-import { chartName } from "./chart";
+import { chartName, isInEveryRelease } from "./chart";
 import { currentOf, DamagedRecord, type RecordStore, type Revision, type RevisionEntry } from "./record";
 import type { Upgrade } from "./upgrade";
 import type { ValuesFiles } from "./values-files";
@@ -31,10 +31,9 @@ export class RecordedReleases {
     const everywhere = await unlessForbidden(store.entries(undefined));
     const entries = everywhere ?? (await unlessForbidden(store.entries(search.namespace))) ?? [];
     const isOfChart = recognizerOf(chart);
-    const found = await Promise.all(
-      currentEntries(entries).map((entry) => unlessForbidden(this.valuesIfOf(isOfChart, store, entry))),
-    );
-    const installed = currentEntries(entries).flatMap((entry, index) => {
+    const current = currentEntries(entries);
+    const found = await Promise.all(current.map((entry) => unlessForbidden(this.valuesIfOf(isOfChart, store, entry))));
+    const installed = current.flatMap((entry, index) => {
       const given = found[index];
       return given ? [{ entry, given }] : [];
     });
@@ -80,7 +79,9 @@ export class RecordedReleases {
     const candidates = files.candidatesFor(chart, Object.keys(values)).map((path): ValuesFile => {
       const words = wordsIn(relative(chart, path));
       const affinity = Number(isInside(path, chart)) + new Set(words.filter((word) => hints.includes(word))).size;
-      return { path, words, affinity, versions: this.history.seenVersions(path, valuesGivenAt) };
+      // The defaults agree with many a --set by chance, so a difference from them is not taken for a later edit.
+      const givenAt = isInEveryRelease(path) ? Infinity : valuesGivenAt;
+      return { path, words, affinity, versions: this.history.seenVersions(path, givenAt) };
     });
     const inDoubt = worthLookingBack(values, candidates);
     const withHistory = candidates.map(async (file): Promise<ValuesFile> => {

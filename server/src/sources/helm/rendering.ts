@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { differences, isWithin } from "../../fields/differences";
-import { dig, equal, type Json, type Pointer } from "../../fields/json";
+import { dig, equal, stringifyJson, type Json, type Pointer } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import type { SourceNode } from "../../manifest/source-node";
@@ -17,7 +17,7 @@ import {
   type ConfirmedSite,
 } from "../trace/prober";
 import type { FileEdit, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
-import { placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
+import { lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import { isChart, isInEveryRelease, placeOfChart, templatePath } from "./chart";
 import type { ReleaseRender } from "./render-release";
 import { linesAlong, markLines } from "./template-marks";
@@ -77,8 +77,7 @@ export class ReleaseRendering implements Rendering {
     const template = await this.inTemplate(field);
     const confirmed = await this.siteFeeding(field, live, template.text);
     if (!confirmed) {
-      const why = template.exact && !template.text.includes("{{") ? undefined : this.whyNoSite(field);
-      const remark = why === undefined ? undefined : `No line of yours sets this field, because ${why}`;
+      const remark = this.whyNoSite(field, template)?.replace(/^the/, "The");
       return { place: template.place, confirmed: template.exact, related: [], remark };
     }
     const keys = confirmed.site.within?.pointer ?? [];
@@ -136,7 +135,7 @@ export class ReleaseRendering implements Rendering {
       attempts.push([file, file.text.slice(0, start) + file.text.slice(end)]);
     }
     const edit = await this.prober.verifiedEdit(field, value, attempts);
-    if ("whyNot" in edit) return confirmed ? edit : { whyNot: this.whyNoSite(field) ?? edit.whyNot };
+    if ("whyNot" in edit) return confirmed ? edit : { whyNot: this.whyNoSite(field, template) ?? edit.whyNot };
     return (await this.breaksInstall(edit)) ? { whyNot: "the chart would no longer install with its defaults." } : edit;
   }
 
@@ -149,22 +148,28 @@ export class ReleaseRendering implements Rendering {
   }
 
   /** Where a value comes from that none of the user's files is seen to set, if that can be told. */
-  private whyNoSite({ object, pointer }: RenderedField): string | undefined {
+  private whyNoSite({ object, pointer }: RenderedField, template: TemplateLine): string | undefined {
+    if (template.exact && !template.text.includes("{{")) return undefined;
     const { values = {} } = this.render;
     const rendered = dig(object.value, ...pointer);
+    const mayFeed = (keys: ValueKeys): boolean => {
+      const value = dig(values, ...keys) ?? null;
+      // A short value, such as 1, is part of many others by chance.
+      const isTelling =
+        equal(value, rendered) || stringifyJson(value).length > 5 || template.text.includes(`.${lastKey(keys)}`);
+      return isTelling && couldFeed({ value }, rendered);
+    };
     const isInFile = (keys: ValueKeys): boolean =>
       this.sites.some(
-        (site) =>
-          site.role === ROLES.values &&
-          equal([...(site.within?.pointer ?? [])], [...keys]) &&
-          equal(site.value, dig(values, ...keys)),
+        ({ file, within, value }) =>
+          equal([...(within?.pointer ?? [])], [...keys]) &&
+          equal(value, dig(values, ...keys)) &&
+          includesPath(this.source.values, file.path),
       );
-    const given = valueLeaves(values).filter(
-      (keys) => couldFeed({ value: dig(values, ...keys) ?? null }, rendered) && !isInFile(keys),
-    );
+    const given = valueLeaves(values).filter((keys) => mayFeed(keys) && !isInFile(keys));
     if (given.length > 0)
-      return `its value is set at deploy time, probably by ${spellKeys(given)}, and not in a file. Change it there.`;
-    return this.templateOf(object) ? undefined : "its value comes from a packed chart. Set it in a values file.";
+      return `the value is set at deploy time (probably as ${spellKeys(given)}), and not in a file. Change it there.`;
+    return template.file ? undefined : "the value comes from a packed chart. Set it in a values file.";
   }
 
   private isUnstable({ object, pointer }: RenderedField): boolean {
@@ -179,16 +184,17 @@ export class ReleaseRendering implements Rendering {
     return this.prober.siteFeeding(field, live, (leaf) => {
       const rendered = dig(field.object.value, ...leaf);
       const isMentioned = ({ key }: Site): boolean => templateLine.includes(`.${key}`);
-      const holding = this.sites.filter((site) => couldFeed(site, rendered));
+      const holding = new Set(this.sites.filter((site) => couldFeed(site, rendered)));
+      const parents = new Set(Array.from(holding, parentOf));
       // An empty value, such as `tag: ""`, leaves the field to a fallback, and filling it in is the way to change it.
       const isEmptyBeside = (site: Site): boolean =>
         (site.value === "" || site.value === null) &&
-        (isMentioned(site) || namesKey(leaf)(site) || holding.some((other) => areSiblings(site, other)));
+        (isMentioned(site) || namesKey(leaf)(site) || (parentOf(site) !== "" && parents.has(parentOf(site))));
       return ranked(
-        this.sites.filter((site) => holding.includes(site) || isEmptyBeside(site)),
+        this.sites.filter((site) => holding.has(site) || isEmptyBeside(site)),
         (site) => isMentioned(site) || namesKey(leaf)(site),
         differsFrom(live),
-        (site) => holding.includes(site),
+        (site) => holding.has(site),
         (site) => equal(site.value, rendered),
       );
     });
@@ -228,9 +234,9 @@ export class ReleaseRendering implements Rendering {
   }
 }
 
-function areSiblings(a: Site, b: Site): boolean {
-  const parentOf = ({ within }: Site): Json => [...(within?.pointer ?? [])].slice(0, -1);
-  return (a.within?.pointer.length ?? 0) > 1 && equal(parentOf(a), parentOf(b));
+/** The keys above a site, which are the same in every values file. */
+function parentOf({ within }: Site): string {
+  return (within?.pointer ?? []).slice(0, -1).join("\n");
 }
 
 interface TemplateLine {

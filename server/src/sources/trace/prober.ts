@@ -124,7 +124,7 @@ export class Prober {
 
   /**
    * Of the candidates that are seen to feed the field, the first at which an edit can give it the live value, or else
-   * the first. `candidates` lists the sites for a leaf, the likeliest first.
+   * the first whose part differs from that. `candidates` lists the sites for a leaf, the likeliest first.
    */
   async siteFeeding(
     { object, pointer }: RenderedField,
@@ -141,8 +141,8 @@ export class Prober {
       if (!fed) continue;
       const { frame } = fed;
       if (!frame || typeof wanted !== "string" || partWithin(frame, wanted) !== undefined) return { site, leaf, frame };
-      // An empty site that cannot give the live value is not where the present one comes from either.
-      if (site.value !== "" && site.value !== null) first ??= { site, leaf, frame };
+      // Neither an empty site nor one whose part is the same on the cluster is where the difference comes from.
+      if (site.value !== "" && site.value !== null && differsFrom(wanted)(site)) first ??= { site, leaf, frame };
     }
     return first;
   }
