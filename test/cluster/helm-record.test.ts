@@ -25,7 +25,15 @@ test("the move to server-side deletes what the chart dropped, and none of the se
   const reader = await becomeReader(box);
   expect((await box.check(`${CHART} --server-side=true --context ${reader}`)).brief.sort()).toEqual(removals);
 
-  await deployChart(box, "--server-side=true --kube-context admin");
+  // A move that fails leaves the defaults in Helm's Apply entry.
+  await box.kubectl("--context admin set image deployment/web web=hotfix");
+  await expect(deployChart(box, "--server-side=true --kube-context admin")).rejects.toThrow("conflict");
+  for (const context of ["admin", reader]) {
+    const { brief } = await box.check(`${CHART} --context ${context}`);
+    expect(brief.filter((found) => found.startsWith("removal")).sort()).toEqual(removals);
+  }
+
+  await deployChart(box, "--force-conflicts --kube-context admin");
   const { spec } = await box.live(next);
   expect([spec.replicas, spec.template.spec.containers[0].env, spec.strategy.type]).toEqual([
     1,

@@ -47,7 +47,7 @@ export async function dryRun(cluster: Cluster, apply: ApplyContext, predicted?: 
     const answer = await send(twoWayMergePatch(live, predicted.result), { type: "merge" });
     return {
       ...answer,
-      conflicts: conflicts.filter((conflict) => !absorbed.entries.some((entry) => entry.manager === conflict.manager)),
+      conflicts: conflicts.filter((conflict) => !absorbed.some((entry) => entry.manager === conflict.manager)),
       result: answer.result && withOwners(answer.result, predicted.owners),
     };
   }

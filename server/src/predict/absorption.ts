@@ -1,6 +1,6 @@
-import { difference, members, NO_FIELDS, setOf, union } from "../fields/field-set";
+import { below, members, NO_FIELDS, setOf } from "../fields/field-set";
 import type { JsonObject } from "../fields/json";
-import { fieldsOf, isApplierEntry, type Owner } from "../fields/managed-fields";
+import { fieldsOf, isApplierEntry } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
 import { isGranular, reach, valueAt } from "../fields/typed-value";
 import { isDefaultAt } from "./client-side-losses";
@@ -14,35 +14,44 @@ export const FILLED_IN_BY_SERVER: ReadonlySet<string> = new Set(
   singular stabilizationWindowSeconds strategy volumeMode`.split(/\s+/),
 );
 
+/** The target once the manager has merged its own Update entries into its Apply entry, as Helm does on its move to server-side apply. */
+export function withUpdatesAbsorbed(target: ApplyTarget, manager: string): ApplyTarget {
+  const absorbed = target.owners.filter(
+    (owner) => owner.manager === manager && owner.operation === "Update" && owner.subresource === "",
+  );
+  const applied = target.owners.find((owner) => isApplierEntry(owner, manager));
+  const heir = applied ?? absorbed[0];
+  if (!heir || absorbed.length === 0) return target;
+  // An entry in another version is dropped, and its fields are left without an owner.
+  const fields = fieldsOf([heir, ...absorbed.filter(({ apiVersion }) => apiVersion === heir.apiVersion)]);
+  const others = target.owners.filter((owner) => owner !== applied && !absorbed.includes(owner));
+  return { ...target, owners: [{ ...heir, operation: "Apply", fields }, ...others], absorbed };
+}
+
 /**
- * The target once the manager has merged its own Update entries into its Apply entry, as Helm does when a release
- * moves to server-side apply. `earlier` holds the manifests that those entries came from, if they are known.
+ * The target with the defaults that the manager's Apply entry has inherited from an Update entry. That happens in this
+ * deploy, or has happened in one that then failed. `earlier` holds the manager's earlier manifests, if they are known.
  */
-export function withUpdatesAbsorbed(
+export function withInheritedDefaults(
   target: ApplyTarget,
   manager: string,
   manifest: JsonObject,
   earlier: readonly JsonObject[] | undefined,
 ): ApplyTarget {
-  const entries = target.owners.filter(
-    (owner) => owner.manager === manager && owner.operation === "Update" && owner.subresource === "",
-  );
-  const applied = target.owners.find((owner) => isApplierEntry(owner, manager));
-  const heir = applied ?? entries[0];
-  if (!heir || entries.length === 0) return target;
-  const held = applied?.fields ?? NO_FIELDS;
-  // An entry in another version is dropped, and its fields are left without an owner.
-  const inherited = fieldsOf(entries.filter(({ apiVersion }) => apiVersion === heir.apiVersion));
-  const merged: Owner = { ...heir, operation: "Apply", fields: union(held, inherited) };
-  const [stored, storedEarlier] = [withStringDataStored(manifest), earlier?.map(withStringDataStored)];
-  const refilled = members(difference(inherited, held)).filter(
-    (path) => valueAt(stored, target.schema.type, path) !== undefined || isServerDefault(path, target, storedEarlier),
-  );
-  return {
-    ...target,
-    owners: [merged, ...target.owners.filter((owner) => owner !== applied && !entries.includes(owner))],
-    absorbed: { entries, refilled: setOf(...refilled) },
+  const { type } = target.schema;
+  const fields = target.owners.find((owner) => isApplierEntry(owner, manager))?.fields ?? NO_FIELDS;
+  const held = members(fields);
+  // An apply owns what a declared map holds, and only an update owns the map itself too.
+  const isOwnedWithContent = (path: Path): boolean => {
+    const last = path.at(-1);
+    if (last?.kind !== "field" || below(fields, path).children.size === 0) return false;
+    return reach(target.live ?? {}, type, path.slice(0, -1)).type.map?.declared(last.name) !== undefined;
   };
+  if (!target.absorbed && !held.some(isOwnedWithContent)) return target;
+  const [stored, storedEarlier] = [withStringDataStored(manifest), earlier?.map(withStringDataStored)];
+  const isRefilled = (path: Path): boolean =>
+    valueAt(stored, type, path) !== undefined || isServerDefault(path, target, storedEarlier);
+  return { ...target, refilled: setOf(...held.filter(isRefilled)) };
 }
 
 /** An Update entry also owns what the server filled in when the manager wrote. */

@@ -20,8 +20,10 @@ export interface ApplyTarget {
   readonly otherVersions: ReadonlyMap<string, OtherVersion>;
   /** Set where a client-side write is Helm's, and not kubectl's. */
   readonly helmPatch?: HelmPatch;
-  /** Set where `owners` are not yet those on the cluster, because the deployer first merges some entries into its own. */
-  readonly absorbed?: Absorbed;
+  /** The entries that the deployer first merges into its own. `owners` are then not yet those on the cluster. */
+  readonly absorbed?: readonly Owner[];
+  /** The fields of the applier's entry that an apply may delete, but that the server fills in again. */
+  readonly refilled?: FieldSet;
 }
 
 /** Helm keeps the previous manifest in its release record, so it neither reads nor writes the last-applied annotation. */
@@ -30,12 +32,6 @@ export interface HelmPatch {
   readonly original: JsonObject | undefined;
   /** Whether it also compares a custom resource with the live object, which it does only to take one over. */
   readonly comparesWithLive?: boolean;
-}
-
-export interface Absorbed {
-  readonly entries: readonly Owner[];
-  /** Their fields that the apply may delete, but that the server fills in again. */
-  readonly refilled: FieldSet;
 }
 
 /** A path to which the apply gives another value, with the rivals that own it. */

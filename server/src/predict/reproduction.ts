@@ -11,7 +11,7 @@ import { withStringDataStored } from "./stored-form";
 /** The fields that the manager has set on the live object, and that the manifest lacks or gives another value. */
 export function unreproducedFields(
   manifest: JsonObject,
-  { live, owners, schema, absorbed }: Pick<ApplyTarget, "live" | "owners" | "schema" | "absorbed">,
+  { live, owners, schema, refilled }: Pick<ApplyTarget, "live" | "owners" | "schema" | "refilled">,
   manager: string,
 ): Path[] {
   const stored = withStringDataStored(manifest);
@@ -28,7 +28,7 @@ export function unreproducedFields(
   return owners
     .filter((owner) => owner.manager === manager && owner.subresource === "")
     .flatMap(({ fields, operation }) =>
-      members(fields).filter((path) => isUnreproduced(path, operation === "Update" || absorbed !== undefined)),
+      members(fields).filter((path) => isUnreproduced(path, operation === "Update" || refilled !== undefined)),
     );
 }
 

@@ -78,9 +78,9 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
   const stored = target.hasStatusSubresource ? withValue(aliased, ["status"], live.status) : aliased;
   const account = accountRefill(live, result, manifest, target.schema);
   // A map that the manifest still names can go along with its last content; it is that content which is lost.
-  const sent = difference(previous, target.absorbed?.refilled ?? NO_FIELDS);
+  const sent = difference(previous, target.refilled ?? NO_FIELDS);
   const removals = topMembers(difference(doomed, union(claimed, setOf(...account.refilled)))).filter(
-    (path) => valueAt(live, type, path) !== undefined && !(target.absorbed && isEmpty(below(sent, path))),
+    (path) => valueAt(live, type, path) !== undefined && !(target.refilled && isEmpty(below(sent, path))),
   );
   return {
     kind: "merged",

@@ -109,10 +109,9 @@ function confirmedRemovals(
   predicted: readonly Finding[],
   { apply, answer: { result } }: DryRunReview,
 ): readonly Finding[] {
-  const { live, owners, schema, absorbed } = apply.target;
+  const { live, owners, schema, absorbed, refilled = NO_FIELDS } = apply.target;
   if (!live || !result) return predicted;
-  if (absorbed)
-    return [...predicted, ...removalFindings(apply, notRefilled(apply, absorbed.refilled, result, predicted))];
+  if (absorbed) return [...predicted, ...removalFindings(apply, notRefilled(apply, refilled, result, predicted))];
   if (apply.applier.mode === "client-side") {
     const paths = removalsInDryRun(apply.manifest, apply.target, result);
     return paths.filter((path) => !isOpaque(apply, path)).map((path) => removalFinding(apply, path));

@@ -150,6 +150,7 @@ async function earlierManifests(
   // A first install may adopt what an uninstalled revision has kept.
   const moves =
     history.kind === "none" ||
+    history.current.status !== "deployed" ||
     (!history.current.isServerSide && (upgrade.serverSide === "true" || history.last.isServerSide));
   const current = history.kind === "recorded" ? history.current.number : undefined;
   const others = moves ? history.entries.filter(({ number }) => number !== current).slice(0, MAX_REVISIONS) : [];

@@ -3,7 +3,7 @@ import { dig, equal, type Json, type JsonObject } from "../../fields/json";
 import { isApplierEntry, type Owner } from "../../fields/managed-fields";
 import { AUTO, type Applier, type ApplyOptions } from "../../managers/applier";
 import { toolOf, withMarks, type ApplyMode } from "../../managers/deployer";
-import { withUpdatesAbsorbed } from "../../predict/absorption";
+import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/absorption";
 import type { ApplyTarget } from "../../predict/prediction";
 import type { DeployerRules, PreparedApply } from "../source";
 import { hasHelmMarks, withHelmMarks } from "./marks";
@@ -127,9 +127,10 @@ function targetMet(
     const original = history.kind === "unreadable" ? undefined : (past?.find(manifest) ?? manifest);
     return { ...target, helmPatch: { original, comparesWithLive: history.kind === "none" && upgrade.takeOwnership } };
   }
-  if (history.kind === "recorded" && history.current.isServerSide) return target;
+  const staysServerSide = history.kind === "recorded" && history.current.isServerSide;
+  const merged = staysServerSide ? target : withUpdatesAbsorbed(target, manager);
   const earlier = everyPast?.map((objects) => objects.find(manifest)).filter((object) => object !== undefined);
-  return withUpdatesAbsorbed(target, manager, manifest, earlier?.length ? earlier : undefined);
+  return withInheritedDefaults(merged, manager, manifest, earlier?.length ? earlier : undefined);
 }
 
 function applierOf(

@@ -72,6 +72,14 @@ function partWithin([before, after]: Frame, wanted: string): string | undefined 
   return fits ? wanted.slice(before.length, wanted.length - after.length) : undefined;
 }
 
+/** An empty site holds none, and nor does one whose part stands in the same place in the wanted string. */
+function holdsDifference({ value }: Site, [before, after]: Frame, wanted: string): boolean {
+  if (value === "" || typeof value === "object") return false;
+  const part = String(value);
+  const startsAlike = after !== "" && wanted.startsWith(before + part + after.slice(0, 1));
+  return !startsAlike && !(before !== "" && wanted.endsWith(before.slice(-1) + part + after));
+}
+
 /** Finds out which site feeds which field, by putting a unique value into a copy of the sources and rendering again. */
 export class Prober {
   readonly objects: readonly ManifestObject[];
@@ -141,8 +149,7 @@ export class Prober {
       if (!fed) continue;
       const { frame } = fed;
       if (!frame || typeof wanted !== "string" || partWithin(frame, wanted) !== undefined) return { site, leaf, frame };
-      // Neither an empty site nor one whose part is the same on the cluster is where the difference comes from.
-      if (site.value !== "" && site.value !== null && differsFrom(wanted)(site)) first ??= { site, leaf, frame };
+      if (holdsDifference(site, frame, wanted)) first ??= { site, leaf, frame };
     }
     return first;
   }
