@@ -217,3 +217,16 @@ test("an object that kubectl applied is adopted by following the advice", async 
   await deployChart(box, flags.join(" "));
   expect((await box.check(CHART)).verdicts).toEqual(["unchanged"]);
 });
+
+test("client-side, the advice for replicas keeps what the autoscaler set", async ({ box }) => {
+  writeChart(box, {}, { "web.yaml": stringify(deployment({ replicas: 2 })) });
+  await deployChart(box, "--server-side=false");
+  await box.autoscale(deployment(), 8);
+  const { findings } = await box.check(CHART);
+  expect(findings).toMatchObject([
+    { code: "overwrite", message: expect.stringMatching(/drop the field in an upgrade with --server-side=true[^:]*$/) },
+  ]);
+  writeChart(box, {}, { "web.yaml": stringify(deployment({ replicas: null })) });
+  await deployChart(box, "--server-side=true");
+  expect((await box.live(deployment())).spec.replicas).toBe(8);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { spellKeys } from "../../../server/src/sources/helm/values";
 import { matchValues, type ValuesFile } from "../../../server/src/sources/helm/values-match";
 
 /** A file that has not changed since the deploy. */
@@ -94,4 +95,13 @@ test.each<[string, object, ValuesFile, boolean]>([
   ["a large number would come back as a float", { a: 1, tag: 20260101 }, file("prod", { a: 1 }), false],
 ])("whether Helm can reuse the stored values where %s", (_name, stored, candidate, canBeReused) => {
   expect(matchValues(stored as any, [candidate]).canBeReused).toBe(canBeReused);
+});
+
+test("a key that may hold its value is not named", () => {
+  expect(
+    spellKeys([
+      ["image", "tag"],
+      ["db", "password:swordfish"],
+    ]),
+  ).toBe("image.tag, db.(hidden key)");
 });

@@ -24,8 +24,8 @@ export interface HelmRun {
   readonly command: readonly string[];
   /** Other text for some files of the chart or its values. */
   readonly changed?: ReadonlyMap<string, string>;
-  /** The address of a stand-in for the API server. */
-  readonly server?: string;
+  /** A stand-in for the API server. */
+  readonly server?: { readonly address: string; readonly kubeVersion: string };
   /** Leaves out all values but the chart's defaults. */
   readonly onlyDefaults?: boolean;
 }
@@ -75,13 +75,13 @@ export class ChartRunner {
     return this.withFiles(new Map(), (pathOf) => this.helm(["show", "crds", "--", pathOf(this.chart)]));
   }
 
-  private helm(args: readonly string[], server?: string): Promise<string> {
+  private helm(args: readonly string[], server?: HelmRun["server"]): Promise<string> {
     const { paths, env } = this.tools;
-    const safeTexts = (): string[] => safeTextsOfUpgrade(this.upgrade);
+    const safeTexts = (): string[] => [server?.kubeVersion ?? "", ...safeTextsOfUpgrade(this.upgrade)];
     return runProgram(
       paths.helm ?? "helm",
       args,
-      server ? confinedTo(server, env) : env,
+      server ? confinedTo(server.address, env) : env,
       "render the chart",
       safeTexts,
     );

@@ -69,7 +69,9 @@ async function dryRun(
     ...reuseFlags,
   ];
   const handler = standInHandler({ ...standIn, resources: [...standIn.resources, ...unserved] }, upgrade);
-  const output = await serveOnLoopback(handler, (server) => runner.run({ ...changes, command, server }));
+  const output = await serveOnLoopback(handler, (address) =>
+    runner.run({ ...changes, command, server: { address, kubeVersion: standIn.kubeVersion } }),
+  );
   // A plugin or a wrapper may print lines of its own first.
   const release = parseObject(output.slice(Math.max(output.search(/^\{/m), 0)));
   if (!release) throw new SourceError('Helm did not print the release. Check that "helm version" gives 3 or 4.');
