@@ -11,7 +11,7 @@ export default defineConfig({
     projects: [
       // Loading the sources again for each file would take longer than the unit tests themselves.
       tier("unit", 0, { isolate: false, maxWorkers: 2, testTimeout: 120_000 }),
-      tier("slow", 1, { testTimeout: 240_000 }),
+      tier("slow", 1, { maxWorkers: 2, testTimeout: 240_000 }),
       tier("cluster", 2, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
       tier("editor", 3, { globalSetup, maxWorkers: 1, testTimeout: 240_000, hookTimeout: 240_000 }),
     ],

@@ -178,4 +178,9 @@ test("an umbrella chart's release is found, also by someone who may not read its
     await open(lsp, box, "shop/values.yaml");
     expect(lsp.brief("shop/values.yaml")).toEqual(shown);
   }
+
+  // A chart that does not render is said to be that, and not to have no release.
+  box.write("shop/templates/broken.yaml", '{{ fail "no such luck" }}');
+  const { skipped } = await open(await startLsp({ context: reader }), box, "shop/values.yaml");
+  expect(skipped).toMatchObject([{ reason: expect.stringContaining("no such luck") }]);
 });

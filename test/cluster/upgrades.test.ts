@@ -20,29 +20,25 @@ async function expectAgreement(box: Sandbox, helmVersion: HelmVersion, indexes: 
   return { tally, results };
 }
 
-test("generated upgrades end as predicted on Helm 4", async ({ box }) => {
-  const { tally } = await expectAgreement(box, 4, first(16));
-  for (const count of ["succeeded", "conflicted", "deleted fields", "deleted objects"] as const)
-    expect(tally[count], count).toBeGreaterThan(0);
-});
-
-test.skipIf(!render?.helm3)("generated upgrades end as predicted on Helm 3", async ({ box }) => {
-  const { tally } = await expectAgreement(box, 3, first(6));
-  for (const count of ["succeeded", "deleted fields", "deleted objects"] as const)
-    expect(tally[count], count).toBeGreaterThan(0);
-});
-
 function disagreementsWithout(code: string, { history, played }: Result): string[] {
   const report: Report = JSON.parse(played.check.stdout);
   for (const object of report.objects) object.findings = object.findings.filter((finding) => finding.code !== code);
   return judge(history, { ...played, check: { ...played.check, stdout: JSON.stringify(report) } }).disagreements;
 }
 
-test("the comparison fails if findings are dropped from a right report", async ({ box }) => {
-  // The first of these histories ends in a conflict, and the second deletes fields and objects.
-  const { results } = await expectAgreement(box, 4, [2, 5]);
+test("generated upgrades end as predicted on Helm 4, and the comparison can fail", async ({ box }) => {
+  const { tally, results } = await expectAgreement(box, 4, first(16));
+  for (const count of ["succeeded", "conflicted", "deleted fields", "deleted objects"] as const)
+    expect(tally[count], count).toBeGreaterThan(0);
+
   const without = (code: string) => results.flatMap((result) => disagreementsWithout(code, result)).join("\n");
   expect(without("conflict")).toContain("Conflict not predicted");
   expect(without("removal")).toContain("No removal finding");
   expect(without("prune")).toContain("Prune finding not predicted");
+});
+
+test.skipIf(!render?.helm3)("generated upgrades end as predicted on Helm 3", async ({ box }) => {
+  const { tally } = await expectAgreement(box, 3, first(6));
+  for (const count of ["succeeded", "deleted fields", "deleted objects"] as const)
+    expect(tally[count], count).toBeGreaterThan(0);
 });

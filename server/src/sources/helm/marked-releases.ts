@@ -67,7 +67,7 @@ async function helmObjects(
 
 /**
  * For someone who may not read Helm's records: the releases whose objects the chart renders. A values file counts as a
- * release's only if the render with it reproduces every field that Helm still owns.
+ * release's if it is the only choice with which the render reproduces every field that Helm still owns.
  */
 export async function confirmReleases(
   names: readonly ReleaseName[],
@@ -79,17 +79,19 @@ export async function confirmReleases(
   const byRelease = names.slice(0, MAX_RELEASES).map(async (name) => {
     const upgrades = choices.map((values): Upgrade => ({ chart, ...name, values }));
     const trials = await Promise.all(upgrades.map((upgrade) => tryOut(upgrade, search)));
+    const [first] = trials;
+    if (first instanceof ProgramFailure && trials.every((trial) => trial instanceof ProgramFailure)) throw first;
     const reproducing = upgrades.filter((_, index) => trials[index] === "reproduces");
-    if (reproducing.length > 0) return reproducing;
-    // The check then says that these values are probably not the release's.
-    return trials.includes("differs") ? upgrades.slice(0, 1) : [];
+    if (reproducing.length === 1) return reproducing;
+    // With no file singled out, the defaults stand in. The check says so if they do not reproduce the release.
+    return trials.some((trial) => trial === "reproduces" || trial === "differs") ? upgrades.slice(0, 1) : [];
   });
   return (await Promise.all(byRelease)).flat();
 }
 
 type Trial = "reproduces" | "differs" | "unrelated";
 
-async function tryOut(upgrade: Upgrade, search: SourceSearch): Promise<Trial> {
+async function tryOut(upgrade: Upgrade, search: SourceSearch): Promise<Trial | ProgramFailure> {
   const reader = liveClusterOf(search.requireCluster()) ?? search.requireCluster();
   const [kubeVersion, resources] = await Promise.all([reader.version(), reader.resources()]);
   const standIn = { kubeVersion, resources, lookups: new Lookups(reader), previous: { number: 1 } };
@@ -101,7 +103,7 @@ async function tryOut(upgrade: Upgrade, search: SourceSearch): Promise<Trial> {
     return trials.includes("differs") ? "differs" : trials.includes("reproduces") ? "reproduces" : "unrelated";
   } catch (error) {
     // A chart with required values renders only with some of the files.
-    if (error instanceof ProgramFailure) return "unrelated";
+    if (error instanceof ProgramFailure) return error;
     throw error;
   }
 }
