@@ -1,6 +1,6 @@
 import { window, workspace } from "vscode";
 import { COMMANDS, type ManagerSummary } from "../../server/src/lsp/messages";
-import { asText, tell, warn } from "./notices";
+import { asText, tell, tellInFull, warn } from "./notices";
 import type { Server } from "./server";
 import { detailsOf, fileTarget, fileTargets, objectTarget, type Argument, type ObjectTarget } from "./targets";
 import type { WriteFlow } from "./write-flow";
@@ -100,7 +100,7 @@ export function remedyCommands(server: Server, flow: WriteFlow): Record<string, 
 
   const apply = async (argument: Argument): Promise<void> => flow.run(await fileTargets(argument), { verb: "apply" });
   return {
-    [COMMANDS.explain]: ({ message }: { message: string }) => Promise.resolve(tell(message)),
+    [COMMANDS.explain]: ({ message }: { message: string }) => Promise.resolve(tellInFull(message)),
     [COMMANDS.apply]: apply,
     "fieldwise.applyFolder": apply,
     [COMMANDS.diff]: async (argument: Argument) => flow.diff(await fileTargets(argument)),

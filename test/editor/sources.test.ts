@@ -17,9 +17,13 @@ const suite = editorSuite(async (box) => {
   box.write("deploy/api-prod.yaml", "# Production\nservice:\n  port: 8080\nreplicaCount: 3\n");
   await mustHelm(box, `install ${API_RELEASE}`);
   await box.kubectl("scale deployment/api-market-api --replicas=5");
+  box.write(
+    "helm",
+    `#!/bin/sh\nif rm "${box.cwd}/slow" 2>/dev/null; then sleep 8; fi\nexec "${inject("render")!.helm}" "$@"\n`,
+  );
   // The editor takes its PATH from a login shell, which need not know where these were installed.
   return {
-    settings: { "fieldwise.helmPath": inject("render")!.helm, "fieldwise.kustomizePath": inject("render")!.kustomize },
+    settings: { "fieldwise.helmPath": `${box.cwd}/helm`, "fieldwise.kustomizePath": inject("render")!.kustomize },
   };
 }, "market");
 
@@ -118,4 +122,14 @@ test("a conflict on a value that was set at deploy time says why it has no fix",
   await editor.quickFix(/^image$/, "There is no fix");
   expect(await editor.toast("There is no fix")).toContain("set at deploy time (probably as image.tag)");
   await editor.screenshot("no-fix");
+});
+
+test("a remote window does not offer the port of Helm's stand-in", async () => {
+  const { editor, box } = suite;
+  await editor.reset();
+  // The editor looks for new ports every few seconds, so one render has to outlast that.
+  box.write("slow", "");
+  await editor.open("deploy/api-prod.yaml");
+  await editor.status("1 conflict").waitFor();
+  expect((await editor.page.locator('[id="status.forwardedPorts"]').innerText()).trim()).toBe("0");
 });

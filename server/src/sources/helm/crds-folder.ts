@@ -21,7 +21,7 @@ export async function readCrdsFolder(runner: ChartRunner): Promise<ManifestFile>
   try {
     // Only this command leaves out the subcharts that are switched off. It prints the crds before the first template.
     const output = await runner.run({ command: ["template", "--include-crds", "--no-hooks"] });
-    const end = output.search(/^# Source: (?!(.*\/)?crds\/).*\btemplates\/|^# Source: .*\/templates\/(.*\/)?crds\//m);
+    const end = output.search(/^# Source: .*\/templates\//m);
     return inNamespace(end < 0 ? output : output.slice(0, end), namespace);
   } catch (error) {
     // The chart may render only with the cluster's APIs, which that command lacks.

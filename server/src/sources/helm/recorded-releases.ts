@@ -22,7 +22,7 @@ type GivenValues = Pick<Revision, "namespace" | "values" | "valuesGivenAt">;
 
 /** Finds the releases of a chart from Helm's records, each with the files that gave it its values. */
 export class RecordedReleases {
-  // A record's chart and values never change, so each is read once. Values are kept only for the charts that are open.
+  // A record's chart and values never change, so they are remembered. The values of other charts are not kept.
   private readonly charts = new Map<string, ChartOfRecord>();
   private readonly values = new Map<string, GivenValues>();
   private readonly history = new ValuesHistory();

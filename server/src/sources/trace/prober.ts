@@ -226,7 +226,7 @@ function endsAlike(a: Pointer, b: Pointer, depth: number): boolean {
 }
 
 /** For a field that is a list or map: the block in the source that holds the feeding value. */
-export function siteOfField({ site, leaf }: ConfirmedSite, pointer: Pointer): Site {
+function siteOfField({ site, leaf }: ConfirmedSite, pointer: Pointer): Site {
   const depth = leaf.length - pointer.length;
   if (depth === 0 || !site.within || !endsAlike(leaf, site.within.pointer, depth)) return site;
   return siteAt(site.within.region, site.within.pointer.slice(0, -depth), site.role);
