@@ -81,10 +81,11 @@ function ignoringFailure(action: () => void): void {
 }
 
 function removeNow(root: string): void {
-  // Once the folder has another name, the writes that are still under way can add nothing to it.
+  // Once the folder has another name, the writes that have yet to start can add nothing to it.
   const moved = `${root}-ended`;
   ignoringFailure(() => renameSync(root, moved));
-  for (const folder of [moved, root]) ignoringFailure(() => rmSync(folder, REMOVAL));
+  // A write that had already found it may still land. The retries of rmSync miss such a file, so it is run twice.
+  for (const folder of [moved, moved, root]) ignoringFailure(() => rmSync(folder, REMOVAL));
 }
 
 /** Removes this user's copies whose process was killed before it could do so itself. */
