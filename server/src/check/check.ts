@@ -1,6 +1,7 @@
 import type { ClusterError } from "../cluster/failure";
 import type { ClusterReader, Origin } from "../cluster/reader";
 import { equal } from "../fields/json";
+import { groupKindOf } from "../fields/kind-schema";
 import { namingFinding, unreadableFinding } from "../findings/codes/invalid";
 import type { Finding, Verdict } from "../findings/finding";
 import { identityKey, identityOf } from "../findings/identity";
@@ -10,7 +11,7 @@ import type { Placed } from "../manifest/manifest-file";
 import type { Input } from "../sources/source";
 import { soleFailureOf, type Analysis, type AnalysisRequest } from "./analysis";
 import { analyze } from "./analyze";
-import { affectsOthers, definedGroupKind, Dependencies, groupKindOf, isCrd } from "./dependencies";
+import { affectsOthers, definedGroupKind, Dependencies, isCrd } from "./dependencies";
 import { FactFinder, type Facts, type Query } from "./facts";
 import { lacksDeployer, neighbourAmong } from "./neighbours";
 

@@ -1,5 +1,6 @@
-import { dig, field, stringAt, type JsonObject } from "../fields/json";
-import { kindSchemaFromCrd, splitApiVersion } from "../fields/kind-schema";
+import { definedResource } from "../cluster/reader";
+import { dig, stringAt, type JsonObject } from "../fields/json";
+import { groupKindOf, kindSchemaFromCrd } from "../fields/kind-schema";
 import { withOwners } from "../fields/managed-fields";
 import type { Identity } from "../findings/identity";
 import type { ManifestObject } from "../manifest/document";
@@ -17,10 +18,6 @@ export function isNamespace({ apiVersion, kind }: Pick<Identity, "apiVersion" | 
 
 export function affectsOthers(object: ManifestObject): boolean {
   return isCrd(object) || isNamespace(object) || isAutoscalerKind(object);
-}
-
-export function groupKindOf({ apiVersion, kind }: Pick<Identity, "apiVersion" | "kind">): string {
-  return `${splitApiVersion(apiVersion).group}/${kind}`;
 }
 
 export function definedGroupKind(crd: JsonObject): string {
@@ -85,21 +82,13 @@ export class Dependencies {
     const version = crdVersion(crd, identity.apiVersion);
     if (crdFacts?.kind !== "known" || version?.served !== true) return facts;
     const schema = kindSchemaFromCrd(dig(version, "schema", "openAPIV3Schema"), crdFacts.definitions);
-    const subresources = ["status", "scale"].filter((name) => field(version.subresources, name) !== undefined);
+    const resource = definedResource(crd, version);
+    const { namespaced, subresources } = resource;
     if (facts.kind === "known")
       return { ...facts, schema, ref: { ...facts.ref, resource: { ...facts.ref.resource, subresources } } };
     // A new version of a CRD that exists may already have objects, which cannot be read in that version yet.
     if (facts.error.kind !== "unknown-kind" || crdFacts.live) return facts;
-    const { apiVersion, kind, namespace, name } = identity;
-    const namespaced = dig(crd, "spec", "scope") === "Namespaced";
-    const resource = {
-      apiVersion,
-      kind,
-      plural: stringAt(crd, "spec", "names", "plural") ?? "",
-      shortNames: [],
-      namespaced,
-      subresources,
-    };
+    const { apiVersion, namespace, name } = identity;
     const created: KnownFacts = {
       kind: "known",
       ref: { resource, namespace: namespaced ? namespace : undefined, name },

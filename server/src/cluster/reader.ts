@@ -1,4 +1,4 @@
-import type { JsonObject } from "../fields/json";
+import { dig, stringAt, type Json, type JsonObject } from "../fields/json";
 import type { Cluster } from "./cluster";
 import type { Listings } from "./listings";
 
@@ -55,6 +55,18 @@ export interface ClusterReader {
   get(ref: ObjectRef): Promise<JsonObject | undefined>;
   list(collection: Collection): Promise<readonly JsonObject[]>;
   ageOf?(ref: ObjectRef): Age | undefined;
+}
+
+/** The resource that one of a CRD's versions defines. */
+export function definedResource(crd: Json | undefined, version: Json): Resource {
+  return {
+    apiVersion: `${stringAt(crd, "spec", "group") ?? ""}/${stringAt(version, "name") ?? ""}`,
+    kind: stringAt(crd, "spec", "names", "kind") ?? "",
+    plural: stringAt(crd, "spec", "names", "plural") ?? "",
+    shortNames: [],
+    namespaced: dig(crd, "spec", "scope") === "Namespaced",
+    subresources: ["status", "scale"].filter((name) => dig(version, "subresources", name) !== undefined),
+  };
 }
 
 export function groupVersionPath(apiVersion: string): string {

@@ -12,6 +12,10 @@ export function splitApiVersion(apiVersion: string): { group: string; version: s
   return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
 }
 
+export function groupKindOf({ apiVersion, kind }: { readonly apiVersion: string; readonly kind: string }): string {
+  return `${splitApiVersion(apiVersion).group}/${kind}`;
+}
+
 /** The name under which the server publishes a CRD's schema. Built-in kinds go by their Go package instead. */
 function customName(apiVersion: string, kind: string): string {
   const { group, version } = splitApiVersion(apiVersion);

@@ -87,6 +87,12 @@ export function valueAt(root: Json | undefined, type: MergeType, path: Path): Js
   return pointer.length === path.length ? value : undefined;
 }
 
+/** Whether the path ends in a field that the schema names, and not in an entry of a map or an item of a list. */
+export function isDeclaredField(root: Json, type: MergeType, path: Path): boolean {
+  const last = path.at(-1);
+  return last?.kind === "field" && reach(root, type, path.slice(0, -1)).type.map?.declared(last.name) !== undefined;
+}
+
 /** The path that owns the value at `pointer`: it stops at a leaf, however deep the pointer goes. */
 export function pathTo(value: Json, type: MergeType, [at, ...rest]: Pointer): Path {
   const part = Array.from(partsOf(value, type).values()).find((candidate) => candidate.at === at);

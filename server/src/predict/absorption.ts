@@ -2,7 +2,7 @@ import { below, members, NO_FIELDS, setOf } from "../fields/field-set";
 import type { JsonObject } from "../fields/json";
 import { fieldsOf, isApplierEntry } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
-import { isGranular, reach, valueAt } from "../fields/typed-value";
+import { isDeclaredField, isGranular, reach, valueAt } from "../fields/typed-value";
 import { isDefaultAt } from "./client-side-losses";
 import type { ApplyTarget } from "./prediction";
 import { storesAs, withStringDataStored } from "./stored-form";
@@ -42,11 +42,8 @@ export function withInheritedDefaults(
   const fields = target.owners.find((owner) => isApplierEntry(owner, manager))?.fields ?? NO_FIELDS;
   const held = members(fields);
   // An apply owns what a declared map holds, and only an update owns the map itself too.
-  const isOwnedWithContent = (path: Path): boolean => {
-    const last = path.at(-1);
-    if (last?.kind !== "field" || below(fields, path).children.size === 0) return false;
-    return reach(target.live ?? {}, type, path.slice(0, -1)).type.map?.declared(last.name) !== undefined;
-  };
+  const isOwnedWithContent = (path: Path): boolean =>
+    below(fields, path).children.size > 0 && isDeclaredField(target.live ?? {}, type, path);
   if (!target.absorbed && !held.some(isOwnedWithContent)) return target;
   const [stored, storedEarlier] = [withStringDataStored(manifest), earlier?.map(withStringDataStored)];
   const isRefilled = (path: Path): boolean =>

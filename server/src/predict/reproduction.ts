@@ -3,7 +3,7 @@ import { members } from "../fields/field-set";
 import { isZero, type Json, type JsonObject } from "../fields/json";
 import type { Path } from "../fields/path";
 import { sameQuantity } from "../fields/quantity";
-import { isGranular, reach, valueAt } from "../fields/typed-value";
+import { isDeclaredField, isGranular, reach, valueAt } from "../fields/typed-value";
 import { FILLED_IN_BY_SERVER } from "./absorption";
 import type { ApplyTarget } from "./prediction";
 import { withStringDataStored } from "./stored-form";
@@ -20,9 +20,9 @@ export function unreproducedFields(
     if (pointer.length < path.length) return false;
     const written = valueAt(stored, schema.type, path);
     if (written !== undefined) return !isGranular(value, type) && !isReproduced(written, value);
-    const [last, parent] = [path.at(-1), reach(live ?? {}, schema.type, path.slice(0, -1))];
+    const last = path.at(-1);
     if (!mayBeDefault || last?.kind !== "field") return true;
-    return parent.type.map?.declared(last.name) === undefined && !FILLED_IN_BY_SERVER.has(last.name);
+    return !isDeclaredField(live ?? {}, schema.type, path) && !FILLED_IN_BY_SERVER.has(last.name);
   };
   // An Update entry also owns the defaults that the server filled in.
   return owners

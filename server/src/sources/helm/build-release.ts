@@ -13,7 +13,7 @@ import {
 } from "../source";
 import { objectsOf } from "../trace/prober";
 import { ChartRunner } from "./chart-runner";
-import type { Checked } from "./command";
+import type { CheckedRender } from "./command";
 import { CrdsFolder, readCrdsFolder, resourcesDefinedIn } from "./crds-folder";
 import { crdsFolderRules, helmRules, type Situation } from "./helm-rules";
 import { Lookups } from "./lookups";
@@ -31,7 +31,7 @@ export async function buildRelease(
   upgrade: Upgrade,
   reader: ClusterReader,
   tools: Tools,
-  sourceWith: (rules: DeployerRules, checked: Checked) => Source,
+  sourceWith: (rules: DeployerRules, checked: CheckedRender) => Source,
 ): Promise<Build> {
   const store = RecordStore.open(reader, tools.env);
   const [runner, history, version, served] = await Promise.all([
@@ -57,7 +57,7 @@ export async function buildRelease(
   const earlier = await earlierManifests(store, history, upgrade);
   const situation = situationOf(upgrade, history, render, resources, earlier, lacksNamespace);
 
-  const checked: Checked = {
+  const checked: CheckedRender = {
     objects: objectsOf(render.manifest),
     hasSecretHook: render.hookKinds?.includes("Secret") ?? true,
     knowsServerSide: situation.knowsServerSide,

@@ -9,7 +9,7 @@ import { askedServerSide } from "./helm-rules";
 import { valuesArgument, type Setting, type Upgrade } from "./upgrade";
 
 /** What a render adds to the command. */
-export interface Checked {
+export interface CheckedRender {
   readonly objects: readonly ManifestObject[];
   readonly hasSecretHook: boolean;
   readonly knowsServerSide: boolean;
@@ -19,7 +19,7 @@ export interface Checked {
 /** The command that does what was checked. Before a render, no value is known to be safe to show. */
 export function upgradeCommand(
   upgrade: Upgrade,
-  checked: Checked | undefined,
+  checked: CheckedRender | undefined,
   { cwd, kubeconfig, context }: CommandScope,
   mode: ApplyOptions["mode"],
 ): CommandWord[] {
@@ -50,7 +50,10 @@ export function upgradeCommand(
 }
 
 /** The settings that may hold a Secret's value, each with the variable that stands for it in the command. */
-export function hiddenSettings({ settings = [] }: Upgrade, checked: Checked | undefined): Map<Setting, HiddenWord> {
+export function hiddenSettings(
+  { settings = [] }: Upgrade,
+  checked: CheckedRender | undefined,
+): Map<Setting, HiddenWord> {
   if (settings.length === 0) return new Map();
   const objects = checked?.objects ?? [];
   const secrets = objects.flatMap(({ value, mayBeSecret }) => hiddenTexts(value, mayBeSecret));
@@ -82,7 +85,7 @@ function valuesOf({ flag, argument }: Setting): string[] {
   return withoutKeys.split(/(?<!\\),|["{}[\]]/).map((value) => value.trim().replace(/\\(.)/g, "$1"));
 }
 
-function chartWords({ chart, fetchFlags }: Upgrade, checked: Checked | undefined, cwd: string): CommandWord[] {
+function chartWords({ chart, fetchFlags }: Upgrade, checked: CheckedRender | undefined, cwd: string): CommandWord[] {
   // Without ./ helm could take the path for a chart in a repository.
   if (!fetchFlags) return [displayPath(chart, cwd).replace(/^(?![./])/, "./")];
   // A newer version may be published before the command runs. An archive's URL, a tag or a digest names one itself.

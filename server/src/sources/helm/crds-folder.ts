@@ -1,7 +1,7 @@
 import { dirname, relative, sep } from "node:path";
-import type { Resource } from "../../cluster/reader";
+import { definedResource, type Resource } from "../../cluster/reader";
 import { nameOf } from "../../cluster/reply-shapes";
-import { arrayAt, dig, field, stringAt } from "../../fields/json";
+import { arrayAt, field } from "../../fields/json";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { filesBelow, readSourceFile, regionsOf } from "../disk";
 import { ProgramFailure } from "../program";
@@ -35,14 +35,7 @@ export function resourcesDefinedIn(crds: ManifestFile): Resource[] {
   return objectsOf(crds).flatMap(({ value }) =>
     arrayAt(value, "spec", "versions")
       .filter((version) => field(version, "served") === true)
-      .map((version) => ({
-        apiVersion: `${stringAt(value, "spec", "group") ?? ""}/${stringAt(version, "name") ?? ""}`,
-        kind: stringAt(value, "spec", "names", "kind") ?? "",
-        plural: stringAt(value, "spec", "names", "plural") ?? "",
-        shortNames: [],
-        namespaced: dig(value, "spec", "scope") === "Namespaced",
-        subresources: [],
-      })),
+      .map((version) => definedResource(value, version)),
   );
 }
 

@@ -3,14 +3,14 @@ import type { ClusterError } from "../../cluster/failure";
 import { dig } from "../../fields/json";
 import { listOf, quoted } from "../../fields/wording";
 import type { Unchecked } from "../source";
-import { hiddenSettings, type Checked } from "./command";
+import { hiddenSettings, type CheckedRender } from "./command";
 import type { Lookup, Lookups } from "./lookups";
 import type { History, RecordedHistory } from "./record";
 import type { ReleaseRender } from "./render-release";
 import type { Upgrade } from "./upgrade";
 import { spellKeys, valueLeaves } from "./values";
 
-export function notesOn(upgrade: Upgrade, history: History, render: ReleaseRender, checked: Checked): string[] {
+export function notesOn(upgrade: Upgrade, history: History, render: ReleaseRender, checked: CheckedRender): string[] {
   const { release, namespace, stored } = upgrade;
   const unexplained = valueLeaves(stored?.setAtDeployTime ?? {});
   const variables = Array.from(hiddenSettings(upgrade, checked).values(), ({ variable }) => variable);

@@ -1,7 +1,7 @@
 import type { Resource } from "../../cluster/reader";
 import { nameOf } from "../../cluster/reply-shapes";
 import { stringAt, withValue, type JsonObject } from "../../fields/json";
-import { splitApiVersion } from "../../fields/kind-schema";
+import { groupKindOf } from "../../fields/kind-schema";
 import type { DroppedObject } from "../source";
 import { objectsOf } from "../trace/prober";
 import { inNamespace } from "./dry-run";
@@ -50,10 +50,6 @@ export class PastObjects {
     const namespace = this.clusterScoped.has(groupKindOf(type)) ? undefined : stringAt(object, "metadata", "namespace");
     return { ...type, namespace, name: nameOf(object) };
   }
-}
-
-function groupKindOf({ apiVersion, kind }: Pick<Resource, "apiVersion" | "kind">): string {
-  return `${splitApiVersion(apiVersion).group}/${kind}`;
 }
 
 function keyOf(identity: DroppedObject): string {

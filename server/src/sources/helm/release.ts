@@ -7,7 +7,7 @@ import { isInside, pathKey } from "../paths";
 import type { DeployerOnly, Source } from "../source";
 import { buildRelease } from "./build-release";
 import { isChart } from "./chart";
-import { upgradeCommand, type Checked } from "./command";
+import { upgradeCommand, type CheckedRender } from "./command";
 import { helmRules } from "./helm-rules";
 import type { Upgrade } from "./upgrade";
 import { valueLeaves } from "./values";
@@ -50,7 +50,7 @@ function digestOf({ values, settings, reuseFlags, stored }: Upgrade): string {
     .digest("hex");
 }
 
-function writePolicyOf(upgrade: Upgrade, checked: Checked | undefined): DeployerOnly {
+function writePolicyOf(upgrade: Upgrade, checked: CheckedRender | undefined): DeployerOnly {
   const hasCommand = upgrade.stored?.canBeReused ?? true;
   return {
     kind: "deployer-only",
