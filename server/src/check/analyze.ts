@@ -1,6 +1,7 @@
 import type { ObjectRef } from "../cluster/reader";
 import { withValue } from "../fields/json";
 import { typeOfKey } from "../fields/merge-type";
+import { pathTo } from "../fields/typed-value";
 import type { ApplyContext, Surroundings } from "../findings/apply-context";
 import { deployerRefusals, namespaceMismatch, namingFinding } from "../findings/codes/invalid";
 import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
@@ -8,7 +9,7 @@ import { consolidate, type Verdict } from "../findings/finding";
 import { predictedFindings, verdictOf } from "../findings/registry";
 import { namedManager } from "../managers/applier";
 import { predictClientSide } from "../predict/client-side";
-import type { ApplyTarget, Prediction } from "../predict/prediction";
+import { withoutEffect, type ApplyTarget, type Prediction } from "../predict/prediction";
 import { predictServerSide } from "../predict/server-side";
 import type { Analysis, AnalysisRequest } from "./analysis";
 import { targetOf } from "./facts";
@@ -39,7 +40,7 @@ export function analyze(request: AnalysisRequest): Analysis {
 
   const apply = prepareApply(request, facts.ref, targetOf(facts), facts);
   const prediction = predict(apply);
-  const findings = predictedFindings(apply, prediction);
+  const findings = apply.target.isLeftAlone ? [] : predictedFindings(apply, prediction);
   const verdict = verdictOf(findings, writeVerdict(apply, prediction));
   return { stage: "predicted", request, identity, applier: apply.applier, apply, prediction, findings, verdict };
 }
@@ -51,11 +52,15 @@ export function prepareApply(
   target: ApplyTarget,
   surroundings: Surroundings,
 ): ApplyContext {
-  const { object, options, source, origin, uncertainties } = request;
+  const { object, options, source, origin } = request;
   // kubectl sends the manifest with its namespace filled in, or with none if the kind has none.
   const placed = withValue(object.value, ["metadata", "namespace"], ref.namespace);
   const prepared = source.deployer.prepare(placed, target, namedManager(object, options), options);
-  const { applier, manifest, refusals = [], doubt } = prepared;
+  const { applier, manifest, refusals = [], doubt, opaque = [], secretFields = [], remarks = [] } = prepared;
+  const uncertainties = [...request.uncertainties, ...opaque];
+  const secret = uncertainties
+    .filter(({ isSecret }) => isSecret)
+    .map(({ pointer }) => pathTo(manifest, target.schema.type, pointer));
   return {
     identity: {
       apiVersion: object.apiVersion,
@@ -72,17 +77,21 @@ export function prepareApply(
     surroundings,
     origin,
     uncertainties: doubt === undefined ? uncertainties : [...uncertainties, { pointer: [], why: doubt }],
+    secretFields: [...secret, ...secretFields],
+    remarks,
+    obstacle: prepared.obstacle,
     deployer: source.deployer,
     refusals: [...source.deployer.refusalsOf(object.value, options), ...refusals],
   };
 }
 
 function predict({ manifest, target, applier }: ApplyContext): Prediction {
+  if (target.isLeftAlone) return withoutEffect(target);
   if (applier.mode !== "client-side") return predictServerSide(manifest, target, applier.manager);
   return predictClientSide(manifest, target, applier.manager);
 }
 
 function writeVerdict({ target }: ApplyContext, prediction: Prediction): Verdict {
-  if (!target.live) return "create";
+  if (!target.live && !target.isLeftAlone) return "create";
   return prediction.kind === "merged" && prediction.changesAnything ? "update" : "unchanged";
 }

@@ -1,6 +1,6 @@
 import { withValue, type JsonObject } from "../fields/json";
 import type { Owner } from "../fields/managed-fields";
-import { maskSecret } from "../fields/secret";
+import { maskSecret, type Masking } from "../fields/secret";
 import { Lines } from "../manifest/lines";
 import type { SourceNode } from "../manifest/source-node";
 import { readTree } from "../manifest/source-tree";
@@ -43,8 +43,8 @@ export function blameLines(
 }
 
 /** An object written out as YAML, with Secret values hidden, and each line with its owners. */
-export function blameValue(object: JsonObject, target: ApplyTarget, asSecret = false): BlamedLine[] {
-  const shown = maskSecret(withValue(object, ["metadata", "managedFields"], undefined), { asSecret });
+export function blameValue(object: JsonObject, target: ApplyTarget, masking: Masking = {}): BlamedLine[] {
+  const shown = maskSecret(withValue(object, ["metadata", "managedFields"], undefined), masking);
   const text = blockYaml(shown);
   const node = readTree(text, "yaml");
   return node ? blameLines(node, shown, target, new Lines(text), 0) : [];

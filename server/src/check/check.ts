@@ -77,8 +77,9 @@ export class Checker {
     const dependencies = new Dependencies();
     for (const { entry, input } of items) {
       if (entry.type === "object") dependencies.noteAutoscaler(entry, this.queryOf(entry));
-      if (input.providedNamespace !== undefined) dependencies.noteNamespace(input.providedNamespace);
     }
+    for (const { providedNamespaces = [] } of new Set(items.map(({ input }) => input)))
+      for (const name of providedNamespaces) dependencies.noteNamespace(name);
     return items.map((item) => {
       const { entry, input, offset } = item;
       if (entry.type !== "object") return item;

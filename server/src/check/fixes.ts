@@ -47,10 +47,10 @@ export interface SourceFixes {
 
 /** The same fixes for rendered input, as edits of the line that was traced. */
 export async function sourceFixes(analysis: Analysis, found: Finding, rendering: Rendering): Promise<SourceFixes> {
-  const field = { object: analysis.request.object, pointer: found.pointer };
   const attempts = editsFor(analysis, found).map(async (edit) => {
-    const tried = judge(analysis, withFieldSet(analysis, found.pointer, edit.value), found, edit);
-    const change = tried && (await rendering.edit(field, liveValueOf(analysis, found), edit.kind));
+    const field = { object: analysis.request.object, pointer: edit.pointer ?? found.pointer };
+    const tried = judge(analysis, withFieldSet(analysis, field.pointer, edit.value), found, edit);
+    const change = tried && (await rendering.edit(field, edit.value ?? liveValueOf(analysis, found), edit.kind));
     return tried && change ? [{ tried, change }] : [];
   });
   const results = (await Promise.all(attempts)).flat();

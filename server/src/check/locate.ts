@@ -1,10 +1,11 @@
 import { plainText } from "../fields/wording";
 import type { Finding } from "../findings/finding";
 import { RULES, severityOf } from "../findings/registry";
+import { isWiped } from "../findings/wiped";
 import { ignoredCodes } from "../manifest/directive";
 import { markOf, nearestNode, shifted } from "../manifest/source-node";
 import type { Place } from "../sources/trace/rendering";
-import { liveValueOf } from "./analysis";
+import { hasApply, liveValueOf } from "./analysis";
 import { findingsOfItem, type Checked } from "./check";
 
 /** A finding at the place in the user's files where it is shown. */
@@ -48,7 +49,8 @@ export async function locate(checked: Checked): Promise<LocatedItem> {
   if (!rendering || entry.type !== "object") return locateInText(checked);
   const traced = findingsOfItem(checked).map(async (found): Promise<Located> => {
     const field = { object: entry, pointer: found.pointer };
-    const standsOnObject = found.path === "" || RULES[found.code].standsOn === "object";
+    const isInOutput = !hasApply(analysis) || !isWiped(analysis.apply, found);
+    const standsOnObject = found.path === "" || RULES[found.code].standsOn === "object" || !isInOutput;
     const trace = await (standsOnObject
       ? rendering.origin(field)
       : rendering.trace(field, liveValueOf(analysis, found)));

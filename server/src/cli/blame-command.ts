@@ -61,7 +61,7 @@ function blameItem(checked: Checked, { origin }: ClusterReader): boolean {
     const blamed = blameLines(entry.node, entry.value, target, input.manifest.lines, offset);
     return blamed.map((row) => ({ ...row, text: safeLine(input.manifest.lines, row.line, spans) }));
   };
-  const lines = asWritten ? writtenLines() : blameValue(entry.value, target, apply.mayBeSecret);
+  const lines = asWritten ? writtenLines() : blameValue(entry.value, target, { asSecret: apply.mayBeSecret });
   const state = target.live ? originText(origin) : ", not on the cluster yet";
   print(blameText(`${describeIdentity(identity)} (${shownPath(input.path)})${state}`, lines, target, asWritten));
   return true;

@@ -99,3 +99,8 @@ export function shortName(path: Path): string {
   const start = path.findLastIndex(isTelling);
   return spell(path.slice(Math.max(start, 0))).replace(/^\./, "");
 }
+
+/** Whether one of the paths lies within the other. */
+export function overlap(a: Path, b: Path): boolean {
+  return startsWith(a, b) || startsWith(b, a);
+}

@@ -96,12 +96,14 @@ export function hiddenParts(object: JsonObject, asSecret = false): Pointer[] {
 
 export interface Masking {
   readonly asSecret?: boolean;
+  /** Further places to hide. */
+  readonly also?: readonly Pointer[];
   readonly mask?: (pointer: Pointer) => Json;
 }
 
 /** A copy in which each hidden value is replaced. An object without any comes back as it is. */
-export function maskSecret(object: JsonObject, { asSecret, mask = () => HIDDEN }: Masking = {}): JsonObject {
-  return hiddenParts(object, asSecret).reduce((masked, pointer) => withValue(masked, pointer, mask(pointer)), object);
+export function maskSecret(object: JsonObject, { asSecret, also = [], mask = () => HIDDEN }: Masking = {}): JsonObject {
+  return [...hiddenParts(object, asSecret), ...also].reduce((masked, pointer) => withValue(masked, pointer, mask(pointer)), object);
 }
 
 export function textsIn(value: Json | undefined): string[] {

@@ -3,13 +3,13 @@ import { isWithin } from "../fields/differences";
 import { below, isEmpty } from "../fields/field-set";
 import type { Json, JsonObject, Pointer } from "../fields/json";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
-import { shortName, type Path } from "../fields/path";
-import { HIDDEN_KEY, hiddenParts, hiddenTexts, isMalformedKey, isOpenInSecret, withoutTexts } from "../fields/secret";
+import { overlap, shortName, type Path } from "../fields/path";
+import { HIDDEN_KEY, hiddenParts, hiddenTexts, isMalformedKey, isOpenInSecret, textsIn, withoutTexts } from "../fields/secret";
 import { reach, valueAt } from "../fields/typed-value";
 import { showValue } from "../fields/wording";
 import type { Applier } from "../managers/applier";
 import type { ApplyTarget, Outcome, Prediction } from "../predict/prediction";
-import type { DeployerRules } from "../sources/source";
+import type { DeployerRules, FieldRemark } from "../sources/source";
 import type { Uncertainty } from "../sources/trace/rendering";
 import type { Identity } from "./identity";
 
@@ -27,6 +27,11 @@ export interface ApplyContext {
   readonly origin: Origin;
   /** The fields whose values the source cannot vouch for. */
   readonly uncertainties: readonly Uncertainty[];
+  /** The fields of an ordinary object whose values may have come from a Secret. */
+  readonly secretFields: readonly Path[];
+  readonly remarks: readonly FieldRemark[];
+  /** Why Fieldwise must not write it, as far as the deployer's rules tell. */
+  readonly obstacle: string | undefined;
   readonly deployer: DeployerRules;
   /** Why the deployer itself will refuse, whatever the server would say. */
   readonly refusals: readonly string[];
@@ -79,7 +84,8 @@ export function pointerFor({ manifest, target }: ApplyContext, path: Path): Poin
 const hiddenByObject = new WeakMap<JsonObject, readonly Pointer[]>();
 
 /** Whether the value at the path is a Secret's, lies inside one or holds one, in the manifest or on the cluster. */
-export function isHidden({ mayBeSecret, manifest, target }: ApplyContext, path: Path): boolean {
+export function isHidden({ mayBeSecret, manifest, target, secretFields }: ApplyContext, path: Path): boolean {
+  if (secretFields.some((secret) => overlap(secret, path))) return true;
   if (mayBeSecret && !isOpenInSecret(path.map((step) => (step.kind === "field" ? step.name : "")))) return true;
   return [manifest, target.live].some((object) => {
     if (!object) return false;
@@ -100,8 +106,21 @@ export function safePath(apply: ApplyContext, path: Path): Path {
 }
 
 /** The server's own words about this apply, without the hidden values that they may echo. */
-export function redactAnswer({ mayBeSecret, manifest, target }: ApplyContext, message: string): string {
-  return withoutTexts(message, [...hiddenTexts(manifest, mayBeSecret), ...hiddenTexts(target.live, mayBeSecret)]);
+export function redactAnswer(apply: ApplyContext, message: string): string {
+  const { mayBeSecret, manifest, target, secretFields } = apply;
+  return withoutTexts(message, [
+    ...hiddenTexts(manifest, mayBeSecret),
+    ...hiddenTexts(target.live, mayBeSecret),
+    ...secretFields.flatMap((path) => [liveAt(apply, path), writtenAt(apply, path)].flatMap(textsIn)),
+  ]);
+}
+
+/** Where one form of the object, such as the live one, holds values that came from a Secret. */
+export function secretPointersIn({ secretFields, target }: ApplyContext, object: JsonObject): Pointer[] {
+  return secretFields.flatMap((path) => {
+    const { pointer } = reach(object, target.schema.type, path);
+    return pointer.length === path.length ? [pointer] : [];
+  });
 }
 
 export function show(apply: ApplyContext, path: Path, value: Json | undefined, width?: number): string {

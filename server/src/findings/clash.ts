@@ -3,6 +3,7 @@ import { isWithin } from "../fields/differences";
 import { has } from "../fields/field-set";
 import { equal } from "../fields/json";
 import { isApplierEntry } from "../fields/managed-fields";
+import { overlap } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { listOf, quoted } from "../fields/wording";
 import { profileOf } from "../managers/catalog";
@@ -83,7 +84,9 @@ function clashFinding(apply: ApplyContext, clash: Clash, wording: ClashWording):
     cause?.remedy && !isInjected
       ? { sentences: [cause.remedy.advice], advice: undefined }
       : adviceByOwner(apply, clash);
-  const message = [wording.opening(apply, clash), ...(cause ? [cause.explanation] : []), ...sentences].join(" ");
+  const remarks = apply.remarks.filter((remark) => overlap(remark.path, path)).map(({ text }) => text);
+  const explanations = [...(cause ? [cause.explanation] : []), ...new Set(remarks)];
+  const message = [wording.opening(apply, clash), ...explanations, ...sentences].join(" ");
   return { ...finding(wording.code, path, pointerFor(apply, path), message, managersOf(owners)), advice };
 }
 

@@ -1,20 +1,23 @@
-import type { Json } from "../fields/json";
+import type { Json, Pointer } from "../fields/json";
 import type { Path } from "../fields/path";
 import type { ApplyOptions } from "../managers/applier";
 import type { DeployerOnly } from "../sources/source";
+import type { FixKind } from "../sources/trace/rendering";
 import type { ApplyContext } from "./apply-context";
 import type { Identity } from "./identity";
 
 /** A way out of a finding, as a verb with its arguments. The editor makes a button of it, and the terminal a command. */
 export type Remedy = TextRemedy | ReleaseRemedy | RetireRemedy | MigrateRemedy | TakeOverRemedy | ConfirmRemedy;
 
-export type FixKind = "remove" | "use-live";
+export type { FixKind };
 
 /** Edit the file: remove the field, or write the live value. */
 export interface TextRemedy {
   readonly verb: "edit";
   readonly kind: FixKind;
   readonly path: Path;
+  /** Where a field that is added goes. Any other edit is made where its finding stands. */
+  readonly pointer?: Pointer;
   /** The value to write, or undefined to remove the field. */
   readonly value: Json | undefined;
   readonly preferred: boolean;

@@ -1,6 +1,6 @@
 import { dig, type Json, type Pointer } from "../fields/json";
 import { LAST_APPLIED_POINTER } from "../fields/managed-fields";
-import { startsWith, type Path } from "../fields/path";
+import { overlap, type Path } from "../fields/path";
 import { HIDDEN, hiddenParts, textsIn } from "../fields/secret";
 import { pathTo } from "../fields/typed-value";
 import type { Clash, Prediction } from "../predict/prediction";
@@ -53,10 +53,6 @@ export function isOpaque(apply: ApplyContext, path: Path): boolean {
 export function pathOfPointer({ manifest, target }: ApplyContext, pointer: Pointer): Path | undefined {
   const holder = [manifest, target.live].find((object) => dig(object, ...pointer) !== undefined);
   return holder && pathTo(holder, target.schema.type, pointer);
-}
-
-function overlap(a: Path, b: Path): boolean {
-  return startsWith(a, b) || startsWith(b, a);
 }
 
 function isMasked(value: Json | undefined): boolean {

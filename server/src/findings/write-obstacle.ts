@@ -2,6 +2,7 @@ import { difference, intersection, members } from "../fields/field-set";
 import type { JsonObject } from "../fields/json";
 import { IDENTITY } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
+import { isEncrypted } from "../fields/opaque";
 import type { Path } from "../fields/path";
 import { claimedBy } from "../fields/typed-value";
 import { quoted } from "../fields/wording";
@@ -15,8 +16,17 @@ import type { Message } from "./remedy";
 
 /** Why Fieldwise's write could not leave the object as its deployer would, whatever the file holds. */
 export function obstacleToWriting(apply: ApplyContext): Message | undefined {
-  const message = apply.applier.mode === "client-side" ? whyNotClientSide(apply) : whyNotServerSide(apply);
+  const message =
+    whyNotAtAll(apply) ?? (apply.applier.mode === "client-side" ? whyNotClientSide(apply) : whyNotServerSide(apply));
   return message === undefined ? undefined : { message };
+}
+
+function whyNotAtAll({ obstacle, manifest, uncertainties }: ApplyContext): string | undefined {
+  if (isEncrypted(manifest))
+    return "It is encrypted with SOPS, and Fieldwise never decrypts, so an apply would write the ciphertext. Let its deployer apply it.";
+  if (uncertainties.some(({ isSecret }) => isSecret))
+    return "Its deployer fills in values that Fieldwise does not know, so an apply would write wrong ones. Commit the change, and let the deployer apply it.";
+  return obstacle;
 }
 
 function whyNotClientSide({ applier }: ApplyContext): string | undefined {

@@ -63,6 +63,7 @@ function actionOfFix(fix: QuickFix, found: Finding, target: CommandTarget): Code
 
 function editTitle({ kind, path, value, deletes }: TriedEdit): string {
   if (kind === "use-live") return `Use the live value of ${shortName(path)}: ${showValue(value, false, 40)}`;
+  if (kind === "add") return `Copy ${shortName(path)} from the cluster into the file`;
   return `Remove ${shortName(path)} from the file${deletes ? " (the next apply deletes it)" : ""}`;
 }
 

@@ -28,6 +28,9 @@ export interface Deployer {
   readonly marks?: RegExp;
 }
 
+export const KUSTOMIZE_CONTROLLER = "kustomize-controller";
+export const HELM_CONTROLLER = "helm-controller";
+export const ARGO_CONTROLLER = "argocd-controller";
 export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
 const HELM_MARKS = /^(meta\.helm\.sh\/|app\.kubernetes\.io\/managed-by$)/;
 
@@ -82,12 +85,12 @@ export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | u
   const helmRelease = label("helm.toolkit.fluxcd.io/name");
   if (helmRelease) {
     const marks = new RegExp(`^helm\\.toolkit\\.fluxcd\\.io/|${HELM_MARKS.source}`);
-    return { ...as("helm-controller", "forced"), tool: `the Flux HelmRelease ${helmRelease}`, marks };
+    return { ...as(HELM_CONTROLLER, "forced"), tool: `the Flux HelmRelease ${helmRelease}`, marks };
   }
   const kustomization = label("kustomize.toolkit.fluxcd.io/name");
   if (kustomization) {
     const marks = /^kustomize\.toolkit\.fluxcd\.io\/name(space)?$/;
-    return { manager: "kustomize-controller", mode: "forced", tool: `the Flux Kustomization ${kustomization}`, marks };
+    return { manager: KUSTOMIZE_CONTROLLER, mode: "forced", tool: `the Flux Kustomization ${kustomization}`, marks };
   }
   const tracked = trackingApplication(live, annotation(TRACKING_ID));
   const labelled = owners.some(({ manager }) => manager.startsWith("argocd-"))
@@ -100,7 +103,7 @@ export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | u
       labelled === application
         ? /^(argocd\.argoproj\.io\/(tracking|installation)-id|app\.kubernetes\.io\/instance)$/
         : /^argocd\.argoproj\.io\/(tracking|installation)-id$/;
-    return { ...as("argocd-controller", "forced"), tool: `the Argo CD Application ${application}`, marks };
+    return { ...as(ARGO_CONTROLLER, "forced"), tool: `the Argo CD Application ${application}`, marks };
   }
   if (label("objectset.rio.cattle.io/hash") && owners.some(({ manager }) => manager === "fleetagent")) {
     const marks = new RegExp(`^objectset\\.rio\\.cattle\\.io/|${HELM_MARKS.source}`);

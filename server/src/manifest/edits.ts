@@ -40,19 +40,21 @@ export function editBetween(before: string, after: string): TextEdit {
   return { start, end: before.length - tail, text: after.slice(start, after.length - tail) };
 }
 
+export function readTreeIfValid(text: string, dialect: "yaml" | "json"): SourceNode | undefined {
+  try {
+    return readTree(text, dialect);
+  } catch (error) {
+    if (error instanceof ReadError) return undefined;
+    throw error;
+  }
+}
+
 /**
  * The text of a document after the change, or undefined if it cannot be made alone. Every result is read back
  * and compared, which is what rules out shared anchors, merge keys and repeated keys.
  */
 export function changeText(text: string, dialect: "yaml" | "json", change: FieldChange): string | undefined {
-  const read = (source: string): SourceNode | undefined => {
-    try {
-      return readTree(source, dialect);
-    } catch (error) {
-      if (error instanceof ReadError) return undefined;
-      throw error;
-    }
-  };
+  const read = (source: string): SourceNode | undefined => readTreeIfValid(source, dialect);
   const root = read(text);
   if (!root) return undefined;
   const node = exactNode(root, change.pointer);
@@ -79,11 +81,11 @@ export function changeObject(object: ManifestObject, { pointer, value }: FieldCh
   return entry?.type === "object" ? entry : undefined;
 }
 
-function lineStart(text: string, offset: number): number {
+export function lineStart(text: string, offset: number): number {
   return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
 }
 
-function lineEnd(text: string, offset: number): number {
+export function lineEnd(text: string, offset: number): number {
   return offset + text.slice(offset).search(/\r?\n|$/);
 }
 

@@ -30,8 +30,8 @@ export function changeOf({
   after,
   checked,
 }: Pick<Plan, "ref" | "before" | "after" | "checked">): ObjectDiff {
-  const asSecret = applyOf(checked?.analysis)?.mayBeSecret ?? false;
-  return { ...diffTexts(before, after, hasStatus(ref), asSecret), ownership: ownershipChangesOf({ before, after }) };
+  const apply = applyOf(checked?.analysis);
+  return { ...diffTexts(before, after, hasStatus(ref), apply), ownership: ownershipChangesOf({ before, after }) };
 }
 
 /** Compares each live object with its forced dry run, or with the local prediction if the user may not dry-run. */

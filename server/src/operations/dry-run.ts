@@ -20,7 +20,7 @@ export function conflictsIn({ status }: ClusterError): ServerConflict[] {
 /** Asks the server what the apply would do. Rejects only if it gives no answer about the object. */
 export async function dryRun(cluster: Cluster, apply: ApplyContext, predicted?: Outcome): Promise<DryRun> {
   const { manager, mode } = apply.applier;
-  const { live, helmPatch, absorbed } = apply.target;
+  const { live, helmPatch, absorbed, takeover } = apply.target;
   const send = async (body: Json, options: Partial<WriteOptions>): Promise<Omit<DryRun, "conflicts">> => {
     const reply = await attempt(cluster.write(apply.ref, body, { type: "apply", manager, dryRun: true, ...options }));
     if (!(reply instanceof ClusterError)) return { result: reply.body, warnings: reply.warnings };
@@ -42,12 +42,13 @@ export async function dryRun(cluster: Cluster, apply: ApplyContext, predicted?: 
   }
   const plain = await send(apply.manifest, {});
   const conflicts = plain.refusal ? conflictsIn(plain.refusal) : [];
-  if (absorbed && live && predicted) {
+  if ((absorbed || takeover) && live && predicted) {
+    const own = absorbed ?? takeover?.entries.filter((entry) => entry.manager === manager) ?? [];
     // No dry run can merge entries first. So the predicted object is sent, for the server to validate and fill in.
     const answer = await send(twoWayMergePatch(live, predicted.result), { type: "merge" });
     return {
       ...answer,
-      conflicts: conflicts.filter((conflict) => !absorbed.some((entry) => entry.manager === conflict.manager)),
+      conflicts: conflicts.filter((conflict) => !own.some((entry) => entry.manager === conflict.manager)),
       result: answer.result && withOwners(answer.result, predicted.owners),
     };
   }

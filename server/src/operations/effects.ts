@@ -11,6 +11,7 @@ import {
 import { spell, topmost, type Path } from "../fields/path";
 import { HIDDEN, maskSecret } from "../fields/secret";
 import { listOf } from "../fields/wording";
+import { secretPointersIn, type ApplyContext } from "../findings/apply-context";
 import { ownerLabel } from "../managers/wording";
 import { blockYaml } from "../manifest/write-value";
 
@@ -50,7 +51,7 @@ export function diffTexts(
   before: JsonObject | undefined,
   after: JsonObject,
   hasStatusSubresource: boolean,
-  asSecret: boolean,
+  apply: ApplyContext | undefined,
 ): { before: string; after: string } {
   const [left, right] = [
     before && withoutNoise(before, hasStatusSubresource),
@@ -59,7 +60,8 @@ export function diffTexts(
   const masked = (object: JsonObject, changed: string): string =>
     blockYaml(
       maskSecret(object, {
-        asSecret,
+        asSecret: apply?.mayBeSecret,
+        also: apply && secretPointersIn(apply, object),
         mask: (pointer) => (equal(dig(left, ...pointer), dig(right, ...pointer)) ? HIDDEN : changed),
       }),
       true,

@@ -1,10 +1,10 @@
-import { below, members, NO_FIELDS, setOf } from "../fields/field-set";
+import { below, difference, members, NO_FIELDS, setOf } from "../fields/field-set";
 import type { JsonObject } from "../fields/json";
 import { fieldsOf, isApplierEntry } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
 import { isDeclaredField, isGranular, reach, valueAt } from "../fields/typed-value";
 import { isDefaultAt } from "./client-side-losses";
-import type { ApplyTarget } from "./prediction";
+import type { ApplyTarget, Takeover } from "./prediction";
 import { storesAs, withStringDataStored } from "./stored-form";
 
 /** The fields, labels and annotations of built-in kinds that the server fills in, although no schema says with what. */
@@ -49,6 +49,17 @@ export function withInheritedDefaults(
   const isRefilled = (path: Path): boolean =>
     valueAt(stored, type, path) !== undefined || isServerDefault(path, target, storedEarlier);
   return { ...target, refilled: setOf(...held.filter(isRefilled)) };
+}
+
+/** The target once the manager has taken over some entries. The defaults in them come back, and so are no loss. */
+export function withTakeover(target: ApplyTarget, manager: string, manifest: JsonObject, takeover: Takeover): ApplyTarget {
+  if (takeover.entries.length === 0) return target;
+  const applied = target.owners.find((owner) => isApplierEntry(owner, manager))?.fields ?? NO_FIELDS;
+  const stored = withStringDataStored(manifest);
+  const isRefilled = (path: Path): boolean =>
+    valueAt(stored, target.schema.type, path) !== undefined || isServerDefault(path, target, undefined);
+  const taken = members(difference(fieldsOf(takeover.entries), applied));
+  return { ...target, takeover, refilled: setOf(...taken.filter(isRefilled)) };
 }
 
 /** An Update entry also owns what the server filled in when the manager wrote. */

@@ -22,8 +22,19 @@ export interface ApplyTarget {
   readonly helmPatch?: HelmPatch;
   /** The entries that the deployer first merges into its own. `owners` are then not yet those on the cluster. */
   readonly absorbed?: readonly Owner[];
+  /** The entries whose fields the deployer treats as its own, and so deletes unless the manifest has them. */
+  readonly takeover?: Takeover;
+  /** Set where the deployer passes over this object, and sends nothing. */
+  readonly isLeftAlone?: true;
   /** The fields of the applier's entry that an apply may delete, but that the server fills in again. */
   readonly refilled?: FieldSet;
+}
+
+export interface Takeover {
+  /** These are among the target's `owners`. */
+  readonly entries: readonly Owner[];
+  /** The rest of a sentence that starts with "It will be deleted, because". */
+  readonly because: string;
 }
 
 /** Helm keeps the previous manifest in its release record, so it neither reads nor writes the last-applied annotation. */
@@ -49,6 +60,8 @@ export interface Outcome {
   readonly clashes: readonly Clash[];
   /** The topmost paths that are deleted, or would be once the clashes are forced. */
   readonly removals: readonly Path[];
+  /** What other managers added, and the deployer deletes by taking over their entries. */
+  readonly wiped?: readonly Clash[];
   /** Dropped from the manifest, but kept by someone else. */
   readonly survivors: readonly Path[];
   /** The service account's field, if the manifest drops the account and the server restores it from its other name. */
@@ -74,4 +87,10 @@ export function clashesAmong(owners: readonly Owner[], lostBy: (owner: Owner) =>
     path,
     owners: losses.filter(({ lost }) => has(lost, path)).map(({ owner }) => owner),
   }));
+}
+
+/** The outcome for an object that is not sent at all. */
+export function withoutEffect({ live = {}, owners }: ApplyTarget): Outcome {
+  const nothing = { clashes: [], removals: [], survivors: [], lateProblems: [] };
+  return { kind: "merged", ...nothing, changesAnything: false, result: live, owners };
 }

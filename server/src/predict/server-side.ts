@@ -15,6 +15,7 @@ import {
 } from "../fields/field-set";
 import { dig, equal, stringAt, withValue, type JsonObject } from "../fields/json";
 import {
+  fieldsOf,
   IDENTITY,
   isApplierEntry,
   ownsOnlyStatus,
@@ -51,8 +52,11 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
   const ignored = target.hasStatusSubresource ? STATUS : NO_FIELDS;
   const claimed = withoutSubtrees(claimedBy(manifest, type), ignored);
   const mine = target.owners.find((owner) => isApplierEntry(owner, manager));
-  const previous = mine?.fields ?? NO_FIELDS;
-  const rivals = target.owners.filter((owner) => owner !== mine);
+  const taken = target.takeover?.entries.filter((owner) => owner !== mine) ?? [];
+  const takenFromOthers = taken.filter((owner) => owner.manager !== manager);
+  const own = fieldsOf(target.owners.filter((owner) => owner === mine || (owner.manager === manager && taken.includes(owner))));
+  const previous = withoutSubtrees(union(own, fieldsOf(takenFromOthers)), taken.length > 0 ? ignored : NO_FIELDS);
+  const rivals = target.owners.filter((owner) => owner !== mine && !taken.includes(owner));
 
   const merged = merge(live, manifest, type);
   const holders = [{ apiVersion, fields: claimed }, ...rivals];
@@ -79,21 +83,26 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
   const account = accountRefill(live, result, manifest, target.schema);
   // A map that the manifest still names can go along with its last content; it is that content which is lost.
   const sent = difference(previous, target.refilled ?? NO_FIELDS);
-  const removals = topMembers(difference(doomed, union(claimed, setOf(...account.refilled)))).filter(
+  const losses = topMembers(difference(doomed, union(claimed, setOf(...account.refilled)))).filter(
     (path) => valueAt(live, type, path) !== undefined && !(target.refilled && isEmpty(below(sent, path))),
   );
+  const wiped = losses
+    .filter((path) => isEmpty(below(own, path)))
+    .map((path) => ({ path, owners: takenFromOthers.filter(({ fields }) => !isEmpty(below(fields, path))) }))
+    .filter(({ owners }) => owners.length > 0);
   return {
     kind: "merged",
-    clashes: clashesAmong(rivals, (rival) => difference(takenFrom(rival), excused)),
-    removals,
-    survivors: survivingPaths(difference(sent, claimed), manifest, result, type),
+    clashes: clashesAmong([...rivals, ...takenFromOthers], (rival) => difference(takenFrom(rival), excused)),
+    removals: losses.filter((path) => !wiped.some((clash) => clash.path === path)),
+    ...(wiped.length > 0 && { wiped }),
+    survivors: survivingPaths(difference(intersection(sent, own), claimed), manifest, result, type),
     keptAccount: account.kept,
     lateProblems: [
       ...preconditionProblems(written, target.live),
       ...late.filter(({ path }) => !(target.hasStatusSubresource && startsWith(path, fieldPath("status")))),
     ],
     doubt: target.schema.custom ? doubtAboutEmptied(topMembers(doomed), result, type) : undefined,
-    changesAnything: target.absorbed !== undefined || !sameSet(applied, previous) || !equal(live, stored),
+    changesAnything: target.absorbed !== undefined || takenFromOthers.length > 0 || !sameSet(applied, previous) || !equal(live, stored),
     result: stored,
     owners: [
       { manager, operation: "Apply" as const, subresource: "", apiVersion, fields: applied },

@@ -11,10 +11,11 @@ import {
 } from "node:fs";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { decodeText } from "../manifest/decode";
-import { LIMITS, ReadError } from "../manifest/limits";
+import { readTreeIfValid } from "../manifest/edits";
+import { LIMITS } from "../manifest/limits";
 import { Lines } from "../manifest/lines";
 import type { SourceNode } from "../manifest/source-node";
-import { readTree, type Dialect } from "../manifest/source-tree";
+import type { Dialect } from "../manifest/source-tree";
 import { splitDocuments } from "../manifest/split";
 
 export interface SourceFile {
@@ -57,13 +58,8 @@ export function readSourceFile(path: string): SourceFile {
 
 export function regionsOf(file: SourceFile, start = 0, end = file.text.length): Region[] {
   return splitDocuments(file.text.slice(start, end)).flatMap(({ offset, text, dialect }) => {
-    try {
-      const root = readTree(text, dialect);
-      return root ? [{ file, offset: start + offset, text, dialect, root }] : [];
-    } catch (error) {
-      if (error instanceof ReadError) return [];
-      throw error;
-    }
+    const root = readTreeIfValid(text, dialect);
+    return root ? [{ file, offset: start + offset, text, dialect, root }] : [];
   });
 }
 

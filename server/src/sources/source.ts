@@ -1,11 +1,13 @@
 import type { ClusterReader } from "../cluster/reader";
 import type { JsonObject } from "../fields/json";
+import type { Path } from "../fields/path";
 import type { Applier, ApplyOptions } from "../managers/applier";
 import type { Means } from "../managers/catalog";
 import type { ApplyMode } from "../managers/deployer";
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { ApplyTarget } from "../predict/prediction";
-import type { Rendering } from "./trace/rendering";
+import type { Definition } from "./controllers/definition";
+import type { Place, Rendering, Uncertainty } from "./trace/rendering";
 
 /** What is deployed as one, such as some files, an overlay or a Helm release. All its paths are absolute. */
 export interface Source {
@@ -15,8 +17,12 @@ export interface Source {
   readonly deployId: string;
   /** What to call one of its kind in a message, such as "overlay". */
   readonly noun: string;
+  /** What `.fieldwise.yaml` says about it. */
+  readonly stated?: Statement;
   /** The folder or file that holds it. A new file in there may change its objects. */
   readonly path: string;
+  /** The file that holds its Kustomization, HelmRelease or Application. */
+  readonly definedIn?: string;
   readonly deployer: DeployerRules;
   readonly writePolicy: WritePolicy;
   /** Its name for a person who works in `cwd`. */
@@ -29,6 +35,14 @@ export interface Source {
   build(cluster: ClusterReader, tools: Tools): Promise<Build>;
 }
 
+/** Where and as whom a source is deployed, as far as the repository says so. */
+export interface Statement {
+  readonly context?: string;
+  readonly namespace?: string;
+  readonly manager?: string;
+  readonly mode?: ApplyOptions["mode"];
+}
+
 export interface Build {
   /** The source, with what the build has learned about its deploy. */
   readonly source: Source;
@@ -37,6 +51,10 @@ export interface Build {
   /** Sentences about the deploy as a whole, such as that it is a first install. */
   readonly notes?: readonly string[];
   readonly pruning?: Pruning;
+  /** What it had to leave out altogether. */
+  readonly unchecked?: readonly Unchecked[];
+  /** Its objects, where a controller deploys them, so that those among them which define further deploys are found. */
+  readonly definitions?: readonly Definition[];
   /** Whether what it read from the cluster has changed since, so that another build may give other objects. */
   isOutdated?(): Promise<boolean>;
 }
@@ -48,6 +66,8 @@ export interface Pruning {
   spares(live: JsonObject): boolean;
   /** Sentences that say why such an object is deleted, and how to keep it. */
   readonly why: string;
+  /** Where such a finding stands, since no file holds its object any more. */
+  readonly place?: Place;
 }
 
 export interface DroppedObject {
@@ -69,8 +89,8 @@ export interface Input {
   readonly unchecked?: readonly Unchecked[];
   /** Set where the text may come from other values than the deployer's. It says how to get the right ones. */
   readonly valuesAdvice?: string;
-  /** A namespace that is not to be reported as missing, since the deployer sees to it before these objects. */
-  readonly providedNamespace?: string;
+  /** Namespaces that are not to be reported as missing, since the deployer sees to them before these objects. */
+  readonly providedNamespaces?: readonly string[];
 }
 
 export interface SkippedFile {
@@ -103,6 +123,19 @@ export interface PreparedApply {
   readonly refusals?: readonly string[];
   /** Why it cannot be told whether the deployer will refuse. */
   readonly doubt?: string;
+  /** The fields of the manifest whose values the deployer fills in from something that is not known. */
+  readonly opaque?: readonly Uncertainty[];
+  /** Further fields whose live values may have come from a Secret. */
+  readonly secretFields?: readonly Path[];
+  /** Sentences to add to a finding on one of these fields, or below it. */
+  readonly remarks?: readonly FieldRemark[];
+  /** Why a write by Fieldwise would not leave the object as this deployer does. */
+  readonly obstacle?: string;
+}
+
+export interface FieldRemark {
+  readonly path: Path;
+  readonly text: string;
 }
 
 /** Whether Fieldwise may write a source's objects. Every source has to say so. */
@@ -140,6 +173,8 @@ export interface Tools {
   /** Paths by the name of the program. One that has none here is looked for on the PATH. */
   readonly paths: Readonly<Record<string, string | undefined>>;
   readonly env: NodeJS.ProcessEnv;
+  /** Whether the charts that HelmReleases and Applications name may be downloaded. */
+  readonly fetchCharts?: boolean;
 }
 
 /** A source cannot be found, read or rendered. The message names the cause and the remedy. */

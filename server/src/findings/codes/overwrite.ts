@@ -10,6 +10,7 @@ import { confirmedClashes, predictedClashes, type ClashWording } from "../clash"
 import { clashRemedies } from "../clash-remedies";
 import type { Finding } from "../finding";
 import type { FindingRule, ServerConflict } from "../rule";
+import { isWiped, wipedFindings, wipedRemedies } from "../wiped";
 
 export const OVERWRITE: FindingRule = {
   severity: "warning",
@@ -18,21 +19,27 @@ export const OVERWRITE: FindingRule = {
   standsOn: "field",
   countedAs: "overwrite",
   predict: (apply, prediction) =>
-    apply.applier.mode === "server-side" ? [] : predictedClashes(apply, prediction, WORDING),
+    apply.applier.mode === "server-side"
+      ? []
+      : [...predictedClashes(apply, prediction, WORDING), ...wipedFindings(apply, prediction)],
   afterDryRun(predicted, review): readonly Finding[] {
     const { apply, answer } = review;
     switch (apply.applier.mode) {
       case "server-side":
         return [];
       case "forced":
-        return confirmedClashes(predicted, review, answer.conflicts, WORDING);
+        // No dry run takes over entries, so what that deletes stays a prediction.
+        return [
+          ...confirmedClashes(predicted, review, answer.conflicts, WORDING),
+          ...predicted.filter((found) => isWiped(apply, found)),
+        ];
       case "client-side":
         return answer.result
           ? confirmedClashes(predicted, review, overwritten(apply, answer.result), WORDING)
           : predicted;
     }
   },
-  remedies: clashRemedies,
+  remedies: (found, apply) => (isWiped(apply, found) ? wipedRemedies(found, apply) : clashRemedies(found, apply)),
   // A write goes ahead only once each overwrite has been accepted, and the preview then names the take-over.
   reasonsToAsk: () => [],
 };

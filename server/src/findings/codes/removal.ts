@@ -85,7 +85,7 @@ function removalFinding(apply: ApplyContext, path: Path): Finding {
 }
 
 /** Whether the path is the last-applied annotation, or a map of annotations that holds nothing else. */
-function isOnlyLastApplied(apply: ApplyContext, path: Path): boolean {
+export function isOnlyLastApplied(apply: ApplyContext, path: Path): boolean {
   if (samePath(path, LAST_APPLIED_PATH)) return true;
   const annotations = Object.keys(objectAt(apply.target.live, "metadata", "annotations"));
   return samePath(path, LAST_APPLIED_PATH.slice(0, -1)) && equal(annotations, [LAST_APPLIED]);
@@ -109,9 +109,9 @@ function confirmedRemovals(
   predicted: readonly Finding[],
   { apply, answer: { result } }: DryRunReview,
 ): readonly Finding[] {
-  const { live, owners, schema, absorbed, refilled = NO_FIELDS } = apply.target;
+  const { live, owners, schema, absorbed, takeover, refilled = NO_FIELDS } = apply.target;
   if (!live || !result) return predicted;
-  if (absorbed) return [...predicted, ...removalFindings(apply, notRefilled(apply, refilled, result, predicted))];
+  if (absorbed || takeover) return [...predicted, ...removalFindings(apply, notRefilled(apply, refilled, result, predicted))];
   if (apply.applier.mode === "client-side") {
     const paths = removalsInDryRun(apply.manifest, apply.target, result);
     return paths.filter((path) => !isOpaque(apply, path)).map((path) => removalFinding(apply, path));

@@ -73,7 +73,7 @@ export async function buildRelease(
       lookups,
     ),
     valuesAdvice: valuesAdviceFor(history),
-    providedNamespace: lacksNamespace ? upgrade.namespace : undefined,
+    providedNamespaces: lacksNamespace ? [upgrade.namespace] : [],
   };
   const ofCrds =
     crds && inputOfRendering(sourceWith(crdsFolderRules(situation), checked), new CrdsFolder(upgrade, crds));

@@ -16,7 +16,7 @@ import {
   rewriteTowards,
   type ConfirmedSite,
 } from "../trace/prober";
-import type { FileEdit, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
+import type { FileEdit, FixKind, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
 import { lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import { isChart, isInEveryRelease, placeOfChart, templatePath } from "./chart";
 import type { ReleaseRender } from "./render-release";
@@ -121,7 +121,8 @@ export class ReleaseRendering implements Rendering {
     return (await Promise.all(fields)).flat();
   }
 
-  async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | NoEdit> {
+  async edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<FileEdit | NoEdit> {
+    if (how === "add") return { whyNot: "the chart does not render this field. Add it to a template or the values." };
     const template = await this.inTemplate(field);
     const confirmed = await this.siteFeeding(field, live, template.text);
     const value = how === "remove" ? undefined : live;

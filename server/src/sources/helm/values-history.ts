@@ -1,10 +1,9 @@
 import { basename, dirname } from "node:path";
 import type { JsonObject } from "../../fields/json";
-import { Lines } from "../../manifest/lines";
 import { readSourceFile, statOf } from "../disk";
 import { PathMap } from "../paths";
-import { runProgram } from "../program";
-import { SourceError } from "../source";
+import { tryGit } from "../repository/git";
+import { fileWith } from "../trace/changes";
 import { valuesIn } from "./values";
 import type { FileVersion, ValuesFile } from "./values-match";
 
@@ -55,16 +54,11 @@ export class ValuesHistory {
 
 /** The newest first. There are none without git, or outside a repository. */
 async function committedValues(path: string, env: NodeJS.ProcessEnv): Promise<JsonObject[]> {
-  // A partial clone would otherwise fetch old versions from its remote.
-  const offline = { ...env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", GIT_LITERAL_PATHSPECS: "1" };
-  const git = (...args: string[]): Promise<string> =>
-    runProgram("git", ["-C", dirname(path), ...args], offline, "read a file's history", () => []).catch(
-      (error: unknown) => (error instanceof SourceError ? "" : Promise.reject(error as Error)),
-    );
+  const git = async (...args: string[]): Promise<string> => (await tryGit(dirname(path), args, env)) ?? "";
   const commits = await git("rev-list", `--max-count=${MAX_COMMITS}`, "HEAD", "--", basename(path));
   const texts = commits
     .split("\n")
     .filter((commit) => commit !== "")
     .map((commit) => git("cat-file", "blob", `${commit}:./${basename(path)}`));
-  return (await Promise.all(texts)).map((text) => valuesIn({ path, text, lines: new Lines(text) }));
+  return (await Promise.all(texts)).map((text) => valuesIn(fileWith(path, text)));
 }

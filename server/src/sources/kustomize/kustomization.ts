@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { arrayAt, dig, stringAt, stringsAt, type Json } from "../../fields/json";
 import { isFile, readSourceFile, regionsOf, statOf, type Region, type SourceFile } from "../disk";
 import { pathKey } from "../paths";
@@ -33,8 +33,11 @@ function pathsIn(region: Region, folder: string): string[] {
 
 export function readKustomization(folder: string): Kustomization | undefined {
   const path = kustomizationFile(folder);
-  if (path === undefined) return undefined;
-  const file = readSourceFile(path);
+  return path === undefined ? undefined : kustomizationIn(readSourceFile(path));
+}
+
+export function kustomizationIn(file: SourceFile): Kustomization {
+  const folder = dirname(file.path);
   const [region] = regionsOf(file);
   const value = region?.root.value;
   const listed = (...keys: string[]): string[] =>

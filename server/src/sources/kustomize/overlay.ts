@@ -1,9 +1,17 @@
+import { objectAt, stringifyJson } from "../../fields/json";
+import { readManifest } from "../../manifest/manifest-file";
 import { displayPath } from "../disk";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { pathKey } from "../paths";
-import { buildOfRendering, type Source } from "../source";
+import { buildOfRendering, SourceError, type Source, type Tools } from "../source";
+import type { Rendering } from "../trace/rendering";
+import { inScratchCopy } from "../trace/scratch-copy";
+import { placeOfSite, wholeLine } from "../trace/site";
 import { filesOf, layersOf } from "./kustomization";
-import { renderOverlay } from "./rendering";
+import { runKustomize } from "./program";
+import { withOriginAnnotations, type Recipe } from "./recipe";
+import { OverlayRendering } from "./rendering";
+import { ROLES } from "./sites";
 
 /** A Kustomize overlay, as `kubectl apply -k` deploys it. */
 export function overlaySource(folder: string): Source {
@@ -21,4 +29,23 @@ export function overlaySource(folder: string): Source {
     build: async (_cluster, tools) => buildOfRendering(source, await renderOverlay(folder, tools)),
   };
   return source;
+}
+
+export async function renderOverlay(folder: string, tools: Tools): Promise<Rendering> {
+  const layers = layersOf(folder);
+  const [top] = layers;
+  if (!top) throw new SourceError(`${folder} holds no kustomization.yaml. Name the folder of an overlay.`);
+  const { file, region } = top;
+  const annotated = new Map([[file.path, stringifyJson(withOriginAnnotations(objectAt(region?.root.value)))]]);
+  const recipe: Recipe = {
+    folder,
+    layers,
+    place: placeOfSite({ file, span: wholeLine(file, 1), role: ROLES.kustomization }),
+    outerSites: () => [],
+    render: (changed, withOrigins) =>
+      inScratchCopy(filesOf(layers), withOrigins ? annotated : changed, async (copyOf) =>
+        readManifest(await runKustomize(copyOf(folder), tools)),
+      ),
+  };
+  return new OverlayRendering(recipe, readManifest(await runKustomize(folder, tools)));
 }

@@ -1,11 +1,10 @@
 import { resolve } from "node:path";
-import { dig, equal, objectAt, stringAt, stringifyJson, type Json, type Pointer } from "../../fields/json";
+import { dig, equal, stringAt, type Json, type Pointer } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
-import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
+import type { ManifestFile } from "../../manifest/manifest-file";
 import { regionsOf, type Region } from "../disk";
 import { samePath } from "../paths";
-import { MissingProgram, runProgram } from "../program";
-import { SourceError, type Tools } from "../source";
+import { fileWith, NO_CHANGES } from "../trace/changes";
 import {
   couldFeed,
   differsFrom,
@@ -16,53 +15,24 @@ import {
   rewriteTowards,
   type ConfirmedSite,
 } from "../trace/prober";
-import type { FileEdit, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
-import { inScratchCopy } from "../trace/scratch-copy";
-import { counterpart, placeOfSite, spanIn, wholeLine, type Site } from "../trace/site";
-import { filesOf, layersOf, safeTextsOfOverlay, type Kustomization } from "./kustomization";
+import type { FileEdit, FixKind, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
+import { counterpart, holdsVariable, insertIn, placeOfSite, spanIn, type Site } from "../trace/site";
+import { ORIGIN_ANNOTATION, type Recipe } from "./recipe";
 import { generatorEntry, ROLES, sitesOfLayer } from "./sites";
 
-async function build(folder: string, { paths: { kustomize }, env }: Tools): Promise<ManifestFile> {
-  const what = "build the overlay";
-  const safeTexts = (): string[] => safeTextsOfOverlay(folder);
-  const output = await runProgram(kustomize ?? "kustomize", ["build", folder], env, what, safeTexts).catch(
-    (error: unknown) => {
-      if (!(error instanceof MissingProgram) || kustomize !== undefined) throw error;
-      return runProgram("kubectl", ["kustomize", folder], env, what, safeTexts).catch((second: unknown) => {
-        throw second instanceof MissingProgram
-          ? new SourceError(
-              `Cannot ${what}: neither "kustomize" nor "kubectl" was found. Install one and put it on the PATH.`,
-            )
-          : second;
-      });
-    },
-  );
-  return readManifest(output);
-}
-
-export async function renderOverlay(folder: string, tools: Tools): Promise<Rendering> {
-  const [top, ...below] = layersOf(folder);
-  if (!top) throw new SourceError(`${folder} holds no kustomization.yaml. Name the folder of an overlay.`);
-  const layers = [top, ...below] as const;
-  const sites = layers.flatMap(sitesOfLayer);
-  return new OverlayRendering(folder, await build(folder, tools), layers, sites, tools);
-}
-
-class OverlayRendering implements Rendering {
+/** The output of layers of files, traced back to their lines. */
+export class OverlayRendering implements Rendering {
+  /** The last writer first. */
+  readonly sites: readonly Site[];
   private readonly prober: Prober;
   private annotated: Promise<readonly ManifestObject[] | undefined> | undefined;
 
   constructor(
-    private readonly folder: string,
+    readonly recipe: Recipe,
     readonly manifest: ManifestFile,
-    private readonly layers: readonly [Kustomization, ...Kustomization[]],
-    private readonly sites: readonly Site[],
-    tools: Tools,
   ) {
-    const files = filesOf(layers);
-    this.prober = new Prober(manifest, (changed) =>
-      inScratchCopy(files, changed, (copyOf) => build(copyOf(folder), tools)),
-    );
+    this.sites = [...recipe.outerSites(), ...recipe.layers.flatMap(sitesOfLayer)];
+    this.prober = new Prober(manifest, (changed) => recipe.render(changed));
   }
 
   uncertainties(): readonly Uncertainty[] {
@@ -91,8 +61,7 @@ class OverlayRendering implements Rendering {
 
   private async placeInOrigin({ object, pointer }: RenderedField): Promise<Place> {
     const { region, generator } = (await this.originOf(object)) ?? {};
-    const [{ file }] = this.layers;
-    if (!region) return placeOfSite({ file, span: wholeLine(file, 1), role: ROLES.kustomization });
+    if (!region) return this.recipe.place;
     const span = spanIn(region, generator ?? counterpart(region.root.value, object.value, pointer));
     return placeOfSite({ file: region.file, span, role: generator ? ROLES.generator : ROLES.base });
   }
@@ -101,13 +70,23 @@ class OverlayRendering implements Rendering {
     return this.prober.fieldsAt(this.sites, file, offset);
   }
 
-  async edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | NoEdit> {
+  async edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<FileEdit | NoEdit> {
+    if (how === "add") return this.addition(field, live ?? null);
     const confirmed = await this.siteFeeding(field, live);
     if (!confirmed) return { whyNot: "the line that sets it could not be confirmed." };
+    if (how === "use-live" && holdsVariable(confirmed.site))
+      return { whyNot: "its line holds a variable. Change the variable where it is set." };
     const value = how === "remove" ? undefined : live;
     return this.prober.verifiedEdit(field, value, [
       [confirmed.site.file, rewriteTowards(confirmed, field.pointer, value)],
     ]);
+  }
+
+  private async addition(field: RenderedField, value: Json): Promise<FileEdit | NoEdit> {
+    const { region, generator } = (await this.originOf(field.object)) ?? {};
+    if (!region || generator) return { whyNot: "the object is in no file of its own. Add the field with a patch." };
+    const text = insertIn(region, field.object.value, field.pointer, value);
+    return this.prober.verifiedEdit(field, value, [[region.file, text]]);
   }
 
   private siteFeeding(field: RenderedField, live: Json | undefined): Promise<ConfirmedSite | undefined> {
@@ -117,12 +96,15 @@ class OverlayRendering implements Rendering {
       name.includes(objectName ?? "") && (dig(within?.region.root.value, "kind") ?? kind) === kind;
     return this.prober.siteFeeding(field, live, (leaf) => {
       const rendered = dig(value, ...leaf);
-      const plausible = this.sites.filter(
-        (site) => couldFeed(site, rendered) && (namesKey(leaf)(site) || equal(site.value, rendered)),
-      );
+      const isPlausible = (site: Site): boolean =>
+        holdsVariable(site)
+          ? namesKey(leaf)(site) || site.isVariable === true
+          : couldFeed(site, rendered) && (namesKey(leaf)(site) || equal(site.value, rendered) || site.isVariable === true);
+      // Where a line holds a variable, the line to edit is the one that sets the variable.
+      const mayHoldIt = (site: Site): boolean => !holdsVariable(site) || couldFeed(site, rendered);
       const standsThere = (site: Site): boolean =>
         !site.within || Array.isArray(site.within.region.root.value) || this.mirrors(site, field.object, leaf);
-      return ranked(plausible, namesKey(leaf), isForThisObject, standsThere, differsFrom(live));
+      return ranked(this.sites.filter(isPlausible), mayHoldIt, namesKey(leaf), isForThisObject, standsThere, differsFrom(live));
     });
   }
 
@@ -151,11 +133,8 @@ class OverlayRendering implements Rendering {
 
   /** The document or generator entry that an object starts from, as kustomize itself reports it. */
   private async originOf(object: ManifestObject): Promise<{ region: Region; generator?: Pointer } | undefined> {
-    const [{ file, region: top }] = this.layers;
-    this.annotated ??= this.prober.trial(
-      file,
-      stringifyJson({ ...objectAt(top?.root.value), buildMetadata: ["originAnnotations"] }),
-    );
+    const { folder, layers } = this.recipe;
+    this.annotated ??= this.prober.twinsIn(this.recipe.render(NO_CHANGES, true));
     const annotated = await this.annotated;
     if (!annotated) return this.likelyOriginOf(object);
     const note =
@@ -163,12 +142,12 @@ class OverlayRendering implements Rendering {
         annotated[this.prober.objects.indexOf(object)]?.value,
         "metadata",
         "annotations",
-        "config.kubernetes.io/origin",
+        ORIGIN_ANNOTATION,
       ) ?? "";
-    const origin = regionsOf({ ...file, text: note })[0]?.root.value;
-    const path = resolve(this.folder, stringAt(origin, "path") ?? stringAt(origin, "configuredIn") ?? ".");
+    const origin = regionsOf(fileWith("", note))[0]?.root.value;
+    const path = resolve(folder, stringAt(origin, "path") ?? stringAt(origin, "configuredIn") ?? ".");
     const name = stringAt(object.value, "metadata", "name") ?? "";
-    const declaring = this.layers.find((layer) => samePath(layer.file.path, path))?.region;
+    const declaring = layers.find((layer) => samePath(layer.file.path, path))?.region;
     if (declaring) return { region: declaring, generator: generatorEntry(declaring, object.kind, name) ?? [] };
     return this.documentOf(object, (site) => samePath(site.file.path, path));
   }
@@ -176,7 +155,7 @@ class OverlayRendering implements Rendering {
   /** Where kustomize cannot be asked, as without a temporary folder, the object's kind and name have to do. */
   private likelyOriginOf(object: ManifestObject): { region: Region; generator?: Pointer } | undefined {
     const name = stringAt(object.value, "metadata", "name") ?? "";
-    const generators = this.layers.flatMap(({ region }) => {
+    const generators = this.recipe.layers.flatMap(({ region }) => {
       const generator = region && generatorEntry(region, object.kind, name);
       return generator ? [{ region, generator }] : [];
     });

@@ -59,11 +59,16 @@ function assignment(site: Site): Site {
   };
 }
 
-function inlinePatchSites(region: Region, pointer: Pointer): Site[] {
+export function inlinePatchSites(region: Region, pointer: Pointer): Site[] {
+  return regionsInText(region, pointer).flatMap(patchSites);
+}
+
+/** The documents in a block of text that stands in another document. */
+export function regionsInText(region: Region, pointer: Pointer): Region[] {
   const { style, body } = nearestNode(region.root, pointer);
   const start = region.text.indexOf("\n", body.start) + 1;
   if (style !== "multiline" || start === 0) return [];
-  return regionsOf(region.file, region.offset + start, region.offset + body.end).flatMap(patchSites);
+  return regionsOf(region.file, region.offset + start, region.offset + body.end);
 }
 
 function patchSites(region: Region): Site[] {

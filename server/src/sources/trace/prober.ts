@@ -17,6 +17,7 @@ import { pointerAt } from "../../manifest/source-node";
 import type { SourceFile } from "../disk";
 import { pathKey } from "../paths";
 import { SourceError } from "../source";
+import type { Changes } from "./changes";
 import type { FileEdit, NoEdit, Place, RenderedField } from "./rendering";
 import { lastKey, placeOfSite, siteAt, type Site } from "./site";
 
@@ -87,16 +88,20 @@ export class Prober {
 
   constructor(
     manifest: ManifestFile,
-    private readonly renderWith: (changed: ReadonlyMap<string, string>) => Promise<ManifestFile>,
+    private readonly renderWith: (changed: Changes) => Promise<ManifestFile>,
     private readonly isUnstable: (field: RenderedField) => boolean = () => false,
   ) {
     this.objects = objectsOf(manifest);
   }
 
   /** Renders with one file changed. The objects come back in the order of the originals; undefined if the render fails. */
-  async trial(file: SourceFile, text: string): Promise<readonly ManifestObject[] | undefined> {
+  trial(file: SourceFile, text: string): Promise<readonly ManifestObject[] | undefined> {
+    return this.twinsIn(this.renderWith(new Map([[file.path, text]])));
+  }
+
+  async twinsIn(render: Promise<ManifestFile>): Promise<readonly ManifestObject[] | undefined> {
     try {
-      const objects = objectsOf(await this.renderWith(new Map([[file.path, text]])));
+      const objects = objectsOf(await render);
       if (objects.length !== this.objects.length) return undefined;
       return twinsOf(this.objects, objects).flatMap((twin) => twin ?? []);
     } catch (error) {

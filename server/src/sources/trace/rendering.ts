@@ -31,7 +31,12 @@ export interface RenderedField {
 export interface Uncertainty {
   readonly pointer: Pointer;
   readonly why: string;
+  /** Set where the value comes from a Secret, so that the live one is never shown. */
+  readonly isSecret?: true;
 }
+
+/** With `add`, the field is not in the output yet, and its pointer says where it belongs. */
+export type FixKind = "remove" | "use-live" | "add";
 
 export interface FileEdit {
   readonly file: string;
@@ -55,5 +60,5 @@ export interface Rendering {
   /** The rendered fields that a place in a source file feeds. */
   fieldsAt(file: string, offset: number): Promise<RenderedField[]>;
   /** An edit that removes the field or gives it the live value and, as a trial render shows, changes nothing else. */
-  edit(field: RenderedField, live: Json | undefined, how: "remove" | "use-live"): Promise<FileEdit | NoEdit>;
+  edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<FileEdit | NoEdit>;
 }

@@ -1,5 +1,6 @@
-import { dig, isEmptyCollection, removalRoot, stringAt, type Json, type Pointer } from "../../fields/json";
+import { arrayAt, dig, isEmptyCollection, removalRoot, stringAt, type Json, type Pointer } from "../../fields/json";
 import { changeText } from "../../manifest/edits";
+import { insertInText } from "../../manifest/insertion";
 import { markOf, nearestNode, type SourceNode, type Span } from "../../manifest/source-node";
 import type { Region, SourceFile } from "../disk";
 import type { Place } from "./rendering";
@@ -17,6 +18,8 @@ export interface Site {
   readonly value: Json;
   /** The name of the field that it would set. */
   readonly key: string;
+  /** Set for a variable or parameter, whose name says nothing about the fields that it feeds. */
+  readonly isVariable?: true;
   /** The name of the object that it is meant for, if it says. */
   readonly objectName?: string;
   /** Its place in a document, if it stands in one under the same keys as in the output. */
@@ -41,11 +44,25 @@ export function wholeLine(file: SourceFile, line: number): Span {
 
 export function rewriteIn(region: Region, pointer: Pointer, value: Json | undefined): string | undefined {
   const target = value === undefined ? removalRoot(region.root.value, pointer) : pointer;
-  const changed = changeText(region.text, region.dialect, { pointer: target, value });
-  const { text } = region.file;
-  return changed === undefined
-    ? undefined
-    : text.slice(0, region.offset) + changed + text.slice(region.offset + region.text.length);
+  return withRegionText(region, changeText(region.text, region.dialect, { pointer: target, value }));
+}
+
+/** The file's text with a new field. `pointer` is its place in `model`, the object that the region turns into. */
+export function insertIn(region: Region, model: Json, pointer: Pointer, value: Json): string | undefined {
+  const { value: written } = region.root;
+  const parent = counterpart(written, model, pointer.slice(0, -1));
+  const [next = "", ...missing] = pointer.slice(parent.length);
+  const at = typeof next === "number" ? arrayAt(written, ...parent).length : next;
+  return withRegionText(region, insertInText(region.text, region.dialect, [...parent, at, ...missing], value));
+}
+
+function withRegionText({ file: { text }, offset, text: old }: Region, changed: string | undefined): string | undefined {
+  return changed === undefined ? undefined : text.slice(0, offset) + changed + text.slice(offset + old.length);
+}
+
+/** Whether its text has a `${variable}`, which Flux fills in. */
+export function holdsVariable({ value }: Site): boolean {
+  return typeof value === "string" && value.includes("${");
 }
 
 export function lastKey(pointer: Pointer): string {

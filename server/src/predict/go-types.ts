@@ -1,0 +1,96 @@
+// Flux reads an object of a built-in kind into its Go type and writes it out again, so it sends more and less than the file has.
+import { below, isEmpty, type FieldSet } from "../fields/field-set";
+import { field, isEmptyCollection, isObject, isZero, setField, type Json, type JsonObject } from "../fields/json";
+import { fieldsOf } from "../fields/managed-fields";
+import { defaultOf, typeOfKey, type MergeType } from "../fields/merge-type";
+import { fieldPath } from "../fields/path";
+import { isGranular, itemStep, valueAt } from "../fields/typed-value";
+import type { ApplyTarget } from "./prediction";
+import { storesAs, withStringDataStored } from "./stored-form";
+
+const SENT_AS_WRITTEN = ["Role", "ClusterRole", "CustomResourceDefinition", "APIService"];
+
+// No schema says which fields are pointers, and only those keep a zero value. Most strings are not, and most others are.
+const OMITTED_WHEN_ZERO: ReadonlySet<string> = new Set(
+  `failureThreshold healthCheckNodePort hostIPC hostNetwork hostPID hostPort initialDelaySeconds minReadySeconds nodePort
+  paused periodSeconds publishNotReadyAddresses readOnly stdin stdinOnce successThreshold timeoutSeconds tty`.split(/\s+/),
+);
+const KEPT_WHEN_EMPTY = /(ClassName|^apiGroup|^mountPropagation|^scope|^schedulingPolicy)$/;
+
+interface Position {
+  readonly type: MergeType;
+  readonly live: Json | undefined;
+  /** What any manager owns from here down. */
+  readonly owned: FieldSet;
+}
+
+/**
+ * What Flux sends for this manifest. Where the server would store what is live, the live value stands in for Go's
+ * spelling of it, because Flux compares the two only after a dry run.
+ */
+export function throughGoTypes(manifest: JsonObject, { schema, live, owners }: ApplyTarget): JsonObject {
+  if (schema.custom || SENT_AS_WRITTEN.some((kind) => kind === manifest.kind)) return manifest;
+  const position = { type: schema.type, live, owned: fieldsOf(owners) };
+  const sent = convert(withStringDataStored(manifest), position) as JsonObject;
+  return Object.fromEntries(Object.entries(sent).filter(([key]) => key !== "status"));
+}
+
+function convert(value: Json, position: Position): Json {
+  const { type, live, owned } = position;
+  if (!isGranular(value, type)) return live !== undefined && storesAs(value, live, type, false) ? live : value;
+  if (isObject(value)) return convertMap(value, position);
+  const { list } = type;
+  if (!Array.isArray(value) || !list) return value;
+  return value.map((item) => {
+    const path = [itemStep(item, list)];
+    return convert(item, { type: list.items, live: valueAt(live, type, path), owned: below(owned, path) });
+  });
+}
+
+function convertMap(value: JsonObject, { type, live, owned }: Position): JsonObject {
+  const sent: JsonObject = {};
+  for (const name of new Set([...Object.keys(value), ...(type.map?.declaredNames ?? [])])) {
+    const childType = typeOfKey(type, name);
+    // A field that the type does not have is dropped without an error.
+    if (!childType) continue;
+    const child = { type: childType, live: field(live, name), owned: below(owned, fieldPath(name)) };
+    const written = field(value, name);
+    const isDeclared = type.map?.declared(name) !== undefined;
+    const kept = isDeclared ? declaredValue(name, written, value, child, live === undefined) : entryValue(written, childType);
+    if (kept !== undefined) setField(sent, name, convert(kept, child));
+  }
+  return sent;
+}
+
+function entryValue(written: Json | undefined, type: MergeType): Json | undefined {
+  return written === null && type.scalar === "string" ? "" : written;
+}
+
+function declaredValue(
+  name: string,
+  written: Json | undefined,
+  parent: JsonObject,
+  { type, live, owned }: Position,
+  isNew: boolean,
+): Json | undefined {
+  const blank = blankOf(name, parent, type);
+  if (written !== undefined && written !== null && !isOmitted(name, written, type, live)) return written;
+  // A blank field that nobody owns changes no value, so claiming it would only make an unchanged object look changed.
+  return (isNew && blank !== null) || !isEmpty(owned) ? blank : undefined;
+}
+
+/** What Go sends for a field that is not set, or what the server then makes of that. */
+function blankOf(name: string, parent: JsonObject, type: MergeType): Json | undefined {
+  if (name === "targetPort") return parent.port;
+  if (name === "protocol" && ("port" in parent || "containerPort" in parent)) return defaultOf(type);
+  if (name === "creationTimestamp") return null;
+  const blank = defaultOf(type);
+  return blank !== undefined && isZero(blank) ? blank : undefined;
+}
+
+function isOmitted(name: string, written: Json, type: MergeType, live: Json | undefined): boolean {
+  if (!isZero(written) || isZero(defaultOf(type) ?? 1) || (live !== undefined && isZero(live))) return false;
+  // An empty list or map is left out, and an empty struct, as in `emptyDir: {}`, is not.
+  if (isEmptyCollection(written)) return Array.isArray(written) || type.schema.additionalProperties !== undefined;
+  return written === "" ? !KEPT_WHEN_EMPTY.test(name) : OMITTED_WHEN_ZERO.has(name) || name === "targetPort";
+}

@@ -1,0 +1,25 @@
+import { isFile } from "../disk";
+import { filesOf, isComponent, type Kustomization } from "../kustomize/kustomization";
+import type { OverlayRendering } from "../kustomize/rendering";
+import { ROLES } from "../kustomize/sites";
+import { includesPath, isInside } from "../paths";
+import type { Maker } from "./definition";
+
+/** `outerFiles` are those of the definition that the layers are built for. */
+export function makerOfLayers({ recipe, manifest, sites }: OverlayRendering, outerFiles: readonly string[]): Maker {
+  const { layers } = recipe;
+  const leadsTo = (layer: Kustomization, file: string): boolean =>
+    layer === layers[0] || isComponent(layer) || isInside(file, layer.folder) || includesPath(layer.named, file);
+  return {
+    manifest,
+    place: recipe.place,
+    sites,
+    isInObject: ({ role }) => role === ROLES.base,
+    filesAround: (file) => {
+      if (file === undefined) return [...filesOf(layers).filter(isFile), ...outerFiles];
+      const around = layers.flatMap((layer) => [...(leadsTo(layer, file) ? [layer.file.path] : []), ...layer.patches]);
+      return [file, ...around.filter(isFile), ...outerFiles];
+    },
+    render: (changed) => recipe.render(changed),
+  };
+}

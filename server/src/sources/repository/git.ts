@@ -1,0 +1,81 @@
+import { join, resolve } from "node:path";
+import { quoted } from "../../fields/wording";
+import { ancestorsOf, filesBelow, isFile, statOf } from "../disk";
+import { MissingProgram, runProgram } from "../program";
+import { SourceError } from "../source";
+
+/** The git work tree around a folder, or else that folder. */
+export interface Repository {
+  readonly root: string;
+  /** As `addressOf` spells them. */
+  readonly remotes: readonly string[];
+}
+
+/** Runs git so that it fetches nothing, which a partial clone otherwise would. */
+export function runGit(folder: string, args: readonly string[], env: NodeJS.ProcessEnv, what: string): Promise<string> {
+  const offline = { ...env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", GIT_LITERAL_PATHSPECS: "1" };
+  return runProgram("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], offline, what, () => []);
+}
+
+/** The output, or undefined without git or outside a repository. */
+export function tryGit(folder: string, args: readonly string[], env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  return runGit(folder, args, env, "read the repository").catch((error: unknown) =>
+    error instanceof SourceError ? undefined : Promise.reject(error as Error),
+  );
+}
+
+/** This runs no program, and keeps the spelling of a path that leads through a link. */
+export function rootAround(folder: string): string {
+  return [folder, ...ancestorsOf(folder)].find((ancestor) => statOf(join(ancestor, ".git"))) ?? folder;
+}
+
+export async function openRepository(folder: string, env: NodeJS.ProcessEnv): Promise<Repository> {
+  const root = rootAround(folder);
+  const listed = statOf(join(root, ".git")) ? await tryGit(root, ["remote", "--verbose"], env) : undefined;
+  const urls = Array.from((listed ?? "").matchAll(/^\S+\t(.+?) \((?:fetch|push)\)/gm), ([, url = ""]) => url);
+  return { root, remotes: [...new Set(urls.map(addressOf))] };
+}
+
+/** The host and path of a remote, which are the same over https and ssh. Credentials and the port are left out. */
+export function addressOf(url: string): string {
+  const [, host = "", path = url] =
+    /^[a-z][\w+.-]*:\/\/(?:[^/]*@)?([^/:]*)(?::\d+)?[/:]?(.*)$/i.exec(url.trim()) ??
+    /^(?:[^/@]*@)?([^/:]{2,}):(.*)$/.exec(url.trim()) ??
+    [];
+  // Azure DevOps has other paths over ssh, and several hosts have an ssh. name for it.
+  const plainPath = path.replace(/^\/*(v3\/)?/, "").replace("/_git/", "/").replace(/(\.git)?\/*$/, "");
+  return `${host.replace(/^(alt)?ssh\./, "")}/${plainPath}`.toLowerCase();
+}
+
+/** Whether a source with this address and path means this repository. Where that cannot be told, the path has to exist. */
+export function isThisRepository({ root, remotes }: Repository, url: string | undefined, path: string): boolean {
+  if (url !== undefined && remotes.length > 0) return remotes.includes(addressOf(url));
+  return statOf(join(root, path)) !== undefined;
+}
+
+/** The files that git does not ignore, outside hidden folders. */
+export async function filesOfRepository({ root }: Repository, env: NodeJS.ProcessEnv): Promise<string[]> {
+  const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  const listed = statOf(join(root, ".git")) ? await tryGit(root, args, env) : undefined;
+  if (listed === undefined) return filesBelow(root, "search");
+  const visible = [...new Set(listed.split("\0"))].filter((path) => !/(^|\/)(\.[^/]*|node_modules)\//.test(path));
+  return visible.sort().map((path) => resolve(root, path)).filter(isFile);
+}
+
+/** The files that differ from a commit, deleted and uncommitted ones included. */
+export async function filesChangedSince({ root }: Repository, ref: string, env: NodeJS.ProcessEnv): Promise<string[]> {
+  const what = "tell what has changed";
+  const commit = await runGit(root, ["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`], env, what).catch(
+    (error: unknown) => {
+      if (error instanceof MissingProgram || !(error instanceof SourceError)) throw error;
+      throw new SourceError(
+        `Git knows no commit ${quoted(ref)} here. Check the name, and fetch it first: a shallow clone in CI often lacks it.`,
+      );
+    },
+  );
+  const lists = await Promise.all([
+    runGit(root, ["diff", "--name-only", "--no-renames", "-z", commit.trim(), "--"], env, what),
+    runGit(root, ["ls-files", "-z", "--others", "--exclude-standard"], env, what),
+  ]);
+  return lists.flatMap((list) => list.split("\0").filter((path) => path !== "")).map((path) => resolve(root, path));
+}
