@@ -1,6 +1,6 @@
 import { dig, isObject, objectAt, withValue, type JsonObject } from "../fields/json";
 import type { ManifestObject } from "../manifest/document";
-import { readManifest, type ManifestFile } from "../manifest/manifest-file";
+import { readManifest, type ManifestFile, type Placed } from "../manifest/manifest-file";
 import { blockYaml } from "../manifest/write-value";
 
 /** The same manifest with other values for its objects. An object for which `change` gives nothing is left out. */
@@ -8,7 +8,7 @@ export function mapObjects(
   manifest: ManifestFile,
   change: (value: JsonObject, object: ManifestObject) => JsonObject | undefined,
 ): ManifestFile {
-  const entries = manifest.entries.flatMap(({ entry, offset }) => {
+  const entries = manifest.entries.flatMap(({ entry, offset }): Placed[] => {
     if (entry.type !== "object") return [{ entry, offset }];
     const value = change(entry.value, entry);
     return value ? [{ entry: { ...entry, value }, offset }] : [];

@@ -1,6 +1,7 @@
 import { AUTO, defaultApplier, patchesLikeHelm, resolveApplier } from "../managers/applier";
 import { inferDeployer } from "../managers/deployer";
 import { resolveAsNeighbour } from "../managers/neighbours";
+import { asDeployedByFlux } from "./flux/unbuilt-objects";
 import type { DeployerRules, PreparedApply } from "./source";
 
 /** The rules for whatever is deployed with `kubectl apply`, or by a tool that only the live object reveals. */
@@ -20,6 +21,7 @@ export const KUBECTL_RULES: DeployerRules = {
       : resolveApplier(manifest, target, named, options);
     // Without a chart there is no release to read the record of.
     const isHelmPatch = resolved.applier.mode === "client-side" && patchesLikeHelm(resolved.applier);
-    return { ...resolved, target: isHelmPatch ? { ...target, helmPatch: { original: undefined } } : target };
+    const met = isHelmPatch ? { ...target, helmPatch: { original: undefined } } : target;
+    return asDeployedByFlux({ ...resolved, target: met });
   },
 };

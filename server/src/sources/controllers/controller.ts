@@ -20,8 +20,8 @@ export interface Controller {
 }
 
 export interface Resolution {
-  /** The folders of this repository that it deploys from. With none, it does not point at this repository. */
-  readonly folders: readonly string[];
+  /** The folders and values files of this repository that it deploys from. With none, it does not point here. */
+  readonly paths: readonly string[];
   /** The source, or why there is none. */
   readonly source: Source | NoSource;
 }
@@ -29,8 +29,6 @@ export interface Resolution {
 export interface NoSource {
   /** The cause and the remedy. */
   readonly reason: string;
-  /** Set where it is meant for this cluster and this repository, so that a check without it is incomplete. */
-  readonly isFailure?: true;
 }
 
 export function isSource(source: Source | NoSource): source is Source {

@@ -6,7 +6,7 @@ import type { ManifestFile } from "../../manifest/manifest-file";
 import { regionsOf, type Region } from "../disk";
 import { includesPath } from "../paths";
 import { SourceError } from "../source";
-import { readChanged, type Changes } from "../trace/changes";
+import { fileWith, readChanged, type Changes } from "../trace/changes";
 import { objectsOf } from "../trace/prober";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, sitesIn, spanIn, type Site } from "../trace/site";
@@ -46,6 +46,13 @@ export function qualifiedName(object: JsonObject): string {
 export function digestOf(definition: Definition): string {
   const given = [definition.value.spec ?? null, [...definition.files()]];
   return createHash("sha256").update(stringifyJson(given)).digest("hex");
+}
+
+/** Where a finding stands that belongs to the definition as a whole. One that is in no file is named in place of a file. */
+export function placeOrName(definition: Definition): Place {
+  const { value } = definition;
+  const file = fileWith(`${stringAt(value, "kind") ?? ""} ${qualifiedName(value)}`, "");
+  return definition.place() ?? placeOfSite({ file, span: { start: 0, end: 0 }, role: roleOf(value) });
 }
 
 export function liveDefinition(value: JsonObject): Definition {

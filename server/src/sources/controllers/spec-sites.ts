@@ -1,6 +1,6 @@
 // The values in a definition's files, as candidates for the fields of what it deploys.
 import { stringAt, stringifyJson, type Json } from "../../fields/json";
-import { regionsOf } from "../disk";
+import { readSourceFile, regionsOf } from "../disk";
 import { inlinePatchSites, regionsInText, ROLES } from "../kustomize/sites";
 import { sitesIn, type Site } from "../trace/site";
 import type { Definition } from "./definition";
@@ -8,30 +8,41 @@ import type { Definition } from "./definition";
 const ROLE_OF = {
   variable: { label: "the variable" },
   values: { label: "the values" },
+  override: { label: "the override file" },
   parameter: { label: "the parameter" },
 } as const;
 
 export function specSites(definition: Definition): Site[] {
+  const role = { label: `the ${stringAt(definition.value, "kind") ?? ""}` };
   return definition.sites().flatMap((site): Site[] => {
-    if (!site.within) return [site];
-    const { region, pointer } = site.within;
-    const [top] = pointer;
-    if (top !== "spec") return site.role === ROLES.base || top === "metadata" || pointer.length === 1 ? [] : [site];
-    // It no longer stands under the same keys as in the output, nor is it meant for the object whose name it has.
-    const loose = { ...site, within: undefined, objectName: undefined };
-    const holder = pointer.slice(0, -1);
-    const sibling = (key: string): string | undefined => stringAt(region.root.value, ...holder, key);
-    if (site.key === "patch") return inlinePatchSites(region, pointer);
-    if (site.key === "values" && typeof site.value === "string")
-      return regionsInText(region, pointer).flatMap((values) => sitesIn(values, ROLE_OF.values));
-    if (pointer.includes("values") || pointer.includes("valuesObject")) return [{ ...site, role: ROLE_OF.values }];
-    if (holder.at(-1) === "substitute") return [asVariable({ ...loose, role: ROLE_OF.variable })];
-    if (holder.at(-2) === "parameters" && site.key === "value")
-      return [asVariable({ ...loose, role: ROLE_OF.parameter, key: sibling("name")?.split(".").at(-1) ?? "" })];
-    if (pointer.includes("images")) return site.key === "name" ? [] : [imageSite(loose)];
-    if (site.key === "count") return [{ ...loose, key: "replicas", role: ROLES.replicasEntry, objectName: sibling("name") }];
-    return [{ ...loose, role: { label: `the ${stringAt(definition.value, "kind") ?? ""}` } }];
+    const { pointer = [], region } = site.within ?? {};
+    if (pointer[0] === "spec") return sitesOfSetting({ ...site, role });
+    // What stands in a JSON patch or in a variable may end up anywhere in the spec.
+    return !region || Array.isArray(region.root.value) ? [site] : [];
   });
+}
+
+/** The values in a file that overrides the source of an Application. */
+export function overrideSites(path: string): Site[] {
+  return regionsOf(readSourceFile(path)).flatMap((region) => sitesIn(region, ROLE_OF.override).flatMap(sitesOfSetting));
+}
+
+function sitesOfSetting(site: Site): Site[] {
+  if (!site.within) return [site];
+  const { region, pointer } = site.within;
+  // It does not stand under the same keys as in the output, nor is it meant for the object whose name it has.
+  const loose = { ...site, within: undefined, objectName: undefined };
+  const holder = pointer.slice(0, -1);
+  const name = stringAt(region.root.value, ...holder, "name");
+  if (site.key === "values" && typeof site.value === "string" && holder.at(-1) === "helm")
+    return regionsInText(region, pointer).flatMap((values) => sitesIn(values, ROLE_OF.values));
+  if (pointer.includes("values") || pointer.includes("valuesObject")) return [{ ...site, role: ROLE_OF.values }];
+  if (site.key === "patch") return inlinePatchSites(region, pointer);
+  if (holder.at(-1) === "substitute") return [asVariable({ ...loose, role: ROLE_OF.variable })];
+  if (holder.at(-2) === "parameters" && site.key === "value")
+    return [asVariable({ ...loose, role: ROLE_OF.parameter, key: name?.split(".").at(-1) ?? "" })];
+  if (pointer.includes("images")) return site.key === "name" ? [] : [imageSite(loose)];
+  return [site.key === "count" ? { ...loose, key: "replicas", role: ROLES.replicasEntry, objectName: name } : loose];
 }
 
 /** The values of a ConfigMap that holds variables, or whole values files. */

@@ -1,13 +1,12 @@
 // Which folder of this repository a path in a Flux source means.
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import { attempt, ClusterError } from "../../cluster/failure";
 import type { ClusterReader } from "../../cluster/reader";
 import { arrayAt, stringAt, textAt, type Json, type JsonObject } from "../../fields/json";
 import { groupKindOf } from "../../fields/kind-schema";
 import { keyOfReference, typeIn, type Catalog, type Reference } from "../controllers/catalog";
 import { namespaceOf } from "../controllers/definition";
-import { isInside } from "../paths";
-import { isThisRepository } from "../repository/git";
+import { isThisRepository, pathIn } from "../repository/git";
 import { SOURCE_GROUP } from "./marks";
 
 const ARTIFACT_GENERATOR = typeIn("source.extensions.fluxcd.io", "ArtifactGenerator");
@@ -29,14 +28,13 @@ export async function folderIn(
   reader: ClusterReader,
 ): Promise<string | undefined> {
   const { repository } = catalog;
-  // Flux does not let a path lead out of its source.
-  const folder = join(repository.root, posix.resolve("/", path)).replace(/(?<=.)[/\\]$/, "");
+  const folder = pathIn(repository, path);
   if (catalog.statedSources.has(keyOfReference(reference))) return folder;
   if (reference.type === typeIn(SOURCE_GROUP, "ExternalArtifact")) return folderInArtifact(reference, path, catalog, reader);
   if (reference.type !== typeIn(SOURCE_GROUP, "GitRepository")) return undefined;
   const found = await catalog.find(reader, reference);
   const url = found instanceof ClusterError ? undefined : stringAt(found?.value, "spec", "url");
-  return isThisRepository(repository, url, path) && isInside(folder, repository.root) ? folder : undefined;
+  return isThisRepository(repository, url, path) ? folder : undefined;
 }
 
 /** An ArtifactGenerator copies folders. If all come from one source and keep their places, the files can be read there. */

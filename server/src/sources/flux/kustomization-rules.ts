@@ -1,10 +1,14 @@
-import { dig, objectAt, withValue, type JsonObject } from "../../fields/json";
-import { BEFORE_FIRST_APPLY, type Owner } from "../../fields/managed-fields";
+import { members } from "../../fields/field-set";
+import { arrayAt, dig, objectAt, withValue, type JsonObject } from "../../fields/json";
+import { BEFORE_FIRST_APPLY, fieldsOf, type Owner } from "../../fields/managed-fields";
 import { isEncrypted } from "../../fields/opaque";
-import { isSecretKind } from "../../fields/secret";
+import type { Path } from "../../fields/path";
+import { isSecretKind, textsIn } from "../../fields/secret";
+import { isGranular, reach, valueAt } from "../../fields/typed-value";
 import type { Applier, ApplyOptions } from "../../managers/applier";
 import { KUSTOMIZE_CONTROLLER } from "../../managers/deployer";
 import { throughGoTypes } from "../../predict/go-types";
+import type { ApplyTarget } from "../../predict/prediction";
 import { withOpaqueFilled } from "../controllers/opaque-values";
 import { controllerRules, takingOver } from "../controllers/rules";
 import type { DeployerRules, PreparedApply } from "../source";
@@ -24,6 +28,7 @@ export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: bo
     const { live } = target;
     const filled = withOpaqueFilled(isMadeUp ? withLiveOwner(written, live) : written, target);
     const { opaque } = filled;
+    const secretFields = usesSecrets(owner) ? droppedTexts(filled.manifest, target, applier.manager) : [];
     const manifest = throughGoTypes(withIgnoredFields(filled.manifest, target, objectAt(owner, "spec"), applier.manager), target);
     if (isIgnored(written) || isIgnored(live) || (live && hasPolicy(written, "ssa", "ifnotpresent"))) {
       const obstacle = "Flux leaves this object alone, by a policy in its labels or annotations. Remove that policy first.";
@@ -38,10 +43,26 @@ export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: bo
       applier,
       manifest,
       opaque,
+      secretFields,
       ...takingOver(target, applier, manifest, takeover, options),
       refusals: isEncrypted(written) && isSecretKind(written) ? [NOT_DECRYPTED] : [],
     };
   });
+}
+
+function usesSecrets(owner: JsonObject): boolean {
+  const from = arrayAt(owner, "spec", "postBuild", "substituteFrom");
+  return from.some((entry) => dig(entry, "kind") === "Secret");
+}
+
+/** The texts that Flux has applied and the manifest no longer has. Any of them may have held a variable. */
+function droppedTexts(manifest: JsonObject, { live, owners, schema: { type } }: ApplyTarget, manager: string): Path[] {
+  const holdsText = (path: Path): boolean => {
+    const reached = reach(live ?? {}, type, path);
+    return !isGranular(reached.value, reached.type) && textsIn(valueAt(live, type, path)).length > 0;
+  };
+  const applied = members(fieldsOf(owners.filter((owner) => owner.manager === manager)));
+  return applied.filter((path) => valueAt(manifest, type, path) === undefined && holdsText(path));
 }
 
 const NOT_DECRYPTED = "Flux refuses a Secret that is still encrypted. Set spec.decryption in its Kustomization.";

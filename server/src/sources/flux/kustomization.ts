@@ -28,10 +28,10 @@ export const FLUX_KUSTOMIZATION: Controller = {
     if (folder === undefined) {
       const named = `${stringAt(ref, "kind") ?? "source"} ${stringAt(ref, "name") ?? ""}`;
       const reason = `Its ${named} is not known to hold this repository. If it does, add its address as a git remote, or state the path under "flux" in .fieldwise.yaml.`;
-      return { folders: [], source: { reason } };
+      return { paths: [], source: { reason } };
     }
     const isRemote = dig(value, "spec", "kubeConfig") !== undefined;
-    return { folders: [folder], source: isRemote ? OTHER_CLUSTER : kustomizationSource({ definition, folder, catalog }) };
+    return { paths: [folder], source: isRemote ? OTHER_CLUSTER : kustomizationSource({ definition, folder, catalog }) };
   },
 };
 

@@ -19,7 +19,7 @@ import { crdsFolderRules, helmRules, type Situation } from "./helm-rules";
 import { Lookups } from "./lookups";
 import { notesOn, uncheckedOf, valuesAdviceFor } from "./notes";
 import { PastObjects } from "./past-objects";
-import { RecordStore, type History, type RevisionEntry } from "./record";
+import { RecordStore, type History, type RecordName, type RevisionEntry } from "./record";
 import { historyRefusals, missingNamespaceRefusal } from "./refusals";
 import { renderRelease, type ReleaseRender } from "./render-release";
 import { ReleaseRendering } from "./rendering";
@@ -32,11 +32,12 @@ export async function buildRelease(
   reader: ClusterReader,
   tools: Tools,
   sourceWith: (rules: DeployerRules, checked: CheckedRender) => Source,
+  knownHistory?: History,
 ): Promise<Build> {
   const store = RecordStore.open(reader, tools.env);
   const [runner, history, version, served] = await Promise.all([
     ChartRunner.open(upgrade, tools),
-    historyIn(store, upgrade),
+    knownHistory ?? historyIn(store, upgrade),
     attempt(reader.version()),
     attempt(reader.resources()),
   ]);
@@ -72,7 +73,7 @@ export async function buildRelease(
       render,
       lookups,
     ),
-    valuesAdvice: valuesAdviceFor(history),
+    valuesAdvice: upgrade.driver ? undefined : valuesAdviceFor(history),
     providedNamespaces: lacksNamespace ? [upgrade.namespace] : [],
   };
   const ofCrds =
@@ -81,8 +82,8 @@ export async function buildRelease(
     source,
     inputs: ofCrds ? [ofCrds, templates] : [templates],
     skipped: [],
-    notes: notesOn(upgrade, history, render, checked),
-    pruning: situation.past && pruningOf(situation.past, render),
+    notes: upgrade.driver ? [] : notesOn(upgrade, history, render, checked),
+    pruning: situation.past && { ...pruningOf(situation.past, render), place: upgrade.driver?.place },
     isOutdated: async () =>
       (await hasMovedOn(store, history, upgrade)) ||
       (await servesOtherKinds(reader, resources)) ||
@@ -101,7 +102,8 @@ function situationOf(
   const pastOf = (manifest: string): PastObjects | undefined =>
     resources && new PastObjects(manifest, upgrade.namespace, resources);
   const past = history.kind === "recorded" ? pastOf(history.current.manifest) : undefined;
-  const refusals = [
+  // A controller waits for its namespace, and recovers from a failed revision by itself.
+  const refusals = upgrade.driver ? [] : [
     ...(history.kind === "recorded" ? historyRefusals(history, past, upgrade) : []),
     ...(lacksNamespace && !upgrade.createNamespace ? [missingNamespaceRefusal(upgrade)] : []),
   ];
@@ -111,7 +113,10 @@ function situationOf(
   return {
     upgrade,
     history,
-    knowsServerSide: render.knowsServerSide ?? (history.kind !== "recorded" || history.last.isServerSide),
+    // A controller brings its own Helm.
+    knowsServerSide:
+      upgrade.driver !== undefined ||
+      (render.knowsServerSide ?? (history.kind !== "recorded" || history.last.isServerSide)),
     past,
     everyPast: earlier && [past, ...earlier.map(pastOf)].filter((objects) => objects !== undefined),
     unserved: render.unserved,
@@ -127,7 +132,7 @@ async function servesOtherKinds(reader: ClusterReader, before: readonly Resource
   return now !== before && !(now instanceof ClusterError) && !equal(namesOf(now), namesOf(before ?? []));
 }
 
-function historyIn(store: RecordStore | string, upgrade: Upgrade): Promise<History> {
+export function historyIn(store: RecordStore | string, upgrade: RecordName): Promise<History> {
   return typeof store === "string" ? Promise.resolve({ kind: "unreadable", reason: store }) : store.history(upgrade);
 }
 
@@ -174,10 +179,10 @@ function pruningOf(past: PastObjects, { manifest, alternatives }: ReleaseRender)
   };
 }
 
-async function hasMovedOn(
+export async function hasMovedOn(
   store: RecordStore | string,
   history: History,
-  { namespace, recordNamespace, release }: Upgrade,
+  { namespace, recordNamespace, release }: RecordName,
 ): Promise<boolean> {
   if (typeof store === "string") return false;
   const now = await attempt(store.entries(recordNamespace ?? namespace, release));

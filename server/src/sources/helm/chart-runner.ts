@@ -5,6 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { causeOf } from "../../cluster/failure";
 import { dig, stringifyJson, type JsonObject } from "../../fields/json";
+import { OPAQUE } from "../../fields/opaque";
 import { displayPath, filesBelow, isFile, statOf } from "../disk";
 import { isInside } from "../paths";
 import { runProgram } from "../program";
@@ -16,7 +17,9 @@ import { isUrl, valuesArgument, type Upgrade } from "./upgrade";
 import { valueLeaves } from "./values";
 
 /** Names for what is held in memory. Such a file exists only in the temporary copy of one run. */
-const HELD = resolve("/held");
+export const HELD = resolve("/held");
+const HELD_CHART = join(HELD, "chart");
+const DRIVER_VALUES = join(HELD, "inline-values.yaml");
 
 /** One run of helm on the chart. */
 export interface HelmRun {
@@ -28,6 +31,8 @@ export interface HelmRun {
   readonly server?: { readonly address: string; readonly kubeVersion: string };
   /** Leaves out all values but the chart's defaults. */
   readonly onlyDefaults?: boolean;
+  /** Gives opaque values another stand-in, to see which fields depend on them. */
+  readonly variesOpaque?: boolean;
 }
 
 /** Runs helm on one chart with its values. What can be fetched or read only once is held in memory. */
@@ -46,9 +51,9 @@ export class ChartRunner {
       held.set(join(HELD, name), content);
       return join(HELD, name);
     };
-    const chart = upgrade.fetchFlags
-      ? hold("chart.tgz", await fetchChart(upgrade, tools))
-      : existingChart(upgrade.chart);
+    const given = upgrade.heldChart ?? (upgrade.fetchFlags && (await fetchChart(upgrade, tools)));
+    if (given && !Buffer.isBuffer(given)) for (const [path, content] of given) hold(join("chart", path), content);
+    const chart = !given ? existingChart(upgrade.chart) : Buffer.isBuffer(given) ? hold("chart.tgz", given) : HELD_CHART;
     const values: string[] = [];
     for (const [index, file] of upgrade.values.entries())
       values.push(isUrl(file) || isFile(file) ? file : hold(`piped-values-${index + 1}.yaml`, await readPipe(file)));
@@ -57,12 +62,15 @@ export class ChartRunner {
     return new ChartRunner(upgrade, tools, chart, values, held);
   }
 
-  run({ command, changed = new Map(), server, onlyDefaults }: HelmRun): Promise<string> {
-    const { release, namespace, settings = [], stored } = this.upgrade;
-    return this.withFiles(changed, (pathOf) => {
+  async run({ command, changed = new Map(), server, onlyDefaults, variesOpaque }: HelmRun): Promise<string> {
+    const { release, namespace, settings = [], stored, driver } = this.upgrade;
+    const driven = await driver?.valuesWith(changed);
+    const varied = (text: string): string => (variesOpaque ? text.replaceAll(OPAQUE, `${OPAQUE}0000`) : text);
+    const inline = driven ? [[DRIVER_VALUES, varied(stringifyJson(driven.values))] as const] : [];
+    return this.withFiles(new Map([...changed, ...inline]), (pathOf) => {
       const valueFlags = [
-        ...this.values.map((file) => `--values=${valuesArgument(pathOf(file))}`),
-        ...settings.map(({ flag, argument }) => `${flag}=${argument}`),
+        ...[...this.values, ...inline.map(([path]) => path)].map((file) => `--values=${valuesArgument(pathOf(file))}`),
+        ...[...settings, ...(driven?.settings ?? [])].map(({ flag, argument }) => `${flag}=${varied(argument)}`),
         ...wholeNumberFlags(stored?.setAtDeployTime ?? {}),
       ];
       const flags = [`--namespace=${namespace}`, ...(onlyDefaults ? [] : valueFlags)];
@@ -96,9 +104,9 @@ export class ChartRunner {
     if (texts.size === 0) return work((path) => path);
     const changesChart = [...changed.keys()].some((path) => isInside(path, this.chart));
     const files = new Set([...texts.keys(), ...(changesChart ? filesBelow(this.chart) : [])]);
-    return inScratchCopy([...files], texts, (copyOf) =>
-      work((path) => (files.has(path) || (changesChart && path === this.chart) ? copyOf(path) : path)),
-    );
+    const isCopied = (path: string): boolean =>
+      files.has(path) || path === HELD_CHART || (changesChart && path === this.chart);
+    return inScratchCopy([...files], texts, (copyOf) => work((path) => (isCopied(path) ? copyOf(path) : path)));
   }
 }
 
@@ -135,7 +143,7 @@ function existingChart(path: string): string {
   );
 }
 
-function fetchChart({ chart, fetchFlags = [] }: Upgrade, { paths, env }: Tools): Promise<Buffer> {
+export function fetchChart({ chart, fetchFlags = [] }: Pick<Upgrade, "chart" | "fetchFlags">, { paths, env }: Tools): Promise<Buffer> {
   const marker = join(HELD, "fetched", ".keep");
   const safeTexts = (): string[] => [FETCH_WORDS, ...[chart, ...fetchFlags].map(withoutCredentials)];
   return inScratchCopy([marker], new Map([[marker, ""]]), async (copyOf) => {

@@ -5,6 +5,7 @@ import { arrayAt, objectAt, stringAt, withValue, type JsonObject } from "../../f
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import { ProgramFailure } from "../program";
 import { SourceError } from "../source";
+import { NO_CHANGES } from "../trace/changes";
 import type { ChartRunner, HelmRun } from "./chart-runner";
 import { standInHandler, type StandIn } from "./stand-in";
 
@@ -22,7 +23,7 @@ export interface Rendered {
   readonly unserved: readonly Resource[];
 }
 
-export type RenderChanges = Pick<HelmRun, "changed" | "onlyDefaults">;
+export type RenderChanges = Pick<HelmRun, "changed" | "onlyDefaults" | "variesOpaque">;
 
 const NO_SUCH_KIND = /no matches for kind "([\w-]+)" in version "([\w./-]+)"/g;
 
@@ -32,6 +33,17 @@ export async function renderChart(
   standIn: StandIn | undefined,
   changes: RenderChanges = {},
 ): Promise<Rendered> {
+  const rendered = await runHelm(runner, standIn, changes);
+  const finished = await runner.upgrade.driver?.finish(rendered.manifest, changes.changed ?? NO_CHANGES);
+  return finished ? { ...rendered, manifest: finished } : rendered;
+}
+
+async function runHelm(runner: ChartRunner, standIn: StandIn | undefined, changes: RenderChanges): Promise<Rendered> {
+  const templateFlags = runner.upgrade.driver?.templateFlags;
+  if (templateFlags) {
+    const output = await runner.run({ ...changes, command: ["template", ...templateFlags] });
+    return { manifest: readManifest(output), unserved: [] };
+  }
   if (!standIn) {
     const output = await runner.run({ ...changes, command: ["template", "--is-upgrade", "--no-hooks"] });
     return { manifest: inNamespace(output, runner.upgrade.namespace), unserved: [] };
@@ -59,7 +71,7 @@ async function dryRun(
 ): Promise<Rendered> {
   const { upgrade } = runner;
   // Without the record, --reuse-values would replace the chart's defaults with none.
-  const reuseFlags = upgrade.stored || !standIn.previous?.chart ? ["--reset-values"] : (upgrade.reuseFlags ?? []);
+  const reuseFlags = upgrade.stored || upgrade.driver || !standIn.previous?.chart ? ["--reset-values"] : (upgrade.reuseFlags ?? []);
   const command = [
     "upgrade",
     "--install",

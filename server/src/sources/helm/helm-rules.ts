@@ -2,9 +2,10 @@ import type { Resource } from "../../cluster/reader";
 import { dig, equal, type Json, type JsonObject } from "../../fields/json";
 import { isApplierEntry, type Owner } from "../../fields/managed-fields";
 import { AUTO, type Applier, type ApplyOptions } from "../../managers/applier";
-import { toolOf, withMarks, type ApplyMode } from "../../managers/deployer";
+import { ARGO_CONTROLLER, HELM_CONTROLLER, toolOf, withMarks, type ApplyMode } from "../../managers/deployer";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/absorption";
 import type { ApplyTarget } from "../../predict/prediction";
+import { KUBECTL_RULES } from "../kubectl-rules";
 import type { DeployerRules, PreparedApply } from "../source";
 import { hasHelmMarks, withHelmMarks } from "./marks";
 import type { PastObjects } from "./past-objects";
@@ -35,13 +36,16 @@ export function helmRules(situation: Situation): DeployerRules {
   return {
     ...commonRules(situation),
     refusalsOf: (manifest, options) => refusalsOf(situation, manifest, options),
-    prepare: (manifest, target, _named, options) => prepareObject(situation, manifest, target, options),
+    prepare: (manifest, target, named, options) =>
+      preparedByArgo(situation, manifest, target, named, options) ?? prepareObject(situation, manifest, target, options),
   };
 }
 
 /** How a first install sends the crds folder: with no marks, and no check of whose the objects are. */
 export function crdsFolderRules(situation: Situation): DeployerRules {
-  const prepare: DeployerRules["prepare"] = (manifest, target, _named, options) => {
+  const prepare: DeployerRules["prepare"] = (manifest, target, named, options) => {
+    const byArgo = preparedByArgo(situation, manifest, target, named, options);
+    if (byArgo) return byArgo;
     const applier = applierOf(situation, options, []);
     const refusals = checksFlagsByObject(situation) ? flagRefusals(situation, applier.mode, options) : [];
     if (applier.mode !== "client-side") return { applier, manifest, target };
@@ -51,6 +55,27 @@ export function crdsFolderRules(situation: Situation): DeployerRules {
     return { applier, manifest: sent, target: { ...target, helmPatch: { original: sent } }, refusals };
   };
   return { ...commonRules(situation), refusalsOf: () => [], prepare };
+}
+
+/** Argo CD only renders with Helm. It keeps no release, and applies the objects itself. */
+function preparedByArgo(
+  { history, upgrade }: Situation,
+  manifest: JsonObject,
+  target: ApplyTarget,
+  named: string | undefined,
+  options: ApplyOptions,
+): PreparedApply | undefined {
+  const isArgos = target.live && toolOf(target.live, target.owners)?.manager === ARGO_CONTROLLER;
+  const meansHelm = history.kind === "recorded" || named === HELM_MANAGER || upgrade.takeOwnership;
+  return isArgos && !meansHelm ? KUBECTL_RULES.prepare(manifest, target, AUTO, options) : undefined;
+}
+
+/** Terraform's provider has Helm inside it, and writes under the name of its own file, which holds its version. */
+function terraformIn(owners: readonly Owner[]): string | undefined {
+  const [latest] = owners
+    .filter(({ manager }) => manager === HELM_MANAGER || manager.startsWith("terraform-provider-helm"))
+    .sort((a, b) => (b.time ?? "").localeCompare(a.time ?? ""));
+  return latest?.manager;
 }
 
 function commonRules(situation: Situation): Omit<DeployerRules, "prepare" | "refusalsOf"> {
@@ -95,13 +120,14 @@ function prepareObject(
   const { upgrade, history, past } = situation;
   const { live, owners } = target;
   const byTool = live && toolOf(live, owners);
-  // Flux upgrades a release under its own name, and always forces. Anything else is Helm's command line.
-  const flux = byTool?.manager === "helm-controller" ? byTool : undefined;
-  const usual = applierOf(situation, options, owners, flux?.manager);
-  const mode = flux && usual.mode === "server-side" && options.mode === AUTO ? "forced" : usual.mode;
-  const applier = { ...usual, mode, tool: byTool?.tool ?? usual.tool };
+  // Flux and Fleet upgrade a release under their own names, and add marks. Flux always forces.
+  const controller = byTool && [HELM_CONTROLLER, "fleetagent"].includes(byTool.manager) ? byTool : undefined;
+  const usual = applierOf(situation, options, owners, controller?.manager ?? terraformIn(owners));
+  const forces = usual.manager === HELM_CONTROLLER && usual.mode === "server-side" && options.mode === AUTO;
+  const mode = forces ? "forced" : usual.mode;
+  const applier = { ...usual, mode, tool: upgrade.driver?.tool ?? byTool?.tool ?? usual.tool };
   const marked = withHelmMarks(written, upgrade);
-  const manifest = live && flux ? withMarks(marked, live, owners, flux) : marked;
+  const manifest = live && controller && !upgrade.driver ? withMarks(marked, live, owners, controller) : marked;
 
   const earlier = past?.find(written);
   const isForeign =
@@ -137,12 +163,14 @@ function applierOf(
   situation: Situation,
   options: ApplyOptions,
   owners: readonly Owner[],
-  manager = HELM_MANAGER,
+  seen = HELM_MANAGER,
 ): Applier {
+  const { driver, release } = situation.upgrade;
+  const manager = driver?.manager ?? seen;
   const mine = owners.filter((owner) => owner.manager === manager);
   const looksClientSide = mine.length > 0 && !mine.some((owner) => isApplierEntry(owner, manager));
   const mode = modeOf(situation, options, looksClientSide);
-  return { manager, mode, inferred: true, tool: `the Helm release ${situation.upgrade.release}` };
+  return { manager, mode, inferred: true, tool: driver?.tool ?? `the Helm release ${release}` };
 }
 
 function modeOf(

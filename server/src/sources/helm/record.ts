@@ -6,7 +6,7 @@ import { listLabelled } from "../../cluster/listings";
 import type { ClusterReader, Resource } from "../../cluster/reader";
 import { nameOf } from "../../cluster/reply-shapes";
 import { parseObject } from "../../cluster/response";
-import { arrayAt, objectAt, stringAt, textAt, type JsonObject } from "../../fields/json";
+import { arrayAt, objectAt, stringAt, stringifyJson, textAt, type JsonObject } from "../../fields/json";
 import { quoted } from "../../fields/wording";
 import type { Upgrade } from "./upgrade";
 
@@ -33,7 +33,11 @@ export interface Revision {
   readonly values: JsonObject;
   readonly chart: { readonly metadata: JsonObject; readonly values: JsonObject; readonly templates: readonly string[] };
   readonly manifest: string;
+  /** The chart's files by their paths. Undefined if it has subcharts, which Helm does not record. */
+  chartFiles(): ReadonlyMap<string, Buffer | string> | undefined;
 }
+
+export type RecordName = Pick<Upgrade, "release" | "namespace" | "recordNamespace">;
 
 export type History =
   | { readonly kind: "none"; readonly entries: readonly RevisionEntry[] }
@@ -121,10 +125,11 @@ export class RecordStore {
         templates: arrayAt(record, "chart", "templates").flatMap((template) => stringAt(template, "name") ?? []),
       },
       manifest: stringAt(record, "manifest") ?? "",
+      chartFiles: () => chartFilesIn(record),
     };
   }
 
-  async history(upgrade: Upgrade): Promise<History> {
+  async history(upgrade: RecordName): Promise<History> {
     const namespace = upgrade.recordNamespace ?? upgrade.namespace;
     const reasonFor = ({ kind, message }: ClusterError): string =>
       kind === "forbidden"
@@ -153,6 +158,27 @@ export function currentOf(entries: readonly RevisionEntry[]): RevisionEntry | un
   const [newest] = entries;
   if (newest?.status === "uninstalled") return undefined;
   return entries.find(({ status }) => status === "deployed") ?? newest;
+}
+
+function chartFilesIn(record: JsonObject): Map<string, Buffer | string> | undefined {
+  const chart = objectAt(record, "chart");
+  const hasSubcharts =
+    arrayAt(chart, "metadata", "dependencies").length > 0 ||
+    /^# Source: [^/\n]+\/charts\//m.test(stringAt(record, "manifest") ?? "");
+  const files = [...arrayAt(chart, "templates"), ...arrayAt(chart, "files")].map(
+    (file) => [stringAt(file, "name") ?? "", fromBase64(stringAt(file, "data") ?? "")] as const,
+  );
+  // Whoever may write the record chooses these names, and they are written to a temporary folder.
+  const isOutside = (name: string): boolean => /^$|^[/\\]|:|(^|[/\\])\.\.([/\\]|$)/.test(name);
+  if (hasSubcharts || files.some(([name]) => isOutside(name))) return undefined;
+  const schema = textAt(chart, "schema");
+  return new Map<string, Buffer | string>([
+    // The record holds what the chart's own .helmignore has left.
+    ...files.filter(([name]) => name !== ".helmignore"),
+    ["Chart.yaml", stringifyJson(objectAt(chart, "metadata"))],
+    ["values.yaml", stringifyJson(objectAt(chart, "values"))],
+    ...(schema === undefined ? [] : [["values.schema.json", fromBase64(schema)] as const]),
+  ]);
 }
 
 function fromBase64(text: string): Buffer {

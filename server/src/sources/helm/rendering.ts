@@ -17,7 +17,7 @@ import {
   type ConfirmedSite,
 } from "../trace/prober";
 import type { FileEdit, FixKind, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
-import { lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
+import { holdsVariable, lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import { isChart, isInEveryRelease, placeOfChart, templatePath } from "./chart";
 import type { ReleaseRender } from "./render-release";
 import { linesAlong, markLines } from "./template-marks";
@@ -31,6 +31,8 @@ const ROLES = {
 } as const satisfies Record<string, SiteRole>;
 const UNSTABLE =
   "This value is random, or depends on the time or on something that could not be read, so what the upgrade sends cannot be known. Set it in the values to get a prediction.";
+const FROM_OPAQUE =
+  "This value is random, or depends on one that comes from a Secret, so what its deployer sends cannot be known.";
 const UNTRIED =
   "The chart uses the time, and finding the fields that depend on it takes a temporary copy, which could not be made. Set TMPDIR to a writable folder.";
 
@@ -39,7 +41,7 @@ export class ReleaseRendering implements Rendering {
   readonly manifest: ManifestFile;
   private readonly prober: Prober;
   /** The last values file first, then the chart's defaults, then those of its subcharts. */
-  private readonly sites: readonly Site[];
+  readonly sites: readonly Site[];
   private readonly marked = new Map<SourceFile, Promise<readonly ManifestObject[] | undefined>>();
 
   constructor(
@@ -59,6 +61,7 @@ export class ReleaseRendering implements Rendering {
       regionsOf(readSourceFile(file)).flatMap((region) => sitesIn(region, role));
     const valuesFiles = source.values.filter((file) => isFile(file) && !includesPath(defaults, file));
     this.sites = [
+      ...(source.driver?.sites ?? []),
       ...valuesFiles.toReversed().flatMap((file) => sitesOf(file, ROLES.values)),
       ...defaults.flatMap((file) => sitesOf(file, ROLES.defaults)),
     ];
@@ -66,7 +69,9 @@ export class ReleaseRendering implements Rendering {
 
   uncertainties(object: ManifestObject): readonly Uncertainty[] {
     const pointers = this.render.unstable.get(object) ?? [];
-    if (pointers.length > 0) return pointers.map((pointer) => ({ pointer, why: UNSTABLE }));
+    // What varies may be made from an opaque value, as its checksum is.
+    const cause = this.source.driver?.hasOpaqueValues ? ({ why: FROM_OPAQUE, isSecret: true } as const) : { why: UNSTABLE };
+    if (pointers.length > 0) return pointers.map((pointer) => ({ pointer, ...cause }));
     // Any template may include a file whose name starts with an underscore.
     const mayUseTime = (path: string): boolean =>
       path === this.templateOf(object)?.path || basename(path).startsWith("_");
@@ -125,6 +130,8 @@ export class ReleaseRendering implements Rendering {
     if (how === "add") return { whyNot: "the chart does not render this field. Add it to a template or the values." };
     const template = await this.inTemplate(field);
     const confirmed = await this.siteFeeding(field, live, template.text);
+    if (how === "use-live" && confirmed && holdsVariable(confirmed.site))
+      return { whyNot: "its line holds a variable. Change the variable where it is set." };
     const value = how === "remove" ? undefined : live;
     const { file, place, exact } = template;
     const attempts: [SourceFile, string | undefined][] = [];
@@ -151,6 +158,8 @@ export class ReleaseRendering implements Rendering {
   /** Where a value comes from that none of the user's files is seen to set, if that can be told. */
   private whyNoSite({ object, pointer }: RenderedField, template: TemplateLine): string | undefined {
     if (template.exact && !template.text.includes("{{")) return undefined;
+    if (this.source.driver)
+      return template.file ? undefined : "the chart sets it, and no line of the values was seen to change it.";
     const { values = {} } = this.render;
     const rendered = dig(object.value, ...pointer);
     const mayFeed = (keys: ValueKeys): boolean => {
@@ -192,8 +201,9 @@ export class ReleaseRendering implements Rendering {
         (site.value === "" || site.value === null) &&
         (isMentioned(site) || namesKey(leaf)(site) || (parentOf(site) !== "" && parents.has(parentOf(site))));
       return ranked(
-        this.sites.filter((site) => holding.has(site) || isEmptyBeside(site)),
-        (site) => isMentioned(site) || namesKey(leaf)(site),
+        this.sites.filter((site) => holding.has(site) || isEmptyBeside(site) || (holdsVariable(site) && namesKey(leaf)(site))),
+        (site) => holding.has(site) || !holdsVariable(site),
+        (site) => isMentioned(site) || namesKey(leaf)(site) || site.isVariable === true,
         differsFrom(live),
         (site) => holding.has(site),
         (site) => equal(site.value, rendered),
@@ -221,7 +231,7 @@ export class ReleaseRendering implements Rendering {
 
   private async inTemplate({ object, pointer }: RenderedField): Promise<TemplateLine> {
     const file = this.templateOf(object);
-    if (!file) return { file, place: placeOfChart(this.source.chart), exact: false, text: "" };
+    if (!file) return { file, place: this.source.driver?.place ?? placeOfChart(this.source.chart), exact: false, text: "" };
     const marked = await this.withMarks(object);
     const lines = marked ? linesAlong(marked, pointer) : [];
     const span = wholeLine(file, lines.findLast((line) => line !== undefined) ?? 1);

@@ -1,4 +1,8 @@
 import type { JsonObject } from "../../fields/json";
+import type { ManifestFile } from "../../manifest/manifest-file";
+import type { Changes } from "../trace/changes";
+import type { Place } from "../trace/rendering";
+import type { Site } from "../trace/site";
 
 /** One `helm upgrade --install`, as data. Paths are absolute. */
 export interface Upgrade {
@@ -22,6 +26,27 @@ export interface Upgrade {
   readonly createNamespace?: boolean;
   /** For a release that was found on the cluster: how its stored values relate to `values`. */
   readonly stored?: StoredValues;
+  /** A chart that is in no folder: an archive, or files by their paths in the chart. `chart` then only names it. */
+  readonly heldChart?: Buffer | ReadonlyMap<string, Buffer | string>;
+  readonly driver?: Driver;
+}
+
+/** A controller that runs Helm, with the values of a HelmRelease or an Application. */
+export interface Driver {
+  readonly manager: string;
+  /** Such as "the Flux HelmRelease shop/web". */
+  readonly tool: string;
+  /** Where a finding stands that has no line of its own. */
+  readonly place: Place | undefined;
+  /** The lines that give it its values, the last writer first. */
+  readonly sites: readonly Site[];
+  /** Set where it runs `helm template` with these flags, and keeps no release. */
+  readonly templateFlags?: readonly string[];
+  readonly hasOpaqueValues?: boolean;
+  /** What goes on top of the values files. */
+  valuesWith(changed: Changes): Promise<{ readonly values: JsonObject; readonly settings: readonly Setting[] }>;
+  /** What it does to Helm's output. */
+  finish(manifest: ManifestFile, changed: Changes): Promise<ManifestFile>;
 }
 
 /** One `--set`, or one of its relatives. */

@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { join, posix, resolve } from "node:path";
 import { quoted } from "../../fields/wording";
 import { ancestorsOf, filesBelow, isFile, statOf } from "../disk";
 import { MissingProgram, runProgram } from "../program";
@@ -47,10 +47,16 @@ export function addressOf(url: string): string {
   return `${host.replace(/^(alt)?ssh\./, "")}/${plainPath}`.toLowerCase();
 }
 
+/** A path in a source counts from the repository's root, and cannot lead out of it. */
+export function pathIn({ root }: Repository, path: string): string {
+  return join(root, ...posix.resolve("/", path.replaceAll("\\", "/")).split("/"));
+}
+
 /** Whether a source with this address and path means this repository. Where that cannot be told, the path has to exist. */
-export function isThisRepository({ root, remotes }: Repository, url: string | undefined, path: string): boolean {
+export function isThisRepository(repository: Repository, url: string | undefined, path: string): boolean {
+  const { remotes } = repository;
   if (url !== undefined && remotes.length > 0) return remotes.includes(addressOf(url));
-  return statOf(join(root, path)) !== undefined;
+  return statOf(pathIn(repository, path)) !== undefined;
 }
 
 /** The files that git does not ignore, outside hidden folders. */

@@ -1,0 +1,65 @@
+import { arrayAt, stringAt, stringsAt, type JsonObject } from "../../fields/json";
+import { isApplierEntry, ownsOnlyStatus, type Owner } from "../../fields/managed-fields";
+import type { Applier, ApplyOptions } from "../../managers/applier";
+import { ARGO_CONTROLLER, KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
+import type { Takeover } from "../../predict/prediction";
+import { qualifiedName } from "../controllers/definition";
+import { withOpaqueFilled } from "../controllers/opaque-values";
+import { controllerRules, takingOver } from "../controllers/rules";
+import type { DeployerRules, PreparedApply } from "../source";
+import { ignoredPaths, withLiveValues } from "./ignore-differences";
+import type { ArgoSettings } from "./settings";
+import { withTracking } from "./tracking";
+
+const REPLACES = "Argo CD replaces this object as a whole, which Fieldwise does not do. Commit the change, and sync.";
+const NOT_RESPECTED =
+  "The Application lists this field in ignoreDifferences, but that only hides it from Argo CD's diff. To keep it in a sync too, add the sync option RespectIgnoreDifferences=true.";
+
+/** Whether the Application, or the object for itself, has this sync option. */
+export function hasOption(application: JsonObject, object: JsonObject | undefined, option: string): boolean {
+  const own = stringAt(object, "metadata", "annotations", "argocd.argoproj.io/sync-options")?.split(",") ?? [];
+  return [...stringsAt(application, "spec", "syncPolicy", "syncOptions"), ...own].some((given) => given.trim() === option);
+}
+
+/** How Argo CD sends the objects of one Application. */
+export function syncRules(application: JsonObject, settings: ArgoSettings): DeployerRules {
+  const applierFor = ({ forWrite }: ApplyOptions, object?: JsonObject): Applier => {
+    const has = (option: string): boolean => hasOption(application, object, option);
+    const forces = has("Replace=true") || (has("ServerSideApply=true") && !has("ServerSideApply=false"));
+    const mode = !forces ? "client-side" : forWrite ? "server-side" : "forced";
+    return { manager: ARGO_CONTROLLER, mode, inferred: true, tool: `the Argo CD Application ${qualifiedName(application)}` };
+  };
+  const rules = [...arrayAt(application, "spec", "ignoreDifferences"), ...settings.ignoreDifferences];
+  return controllerRules(applierFor, (written, target, options): PreparedApply => {
+    const applier = applierFor(options, written);
+    const { manifest: filled, opaque } = withOpaqueFilled(written, target);
+    const tracked = withTracking(filled, target, application, settings);
+    const ignored = target.live ? ignoredPaths(rules, tracked, target) : [];
+    const respects = hasOption(application, undefined, "RespectIgnoreDifferences=true");
+    const manifest = respects ? withLiveValues(tracked, ignored, target) : tracked;
+    const remarks = respects ? [] : ignored.map((path) => ({ path, text: NOT_RESPECTED }));
+    const prepared = { applier, manifest, opaque, remarks, target };
+    if (applier.mode === "client-side") return prepared;
+    const replaces = hasOption(application, written, "Replace=true");
+    const takeover = replaces ? byReplacing(target.owners) : byMigration(application, written, target.owners);
+    return { ...prepared, ...takingOver(target, applier, manifest, takeover, options), ...(replaces && { obstacle: REPLACES }) };
+  });
+}
+
+/** An update with the whole object leaves nothing but the status, so it is predicted as a takeover of every entry. */
+function byReplacing(owners: readonly Owner[]): Takeover {
+  return {
+    entries: owners.filter((owner) => !ownsOnlyStatus(owner) && !isApplierEntry(owner, ARGO_CONTROLLER)),
+    because: "Argo CD replaces the whole object, as its sync option Replace=true says",
+  };
+}
+
+function byMigration(application: JsonObject, object: JsonObject, owners: readonly Owner[]): Takeover {
+  const named = stringAt(application, "metadata", "annotations", "argocd.argoproj.io/client-side-apply-migration-manager");
+  const former = named ?? KUBECTL_CLIENT_SIDE;
+  const migrates = !hasOption(application, object, "ClientSideApplyMigration=false");
+  return {
+    entries: owners.filter(({ manager, operation, subresource }) => migrates && manager === former && operation === "Update" && subresource === ""),
+    because: `before a server-side sync Argo CD takes over what ${former} has written, and keeps only what Git has`,
+  };
+}
