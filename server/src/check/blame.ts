@@ -1,4 +1,5 @@
-import { withValue, type JsonObject } from "../fields/json";
+import { objectAt, withValue, type JsonObject } from "../fields/json";
+import { mapTexts, showOpaque } from "../fields/opaque";
 import type { Owner } from "../fields/managed-fields";
 import { maskSecret, type Masking } from "../fields/secret";
 import { Lines } from "../manifest/lines";
@@ -44,7 +45,8 @@ export function blameLines(
 
 /** An object written out as YAML, with Secret values hidden, and each line with its owners. */
 export function blameValue(object: JsonObject, target: ApplyTarget, masking: Masking = {}): BlamedLine[] {
-  const shown = maskSecret(withValue(object, ["metadata", "managedFields"], undefined), masking);
+  const masked = maskSecret(withValue(object, ["metadata", "managedFields"], undefined), masking);
+  const shown = objectAt(mapTexts(masked, showOpaque));
   const text = blockYaml(shown);
   const node = readTree(text, "yaml");
   return node ? blameLines(node, shown, target, new Lines(text), 0) : [];

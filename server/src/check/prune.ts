@@ -1,4 +1,4 @@
-import type { ClusterReader } from "../cluster/reader";
+import type { ClusterReader, Origin } from "../cluster/reader";
 import { pruneFinding } from "../findings/codes/prune";
 import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
 import { identityKey } from "../findings/identity";
@@ -20,26 +20,27 @@ export async function findPruned(
   options: ApplyOptions,
 ): Promise<LiveObjectResult[]> {
   const facts = await findAll(reader, pruneQueries(build));
-  return prunedObjects(build, options, (key) => facts.get(key));
+  return prunedObjects(build, options, reader.origin, (key) => facts.get(key));
 }
 
 /** The objects that the deploy deletes, and those of which that cannot be told. */
 export function prunedObjects(
   { pruning, source }: Build,
   options: ApplyOptions,
+  origin: Origin,
   factsFor: (key: string) => Facts | undefined,
 ): LiveObjectResult[] {
   if (!pruning) return [];
-  const applier = source.deployer.assumedApplier(undefined, options);
+  const common = { applier: source.deployer.assumedApplier(undefined, options), source, origin, place: pruning.place };
   return pruning.dropped.flatMap((identity): LiveObjectResult[] => {
     const facts = factsFor(identityKey(identity));
-    if (!facts) return [{ identity, applier, verdict: "unknown", findings: [STILL_LOOKING_UP] }];
+    if (!facts) return [{ ...common, identity, verdict: "unknown", findings: [STILL_LOOKING_UP] }];
     if (facts.kind === "missing") {
       const failure = lookupFailed(facts.error);
       const message = `The deploy may delete this object, which is no longer in the ${source.noun}. ${failure.message}`;
-      return [{ identity, applier, verdict: "unknown", findings: [{ ...failure, message }] }];
+      return [{ ...common, identity, verdict: "unknown", findings: [{ ...failure, message }] }];
     }
     if (!facts.live || pruning.spares(facts.live)) return [];
-    return [{ identity, applier, verdict: "delete", findings: [pruneFinding(identity, pruning.why)] }];
+    return [{ ...common, identity, verdict: "delete", findings: [pruneFinding(identity, pruning.why)] }];
   });
 }

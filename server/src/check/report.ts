@@ -1,4 +1,5 @@
 import type { Origin } from "../cluster/reader";
+import { nonEmpty } from "../fields/json";
 import { fullMessage } from "../findings/command-line";
 import type { Code, Finding, Severity, Verdict } from "../findings/finding";
 import { severityOf } from "../findings/registry";
@@ -7,7 +8,7 @@ import type { CommandScope, SkippedFile, Unchecked } from "../sources/source";
 import type { Place } from "../sources/trace/rendering";
 import { confirmationOf, type Confirmation } from "./analysis";
 import type { Located } from "./locate";
-import { isOfFile, judgementOf, uncheckedOf, type ObjectResult } from "./result";
+import { isOfFile, judgementOf, originOf, sourceLabelOf, uncheckedOf, type ObjectResult } from "./result";
 
 export interface ReportPlace {
   readonly file: string;
@@ -42,6 +43,9 @@ export interface ReportObject {
   readonly manager: string | null;
   readonly mode: string | null;
   readonly verdict: Verdict;
+  /** A label for the file, overlay, release, Kustomization or Application that it comes from. */
+  readonly source: string;
+  readonly context: string | null;
   /** Present after a dry run. */
   readonly server?: Confirmation;
   readonly findings: readonly ReportFinding[];
@@ -68,15 +72,15 @@ export function buildReport(
   results: readonly ObjectResult[],
   origin: Origin,
   scope: CommandScope,
-  skipped: readonly Skipped[],
-  notes: readonly string[] = [],
+  { skipped = [], notes = [], unchecked }: Partial<Pick<Report, "skipped" | "notes" | "unchecked">> = {},
+  pathsFrom = scope.cwd,
 ): Report {
   return {
     version: 1,
     ...(origin.context === "" ? {} : { context: origin.context }),
     ...(origin.recordedAt === undefined ? {} : { snapshotRecordedAt: origin.recordedAt }),
-    objects: results.map((result) => reportObject(result, scope)),
-    unchecked: uncheckedOf(results),
+    objects: results.map((result) => reportObject(result, origin, { ...scope, pathsFrom })),
+    unchecked: uncheckedOf(results, unchecked),
     ...(skipped.length > 0 ? { skipped } : {}),
     ...(notes.length > 0 ? { notes } : {}),
   };
@@ -86,7 +90,12 @@ export function reportSkipped({ path, because }: SkippedFile, cwd: string): Skip
   return { file: displayPath(path, cwd), reason: `it ${because}` };
 }
 
-function reportObject(result: ObjectResult, scope: CommandScope): ReportObject {
+/** A suggested command is run in `cwd`, and the paths of the report count from `pathsFrom`. */
+interface ReportScope extends CommandScope {
+  readonly pathsFrom: string;
+}
+
+function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): ReportObject {
   const { identity, applier, verdict } = judgementOf(result);
   const confirmation = isOfFile(result) ? confirmationOf(result.checked.analysis) : undefined;
   return {
@@ -97,10 +106,14 @@ function reportObject(result: ObjectResult, scope: CommandScope): ReportObject {
     manager: applier?.manager ?? null,
     mode: applier?.mode ?? null,
     verdict,
+    source: sourceLabelOf(result, scope.pathsFrom),
+    context: nonEmpty((originOf(result) ?? usual).context) ?? null,
     ...(confirmation ? { server: confirmation } : {}),
     findings: isOfFile(result)
       ? result.findings.map((located) => findingInFile(located, scope))
-      : result.findings.map((found) => findingFacts(found, scope)),
+      : result.findings.map((finding) =>
+          result.place ? findingInFile({ finding, place: result.place, related: [], confirmed: true }, scope) : findingFacts(finding, scope),
+        ),
   };
 }
 
@@ -109,12 +122,12 @@ function findingFacts(found: Finding, scope: CommandScope): FindingFacts {
   return { code, severity: severityOf(found), path, managers, message: fullMessage(found, scope) };
 }
 
-function findingInFile({ finding: found, place, related, confirmed }: Located, scope: CommandScope): FindingInFile {
+function findingInFile({ finding: found, place, related, confirmed }: Located, scope: ReportScope): FindingInFile {
   const { message, ...facts } = findingFacts(found, scope);
-  const others = related.map((other) => ({ ...reportPlace(other, scope.cwd), message: `Also see ${other.role}.` }));
+  const others = related.map((other) => ({ ...reportPlace(other, scope.pathsFrom), message: `Also see ${other.role}.` }));
   return {
     ...facts,
-    ...reportPlace(place, scope.cwd),
+    ...reportPlace(place, scope.pathsFrom),
     message,
     ...(confirmed ? {} : { lineConfirmed: false }),
     ...(others.length > 0 ? { related: others } : {}),

@@ -1,7 +1,10 @@
+import type { Origin } from "../cluster/reader";
 import type { Finding, Verdict } from "../findings/finding";
 import type { Identity } from "../findings/identity";
 import type { Applier } from "../managers/applier";
-import type { Unchecked } from "../sources/source";
+import { displayPath } from "../sources/disk";
+import type { Source, Unchecked } from "../sources/source";
+import type { Place } from "../sources/trace/rendering";
 import type { LocatedItem } from "./locate";
 import { uncheckedIn } from "./unchecked";
 
@@ -12,6 +15,10 @@ export type ObjectResult = LocatedItem | LiveObjectResult;
 export interface LiveObjectResult extends Judgement {
   readonly identity: Identity;
   readonly findings: readonly Finding[];
+  readonly source: Source;
+  readonly origin: Origin;
+  /** The definition that deletes it, where a file holds that. */
+  readonly place?: Place;
 }
 
 export interface Judgement {
@@ -35,6 +42,19 @@ export function findingsOfResult(result: ObjectResult): readonly Finding[] {
   return isOfFile(result) ? result.findings.map(({ finding: found }) => found) : result.findings;
 }
 
-export function uncheckedOf(results: readonly ObjectResult[]): Unchecked[] {
-  return uncheckedIn(results.filter(isOfFile).map(({ checked }) => checked));
+/** `others` is what was left out altogether, so that no result speaks of it. */
+export function uncheckedOf(results: readonly ObjectResult[], others: readonly Unchecked[] = []): Unchecked[] {
+  return uncheckedIn(results.filter(isOfFile).map(({ checked }) => checked), others);
+}
+
+/** A plain file is its own source. */
+export function sourceLabelOf(result: ObjectResult, cwd: string): string {
+  if (!isOfFile(result)) return result.source.label(cwd);
+  const { rendering, source, path } = result.checked.input;
+  return rendering ? source.label(cwd) : displayPath(path, cwd);
+}
+
+/** Undefined for a document that could not be read. */
+export function originOf(result: ObjectResult): Origin | undefined {
+  return isOfFile(result) ? result.checked.analysis?.request.origin : result.origin;
 }

@@ -9,8 +9,8 @@ import type { Checked } from "./check";
 import type { Gap } from "./facts";
 
 /** What was not looked at for these items, each thing once. */
-export function uncheckedIn(items: readonly Checked[]): Unchecked[] {
-  const ofSources = new Map<string, Unchecked>();
+export function uncheckedIn(items: readonly Checked[], others: readonly Unchecked[] = []): Unchecked[] {
+  const ofSources = new Map<string, Unchecked>(others.map(({ what, reason }) => [what, { what, reason }]));
   for (const { input } of items)
     for (const unchecked of input.unchecked ?? []) ofSources.set(unchecked.what, unchecked);
   return [...ofSources.values(), ...doubtfulValues(items), ...lookupGapsIn(items)];

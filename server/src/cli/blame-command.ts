@@ -1,6 +1,6 @@
 import { applyOf } from "../check/analysis";
 import { blameLines, blameValue, type BlamedLine } from "../check/blame";
-import { checkItems, findingsOfItem, generalFailureOf, type Checked } from "../check/check";
+import { findingsOfItem, generalFailureOf, type Checked } from "../check/check";
 import { describeEntry } from "../check/ownership";
 import { isSafeAsWritten, safeLine, safeSpansOf } from "../check/safe-text";
 import type { ClusterReader } from "../cluster/reader";
@@ -10,11 +10,13 @@ import { UsageError } from "../operations/errors";
 import { readLive, resolveName } from "../operations/named-object";
 import type { ApplyTarget } from "../predict/prediction";
 import { statOf } from "../sources/disk";
+import { checkInputs } from "./check-command";
 import { openReader } from "./connection";
+import { requireSources, toolsOf } from "./deploys";
 import { optionsOf, type Flags } from "./flags";
-import { NO_OBJECTS, readInputs, shownPath } from "./inputs";
-import { colors, complain, print, terminalSafe, withProgress } from "./terminal";
-import { originText, skippedText } from "./text-report";
+import { countItems, NO_OBJECTS, readInputs, shownPath } from "./inputs";
+import { colors, complain, print, terminalSafe } from "./terminal";
+import { originText, skippedText, uncheckedText } from "./text-report";
 
 const PALETTE = [colors.cyan, colors.magenta, colors.green, colors.yellow, colors.blue];
 
@@ -76,13 +78,13 @@ export async function blameCommand(paths: readonly string[], flags: Flags): Prom
     print(blameText(describeIdentity(identity) + originText(reader.origin), blameValue(live, target), target, false));
     return 0;
   }
-  const { items, skipped } = await readInputs(paths, flags, reader);
-  print(skippedText(skipped));
-  if (items.length === 0) throw new UsageError(NO_OBJECTS);
-  const checked = await withProgress("Reading objects", items.length, (step) =>
-    checkItems(reader, items, optionsOf(flags), step),
-  );
+  const deploys = (await requireSources(paths, flags, reader)).map((source) => ({ source, reader, options: optionsOf(flags) }));
+  const inputs = await readInputs({ deploys, leftOut: [], skipped: [], isUntouched: false }, toolsOf(flags));
+  print(skippedText(inputs.skipped));
+  if (inputs.hasFailure) uncheckedText(inputs.unchecked).forEach(complain);
+  if (countItems(inputs) === 0) throw new UsageError(NO_OBJECTS);
+  const checked = await checkInputs(inputs);
   const general = generalFailureOf(checked);
   if (general) throw general;
-  return checked.map((item) => blameItem(item, reader)).every(Boolean) ? 0 : 2;
+  return checked.map((item) => blameItem(item, reader)).every(Boolean) && !inputs.hasFailure ? 0 : 2;
 }

@@ -1,62 +1,74 @@
-import { checkItems, type Checked, type Item } from "../check/check";
+import { Checker, checkItems, findAll, type Checked } from "../check/check";
 import { locate } from "../check/locate";
 import { findPruned } from "../check/prune";
-import { buildReport, reportSkipped, type Report } from "../check/report";
+import { buildReport, reportSkipped } from "../check/report";
+import type { ObjectResult } from "../check/result";
 import { isCluster } from "../cluster/cluster";
-import type { ClusterReader, Origin } from "../cluster/reader";
-import { unicodeEscape } from "../fields/json";
-import { commandLine } from "../findings/command-line";
+import type { Origin } from "../cluster/reader";
 import { dryRunAll } from "../operations/server-check";
-import { deployRemedy } from "../operations/write-policy";
-import type { Source } from "../sources/source";
+import { rootAround } from "../sources/repository/git";
 import { githubAnnotations, sarifLog } from "./ci-formats";
 import { exitCodeOf, printClosing } from "./closing";
 import { openReader } from "./connection";
-import { commandScopeOf, optionsOf, type Flags } from "./flags";
-import { readInputs } from "./inputs";
-import { print, terminalSafe, withProgress } from "./terminal";
+import { deployerHint, deployText } from "./deployer-lines";
+import { findDeploys, toolsOf } from "./deploys";
+import { commandScopeOf, type Flags } from "./flags";
+import { countItems, readInputs, type Inputs } from "./inputs";
+import { markdownSummary } from "./markdown";
+import { jsonText, print, withProgress } from "./terminal";
 import { findingsText } from "./text-report";
 import { VERSION } from "./version";
 
-// JSON.stringify leaves these raw, and a terminal would obey them.
-const UNSAFE_IN_JSON = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
-
 export async function checkCommand(paths: readonly string[], flags: Flags): Promise<number> {
   const reader = openReader(flags);
-  const inputs = await readInputs(paths, flags, reader);
-  const checked = await check(reader, inputs.items, flags);
+  const inputs = await readInputs(await findDeploys(paths, flags, reader), toolsOf(flags));
+  const checked = await (flags.server ? dryRunInputs(inputs) : checkInputs(inputs));
+  const results = await resultsOf(checked, inputs);
+  const { output = "text" } = flags;
+  if (output === "text") print(findingsText(results, commandScopeOf(flags), inputs.built.length > 1));
+  else print(formatted(results, inputs, reader.origin, flags));
+  printClosing(results, inputs, reader.origin, output === "text" || output === "github");
+  if (output === "text" && !inputs.isRepository) print([...deployerHint(checked, flags), ...deployText(inputs, checked, flags)]);
+  return exitCodeOf(results, inputs, flags.strict);
+}
+
+/** The findings on their lines, and after them the objects that the deploys delete. */
+export async function resultsOf(checked: readonly Checked[], { built }: Inputs): Promise<ObjectResult[]> {
   const located = await withProgress("Tracing", checked.length, (step) =>
     Promise.all(checked.map((item) => locate(item).finally(step))),
   );
-  const results = [...located, ...(await findPruned(reader, inputs, optionsOf(flags)))];
-  const { output = "text" } = flags;
-  const scope = commandScopeOf(flags);
-  if (output === "text") print(findingsText(results, scope));
-  else {
-    const skipped = inputs.skipped.map((file) => reportSkipped(file, scope.cwd));
-    print(formatted(buildReport(results, reader.origin, scope, skipped, inputs.notes), output));
-  }
-  printClosing(results, inputs, reader.origin, output === "text" || output === "github");
-  if (output === "text") print(deployText(inputs.source, reader.origin, flags));
-  return exitCodeOf(results, flags.strict);
+  const pruned = await Promise.all(built.map(({ reader, build, options }) => findPruned(reader, build, options)));
+  return [...located, ...pruned.flat()];
 }
 
-async function check(reader: ClusterReader, items: readonly Item[], flags: Flags): Promise<Checked[]> {
-  const options = optionsOf(flags);
-  if (!flags.server || !isCluster(reader))
-    return withProgress("Reading objects", items.length, (step) => checkItems(reader, items, options, step));
-  const answers = await withProgress("Dry-running", items.length, (step) => dryRunAll(reader, items, options, step));
-  return answers.map(({ checked }) => checked);
+/** The sources of one cluster share their lookups, but the objects of one do not affect those of another. */
+export function checkInputs(inputs: Inputs): Promise<Checked[]> {
+  return withProgress("Reading objects", countItems(inputs), async (step) => {
+    const jobs = inputs.built.map((deploy) => ({ ...deploy, checker: new Checker(deploy.options, deploy.reader.origin) }));
+    const lookups = Array.from(new Set(jobs.map(({ reader }) => reader)), async (reader) => {
+      const queries = jobs.filter((job) => job.reader === reader).flatMap(({ checker, items }) => checker.queriesFor(items));
+      return [reader, await findAll(reader, queries, step)] as const;
+    });
+    const facts = new Map(await Promise.all(lookups));
+    return jobs.flatMap(({ checker, items, reader }) => checker.check(items, (key) => facts.get(reader)?.get(key)));
+  });
 }
 
-function formatted(report: Report, format: "json" | "sarif" | "github"): string[] {
-  if (format === "github") return githubAnnotations(report);
-  const json = JSON.stringify(format === "sarif" ? sarifLog(report, VERSION) : report, null, 2);
-  return [json.replace(UNSAFE_IN_JSON, unicodeEscape)];
+function dryRunInputs(inputs: Inputs): Promise<Checked[]> {
+  return withProgress("Dry-running", countItems(inputs), async (step) => {
+    const answers = inputs.built.map(async ({ reader, items, options }) =>
+      isCluster(reader) ? (await dryRunAll(reader, items, options, step)).map(({ checked }) => checked) : checkItems(reader, items, options, step),
+    );
+    return (await Promise.all(answers)).flat();
+  });
 }
 
-/** The line that deploys a source which Fieldwise does not apply itself. */
-function deployText({ writePolicy }: Source, origin: Origin, flags: Flags): string[] {
-  const remedy = writePolicy.kind === "allowed" ? undefined : deployRemedy(writePolicy, origin, optionsOf(flags));
-  return remedy ? [terminalSafe(`To deploy it: ${commandLine(remedy, commandScopeOf(flags))}`)] : [];
+function formatted(results: readonly ObjectResult[], inputs: Inputs, origin: Origin, flags: Flags): string[] {
+  // GitHub places a finding by its path from the repository's root, wherever the step runs.
+  const cwd = flags.output === "json" ? process.cwd() : rootAround(process.cwd());
+  const skipped = inputs.skipped.map((file) => reportSkipped(file, cwd));
+  const report = buildReport(results, origin, commandScopeOf(flags), { ...inputs, skipped }, cwd);
+  if (flags.output === "github") return githubAnnotations(report);
+  if (flags.output === "markdown") return markdownSummary(report, exitCodeOf(results, inputs, flags.strict));
+  return [jsonText(flags.output === "sarif" ? sarifLog(report, VERSION) : report)];
 }

@@ -1,4 +1,5 @@
-import type { Report, ReportObject, ReportPlace } from "../check/report";
+import { createHash } from "node:crypto";
+import type { Report, ReportFinding, ReportObject, ReportPlace } from "../check/report";
 import { describeUnchecked } from "../check/unchecked";
 import { plainText } from "../fields/wording";
 import type { Severity } from "../findings/finding";
@@ -7,6 +8,18 @@ import { terminalSafe } from "./terminal";
 
 function subjectOf({ kind, name }: ReportObject): string {
   return kind === null ? "unreadable document" : plainText(`${kind}/${name ?? ""}`);
+}
+
+/** One line of a base may have a finding for each overlay. A plain file is its own source, and needs no mention. */
+function titleOf(object: ReportObject, found: ReportFinding): string {
+  const isOwnSource = "file" in found && found.file === object.source;
+  return isOwnSource ? subjectOf(object) : `${subjectOf(object)} (${plainText(object.source)})`;
+}
+
+/** GitHub reads only this fingerprint. It must stay the same when lines move, and differ between sources. */
+function lineHashOf({ source, context, kind, namespace, name }: ReportObject, { code, path }: ReportFinding): string {
+  const identity = JSON.stringify([source, context, kind, namespace, name, code, path]);
+  return `${createHash("sha256").update(identity).digest("hex").slice(0, 16)}:1`;
 }
 
 /** Workflow commands, which GitHub Actions turns into annotations on the changed lines. */
@@ -18,7 +31,7 @@ export function githubAnnotations({ objects, unchecked }: Report): string[] {
   const findings = objects.flatMap((object) =>
     object.findings.map((found) => {
       const level = found.severity === "information" ? "notice" : found.severity;
-      const title = property(`Fieldwise ${found.code}: ${subjectOf(object)}`);
+      const title = property(`Fieldwise ${found.code}: ${titleOf(object, found)}`);
       return `::${level} ${"file" in found ? position(found) : ""}title=${title}::${data(found.message)}`;
     }),
   );
@@ -58,7 +71,7 @@ export function sarifLog({ objects, unchecked }: Report, version: string): objec
       ruleId: found.code,
       ruleIndex: CODES.indexOf(found.code),
       level: sarifLevel(found.severity),
-      message: sarifMessage(`${subjectOf(object)}: ${found.message}`),
+      message: sarifMessage(`${titleOf(object, found)}: ${found.message}`),
       locations: [
         "file" in found ? sarifLocation(found) : { logicalLocations: [{ name: subjectOf(object), kind: "resource" }] },
       ],
@@ -72,6 +85,7 @@ export function sarifLog({ objects, unchecked }: Report, version: string): objec
           }
         : {}),
       partialFingerprints: {
+        primaryLocationLineHash: lineHashOf(object, found),
         "fieldwise/v1": [object.kind, object.namespace, object.name, found.code, found.path].join("/"),
       },
     })),

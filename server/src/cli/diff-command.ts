@@ -1,24 +1,23 @@
-import { locate } from "../check/locate";
-import { findPruned } from "../check/prune";
 import { describeIdentity } from "../findings/identity";
 import { describeApplier } from "../managers/applier";
 import { compare } from "../operations/diff";
+import { resultsOf } from "./check-command";
 import { exitCodeOf, printClosing } from "./closing";
 import { openReader } from "./connection";
+import { findDeploys, toolsOf } from "./deploys";
 import { diffText } from "./diff-text";
-import { commandScopeOf, optionsOf, type Flags } from "./flags";
-import { readInputs } from "./inputs";
+import { commandScopeOf, type Flags } from "./flags";
+import { countItems, readInputs } from "./inputs";
 import { colors, print, terminalSafe, withProgress } from "./terminal";
 import { findingsText } from "./text-report";
 
 export async function diffCommand(paths: readonly string[], flags: Flags): Promise<number> {
   const reader = openReader(flags);
-  const inputs = await readInputs(paths, flags, reader);
-  const compared = await withProgress("Dry-running", inputs.items.length, (step) =>
-    compare(reader, inputs.items, optionsOf(flags), step),
+  const inputs = await readInputs(await findDeploys(paths, flags, reader), toolsOf(flags));
+  const compared = await withProgress("Dry-running", countItems(inputs), async (step) =>
+    (await Promise.all(inputs.built.map((deploy) => compare(deploy.reader, deploy.items, deploy.options, step)))).flat(),
   );
-  const located = await Promise.all(compared.map(({ checked }) => locate(checked)));
-  const items = [...located, ...(await findPruned(reader, inputs, optionsOf(flags)))];
+  const items = await resultsOf(compared.map(({ checked }) => checked), inputs);
   for (const {
     checked: { analysis },
     change,
@@ -42,7 +41,7 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
       ]);
     }
   }
-  print(findingsText(items, commandScopeOf(flags)));
+  print(findingsText(items, commandScopeOf(flags), inputs.built.length > 1));
   printClosing(items, inputs, reader.origin, true);
-  return exitCodeOf(items, flags.strict);
+  return exitCodeOf(items, inputs, flags.strict);
 }

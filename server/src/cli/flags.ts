@@ -16,7 +16,9 @@ export interface Flags extends SourceFlags {
   readonly forceField?: readonly string[];
   readonly server?: boolean;
   readonly strict?: boolean;
-  readonly output?: "text" | "json" | "sarif" | "github";
+  readonly output?: "text" | "json" | "sarif" | "github" | "markdown";
+  readonly since?: string;
+  readonly fetchCharts?: boolean;
   readonly yes?: boolean;
   readonly field?: readonly string[];
   readonly into?: string;
@@ -62,6 +64,17 @@ export function withSourceFlags(command: Command, flags: readonly SourceFlag[]):
     command.addOption(repeatable ? option.argParser(collect) : option);
   }
   return command;
+}
+
+/** For a command that takes the whole repository when it is given no input. */
+export function withRepositoryFlags(command: Command): Command {
+  return command
+    .option("--since <ref>", "with no input: only the sources that read a file which differs from this commit")
+    .option("--fetch-charts", "download the charts that HelmReleases and Applications name");
+}
+
+export function withOutputFlag(command: Command, formats: readonly NonNullable<Flags["output"]>[]): Command {
+  return command.addOption(new Option("-o, --output <format>", "the format of the report").choices(formats).default("text"));
 }
 
 export function withSnapshotFlag(command: Command): Command {

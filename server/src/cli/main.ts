@@ -13,13 +13,16 @@ import {
   managerName,
   withClusterFlags,
   withConsentFlag,
+  withOutputFlag,
   withPredictionFlags,
+  withRepositoryFlags,
   withSnapshotFlag,
   withSourceFlags,
   type Flags,
 } from "./flags";
 import { exitAfterOutput, watchOutput } from "./output";
 import { extractCommand, snapshotCommand } from "./read-commands";
+import { sourcesCommand } from "./sources-command";
 import { complain } from "./terminal";
 import { VERSION } from "./version";
 import { applyCommand, migrateCommand, releaseCommand, retireCommand } from "./write-commands";
@@ -55,20 +58,24 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
     });
   };
 
-  withPredictionFlags(
-    withInputFlags(define("check", "predict conflicts, overwrites and removals; needs read access only", checkCommand)),
-  )
-    .option("--server", "also confirm with a dry run on the server")
-    .addOption(
-      new Option("-o, --output <format>", "the format of the report")
-        .choices(["text", "json", "sarif", "github"])
-        .default("text"),
-    );
+  const withAnyInput = (command: Command): Command => withRepositoryFlags(withInputFlags(command));
+  withOutputFlag(
+    withPredictionFlags(
+      withAnyInput(
+        define("check", "predict conflicts, overwrites and removals, with no input in the whole repository; needs read access only", checkCommand),
+      ),
+    ).option("--server", "also confirm with a dry run on the server"),
+    ["text", "json", "sarif", "github", "markdown"],
+  );
+  withOutputFlag(
+    withSnapshotFlag(withRepositoryFlags(define("sources", "show what a check of the whole repository covers, and why", sourcesCommand))),
+    ["text", "json"],
+  );
   withSnapshotFlag(
     withInputFlags(define("blame", "show the owners of each line of a manifest, or of a live TYPE/NAME", blameCommand)),
   );
   withPredictionFlags(
-    withInputFlags(define("diff", "show the live objects against the server's dry run", diffCommand)),
+    withAnyInput(define("diff", "show the live objects against the server's dry run", diffCommand)),
   );
   withConsentFlag(withInputFlags(define("apply", "preview, then write what the deployer would", applyCommand)))
     .addOption(
@@ -99,7 +106,7 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
   define("extract", "print what the manager owns, as a manifest", ([object = ""], flags) =>
     extractCommand(object, flags),
   ).argument("<type/name>");
-  withInputFlags(define("snapshot", "print the objects and schemas that a check of the input needs", snapshotCommand));
+  withAnyInput(define("snapshot", "print the objects and schemas that a check of the input needs", snapshotCommand));
   program
     .command("lsp")
     .description("run the language server")

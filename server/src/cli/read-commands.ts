@@ -1,15 +1,19 @@
-import { hasApply, soleFailureOf } from "../check/analysis";
-import { checkItems, findingsOfItem, generalFailureOf } from "../check/check";
+import { applyOf, hasApply, soleFailureOf } from "../check/analysis";
+import { findingsOfItem, generalFailureOf } from "../check/check";
+import { findPruned } from "../check/prune";
 import { lookupGapsIn } from "../check/unchecked";
 import { Recorder } from "../cluster/snapshot";
+import { secretPointersIn } from "../findings/apply-context";
 import { UsageError } from "../operations/errors";
 import { extract } from "../operations/extract";
 import { resolveName } from "../operations/named-object";
+import { checkInputs } from "./check-command";
 import { connect } from "./connection";
-import { optionsOf, type Flags } from "./flags";
-import { NO_OBJECTS, readInputs, shownPath } from "./inputs";
-import { complain, withProgress } from "./terminal";
-import { skippedText } from "./text-report";
+import { findDeploys, toolsOf } from "./deploys";
+import type { Flags } from "./flags";
+import { countItems, NO_OBJECTS, NO_SOURCES, readInputs, shownPath } from "./inputs";
+import { complain } from "./terminal";
+import { skippedText, uncheckedText } from "./text-report";
 import { managerOf } from "./write-commands";
 
 export async function extractCommand(object: string, flags: Flags): Promise<number> {
@@ -21,12 +25,15 @@ export async function extractCommand(object: string, flags: Flags): Promise<numb
 /** Runs a check of the input, and records everything that it reads from the cluster. */
 export async function snapshotCommand(paths: readonly string[], flags: Flags): Promise<number> {
   const recorder = new Recorder(connect(flags));
-  const { items, skipped } = await readInputs(paths, flags, recorder);
-  skippedText(skipped).forEach(complain);
-  if (items.length === 0) throw new UsageError(NO_OBJECTS);
-  const checked = await withProgress("Reading objects", items.length, (step) =>
-    checkItems(recorder, items, optionsOf(flags), step),
-  );
+  // A snapshot is of one cluster.
+  const inputs = await readInputs(await findDeploys(paths, flags, recorder, true), toolsOf(flags));
+  skippedText(inputs.skipped).forEach(complain);
+  if (inputs.hasFailure) uncheckedText(inputs.unchecked).forEach(complain);
+  if (countItems(inputs) === 0) throw new UsageError(inputs.isRepository ? NO_SOURCES : NO_OBJECTS);
+  const checked = await checkInputs(inputs);
+  await Promise.all(inputs.built.map(({ build, options }) => findPruned(recorder, build, options)));
+  for (const apply of checked.flatMap(({ analysis }) => applyOf(analysis) ?? []))
+    recorder.hide(apply.ref, secretPointersIn(apply, apply.target.live ?? {}));
   const general = generalFailureOf(checked);
   if (general) throw general;
   // A kind that the cluster does not serve is no gap: the snapshot records which kinds are served.
@@ -39,5 +46,5 @@ export async function snapshotCommand(paths: readonly string[], flags: Flags): P
   // What a source leaves unchecked against any snapshot is said by the check, and is no fault of this one.
   const unchecked = lookupGapsIn(checked);
   for (const { what, reason } of unchecked) complain(`The snapshot cannot tell ${what}. ${reason}`);
-  return gaps.length > 0 || unchecked.length > 0 ? 2 : 0;
+  return gaps.length > 0 || unchecked.length > 0 || inputs.hasFailure ? 2 : 0;
 }

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
 import { createColors } from "picocolors";
+import { unicodeEscape } from "../fields/json";
 import { plainText } from "../fields/wording";
 
 export const colors = createColors(isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb");
@@ -18,6 +19,13 @@ export function terminalSafe(text: string): string {
   return plainText(text.replaceAll("\t", " "))
     .replace(/##(?=\[|vso\[)/g, "# #")
     .replace(/^(\s*):(?=:)/, "$1: ");
+}
+
+// JSON.stringify leaves these raw, and a terminal would obey them.
+const UNSAFE_IN_JSON = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
+
+export function jsonText(value: object): string {
+  return JSON.stringify(value, null, 2).replace(UNSAFE_IN_JSON, unicodeEscape);
 }
 
 export function canAsk(): boolean {

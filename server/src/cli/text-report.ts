@@ -1,9 +1,10 @@
 import { confirmationOf, soleFailureOf, type Analysis } from "../check/analysis";
 import { verdictOfItem } from "../check/check";
-import { isOfFile, judgementOf, uncheckedOf, type Judgement, type ObjectResult } from "../check/result";
+import { isOfFile, judgementOf, originOf, sourceLabelOf, type Judgement, type ObjectResult } from "../check/result";
 import { describeUnchecked } from "../check/unchecked";
 import type { Origin } from "../cluster/reader";
-import { ago, count, listOf } from "../fields/wording";
+import { nonEmpty } from "../fields/json";
+import { ago, count, listOf, quoted } from "../fields/wording";
 import { commandLine, fullMessage } from "../findings/command-line";
 import type { Finding, Verdict } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
@@ -45,14 +46,25 @@ function messageLines(found: Message, scope: CommandScope): string[] {
   ];
 }
 
-function findingLines(result: ObjectResult, scope: CommandScope): string[] {
-  if (!isOfFile(result))
-    return result.findings.flatMap((found) => [heading(result, found), ...messageLines(found, scope), ""]);
+/** Where several sources are checked, one line may have a finding for each. */
+function sourceLine(result: ObjectResult, { cwd }: CommandScope): string[] {
+  if (isOfFile(result) && !result.checked.input.rendering) return [];
+  const context = nonEmpty(originOf(result)?.context);
+  return [colors.dim(terminalSafe(`  From ${sourceLabelOf(result, cwd)}${context === undefined ? "" : `, in context "${context}"`}.`))];
+}
+
+function findingLines(result: ObjectResult, scope: CommandScope, namesSource: boolean): string[] {
+  const from = namesSource ? sourceLine(result, scope) : [];
+  if (!isOfFile(result)) {
+    const where = result.place ? `${location(result.place)}: ` : "";
+    return result.findings.flatMap((found) => [where + heading(result, found), ...messageLines(found, scope), ...from, ""]);
+  }
   return result.findings.flatMap(({ finding: found, place, related }) => [
     `${location(place)}: ${heading(result, found)}`,
     ...codeFrame(result.checked, place, PAINTS[severityOf(found)]),
     ...messageLines(found, scope),
     ...related.map((other) => colors.dim(`  Also see ${other.role}: ${location(other)}`)),
+    ...from,
     "",
   ]);
 }
@@ -67,7 +79,7 @@ export function generalFailures(results: readonly ObjectResult[]): string[] {
   return [...new Set(failures.filter((failure) => failure.affectsEverything).map(({ message }) => message))];
 }
 
-export function findingsText(results: readonly ObjectResult[], scope: CommandScope): string[] {
+export function findingsText(results: readonly ObjectResult[], scope: CommandScope, namesSource = false): string[] {
   // A missing permission or kind is said once, however many objects it hits.
   const hitBy = new Map<string, ObjectResult[]>();
   for (const result of results) {
@@ -82,7 +94,7 @@ export function findingsText(results: readonly ObjectResult[], scope: CommandSco
     const failure = soleFailureOf(analysis);
     const hit = (failure && hitBy.get(failure.message)) ?? [result];
     if (failure?.affectsEverything || hit[0] !== result) return [];
-    const lines = findingLines(result, scope);
+    const lines = findingLines(result, scope, namesSource);
     if (hit.length > 1)
       return [...lines.slice(0, -1), `  The same goes for ${count(hit.length - 1, "more object")}.`, ""];
     return [...lines, ...disagreementText(analysis)];
@@ -107,7 +119,12 @@ export function skippedText(skipped: readonly SkippedFile[]): string[] {
 }
 
 export function uncheckedText(unchecked: readonly Unchecked[]): string[] {
-  return unchecked.map((item) => terminalSafe(describeUnchecked(item)));
+  // In a repository, one cause often hits many sources.
+  return Array.from(new Set(unchecked.map(({ reason }) => reason)), (reason) => {
+    const all = unchecked.filter((item) => item.reason === reason).map(({ what }) => what);
+    const what = all.length > 6 ? `${all.slice(0, 5).join("; ")}; and ${all.length - 5} more, which -o json lists` : all.join("; ");
+    return terminalSafe(describeUnchecked({ what, reason }));
+  });
 }
 
 /** A comment hides a finding but not its verdict. Without this, the run would fail with no reason in sight. */
@@ -132,7 +149,7 @@ export function originText({ context, recordedAt }: Origin): string {
   return context === "" ? "" : terminalSafe(` in context "${context}"`);
 }
 
-const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
+export const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
   conflict: "with conflicts",
   overwrite: "overwriting others",
   invalid: "invalid",
@@ -143,7 +160,7 @@ const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
   unchanged: "unchanged",
 };
 
-export function summaryText(results: readonly ObjectResult[], origin: Origin): string {
+export function summaryText(results: readonly ObjectResult[], origin: Origin, unchecked: number, sources: number): string {
   const verdicts = results.map((result) => judgementOf(result).verdict);
   const parts = Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
     const amount = verdicts.filter((other) => other === verdict).length;
@@ -152,9 +169,12 @@ export function summaryText(results: readonly ObjectResult[], origin: Origin): s
   const confirmed = results.filter((result) => confirmationOf(analysisOf(result))).length;
   const confirmation =
     confirmed === 0 ? "" : ` The server's dry run answered for ${confirmed === results.length ? "all" : confirmed}.`;
-  const unchecked = uncheckedOf(results).length;
+  const origins = results.flatMap((result) => originOf(result) ?? []);
+  const contexts = [...new Set(origins.map(({ context }) => context))];
+  const where = contexts.length > 1 ? terminalSafe(` in the contexts ${listOf(contexts.map(quoted))}`) : originText(origins[0] ?? origin);
+  const from = sources > 1 ? ` of ${sources} sources` : "";
   const gaps = unchecked === 0 ? "" : ` ${count(unchecked, "thing")} could not be checked.`;
   return colors.bold(
-    `${count(results.length, "object")}${originText(origin)}: ${parts.join(", ")}.${confirmation}${gaps}`,
+    `${count(results.length, "object")}${from}${where}: ${parts.join(", ")}.${confirmation}${gaps}`,
   );
 }

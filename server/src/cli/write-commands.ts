@@ -1,4 +1,4 @@
-import type { Item } from "../check/check";
+import { itemsOf, type Item } from "../check/check";
 import type { Cluster } from "../cluster/cluster";
 import { AUTO } from "../managers/applier";
 import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../managers/deployer";
@@ -9,27 +9,27 @@ import { resolveName } from "../operations/named-object";
 import { planRelease } from "../operations/release";
 import { planRetire } from "../operations/retire";
 import { requireWritable } from "../operations/write-policy";
-import { sourceFromFlags } from "../sources/registry";
 import { connect } from "./connection";
+import { requireSources, toolsOf } from "./deploys";
 import { optionsOf, type Flags } from "./flags";
-import { NO_OBJECTS, readSource } from "./inputs";
+import { NO_OBJECTS } from "./inputs";
 import { print, terminalSafe, withProgress } from "./terminal";
 import { skippedText } from "./text-report";
 import { runWrite } from "./write-flow";
 
 async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Cluster): Promise<readonly Item[]> {
-  const source = sourceFromFlags(paths, flags, cluster.origin.namespace);
-  const {
-    items,
-    skipped,
-    source: built,
-  } = await readSource(source, cluster).catch((error: unknown) => {
-    // An error of the render must not hide that the source would be refused anyway.
-    requireWritable(source, cluster.origin, optionsOf(flags));
-    throw error;
+  const builds = (await requireSources(paths, flags, cluster)).map(async (source) => {
+    const build = await source.build(cluster, toolsOf(flags)).catch((error: unknown) => {
+      // An error of the render must not hide that the source would be refused anyway.
+      requireWritable(source, cluster.origin, optionsOf(flags));
+      throw error;
+    });
+    requireWritable(build.source, cluster.origin, optionsOf(flags));
+    return build;
   });
-  requireWritable(built, cluster.origin, optionsOf(flags));
-  print(skippedText(skipped));
+  const built = await Promise.all(builds);
+  print(skippedText(built.flatMap(({ skipped }) => skipped)));
+  const items = itemsOf(built.flatMap(({ inputs }) => inputs));
   if (items.length === 0) throw new UsageError(NO_OBJECTS);
   return items;
 }

@@ -18,6 +18,8 @@ export interface Collection {
   readonly namespace: string | undefined;
   /** A list or a watch then brings only each object's metadata. */
   readonly metadataOnly?: true;
+  /** Set for a list in which a few objects are looked for. A snapshot keeps only those that are then read by name. */
+  readonly isSearch?: true;
 }
 
 export interface ObjectRef extends Collection {

@@ -3,14 +3,14 @@ import { HIDDEN, maskSecret } from "../fields/secret";
 import { TRACKING_ID, trackingApplication } from "../managers/deployer";
 
 /** An object as a snapshot stores it: without Secret values, but with enough to infer the same deployer. */
-export function maskForSnapshot(object: JsonObject): JsonObject {
+export function maskForSnapshot(object: JsonObject, also: readonly Pointer[] = []): JsonObject {
   const mask = (pointer: Pointer): string => {
     const text = stringAt(object, ...pointer);
     // An empty annotation names no deployer, and a hidden one would.
     if (pointer[0] === "metadata" && text === "") return "";
     return equal([...pointer], ["metadata", "annotations", TRACKING_ID]) ? maskTrackingId(object, text ?? "") : HIDDEN;
   };
-  return maskSecret(object, { mask });
+  return maskSecret(object, { mask, also });
 }
 
 /** Argo CD's id counts only if it names this very object. That part is kept, since it only repeats the object's name. */

@@ -11,6 +11,7 @@ import {
   stringsAt,
   type Json,
   type JsonObject,
+  type Pointer,
 } from "../fields/json";
 import { definitionsFor } from "../fields/kind-schema";
 import { decodeText } from "../manifest/decode";
@@ -24,6 +25,7 @@ import {
   type Origin,
   type Resource,
 } from "./reader";
+import { nameOf } from "./reply-shapes";
 import { parseObject } from "./response";
 import { maskForSnapshot } from "./snapshot-mask";
 
@@ -57,6 +59,8 @@ export class Recorder implements ClusterReader {
   private readonly schemas: Record<string, JsonObject> = {};
   private readonly objects: JsonObject = {};
   private readonly lists: JsonObject = {};
+  /** For each list that was only searched, the paths of its objects. */
+  private readonly searches = new Map<string, readonly string[]>();
 
   constructor(private readonly source: ClusterReader) {
     this.origin = source.origin;
@@ -84,13 +88,23 @@ export class Recorder implements ClusterReader {
 
   async list(collection: Collection): Promise<readonly JsonObject[]> {
     const items = await this.source.list(collection);
-    this.lists[collectionPath(collection)] = items.map(maskForSnapshot);
+    const pathOf = (item: JsonObject): string =>
+      objectPath({ ...collection, namespace: stringAt(item, "metadata", "namespace"), name: nameOf(item) });
+    if (collection.isSearch) this.searches.set(collectionPath(collection), items.map(pathOf));
+    else this.lists[collectionPath(collection)] = items.map((item) => maskForSnapshot(item));
     return items;
+  }
+
+  /** Hides further values of an object that was read. Call it after the last read. */
+  hide(ref: ObjectRef, pointers: readonly Pointer[]): void {
+    const object = this.objects[objectPath(ref)];
+    if (isObject(object) && pointers.length > 0) this.objects[objectPath(ref)] = maskForSnapshot(object, pointers);
   }
 
   async toText(now: Date): Promise<string> {
     const sorted = (section: JsonObject): JsonObject =>
       Object.fromEntries(Object.entries(section).sort(([a], [b]) => (a < b ? -1 : 1)));
+    const found = Array.from(this.searches, ([path, paths]): [string, Json] => [path, paths.flatMap((one) => this.objects[one] ?? [])]);
     const content: JsonObject = {
       format: FORMAT,
       version: VERSION,
@@ -104,7 +118,7 @@ export class Recorder implements ClusterReader {
         subresources: [...resource.subresources],
       })),
       objects: sorted(this.objects),
-      lists: sorted(this.lists),
+      lists: sorted({ ...this.lists, ...Object.fromEntries(found) }),
       schemas: sorted(this.schemas),
     };
     const lines = Object.entries({ ...content, checksum: checksumOf(content) }).map(

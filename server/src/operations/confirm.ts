@@ -35,6 +35,7 @@ export async function confirm(cluster: Cluster, predicted: Analysis, first = pre
   const local = hasApply(predicted) ? predicted : await withoutSchema(cluster, predicted);
   if (!local || local.request.dependsOnInput) return { analysis: predicted };
   const { apply } = local;
+  if (apply.target.isLeftAlone) return { analysis: predicted };
   if (apply.applier.mode === "client-side" && !isPatchKnown(local)) return { analysis: predicted };
   const answer = await attempt(dryRun(cluster, apply, outcomeOf(local)));
   if (answer instanceof ClusterError) return { analysis: withFailure(local, answer), failure: answer };

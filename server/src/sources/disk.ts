@@ -17,6 +17,7 @@ import { Lines } from "../manifest/lines";
 import type { SourceNode } from "../manifest/source-node";
 import type { Dialect } from "../manifest/source-tree";
 import { splitDocuments } from "../manifest/split";
+import { pathKey } from "./paths";
 
 export interface SourceFile {
   readonly path: string;
@@ -103,6 +104,12 @@ export function displayPath(file: string, cwd: string): string {
 export function ancestorsOf(file: string): string[] {
   const folder = dirname(file);
   return folder === file ? [] : [folder, ...ancestorsOf(folder)];
+}
+
+/** Tells whether a file is one of these paths, or lies below one. */
+export function coveredBy(paths: readonly string[]): (file: string) => boolean {
+  const keys = new Set(paths.map((path) => pathKey(path)));
+  return (file) => [file, ...ancestorsOf(file)].some((path) => keys.has(pathKey(path)));
 }
 
 /** A file's text. Of one that is over the limit, only enough is read for the reader to refuse it. */

@@ -4,7 +4,7 @@ import type { ManifestFile } from "../manifest/manifest-file";
 import { FILES_FLAGS, fileSource, filesSource, type FilesFlags, type PartsOfSources } from "./files/files";
 import { HELM, type HelmFlags } from "./helm/helm";
 import { KUSTOMIZE, type KustomizeFlags } from "./kustomize/kustomize";
-import { SourceError, type Input, type Source } from "./source";
+import { SourceError, type Input, type Source, type Unchecked } from "./source";
 import type { SourceFlag, SourceIndex, SourceKind, SourceSearch } from "./source-kind";
 
 /** The kinds that a program renders. A file that belongs to none of them is a plain file. The first to claim it wins. */
@@ -25,21 +25,25 @@ export function sourceFlagsFor(args: readonly string[]): SourceFlag[] {
   });
 }
 
-/** The one source that a command line names. */
-export function sourceFromFlags(positionals: readonly string[], flags: SourceFlags, contextNamespace: string): Source {
+/** The sources that a command line names. There are none if it gives no input. */
+export function sourcesFromFlags(positionals: readonly string[], flags: SourceFlags, contextNamespace: string): Source[] {
   const paths = [...(flags.filename ?? []), ...positionals];
-  const [source, ...others] = KINDS.flatMap((kind) => kind.fromFlags(flags, flags.namespace ?? contextNamespace) ?? []);
+  const [sources, ...others] = KINDS.map((kind) => kind.fromFlags(flags, flags.namespace ?? contextNamespace)).filter(
+    ({ length }) => length > 0,
+  );
   const kindFlags = KINDS.map(({ usage }) => usage.flag).join(" or ");
   if (others.length > 0) throw new SourceError(`Give either ${kindFlags}, not both.`);
-  if (source && paths.length > 0)
+  if (sources && paths.length > 0)
     throw new SourceError(`Files cannot be given together with ${kindFlags}. Check them separately.`);
-  if (source) return source;
-  if (paths.length === 0) {
-    const choices = KINDS.map(({ usage }) => `${usage.flag} ${usage.argument}`).join(" or ");
-    throw new SourceError(`No input was given. Name files or folders, - for standard input, ${choices}.`);
-  }
+  if (sources || paths.length === 0) return sources ?? [];
   const finder = SourceFinder.open([process.cwd(), ...paths.map((path) => resolve(path))], []);
-  return filesSource(paths, flags.recursive === true, finder);
+  return [filesSource(paths, flags.recursive === true, finder)];
+}
+
+/** For a command that cannot do without input. */
+export function missingInput(): SourceError {
+  const choices = KINDS.map(({ usage }) => `${usage.flag} ${usage.argument}`).join(" or ");
+  return new SourceError(`No input was given. Name files or folders, - for standard input, ${choices}.`);
 }
 
 /** A text that is already in memory, such as an editor's, as the input of a plain file. */
@@ -76,6 +80,10 @@ export class SourceFinder implements PartsOfSources {
 
   whyNotAlone(file: string): string | undefined {
     return this.indexHolding(file)?.whyNotAlone(file, process.cwd());
+  }
+
+  wholesOf(file: string): readonly Unchecked[] {
+    return this.indexHolding(file)?.wholesOf(file, process.cwd()) ?? [];
   }
 
   markerIn(folder: string): string | undefined {

@@ -1,14 +1,14 @@
 import type { ClusterReader } from "../cluster/reader";
 import type { JsonObject } from "../fields/json";
-import type { Source, Tools } from "./source";
+import type { Source, Tools, Unchecked } from "./source";
 
 /** How the sources of one deployer are found: from the command line, from settings, or from one of their files. */
 export interface SourceKind<Flags> {
   /** The flag that selects this kind, and a word for its argument. */
   readonly usage: { readonly flag: string; readonly argument: string };
   readonly flags: readonly SourceFlag[];
-  /** Undefined if the flags do not ask for this kind. Throws a SourceError if they ask for it wrongly. */
-  fromFlags(flags: Flags, namespace: string): Source | undefined;
+  /** None if the flags do not ask for this kind. Throws a SourceError if they ask for it wrongly. */
+  fromFlags(flags: Flags, namespace: string): Source[];
   index(roots: readonly string[]): SourceIndex;
 }
 
@@ -33,6 +33,8 @@ export interface SourceIndex {
   markerIn(folder: string): string | undefined;
   /** Why a file that it holds is not checked alone, and what to check instead. See `SkippedFile.because`. */
   whyNotAlone(file: string, cwd: string): string;
+  /** The overlays or charts that go unchecked where a file that it holds is skipped. */
+  wholesOf(file: string, cwd: string): Unchecked[];
   /** The source that an entry of the `sources` setting states, if it is of this kind and uses the file. */
   fromSetting(entry: JsonObject, root: string, file: string, namespace: string): Source | undefined;
   /** The sources that a file which it holds may be checked through, the likeliest first. */

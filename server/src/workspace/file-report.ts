@@ -13,7 +13,6 @@ export function reportOf({ root, commandScope }: WorkspaceState, file: OpenFile)
     [...locatedItemsOf(file), ...prunedOf(file)],
     origin,
     commandScope,
-    skipped,
-    renderOf(file)?.build.notes,
+    { skipped, notes: renderOf(file)?.build.notes, unchecked: renderOf(file)?.build.unchecked },
   );
 }

@@ -56,10 +56,10 @@ export class RunningCheck {
     const [before, prunedBefore] = [this.latest, this.latestPruned];
     const factsFor = (key: string): Facts | undefined => this.connection.facts.get(key);
     this.latest = this.checker.check(this.items, factsFor).map((item) => this.withConfirmation(item));
-    if (this.build) this.latestPruned = prunedObjects(this.build, this.checker.options, factsFor);
+    if (this.build) this.latestPruned = prunedObjects(this.build, this.checker.options, this.checker.origin, factsFor);
     return (
       this.latest.some(({ analysis }, i) => analysis !== before[i]?.analysis) ||
-      JSON.stringify(this.latestPruned) !== JSON.stringify(prunedBefore)
+      stateOfPruned(this.latestPruned) !== stateOfPruned(prunedBefore)
     );
   }
 
@@ -86,6 +86,10 @@ export class RunningCheck {
     const confirmed = this.confirmations.get(item.entry);
     return confirmed && stillHolds(confirmed, item.analysis) ? { ...item, analysis: confirmed } : item;
   }
+}
+
+function stateOfPruned(pruned: readonly LiveObjectResult[]): string {
+  return JSON.stringify(pruned.map(({ identity, findings }) => [identity, findings]));
 }
 
 function stillHolds(confirmed: ApplyAnalysis, now: Analysis | undefined): boolean {

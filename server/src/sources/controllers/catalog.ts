@@ -38,7 +38,11 @@ export class Catalog {
   /** The Flux sources that `.fieldwise.yaml` shows to be made from this repository, whatever their address. */
   readonly statedSources = new Set<string>();
 
-  constructor(readonly repository: Repository) {}
+  /** `inFiles` are the objects of Flux that files spell out, whichever cluster they are meant for. */
+  constructor(
+    readonly repository: Repository,
+    private readonly inFiles: readonly Definition[] = [],
+  ) {}
 
   add(definitions: readonly Definition[]): void {
     for (const definition of definitions) this.built.set(keyOfReference(referenceTo(definition.value)), definition);
@@ -52,12 +56,19 @@ export class Catalog {
     return [...this.built.values()].filter(({ value }) => typeOf(value) === type);
   }
 
+  /** The last resort, for an object that neither a build nor the cluster gives. */
+  writtenOfType(type: string): Definition[] {
+    return this.inFiles.filter(({ value }) => typeOf(value) === type);
+  }
+
   /** The repository's version wins over the live one. Never ask this for a Secret. */
   async find(reader: ClusterReader, reference: Reference): Promise<Definition | undefined | ClusterError> {
     const built = this.inRepository(reference);
     if (built) return built;
     const live = await readLive(reader, reference);
-    return live === undefined || live instanceof ClusterError ? live : liveDefinition(live);
+    if (live !== undefined && !(live instanceof ClusterError)) return liveDefinition(live);
+    const key = keyOfReference(reference);
+    return this.writtenOfType(reference.type).find(({ value }) => keyOfReference(referenceTo(value)) === key) ?? live;
   }
 }
 

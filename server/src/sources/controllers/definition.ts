@@ -3,7 +3,7 @@ import { nameOf } from "../../cluster/reply-shapes";
 import { dig, objectAt, stringAt, stringifyJson, type JsonObject } from "../../fields/json";
 import { groupKindOf } from "../../fields/kind-schema";
 import type { ManifestFile } from "../../manifest/manifest-file";
-import { regionsOf, type Region } from "../disk";
+import { regionsOf, statOf, type Region } from "../disk";
 import { includesPath } from "../paths";
 import { SourceError } from "../source";
 import { fileWith, readChanged, type Changes } from "../trace/changes";
@@ -42,10 +42,14 @@ export function qualifiedName(object: JsonObject): string {
   return [namespaceOf(object), nameOf(object)].filter((part) => part !== "").join("/");
 }
 
-/** For the id of a source. An id may be logged, and the values may be secret. */
-export function digestOf(definition: Definition): string {
-  const given = [definition.value.spec ?? null, [...definition.files()]];
-  return createHash("sha256").update(stringifyJson(given)).digest("hex");
+/** For the id of a source, which holds on to its definitions' lines. An id may be logged, and the values may be secret. */
+export function digestOf(...definitions: readonly Definition[]): string {
+  const hash = createHash("sha256");
+  for (const definition of definitions) {
+    hash.update(stringifyJson([definition.value.spec ?? null, definition.value.data ?? null]));
+    for (const path of definition.files()) hash.update(`${path} ${statOf(path)?.mtimeMs ?? 0} ${statOf(path)?.size ?? 0}`);
+  }
+  return hash.digest("hex");
 }
 
 /** Where a finding stands that belongs to the definition as a whole. One that is in no file is named in place of a file. */

@@ -8,7 +8,7 @@ import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import { displayPath, filesBelow, isFile, readFileText, statOf } from "../disk";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { includesPath } from "../paths";
-import { SourceError, type Build, type Input, type SkippedFile, type Source } from "../source";
+import { SourceError, type Build, type Input, type SkippedFile, type Source, type Unchecked } from "../source";
 import type { SourceFlag } from "../source-kind";
 
 export interface FilesFlags {
@@ -25,12 +25,14 @@ export const FILES_FLAGS: readonly SourceFlag[] = [
 export interface PartsOfSources {
   /** Undefined for a file that stands alone. */
   whyNotAlone(file: string): string | undefined;
+  /** The overlays or charts that such a file belongs to. */
+  wholesOf(file: string): readonly Unchecked[];
   /** The file that makes a folder another kind of source, if it is one. */
   markerIn(folder: string): string | undefined;
 }
 
 const STANDARD_INPUT = "-";
-const NO_PARTS: PartsOfSources = { whyNotAlone: () => undefined, markerIn: () => undefined };
+export const NO_PARTS: PartsOfSources = { whyNotAlone: () => undefined, wholesOf: () => [], markerIn: () => undefined };
 const WHY_SKIPPED: Readonly<Partial<Record<ManifestFile["role"], string>>> = {
   template: "is a template; render it first, or check its chart with --helm",
   kustomization: "configures Kustomize; check its overlay with -k",
@@ -69,10 +71,12 @@ async function readFiles(
   const listings = given.map((path) => list(path, recursive, parts));
   const skipped = new Map(listings.flatMap(({ folders }) => folders).map(({ path, because }) => [path, because]));
   const inputs: Input[] = [];
+  const wholes = new Map<string, Unchecked>();
   for (const path of listings.flatMap(({ files }) => files)) {
     const notAlone = path === STANDARD_INPUT ? undefined : parts.whyNotAlone(path);
     if (notAlone !== undefined) {
       skipped.set(path, notAlone);
+      if (recursive) for (const whole of parts.wholesOf(path)) wholes.set(whole.what, whole);
       continue;
     }
     const manifest = readManifest(await textOf(path));
@@ -84,6 +88,7 @@ async function readFiles(
     source,
     inputs,
     skipped: Array.from(skipped, ([path, because]) => ({ path, because })),
+    unchecked: [...wholes.values()],
   };
 }
 

@@ -44,7 +44,7 @@ async function folderInArtifact(
   catalog: Catalog,
   reader: ClusterReader,
 ): Promise<string | undefined> {
-  const generators = [...catalog.ofType(ARTIFACT_GENERATOR).map(({ value }) => value), ...(await liveGenerators(reader, namespace))];
+  const generators = [...catalog.ofType(ARTIFACT_GENERATOR).map(({ value }) => value), ...(await liveGenerators(reader, namespace)), ...catalog.writtenOfType(ARTIFACT_GENERATOR).map(({ value }) => value)];
   for (const generator of generators.filter((one) => namespaceOf(one) === namespace)) {
     const artifact = arrayAt(generator, "spec", "artifacts").find((one) => stringAt(one, "name") === name);
     if (artifact === undefined) continue;

@@ -7,7 +7,7 @@ import { filesBelow } from "../disk";
 import { helmRules } from "../helm/helm-rules";
 import type { Source } from "../source";
 import { HELM_GROUP } from "./marks";
-import { filesOfReferenced } from "./references";
+import { referencedInRepository } from "./references";
 import { asController, buildHelmRelease, recordNameOf, type FluxRelease } from "./release-build";
 import { chartSpecOf } from "./release-chart";
 
@@ -37,8 +37,9 @@ function helmReleaseSource(release: FluxRelease): Source {
   const definedIn = definition.place()?.file;
   const path = chart.folder ?? definedIn ?? catalog.repository.root;
   const upgrade = { ...recordNameOf(value), chart: path, values: [] };
+  const definitions = [definition, ...(chart.referenced ? [chart.referenced] : []), ...referencedInRepository(value, arrayAt(value, "spec", "valuesFrom"), catalog)];
   const source: Source = {
-    id: `${label} ${digestOf(definition)} ${chart.referenced ? digestOf(chart.referenced) : ""}`,
+    id: `${label} ${digestOf(...definitions)}`,
     deployId: label,
     noun: "HelmRelease",
     path,
@@ -51,9 +52,7 @@ function helmReleaseSource(release: FluxRelease): Source {
       ...new Set([
         ...(chart.folder === undefined ? [] : filesBelow(chart.folder, "search")),
         ...chart.valuesFiles,
-        ...definition.files(),
-        ...(chart.referenced?.files() ?? []),
-        ...filesOfReferenced(value, arrayAt(value, "spec", "valuesFrom"), catalog),
+        ...definitions.flatMap((one) => one.files()),
       ]),
     ],
     build: (reader, tools) => buildHelmRelease(source, release, reader, tools),

@@ -11,7 +11,7 @@ import { editedByFlux } from "./generator";
 import { buildKustomization, type FluxFolder } from "./kustomization-build";
 import { kustomizationRules } from "./kustomization-rules";
 import { hasOwnerLabels, KUSTOMIZE_GROUP } from "./marks";
-import { filesOfReferenced } from "./references";
+import { referencedInRepository } from "./references";
 
 const TITLE = "Flux Kustomization";
 
@@ -46,8 +46,9 @@ export function kustomizationSource(flux: FluxFolder): Source {
   const { definition, folder, catalog } = flux;
   const { value } = definition;
   const label = `${TITLE} ${qualifiedName(value)}`;
+  const definitions = [definition, ...referencedInRepository(value, arrayAt(value, "spec", "postBuild", "substituteFrom"), catalog)];
   const source: Source = {
-    id: `${label} ${folder} ${digestOf(definition)}`,
+    id: `${label} ${folder} ${digestOf(...definitions)}`,
     deployId: label,
     noun: "Kustomization",
     path: folder,
@@ -59,8 +60,7 @@ export function kustomizationSource(flux: FluxFolder): Source {
     files: () => [
       ...new Set([
         ...filesOf(editedLayers(editedByFlux(folder, objectAt(value, "spec")))).filter(isFile),
-        ...definition.files(),
-        ...filesOfReferenced(value, arrayAt(value, "spec", "postBuild", "substituteFrom"), catalog),
+        ...definitions.flatMap((one) => one.files()),
       ]),
     ],
     build: (reader, tools) => buildKustomization(source, flux, reader, tools),

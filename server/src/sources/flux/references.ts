@@ -52,9 +52,10 @@ export async function dataOf({ definition, isSecret }: Referenced, changed: Chan
   return objectAt(mapTexts({ ...objectAt(value, "data"), ...objectAt(value, "stringData") }, () => OPAQUE));
 }
 
-export function filesOfReferenced(owner: JsonObject, entries: readonly Json[], catalog: Catalog): string[] {
+/** Those of the objects that the repository holds. */
+export function referencedInRepository(owner: JsonObject, entries: readonly Json[], catalog: Catalog): Definition[] {
   return entries.flatMap((entry) => {
     const [kind = "", name = ""] = [stringAt(entry, "kind"), stringAt(entry, "name")];
-    return catalog.inRepository({ type: typeIn("", kind), namespace: namespaceOf(owner), name })?.files() ?? [];
+    return catalog.inRepository({ type: typeIn("", kind), namespace: namespaceOf(owner), name }) ?? [];
   });
 }

@@ -6,7 +6,7 @@ import { arrayAt, dig, objectAt, stringAt, stringifyJson, textAt, type JsonObjec
 import { isOpaqueText } from "../../fields/opaque";
 import { AUTO } from "../../managers/applier";
 import { HELM_CONTROLLER } from "../../managers/deployer";
-import type { Catalog } from "../controllers/catalog";
+import { readLive, referenceTo, type Catalog } from "../controllers/catalog";
 import { namespaceOf, placeOrName, qualifiedName, type Definition } from "../controllers/definition";
 import { withOpaqueFilled } from "../controllers/opaque-values";
 import { dataSites, specSites } from "../controllers/spec-sites";
@@ -73,6 +73,8 @@ export async function buildHelmRelease(
   const [history, referenced] = await Promise.all([
     historyIn(store, name),
     readReferenced(owner, arrayAt(owner, "spec", "valuesFrom"), catalog, reader),
+    // A snapshot keeps only the definitions that were read by name.
+    readLive(reader, referenceTo(owner)),
   ]);
   const deployed = history.kind === "recorded" ? history.current : undefined;
   const { driver, secrets, lacksValues } = await driverOf(definition, referenced, deployed?.values, tools);

@@ -3,7 +3,7 @@ import { stringsAt, textAt, type JsonObject } from "../../fields/json";
 import { listOf, quoted, shellWords } from "../../fields/wording";
 import { displayPath } from "../disk";
 import { includesPath, PathMap, samePath } from "../paths";
-import { SourceError, type Source } from "../source";
+import { SourceError, type Source, type Unchecked } from "../source";
 import type { SourceIndex, SourceSearch } from "../source-kind";
 import { chartOf, isChart, isInEveryRelease } from "./chart";
 import { confirmReleases, markedReleaseNames } from "./marked-releases";
@@ -42,6 +42,14 @@ export class ChartIndex implements SourceIndex {
     return `${what} a Helm chart; check that with ${shellWords(["--helm", displayPath(chart, cwd)])} --release NAME`;
   }
 
+  wholesOf(file: string, cwd: string): Unchecked[] {
+    const chart = chartOf(file);
+    if (chart === undefined) return [];
+    const flags = `${shellWords(["--helm", displayPath(chart, cwd)])} --release NAME`;
+    const reason = `Its files are not checked one by one. Use ${flags}, or give no input to check the whole repository.`;
+    return [{ what: `the chart ${displayPath(chart, cwd)}`, reason }];
+  }
+
   fromSetting(entry: JsonObject, root: string, file: string, namespace: string): Source | undefined {
     const [path, release] = [textAt(entry, "helm"), textAt(entry, "release")];
     if (path === undefined || release === undefined) return undefined;
@@ -57,7 +65,7 @@ export class ChartIndex implements SourceIndex {
     if (stated.length > 0) return stated;
     if (search.isSnapshot)
       throw new SourceError(
-        "A snapshot does not say which release this chart is. State it in the fieldwise.sources setting.",
+        "A snapshot does not say which release this chart is. State it in .fieldwise.yaml or the fieldwise.sources setting.",
       );
     const found = (await Promise.all(this.chartsOf(file).map((chart) => this.releasesOf(chart, search)))).flat();
     const using = isInEveryRelease(file) ? found : found.filter(({ values }) => includesPath(values, file));
@@ -103,7 +111,7 @@ export class ChartIndex implements SourceIndex {
 const MAX_NAMED_RELEASES = 3;
 
 function whyNoRelease(ofChart: readonly Upgrade[], context: string): string {
-  const remedy = "in the fieldwise.sources setting, or choose another context.";
+  const remedy = "in .fieldwise.yaml or the fieldwise.sources setting, or choose another context.";
   if (ofChart.length === 0)
     return `No release of this chart was found in context ${quoted(context)}. State one ${remedy}`;
   const names = [...new Set(ofChart.map(({ release }) => quoted(release)))].slice(0, MAX_NAMED_RELEASES);

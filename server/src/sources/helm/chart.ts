@@ -15,6 +15,11 @@ export function chartName(chart: string): string {
   return stringAt(regionsOf(readSourceFile(join(chart, "Chart.yaml")))[0]?.root.value, "name") ?? basename(chart);
 }
 
+/** A library only lends its templates to other charts, and has no release. */
+export function isLibrary(chart: string): boolean {
+  return stringAt(regionsOf(readSourceFile(join(chart, "Chart.yaml")))[0]?.root.value, "type") === "library";
+}
+
 export function isValuesFile(file: string): boolean {
   return /values.*\.ya?ml$/i.test(basename(file)) || /^values$/i.test(basename(dirname(file)));
 }

@@ -64,13 +64,13 @@ export const HELM: SourceKind<HelmFlags> = {
     },
     ...HELM_ONLY_FLAGS.map((flag) => ({ ...flag, group: "With --helm, as for helm upgrade:" })),
   ],
-  fromFlags(flags, namespace): Source | undefined {
+  fromFlags(flags, namespace): Source[] {
     const { helm, release } = flags;
     if (helm === undefined) {
       const stray = HELM_ONLY_FLAGS.map(({ syntax }) => syntax.replace(/ .*/, "")).filter((name) =>
         isGiven(flags, name),
       );
-      if (stray.length === 0) return undefined;
+      if (stray.length === 0) return [];
       throw new SourceError(`Helm's flags go with --helm CHART. Add it, or leave out ${listOf(stray)}.`);
     }
     if (release === undefined)
@@ -79,7 +79,7 @@ export const HELM: SourceKind<HelmFlags> = {
       throw new SourceError(
         `Helm does not accept ${quoted(release)} as the name of a release. Use at most 53 lowercase letters, digits, dots and hyphens.`,
       );
-    return releaseSource({
+    const source = releaseSource({
       ...chartNamed(helm, flags),
       release,
       namespace,
@@ -94,6 +94,7 @@ export const HELM: SourceKind<HelmFlags> = {
       skipCrds: flags.skipCrds,
       createNamespace: flags.createNamespace,
     });
+    return [source];
   },
   index: (roots) => new ChartIndex(new ValuesFiles(roots)),
 };

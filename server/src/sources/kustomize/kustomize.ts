@@ -4,12 +4,12 @@ import { overlaySource } from "./overlay";
 import { OverlayIndex } from "./overlay-index";
 
 export interface KustomizeFlags {
-  readonly kustomize?: string;
+  readonly kustomize?: readonly string[];
 }
 
 export const KUSTOMIZE: SourceKind<KustomizeFlags> = {
   usage: { flag: "-k", argument: "FOLDER" },
-  flags: [{ syntax: "-k, --kustomize <folder>", description: "build this overlay" }],
-  fromFlags: ({ kustomize }) => (kustomize === undefined ? undefined : overlaySource(resolve(kustomize))),
+  flags: [{ syntax: "-k, --kustomize <folder>", description: "build this overlay; may be repeated", repeatable: true }],
+  fromFlags: ({ kustomize = [] }) => [...new Set(kustomize.map((folder) => resolve(folder)))].map(overlaySource),
   index: (roots) => new OverlayIndex(roots),
 };

@@ -3,7 +3,7 @@ import { textAt, type JsonObject } from "../../fields/json";
 import { listOf, shellWords } from "../../fields/wording";
 import { ancestorsOf, displayPath, filesBelow } from "../disk";
 import { includesPath, pathKey } from "../paths";
-import type { Source } from "../source";
+import type { Source, Unchecked } from "../source";
 import type { SourceIndex } from "../source-kind";
 import {
   filesOf,
@@ -35,6 +35,13 @@ export class OverlayIndex implements SourceIndex {
   whyNotAlone(file: string, cwd: string): string {
     const flags = this.overlaysUsing(file).map((folder) => shellWords(["-k", displayPath(folder, cwd)]));
     return `is part of a Kustomize overlay; check that with ${listOf(flags)}`;
+  }
+
+  wholesOf(file: string, cwd: string): Unchecked[] {
+    return this.overlaysUsing(file).map((folder) => ({
+      what: `the overlay ${displayPath(folder, cwd)}`,
+      reason: `Its files are not checked one by one. Use ${shellWords(["-k", displayPath(folder, cwd)])}, or give no input to check the whole repository.`,
+    }));
   }
 
   fromSetting(entry: JsonObject, root: string, file: string): Source | undefined {
