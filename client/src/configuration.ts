@@ -5,7 +5,15 @@ import { expandVariables } from "./variables";
 
 const CHOSEN_CONTEXT = "chosenContext";
 const MACHINE_KEYS = ["kubeconfig", "connect", "protectedContexts", "kustomizePath", "helmPath"] as const;
-const TRUSTED_KEYS = ["context", "namespace", "fieldManager", "applyMode", "snapshot", "sources"] as const;
+const TRUSTED_KEYS = [
+  "context",
+  "namespace",
+  "fieldManager",
+  "applyMode",
+  "snapshot",
+  "sources",
+  "fetchCharts",
+] as const;
 
 export function exampleFiles({ globalStorageUri, extensionUri }: ExtensionContext): {
   original: Uri;

@@ -54,7 +54,7 @@ export class StatusBar implements Disposable {
     else {
       const choices = status.sourceChoices.length;
       this.source.text = `$(layers) ${asText(status.source)}${choices > 1 ? ` (1 of ${choices})` : ""}`;
-      this.source.tooltip = "The overlay or release that this file is checked through. Click to change it.";
+      this.source.tooltip = "The source that Apply and Diff act on for this file. Click to change it.";
       this.source.show();
     }
     if (!status) return this.main.hide();

@@ -177,16 +177,35 @@ export async function findAll(
   return new Map(await Promise.all(entries));
 }
 
+/** Items that are deployed together. */
+export interface Group {
+  readonly items: readonly Item[];
+  readonly options: ApplyOptions;
+}
+
+/** The groups share their lookups, but the objects of one do not affect those of another. */
+export async function checkGroups(
+  reader: ClusterReader,
+  groups: readonly Group[],
+  onFound?: () => void,
+): Promise<Checked[]> {
+  const jobs = groups.map(({ items, options }) => ({ items, checker: new Checker(options, reader.origin) }));
+  const facts = await findAll(
+    reader,
+    jobs.flatMap(({ checker, items }) => checker.queriesFor(items)),
+    onFound,
+  );
+  return jobs.flatMap(({ checker, items }) => checker.check(items, (key) => facts.get(key)));
+}
+
 /** Looks up every item's object once, and checks the items in order. */
-export async function checkItems(
+export function checkItems(
   reader: ClusterReader,
   items: readonly Item[],
   options: ApplyOptions,
   onFound?: () => void,
 ): Promise<Checked[]> {
-  const checker = new Checker(options, reader.origin);
-  const facts = await findAll(reader, checker.queriesFor(items), onFound);
-  return checker.check(items, (key) => facts.get(key));
+  return checkGroups(reader, [{ items, options }], onFound);
 }
 
 export function verdictOfItem({ analysis }: Checked): Verdict {

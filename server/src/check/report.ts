@@ -8,7 +8,7 @@ import type { CommandScope, SkippedFile, Unchecked } from "../sources/source";
 import type { Place } from "../sources/trace/rendering";
 import { confirmationOf, type Confirmation } from "./analysis";
 import type { Located } from "./locate";
-import { isOfFile, judgementOf, originOf, sourceLabelOf, uncheckedOf, type ObjectResult } from "./result";
+import { isOfFile, judgementOf, originOf, scopeFor, sourceLabelOf, uncheckedOf, type ObjectResult } from "./result";
 
 export interface ReportPlace {
   readonly file: string;
@@ -79,7 +79,7 @@ export function buildReport(
     version: 1,
     ...(origin.context === "" ? {} : { context: origin.context }),
     ...(origin.recordedAt === undefined ? {} : { snapshotRecordedAt: origin.recordedAt }),
-    objects: results.map((result) => reportObject(result, origin, { ...scope, pathsFrom })),
+    objects: results.map((result) => reportObject(result, origin, scopeFor(result, { ...scope, pathsFrom }, origin))),
     unchecked: uncheckedOf(results, unchecked),
     ...(skipped.length > 0 ? { skipped } : {}),
     ...(notes.length > 0 ? { notes } : {}),
@@ -112,7 +112,9 @@ function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): 
     findings: isOfFile(result)
       ? result.findings.map((located) => findingInFile(located, scope))
       : result.findings.map((finding) =>
-          result.place ? findingInFile({ finding, place: result.place, related: [], confirmed: true }, scope) : findingFacts(finding, scope),
+          result.place
+            ? findingInFile({ finding, place: result.place, related: [], confirmed: true }, scope)
+            : findingFacts(finding, scope),
         ),
   };
 }
@@ -124,7 +126,10 @@ function findingFacts(found: Finding, scope: CommandScope): FindingFacts {
 
 function findingInFile({ finding: found, place, related, confirmed }: Located, scope: ReportScope): FindingInFile {
   const { message, ...facts } = findingFacts(found, scope);
-  const others = related.map((other) => ({ ...reportPlace(other, scope.pathsFrom), message: `Also see ${other.role}.` }));
+  const others = related.map((other) => ({
+    ...reportPlace(other, scope.pathsFrom),
+    message: `Also see ${other.role}.`,
+  }));
   return {
     ...facts,
     ...reportPlace(place, scope.pathsFrom),

@@ -3,7 +3,7 @@ import type { Finding, Verdict } from "../findings/finding";
 import type { Identity } from "../findings/identity";
 import type { Applier } from "../managers/applier";
 import { displayPath } from "../sources/disk";
-import type { Source, Unchecked } from "../sources/source";
+import type { CommandScope, Source, Unchecked } from "../sources/source";
 import type { Place } from "../sources/trace/rendering";
 import type { LocatedItem } from "./locate";
 import { uncheckedIn } from "./unchecked";
@@ -44,7 +44,10 @@ export function findingsOfResult(result: ObjectResult): readonly Finding[] {
 
 /** `others` is what was left out altogether, so that no result speaks of it. */
 export function uncheckedOf(results: readonly ObjectResult[], others: readonly Unchecked[] = []): Unchecked[] {
-  return uncheckedIn(results.filter(isOfFile).map(({ checked }) => checked), others);
+  return uncheckedIn(
+    results.filter(isOfFile).map(({ checked }) => checked),
+    others,
+  );
 }
 
 /** A plain file is its own source. */
@@ -52,6 +55,12 @@ export function sourceLabelOf(result: ObjectResult, cwd: string): string {
   if (!isOfFile(result)) return result.source.label(cwd);
   const { rendering, source, path } = result.checked.input;
   return rendering ? source.label(cwd) : displayPath(path, cwd);
+}
+
+/** A command that is suggested for an object in another context than the usual one has to name that context. */
+export function scopeFor<Scope extends CommandScope>(result: ObjectResult, scope: Scope, usual: Origin): Scope {
+  const { context } = originOf(result) ?? usual;
+  return context === usual.context ? scope : { ...scope, context };
 }
 
 /** Undefined for a document that could not be read. */

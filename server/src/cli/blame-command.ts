@@ -78,7 +78,11 @@ export async function blameCommand(paths: readonly string[], flags: Flags): Prom
     print(blameText(describeIdentity(identity) + originText(reader.origin), blameValue(live, target), target, false));
     return 0;
   }
-  const deploys = (await requireSources(paths, flags, reader)).map((source) => ({ source, reader, options: optionsOf(flags) }));
+  const deploys = (await requireSources(paths, flags, reader)).map((source) => ({
+    source,
+    reader,
+    options: optionsOf(flags),
+  }));
   const inputs = await readInputs({ deploys, leftOut: [], skipped: [], isUntouched: false }, toolsOf(flags));
   print(skippedText(inputs.skipped));
   if (inputs.hasFailure) uncheckedText(inputs.unchecked).forEach(complain);

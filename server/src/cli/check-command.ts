@@ -1,4 +1,4 @@
-import { Checker, checkItems, findAll, type Checked } from "../check/check";
+import { checkGroups, checkItems, type Checked } from "../check/check";
 import { locate } from "../check/locate";
 import { findPruned } from "../check/prune";
 import { buildReport, reportSkipped } from "../check/report";
@@ -25,10 +25,11 @@ export async function checkCommand(paths: readonly string[], flags: Flags): Prom
   const checked = await (flags.server ? dryRunInputs(inputs) : checkInputs(inputs));
   const results = await resultsOf(checked, inputs);
   const { output = "text" } = flags;
-  if (output === "text") print(findingsText(results, commandScopeOf(flags), inputs.built.length > 1));
+  if (output === "text") print(findingsText(results, commandScopeOf(flags), reader.origin, inputs.built.length > 1));
   else print(formatted(results, inputs, reader.origin, flags));
   printClosing(results, inputs, reader.origin, output === "text" || output === "github");
-  if (output === "text" && !inputs.isRepository) print([...deployerHint(checked, flags), ...deployText(inputs, checked, flags)]);
+  if (output === "text" && !inputs.isRepository)
+    print([...deployerHint(checked, flags), ...deployText(inputs, checked, flags)]);
   return exitCodeOf(results, inputs, flags.strict);
 }
 
@@ -41,23 +42,26 @@ export async function resultsOf(checked: readonly Checked[], { built }: Inputs):
   return [...located, ...pruned.flat()];
 }
 
-/** The sources of one cluster share their lookups, but the objects of one do not affect those of another. */
 export function checkInputs(inputs: Inputs): Promise<Checked[]> {
+  const { built } = inputs;
   return withProgress("Reading objects", countItems(inputs), async (step) => {
-    const jobs = inputs.built.map((deploy) => ({ ...deploy, checker: new Checker(deploy.options, deploy.reader.origin) }));
-    const lookups = Array.from(new Set(jobs.map(({ reader }) => reader)), async (reader) => {
-      const queries = jobs.filter((job) => job.reader === reader).flatMap(({ checker, items }) => checker.queriesFor(items));
-      return [reader, await findAll(reader, queries, step)] as const;
-    });
-    const facts = new Map(await Promise.all(lookups));
-    return jobs.flatMap(({ checker, items, reader }) => checker.check(items, (key) => facts.get(reader)?.get(key)));
+    const byCluster = Array.from(new Set(built.map(({ reader }) => reader)), (reader) =>
+      checkGroups(
+        reader,
+        built.filter((deploy) => deploy.reader === reader),
+        step,
+      ),
+    );
+    return (await Promise.all(byCluster)).flat();
   });
 }
 
 function dryRunInputs(inputs: Inputs): Promise<Checked[]> {
   return withProgress("Dry-running", countItems(inputs), async (step) => {
     const answers = inputs.built.map(async ({ reader, items, options }) =>
-      isCluster(reader) ? (await dryRunAll(reader, items, options, step)).map(({ checked }) => checked) : checkItems(reader, items, options, step),
+      isCluster(reader)
+        ? (await dryRunAll(reader, items, options, step)).map(({ checked }) => checked)
+        : checkItems(reader, items, options, step),
     );
     return (await Promise.all(answers)).flat();
   });

@@ -27,8 +27,10 @@ export function printClosing(
   if (toStdout) print(notes);
   else notes.forEach(complain);
   generalFailures(results).forEach(complain);
-  if (isUntouched) return toStdout ? print(["No source reads a file that has changed, so there is nothing to check."]) : undefined;
-  if (results.length === 0) return complain(!isRepository ? NO_OBJECTS : unchecked.length > 0 ? "No object could be checked." : NO_SOURCES);
+  if (isUntouched)
+    return toStdout ? print(["No source reads a file that has changed, so there is nothing to check."]) : undefined;
+  if (results.length === 0)
+    return complain(!isRepository ? NO_OBJECTS : unchecked.length > 0 ? "No object could be checked." : NO_SOURCES);
   if (!toStdout) return;
   const summary = summaryText(results, origin, unchecked.length, built.length);
   const said = deployNotes.map(terminalSafe);

@@ -13,20 +13,29 @@ import { terminalSafe } from "./terminal";
 /** The default manager is kubectl's, which gives conflicts that the real deployer would not have. */
 export function deployerHint(checked: readonly Checked[], flags: Flags): string[] {
   const assumed = checked.filter(
-    ({ analysis }) => hasApply(analysis) && !analysis.applier.inferred && namedManager(analysis.request.object, analysis.request.options) === undefined,
+    ({ analysis }) =>
+      hasApply(analysis) &&
+      !analysis.applier.inferred &&
+      namedManager(analysis.request.object, analysis.request.options) === undefined,
   );
   const deployer = flags.fieldManager === undefined ? neighbourAmong(assumed)?.deployer : undefined;
   const used = assumed[0]?.analysis?.applier.manager;
   if (!deployer || used === undefined || deployer.manager === used) return [];
-  const real = deployer.tool === undefined ? quoted(deployer.manager) : `${deployer.tool}, as ${quoted(deployer.manager)}`;
-  return [terminalSafe(`This was checked as ${quoted(used)}, but it is deployed by ${real}. To check it as that, add --field-manager auto.`)];
+  const real =
+    deployer.tool === undefined ? quoted(deployer.manager) : `${deployer.tool}, as ${quoted(deployer.manager)}`;
+  return [
+    terminalSafe(
+      `This was checked as ${quoted(used)}, but it is deployed by ${real}. To check it as that, add --field-manager auto.`,
+    ),
+  ];
 }
 
 /** The line that deploys a release, unless another program than Helm's command line deploys it. */
 export function deployText({ built }: Inputs, checked: readonly Checked[], flags: Flags): string[] {
   if (checked.some(({ analysis }) => analysis && analysis.applier.manager !== "helm")) return [];
   return built.flatMap(({ build: { source }, reader, options }) => {
-    const remedy = source.writePolicy.kind === "allowed" ? undefined : deployRemedy(source.writePolicy, reader.origin, options);
+    const remedy =
+      source.writePolicy.kind === "allowed" ? undefined : deployRemedy(source.writePolicy, reader.origin, options);
     return remedy ? [terminalSafe(`To deploy it: ${commandLine(remedy, commandScopeOf(flags))}`)] : [];
   });
 }

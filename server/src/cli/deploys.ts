@@ -93,7 +93,11 @@ async function deploysOfRepository(flags: Flags, usual: ClusterReader, isOnlyCon
   const deploys = discovery.sources.map(({ source }): Deploy => {
     const { context, manager = AUTO, namespace = chosen.namespace, mode: statedMode = AUTO } = source.stated ?? {};
     // Objects of a whole repository name many namespaces, so -n is only the default here.
-    const options = { flags: { manager: chosen.manager }, settings: { manager, namespace }, mode: mode === AUTO ? statedMode : mode };
+    const options = {
+      flags: { manager: chosen.manager },
+      settings: { manager, namespace },
+      mode: mode === AUTO ? statedMode : mode,
+    };
     return { source, reader: (context === undefined ? undefined : readerFor(context)) ?? usual, options };
   });
   const { leftOut, skipped } = discovery;

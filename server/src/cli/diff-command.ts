@@ -15,9 +15,14 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
   const reader = openReader(flags);
   const inputs = await readInputs(await findDeploys(paths, flags, reader), toolsOf(flags));
   const compared = await withProgress("Dry-running", countItems(inputs), async (step) =>
-    (await Promise.all(inputs.built.map((deploy) => compare(deploy.reader, deploy.items, deploy.options, step)))).flat(),
+    (
+      await Promise.all(inputs.built.map((deploy) => compare(deploy.reader, deploy.items, deploy.options, step)))
+    ).flat(),
   );
-  const items = await resultsOf(compared.map(({ checked }) => checked), inputs);
+  const items = await resultsOf(
+    compared.map(({ checked }) => checked),
+    inputs,
+  );
   for (const {
     checked: { analysis },
     change,
@@ -41,7 +46,7 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
       ]);
     }
   }
-  print(findingsText(items, commandScopeOf(flags), inputs.built.length > 1));
+  print(findingsText(items, commandScopeOf(flags), reader.origin, inputs.built.length > 1));
   printClosing(items, inputs, reader.origin, true);
   return exitCodeOf(items, inputs, flags.strict);
 }

@@ -74,7 +74,9 @@ export function withRepositoryFlags(command: Command): Command {
 }
 
 export function withOutputFlag(command: Command, formats: readonly NonNullable<Flags["output"]>[]): Command {
-  return command.addOption(new Option("-o, --output <format>", "the format of the report").choices(formats).default("text"));
+  return command.addOption(
+    new Option("-o, --output <format>", "the format of the report").choices(formats).default("text"),
+  );
 }
 
 export function withSnapshotFlag(command: Command): Command {

@@ -31,7 +31,10 @@ export function shownPath(path: string): string {
 }
 
 /** One source that fails does not stop the others. If it is the only one that was named, its error is the command's. */
-export async function readInputs({ deploys, discovery, leftOut, skipped, isUntouched }: Deploys, tools: Tools): Promise<Inputs> {
+export async function readInputs(
+  { deploys, discovery, leftOut, skipped, isUntouched }: Deploys,
+  tools: Tools,
+): Promise<Inputs> {
   const failures = new Map<Deploy, Unchecked>();
   const build = async (deploy: Deploy): Promise<(Deploy & { build: Build })[]> => {
     const { source, reader } = deploy;
@@ -40,15 +43,26 @@ export async function readInputs({ deploys, discovery, leftOut, skipped, isUntou
     } catch (error) {
       if (!(error instanceof SourceError) || (deploys.length === 1 && !discovery)) throw error;
       const label = source.label(process.cwd());
-      failures.set(deploy, { what: `the ${label.includes(source.noun) ? label : `${source.noun} ${label}`}`, reason: error.message });
+      failures.set(deploy, {
+        what: `the ${label.includes(source.noun) ? label : `${source.noun} ${label}`}`,
+        reason: error.message,
+      });
       return [];
     }
   };
-  const builds = (await withProgress("Building", deploys.length, (step) => Promise.all(deploys.map((deploy) => build(deploy).finally(step))))).flat();
+  const builds = (
+    await withProgress("Building", deploys.length, (step) =>
+      Promise.all(deploys.map((deploy) => build(deploy).finally(step))),
+    )
+  ).flat();
   return {
     built: builds.map((one) => ({ ...one, items: itemsWithNamespaces(one, builds) })),
     skipped: [...skipped, ...builds.flatMap((one) => one.build.skipped)],
-    unchecked: [...deploys.flatMap((deploy) => failures.get(deploy) ?? []), ...leftOut, ...builds.flatMap((one) => one.build.unchecked ?? [])],
+    unchecked: [
+      ...deploys.flatMap((deploy) => failures.get(deploy) ?? []),
+      ...leftOut,
+      ...builds.flatMap((one) => one.build.unchecked ?? []),
+    ],
     notes: builds.flatMap((one) => one.build.notes ?? []),
     hasFailure: failures.size > 0 || leftOut.some(({ isFailure }) => isFailure),
     isRepository: discovery !== undefined,
@@ -57,9 +71,16 @@ export async function readInputs({ deploys, discovery, leftOut, skipped, isUntou
 }
 
 /** A namespace that another source of the same cluster creates is not missing. */
-function itemsWithNamespaces({ build, reader }: Deploy & { build: Build }, all: readonly (Deploy & { build: Build })[]): Item[] {
-  const created = all.filter((other) => other.reader === reader && other.build !== build).flatMap((other) => namespacesOf(other.build));
-  return itemsOf(build.inputs.map((input) => ({ ...input, providedNamespaces: [...(input.providedNamespaces ?? []), ...created] })));
+function itemsWithNamespaces(
+  { build, reader }: Deploy & { build: Build },
+  all: readonly (Deploy & { build: Build })[],
+): Item[] {
+  const created = all
+    .filter((other) => other.reader === reader && other.build !== build)
+    .flatMap((other) => namespacesOf(other.build));
+  return itemsOf(
+    build.inputs.map((input) => ({ ...input, providedNamespaces: [...(input.providedNamespaces ?? []), ...created] })),
+  );
 }
 
 function namespacesOf({ inputs }: Build): string[] {

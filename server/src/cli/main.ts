@@ -62,21 +62,27 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
   withOutputFlag(
     withPredictionFlags(
       withAnyInput(
-        define("check", "predict conflicts, overwrites and removals, with no input in the whole repository; needs read access only", checkCommand),
+        define(
+          "check",
+          "predict conflicts, overwrites and removals, with no input in the whole repository; needs read access only",
+          checkCommand,
+        ),
       ),
     ).option("--server", "also confirm with a dry run on the server"),
     ["text", "json", "sarif", "github", "markdown"],
   );
   withOutputFlag(
-    withSnapshotFlag(withRepositoryFlags(define("sources", "show what a check of the whole repository covers, and why", sourcesCommand))),
+    withSnapshotFlag(
+      withRepositoryFlags(
+        define("sources", "show what a check of the whole repository covers, and why", sourcesCommand),
+      ),
+    ),
     ["text", "json"],
   );
   withSnapshotFlag(
     withInputFlags(define("blame", "show the owners of each line of a manifest, or of a live TYPE/NAME", blameCommand)),
   );
-  withPredictionFlags(
-    withAnyInput(define("diff", "show the live objects against the server's dry run", diffCommand)),
-  );
+  withPredictionFlags(withAnyInput(define("diff", "show the live objects against the server's dry run", diffCommand)));
   withConsentFlag(withInputFlags(define("apply", "preview, then write what the deployer would", applyCommand)))
     .addOption(
       new Option("--force-field <path>", "take this field over, as PATH or TYPE/NAME:PATH; may be repeated")

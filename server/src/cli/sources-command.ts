@@ -21,10 +21,24 @@ export async function sourcesCommand(_args: readonly string[], flags: Flags): Pr
   const root = rootAround(process.cwd());
   const sources = found.deploys.map((deploy, index) => {
     const { kind = "", name = "", why = "" } = found.discovery?.sources[index] ?? {};
-    const entries = new Set(inputs.built.find(({ source }) => source === deploy.source)?.items.map(({ entry }) => entry));
-    const { manager, mode } = applierOf(deploy, checked.filter(({ entry }) => entries.has(entry)));
+    const entries = new Set(
+      inputs.built.find(({ source }) => source === deploy.source)?.items.map(({ entry }) => entry),
+    );
+    const { manager, mode } = applierOf(
+      deploy,
+      checked.filter(({ entry }) => entries.has(entry)),
+    );
     const context = nonEmpty(deploy.reader.origin.context) ?? null;
-    return { kind, name, path: displayPath(deploy.source.path, root), context, manager, mode, objects: entries.size, why };
+    return {
+      kind,
+      name,
+      path: displayPath(deploy.source.path, root),
+      context,
+      manager,
+      mode,
+      objects: entries.size,
+      why,
+    };
   });
   const unchecked = inputs.unchecked.map(({ what, reason }) => ({ what, reason }));
   if (flags.output === "json") print([jsonText({ sources, unchecked })]);
@@ -32,7 +46,9 @@ export async function sourcesCommand(_args: readonly string[], flags: Flags): Pr
     for (const { kind, name, path, context, manager, mode, objects, why } of sources)
       print([
         colors.bold(terminalSafe(`${kind} ${name}${path === name ? "" : ` (${path})`}`)),
-        terminalSafe(`  ${count(objects, "object")}, as ${describeApplier({ manager, mode, inferred: false })}${context === null ? "" : ` in context "${context}"`}. ${why}`),
+        terminalSafe(
+          `  ${count(objects, "object")}, as ${describeApplier({ manager, mode, inferred: false })}${context === null ? "" : ` in context "${context}"`}. ${why}`,
+        ),
       ]);
     print([...skippedText(inputs.skipped), ...uncheckedText(unchecked)]);
   }
@@ -44,7 +60,11 @@ export async function sourcesCommand(_args: readonly string[], flags: Flags): Pr
 /** That of most of its objects. */
 function applierOf({ source, options }: Deploy, checked: readonly Checked[]): Applier {
   const appliers = checked.flatMap(({ analysis }) => (hasApply(analysis) ? [analysis.applier] : []));
-  const shareOf = (applier: Applier): number => appliers.filter((other) => describeApplier(other) === describeApplier(applier)).length;
+  const shareOf = (applier: Applier): number =>
+    appliers.filter((other) => describeApplier(other) === describeApplier(applier)).length;
   const distinct = [...new Map(appliers.map((applier) => [describeApplier(applier), applier])).values()];
-  return distinct.sort((a, b) => shareOf(b) - shareOf(a))[0] ?? source.deployer.assumedApplier(namedManager(undefined, options), options);
+  return (
+    distinct.sort((a, b) => shareOf(b) - shareOf(a))[0] ??
+    source.deployer.assumedApplier(namedManager(undefined, options), options)
+  );
 }

@@ -1,6 +1,14 @@
 import { confirmationOf, soleFailureOf, type Analysis } from "../check/analysis";
 import { verdictOfItem } from "../check/check";
-import { isOfFile, judgementOf, originOf, sourceLabelOf, type Judgement, type ObjectResult } from "../check/result";
+import {
+  isOfFile,
+  judgementOf,
+  originOf,
+  scopeFor,
+  sourceLabelOf,
+  type Judgement,
+  type ObjectResult,
+} from "../check/result";
 import { describeUnchecked } from "../check/unchecked";
 import type { Origin } from "../cluster/reader";
 import { nonEmpty } from "../fields/json";
@@ -50,14 +58,23 @@ function messageLines(found: Message, scope: CommandScope): string[] {
 function sourceLine(result: ObjectResult, { cwd }: CommandScope): string[] {
   if (isOfFile(result) && !result.checked.input.rendering) return [];
   const context = nonEmpty(originOf(result)?.context);
-  return [colors.dim(terminalSafe(`  From ${sourceLabelOf(result, cwd)}${context === undefined ? "" : `, in context "${context}"`}.`))];
+  return [
+    colors.dim(
+      terminalSafe(`  From ${sourceLabelOf(result, cwd)}${context === undefined ? "" : `, in context "${context}"`}.`),
+    ),
+  ];
 }
 
 function findingLines(result: ObjectResult, scope: CommandScope, namesSource: boolean): string[] {
   const from = namesSource ? sourceLine(result, scope) : [];
   if (!isOfFile(result)) {
     const where = result.place ? `${location(result.place)}: ` : "";
-    return result.findings.flatMap((found) => [where + heading(result, found), ...messageLines(found, scope), ...from, ""]);
+    return result.findings.flatMap((found) => [
+      where + heading(result, found),
+      ...messageLines(found, scope),
+      ...from,
+      "",
+    ]);
   }
   return result.findings.flatMap(({ finding: found, place, related }) => [
     `${location(place)}: ${heading(result, found)}`,
@@ -79,7 +96,12 @@ export function generalFailures(results: readonly ObjectResult[]): string[] {
   return [...new Set(failures.filter((failure) => failure.affectsEverything).map(({ message }) => message))];
 }
 
-export function findingsText(results: readonly ObjectResult[], scope: CommandScope, namesSource = false): string[] {
+export function findingsText(
+  results: readonly ObjectResult[],
+  scope: CommandScope,
+  usual?: Origin,
+  namesSource = false,
+): string[] {
   // A missing permission or kind is said once, however many objects it hits.
   const hitBy = new Map<string, ObjectResult[]>();
   for (const result of results) {
@@ -94,7 +116,7 @@ export function findingsText(results: readonly ObjectResult[], scope: CommandSco
     const failure = soleFailureOf(analysis);
     const hit = (failure && hitBy.get(failure.message)) ?? [result];
     if (failure?.affectsEverything || hit[0] !== result) return [];
-    const lines = findingLines(result, scope, namesSource);
+    const lines = findingLines(result, usual ? scopeFor(result, scope, usual) : scope, namesSource);
     if (hit.length > 1)
       return [...lines.slice(0, -1), `  The same goes for ${count(hit.length - 1, "more object")}.`, ""];
     return [...lines, ...disagreementText(analysis)];
@@ -122,7 +144,10 @@ export function uncheckedText(unchecked: readonly Unchecked[]): string[] {
   // In a repository, one cause often hits many sources.
   return Array.from(new Set(unchecked.map(({ reason }) => reason)), (reason) => {
     const all = unchecked.filter((item) => item.reason === reason).map(({ what }) => what);
-    const what = all.length > 6 ? `${all.slice(0, 5).join("; ")}; and ${all.length - 5} more, which -o json lists` : all.join("; ");
+    const what =
+      all.length > 6
+        ? `${all.slice(0, 5).join("; ")}; and ${all.length - 5} more, which -o json lists`
+        : all.join("; ");
     return terminalSafe(describeUnchecked({ what, reason }));
   });
 }
@@ -160,7 +185,12 @@ export const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
   unchanged: "unchanged",
 };
 
-export function summaryText(results: readonly ObjectResult[], origin: Origin, unchecked: number, sources: number): string {
+export function summaryText(
+  results: readonly ObjectResult[],
+  origin: Origin,
+  unchecked: number,
+  sources: number,
+): string {
   const verdicts = results.map((result) => judgementOf(result).verdict);
   const parts = Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
     const amount = verdicts.filter((other) => other === verdict).length;
@@ -171,10 +201,11 @@ export function summaryText(results: readonly ObjectResult[], origin: Origin, un
     confirmed === 0 ? "" : ` The server's dry run answered for ${confirmed === results.length ? "all" : confirmed}.`;
   const origins = results.flatMap((result) => originOf(result) ?? []);
   const contexts = [...new Set(origins.map(({ context }) => context))];
-  const where = contexts.length > 1 ? terminalSafe(` in the contexts ${listOf(contexts.map(quoted))}`) : originText(origins[0] ?? origin);
+  const where =
+    contexts.length > 1
+      ? terminalSafe(` in the contexts ${listOf(contexts.map(quoted))}`)
+      : originText(origins[0] ?? origin);
   const from = sources > 1 ? ` of ${sources} sources` : "";
   const gaps = unchecked === 0 ? "" : ` ${count(unchecked, "thing")} could not be checked.`;
-  return colors.bold(
-    `${count(results.length, "object")}${from}${where}: ${parts.join(", ")}.${confirmation}${gaps}`,
-  );
+  return colors.bold(`${count(results.length, "object")}${from}${where}: ${parts.join(", ")}.${confirmation}${gaps}`);
 }

@@ -7,6 +7,8 @@ import type { Timing } from "./timing";
 /** The objects of a collection that have some labels. */
 export interface LabelledCollection extends Collection {
   readonly labelSelector: string;
+  /** Set where a change of an object's spec is to be announced too. */
+  readonly followsSpec?: true;
 }
 
 /** The metadata of those objects. In an editor, the list is followed from then on. */
@@ -15,9 +17,12 @@ export async function listLabelled(
   collection: LabelledCollection,
 ): Promise<readonly JsonObject[]> {
   if (reader.listings) return reader.listings.list(collection);
-  const { labelSelector, ...rest } = collection;
+  const { labelSelector, resource, namespace } = collection;
   const items: JsonObject[] = [];
-  for await (const page of liveClusterOf(reader)?.pages({ ...rest, metadataOnly: true }, { labelSelector }) ?? [])
+  for await (const page of liveClusterOf(reader)?.pages(
+    { resource, namespace, metadataOnly: true },
+    { labelSelector },
+  ) ?? [])
     items.push(...page.items);
   return items;
 }
@@ -30,6 +35,7 @@ export class Listings {
   private readonly watches = new Map<string, ResourceWatch>();
   /** For each watch, the state that its readers know. */
   private readonly announced = new Map<ResourceWatch, string>();
+  private readonly followingSpec = new WeakSet<ResourceWatch>();
   private cancelReview: (() => void) | undefined;
 
   constructor(
@@ -45,8 +51,9 @@ export class Listings {
       this.watches.get(key) ??
       new ResourceWatch(this.cluster, { ...collection, metadataOnly: true }, this.timing, owner);
     this.watches.set(key, watch);
+    if (collection.followsSpec) this.followingSpec.add(watch);
     await watch.ready;
-    if (!this.announced.has(watch)) this.announced.set(watch, stateOf(watch));
+    if (!this.announced.has(watch)) this.announced.set(watch, this.stateOf(watch));
     return [...contentsOf(watch).values()];
   }
 
@@ -62,15 +69,16 @@ export class Listings {
   private reviewSoon(): void {
     this.cancelReview ??= this.cluster.clock.after(EVENT_DELAY_MS, () => {
       this.cancelReview = undefined;
-      const changed = [...this.announced].filter(([watch, state]) => state !== stateOf(watch));
-      for (const [watch] of changed) this.announced.set(watch, stateOf(watch));
+      const changed = [...this.announced].filter(([watch, state]) => state !== this.stateOf(watch));
+      for (const [watch] of changed) this.announced.set(watch, this.stateOf(watch));
       if (changed.length > 0) this.onChange();
     });
   }
-}
 
-function stateOf({ objects }: ResourceWatch): string {
-  const stateOfObject = (object: JsonObject): string =>
-    stringifyJson(["uid", "labels", "annotations"].map((key) => dig(object, "metadata", key) ?? null));
-  return objects ? Array.from(objects.values(), stateOfObject).sort().join() : "unread";
+  private stateOf(watch: ResourceWatch): string {
+    const keys = this.followingSpec.has(watch) ? ["uid", "generation"] : ["uid", "labels", "annotations"];
+    const stateOfObject = (object: JsonObject): string =>
+      stringifyJson(keys.map((key) => dig(object, "metadata", key) ?? null));
+    return watch.objects ? Array.from(watch.objects.values(), stateOfObject).sort().join() : "unread";
+  }
 }

@@ -104,7 +104,10 @@ export class Recorder implements ClusterReader {
   async toText(now: Date): Promise<string> {
     const sorted = (section: JsonObject): JsonObject =>
       Object.fromEntries(Object.entries(section).sort(([a], [b]) => (a < b ? -1 : 1)));
-    const found = Array.from(this.searches, ([path, paths]): [string, Json] => [path, paths.flatMap((one) => this.objects[one] ?? [])]);
+    const found = Array.from(this.searches, ([path, paths]): [string, Json] => [
+      path,
+      paths.flatMap((one) => this.objects[one] ?? []),
+    ]);
     const content: JsonObject = {
       format: FORMAT,
       version: VERSION,

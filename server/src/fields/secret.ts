@@ -103,7 +103,10 @@ export interface Masking {
 
 /** A copy in which each hidden value is replaced. An object without any comes back as it is. */
 export function maskSecret(object: JsonObject, { asSecret, also = [], mask = () => HIDDEN }: Masking = {}): JsonObject {
-  return [...hiddenParts(object, asSecret), ...also].reduce((masked, pointer) => withValue(masked, pointer, mask(pointer)), object);
+  return [...hiddenParts(object, asSecret), ...also].reduce(
+    (masked, pointer) => withValue(masked, pointer, mask(pointer)),
+    object,
+  );
 }
 
 export function textsIn(value: Json | undefined): string[] {

@@ -4,7 +4,15 @@ import { below, isEmpty } from "../fields/field-set";
 import type { Json, JsonObject, Pointer } from "../fields/json";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
 import { overlap, shortName, type Path } from "../fields/path";
-import { HIDDEN_KEY, hiddenParts, hiddenTexts, isMalformedKey, isOpenInSecret, textsIn, withoutTexts } from "../fields/secret";
+import {
+  HIDDEN_KEY,
+  hiddenParts,
+  hiddenTexts,
+  isMalformedKey,
+  isOpenInSecret,
+  textsIn,
+  withoutTexts,
+} from "../fields/secret";
 import { reach, valueAt } from "../fields/typed-value";
 import { showValue } from "../fields/wording";
 import type { Applier } from "../managers/applier";
@@ -116,7 +124,10 @@ export function redactAnswer(apply: ApplyContext, message: string): string {
 }
 
 /** Where one form of the object, such as the live one, holds values that came from a Secret. */
-export function secretPointersIn({ secretFields, target }: ApplyContext, object: JsonObject): Pointer[] {
+export function secretPointersIn(
+  { secretFields, target }: Pick<ApplyContext, "secretFields" | "target">,
+  object: JsonObject,
+): Pointer[] {
   return secretFields.flatMap((path) => {
     const { pointer } = reach(object, target.schema.type, path);
     return pointer.length === path.length ? [pointer] : [];

@@ -1,10 +1,15 @@
 import type { Hover, Position } from "vscode-languageserver";
 import { hoverAt } from "../workspace/hover";
-import type { OpenFile } from "../workspace/state";
+import type { OpenFile, WorkspaceState } from "../workspace/state";
 import { fromPosition, toRange } from "./positions";
 
-export async function provideHover(file: OpenFile, position: Position, now: number): Promise<Hover | null> {
-  const hover = await hoverAt(file, fromPosition(position), now);
+export async function provideHover(
+  { root }: WorkspaceState,
+  file: OpenFile,
+  position: Position,
+  now: number,
+): Promise<Hover | null> {
+  const hover = await hoverAt(file, fromPosition(position), now, root);
   if (!hover) return null;
   return {
     contents: { kind: "markdown", value: hover.paragraphs.join("\n\n") },

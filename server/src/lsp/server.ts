@@ -115,7 +115,7 @@ function start(
     return file ? answer(state, file) : null;
   };
   connection.onHover(({ textDocument, position }) =>
-    withFile(textDocument, (_, file) => provideHover(file, position, clock.now())),
+    withFile(textDocument, (state, file) => provideHover(state, file, position, clock.now())),
   );
   connection.onCodeAction(({ textDocument, range }) =>
     withFile(textDocument, (state, file) => provideCodeActions(state, file, range)),

@@ -18,7 +18,9 @@ export function insertInText(text: string, dialect: Dialect, pointer: Pointer, v
   if (!last) return changeText(text, dialect, { pointer: existing, value: asMember(added, key) });
   const wanted = withValue(root.value as JsonObject, [...existing, key], added);
   const edit =
-    parent.style === "block" ? afterInBlock(text, last, asMember(added, key)) : afterInFlow(last, asMember(added, key), dialect);
+    parent.style === "block"
+      ? afterInBlock(text, last, asMember(added, key))
+      : afterInFlow(last, asMember(added, key), dialect);
   const changed = applyEdit(text, edit);
   return equal(readTreeIfValid(changed, dialect)?.value, wanted) ? changed : undefined;
 }

@@ -52,7 +52,12 @@ export function withInheritedDefaults(
 }
 
 /** The target once the manager has taken over some entries. The defaults in them come back, and so are no loss. */
-export function withTakeover(target: ApplyTarget, manager: string, manifest: JsonObject, takeover: Takeover): ApplyTarget {
+export function withTakeover(
+  target: ApplyTarget,
+  manager: string,
+  manifest: JsonObject,
+  takeover: Takeover,
+): ApplyTarget {
   if (takeover.entries.length === 0) return target;
   const applied = target.owners.find((owner) => isApplierEntry(owner, manager))?.fields ?? NO_FIELDS;
   const stored = withStringDataStored(manifest);

@@ -13,7 +13,9 @@ const SENT_AS_WRITTEN = ["Role", "ClusterRole", "CustomResourceDefinition", "API
 // No schema says which fields are pointers, and only those keep a zero value. Most strings are not, and most others are.
 const OMITTED_WHEN_ZERO: ReadonlySet<string> = new Set(
   `failureThreshold healthCheckNodePort hostIPC hostNetwork hostPID hostPort initialDelaySeconds minReadySeconds nodePort
-  paused periodSeconds publishNotReadyAddresses readOnly stdin stdinOnce successThreshold timeoutSeconds tty`.split(/\s+/),
+  paused periodSeconds publishNotReadyAddresses readOnly stdin stdinOnce successThreshold timeoutSeconds tty`.split(
+    /\s+/,
+  ),
 );
 const KEPT_WHEN_EMPTY = /(ClassName|^apiGroup|^mountPropagation|^scope|^schedulingPolicy)$/;
 
@@ -56,7 +58,9 @@ function convertMap(value: JsonObject, { type, live, owned }: Position): JsonObj
     const child = { type: childType, live: field(live, name), owned: below(owned, fieldPath(name)) };
     const written = field(value, name);
     const isDeclared = type.map?.declared(name) !== undefined;
-    const kept = isDeclared ? declaredValue(name, written, value, child, live === undefined) : entryValue(written, childType);
+    const kept = isDeclared
+      ? declaredValue(name, written, value, child, live === undefined)
+      : entryValue(written, childType);
     if (kept !== undefined) setField(sent, name, convert(kept, child));
   }
   return sent;

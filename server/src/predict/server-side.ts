@@ -54,7 +54,9 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
   const mine = target.owners.find((owner) => isApplierEntry(owner, manager));
   const taken = target.takeover?.entries.filter((owner) => owner !== mine) ?? [];
   const takenFromOthers = taken.filter((owner) => owner.manager !== manager);
-  const own = fieldsOf(target.owners.filter((owner) => owner === mine || (owner.manager === manager && taken.includes(owner))));
+  const own = fieldsOf(
+    target.owners.filter((owner) => owner === mine || (owner.manager === manager && taken.includes(owner))),
+  );
   const previous = withoutSubtrees(union(own, fieldsOf(takenFromOthers)), taken.length > 0 ? ignored : NO_FIELDS);
   const rivals = target.owners.filter((owner) => owner !== mine && !taken.includes(owner));
 
@@ -102,7 +104,11 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
       ...late.filter(({ path }) => !(target.hasStatusSubresource && startsWith(path, fieldPath("status")))),
     ],
     doubt: target.schema.custom ? doubtAboutEmptied(topMembers(doomed), result, type) : undefined,
-    changesAnything: target.absorbed !== undefined || takenFromOthers.length > 0 || !sameSet(applied, previous) || !equal(live, stored),
+    changesAnything:
+      target.absorbed !== undefined ||
+      takenFromOthers.length > 0 ||
+      !sameSet(applied, previous) ||
+      !equal(live, stored),
     result: stored,
     owners: [
       { manager, operation: "Apply" as const, subresource: "", apiVersion, fields: applied },

@@ -26,7 +26,11 @@ export function sourceFlagsFor(args: readonly string[]): SourceFlag[] {
 }
 
 /** The sources that a command line names. There are none if it gives no input. */
-export function sourcesFromFlags(positionals: readonly string[], flags: SourceFlags, contextNamespace: string): Source[] {
+export function sourcesFromFlags(
+  positionals: readonly string[],
+  flags: SourceFlags,
+  contextNamespace: string,
+): Source[] {
   const paths = [...(flags.filename ?? []), ...positionals];
   const [sources, ...others] = KINDS.map((kind) => kind.fromFlags(flags, flags.namespace ?? contextNamespace)).filter(
     ({ length }) => length > 0,
@@ -100,7 +104,8 @@ export class SourceFinder implements PartsOfSources {
     return this.indexes.find((index) => index.holds(file));
   }
 
-  private stated(file: string, namespace: string): Source[] {
+  /** The sources with this file that the settings state. */
+  stated(file: string, namespace: string): Source[] {
     return this.settings.flatMap((entry) =>
       this.roots.flatMap((root) =>
         this.indexes.flatMap((index) => index.fromSetting(entry, root, file, namespace) ?? []),

@@ -180,6 +180,11 @@ export interface Tools {
 /** A source cannot be found, read or rendered. The message names the cause and the remedy. */
 export class SourceError extends Error {}
 
+/** The first of the sources that stand for each deploy. */
+export function distinctDeploys(sources: readonly Source[]): Source[] {
+  return sources.filter((source, index) => sources.findIndex(({ deployId }) => deployId === source.deployId) === index);
+}
+
 /** The build of a source whose objects all come from one render. */
 export function buildOfRendering(source: Source, rendering: Rendering): Build {
   return { source, inputs: [inputOfRendering(source, rendering)], skipped: [] };

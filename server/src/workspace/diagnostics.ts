@@ -1,17 +1,20 @@
+import { basename, dirname, isAbsolute } from "node:path";
 import { applyOf, soleFailureOf, type Analysis } from "../check/analysis";
 import type { Checked } from "../check/check";
 import { locateInText, type Located, type LocatedItem } from "../check/locate";
 import type { LiveObjectResult } from "../check/result";
-import { describeUnchecked, uncheckedIn } from "../check/unchecked";
+import { describeUnchecked } from "../check/unchecked";
 import { plainText } from "../fields/wording";
 import { fullMessage } from "../findings/command-line";
 import type { Code, Severity } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
 import { severityOf } from "../findings/registry";
 import type { Lines } from "../manifest/lines";
+import type { SourceFile } from "../sources/disk";
 import { PathMap, samePath } from "../sources/paths";
-import type { CommandScope } from "../sources/source";
-import { checkedOf, problemOf, prunedOf, renderOf, type OpenFile, type WorkspaceState } from "./state";
+import { CONFIG_NAME, readConfig } from "../sources/repository/config";
+import type { CommandScope, Source } from "../sources/source";
+import { renderOf, rendersOf, sourcesOf, uncheckedFor, type OpenFile, type WorkspaceState } from "./state";
 import { fileRangeOf, followEdit, rangeOf, type FileRange, type TextRange } from "./text-ranges";
 
 /** A finding as an editor draws it in one file. */
@@ -36,30 +39,64 @@ export function locatedItemsOf(file: OpenFile): readonly LocatedItem[] {
 
 export function findingsShownIn(file: OpenFile, scope: CommandScope): ShownFinding[] {
   const { content, path, lines } = file;
-  if (content.kind !== "manifest") return shownIn(locatedItemsOf(file), path, scope, lines);
+  if (content.kind !== "manifest")
+    return shownIn(
+      rendersOf(file).flatMap(({ located }) => located),
+      path,
+      scope,
+      lines,
+      sourcesOf(file).length > 1,
+    );
   // This runs at each keystroke, and most objects of a large file have no finding to locate.
   const withFindings = content.checked.filter(({ analysis }) => analysis?.findings.length !== 0);
   return shownIn(withFindings.map(locateInText), path, scope);
 }
 
 export function diagnosticsOf(file: OpenFile, scope: CommandScope): FileDiagnostic[] {
-  const problem = problemOf(file);
-  if (problem !== undefined) return [noteOnFile(file, "unknown", problem)];
+  const { content, path } = file;
+  if (basename(path) === CONFIG_NAME) return diagnosticsOfConfig(file);
+  if (content.kind === "no-source") return [noteOnFile(file, "unknown", content.problem)];
+  const sources = sourcesOf(file);
+  const failures = sources.flatMap(({ source, render }) =>
+    render.kind === "failed" ? [(sources.length > 1 ? labelOf(source, scope) : "") + render.problem] : [],
+  );
   return [
-    ...uncheckedIn(checkedOf(file)).map((item) => noteOnFile(file, "unchecked", describeUnchecked(item))),
-    ...diagnosticsOfPruned(prunedOf(file), file.lines),
+    ...failures.map((problem) => noteOnFile(file, "unknown", problem)),
+    ...uncheckedFor(file).map((item) => noteOnFile(file, "unchecked", describeUnchecked(item))),
+    ...diagnosticsOfPruned(
+      rendersOf(file).flatMap(({ pruned }) => pruned),
+      file,
+    ),
     ...findingsShownIn(file, scope).map(({ diagnostic }) => diagnostic),
   ];
 }
 
-/** No line holds an object that the deploy deletes, so these are about the whole file. */
-export function diagnosticsOfPruned(pruned: readonly LiveObjectResult[], lines: Lines): FileDiagnostic[] {
-  return pruned.flatMap(({ identity, findings }) =>
+function diagnosticsOfConfig(file: SourceFile): FileDiagnostic[] {
+  return readConfig(dirname(file.path), file).problems.map(({ message, span }) => ({
+    range: rangeOf({ lines: file.lines, span }),
+    severity: "error",
+    code: "invalid",
+    message: plainText(message),
+    related: [],
+  }));
+}
+
+/** No line holds an object that the deploy deletes, so these stand on its definition, or are about the whole file. */
+export function diagnosticsOfPruned(pruned: readonly LiveObjectResult[], file: SourceFile): FileDiagnostic[] {
+  return pruned.flatMap(({ identity, findings, place }) =>
     findings.map((found) => ({
-      ...noteOnFile({ lines }, found.code, `${describeIdentity(identity)}: ${found.message}`),
+      ...noteOnFile(file, found.code, `${describeIdentity(identity)}: ${found.message}`),
+      ...(place &&
+        samePath(place.file, file.path) && {
+          range: rangeOf({ lines: file.lines, span: followEdit(place.span, place.lines.text, file.text) }),
+        }),
       severity: severityOf(found),
     })),
   );
+}
+
+function labelOf(source: Source, { cwd }: CommandScope): string {
+  return `[${plainText(source.label(cwd))}] `;
 }
 
 /** What is about the whole file stands on its first line. */
@@ -75,10 +112,13 @@ export function diagnosticsByFile(items: readonly LocatedItem[], scope: CommandS
     for (const { place } of item.findings)
       itemsByFile.set(place.file, (itemsByFile.get(place.file) ?? new Set()).add(item));
   }
+  const sources = new Set(items.flatMap(({ checked: { input } }) => (input.rendering ? [input.source.deployId] : [])));
+  // A definition that only the cluster has is in no file.
+  const inFiles = Array.from(itemsByFile).filter(([path]) => isAbsolute(path));
   return new Map(
-    Array.from(itemsByFile, ([path, inFile]) => [
+    inFiles.map(([path, inFile]) => [
       path,
-      shownIn([...inFile], path, scope).map(({ diagnostic }) => diagnostic),
+      shownIn([...inFile], path, scope, undefined, sources.size > 1).map(({ diagnostic }) => diagnostic),
     ]),
   );
 }
@@ -89,15 +129,21 @@ export function diagnosticsOfClosedFiles({
   checkedOnDisk,
   commandScope,
 }: WorkspaceState): Map<string, readonly FileDiagnostic[]> {
-  const renders = new Set(Array.from(files.values(), renderOf));
-  const located = [...renders].flatMap((render) => render?.located ?? []);
+  const renders = new Set([...files.values()].flatMap(rendersOf));
+  const located = [...renders].flatMap((render) => render.located);
   const all = new PathMap([...checkedOnDisk, ...diagnosticsByFile(located, commandScope)]);
   for (const { path } of files.values()) all.delete(path);
   return new Map(all);
 }
 
 /** The findings that stand in one file. Those that were traced in its saved text follow the edits since, in `edited`. */
-function shownIn(items: readonly LocatedItem[], path: string, scope: CommandScope, edited?: Lines): ShownFinding[] {
+function shownIn(
+  items: readonly LocatedItem[],
+  path: string,
+  scope: CommandScope,
+  edited?: Lines,
+  namesSource = false,
+): ShownFinding[] {
   const said = new Set<string>();
   return items.flatMap(({ checked, findings }) =>
     findings.flatMap((located): ShownFinding[] => {
@@ -108,7 +154,9 @@ function shownIn(items: readonly LocatedItem[], path: string, scope: CommandScop
       said.add(found.message);
       const span = edited ? followEdit(place.span, place.lines.text, edited.text) : place.span;
       const range = rangeOf({ lines: edited ?? place.lines, span });
-      return [{ checked, located, diagnostic: diagnosticOf(checked, located, range, scope) }];
+      const diagnostic = diagnosticOf(checked, located, range, scope);
+      const label = namesSource && checked.input.rendering ? labelOf(checked.input.source, scope) : "";
+      return [{ checked, located, diagnostic: { ...diagnostic, message: label + diagnostic.message } }];
     }),
   );
 }

@@ -9,10 +9,9 @@ export function reportOf({ root, commandScope }: WorkspaceState, file: OpenFile)
   const isChecked = file.content.kind === "manifest" || renderOf(file) !== undefined;
   const origin = (isChecked ? connectionOf(file)?.reader.origin : undefined) ?? { context: "", namespace: "" };
   const skipped = problem === undefined ? [] : [{ file: displayPath(file.path, root), reason: problem }];
-  return buildReport(
-    [...locatedItemsOf(file), ...prunedOf(file)],
-    origin,
-    commandScope,
-    { skipped, notes: renderOf(file)?.build.notes, unchecked: renderOf(file)?.build.unchecked },
-  );
+  return buildReport([...locatedItemsOf(file), ...prunedOf(file)], origin, commandScope, {
+    skipped,
+    notes: renderOf(file)?.build.notes,
+    unchecked: renderOf(file)?.build.unchecked,
+  });
 }

@@ -3,7 +3,8 @@ import { causeOf, failedWith } from "../cluster/failure";
 import { Lines } from "../manifest/lines";
 import { readIfKubernetes, readManifest, type ManifestFile } from "../manifest/manifest-file";
 import { inputOfText } from "../sources/registry";
-import { SourceError, type Source } from "../sources/source";
+import { whyNotHere } from "../sources/repository/repository-finder";
+import { distinctDeploys, SourceError, type Source, type Statement } from "../sources/source";
 import type { ClusterConnection } from "./connection";
 import type { Environment } from "./environment";
 import type { RenderedSource } from "./rendered-source";
@@ -45,11 +46,18 @@ export interface FileChoices {
 type Checking =
   | Extract<FileContent, { kind: "not-kubernetes" | "finding-source" | "no-source" }>
   | { readonly kind: "manifest"; readonly check: RunningCheck }
-  | { readonly kind: "source-part"; readonly choices: readonly Source[]; readonly rendered: RenderedSource };
+  | {
+      readonly kind: "source-part";
+      readonly choices: readonly Source[];
+      readonly rendered: RenderedSource;
+      readonly others: readonly RenderedSource[];
+    };
 
 /** A document this large takes long enough to parse that typing in it should not wait for each result. */
 const LARGE_DOCUMENT = 50_000;
 const LARGE_DOCUMENT_DELAY_MS = 300;
+/** Each source takes a render and watches of its own. */
+const MAX_SOURCES = 12;
 const UNTRUSTED =
   "This file is part of an overlay or chart, and an untrusted workspace runs no program. Trust the workspace to check it.";
 
@@ -66,6 +74,8 @@ export class FileSession {
   /** Counts the decisions on how to check the file, so that a search which a later one overtook is dropped. */
   private generation = 0;
   private closed = false;
+  /** What `.fieldwise.yaml` says about the file, if it is a plain one. */
+  private stated: Statement | undefined;
 
   constructor(
     private document: DocumentVersion,
@@ -79,10 +89,23 @@ export class FileSession {
     return this.checking.kind === "source-part" ? this.checking.rendered : undefined;
   }
 
+  /** The one for commands, and the others that use the file. */
+  get renderedSources(): readonly RenderedSource[] {
+    return this.checking.kind === "source-part" ? [this.checking.rendered, ...this.checking.others] : [];
+  }
+
   view(): OpenFile {
     const { uri, version, text } = this.document;
     const lines = this.manifest.text === text ? this.manifest.lines : new Lines(text);
-    return { uri, version, text, path: this.path, lines, override: this.choices.override, content: this.content() };
+    return {
+      uri,
+      version,
+      text,
+      path: this.path,
+      lines,
+      override: this.overrideWith(this.renderedSource?.source.stated ?? this.stated),
+      content: this.content(),
+    };
   }
 
   edit(document: DocumentVersion): void {
@@ -106,20 +129,26 @@ export class FileSession {
   restart(): void {
     const previous = this.checking;
     this.generation++;
+    this.stated = this.findStatement();
+    const elsewhere =
+      this.stated?.context !== undefined && this.stated.context !== this.context() && whyNotHere([this.stated]);
     if (this.isPartOfSource()) {
       const connection = this.host.connectionFor(this.uri);
       if (!this.wasPartOfSource()) this.checking = { kind: "finding-source", connection };
       this.manifest = readManifest("");
       this.search = this.findSource(connection);
-    } else this.checking = { kind: "not-kubernetes" };
+    } else if (elsewhere)
+      this.checking = { kind: "no-source", connection: this.host.connectionFor(this.uri), problem: elsewhere };
+    else this.checking = { kind: "not-kubernetes" };
     this.read(this.unread?.document ?? this.document, "answer");
     // The old check is closed last, so that the watches which both need stay open.
     if (previous.kind === "manifest") previous.check.close();
   }
 
-  /** A change on disk can make a file a part of a source, or of another one. A plain file needs nothing. */
+  /** A change on disk can make a file a part of a source, or of another one, or change what is stated about it. */
   filesChangedOnDisk(): void {
-    if (this.wasPartOfSource() || this.isPartOfSource()) this.restart();
+    const isRestated = JSON.stringify(this.findStatement()) !== JSON.stringify(this.stated);
+    if (this.wasPartOfSource() || this.isPartOfSource() || isRestated) this.restart();
   }
 
   /** Lets go of a source that was found under other settings or in another context. */
@@ -148,7 +177,7 @@ export class FileSession {
       await search;
       if (search !== this.search) await this.search;
       awaited = this.checking;
-      if (awaited.kind === "source-part") await awaited.rendered.settle();
+      if (awaited.kind === "source-part") await Promise.all(this.renderedSources.map((rendered) => rendered.settle()));
       if (awaited.kind === "manifest" && (await awaited.check.settle())) this.answered();
       this.readNewestText();
     } while (!this.closed && (awaited !== this.checking || isLookingUp(checkedOf(this.view()))));
@@ -166,8 +195,23 @@ export class FileSession {
     if (checking.kind === "manifest")
       return { kind: "manifest", connection: checking.check.connection, checked: checking.check.checked };
     if (checking.kind !== "source-part") return checking;
-    const { connection, source, state, isBusy } = checking.rendered;
-    return { kind: "source-part", connection, source, choices: checking.choices, render: state, isBusy };
+    const { connection, source, state } = checking.rendered;
+    const others = checking.others.map((other) => ({ source: other.source, render: other.state }));
+    const isBusy = this.renderedSources.some((rendered) => rendered.isBusy);
+    return { kind: "source-part", connection, source, choices: checking.choices, render: state, others, isBusy };
+  }
+
+  private context(): string {
+    return this.host.connectionFor(this.uri).reader.origin.context;
+  }
+
+  private findStatement(): Statement | undefined {
+    if (!this.document.text.includes("apiVersion")) return undefined;
+    return this.host.state().finder.statementFor(this.path, () => this.context());
+  }
+
+  private overrideWith(stated: Statement | undefined): Override {
+    return stated ? { ...this.choices.override, stated } : this.choices.override;
   }
 
   /** While a newer text waits to be read, findings for the older one would be drawn in the wrong places. */
@@ -195,7 +239,7 @@ export class FileSession {
     const manifest = readIfKubernetes(this.document.text, this.manifest);
     this.manifest = manifest;
     if (manifest.role === "manifest" && this.checking.kind !== "manifest") {
-      const options = applyOptionsOf(this.host.state().settings, this.choices.override);
+      const options = applyOptionsOf(this.host.state().settings, this.overrideWith(this.stated));
       this.checking = { kind: "manifest", check: new RunningCheck(this.host.connectionFor(this.uri), options) };
     }
     // A half-typed document keeps its check, so that its watches are not closed and opened with each keystroke.
@@ -209,10 +253,13 @@ export class FileSession {
     const isOvertaken = (): boolean => generation !== this.generation;
     try {
       if (!state.settings.trusted) throw new SourceError(UNTRUSTED);
-      const choices = await state.finder.sourcesOf(this.path, sourceSearchOf(state, connection));
+      const choices = await state.finder.sourcesOf(this.path, sourceSearchOf(state, connection), this.context());
       if (isOvertaken()) return;
-      const rendered = this.host.renderedSource(this.pick(choices, state.root), connection, this.choices.override);
-      this.checking = { kind: "source-part", choices, rendered };
+      const first = this.pick(choices, state.root);
+      const render = (source: Source): RenderedSource =>
+        this.host.renderedSource(source, connection, this.overrideWith(source.stated));
+      const others = distinctDeploys([first, ...choices]).slice(1, MAX_SOURCES);
+      this.checking = { kind: "source-part", choices, rendered: render(first), others: others.map(render) };
     } catch (error) {
       if (isOvertaken()) return;
       this.checking = { kind: "no-source", connection, problem: causeOf(error) };
@@ -232,11 +279,12 @@ export class FileSession {
       choices.find((choice) => choice.label(root) === this.choices.sourceLabel) ??
       choices.find(({ id }) => id === this.renderedSource?.source.id) ??
       choices.find(({ deployId }) => deployId === this.renderedSource?.source.deployId) ??
+      choices.slice(0, 1).find(({ path, definedIn }) => [path, definedIn].includes(this.path)) ??
       choices.find((choice) => this.host.isInUse(choice)) ??
       choices[0];
     if (source) return source;
     throw new SourceError(
-      "No overlay or release that uses this file was found. State one in the fieldwise.sources setting.",
+      "No overlay or release that uses this file was found. State one in .fieldwise.yaml or the fieldwise.sources setting.",
     );
   }
 }

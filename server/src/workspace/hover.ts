@@ -11,7 +11,7 @@ import type { LineColumn } from "../manifest/lines";
 import { markOf, nearestNode, pointerAt, shifted } from "../manifest/source-node";
 import type { ApplyTarget } from "../predict/prediction";
 import { readSourceFile } from "../sources/disk";
-import { checkedOf, itemAt, renderOf, type OpenFile } from "./state";
+import { checkedInAll, itemAt, rendersOf, sourcesOf, type OpenFile } from "./state";
 import { ageNote } from "./summary";
 import { followEdit, rangeOf, type TextRange } from "./text-ranges";
 
@@ -76,9 +76,14 @@ export interface OwnerHover {
   readonly range?: TextRange;
 }
 
-export async function hoverAt(file: OpenFile, position: LineColumn, now: number): Promise<OwnerHover | undefined> {
+export async function hoverAt(
+  file: OpenFile,
+  position: LineColumn,
+  now: number,
+  root: string,
+): Promise<OwnerHover | undefined> {
   const offset = file.lines.offsetAt(position);
-  return file.content.kind === "manifest" ? hoverInManifest(file, offset, now) : hoverInSource(file, offset, now);
+  return file.content.kind === "manifest" ? hoverInManifest(file, offset, now) : hoverInSource(file, offset, now, root);
 }
 
 function hoverInManifest(file: OpenFile, offset: number, now: number): OwnerHover | undefined {
@@ -94,15 +99,21 @@ function hoverInManifest(file: OpenFile, offset: number, now: number): OwnerHove
 }
 
 /** One line of a source can feed fields of several objects. */
-async function hoverInSource(file: OpenFile, offset: number, now: number): Promise<OwnerHover | undefined> {
-  const renderings = renderOf(file)?.build.inputs.flatMap(({ rendering }) => rendering ?? []) ?? [];
+async function hoverInSource(
+  file: OpenFile,
+  offset: number,
+  now: number,
+  root: string,
+): Promise<OwnerHover | undefined> {
+  const renderings = rendersOf(file).flatMap(({ build }) => build.inputs.flatMap(({ rendering }) => rendering ?? []));
   if (renderings.length === 0) return undefined;
   const inSavedText = followEdit({ start: offset, end: offset }, file.text, readSourceFile(file.path).text).start;
   const fields = (await Promise.all(renderings.map((rendering) => rendering.fieldsAt(file.path, inSavedText)))).flat();
   const paragraphs = fields.slice(0, MAX_FIELDS).flatMap(({ object, pointer }, index) => {
-    const analysis = checkedOf(file).find(({ entry }) => entry === object)?.analysis;
+    const analysis = checkedInAll(file).find(({ entry }) => entry === object)?.analysis;
     if (!analysis) return [];
-    const heading = `**${code(describeIdentity(analysis.identity))}**`;
+    const from = sourcesOf(file).length > 1 ? ` from ${code(analysis.request.source.label(root))}` : "";
+    const heading = `**${code(describeIdentity(analysis.identity))}**${from}`;
     return [...(index > 0 ? ["---"] : []), heading, ...describeField(analysis, pointer, now), ...footer(analysis, now)];
   });
   const more = fields.length > MAX_FIELDS ? [`This line also feeds ${fields.length - MAX_FIELDS} more.`] : [];

@@ -8,8 +8,8 @@ import type { Source } from "../sources/source";
 import type { CommandTarget } from "./answers";
 import type { ClusterConnection } from "./connection";
 import type { Settings } from "./settings";
-import { checkedOf, keyOf, prunedOf, type OpenFile, type WorkspaceState } from "./state";
-import { ageNote, summarize } from "./summary";
+import { keyOf, sourcesOf, type OpenFile, type WorkspaceState } from "./state";
+import { ageNote, summarize, summarizeSource } from "./summary";
 
 /** The line above an object, or above a file that is part of a source: its buttons, and then a summary. */
 export interface Lens {
@@ -25,10 +25,21 @@ export type LensButton =
 
 export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now: number): Lens[] {
   const { uri, content, lines } = file;
-  if (content.kind === "source-part" && content.render.kind === "rendered") {
-    const buttons = buttonsFor(content.source, content.connection, settings);
-    const summary = `${content.source.label(root)}: ${summarize(checkedOf(file), prunedOf(file))}`;
-    return [{ position: { line: 1, column: 1 }, target: { uri }, about: "source", buttons, summary }];
+  if (content.kind === "source-part") {
+    const shown = sourcesOf(file).filter(
+      ({ render }) => render.kind === "rendered" || (render.kind === "failed" && content.others.length > 0),
+    );
+    // The buttons act on the first source.
+    return shown.map((one) => ({
+      position: { line: 1, column: 1 },
+      target: { uri },
+      about: "source",
+      buttons:
+        one.source === content.source && one.render.kind === "rendered"
+          ? buttonsFor(one.source, content.connection, settings)
+          : [],
+      summary: summarizeSource(one, root),
+    }));
   }
   if (content.kind !== "manifest") return [];
   return content.checked.flatMap((item): Lens[] => {

@@ -5,10 +5,11 @@ import { clusterRemedies, type ClusterRemedy } from "../check/remedies";
 import { isSafeAsWritten } from "../check/safe-text";
 import { isClash, type Finding } from "../findings/finding";
 import { samePath } from "../sources/paths";
+import { distinctDeploys } from "../sources/source";
 import type { ClusterConnection } from "./connection";
 import { findingsShownIn, type ShownFinding } from "./diagnostics";
 import type { Settings } from "./settings";
-import { connectionOf, sourceSearchOf, type OpenFile, type WorkspaceState } from "./state";
+import { checkedOf, connectionOf, sourceSearchOf, type OpenFile, type WorkspaceState } from "./state";
 import { changeOfDocument, changeOfSourceFile } from "./text-changes";
 import type { TextChange, TextRange } from "./text-ranges";
 
@@ -56,14 +57,21 @@ async function fixesFor(
   const { analysis, input } = checked;
   const connection = connectionOf(file);
   if (!analysis || !connection) return [];
-  const onCluster = clusterFixes(analysis, located.finding, connection, state.settings);
-  if (!input.rendering) return [...manifestEdits(file, checked, analysis, located.finding), ...onCluster];
+  // A command acts on the file's first source, which may give the same object other values.
+  const isOfFirst = file.content.kind !== "source-part" || checkedOf(file).includes(checked);
+  const onCluster = isOfFirst ? clusterFixes(analysis, located.finding, connection, state.settings) : [];
+  if (!input.rendering) {
+    const isAsRead = input.manifest.text === file.text;
+    return [...(isAsRead ? manifestEdits(file, checked, analysis, located.finding) : []), ...onCluster];
+  }
   const { fixes: tried, whyNone } = await sourceFixes(analysis, located.finding, input.rendering);
   const edits = tried.map(async (edit): Promise<QuickFix[]> => {
     const change = changeOfSourceFile(state, edit.change);
     const path = edit.change.file;
-    const users = await state.finder.sourcesOf(path, sourceSearchOf(state, connection)).catch(() => []);
-    const sources = new Set(users.map(({ deployId }) => deployId)).size;
+    const users = await state.finder
+      .sourcesOf(path, sourceSearchOf(state, connection), connection.reader.origin.context)
+      .catch(() => []);
+    const sources = distinctDeploys(users.filter(({ noun }) => noun === input.source.noun)).length;
     const reach = { otherFile: samePath(path, file.path) ? undefined : path, sources, noun: input.source.noun };
     return change ? [{ kind: "edit", edit, change, reach }] : [];
   });

@@ -42,6 +42,7 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
     workspace.render(only.uri);
     await workspace.settledState(only.uri);
   }
+  if (!only || !workspace.state.files.has(only.uri)) await workspace.searchedState();
   const state = workspace.freshState();
   const file = only && state.files.get(only.uri);
   const { items, paths, notes } = only && file ? selectInFile(state, file, only) : selectFiles(state, targets);
@@ -124,7 +125,8 @@ function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[]): 
   const inputs = paths.map((path) => inputOfText(path, readManifest(fileAt(state, path)?.text ?? readFileText(path))));
   const templates = inputs.filter(({ manifest }) => manifest.role === "template").map(({ path }) => path);
   const notes = [...parts, ...templates].map(
-    (path) => `Leaves out ${displayPath(path, state.root)}, a template or a part of an overlay or chart.`,
+    (path) =>
+      `Leaves out ${displayPath(path, state.root)}, a template or a part of an overlay, a chart, or a source of Flux or Argo CD.`,
   );
   return { items: itemsOf(inputs), paths, notes };
 }

@@ -2,7 +2,7 @@ import { delimiter } from "node:path";
 import { kubeconfigFiles } from "../cluster/kubeconfig";
 import { arrayAt, field, isObject, stringsAt, textAt, type Json, type JsonObject } from "../fields/json";
 import { AUTO, type ApplyOptions } from "../managers/applier";
-import type { CommandScope, Tools } from "../sources/source";
+import type { CommandScope, Statement, Tools } from "../sources/source";
 
 export type ApplyModeSetting = "auto" | "server-side" | "forced" | "client-side";
 
@@ -21,6 +21,7 @@ export interface Settings {
   readonly sources: readonly JsonObject[];
   readonly kustomizePath?: string;
   readonly helmPath?: string;
+  readonly fetchCharts: boolean;
   /** False for an untrusted workspace, which gets no rendering and no writes. */
   readonly trusted: boolean;
   /** The walkthrough's file, which is checked against its own snapshot and never against a cluster. */
@@ -55,6 +56,7 @@ export function readSettings(raw: Json | undefined): { settings: Settings; probl
     sources: arrayAt(raw, "sources").filter(isObject),
     kustomizePath: text("kustomizePath"),
     helmPath: text("helmPath"),
+    fetchCharts: field(raw, "fetchCharts") === true,
     trusted: field(raw, "trusted") !== false,
     example: example ? { uri: text("uri", example) ?? "", snapshot: text("snapshot", example) ?? "" } : undefined,
   };
@@ -65,16 +67,19 @@ export function readSettings(raw: Json | undefined): { settings: Settings; probl
 export interface Override {
   readonly manager?: string;
   readonly mode?: ApplyModeSetting;
+  /** What `.fieldwise.yaml` says about the file's source. It counts for less than the choice, and more than the settings. */
+  readonly stated?: Statement;
 }
 
 export function applyOptionsOf(
   { fieldManager, namespace, applyMode }: Settings,
   override: Override = {},
 ): ApplyOptions {
+  const { stated = {} } = override;
   return {
     flags: { manager: override.manager },
-    settings: { manager: fieldManager, namespace },
-    mode: override.mode ?? applyMode,
+    settings: { manager: stated.manager ?? fieldManager, namespace: stated.namespace ?? namespace },
+    mode: override.mode ?? stated.mode ?? applyMode,
   };
 }
 
@@ -91,8 +96,8 @@ export function isProtected(context: string, { protectedContexts }: Settings): b
   return protectedContexts.some((pattern) => toRegExp(pattern).test(context));
 }
 
-export function toolsOf({ kustomizePath, helmPath }: Settings, env: NodeJS.ProcessEnv): Tools {
-  return { paths: { kustomize: kustomizePath, helm: helmPath }, env };
+export function toolsOf({ kustomizePath, helmPath, fetchCharts }: Settings, env: NodeJS.ProcessEnv): Tools {
+  return { paths: { kustomize: kustomizePath, helm: helmPath }, env, fetchCharts };
 }
 
 /** A suggested command names the kubeconfig and context that the settings chose, which a terminal would not know of. */

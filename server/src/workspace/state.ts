@@ -1,12 +1,21 @@
 import type { Checked } from "../check/check";
 import type { LocatedItem } from "../check/locate";
 import type { LiveObjectResult } from "../check/result";
+import { uncheckedIn } from "../check/unchecked";
 import type { ClusterReader } from "../cluster/reader";
+import { count } from "../fields/wording";
 import { identityKey } from "../findings/identity";
 import type { Lines } from "../manifest/lines";
 import { samePath } from "../sources/paths";
-import type { SourceFinder } from "../sources/registry";
-import type { Build, CommandScope, Source, Tools } from "../sources/source";
+import type { RepositoryFinder } from "../sources/repository/repository-finder";
+import {
+  distinctDeploys,
+  type Build,
+  type CommandScope,
+  type Source,
+  type Tools,
+  type Unchecked,
+} from "../sources/source";
 import type { SourceSearch } from "../sources/source-kind";
 import type { CommandTarget } from "./answers";
 import type { ClusterConnection } from "./connection";
@@ -19,7 +28,7 @@ export interface WorkspaceState {
   readonly settings: Settings;
   readonly tools: Tools;
   readonly commandScope: CommandScope;
-  readonly finder: SourceFinder;
+  readonly finder: RepositoryFinder;
   /** By URI. */
   readonly files: ReadonlyMap<string, OpenFile>;
   /** What Check Workspace found, by path, in the files that have not changed since. */
@@ -51,13 +60,22 @@ export type FileContent =
 export interface SourcePart {
   readonly kind: "source-part";
   readonly connection: ClusterConnection;
-  /** The source that the file is checked through, which is one of `choices`. */
+  /** The source that commands act on, which is one of `choices`. */
   readonly source: Source;
   readonly choices: readonly Source[];
   readonly render: RenderState;
+  /** The other sources that use the file. Their findings are shown too. */
+  readonly others: readonly SourceRender[];
   /** Whether a newer render or trace is on its way. */
   readonly isBusy: boolean;
 }
+
+export interface SourceRender {
+  readonly source: Source;
+  readonly render: RenderState;
+}
+
+export type Rendered = Extract<RenderState, { kind: "rendered" }>;
 
 export type RenderState =
   | { readonly kind: "not-yet" }
@@ -78,8 +96,38 @@ export function connectionOf({ content }: OpenFile): ClusterConnection | undefin
 }
 
 /** The latest render of the source that the file is part of. */
-export function renderOf({ content }: OpenFile): Extract<RenderState, { kind: "rendered" }> | undefined {
+export function renderOf({ content }: OpenFile): Rendered | undefined {
   return content.kind === "source-part" && content.render.kind === "rendered" ? content.render : undefined;
+}
+
+/** Every source whose findings the file shows, the one for commands first. */
+export function sourcesOf({ content }: OpenFile): SourceRender[] {
+  return content.kind === "source-part" ? [content, ...content.others] : [];
+}
+
+export function rendersOf(file: OpenFile): Rendered[] {
+  return sourcesOf(file).flatMap(({ render }) => (render.kind === "rendered" ? [render] : []));
+}
+
+/** The objects of the file, or those of all its sources. */
+export function checkedInAll(file: OpenFile): readonly Checked[] {
+  return file.content.kind === "manifest" ? file.content.checked : rendersOf(file).flatMap(checkedIn);
+}
+
+export function checkedIn({ located }: Rendered): Checked[] {
+  return located.map(({ checked }) => checked);
+}
+
+/** What was not looked at for the file, in any of its sources. */
+export function uncheckedFor(file: OpenFile): Unchecked[] {
+  const { content } = file;
+  const left = content.kind === "source-part" ? distinctDeploys(content.choices).length - sourcesOf(file).length : 0;
+  const beyond = {
+    what: `${count(left, "more source")} with this file`,
+    reason: 'Choose one of them in the status bar, or run "fieldwise check".',
+  };
+  const ofBuilds = rendersOf(file).flatMap(({ build }) => build.unchecked ?? []);
+  return uncheckedIn(checkedInAll(file), left > 0 ? [...ofBuilds, beyond] : ofBuilds);
 }
 
 /** Why a part of a source cannot be checked at all. */
@@ -104,8 +152,8 @@ export function isLookingUp(items: readonly Checked[]): boolean {
 }
 
 /** Whether the file is part of a source that has not been found or rendered even once. */
-export function awaitsFirstRender({ content }: OpenFile): boolean {
-  return content.kind === "finding-source" || (content.kind === "source-part" && content.render.kind === "not-yet");
+export function awaitsFirstRender(file: OpenFile): boolean {
+  return file.content.kind === "finding-source" || sourcesOf(file).some(({ render }) => render.kind === "not-yet");
 }
 
 /** The item of a manifest whose text holds `offset`, or else the one before it. */

@@ -1,6 +1,6 @@
 import { hasApply, soleFailureOf } from "../check/analysis";
 import { findingsOfItem, verdictOfItem } from "../check/check";
-import { describeUnchecked, uncheckedIn } from "../check/unchecked";
+import { describeUnchecked } from "../check/unchecked";
 import { plainText, quoted } from "../fields/wording";
 import { severityOf } from "../findings/registry";
 import { defaultApplier, describeApplier, namedManager, patchesLikeHelm, type Applier } from "../managers/applier";
@@ -9,17 +9,20 @@ import type { ClusterConnection } from "./connection";
 import { applyOptionsOf } from "./settings";
 import {
   awaitsFirstRender,
+  checkedInAll,
   checkedOf,
   connectionOf,
   isLookingUp,
   itemsFor,
   problemOf,
-  prunedOf,
-  renderOf,
+  rendersOf,
+  sourcesOf,
+  uncheckedFor,
   type OpenFile,
+  type SourceRender,
   type WorkspaceState,
 } from "./state";
-import { ageNote, summarize } from "./summary";
+import { ageNote, summarize, summarizeSource } from "./summary";
 
 export function statusOf({ root, settings, files }: WorkspaceState, target: CommandTarget, now: number): Status | null {
   const file = files.get(target.uri);
@@ -49,8 +52,9 @@ export function statusOf({ root, settings, files }: WorkspaceState, target: Comm
       ...(connection.live ? [`Server: ${connection.live.server.origin}`] : []),
       ...(hasApply(analysis) ? explainApplier(applier) : []),
       ...(reason === undefined ? [] : [reason]),
-      ...(renderOf(file)?.build.notes ?? []),
-      ...uncheckedIn(checked).map(describeUnchecked),
+      ...(part?.others.length ? sourcesOf(file).map((one) => summarizeSource(one, root)) : []),
+      ...rendersOf(file).flatMap(({ build }) => build.notes ?? []),
+      ...uncheckedFor(file).map(describeUnchecked),
     ].map(plainText),
     canApply: settings.trusted && connection.live !== undefined && isWritable,
   };
@@ -58,26 +62,28 @@ export function statusOf({ root, settings, files }: WorkspaceState, target: Comm
 
 function stateOf(file: OpenFile, { destination }: ClusterConnection): Status["state"] {
   const { content } = file;
-  const checked = checkedOf(file);
+  const checked = checkedInAll(file);
+  const hasFailed = (one: SourceRender): boolean => one.render.kind === "failed";
   if (destination.kind === "waiting") return "waiting";
-  if (problemOf(file) !== undefined) return "unknown";
+  if (content.kind === "no-source" || (content.kind === "source-part" && sourcesOf(file).every(hasFailed)))
+    return "unknown";
   if (awaitsFirstRender(file) || isLookingUp(checked) || (content.kind === "source-part" && content.isBusy))
     return "loading";
-  const pruned = prunedOf(file);
+  const pruned = rendersOf(file).flatMap((render) => render.pruned);
   const findings = [...checked.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
   const severities = new Set(findings.map(severityOf));
   if (severities.has("error")) return "problems";
   const verdicts = [...checked.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)];
   if (verdicts.length === 0 || verdicts.includes("unknown")) return "unknown";
-  if (uncheckedIn(checked).length > 0) return "unknown";
+  if (uncheckedFor(file).length > 0 || sourcesOf(file).some(hasFailed)) return "unknown";
   return severities.has("warning") ? "warnings" : "clean";
 }
 
 function summaryOf(file: OpenFile, state: Status["state"]): string {
   if (state === "waiting") return "click to connect";
   if (state === "loading") return "checking…";
-  if (problemOf(file) !== undefined) return "unknown";
-  const [checked, pruned] = [checkedOf(file), prunedOf(file)];
+  if (problemOf(file) !== undefined && rendersOf(file).length === 0) return "unknown";
+  const [checked, pruned] = [checkedInAll(file), rendersOf(file).flatMap((render) => render.pruned)];
   return checked.length + pruned.length > 0 ? summarize(checked, pruned) : "no objects";
 }
 

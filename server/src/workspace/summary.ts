@@ -7,6 +7,7 @@ import type { Origin } from "../cluster/reader";
 import { ago, count } from "../fields/wording";
 import { CODES, RULES } from "../findings/registry";
 import { isLookingUp } from "./state";
+import { checkedIn, type SourceRender } from "./state";
 
 /** A few words on what an apply of these items would do. */
 export function summarize(items: readonly Checked[], pruned: readonly LiveObjectResult[] = []): string {
@@ -34,4 +35,12 @@ export function ageOfFacts(facts: Facts | undefined, origin: Origin, now: number
   if (origin.recordedAt !== undefined) return `snapshot from ${ago(Date.parse(origin.recordedAt), now)}`;
   const age = facts?.kind === "known" ? facts.age : undefined;
   return age && `${age.problem === undefined ? "read" : "connection lost, last read"} ${ago(age.readAt, now)}`;
+}
+
+/** Such as "overlays/prod: 1 conflict". */
+export function summarizeSource({ source, render }: SourceRender, root: string): string {
+  const label = source.label(root);
+  if (render.kind !== "rendered") return `${label}: ${render.kind === "failed" ? "unknown" : "checking…"}`;
+  const isEmpty = render.located.length + render.pruned.length === 0;
+  return `${label}: ${isEmpty && render.build.unchecked?.length ? "not checked" : summarize(checkedIn(render), render.pruned)}`;
 }

@@ -1,16 +1,16 @@
-import { Checker, findAll, itemsOf, type Item } from "../check/check";
+import { checkGroups, checkItems, itemsOf, type Group, type Item } from "../check/check";
 import { locate, type LocatedItem } from "../check/locate";
 import { findPruned } from "../check/prune";
 import type { LiveObjectResult } from "../check/result";
 import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { causeOf } from "../cluster/failure";
-import type { ClusterReader } from "../cluster/reader";
 import { count, plainText } from "../fields/wording";
+import type { ApplyOptions } from "../managers/applier";
 import { readIfKubernetes } from "../manifest/manifest-file";
 import { displayPath, readFileText, readSourceFile } from "../sources/disk";
 import { PathMap } from "../sources/paths";
 import { inputOfText } from "../sources/registry";
-import { SourceError, type Source } from "../sources/source";
+import { SourceError, type Source, type Statement, type Unchecked } from "../sources/source";
 import type { Progress } from "./answers";
 import type { ClusterConnection } from "./connection";
 import { diagnosticsByFile, diagnosticsOfPruned } from "./diagnostics";
@@ -33,39 +33,45 @@ export async function checkWorkspace(
   isCancelled: () => boolean,
   onProgress: (progress: Progress) => void,
 ): Promise<string> {
-  const { state } = workspace;
+  const state = await workspace.searchedState();
   const connection = workspace.connections.for();
   const reader = connection.live ?? connection.reader;
-  const checker = new Checker(applyOptionsOf(state.settings), reader.origin);
+  const { context } = reader.origin;
+  const optionsFor = (stated: Statement | undefined): ApplyOptions => applyOptionsOf(state.settings, { stated });
   const paths = uris.flatMap((uri) => pathOf(uri) ?? []).sort();
   const results: LocatedItem[] = [];
   /** Each source with the file that stands for it, in which its deletions are shown. */
   const sources = new Map<string, { source: Source; path: string }>();
   const pruned = new PathMap<LiveObjectResult[]>();
   const problems = new Set<string>();
+  const leftOut: Unchecked[] = [];
 
   for (let start = 0; start < paths.length && !isCancelled(); start += BATCH_FILES) {
     onProgress({ done: start, total: paths.length, message: "Checking files" });
-    const files: Item[][] = [];
+    const files: Group[] = [];
     for (const path of paths.slice(start, start + BATCH_FILES)) {
       try {
-        if (!state.finder.isPart(path)) files.push(itemsOfFile(path));
-        else
+        const stated = state.finder.statementFor(path, () => context);
+        if (state.finder.isPart(path)) {
           for (const source of await sourcesRepresentedBy(path, state, connection))
-            if (!sources.has(source.deployId)) sources.set(source.deployId, { source, path });
+            if (!sources.has(source.deployId)) sources.set(source.deployId, { source, path: source.definedIn ?? path });
+        } else if ((stated?.context ?? context) === context)
+          files.push({ items: itemsOfFile(path), options: optionsFor(stated) });
       } catch (error) {
         problems.add(causeOf(error));
       }
     }
-    results.push(...(await checkSeparately(reader, checker, files)));
+    results.push(...(await Promise.all((await checkGroups(reader, files)).map(locate))));
   }
   for (const [done, { source, path }] of [...sources.values()].entries()) {
     if (isCancelled()) break;
     onProgress({ done, total: sources.size, message: `Rendering ${displayPath(source.path, state.root)}` });
     try {
       const build = await source.build(reader, state.tools);
-      results.push(...(await checkSeparately(reader, checker, [itemsOf(build.inputs)])));
-      const deleted = await findPruned(reader, build, checker.options);
+      const options = optionsFor(source.stated);
+      leftOut.push(...(build.unchecked ?? []));
+      results.push(...(await Promise.all((await checkItems(reader, itemsOf(build.inputs), options)).map(locate))));
+      const deleted = await findPruned(reader, build, options);
       if (deleted.length > 0) pruned.set(path, [...(pruned.get(path) ?? []), ...deleted]);
     } catch (error) {
       problems.add(causeOf(error));
@@ -75,16 +81,13 @@ export async function checkWorkspace(
   const isCurrent = connection === workspace.connections.for();
   const diagnostics = diagnosticsByFile(results, state.commandScope);
   for (const [path, deleted] of pruned)
-    diagnostics.set(path, [
-      ...diagnosticsOfPruned(deleted, readSourceFile(path).lines),
-      ...(diagnostics.get(path) ?? []),
-    ]);
+    diagnostics.set(path, [...diagnosticsOfPruned(deleted, readSourceFile(path)), ...(diagnostics.get(path) ?? [])]);
   workspace.showWorkspaceCheck(isCurrent ? diagnostics : new Map());
   if (!isCurrent) return "The context changed during the check. Run it again.";
   const checked = results.map((item) => item.checked);
   const sentences = [
     `${isCancelled() ? "Cancelled after" : "Checked"} ${count(checked.length, "object")}${checked.length > 0 ? `: ${summarize(checked, Array.from(pruned, ([, deleted]) => deleted).flat())}` : ""}.`,
-    ...uncheckedIn(checked).map(describeUnchecked).slice(0, 3),
+    ...uncheckedIn(checked, leftOut).map(describeUnchecked).slice(0, 3),
     ...Array.from(problems, (problem) => `Left out: ${problem}`).slice(0, 3),
   ];
   return plainText(sentences.join(" "));
@@ -102,19 +105,6 @@ async function sourcesRepresentedBy(
 ): Promise<Source[]> {
   if (!state.settings.trusted) throw new SourceError("An untrusted workspace renders no overlay or chart.");
   const search = { ...sourceSearchOf(state, connection), requireCluster: () => connection.requireLive() };
-  const sources = await state.finder.sourcesOf(path, search);
+  const sources = await state.finder.sourcesOf(path, search, connection.reader.origin.context);
   return sources.filter((source) => source.isRepresentedBy(path));
-}
-
-/** The groups share their lookups, but the objects of one do not affect those of another. */
-async function checkSeparately(
-  reader: ClusterReader,
-  checker: Checker,
-  groups: readonly (readonly Item[])[],
-): Promise<LocatedItem[]> {
-  const facts = await findAll(
-    reader,
-    groups.flatMap((items) => checker.queriesFor(items)),
-  );
-  return Promise.all(groups.flatMap((items) => checker.check(items, (key) => facts.get(key))).map(locate));
 }

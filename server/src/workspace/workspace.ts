@@ -1,9 +1,11 @@
 import type { Checked } from "../check/check";
 import { pathKey } from "../sources/paths";
-import { SourceFinder } from "../sources/registry";
+import type { Controlled } from "../sources/repository/controlled";
+import { RepositoryFinder } from "../sources/repository/repository-finder";
 import type { Source } from "../sources/source";
 import type { ClusterConnection } from "./connection";
 import { Connections } from "./connections";
+import { ControllerSearch } from "./controller-search";
 import type { Environment } from "./environment";
 import { FileSession, type ChangeCause, type FileChoices, type SessionHost } from "./file-session";
 import { RenderedSource } from "./rendered-source";
@@ -23,6 +25,11 @@ export class Workspace {
   private readonly sessions = new Map<string, FileSession>();
   private readonly renderedSources = new Map<string, RenderedSource>();
   private readonly host: SessionHost;
+  private readonly controllers = new ControllerSearch({
+    state: () => this.current,
+    connection: () => this.connections.for(),
+    onFound: (controlled) => this.takeInControlled(controlled),
+  });
 
   constructor(
     readonly environment: Environment,
@@ -41,7 +48,7 @@ export class Workspace {
       environment,
       state: () => this.current,
       connectionFor: (uri) => this.connections.for(uri),
-      isInUse: ({ id }) => [...this.renderedSources.values()].some(({ source }) => source.id === id),
+      isInUse: ({ id }) => [...this.sessions.values()].some(({ renderedSource }) => renderedSource?.source.id === id),
       renderedSource: (source, connection, override) => this.renderedSource(source, connection, override),
       onChange: (session, cause) => this.show([session], cause),
     };
@@ -61,7 +68,15 @@ export class Workspace {
 
   /** The state once the file's render and live data are in. */
   async settledState(uri: string): Promise<WorkspaceState> {
+    if (this.needsControllers()) await this.controllers.refresh();
     await this.sessions.get(uri)?.settle();
+    return this.current;
+  }
+
+  /** The state once it is known what Flux and Argo CD deploy, for work on files that are not open. */
+  async searchedState(): Promise<WorkspaceState> {
+    this.controllers.outdate();
+    await this.controllers.refresh();
     return this.current;
   }
 
@@ -81,8 +96,10 @@ export class Workspace {
     const files = new Map(this.current.files);
     files.delete(uri);
     this.current = { ...this.current, files };
-    if (![...this.sessions.values()].some((session) => session.wasPartOfSource()))
+    if (![...this.sessions.values()].some((session) => session.wasPartOfSource())) {
       this.connections.stopFollowingDeploys();
+      this.controllers.outdate();
+    }
   }
 
   /** Files were saved, created or deleted: what used them is rendered again. */
@@ -96,6 +113,8 @@ export class Workspace {
     for (const rendered of this.renderedSources.values())
       if (paths.some((path) => rendered.dependsOn(path))) rendered.render();
     for (const session of this.sessions.values()) session.filesChangedOnDisk();
+    this.controllers.outdate(paths);
+    this.searchControllers();
   }
 
   configure(settings: Settings): void {
@@ -126,6 +145,7 @@ export class Workspace {
   }
 
   close(): void {
+    this.controllers.startOver();
     for (const uri of [...this.sessions.keys()]) this.closed(uri);
     this.connections.close();
   }
@@ -139,7 +159,7 @@ export class Workspace {
       settings,
       tools: toolsOf(settings, env),
       commandScope: commandScopeIn(root, settings, env),
-      finder: SourceFinder.open(this.roots, settings.sources),
+      finder: RepositoryFinder.open(this.roots, settings.sources, settings.trusted),
     };
   }
 
@@ -157,6 +177,7 @@ export class Workspace {
     );
     this.current = { ...this.current, files, checkedOnDisk };
     if (cause === "answer") this.dropUnusedSources();
+    this.searchControllers();
     this.events.onChange(
       views.map(({ uri }) => uri),
       cause === "edit",
@@ -171,7 +192,7 @@ export class Workspace {
     const options = applyOptionsOf(settings, override);
     const rendered: RenderedSource = new RenderedSource(source, connection, options, tools, this.environment.clock, {
       onChange: () => {
-        const users = [...this.sessions.values()].filter((session) => session.renderedSource === rendered);
+        const users = [...this.sessions.values()].filter((session) => session.renderedSources.includes(rendered));
         this.show(users, rendered.isBusy ? "progress" : "answer");
       },
       onChangeOnDisk: (paths) => this.changedOnDisk(paths),
@@ -182,7 +203,7 @@ export class Workspace {
   }
 
   private dropUnusedSources(): void {
-    const used = new Set(Array.from(this.sessions.values(), (session) => session.renderedSource));
+    const used = new Set([...this.sessions.values()].flatMap((session) => session.renderedSources));
     for (const [key, rendered] of this.renderedSources) {
       if (used.has(rendered)) continue;
       rendered.close();
@@ -190,7 +211,25 @@ export class Workspace {
     }
   }
 
+  /** Nothing is read from the cluster until a Kubernetes file is open. */
+  private needsControllers(): boolean {
+    const { files, settings } = this.current;
+    return [...files.values()].some(
+      ({ uri, content }) => content.kind !== "not-kubernetes" && uri !== settings.example?.uri,
+    );
+  }
+
+  private searchControllers(): void {
+    if (this.needsControllers()) void this.controllers.refresh();
+  }
+
+  private takeInControlled(controlled: readonly Controlled[]): void {
+    this.current = { ...this.current, finder: this.current.finder.withControlled(controlled) };
+    for (const session of this.sessions.values()) session.filesChangedOnDisk();
+  }
+
   private takeInFacts(): void {
+    this.controllers.clusterAnswered();
     for (const rendered of this.renderedSources.values()) rendered.recheck();
     for (const session of this.sessions.values()) session.takeInFacts();
     // A live object that is shown may have changed, although no open file did.
@@ -199,6 +238,8 @@ export class Workspace {
 
   /** A file may now have another release, and a release other values. */
   private takeInDeploys(): void {
+    this.controllers.outdate();
+    this.searchControllers();
     for (const rendered of this.renderedSources.values()) rendered.renderIfOutdated();
     for (const session of this.sessions.values()) if (session.wasPartOfSource()) session.restart();
   }
@@ -206,6 +247,7 @@ export class Workspace {
   /** Answers now come from another context or under other settings, so nothing that was worked out still holds. */
   private reset(): void {
     this.current = { ...this.configured(this.current.settings), files: this.current.files, checkedOnDisk: new Map() };
+    this.controllers.startOver();
     for (const session of this.sessions.values()) session.forgetSource();
     this.dropUnusedSources();
     for (const session of this.sessions.values()) session.restart();

@@ -111,7 +111,8 @@ function confirmedRemovals(
 ): readonly Finding[] {
   const { live, owners, schema, absorbed, takeover, refilled = NO_FIELDS } = apply.target;
   if (!live || !result) return predicted;
-  if (absorbed || takeover) return [...predicted, ...removalFindings(apply, notRefilled(apply, refilled, result, predicted))];
+  if (absorbed || takeover)
+    return [...predicted, ...removalFindings(apply, notRefilled(apply, refilled, result, predicted))];
   if (apply.applier.mode === "client-side") {
     const paths = removalsInDryRun(apply.manifest, apply.target, result);
     return paths.filter((path) => !isOpaque(apply, path)).map((path) => removalFinding(apply, path));

@@ -5,7 +5,14 @@ import { count, plainText, quoted } from "../../fields/wording";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { mapObjects } from "../built-objects";
 import { readLive, referenceTo } from "../controllers/catalog";
-import { builtDefinitions, keyOf, namespaceOf, qualifiedName, type Definition, type Maker } from "../controllers/definition";
+import {
+  builtDefinitions,
+  keyOf,
+  namespaceOf,
+  qualifiedName,
+  type Definition,
+  type Maker,
+} from "../controllers/definition";
 import { droppedFrom } from "../controllers/inventory";
 import { makerOfLayers } from "../controllers/makers";
 import { overrideSites, specSites } from "../controllers/spec-sites";
@@ -13,7 +20,16 @@ import { displayPath, statOf } from "../disk";
 import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../kustomize/recipe";
 import { OverlayRendering } from "../kustomize/rendering";
 import type { Repository } from "../repository/git";
-import { inputOfRendering, SourceError, type Build, type DroppedObject, type Pruning, type Source, type Tools, type Unchecked } from "../source";
+import {
+  inputOfRendering,
+  SourceError,
+  type Build,
+  type DroppedObject,
+  type Pruning,
+  type Source,
+  type Tools,
+  type Unchecked,
+} from "../source";
 import { NO_CHANGES } from "../trace/changes";
 import { objectsOf } from "../trace/prober";
 import type { Rendering } from "../trace/rendering";
@@ -42,7 +58,10 @@ export async function buildApplication(
   const tool = `the Argo CD Application ${qualifiedName(application)}`;
   const read = await readLive(reader, referenceTo(application));
   const live = read instanceof ClusterError ? undefined : read;
-  const settings = await readSettings(reader, textAt(live, "status", "controllerNamespace") ?? namespaceOf(application));
+  const settings = await readSettings(
+    reader,
+    textAt(live, "status", "controllerNamespace") ?? namespaceOf(application),
+  );
   const source = { ...unbuilt, deployer: syncRules(application, settings) };
   const destination = textAt(application, "spec", "destination", "namespace");
 
@@ -51,10 +70,16 @@ export async function buildApplication(
   const hooks = new Set<string>();
   // Of two objects with one name, that of the later source wins.
   for (const part of partsOf(application, repository).toReversed()) {
-    const later = new Set(rendered.flatMap(({ rendering }) => objectsOf(rendering.manifest)).map(({ value }) => keyOf(value)));
+    const later = new Set(
+      rendered.flatMap(({ rendering }) => objectsOf(rendering.manifest)).map(({ value }) => keyOf(value)),
+    );
     const finish = (manifest: ManifestFile): ManifestFile =>
       mapObjects(manifest, (object) => {
-        const placed = withValue(object, ["metadata", "namespace"], textAt(object, "metadata", "namespace") ?? destination);
+        const placed = withValue(
+          object,
+          ["metadata", "namespace"],
+          textAt(object, "metadata", "namespace") ?? destination,
+        );
         if (isHook(object)) hooks.add(keyOf(object) + (stringAt(object, "metadata", "generateName") ?? ""));
         return isHook(object) || later.has(keyOf(placed)) ? undefined : placed;
       });
@@ -68,23 +93,35 @@ export async function buildApplication(
       sites: [...part.overrideFiles.toReversed().flatMap(overrideSites), ...specSites(definition)],
       files: () => unbuilt.files(),
       specWith: async (changed) =>
-        partsOf(await definition.again(changed), repository, changed).find(({ index }) => index === part.index)?.spec ?? {},
+        partsOf(await definition.again(changed), repository, changed).find(({ index }) => index === part.index)?.spec ??
+        {},
       finish,
     };
     try {
       rendered.unshift(await renderPart(job, settings));
     } catch (error) {
       if (!(error instanceof NotAtHand)) throw error;
-      missing.push({ what: partsOf(application, repository).length > 1 ? `source ${part.index + 1} of ${tool}` : tool, reason: error.message });
+      missing.push({
+        what: partsOf(application, repository).length > 1 ? `source ${part.index + 1} of ${tool}` : tool,
+        reason: error.message,
+      });
     }
   }
   const objects = rendered.flatMap(({ rendering }) => objectsOf(rendering.manifest)).map(({ value }) => value);
-  const providedNamespaces = destination !== undefined && hasOption(application, undefined, "CreateNamespace=true") ? [destination] : [];
+  const providedNamespaces =
+    destination !== undefined && hasOption(application, undefined, "CreateNamespace=true") ? [destination] : [];
   return {
     source,
     inputs: rendered.map(({ rendering }) => ({ ...inputOfRendering(source, rendering), providedNamespaces })),
     skipped: [],
-    notes: hooks.size === 0 ? [] : [plainText(`Argo CD runs ${count(hooks.size, "hook")} of ${qualifiedName(application)} anew in each sync, so those are not compared.`)],
+    notes:
+      hooks.size === 0
+        ? []
+        : [
+            plainText(
+              `Argo CD runs ${count(hooks.size, "hook")} of ${qualifiedName(application)} anew in each sync, so those are not compared.`,
+            ),
+          ],
     // An object of a source that is not at hand would look dropped.
     pruning: missing.length > 0 ? undefined : pruningOf(definition, droppedFrom(resourcesOf(live), objects), settings),
     unchecked: [...missing, ...uncheckedOf(application, read, settings)],
@@ -100,11 +137,15 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
   const { part, definition, repository, tools } = job;
   const { folder, spec } = part;
   if (part.tool === "plugin")
-    throw new SourceError("It needs a plugin of Argo CD, which Fieldwise does not run. Render it yourself, and check the output.");
+    throw new SourceError(
+      "It needs a plugin of Argo CD, which Fieldwise does not run. Render it yourself, and check the output.",
+    );
   if (folder === undefined && spec.chart === undefined)
     throw new NotAtHand("Its files are in another repository. Run Fieldwise there.");
   if (folder !== undefined && !statOf(folder)?.isDirectory())
-    throw new SourceError(`Its path ${displayPath(folder, repository.root)} is no folder. Correct the path of the source.`);
+    throw new SourceError(
+      `Its path ${displayPath(folder, repository.root)} is no folder. Correct the path of the source.`,
+    );
   if (part.tool === "helm" || folder === undefined) return renderChartPart(job);
   const isOverlay = part.tool === "kustomize";
   const layers = isOverlay ? editedLayers(editedByArgo(folder, spec)) : [layerOfDirectory(folder, spec)];
@@ -116,7 +157,11 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
     render: async (changed, withOrigins = false) => {
       const now = await job.specWith(changed);
       const build = { changed, withOrigins, flags: buildFlags };
-      return job.finish(isOverlay ? await buildEdited(editedByArgo(folder, now), build, tools) : readDirectory(folder, now, changed, withOrigins));
+      return job.finish(
+        isOverlay
+          ? await buildEdited(editedByArgo(folder, now), build, tools)
+          : readDirectory(folder, now, changed, withOrigins),
+      );
     },
   };
   const rendering = new OverlayRendering(recipe, await recipe.render(NO_CHANGES));
@@ -125,7 +170,10 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
 
 function isHook(object: JsonObject): boolean {
   const annotations = objectAt(object, "metadata", "annotations");
-  return annotations["argocd.argoproj.io/hook"] !== undefined || (annotations["helm.sh/hook"] ?? "crd-install") !== "crd-install";
+  return (
+    annotations["argocd.argoproj.io/hook"] !== undefined ||
+    (annotations["helm.sh/hook"] ?? "crd-install") !== "crd-install"
+  );
 }
 
 function resourcesOf(live: JsonObject | undefined): DroppedObject[] {
@@ -149,22 +197,30 @@ function pruningOf(definition: Definition, dropped: readonly DroppedObject[], se
   return {
     dropped,
     spares: (live) =>
-      hasOption(application, live, "Prune=false") || isHook(live) || !isTrackedBy(application, live, settings.instanceLabel),
+      hasOption(application, live, "Prune=false") ||
+      isHook(live) ||
+      !isTrackedBy(application, live, settings.instanceLabel),
     why: `The Argo CD Application ${qualifiedName(application)} tracks it, and no longer renders it. ${when} To keep it, restore its manifest, or annotate the live object with argocd.argoproj.io/sync-options=Prune=false.`,
     place: definition.place(),
   };
 }
 
-function uncheckedOf(application: JsonObject, live: JsonObject | ClusterError | undefined, settings: ArgoSettings): Unchecked[] {
+function uncheckedOf(
+  application: JsonObject,
+  live: JsonObject | ClusterError | undefined,
+  settings: ArgoSettings,
+): Unchecked[] {
   const subject = `the Argo CD Application ${qualifiedName(application)}`;
   const unchecked = settings.unchecked ? [settings.unchecked] : [];
-  if (live instanceof ClusterError && !live.affectsEverything) unchecked.push({ what: `what ${subject} deletes`, reason: live.message });
+  if (live instanceof ClusterError && !live.affectsEverything)
+    unchecked.push({ what: `what ${subject} deletes`, reason: live.message });
   const rules = [...arrayAt(application, "spec", "ignoreDifferences"), ...settings.ignoreDifferences];
   if (hasOption(application, undefined, "RespectIgnoreDifferences=true"))
     for (const expression of unreadExpressions(rules))
       unchecked.push({
         what: `which fields ${subject} ignores by ${quoted(expression)}`,
-        reason: "Fieldwise reads only keys, indexes, [] and select(.key == value) of jq, so it may report a field that Argo CD leaves alone.",
+        reason:
+          "Fieldwise reads only keys, indexes, [] and select(.key == value) of jq, so it may report a field that Argo CD leaves alone.",
       });
   return unchecked;
 }

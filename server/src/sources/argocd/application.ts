@@ -27,7 +27,9 @@ export const ARGO_APPLICATION: Controller = {
     const { value } = definition;
     const parts = partsOf(value, repository);
     const paths = parts.flatMap((part) => part.folder ?? valueFilesOf(part, value, repository));
-    const source = isForThisCluster(value) ? applicationSource({ definition, repository }, parts, paths) : OTHER_CLUSTER;
+    const source = isForThisCluster(value)
+      ? applicationSource({ definition, repository }, parts, paths)
+      : OTHER_CLUSTER;
     return Promise.resolve({ paths, source });
   },
 };
@@ -35,7 +37,9 @@ export const ARGO_APPLICATION: Controller = {
 function isForThisCluster(application: JsonObject): boolean {
   const name = textAt(application, "spec", "destination", "name");
   const server = stringAt(application, "spec", "destination", "server") ?? "";
-  return name === undefined ? /^https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?\/?$/.test(server) : name === "in-cluster";
+  return name === undefined
+    ? /^https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?\/?$/.test(server)
+    : name === "in-cluster";
 }
 
 function applicationSource(application: ArgoApplication, parts: readonly Part[], paths: readonly string[]): Source {
@@ -43,8 +47,18 @@ function applicationSource(application: ArgoApplication, parts: readonly Part[],
   const { value } = definition;
   const label = `${TITLE} ${qualifiedName(value)}`;
   const definedIn = definition.place()?.file;
-  const unread = { namespace: namespaceOf(value), trackingMethod: undefined, instanceLabel: undefined, buildFlags: [], ignoreDifferences: [] };
-  const filesOfPart = (part: Part): string[] => [...part.overrideFiles, ...valueFilesOf(part, value, repository), ...filesInFolder(part)];
+  const unread = {
+    namespace: namespaceOf(value),
+    trackingMethod: undefined,
+    instanceLabel: undefined,
+    buildFlags: [],
+    ignoreDifferences: [],
+  };
+  const filesOfPart = (part: Part): string[] => [
+    ...part.overrideFiles,
+    ...valueFilesOf(part, value, repository),
+    ...filesInFolder(part),
+  ];
   const source: Source = {
     id: `${label} ${digestOf(definition)}`,
     deployId: label,
@@ -66,5 +80,7 @@ function applicationSource(application: ArgoApplication, parts: readonly Part[],
 function filesInFolder({ folder, tool, spec }: Part): string[] {
   if (folder === undefined) return [];
   if (tool === "directory") return filesOfDirectory(folder, spec);
-  return tool === "kustomize" ? filesOf(editedLayers(editedByArgo(folder, spec))).filter(isFile) : filesBelow(folder, "search");
+  return tool === "kustomize"
+    ? filesOf(editedLayers(editedByArgo(folder, spec))).filter(isFile)
+    : filesBelow(folder, "search");
 }

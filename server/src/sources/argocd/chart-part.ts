@@ -42,7 +42,9 @@ export async function renderChartPart(job: PartJob): Promise<{ rendering: Render
     const path = fileOf(entry, job);
     if (isFile(path)) return [path];
     if (helm.ignoreMissingValueFiles === true) return [];
-    throw new SourceError(`Its value file ${quoted(entry)} does not exist. Correct the path, or set ignoreMissingValueFiles.`);
+    throw new SourceError(
+      `Its value file ${quoted(entry)} does not exist. Correct the path, or set ignoreMissingValueFiles.`,
+    );
   });
   const upgrade: Upgrade = {
     ...(part.folder === undefined ? await fetched(job) : { chart: part.folder }),
@@ -74,7 +76,8 @@ export async function renderChartPart(job: PartJob): Promise<{ rendering: Render
 
 function fileOf(entry: string, { part, definition, repository }: PartJob): string {
   const path = valueFilePath(entry, part, definition.value, repository);
-  if (path === undefined) throw new NotAtHand(`Its file ${quoted(withoutCredentials(entry))} is not in this repository.`);
+  if (path === undefined)
+    throw new NotAtHand(`Its file ${quoted(withoutCredentials(entry))} is not in this repository.`);
   return path;
 }
 
@@ -122,8 +125,12 @@ function withBuildVariables(text: string, { definition: { value }, part: { spec 
 
 async function templateFlags(helm: JsonObject, reader: ClusterReader): Promise<string[]> {
   const [version, resources] = await Promise.all([attempt(reader.version()), attempt(reader.resources())]);
-  const kubeVersion = textAt(helm, "kubeVersion") ?? (version instanceof ClusterError ? undefined : /\d+\.\d+\.\d+/.exec(version)?.[0]);
-  const served = resources instanceof ClusterError ? [] : resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]);
+  const kubeVersion =
+    textAt(helm, "kubeVersion") ?? (version instanceof ClusterError ? undefined : /\d+\.\d+\.\d+/.exec(version)?.[0]);
+  const served =
+    resources instanceof ClusterError
+      ? []
+      : resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]);
   const stated = stringsAt(helm, "apiVersions");
   return [
     ...(helm.skipCrds === true ? [] : ["--include-crds"]),

@@ -14,11 +14,17 @@ import { fileWith, readChanged, type Changes } from "../trace/changes";
 export function filesOfDirectory(folder: string, spec: JsonObject): string[] {
   if (!statOf(folder)?.isDirectory()) return [];
   const options = objectAt(spec, "directory");
-  const all = options.recurse === true ? filesBelow(folder, "input", /^(?!\.git$)/) : readdirSync(folder).sort().map((name) => join(folder, name));
+  const all =
+    options.recurse === true
+      ? filesBelow(folder, "input", /^(?!\.git$)/)
+      : readdirSync(folder)
+          .sort()
+          .map((name) => join(folder, name));
   const [include, exclude] = [textAt(options, "include"), textAt(options, "exclude")];
   return all.filter((file) => {
     const path = relative(folder, file).split(sep).join("/");
-    const isWanted = (include === undefined || matches(include, path)) && !(exclude !== undefined && matches(exclude, path));
+    const isWanted =
+      (include === undefined || matches(include, path)) && !(exclude !== undefined && matches(exclude, path));
     return /\.(ya?ml|json|jsonnet)$/.test(file) && isWanted && isFile(file);
   });
 }
@@ -32,7 +38,15 @@ function matches(glob: string, path: string): boolean {
 /** The files as the one layer of an overlay, by which they are traced. */
 export function layerOfDirectory(folder: string, spec: JsonObject): Kustomization {
   const files = filesOfDirectory(folder, spec);
-  return { folder, file: fileWith(folder, ""), region: undefined, children: [], resources: files, patches: [], named: files };
+  return {
+    folder,
+    file: fileWith(folder, ""),
+    region: undefined,
+    children: [],
+    resources: files,
+    patches: [],
+    named: files,
+  };
 }
 
 export function readDirectory(folder: string, spec: JsonObject, changed: Changes, withOrigins: boolean): ManifestFile {
@@ -41,14 +55,22 @@ export function readDirectory(folder: string, spec: JsonObject, changed: Changes
     if (text.includes("+argocd:skip-file-rendering")) return [];
     const shown = displayPath(path, folder);
     if (path.endsWith(".jsonnet"))
-      throw new SourceError(`It needs Jsonnet for ${shown}, which Fieldwise does not run. Render that yourself, and check the output.`);
+      throw new SourceError(
+        `It needs Jsonnet for ${shown}, which Fieldwise does not run. Render that yourself, and check the output.`,
+      );
     // Argo CD passes over a file that does not look like a manifest.
     if (!["apiVersion", "kind", "metadata"].every((key) => text.includes(key))) return [];
     const { entries, lines, role } = readManifest(text);
-    if (role === "template") throw new SourceError(`${shown} is a template, and no valid YAML. Exclude it from the source.`);
+    if (role === "template")
+      throw new SourceError(`${shown} is a template, and no valid YAML. Exclude it from the source.`);
     return entries.map(({ entry, offset }) => {
-      if (entry.type !== "object") throw new SourceError(`${shown}:${lines.at(offset + entry.span.start).line}: ${entry.message}`);
-      return withMetadata(entry.value, "annotations", withOrigins ? { [ORIGIN_ANNOTATION]: stringifyJson({ path: shown }) } : {});
+      if (entry.type !== "object")
+        throw new SourceError(`${shown}:${lines.at(offset + entry.span.start).line}: ${entry.message}`);
+      return withMetadata(
+        entry.value,
+        "annotations",
+        withOrigins ? { [ORIGIN_ANNOTATION]: stringifyJson({ path: shown }) } : {},
+      );
     });
   });
   return manifestOf(objects);

@@ -27,8 +27,12 @@ export function ignoredPaths(rules: readonly Json[], manifest: JsonObject, targe
         return !isGranular(value, type);
       };
       return [
-        ...pointers.filter((pointer) => dig(manifest, ...pointer) !== undefined).map((pointer) => pathTo(manifest, schema.type, pointer)),
-        ...members(fieldsOf(trusted)).filter((path) => isLeaf(path) && valueAt(manifest, schema.type, path) !== undefined),
+        ...pointers
+          .filter((pointer) => dig(manifest, ...pointer) !== undefined)
+          .map((pointer) => pathTo(manifest, schema.type, pointer)),
+        ...members(fieldsOf(trusted)).filter(
+          (path) => isLeaf(path) && valueAt(manifest, schema.type, path) !== undefined,
+        ),
       ];
     })
     .filter((path) => path.length > 0);
@@ -49,7 +53,11 @@ function isFor(rule: Json, object: JsonObject): boolean {
 }
 
 /** What `RespectIgnoreDifferences=true` makes of the manifest. */
-export function withLiveValues(manifest: JsonObject, paths: readonly Path[], { live, schema: { type } }: ApplyTarget): JsonObject {
+export function withLiveValues(
+  manifest: JsonObject,
+  paths: readonly Path[],
+  { live, schema: { type } }: ApplyTarget,
+): JsonObject {
   return paths.reduce((sent, path) => {
     const { pointer } = reach(sent, type, path);
     return valueAt(sent, type, path) === undefined ? sent : withValue(sent, pointer, valueAt(live, type, path));
@@ -57,5 +65,7 @@ export function withLiveValues(manifest: JsonObject, paths: readonly Path[], { l
 }
 
 export function unreadExpressions(rules: readonly Json[]): string[] {
-  return rules.flatMap((rule) => stringsAt(rule, "jqPathExpressions")).filter((expression) => !jqPointers(expression, null));
+  return rules
+    .flatMap((rule) => stringsAt(rule, "jqPathExpressions"))
+    .filter((expression) => !jqPointers(expression, null));
 }

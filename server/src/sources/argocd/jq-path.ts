@@ -20,7 +20,8 @@ export function jqPointers(expression: string, value: Json | undefined): Pointer
       const holds = (item: Json | undefined): boolean =>
         jqPointers(subject, item)?.some((pointer) => equal(dig(item, ...pointer), parseJson(wanted))) ?? false;
       pointers = pointers.filter((pointer) => holds(dig(value, ...pointer)) === (sign === "=="));
-    } else if (text.includes("[")) pointers = pointers.flatMap((pointer) => keysOf(dig(value, ...pointer)).map((at) => [...pointer, at]));
+    } else if (text.includes("["))
+      pointers = pointers.flatMap((pointer) => keysOf(dig(value, ...pointer)).map((at) => [...pointer, at]));
   }
   return pointers;
 }

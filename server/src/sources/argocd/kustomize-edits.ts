@@ -23,8 +23,12 @@ function withOverrides(kustomization: JsonObject, overrides: JsonObject, folder:
   const components = stringsAt(overrides, "components").filter(
     (path) => overrides.ignoreMissingComponents !== true || statOf(resolve(folder, path)) !== undefined,
   );
-  const counts = arrayAt(overrides, "replicas").map((entry) => ({ ...objectAt(entry), count: Number(dig(entry, "count")) }));
-  const labels = hasLabels && sparesSelectors ? [{ pairs, includeTemplates: overrides.labelIncludeTemplates === true }] : [];
+  const counts = arrayAt(overrides, "replicas").map((entry) => ({
+    ...objectAt(entry),
+    count: Number(dig(entry, "count")),
+  }));
+  const labels =
+    hasLabels && sparesSelectors ? [{ pairs, includeTemplates: overrides.labelIncludeTemplates === true }] : [];
   const lists = {
     images: stringsAt(overrides, "images").map(imageEntry).reduce(withNamed, arrayAt(edited, "images")),
     replicas: counts.reduce(withNamed, arrayAt(edited, "replicas")),

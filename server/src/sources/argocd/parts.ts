@@ -58,7 +58,8 @@ export function valueFilePath(
 ): string | undefined {
   const [, ref, rest = ""] = /^\$([^/]+)\/(.*)$/.exec(entry) ?? [];
   const named = sourcesOf(application).find((source) => ref !== undefined && stringAt(source, "ref") === ref);
-  if (named) return isThisRepository(repository, stringAt(named, "repoURL"), rest) ? pathIn(repository, rest) : undefined;
+  if (named)
+    return isThisRepository(repository, stringAt(named, "repoURL"), rest) ? pathIn(repository, rest) : undefined;
   if (folder === undefined || /^[a-z][\w+.-]+:\/\//i.test(entry)) return undefined;
   const path = entry.startsWith("/") ? pathIn(repository, entry) : join(folder, entry);
   return isInside(path, repository.root) ? path : undefined;

@@ -27,7 +27,9 @@ export async function readSettings(reader: ClusterReader, namespace: string): Pr
   const ignoreDifferences = Object.keys(data).flatMap((key) => {
     const [, group = "", kind] = IGNORE_KEY.exec(key) ?? [];
     const rule = kind === undefined ? undefined : readTreeIfValid(stringAt(data, key) ?? "", "yaml")?.value;
-    return rule ? [{ ...objectAt(rule), ...(kind === "all" ? { group: "*", kind: "*" } : { group, kind: kind ?? "" }) }] : [];
+    return rule
+      ? [{ ...objectAt(rule), ...(kind === "all" ? { group: "*", kind: "*" } : { group, kind: kind ?? "" }) }]
+      : [];
   });
   const isUnread = found instanceof ClusterError && !found.affectsEverything;
   return {
@@ -36,6 +38,8 @@ export async function readSettings(reader: ClusterReader, namespace: string): Pr
     instanceLabel: textAt(data, "application.instanceLabelKey"),
     buildFlags: restrictor === undefined ? [] : [`--load-restrictor=${restrictor}`],
     ignoreDifferences,
-    unchecked: isUnread ? { what: `Argo CD's own settings in ${namespace}/argocd-cm`, reason: found.message } : undefined,
+    unchecked: isUnread
+      ? { what: `Argo CD's own settings in ${namespace}/argocd-cm`, reason: found.message }
+      : undefined,
   };
 }

@@ -18,7 +18,9 @@ const NOT_RESPECTED =
 /** Whether the Application, or the object for itself, has this sync option. */
 export function hasOption(application: JsonObject, object: JsonObject | undefined, option: string): boolean {
   const own = stringAt(object, "metadata", "annotations", "argocd.argoproj.io/sync-options")?.split(",") ?? [];
-  return [...stringsAt(application, "spec", "syncPolicy", "syncOptions"), ...own].some((given) => given.trim() === option);
+  return [...stringsAt(application, "spec", "syncPolicy", "syncOptions"), ...own].some(
+    (given) => given.trim() === option,
+  );
 }
 
 /** How Argo CD sends the objects of one Application. */
@@ -27,7 +29,12 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     const has = (option: string): boolean => hasOption(application, object, option);
     const forces = has("Replace=true") || (has("ServerSideApply=true") && !has("ServerSideApply=false"));
     const mode = !forces ? "client-side" : forWrite ? "server-side" : "forced";
-    return { manager: ARGO_CONTROLLER, mode, inferred: true, tool: `the Argo CD Application ${qualifiedName(application)}` };
+    return {
+      manager: ARGO_CONTROLLER,
+      mode,
+      inferred: true,
+      tool: `the Argo CD Application ${qualifiedName(application)}`,
+    };
   };
   const rules = [...arrayAt(application, "spec", "ignoreDifferences"), ...settings.ignoreDifferences];
   return controllerRules(applierFor, (written, target, options): PreparedApply => {
@@ -42,7 +49,11 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     if (applier.mode === "client-side") return prepared;
     const replaces = hasOption(application, written, "Replace=true");
     const takeover = replaces ? byReplacing(target.owners) : byMigration(application, written, target.owners);
-    return { ...prepared, ...takingOver(target, applier, manifest, takeover, options), ...(replaces && { obstacle: REPLACES }) };
+    return {
+      ...prepared,
+      ...takingOver(target, applier, manifest, takeover, options),
+      ...(replaces && { obstacle: REPLACES }),
+    };
   });
 }
 
@@ -55,11 +66,19 @@ function byReplacing(owners: readonly Owner[]): Takeover {
 }
 
 function byMigration(application: JsonObject, object: JsonObject, owners: readonly Owner[]): Takeover {
-  const named = stringAt(application, "metadata", "annotations", "argocd.argoproj.io/client-side-apply-migration-manager");
+  const named = stringAt(
+    application,
+    "metadata",
+    "annotations",
+    "argocd.argoproj.io/client-side-apply-migration-manager",
+  );
   const former = named ?? KUBECTL_CLIENT_SIDE;
   const migrates = !hasOption(application, object, "ClientSideApplyMigration=false");
   return {
-    entries: owners.filter(({ manager, operation, subresource }) => migrates && manager === former && operation === "Update" && subresource === ""),
+    entries: owners.filter(
+      ({ manager, operation, subresource }) =>
+        migrates && manager === former && operation === "Update" && subresource === "",
+    ),
     because: `before a server-side sync Argo CD takes over what ${former} has written, and keeps only what Git has`,
   };
 }

@@ -40,21 +40,29 @@ export function withTracking(
   const names = namesOf(application);
   const annotated = live && annotatedApplication(live);
   const labelOf = (key: string): string | undefined => stringAt(live, "metadata", "labels", key);
-  const liveLabel = [settings.instanceLabel ?? [], USUAL_LABELS].flat().find(
-    (key) =>
-      names.some((name) => name === labelOf(key)) &&
-      owners.some(({ manager, fields }) => manager.startsWith("argocd") && has(fields, fieldPath("metadata", "labels", key))),
-  );
+  const liveLabel = [settings.instanceLabel ?? [], USUAL_LABELS]
+    .flat()
+    .find(
+      (key) =>
+        names.some((name) => name === labelOf(key)) &&
+        owners.some(
+          ({ manager, fields }) => manager.startsWith("argocd") && has(fields, fieldPath("metadata", "labels", key)),
+        ),
+    );
   const seen = annotated ?? labelOf(liveLabel ?? "");
   const name = names.find((one) => one === seen) ?? names[namespaceOf(application) === settings.namespace ? 0 : 1];
   const usual = annotated === undefined && (liveLabel ?? settings.instanceLabel) !== undefined ? "label" : "annotation";
-  const method = settings.trackingMethod ?? (annotated !== undefined && liveLabel !== undefined ? "annotation+label" : usual);
+  const method =
+    settings.trackingMethod ?? (annotated !== undefined && liveLabel !== undefined ? "annotation+label" : usual);
 
   const { group } = splitApiVersion(stringAt(manifest, "apiVersion") ?? "");
-  const namespace = stringAt(manifest, "metadata", "namespace") ?? stringAt(application, "spec", "destination", "namespace") ?? "";
+  const namespace =
+    stringAt(manifest, "metadata", "namespace") ?? stringAt(application, "spec", "destination", "namespace") ?? "";
   const id = `${name}:${group}/${stringAt(manifest, "kind") ?? ""}:${namespace}/${nameOf(manifest)}`;
   const label = { [settings.instanceLabel ?? liveLabel ?? USUAL_LABELS[1]]: name.slice(0, MAX_LABEL_LENGTH) };
   const labelled = withMetadata(manifest, "labels", method.includes("label") ? label : {});
   const marked = withMetadata(labelled, "annotations", method.includes("annotation") ? { [TRACKING_ID]: id } : {});
-  return live ? withMarks(marked, live, owners, { manager: ARGO_CONTROLLER, mode: "forced", marks: INSTALLATION_ID }) : marked;
+  return live
+    ? withMarks(marked, live, owners, { manager: ARGO_CONTROLLER, mode: "forced", marks: INSTALLATION_ID })
+    : marked;
 }

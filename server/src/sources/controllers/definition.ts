@@ -47,7 +47,8 @@ export function digestOf(...definitions: readonly Definition[]): string {
   const hash = createHash("sha256");
   for (const definition of definitions) {
     hash.update(stringifyJson([definition.value.spec ?? null, definition.value.data ?? null]));
-    for (const path of definition.files()) hash.update(`${path} ${statOf(path)?.mtimeMs ?? 0} ${statOf(path)?.size ?? 0}`);
+    for (const path of definition.files())
+      hash.update(`${path} ${statOf(path)?.mtimeMs ?? 0} ${statOf(path)?.size ?? 0}`);
   }
   return hash.digest("hex");
 }
@@ -115,7 +116,10 @@ export function builtDefinitions(maker: Maker): Definition[] {
       sites: once(() => maker.sites.filter((site) => !maker.isInObject(site) || site.within?.region === document())),
       again: async (changed) => {
         if (![...changed.keys()].some((path) => includesPath(files(), path))) return value;
-        return twinOf(value, objectsOf(await maker.render(changed)).map((object) => object.value));
+        return twinOf(
+          value,
+          objectsOf(await maker.render(changed)).map((object) => object.value),
+        );
       },
     };
   });

@@ -38,5 +38,10 @@ export function takingOver(
 
 /** Why Fieldwise does not apply a source that only its controller can deploy. */
 export function onlyByController(reason: string): DeployerOnly {
-  return { kind: "deployer-only", reason: `${reason} Commit the change, and let it deploy.`, buttonTitle: "How to Deploy", command: undefined };
+  return {
+    kind: "deployer-only",
+    reason: `${reason} Commit the change, and let it deploy.`,
+    buttonTitle: "How to Deploy",
+    command: undefined,
+  };
 }

@@ -30,7 +30,8 @@ export async function folderIn(
   const { repository } = catalog;
   const folder = pathIn(repository, path);
   if (catalog.statedSources.has(keyOfReference(reference))) return folder;
-  if (reference.type === typeIn(SOURCE_GROUP, "ExternalArtifact")) return folderInArtifact(reference, path, catalog, reader);
+  if (reference.type === typeIn(SOURCE_GROUP, "ExternalArtifact"))
+    return folderInArtifact(reference, path, catalog, reader);
   if (reference.type !== typeIn(SOURCE_GROUP, "GitRepository")) return undefined;
   const found = await catalog.find(reader, reference);
   const url = found instanceof ClusterError ? undefined : stringAt(found?.value, "spec", "url");
@@ -44,7 +45,11 @@ async function folderInArtifact(
   catalog: Catalog,
   reader: ClusterReader,
 ): Promise<string | undefined> {
-  const generators = [...catalog.ofType(ARTIFACT_GENERATOR).map(({ value }) => value), ...(await liveGenerators(reader, namespace)), ...catalog.writtenOfType(ARTIFACT_GENERATOR).map(({ value }) => value)];
+  const generators = [
+    ...catalog.ofType(ARTIFACT_GENERATOR).map(({ value }) => value),
+    ...(await liveGenerators(reader, namespace)),
+    ...catalog.writtenOfType(ARTIFACT_GENERATOR).map(({ value }) => value),
+  ];
   for (const generator of generators.filter((one) => namespaceOf(one) === namespace)) {
     const artifact = arrayAt(generator, "spec", "artifacts").find((one) => stringAt(one, "name") === name);
     if (artifact === undefined) continue;

@@ -1,7 +1,16 @@
 // Flux decrypts with SOPS, and Fieldwise never does, so each encrypted value becomes opaque.
 import { resolve } from "node:path";
 import { nameOf } from "../../cluster/reply-shapes";
-import { arrayAt, isObject, objectAt, stringAt, stringsAt, withValue, type Json, type JsonObject } from "../../fields/json";
+import {
+  arrayAt,
+  isObject,
+  objectAt,
+  stringAt,
+  stringsAt,
+  withValue,
+  type Json,
+  type JsonObject,
+} from "../../fields/json";
 import { isCiphertext, isEncrypted, isOpaqueText, mapTexts, OPAQUE } from "../../fields/opaque";
 import { isSecretKind } from "../../fields/secret";
 import { readSourceFile } from "../disk";

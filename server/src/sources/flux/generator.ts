@@ -14,7 +14,9 @@ export function editedByFlux(folder: string, spec: JsonObject): EditedFolder {
 }
 
 function generatedFor(folder: string): JsonObject {
-  const resources = resourcesBelow(folder, sourceIgnoreFor(folder)).map((path) => `./${relative(folder, path).split(sep).join("/")}`);
+  const resources = resourcesBelow(folder, sourceIgnoreFor(folder)).map(
+    (path) => `./${relative(folder, path).split(sep).join("/")}`,
+  );
   return { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources };
 }
 
@@ -53,6 +55,8 @@ function withImage(images: Json[], image: Json): Json[] {
   const index = images.findIndex((other) => stringAt(other, "name") === stringAt(image, "name"));
   if (index < 0) return [...images, image];
   const setsVersion = textAt(image, "newTag") !== undefined || textAt(image, "digest") !== undefined;
-  const kept = Object.entries(objectAt(images, index)).filter(([key]) => !setsVersion || !["newTag", "digest"].includes(key));
+  const kept = Object.entries(objectAt(images, index)).filter(
+    ([key]) => !setsVersion || !["newTag", "digest"].includes(key),
+  );
   return images.with(index, { ...Object.fromEntries(kept), ...objectAt(image) });
 }

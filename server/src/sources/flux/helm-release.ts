@@ -37,7 +37,11 @@ function helmReleaseSource(release: FluxRelease): Source {
   const definedIn = definition.place()?.file;
   const path = chart.folder ?? definedIn ?? catalog.repository.root;
   const upgrade = { ...recordNameOf(value), chart: path, values: [] };
-  const definitions = [definition, ...(chart.referenced ? [chart.referenced] : []), ...referencedInRepository(value, arrayAt(value, "spec", "valuesFrom"), catalog)];
+  const definitions = [
+    definition,
+    ...(chart.referenced ? [chart.referenced] : []),
+    ...referencedInRepository(value, arrayAt(value, "spec", "valuesFrom"), catalog),
+  ];
   const source: Source = {
     id: `${label} ${digestOf(...definitions)}`,
     deployId: label,

@@ -1,7 +1,18 @@
 // `spec.ignore` of a Kustomization names fields whose drift Flux does not correct.
 import { nameOf } from "../../cluster/reply-shapes";
 import { has } from "../../fields/field-set";
-import { arrayAt, dig, equal, objectAt, stringAt, stringsAt, textAt, withValue, type Json, type JsonObject } from "../../fields/json";
+import {
+  arrayAt,
+  dig,
+  equal,
+  objectAt,
+  stringAt,
+  stringsAt,
+  textAt,
+  withValue,
+  type Json,
+  type JsonObject,
+} from "../../fields/json";
 import { splitApiVersion } from "../../fields/kind-schema";
 import { pathTo } from "../../fields/typed-value";
 import type { ApplyTarget } from "../../predict/prediction";

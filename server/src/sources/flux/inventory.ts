@@ -11,7 +11,9 @@ export function inventoryOf(live: JsonObject | undefined): DroppedObject[] {
     const [, namespace, name, group, kind] = /^([^_]*)_(.+)_([^_]*)_([^_]+)$/.exec(stringAt(entry, "id") ?? "") ?? [];
     if (name === undefined || kind === undefined) return [];
     const apiVersion = [group, stringAt(entry, "v")].filter(Boolean).join("/");
-    return [{ apiVersion, kind, namespace: namespace === "" ? undefined : namespace, name: name.replaceAll("__", ":") }];
+    return [
+      { apiVersion, kind, namespace: namespace === "" ? undefined : namespace, name: name.replaceAll("__", ":") },
+    ];
   });
 }
 
@@ -26,7 +28,8 @@ export function namedByInventory(
   all: readonly JsonObject[],
 ): JsonObject | undefined {
   if (!hasOpaqueName(object)) return object;
-  const isFree = (entry: DroppedObject): boolean => !all.some((other) => !hasOpaqueName(other) && standsFor(entry, other));
+  const isFree = (entry: DroppedObject): boolean =>
+    !all.some((other) => !hasOpaqueName(other) && standsFor(entry, other));
   const [entry, ...others] = inventory.filter((candidate) => standsFor(candidate, object) && isFree(candidate));
   if (!entry || others.length > 0) return undefined;
   const { name, namespace = namespaceOf(object) } = entry;

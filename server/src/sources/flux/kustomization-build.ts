@@ -14,7 +14,16 @@ import { dataSites, specSites } from "../controllers/spec-sites";
 import { displayPath, statOf } from "../disk";
 import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../kustomize/recipe";
 import { OverlayRendering } from "../kustomize/rendering";
-import { inputOfRendering, SourceError, type Build, type DroppedObject, type Pruning, type Source, type Tools, type Unchecked } from "../source";
+import {
+  inputOfRendering,
+  SourceError,
+  type Build,
+  type DroppedObject,
+  type Pruning,
+  type Source,
+  type Tools,
+  type Unchecked,
+} from "../source";
 import { NO_CHANGES, type Changes } from "../trace/changes";
 import { objectsOf } from "../trace/prober";
 import { asDecrypted, asStoredSecret, namesHashedFromOpaque, opaqueGeneratorFiles } from "./encryption";
@@ -61,7 +70,10 @@ export async function buildKustomization(
     folder,
     layers,
     place: definition.place() ?? placeOfLayers(folder, layers),
-    outerSites: () => [...specSites(definition), ...variableFiles.toReversed().flatMap((one) => dataSites(one, "variables"))],
+    outerSites: () => [
+      ...specSites(definition),
+      ...variableFiles.toReversed().flatMap((one) => dataSites(one, "variables")),
+    ],
     render: async (changed, withOrigins = false) =>
       named((await render(flux, referenced, { changed, withOrigins }, tools)).manifest),
   };
@@ -130,7 +142,8 @@ function pruningOf(definition: Definition, dropped: readonly DroppedObject[]): P
   if (objectAt(value, "spec").prune !== true) return undefined;
   return {
     dropped,
-    spares: (live) => !hasOwnerLabels(KUSTOMIZE_GROUP, value, live) || hasPolicy(live, "prune", "disabled") || isIgnored(live),
+    spares: (live) =>
+      !hasOwnerLabels(KUSTOMIZE_GROUP, value, live) || hasPolicy(live, "prune", "disabled") || isIgnored(live),
     why: `The Flux Kustomization ${qualifiedName(value)} applied it, no longer builds it, and prunes. To keep it, restore its manifest, or annotate the live object with ${KUSTOMIZE_GROUP}/prune=disabled.`,
     place: definition.place(),
   };
@@ -146,7 +159,11 @@ function notesOn(owner: JsonObject, unset: readonly string[]): string[] {
   return notes.filter((note) => note !== false).map(plainText);
 }
 
-function uncheckedOf(owner: JsonObject, { referenced, inventory }: ClusterState, unnamed: readonly JsonObject[]): Unchecked[] {
+function uncheckedOf(
+  owner: JsonObject,
+  { referenced, inventory }: ClusterState,
+  unnamed: readonly JsonObject[],
+): Unchecked[] {
   const subject = `the Flux Kustomization ${qualifiedName(owner)}`;
   const unchecked = referenced.flatMap((one) => one.unchecked ?? []);
   if (inventory instanceof ClusterError && !inventory.affectsEverything && objectAt(owner, "spec").prune === true)
@@ -154,7 +171,8 @@ function uncheckedOf(owner: JsonObject, { referenced, inventory }: ClusterState,
   for (const object of unnamed)
     unchecked.push({
       what: `${showOpaque(`${stringAt(object, "kind") ?? ""}/${nameOf(object)}`)} of ${subject}`,
-      reason: "A part of its name or namespace is secret, and the Kustomization's inventory has no single entry that fits. It is checked once Flux has applied it.",
+      reason:
+        "A part of its name or namespace is secret, and the Kustomization's inventory has no single entry that fits. It is checked once Flux has applied it.",
     });
   return unchecked;
 }

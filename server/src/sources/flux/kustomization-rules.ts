@@ -29,9 +29,13 @@ export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: bo
     const filled = withOpaqueFilled(isMadeUp ? withLiveOwner(written, live) : written, target);
     const { opaque } = filled;
     const secretFields = usesSecrets(owner) ? droppedTexts(filled.manifest, target, applier.manager) : [];
-    const manifest = throughGoTypes(withIgnoredFields(filled.manifest, target, objectAt(owner, "spec"), applier.manager), target);
+    const manifest = throughGoTypes(
+      withIgnoredFields(filled.manifest, target, objectAt(owner, "spec"), applier.manager),
+      target,
+    );
     if (isIgnored(written) || isIgnored(live) || (live && hasPolicy(written, "ssa", "ifnotpresent"))) {
-      const obstacle = "Flux leaves this object alone, by a policy in its labels or annotations. Remove that policy first.";
+      const obstacle =
+        "Flux leaves this object alone, by a policy in its labels or annotations. Remove that policy first.";
       return { applier, manifest, opaque, obstacle, target: { ...target, isLeftAlone: true } };
     }
     const merges = hasPolicy(written, "ssa", "merge") || hasPolicy(live, "ssa", "merge");
@@ -70,7 +74,10 @@ const NOT_DECRYPTED = "Flux refuses a Secret that is still encrypted. Set spec.d
 /** Flux matches these names by their start, so `kubectl` stands for `kubectl-edit` too. */
 function isTakenOver({ manager, operation, subresource }: Owner): boolean {
   const startsAs = (name: string): boolean => manager.startsWith(name);
-  return subresource === "" && (startsAs("kubectl") || (operation === "Update" && [BEFORE_FIRST_APPLY, KUSTOMIZE_CONTROLLER].some(startsAs)));
+  return (
+    subresource === "" &&
+    (startsAs("kubectl") || (operation === "Update" && [BEFORE_FIRST_APPLY, KUSTOMIZE_CONTROLLER].some(startsAs)))
+  );
 }
 
 function withLiveOwner(manifest: JsonObject, live: JsonObject | undefined): JsonObject {

@@ -39,14 +39,20 @@ export const FLUX_KUSTOMIZATION: Controller = {
 export function madeUpKustomization(path: string): Definition {
   const spec = { path, sourceRef: { kind: "GitRepository", name: "flux-system" }, decryption: { provider: "sops" } };
   const metadata = { name: "flux-system", namespace: "flux-system" };
-  return { ...liveDefinition({ apiVersion: `${KUSTOMIZE_GROUP}/v1`, kind: "Kustomization", metadata, spec }), isMadeUp: true };
+  return {
+    ...liveDefinition({ apiVersion: `${KUSTOMIZE_GROUP}/v1`, kind: "Kustomization", metadata, spec }),
+    isMadeUp: true,
+  };
 }
 
 export function kustomizationSource(flux: FluxFolder): Source {
   const { definition, folder, catalog } = flux;
   const { value } = definition;
   const label = `${TITLE} ${qualifiedName(value)}`;
-  const definitions = [definition, ...referencedInRepository(value, arrayAt(value, "spec", "postBuild", "substituteFrom"), catalog)];
+  const definitions = [
+    definition,
+    ...referencedInRepository(value, arrayAt(value, "spec", "postBuild", "substituteFrom"), catalog),
+  ];
   const source: Source = {
     id: `${label} ${folder} ${digestOf(...definitions)}`,
     deployId: label,

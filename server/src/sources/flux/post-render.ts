@@ -15,7 +15,8 @@ import { HELM_GROUP, ownerLabels, withCommonMetadata } from "./marks";
 export async function postRender(rendered: ManifestFile, owner: JsonObject, tools: Tools): Promise<ManifestFile> {
   let manifest = rendered;
   for (const renderer of arrayAt(owner, "spec", "postRenderers"))
-    if (dig(renderer, "kustomize") !== undefined) manifest = await kustomized(manifest, objectAt(renderer, "kustomize"), tools);
+    if (dig(renderer, "kustomize") !== undefined)
+      manifest = await kustomized(manifest, objectAt(renderer, "kustomize"), tools);
   return mapObjects(manifest, (object) =>
     withMetadata(withCommonMetadata(object, owner), "labels", ownerLabels(HELM_GROUP, owner)),
   );
@@ -29,9 +30,15 @@ async function kustomized(manifest: ManifestFile, edits: JsonObject, tools: Tool
   const objects = objectsOf(manifest);
   if (objects.length === 0) return manifest;
   // kustomize sorts its output, and a patch may rename an object.
-  const numbered = objects.map((object, index) => withMetadata(asWritten(object), "annotations", { [INDEX]: String(index) }));
+  const numbered = objects.map((object, index) =>
+    withMetadata(asWritten(object), "annotations", { [INDEX]: String(index) }),
+  );
   const folder = join(HELD, "post-render");
-  const kustomization = { resources: ["chart.yaml"], patches: arrayAt(edits, "patches"), images: arrayAt(edits, "images") };
+  const kustomization = {
+    resources: ["chart.yaml"],
+    patches: arrayAt(edits, "patches"),
+    images: arrayAt(edits, "images"),
+  };
   const changed = new Map([
     [join(folder, "kustomization.yaml"), stringifyJson(kustomization)],
     [join(folder, "chart.yaml"), manifestOf(numbered).text],
@@ -43,7 +50,10 @@ async function kustomized(manifest: ManifestFile, edits: JsonObject, tools: Tool
     const twin =
       built.find((other) => dig(other, ...INDEX_POINTER) === index) ??
       built.find((other) => keyOf(other) === keyOf(asWritten(object)));
-    return twin && withValue(withoutField(twin, INDEX_POINTER), NAMESPACE, dig(twin, ...NAMESPACE) ?? dig(value, ...NAMESPACE));
+    return (
+      twin &&
+      withValue(withoutField(twin, INDEX_POINTER), NAMESPACE, dig(twin, ...NAMESPACE) ?? dig(value, ...NAMESPACE))
+    );
   });
 }
 

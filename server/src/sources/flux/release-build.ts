@@ -83,7 +83,9 @@ export async function buildHelmRelease(
   const sourceWith = (rules: DeployerRules): Source => ({ ...source, deployer: asController(rules) });
   try {
     if (lacksValues)
-      throw new SourceError("A file of its values comes from an object that Fieldwise does not read, and no record of the release tells what that holds.");
+      throw new SourceError(
+        "A file of its values comes from an object that Fieldwise does not read, and no record of the release tells what that holds.",
+      );
     const found = await findChart({ owner, chart, deployed, catalog, reader, tools });
     return { ...(await buildRelease({ ...upgrade, ...found }, reader, tools, sourceWith, history)), unchecked };
   } catch (error) {
@@ -94,11 +96,15 @@ export async function buildHelmRelease(
     const what = deployed ? `what a change to the chart or the values of ${subject} does` : subject;
     const reason = [error.message, ...(history.kind === "unreadable" ? [history.reason] : [])].join(" ");
     const resources = await attempt(reader.resources());
-    const past = deployed && new PastObjects(deployed.manifest, name.namespace, resources instanceof ClusterError ? [] : resources);
+    const past =
+      deployed &&
+      new PastObjects(deployed.manifest, name.namespace, resources instanceof ClusterError ? [] : resources);
     const stored = sourceWith(helmRules({ upgrade, history, knowsServerSide: true, past }));
     return {
       source: stored,
-      inputs: deployed ? [inputOfRendering(stored, new StoredManifest(deployed, secrets, placeOrName(definition)))] : [],
+      inputs: deployed
+        ? [inputOfRendering(stored, new StoredManifest(deployed, secrets, placeOrName(definition)))]
+        : [],
       skipped: [],
       unchecked: [...unchecked, { what, reason }],
       isOutdated: () => hasMovedOn(store, history, name),
@@ -110,7 +116,8 @@ function flagsOf(owner: JsonObject, history: History): Partial<Upgrade> {
   const action = objectAt(owner, "spec", history.kind === "none" ? "install" : "upgrade");
   const asked = action.serverSideApply;
   return {
-    serverSide: asked === true || asked === "enabled" ? "true" : asked === false || asked === "disabled" ? "false" : "auto",
+    serverSide:
+      asked === true || asked === "enabled" ? "true" : asked === false || asked === "disabled" ? "false" : "auto",
     takeOwnership: action.disableTakeOwnership !== true,
     skipCrds: stringAt(action, "crds") === "Skip" || action.skipCRDs === true,
   };
@@ -135,9 +142,11 @@ async function driverOf(
     return keepsRecorded ? { ...given, values: mergeValues([recorded ?? {}, given.values]) } : given;
   };
   const { values, settings, hasUnreadFile } = await valuesWith(NO_CHANGES);
-  const fromConfigMaps = referenced.toReversed().flatMap(({ entry, isSecret, definition: holder }) =>
-    holder && !isSecret ? dataSites(holder, entry.targetPath === undefined ? "values" : "variables") : [],
-  );
+  const fromConfigMaps = referenced
+    .toReversed()
+    .flatMap(({ entry, isSecret, definition: holder }) =>
+      holder && !isSecret ? dataSites(holder, entry.targetPath === undefined ? "values" : "variables") : [],
+    );
   const driver: Driver = {
     manager: HELM_CONTROLLER,
     tool: `the Flux HelmRelease ${qualifiedName(definition.value)}`,
@@ -148,6 +157,8 @@ async function driverOf(
     finish: async (manifest, changed) => postRender(manifest, await definition.again(changed), tools),
   };
   // Whatever the record has beyond the known values may have come from a Secret.
-  const secrets = driver.hasOpaqueValues ? recordedSecrets(withRecordedRest(values, recorded ?? {}), recorded ?? {}) : [];
+  const secrets = driver.hasOpaqueValues
+    ? recordedSecrets(withRecordedRest(values, recorded ?? {}), recorded ?? {})
+    : [];
   return { driver, secrets, lacksValues: hasUnreadFile && !recorded };
 }

@@ -42,7 +42,12 @@ export async function chartSpecOf(owner: JsonObject, catalog: Catalog, reader: C
   const folder = await inSource(stringAt(spec, "chart") ?? ".");
   const files = folder === undefined ? [] : await Promise.all(stringsAt(spec, "valuesFiles").map(inSource));
   const valuesFiles = files.filter((file) => file !== undefined);
-  return { spec, referenced, folder, valuesFiles: spec.ignoreMissingValuesFiles === true ? valuesFiles.filter(isFile) : valuesFiles };
+  return {
+    spec,
+    referenced,
+    folder,
+    valuesFiles: spec.ignoreMissingValuesFiles === true ? valuesFiles.filter(isFile) : valuesFiles,
+  };
 }
 
 export type FoundChart = Pick<Upgrade, "chart" | "heldChart" | "values">;
@@ -71,7 +76,10 @@ export async function findChart(search: ChartSearch): Promise<FoundChart> {
       ? "the release's record lacks its subcharts"
       : "the release's record holds another chart or version";
   const lack = `Its chart is not in this repository, and ${cause}.`;
-  if (!remote) throw new SourceError(`${lack} Fieldwise fetches only from a HelmRepository or OCIRepository that it can read, and without valuesFiles.`);
+  if (!remote)
+    throw new SourceError(
+      `${lack} Fieldwise fetches only from a HelmRepository or OCIRepository that it can read, and without valuesFiles.`,
+    );
   if (!tools.fetchCharts) throw new SourceError(`${lack} ${HOW_TO_FETCH}`);
   return { ...held, heldChart: await fetchRemoteChart(remote, tools) };
 }
@@ -80,10 +88,17 @@ export async function findChart(search: ChartSearch): Promise<FoundChart> {
 function withValuesFiles(chart: string, files: readonly string[]): FoundChart {
   const own = join(chart, "values.yaml");
   const given = mergeValues(files.map((file) => valuesIn(readSourceFile(file))));
-  const dropped = files.length === 0 ? [] : valueLeaves(valuesIn(readSourceFile(own))).filter((keys) => dig(given, ...keys) === undefined);
+  const dropped =
+    files.length === 0
+      ? []
+      : valueLeaves(valuesIn(readSourceFile(own))).filter((keys) => dig(given, ...keys) === undefined);
   if (dropped.length === 0) return { chart, values: files };
   const others = filesBelow(chart).filter((file) => !samePath(file, own));
-  return { chart, values: files, heldChart: new Map(others.map((file) => [relative(chart, file), readFileSync(file)])) };
+  return {
+    chart,
+    values: files,
+    heldChart: new Map(others.map((file) => [relative(chart, file), readFileSync(file)])),
+  };
 }
 
 function versionIn(spec: JsonObject): string | undefined {
@@ -91,7 +106,10 @@ function versionIn(spec: JsonObject): string | undefined {
 }
 
 /** A range counts as met if the cluster has the same one, since that is how the deployed version was chosen. */
-async function isDeployedChart({ owner, chart: { spec, referenced }, reader }: ChartSearch, deployed: Revision): Promise<boolean> {
+async function isDeployedChart(
+  { owner, chart: { spec, referenced }, reader }: ChartSearch,
+  deployed: Revision,
+): Promise<boolean> {
   const { metadata } = deployed.chart;
   const plain = (version: string | undefined): string | undefined => version?.replace(/^v|[+_].*/g, "");
   const version = versionIn(spec);
@@ -101,11 +119,19 @@ async function isDeployedChart({ owner, chart: { spec, referenced }, reader }: C
   const live = await readLive(reader, referenceTo(referenced?.value ?? owner));
   if (live === undefined || live instanceof ClusterError) return false;
   const liveSpec = referenced ? objectAt(live, "spec") : objectAt(live, "spec", "chart", "spec");
-  const choiceIn = (given: JsonObject): Json[] => [versionIn(given) ?? "*", ...["chart", "url", "valuesFiles"].map((key) => given[key] ?? null)];
+  const choiceIn = (given: JsonObject): Json[] => [
+    versionIn(given) ?? "*",
+    ...["chart", "url", "valuesFiles"].map((key) => given[key] ?? null),
+  ];
   return name !== undefined && equal(choiceIn(spec), choiceIn(liveSpec));
 }
 
-async function remoteChartOf({ owner, chart: { spec, referenced }, catalog, reader }: ChartSearch): Promise<RemoteChart | undefined> {
+async function remoteChartOf({
+  owner,
+  chart: { spec, referenced },
+  catalog,
+  reader,
+}: ChartSearch): Promise<RemoteChart | undefined> {
   const version = versionIn(spec);
   if (referenced?.value.kind === "OCIRepository")
     return { repository: stringAt(spec, "url") ?? "", name: "", version, isPlainHttp: spec.insecure === true };

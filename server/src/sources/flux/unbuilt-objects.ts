@@ -40,6 +40,8 @@ function withVariablesMarked(manifest: JsonObject, { target: { live, schema } }:
     return stringAt(live, "data", ...pointer.slice(1)) === Buffer.from(text).toString("base64");
   };
   return objectAt(
-    mapTexts(manifest, (text, pointer) => (text.includes("${") && !stored(text, pointer) ? text.replace(VARIABLE, OPAQUE) : text)),
+    mapTexts(manifest, (text, pointer) =>
+      text.includes("${") && !stored(text, pointer) ? text.replace(VARIABLE, OPAQUE) : text,
+    ),
   );
 }

@@ -103,10 +103,12 @@ function situationOf(
     resources && new PastObjects(manifest, upgrade.namespace, resources);
   const past = history.kind === "recorded" ? pastOf(history.current.manifest) : undefined;
   // A controller waits for its namespace, and recovers from a failed revision by itself.
-  const refusals = upgrade.driver ? [] : [
-    ...(history.kind === "recorded" ? historyRefusals(history, past, upgrade) : []),
-    ...(lacksNamespace && !upgrade.createNamespace ? [missingNamespaceRefusal(upgrade)] : []),
-  ];
+  const refusals = upgrade.driver
+    ? []
+    : [
+        ...(history.kind === "recorded" ? historyRefusals(history, past, upgrade) : []),
+        ...(lacksNamespace && !upgrade.createNamespace ? [missingNamespaceRefusal(upgrade)] : []),
+      ];
   const [first] = objectsOf(render.manifest);
   // There is no object for a finding to stand on.
   if (!first && refusals.length > 0) throw new SourceError(refusals.join(" "));

@@ -53,7 +53,11 @@ export class ChartRunner {
     };
     const given = upgrade.heldChart ?? (upgrade.fetchFlags && (await fetchChart(upgrade, tools)));
     if (given && !Buffer.isBuffer(given)) for (const [path, content] of given) hold(join("chart", path), content);
-    const chart = !given ? existingChart(upgrade.chart) : Buffer.isBuffer(given) ? hold("chart.tgz", given) : HELD_CHART;
+    const chart = !given
+      ? existingChart(upgrade.chart)
+      : Buffer.isBuffer(given)
+        ? hold("chart.tgz", given)
+        : HELD_CHART;
     const values: string[] = [];
     for (const [index, file] of upgrade.values.entries())
       values.push(isUrl(file) || isFile(file) ? file : hold(`piped-values-${index + 1}.yaml`, await readPipe(file)));
@@ -143,7 +147,10 @@ function existingChart(path: string): string {
   );
 }
 
-export function fetchChart({ chart, fetchFlags = [] }: Pick<Upgrade, "chart" | "fetchFlags">, { paths, env }: Tools): Promise<Buffer> {
+export function fetchChart(
+  { chart, fetchFlags = [] }: Pick<Upgrade, "chart" | "fetchFlags">,
+  { paths, env }: Tools,
+): Promise<Buffer> {
   const marker = join(HELD, "fetched", ".keep");
   const safeTexts = (): string[] => [FETCH_WORDS, ...[chart, ...fetchFlags].map(withoutCredentials)];
   return inScratchCopy([marker], new Map([[marker, ""]]), async (copyOf) => {

@@ -71,7 +71,8 @@ async function dryRun(
 ): Promise<Rendered> {
   const { upgrade } = runner;
   // Without the record, --reuse-values would replace the chart's defaults with none.
-  const reuseFlags = upgrade.stored || upgrade.driver || !standIn.previous?.chart ? ["--reset-values"] : (upgrade.reuseFlags ?? []);
+  const reuseFlags =
+    upgrade.stored || upgrade.driver || !standIn.previous?.chart ? ["--reset-values"] : (upgrade.reuseFlags ?? []);
   const command = [
     "upgrade",
     "--install",

@@ -37,7 +37,8 @@ export function helmRules(situation: Situation): DeployerRules {
     ...commonRules(situation),
     refusalsOf: (manifest, options) => refusalsOf(situation, manifest, options),
     prepare: (manifest, target, named, options) =>
-      preparedByArgo(situation, manifest, target, named, options) ?? prepareObject(situation, manifest, target, options),
+      preparedByArgo(situation, manifest, target, named, options) ??
+      prepareObject(situation, manifest, target, options),
   };
 }
 

@@ -24,7 +24,9 @@ export function isExactVersion(version: string | undefined): version is string {
 /** The chart's archive. An exact version is fetched only once, and a range every time. */
 export async function fetchRemoteChart(remote: RemoteChart, tools: Tools): Promise<Buffer> {
   const { repository, name, version, isPlainHttp } = remote;
-  const key = createHash("sha256").update(JSON.stringify([repository, name, version])).digest("hex");
+  const key = createHash("sha256")
+    .update(JSON.stringify([repository, name, version]))
+    .digest("hex");
   const path = isExactVersion(version) ? join(dirname(cacheFolder(tools.env)), "charts", `${key}.tgz`) : undefined;
   const cached = path === undefined ? undefined : await readFile(path).catch(() => undefined);
   if (cached) return cached;

@@ -49,12 +49,13 @@ export async function renderRelease(
   const previous = standIn?.previous && !knowsRevision ? { number: 7919 } : standIn?.previous;
   const varied = standIn && { ...standIn, previous };
   let untried: readonly string[] = [];
-  const second = await renderChart(runner, varied && { ...varied, fillsGaps: true }, { changed: shifted, variesOpaque: true }).catch(
-    (error: unknown) => {
-      if (error instanceof NoScratchCopy) untried = [...shifted.keys()];
-      return renderChart(runner, varied, { variesOpaque: true });
-    },
-  );
+  const second = await renderChart(runner, varied && { ...varied, fillsGaps: true }, {
+    changed: shifted,
+    variesOpaque: true,
+  }).catch((error: unknown) => {
+    if (error instanceof NoScratchCopy) untried = [...shifted.keys()];
+    return renderChart(runner, varied, { variesOpaque: true });
+  });
   const manifest = withLookedUpSecretsHidden(rendered, (await standIn?.lookups.secretValues()) ?? []);
   const alternatives = objectsOf(second.manifest);
   return {

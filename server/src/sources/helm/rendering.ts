@@ -16,7 +16,16 @@ import {
   rewriteTowards,
   type ConfirmedSite,
 } from "../trace/prober";
-import type { FileEdit, FixKind, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
+import type {
+  FileEdit,
+  FixKind,
+  NoEdit,
+  Place,
+  RenderedField,
+  Rendering,
+  Trace,
+  Uncertainty,
+} from "../trace/rendering";
 import { holdsVariable, lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import { isChart, isInEveryRelease, placeOfChart, templatePath } from "./chart";
 import type { ReleaseRender } from "./render-release";
@@ -70,7 +79,9 @@ export class ReleaseRendering implements Rendering {
   uncertainties(object: ManifestObject): readonly Uncertainty[] {
     const pointers = this.render.unstable.get(object) ?? [];
     // What varies may be made from an opaque value, as its checksum is.
-    const cause = this.source.driver?.hasOpaqueValues ? ({ why: FROM_OPAQUE, isSecret: true } as const) : { why: UNSTABLE };
+    const cause = this.source.driver?.hasOpaqueValues
+      ? ({ why: FROM_OPAQUE, isSecret: true } as const)
+      : { why: UNSTABLE };
     if (pointers.length > 0) return pointers.map((pointer) => ({ pointer, ...cause }));
     // Any template may include a file whose name starts with an underscore.
     const mayUseTime = (path: string): boolean =>
@@ -201,7 +212,9 @@ export class ReleaseRendering implements Rendering {
         (site.value === "" || site.value === null) &&
         (isMentioned(site) || namesKey(leaf)(site) || (parentOf(site) !== "" && parents.has(parentOf(site))));
       return ranked(
-        this.sites.filter((site) => holding.has(site) || isEmptyBeside(site) || (holdsVariable(site) && namesKey(leaf)(site))),
+        this.sites.filter(
+          (site) => holding.has(site) || isEmptyBeside(site) || (holdsVariable(site) && namesKey(leaf)(site)),
+        ),
         (site) => holding.has(site) || !holdsVariable(site),
         (site) => isMentioned(site) || namesKey(leaf)(site) || site.isVariable === true,
         differsFrom(live),
@@ -231,7 +244,8 @@ export class ReleaseRendering implements Rendering {
 
   private async inTemplate({ object, pointer }: RenderedField): Promise<TemplateLine> {
     const file = this.templateOf(object);
-    if (!file) return { file, place: this.source.driver?.place ?? placeOfChart(this.source.chart), exact: false, text: "" };
+    if (!file)
+      return { file, place: this.source.driver?.place ?? placeOfChart(this.source.chart), exact: false, text: "" };
     const marked = await this.withMarks(object);
     const lines = marked ? linesAlong(marked, pointer) : [];
     const span = wholeLine(file, lines.findLast((line) => line !== undefined) ?? 1);

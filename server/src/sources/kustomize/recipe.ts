@@ -7,7 +7,14 @@ import type { Tools } from "../source";
 import { fileWith, readChanged, type Changes } from "../trace/changes";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine, type Site } from "../trace/site";
-import { filesOf, kustomizationFile, kustomizationIn, layersOf, readKustomization, type Kustomization } from "./kustomization";
+import {
+  filesOf,
+  kustomizationFile,
+  kustomizationIn,
+  layersOf,
+  readKustomization,
+  type Kustomization,
+} from "./kustomization";
 import { buildInCopy } from "./program";
 import { ROLES } from "./sites";
 
@@ -68,12 +75,17 @@ export async function buildEdited(
   const text = isBroken ? file.text : stringifyJson(withOrigins ? withOriginAnnotations(value) : value);
   const top = path ?? join(folder, "kustomization.yaml");
   const files = filesOf(editedLayers(edited, changed));
-  const relevant = [...changed].filter(([other]) => !samePath(other, top) && files.some((used) => samePath(used, other)));
+  const relevant = [...changed].filter(
+    ([other]) => !samePath(other, top) && files.some((used) => samePath(used, other)),
+  );
   return readManifest(await buildInCopy({ folder, files, changed: new Map([...relevant, [top, text]]), flags }, tools));
 }
 
 export function withOriginAnnotations(kustomization: JsonObject): JsonObject {
-  return { ...kustomization, buildMetadata: [...new Set([...stringsAt(kustomization, "buildMetadata"), "originAnnotations"])] };
+  return {
+    ...kustomization,
+    buildMetadata: [...new Set([...stringsAt(kustomization, "buildMetadata"), "originAnnotations"])],
+  };
 }
 
 /** The first line of the top kustomization, or the folder if it has none. */

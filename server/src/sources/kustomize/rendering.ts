@@ -15,7 +15,16 @@ import {
   rewriteTowards,
   type ConfirmedSite,
 } from "../trace/prober";
-import type { FileEdit, FixKind, NoEdit, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
+import type {
+  FileEdit,
+  FixKind,
+  NoEdit,
+  Place,
+  RenderedField,
+  Rendering,
+  Trace,
+  Uncertainty,
+} from "../trace/rendering";
 import { counterpart, holdsVariable, insertIn, placeOfSite, spanIn, type Site } from "../trace/site";
 import { ORIGIN_ANNOTATION, type Recipe } from "./recipe";
 import { generatorEntry, ROLES, sitesOfLayer } from "./sites";
@@ -99,12 +108,20 @@ export class OverlayRendering implements Rendering {
       const isPlausible = (site: Site): boolean =>
         holdsVariable(site)
           ? namesKey(leaf)(site) || site.isVariable === true
-          : couldFeed(site, rendered) && (namesKey(leaf)(site) || equal(site.value, rendered) || site.isVariable === true);
+          : couldFeed(site, rendered) &&
+            (namesKey(leaf)(site) || equal(site.value, rendered) || site.isVariable === true);
       // Where a line holds a variable, the line to edit is the one that sets the variable.
       const mayHoldIt = (site: Site): boolean => !holdsVariable(site) || couldFeed(site, rendered);
       const standsThere = (site: Site): boolean =>
         !site.within || Array.isArray(site.within.region.root.value) || this.mirrors(site, field.object, leaf);
-      return ranked(this.sites.filter(isPlausible), mayHoldIt, namesKey(leaf), isForThisObject, standsThere, differsFrom(live));
+      return ranked(
+        this.sites.filter(isPlausible),
+        mayHoldIt,
+        namesKey(leaf),
+        isForThisObject,
+        standsThere,
+        differsFrom(live),
+      );
     });
   }
 
@@ -138,12 +155,8 @@ export class OverlayRendering implements Rendering {
     const annotated = await this.annotated;
     if (!annotated) return this.likelyOriginOf(object);
     const note =
-      stringAt(
-        annotated[this.prober.objects.indexOf(object)]?.value,
-        "metadata",
-        "annotations",
-        ORIGIN_ANNOTATION,
-      ) ?? "";
+      stringAt(annotated[this.prober.objects.indexOf(object)]?.value, "metadata", "annotations", ORIGIN_ANNOTATION) ??
+      "";
     const origin = regionsOf(fileWith("", note))[0]?.root.value;
     const path = resolve(folder, stringAt(origin, "path") ?? stringAt(origin, "configuredIn") ?? ".");
     const name = stringAt(object.value, "metadata", "name") ?? "";

@@ -1,7 +1,17 @@
 // `.fieldwise.yaml` states the sources that cannot be found, or that are deployed in a way that the cluster does not show.
 import { join, resolve } from "node:path";
 import picomatch from "picomatch";
-import { arrayAt, dig, isObject, objectAt, stringAt, stringsAt, type Json, type JsonObject, type Pointer } from "../../fields/json";
+import {
+  arrayAt,
+  dig,
+  isObject,
+  objectAt,
+  stringAt,
+  stringsAt,
+  type Json,
+  type JsonObject,
+  type Pointer,
+} from "../../fields/json";
 import { listOf, quoted } from "../../fields/wording";
 import { ReadError } from "../../manifest/limits";
 import { nearestNode, markOf, type SourceNode, type Span } from "../../manifest/source-node";
@@ -55,12 +65,16 @@ export function readConfig(root: string, file: SourceFile = readSourceFile(join(
   }
   const value = tree?.value ?? {};
   const report = (found: readonly Fault[]): boolean => {
-    for (const [pointer, message] of found) if (tree) problems.push({ message, span: markOf(nearestNode(tree, pointer), file.text) });
+    for (const [pointer, message] of found)
+      if (tree) problems.push({ message, span: markOf(nearestNode(tree, pointer), file.text) });
     return found.length > 0;
   };
   report(faultsOfFile(value));
   const entries = arrayAt(value, "sources").flatMap((entry, index) => {
-    const faults = faultsOfEntry(entry, root).map(([pointer, message]): Fault => [["sources", index, ...pointer], message]);
+    const faults = faultsOfEntry(entry, root).map(([pointer, message]): Fault => [
+      ["sources", index, ...pointer],
+      message,
+    ]);
     return report(faults) ? [] : [entryOf(objectAt(entry), root)];
   });
   // A pattern for a folder stands for all that is in it.
@@ -74,7 +88,9 @@ export function readConfig(root: string, file: SourceFile = readSourceFile(join(
 /** Throws a SourceError that names the line of each problem. */
 export function requireValid(config: Config, cwd: string): Config {
   const { file, problems } = config;
-  const lines = problems.map(({ message, span }) => `${displayPath(file.path, cwd)}:${file.lines.at(span.start).line}: ${message}`);
+  const lines = problems.map(
+    ({ message, span }) => `${displayPath(file.path, cwd)}:${file.lines.at(span.start).line}: ${message}`,
+  );
   if (lines.length > 0) throw new SourceError(lines.join(" "));
   return config;
 }
@@ -84,9 +100,12 @@ type Fault = readonly [pointer: Pointer, message: string];
 function faultsOfFile(value: Json): Fault[] {
   if (!isObject(value)) return [[[], 'The file must be a map with the keys "sources" and "exclude".']];
   return Object.entries(value).flatMap(([key, given]): Fault[] => {
-    if (key !== "sources" && key !== "exclude") return [[[key], `${quoted(key)} is not known. Use "sources" or "exclude".`]];
+    if (key !== "sources" && key !== "exclude")
+      return [[[key], `${quoted(key)} is not known. Use "sources" or "exclude".`]];
     if (given === null || (key === "sources" ? Array.isArray(given) : isTextList(given))) return [];
-    return [[[key], `${quoted(key)} must be a list of ${key === "sources" ? "entries" : 'patterns, such as ["test/**"]'}.`]];
+    return [
+      [[key], `${quoted(key)} must be a list of ${key === "sources" ? "entries" : 'patterns, such as ["test/**"]'}.`],
+    ];
   });
 }
 
@@ -105,7 +124,9 @@ function faultsOfEntry(entry: Json, root: string): Fault[] {
       return fault(`A ${quoted(kind)} entry has no key ${quoted(key)}. It takes ${listOf(known)}.`);
     if (LIST_KEYS.includes(key)) return isTextList(value) ? [] : fault(`${quoted(key)} must be a list of texts.`);
     if (typeof value !== "string" || value === "") return fault(`${quoted(key)} must be a text. Put it in quotes.`);
-    return key === "mode" && !MODES.some((mode) => mode === value) ? fault(`"mode" must be one of ${MODES.join(", ")}.`) : [];
+    return key === "mode" && !MODES.some((mode) => mode === value)
+      ? fault(`"mode" must be one of ${MODES.join(", ")}.`)
+      : [];
   });
   return ofKeys.length > 0 ? ofKeys : faultsOfPaths(entryOf(entry, root), root);
 }
@@ -116,7 +137,8 @@ function faultsOfPaths({ kind, path, release, values }: StatedEntry, root: strin
     `${displayPath(file, root)} ${problem}. Paths count from the folder of ${CONFIG_NAME}.`,
   ];
   if (!statOf(path)) return [missing([kind], path, "does not exist")];
-  if (kind === "kustomize" && kustomizationFile(path) === undefined) return [missing([kind], path, "holds no kustomization.yaml")];
+  if (kind === "kustomize" && kustomizationFile(path) === undefined)
+    return [missing([kind], path, "holds no kustomization.yaml")];
   if (kind === "flux" && isFile(path)) return [missing([kind], path, "is a file, and Flux deploys a folder")];
   if (kind !== "helm") return [];
   if (!isChart(path) && !isFile(path)) return [missing([kind], path, "holds no Chart.yaml")];

@@ -16,7 +16,16 @@ import { BuildMemory, DefinitionWalk } from "./definition-walk";
 import type { FoundSource, LeftOut } from "./found";
 import type { Repository } from "./git";
 import { controllerOf, listDefinitions, type LiveDefinitions } from "./live-definitions";
-import { fileOf, liveRoot, pathsOf, rootsAmong, rootsInFiles, statedRoots, withDescendants, type Resolved } from "./roots";
+import {
+  fileOf,
+  liveRoot,
+  pathsOf,
+  rootsAmong,
+  rootsInFiles,
+  statedRoots,
+  withDescendants,
+  type Resolved,
+} from "./roots";
 
 /** A repository, and one cluster that it may be deployed to. */
 export interface Search {
@@ -39,11 +48,10 @@ export interface Controlled {
 /** It remembers files and builds from one search to the next. Tell it which files have changed. */
 export class ControlledFinder {
   private readonly definitionFiles = new DefinitionFiles();
-  private memory = new BuildMemory();
+  private readonly memory = new BuildMemory();
 
-  forget(paths: readonly string[] | "all"): void {
-    if (paths === "all") this.memory = new BuildMemory();
-    else this.memory.forget(paths);
+  forget(paths: readonly string[]): void {
+    this.memory.forget(paths);
   }
 
   async find(search: Search): Promise<Controlled> {
@@ -54,7 +62,9 @@ export class ControlledFinder {
     const resolveAll = async (definitions: readonly Definition[]): Promise<Resolved[]> => {
       const resolving = definitions.flatMap((definition) => {
         const controller = controllerOf(definition.value);
-        return controller?.resolve(definition, catalog, reader).then((found) => ({ ...found, definition, controller })) ?? [];
+        return (
+          controller?.resolve(definition, catalog, reader).then((found) => ({ ...found, definition, controller })) ?? []
+        );
       });
       return Promise.all(resolving);
     };
@@ -62,11 +72,16 @@ export class ControlledFinder {
     const stated = config.entries
       .filter(({ statement }) => (statement.context ?? reader.origin.context) === reader.origin.context)
       .flatMap((entry) => statedRoots(entry, onCluster, inFiles, catalog));
-    const [ours, written] = [(await resolveAll(onCluster)).filter(({ paths }) => paths.length > 0), await resolveAll(inFiles)];
+    const [ours, written] = [
+      (await resolveAll(onCluster)).filter(({ paths }) => paths.length > 0),
+      await resolveAll(inFiles),
+    ];
 
     const walk = new DefinitionWalk(catalog, reader, tools, this.memory);
     const parentOf = (child: Resolved): Resolved | undefined =>
-      ours.find((other) => other !== child && other.controller.hasDeployed(other.definition.value, child.definition.value));
+      ours.find(
+        (other) => other !== child && other.controller.hasDeployed(other.definition.value, child.definition.value),
+      );
     await walk.follow([...stated, ...ours.filter((one) => !parentOf(one)).map((one) => liveRoot(one, written))]);
     // Its parent failed to build, or has dropped it. Until it is deleted, it goes on deploying.
     await walk.follow(ours.filter(({ paths }) => paths.some((path) => statOf(path))).map((one) => liveRoot(one, [])));
@@ -75,16 +90,33 @@ export class ControlledFinder {
 
     // Only now does the catalog hold everything that the definitions refer to.
     const reached = await resolveAll(Array.from(walk.reached.values(), ({ definition }) => definition));
-    const included = reached.filter(({ paths }) => paths.length === 0 || !paths.every((path) => config.isExcluded(path)));
-    const sources = included.flatMap(({ controller, definition: { value }, source }) =>
-      isSource(source) ? [{ kind: controller.kind, name: qualifiedName(value), source, why: walk.reached.get(keyOf(value))?.why ?? "" }] : [],
+    const included = reached.filter(
+      ({ paths }) => paths.length === 0 || !paths.every((path) => config.isExcluded(path)),
+    );
+    const sources = included.flatMap(({ controller, definition, source }) =>
+      isSource(source)
+        ? [
+            {
+              kind: controller.kind,
+              name: qualifiedName(definition.value),
+              source,
+              why: walk.reached.get(keyOf(definition.value))?.why ?? "",
+              definitionFiles: definition.files(),
+            },
+          ]
+        : [],
     );
     const withoutSource = included.flatMap((one) => (isSource(one.source) ? [] : [leftOutOf(one, one.source.reason)]));
     const unreached = unreachedAmong(written, reached);
     const appliedByHand = reached
       .filter(({ definition }) => inFiles.includes(definition))
       .map(({ definition }) => fileOf(definition));
-    return { sources, leftOut: [...withoutSource, ...describeUnreached(unreached, doubt, search)], appliedByHand, live };
+    return {
+      sources,
+      leftOut: [...withoutSource, ...describeUnreached(unreached, doubt, search)],
+      appliedByHand,
+      live,
+    };
   }
 }
 
@@ -95,26 +127,40 @@ function leftOutOf(resolved: Resolved, reason: string): LeftOut {
 
 /** The definitions in files that no deploy to this cluster reads. */
 function unreachedAmong(written: readonly Resolved[], reached: readonly Resolved[]): Resolved[] {
-  const built = new Set(reached.flatMap(({ source }) => (isSource(source) ? source.files() : [])).map((file) => pathKey(file)));
+  const built = new Set(
+    reached.flatMap(({ source }) => (isSource(source) ? source.files() : [])).map((file) => pathKey(file)),
+  );
   const definitions = new Set(reached.map(({ definition }) => definition));
   return written.filter(({ definition }) => !definitions.has(definition) && !built.has(pathKey(fileOf(definition))));
 }
 
-function describeUnreached(unreached: readonly Resolved[], doubt: string | undefined, { repository, reader }: Search): LeftOut[] {
+function describeUnreached(
+  unreached: readonly Resolved[],
+  doubt: string | undefined,
+  { repository, reader }: Search,
+): LeftOut[] {
   const roots = rootsAmong(unreached);
   const folderOf = ({ definition }: Resolved): string => dirname(fileOf(definition));
   const notHere = `Nothing that context ${quoted(reader.origin.context)} runs leads there, so it is probably meant for another cluster. To check it, use that context, or state its root in ${CONFIG_NAME}.`;
   return [...new Set(roots.map(folderOf))].map((folder) => {
     const inFolder = roots.filter((root) => folderOf(root) === folder);
-    const names = [...new Set(inFolder.map(({ controller, definition }) => `${controller.title} ${nameOf(definition.value)}`))];
+    const names = [
+      ...new Set(inFolder.map(({ controller, definition }) => `${controller.title} ${nameOf(definition.value)}`)),
+    ];
     const shown = names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), `${names.length - MAX_NAMED} more`] : names;
     // Beside the definitions of a cluster stand its other objects.
-    const beside = samePath(folder, repository.root) || inFolder.every(({ controller }) => controller !== FLUX_KUSTOMIZATION) ? [] : [folder];
+    const beside =
+      samePath(folder, repository.root) || inFolder.every(({ controller }) => controller !== FLUX_KUSTOMIZATION)
+        ? []
+        : [folder];
     return {
       what: `what ${displayPath(folder, repository.root)} defines (${listOf(shown)})`,
       reason: doubt ?? notHere,
       definedIn: inFolder.map(({ definition }) => fileOf(definition)),
-      paths: [...beside, ...withDescendants(inFolder, unreached).flatMap((one) => [fileOf(one.definition), ...pathsOf(one)])],
+      paths: [
+        ...beside,
+        ...withDescendants(inFolder, unreached).flatMap((one) => [fileOf(one.definition), ...pathsOf(one)]),
+      ],
       ...(doubt === undefined ? {} : { isFailure: true }),
     };
   });

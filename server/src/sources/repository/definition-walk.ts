@@ -17,7 +17,10 @@ export interface Reached {
 
 /** What the sources have built, so that a search after an edit builds only those that the edit touches. */
 export class BuildMemory {
-  private readonly built = new Map<string, { source: Source; files: readonly string[]; definitions: readonly Definition[] }>();
+  private readonly built = new Map<
+    string,
+    { source: Source; files: readonly string[]; definitions: readonly Definition[] }
+  >();
 
   async definitionsOf(source: Source, reader: ClusterReader, tools: Tools): Promise<readonly Definition[] | undefined> {
     const known = this.built.get(source.deployId);

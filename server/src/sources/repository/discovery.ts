@@ -27,7 +27,12 @@ export interface Clusters {
   readerFor(context: string): ClusterReader | undefined;
 }
 
-export async function discover(repository: Repository, config: Config, clusters: Clusters, tools: Tools): Promise<Discovery> {
+export async function discover(
+  repository: Repository,
+  config: Config,
+  clusters: Clusters,
+  tools: Tools,
+): Promise<Discovery> {
   const { root } = repository;
   const { usual } = clusters;
   const files = (await filesOfRepository(repository, tools.env)).filter((file) => !config.isExcluded(file));
@@ -44,12 +49,17 @@ export async function discover(repository: Repository, config: Config, clusters:
   const searches = await Promise.all(
     Array.from(readers, async (reader) => {
       const { sources, ...rest } = await new ControlledFinder().find({ repository, config, files, reader, tools });
-      const inContext = (found: FoundSource): FoundSource => ({ ...found, source: { ...found.source, stated: { context: reader.origin.context } } });
+      const inContext = (found: FoundSource): FoundSource => ({
+        ...found,
+        source: { ...found.source, stated: { context: reader.origin.context } },
+      });
       return { sources: reader === usual ? sources : sources.map(inContext), ...rest };
     }),
   );
   const controlled = searches.flatMap(({ sources }) => sources);
-  const ofOtherContexts = roots.filter(({ statement }) => readerOf(statement.context) !== usual).map(({ path }) => path);
+  const ofOtherContexts = roots
+    .filter(({ statement }) => readerOf(statement.context) !== usual)
+    .map(({ path }) => path);
   const allLeftOut = searches.flatMap(({ leftOut }) => leftOut);
   const isClaimed = coveredBy([
     ...[...stated, ...controlled].flatMap(({ source }) => source.files()),
@@ -57,16 +67,25 @@ export async function discover(repository: Repository, config: Config, clusters:
     ...ofOtherContexts,
   ]);
   const appliedByHand = new Set(searches.flatMap((search) => search.appliedByHand));
-  const remaining = await findRemaining(root, files.filter((file) => appliedByHand.has(file) || !isClaimed(file)), finder, {
-    namespace: namespaceIn(usual),
-    tools,
-    isSnapshot: usual.origin.recordedAt !== undefined,
-    requireCluster: () => usual,
-  });
+  const remaining = await findRemaining(
+    root,
+    files.filter((file) => appliedByHand.has(file) || !isClaimed(file)),
+    finder,
+    {
+      namespace: namespaceIn(usual),
+      tools,
+      isSnapshot: usual.origin.recordedAt !== undefined,
+      requireCluster: () => usual,
+    },
+  );
   // What one context does not run is no gap where another does, or where it is stated for another.
-  const isElsewhere = coveredBy([...ofOtherContexts, ...(readers.size > 1 ? controlled.flatMap(({ source }) => source.files()) : [])]);
+  const isElsewhere = coveredBy([
+    ...ofOtherContexts,
+    ...(readers.size > 1 ? controlled.flatMap(({ source }) => source.files()) : []),
+  ]);
   const leftOut = allLeftOut.filter(
-    (one, index) => allLeftOut.findIndex(({ what }) => what === one.what) === index && !(one.definedIn?.some(isElsewhere) ?? false),
+    (one, index) =>
+      allLeftOut.findIndex(({ what }) => what === one.what) === index && !(one.definedIn?.some(isElsewhere) ?? false),
   );
   return {
     sources: [...controlled, ...stated.filter(({ source }) => readerOf(source.stated?.context)), ...remaining.sources],
@@ -76,7 +95,11 @@ export async function discover(repository: Repository, config: Config, clusters:
 }
 
 /** The part of a discovery that these changed files bear on. */
-export function touchedBy(changed: readonly string[], { sources, leftOut, skipped }: Discovery, config: Config): Discovery {
+export function touchedBy(
+  changed: readonly string[],
+  { sources, leftOut, skipped }: Discovery,
+  config: Config,
+): Discovery {
   const isChanged = coveredBy(changed);
   const deleted = changed.filter((path) => !statOf(path));
   const restates = changed.some((path) => samePath(path, config.file.path));
@@ -84,7 +107,11 @@ export function touchedBy(changed: readonly string[], { sources, leftOut, skippe
     const files = source.files();
     // No build names a file that is gone, so any from its folders counts.
     const layers = files.filter((file) => KUSTOMIZATION_NAMES.includes(basename(file))).map(dirname);
-    return files.some(isChanged) || deleted.some(coveredBy([source.path, ...layers])) || (restates && source.stated !== undefined);
+    return (
+      files.some(isChanged) ||
+      deleted.some(coveredBy([source.path, ...layers])) ||
+      (restates && source.stated !== undefined)
+    );
   };
   return {
     sources: sources.filter(({ source }) => isTouched(source)),

@@ -43,7 +43,10 @@ export function addressOf(url: string): string {
     /^(?:[^/@]*@)?([^/:]{2,}):(.*)$/.exec(url.trim()) ??
     [];
   // Azure DevOps has other paths over ssh, and several hosts have an ssh. name for it.
-  const plainPath = path.replace(/^\/*(v3\/)?/, "").replace("/_git/", "/").replace(/(\.git)?\/*$/, "");
+  const plainPath = path
+    .replace(/^\/*(v3\/)?/, "")
+    .replace("/_git/", "/")
+    .replace(/(\.git)?\/*$/, "");
   return `${host.replace(/^(alt)?ssh\./, "")}/${plainPath}`.toLowerCase();
 }
 
@@ -65,7 +68,10 @@ export async function filesOfRepository({ root }: Repository, env: NodeJS.Proces
   const listed = statOf(join(root, ".git")) ? await tryGit(root, args, env) : undefined;
   if (listed === undefined) return filesBelow(root, "search");
   const visible = [...new Set(listed.split("\0"))].filter((path) => !/(^|\/)(\.[^/]*|node_modules)\//.test(path));
-  return visible.sort().map((path) => resolve(root, path)).filter(isFile);
+  return visible
+    .sort()
+    .map((path) => resolve(root, path))
+    .filter(isFile);
 }
 
 /** The files that differ from a commit, deleted and uncommitted ones included. */

@@ -23,12 +23,14 @@ export interface LiveDefinitions {
   readonly objects: readonly JsonObject[];
   /** The rest of a sentence that starts with "The cluster does not tell, because". Unset if all could be listed. */
   readonly incompleteBecause?: string;
+  readonly isUnasked?: true;
 }
 
 export async function listDefinitions(reader: ClusterReader): Promise<LiveDefinitions[]> {
   const served = await attempt(reader.resources());
   const list = async (controller: Controller): Promise<LiveDefinitions> => {
-    if (served instanceof ClusterError) return { controller, objects: [], incompleteBecause: "it could not be asked" };
+    if (served instanceof ClusterError)
+      return { controller, objects: [], incompleteBecause: "it could not be asked", isUnasked: true };
     const resource = served.find((other) => groupKindOf(other) === controller.type);
     if (!resource) return { controller, objects: [], incompleteBecause: `it does not serve ${controller.title}s` };
     const listIn = (namespace: string | undefined): Promise<readonly JsonObject[] | ClusterError> =>

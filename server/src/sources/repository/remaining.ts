@@ -5,11 +5,18 @@ import { readIfKubernetes } from "../../manifest/manifest-file";
 import { coveredBy, displayPath, readSourceFile } from "../disk";
 import { filesSource, NO_PARTS } from "../files/files";
 import { isLibrary, topChartOf } from "../helm/chart";
-import { filesOf, isComponent, KUSTOMIZATION_NAMES, kustomizationFile, layersOf, readKustomization } from "../kustomize/kustomization";
+import {
+  filesOf,
+  isComponent,
+  KUSTOMIZATION_NAMES,
+  kustomizationFile,
+  layersOf,
+  readKustomization,
+} from "../kustomize/kustomization";
 import { overlaySource } from "../kustomize/overlay";
 import { pathKey } from "../paths";
 import type { SourceFinder } from "../registry";
-import { SourceError, type SkippedFile } from "../source";
+import { distinctDeploys, SourceError, type SkippedFile } from "../source";
 import type { SourceSearch } from "../source-kind";
 import type { FoundSource, LeftOut } from "./found";
 
@@ -26,14 +33,18 @@ export async function findRemaining(
   finder: SourceFinder,
   search: SourceSearch,
 ): Promise<Remaining> {
-  const charts = [...new Set(files.filter((file) => basename(file) === "Chart.yaml").map((file) => topChartOf(dirname(file))))];
+  const charts = [
+    ...new Set(files.filter((file) => basename(file) === "Chart.yaml").map((file) => topChartOf(dirname(file)))),
+  ];
   const isInChart = coveredBy(charts);
   const kustomizations = files
     .filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)))
     .flatMap((file) => readKustomization(dirname(file)) ?? []);
   const included = new Set(kustomizations.flatMap(({ children }) => children).map((child) => pathKey(child)));
   const overlays = kustomizations.filter((one) => !included.has(pathKey(one.folder)) && !isComponent(one));
-  const inOverlays = new Set(kustomizations.flatMap(({ folder }) => filesOf(layersOf(folder))).map((file) => pathKey(file)));
+  const inOverlays = new Set(
+    kustomizations.flatMap(({ folder }) => filesOf(layersOf(folder))).map((file) => pathKey(file)),
+  );
 
   const manifests = files.filter(
     (file) => /\.(ya?ml|json)$/i.test(file) && !inOverlays.has(pathKey(file)) && !isInChart(file) && isManifest(file),
@@ -51,10 +62,18 @@ export async function findRemaining(
         why: "No other kustomization includes it.",
       })),
       ...releases.flatMap(({ sources }) => sources),
-      ...[...new Set(plain.map(dirname))].map((folder) => plainFiles(folder, plain.filter((file) => dirname(file) === folder), root)),
+      ...[...new Set(plain.map(dirname))].map((folder) =>
+        plainFiles(
+          folder,
+          plain.filter((file) => dirname(file) === folder),
+          root,
+        ),
+      ),
     ],
     leftOut: releases.flatMap(({ leftOut }) => leftOut),
-    skipped: manifests.filter(isStray).map((path) => ({ path, because: "is not listed by the kustomization beside it" })),
+    skipped: manifests
+      .filter(isStray)
+      .map((path) => ({ path, because: "is not listed by the kustomization beside it" })),
   };
 }
 
@@ -63,8 +82,17 @@ function isManifest(file: string): boolean {
 }
 
 function plainFiles(folder: string, files: readonly string[], root: string): FoundSource {
-  const source = { ...filesSource(files, false, NO_PARTS), path: folder, label: (cwd: string) => displayPath(folder, cwd) };
-  return { kind: "files", name: displayPath(folder, root), source, why: "It holds manifests that are part of nothing else." };
+  const source = {
+    ...filesSource(files, false, NO_PARTS),
+    path: folder,
+    label: (cwd: string) => displayPath(folder, cwd),
+  };
+  return {
+    kind: "files",
+    name: displayPath(folder, root),
+    source,
+    why: "It holds manifests that are part of nothing else.",
+  };
 }
 
 async function releasesOf(
@@ -76,11 +104,16 @@ async function releasesOf(
   if (isLibrary(chart)) return { sources: [], leftOut: [] };
   try {
     const found = await finder.sourcesOf(join(chart, "Chart.yaml"), search);
-    const distinct = found.filter((source, index) => found.findIndex(({ deployId }) => deployId === source.deployId) === index);
     const why = "The cluster has this release of the chart.";
-    return { sources: distinct.map((source) => ({ kind: "helm", name: source.label(root), source, why })), leftOut: [] };
+    return {
+      sources: distinctDeploys(found).map((source) => ({ kind: "helm", name: source.label(root), source, why })),
+      leftOut: [],
+    };
   } catch (error) {
     if (!(error instanceof SourceError || error instanceof ClusterError)) throw error;
-    return { sources: [], leftOut: [{ what: `the chart ${displayPath(chart, root)}`, reason: causeOf(error), paths: [chart] }] };
+    return {
+      sources: [],
+      leftOut: [{ what: `the chart ${displayPath(chart, root)}`, reason: causeOf(error), paths: [chart] }],
+    };
   }
 }

@@ -60,8 +60,13 @@ export function liveRoot({ definition }: Resolved, written: readonly Resolved[])
   const [twin] = twins;
   // One that deploys its own file is reached through the build, and may otherwise be another cluster's.
   const isAppliedByHand =
-    twin && twins.length === 1 && !written.some((one) => pathsOf(one).some((path) => isInside(fileOf(twin.definition), path)));
-  return { definition: isAppliedByHand ? twin.definition : definition, why: "It is on the cluster, and points at this repository." };
+    twin &&
+    twins.length === 1 &&
+    !written.some((one) => pathsOf(one).some((path) => isInside(fileOf(twin.definition), path)));
+  return {
+    definition: isAppliedByHand ? twin.definition : definition,
+    why: "It is on the cluster, and points at this repository.",
+  };
 }
 
 /** The roots that an entry of `.fieldwise.yaml` names. */
@@ -79,9 +84,13 @@ export function statedRoots(
   if (kind !== "flux") return [];
   const { repository } = catalog;
   const deploysIt = ({ value }: Definition): boolean =>
-    typeOf(value) === FLUX_KUSTOMIZATION.type && samePath(pathIn(repository, stringAt(value, "spec", "path") ?? "."), path);
-  const definition = live.find(deploysIt) ?? inFiles.find(deploysIt) ?? madeUpKustomization(displayPath(path, repository.root));
-  catalog.statedSources.add(keyOfReference(sourceReference(dig(definition.value, "spec", "sourceRef"), definition.value)));
+    typeOf(value) === FLUX_KUSTOMIZATION.type &&
+    samePath(pathIn(repository, stringAt(value, "spec", "path") ?? "."), path);
+  const definition =
+    live.find(deploysIt) ?? inFiles.find(deploysIt) ?? madeUpKustomization(displayPath(path, repository.root));
+  catalog.statedSources.add(
+    keyOfReference(sourceReference(dig(definition.value, "spec", "sourceRef"), definition.value)),
+  );
   return [{ definition, why }];
 }
 

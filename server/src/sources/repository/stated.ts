@@ -7,13 +7,29 @@ import { CONFIG_NAME, type StatedEntry } from "./config";
 import type { FoundSource } from "./found";
 
 /** The source that an entry states. Undefined for the root of a controller. `namespace` is that of the entry's context. */
-export function statedSource(entry: StatedEntry, root: string, namespace: string, parts: PartsOfSources): FoundSource | undefined {
+export function statedSource(
+  entry: StatedEntry,
+  root: string,
+  namespace: string,
+  parts: PartsOfSources,
+): FoundSource | undefined {
   const source = sourceOf(entry, entry.statement.namespace ?? namespace, parts);
   const name = entry.kind === "helm" ? entry.release : displayPath(entry.path, root);
-  return source && { kind: entry.kind, name, source: { ...source, stated: entry.statement }, why: `${CONFIG_NAME} states it.` };
+  return (
+    source && {
+      kind: entry.kind,
+      name,
+      source: { ...source, stated: entry.statement },
+      why: `${CONFIG_NAME} states it.`,
+    }
+  );
 }
 
-function sourceOf({ kind, path, release, values, set }: StatedEntry, namespace: string, parts: PartsOfSources): Source | undefined {
+function sourceOf(
+  { kind, path, release, values, set }: StatedEntry,
+  namespace: string,
+  parts: PartsOfSources,
+): Source | undefined {
   if (kind === "kustomize") return overlaySource(path);
   if (kind === "files") return filesSource([path], true, parts);
   const settings = set.map((argument) => ({ flag: "--set", argument }));

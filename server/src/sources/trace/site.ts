@@ -56,7 +56,10 @@ export function insertIn(region: Region, model: Json, pointer: Pointer, value: J
   return withRegionText(region, insertInText(region.text, region.dialect, [...parent, at, ...missing], value));
 }
 
-function withRegionText({ file: { text }, offset, text: old }: Region, changed: string | undefined): string | undefined {
+function withRegionText(
+  { file: { text }, offset, text: old }: Region,
+  changed: string | undefined,
+): string | undefined {
   return changed === undefined ? undefined : text.slice(0, offset) + changed + text.slice(offset + old.length);
 }
 
