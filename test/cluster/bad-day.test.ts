@@ -122,7 +122,7 @@ test("mistakes on the command line exit 2 with the remedy", async ({ box }) => {
   box.write("map.yaml", configMap({}));
   for (const [args, message] of [
     ["check missing.yaml", /missing.yaml does not exist/],
-    ["check", /No input was given/],
+    ["apply", /No input was given/],
     ["chekc", /Did you mean check/],
     ["check map.yaml --client-side --force-conflicts", /cannot be used with/],
     ["check map.yaml -o xml", /Allowed choices are text, json/],

@@ -20,7 +20,7 @@ function inTerminal(box: Sandbox, line: string, typed: string, env = {}) {
 
 renderTest.runIf(onLinux)("every fieldwise command in the docs runs as written, in the demo", async () => {
   const box = await Sandbox.create(inject("cluster")!, inject("render"), "shop");
-  await playDemo(box, true);
+  await playDemo(box, inject("render"));
   install(box);
   // The remedies change the demo, so they come last.
   const pages = [

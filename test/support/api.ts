@@ -55,7 +55,7 @@ export class Api {
   async urlOf({ apiVersion, kind, metadata }: any, namespace = "default"): Promise<string> {
     const root = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
     const key = `${apiVersion} ${kind}`;
-    if (!this.resources.has(key)) {
+    if (!this.resources.get(key)) {
       const { resources } = await this.must("GET", root);
       this.resources.set(
         key,

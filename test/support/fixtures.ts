@@ -30,4 +30,5 @@ const extended = base.extend<Fixtures>({
 
 /** A test with a namespace of its own on the real API server. */
 export const test = extended.skipIf(!cluster) as typeof extended;
+export const fluxTest = extended.skipIf(!inject("render")?.flux) as typeof extended;
 export const renderTest = extended.skipIf(!inject("render")) as typeof extended;

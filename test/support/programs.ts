@@ -7,6 +7,7 @@ import { mustRun } from "./process";
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "fieldwise");
 const KUBERNETES = process.env.K8S_VERSION ?? "1.34.3";
 const CODE_SERVER = "4.114.0";
+const FLUX = "2.8.8";
 const ENVTEST = "1.34.1";
 
 // From envtest-releases.yaml in kubernetes-sigs/controller-tools.
@@ -111,6 +112,7 @@ export interface RenderPrograms {
   kustomize: string;
   /** Absent where Helm 3 cannot be had. Its file is named `helm` too, so it must come after Helm 4 on a PATH. */
   helm3?: string;
+  flux?: string;
 }
 
 export async function renderPrograms(): Promise<RenderPrograms> {
@@ -127,6 +129,13 @@ export async function helm3Program(): Promise<string> {
   const prefix = await fromCondaForge("helm-3", ["kubernetes-helm=3"]);
   if (!prefix) throw new Unavailable("Helm 3 could not be installed from conda-forge. Install micromamba.");
   return onPath("helm", [join(prefix, "bin")])!;
+}
+
+export async function fluxProgram(): Promise<string> {
+  const prefix = await fromCondaForge(`flux-${FLUX}`, [`flux=${FLUX}`]);
+  const program = prefix ? onPath("flux", [join(prefix, "bin")]) : onPath("flux");
+  if (!program) throw new Unavailable("flux was not found. Put it on the PATH, or install micromamba.");
+  return program;
 }
 
 export interface BrowserEditor {

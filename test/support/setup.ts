@@ -2,6 +2,7 @@ import type { TestProject } from "vitest/node";
 import { startControlPlane, type ClusterInfo } from "./control-plane";
 import {
   browserEditorPrograms,
+  fluxProgram,
   helm3Program,
   kubernetesPrograms,
   orSkip,
@@ -23,8 +24,9 @@ export default async function setUp(project: TestProject) {
   const programs = await orSkip(`the ${project.name} tests`, kubernetesPrograms());
   const render = programs && (await orSkip(`the ${project.name} tests of Kustomize and Helm`, renderPrograms()));
   const helm3 = render && (await orSkip(`the ${project.name} tests of Helm 3`, helm3Program()));
+  const flux = render && (await orSkip(`the ${project.name} tests of Flux`, fluxProgram()));
   // A sandbox builds its PATH in this order, so Helm 3 comes last and `helm` stays Helm 4.
-  project.provide("render", helm3 ? { ...render, helm3 } : render);
+  project.provide("render", render && { ...render, ...(helm3 && { helm3 }), ...(flux && { flux }) });
   project.provide(
     "editor",
     programs && project.name === "editor"

@@ -1,6 +1,9 @@
 import { cpSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
+import { bootstrap, installFlux } from "../controllers/flux";
+import { commit, initRepository } from "../controllers/replay";
 import { autoscaler, configMap } from "./objects";
+import type { RenderPrograms } from "./programs";
 import type { Sandbox } from "./sandbox";
 
 /** The example as someone opens it: with the new image, and still `replicas: 2`. */
@@ -43,8 +46,22 @@ export async function hotfixRelease(box: Sandbox): Promise<void> {
   await box.kubectl("set env deployment/shop-checkout TIMEOUT=90s");
 }
 
+/** Flux deploys a Deployment and a HelmRelease. During an incident, someone changes both by hand. It gives the root. */
+export async function playFluxStory(box: Sandbox): Promise<any> {
+  cpSync("examples/flux", `${box.cwd}/flux`, { recursive: true });
+  const definition = "flux/clusters/prod/storefront.yaml";
+  box.write(definition, box.read(definition).replaceAll(": shop", `: ${box.namespace}`));
+  await Promise.all([installFlux(box), initRepository(box)]);
+  await commit(box);
+  const root = await bootstrap(box, { path: "./flux/clusters/prod" });
+  await box.kubectl("set env deployment/storefront MAINTENANCE=on");
+  await box.kubectl("scale deployment/storefront --replicas=5");
+  await box.kubectl("scale deployment/search --replicas=4");
+  return root;
+}
+
 /** Every story at once: the state in which `npm run demo` starts, and in which the commands of the docs run. */
-export async function playDemo(box: Sandbox, withChart: boolean): Promise<void> {
+export async function playDemo(box: Sandbox, render: RenderPrograms | undefined): Promise<void> {
   await playStory(box);
   box.write("web.yaml", exampleText());
   // A ConfigMap that went through plain kubectl apply, and that a pipeline long gone still shares.
@@ -52,5 +69,6 @@ export async function playDemo(box: Sandbox, withChart: boolean): Promise<void> 
   await box.kubectl("apply -f settings.yaml");
   await box.apply(configMap({ "legacy-checkout": "enabled" }), "old-ci");
   await playOverlayStory(box);
-  if (withChart) await installChart(box).then(() => hotfixRelease(box));
+  if (render) await installChart(box).then(() => hotfixRelease(box));
+  if (render?.flux) await playFluxStory(box);
 }

@@ -75,7 +75,7 @@ export class Checker {
     followingNeighbour?: ReadonlySet<Item["entry"]>,
   ): Checked[] {
     const dependencies = new Dependencies();
-    for (const { entry, input } of items) {
+    for (const { entry } of items) {
       if (entry.type === "object") dependencies.noteAutoscaler(entry, this.queryOf(entry));
     }
     for (const { providedNamespaces = [] } of new Set(items.map(({ input }) => input)))

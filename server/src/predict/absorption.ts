@@ -64,7 +64,11 @@ export function withTakeover(
   const isRefilled = (path: Path): boolean =>
     valueAt(stored, target.schema.type, path) !== undefined || isServerDefault(path, target, undefined);
   const taken = members(difference(fieldsOf(takeover.entries), applied));
-  return { ...target, takeover, refilled: setOf(...taken.filter(isRefilled)) };
+  return {
+    ...target,
+    takeover,
+    refilled: setOf(...members(target.refilled ?? NO_FIELDS), ...taken.filter(isRefilled)),
+  };
 }
 
 /** An Update entry also owns what the server filled in when the manager wrote. */

@@ -1,6 +1,16 @@
 // Flux reads an object of a built-in kind into its Go type and writes it out again, so it sends more and less than the file has.
 import { below, isEmpty, type FieldSet } from "../fields/field-set";
-import { field, isEmptyCollection, isObject, isZero, setField, type Json, type JsonObject } from "../fields/json";
+import {
+  dig,
+  field,
+  isEmptyCollection,
+  isObject,
+  isZero,
+  setField,
+  withValue,
+  type Json,
+  type JsonObject,
+} from "../fields/json";
 import { fieldsOf } from "../fields/managed-fields";
 import { defaultOf, typeOfKey, type MergeType } from "../fields/merge-type";
 import { fieldPath } from "../fields/path";
@@ -39,13 +49,25 @@ export function throughGoTypes(manifest: JsonObject, { schema, live, owners }: A
 
 function convert(value: Json, position: Position): Json {
   const { type, live, owned } = position;
-  if (!isGranular(value, type)) return live !== undefined && storesAs(value, live, type, false) ? live : value;
+  if (!isGranular(value, type))
+    return live !== undefined && storesAs(value, withoutClaimDefaults(live, value), type, false) ? live : value;
   if (isObject(value)) return convertMap(value, position);
   const { list } = type;
   if (!Array.isArray(value) || !list) return value;
   return value.map((item) => {
     const path = [itemStep(item, list)];
     return convert(item, { type: list.items, live: valueAt(live, type, path), owned: below(owned, path) });
+  });
+}
+
+/** The server fills in more of a StatefulSet's volume claim than any schema tells. */
+function withoutClaimDefaults(live: Json, written: Json): Json {
+  if (!Array.isArray(live)) return live;
+  return live.map((item, index) => {
+    if (!isObject(item) || item.kind !== "PersistentVolumeClaim") return item;
+    const hasUsualMode = dig(item, "spec", "volumeMode") === "Filesystem";
+    const filledIn = [["apiVersion"], ["kind"], ["status"], ...(hasUsualMode ? [["spec", "volumeMode"]] : [])];
+    return filledIn.reduce((claim, pointer) => withValue(claim, pointer, dig(written, index, ...pointer)), item);
   });
 }
 

@@ -10,7 +10,7 @@ export interface SearchHost {
   state(): WorkspaceState;
   connection(): ClusterConnection;
   /** What Flux and Argo CD deploy is now something else. */
-  onFound(controlled: readonly Controlled[]): void;
+  onFound(controlled: readonly Controlled[] | "searching"): void;
 }
 
 /** Keeps track of what Flux and Argo CD deploy from the workspace. It searches only when asked, and one search at a time. */
@@ -19,6 +19,7 @@ export class ControllerSearch {
   private work: Promise<void> = Promise.resolve();
   private isCurrent = false;
   private isQueued = false;
+  private hasSearched = false;
   private couldAsk = true;
   private found = summaryOf([]);
 
@@ -37,6 +38,7 @@ export class ControllerSearch {
   startOver(): void {
     this.finders = new PathMap();
     this.found = summaryOf([]);
+    this.hasSearched = false;
     this.isCurrent = false;
   }
 
@@ -62,16 +64,29 @@ export class ControllerSearch {
     if (finder.roots.length === 0) return;
     const connection = this.host.connection();
     if (connection.destination.kind !== "cluster" && connection.destination.kind !== "snapshot") return;
+    const onBuilding = (): void => {
+      if (this.hasSearched || finders !== this.finders) return;
+      this.found = "searching";
+      this.host.onFound("searching");
+    };
     const searches = Array.from(finder.configs(), async ([root, config]) => {
       const repository = await openRepository(root, tools.env);
       const files = (await filesOfRepository(repository, tools.env)).filter((file) => !config.isExcluded(file));
       const inRoot = finders.get(root) ?? new ControlledFinder();
       finders.set(root, inRoot);
-      return inRoot.find({ repository, config, files, reader: connection.live ?? connection.reader, tools });
+      return inRoot.find({
+        repository,
+        config,
+        files,
+        reader: connection.live ?? connection.reader,
+        tools,
+        onBuilding,
+      });
     });
     // A file that vanishes during the search fails it, and the change on disk starts the next one.
-    const controlled = await Promise.all(searches).catch(() => undefined);
+    const controlled = await Promise.all(searches).catch(() => (this.hasSearched ? undefined : []));
     if (!controlled || finders !== this.finders) return;
+    this.hasSearched = true;
     this.couldAsk = controlled.every(({ live }) => live.every(({ isUnasked }) => !isUnasked));
     await follow(controlled, connection);
     if (summaryOf(controlled) === this.found || finders !== this.finders) return;

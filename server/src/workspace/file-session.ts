@@ -2,6 +2,7 @@ import type { Checked } from "../check/check";
 import { causeOf, failedWith } from "../cluster/failure";
 import { Lines } from "../manifest/lines";
 import { readIfKubernetes, readManifest, type ManifestFile } from "../manifest/manifest-file";
+import { isInside } from "../sources/paths";
 import { inputOfText } from "../sources/registry";
 import { whyNotHere } from "../sources/repository/repository-finder";
 import { distinctDeploys, SourceError, type Source, type Statement } from "../sources/source";
@@ -134,9 +135,9 @@ export class FileSession {
       this.stated?.context !== undefined && this.stated.context !== this.context() && whyNotHere([this.stated]);
     if (this.isPartOfSource()) {
       const connection = this.host.connectionFor(this.uri);
-      if (!this.wasPartOfSource()) this.checking = { kind: "finding-source", connection };
+      if (!this.wasPartOfSource() || this.awaitsControllers()) this.checking = { kind: "finding-source", connection };
       this.manifest = readManifest("");
-      this.search = this.findSource(connection);
+      if (!this.awaitsControllers()) this.search = this.findSource(connection);
     } else if (elsewhere)
       this.checking = { kind: "no-source", connection: this.host.connectionFor(this.uri), problem: elsewhere };
     else this.checking = { kind: "not-kubernetes" };
@@ -220,7 +221,14 @@ export class FileSession {
   }
 
   private isPartOfSource(): boolean {
-    return pathOf(this.uri) !== undefined && this.host.state().finder.isPart(this.path);
+    if (pathOf(this.uri) === undefined) return false;
+    const isManifest = (): boolean => this.document.text.includes("apiVersion");
+    return (this.awaitsControllers() && isManifest()) || this.host.state().finder.isPart(this.path);
+  }
+
+  private awaitsControllers(): boolean {
+    const { isSearching, roots } = this.host.state().finder;
+    return isSearching && roots.some((root) => isInside(this.path, root));
   }
 
   wasPartOfSource(): boolean {

@@ -223,7 +223,7 @@ export class Workspace {
     if (this.needsControllers()) void this.controllers.refresh();
   }
 
-  private takeInControlled(controlled: readonly Controlled[]): void {
+  private takeInControlled(controlled: readonly Controlled[] | "searching"): void {
     this.current = { ...this.current, finder: this.current.finder.withControlled(controlled) };
     for (const session of this.sessions.values()) session.filesChangedOnDisk();
   }

@@ -8,6 +8,7 @@ import { findingsText } from "../../../server/src/cli/text-report";
 import { fieldPath } from "../../../server/src/fields/path";
 import { finding } from "../../../server/src/findings/finding";
 import { RULES } from "../../../server/src/findings/registry";
+import { overlaySource } from "../../../server/src/sources/kustomize/overlay";
 
 test("the manual lists every code with its severity", () => {
   const rows = readFileSync("docs/command-line.md", "utf8").matchAll(
@@ -24,11 +25,14 @@ test("a finding on a live object that has no file reaches every format, with no 
   const identity = { apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name: "web" };
   const advice = { lead: "Run", remedy: { verb: "retire", object: identity, manager: "old", into: "ci" } } as const;
   const found = { ...finding("removal", fieldPath("spec", "paused"), ["spec", "paused"], "It goes.", ["old"]), advice };
-  const results: LiveObjectResult[] = [{ identity, applier: undefined, verdict: "update", findings: [found] }];
+  const [origin, source] = [{ context: "prod", namespace: "shop" }, overlaySource("/prod")];
+  const results: LiveObjectResult[] = [
+    { identity, applier: undefined, verdict: "update", findings: [found], source, origin },
+  ];
   const scope = { cwd: "/", context: "prod" };
   const message = "It goes. Run: fieldwise retire deployment/web old --into ci -n shop --context prod";
 
-  const report = buildReport(results, { context: "prod", namespace: "shop" }, scope, []);
+  const report = buildReport(results, origin, scope);
   expect(report.objects[0].findings).toEqual([
     { code: "removal", severity: "warning", path: ".spec.paused", managers: ["old"], message },
   ]);
@@ -37,9 +41,10 @@ test("a finding on a live object that has no file reaches every format, with no 
     `  ${message}`,
     "",
   ]);
-  expect(githubAnnotations(report)).toEqual([`::warning title=Fieldwise removal%3A Deployment/web::${message}`]);
+  expect(githubAnnotations(report)).toEqual([`::warning title=Fieldwise removal%3A Deployment/web (prod)::${message}`]);
   expect((sarifLog(report, "1") as any).runs[0].results[0].locations).toEqual([
     { logicalLocations: [{ name: "Deployment/web", kind: "resource" }] },
   ]);
-  expect([exitCodeOf(results), exitCodeOf(results, true)]).toEqual([0, 1]);
+  const inputs: any = { unchecked: [] };
+  expect([exitCodeOf(results, inputs), exitCodeOf(results, inputs, true)]).toEqual([0, 1]);
 });

@@ -4,7 +4,7 @@ import { UsageError } from "../../../server/src/operations/errors";
 import { planMigrate } from "../../../server/src/operations/migrate";
 import { actionOf, subjectOf } from "../../../server/src/operations/plan";
 import { fileSource } from "../../../server/src/sources/files/files";
-import { sourceFromFlags } from "../../../server/src/sources/registry";
+import { sourcesFromFlags } from "../../../server/src/sources/registry";
 import type { Source } from "../../../server/src/sources/source";
 import { itemsIn } from "../../support/in-memory";
 import { MemoryCluster } from "../../support/memory-cluster";
@@ -134,7 +134,7 @@ describe("forcing", () => {
 describe("a source that may not be applied", () => {
   const writePolicy = { kind: "deployer-only", reason: "Its operator deploys it.", buttonTitle: "", command: () => [] };
   const SOURCES = {
-    "a release": sourceFromFlags([], { helm: "chart", release: "shop" }, "shop"),
+    "a release": sourcesFromFlags([], { helm: "chart", release: "shop" }, "shop")[0],
     "one of a new kind": { ...fileSource("-"), writePolicy } as Source,
   };
   const WRITES = {

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { SourceFinder, sourceFromFlags, type SourceFlags } from "../../../server/src/sources/registry";
+import { SourceFinder, sourcesFromFlags, type SourceFlags } from "../../../server/src/sources/registry";
 import { SourceError } from "../../../server/src/sources/source";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { temporaryFolder, writeFiles } from "../../support/process";
@@ -31,7 +31,7 @@ describe("flags", () => {
 
   test.each([
     [[at("plain.yaml")], { filename: [at("notes.yaml")] }, "notes.yaml and plain.yaml", "allowed"],
-    [[], { kustomize: at("prod") }, "prod", "allowed"],
+    [[], { kustomize: [at("prod")] }, "prod", "allowed"],
     [[], CHART, "api in shop", "deployer-only"],
     [
       [],
@@ -40,29 +40,30 @@ describe("flags", () => {
       "deployer-only",
     ],
   ])("name one source: %#", (positionals, flags, label, policy) => {
-    const source = sourceFromFlags(positionals, flags, "shop");
+    const [source] = sourcesFromFlags(positionals, flags, "shop");
     expect([source.label(root), source.writePolicy.kind]).toEqual([label, policy]);
   });
 
   test.each([
-    [[], {}, "No input"],
-    [[], { ...CHART, kustomize: "prod" }, "not both"],
-    [["plain.yaml"], { kustomize: "prod" }, "together"],
+    [[], { ...CHART, kustomize: ["prod"] }, "not both"],
+    [["plain.yaml"], { kustomize: ["prod"] }, "together"],
     [[], { helm: "chart" }, "--release NAME"],
     [["plain.yaml"], { values: ["prod.yaml"] }, "go with --helm"],
   ] as [string[], SourceFlags, string][])("%j with %j are refused", (positionals, flags, cause) => {
-    const find = () => sourceFromFlags(positionals, flags, "shop");
+    const find = () => sourcesFromFlags(positionals, flags, "shop");
     expect(find).toThrow(SourceError);
     expect(find).toThrow(cause);
   });
 
   test("give two choices of values two ids, but one deploy", () => {
-    const [a, b] = [[], [at("deploy/prod.yaml")]].map((values) => sourceFromFlags([], { ...CHART, values }, "shop"));
+    const [a, b] = [[], [at("deploy/prod.yaml")]].flatMap((values) =>
+      sourcesFromFlags([], { ...CHART, values }, "shop"),
+    );
     expect([a.id === b.id, a.deployId === b.deployId]).toEqual([false, true]);
   });
 
   test("for a folder take its whole manifests, and skip the parts of other sources with a reason", async () => {
-    const source = sourceFromFlags([root], { recursive: true }, "shop");
+    const [source] = sourcesFromFlags([root], { recursive: true }, "shop");
     const { inputs, skipped } = await source.build(new MemoryCluster(), NO_PROGRAMS);
     expect(inputs.map(({ path }) => relative(root, path))).toEqual([join("base", "unlisted.yaml"), "plain.yaml"]);
     expect(Object.fromEntries(skipped.map(({ path, because }) => [path, because]))).toMatchObject({

@@ -2,6 +2,8 @@ import { arrayAt, stringAt, stringsAt, type JsonObject } from "../../fields/json
 import { isApplierEntry, ownsOnlyStatus, type Owner } from "../../fields/managed-fields";
 import type { Applier, ApplyOptions } from "../../managers/applier";
 import { ARGO_CONTROLLER, KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
+import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/absorption";
+import { isClientSideEntry } from "../../predict/last-applied";
 import type { Takeover } from "../../predict/prediction";
 import { qualifiedName } from "../controllers/definition";
 import { withOpaqueFilled } from "../controllers/opaque-values";
@@ -48,13 +50,22 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     const prepared = { applier, manifest, opaque, remarks, target };
     if (applier.mode === "client-side") return prepared;
     const replaces = hasOption(application, written, "Replace=true");
-    const takeover = replaces ? byReplacing(target.owners) : byMigration(application, written, target.owners);
+    // Its own earlier client-side or replacing writes count as its apply, as they do in kubectl, which it has inside.
+    const isOwnUpdateMerged = !options.forWrite && (replaces || target.owners.some(isOwnClientSideEntry));
+    const met = isOwnUpdateMerged
+      ? withInheritedDefaults(withUpdatesAbsorbed(target, ARGO_CONTROLLER), ARGO_CONTROLLER, manifest, undefined)
+      : target;
+    const takeover = replaces ? byReplacing(met.owners) : byMigration(application, written, met.owners);
     return {
       ...prepared,
-      ...takingOver(target, applier, manifest, takeover, options),
+      ...takingOver(replaces ? { ...met, absorbed: undefined } : met, applier, manifest, takeover, options),
       ...(replaces && { obstacle: REPLACES }),
     };
   });
+}
+
+function isOwnClientSideEntry(owner: Owner): boolean {
+  return owner.manager === ARGO_CONTROLLER && isClientSideEntry(owner);
 }
 
 /** An update with the whole object leaves nothing but the status, so it is predicted as a takeover of every entry. */

@@ -73,7 +73,8 @@ function imageSite(site: Site): Site {
   const entry = { ...site, key: "image", role: ROLES.imagesEntry };
   const text = stringAt(site.value);
   if (site.key !== "images" || text === undefined) return entry;
-  const start = text.includes("=") ? text.indexOf("=") + 1 : text.search(/(?<=[:@])[^/]*$/);
+  // After `=` stands the whole new image, unless a `*` keeps the name.
+  const start = /=[^*]/.test(text) ? text.indexOf("=") + 1 : text.search(/(?<=[:@])[^/]*$/);
   if (start < 0) return entry;
   const rewrite: Site["rewrite"] = (value) =>
     site.rewrite(value === undefined ? undefined : text.slice(0, start) + (stringAt(value) ?? ""));

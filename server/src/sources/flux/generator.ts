@@ -1,7 +1,7 @@
 // What kustomize-controller makes of a folder's kustomization before it builds.
 import { readdirSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
-import { arrayAt, objectAt, stringAt, stringsAt, textAt, type Json, type JsonObject } from "../../fields/json";
+import { arrayAt, equal, objectAt, stringAt, stringsAt, textAt, type Json, type JsonObject } from "../../fields/json";
 import { isFile, statOf } from "../disk";
 import { kustomizationFile } from "../kustomize/kustomization";
 import type { EditedFolder } from "../kustomize/recipe";
@@ -59,4 +59,11 @@ function withImage(images: Json[], image: Json): Json[] {
     ([key]) => !setsVersion || !["newTag", "digest"].includes(key),
   );
   return images.with(index, { ...Object.fromEntries(kept), ...objectAt(image) });
+}
+
+/** The images for which an older controller, which replaces the file's entry as a whole, builds something else. */
+export function mergedImages(written: Json | undefined, spec: JsonObject): string[] {
+  return arrayAt(spec, "images")
+    .filter((image) => !withImage(arrayAt(written, "images"), image).some((merged) => equal(merged, image)))
+    .flatMap((image) => stringAt(image, "name") ?? []);
 }

@@ -27,7 +27,7 @@ import {
 import { NO_CHANGES, type Changes } from "../trace/changes";
 import { objectsOf } from "../trace/prober";
 import { asDecrypted, asStoredSecret, namesHashedFromOpaque, opaqueGeneratorFiles } from "./encryption";
-import { editedByFlux } from "./generator";
+import { editedByFlux, mergedImages } from "./generator";
 import { hasOpaqueName, inventoryOf, namedByInventory } from "./inventory";
 import { hasOwnerLabels, hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels, withCommonMetadata } from "./marks";
 import { readReferenced, type Referenced } from "./references";
@@ -86,7 +86,11 @@ export async function buildKustomization(
     source,
     inputs: [inputOfRendering(source, rendering)],
     skipped: [],
-    notes: notesOn(definition.value, unset),
+    notes: notesOn(
+      definition.value,
+      unset,
+      mergedImages(layers[0]?.region?.root.value, objectAt(definition.value, "spec")),
+    ),
     pruning: pruningOf(definition, droppedFrom(inventory, objects)),
     unchecked: uncheckedOf(definition.value, state, unnamed),
     definitions: builtDefinitions(makerOfLayers(rendering, outerFiles)),
@@ -149,12 +153,14 @@ function pruningOf(definition: Definition, dropped: readonly DroppedObject[]): P
   };
 }
 
-function notesOn(owner: JsonObject, unset: readonly string[]): string[] {
+function notesOn(owner: JsonObject, unset: readonly string[], merged: readonly string[]): string[] {
   const subject = `The Flux Kustomization ${qualifiedName(owner)}`;
   const notes = [
     objectAt(owner, "spec").suspend === true && `${subject} is suspended, so this is what happens once it is resumed.`,
     unset.length > 0 &&
       `${subject} gives no value to ${listOf(unset.map((name) => `\${${name}}`))}. That counts as empty here, as it does up to Flux 2.8; from 2.9 it fails the build.`,
+    merged.length > 0 &&
+      `${subject} and its folder both have an images entry for ${listOf(merged)}. They count as merged here, as from kustomize-controller 1.9.4; an older one drops the folder's.`,
   ];
   return notes.filter((note) => note !== false).map(plainText);
 }

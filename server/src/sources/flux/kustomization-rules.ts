@@ -1,17 +1,14 @@
-import { members } from "../../fields/field-set";
 import { arrayAt, dig, objectAt, withValue, type JsonObject } from "../../fields/json";
-import { BEFORE_FIRST_APPLY, fieldsOf, type Owner } from "../../fields/managed-fields";
+import { BEFORE_FIRST_APPLY, type Owner } from "../../fields/managed-fields";
 import { isEncrypted } from "../../fields/opaque";
-import type { Path } from "../../fields/path";
-import { isSecretKind, textsIn } from "../../fields/secret";
-import { isGranular, reach, valueAt } from "../../fields/typed-value";
+import { isSecretKind } from "../../fields/secret";
 import type { Applier, ApplyOptions } from "../../managers/applier";
 import { KUSTOMIZE_CONTROLLER } from "../../managers/deployer";
 import { throughGoTypes } from "../../predict/go-types";
-import type { ApplyTarget } from "../../predict/prediction";
 import { withOpaqueFilled } from "../controllers/opaque-values";
 import { controllerRules, takingOver } from "../controllers/rules";
 import type { DeployerRules, PreparedApply } from "../source";
+import { droppedTexts } from "./dropped-texts";
 import { withIgnoredFields } from "./ignore-rules";
 import { hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels } from "./marks";
 
@@ -28,15 +25,15 @@ export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: bo
     const { live } = target;
     const filled = withOpaqueFilled(isMadeUp ? withLiveOwner(written, live) : written, target);
     const { opaque } = filled;
-    const secretFields = usesSecrets(owner) ? droppedTexts(filled.manifest, target, applier.manager) : [];
     const manifest = throughGoTypes(
       withIgnoredFields(filled.manifest, target, objectAt(owner, "spec"), applier.manager),
       target,
     );
+    const secretFields = usesSecrets(owner) ? droppedTexts(manifest, target) : [];
     if (isIgnored(written) || isIgnored(live) || (live && hasPolicy(written, "ssa", "ifnotpresent"))) {
       const obstacle =
         "Flux leaves this object alone, by a policy in its labels or annotations. Remove that policy first.";
-      return { applier, manifest, opaque, obstacle, target: { ...target, isLeftAlone: true } };
+      return { applier, manifest, opaque, secretFields, obstacle, target: { ...target, isLeftAlone: true } };
     }
     const merges = hasPolicy(written, "ssa", "merge") || hasPolicy(live, "ssa", "merge");
     const takeover = {
@@ -57,16 +54,6 @@ export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: bo
 function usesSecrets(owner: JsonObject): boolean {
   const from = arrayAt(owner, "spec", "postBuild", "substituteFrom");
   return from.some((entry) => dig(entry, "kind") === "Secret");
-}
-
-/** The texts that Flux has applied and the manifest no longer has. Any of them may have held a variable. */
-function droppedTexts(manifest: JsonObject, { live, owners, schema: { type } }: ApplyTarget, manager: string): Path[] {
-  const holdsText = (path: Path): boolean => {
-    const reached = reach(live ?? {}, type, path);
-    return !isGranular(reached.value, reached.type) && textsIn(valueAt(live, type, path)).length > 0;
-  };
-  const applied = members(fieldsOf(owners.filter((owner) => owner.manager === manager)));
-  return applied.filter((path) => valueAt(manifest, type, path) === undefined && holdsText(path));
 }
 
 const NOT_DECRYPTED = "Flux refuses a Secret that is still encrypted. Set spec.decryption in its Kustomization.";

@@ -6,6 +6,7 @@ import { KUSTOMIZE_CONTROLLER } from "../../managers/deployer";
 import { throughGoTypes } from "../../predict/go-types";
 import { withOpaqueFilled } from "../controllers/opaque-values";
 import type { PreparedApply } from "../source";
+import { droppedTexts } from "./dropped-texts";
 import { asDecrypted, asStoredSecret } from "./encryption";
 import { hasPolicy, KUSTOMIZE_GROUP } from "./marks";
 
@@ -20,12 +21,17 @@ export function asDeployedByFlux(prepared: PreparedApply): PreparedApply {
   const isFlux = applier.manager === KUSTOMIZE_CONTROLLER && (applier.inferred || hasFluxLabel(live));
   if (!isFlux && !hasFluxLabel(live)) return prepared;
   const marked = withVariablesMarked(prepared.manifest, prepared);
+  const dropped = droppedTexts(prepared.manifest, target);
   if (isFlux) {
     const { manifest, opaque } = withOpaqueFilled(asStoredSecret(asDecrypted(marked)), target);
-    return { ...prepared, manifest: throughGoTypes(manifest, target), opaque };
+    return { ...prepared, manifest: throughGoTypes(manifest, target), opaque, secretFields: dropped };
   }
-  const secretFields = fillOpaque(marked, undefined).pointers.map((pointer) => pathTo(marked, schema.type, pointer));
-  return secretFields.length === 0 ? prepared : { ...prepared, secretFields, obstacle: HAS_VARIABLES };
+  const filledIn = fillOpaque(marked, undefined).pointers.map((pointer) => pathTo(marked, schema.type, pointer));
+  return {
+    ...prepared,
+    secretFields: [...filledIn, ...dropped],
+    obstacle: filledIn.length > 0 ? HAS_VARIABLES : undefined,
+  };
 }
 
 function hasFluxLabel(live: JsonObject | undefined): boolean {

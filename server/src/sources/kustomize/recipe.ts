@@ -37,7 +37,7 @@ export const ORIGIN_ANNOTATION = "config.kubernetes.io/origin";
 export interface EditedFolder {
   readonly folder: string;
   /** It is given the kustomization that the folder has, if any. */
-  edit(written: JsonObject | undefined): JsonObject;
+  readonly edit: (written: JsonObject | undefined) => JsonObject;
 }
 
 export function editedLayers({ folder, edit }: EditedFolder, changed: Changes = new Map()): Kustomization[] {

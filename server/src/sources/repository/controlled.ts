@@ -35,6 +35,8 @@ export interface Search {
   readonly files: readonly string[];
   readonly reader: ClusterReader;
   readonly tools: Tools;
+  /** Called if there is something to build, which may take a while. */
+  readonly onBuilding?: () => void;
 }
 
 export interface Controlled {
@@ -77,6 +79,7 @@ export class ControlledFinder {
       await resolveAll(inFiles),
     ];
 
+    if (ours.length + written.length + stated.length > 0) search.onBuilding?.();
     const walk = new DefinitionWalk(catalog, reader, tools, this.memory);
     const parentOf = (child: Resolved): Resolved | undefined =>
       ours.find(

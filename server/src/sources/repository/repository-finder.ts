@@ -25,6 +25,8 @@ export class RepositoryFinder {
     readonly roots: readonly string[],
     private readonly plain: SourceFinder,
     private readonly controlled: readonly Controlled[],
+    /** Whether the first search for what the controllers deploy is under way, so that any manifest may be theirs. */
+    readonly isSearching = false,
   ) {}
 
   /** `settings` are the entries of the `sources` setting. An untrusted workspace has no say in how it is checked. */
@@ -34,10 +36,11 @@ export class RepositoryFinder {
   }
 
   afterChangeOnDisk(paths: readonly string[]): RepositoryFinder {
-    return new RepositoryFinder(this.roots, this.plain.afterChangeOnDisk(paths), this.controlled);
+    return new RepositoryFinder(this.roots, this.plain.afterChangeOnDisk(paths), this.controlled, this.isSearching);
   }
 
-  withControlled(controlled: readonly Controlled[]): RepositoryFinder {
+  withControlled(controlled: readonly Controlled[] | "searching"): RepositoryFinder {
+    if (controlled === "searching") return new RepositoryFinder(this.roots, this.plain, [], true);
     return new RepositoryFinder(this.roots, this.plain, controlled);
   }
 

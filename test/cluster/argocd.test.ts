@@ -1,0 +1,205 @@
+import { cpSync, rmSync } from "node:fs";
+import { expect } from "vitest";
+import { application, deploy, installArgo, sync } from "../controllers/argocd";
+import { initRepository, remoteOf } from "../controllers/replay";
+import { renderTest as test } from "../support/fixtures";
+import { configMap, deployment, imageOf } from "../support/objects";
+import { lineOf, type Sandbox } from "../support/sandbox";
+
+const prepare = (box: Sandbox) => Promise.all([installArgo(box), initRepository(box)]);
+const linesOf = (box: Sandbox, findings: any[]) =>
+  findings.map((found) => `${found.code} ${lineOf(box, found).replace(/:\d+/, "")}`).sort();
+
+async function expectInSync(box: Sandbox, objects: number) {
+  const { code, brief, verdicts, report } = await box.check([]);
+  expect([code, brief, verdicts, report.unchecked]).toEqual([0, [], Array(objects).fill("unchanged"), []]);
+}
+
+test("an app of apps gives its overlay the overrides of kustomize edit, and findings stand on them", async ({
+  box,
+}) => {
+  await prepare(box);
+  box.write("gitops/web/web.yaml", deployment());
+  box.write("gitops/web/kustomization.yaml", {
+    resources: ["web.yaml"],
+    namePrefix: "file-",
+    images: [{ name: "example.com/web", newName: "mirror.example.com/web" }],
+  });
+  const kustomize = {
+    namePrefix: "prod-",
+    images: ["example.com/web=*:v2"],
+    replicas: [{ name: "web", count: 3 }],
+    commonLabels: { tier: "front" },
+    commonAnnotations: { team: "shop" },
+    patches: [{ target: { kind: "Deployment" }, patch: "- op: add\n  path: /spec/minReadySeconds\n  value: 10\n" }],
+  };
+  const web = application(box, "web", { path: "gitops/web", kustomize });
+  box.write("gitops/apps/web.yaml", web);
+  await deploy(box, application(box, "root", { path: "gitops/apps" }));
+  await sync(box, web);
+  const live = deployment({ name: "prod-web" });
+  expect(imageOf(await box.live(live))).toBe("mirror.example.com/web:v2");
+  await expectInSync(box, 2);
+
+  await box.kubectl("scale deployment/prod-web --replicas=8");
+  await box.kubectl("set image deployment/prod-web web=mirror.example.com/web:v3");
+  await box.patch(live, "oncall", { spec: { minReadySeconds: 1 } });
+  expect(linesOf(box, (await box.check([])).findings)).toEqual([
+    "overwrite gitops/apps/web.yaml - example.com/web=*:v2",
+    "overwrite gitops/apps/web.yaml count: 3",
+    "overwrite gitops/apps/web.yaml value: 10",
+  ]);
+  await sync(box, web);
+  expect((await box.live(live)).spec).toMatchObject({ replicas: 3, minReadySeconds: 10 });
+});
+
+test("a chart takes a value file from a second source, and the file of a root that is applied by hand wins", async ({
+  box,
+}) => {
+  await prepare(box);
+  cpSync("examples/flux/charts/search", `${box.cwd}/gitops/chart`, { recursive: true });
+  box.write("gitops/env/prod.yaml", "image: example.com/search:2\nreplicas: 9\n");
+  const helm = {
+    releaseName: "search",
+    valueFiles: ["$env/gitops/env/prod.yaml"],
+    parameters: [{ name: "replicas", value: "4" }],
+  };
+  const sources = [
+    { repoURL: remoteOf(box), path: "gitops/chart", helm },
+    { repoURL: `git@git.example.com:${box.namespace}/deploy`, ref: "env" },
+  ];
+  const app = application(box, "shop", {}, { source: undefined, sources });
+  await box.kubectl(`apply -f ${box.write("gitops/shop.yaml", app)}`);
+  await sync(box, app);
+  await expectInSync(box, 2);
+  expect(
+    (await box.check("--helm gitops/chart --release search -f gitops/env/prod.yaml --set replicas=4")).report.objects,
+  ).toMatchObject([{ manager: "argocd-controller", mode: "client-side", verdict: "unchanged" }]);
+
+  await box.kubectl("scale deployment/search --replicas=8");
+  await box.kubectl("set image deployment/search search=example.com/search:3");
+  expect(linesOf(box, (await box.check([])).findings)).toEqual([
+    "overwrite gitops/env/prod.yaml image: example.com/search:2",
+    'overwrite gitops/shop.yaml value: "4"',
+  ]);
+  box.write("gitops/shop.yaml", box.read("gitops/shop.yaml").replace('"4"', '"8"'));
+  expect(linesOf(box, (await box.check([])).findings)).toEqual([
+    "overwrite gitops/env/prod.yaml image: example.com/search:2",
+  ]);
+});
+
+test.for([
+  [["ServerSideApply=true"], ["byKubectl"]],
+  [["ServerSideApply=true", "ClientSideApplyMigration=false"], []],
+  [["Replace=true"], ["byKubectl", "byOperator"]],
+  [[], ["byKubectl"]],
+] as const)("with %j, exactly the fields that a sync deletes are reported", async ([syncOptions, deleted], { box }) => {
+  await prepare(box);
+  await box.kubectl("apply -f -", configMap({ mode: "calm", byKubectl: "1" }));
+  await box.patch(configMap({}), "operator", { data: { byOperator: "1" } });
+  box.write("gitops/shop/settings.yaml", configMap({ mode: "calm" }));
+  const app = application(box, "shop", { path: "gitops/shop" }, { syncPolicy: { syncOptions } });
+  await box.apply(app, "argocd-server");
+  const { findings } = await box.check([]);
+  await sync(box, app);
+  const { data } = await box.live(configMap({}));
+  expect(["byKubectl", "byOperator"].filter((key) => !(key in data))).toEqual(deleted);
+  expect(findings.filter(({ severity }) => severity === "warning").map(({ path }) => path)).toEqual(
+    deleted.map((key) => `.data.${key}`),
+  );
+  await expectInSync(box, 1);
+});
+
+test("an Application that moves to server-side apply deletes what its own last sync had, and Git has dropped", async ({
+  box,
+}) => {
+  await prepare(box);
+  box.write("gitops/shop/web.yaml", deployment({ container: { env: [{ name: "OLD", value: "1" }] } }));
+  await deploy(box, application(box, "shop", { path: "gitops/shop" }));
+  box.write("gitops/shop/web.yaml", deployment());
+  const app = application(
+    box,
+    "shop",
+    { path: "gitops/shop" },
+    { syncPolicy: { syncOptions: ["ServerSideApply=true"] } },
+  );
+  await box.apply(app, "argocd-server");
+  expect((await box.check([])).brief).toEqual([expect.stringMatching(/^removal .*\.env/)]);
+  await sync(box, app);
+  expect((await box.live(deployment())).spec.template.spec.containers[0].env).toBeUndefined();
+  await expectInSync(box, 1);
+});
+
+test("ignoreDifferences by manager or by jq path protects a field only if it is respected", async ({ box }) => {
+  await prepare(box);
+  box.write("gitops/shop/web.yaml", deployment());
+  const jqPathExpressions = ['.spec.template.spec.containers[] | select(.name == "web") | .image'];
+  const ignoreDifferences = [
+    { group: "*", kind: "*", managedFieldsManagers: ["kube-controller-manager"] },
+    { group: "apps", kind: "Deployment", jqPathExpressions },
+  ];
+  await deploy(box, application(box, "shop", { path: "gitops/shop" }, { ignoreDifferences }));
+  await box.autoscale(deployment(), 9);
+  await box.kubectl("set image deployment/web web=example.com/web:2");
+  const { findings } = await box.check([]);
+  expect(findings.map(({ message }) => message)).toEqual(
+    Array(2).fill(expect.stringContaining("RespectIgnoreDifferences=true")),
+  );
+
+  const syncPolicy = { syncOptions: ["RespectIgnoreDifferences=true"] };
+  await box.apply(
+    application(box, "shop", { path: "gitops/shop" }, { ignoreDifferences, syncPolicy }),
+    "argocd-server",
+  );
+  expect((await box.check([])).brief).toEqual([]);
+});
+
+test("a directory follows recurse and exclude, and says whether pruning is automatic", async ({ box }) => {
+  await prepare(box);
+  for (const name of ["top", "deep/kept", "deep/old"])
+    box.write(`gitops/shop/${name}.yaml`, configMap({}, name.replace("/", "-")));
+  await deploy(
+    box,
+    application(box, "shop", { path: "gitops/shop", directory: { recurse: true, exclude: "{*/draft-*,none}" } }),
+  );
+  box.write("gitops/shop/deep/down/draft-one.yaml", configMap({}, "draft"));
+  box.write(".fieldwise.yaml", 'exclude: ["**/draft-*"]\n');
+  rmSync(`${box.cwd}/gitops/shop/deep/old.yaml`);
+  const { report, findings } = await box.check([]);
+  expect(report.objects.map(({ name, verdict }: any) => `${name} ${verdict}`)).toEqual([
+    "deep-kept unchanged",
+    "top unchanged",
+    "deep-old delete",
+  ]);
+  expect(findings[0].message).toContain("It does not prune automatically");
+});
+
+test("what needs Jsonnet, a plugin, another cluster or a download is named, and its files are not taken as plain ones", async ({
+  box,
+}) => {
+  await prepare(box);
+  for (const name of ["jsonnet", "plugin", "far"]) box.write(`gitops/${name}/map.yaml`, configMap({}, name));
+  box.write("gitops/jsonnet/main.jsonnet", "{}");
+  box.write("gitops/values.yaml", "replicas: 2\n");
+  const remote = {
+    repoURL: "https://charts.example.com",
+    chart: "redis",
+    targetRevision: "1.0.0",
+    helm: { valueFiles: ["$env/gitops/values.yaml"] },
+  };
+  const apps = [
+    application(box, "jsonnet", { path: "gitops/jsonnet" }),
+    application(box, "plugin", { path: "gitops/plugin", plugin: { name: "render" } }),
+    application(box, "far", { path: "gitops/far" }, { destination: { name: "edge", namespace: "shop" } }),
+    application(box, "remote", {}, { source: undefined, sources: [remote, { repoURL: remoteOf(box), ref: "env" }] }),
+  ];
+  for (const app of apps) await box.apply(app, "argocd-server");
+  const { code, verdicts, report } = await box.check([]);
+  expect([code, verdicts]).toEqual([2, []]);
+  expect(report.unchecked.map(({ what, reason }: any) => `${what.split("/").at(-1)}: ${reason}`).sort()).toEqual([
+    expect.stringMatching(/^far: It deploys to another cluster/),
+    expect.stringMatching(/^jsonnet: It needs Jsonnet for main.jsonnet/),
+    expect.stringMatching(/^plugin: It needs a plugin/),
+    expect.stringMatching(/^remote: .*--fetch-charts/),
+  ]);
+});

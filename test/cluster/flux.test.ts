@@ -1,0 +1,251 @@
+import { rmSync } from "node:fs";
+import { expect } from "vitest";
+import { bootstrap, DECRYPTED, installFlux, kustomization, reconcile, reconcileAll } from "../controllers/flux";
+import { commit, initRepository } from "../controllers/replay";
+import { fluxTest as test } from "../support/fixtures";
+import { configMap, deployment } from "../support/objects";
+import { lineOf, type Sandbox } from "../support/sandbox";
+
+const PASSWORD = "hazel-stoat-19";
+const SECRET = {
+  apiVersion: "v1",
+  kind: "Secret",
+  metadata: { name: "vars" },
+  stringData: { PASSWORD, SUFFIX: "blue" },
+};
+
+/** Deploys gitops/app. Without a remote, another test's workspace would take a folder of a usual name for its own. */
+async function deployApp(box: Sandbox, spec: object = {}) {
+  await Promise.all([installFlux(box), initRepository(box)]);
+  await commit(box);
+  return bootstrap(box, { path: "./gitops/app", targetNamespace: box.namespace, ...spec });
+}
+
+function edit(box: Sandbox, file: string, old: string, text: string) {
+  expect(box.read(file)).toContain(old);
+  box.write(file, box.read(file).replace(old, text));
+}
+
+test("what Go's types add to an object or drop from it is no finding, in sync and on the server", async ({ box }) => {
+  const container = {
+    ports: [{ containerPort: 8080, hostPort: 0 }],
+    resources: { limits: { cpu: 0.5, memory: "1024Mi" } },
+    env: [{ name: "EMPTY", value: "" }],
+    readinessProbe: { httpGet: { port: 8080 }, initialDelaySeconds: 0 },
+    securityContext: { privileged: false },
+    volumeMounts: [{ name: "cache", mountPath: "/cache", readOnly: false }],
+    args: [],
+    noSuchField: true,
+  };
+  const web = deployment({ container });
+  web.spec.template.spec.volumes = [{ name: "cache", emptyDir: {} }];
+  const { selector, template } = deployment({ name: "db" }).spec;
+  const claim = {
+    metadata: { name: "data" },
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+  };
+  const job = { template: { spec: { ...template.spec, restartPolicy: "Never" } } };
+  box.write(
+    "gitops/app/all.yaml",
+    web,
+    {
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { name: "web" },
+      spec: { selector: { app: "web" }, ports: [{ port: 80 }] },
+    },
+    {
+      apiVersion: "apps/v1",
+      kind: "StatefulSet",
+      metadata: { name: "db" },
+      spec: { selector, template, volumeClaimTemplates: [claim] },
+    },
+    {
+      apiVersion: "batch/v1",
+      kind: "CronJob",
+      metadata: { name: "nightly" },
+      spec: { schedule: "0 3 * * *", jobTemplate: { spec: job } },
+    },
+    { ...SECRET, metadata: { name: "plain" } },
+  );
+  await deployApp(box);
+  expect(await box.owners(web, "spec", "strategy")).toEqual(["kustomize-controller"]);
+  for (const args of [[], ["--server"], ["gitops/app/all.yaml", "--field-manager", "auto"]]) {
+    const { code, brief, report } = await box.check(args);
+    const changed = report.objects.filter(({ verdict }: any) => verdict !== "unchanged").map(({ kind }: any) => kind);
+    expect([code, brief, report.objects.length, changed], args.join(" ")).toEqual([0, [], 5, []]);
+  }
+});
+
+test("a hand edit is found on the variable, the patch or the image entry that Flux resets it to", async ({ box }) => {
+  box.write(
+    "gitops/app/web.yaml",
+    deployment({
+      replicas: "${COUNT}" as any,
+      container: {
+        env: [
+          { name: "MODE", value: "calm" },
+          { name: "ZONE", value: "${ZONE}" },
+        ],
+      },
+    }),
+  );
+  const patch = "- op: replace\n  path: /spec/template/spec/containers/0/env/0/value\n  value: busy\n";
+  const child = kustomization("web", box.namespace, {
+    path: "./gitops/app",
+    targetNamespace: box.namespace,
+    images: [{ name: "example.com/web", newTag: "v2" }],
+    patches: [{ target: { kind: "Deployment" }, patch }],
+    postBuild: { substitute: { COUNT: "3" }, substituteFrom: [{ kind: "ConfigMap", name: "settings" }] },
+  });
+  box.write("gitops/root/web.yaml", child);
+  box.write("gitops/root/settings.yaml", configMap({ ZONE: "north" }));
+  const root = await deployApp(box, { path: "./gitops/root" });
+  await box.kubectl("scale deployment/web --replicas=8");
+  await box.kubectl("set image deployment/web web=example.com/web:v3");
+  await box.kubectl("set env deployment/web MODE=loud ZONE=south");
+
+  const { code, findings } = await box.check([]);
+  expect([code, ...findings.map((found) => `${found.code} ${lineOf(box, found).replace(/:\d+/, "")}`).sort()]).toEqual([
+    1,
+    "overwrite gitops/root/settings.yaml ZONE: north",
+    'overwrite gitops/root/web.yaml COUNT: "3"',
+    "overwrite gitops/root/web.yaml newTag: v2",
+    "overwrite gitops/root/web.yaml value: busy",
+  ]);
+  await reconcileAll(box, root);
+  expect((await box.live(deployment())).spec.replicas).toBe(3);
+  expect((await box.check([])).brief).toEqual([]);
+});
+
+test("apply writes a Flux folder as its controller would, unless that would delete a hand edit", async ({ box }) => {
+  box.write("gitops/app/web.yaml", deployment({ image: "example.com/web:${TAG}" }));
+  const root = await deployApp(box, { postBuild: { substitute: { TAG: "v1" } } });
+  edit(box, "gitops/app/web.yaml", "replicas: 2", "replicas: 3");
+  const apply = () => box.fieldwise("apply gitops/app --field-manager auto --yes");
+  expect((await apply()).code).toBe(0);
+  const written = await box.live(deployment());
+  expect([written.spec.replicas, written.spec.template.spec.containers[0].image]).toEqual([3, "example.com/web:v1"]);
+  await reconcile(box, root);
+  expect((await box.live(deployment())).spec).toEqual(written.spec);
+
+  await box.kubectl("set env deployment/web HOTFIX=on");
+  edit(box, "gitops/app/web.yaml", "replicas: 3", "replicas: 4");
+  const refused = await apply();
+  expect(refused.stdout + refused.stderr).toMatch(/would also delete fields that were added by hand/);
+  expect((await box.live(deployment())).spec.replicas).toBe(3);
+});
+
+test("secret variables and encrypted values are opaque in every output, names included", async ({ box, startLsp }) => {
+  const cipher = "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]";
+  box.write(
+    "gitops/app/all.yaml",
+    configMap({ url: "redis://:${PASSWORD}@cache", old: "${PASSWORD}", mode: "calm" }),
+    configMap({ mode: "calm" }, "theme-${SUFFIX}"),
+  );
+  box.write("gitops/app/login.yaml", {
+    ...SECRET,
+    metadata: { name: "login" },
+    stringData: { key: cipher },
+    sops: { mac: cipher, version: "3.9.0", encrypted_regex: "^stringData$" },
+  });
+  await box.apply(SECRET, "vault");
+  await deployApp(box, {
+    decryption: { provider: "sops" },
+    postBuild: { substituteFrom: [{ kind: "Secret", name: "vars" }] },
+  });
+  const inSync = await box.check([]);
+  expect([inSync.code, inSync.brief, new Set(inSync.verdicts)]).toEqual([0, [], new Set(["unchanged"])]);
+  expect(inSync.report.objects.map(({ name }: any) => name).sort()).toEqual(["login", "settings", "theme-blue"]);
+
+  edit(box, "gitops/app/all.yaml", "  old: ${PASSWORD}\n", "");
+  edit(box, "gitops/app/all.yaml", "mode: calm", "mode: loud");
+  box.write("gitops/app/new.yaml", configMap({}, "new-${SUFFIX}"));
+  const changed = await box.check([]);
+  expect([changed.brief, changed.report.unchecked.map(({ what }: any) => what)]).toEqual([
+    ["removal .data.old"],
+    [`ConfigMap/new-* of the Flux Kustomization ${box.namespace}/root`],
+  ]);
+  const snapshot = await box.fieldwise("snapshot");
+  box.write("../snapshot.json", snapshot.stdout);
+  expect((await box.check("--snapshot ../snapshot.json")).brief).toEqual(changed.brief);
+
+  const lsp = await startLsp();
+  await lsp.open("gitops/app/all.yaml", box.read("gitops/app/all.yaml"));
+  await lsp.check("gitops/app/all.yaml");
+  expect(await lsp.hover("gitops/app/all.yaml", "url")).toContain("Live: `(hidden)`");
+  const commands = [
+    "check",
+    "check --server",
+    "check gitops/app/all.yaml --field-manager auto",
+    "diff gitops/app/all.yaml",
+    "check -o markdown",
+    "diff",
+    "blame gitops/app --field-manager auto",
+    "apply gitops/app --field-manager auto --yes",
+  ];
+  const outputs = await Promise.all(commands.map((command) => box.fieldwise(command)));
+  const said = [snapshot, ...outputs].map(({ stdout, stderr }) => stdout + stderr).join() + lsp.transcript;
+  for (const secret of [PASSWORD, DECRYPTED, btoa(DECRYPTED), "fieldwiseopaque"])
+    expect(said.match(new RegExp(`.{0,80}${secret}`))?.[0]).toBeUndefined();
+  expect((await box.live(configMap({}))).data.mode).toBe("calm");
+});
+
+test("a user who may not list Kustomizations gets the files' own, and is asked for the root if there are several", async ({
+  box,
+}) => {
+  const name = `reader-${box.namespace}`;
+  const spec = { path: "./gitops/app", targetNamespace: box.namespace, postBuild: { substitute: { MODE: "calm" } } };
+  box.write("gitops/app/settings.yaml", configMap({ mode: "${MODE}" }));
+  box.write("gitops/prod/app.yaml", kustomization("app", box.namespace, spec));
+  await deployApp(box, { path: "./gitops/prod" });
+  await box.kubectl('patch configmap settings -p {"data":{"mode":"loud"}}');
+  await box.api.grant(
+    { kind: "User", name },
+    [{ apiGroups: [""], resources: ["configmaps"], verbs: ["get", "list"] }],
+    box.namespace,
+  );
+  box.configure({ users: [name] });
+  const check = () => box.check(`--context ${name}`);
+  const byFiles = await check();
+  expect(byFiles.brief).toContain("overwrite .data.mode kubectl-patch");
+  expect(byFiles.report.unchecked[0].what).toBe(`what the Flux Kustomization ${box.namespace}/app deletes`);
+
+  box.write(
+    "gitops/staging/app.yaml",
+    kustomization("app", box.namespace, { ...spec, postBuild: { substitute: { MODE: "loud" } } }),
+  );
+  const ambiguous = await check();
+  expect([ambiguous.code, ambiguous.verdicts]).toEqual([2, []]);
+  expect(ambiguous.report.unchecked[0].reason).toMatch(/you may not list its Flux Kustomizations.*\.fieldwise\.yaml/);
+
+  box.write(".fieldwise.yaml", "sources: [{ flux: gitops/prod }]\n");
+  const stated = await check();
+  expect([stated.code, stated.brief]).toEqual([1, ["unknown", "overwrite .data.mode kubectl-patch"]]);
+  expect(stated.report.unchecked.map(({ what }: any) => what)).toContain(
+    "what gitops/staging defines (Flux Kustomization app)",
+  );
+});
+
+test("a source that fails, or goes to another cluster, is named and stops no other", async ({ box }) => {
+  const child = (name: string, spec = {}) =>
+    kustomization(name, box.namespace, { path: `./gitops/${name}`, targetNamespace: box.namespace, ...spec });
+  for (const name of ["good", "bad", "far"]) box.write(`gitops/${name}/map.yaml`, configMap({}, name));
+  box.write("gitops/root/all.yaml", child("good"), child("bad"));
+  await deployApp(box, { path: "./gitops/root" });
+  box.write("gitops/root/far.yaml", child("far", { kubeConfig: { secretRef: { name: "far" } } }));
+  box.write("gitops/bad/notes.yaml", "title: no manifest\n");
+  rmSync(`${box.cwd}/gitops/good/map.yaml`);
+  const { code, report, findings } = await box.check([]);
+  expect(code).toBe(2);
+  expect(report.unchecked.map(({ what, reason }: any) => `${what.split("/").at(-1)}: ${reason}`)).toEqual([
+    expect.stringMatching(/^bad: Cannot build .*gitops\/bad\/notes.yaml|^bad: Cannot build .*notes.yaml/),
+    expect.stringMatching(/^far: It deploys to another cluster/),
+  ]);
+  expect(report.unchecked[0].reason).not.toContain("fieldwise-copy");
+  expect(findings.map((found) => `${found.code} ${lineOf(box, found)}`)).toEqual([
+    "prune gitops/root/all.yaml:4 name: good",
+  ]);
+  const since = await box.check("--since HEAD");
+  expect(since.report.objects.at(-1)).toMatchObject({ name: "good", verdict: "delete" });
+});

@@ -1,0 +1,68 @@
+import { expect, inject } from "vitest";
+import { reconcileAll } from "../controllers/flux";
+import { editorSuite, test as editorTest } from "../support/editor-suite";
+import { deployment } from "../support/objects";
+import { playFluxStory } from "../support/story";
+
+const render = inject("render");
+const test = render?.flux ? editorTest : editorTest.skip;
+let root: any;
+const suite = editorSuite(async (box) => {
+  box.write("README.md", "");
+  if (!render?.flux) return;
+  root = await playFluxStory(box);
+  return { settings: { "fieldwise.helmPath": render.helm, "fieldwise.kustomizePath": render.kustomize } };
+}, "store");
+
+test("a variable that was added by hand is copied into the file that Flux deploys", async () => {
+  const { editor, box } = suite;
+  await editor.open("flux/apps/storefront/deployment.yaml");
+  await editor.status("Flux Kustomization store/storefront", "source").waitFor();
+  await editor.status("kustomize-controller (forced) · 2 overwrites").waitFor();
+  expect(await editor.hover(/^env$/, "was added by")).toMatch(/MAINTENANCE[^]*kubectl-set[^]*Flux takes over/);
+  await editor.screenshot("flux");
+  await editor.quickFix(/^env$/, "Copy");
+  await editor.page.keyboard.press("Control+S");
+  await editor.status("1 overwrite").waitFor();
+  expect(box.read("flux/apps/storefront/deployment.yaml")).toContain(
+    '            - name: MAINTENANCE\n              value: "on"\n',
+  );
+});
+
+test("the replicas are fixed in the Kustomization's variable", async () => {
+  const { editor, box } = suite;
+  await editor.reset();
+  await editor.open("flux/clusters/prod/storefront.yaml");
+  await editor.squiggles("warning").waitFor();
+  expect(await editor.hover("REPLICAS", "Owned by")).toMatch(/Deployment\/storefront[^]*File: 2 · Live: 5/);
+  await editor.screenshot("flux-variable");
+  await editor.quickFix("REPLICAS", "Use the live value");
+  await editor.page.keyboard.press("Control+S");
+  await editor.lens("storefront: no conflicts").or(editor.lens("storefront: unchanged")).waitFor();
+  await editor.squiggles("warning").waitFor({ state: "detached" });
+  expect(box.read("flux/clusters/prod/storefront.yaml")).toContain('REPLICAS: "5"');
+});
+
+test("a HelmRelease shows its workload's finding on its values, and after the fixes Flux undoes nothing", async () => {
+  const { editor, box } = suite;
+  await editor.reset();
+  await editor.open("flux/apps/storefront/search.yaml");
+  await editor.status("Flux HelmRelease store/search", "source").waitFor();
+  await editor.squiggles("warning").waitFor();
+  expect(await editor.hover(/^replicas$/, "Owned by")).toMatch(/Deployment\/store-search|Deployment\/search/);
+  await editor.screenshot("flux-release");
+  await editor.quickFix(/^replicas$/, "Use the live value");
+  await editor.page.keyboard.press("Control+S");
+  await editor.status("helm-controller (forced) · no conflicts").waitFor();
+
+  await reconcileAll(box, root);
+  const [storefront, search] = await Promise.all(
+    ["storefront", "search"].map((name) => box.live(deployment({ name }))),
+  );
+  expect([
+    storefront.spec.replicas,
+    storefront.spec.template.spec.containers[0].env.length,
+    search.spec.replicas,
+  ]).toEqual([5, 2, 4]);
+  await editor.status("unchanged").waitFor();
+});
