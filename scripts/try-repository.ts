@@ -115,6 +115,13 @@ async function summarize(box: Sandbox, heading: string): Promise<number> {
       console.log(
         `  ${found.code} ${kind}/${name} ${found.path} (${source}) at ${found.file && existsSync(join(box.cwd, found.file)) ? lineOf(box, found) : found.file}`,
       );
-  for (const line of tally(report.unchecked.map(({ reason }: any) => reason))) console.log(`  Unchecked: ${line}`);
+  const updated = report.objects.filter(({ verdict }: any) => verdict === "update").map(({ kind }: any) => kind);
+  if (updated.length > 0) console.log(`  To update: ${tally(updated).join(", ")}.`);
+  for (const line of tally(
+    report.unchecked.map(
+      ({ what, reason }: any) => `${what.startsWith("what ") && what.includes(" defines") ? `${what}: ` : ""}${reason}`,
+    ),
+  ))
+    console.log(`  Unchecked: ${line}`);
   return findings.length;
 }

@@ -1,4 +1,4 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, existsSync, rmSync } from "node:fs";
 import { expect } from "vitest";
 import { application, deploy, installArgo, sync } from "../controllers/argocd";
 import { initRepository, remoteOf } from "../controllers/replay";
@@ -86,6 +86,29 @@ test("a chart takes a value file from a second source, and the file of a root th
   expect(linesOf(box, (await box.check([])).findings)).toEqual([
     "overwrite gitops/env/prod.yaml image: example.com/search:2",
   ]);
+});
+
+test("a chart gets its dependency from another folder, and one that has to be fetched is unchecked", async ({
+  box,
+}) => {
+  await prepare(box);
+  cpSync("examples/flux/charts/search", `${box.cwd}/gitops/search`, { recursive: true });
+  const umbrella = (repository: string) =>
+    box.write("gitops/shop/Chart.yaml", {
+      apiVersion: "v2",
+      name: "shop",
+      version: "1.0.0",
+      dependencies: [{ name: "search", version: "1.0.0", repository }],
+    });
+  umbrella("file://../search");
+  box.write("gitops/shop/values.yaml", "search:\n  replicas: 3\n");
+  await deploy(box, application(box, "shop", { path: "gitops/shop" }));
+  await expectInSync(box, 1);
+  await box.kubectl("scale deployment/shop --replicas=8");
+  expect(linesOf(box, (await box.check([])).findings)).toEqual(["overwrite gitops/shop/values.yaml replicas: 3"]);
+  expect(existsSync(`${box.cwd}/gitops/shop/charts`)).toBe(false);
+  umbrella("https://charts.example.com");
+  expect((await box.check([])).report.unchecked.at(-1).reason).toMatch(/depends on "search".*--fetch-charts/);
 });
 
 test.for([

@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { bootstrap, DECRYPTED, installFlux, kustomization, reconcile, reconcileAll } from "../controllers/flux";
 import { commit, initRepository } from "../controllers/replay";
 import { fluxTest as test } from "../support/fixtures";
-import { configMap, deployment } from "../support/objects";
+import { autoscaler, configMap, deployment } from "../support/objects";
 import { lineOf, type Sandbox } from "../support/sandbox";
 
 const PASSWORD = "hazel-stoat-19";
@@ -75,6 +75,40 @@ test("what Go's types add to an object or drop from it is no finding, in sync an
     const changed = report.objects.filter(({ verdict }: any) => verdict !== "unchanged").map(({ kind }: any) => kind);
     expect([code, brief, report.objects.length, changed], args.join(" ")).toEqual([0, [], 5, []]);
   }
+});
+
+test("what the server filled in for objects that Flux adopts from kubectl is no loss", async ({ box }) => {
+  const { selector, template } = deployment({ name: "db", container: { ports: [{ containerPort: 5432 }] } }).spec;
+  const object = (apiVersion: string, kind: string, spec: object, name = "adopted") => ({
+    apiVersion,
+    kind,
+    metadata: { name },
+    spec,
+  });
+  const job = { template: { spec: { ...template.spec, restartPolicy: "Never" } } };
+  const objects = [
+    object("v1", "Namespace", {}, box.namespace),
+    deployment({ container: { livenessProbe: { httpGet: { port: 80 } } } }),
+    object("v1", "Service", { type: "NodePort", selector: { app: "web" }, ports: [{ port: 80 }] }),
+    object("v1", "PersistentVolumeClaim", {
+      accessModes: ["ReadWriteOnce"],
+      resources: { requests: { storage: "1Gi" } },
+    }),
+    object("apps/v1", "StatefulSet", { selector, template }),
+    object("apps/v1", "DaemonSet", { selector, template }),
+    object("batch/v1", "CronJob", { schedule: "0 3 * * *", jobTemplate: { spec: job } }),
+    object("batch/v1", "Job", job),
+    autoscaler("elsewhere"),
+    SECRET,
+  ];
+  await box.kubectl(`apply -f ${box.write("gitops/app/all.yaml", ...objects)}`);
+  await Promise.all([installFlux(box), initRepository(box)]);
+  box.write(".fieldwise.yaml", "sources: [{ flux: gitops/app }]\n");
+  const valuesNow = () => Promise.all(objects.map(async (one) => (await box.live(one)).spec));
+  const before = await valuesNow();
+  expect((await box.check([])).brief).toEqual([]);
+  await bootstrap(box, { path: "./gitops/app", targetNamespace: box.namespace });
+  expect([await valuesNow(), (await box.check([])).brief]).toEqual([before, []]);
 });
 
 test("a hand edit is found on the variable, the patch or the image entry that Flux resets it to", async ({ box }) => {

@@ -6,6 +6,7 @@ import {
   absorb,
   checkout,
   documentsIn,
+  forceApply,
   groupOf,
   isNamespaced,
   remoteOf,
@@ -70,6 +71,7 @@ async function render(box: Sandbox, app: any, source: any): Promise<any[]> {
       valuesObject,
       parameters = [],
     } = source.helm ?? {};
+    if (readFileSync(join(cwd, "Chart.yaml"), "utf8").includes("file://")) await tool("helm", "dependency", "build");
     writeFileSync(`${root}-values.yaml`, valuesObject ? JSON.stringify(valuesObject) : values);
     const files = [...valueFiles.map((file: string) => file.replace(/^\$\w+/, root)), `${root}-values.yaml`];
     const flags = [
@@ -110,17 +112,17 @@ export async function sync(box: Sandbox, named: any, hooks: Hooks = {}): Promise
     else if (!options.includes("ServerSideApply=true"))
       await box.kubectl(["apply", `--field-manager=${MANAGER}`, "--filename=-"], object);
     else {
-      if (live && !options.includes("ClientSideApplyMigration=false"))
+      const former = options.includes("ClientSideApplyMigration=false")
+        ? [MANAGER]
+        : [MANAGER, "kubectl-client-side-apply"];
+      if (live)
         await absorb(
           box,
           live,
           MANAGER,
-          ({ manager, operation }) => manager === "kubectl-client-side-apply" && operation === "Update",
+          ({ manager, operation }) => former.includes(manager) && operation === "Update",
         );
-      await box.kubectl(
-        ["apply", "--server-side", "--force-conflicts", `--field-manager=${MANAGER}`, "--filename=-"],
-        object,
-      );
+      await forceApply(box, object, MANAGER);
     }
   }
   const resources = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({

@@ -13,18 +13,15 @@ import {
   writtenAt,
   type ApplyContext,
 } from "./apply-context";
-import { isOnlyLastApplied } from "./codes/removal";
 import { finding, managersOf, type Finding } from "./finding";
 import type { Remedy } from "./remedy";
 
 export function wipedFindings(apply: ApplyContext, prediction: Prediction): Finding[] {
   const wiped = acceptedMerge(apply, prediction)?.wiped ?? [];
-  return wiped
-    .filter(({ path }) => !isOnlyLastApplied(apply, path))
-    .map(({ path, owners }) => {
-      const message = `${withLiveValue(apply, path)} was added by ${describeOwners(owners)}. It will be deleted with no error, because ${apply.target.takeover?.because ?? ""}. To keep it, copy it into the file.`;
-      return finding("overwrite", path, pointerFor(apply, path), message, managersOf(owners));
-    });
+  return wiped.map(({ path, owners }) => {
+    const message = `${withLiveValue(apply, path)} was added by ${describeOwners(owners)}. It will be deleted with no error, because ${apply.target.takeover?.because ?? ""}. To keep it, copy it into the file.`;
+    return finding("overwrite", path, pointerFor(apply, path), message, managersOf(owners));
+  });
 }
 
 export function isWiped(apply: ApplyContext, { code, steps }: Finding): boolean {

@@ -1,7 +1,7 @@
 import { below, difference, members, NO_FIELDS, setOf } from "../fields/field-set";
 import type { JsonObject } from "../fields/json";
-import { fieldsOf, isApplierEntry } from "../fields/managed-fields";
-import type { Path } from "../fields/path";
+import { fieldsOf, isApplierEntry, LAST_APPLIED_PATH } from "../fields/managed-fields";
+import { samePath, spell, type Path } from "../fields/path";
 import { isDeclaredField, isGranular, reach, valueAt } from "../fields/typed-value";
 import { isDefaultAt } from "./client-side-losses";
 import type { ApplyTarget, Takeover } from "./prediction";
@@ -61,8 +61,11 @@ export function withTakeover(
   if (takeover.entries.length === 0) return target;
   const applied = target.owners.find((owner) => isApplierEntry(owner, manager))?.fields ?? NO_FIELDS;
   const stored = withStringDataStored(manifest);
+  // Losing the last-applied annotation is no loss either.
   const isRefilled = (path: Path): boolean =>
-    valueAt(stored, target.schema.type, path) !== undefined || isServerDefault(path, target, undefined);
+    samePath(path, LAST_APPLIED_PATH) ||
+    valueAt(stored, target.schema.type, path) !== undefined ||
+    isServerDefault(path, target, undefined);
   const taken = members(difference(fieldsOf(takeover.entries), applied));
   return {
     ...target,
@@ -80,6 +83,8 @@ function isServerDefault(path: Path, target: ApplyTarget, earlier: readonly Json
   // What a map or list holds is judged by itself.
   if (isGranular(value, type)) return true;
   if (schema.custom) return isDefaultAt(path, target);
+  // No ordinary write changes the finalizers of a Namespace.
+  if (live.kind === "Namespace" && last.name === "finalizers" && spell(path).startsWith(".spec")) return true;
   if (!earlier) return isDefaultAt(path, target) || FILLED_IN_BY_SERVER.has(last.name) || value === "Opaque";
   return !earlier.some((manifest) => {
     const written = valueAt(manifest, schema.type, path);

@@ -24,6 +24,8 @@ export interface ApplyTarget {
   readonly absorbed?: readonly Owner[];
   /** The entries whose fields the deployer treats as its own, and so deletes unless the manifest has them. */
   readonly takeover?: Takeover;
+  /** Set where the deployer replaces the object, which changes it only if some value is different. */
+  readonly isReplaced?: true;
   /** Set where the deployer passes over this object, and sends nothing. */
   readonly isLeftAlone?: true;
   /** The fields of the applier's entry that an apply may delete, but that the server fills in again. */

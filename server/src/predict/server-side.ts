@@ -92,6 +92,7 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
     .filter((path) => isEmpty(below(own, path)))
     .map((path) => ({ path, owners: takenFromOthers.filter(({ fields }) => !isEmpty(below(fields, path))) }))
     .filter(({ owners }) => owners.length > 0);
+  const movesOwnership = target.absorbed !== undefined || takenFromOthers.length > 0 || !sameSet(applied, previous);
   return {
     kind: "merged",
     clashes: clashesAmong([...rivals, ...takenFromOthers], (rival) => difference(takenFrom(rival), excused)),
@@ -104,11 +105,9 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
       ...late.filter(({ path }) => !(target.hasStatusSubresource && startsWith(path, fieldPath("status")))),
     ],
     doubt: target.schema.custom ? doubtAboutEmptied(topMembers(doomed), result, type) : undefined,
-    changesAnything:
-      target.absorbed !== undefined ||
-      takenFromOthers.length > 0 ||
-      !sameSet(applied, previous) ||
-      !equal(live, stored),
+    changesAnything: target.isReplaced
+      ? losses.length > 0 || !equal(live, merged)
+      : movesOwnership || !equal(live, stored),
     result: stored,
     owners: [
       { manager, operation: "Apply" as const, subresource: "", apiVersion, fields: applied },

@@ -46,6 +46,8 @@ export function storesAs(sent: Json | undefined, stored: Json | undefined, type:
     return Object.keys({ ...sent, ...stored }).every((key) => {
       const declared = type.map?.declared(key);
       const [a, b] = [field(sent, key), field(stored, key)];
+      // Go writes this quantity also where it is not set.
+      if (key === "divisor" && !custom && a === undefined && b === "0") return true;
       return (
         (declared !== undefined || (a !== undefined && b !== undefined)) &&
         storesAs(a, b, typeOfKey(type, key) ?? FREE_FORM, custom)

@@ -180,6 +180,9 @@ export interface Tools {
 /** A source cannot be found, read or rendered. The message names the cause and the remedy. */
 export class SourceError extends Error {}
 
+/** A part of a source is not at hand, which is no fault of the repository. It goes unchecked, and fails nothing. */
+export class NotAtHand extends SourceError {}
+
 /** The first of the sources that stand for each deploy. */
 export function distinctDeploys(sources: readonly Source[]): Source[] {
   return sources.filter((source, index) => sources.findIndex(({ deployId }) => deployId === source.deployId) === index);

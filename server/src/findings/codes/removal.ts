@@ -85,7 +85,7 @@ function removalFinding(apply: ApplyContext, path: Path): Finding {
 }
 
 /** Whether the path is the last-applied annotation, or a map of annotations that holds nothing else. */
-export function isOnlyLastApplied(apply: ApplyContext, path: Path): boolean {
+function isOnlyLastApplied(apply: ApplyContext, path: Path): boolean {
   if (samePath(path, LAST_APPLIED_PATH)) return true;
   const annotations = Object.keys(objectAt(apply.target.live, "metadata", "annotations"));
   return samePath(path, LAST_APPLIED_PATH.slice(0, -1)) && equal(annotations, [LAST_APPLIED]);

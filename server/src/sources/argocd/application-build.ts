@@ -22,6 +22,7 @@ import { OverlayRendering } from "../kustomize/rendering";
 import type { Repository } from "../repository/git";
 import {
   inputOfRendering,
+  NotAtHand,
   SourceError,
   type Build,
   type DroppedObject,
@@ -33,7 +34,7 @@ import {
 import { NO_CHANGES } from "../trace/changes";
 import { objectsOf } from "../trace/prober";
 import type { Rendering } from "../trace/rendering";
-import { NotAtHand, renderChartPart } from "./chart-part";
+import { renderChartPart } from "./chart-part";
 import { layerOfDirectory, readDirectory } from "./directory";
 import { unreadExpressions } from "./ignore-differences";
 import { editedByArgo } from "./kustomize-edits";

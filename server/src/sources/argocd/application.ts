@@ -3,7 +3,8 @@ import { typeIn } from "../controllers/catalog";
 import { OTHER_CLUSTER, type Controller, type Resolution } from "../controllers/controller";
 import { digestOf, namespaceOf, qualifiedName } from "../controllers/definition";
 import { onlyByController } from "../controllers/rules";
-import { filesBelow, isFile } from "../disk";
+import { isFile } from "../disk";
+import { filesWithDependencies } from "../helm/dependencies";
 import { filesOf } from "../kustomize/kustomization";
 import { editedLayers } from "../kustomize/recipe";
 import type { Source } from "../source";
@@ -82,5 +83,5 @@ function filesInFolder({ folder, tool, spec }: Part): string[] {
   if (tool === "directory") return filesOfDirectory(folder, spec);
   return tool === "kustomize"
     ? filesOf(editedLayers(editedByArgo(folder, spec))).filter(isFile)
-    : filesBelow(folder, "search");
+    : filesWithDependencies(folder);
 }

@@ -10,20 +10,18 @@ import { ARGO_CONTROLLER } from "../../managers/deployer";
 import { placeOrName, type Maker } from "../controllers/definition";
 import { isFile } from "../disk";
 import { ChartRunner, HELD, withoutCredentials } from "../helm/chart-runner";
+import { buildDependencies } from "../helm/dependencies";
 import { fetchRemoteChart, HOW_TO_FETCH } from "../helm/remote-chart";
 import { renderRelease } from "../helm/render-release";
 import { ReleaseRendering } from "../helm/rendering";
 import { isUrl, type Setting, type Upgrade } from "../helm/upgrade";
 import { valuesIn } from "../helm/values";
 import type { Repository } from "../repository/git";
-import { SourceError } from "../source";
+import { NotAtHand, SourceError } from "../source";
 import { fileWith } from "../trace/changes";
 import type { Rendering } from "../trace/rendering";
 import type { PartJob } from "./part-job";
 import { valueFilePath, type Part } from "./parts";
-
-/** The part is not at hand, which is no fault of the repository's. */
-export class NotAtHand extends SourceError {}
 
 /** The files of this repository that the chart is given. */
 export function valueFilesOf(part: Part, application: JsonObject, repository: Repository): string[] {
@@ -47,7 +45,9 @@ export async function renderChartPart(job: PartJob): Promise<{ rendering: Render
     );
   });
   const upgrade: Upgrade = {
-    ...(part.folder === undefined ? await fetched(job) : { chart: part.folder }),
+    ...(part.folder === undefined
+      ? await fetched(job)
+      : { chart: part.folder, addedFiles: await buildDependencies(part.folder, tools) }),
     release: textAt(helm, "releaseName") ?? nameOf(application),
     namespace: textAt(helm, "namespace") ?? textAt(application, "spec", "destination", "namespace") ?? "default",
     values,

@@ -4,7 +4,7 @@ import type { Applier, ApplyOptions } from "../../managers/applier";
 import { ARGO_CONTROLLER, KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/absorption";
 import { isClientSideEntry } from "../../predict/last-applied";
-import type { Takeover } from "../../predict/prediction";
+import type { ApplyTarget, Takeover } from "../../predict/prediction";
 import { qualifiedName } from "../controllers/definition";
 import { withOpaqueFilled } from "../controllers/opaque-values";
 import { controllerRules, takingOver } from "../controllers/rules";
@@ -49,17 +49,21 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     const remarks = respects ? [] : ignored.map((path) => ({ path, text: NOT_RESPECTED }));
     const prepared = { applier, manifest, opaque, remarks, target };
     if (applier.mode === "client-side") return prepared;
-    const replaces = hasOption(application, written, "Replace=true");
-    // Its own earlier client-side or replacing writes count as its apply, as they do in kubectl, which it has inside.
-    const isOwnUpdateMerged = !options.forWrite && (replaces || target.owners.some(isOwnClientSideEntry));
-    const met = isOwnUpdateMerged
-      ? withInheritedDefaults(withUpdatesAbsorbed(target, ARGO_CONTROLLER), ARGO_CONTROLLER, manifest, undefined)
-      : target;
-    const takeover = replaces ? byReplacing(met.owners) : byMigration(application, written, met.owners);
+    const withOwnUpdates = (): ApplyTarget =>
+      withInheritedDefaults(withUpdatesAbsorbed(target, ARGO_CONTROLLER), ARGO_CONTROLLER, manifest, undefined);
+    if (hasOption(application, written, "Replace=true")) {
+      const replaced: ApplyTarget = { ...withOwnUpdates(), isReplaced: true };
+      return {
+        ...prepared,
+        ...takingOver(replaced, applier, manifest, byReplacing(replaced.owners), options),
+        obstacle: REPLACES,
+      };
+    }
+    // Argo CD has kubectl inside, which merges its own client-side entry when it first applies server-side.
+    const met = !options.forWrite && target.owners.some(isOwnClientSideEntry) ? withOwnUpdates() : target;
     return {
       ...prepared,
-      ...takingOver(replaces ? { ...met, absorbed: undefined } : met, applier, manifest, takeover, options),
-      ...(replaces && { obstacle: REPLACES }),
+      ...takingOver(met, applier, manifest, byMigration(application, written, met.owners), options),
     };
   });
 }

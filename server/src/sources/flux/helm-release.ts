@@ -3,7 +3,7 @@ import { typeIn } from "../controllers/catalog";
 import { OTHER_CLUSTER, type Controller, type Resolution } from "../controllers/controller";
 import { digestOf, qualifiedName } from "../controllers/definition";
 import { onlyByController } from "../controllers/rules";
-import { filesBelow } from "../disk";
+import { filesWithDependencies } from "../helm/dependencies";
 import { helmRules } from "../helm/helm-rules";
 import type { Source } from "../source";
 import { HELM_GROUP } from "./marks";
@@ -54,7 +54,7 @@ function helmReleaseSource(release: FluxRelease): Source {
     isRepresentedBy: () => true,
     files: () => [
       ...new Set([
-        ...(chart.folder === undefined ? [] : filesBelow(chart.folder, "search")),
+        ...(chart.folder === undefined ? [] : filesWithDependencies(chart.folder)),
         ...chart.valuesFiles,
         ...definitions.flatMap((one) => one.files()),
       ]),

@@ -16,7 +16,15 @@ import { PastObjects } from "../helm/past-objects";
 import { RecordStore, type History, type RecordName } from "../helm/record";
 import type { Driver, Upgrade } from "../helm/upgrade";
 import { mergeValues } from "../helm/values";
-import { inputOfRendering, SourceError, type Build, type DeployerRules, type Source, type Tools } from "../source";
+import {
+  inputOfRendering,
+  NotAtHand,
+  SourceError,
+  type Build,
+  type DeployerRules,
+  type Source,
+  type Tools,
+} from "../source";
 import { NO_CHANGES, type Changes } from "../trace/changes";
 import { postRender } from "./post-render";
 import { readReferenced, type Referenced } from "./references";
@@ -90,7 +98,8 @@ export async function buildHelmRelease(
     return { ...(await buildRelease({ ...upgrade, ...found }, reader, tools, sourceWith, history)), unchecked };
   } catch (error) {
     // A chart of this repository that fails with known values fails for Flux too.
-    const isOwnFault = chart.folder !== undefined && !driver.hasOpaqueValues && !lacksValues;
+    const isOwnFault =
+      chart.folder !== undefined && !driver.hasOpaqueValues && !lacksValues && !(error instanceof NotAtHand);
     if (!(error instanceof SourceError) || isOwnFault) throw error;
     const subject = `the Flux HelmRelease ${qualifiedName(owner)}`;
     const what = deployed ? `what a change to the chart or the values of ${subject} does` : subject;

@@ -9,6 +9,7 @@ import { readLive, referenceTo, typeIn, type Catalog } from "../controllers/cata
 import type { Definition } from "../controllers/definition";
 import { filesBelow, isFile, readSourceFile } from "../disk";
 import { HELD } from "../helm/chart-runner";
+import { buildDependencies } from "../helm/dependencies";
 import type { Revision } from "../helm/record";
 import { fetchRemoteChart, HOW_TO_FETCH, isExactVersion, type RemoteChart } from "../helm/remote-chart";
 import type { Upgrade } from "../helm/upgrade";
@@ -50,7 +51,7 @@ export async function chartSpecOf(owner: JsonObject, catalog: Catalog, reader: C
   };
 }
 
-export type FoundChart = Pick<Upgrade, "chart" | "heldChart" | "values">;
+export type FoundChart = Pick<Upgrade, "chart" | "heldChart" | "addedFiles" | "values">;
 
 export interface ChartSearch {
   readonly owner: JsonObject;
@@ -64,7 +65,8 @@ export interface ChartSearch {
 /** Rejects with a SourceError that says why the chart is not at hand. */
 export async function findChart(search: ChartSearch): Promise<FoundChart> {
   const { chart, deployed, tools } = search;
-  if (chart.folder !== undefined) return withValuesFiles(chart.folder, chart.valuesFiles);
+  if (chart.folder !== undefined)
+    return withValuesFiles(chart.folder, chart.valuesFiles, await buildDependencies(chart.folder, tools));
   const held = { chart: join(HELD, "chart"), values: [] };
   const isDeployed = deployed !== undefined && (await isDeployedChart(search, deployed));
   const recorded = isDeployed ? deployed.chartFiles() : undefined;
@@ -85,20 +87,19 @@ export async function findChart(search: ChartSearch): Promise<FoundChart> {
 }
 
 /** The files replace the chart's values.yaml. Laying them over it gives the same, if they list it or repeat its keys. */
-function withValuesFiles(chart: string, files: readonly string[]): FoundChart {
+function withValuesFiles(chart: string, files: readonly string[], addedFiles: ReadonlyMap<string, Buffer>): FoundChart {
   const own = join(chart, "values.yaml");
   const given = mergeValues(files.map((file) => valuesIn(readSourceFile(file))));
   const dropped =
     files.length === 0
       ? []
       : valueLeaves(valuesIn(readSourceFile(own))).filter((keys) => dig(given, ...keys) === undefined);
-  if (dropped.length === 0) return { chart, values: files };
-  const others = filesBelow(chart).filter((file) => !samePath(file, own));
-  return {
-    chart,
-    values: files,
-    heldChart: new Map(others.map((file) => [relative(chart, file), readFileSync(file)])),
-  };
+  if (dropped.length === 0) return { chart, values: files, addedFiles };
+  const others = filesBelow(chart).flatMap((file) =>
+    samePath(file, own) ? [] : [[file, readFileSync(file)] as const],
+  );
+  const heldChart = new Map([...others, ...addedFiles].map(([file, content]) => [relative(chart, file), content]));
+  return { chart, values: files, heldChart };
 }
 
 function versionIn(spec: JsonObject): string | undefined {

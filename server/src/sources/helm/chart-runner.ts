@@ -46,7 +46,7 @@ export class ChartRunner {
   ) {}
 
   static async open(upgrade: Upgrade, tools: Tools): Promise<ChartRunner> {
-    const held = new Map<string, string | Buffer>();
+    const held = new Map<string, string | Buffer>(upgrade.addedFiles);
     const hold = (name: string, content: string | Buffer): string => {
       held.set(join(HELD, name), content);
       return join(HELD, name);
@@ -106,7 +106,7 @@ export class ChartRunner {
   ): Promise<T> {
     const texts = new Map([...this.held, ...changed]);
     if (texts.size === 0) return work((path) => path);
-    const changesChart = [...changed.keys()].some((path) => isInside(path, this.chart));
+    const changesChart = isChart(this.chart) && [...texts.keys()].some((path) => isInside(path, this.chart));
     const files = new Set([...texts.keys(), ...(changesChart ? filesBelow(this.chart) : [])]);
     const isCopied = (path: string): boolean =>
       files.has(path) || path === HELD_CHART || (changesChart && path === this.chart);

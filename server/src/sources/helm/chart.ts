@@ -79,7 +79,7 @@ export function placeOfChart(chart: string): Place {
   return placeOfSite({ file, span: wholeLine(file, 1), role: { label: "the chart" } });
 }
 
-function dependenciesOf(chart: string): Json[] {
+export function dependenciesOf(chart: string): Json[] {
   return arrayAt(regionsOf(readSourceFile(join(chart, "Chart.yaml")))[0]?.root.value, "dependencies");
 }
 

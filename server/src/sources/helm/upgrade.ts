@@ -28,6 +28,8 @@ export interface Upgrade {
   readonly stored?: StoredValues;
   /** A chart that is in no folder: an archive, or files by their paths in the chart. `chart` then only names it. */
   readonly heldChart?: Buffer | ReadonlyMap<string, Buffer | string>;
+  /** Files that the chart's folder lacks, by their paths in it. */
+  readonly addedFiles?: ReadonlyMap<string, Buffer>;
   readonly driver?: Driver;
 }
 

@@ -162,7 +162,12 @@ export class OverlayRendering implements Rendering {
     const name = stringAt(object.value, "metadata", "name") ?? "";
     const declaring = layers.find((layer) => samePath(layer.file.path, path))?.region;
     if (declaring) return { region: declaring, generator: generatorEntry(declaring, object.kind, name) ?? [] };
-    return this.documentOf(object, (site) => samePath(site.file.path, path));
+    const isInFile = (site: Site): boolean => samePath(site.file.path, path);
+    // kustomize may have replaced the name, as it does that of a Namespace.
+    const ofKind = this.sites.find(
+      (site) => isInFile(site) && site.key === "kind" && site.value === object.kind,
+    )?.within;
+    return this.documentOf(object, isInFile) ?? (ofKind && { region: ofKind.region });
   }
 
   /** Where kustomize cannot be asked, as without a temporary folder, the object's kind and name have to do. */

@@ -18,6 +18,7 @@ import type { Repository } from "./git";
 import { controllerOf, listDefinitions, type LiveDefinitions } from "./live-definitions";
 import {
   fileOf,
+  hasSourceOfUnknownOrigin,
   liveRoot,
   pathsOf,
   rootsAmong,
@@ -71,13 +72,21 @@ export class ControlledFinder {
       return Promise.all(resolving);
     };
     const onCluster = live.flatMap(({ objects }) => objects).map(liveDefinition);
-    const stated = config.entries
-      .filter(({ statement }) => (statement.context ?? reader.origin.context) === reader.origin.context)
-      .flatMap((entry) => statedRoots(entry, onCluster, inFiles, catalog));
-    const [ours, written] = [
-      (await resolveAll(onCluster)).filter(({ paths }) => paths.length > 0),
-      await resolveAll(inFiles),
-    ];
+    const pointingHere = async (): Promise<Resolved[]> =>
+      (await resolveAll(onCluster)).filter(({ paths }) => paths.length > 0);
+    const entries = config.entries.filter(
+      ({ statement }) => (statement.context ?? reader.origin.context) === reader.origin.context,
+    );
+    const candidates =
+      entries.length === 0
+        ? []
+        : [
+            ...(await pointingHere()).map(({ definition }) => definition),
+            ...onCluster.filter(hasSourceOfUnknownOrigin),
+          ];
+    const stated = entries.flatMap((entry) => statedRoots(entry, candidates, inFiles, catalog));
+    // A stated root may have shown more sources to be this repository.
+    const [ours, written] = [await pointingHere(), await resolveAll(inFiles)];
 
     if (ours.length + written.length + stated.length > 0) search.onBuilding?.();
     const walk = new DefinitionWalk(catalog, reader, tools, this.memory);

@@ -69,6 +69,11 @@ export function liveRoot({ definition }: Resolved, written: readonly Resolved[])
   };
 }
 
+/** An OCI artifact or a bucket does not say which repository it was made from. */
+export function hasSourceOfUnknownOrigin({ value }: Definition): boolean {
+  return ["OCIRepository", "Bucket"].includes(stringAt(value, "spec", "sourceRef", "kind") ?? "");
+}
+
 /** The roots that an entry of `.fieldwise.yaml` names. */
 export function statedRoots(
   { kind, path }: StatedEntry,
