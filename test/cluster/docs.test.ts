@@ -47,6 +47,17 @@ renderTest.runIf(onLinux)("every fieldwise command in the docs runs as written, 
     "update",
     "update",
   ]);
+  if (!inject("render")?.flux) return;
+  const [, , ofSources] = codeBlocks("docs/ci.md", "yaml");
+  await box.api.grant({ kind: "User", name }, parse(ofSources).rules);
+  const { report } = await box.check(`--context ${name}`);
+  const ofFlux = report.objects.filter(({ source }: any) => source.startsWith("Flux"));
+  expect(ofFlux.map(({ kind, verdict }: any) => `${kind} ${verdict}`).sort()).toEqual([
+    "Deployment overwrite",
+    "Deployment overwrite",
+    "HelmRelease unchanged",
+    "Kustomization unchanged",
+  ]);
 });
 
 test.runIf(onLinux)("on a terminal a write asks, only yes writes, and NO_COLOR is honoured", async ({ box }) => {

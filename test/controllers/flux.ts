@@ -209,7 +209,14 @@ export async function upgradeRelease(box: Sandbox, named: any, chart: string, ho
   const env = { ...box.env, HELM_PLUGINS: join(folder, "plugins"), HELM_NAMESPACE: namespace };
   const helm = (...args: string[]) => runIn(box, "helm", args, { env });
   const given = [release, chart, ...values.map((_, index) => `--values=${folder}/values-${index}.yaml`), ...settings];
-  if (hooks.prepare) for (const object of documentsIn(await helm("template", ...given))) await hooks.prepare(object);
+  if (hooks.prepare) {
+    const rows = (await box.kubectl("api-resources --no-headers"))
+      .trim()
+      .split("\n")
+      .map((row) => row.split(/ +/));
+    const served = rows.map((row) => `--api-versions=${row.at(-3)}/${row.at(-1)}`);
+    for (const object of documentsIn(await helm("template", ...given, ...served))) await hooks.prepare(object);
+  }
   const rename = async (from: string, to: string) => {
     for (const object of documentsIn(await helm("get", "manifest", release).catch(() => ""))) {
       const live = await box.live({ ...object, metadata: { namespace, ...object.metadata } });

@@ -27,7 +27,7 @@ const suite = editorSuite(async (box) => {
   };
 }, "market");
 
-test("a base shows its overlay's conflict, and the status item changes the overlay", async () => {
+test("a base shows the conflict of one overlay, whichever the status item has chosen", async () => {
   const { editor } = suite;
   await editor.open("kustomize/base/deployment.yaml");
   await editor.status("overlays/prod (1 of 2)", "source").waitFor();
@@ -40,8 +40,10 @@ test("a base shows its overlay's conflict, and the status item changes the overl
 
   await editor.status("prod", "source").click();
   await editor.row("staging").click();
-  await editor.status("unchanged").waitFor();
-  await editor.squiggles("error").waitFor({ state: "detached" });
+  await editor.status("overlays/staging (1 of 2)", "source").waitFor();
+  await editor.lens("overlays/staging: unchanged").waitFor();
+  await editor.status("5 conflicts").waitFor();
+  expect(await editor.hover(/^value$/, "Owned by")).toContain("[kustomize/overlays/prod] Deployment/prod-api");
 });
 
 test("a patch is fixed on its own line, and rendered again on save", async () => {

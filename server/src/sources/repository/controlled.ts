@@ -153,7 +153,7 @@ function describeUnreached(
 ): LeftOut[] {
   const roots = rootsAmong(unreached);
   const folderOf = ({ definition }: Resolved): string => dirname(fileOf(definition));
-  const notHere = `Nothing that context ${quoted(reader.origin.context)} runs leads there, so it is probably meant for another cluster. To check it, use that context, or state its root in ${CONFIG_NAME}.`;
+  const notHere = `Nothing that context ${quoted(reader.origin.context)} runs leads there, so it is switched off or meant for another cluster. To check it, use that context, or state its root in ${CONFIG_NAME}.`;
   return [...new Set(roots.map(folderOf))].map((folder) => {
     const inFolder = roots.filter((root) => folderOf(root) === folder);
     const names = [
