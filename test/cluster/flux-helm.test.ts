@@ -138,6 +138,33 @@ test("a chart with subcharts is judged by its stored manifest, until it is fetch
   }
 });
 
+test("a HelmRelease that a pipeline applies from an overlay is checked with that overlay's values", async ({ box }) => {
+  cpSync("examples/flux/charts/search", `${box.home}/search`, { recursive: true });
+  const release = helmRelease({
+    chart: "search",
+    version: "1.0.0",
+    sourceRef: { kind: "HelmRepository", name: "charts" },
+  });
+  box.write("gitops/base/search.yaml", release);
+  box.write("gitops/base/kustomization.yaml", { resources: ["search.yaml"] });
+  box.write("gitops/prod/values.yaml", { ...release, spec: { values: { replicas: 3 } } });
+  box.write("gitops/prod/kustomization.yaml", {
+    namespace: box.namespace,
+    resources: ["../base"],
+    patches: [{ path: "values.yaml" }],
+  });
+  await Promise.all([installFlux(box), initRepository(box)]);
+  await box.kubectl("apply --server-side --field-manager=ci -k gitops/prod");
+  await upgradeRelease(box, release, `${box.home}/search`);
+  await box.kubectl("scale deployment/search --replicas=6");
+  const { findings, report } = await box.check([]);
+  expect([linesOf(box, findings), report.unchecked]).toEqual([["overwrite gitops/prod/values.yaml replicas: 3"], []]);
+  expect(report.objects.map(({ kind, manager }: any) => `${kind} ${manager}`)).toEqual([
+    "Deployment helm-controller",
+    "HelmRelease ci",
+  ]);
+});
+
 test("--helm predicts a chart that Fleet or Terraform deploys as that deployer", async ({ box }) => {
   cpSync("examples/flux/charts/search", `${box.cwd}/chart`, { recursive: true });
   for (const [release, manager] of [

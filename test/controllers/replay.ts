@@ -6,17 +6,13 @@ import { mustRun, temporaryFolder } from "../support/process";
 import type { Sandbox } from "../support/sandbox";
 
 export function documentsIn(text: string): any[] {
-  return parseAllDocuments(text, {
-    version: "1.1",
-    uniqueKeys: false,
-    customTags: (tags) => tags.filter(isReadByKubernetes),
-  })
+  // To Kubernetes, a date, a time of day and a lone dot are text.
+  const isOfKubernetes = (tag: any) => tag.format !== "TIME" && !tag.tag.endsWith("timestamp") && !tag.test?.test(".");
+  const decimal = { tag: "tag:yaml.org,2002:float", default: true, test: /^[-+]?(\d+\.\d*|\.\d+)$/, resolve: Number };
+  const customTags = (tags: any[]) => [...tags.filter(isOfKubernetes), decimal];
+  return parseAllDocuments(text, { version: "1.1", uniqueKeys: false, customTags })
     .map((document) => document.toJS({ maxAliasCount: -1 }))
     .filter(Boolean);
-}
-
-function isReadByKubernetes(tag: any): boolean {
-  return tag.format !== "TIME" && !String(tag.tag).endsWith("timestamp");
 }
 
 export function groupOf({ apiVersion }: any): string {

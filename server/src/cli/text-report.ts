@@ -145,8 +145,8 @@ export function uncheckedText(unchecked: readonly Unchecked[]): string[] {
   return Array.from(new Set(unchecked.map(({ reason }) => reason)), (reason) => {
     const all = unchecked.filter((item) => item.reason === reason).map(({ what }) => what);
     const what =
-      all.length > 6
-        ? `${all.slice(0, 5).join("; ")}; and ${all.length - 5} more, which -o json lists`
+      all.length > 4
+        ? `${all.slice(0, 3).join("; ")}; and ${all.length - 3} more, which -o json lists`
         : all.join("; ");
     return terminalSafe(describeUnchecked({ what, reason }));
   });

@@ -69,7 +69,7 @@ export class OverlayIndex implements SourceIndex {
   }
 
   /** The kustomizations that lead to a file and that no other includes. */
-  private overlaysUsing(file: string): string[] {
+  overlaysUsing(file: string): string[] {
     this.overlays ??= this.findOverlays();
     const key = pathKey(file);
     const found = Array.from(this.overlays).flatMap(([folder, files]) => (files.has(key) ? [folder] : []));

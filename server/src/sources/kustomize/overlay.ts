@@ -4,7 +4,6 @@ import { displayPath } from "../disk";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { pathKey } from "../paths";
 import { buildOfRendering, SourceError, type Source, type Tools } from "../source";
-import type { Rendering } from "../trace/rendering";
 import { inScratchCopy } from "../trace/scratch-copy";
 import { placeOfSite, wholeLine } from "../trace/site";
 import { filesOf, layersOf } from "./kustomization";
@@ -31,7 +30,7 @@ export function overlaySource(folder: string): Source {
   return source;
 }
 
-export async function renderOverlay(folder: string, tools: Tools): Promise<Rendering> {
+export async function renderOverlay(folder: string, tools: Tools): Promise<OverlayRendering> {
   const layers = layersOf(folder);
   const [top] = layers;
   if (!top) throw new SourceError(`${folder} holds no kustomization.yaml. Name the folder of an overlay.`);

@@ -57,8 +57,13 @@ export class DefinitionWalk {
   ) {}
 
   async follow(roots: readonly Reached[]): Promise<void> {
-    let level = roots.filter((root) => !this.reached.has(keyOf(root.definition.value)));
-    for (const root of level) this.reached.set(keyOf(root.definition.value), root);
+    let level: Reached[] = [];
+    // Of two versions of one root, the first counts.
+    for (const root of roots) {
+      const key = keyOf(root.definition.value);
+      if (!this.reached.has(key)) level.push(root);
+      this.reached.set(key, this.reached.get(key) ?? root);
+    }
     while (level.length > 0) {
       const made = await Promise.all(level.map(({ definition }) => this.definitionsMadeBy(definition)));
       this.catalog.add(made.flat());

@@ -69,7 +69,7 @@ export class RepositoryFinder {
     const isOwn = (source: Source): number =>
       Number(source.definedIn !== undefined && samePath(source.definedIn, file));
     const known = [
-      ...(this.controlled.some(({ appliedByHand }) => includesPath(appliedByHand, file)) ? [fileSource(file)] : []),
+      ...(this.isAppliedByHand(file) && !this.plain.isPart(file) ? [fileSource(file)] : []),
       ...stated.filter((source) => isFor(source.stated, context)),
       ...(this.controlledByFile().get(file) ?? []).toSorted((a, b) => isOwn(b) - isOwn(a)),
     ];
@@ -83,7 +83,7 @@ export class RepositoryFinder {
     const isClaimed = ({ path }: Source): boolean => {
       const marker = this.plain.markerIn(path) ?? path;
       return (
-        this.controlledByFile().has(marker) ||
+        (this.controlledByFile().has(marker) && !this.isAppliedByHand(marker)) ||
         this.whyLeftOut(marker) !== undefined ||
         stated.some((other) => samePath(other.path, path))
       );
@@ -95,6 +95,10 @@ export class RepositoryFinder {
     const all = [...bySettings, ...known, ...included];
     if (all.length === 0 && why !== undefined) throw new SourceError(why);
     return all.length > 0 ? all : others;
+  }
+
+  private isAppliedByHand(file: string): boolean {
+    return this.controlled.some(({ appliedByHand }) => includesPath(appliedByHand, file));
   }
 
   private whyLeftOut(file: string): string | undefined {

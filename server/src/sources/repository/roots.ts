@@ -5,7 +5,7 @@ import { dig, stringAt } from "../../fields/json";
 import { ARGO_APPLICATION } from "../argocd/application";
 import { keyOfReference, type Catalog } from "../controllers/catalog";
 import { isSource, type Controller, type Resolution } from "../controllers/controller";
-import { keyOf, typeOf, type Definition } from "../controllers/definition";
+import { typeOf, type Definition } from "../controllers/definition";
 import { displayPath } from "../disk";
 import { sourceReference } from "../flux/artifact";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
@@ -52,21 +52,6 @@ export function withDescendants(roots: readonly Resolved[], all: readonly Resolv
   const found = new Set(roots);
   for (const parent of found) for (const child of all) if (!found.has(child) && holds(parent, child)) found.add(child);
   return [...found];
-}
-
-/** A live root, in the version of the one file that spells it out, if that file is applied by other means. */
-export function liveRoot({ definition }: Resolved, written: readonly Resolved[]): Reached {
-  const twins = written.filter((other) => keyOf(other.definition.value) === keyOf(definition.value));
-  const [twin] = twins;
-  // One that deploys its own file is reached through the build, and may otherwise be another cluster's.
-  const isAppliedByHand =
-    twin &&
-    twins.length === 1 &&
-    !written.some((one) => pathsOf(one).some((path) => isInside(fileOf(twin.definition), path)));
-  return {
-    definition: isAppliedByHand ? twin.definition : definition,
-    why: "It is on the cluster, and points at this repository.",
-  };
 }
 
 /** An OCI artifact or a bucket does not say which repository it was made from. */

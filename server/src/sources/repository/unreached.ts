@@ -1,0 +1,48 @@
+// The definitions in the files that no deploy to this cluster leads to.
+import { dirname } from "node:path";
+import { nameOf } from "../../cluster/reply-shapes";
+import { listOf, quoted } from "../../fields/wording";
+import { isSource } from "../controllers/controller";
+import { displayPath } from "../disk";
+import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
+import { pathKey, samePath } from "../paths";
+import { CONFIG_NAME } from "./config";
+import type { LeftOut } from "./found";
+import { fileOf, pathsOf, rootsAmong, withDescendants, type Resolved } from "./roots";
+
+const MAX_NAMED = 3;
+
+export function unreachedAmong(written: readonly Resolved[], reached: readonly Resolved[]): Resolved[] {
+  const files = reached.flatMap(({ source, definition }) => (isSource(source) ? source.files() : definition.files()));
+  const read = new Set(files.map((file) => pathKey(file)));
+  return written.filter(({ definition }) => !read.has(pathKey(fileOf(definition))));
+}
+
+/** One entry for each folder of roots. `doubt` is set where it is not known whether this cluster runs them. */
+export function describeUnreached(
+  unreached: readonly Resolved[],
+  doubt: string | undefined,
+  root: string,
+  context: string,
+): LeftOut[] {
+  const roots = rootsAmong(unreached);
+  const folderOf = ({ definition }: Resolved): string => dirname(fileOf(definition));
+  const notHere = `Nothing that context ${quoted(context)} runs leads there, so it is new, switched off or meant for another cluster. To check it, use that cluster's context, or state its root in ${CONFIG_NAME}.`;
+  return [...new Set(roots.map(folderOf))].map((folder) => {
+    const inFolder = roots.filter((one) => folderOf(one) === folder);
+    const names = [
+      ...new Set(inFolder.map(({ controller, definition }) => `${controller.title} ${nameOf(definition.value)}`)),
+    ];
+    const shown = names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), `${names.length - MAX_NAMED} more`] : names;
+    // Beside the Kustomizations of a cluster stand its other objects.
+    const isOfCluster = !samePath(folder, root) && inFolder.some(({ controller }) => controller === FLUX_KUSTOMIZATION);
+    const below = withDescendants(inFolder, unreached).flatMap((one) => [fileOf(one.definition), ...pathsOf(one)]);
+    return {
+      what: `what ${displayPath(folder, root)} defines (${listOf(shown)})`,
+      reason: doubt ?? notHere,
+      definedIn: inFolder.map(({ definition }) => fileOf(definition)),
+      paths: isOfCluster ? [folder, ...below] : below,
+      ...(doubt === undefined ? {} : { isFailure: true }),
+    };
+  });
+}
