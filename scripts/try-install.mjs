@@ -1,7 +1,7 @@
 // Installs the command line from `npm pack` and from this repository's git URL, and runs each from another folder.
-import { match, strictEqual } from "node:assert";
+import { deepStrictEqual, match, strictEqual } from "node:assert";
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -20,6 +20,12 @@ try {
       strictEqual(status, 1);
       match(stdout, /\[conflict\].*\.spec\.replicas/);
     }
+    // Some of these are loaded only when they are needed, as for a proxy.
+    const installed = readdirSync(join(folder, name, "lib/node_modules/fieldwise/dist"));
+    deepStrictEqual(
+      installed,
+      readdirSync("dist").filter((file) => file !== "extension.js"),
+    );
     console.log(`Installed from ${name}: both commands find the example's conflict`);
   }
   npm(".", "run", "package");

@@ -1,5 +1,5 @@
 // Deploys a Flux or Argo CD repository to a throw-away control plane by replay, and then checks it.
-// In sync, every finding is a false one. A hand edit is then planted, and has to be found on its line.
+// In sync, any finding but `autoscaled` is a false one. A hand edit is then planted, and has to be found on its line.
 import { once } from "node:events";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -101,7 +101,7 @@ function artifactOf(box: Sandbox, { spec: { sourceRef } }: any, all: any[]): str
   return root;
 }
 
-/** Prints the counts, and gives the number of findings. */
+/** Prints the counts, and gives the number of findings about a change. */
 async function summarize(box: Sandbox, heading: string): Promise<number> {
   const startedAt = Date.now();
   const { code, report, findings, verdicts } = await box.check([]);
@@ -123,5 +123,5 @@ async function summarize(box: Sandbox, heading: string): Promise<number> {
     ),
   ))
     console.log(`  Unchecked: ${line}`);
-  return findings.length;
+  return findings.filter((found) => found.code !== "autoscaled").length;
 }

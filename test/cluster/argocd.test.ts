@@ -55,6 +55,7 @@ test("an app of apps gives its overlay the overrides of kustomize edit, and find
 
 test("a chart takes a value file from a second source, and the file of a root that is applied by hand wins", async ({
   box,
+  startLsp,
 }) => {
   await prepare(box);
   cpSync("examples/flux/charts/search", `${box.cwd}/gitops/chart`, { recursive: true });
@@ -82,7 +83,17 @@ test("a chart takes a value file from a second source, and the file of a root th
     "overwrite gitops/env/prod.yaml image: example.com/search:2",
     'overwrite gitops/shop.yaml value: "4"',
   ]);
-  box.write("gitops/shop.yaml", box.read("gitops/shop.yaml").replace('"4"', '"8"'));
+  const lsp = await startLsp();
+  await lsp.open("gitops/shop.yaml", box.read("gitops/shop.yaml"));
+  await lsp.check("gitops/shop.yaml");
+  expect(await lsp.hover("gitops/shop.yaml", "project")).toContain("kubectl-client-side-apply");
+  expect(await lsp.hover("gitops/shop.yaml", '"4"')).toMatch(/Deployment\/search[^]*Live: `8`/);
+  const fix = (await lsp.actions("gitops/shop.yaml", '"4"')).find(({ title }) =>
+    title.startsWith("Use the live value"),
+  );
+  await lsp.applyEdit("gitops/shop.yaml", fix.edit);
+  box.write("gitops/shop.yaml", lsp.text("gitops/shop.yaml"));
+  expect(box.read("gitops/shop.yaml")).toContain('value: "8"');
   expect(linesOf(box, (await box.check([])).findings)).toEqual([
     "overwrite gitops/env/prod.yaml image: example.com/search:2",
   ]);
@@ -131,6 +142,25 @@ test.for([
     deleted.map((key) => `.data.${key}`),
   );
   await expectInSync(box, 1);
+});
+
+test("a forced sync replaces no value that differs only by the server's defaults", async ({ box }) => {
+  await prepare(box);
+  const env = [{ name: "POD", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } }];
+  await box.kubectl(
+    `create -f ${box.write("gitops/shop/web.yaml", deployment({ container: { env, resources: { limits: { cpu: 0.5 } } } }))}`,
+  );
+  const app = application(
+    box,
+    "shop",
+    { path: "gitops/shop" },
+    { syncPolicy: { syncOptions: ["ServerSideApply=true"] } },
+  );
+  await box.apply(app, "argocd-server");
+  const { spec } = await box.live(deployment());
+  expect((await box.check([])).brief).toEqual([]);
+  await sync(box, app);
+  expect((await box.live(deployment())).spec).toEqual(spec);
 });
 
 test("an Application that moves to server-side apply deletes what its own last sync had, and Git has dropped", async ({

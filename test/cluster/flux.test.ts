@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect } from "vitest";
 import { bootstrap, DECRYPTED, installFlux, kustomization, reconcile, reconcileAll } from "../controllers/flux";
-import { commit, initRepository } from "../controllers/replay";
+import { checkout, commit, initRepository } from "../controllers/replay";
 import { fluxTest as test } from "../support/fixtures";
 import { autoscaler, configMap, deployment } from "../support/objects";
 import { lineOf, type Sandbox } from "../support/sandbox";
@@ -154,12 +154,18 @@ test("a hand edit is found on the variable, the patch or the image entry that Fl
 
 test("apply writes a Flux folder as its controller would, unless that would delete a hand edit", async ({ box }) => {
   box.write("gitops/app/web.yaml", deployment({ image: "example.com/web:${TAG}" }));
+  box.write(
+    "gitops/app/seed.yaml",
+    configMap({ mode: "calm" }, "seed", { labels: { "kustomize.toolkit.fluxcd.io/ssa": "IfNotPresent" } }),
+  );
   const root = await deployApp(box, { postBuild: { substitute: { TAG: "v1" } } });
+  edit(box, "gitops/app/seed.yaml", "calm", "loud");
   edit(box, "gitops/app/web.yaml", "replicas: 2", "replicas: 3");
   const apply = () => box.fieldwise("apply gitops/app --field-manager auto --yes");
   expect((await apply()).code).toBe(0);
   const written = await box.live(deployment());
   expect([written.spec.replicas, written.spec.template.spec.containers[0].image]).toEqual([3, "example.com/web:v1"]);
+  expect((await box.live(configMap({}, "seed"))).data.mode).toBe("calm");
   await reconcile(box, root);
   expect((await box.live(deployment())).spec).toEqual(written.spec);
 
@@ -223,6 +229,102 @@ test("secret variables and encrypted values are opaque in every output, names in
   for (const secret of [PASSWORD, DECRYPTED, btoa(DECRYPTED), "fieldwiseopaque"])
     expect(said.match(new RegExp(`.{0,80}${secret}`))?.[0]).toBeUndefined();
   expect((await box.live(configMap({}))).data.mode).toBe("calm");
+});
+
+test("a Secret that is generated from an encrypted file is matched through the inventory, whatever its hash", async ({
+  box,
+}) => {
+  box.write("gitops/app/web.yaml", deployment({ container: { envFrom: [{ secretRef: { name: "login" } }] } }));
+  box.write("gitops/app/kustomization.yaml", {
+    resources: ["web.yaml"],
+    secretGenerator: [{ name: "login", envs: ["login.env"] }],
+  });
+  // Flux builds from the decrypted file.
+  box.write("gitops/app/login.env", `PASSWORD=${PASSWORD}\n`);
+  await deployApp(box, { decryption: { provider: "sops" } });
+  box.write(
+    "gitops/app/login.env",
+    "PASSWORD=ENC[AES256_GCM,data:AAAA,type:str]\nsops_mac=ENC[AES256_GCM,data:AAAA,type:str]\n",
+  );
+  const { code, brief, report } = await box.check([]);
+  const { name } = (await box.live(deployment())).spec.template.spec.containers[0].envFrom[0].secretRef;
+  expect([code, brief, report.unchecked]).toEqual([0, [], []]);
+  expect(report.objects).toMatchObject([
+    { name, verdict: "unchanged" },
+    { name: "web", verdict: "unchanged" },
+  ]);
+});
+
+test("a path in an ArtifactGenerator's artifact leads to its folder, also for Check Workspace", async ({
+  box,
+  startLsp,
+}) => {
+  box.write("gitops/apps/prod/settings.yaml", configMap({ mode: "calm" }));
+  const copy = [{ from: "@repo/gitops/apps/prod/**", to: "@artifact/prod/" }];
+  const spec = {
+    sources: [{ alias: "repo", kind: "GitRepository", name: "deploy" }],
+    artifacts: [{ name: "apps", copy }],
+  };
+  const generator = {
+    apiVersion: "source.extensions.fluxcd.io/v1beta1",
+    kind: "ArtifactGenerator",
+    metadata: { name: "apps" },
+    spec,
+  };
+  const apps = kustomization("apps", box.namespace, {
+    path: "./prod",
+    targetNamespace: box.namespace,
+    sourceRef: { kind: "ExternalArtifact", name: "apps" },
+  });
+  box.write("gitops/app/generator.yaml", generator);
+  const root = await deployApp(box);
+  box.write("gitops/app/apps.yaml", apps);
+  await reconcile(box, root);
+  await reconcile(box, apps, { root: `${checkout(box)}/gitops/apps` });
+  await box.kubectl('patch configmap settings -p {"data":{"added":"1"}}');
+  expect((await box.check([])).findings.map((found) => lineOf(box, found))).toEqual([
+    "gitops/apps/prod/settings.yaml:5 data:",
+  ]);
+
+  const lsp = await startLsp();
+  const uris = ["gitops/app/apps.yaml", "gitops/apps/prod/settings.yaml"].map((name) => lsp.uri(name));
+  expect(JSON.stringify(await lsp.request("fieldwise/checkWorkspace", { uris }))).toContain(
+    "Checked 3 objects: 1 overwrite",
+  );
+});
+
+test("what Flux refuses is refused here, and what only a stand-in makes the server refuse is not", async ({ box }) => {
+  box.write("gitops/app/map.yaml", configMap({ mode: "calm" }, "map", { namespace: box.namespace }));
+  await box.apply(SECRET, "vault");
+  await deployApp(box, {
+    targetNamespace: undefined,
+    postBuild: { substituteFrom: [{ kind: "Secret", name: "vars" }] },
+  });
+  const spec = { externalIPs: ["${ADDRESS}"], ports: [{ port: "${PORT}" }] };
+  box.write(
+    "gitops/app/new.yaml",
+    { apiVersion: "v1", kind: "Service", metadata: { name: "web", namespace: box.namespace }, spec },
+    configMap({}, "homeless"),
+  );
+  const { report } = await box.check("--server");
+  expect(
+    Object.fromEntries(
+      report.objects.map(({ name, verdict, findings }: any) => [
+        name,
+        [verdict, ...findings.map(({ message }: any) => message)],
+      ]),
+    ),
+  ).toEqual({
+    map: ["unchanged"],
+    web: ["create"],
+    homeless: ["invalid", expect.stringContaining("set spec.targetNamespace")],
+  });
+
+  box.write("gitops/app/kustomization.yaml", {
+    configMapGenerator: [{ name: "copy", files: [`config=${box.kubeconfig}`] }],
+  });
+  const outside = await box.fieldwise("diff");
+  expect([outside.code, outside.stdout]).toEqual([2, expect.stringContaining("which is outside the repository")]);
 });
 
 test("a user who may not list Kustomizations gets the files' own, and is asked for the root if there are several", async ({

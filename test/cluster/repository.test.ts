@@ -93,6 +93,31 @@ test("a command that is suggested for a stated context names that context", asyn
   expect(await box.fieldwise("check")).toMatchObject({ code: 2, stderr: expect.stringContaining('"gone"') });
 });
 
+test("in the editor, stated files are checked and applied as stated, and never in another context", async ({
+  box,
+  startLsp,
+}) => {
+  const [here, there] = ["here", "there"].map((name) =>
+    box.write(`${name}/map.yaml`, configMap({ mode: "calm" }, name)),
+  );
+  box.write(".fieldwise.yaml", "sources: [{ files: here, manager: nightly }, { files: there, context: other }]\n");
+  const lsp = await startLsp();
+  const preview = await lsp.request("fieldwise/preview", {
+    operation: { verb: "apply" },
+    targets: [here, there].map((name) => ({ uri: lsp.uri(name) })),
+  });
+  expect(JSON.stringify(preview)).toContain("Leaves out there/map.yaml");
+  await lsp.commit(preview);
+  expect([await box.owners(configMap({}, "here"), "data"), await box.live(configMap({}, "there"))]).toEqual([
+    ["nightly"],
+    undefined,
+  ]);
+
+  await lsp.open("there/new.yaml", "# new\n");
+  await lsp.replace("there/new.yaml", "# new", box.read(there));
+  await eventually(() => expect(lsp.diagnostics("there/new.yaml")[0].message).toContain('only to "other"'));
+});
+
 test("in the editor a base shows the findings of every overlay, each labelled, and follows .fieldwise.yaml", async ({
   box,
   startLsp,

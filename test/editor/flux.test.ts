@@ -19,6 +19,7 @@ test("a variable that was added by hand is copied into the file that Flux deploy
   await editor.open("flux/apps/storefront/deployment.yaml");
   await editor.status("Flux Kustomization store/storefront", "source").waitFor();
   await editor.status("kustomize-controller (forced) · 2 overwrites").waitFor();
+  await editor.lens("storefront: 2 overwrites").waitFor();
   expect(await editor.hover(/^env$/, "was added by")).toMatch(/MAINTENANCE[^]*kubectl-set[^]*Flux takes over/);
   await editor.screenshot("flux");
   await editor.quickFix(/^env$/, "Copy");
@@ -49,7 +50,7 @@ test("a HelmRelease shows its workload's finding on its values, and after the fi
   await editor.open("flux/apps/storefront/search.yaml");
   await editor.status("Flux HelmRelease store/search", "source").waitFor();
   await editor.squiggles("warning").waitFor();
-  expect(await editor.hover(/^replicas$/, "Owned by")).toMatch(/Deployment\/store-search|Deployment\/search/);
+  expect(await editor.hover(/^replicas$/, "Owned by")).toMatch(/Deployment\/search[^]*File: 2 · Live: 4/);
   await editor.screenshot("flux-release");
   await editor.quickFix(/^replicas$/, "Use the live value");
   await editor.page.keyboard.press("Control+S");

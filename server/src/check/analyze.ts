@@ -1,5 +1,5 @@
 import type { ObjectRef } from "../cluster/reader";
-import { withValue } from "../fields/json";
+import { textAt, withValue } from "../fields/json";
 import { typeOfKey } from "../fields/merge-type";
 import { pathTo } from "../fields/typed-value";
 import type { ApplyContext, Surroundings } from "../findings/apply-context";
@@ -37,6 +37,14 @@ export function analyze(request: AnalysisRequest): Analysis {
     const findings = [lookupFailed(facts.error)];
     return { ...unresolved, stage: "lookup-failed", failure: facts.error, verdict: "unknown", findings };
   }
+
+  const { lackOfNamespace } = source.deployer;
+  if (
+    lackOfNamespace !== undefined &&
+    facts.ref.namespace !== undefined &&
+    !textAt(object.value, "metadata", "namespace")
+  )
+    return { ...unresolved, stage: "refused", verdict: "invalid", findings: deployerRefusals([lackOfNamespace]) };
 
   const apply = prepareApply(request, facts.ref, targetOf(facts), facts);
   const prediction = predict(apply);

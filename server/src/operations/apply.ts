@@ -36,7 +36,10 @@ export async function planApply(
   onProgress?: () => void,
 ): Promise<(Plan | Refusal)[]> {
   const forWrite = optionsForWriting(items, options, cluster.origin);
-  const previews = await dryRunAll(cluster, inWriteOrder(items), forWrite, onProgress);
+  const all = await dryRunAll(cluster, inWriteOrder(items), forWrite, onProgress);
+  // What the deployer passes over stands in the way of no other object. Alone, it is refused with that reason.
+  const sent = all.filter(({ checked }) => !applyOf(checked.analysis)?.target.isLeftAlone);
+  const previews = sent.length > 0 ? sent : all;
   const accepted = acceptedConflicts(
     previews.map(({ checked }) => checked),
     force,

@@ -5,7 +5,7 @@ import { attempt, ClusterError } from "../cluster/failure";
 import { equal, type JsonObject } from "../fields/json";
 import { recordedOwners } from "../fields/managed-fields";
 import { FREE_FORM } from "../fields/merge-type";
-import type { Surroundings } from "../findings/apply-context";
+import { liveAt, writtenAt, type ApplyContext, type Surroundings } from "../findings/apply-context";
 import { dryRunFailed } from "../findings/codes/unknown";
 import { consolidate, isClash, type Finding, type Verdict } from "../findings/finding";
 import { findingsAfterDryRun, verdictOf } from "../findings/registry";
@@ -39,7 +39,15 @@ export async function confirm(cluster: Cluster, predicted: Analysis, first = pre
   if (apply.applier.mode === "client-side" && !isPatchKnown(local)) return { analysis: predicted };
   const answer = await attempt(dryRun(cluster, apply, outcomeOf(local)));
   if (answer instanceof ClusterError) return { analysis: withFailure(local, answer), failure: answer };
+  // The server may refuse the stand-in for an opaque value, and that says nothing about the real one.
+  if (answer.refusal && sendsStandIn(apply)) return { analysis: predicted };
   return { analysis: withAnswer(local, answer, first), answer };
+}
+
+function sendsStandIn(apply: ApplyContext): boolean {
+  return apply.secretFields.some(
+    (path) => writtenAt(apply, path) !== undefined && !equal(writtenAt(apply, path), liveAt(apply, path)),
+  );
 }
 
 /** A client-side patch is built from the schema, and it cannot always be told what kubectl puts in it. */

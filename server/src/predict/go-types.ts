@@ -1,7 +1,6 @@
 // Flux reads an object of a built-in kind into its Go type and writes it out again, so it sends more and less than the file has.
 import { below, isEmpty, type FieldSet } from "../fields/field-set";
 import {
-  dig,
   field,
   isEmptyCollection,
   isObject,
@@ -15,8 +14,9 @@ import { fieldsOf } from "../fields/managed-fields";
 import { defaultOf, typeOfKey, type MergeType } from "../fields/merge-type";
 import { fieldPath } from "../fields/path";
 import { isGranular, itemStep, valueAt } from "../fields/typed-value";
+import { withLiveSpelling } from "./live-spelling";
 import type { ApplyTarget } from "./prediction";
-import { storesAs, withStringDataStored } from "./stored-form";
+import { withStringDataStored } from "./stored-form";
 
 const SENT_AS_WRITTEN = ["Role", "ClusterRole", "CustomResourceDefinition", "APIService"];
 
@@ -36,38 +36,25 @@ interface Position {
   readonly owned: FieldSet;
 }
 
-/**
- * What Flux sends for this manifest. Where the server would store what is live, the live value stands in for Go's
- * spelling of it, because Flux compares the two only after a dry run.
- */
-export function throughGoTypes(manifest: JsonObject, { schema, live, owners }: ApplyTarget): JsonObject {
-  if (schema.custom || SENT_AS_WRITTEN.some((kind) => kind === manifest.kind)) return manifest;
+/** What Flux sends for this manifest, as far as that differs from what is live. */
+export function throughGoTypes(manifest: JsonObject, target: ApplyTarget): JsonObject {
+  const { schema, live, owners } = target;
+  if (schema.custom || SENT_AS_WRITTEN.some((kind) => kind === manifest.kind))
+    return withLiveSpelling(manifest, target);
   const position = { type: schema.type, live, owned: fieldsOf(owners) };
   const sent = convert(withStringDataStored(manifest), position) as JsonObject;
-  return Object.fromEntries(Object.entries(sent).filter(([key]) => key !== "status"));
+  return withLiveSpelling(withValue(sent, ["status"], undefined), target);
 }
 
 function convert(value: Json, position: Position): Json {
   const { type, live, owned } = position;
-  if (!isGranular(value, type))
-    return live !== undefined && storesAs(value, withoutClaimDefaults(live, value), type, false) ? live : value;
+  if (!isGranular(value, type)) return value;
   if (isObject(value)) return convertMap(value, position);
   const { list } = type;
   if (!Array.isArray(value) || !list) return value;
   return value.map((item) => {
     const path = [itemStep(item, list)];
     return convert(item, { type: list.items, live: valueAt(live, type, path), owned: below(owned, path) });
-  });
-}
-
-/** The server fills in more of a StatefulSet's volume claim than any schema tells. */
-function withoutClaimDefaults(live: Json, written: Json): Json {
-  if (!Array.isArray(live)) return live;
-  return live.map((item, index) => {
-    if (!isObject(item) || item.kind !== "PersistentVolumeClaim") return item;
-    const hasUsualMode = dig(item, "spec", "volumeMode") === "Filesystem";
-    const filledIn = [["apiVersion"], ["kind"], ["status"], ...(hasUsualMode ? [["spec", "volumeMode"]] : [])];
-    return filledIn.reduce((claim, pointer) => withValue(claim, pointer, dig(written, index, ...pointer)), item);
   });
 }
 

@@ -103,6 +103,8 @@ export interface SkippedFile {
 export interface DeployerRules {
   /** Whether it refuses an object that names another namespace than the one that was asked for. */
   readonly refusesOtherNamespace: boolean;
+  /** Set where it has no default namespace: why it refuses an object that needs one and names none. */
+  readonly lackOfNamespace?: string;
   /** Whether the source is also installed afresh, so that no fix may remove a field that a new object needs. */
   readonly mustStayInstallable: boolean;
   meansIn(mode: ApplyMode): Means;

@@ -5,12 +5,13 @@ import { readIfKubernetes, readManifest, type ManifestFile } from "../manifest/m
 import { isInside } from "../sources/paths";
 import { inputOfText } from "../sources/registry";
 import { whyNotHere } from "../sources/repository/repository-finder";
-import { distinctDeploys, SourceError, type Source, type Statement } from "../sources/source";
+import { SourceError, type Source, type Statement } from "../sources/source";
 import type { ClusterConnection } from "./connection";
 import type { Environment } from "./environment";
 import type { RenderedSource } from "./rendered-source";
 import { RunningCheck } from "./running-check";
 import { applyOptionsOf, type Override } from "./settings";
+import { sourcesToShow } from "./source-choice";
 import {
   checkedOf,
   isLookingUp,
@@ -57,8 +58,6 @@ type Checking =
 /** A document this large takes long enough to parse that typing in it should not wait for each result. */
 const LARGE_DOCUMENT = 50_000;
 const LARGE_DOCUMENT_DELAY_MS = 300;
-/** Each source takes a render and watches of its own. */
-const MAX_SOURCES = 12;
 const UNTRUSTED =
   "This file is part of an overlay or chart, and an untrusted workspace runs no program. Trust the workspace to check it.";
 
@@ -239,6 +238,8 @@ export class FileSession {
     this.unread?.cancel();
     this.unread = undefined;
     this.document = document;
+    // A new file has only now become a manifest.
+    if (cause === "edit" && !this.stated && this.findStatement()) return this.restart();
     if (!this.wasPartOfSource()) this.checkAsManifest(cause === "edit");
     this.host.onChange(this, cause);
   }
@@ -263,10 +264,14 @@ export class FileSession {
       if (!state.settings.trusted) throw new SourceError(UNTRUSTED);
       const choices = await state.finder.sourcesOf(this.path, sourceSearchOf(state, connection), this.context());
       if (isOvertaken()) return;
-      const first = this.pick(choices, state.root);
+      const [first, ...others] = sourcesToShow(choices, {
+        path: this.path,
+        isChosen: (source) => source.label(state.root) === this.choices.sourceLabel,
+        shownSoFar: this.renderedSource?.source,
+        isInUse: (source) => this.host.isInUse(source),
+      });
       const render = (source: Source): RenderedSource =>
         this.host.renderedSource(source, connection, this.overrideWith(source.stated));
-      const others = distinctDeploys([first, ...choices]).slice(1, MAX_SOURCES);
       this.checking = { kind: "source-part", choices, rendered: render(first), others: others.map(render) };
     } catch (error) {
       if (isOvertaken()) return;
@@ -279,20 +284,5 @@ export class FileSession {
       }
     }
     this.host.onChange(this, "answer");
-  }
-
-  /** With no choice by the user, a file keeps its source, or else follows the one that another open file shows. */
-  private pick(choices: readonly Source[], root: string): Source {
-    const source =
-      choices.find((choice) => choice.label(root) === this.choices.sourceLabel) ??
-      choices.find(({ id }) => id === this.renderedSource?.source.id) ??
-      choices.find(({ deployId }) => deployId === this.renderedSource?.source.deployId) ??
-      choices.slice(0, 1).find(({ path, definedIn }) => [path, definedIn].includes(this.path)) ??
-      choices.find((choice) => this.host.isInUse(choice)) ??
-      choices[0];
-    if (source) return source;
-    throw new SourceError(
-      "No overlay or release that uses this file was found. State one in .fieldwise.yaml or the fieldwise.sources setting.",
-    );
   }
 }

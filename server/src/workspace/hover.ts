@@ -83,7 +83,7 @@ export async function hoverAt(
   root: string,
 ): Promise<OwnerHover | undefined> {
   const offset = file.lines.offsetAt(position);
-  return file.content.kind === "manifest" ? hoverInManifest(file, offset, now) : hoverInSource(file, offset, now, root);
+  return (await hoverInSource(file, offset, now, root)) ?? hoverInManifest(file, offset, now);
 }
 
 function hoverInManifest(file: OpenFile, offset: number, now: number): OwnerHover | undefined {

@@ -6,6 +6,7 @@ import { readManifest } from "../manifest/manifest-file";
 import { UsageError } from "../operations/errors";
 import { displayPath, readFileText, readSourceFile } from "../sources/disk";
 import { inputOfText } from "../sources/registry";
+import type { Statement } from "../sources/source";
 import type { CommandTarget } from "./answers";
 import type { ClusterConnection } from "./connection";
 import { applyOptionsOf } from "./settings";
@@ -32,6 +33,8 @@ interface Selected {
   /** The files that the items come from. */
   readonly paths: readonly string[];
   readonly notes: readonly string[];
+  /** What `.fieldwise.yaml` says about files that are not open. */
+  readonly stated?: Statement;
 }
 
 export async function select(workspace: Workspace, targets: readonly CommandTarget[]): Promise<Selection> {
@@ -45,7 +48,9 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
   if (!only || !workspace.state.files.has(only.uri)) await workspace.searchedState();
   const state = workspace.freshState();
   const file = only && state.files.get(only.uri);
-  const { items, paths, notes } = only && file ? selectInFile(state, file, only) : selectFiles(state, targets);
+  const connection = workspace.connections.for(first?.uri);
+  const { items, paths, notes, stated } =
+    only && file ? selectInFile(state, file, only) : selectFiles(state, targets, connection.reader.origin.context);
   if (items.length === 0)
     throw new UsageError(
       ["There is no Kubernetes object here. One needs apiVersion, kind and metadata.", ...notes].join(" "),
@@ -53,8 +58,7 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
 
   // One object of a source is checked as it would be together with the others.
   const neighbour = items.find(({ analysis }) => analysis?.applier.fromNeighbour)?.analysis?.request.options.neighbour;
-  const options = { ...applyOptionsOf(state.settings, file?.override), neighbour };
-  const connection = workspace.connections.for(first?.uri);
+  const options = { ...applyOptionsOf(state.settings, file?.override ?? { stated }), neighbour };
   const basis = basisOf(state, file?.uri, paths);
   const isCurrent = (): boolean => {
     workspace.connections.review();
@@ -118,15 +122,26 @@ function selectInFile(state: WorkspaceState, file: OpenFile, target: CommandTarg
   return { items, paths, notes };
 }
 
-function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[]): Selected {
+function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[], context: string): Selected {
   const all = targets.flatMap(({ uri }) => pathOf(uri) ?? []).sort();
   const parts = all.filter((path) => state.finder.isPart(path));
-  const paths = all.filter((path) => !parts.includes(path));
+  const plain = all.filter((path) => !parts.includes(path));
+  const statementOf = (path: string): Statement | undefined => state.finder.statementFor(path, () => context);
+  const here = plain.filter((path) => (statementOf(path)?.context ?? context) === context);
+  // One command has one manager, mode and namespace.
+  const [stated] = here.map(statementOf);
+  const paths = here.filter((path) => statementOf(path) === stated);
+  const otherwiseStated = plain
+    .filter((path) => !paths.includes(path))
+    .map(
+      (path) =>
+        `Leaves out ${displayPath(path, state.root)}, which .fieldwise.yaml deploys elsewhere or in another way.`,
+    );
   const inputs = paths.map((path) => inputOfText(path, readManifest(fileAt(state, path)?.text ?? readFileText(path))));
   const templates = inputs.filter(({ manifest }) => manifest.role === "template").map(({ path }) => path);
   const notes = [...parts, ...templates].map(
     (path) =>
       `Leaves out ${displayPath(path, state.root)}, a template or a part of an overlay, a chart, or a source of Flux or Argo CD.`,
   );
-  return { items: itemsOf(inputs), paths, notes };
+  return { items: itemsOf(inputs), paths, notes: [...notes, ...otherwiseStated], stated };
 }

@@ -157,8 +157,11 @@ export function awaitsFirstRender(file: OpenFile): boolean {
 }
 
 /** The item of a manifest whose text holds `offset`, or else the one before it. */
-export function itemAt({ content }: OpenFile, offset: number): Checked | undefined {
-  const items = content.kind === "manifest" ? content.checked : [];
+export function itemAt(file: OpenFile, offset: number): Checked | undefined {
+  const { content, text } = file;
+  // A definition that is applied by hand is a manifest as well as a part of its source.
+  const isAsWritten = ({ input }: Checked): boolean => !input.rendering && input.manifest.text === text;
+  const items = content.kind === "manifest" ? content.checked : checkedOf(file).filter(isAsWritten);
   return items.findLast((item) => startOf(item) <= offset) ?? items[0];
 }
 

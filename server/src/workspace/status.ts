@@ -84,7 +84,12 @@ function summaryOf(file: OpenFile, state: Status["state"]): string {
   if (state === "loading") return "checking…";
   if (problemOf(file) !== undefined && rendersOf(file).length === 0) return "unknown";
   const [checked, pruned] = [checkedInAll(file), rendersOf(file).flatMap((render) => render.pruned)];
-  return checked.length + pruned.length > 0 ? summarize(checked, pruned) : "no objects";
+  const unchecked = uncheckedFor(file);
+  return checked.length + pruned.length > 0
+    ? summarize(checked, pruned, unchecked)
+    : unchecked.length > 0
+      ? "not checked"
+      : "no objects";
 }
 
 function explainApplier(applier: Applier): string[] {

@@ -6,11 +6,15 @@ import { uncheckedIn } from "../check/unchecked";
 import type { Origin } from "../cluster/reader";
 import { ago, count } from "../fields/wording";
 import { CODES, RULES } from "../findings/registry";
-import { isLookingUp } from "./state";
-import { checkedIn, type SourceRender } from "./state";
+import type { Unchecked } from "../sources/source";
+import { checkedIn, isLookingUp, type SourceRender } from "./state";
 
 /** A few words on what an apply of these items would do. */
-export function summarize(items: readonly Checked[], pruned: readonly LiveObjectResult[] = []): string {
+export function summarize(
+  items: readonly Checked[],
+  pruned: readonly LiveObjectResult[] = [],
+  leftOut: readonly Unchecked[] = [],
+): string {
   const findings = [...items.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
   const verdicts = new Set([...items.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)]);
   const counts = CODES.flatMap((code) => {
@@ -20,7 +24,7 @@ export function summarize(items: readonly Checked[], pruned: readonly LiveObject
   });
   if (isLookingUp(items)) return "checking…";
   if (verdicts.has("unknown")) return [...counts, "unknown"].join(", ");
-  if (uncheckedIn(items).length > 0) return [...counts, "partly unchecked"].join(", ");
+  if (uncheckedIn(items, leftOut).length > 0) return [...counts, "partly unchecked"].join(", ");
   if (counts.length > 0) return counts.join(", ");
   if (verdicts.size === 1 && !verdicts.has("update")) return verdicts.has("create") ? "new" : "unchanged";
   return "no conflicts";
@@ -42,5 +46,5 @@ export function summarizeSource({ source, render }: SourceRender, root: string):
   const label = source.label(root);
   if (render.kind !== "rendered") return `${label}: ${render.kind === "failed" ? "unknown" : "checking…"}`;
   const isEmpty = render.located.length + render.pruned.length === 0;
-  return `${label}: ${isEmpty && render.build.unchecked?.length ? "not checked" : summarize(checkedIn(render), render.pruned)}`;
+  return `${label}: ${isEmpty && render.build.unchecked?.length ? "not checked" : summarize(checkedIn(render), render.pruned, render.build.unchecked)}`;
 }

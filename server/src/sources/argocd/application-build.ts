@@ -157,7 +157,7 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
     outerSites: () => job.sites,
     render: async (changed, withOrigins = false) => {
       const now = await job.specWith(changed);
-      const build = { changed, withOrigins, flags: buildFlags };
+      const build = { changed, withOrigins, flags: buildFlags, root: repository.root };
       return job.finish(
         isOverlay
           ? await buildEdited(editedByArgo(folder, now), build, tools)

@@ -45,6 +45,7 @@ export function layerOfDirectory(folder: string, spec: JsonObject): Kustomizatio
     children: [],
     resources: files,
     patches: [],
+    configurations: [],
     named: files,
   };
 }

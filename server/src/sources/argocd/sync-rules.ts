@@ -4,6 +4,7 @@ import type { Applier, ApplyOptions } from "../../managers/applier";
 import { ARGO_CONTROLLER, KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/absorption";
 import { isClientSideEntry } from "../../predict/last-applied";
+import { withLiveSpelling } from "../../predict/live-spelling";
 import type { ApplyTarget, Takeover } from "../../predict/prediction";
 import { qualifiedName } from "../controllers/definition";
 import { withOpaqueFilled } from "../controllers/opaque-values";
@@ -13,6 +14,8 @@ import { ignoredPaths, withLiveValues } from "./ignore-differences";
 import type { ArgoSettings } from "./settings";
 import { withTracking } from "./tracking";
 
+const NO_NAMESPACE =
+  "Argo CD refuses an object with no namespace. Give it one, or set spec.destination.namespace in its Application.";
 const REPLACES = "Argo CD replaces this object as a whole, which Fieldwise does not do. Commit the change, and sync.";
 const NOT_RESPECTED =
   "The Application lists this field in ignoreDifferences, but that only hides it from Argo CD's diff. To keep it in a sync too, add the sync option RespectIgnoreDifferences=true.";
@@ -39,13 +42,14 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     };
   };
   const rules = [...arrayAt(application, "spec", "ignoreDifferences"), ...settings.ignoreDifferences];
-  return controllerRules(applierFor, (written, target, options): PreparedApply => {
+  return controllerRules(applierFor, NO_NAMESPACE, (written, target, options): PreparedApply => {
     const applier = applierFor(options, written);
     const { manifest: filled, opaque } = withOpaqueFilled(written, target);
     const tracked = withTracking(filled, target, application, settings);
     const ignored = target.live ? ignoredPaths(rules, tracked, target) : [];
     const respects = hasOption(application, undefined, "RespectIgnoreDifferences=true");
-    const manifest = respects ? withLiveValues(tracked, ignored, target) : tracked;
+    const sent = respects ? withLiveValues(tracked, ignored, target) : tracked;
+    const manifest = applier.mode === "client-side" ? sent : withLiveSpelling(sent, target);
     const remarks = respects ? [] : ignored.map((path) => ({ path, text: NOT_RESPECTED }));
     const prepared = { applier, manifest, opaque, remarks, target };
     if (applier.mode === "client-side") return prepared;

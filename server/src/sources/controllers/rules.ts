@@ -8,10 +8,12 @@ import type { DeployerOnly, DeployerRules, PreparedApply } from "../source";
 /** A controller writes under its own name and in its own mode, whichever the user chose. */
 export function controllerRules(
   usualApplier: (options: ApplyOptions) => Applier,
+  lackOfNamespace: string | undefined,
   prepare: (manifest: JsonObject, target: ApplyTarget, options: ApplyOptions) => PreparedApply,
 ): DeployerRules {
   return {
     refusesOtherNamespace: false,
+    lackOfNamespace,
     mustStayInstallable: false,
     meansIn: () => ({ howToForce: "--force-field", canMigrate: false }),
     refusalsOf: () => [],

@@ -114,7 +114,7 @@ function summaryOf(state: ClusterState | undefined): Json {
 
 /** The steps of kustomize-controller, in its order. */
 async function render(
-  { definition, folder }: FluxFolder,
+  { definition, folder, catalog }: FluxFolder,
   referenced: readonly Referenced[],
   { changed, withOrigins }: { readonly changed: Changes; readonly withOrigins: boolean },
   tools: Tools,
@@ -124,7 +124,12 @@ async function render(
   const edited = editedByFlux(folder, spec);
   const decrypts = spec.decryption !== undefined;
   const standIns = decrypts ? opaqueGeneratorFiles(editedLayers(edited, changed)) : [];
-  const build = { changed: new Map([...changed, ...standIns]), withOrigins, flags: BUILD_FLAGS };
+  const build = {
+    changed: new Map([...changed, ...standIns]),
+    withOrigins,
+    flags: BUILD_FLAGS,
+    root: catalog.repository.root,
+  };
   const built = withOpaqueHashes(await buildEdited(edited, build, tools));
   const variables = await variablesOf(spec, referenced, changed);
   const { manifest, unset } = variables ? substituteIn(built, variables) : { manifest: built, unset: [] };

@@ -20,7 +20,7 @@ export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: bo
     inferred: true,
     tool,
   });
-  return controllerRules(applierFor, (written, target, options): PreparedApply => {
+  return controllerRules(applierFor, isMadeUp ? undefined : NO_NAMESPACE, (written, target, options): PreparedApply => {
     const applier = applierFor(options);
     const { live } = target;
     const filled = withOpaqueFilled(isMadeUp ? withLiveOwner(written, live) : written, target);
@@ -56,6 +56,8 @@ function usesSecrets(owner: JsonObject): boolean {
   return from.some((entry) => dig(entry, "kind") === "Secret");
 }
 
+const NO_NAMESPACE =
+  "Flux refuses an object with no namespace. Give it one, or set spec.targetNamespace in its Kustomization.";
 const NOT_DECRYPTED = "Flux refuses a Secret that is still encrypted. Set spec.decryption in its Kustomization.";
 
 /** Flux matches these names by their start, so `kubectl` stands for `kubectl-edit` too. */

@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { arrayAt, dig, stringAt, stringsAt, type Json } from "../../fields/json";
 import { isFile, readSourceFile, regionsOf, statOf, type Region, type SourceFile } from "../disk";
 import { pathKey } from "../paths";
@@ -15,6 +15,8 @@ export interface Kustomization {
   readonly children: readonly string[];
   readonly resources: readonly string[];
   readonly patches: readonly string[];
+  /** The documents that configure its transformers and generators. */
+  readonly configurations: readonly Region[];
   /** Every file that it names, those above included. */
   readonly named: readonly string[];
 }
@@ -61,6 +63,7 @@ export function kustomizationIn(file: SourceFile): Kustomization {
       .flatMap((key) => arrayAt(value, key))
       .map(patchPath)
       .filter(isFile),
+    configurations,
     named: [...new Set(named)],
   };
 }
@@ -99,4 +102,17 @@ export function safeTextsOfOverlay(folder: string): string[] {
 
 export function isComponent({ region }: Kustomization): boolean {
   return dig(region?.root.value, "kind") === "Component";
+}
+
+/** Those that none of the others includes. A component is never deployed by itself. */
+export function overlaysAmong(kustomizations: readonly Kustomization[]): Kustomization[] {
+  const included = new Set(kustomizations.flatMap(({ children }) => children).map((child) => pathKey(child)));
+  return kustomizations.filter((one) => !included.has(pathKey(one.folder)) && !isComponent(one));
+}
+
+/** The kustomizations whose files are among these. */
+export function kustomizationsAmong(files: readonly string[], read = readKustomization): Kustomization[] {
+  return files
+    .filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)))
+    .flatMap((file) => read(dirname(file)) ?? []);
 }

@@ -1,4 +1,4 @@
-import { basename, dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { textAt, type JsonObject } from "../../fields/json";
 import { listOf, shellWords } from "../../fields/wording";
 import { ancestorsOf, displayPath, filesBelow } from "../disk";
@@ -7,10 +7,10 @@ import type { Source, Unchecked } from "../source";
 import type { SourceIndex } from "../source-kind";
 import {
   filesOf,
-  isComponent,
-  KUSTOMIZATION_NAMES,
   kustomizationFile,
+  kustomizationsAmong,
   layersOf,
+  overlaysAmong,
   readKustomization,
   type Kustomization,
 } from "./kustomization";
@@ -87,14 +87,8 @@ export class OverlayIndex implements SourceIndex {
   };
 
   private findOverlays(): Map<string, Set<string>> {
-    const all = this.roots
-      .flatMap((root) => filesBelow(root, "search"))
-      .filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)))
-      .flatMap((file) => this.read(dirname(file)) ?? []);
-    const included = new Set(all.flatMap(({ children }) => children.map((child) => pathKey(child))));
-    const tops = all.filter(
-      (kustomization) => !included.has(pathKey(kustomization.folder)) && !isComponent(kustomization),
-    );
+    const files = this.roots.flatMap((root) => filesBelow(root, "search"));
+    const tops = overlaysAmong(kustomizationsAmong(files, this.read));
     return new Map(
       tops.map(({ folder }) => [folder, new Set(this.filesOfOverlay(folder).map((file) => pathKey(file)))]),
     );

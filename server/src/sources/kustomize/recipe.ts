@@ -7,6 +7,7 @@ import type { Tools } from "../source";
 import { fileWith, readChanged, type Changes } from "../trace/changes";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine, type Site } from "../trace/site";
+import { requireInside } from "./confinement";
 import {
   filesOf,
   kustomizationFile,
@@ -58,12 +59,14 @@ export interface EditedBuild {
   readonly changed: Changes;
   readonly withOrigins: boolean;
   readonly flags: readonly string[];
+  /** That of the repository. */
+  readonly root: string;
 }
 
 /** Builds the folder in a copy, so that the edit never touches the user's files. */
 export async function buildEdited(
   edited: EditedFolder,
-  { changed, withOrigins, flags }: EditedBuild,
+  { changed, withOrigins, flags, root }: EditedBuild,
   tools: Tools,
 ): Promise<ManifestFile> {
   const { folder } = edited;
@@ -74,7 +77,9 @@ export async function buildEdited(
   const isBroken = file !== undefined && regionsOf(file).length === 0 && /^\s*[^#\s-]/m.test(file.text);
   const text = isBroken ? file.text : stringifyJson(withOrigins ? withOriginAnnotations(value) : value);
   const top = path ?? join(folder, "kustomization.yaml");
-  const files = filesOf(editedLayers(edited, changed));
+  const layers = editedLayers(edited, changed);
+  requireInside(root, layers);
+  const files = filesOf(layers);
   const relevant = [...changed].filter(
     ([other]) => !samePath(other, top) && files.some((used) => samePath(used, other)),
   );

@@ -123,7 +123,8 @@ function faultsOfEntry(entry: Json, root: string): Fault[] {
     if (key !== kind && !known.includes(key))
       return fault(`A ${quoted(kind)} entry has no key ${quoted(key)}. It takes ${listOf(known)}.`);
     if (LIST_KEYS.includes(key)) return isTextList(value) ? [] : fault(`${quoted(key)} must be a list of texts.`);
-    if (typeof value !== "string" || value === "") return fault(`${quoted(key)} must be a text. Put it in quotes.`);
+    if (typeof value !== "string" || value === "")
+      return fault(`${quoted(key)} must be a text that is not empty. Put a number in quotes.`);
     return key === "mode" && !MODES.some((mode) => mode === value)
       ? fault(`"mode" must be one of ${MODES.join(", ")}.`)
       : [];

@@ -59,7 +59,9 @@ export function pathIn({ root }: Repository, path: string): string {
 export function isThisRepository(repository: Repository, url: string | undefined, path: string): boolean {
   const { remotes } = repository;
   if (url !== undefined && remotes.length > 0) return remotes.includes(addressOf(url));
-  return statOf(pathIn(repository, path)) !== undefined;
+  // Every folder has a root, so that path counts only in a git repository.
+  const folder = pathIn(repository, path);
+  return statOf(folder === repository.root ? join(folder, ".git") : folder) !== undefined;
 }
 
 /** The files that git does not ignore, outside hidden folders. */

@@ -5,14 +5,7 @@ import { readIfKubernetes } from "../../manifest/manifest-file";
 import { coveredBy, displayPath, readSourceFile } from "../disk";
 import { filesSource, NO_PARTS } from "../files/files";
 import { isLibrary, topChartOf } from "../helm/chart";
-import {
-  filesOf,
-  isComponent,
-  KUSTOMIZATION_NAMES,
-  kustomizationFile,
-  layersOf,
-  readKustomization,
-} from "../kustomize/kustomization";
+import { filesOf, kustomizationFile, kustomizationsAmong, layersOf, overlaysAmong } from "../kustomize/kustomization";
 import { overlaySource } from "../kustomize/overlay";
 import { pathKey } from "../paths";
 import type { SourceFinder } from "../registry";
@@ -37,11 +30,7 @@ export async function findRemaining(
     ...new Set(files.filter((file) => basename(file) === "Chart.yaml").map((file) => topChartOf(dirname(file)))),
   ];
   const isInChart = coveredBy(charts);
-  const kustomizations = files
-    .filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)))
-    .flatMap((file) => readKustomization(dirname(file)) ?? []);
-  const included = new Set(kustomizations.flatMap(({ children }) => children).map((child) => pathKey(child)));
-  const overlays = kustomizations.filter((one) => !included.has(pathKey(one.folder)) && !isComponent(one));
+  const kustomizations = kustomizationsAmong(files);
   const inOverlays = new Set(
     kustomizations.flatMap(({ folder }) => filesOf(layersOf(folder))).map((file) => pathKey(file)),
   );
@@ -55,7 +44,7 @@ export async function findRemaining(
   const releases = await Promise.all(charts.map((chart) => releasesOf(chart, root, finder, search)));
   return {
     sources: [
-      ...overlays.map(({ folder }) => ({
+      ...overlaysAmong(kustomizations).map(({ folder }) => ({
         kind: "kustomize",
         name: displayPath(folder, root),
         source: overlaySource(folder),
