@@ -15,7 +15,10 @@ export function controllerRules(
     refusesOtherNamespace: false,
     lackOfNamespace,
     mustStayInstallable: false,
-    meansIn: () => ({ howToForce: "--force-field", canMigrate: false }),
+    meansIn: (mode) => ({
+      howToForce: mode === "forced" ? "the next deploy does that" : "--force-field",
+      canMigrate: false,
+    }),
     refusalsOf: () => [],
     assumedApplier: (_named, options) => usualApplier(options),
     prepare: (manifest, target, _named, options) => prepare(manifest, target, options),
