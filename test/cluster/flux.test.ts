@@ -162,6 +162,8 @@ test("apply writes a Flux folder as its controller would, unless that would dele
   edit(box, "gitops/app/seed.yaml", "calm", "loud");
   edit(box, "gitops/app/web.yaml", "replicas: 2", "replicas: 3");
   const apply = () => box.fieldwise("apply gitops/app --field-manager auto --yes");
+  expect((await box.fieldwise("apply gitops/app --field-manager auto --yes -n another")).code).toBe(1);
+  expect((await box.live(deployment())).spec.replicas).toBe(2);
   expect((await apply()).code).toBe(0);
   const written = await box.live(deployment());
   expect([written.spec.replicas, written.spec.template.spec.containers[0].image]).toEqual([3, "example.com/web:v1"]);
@@ -360,6 +362,12 @@ test("a user who may not list Kustomizations gets the files' own, and is asked f
   expect([stated.code, stated.brief]).toEqual([1, ["unknown", "overwrite .data.mode kubectl-patch"]]);
   expect(stated.report.unchecked.map(({ what }: any) => what)).toContain(
     "what gitops/staging defines (Flux Kustomization app)",
+  );
+
+  for (const path of [".fieldwise.yaml", "gitops/prod", "gitops/staging"])
+    rmSync(`${box.cwd}/${path}`, { recursive: true });
+  expect((await check()).report.unchecked.map(({ what }: any) => what)).toContain(
+    "whether any Flux Kustomization deploys this repository",
   );
 });
 

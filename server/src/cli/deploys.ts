@@ -10,7 +10,7 @@ import { readConfig, requireValid } from "../sources/repository/config";
 import { ControlledFinder } from "../sources/repository/controlled";
 import { discover, touchedBy, type Discovery } from "../sources/repository/discovery";
 import type { LeftOut } from "../sources/repository/found";
-import { filesChangedSince, filesOfRepository, openRepository } from "../sources/repository/git";
+import { filesChangedSince, filesOfRepository, isGitRoot, openRepository, rootAround } from "../sources/repository/git";
 import type { SkippedFile, Source, Tools } from "../sources/source";
 import { openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
@@ -70,10 +70,18 @@ async function namedSources(paths: readonly string[], flags: Flags, reader: Clus
 async function controlledAt(folder: string, flags: Flags, reader: ClusterReader): Promise<Source[]> {
   if (!statOf(folder)?.isDirectory()) return [];
   const tools = toolsOf(flags);
-  const repository = await openRepository(isInside(folder, process.cwd()) ? process.cwd() : folder, tools.env);
+  const isLoose = !isGitRoot(rootAround(folder)) && isInside(folder, process.cwd());
+  const repository = await openRepository(isLoose ? process.cwd() : folder, tools.env);
   const config = requireValid(readConfig(repository.root), process.cwd());
   const files = (await filesOfRepository(repository, tools.env)).filter((file) => !config.isExcluded(file));
-  const { sources } = await new ControlledFinder().find({ repository, config, files, reader, tools });
+  const { sources } = await new ControlledFinder().find({
+    repository,
+    config,
+    files,
+    reader,
+    tools,
+    needsController: true,
+  });
   return sources.map(({ source }) => source).filter(({ path }) => samePath(path, folder));
 }
 

@@ -80,6 +80,7 @@ export class ControllerSearch {
         files,
         reader: connection.live ?? connection.reader,
         tools,
+        needsController: true,
         onBuilding,
       });
     });

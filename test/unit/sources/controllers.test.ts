@@ -13,9 +13,12 @@ import { FREE_FORM } from "../../../server/src/fields/merge-type";
 import { recordedOwners } from "../../../server/src/fields/managed-fields";
 import { layersOf } from "../../../server/src/sources/kustomize/kustomization";
 import { COMMON_KEYS, ENTRY_KINDS, HELM_KEYS, MODES, readConfig } from "../../../server/src/sources/repository/config";
+import { ControlledFinder } from "../../../server/src/sources/repository/controlled";
 import { addressOf } from "../../../server/src/sources/repository/git";
 import { fileWith } from "../../../server/src/sources/trace/changes";
+import { kustomization } from "../../controllers/flux";
 import { codeBlocks } from "../../support/docs";
+import { MemoryCluster } from "../../support/memory-cluster";
 import { temporaryFolder, writeFiles } from "../../support/process";
 
 const root = temporaryFolder();
@@ -88,6 +91,21 @@ describe(".fieldwise.yaml", () => {
 });
 
 describe("Flux", () => {
+  test("deploys nothing to a cluster that lacks it, where a write may follow", async () => {
+    const owner = kustomization("shop", "flux-system", { path: "./apps" });
+    writeFiles(root, { "clusters/dev/all.yaml": JSON.stringify(owner) });
+    const search = {
+      repository: { root, remotes: [] },
+      config: readConfig(root),
+      files: [`${root}/clusters/dev/all.yaml`],
+      reader: new MemoryCluster(),
+      tools: { paths: {}, env: {} },
+    };
+    const names = async (more = {}) =>
+      (await new ControlledFinder().find({ ...search, ...more })).sources.map(({ name }) => name);
+    expect([await names(), await names({ needsController: true })]).toEqual([["flux-system/shop"], []]);
+  });
+
   test("generates a kustomization without the files that its source leaves out", () => {
     expect(editedByFlux(`${root}/manifests`, {}).edit(undefined).resources).toEqual(["./a.yaml"]);
   });

@@ -12,7 +12,7 @@ export function controllerRules(
   prepare: (manifest: JsonObject, target: ApplyTarget, options: ApplyOptions) => PreparedApply,
 ): DeployerRules {
   return {
-    refusesOtherNamespace: false,
+    refusesOtherNamespace: true,
     lackOfNamespace,
     mustStayInstallable: false,
     meansIn: (mode) => ({

@@ -13,7 +13,7 @@ import type { Repository } from "./git";
 import { handAppliedDefinitions } from "./hand-applied";
 import { controllerOf, listDefinitions, type LiveDefinitions } from "./live-definitions";
 import { hasSourceOfUnknownOrigin, pathsOf, rootsInFiles, statedRoots, type Resolved } from "./roots";
-import { describeUnreached, unreachedAmong } from "./unreached";
+import { describeUnlisted, describeUnreached, unreachedAmong } from "./unreached";
 
 /** A repository, and one cluster that it may be deployed to. */
 export interface Search {
@@ -23,6 +23,8 @@ export interface Search {
   readonly files: readonly string[];
   readonly reader: ClusterReader;
   readonly tools: Tools;
+  /** With this, a file's definition counts only if the cluster has its controller. Set it where a write may follow. */
+  readonly needsController?: true;
   /** Called if there is something to build, which may take a while. */
   readonly onBuilding?: () => void;
 }
@@ -53,7 +55,10 @@ export class ControlledFinder {
     // A stated root may show more sources to be this repository, so it comes first.
     const stated = await statedIn(search, onCluster, inFiles, catalog);
     const ours = pointingHere(await resolveAll(onCluster, catalog, reader));
-    const written = await resolveAll(inFiles, catalog, reader);
+    const lacking = live.filter(({ resource, isUnasked }) => search.needsController && !resource && !isUnasked);
+    const written = (await resolveAll(inFiles, catalog, reader)).filter(
+      (one) => !lacking.some(({ controller }) => controller === one.controller),
+    );
     if (ours.length + written.length + stated.length > 0) search.onBuilding?.();
 
     const isRoot = (child: Definition): boolean =>
@@ -95,6 +100,7 @@ export class ControlledFinder {
       leftOut: [
         ...included.flatMap((one) => (isSource(one.source) ? [] : [leftOutOf(one, one.source.reason)])),
         ...describeUnreached(unreachedAmong(written, reached), doubt, repository.root, reader.origin.context),
+        ...(doubt === undefined ? describeUnlisted(live, reached) : []),
       ],
       appliedByHand: reached.flatMap(({ definition }) =>
         inFiles.includes(definition) || byHand.includes(definition) ? definition.files() : [],

@@ -115,7 +115,7 @@ export function touchedBy(
   };
   return {
     sources: sources.filter(({ source }) => isTouched(source)),
-    leftOut: leftOut.filter(({ paths }) => changed.some(coveredBy(paths))),
+    leftOut: leftOut.filter(({ paths, concernsAll }) => concernsAll ?? changed.some(coveredBy(paths))),
     skipped: skipped.filter(({ path }) => isChanged(path)),
   };
 }

@@ -18,6 +18,8 @@ export interface LeftOut extends Unchecked {
   readonly paths: readonly string[];
   /** For definitions that this cluster does not run: their files. */
   readonly definedIn?: readonly string[];
+  /** Set where it may bear on any file. */
+  readonly concernsAll?: true;
   /** Set where it may well be deployed to this cluster, so that a check without it proves little. */
   readonly isFailure?: true;
 }

@@ -24,14 +24,18 @@ export function tryGit(folder: string, args: readonly string[], env: NodeJS.Proc
   );
 }
 
+export function isGitRoot(folder: string): boolean {
+  return statOf(join(folder, ".git")) !== undefined;
+}
+
 /** This runs no program, and keeps the spelling of a path that leads through a link. */
 export function rootAround(folder: string): string {
-  return [folder, ...ancestorsOf(folder)].find((ancestor) => statOf(join(ancestor, ".git"))) ?? folder;
+  return [folder, ...ancestorsOf(folder)].find(isGitRoot) ?? folder;
 }
 
 export async function openRepository(folder: string, env: NodeJS.ProcessEnv): Promise<Repository> {
   const root = rootAround(folder);
-  const listed = statOf(join(root, ".git")) ? await tryGit(root, ["remote", "--verbose"], env) : undefined;
+  const listed = isGitRoot(root) ? await tryGit(root, ["remote", "--verbose"], env) : undefined;
   const urls = Array.from((listed ?? "").matchAll(/^\S+\t(.+?) \((?:fetch|push)\)/gm), ([, url = ""]) => url);
   return { root, remotes: [...new Set(urls.map(addressOf))] };
 }
@@ -61,13 +65,13 @@ export function isThisRepository(repository: Repository, url: string | undefined
   if (url !== undefined && remotes.length > 0) return remotes.includes(addressOf(url));
   // Every folder has a root, so that path counts only in a git repository.
   const folder = pathIn(repository, path);
-  return statOf(folder === repository.root ? join(folder, ".git") : folder) !== undefined;
+  return folder === repository.root ? isGitRoot(folder) : statOf(folder) !== undefined;
 }
 
 /** The files that git does not ignore, outside hidden folders. */
 export async function filesOfRepository({ root }: Repository, env: NodeJS.ProcessEnv): Promise<string[]> {
   const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-  const listed = statOf(join(root, ".git")) ? await tryGit(root, args, env) : undefined;
+  const listed = isGitRoot(root) ? await tryGit(root, args, env) : undefined;
   if (listed === undefined) return filesBelow(root, "search");
   const visible = [...new Set(listed.split("\0"))].filter((path) => !/(^|\/)(\.[^/]*|node_modules)\//.test(path));
   return visible

@@ -4,10 +4,12 @@ import { nameOf } from "../../cluster/reply-shapes";
 import { listOf, quoted } from "../../fields/wording";
 import { isSource } from "../controllers/controller";
 import { displayPath } from "../disk";
+import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
 import { pathKey, samePath } from "../paths";
 import { CONFIG_NAME } from "./config";
 import type { LeftOut } from "./found";
+import type { LiveDefinitions } from "./live-definitions";
 import { fileOf, pathsOf, rootsAmong, withDescendants, type Resolved } from "./roots";
 
 const MAX_NAMED = 3;
@@ -45,4 +47,16 @@ export function describeUnreached(
       ...(doubt === undefined ? {} : { isFailure: true }),
     };
   });
+}
+
+/** Definitions that only the cluster has may point here, and would give other findings than the files taken as they stand. */
+export function describeUnlisted(live: readonly LiveDefinitions[], reached: readonly Resolved[]): LeftOut[] {
+  if (reached.length > 0) return [];
+  return live
+    .filter(({ controller }) => controller !== FLUX_HELM_RELEASE)
+    .flatMap(({ controller: { title }, resource, incompleteBecause }): LeftOut[] => {
+      if (!resource || incompleteBecause === undefined) return [];
+      const reason = `The cluster does not tell, because ${incompleteBecause}. Ask for that right, or state the root in ${CONFIG_NAME}.`;
+      return [{ what: `whether any ${title} deploys this repository`, reason, paths: [], concernsAll: true }];
+    });
 }
