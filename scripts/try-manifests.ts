@@ -62,7 +62,7 @@ try {
     deepStrictEqual(predicted, await Promise.all(changed.map((object) => conflictsOnServer(box, object))));
     ok(live.findings.length > 0);
 
-    box.write("snapshot.json", (await box.fieldwise("snapshot edited.yaml")).stdout);
+    box.write("snapshot.json", (await box.fieldwise("snapshot edited.yaml --context viewer")).stdout);
     const offline = await box.fieldwise("check edited.yaml --field-manager other --snapshot snapshot.json -o json", {
       env: { KUBECONFIG: "/nowhere" },
     });
