@@ -5,6 +5,7 @@ import { neighbourAmong } from "../check/neighbours";
 import { quoted } from "../fields/wording";
 import { commandLine } from "../findings/command-line";
 import { namedManager } from "../managers/applier";
+import { mayHaveOtherDeployer } from "../managers/deployer";
 import { deployRemedy } from "../operations/write-policy";
 import { commandScopeOf, type Flags } from "./flags";
 import type { Inputs } from "./inputs";
@@ -18,9 +19,14 @@ export function deployerHint(checked: readonly Checked[], flags: Flags): string[
       !analysis.applier.inferred &&
       namedManager(analysis.request.object, analysis.request.options) === undefined,
   );
-  const deployer = flags.fieldManager === undefined ? neighbourAmong(assumed)?.deployer : undefined;
   const used = assumed[0]?.analysis?.applier.manager;
-  if (!deployer || used === undefined || deployer.manager === used) return [];
+  if (flags.fieldManager !== undefined || used === undefined) return [];
+  const mayDiffer = assumed.some(({ analysis }) => {
+    const target = hasApply(analysis) ? analysis.apply.target : undefined;
+    return target?.live && mayHaveOtherDeployer(target.live, target.owners, used);
+  });
+  const deployer = mayDiffer ? neighbourAmong(assumed)?.deployer : undefined;
+  if (!deployer || deployer.manager === used) return [];
   const real =
     deployer.tool === undefined ? quoted(deployer.manager) : `${deployer.tool}, as ${quoted(deployer.manager)}`;
   return [

@@ -52,6 +52,13 @@ export function inferDeployer(
   return chosen && { manager: chosen.manager, mode: "server-side" };
 }
 
+/** Whether `inferDeployer` could name anyone but this manager. It is much cheaper, since it compares no fields. */
+export function mayHaveOtherDeployer(live: JsonObject, owners: readonly Owner[], manager: string): boolean {
+  const deploys = (owner: Owner): boolean => isApplierEntry(owner, owner.manager) || isClientSideEntry(owner);
+  if (toolOf(live, owners)) return true;
+  return repairedOwners(owners).some((owner) => owner.manager !== manager && deploys(owner));
+}
+
 /** Until its first apply, the heir of a migration holds the annotation, and may hold few of the file's fields. */
 function migrationHeir(owners: readonly Owner[], applier: Owner | undefined): Owner | undefined {
   const heir = owners.find(
