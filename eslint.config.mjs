@@ -12,6 +12,7 @@ const LAYERS = [
   "sources",
   "findings",
   "check",
+  "inventory",
   "operations",
   "workspace",
   "lsp",
@@ -77,7 +78,7 @@ export default defineConfig(
     rules: { "no-restricted-imports": ["error", { patterns: restrictionsFor(layer) }] },
   })),
   {
-    files: ["server/src/{findings,check,operations,workspace,lsp}/**/*.ts"],
+    files: ["server/src/{findings,check,inventory,operations,workspace,lsp}/**/*.ts"],
     rules: {
       "no-restricted-globals": [
         "error",

@@ -111,6 +111,10 @@ export class MemoryCluster implements Cluster {
     return BUILT_IN.resources;
   }
 
+  async discover() {
+    return { resources: BUILT_IN.resources, stored: BUILT_IN.resources, unavailable: [] };
+  }
+
   async definitions(apiVersion: string): Promise<JsonObject> {
     return BUILT_IN.schemas[apiVersion];
   }

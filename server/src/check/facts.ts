@@ -64,13 +64,13 @@ export function replicasField(crd: JsonObject | undefined, apiVersion: string): 
 
 /** One round of lookups. Ask for all objects at once: they then share lists, schemas and connections. */
 export class FactFinder {
-  private readonly autoscalersOf: (workload: Identity) => Promise<AutoscalerSearch>;
   /** Namespaces and CRDs, which many objects ask for. */
   private readonly shared = new Map<string, Promise<JsonObject | undefined | ClusterError>>();
 
-  constructor(private readonly reader: ClusterReader) {
-    this.autoscalersOf = autoscalerLookup(reader);
-  }
+  constructor(
+    private readonly reader: ClusterReader,
+    private readonly autoscalersOf: (workload: Identity) => Promise<AutoscalerSearch> = autoscalerLookup(reader),
+  ) {}
 
   async find(query: Query): Promise<Facts> {
     let ref: ObjectRef | undefined;
@@ -206,6 +206,7 @@ export function sameFacts(a: Facts, b: Facts): boolean {
     Array.from(facts.otherVersions.values(), (other) => (other.kind === "same-paths" ? other.schema : other.kind));
   return (
     a.live === b.live &&
+    a.history === b.history &&
     a.schema === b.schema &&
     equal(summary(a), summary(b)) &&
     versions(a).every((item, i) => item === versions(b)[i])

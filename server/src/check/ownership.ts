@@ -1,4 +1,4 @@
-import { below, childOf, isEmpty, members, type FieldSet } from "../fields/field-set";
+import { below, childOf, innermostMembers, isEmpty, type FieldSet } from "../fields/field-set";
 import type { Json, JsonObject, Pointer } from "../fields/json";
 import { ownsOnlyStatus, type Owner } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
@@ -136,12 +136,10 @@ export interface OwnedField {
 
 /** The innermost fields that an entry owns, in the file or not. */
 export function fieldsOwnedBy(apply: ApplyContext, owner: Owner): OwnedField[] {
-  return members(owner.fields)
-    .filter((path) => below(owner.fields, path).children.size === 0)
-    .map((path) => ({
-      path: spell(safePath(apply, path)),
-      pointer: pointerFor(apply, path),
-      inFile: valueAt(apply.manifest, apply.target.schema.type, path) !== undefined,
-      value: show(apply, path, liveAt(apply, path)),
-    }));
+  return innermostMembers(owner.fields).map((path) => ({
+    path: spell(safePath(apply, path)),
+    pointer: pointerFor(apply, path),
+    inFile: valueAt(apply.manifest, apply.target.schema.type, path) !== undefined,
+    value: show(apply, path, liveAt(apply, path)),
+  }));
 }

@@ -119,7 +119,7 @@ function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): 
   };
 }
 
-function findingFacts(found: Finding, scope: CommandScope): FindingFacts {
+export function findingFacts(found: Finding, scope: CommandScope): FindingFacts {
   const { code, path, managers } = found;
   return { code, severity: severityOf(found), path, managers, message: fullMessage(found, scope) };
 }

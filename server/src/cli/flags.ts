@@ -1,4 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
+import { nonEmpty } from "../fields/json";
+import type { ObjectChoice } from "../findings/command-line";
 import { AUTO, type ApplyOptions } from "../managers/applier";
 import type { SourceFlags } from "../sources/registry";
 import type { CommandScope } from "../sources/source";
@@ -22,18 +24,38 @@ export interface Flags extends SourceFlags {
   readonly yes?: boolean;
   readonly field?: readonly string[];
   readonly into?: string;
+  readonly allNamespaces?: boolean;
+  readonly selector?: string;
+  readonly live?: boolean;
+  readonly for?: number;
 }
 
 export function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
 
-const MILLISECONDS_IN = { ms: 1, s: 1000, m: 60_000 };
+const MILLISECONDS_IN = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+/** A timer cannot be set for much longer. */
+const MAX_HOURS = 500;
 
-function duration(text: string): number {
-  const [, amount, unit = "s"] = /^(\d+(?:\.\d+)?)(ms|s|m)?$/.exec(text) ?? [];
-  if (!Number(amount)) throw new InvalidArgumentError("Give a time above zero, such as 5s or 2m.");
-  return Number(amount) * MILLISECONDS_IN[unit as keyof typeof MILLISECONDS_IN];
+/** In milliseconds. As in kubectl, several parts add up, and a bare number counts seconds. */
+export function duration(text: string): number {
+  const spelled = /\d$/.test(text) && !/[a-z]/.test(text) ? `${text}s` : text;
+  const parts = [...spelled.matchAll(/(\d+(?:\.\d+)?)(ms|s|m|h)/gy)];
+  const total = parts.reduce(
+    (sum, [, amount, unit]) => sum + Number(amount) * MILLISECONDS_IN[unit as keyof typeof MILLISECONDS_IN],
+    0,
+  );
+  if (total === 0 || parts.map(([part]) => part).join("") !== spelled)
+    throw new InvalidArgumentError("Give a time above zero, such as 5s, 2m or 1h30m.");
+  if (total > MAX_HOURS * MILLISECONDS_IN.h) throw new InvalidArgumentError(`Give at most ${MAX_HOURS}h.`);
+  return total;
+}
+
+/** An empty selector matches everything, and is usually a variable that was not set. */
+function selector(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("Give a label selector, such as team=shop, or leave out -l.");
+  return text;
 }
 
 export function managerName(text: string): string {
@@ -73,6 +95,13 @@ export function withRepositoryFlags(command: Command): Command {
     .option("--fetch-charts", "download the charts that HelmReleases and Applications name");
 }
 
+/** For a command that takes live objects by their type. */
+export function withSelectionFlags(command: Command): Command {
+  return command
+    .option("-A, --all-namespaces", "take the objects of every namespace")
+    .option("-l, --selector <labels>", "take only the objects with these labels, such as team=shop", selector);
+}
+
 export function withOutputFlag(command: Command, formats: readonly NonNullable<Flags["output"]>[]): Command {
   return command.addOption(
     new Option("-o, --output <format>", "the format of the report").choices(formats).default("text"),
@@ -99,6 +128,14 @@ export function withConsentFlag(command: Command): Command {
 export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts }: Flags): ApplyOptions {
   const mode = clientSide ? "client-side" : forceConflicts ? "forced" : AUTO;
   return { flags: { manager: fieldManager, namespace: namespace === "" ? undefined : namespace }, settings: {}, mode };
+}
+
+export function choiceOf(names: readonly string[], { namespace, allNamespaces, selector }: Flags): ObjectChoice {
+  return { names, namespace: nonEmpty(namespace), allNamespaces, selector };
+}
+
+export function selectsByType({ allNamespaces, selector }: Flags): boolean {
+  return allNamespaces === true || selector !== undefined;
 }
 
 /** A suggested command repeats the flags that chose the cluster, so that it reaches the same one. */

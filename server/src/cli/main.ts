@@ -10,21 +10,25 @@ import { diffCommand } from "./diff-command";
 import {
   collect,
   commandScopeOf,
+  duration,
   managerName,
   withClusterFlags,
   withConsentFlag,
   withOutputFlag,
   withPredictionFlags,
   withRepositoryFlags,
+  withSelectionFlags,
   withSnapshotFlag,
   withSourceFlags,
   type Flags,
 } from "./flags";
 import { exitAfterOutput, watchOutput } from "./output";
 import { extractCommand, snapshotCommand } from "./read-commands";
+import { scanCommand } from "./scan-command";
 import { sourcesCommand } from "./sources-command";
 import { complain } from "./terminal";
 import { VERSION } from "./version";
+import { watchCommand } from "./watch-command";
 import { applyCommand, migrateCommand, releaseCommand, retireCommand } from "./write-commands";
 
 const EXIT_CODES = `
@@ -79,9 +83,24 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
     ),
     ["text", "json"],
   );
-  withSnapshotFlag(
-    withInputFlags(define("blame", "show the owners of each line of a manifest, or of a live TYPE/NAME", blameCommand)),
+  const withLiveOutput = (command: Command): Command => withOutputFlag(withSelectionFlags(command), ["text", "json"]);
+  withLiveOutput(
+    withSnapshotFlag(
+      withInputFlags(
+        define(
+          "blame",
+          "show the owners of each line of a manifest, or of live objects given as TYPE[/NAME]",
+          blameCommand,
+        ),
+      ),
+    ),
   );
+  withLiveOutput(define("scan", "show who manages live objects, and what was changed by hand", scanCommand))
+    .argument("[type[/name]...]", "the objects to read (default: every type but Secrets, events and leases)")
+    .option("--strict", "exit 1 on warnings, and 2 if something could not be checked");
+  withLiveOutput(define("watch", "print each change of a field's value or owner, and name fights", watchCommand))
+    .argument("<type[/name]...>", "the objects to watch")
+    .option("--for <time>", "stop after this long, such as 10m (default: at Ctrl+C)", duration);
   withPredictionFlags(withAnyInput(define("diff", "show the live objects against the server's dry run", diffCommand)));
   withConsentFlag(withInputFlags(define("apply", "preview, then write what the deployer would", applyCommand)))
     .addOption(
@@ -91,8 +110,14 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
     )
     .option("--force-conflicts", "take over every field that conflicts in the preview");
   withConsentFlag(
-    withInputFlags(
-      define("migrate", "turn client-side ownership into the manager's; no value changes", migrateCommand),
+    withSelectionFlags(
+      withInputFlags(
+        define("migrate", "turn client-side ownership into the manager's; no value changes", migrateCommand),
+      ).addOption(
+        new Option("--live", "take live objects as TYPE[/NAME], in place of files").conflicts(
+          sourceFlags.map(({ syntax }) => new Option(syntax).attributeName()),
+        ),
+      ),
     ),
   );
   withConsentFlag(
@@ -101,13 +126,10 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
     .argument("<type/name>")
     .requiredOption("--field <path>", "the field, such as .spec.replicas; may be repeated", collect)
     .option("--client-side", "act as kubectl-client-side-apply");
-  withConsentFlag(
-    define("retire", "remove a stale manager; values stay", ([object = "", manager = ""], flags) =>
-      retireCommand(object, manager, flags),
-    ),
-  )
-    .argument("<type/name>")
-    .argument("<manager>")
+  withConsentFlag(withSelectionFlags(define("retire", "remove a stale manager; values stay", retireCommand)))
+    .usage("[options] <type[/name]...> <manager>")
+    .argument("<type[/name]>")
+    .argument("<manager...>")
     .option("--into <manager>", "the manager that inherits its fields", managerName);
   define("extract", "print what the manager owns, as a manifest", ([object = ""], flags) =>
     extractCommand(object, flags),

@@ -25,7 +25,11 @@ export function terminalSafe(text: string): string {
 const UNSAFE_IN_JSON = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
 
 export function jsonText(value: object): string {
-  return JSON.stringify(value, null, 2).replace(UNSAFE_IN_JSON, unicodeEscape);
+  return safeJson(JSON.stringify(value, null, 2));
+}
+
+export function safeJson(json: string): string {
+  return json.replace(UNSAFE_IN_JSON, unicodeEscape);
 }
 
 export function canAsk(): boolean {
@@ -46,20 +50,24 @@ export async function ask(question: string): Promise<boolean> {
 
 const PROGRESS_DELAY_MS = 500;
 
-/** Counts on the terminal, but only if the work takes long enough to wonder about. */
-export async function withProgress<T>(
-  label: string,
-  total: number,
-  work: (step: () => void) => Promise<T>,
-): Promise<T> {
-  const startedAt = Date.now();
+export function withProgress<T>(label: string, total: number, work: (step: () => void) => Promise<T>): Promise<T> {
   let done = 0;
+  return withStatusLine((show) => {
+    show(`${label} 0/${total}`);
+    return work(() => show(`${label} ${++done}/${total}`));
+  });
+}
+
+/** Shows the latest status on the terminal, but only if the work takes long enough to wonder about. */
+export async function withStatusLine<T>(work: (show: (status: string) => void) => Promise<T>): Promise<T> {
+  const startedAt = Date.now();
+  let status = "";
   const draw = (): void => {
-    if (Date.now() - startedAt >= PROGRESS_DELAY_MS) process.stderr.write(`\r\x1b[K${label} ${done}/${total}`);
+    if (Date.now() - startedAt >= PROGRESS_DELAY_MS) process.stderr.write(`\r\x1b[K${status}`);
   };
   const timer = process.stderr.isTTY && process.env.TERM !== "dumb" ? setInterval(draw, 100) : undefined;
   try {
-    return await work(() => done++);
+    return await work((latest) => (status = latest));
   } finally {
     clearInterval(timer);
     if (timer && Date.now() - startedAt >= PROGRESS_DELAY_MS) process.stderr.write("\r\x1b[K");

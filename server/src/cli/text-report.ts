@@ -25,7 +25,7 @@ import { codeFrame } from "./code-frame";
 import { shownPath } from "./inputs";
 import { colors, terminalSafe, wrap } from "./terminal";
 
-const PAINTS = { error: colors.red, warning: colors.yellow, information: colors.cyan };
+export const SEVERITY_PAINTS = { error: colors.red, warning: colors.yellow, information: colors.cyan };
 
 function location({ file, lines, span }: Place): string {
   const { line, column } = lines.at(span.start);
@@ -41,7 +41,7 @@ function heading(result: ObjectResult, found: Finding): string {
   const severity = severityOf(found);
   const subject = colors.bold(terminalSafe(subjectOf(judgementOf(result))));
   const path = found.path === "" ? "" : `: ${terminalSafe(found.path)}`;
-  return `${PAINTS[severity](`${severity} [${found.code}]`)} ${subject}${path}`;
+  return `${SEVERITY_PAINTS[severity](`${severity} [${found.code}]`)} ${subject}${path}`;
 }
 
 /** On a terminal the prose is wrapped, and a command gets a line to itself so that it can be pasted. */
@@ -78,7 +78,7 @@ function findingLines(result: ObjectResult, scope: CommandScope, namesSource: bo
   }
   return result.findings.flatMap(({ finding: found, place, related }) => [
     `${location(place)}: ${heading(result, found)}`,
-    ...codeFrame(result.checked, place, PAINTS[severityOf(found)]),
+    ...codeFrame(result.checked, place, SEVERITY_PAINTS[severityOf(found)]),
     ...messageLines(found, scope),
     ...related.map((other) => colors.dim(`  Also see ${other.role}: ${location(other)}`)),
     ...from,

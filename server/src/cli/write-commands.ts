@@ -9,9 +9,10 @@ import { resolveName } from "../operations/named-object";
 import { planRelease } from "../operations/release";
 import { planRetire } from "../operations/retire";
 import { requireWritable } from "../operations/write-policy";
+import { bulkCommand } from "./bulk-commands";
 import { connect } from "./connection";
 import { requireSources, toolsOf } from "./deploys";
-import { optionsOf, type Flags } from "./flags";
+import { optionsOf, selectsByType, type Flags } from "./flags";
 import { NO_OBJECTS } from "./inputs";
 import { print, terminalSafe, withProgress } from "./terminal";
 import { skippedText } from "./text-report";
@@ -51,6 +52,8 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
 }
 
 export async function migrateCommand(paths: readonly string[], flags: Flags): Promise<number> {
+  if (flags.live) return bulkCommand(paths, { verb: "migrate-live", into: managerOf(flags) }, flags);
+  if (selectsByType(flags)) throw new UsageError("-A and -l select live objects. Add --live, or leave them out.");
   const cluster = connect(flags);
   const items = await itemsToWrite(paths, flags, cluster);
   return runWrite(
@@ -74,7 +77,14 @@ export async function releaseCommand(object: string, flags: Flags): Promise<numb
   );
 }
 
-export async function retireCommand(object: string, manager: string, flags: Flags): Promise<number> {
+/** The last word is the manager. For one named object, a manager that it lacks is an error and not passed over. */
+export async function retireCommand(words: readonly string[], flags: Flags): Promise<number> {
+  const [names, manager = ""] = [words.slice(0, -1), words.at(-1)];
+  const [object] = names;
+  if (object === undefined)
+    throw new UsageError("Name the objects and then the manager, as in: retire deployment/web old-ci");
+  if (names.length > 1 || !object.includes("/") || selectsByType(flags))
+    return bulkCommand(names, { verb: "retire", manager, into: flags.into }, flags);
   const cluster = connect(flags);
   const identity = await resolveName(cluster, object, flags.namespace);
   return runWrite(cluster, async () => [await planRetire(cluster, identity, manager, flags.into)], flags);

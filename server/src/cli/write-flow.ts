@@ -52,11 +52,20 @@ async function printPreview(plan: Plan, scope: CommandScope): Promise<void> {
   ]);
 }
 
+/** How a write to many live objects differs. */
+export interface BulkStyle {
+  /** The preview, in place of a diff for each object. */
+  readonly summarize: (plans: readonly Plan[]) => string[];
+  /** What to say if the run stops early. */
+  readonly toFinish: string;
+}
+
 /** Previews, asks, writes and accounts for it. Returns the exit code. */
 export async function runWrite(
   cluster: Cluster,
   preview: () => Promise<readonly (Plan | Refusal)[]>,
   flags: Flags,
+  bulk?: BulkStyle,
 ): Promise<number> {
   const { yes = false } = flags;
   const scope = commandScopeOf(flags);
@@ -74,7 +83,8 @@ export async function runWrite(
       return refusals.some(({ forFinding }) => forFinding) ? 1 : 2;
     }
     const plans = previewed.filter((plan) => plan.kind === "ready");
-    for (const plan of plans) await printPreview(plan, scope);
+    if (bulk && plans.length > 1) print(bulk.summarize(plans));
+    else for (const plan of plans) await printPreview(plan, scope);
     const changing = plans.filter((plan) => actionOf(plan) !== "unchanged").length;
     if (changing === 0) {
       print([plans.length > 0 ? `Nothing to write: ${count(plans.length, "object")} unchanged.` : "Nothing to write."]);
@@ -100,9 +110,8 @@ export async function runWrite(
     if (!stop) return 0;
     // --yes was given for the preview above, not for whatever the object has become.
     if (stop.state === "changed" && !yes) continue;
-    complain(
-      `${results.filter(wasWritten).length} of ${count(changing, "object")} written.${stop.state === "changed" ? " Run the command again for a new preview." : ""}`,
-    );
+    const next = stop.state === "changed" ? "Run the command again for a new preview." : bulk?.toFinish;
+    complain(`${results.filter(wasWritten).length} of ${count(changing, "object")} written.${next ? ` ${next}` : ""}`);
     return stop.state === "refused" ? 1 : 2;
   }
 }

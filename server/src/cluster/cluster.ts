@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../fields/json";
 import type { Clock } from "./clock";
+import type { Discovery } from "./discovery";
 import type { ContextConfig } from "./kubeconfig";
 import type { ClusterReader, Collection, ObjectRef } from "./reader";
 
@@ -39,6 +40,8 @@ export interface Cluster extends ClusterReader {
   readonly server: URL;
   /** Every pause between requests to this cluster is taken on this clock. */
   readonly clock: Clock;
+  /** More than `resources` tells, and never from an earlier read once the cluster has stopped answering. */
+  discover(): Promise<Discovery>;
   /** Looks for new or changed kinds, and forgets earlier failures to read them. */
   refreshKinds(expectNew?: boolean): Promise<void>;
   /** Reads one object at once, where `get` waits to see whether a list would be faster. */

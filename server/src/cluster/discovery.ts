@@ -6,8 +6,10 @@ import type { Transport } from "./transport";
 
 export interface Discovery {
   readonly resources: readonly Resource[];
-  /** False if some API could not say what it serves. */
-  readonly isComplete: boolean;
+  /** Those that can be listed and patched. The others, such as reviews and metrics, have no owners. */
+  readonly stored: readonly Resource[];
+  /** The group versions that could not say what they serve. */
+  readonly unavailable: readonly string[];
 }
 
 const AGGREGATED = "APIGroupDiscoveryList";
@@ -32,7 +34,8 @@ export async function discover(transport: Transport): Promise<Discovery> {
     const parts = (await Promise.all(roots)).flat();
     return {
       resources: parts.flatMap(({ resources }) => resources),
-      isComplete: parts.every(({ isComplete }) => isComplete),
+      stored: parts.flatMap(({ stored }) => stored),
+      unavailable: parts.flatMap(({ unavailable }) => unavailable),
     };
   } catch (error) {
     if (failedWith(error, "forbidden")) {
@@ -54,15 +57,18 @@ function fromAggregated(list: JsonObject): Discovery[] {
     arrayAt(group, "versions").map((version) => {
       const groupName = textAt(group, "metadata", "name");
       const versionName = stringAt(version, "version") ?? "";
-      const resources = arrayAt(version, "resources").map((resource) => ({
-        apiVersion: groupName === undefined ? versionName : `${groupName}/${versionName}`,
+      const apiVersion = groupName === undefined ? versionName : `${groupName}/${versionName}`;
+      const listed = arrayAt(version, "resources");
+      const resources = listed.map((resource) => ({
+        apiVersion,
         kind: stringAt(resource, "responseKind", "kind") ?? "",
         plural: stringAt(resource, "resource") ?? "",
         shortNames: stringsAt(resource, "shortNames"),
         namespaced: field(resource, "scope") === "Namespaced",
         subresources: arrayAt(resource, "subresources").map((sub) => stringAt(sub, "subresource") ?? ""),
       }));
-      return { resources, isComplete: field(version, "freshness") !== "Stale" };
+      const stored = resources.filter((_, index) => isStored(listed[index]));
+      return { resources, stored, unavailable: field(version, "freshness") === "Stale" ? [apiVersion] : [] };
     }),
   );
 }
@@ -77,10 +83,11 @@ function fromPlainLists(root: JsonObject, transport: Transport): Promise<Discove
     try {
       const request = { path: `/${groupVersionPath(apiVersion)}`, shape: ofKind("APIResourceList") };
       const { body } = await transport.send(request);
-      return { resources: fromPlainList(apiVersion, arrayAt(body, "resources")), isComplete: true };
+      return fromPlainList(apiVersion, arrayAt(body, "resources"));
     } catch (error) {
       // One extension that is down must not hide the other APIs.
-      if (error instanceof ClusterError && mayBeAnExtension(apiVersion)) return { resources: [], isComplete: false };
+      if (error instanceof ClusterError && mayBeAnExtension(apiVersion))
+        return { resources: [], stored: [], unavailable: [apiVersion] };
       throw error;
     }
   });
@@ -88,19 +95,23 @@ function fromPlainLists(root: JsonObject, transport: Transport): Promise<Discove
 }
 
 /** A subresource is listed as an entry of its own, named like `deployments/scale`. */
-function fromPlainList(apiVersion: string, listed: readonly Json[]): Resource[] {
+function fromPlainList(apiVersion: string, listed: readonly Json[]): Discovery {
   const entries = listed.map((entry) => {
     const [plural = "", subresource] = (stringAt(entry, "name") ?? "").split("/");
     return { entry, plural, subresource };
   });
-  return entries
-    .filter(({ subresource }) => subresource === undefined)
-    .map(({ entry, plural }) => ({
-      apiVersion,
-      kind: stringAt(entry, "kind") ?? "",
-      plural,
-      shortNames: stringsAt(entry, "shortNames"),
-      namespaced: field(entry, "namespaced") === true,
-      subresources: entries.filter((other) => other.plural === plural).flatMap(({ subresource }) => subresource ?? []),
-    }));
+  const kinds = entries.filter(({ subresource }) => subresource === undefined);
+  const resources = kinds.map(({ entry, plural }) => ({
+    apiVersion,
+    kind: stringAt(entry, "kind") ?? "",
+    plural,
+    shortNames: stringsAt(entry, "shortNames"),
+    namespaced: field(entry, "namespaced") === true,
+    subresources: entries.filter((other) => other.plural === plural).flatMap(({ subresource }) => subresource ?? []),
+  }));
+  return { resources, stored: resources.filter((_, index) => isStored(kinds[index]?.entry)), unavailable: [] };
+}
+
+function isStored(entry: Json | undefined): boolean {
+  return ["list", "patch"].every((verb) => stringsAt(entry, "verbs").includes(verb));
 }

@@ -1,5 +1,6 @@
 import { arrayAt, dig, objectAt, stringAt, stringifyJson, type Json, type JsonObject } from "../fields/json";
 import { isSecretKind } from "../fields/secret";
+import { quoted } from "../fields/wording";
 import { batched } from "./batch";
 import { SYSTEM_CLOCK, type Clock } from "./clock";
 import type { Cluster, Page, Reply, WatchRequest, WriteOptions } from "./cluster";
@@ -43,7 +44,7 @@ export class LiveCluster implements Cluster {
     this.transport = new Transport(context, options);
     this.schemas = new Schemas(this.transport, new SchemaCache(cacheFolder(options.env)), this.clock);
     this.discovery = new Remembered(this.clock, () => discover(this.transport), {
-      ofValue: ({ isComplete }) => (isComplete ? Infinity : INCOMPLETE_DISCOVERY_LIFETIME_MS),
+      ofValue: ({ unavailable }) => (unavailable.length === 0 ? Infinity : INCOMPLETE_DISCOVERY_LIFETIME_MS),
     });
   }
 
@@ -64,6 +65,10 @@ export class LiveCluster implements Cluster {
       if (!this.lastDiscovered || !(error instanceof ClusterError)) throw error;
     }
     return this.lastDiscovered;
+  }
+
+  discover(): Promise<Discovery> {
+    return this.discovery.get();
   }
 
   definitions(apiVersion: string, kind: string): Promise<JsonObject> {
@@ -115,7 +120,7 @@ export class LiveCluster implements Cluster {
       const { body } = await this.transport
         .send({ path: collectionPath(collection), query, ...replyForm(collection, "List", listOf) })
         .catch((error: unknown) => {
-          throw this.explained(error, collection);
+          throw refusedSelector(error, selector) ?? this.explained(error, collection);
         });
       token = stringAt(body, "metadata", "continue");
       yield {
@@ -201,6 +206,15 @@ function replyForm(
     accept: `application/json;as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1,application/json`,
     shape: (body) => partial(body) || whole(body),
   };
+}
+
+function refusedSelector(
+  error: unknown,
+  { labelSelector }: Readonly<Record<string, string>>,
+): ClusterError | undefined {
+  if (labelSelector === undefined || !failedWith(error, "refused") || error.status?.code !== 400) return undefined;
+  const message = `The server does not accept the label selector ${quoted(labelSelector)} (${error.message}). Write it as for kubectl, such as team=shop.`;
+  return new ClusterError("refused", message);
 }
 
 function gitVersionOf(version: JsonObject): string {

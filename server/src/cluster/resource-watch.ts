@@ -1,7 +1,7 @@
 import { objectAt, stringAt, type JsonObject } from "../fields/json";
 import type { Cluster } from "./cluster";
 import { ClusterError, failedWith } from "./failure";
-import type { Age, Collection } from "./reader";
+import type { Age, Collection, ObjectRef } from "./reader";
 import { nameOf, resourceVersionOf } from "./reply-shapes";
 import { backOff, type Timing } from "./timing";
 import { WatchPermit } from "./watch-permit";
@@ -16,6 +16,19 @@ export interface WatchOwner {
   /** Whether one more watch may be opened. */
   readonly hasRoom: () => boolean;
   readonly onChange: () => void;
+  /** Gets each version of each object after the first read, in order. */
+  readonly onRevision?: (revision: Revision) => void;
+  /** Everything was read afresh, so whatever changed and changed back since that time has gone unseen. */
+  readonly onGap?: (since: number) => void;
+}
+
+/** One object before and after a write. It was created if there is no `before`, and deleted if there is no `after`. */
+export interface Revision {
+  readonly ref: ObjectRef;
+  readonly before: JsonObject | undefined;
+  readonly after: JsonObject | undefined;
+  /** Whether a new read showed it, so that it may stand for several writes. */
+  readonly afterGap: boolean;
 }
 
 interface Listing {
@@ -119,7 +132,22 @@ export class ResourceWatch {
     this.lastFailure = undefined;
     this.forbiddenSince = undefined;
     this.resourceVersion = resourceVersion;
+    if (before) this.announceGap(before, this.byName);
     this.readAt = this.cluster.clock.now();
+  }
+
+  private announceGap(before: ReadonlyMap<string, JsonObject>, after: ReadonlyMap<string, JsonObject>): void {
+    this.owner.onGap?.(this.readAt);
+    for (const key of new Set([...before.keys(), ...after.keys()]))
+      this.announce(before.get(key), after.get(key), true);
+  }
+
+  private announce(before: JsonObject | undefined, after: JsonObject | undefined, afterGap: boolean): void {
+    if (before === after) return;
+    const object = after ?? before;
+    const namespace = stringAt(object, "metadata", "namespace");
+    const ref = { resource: this.scope.resource, namespace, name: nameOf(object) };
+    this.owner.onRevision?.({ ref, before, after, afterGap });
   }
 
   private fail(error: unknown): void {
@@ -233,8 +261,11 @@ export class ResourceWatch {
     this.resourceVersion = resourceVersionOf(object);
     this.readAt = this.cluster.clock.now();
     if (event.type === "BOOKMARK") return;
-    if (event.type === "DELETED") this.byName?.delete(this.keyOf(object));
-    else this.byName?.set(this.keyOf(object), object);
+    const key = this.keyOf(object);
+    const before = this.byName?.get(key);
+    if (event.type === "DELETED") this.byName?.delete(key);
+    else this.byName?.set(key, object);
+    this.announce(before, this.byName?.get(key), false);
     this.owner.onChange();
   }
 }

@@ -13,7 +13,7 @@ import {
   type Origin,
   type Resource,
 } from "./reader";
-import { contentsOf, ResourceWatch, type WatchScope } from "./resource-watch";
+import { contentsOf, ResourceWatch, type Revision, type WatchScope } from "./resource-watch";
 import { TIMING, type Timing } from "./timing";
 
 /** Whatever does not fit is polled instead. */
@@ -36,6 +36,7 @@ export class WatchedCluster implements ClusterReader {
     private readonly onChange: () => void,
     readonly timing: Timing = TIMING,
     onListingChange: () => void = () => undefined,
+    private readonly onRevision?: (revision: Revision) => void,
   ) {
     this.origin = live.origin;
     this.listings = new Listings(live, timing, onListingChange);
@@ -114,7 +115,11 @@ export class WatchedCluster implements ClusterReader {
       const polled = this.watches.size - this.countWatching();
       const timing = { ...this.timing, pollMs: this.timing.pollMs * Math.max(1, polled / POLLED_AT_FULL_RATE) };
       const hasRoom = (): boolean => this.countWatching() < MAX_WATCHES;
-      watch = new ResourceWatch(this.live, scope, timing, { hasRoom, onChange: this.onChange });
+      watch = new ResourceWatch(this.live, scope, timing, {
+        hasRoom,
+        onChange: this.onChange,
+        onRevision: this.onRevision,
+      });
       this.watches.set(key, watch);
     }
     await watch.ready;

@@ -99,6 +99,11 @@ export function members(set: FieldSet, prefix: Path = []): Path[] {
   return set.member ? [prefix, ...deeper] : deeper;
 }
 
+/** The members that have no member below them. */
+export function innermostMembers(set: FieldSet): Path[] {
+  return members(set).filter((path) => below(set, path).children.size === 0);
+}
+
 /** The members that have no member above them. */
 export function topMembers(set: FieldSet, prefix: Path = []): Path[] {
   if (set.member) return [prefix];

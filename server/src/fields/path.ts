@@ -84,11 +84,21 @@ export function samePath(a: Path, b: Path): boolean {
   return a.length === b.length && startsWith(a, b);
 }
 
+/** Equal for equal paths, which their spelling does not promise. */
+export function pathId(path: Path): string {
+  return path.map(stepId).join("\n");
+}
+
 /** Drops every path that lies below another. */
 export function topmost(paths: readonly Path[]): Path[] {
-  const keyOf = (path: Path): string => path.map(stepId).join("\n");
-  const all = new Set(paths.map(keyOf));
-  return paths.filter((path) => !path.some((_, length) => all.has(keyOf(path.slice(0, length)))));
+  const all = new Set(paths.map(pathId));
+  return paths.filter((path) => !path.some((_, length) => all.has(pathId(path.slice(0, length)))));
+}
+
+/** Whether the path ends in a list item, or in one of the fields by which its item is known. */
+export function namesItem(path: Path): boolean {
+  const [parent, last] = [path.at(-2), path.at(-1)];
+  return last?.kind === "key" || (parent?.kind === "key" && last?.kind === "field" && last.name in parent.fields);
 }
 
 /** The shortest ending that a person would recognise, such as `replicas` or `env[name="LOG"]`. */

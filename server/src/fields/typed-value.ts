@@ -120,6 +120,22 @@ export function allPaths(value: Json, type: MergeType): FieldSet {
   );
 }
 
+/** A value that has no parts, with its place. */
+export interface Leaf {
+  readonly path: Path;
+  readonly pointer: Pointer;
+  readonly value: Json;
+}
+
+/** Every leaf and every empty collection below the value, in order. */
+export function leavesIn(value: Json | undefined, type: MergeType, path: Path = [], pointer: Pointer = []): Leaf[] {
+  return Array.from(partsOf(value, type).values()).flatMap((part) => {
+    const place = { path: [...path, part.step], pointer: [...pointer, part.at] };
+    const inner = leavesIn(part.value, part.type, place.path, place.pointer);
+    return inner.length > 0 ? inner : [{ ...place, value: part.value }];
+  });
+}
+
 function typeBelow(type: MergeType, id: string): MergeType {
   return (id.startsWith("f:") ? typeOfKey(type, id.slice(2)) : type.list?.items) ?? FREE_FORM;
 }

@@ -21,6 +21,11 @@ export function listOf(items: readonly string[]): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1) ?? ""}`;
 }
 
+/** A list that names only its first few items, such as "a, b and 7 more". */
+export function shortListOf(items: readonly string[], most: number): string {
+  return listOf(items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items);
+}
+
 export function showValue(value: Json | undefined, hidden = false, width = 60): string {
   if (value === undefined) return "not set";
   if (hidden) return HIDDEN;

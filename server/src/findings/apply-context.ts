@@ -1,6 +1,7 @@
 import type { Age, ObjectRef, Origin } from "../cluster/reader";
 import { isWithin } from "../fields/differences";
 import { below, isEmpty } from "../fields/field-set";
+import type { ObjectHistory } from "../fields/history";
 import type { Json, JsonObject, Pointer } from "../fields/json";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
 import { overlap, shortName, type Path } from "../fields/path";
@@ -56,6 +57,8 @@ export interface Surroundings {
   /** The field that the scale subresource writes; undefined for a kind without one. */
   readonly replicas: readonly string[] | undefined;
   readonly age: Age | undefined;
+  /** The changes that a watch has seen. Only the editor has one. */
+  readonly history?: ObjectHistory;
 }
 
 /** Whether conflicts end the apply before the server looks at anything else. */

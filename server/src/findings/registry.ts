@@ -1,7 +1,10 @@
 import type { Prediction } from "../predict/prediction";
 import type { ApplyContext } from "./apply-context";
 import { AUTOSCALED } from "./codes/autoscaled";
+import { CLIENT_SIDE } from "./codes/client-side";
 import { CONFLICT } from "./codes/conflict";
+import { CONTESTED } from "./codes/contested";
+import { HAND_EDIT } from "./codes/hand-edit";
 import { INVALID } from "./codes/invalid";
 import { MIGRATION } from "./codes/migration";
 import { OVERWRITE } from "./codes/overwrite";
@@ -9,6 +12,7 @@ import { PRUNE } from "./codes/prune";
 import { REMOVAL } from "./codes/removal";
 import { SECRET_OVERWRITE } from "./codes/secret-overwrite";
 import { SERVER_WARNING } from "./codes/server-warning";
+import { STALE_MANAGER } from "./codes/stale-manager";
 import { SURVIVES } from "./codes/survives";
 import { UNKNOWN } from "./codes/unknown";
 import { consolidate, type Code, type Finding, type Severity, type Verdict } from "./finding";
@@ -26,6 +30,10 @@ export const RULES = {
   migration: MIGRATION,
   survives: SURVIVES,
   "server-warning": SERVER_WARNING,
+  contested: CONTESTED,
+  "hand-edit": HAND_EDIT,
+  "stale-manager": STALE_MANAGER,
+  "client-side": CLIENT_SIDE,
   unknown: UNKNOWN,
 } satisfies Record<string, FindingRule>;
 

@@ -39,7 +39,8 @@ export interface RetireRemedy {
   readonly verb: "retire";
   readonly object: Identity;
   readonly manager: string;
-  readonly into: string;
+  /** Undefined where nobody inherits the fields. */
+  readonly into: string | undefined;
   /** Set where the point is to move the manager's entries to the object's apiVersion. */
   readonly movesVersion?: true;
 }
@@ -48,6 +49,16 @@ export interface MigrateRemedy {
   readonly verb: "migrate";
   readonly into: string;
 }
+
+/** The same as a migration, for an object whose file is not at hand. */
+export interface MigrateLiveRemedy {
+  readonly verb: "migrate-live";
+  readonly object: Identity;
+  readonly into: string;
+}
+
+/** A change of owners that also works on many objects at once. */
+export type LiveRemedy = RetireRemedy | MigrateLiveRemedy;
 
 export interface TakeOverRemedy {
   readonly verb: "take-over";
@@ -60,7 +71,7 @@ export interface ConfirmRemedy {
 }
 
 /** The remedies that are one whole command, which needs no input file. */
-export type CommandRemedy = ReleaseRemedy | RetireRemedy | DeployRemedy;
+export type CommandRemedy = ReleaseRemedy | LiveRemedy | DeployRemedy;
 
 /** Run the source's own deployer. */
 export interface DeployRemedy {

@@ -26,6 +26,15 @@ export interface FindingRule {
   reasonsToAsk(found: readonly Finding[], write: PreviewedWrite): string[];
 }
 
+/** For a code that is about a live object and not about an apply, so that no prediction or dry run gives it. */
+export const WITHOUT_APPLY: Pick<FindingRule, "verdict" | "predict" | "afterDryRun" | "remedies" | "reasonsToAsk"> = {
+  verdict: undefined,
+  predict: () => [],
+  afterDryRun: () => [],
+  remedies: () => [],
+  reasonsToAsk: () => [],
+};
+
 export type FailingVerdict = Extract<Verdict, "invalid" | "conflict" | "overwrite" | "unknown">;
 
 /** What the server said to a dry run. */

@@ -3,7 +3,7 @@ import type { JsonObject } from "../fields/json";
 import { IDENTITY } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { isEncrypted } from "../fields/opaque";
-import type { Path } from "../fields/path";
+import { namesItem } from "../fields/path";
 import { claimedBy } from "../fields/typed-value";
 import { quoted } from "../fields/wording";
 import { patchesLikeHelm } from "../managers/applier";
@@ -55,9 +55,4 @@ function whyNotServerSide({ applier: { manager }, manifest, target }: ApplyConte
 function sharesValues(a: JsonObject, b: JsonObject, type: MergeType): boolean {
   const shared = difference(intersection(claimedBy(a, type), claimedBy(b, type)), IDENTITY);
   return members(shared).some((path) => !namesItem(path));
-}
-
-function namesItem(path: Path): boolean {
-  const [parent, last] = [path.at(-2), path.at(-1)];
-  return last?.kind === "key" || (parent?.kind === "key" && last?.kind === "field" && last.name in parent.fields);
 }

@@ -82,6 +82,7 @@ function reachNote(reach: EditReach | undefined): string {
 function retireTitle({ manager, into, object, movesVersion }: RetireRemedy, field: string): string {
   if (movesVersion) return `Move the entry of ${quoted(manager)} to ${object.apiVersion}…`;
   if (manager === into) return `Unite the Update and Apply entries of ${quoted(manager)}…`;
+  if (into === undefined) return `Retire ${quoted(manager)}…`;
   return `Retire ${quoted(manager)} into ${quoted(into)}, so that the apply deletes ${field}…`;
 }
 

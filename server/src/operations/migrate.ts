@@ -6,9 +6,11 @@ import { setOf } from "../fields/field-set";
 import { LAST_APPLIED_PATH, type Owner } from "../fields/managed-fields";
 import { spell } from "../fields/path";
 import { listOf, quoted } from "../fields/wording";
-import { describeIdentity } from "../findings/identity";
+import { managersOf } from "../findings/finding";
+import { describeIdentity, type Identity } from "../findings/identity";
 import type { ApplyOptions } from "../managers/applier";
 import { KUBECTL_CLIENT_SIDE } from "../managers/client-side-entries";
+import { isKubectlRecord } from "../managers/live-deployer";
 import { isClientSideEntry } from "../predict/last-applied";
 import { predictServerSide } from "../predict/server-side";
 import { refusalOf } from "./apply";
@@ -42,14 +44,42 @@ export async function planMigrate(cluster: Cluster, items: readonly Item[], opti
   };
 }
 
+/** The same for an object whose file is not at hand. Only kubectl's entries go, since another tool may still use its own. */
+export function planLiveMigration(cluster: Cluster, identity: Identity, manager: string): Promise<Plan> {
+  const outlook = "Its next server-side apply deletes the fields that its file lacks, and the last-applied annotation.";
+  return planReassignment(
+    cluster,
+    () => readLive(cluster, identity),
+    manager,
+    (object, owners) => {
+      const leaving = owners.filter(isKubectlRecord);
+      if (leaving.length === 0)
+        throw new UsageError("It has no client-side owner any more, so there is nothing to migrate.");
+      return {
+        owners: transferOwnership(object, owners, leaving, manager),
+        notes: [migrationNote(manager, leaving, outlook)],
+      };
+    },
+  );
+}
+
+export function requireServerSideName(manager: string): void {
+  if (manager === KUBECTL_CLIENT_SIDE)
+    throw new UsageError(`${quoted(manager)} never applies server-side. Name the manager that will, or none.`);
+}
+
+function migrationNote(manager: string, leaving: readonly Owner[], outlook: string): string {
+  const names = listOf(managersOf(leaving).map(quoted));
+  return `${quoted(manager)} takes over from ${names}. No value changes now. ${outlook}`;
+}
+
 async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refusal> {
   const apply = applyOf(checked.analysis);
   const invalid = findingsOfItem(checked).filter(({ code }) => code === "invalid");
   if (!apply || invalid.length > 0) return refusalOf(checked, invalid.length > 0 ? invalid : findingsOfItem(checked));
   const { manager } = apply.applier;
   try {
-    if (manager === KUBECTL_CLIENT_SIDE)
-      throw new UsageError(`${quoted(manager)} never applies server-side. Name the manager that will, or none.`);
+    requireServerSideName(manager);
     return await planReassignment(
       cluster,
       () => readLive(cluster, apply.identity),
@@ -76,11 +106,7 @@ async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refus
           : losses.length > 0
             ? `Its next apply deletes what the file lacks: ${losses.join(", ")}, and the last-applied annotation.`
             : "Its next apply of this file deletes only the last-applied annotation.";
-        const names = listOf([...new Set(leaving.map((owner) => quoted(owner.manager)))]);
-        return {
-          owners: migrated,
-          notes: [`${quoted(manager)} takes over from ${names}. No value changes now. ${outlook}`],
-        };
+        return { owners: migrated, notes: [migrationNote(manager, leaving, outlook)] };
       },
     );
   } catch (error) {

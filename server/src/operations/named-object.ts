@@ -24,6 +24,14 @@ export function matchesType({ apiVersion, kind, plural, shortNames }: Resource, 
   );
 }
 
+export async function resolveType(reader: ClusterReader, type: string): Promise<Resource> {
+  const resource = (await reader.resources()).find((served) => matchesType(served, type));
+  if (resource) return resource;
+  throw new UsageError(
+    `The cluster of context "${reader.origin.context}" has no resource type ${quoted(type)}. See "kubectl api-resources".`,
+  );
+}
+
 export async function resolveName(
   reader: ClusterReader,
   text: string,
@@ -33,11 +41,7 @@ export async function resolveName(
   if (type === undefined || name === undefined || isUnaddressable(name) || isUnaddressable(namespace ?? "")) {
     throw new UsageError(`${quoted(text)} does not name an object. Write TYPE/NAME, such as deployment/web.`);
   }
-  const resource = (await reader.resources()).find((served) => matchesType(served, type));
-  if (!resource)
-    throw new UsageError(
-      `The cluster of context "${reader.origin.context}" has no resource type ${quoted(type)}. See "kubectl api-resources".`,
-    );
+  const resource = await resolveType(reader, type);
   return identityOfRef({
     resource,
     name,
@@ -47,7 +51,8 @@ export async function resolveName(
 
 /** Reads an object that must exist. Given a manager, it is read in the version in which that manager's paths are. */
 export async function readLive(reader: ClusterReader, identity: Identity, manager?: string): Promise<LiveObject> {
-  const facts = await new FactFinder(reader).find(identity);
+  // Only a prediction needs the autoscalers, and listing them for each of many objects would be slow.
+  const facts = await new FactFinder(reader, () => Promise.resolve({ names: [], failures: [] })).find(identity);
   if (facts.kind === "missing") throw facts.error;
   const { ref, live } = facts;
   if (!live)

@@ -1,8 +1,10 @@
 import type { Cluster } from "../cluster/cluster";
+import type { Discovery } from "../cluster/discovery";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
 import { quoted } from "../fields/wording";
 import type { Identity } from "../findings/identity";
 import { isStuck } from "../findings/stuck-entries";
+import { isUnserved } from "../inventory/scope";
 import { profileOf } from "../managers/catalog";
 import { appliesClientSide, KUBECTL, repairedOwners } from "../managers/client-side-entries";
 import { inheritClientSide, isClientSideTool } from "./client-side-heir";
@@ -23,7 +25,8 @@ export function planRetire(
   const moves = (owner: Owner, object: LiveObject): boolean =>
     owner.manager === manager && heir === manager ? isMovable(owner, object) : isStuck(owner, object.target);
   const read = async (): Promise<LiveObject> => {
-    const named = await readLive(cluster, identity);
+    const found = await readLive(cluster, identity);
+    const named = heir === manager ? withUnservedVersions(found, manager, await cluster.discover()) : found;
     const leavesItsVersion = named.target.owners.some((owner) => owner.manager === manager && moves(owner, named));
     return leavesItsVersion ? named : readLive(cluster, identity, manager);
   };
@@ -36,6 +39,15 @@ export function planRetire(
       heir === manager ? unite(object, moved.owners, manager, hasMoved) : retire(object, moved.owners, manager, heir);
     return { ...retired, notes: [...moved.notes, ...retired.notes] };
   });
+}
+
+/** The server still converts a built-in kind's old versions, so nothing else has looked at whether it serves them. */
+function withUnservedVersions(object: LiveObject, manager: string, discovery: Discovery): LiveObject {
+  const { ref, target } = object;
+  const unserved = target.owners
+    .filter((owner) => owner.manager === manager && isUnserved(discovery, ref.resource.kind, owner.apiVersion))
+    .map(({ apiVersion }) => [apiVersion, { kind: "not-served" }] as const);
+  return { ...object, target: { ...target, otherVersions: new Map([...target.otherVersions, ...unserved]) } };
 }
 
 function retire(object: LiveObject, owners: readonly Owner[], manager: string, heir: string | undefined): Reassignment {

@@ -228,9 +228,16 @@ describe.each(Object.entries(FIXTURES))("%s", (_code, fixtures) => {
   test.each(fixtures)("%s", (_name, setting, text) => checkFindings(setting, text));
 });
 
-test("every code that a manifest can show has a fixture in which it is marked", () => {
+test("every code that one version of an object can show in a manifest has a fixture in which it is marked", () => {
   const isMarked = (code: string) => FIXTURES[code]?.some(([, , text]) => text.includes(`^ ${code}`));
-  expect(CODES.filter((code) => !isMarked(code))).toEqual(["prune", "server-warning"]);
+  expect(CODES.filter((code) => !isMarked(code))).toEqual([
+    "prune",
+    "server-warning",
+    "contested",
+    "hand-edit",
+    "stale-manager",
+    "client-side",
+  ]);
 });
 
 test.each([

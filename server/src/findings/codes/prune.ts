@@ -1,18 +1,13 @@
 import { finding, NAME_POINTER, type Finding } from "../finding";
 import type { Identity } from "../identity";
-import type { FindingRule } from "../rule";
+import { WITHOUT_APPLY, type FindingRule } from "../rule";
 
 export const PRUNE: FindingRule = {
   severity: "warning",
   meaning: "The deploy deletes this whole object",
-  verdict: undefined,
   standsOn: "object",
   countedAs: "deletion",
-  // It is about an object that is not applied, so no prediction or dry run gives it.
-  predict: () => [],
-  afterDryRun: () => [],
-  remedies: () => [],
-  reasonsToAsk: () => [],
+  ...WITHOUT_APPLY,
 };
 
 const WHAT_GOES_ALONG: Readonly<Partial<Record<string, string>>> = {

@@ -1,0 +1,57 @@
+import { isContested, type FieldHistory } from "../../fields/history";
+import type { Pointer } from "../../fields/json";
+import type { Owner } from "../../fields/managed-fields";
+import { shortName } from "../../fields/path";
+import { listOf, quoted } from "../../fields/wording";
+import { profileOf, type Profile } from "../../managers/catalog";
+import { ARGO_CONTROLLER } from "../../managers/deployer";
+import { describeOwners } from "../../managers/wording";
+import { pointerFor } from "../apply-context";
+import { finding, managersOf, type Finding } from "../finding";
+import type { FindingRule } from "../rule";
+
+export const CONTESTED: FindingRule = {
+  severity: "warning",
+  meaning: "The field changed hands three times within ten minutes",
+  verdict: undefined,
+  standsOn: "field",
+  countedAs: "contested field",
+  predict: (apply) =>
+    [...(apply.surroundings.history?.values() ?? [])]
+      .filter(isContested)
+      .map((field) => contestedFinding(field, pointerFor(apply, field.path))),
+  // A dry run sees only the present.
+  afterDryRun: (predicted) => predicted,
+  // No single write ends a fight. While the other side holds the field, its conflict offers the fixes for the file.
+  remedies: () => [],
+  reasonsToAsk: () => [],
+};
+
+export function contestedFinding({ path, handovers }: FieldHistory, pointer: Pointer = []): Finding {
+  const parties = handovers.flatMap((handover) => handover.parties);
+  const message = `${shortName(path)} keeps changing hands between ${describeOwners(parties)}: three times within ten minutes. ${howToEnd(parties)}`;
+  return finding("contested", path, pointer, message, managersOf(parties));
+}
+
+function howToEnd(parties: readonly Owner[]): string {
+  const named = (...roles: Profile["role"][]): string =>
+    listOf(managersOf(parties.filter((owner) => roles.includes(profileOf(owner).role))).map(quoted));
+  const [deployers, scalers, automatic] = [named("deployer"), named("autoscaler"), named("autoscaler", "injector")];
+  const others = named("controller", "unknown", "leftover");
+  if (deployers === "")
+    return "To end this, decide which of them should set the field, and stop or reconfigure the other.";
+  if (automatic !== "") {
+    const reset =
+      scalers === ""
+        ? ""
+        : ` Release it first if ${deployers} alone owns it then, or the workload falls back to its default.`;
+    const argo = parties.some(({ manager }) => manager === ARGO_CONTROLLER)
+      ? " In Argo CD, ignoreDifferences with RespectIgnoreDifferences=true also ends it."
+      : "";
+    return `To end this, remove the field from what ${deployers} deploys, and leave it to ${automatic}.${reset}${argo}`;
+  }
+  if (others !== "")
+    return `To end this, remove the field from what ${deployers} deploys, or stop ${others} from setting it.`;
+  if (named("person") !== "") return `To end this, make the change in what ${deployers} deploys, and not by hand.`;
+  return "To end this, remove the field from what one of them deploys, or give it the same value in both.";
+}

@@ -1,0 +1,61 @@
+import type { Owner } from "../../fields/managed-fields";
+import { quoted } from "../../fields/wording";
+import { isKubectlRecord } from "../../managers/live-deployer";
+import { describeOwners } from "../../managers/wording";
+import { finding } from "../finding";
+import { WITHOUT_APPLY, type FindingRule } from "../rule";
+import { describeDeployer, heirOf, type ScanFinding, type ScannedObject } from "../scanned-object";
+
+export const STALE_MANAGER: FindingRule = {
+  severity: "warning",
+  meaning: "An entry is in a version that is no longer served, or is a former deployer's beside the present one",
+  standsOn: "object",
+  countedAs: "stale manager",
+  ...WITHOUT_APPLY,
+};
+
+/** One finding for each manager, however many entries it has. */
+export function staleManagers(object: ScannedObject): ScanFinding[] {
+  const unserved = object.owners.filter(({ apiVersion }) => object.isUnserved(apiVersion));
+  const all = [
+    ...unserved.map((owner) => [owner.manager, inUnservedVersion(object, owner)] as const),
+    ...object.deployment.former.map((owner) => [owner.manager, formerDeployer(object, owner)] as const),
+  ];
+  return [...new Map(all).values()];
+}
+
+function inUnservedVersion({ identity }: ScannedObject, { manager, apiVersion }: Owner): ScanFinding {
+  const message = `${quoted(manager)} is recorded in ${apiVersion}, which the cluster no longer serves. Such an entry can make the server refuse a server-side apply.`;
+  const remedy = { verb: "retire", object: identity, manager, into: manager, movesVersion: true } as const;
+  const advice = { lead: `To move its entry to ${identity.apiVersion}, which changes no value, run`, remedy };
+  return { ...finding("stale-manager", "", [], message, [manager]), summary: message, advice };
+}
+
+function formerDeployer({ identity, deployment }: ScannedObject, owner: Owner): ScanFinding {
+  const { manager } = owner;
+  const { deployer } = deployment;
+  const into = heirOf(deployment);
+  const sentences = (present: string): string =>
+    `${describeOwners([owner])} still owns fields, although ${present} now deploys the object. Those fields stay when they leave the source, and changing them can conflict.`;
+  const ifGone = `If ${quoted(manager)} no longer deploys it`;
+  // A migration leaves out the defaults that a client-side entry owns, and takes the annotation along.
+  const advice: ScanFinding["advice"] =
+    into !== undefined && deployer?.mode !== "client-side" && isKubectlRecord(owner)
+      ? {
+          lead: `${ifGone}, hand its fields to ${quoted(into)} with`,
+          remedy: { verb: "migrate-live", object: identity, into },
+        }
+      : {
+          lead:
+            into === undefined
+              ? `${ifGone}, remove its entry with`
+              : `${ifGone}, hand its fields to ${quoted(into)} with`,
+          remedy: { verb: "retire", object: identity, manager, into },
+        };
+  const message = sentences(deployer ? describeDeployer(deployer) : "another");
+  return {
+    ...finding("stale-manager", "", [], message, [manager]),
+    summary: sentences(quoted(deployer?.manager ?? "")),
+    advice,
+  };
+}

@@ -1,0 +1,34 @@
+import { isApplierEntry, type Owner } from "../fields/managed-fields";
+import { quoted } from "../fields/wording";
+import type { Deployer } from "../managers/deployer";
+import type { Deployment } from "../managers/live-deployer";
+import { isClientSideEntry } from "../predict/last-applied";
+import type { Finding } from "./finding";
+import type { Identity } from "./identity";
+import type { LiveRemedy } from "./remedy";
+
+/** A live object with no file, as far as its metadata tells. */
+export interface ScannedObject {
+  readonly identity: Identity;
+  readonly owners: readonly Owner[];
+  readonly deployment: Deployment;
+  /** Whether the cluster is known not to serve the object's kind in this version. */
+  isUnserved(apiVersion: string): boolean;
+}
+
+export interface ScanFinding extends Finding {
+  readonly advice: { readonly lead: string; readonly remedy: LiveRemedy };
+  /** The message without what is particular to this object and field, so that it fits all that share a remedy. */
+  readonly summary: string;
+}
+
+export function describeDeployer({ tool, manager }: Deployer): string {
+  return tool ?? quoted(manager);
+}
+
+/** The deployer's name, if handing it a field makes its next deploy replace or delete that field. */
+export function heirOf({ deployer, entries }: Deployment): string | undefined {
+  const inherits = (entry: Owner): boolean =>
+    entry.manager === deployer?.manager && (isApplierEntry(entry, entry.manager) || isClientSideEntry(entry));
+  return entries.find(inherits)?.manager;
+}

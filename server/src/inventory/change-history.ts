@@ -1,0 +1,67 @@
+import type { Clock } from "../cluster/clock";
+import { objectPath, type ObjectRef } from "../cluster/reader";
+import { resourceVersionOf } from "../cluster/reply-shapes";
+import type { Revision } from "../cluster/resource-watch";
+import { changesBetween, type FieldChange } from "../fields/changes";
+import { asOf, withChanges, type FieldHistory, type ObjectHistory } from "../fields/history";
+import { dig } from "../fields/json";
+import type { MergeType } from "../fields/merge-type";
+import { pathId } from "../fields/path";
+
+/** What one write did. An object that was replaced during a gap is both deleted and created. */
+export type Happening =
+  | { readonly kind: "created" | "deleted" }
+  | { readonly kind: "changed"; readonly change: FieldChange; readonly history: FieldHistory | undefined };
+
+interface Followed {
+  readonly history: ObjectHistory;
+  /** Two watches can cover one object, and then each brings every version. */
+  readonly versions: readonly string[];
+}
+
+const VERSIONS_REMEMBERED = 20;
+
+/** The recent changes of the objects that watches follow. */
+export class ChangeHistory {
+  private readonly followed = new Map<string, Followed>();
+
+  constructor(private readonly clock: Clock) {}
+
+  /** Undefined if no change was seen. It is the same value until a change comes or a handover stops counting. */
+  of(ref: ObjectRef): ObjectHistory | undefined {
+    const key = objectPath(ref);
+    const known = this.followed.get(key);
+    if (!known || known.history.size === 0) return undefined;
+    const history = asOf(known.history, this.clock.now());
+    this.followed.set(key, { ...known, history });
+    return history;
+  }
+
+  record({ ref, before, after, afterGap }: Revision, type: MergeType): Happening[] {
+    const key = objectPath(ref);
+    if (!after) {
+      this.followed.delete(key);
+      return [{ kind: "deleted" }];
+    }
+    const known = this.followed.get(key) ?? { history: new Map<string, FieldHistory>(), versions: [] };
+    const version = resourceVersionOf(after) ?? "";
+    if (known.versions.includes(version)) return [];
+    const versions = [...known.versions, version].slice(-VERSIONS_REMEMBERED);
+    if (!before || dig(before, "metadata", "uid") !== dig(after, "metadata", "uid")) {
+      this.followed.set(key, { history: new Map(), versions });
+      return before ? [{ kind: "deleted" }, { kind: "created" }] : [{ kind: "created" }];
+    }
+    const changes = changesBetween(before, after, type);
+    const history =
+      changes.length > 0 ? withChanges(known.history, changes, this.clock.now(), afterGap) : known.history;
+    this.followed.set(key, { history, versions });
+    return changes.map((change) => ({ kind: "changed", change, history: history.get(pathId(change.path)) }));
+  }
+
+  /** Drops the history of every other object. */
+  keepOnly(refs: readonly ObjectRef[]): void {
+    if (this.followed.size === 0) return;
+    const kept = new Set(refs.map(objectPath));
+    for (const key of this.followed.keys()) if (!kept.has(key)) this.followed.delete(key);
+  }
+}

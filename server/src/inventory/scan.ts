@@ -1,0 +1,83 @@
+import pLimit from "p-limit";
+import type { Cluster } from "../cluster/cluster";
+import type { Discovery } from "../cluster/discovery";
+import { attempt, ClusterError } from "../cluster/failure";
+import { plainText, quoted } from "../fields/wording";
+import type { Unchecked } from "../sources/source";
+import { scanObject, type Scanned } from "./scanned";
+import { describeScope, metadataIn, type Scope } from "./scope";
+
+export interface Scan {
+  readonly objects: readonly Scanned[];
+  /** Those that were read to their end. */
+  readonly read: readonly Scope[];
+  readonly unchecked: readonly Unchecked[];
+}
+
+export interface ScanOptions {
+  /** Set where no type was named, so that an API which cannot say what it serves leaves a gap. */
+  readonly isOfEveryType: boolean;
+  readonly onProgress?: (scopesDone: number, objects: number) => void;
+  readonly isCancelled?: () => boolean;
+}
+
+/** Each list holds one page in memory, so this bounds the memory as well as the load on the server. */
+const PARALLEL_LISTS = 8;
+/** One extension that hangs also times out, so it takes several such failures to give up on the rest. */
+const MAX_GENERAL_FAILURES = 3;
+const CANCELLED = new ClusterError("no-cluster", "The scan was cancelled. Run it again.");
+
+/** Reads the owners of every object in the scopes. What cannot be read goes unchecked, and fails nothing else. */
+export async function scan(cluster: Cluster, scopes: readonly Scope[], options: ScanOptions): Promise<Scan> {
+  const { isOfEveryType, onProgress, isCancelled } = options;
+  const discovery = await cluster.discover();
+  const generalFailures: ClusterError[] = [];
+  let [done, seen] = [0, 0];
+
+  const readScope = async (scope: Scope, objects: Scanned[]): Promise<void> => {
+    const giveUp = isCancelled?.() ? CANCELLED : generalFailures[MAX_GENERAL_FAILURES - 1];
+    if (giveUp) throw giveUp;
+    for await (const page of metadataIn(cluster, scope)) {
+      for (const object of page) objects.push(scanObject(object, scope, discovery));
+      onProgress?.(done, (seen += page.length));
+      if (isCancelled?.()) throw CANCELLED;
+    }
+    if (scope.name !== undefined && objects.length === 0)
+      throw new ClusterError("not-found", "It does not exist. Check the name and the namespace.");
+  };
+  const limit = pLimit(PARALLEL_LISTS);
+  const results = await Promise.all(
+    scopes.map((scope) =>
+      limit(async () => {
+        const objects: Scanned[] = [];
+        const outcome = await attempt(readScope(scope, objects));
+        const failure = outcome instanceof ClusterError ? outcome : undefined;
+        if (failure?.affectsEverything) generalFailures.push(failure);
+        onProgress?.(++done, seen);
+        return { scope, objects, failure };
+      }),
+    ),
+  );
+  const failed = results.flatMap(({ scope, failure }) => (failure ? [gapOf(scope, failure, cluster)] : []));
+  return {
+    objects: results.flatMap(({ objects }) => objects),
+    read: results.filter(({ failure }) => !failure).map(({ scope }) => scope),
+    unchecked: [...failed, ...(isOfEveryType ? unavailableApis(discovery) : [])],
+  };
+}
+
+function gapOf(scope: Scope, failure: ClusterError, { origin }: Cluster): Unchecked {
+  // A user with few rights may list few of the types, and one reason for all the others keeps the report short.
+  const narrower =
+    scope.resource.namespaced && scope.namespace === undefined ? "scan one namespace" : "name other types";
+  const reason =
+    failure.kind === "forbidden" && scope.name === undefined
+      ? `Listing is not allowed for you in context ${quoted(origin.context)} (403). Ask for the list permission, or ${narrower}.`
+      : failure.message;
+  return { what: plainText(describeScope(scope)), reason: plainText(reason) };
+}
+
+function unavailableApis({ unavailable }: Discovery): Unchecked[] {
+  const reason = 'The API does not answer. "kubectl get apiservices" shows why.';
+  return unavailable.map((apiVersion) => ({ what: plainText(`the types of ${apiVersion}`), reason }));
+}

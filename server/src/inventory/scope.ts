@@ -1,0 +1,59 @@
+import type { Cluster } from "../cluster/cluster";
+import type { Discovery } from "../cluster/discovery";
+import type { Resource } from "../cluster/reader";
+import type { WatchScope } from "../cluster/resource-watch";
+import { stringAt, type JsonObject } from "../fields/json";
+import { splitApiVersion } from "../fields/kind-schema";
+import { isSecretKind } from "../fields/secret";
+import { quoted } from "../fields/wording";
+import type { Identity } from "../findings/identity";
+
+/** The live objects of one type that a command is about: one by name, or all in a namespace or the cluster. */
+export type Scope = WatchScope;
+
+/** These change all the time, and nobody deploys them. */
+const CHURN = ["events", "events.events.k8s.io", "leases.coordination.k8s.io"];
+
+/** A type as kubectl spells it, such as `deployments.apps`. It is the same in every version. */
+export function typeName({ apiVersion, plural }: Resource): string {
+  const { group } = splitApiVersion(apiVersion);
+  return group === "" ? plural : `${plural}.${group}`;
+}
+
+/** Each type once, in its preferred version. Even a list of their metadata would bring the values of Secrets. */
+export function typesToScan(stored: readonly Resource[]): Resource[] {
+  const preferred = new Map<string, Resource>();
+  for (const resource of stored) if (!preferred.has(typeName(resource))) preferred.set(typeName(resource), resource);
+  return [...preferred.values()].filter((resource) => !CHURN.includes(typeName(resource)) && !isSecretKind(resource));
+}
+
+export function describeScope({ resource, namespace, name }: Scope): string {
+  const what = name === undefined ? typeName(resource) : `${resource.kind}/${name}`;
+  return namespace === undefined ? what : `${what} in namespace ${quoted(namespace)}`;
+}
+
+export function identityIn({ resource }: Scope, object: JsonObject): Identity {
+  const { apiVersion, kind } = resource;
+  const [namespace, name = ""] = ["namespace", "name"].map((key) => stringAt(object, "metadata", key));
+  return { apiVersion, kind, namespace, name };
+}
+
+/** The objects of a scope, a page at a time. Only their type and metadata are sure to be there. */
+export async function* metadataIn(cluster: Cluster, scope: Scope): AsyncGenerator<readonly JsonObject[]> {
+  const { resource, namespace, name, labelSelector } = scope;
+  if (name !== undefined) {
+    const object = await cluster.getOne({ resource, namespace, name });
+    if (object) yield [object];
+    return;
+  }
+  const { apiVersion, kind } = resource;
+  const selector: Record<string, string> = labelSelector === undefined ? {} : { labelSelector };
+  for await (const { items } of cluster.pages({ resource, namespace, metadataOnly: true }, selector))
+    yield items.map(({ metadata = {} }) => ({ apiVersion, kind, metadata }));
+}
+
+/** Whether the cluster is known not to serve the kind in that version. An API that did not answer may still serve it. */
+export function isUnserved({ resources, unavailable }: Discovery, kind: string, apiVersion: string): boolean {
+  const isServed = resources.some((resource) => resource.kind === kind && resource.apiVersion === apiVersion);
+  return !isServed && !unavailable.includes(apiVersion);
+}
