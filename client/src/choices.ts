@@ -3,7 +3,7 @@ import { COMMANDS, type ApplyModeSetting } from "../../server/src/lsp/messages";
 import { chooseContext, chosenContext, exampleFiles } from "./configuration";
 import { asText, tell, warn } from "./notices";
 import type { Server } from "./server";
-import { fileTarget, MANIFEST_GLOB, objectTarget, type Argument } from "./targets";
+import { fileTarget, objectTarget, workspaceManifests, type Argument } from "./targets";
 
 const MODES: readonly { label: string; detail: string; mode: ApplyModeSetting }[] = [
   {
@@ -89,9 +89,7 @@ export function choiceCommands(
   }
 
   async function checkWorkspace(): Promise<void> {
-    const uris = (await workspace.findFiles(MANIFEST_GLOB, "{**/node_modules/**,**/.*/**}")).map((uri) =>
-      uri.toString(),
-    );
+    const uris = await workspaceManifests();
     const { answer } = await server.askWithProgress("Fieldwise", "fieldwise/checkWorkspace", { uris });
     await commands.executeCommand("workbench.actions.view.problems");
     tell(answer.message);

@@ -1,5 +1,6 @@
 import { commands, workspace, type ExtensionContext, type TextDocument } from "vscode";
 import { choiceCommands } from "./choices";
+import { ClusterView } from "./cluster-view";
 import { DiffView } from "./diff-view";
 import { registerLiveObjects } from "./live-object";
 import { OwnershipView } from "./ownership-view";
@@ -13,7 +14,8 @@ let running: Server | undefined;
 export function activate(context: ExtensionContext): void {
   const server = (running = new Server(context));
   const diffView = new DiffView();
-  const handlers = { ...remedyCommands(server, new WriteFlow(server, diffView)), ...choiceCommands(server, context) };
+  const flow = new WriteFlow(server, diffView);
+  const handlers = { ...remedyCommands(server, flow), ...choiceCommands(server, context) };
   // Most JSON has nothing to do with Kubernetes, and is no reason to start a process.
   const startFor = (document: TextDocument): void => {
     if (server.isStarted || !LANGUAGES.includes(document.languageId)) return;
@@ -24,6 +26,7 @@ export function activate(context: ExtensionContext): void {
     diffView,
     new StatusBar(server),
     new OwnershipView(server),
+    new ClusterView(server, flow),
     ...registerLiveObjects(server),
     ...Object.entries(handlers).map(([id, handler]) => commands.registerCommand(id, handler)),
     workspace.onDidOpenTextDocument(startFor),

@@ -1,5 +1,5 @@
 import { commands, EventEmitter, Uri, ViewColumn, window, workspace } from "vscode";
-import type { Requests } from "../../server/src/lsp/messages";
+import type { LiveObjectSummary, Requests } from "../../server/src/lsp/messages";
 import type { Server } from "./server";
 import { objectTarget, type Argument } from "./targets";
 
@@ -7,6 +7,21 @@ const SCHEME = "fieldwise-live";
 
 function requestOf(uri: Uri): Requests["fieldwise/live"][0] {
   return JSON.parse(uri.query) as Requests["fieldwise/live"][0];
+}
+
+/** `from` is the file whose cluster is meant, or empty for the current context. */
+export async function showLiveObject(
+  { object, kind, name }: LiveObjectSummary,
+  from: string,
+  viewColumn: ViewColumn,
+): Promise<void> {
+  const uri = Uri.from({
+    scheme: SCHEME,
+    path: `/${kind} ${name}.fieldwise-live`,
+    query: JSON.stringify({ object, from }),
+  });
+  // Clicking through a view reuses one tab.
+  await window.showTextDocument(uri, { viewColumn, preview: viewColumn === ViewColumn.Active });
 }
 
 /** Show Live Object: a read-only document that follows the cluster. */
@@ -26,13 +41,7 @@ export function registerLiveObjects(server: Server): { dispose(): void }[] {
     }),
     commands.registerCommand("fieldwise.showLiveObject", async (argument: Argument) => {
       const target = await objectTarget(server, argument);
-      if (!target) return;
-      const uri = Uri.from({
-        scheme: SCHEME,
-        path: `/${target.kind} ${target.name}.fieldwise-live`,
-        query: JSON.stringify({ object: target.object, from: target.uri }),
-      });
-      await window.showTextDocument(uri, { viewColumn: ViewColumn.Beside, preview: false });
+      if (target) await showLiveObject(target, target.uri, ViewColumn.Beside);
     }),
   ];
 }

@@ -2,24 +2,17 @@ import {
   commands,
   EventEmitter,
   ThemeIcon,
-  TreeItem,
   TreeItemCollapsibleState,
   window,
   type Disposable,
   type TreeDataProvider,
+  type TreeItem,
 } from "vscode";
 import type { ManagerSummary, Requests, CommandTarget } from "../../server/src/lsp/messages";
 import type { Server } from "./server";
+import { row, type Row } from "./tree-row";
 
 const REVEAL = "fieldwise.revealField";
-
-class Row extends TreeItem {
-  children: () => Promise<Row[]> | Row[] = () => [];
-}
-
-function row(label: string, state: TreeItemCollapsibleState, rest: Partial<Row>): Row {
-  return Object.assign(new Row(label, state), rest);
-}
 
 /** Object, manager, fields, for the active file. */
 export class OwnershipView implements TreeDataProvider<Row>, Disposable {
@@ -35,9 +28,7 @@ export class OwnershipView implements TreeDataProvider<Row>, Disposable {
       window.onDidChangeActiveTextEditor(() => this.changed.fire(undefined)),
       commands.registerCommand(REVEAL, async (field: Requests["fieldwise/reveal"][0]) => {
         const location = await server.ask("fieldwise/reveal", field);
-        const convert = server.client.protocol2CodeConverter;
-        if (location)
-          await window.showTextDocument(convert.asUri(location.uri), { selection: convert.asRange(location.range) });
+        if (location) await server.reveal(location);
       }),
     ];
   }

@@ -6,7 +6,7 @@ import { detailsOf, fileTarget, fileTargets, objectTarget, type Argument, type O
 import type { WriteFlow } from "./write-flow";
 
 /** The commands that preview or write. Each asks for what a quick fix would have passed along. */
-export function remedyCommands(server: Server, flow: WriteFlow): Record<string, (argument: never) => Promise<void>> {
+export function remedyCommands(server: Server, flow: WriteFlow): Record<string, (argument: never) => Promise<unknown>> {
   async function managersOf(target: ObjectTarget): Promise<readonly ManagerSummary[]> {
     const managers = await server.ask("fieldwise/managers", target);
     if (managers.length === 0)
@@ -98,7 +98,8 @@ export function remedyCommands(server: Server, flow: WriteFlow): Record<string, 
     (answer.ok ? tell : warn)(answer.message);
   }
 
-  const apply = async (argument: Argument): Promise<void> => flow.run(await fileTargets(argument), { verb: "apply" });
+  const apply = async (argument: Argument): Promise<boolean> =>
+    flow.run(await fileTargets(argument), { verb: "apply" });
   return {
     [COMMANDS.explain]: ({ message }: { message: string }) => Promise.resolve(tellInFull(message)),
     [COMMANDS.apply]: apply,

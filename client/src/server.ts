@@ -9,7 +9,7 @@ import {
   type ExtensionContext,
   type OutputChannel,
 } from "vscode";
-import { LanguageClient, RevealOutputChannelOn, TransportKind } from "vscode-languageclient/node";
+import { LanguageClient, RevealOutputChannelOn, TransportKind, type Location } from "vscode-languageclient/node";
 import type { Notifications, Requests } from "../../server/src/lsp/messages";
 import { currentSettings } from "./configuration";
 import { asText } from "./notices";
@@ -23,6 +23,7 @@ export class Server implements Disposable {
   private readonly changed = new EventEmitter<void>();
   private readonly progressed = new EventEmitter<Notifications["fieldwise/progress"]>();
   readonly onDidChange = this.changed.event;
+  readonly onDidProgress = this.progressed.event;
   readonly client: LanguageClient;
   private started: Promise<void> | undefined;
 
@@ -120,6 +121,12 @@ export class Server implements Disposable {
       clearTimeout(timer);
       listener.dispose();
     }
+  }
+
+  /** Opens a place that the server has named. */
+  async reveal({ uri, range }: Location): Promise<void> {
+    const convert = this.client.protocol2CodeConverter;
+    await window.showTextDocument(convert.asUri(uri), { selection: convert.asRange(range) });
   }
 
   dispose(): void {

@@ -3,7 +3,13 @@ import type { ObjectSummary, CommandTarget } from "../../server/src/lsp/messages
 import { asText, warn } from "./notices";
 import type { Server } from "./server";
 
-export const MANIFEST_GLOB = "**/*.{yaml,yml,json}";
+const MANIFEST_GLOB = "**/*.{yaml,yml,json}";
+const LEFT_OUT_GLOB = "{**/node_modules/**,**/.*/**}";
+
+/** The URI of every YAML and JSON file in the workspace. */
+export async function workspaceManifests(): Promise<string[]> {
+  return (await workspace.findFiles(MANIFEST_GLOB, LEFT_OUT_GLOB)).map((uri) => uri.toString());
+}
 
 /** A command gets a target from a lens or quick fix, a Uri from a menu, and nothing from the palette. */
 export type Argument<Details = object> = (CommandTarget & Partial<Details>) | Uri | undefined;
@@ -24,10 +30,7 @@ export function fileTarget(argument: Argument): CommandTarget | undefined {
 export async function fileTargets(argument: Argument): Promise<CommandTarget[]> {
   if (argument instanceof Uri && argument.scheme === "file") {
     if ((await workspace.fs.stat(argument)).type & FileType.Directory) {
-      const found = await workspace.findFiles(
-        new RelativePattern(argument, MANIFEST_GLOB),
-        "{**/node_modules/**,**/.*/**}",
-      );
+      const found = await workspace.findFiles(new RelativePattern(argument, MANIFEST_GLOB), LEFT_OUT_GLOB);
       if (found.length === 0) warn("This folder holds no YAML or JSON file.");
       return found.map((uri) => ({ uri: uri.toString() }));
     }

@@ -15,7 +15,7 @@ export class WriteFlow {
 
   /** Undefined if the user cancelled. */
   async preview(targets: readonly CommandTarget[], operation: Operation): Promise<Preview | Refused | undefined> {
-    if (targets.length === 0) return undefined;
+    if (targets.length === 0 && operation.verb !== "remedy") return undefined;
     const { answer, cancelled } = await this.server.askWithProgress("Fieldwise", "fieldwise/preview", {
       targets,
       operation,
@@ -31,18 +31,19 @@ export class WriteFlow {
     for (const detail of preview.details) warn(detail);
   }
 
-  async run(targets: readonly CommandTarget[], operation: Operation, changedMeanwhile = false): Promise<void> {
+  /** Resolves to whether a write was attempted. */
+  async run(targets: readonly CommandTarget[], operation: Operation, changedMeanwhile = false): Promise<boolean> {
     const preview = await this.preview(targets, operation);
     if (preview?.kind === "refused") warn(preview.message, preview.command);
-    if (preview?.kind !== "preview") return;
-    if (preview.id === undefined) return tell(preview.title);
+    if (preview?.kind === "preview" && preview.id === undefined) tell(preview.title);
+    if (preview?.kind !== "preview" || preview.id === undefined) return false;
 
     const details = [
       ...(changedMeanwhile ? ["The object changed on the cluster after the last preview. This is the new one."] : []),
       ...preview.details,
     ];
     const consent = preview.mustAsk || changedMeanwhile ? await this.askFor({ ...preview, details }) : {};
-    if (!consent) return;
+    if (!consent) return false;
     const answer = await this.commit(preview.id, consent.typed);
     for (const line of answer.account) this.server.log.appendLine(line);
     // What was written before an object changed is said now, since the new preview may be cancelled or refused.
@@ -50,8 +51,8 @@ export class WriteFlow {
       if (answer.account.length > 1) this.server.log.show(true);
       warn(answer.message);
     }
-    if (answer.outcome === "changed") return this.run(targets, operation, true);
-    if (answer.outcome === "stopped") return;
+    if (answer.outcome === "changed") await this.run(targets, operation, true);
+    if (answer.outcome !== "done") return true;
     const edited =
       answer.edit &&
       (await workspace.applyEdit(await this.server.client.protocol2CodeConverter.asWorkspaceEdit(answer.edit)));
@@ -60,6 +61,7 @@ export class WriteFlow {
         ? `${answer.message}. Now take the field out of the file.`
         : answer.message,
     );
+    return true;
   }
 
   private async commit(id: number, typed: string | undefined): Promise<Committed> {

@@ -20,7 +20,7 @@ export async function bulkCommand(names: readonly string[], change: OwnerChange,
   const scopes = await namedScopes(cluster, choiceOf(names, flags));
   const preview = async (): Promise<BulkPlan["plans"]> => {
     const bulk = await withStatusLine((show) =>
-      planBulk(cluster, scopes, change, (done, total) => show(`Dry-running ${done}/${total}`)),
+      planBulk(cluster, scopes, change, { onProgress: (done, total) => show(`Dry-running ${done}/${total}`) }),
     );
     print(leftAloneText(bulk, change));
     return bulk.plans;

@@ -58,10 +58,8 @@ export class ChangeHistory {
     return changes.map((change) => ({ kind: "changed", change, history: history.get(pathId(change.path)) }));
   }
 
-  /** Drops the history of every other object. */
-  keepOnly(refs: readonly ObjectRef[]): void {
-    if (this.followed.size === 0) return;
-    const kept = new Set(refs.map(objectPath));
-    for (const key of this.followed.keys()) if (!kept.has(key)) this.followed.delete(key);
+  /** Drops the history of every object whose `objectPath` is not among these. */
+  keepOnly(paths: ReadonlySet<string>): void {
+    for (const key of this.followed.keys()) if (!paths.has(key)) this.followed.delete(key);
   }
 }

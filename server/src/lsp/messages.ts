@@ -2,13 +2,18 @@
 import type { Location, WorkspaceEdit } from "vscode-languageserver";
 import type { ApplyModeSetting, Settings } from "../workspace/settings";
 import type {
+  ClusterOverview,
   CommandTarget,
+  FindingGroupSummary,
+  GroupRemedy,
+  LiveObjectSummary,
   ManagerSummary,
   ObjectSummary,
   Operation,
   Preview,
   Progress,
   Refused,
+  ScanTarget,
   ServerAnswer,
   Status,
   WriteAccount,
@@ -16,15 +21,26 @@ import type {
 
 export type {
   ApplyModeSetting,
+  ClusterOverview,
   CommandTarget,
+  FindingGroupSummary,
+  GroupRemedy,
+  LiveObjectSummary,
   ManagerSummary,
   ObjectSummary,
   Operation,
   Preview,
   Refused,
+  ScanTarget,
   Settings,
   Status,
 };
+
+export interface ScanRefused extends Refused {
+  readonly id: number;
+  /** Whether the context's credential program waits for a click. */
+  readonly canConnect: boolean;
+}
 
 export interface Committed extends WriteAccount {
   /** A change to the text that goes with the write. */
@@ -55,6 +71,15 @@ export interface Requests {
   /** The object stays watched until a request with `close`. */
   "fieldwise/live": [{ readonly object: string; readonly from: string; readonly close?: boolean }, string];
   "fieldwise/checkWorkspace": [{ readonly uris: readonly string[] }, { readonly message: string }];
+  "fieldwise/scan": [ScanTarget, ClusterOverview | ScanRefused];
+  /** False once the context or the namespace setting has changed. */
+  "fieldwise/isScanCurrent": [{ readonly id: number }, boolean];
+  "fieldwise/namespaces": [object, readonly string[] | Refused];
+  /** Where one of these files deploys a live object, or its field. */
+  "fieldwise/findSource": [
+    { readonly object: string; readonly path?: string; readonly uris: readonly string[] },
+    Location | null,
+  ];
 }
 
 export interface Notifications {

@@ -1,13 +1,16 @@
 import { ErrorCodes, ResponseError, type CancellationToken, type Connection } from "vscode-languageserver";
 import { kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig";
+import { identityOfKey } from "../findings/identity";
 import { isExpectedFailure, UsageError } from "../operations/errors";
 import { extract } from "../operations/extract";
-import type { CommandTarget, Progress, Refused } from "../workspace/answers";
+import type { CommandTarget, Operation, Preview, Progress, Refused } from "../workspace/answers";
+import { ClusterScans } from "../workspace/cluster-scans";
 import { confirmWithServer, showDiff } from "../workspace/dry-runs";
 import { reportOf } from "../workspace/file-report";
 import { LiveDocuments } from "../workspace/live-documents";
 import { managersIn, objectsIn, placeOfField } from "../workspace/ownership-view";
-import { onlyAnalysis, select } from "../workspace/selection";
+import { onlyAnalysis, select, selectCluster, type Selection } from "../workspace/selection";
+import { SourceLines } from "../workspace/source-lines";
 import type { OpenFile } from "../workspace/state";
 import { statusOf } from "../workspace/status";
 import type { Workspace } from "../workspace/workspace";
@@ -29,6 +32,8 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
   const { clock, env } = workspace.environment;
   const writes = new Writes(workspace);
   const liveDocuments = new LiveDocuments(workspace);
+  const scans = new ClusterScans(workspace);
+  const sourceLines = new SourceLines(workspace);
   const onProgress = (progress: Progress): void => void connection.sendNotification("fieldwise/progress", progress);
   const fileOf = ({ uri }: CommandTarget): OpenFile | undefined => workspace.freshState(uri).files.get(uri);
 
@@ -40,6 +45,12 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
       if (isExpectedFailure(error)) return refusedWith(error, workspace.state.commandScope);
       throw error;
     }
+  }
+
+  function previewOf(selection: Selection, operation: Operation): Promise<Preview | Refused> {
+    if (operation.verb === "diff") return showDiff(selection);
+    if (operation.verb === "remedy") return writes.previewLive(selection, scans.writeFor(operation), onProgress);
+    return writes.preview(selection, operation, onProgress);
   }
 
   return {
@@ -75,10 +86,8 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
     }),
     "fieldwise/preview": ({ targets, operation }) =>
       orRefused(async () => {
-        const selection = await select(workspace, targets);
-        const preview = await (operation.verb === "diff"
-          ? showDiff(selection)
-          : writes.preview(selection, operation, onProgress));
+        const selection = operation.verb === "remedy" ? selectCluster(workspace) : await select(workspace, targets);
+        const preview = await previewOf(selection, operation);
         if (!selection.isCurrent())
           throw new UsageError("The text or the context changed during the preview. Run the command again.");
         return preview;
@@ -117,5 +126,23 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
     "fieldwise/checkWorkspace": async ({ uris }, token) => ({
       message: await checkWorkspace(workspace, uris, () => token.isCancellationRequested, onProgress),
     }),
+    "fieldwise/scan": async (target, token) => {
+      const id = scans.begin();
+      const answer = await orRefused(() => scans.run(id, target, () => token.isCancellationRequested, onProgress));
+      const canConnect = workspace.connections.for().destination.kind === "waiting";
+      return answer.kind === "refused" ? { ...answer, id, canConnect } : answer;
+    },
+    "fieldwise/isScanCurrent": ({ id }) => scans.isCurrent(id),
+    "fieldwise/namespaces": () => orRefused(() => scans.namespaces()),
+    "fieldwise/findSource": async ({ object, path, uris }, token) => {
+      const place = await sourceLines.find({
+        identity: identityOfKey(object),
+        path: scans.stepsOf(object, path),
+        uris,
+        isCancelled: () => token.isCancellationRequested,
+        onProgress,
+      });
+      return place ? toLocation(place) : null;
+    },
   };
 }

@@ -26,13 +26,19 @@ export interface BulkPlan {
   readonly spared: readonly { readonly identity: Identity; readonly deployer: string }[];
 }
 
+export interface BulkOptions {
+  readonly onProgress?: (done: number, total: number) => void;
+  /** Narrows the scopes to some of their objects. */
+  readonly isChosen?: (identity: Identity) => boolean;
+}
+
 const PARALLEL_DRY_RUNS = 8;
 
 export async function planBulk(
   cluster: Cluster,
   scopes: readonly Scope[],
   change: OwnerChange,
-  onProgress?: (done: number, total: number) => void,
+  { onProgress, isChosen }: BulkOptions = {},
 ): Promise<BulkPlan> {
   if (change.verb === "migrate-live") requireServerSideName(change.into);
   const discovery = await cluster.discover();
@@ -41,6 +47,7 @@ export async function planBulk(
   let passedOver = 0;
   await forEachObject(cluster, scopes, (object, scope) => {
     const identity = identityIn(scope, object);
+    if (isChosen && !isChosen(identity)) return;
     const deployer = change.verb === "migrate-live" ? otherDeployerOf(object, change.into) : undefined;
     if (!needsChange(change, identity, recordedOwners(object), discovery)) passedOver++;
     else if (deployer === undefined) wanted.push({ identity, scope });

@@ -25,7 +25,17 @@ export type Operation =
   | { readonly verb: "diff" }
   | { readonly verb: "migrate" }
   | { readonly verb: "release"; readonly field: string; readonly thenRemove?: boolean }
-  | { readonly verb: "retire"; readonly manager: string; readonly into?: string };
+  | { readonly verb: "retire"; readonly manager: string; readonly into?: string }
+  | GroupRemedy;
+
+/** The remedy of a scan's group of findings, for all its objects or for one. It takes no target. */
+export interface GroupRemedy {
+  readonly verb: "remedy";
+  readonly scan: number;
+  /** The index in `groups`. */
+  readonly group: number;
+  readonly object?: string;
+}
 
 export interface Preview {
   readonly kind: "preview";
@@ -80,6 +90,49 @@ export interface ManagerSummary {
     readonly inFile: boolean;
     readonly value: string;
   }[];
+}
+
+/** With neither, it is the namespace of the settings or the context. */
+export interface ScanTarget {
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+}
+
+export interface ClusterOverview {
+  readonly kind: "scan";
+  readonly id: number;
+  readonly context: string;
+  /** Absent for the whole cluster. */
+  readonly namespace?: string;
+  readonly summary: string;
+  readonly groups: readonly FindingGroupSummary[];
+  readonly managers: readonly {
+    readonly name: string;
+    readonly who: string;
+    readonly lastWrite: string;
+    readonly objects: readonly LiveObjectSummary[];
+  }[];
+  readonly unchecked: readonly { readonly what: string; readonly reason: string }[];
+}
+
+export interface FindingGroupSummary {
+  readonly code: string;
+  readonly severity: "error" | "warning" | "information";
+  readonly manager: string;
+  readonly summary: string;
+  /** What the remedy does, in a few words. */
+  readonly remedy: string;
+  readonly objects: readonly (LiveObjectSummary & {
+    /** `path` and `field` are empty for a finding on the whole object. */
+    readonly findings: readonly { readonly path: string; readonly field: string; readonly message: string }[];
+  })[];
+}
+
+export interface LiveObjectSummary {
+  readonly object: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
 }
 
 export interface Progress {

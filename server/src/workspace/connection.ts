@@ -32,7 +32,13 @@ export class ClusterConnection {
   ) {
     if (destination.kind === "cluster") {
       this.live = environment.openCluster(destination.context, onPluginOutput);
-      this.reader = new WatchedCluster(this.live, () => this.facts.refreshSoon(), environment.timing, onDeploys);
+      this.reader = new WatchedCluster(
+        this.live,
+        () => this.facts.refreshSoon(),
+        environment.timing,
+        onDeploys,
+        (revision) => this.facts.record(revision),
+      );
     } else if (destination.kind === "snapshot") this.reader = readerOrReason(() => openSnapshot(destination.file));
     else {
       const { error, context } = destination;

@@ -2,8 +2,10 @@ import type { KeyedQuery } from "../check/check";
 import { FactFinder, sameFacts, type Facts } from "../check/facts";
 import type { Clock } from "../cluster/clock";
 import type { ClusterReader } from "../cluster/reader";
+import type { Revision } from "../cluster/resource-watch";
 import { backOff } from "../cluster/timing";
 import { WatchedCluster } from "../cluster/watched-cluster";
+import { OpenHistory } from "./open-history";
 
 /** A name that is still being typed is not looked up. */
 const TYPING_PAUSE_MS = 500;
@@ -15,6 +17,7 @@ export class FactStore {
   private readonly facts = new Map<string, { readonly facts: Facts; readonly round: number }>();
   private readonly wanted = new Map<object, readonly KeyedQuery[]>();
   private readonly typing = new Map<object, { readonly queries: readonly KeyedQuery[]; readonly cancel: () => void }>();
+  private readonly history: OpenHistory;
   private rounds = 0;
   private running = 0;
   private failures = 0;
@@ -27,7 +30,14 @@ export class FactStore {
     private readonly reader: ClusterReader,
     private readonly clock: Clock,
     private readonly onChange: () => void,
-  ) {}
+  ) {
+    this.history = new OpenHistory(clock, () => this.refreshSoon());
+  }
+
+  /** A watch has seen a write. Facts keep only the latest version, so the history is told of each. */
+  record(revision: Revision): void {
+    this.history.record(revision);
+  }
 
   get(key: string): Facts | undefined {
     return this.facts.get(key)?.facts;
@@ -81,6 +91,7 @@ export class FactStore {
     this.closed = true;
     this.cancelRefresh?.();
     this.cancelKindsPoll?.();
+    this.history.keepOnly([]);
     for (const { cancel } of this.typing.values()) cancel();
   }
 
@@ -99,6 +110,7 @@ export class FactStore {
       if (--this.running > 0 || this.closed) return;
       if (this.reader instanceof WatchedCluster) {
         this.reader.sweep();
+        this.history.keepOnly(Array.from(this.facts.values(), ({ facts }) => facts));
         this.pollKindsIfNeeded(this.reader);
       }
       // After rounds that overlapped, one more is needed to close the watches that only the earlier one used.
@@ -107,9 +119,10 @@ export class FactStore {
     await (user ? Promise.all((this.wanted.get(user) ?? []).flatMap(({ key }) => lookups.get(key) ?? [])) : all);
   }
 
-  private store(key: string, facts: Facts, round: number): void {
+  private store(key: string, found: Facts, round: number): void {
     const old = this.facts.get(key);
     if (this.closed || (old && old.round > round)) return;
+    const facts = this.history.addTo(found);
     const isSame = old !== undefined && sameFacts(old.facts, facts);
     this.facts.set(key, { facts: isSame ? old.facts : facts, round });
     if (isSame || this.isAnnouncing) return;

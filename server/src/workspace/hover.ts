@@ -4,26 +4,19 @@ import { has } from "../fields/field-set";
 import type { Pointer } from "../fields/json";
 import { IDENTITY } from "../fields/managed-fields";
 import { spell } from "../fields/path";
-import { plainText } from "../fields/wording";
 import { describeIdentity } from "../findings/identity";
 import { profileOf } from "../managers/catalog";
 import type { LineColumn } from "../manifest/lines";
 import { markOf, nearestNode, pointerAt, shifted } from "../manifest/source-node";
 import type { ApplyTarget } from "../predict/prediction";
 import { readSourceFile } from "../sources/disk";
+import { describeHistory } from "./hover-history";
+import { code } from "./markdown";
 import { checkedInAll, itemAt, rendersOf, sourcesOf, type OpenFile } from "./state";
 import { ageNote } from "./summary";
 import { followEdit, rangeOf, type TextRange } from "./text-ranges";
 
 const MAX_FIELDS = 4;
-
-/** Text from a file or the cluster goes in a code span, where Markdown cannot act on it. */
-function code(text: string): string {
-  const safe = plainText(text);
-  const fence = "`".repeat(Math.max(0, ...(safe.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  const padding = fence.length > 1 || safe === "" ? " " : "";
-  return fence + padding + safe + padding + fence;
-}
 
 function describeField(analysis: Analysis, pointer: Pointer, now: number): string[] {
   const apply = applyOf(analysis);
@@ -53,6 +46,7 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
     ...(values && apply.target.live && !isIdentity
       ? [`File: ${code(values.written)} · Live: ${code(values.live)}`]
       : []),
+    ...describeHistory(apply, path, now),
   ];
 }
 

@@ -1,4 +1,5 @@
 import { applyOf } from "../check/analysis";
+import type { Item } from "../check/check";
 import { describeEntry, fieldsOwnedBy } from "../check/ownership";
 import type { Pointer } from "../fields/json";
 import { plainText } from "../fields/wording";
@@ -10,6 +11,7 @@ import type { CommandTarget, ManagerSummary, ObjectSummary } from "./answers";
 import { itemsFor, keyOf, type OpenFile } from "./state";
 import { summarize } from "./summary";
 import { fileRangeOf, rangeOf, type FileRange } from "./text-ranges";
+import { uriOf } from "./uris";
 
 export function objectsIn(file: OpenFile, target: CommandTarget): ObjectSummary[] {
   return itemsFor(file, target).flatMap((item) => {
@@ -47,9 +49,14 @@ export async function placeOfField(
   pointer: Pointer,
 ): Promise<FileRange | undefined> {
   const [item] = itemsFor(file, target);
-  if (item?.entry.type !== "object") return undefined;
-  const { entry, input, offset } = item;
+  const place = item && (await placeIn(item, pointer));
+  // An untitled document has no path to make a URI of.
+  return place && item.input.path === file.path && !item.input.rendering ? { ...place, uri: file.uri } : place;
+}
+
+export async function placeIn({ entry, input, offset }: Item, pointer: Pointer): Promise<FileRange | undefined> {
+  if (entry.type !== "object") return undefined;
   if (input.rendering) return fileRangeOf((await input.rendering.trace({ object: entry, pointer }, undefined)).place);
   const span = shifted(markOf(nearestNode(entry.node, pointer), entry.document.text), offset);
-  return { uri: file.uri, range: rangeOf({ lines: input.manifest.lines, span }) };
+  return { uri: uriOf(input.path), range: rangeOf({ lines: input.manifest.lines, span }) };
 }

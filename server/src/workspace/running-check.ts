@@ -3,6 +3,7 @@ import { Checker, itemsOf, type Checked, type Item } from "../check/check";
 import type { Facts } from "../check/facts";
 import { prunedObjects, pruneQueries } from "../check/prune";
 import type { LiveObjectResult } from "../check/result";
+import { consolidate } from "../findings/finding";
 import type { ApplyOptions } from "../managers/applier";
 import { sameButForStatus } from "../operations/effects";
 import type { Build, Input } from "../sources/source";
@@ -84,8 +85,19 @@ export class RunningCheck {
 
   private withConfirmation(item: Checked): Checked {
     const confirmed = this.confirmations.get(item.entry);
-    return confirmed && stillHolds(confirmed, item.analysis) ? { ...item, analysis: confirmed } : item;
+    if (!confirmed || !stillHolds(confirmed, item.analysis)) return item;
+    return { ...item, analysis: withHistoryOf(item.analysis, confirmed) };
   }
+}
+
+/** A dry run sees only the present, so what the watch has seen is added to its answer. */
+function withHistoryOf(predicted: Analysis | undefined, confirmed: ApplyAnalysis): ApplyAnalysis {
+  if (!hasApply(predicted) || !predicted.apply.surroundings.history) return confirmed;
+  return {
+    ...confirmed,
+    apply: { ...confirmed.apply, surroundings: predicted.apply.surroundings },
+    findings: consolidate([...confirmed.findings, ...predicted.findings.filter(({ code }) => code === "contested")]),
+  };
 }
 
 function stateOfPruned(pruned: readonly LiveObjectResult[]): string {

@@ -78,6 +78,25 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
   };
 }
 
+/** For a write to live objects. No text goes into it, so only another context outdates it. */
+export function selectCluster(workspace: Workspace): Selection {
+  const { state, connections } = workspace;
+  const connection = connections.for();
+  const isCurrent = (): boolean => {
+    connections.review();
+    return connections.for() === connection;
+  };
+  return {
+    state,
+    connection,
+    options: applyOptionsOf(state.settings),
+    items: [],
+    uri: undefined,
+    notes: [],
+    isCurrent,
+  };
+}
+
 /** The object of a command that takes exactly one. The same object twice in a file counts as one. */
 export function onlyAnalysis({ items }: Selection): Analysis {
   const analysis = items[0]?.analysis;

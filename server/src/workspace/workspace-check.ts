@@ -1,21 +1,16 @@
-import { checkGroups, checkItems, itemsOf, type Group, type Item } from "../check/check";
+import { checkGroups, checkItems, itemsOf, type Group } from "../check/check";
 import { locate, type LocatedItem } from "../check/locate";
 import { findPruned } from "../check/prune";
 import type { LiveObjectResult } from "../check/result";
 import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { causeOf } from "../cluster/failure";
 import { count, plainText } from "../fields/wording";
-import type { ApplyOptions } from "../managers/applier";
-import { readIfKubernetes } from "../manifest/manifest-file";
 import { displayPath, readFileText, readSourceFile } from "../sources/disk";
 import { PathMap } from "../sources/paths";
-import { inputOfText } from "../sources/registry";
-import { SourceError, type Source, type Statement, type Unchecked } from "../sources/source";
+import type { Source, Unchecked } from "../sources/source";
 import type { Progress } from "./answers";
-import type { ClusterConnection } from "./connection";
 import { diagnosticsByFile, diagnosticsOfPruned } from "./diagnostics";
-import { applyOptionsOf } from "./settings";
-import { sourceSearchOf, type WorkspaceState } from "./state";
+import { deploysOf, optionsFor } from "./file-deploys";
 import { summarize } from "./summary";
 import { pathOf } from "./uris";
 import type { Workspace } from "./workspace";
@@ -36,8 +31,6 @@ export async function checkWorkspace(
   const state = await workspace.searchedState();
   const connection = workspace.connections.for();
   const reader = connection.live ?? connection.reader;
-  const { context } = reader.origin;
-  const optionsFor = (stated: Statement | undefined): ApplyOptions => applyOptionsOf(state.settings, { stated });
   const paths = uris.flatMap((uri) => pathOf(uri) ?? []).sort();
   const results: LocatedItem[] = [];
   /** Each source with the file that stands for it, in which its deletions are shown. */
@@ -51,12 +44,10 @@ export async function checkWorkspace(
     const files: Group[] = [];
     for (const path of paths.slice(start, start + BATCH_FILES)) {
       try {
-        const stated = state.finder.statementFor(path, () => context);
-        if (state.finder.isPart(path)) {
-          for (const source of await sourcesRepresentedBy(path, state, connection))
-            if (!sources.has(source.deployId)) sources.set(source.deployId, { source, path: source.definedIn ?? path });
-        } else if ((stated?.context ?? context) === context)
-          files.push({ items: itemsOfFile(path), options: optionsFor(stated) });
+        const deploys = await deploysOf(path, readFileText, state, connection);
+        if (deploys.manifest) files.push(deploys.manifest);
+        for (const source of deploys.sources)
+          if (!sources.has(source.deployId)) sources.set(source.deployId, { source, path: source.definedIn ?? path });
       } catch (error) {
         problems.add(causeOf(error));
       }
@@ -68,7 +59,7 @@ export async function checkWorkspace(
     onProgress({ done, total: sources.size, message: `Rendering ${displayPath(source.path, state.root)}` });
     try {
       const build = await source.build(reader, state.tools);
-      const options = optionsFor(source.stated);
+      const options = optionsFor(state, source.stated);
       leftOut.push(...(build.unchecked ?? []));
       results.push(...(await Promise.all((await checkItems(reader, itemsOf(build.inputs), options)).map(locate))));
       const deleted = await findPruned(reader, build, options);
@@ -91,20 +82,4 @@ export async function checkWorkspace(
     ...Array.from(problems, (problem) => `Left out: ${problem}`).slice(0, 3),
   ];
   return plainText(sentences.join(" "));
-}
-
-function itemsOfFile(path: string): Item[] {
-  const manifest = readIfKubernetes(readFileText(path));
-  return manifest.role === "manifest" ? itemsOf([inputOfText(path, manifest)]) : [];
-}
-
-async function sourcesRepresentedBy(
-  path: string,
-  state: WorkspaceState,
-  connection: ClusterConnection,
-): Promise<Source[]> {
-  if (!state.settings.trusted) throw new SourceError("An untrusted workspace renders no overlay or chart.");
-  const search = { ...sourceSearchOf(state, connection), requireCluster: () => connection.requireLive() };
-  const sources = await state.finder.sourcesOf(path, search, connection.reader.origin.context);
-  return sources.filter((source) => source.isRepresentedBy(path));
 }

@@ -13,7 +13,7 @@ import { diffSides } from "./preview-text";
 import type { Selection } from "./selection";
 import { isProtected } from "./settings";
 
-export type WriteOperation = Exclude<Operation, { verb: "diff" }>;
+export type WriteOperation = Exclude<Operation, { verb: "diff" | "remedy" }>;
 
 const BUTTONS = { apply: "Apply", migrate: "Migrate", release: "Release", retire: "Retire" };
 const MAX_DETAILS = 12;

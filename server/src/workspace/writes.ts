@@ -1,6 +1,7 @@
 import type { Cluster } from "../cluster/cluster";
 import { count, plainText, quoted } from "../fields/wording";
 import { planApply } from "../operations/apply";
+import { planBulk } from "../operations/bulk";
 import { commit, isDone, wasWritten, type WriteResult } from "../operations/commit";
 import { UsageError } from "../operations/errors";
 import { planMigrate } from "../operations/migrate";
@@ -8,6 +9,7 @@ import { actionOf, type Plan, type Refusal } from "../operations/plan";
 import { planRelease } from "../operations/release";
 import { planRetire } from "../operations/retire";
 import type { Preview, Progress, Refused, WriteAccount } from "./answers";
+import type { LiveWrite } from "./cluster-scans";
 import { onlyAnalysis, type Selection } from "./selection";
 import { isProtected } from "./settings";
 import { removalOfField } from "./text-changes";
@@ -42,15 +44,37 @@ export class Writes {
 
   constructor(private readonly workspace: Workspace) {}
 
-  async preview(
+  preview(
     selection: Selection,
     operation: WriteOperation,
     onProgress: (progress: Progress) => void,
   ): Promise<Preview | Refused> {
+    return this.previewPlans(selection, operation, (cluster) => plansFor(cluster, selection, operation, onProgress));
+  }
+
+  previewLive(
+    selection: Selection,
+    write: LiveWrite,
+    onProgress: (progress: Progress) => void,
+  ): Promise<Preview | Refused> {
+    const { change, scopes, isChosen } = write;
+    return this.previewPlans(selection, change.verb === "retire" ? change : { verb: "migrate" }, async (cluster) => {
+      const step = (done: number, total: number): void => onProgress({ done, total, message: "Dry-running" });
+      const { plans } = await planBulk(cluster, scopes, change, { onProgress: step, isChosen });
+      if (plans.length > 0) return plans;
+      throw new UsageError("Nothing needs this change any more. Scan again.");
+    });
+  }
+
+  private async previewPlans(
+    selection: Selection,
+    operation: WriteOperation,
+    makePlans: (cluster: Cluster) => Promise<readonly (Plan | Refusal)[]>,
+  ): Promise<Preview | Refused> {
     const { settings, commandScope } = selection.state;
     if (!settings.trusted) throw new UsageError("An untrusted workspace gets no writes. Trust the workspace first.");
     const cluster = selection.connection.requireLive();
-    const previewed = await plansFor(cluster, selection, operation, onProgress);
+    const previewed = await makePlans(cluster);
     const refusals = previewed.filter((plan) => plan.kind === "refused");
     if (refusals.length > 0) return refusalOfPlans(refusals, commandScope);
 

@@ -1,0 +1,151 @@
+import {
+  commands,
+  EventEmitter,
+  ThemeIcon,
+  TreeItemCollapsibleState,
+  ViewColumn,
+  window,
+  type Disposable,
+  type TreeDataProvider,
+  type TreeItem,
+  type TreeView,
+} from "vscode";
+import { COMMANDS, type Requests, type ScanTarget } from "../../server/src/lsp/messages";
+import { clusterRows, OPEN_OBJECT, type RowTarget } from "./cluster-rows";
+import { showLiveObject } from "./live-object";
+import { asText, warn } from "./notices";
+import type { Server } from "./server";
+import { workspaceManifests } from "./targets";
+import { row, type Row } from "./tree-row";
+import type { WriteFlow } from "./write-flow";
+
+const VIEW = "fieldwise.cluster";
+
+/** The scan of a namespace or the cluster, by finding and by manager. Nothing is read until the view is opened. */
+export class ClusterView implements TreeDataProvider<Row>, Disposable {
+  private readonly changed = new EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view: TreeView<Row> = window.createTreeView(VIEW, { treeDataProvider: this, showCollapseAll: true });
+  private readonly registrations: { dispose(): void }[];
+  private target: ScanTarget = {};
+  /** Undefined while there is none to show. */
+  private answer: Requests["fieldwise/scan"][1] | undefined;
+  private scans = 0;
+  private isScanning = false;
+
+  constructor(
+    private readonly server: Server,
+    private readonly flow: WriteFlow,
+  ) {
+    this.registrations = [
+      this.changed,
+      this.view,
+      this.view.onDidChangeVisibility(() => this.scanIfNeeded()),
+      server.onDidChange(() => this.dropIfOutdated()),
+      commands.registerCommand("fieldwise.scanCluster", () => this.scan()),
+      commands.registerCommand("fieldwise.chooseScanNamespace", () => this.chooseNamespace()),
+      commands.registerCommand(OPEN_OBJECT, (target: RowTarget) => this.open(target)),
+      commands.registerCommand(
+        "fieldwise.showScannedObject",
+        ({ live }: RowTarget) => live && showLiveObject(live, "", ViewColumn.Active),
+      ),
+      commands.registerCommand("fieldwise.runRemedy", (target: RowTarget) => this.runRemedy(target)),
+    ];
+    this.scanIfNeeded();
+  }
+
+  getTreeItem(item: Row): TreeItem {
+    return item;
+  }
+
+  getChildren(parent?: Row): Promise<Row[]> | Row[] {
+    if (parent) return parent.children();
+    if (this.answer?.kind === "scan") return clusterRows(this.answer);
+    if (!this.answer?.canConnect) return [];
+    const command = { title: "Connect", command: COMMANDS.connect };
+    return [row("Connect", TreeItemCollapsibleState.None, { iconPath: new ThemeIcon("plug"), command })];
+  }
+
+  dispose(): void {
+    for (const registration of this.registrations) registration.dispose();
+  }
+
+  private scanIfNeeded(): void {
+    if (this.view.visible && !this.answer && !this.isScanning) void this.scan();
+  }
+
+  private async scan(): Promise<void> {
+    const scan = ++this.scans;
+    this.isScanning = true;
+    this.show(undefined);
+    const answer = await window.withProgress({ location: { viewId: VIEW } }, async () => {
+      const listener = this.server.onDidProgress(({ done, total, message }) => {
+        if (scan === this.scans) this.view.message = `Scanning: ${done}/${total} types, ${message}`;
+      });
+      try {
+        return await this.server.ask("fieldwise/scan", this.target);
+      } finally {
+        listener.dispose();
+        if (scan === this.scans) this.isScanning = false;
+      }
+    });
+    if (scan !== this.scans) return;
+    this.show(answer);
+    await this.dropIfOutdated();
+  }
+
+  private show(answer: ClusterView["answer"]): void {
+    this.answer = answer;
+    const place =
+      answer?.kind === "scan" && answer.namespace !== undefined ? `Namespace ${answer.namespace}` : "All namespaces";
+    const time = new Date().toLocaleTimeString([], { timeStyle: "short" });
+    this.view.message =
+      answer?.kind === "scan"
+        ? `${place} in context "${answer.context}", at ${time}. ${answer.summary}.`
+        : (answer?.message ?? "Scanning…");
+    this.changed.fire(undefined);
+  }
+
+  /** The rows of another context must not stay on the screen. */
+  private async dropIfOutdated(): Promise<void> {
+    const { answer } = this;
+    if (!answer) return;
+    const isCurrent = await this.server.ask("fieldwise/isScanCurrent", { id: answer.id });
+    if (isCurrent || answer !== this.answer) return;
+    this.target = { allNamespaces: this.target.allNamespaces };
+    this.show(undefined);
+    this.scanIfNeeded();
+  }
+
+  private async chooseNamespace(): Promise<void> {
+    const names = await this.server.ask("fieldwise/namespaces", {});
+    if ("message" in names) return warn(names.message);
+    const [all, other] = [
+      { label: "All namespaces", description: "and the objects that have none" },
+      { label: "Another name…" },
+    ];
+    const items = names.map((name) => ({ name, label: asText(name) }));
+    const picked = await window.showQuickPick([all, ...(items.length > 0 ? items : [other])], {
+      title: "Scan which namespace?",
+    });
+    const namespace =
+      picked === other
+        ? (await window.showInputBox({ title: "The namespace's name" }))?.trim()
+        : items.find((item) => item === picked)?.name;
+    if (picked !== all && !namespace) return;
+    this.target = picked === all ? { allNamespaces: true } : { namespace };
+    await Promise.all([this.scan(), commands.executeCommand(`${VIEW}.focus`)]);
+  }
+
+  /** Goes to the line where this workspace deploys the object, and else to the live object. */
+  private async open({ live, path }: RowTarget): Promise<void> {
+    if (!live) return;
+    const request = { object: live.object, path, uris: await workspaceManifests() };
+    const { answer } = await this.server.askWithProgress("Fieldwise", "fieldwise/findSource", request);
+    await (answer ? this.server.reveal(answer) : showLiveObject(live, "", ViewColumn.Active));
+  }
+
+  private async runRemedy({ remedy }: RowTarget): Promise<void> {
+    if (remedy && (await this.flow.run([], remedy))) await this.scan();
+  }
+}

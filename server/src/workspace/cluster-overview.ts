@@ -1,0 +1,54 @@
+// A scan, worded for the rows of a view.
+import { shortName } from "../fields/path";
+import { ago, count, plainText, quoted } from "../fields/wording";
+import { identityKey } from "../findings/identity";
+import { severityOf } from "../findings/registry";
+import type { LiveRemedy } from "../findings/remedy";
+import type { FindingGroup } from "../inventory/groups";
+import { managerTable } from "../inventory/manager-table";
+import type { Scan } from "../inventory/scan";
+import { summarizeFindings } from "../inventory/scan-report";
+import type { Scanned } from "../inventory/scanned";
+import type { ClusterOverview, LiveObjectSummary } from "./answers";
+
+type Contents = Pick<ClusterOverview, "summary" | "groups" | "managers" | "unchecked">;
+
+export function overviewOf(scan: Scan, groups: readonly FindingGroup[], now: number): Contents {
+  return {
+    summary: `${count(scan.objects.length, "object")}: ${summarizeFindings(scan)}`,
+    groups: groups.map((group) => ({
+      code: group.code,
+      severity: severityOf(group),
+      manager: plainText(group.manager),
+      summary: plainText(group.summary),
+      remedy: plainText(describeRemedy(group.advice.remedy)),
+      objects: group.members.map(({ object, findings }) => ({
+        ...summaryOf(object),
+        findings: findings.map(({ path, steps, message }) => ({
+          path,
+          field: plainText(steps ? shortName(steps) : ""),
+          message,
+        })),
+      })),
+    })),
+    managers: managerTable(scan.objects).map(({ name, who, objects, lastWrite }) => ({
+      name: plainText(name),
+      who: plainText(who),
+      lastWrite: lastWrite === undefined ? "not recorded" : ago(Date.parse(lastWrite), now),
+      objects: objects.map(summaryOf),
+    })),
+    unchecked: scan.unchecked,
+  };
+}
+
+function summaryOf({ identity }: Scanned): LiveObjectSummary {
+  const { kind, name, namespace } = identity;
+  return { object: identityKey(identity), kind, name: plainText(name), namespace };
+}
+
+function describeRemedy(remedy: LiveRemedy): string {
+  if (remedy.verb === "migrate-live") return `Migrate to server-side apply as ${quoted(remedy.into)}`;
+  const { manager, into, movesVersion, object } = remedy;
+  if (movesVersion) return `Move the entry of ${quoted(manager)} to ${object.apiVersion}`;
+  return into === undefined ? `Retire ${quoted(manager)}` : `Hand the fields of ${quoted(manager)} to ${quoted(into)}`;
+}

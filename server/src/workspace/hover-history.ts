@@ -1,0 +1,27 @@
+import { isContested, type PastChange } from "../fields/history";
+import type { Owner } from "../fields/managed-fields";
+import { pathId, type Path } from "../fields/path";
+import { ago, listOf } from "../fields/wording";
+import { isHidden, type ApplyContext } from "../findings/apply-context";
+import { ownerLabel } from "../managers/wording";
+import { code } from "./markdown";
+
+/** The field's changes since its file was opened, newest first, as a Markdown paragraph. */
+export function describeHistory(apply: ApplyContext, path: Path, now: number): string[] {
+  const field = apply.surroundings.history?.get(pathId(path));
+  if (!field) return [];
+  const rows = field.changes.toReversed().map((change) => `- ${describeChange(change, isHidden(apply, path), now)}`);
+  return [`${isContested(field) ? "**Contested.** " : ""}Recent changes:\n${rows.join("\n")}`];
+}
+
+function describeChange({ time, from, to, values, afterGap }: PastChange, isSecret: boolean, now: number): string {
+  const names = (owners: readonly Owner[]): string =>
+    listOf([...new Set(owners.map(ownerLabel))].map(code)) || "no owner";
+  const value = !values
+    ? "the value stayed"
+    : isSecret
+      ? "the hidden value changed"
+      : `${code(values.old)} → ${code(values.new)}`;
+  const hands = names(from) === names(to) ? `with ${names(to)}` : `from ${names(from)} to ${names(to)}`;
+  return `${ago(time, now)}: ${value}, ${hands}${afterGap ? " (earlier changes may have been missed)" : ""}`;
+}
