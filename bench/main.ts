@@ -1,15 +1,15 @@
 // npm run bench: Fieldwise and kubectl side by side, on a real API server. docs/performance.md explains the rows.
 import { ok } from "node:assert";
 import { cpus } from "node:os";
-import { join } from "node:path";
 import { startControlPlane } from "../test/support/control-plane";
 import { LspClient } from "../test/support/lsp-client";
 import { OVER_THE_LIMITS, runUnderSmallHeap } from "../test/support/oversized";
-import { eventually, mustRun, writeFiles } from "../test/support/process";
+import { eventually, mustRun } from "../test/support/process";
 import { kubernetesPrograms } from "../test/support/programs";
 import { FaultProxy } from "../test/support/proxy";
 import { Sandbox } from "../test/support/sandbox";
-import { duration, median, residentMegabytes, sideBySide, timed } from "./measure";
+import { duration, median, peakMegabytes, residentMegabytes, sideBySide, timed } from "./measure";
+import { scanAgainstKubectl } from "./scan";
 import { slowLink } from "./slow-link";
 import { asYaml, workload } from "./workload";
 
@@ -39,13 +39,10 @@ async function deploy(file: string, objects: any[]): Promise<void> {
 const kubectl = (args: string) => () =>
   mustRun(plane.kubectl, args.split(" "), { cwd: box.cwd, env: box.env, timeout: 900_000 });
 const dryRun = (file: string) => kubectl(`apply --server-side --dry-run=server -f ${file}`);
-const check =
-  (file: string, env = {}) =>
-  async () => {
-    const { code, stdout, stderr } = await box.fieldwise(`check ${file}`, { env });
-    ok(code === 0 && /: \d+ unchanged\.\n$/.test(stdout), stdout + stderr);
-    return stderr;
-  };
+const check = (file: string) => async () => {
+  const { code, stdout, stderr } = await box.fieldwise(`check ${file}`);
+  ok(code === 0 && /: \d+ unchanged\.\n$/.test(stdout), stdout + stderr);
+};
 
 /** Types over one replica count, so that each keystroke raises or clears a conflict. */
 async function typist(file: string) {
@@ -165,17 +162,21 @@ try {
     "10000.yaml",
     workload(10_000, () => "ten-thousand"),
   );
-  writeFiles(box.home, {
-    "peak.cjs": "process.on('exit', () => require('fs').writeSync(2, String(process.resourceUsage().maxRSS)));",
-  });
-  const megabytes =
-    Number(await check("10000.yaml", { NODE_OPTIONS: `--require ${join(box.home, "peak.cjs")}` })()) / 1024;
+  const megabytes = await peakMegabytes(box, "check 10000.yaml");
   const [large, small] = await sideBySide(3, check("10000.yaml"), check("1000.yaml"));
   row(
     "`check`, 10,000 objects",
     `${duration(large)}: ${(large / small).toFixed(1)}× the time of 1,000; ${megabytes.toFixed(0)} MB`,
     "at most 12×; under 600 MB",
     large / small <= 12 && megabytes < 600,
+  );
+
+  const scan = await scanAgainstKubectl(box);
+  row(
+    `\`scan -A\`, ${scan.objects.toLocaleString("en")} objects, against \`kubectl get -A -o json --show-managed-fields\``,
+    `${faster(scan.ours, scan.theirs)}; ${scan.megabytes.toFixed(0)} MB`,
+    "3×; under 200 MB",
+    scan.theirs / scan.ours >= 3 && scan.megabytes < 200,
   );
 
   const refusals = [];

@@ -1,4 +1,8 @@
+import { ok } from "node:assert";
 import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { writeFiles } from "../test/support/process";
+import type { Sandbox } from "../test/support/sandbox";
 
 export function median(samples: number[]): number {
   return samples.toSorted((a, b) => a - b)[samples.length >> 1];
@@ -21,6 +25,17 @@ export async function sideBySide(runs: number, ...actions: (() => Promise<unknow
 
 export function residentMegabytes(pid: number): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) / 1024;
+}
+
+/** The most memory that one command held. */
+export async function peakMegabytes(box: Sandbox, args: string): Promise<number> {
+  writeFiles(box.home, {
+    "peak.cjs": "process.on('exit', () => require('fs').writeSync(2, String(process.resourceUsage().maxRSS)));",
+  });
+  const env = { NODE_OPTIONS: `--require ${join(box.home, "peak.cjs")}` };
+  const { code, stderr } = await box.fieldwise(args, { env });
+  ok(code === 0, stderr);
+  return Number(stderr) / 1024;
 }
 
 export function duration(ms: number): string {

@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, parse } from "node:path";
 import { Api } from "./api";
 import { eventually, freePort, temporaryFolder } from "./process";
 import type { KubernetesPrograms } from "./programs";
@@ -20,11 +20,14 @@ export interface ClusterInfo {
 }
 
 export interface ControlPlane extends ClusterInfo {
-  restartApiServer(): Promise<void>;
+  /** `meanwhile` runs while the server is down. */
+  restartApiServer(meanwhile?: () => Promise<unknown>): Promise<void>;
+  /** From then on, the built-in controllers write too. An autoscaler acts every second. */
+  startControllers(controllerManager: string): void;
   stop(): Promise<void>;
 }
 
-/** A real etcd and kube-apiserver on loopback. There are no controllers, so nothing but the tests writes. */
+/** A real etcd and kube-apiserver on loopback. Until controllers are started, nothing but the tests writes. */
 export async function startControlPlane(
   programs: KubernetesPrograms,
   extraFlags: string[] = [],
@@ -47,9 +50,9 @@ export async function startControlPlane(
   );
 
   const children = new Set<ChildProcess>();
-  const launch = (name: keyof KubernetesPrograms, args: string[]) => {
-    const log = openSync(join(folder, `${name}.log`), "a");
-    const child = spawn(programs[name], args, { cwd: folder, stdio: ["ignore", log, log] });
+  const launch = (program: string, args: string[]) => {
+    const log = openSync(join(folder, `${parse(program).name}.log`), "a");
+    const child = spawn(program, args, { cwd: folder, stdio: ["ignore", log, log] });
     children.add(child.once("exit", () => children.delete(child)));
     return child;
   };
@@ -59,7 +62,7 @@ export async function startControlPlane(
   process.once("exit", killAll);
 
   const [etcdUrl, peerUrl] = [client, peer].map((port) => `http://127.0.0.1:${port}`);
-  launch("etcd", [
+  launch(programs.etcd, [
     "--data-dir=etcd",
     `--listen-client-urls=${etcdUrl}`,
     `--advertise-client-urls=${etcdUrl}`,
@@ -69,7 +72,7 @@ export async function startControlPlane(
     "--unsafe-no-fsync",
   ]);
   const startApiServer = async () => {
-    const child = launch("kube-apiserver", [
+    const child = launch(programs["kube-apiserver"], [
       `--etcd-servers=${etcdUrl}`,
       "--cert-dir=certs",
       `--secure-port=${secure}`,
@@ -104,9 +107,22 @@ export async function startControlPlane(
 
   return {
     ...info,
-    async restartApiServer() {
+    async restartApiServer(meanwhile) {
       await kill(apiServer);
+      await meanwhile?.();
       apiServer = await startApiServer();
+    },
+    startControllers(controllerManager) {
+      writeFileSync(join(folder, "controllers.kubeconfig"), kubeconfigFor(info, "default"));
+      launch(controllerManager, [
+        "--kubeconfig=controllers.kubeconfig",
+        "--secure-port=0",
+        "--leader-elect=false",
+        "--use-service-account-credentials",
+        "--service-account-private-key-file=sa.key",
+        `--root-ca-file=${info.certificate}`,
+        "--horizontal-pod-autoscaler-sync-period=1s",
+      ]);
     },
     async stop() {
       process.off("exit", killAll);

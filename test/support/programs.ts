@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { mustRun } from "./process";
 
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "fieldwise");
@@ -104,6 +104,14 @@ export async function kubernetesPrograms(): Promise<KubernetesPrograms> {
         "Set KUBEBUILDER_ASSETS to a folder that holds them, put them on the PATH, or install micromamba.",
     );
   }
+}
+
+/** An envtest archive does not hold it. */
+export async function controllerManagerProgram(): Promise<string> {
+  const beside = dirname((await kubernetesPrograms())["kube-apiserver"]);
+  const program = onPath("kube-controller-manager", [beside]) ?? onPath("kube-controller-manager");
+  if (program) return program;
+  throw new Unavailable("kube-controller-manager was not found. Put it on the PATH, or install micromamba.");
 }
 
 export interface RenderPrograms {

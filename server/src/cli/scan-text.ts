@@ -14,7 +14,7 @@ import { originText, SEVERITY_PAINTS, uncheckedText } from "./text-report";
 
 // With these limits, a cluster of any size fits a screen or two. JSON has everything.
 const MAX_MANAGERS = 30;
-const MAX_NAME_WIDTH = 40;
+const MAX_NAME_WIDTH = 48;
 const MAX_GROUPS = 12;
 const MAX_OBJECTS = 5;
 const MAX_FIELDS = 3;

@@ -255,6 +255,7 @@ export function profileOf(owner: Owner): Profile {
   if (found) return typeof found === "function" ? found(owner) : found;
   if (owner.subresource === "scale")
     return { ...autoscaler("something that scaled the workload"), writesBack: "if it scales again" };
+  if (owner.subresource === "status") return unidentified("a controller that reports the object's status");
   if (owner.operation === "Update") return unidentified("a script, person or controller making plain writes");
   return deployer(
     "a pipeline or tool that applies server-side",

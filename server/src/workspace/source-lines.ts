@@ -46,8 +46,8 @@ export class SourceLines {
     if (this.builds?.finder !== workspace.state.finder) await workspace.searchedState();
     const state = workspace.freshState();
     const connection = workspace.connections.for();
-    const builds = (this.builds =
-      this.builds?.finder === state.finder ? this.builds : { finder: state.finder, bySource: new Map() });
+    if (this.builds?.finder !== state.finder) this.builds = { finder: state.finder, bySource: new Map() };
+    const { builds } = this;
 
     // Parsing is the slow part, and a manifest of the object has its name in it.
     const readText = (file: string): string => {

@@ -1,0 +1,28 @@
+import { ok, strictEqual } from "node:assert";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Sandbox } from "../test/support/sandbox";
+import { peakMegabytes, sideBySide } from "./measure";
+
+/** What a scan leaves out, and one type that is not stored. */
+const NOT_SCANNED = /^(secrets|events|leases|componentstatuses)(\.|$)/;
+
+/** Times `scan -A` beside a kubectl that fetches the same objects with their owners. */
+export async function scanAgainstKubectl(box: Sandbox) {
+  const listable = (await box.kubectl("api-resources --verbs=list -o name")).trim().split("\n");
+  const get = ["get", listable.filter((type) => !NOT_SCANNED.test(type)).join(","), "-A"];
+  const objects = (await box.kubectl([...get, "-o", "name"])).trim().split("\n").length;
+  const scan = async () => {
+    const { stdout, stderr } = await box.fieldwise("scan -A");
+    ok(stdout.endsWith(`\n${objects} objects in context "admin": no findings.\n`), stdout + stderr);
+  };
+  // Its output is thrown away, so that reading it does not count against kubectl.
+  const dump = async () => {
+    const args = [...get, "-o", "json", "--show-managed-fields"];
+    const [code] = await once(spawn(box.info.kubectl, args, { env: box.env, stdio: "ignore" }), "exit");
+    strictEqual(code, 0);
+  };
+  const megabytes = await peakMegabytes(box, "scan -A");
+  const [ours, theirs] = await sideBySide(3, scan, dump);
+  return { objects, ours, theirs, megabytes };
+}
