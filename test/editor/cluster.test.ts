@@ -1,0 +1,88 @@
+import { expect } from "vitest";
+import { editorSuite, test } from "../support/editor-suite";
+import { configMap, deployment } from "../support/objects";
+import { eventually } from "../support/process";
+
+const suite = editorSuite(async (box) => {
+  box.write("web.yaml", deployment());
+  await box.apply(deployment(), "ci");
+  await box.kubectl("set image deployment/web web=example.com/web:hotfix");
+  box.write("api.yaml", deployment({ name: "api" }));
+  await box.apply(deployment({ name: "api" }), "ci");
+  for (const name of ["flags", "limits"]) await box.kubectl("apply -f -", configMap({ level: "info" }, name));
+  await box.apply(configMap({ region: "eu" }), "old-ci");
+  await box.apply(configMap({ region: "eu" }), "ci");
+}, "market");
+
+const pane = () => suite.editor.page.locator(".part.sidebar");
+const treeRow = (text: string | RegExp) => pane().locator(".monaco-list-row", { hasText: text }).first();
+
+async function clickAction(row: string, action: string) {
+  await treeRow(row).hover();
+  await treeRow(row).getByRole("button", { name: action }).click();
+}
+
+test("a fight becomes a warning on its line, and the hover tells its changes", async () => {
+  const { editor, box } = suite;
+  const api = deployment({ name: "api" });
+  await editor.open("api.yaml");
+  await editor.status("unchanged").waitFor();
+  for (let round = 0; round < 2; round++) {
+    await box.autoscale(api, 10);
+    await box.kubectl("apply --server-side --force-conflicts --field-manager=ci -f api.yaml");
+  }
+  await editor.squiggles("warning").waitFor();
+  await editor.status("1 contested field").waitFor();
+  const hover = await editor.hover("replicas", "Recent changes");
+  expect(hover).toContain("keeps changing hands");
+  expect(hover.match(/10 → 2, from kube-controller-manager \(scale\) to ci/g)).toHaveLength(2);
+  await editor.screenshot("contested");
+});
+
+test("the Cluster view shows the scan, and a click opens the source line or the live object", async () => {
+  const { editor } = suite;
+  await editor.reset();
+  await editor.page.locator('.activitybar [aria-label="Fieldwise"]').first().click();
+  await pane().getByText("5 objects: 1 hand edit, 1 stale manager, 2 client-side objects").waitFor();
+  await treeRow(/^image/).click();
+  await editor.page.locator(".tab.active", { hasText: "web.yaml" }).waitFor();
+  await editor.page.locator(".statusbar-item", { hasText: "Ln 17," }).waitFor();
+  await editor.status("1 conflict").waitFor();
+  await editor.screenshot("cluster");
+
+  await treeRow("flags").click();
+  await eventually(async () => expect(await editor.text()).toMatch(/kubectl-client-side-apply +│ +level: info/));
+  await clickAction("web", "Show Live Object");
+  await eventually(async () => expect(await editor.text()).toContain("kind: Deployment"));
+  await treeRow(/^ci3 objects/).click();
+  await treeRow(/^api/).waitFor();
+  await editor.useTheme("Light Modern");
+  await editor.screenshot("cluster-light");
+  await editor.useTheme("Dark Modern");
+});
+
+test("a remedy runs from the view, after one preview and one question", async () => {
+  const { editor, box } = suite;
+  await editor.reset();
+  await clickAction("kubectl-client-side-apply", "Preview the Remedy");
+  await editor.dialog.waitFor();
+  await editor.screenshot("cluster-remedy");
+  expect(await editor.answer("Migrate")).toMatch(/Migrate 2 objects in context "admin"[^]*No value changes/);
+  await pane().getByText("5 objects: 1 hand edit, 1 stale manager.").waitFor();
+  expect(await box.owners(configMap({}, "limits"))).toEqual(["kubectl"]);
+});
+
+test("another namespace can be chosen, and another context replaces the rows", async () => {
+  const { editor } = suite;
+  await editor.reset();
+  await pane().getByRole("button", { name: "Scan a Namespace or the Cluster" }).click();
+  await editor.row("kube-node-lease").click();
+  await pane()
+    .getByText(/Namespace kube-node-lease .* 0 objects: no findings/)
+    .waitFor();
+  await editor.command("Fieldwise: Switch Context");
+  await editor.row("viewer").click();
+  await pane().getByText('Namespace market in context "viewer"').waitFor();
+  await clickAction("old-ci", "Preview the Remedy");
+  await editor.toast("You may not patch configmaps");
+});
