@@ -60,7 +60,10 @@ function codeRow(code: string, { id, groups }: ClusterOverview): Row {
     id: code,
     description: objectCount([...objects]),
     iconPath: isWarning ? new ThemeIcon("warning", new ThemeColor("list.warningForeground")) : new ThemeIcon("info"),
-    children: () => ofCode.map((group) => groupRow(group, { verb: "remedy", scan: id, group: groups.indexOf(group) })),
+    children: () =>
+      ofCode.map((group) =>
+        groupRow(group, { verb: "remedy", scan: id, group: groups.indexOf(group), into: group.suggestedManager }),
+      ),
   });
 }
 
@@ -98,6 +101,7 @@ function managerRow({ name, who, lastWrite, objects }: ClusterOverview["managers
     const ofKind = objects.filter((object) => object.kind === kind);
     return row(kind, ofKind.length <= MAX_OPEN_ROWS ? Expanded : Collapsed, {
       description: String(ofKind.length),
+      iconPath: new ThemeIcon("list-flat"),
       children: () => ofKind.map((live) => row(live.name, None, objectParts(live))),
     });
   };

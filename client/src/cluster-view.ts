@@ -146,6 +146,20 @@ export class ClusterView implements TreeDataProvider<Row>, Disposable {
   }
 
   private async runRemedy({ remedy }: RowTarget): Promise<void> {
-    if (remedy && (await this.flow.run([], remedy))) await this.scan();
+    if (!remedy) return;
+    const into = remedy.into === undefined ? undefined : await askForManager(remedy.into);
+    if (into === "") return;
+    if (await this.flow.run([], { ...remedy, into })) await this.scan();
   }
+}
+
+/** Empty if the user cancelled. */
+async function askForManager(suggestion: string): Promise<string> {
+  const name = await window.showInputBox({
+    title: "Migrate to server-side apply",
+    prompt:
+      'Which manager will apply these objects? "kubectl apply --server-side" is "kubectl" unless it has --field-manager.',
+    value: suggestion,
+  });
+  return name?.trim() ?? "";
 }

@@ -48,6 +48,7 @@ test("the Cluster view shows the scan, and a click opens the source line or the 
   await editor.page.locator(".tab.active", { hasText: "web.yaml" }).waitFor();
   await editor.page.locator(".statusbar-item", { hasText: "Ln 17," }).waitFor();
   await editor.status("1 conflict").waitFor();
+  await editor.lens("1 conflict as ci").waitFor();
   await editor.screenshot("cluster");
 
   await treeRow("flags").click();
@@ -65,11 +66,13 @@ test("a remedy runs from the view, after one preview and one question", async ()
   const { editor, box } = suite;
   await editor.reset();
   await clickAction("kubectl-client-side-apply", "Preview the Remedy");
+  await editor.page.locator(".quick-input-title", { hasText: "Migrate to server-side apply" }).waitFor();
+  await editor.page.keyboard.type("pipeline\n");
   await editor.dialog.waitFor();
   await editor.screenshot("cluster-remedy");
   expect(await editor.answer("Migrate")).toMatch(/Migrate 2 objects in context "admin"[^]*No value changes/);
   await pane().getByText("5 objects: 1 hand edit, 1 stale manager.").waitFor();
-  expect(await box.owners(configMap({}, "limits"))).toEqual(["kubectl"]);
+  expect(await box.owners(configMap({}, "limits"))).toEqual(["pipeline"]);
 });
 
 test("another namespace can be chosen, and another context replaces the rows", async () => {

@@ -35,6 +35,8 @@ export interface GroupRemedy {
   /** The index in `groups`. */
   readonly group: number;
   readonly object?: string;
+  /** The user's choice, for a group with a `suggestedManager`. */
+  readonly into?: string;
 }
 
 export interface Preview {
@@ -122,6 +124,8 @@ export interface FindingGroupSummary {
   readonly summary: string;
   /** What the remedy does, in a few words. */
   readonly remedy: string;
+  /** Present where only the user knows the name under which the objects will be applied. */
+  readonly suggestedManager?: string;
   readonly objects: readonly (LiveObjectSummary & {
     /** `path` and `field` are empty for a finding on the whole object. */
     readonly findings: readonly { readonly path: string; readonly field: string; readonly message: string }[];

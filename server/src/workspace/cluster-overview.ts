@@ -22,6 +22,7 @@ export function overviewOf(scan: Scan, groups: readonly FindingGroup[], now: num
       manager: plainText(group.manager),
       summary: plainText(group.summary),
       remedy: plainText(describeRemedy(group.advice.remedy)),
+      suggestedManager: group.code === "client-side" ? group.advice.remedy.into : undefined,
       objects: group.members.map(({ object, findings }) => ({
         ...summaryOf(object),
         findings: findings.map(({ path, steps, message }) => ({
@@ -47,7 +48,7 @@ function summaryOf({ identity }: Scanned): LiveObjectSummary {
 }
 
 function describeRemedy(remedy: LiveRemedy): string {
-  if (remedy.verb === "migrate-live") return `Migrate to server-side apply as ${quoted(remedy.into)}`;
+  if (remedy.verb === "migrate-live") return "Migrate from client-side apply";
   const { manager, into, movesVersion, object } = remedy;
   if (movesVersion) return `Move the entry of ${quoted(manager)} to ${object.apiVersion}`;
   return into === undefined ? `Retire ${quoted(manager)}` : `Hand the fields of ${quoted(manager)} to ${quoted(into)}`;

@@ -100,7 +100,7 @@ export class ClusterScans {
     return scanned?.findings.find((found) => found.path === path)?.steps;
   }
 
-  writeFor({ scan: id, group: index, object }: GroupRemedy): LiveWrite {
+  writeFor({ scan: id, group: index, object, into }: GroupRemedy): LiveWrite {
     const group = this.isCurrent(id) ? this.latest?.result?.groups[index] : undefined;
     if (!group) throw new UsageError("The context has changed, or a newer scan has replaced this one. Scan again.");
     const chosen = group.members
@@ -111,7 +111,9 @@ export class ClusterScans {
       object === undefined
         ? [...new Set(chosen.map(({ scope }) => scope))]
         : chosen.map(({ scope, identity: { namespace, name } }) => ({ ...scope, namespace, name }));
-    return { change: group.advice.remedy, scopes, isChosen: (identity) => keys.has(identityKey(identity)) };
+    const { remedy } = group.advice;
+    const change = group.code === "client-side" && into !== undefined ? { ...remedy, into } : remedy;
+    return { change, scopes, isChosen: (identity) => keys.has(identityKey(identity)) };
   }
 }
 

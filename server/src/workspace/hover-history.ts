@@ -1,17 +1,13 @@
-import { isContested, type PastChange } from "../fields/history";
+import type { FieldHistory, PastChange } from "../fields/history";
 import type { Owner } from "../fields/managed-fields";
-import { pathId, type Path } from "../fields/path";
 import { ago, listOf } from "../fields/wording";
-import { isHidden, type ApplyContext } from "../findings/apply-context";
 import { ownerLabel } from "../managers/wording";
 import { code } from "./markdown";
 
 /** The field's changes since its file was opened, newest first, as a Markdown paragraph. */
-export function describeHistory(apply: ApplyContext, path: Path, now: number): string[] {
-  const field = apply.surroundings.history?.get(pathId(path));
-  if (!field) return [];
-  const rows = field.changes.toReversed().map((change) => `- ${describeChange(change, isHidden(apply, path), now)}`);
-  return [`${isContested(field) ? "**Contested.** " : ""}Recent changes:\n${rows.join("\n")}`];
+export function describeHistory({ changes }: FieldHistory, isSecret: boolean, now: number): string {
+  const rows = changes.toReversed().map((change) => `- ${describeChange(change, isSecret, now)}`);
+  return `Recent changes:\n${rows.join("\n")}`;
 }
 
 function describeChange({ time, from, to, values, afterGap }: PastChange, isSecret: boolean, now: number): string {

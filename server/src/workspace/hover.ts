@@ -1,9 +1,11 @@
 import { applyOf, hasApply, soleFailureOf, type Analysis } from "../check/analysis";
 import { describeWrite, incomparableOwners, ownershipAt } from "../check/ownership";
 import { has } from "../fields/field-set";
+import { isContested } from "../fields/history";
 import type { Pointer } from "../fields/json";
 import { IDENTITY } from "../fields/managed-fields";
-import { spell } from "../fields/path";
+import { pathId, spell } from "../fields/path";
+import { isHidden } from "../findings/apply-context";
 import { describeIdentity } from "../findings/identity";
 import { profileOf } from "../managers/catalog";
 import type { LineColumn } from "../manifest/lines";
@@ -32,8 +34,12 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
     (owner) =>
       `- **${code(owner.manager)}**: ${profileOf(owner).who}  \n  ${describeWrite(owner, now).replace(/[^\w\s,]/g, "\\$&")}`,
   );
+  const history = apply.surroundings.history?.get(pathId(path));
+  const changes = history ? [describeHistory(history, isHidden(apply, path), now)] : [];
   return [
     `${code(spell(path))}${insideLeaf ? " is atomic: it is owned as a whole" : ""}`,
+    // In a fight, the changes say more than the owner of the moment, and a hover shows only its first lines.
+    ...(isContested(history) ? changes : []),
     owners.length > 0 ? `${lead}\n${rows.join("\n")}` : whyUnowned(apply.target, isIdentity, exists),
     ...bypassed.map(
       ({ manager }) =>
@@ -46,7 +52,7 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
     ...(values && apply.target.live && !isIdentity
       ? [`File: ${code(values.written)} · Live: ${code(values.live)}`]
       : []),
-    ...describeHistory(apply, path, now),
+    ...(isContested(history) ? [] : changes),
   ];
 }
 
