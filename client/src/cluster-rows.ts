@@ -68,9 +68,9 @@ function codeRow(code: string, { id, groups }: ClusterOverview): Row {
 }
 
 function groupRow(group: FindingGroupSummary, remedy: GroupRemedy): Row {
-  const { manager, summary, objects } = group;
+  const { manager, deployer, summary, objects } = group;
   return row(manager, objects.length <= MAX_OPEN_ROWS ? Expanded : Collapsed, {
-    description: objectCount(objects),
+    description: objectCount(objects) + (deployer === undefined ? "" : ` of ${deployer}`),
     tooltip: `${summary}\n\nRemedy: ${group.remedy}. No value changes.`,
     iconPath: new ThemeIcon("account"),
     contextValue: "remedy",

@@ -12,7 +12,7 @@ const suite = editorSuite(async (box) => {
   for (const name of ["flags", "limits"]) await box.kubectl("apply -f -", configMap({ level: "info" }, name));
   await box.apply(configMap({ region: "eu" }), "old-ci");
   await box.apply(configMap({ region: "eu" }), "ci");
-}, "market");
+}, "orders");
 
 const pane = () => suite.editor.page.locator(".part.sidebar");
 const treeRow = (text: string | RegExp) => pane().locator(".monaco-list-row", { hasText: text }).first();
@@ -44,6 +44,7 @@ test("the Cluster view shows the scan, and a click opens the source line or the 
   await editor.reset();
   await editor.page.locator('.activitybar [aria-label="Fieldwise"]').first().click();
   await pane().getByText("5 objects: 1 hand edit, 1 stale manager, 2 client-side objects").waitFor();
+  await treeRow("kubectl-set1 object of ci").waitFor();
   await treeRow(/^image/).click();
   await editor.page.locator(".tab.active", { hasText: "web.yaml" }).waitFor();
   await editor.page.locator(".statusbar-item", { hasText: "Ln 17," }).waitFor();
@@ -85,7 +86,7 @@ test("another namespace can be chosen, and another context replaces the rows", a
     .waitFor();
   await editor.command("Fieldwise: Switch Context");
   await editor.row("viewer").click();
-  await pane().getByText('Namespace market in context "viewer"').waitFor();
+  await pane().getByText('Namespace orders in context "viewer"').waitFor();
   await clickAction("old-ci", "Preview the Remedy");
   await editor.toast("You may not patch configmaps");
 });

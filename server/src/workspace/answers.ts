@@ -121,6 +121,8 @@ export interface FindingGroupSummary {
   readonly code: string;
   readonly severity: "error" | "warning" | "information";
   readonly manager: string;
+  /** The manager that deploys all of these objects, if it is one, and another than `manager`. */
+  readonly deployer?: string;
   readonly summary: string;
   /** What the remedy does, in a few words. */
   readonly remedy: string;

@@ -20,6 +20,7 @@ export function overviewOf(scan: Scan, groups: readonly FindingGroup[], now: num
       code: group.code,
       severity: severityOf(group),
       manager: plainText(group.manager),
+      deployer: commonDeployerOf(group),
       summary: plainText(group.summary),
       remedy: plainText(describeRemedy(group.advice.remedy)),
       suggestedManager: group.code === "client-side" ? group.advice.remedy.into : undefined,
@@ -40,6 +41,11 @@ export function overviewOf(scan: Scan, groups: readonly FindingGroup[], now: num
     })),
     unchecked: scan.unchecked,
   };
+}
+
+function commonDeployerOf({ manager, members }: FindingGroup): string | undefined {
+  const [first, ...others] = new Set(members.map(({ object }) => object.deployer?.manager));
+  return first === undefined || first === manager || others.length > 0 ? undefined : plainText(first);
 }
 
 function summaryOf({ identity }: Scanned): LiveObjectSummary {

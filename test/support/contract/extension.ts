@@ -51,7 +51,8 @@ function commandsRegisteredBy(bundle: string): string[] {
     return anything();
   };
   const commands = anything({ registerCommand });
-  const vscode = anything({ commands, version: "1.999.0" });
+  const window = anything({ createTreeView: () => anything({ visible: false }) });
+  const vscode = anything({ commands, window, version: "1.999.0" });
   const load = createRequire(bundle);
   const module: any = { exports: {} };
   compileFunction(readFileSync(bundle, "utf8"), ["require", "module", "exports"])(
