@@ -1,4 +1,7 @@
-import { describe, expect } from "vitest";
+import { cpSync } from "node:fs";
+import { describe, expect, inject } from "vitest";
+import { application, deploy, installArgo, sync } from "../controllers/argocd";
+import { initRepository, runIn } from "../controllers/replay";
 import { install } from "../support/docs";
 import { fluxTest, renderTest, test } from "../support/fixtures";
 import { pasteRemedies, scanOf } from "../support/inventory";
@@ -41,6 +44,17 @@ describe("hand edits", () => {
     ]);
   });
 
+  test("cannot be seen where the server records no owner, but a diff shows them", async ({ box }) => {
+    await box.apply(deployment({ metadata: { labels: { team: "shop" } } }), "ci");
+    await box.kubectl("scale deployment/web --replicas=0");
+    await box.kubectl("label deployment/web team-");
+    expect([await box.owners(deployment()), (await scanOf(box, TYPES)).brief]).toEqual([["ci"], []]);
+    box.write("web.yaml", deployment({ metadata: { labels: { team: "shop" } } }));
+    expect((await box.fieldwise("diff web.yaml --field-manager ci")).stdout).toMatch(
+      /\+ +team: shop[^]*\+ +replicas: 2/,
+    );
+  });
+
   test("are not status writes, autoscalers, controllers, restarts or edits with no deployer", async ({ box }) => {
     await box.apply(deployment(), "ci");
     await box.autoscale(deployment(), 10);
@@ -63,6 +77,53 @@ describe("hand edits", () => {
     await pasteRemedies(box, TYPES);
     expect([(await box.helm(upgrade)).code, (await scanOf(box, TYPES)).brief]).toEqual([0, []]);
   });
+
+  test("on a client-side deployer's object are undone by its next run, after the advised command", async ({ box }) => {
+    const pipeline = `apply -f ${box.write("map.yaml", configMap({ a: "1" }))}`;
+    await box.kubectl(pipeline);
+    await box.kubectl('patch configmap/settings -p {"data":{"a":"2","added":"1"}}');
+    const { stdout } = await box.fieldwise(`scan ${TYPES}`);
+    expect((await box.fieldwise(`${/fieldwise (retire .*)/.exec(stdout)![1]} --yes`)).code).toBe(0);
+    await box.kubectl(pipeline);
+    expect((await box.live(configMap({}))).data).toEqual({ a: "1" });
+  });
+
+  renderTest("include a kubectl apply over a Helm release", async ({ box }) => {
+    await installChart(box);
+    const { stdout: manifest } = await box.helm("get manifest shop");
+    await box.kubectl("apply -f -", manifest.replace("checkout:3.4.0", "checkout:hotfix"));
+    const { brief } = await scanOf(box, "deployments");
+    expect(brief).toContainEqual(expect.stringMatching(/hand-edit .*\.image kubectl-client-side-apply$/));
+    expect(brief.filter((line) => !line.includes(" hand-edit "))).toEqual([]);
+  });
+
+  test.skipIf(!inject("render")?.helm3)("lose only their record where Helm 3 cannot inherit them", async ({ box }) => {
+    cpSync("examples/chart", `${box.cwd}/chart`, { recursive: true });
+    await runIn(box, inject("render")!.helm3!, ["install", "shop", "./chart"]);
+    expect((await scanOf(box, TYPES)).brief).toEqual([]);
+    await hotfixRelease(box);
+    expect((await scanOf(box, TYPES)).warnings).toHaveLength(3);
+    expect((await pasteRemedies(box, TYPES)).join()).not.toContain("--into");
+    expect((await scanOf(box, TYPES)).brief).toEqual([]);
+  });
+
+  renderTest.for([[[]], [["ServerSideApply=true"]]])(
+    "are found on what Argo CD deploys with the options %j, whose sync undoes them after the advised command",
+    async ([syncOptions], { box }) => {
+      await Promise.all([installArgo(box), initRepository(box)]);
+      box.write("web/web.yaml", deployment());
+      const app = application(box, "web", { path: "web" }, { syncPolicy: { syncOptions } });
+      await deploy(box, app);
+      expect((await scanOf(box, TYPES)).brief).toEqual([]);
+      await box.kubectl("label deployment/web incident=4711");
+      expect((await scanOf(box, TYPES)).brief).toEqual([
+        "Deployment/web hand-edit .metadata.labels.incident kubectl-label",
+      ]);
+      await pasteRemedies(box, TYPES);
+      await sync(box, app);
+      expect((await box.live(deployment())).metadata.labels?.incident).toBeUndefined();
+    },
+  );
 
   fluxTest("are found on what Flux deploys", async ({ box }) => {
     await playFluxStory(box);

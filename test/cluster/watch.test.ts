@@ -1,10 +1,11 @@
 import { expect } from "vitest";
-import { test } from "../support/fixtures";
+import { renderTest, test } from "../support/fixtures";
 import { briefChange, startWatch } from "../support/inventory";
 import { configMap, deployment, IMAGE } from "../support/objects";
 import { leaksIn, PLANTED } from "../support/planted";
 import { eventually } from "../support/process";
 import type { Sandbox } from "../support/sandbox";
+import { installChart } from "../support/story";
 
 const force = (box: Sandbox, object: object, manager: string) =>
   box.api.apply(object, manager, box.namespace, "&force=true");
@@ -57,6 +58,26 @@ test("a fight is contested from its third handover, and ends by the advice", asy
   const advice = /remove the field from what "ci" deploys, and leave it to "kube-controller-manager"/g;
   expect(text.stdout.replace(/\s+/g, " ").match(advice)).toHaveLength(1);
 });
+
+renderTest(
+  "in the editor, a fight over a chart's field stands on its line of the values",
+  async ({ box, startLsp }) => {
+    await installChart(box);
+    const [file, workload] = ["chart/values.yaml", deployment({ name: "shop-checkout" })];
+    const lsp = await startLsp();
+    await lsp.open(file, box.read(file));
+    for (let round = 0; round < 2; round++) {
+      await box.autoscale(workload, 10);
+      await box.helm("upgrade shop ./chart --values chart/values-prod.yaml --force-conflicts");
+    }
+    await eventually(() =>
+      expect(lsp.diagnostics(file)).toMatchObject([
+        { code: "contested", range: { start: lsp.positionOf(file, "replica") } },
+      ]),
+    );
+    expect(await lsp.hover(file, "replica")).toContain("from `kube-controller-manager (scale)` to `helm`");
+  },
+);
 
 test("a Secret's changes are shown by key only", async ({ box }) => {
   const secret = (round: number) => ({

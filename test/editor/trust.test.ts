@@ -37,14 +37,19 @@ const suite = editorSuite(async (box) => {
     env: { ...box.env, CONFIG_NAME: "kubeconfig", KUBECONFIG: join(box.home, "missing") },
   };
 });
+const clusterRow = (text: string) => suite.editor.page.locator(".part.sidebar .monaco-list-row", { hasText: text });
 const ran = (name: string) => existsSync(join(suite.box.home, `${name}-ran`));
 
 test("a workspace chooses neither context nor credentials, and a sign-in waits for a click", async () => {
   const { editor } = suite;
   await editor.open("settings.yaml");
   await editor.status("admin · kubectl · click to connect").waitFor();
+  await editor.page.locator('.activitybar [aria-label="Fieldwise"]').first().click();
+  await clusterRow("Connect").waitFor();
   expect(ran("login")).toBe(false);
+  await editor.screenshot("cluster-connect");
   await editor.status("click to connect").click();
+  await clusterRow("platform").waitFor();
   await editor.status("admin · platform · no conflicts").waitFor();
   expect(ran("login")).toBe(true);
 });

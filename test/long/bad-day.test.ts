@@ -46,7 +46,9 @@ describe.each(SITUATIONS)("%s", (_name, arrange, message) => {
     for (const command of ["check", "diff", "blame", "snapshot", "apply --yes", "migrate --yes"]) {
       expectOneClearMessage(await box.fieldwise(`${command} two.yaml`), 2, message);
     }
-    expectOneClearMessage(await box.fieldwise("extract configmap/a"), 2, message);
+    for (const command of ["extract configmap/a", "scan", "watch configmaps", "migrate --live configmaps --yes"]) {
+      expectOneClearMessage(await box.fieldwise(command), 2, message);
+    }
     expect((await box.check("two.yaml")).verdicts).toEqual(["unknown", "unknown"]);
     expect(await box.live(configMap({}, "a"))).toBeUndefined();
   });
