@@ -33,6 +33,7 @@ The cluster is up, with copies of the examples to edit. In another terminal:
 
   fieldwise check web.yaml
   fieldwise blame deployment/web
+  fieldwise scan
   fieldwise apply web.yaml --force-field .spec.replicas
   fieldwise check -k kustomize/overlays/prod --field-manager ci
 ${render ? "  fieldwise check --helm chart --release shop --values chart/values-prod.yaml\n" : ""}${render?.flux ? "  fieldwise check flux/apps/storefront --field-manager auto\n" : ""}  fieldwise sources
