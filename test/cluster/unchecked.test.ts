@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { stringify } from "yaml";
+import { TIMING } from "../../server/src/cluster/timing";
 import { renderTest, test } from "../support/fixtures";
 import { autoscaler, configMap, deployment } from "../support/objects";
 import { eventually, writeFiles } from "../support/process";
@@ -7,9 +8,8 @@ import { answer, type Exchange } from "../support/proxy";
 
 const web = deployment();
 const failing = (part: string) => (exchange: Exchange) => exchange.url.includes(part) && answer(exchange, 503);
-const QUICK = {
-  inProcess: { timing: { watchSeconds: 2, graceMs: 500, pollMs: 300, firstRetryMs: 50, maxRetryMs: 800 } },
-};
+// Only the retries are short. A short watch would count as lost whenever the machine stalls.
+const QUICK = { inProcess: { timing: { ...TIMING, firstRetryMs: 50, maxRetryMs: 800 } } };
 
 test("a failed list of autoscalers shows in every format, and fails only a strict check", async ({ box, proxy }) => {
   await box.apply(web, "kubectl");

@@ -64,7 +64,8 @@ renderTest(
   async ({ box, startLsp }) => {
     await installChart(box);
     const [file, workload] = ["chart/values.yaml", deployment({ name: "shop-checkout" })];
-    const lsp = await startLsp();
+    const release = { helm: "chart", release: "shop", namespace: box.namespace, values: ["chart/values-prod.yaml"] };
+    const lsp = await startLsp({ sources: [release] });
     await lsp.open(file, box.read(file));
     for (let round = 0; round < 2; round++) {
       await box.autoscale(workload, 10);
