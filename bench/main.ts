@@ -39,10 +39,13 @@ async function deploy(file: string, objects: any[]): Promise<void> {
 const kubectl = (args: string) => () =>
   mustRun(plane.kubectl, args.split(" "), { cwd: box.cwd, env: box.env, timeout: 900_000 });
 const dryRun = (file: string) => kubectl(`apply --server-side --dry-run=server -f ${file}`);
-const check = (file: string) => async () => {
-  const { code, stdout, stderr } = await box.fieldwise(`check ${file}`);
-  ok(code === 0 && /: \d+ unchanged\.\n$/.test(stdout), stdout + stderr);
-};
+const check =
+  (file: string) =>
+  async (env = {}) => {
+    const { code, stdout, stderr } = await box.fieldwise(`check ${file}`, { env });
+    ok(code === 0 && /: \d+ unchanged\.\n$/.test(stdout), stdout + stderr);
+    return stderr;
+  };
 
 /** Types over one replica count, so that each keystroke raises or clears a conflict. */
 async function typist(file: string) {
@@ -162,7 +165,7 @@ try {
     "10000.yaml",
     workload(10_000, () => "ten-thousand"),
   );
-  const megabytes = await peakMegabytes(box, "check 10000.yaml");
+  const megabytes = await peakMegabytes(box, check("10000.yaml"));
   const [large, small] = await sideBySide(3, check("10000.yaml"), check("1000.yaml"));
   row(
     "`check`, 10,000 objects",

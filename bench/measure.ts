@@ -1,4 +1,3 @@
-import { ok } from "node:assert";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { writeFiles } from "../test/support/process";
@@ -27,15 +26,12 @@ export function residentMegabytes(pid: number): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) / 1024;
 }
 
-/** The most memory that one command held. */
-export async function peakMegabytes(box: Sandbox, args: string): Promise<number> {
+/** The most memory that a command held. `run` starts it with that environment, and gives its standard error. */
+export async function peakMegabytes(box: Sandbox, run: (env: NodeJS.ProcessEnv) => Promise<string>): Promise<number> {
   writeFiles(box.home, {
     "peak.cjs": "process.on('exit', () => require('fs').writeSync(2, String(process.resourceUsage().maxRSS)));",
   });
-  const env = { NODE_OPTIONS: `--require ${join(box.home, "peak.cjs")}` };
-  const { code, stderr } = await box.fieldwise(args, { env });
-  ok(code === 0, stderr);
-  return Number(stderr) / 1024;
+  return Number(await run({ NODE_OPTIONS: `--require ${join(box.home, "peak.cjs")}` })) / 1024;
 }
 
 export function duration(ms: number): string {

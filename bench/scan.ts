@@ -12,9 +12,10 @@ export async function scanAgainstKubectl(box: Sandbox) {
   const listable = (await box.kubectl("api-resources --verbs=list -o name")).trim().split("\n");
   const get = ["get", listable.filter((type) => !NOT_SCANNED.test(type)).join(","), "-A"];
   const objects = (await box.kubectl([...get, "-o", "name"])).trim().split("\n").length;
-  const scan = async () => {
-    const { stdout, stderr } = await box.fieldwise("scan -A");
-    ok(stdout.endsWith(`\n${objects} objects in context "admin": no findings.\n`), stdout + stderr);
+  const scan = async (env = {}) => {
+    const { code, stdout, stderr } = await box.fieldwise("scan -A", { env });
+    ok(code === 0 && stdout.endsWith(`\n${objects} objects in context "admin": no findings.\n`), stdout + stderr);
+    return stderr;
   };
   // Its output is thrown away, so that reading it does not count against kubectl.
   const dump = async () => {
@@ -22,7 +23,7 @@ export async function scanAgainstKubectl(box: Sandbox) {
     const [code] = await once(spawn(box.info.kubectl, args, { env: box.env, stdio: "ignore" }), "exit");
     strictEqual(code, 0);
   };
-  const megabytes = await peakMegabytes(box, "scan -A");
+  const megabytes = await peakMegabytes(box, scan);
   const [ours, theirs] = await sideBySide(3, scan, dump);
   return { objects, ours, theirs, megabytes };
 }

@@ -5,7 +5,7 @@ import type {
   GroupRemedy,
   LiveObjectSummary,
 } from "../../server/src/lsp/messages";
-import { row, type Row } from "./tree-row";
+import { row, type Row } from "./row-view";
 
 export const OPEN_OBJECT = "fieldwise.openScannedObject";
 

@@ -1,32 +1,18 @@
-import {
-  commands,
-  EventEmitter,
-  ThemeIcon,
-  TreeItemCollapsibleState,
-  ViewColumn,
-  window,
-  type Disposable,
-  type TreeDataProvider,
-  type TreeItem,
-  type TreeView,
-} from "vscode";
+import { commands, ThemeIcon, TreeItemCollapsibleState, ViewColumn, window, type TreeView } from "vscode";
 import { COMMANDS, type Requests, type ScanTarget } from "../../server/src/lsp/messages";
 import { clusterRows, OPEN_OBJECT, type RowTarget } from "./cluster-rows";
 import { showLiveObject } from "./live-object";
 import { asText, warn } from "./notices";
+import { row, RowView, type Row } from "./row-view";
 import type { Server } from "./server";
 import { workspaceManifests } from "./targets";
-import { row, type Row } from "./tree-row";
 import type { WriteFlow } from "./write-flow";
 
 const VIEW = "fieldwise.cluster";
 
 /** The scan of a namespace or the cluster, by finding and by manager. Nothing is read until the view is opened. */
-export class ClusterView implements TreeDataProvider<Row>, Disposable {
-  private readonly changed = new EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
+export class ClusterView extends RowView {
   private readonly view: TreeView<Row> = window.createTreeView(VIEW, { treeDataProvider: this, showCollapseAll: true });
-  private readonly registrations: { dispose(): void }[];
   private target: ScanTarget = {};
   /** Undefined while there is none to show. */
   private answer: Requests["fieldwise/scan"][1] | undefined;
@@ -37,8 +23,8 @@ export class ClusterView implements TreeDataProvider<Row>, Disposable {
     private readonly server: Server,
     private readonly flow: WriteFlow,
   ) {
-    this.registrations = [
-      this.changed,
+    super();
+    this.registrations.push(
       this.view,
       this.view.onDidChangeVisibility(() => this.scanIfNeeded()),
       server.onDidChange(() => this.dropIfOutdated()),
@@ -50,24 +36,15 @@ export class ClusterView implements TreeDataProvider<Row>, Disposable {
         ({ live }: RowTarget) => live && showLiveObject(live, "", ViewColumn.Active),
       ),
       commands.registerCommand("fieldwise.runRemedy", (target: RowTarget) => this.runRemedy(target)),
-    ];
+    );
     this.scanIfNeeded();
   }
 
-  getTreeItem(item: Row): TreeItem {
-    return item;
-  }
-
-  getChildren(parent?: Row): Promise<Row[]> | Row[] {
-    if (parent) return parent.children();
+  protected topRows(): Row[] {
     if (this.answer?.kind === "scan") return clusterRows(this.answer);
     if (!this.answer?.canConnect) return [];
     const command = { title: "Connect", command: COMMANDS.connect };
     return [row("Connect", TreeItemCollapsibleState.None, { iconPath: new ThemeIcon("plug"), command })];
-  }
-
-  dispose(): void {
-    for (const registration of this.registrations) registration.dispose();
   }
 
   private scanIfNeeded(): void {
@@ -103,7 +80,7 @@ export class ClusterView implements TreeDataProvider<Row>, Disposable {
       answer?.kind === "scan"
         ? `${place} in context "${answer.context}", at ${time}. ${answer.summary}.`
         : (answer?.message ?? "Scanning…");
-    this.changed.fire(undefined);
+    this.refresh();
   }
 
   /** The rows of another context must not stay on the screen. */

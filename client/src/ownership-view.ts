@@ -1,44 +1,26 @@
-import {
-  commands,
-  EventEmitter,
-  ThemeIcon,
-  TreeItemCollapsibleState,
-  window,
-  type Disposable,
-  type TreeDataProvider,
-  type TreeItem,
-} from "vscode";
+import { commands, ThemeIcon, TreeItemCollapsibleState, window } from "vscode";
 import type { ManagerSummary, Requests, CommandTarget } from "../../server/src/lsp/messages";
+import { row, RowView, type Row } from "./row-view";
 import type { Server } from "./server";
-import { row, type Row } from "./tree-row";
 
 const REVEAL = "fieldwise.revealField";
 
 /** Object, manager, fields, for the active file. */
-export class OwnershipView implements TreeDataProvider<Row>, Disposable {
-  private readonly changed = new EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly registrations: { dispose(): void }[];
-
+export class OwnershipView extends RowView {
   constructor(private readonly server: Server) {
-    this.registrations = [
-      this.changed,
+    super();
+    this.registrations.push(
       window.registerTreeDataProvider("fieldwise.ownership", this),
-      server.onDidChange(() => this.changed.fire(undefined)),
-      window.onDidChangeActiveTextEditor(() => this.changed.fire(undefined)),
+      server.onDidChange(() => this.refresh()),
+      window.onDidChangeActiveTextEditor(() => this.refresh()),
       commands.registerCommand(REVEAL, async (field: Requests["fieldwise/reveal"][0]) => {
         const location = await server.ask("fieldwise/reveal", field);
         if (location) await server.reveal(location);
       }),
-    ];
+    );
   }
 
-  getTreeItem(item: Row): TreeItem {
-    return item;
-  }
-
-  async getChildren(parent?: Row): Promise<Row[]> {
-    if (parent) return parent.children();
+  protected async topRows(): Promise<Row[]> {
     const uri = window.activeTextEditor?.document.uri.toString();
     if (uri === undefined || !this.server.isStarted) return [];
     const objects = await this.server.ask("fieldwise/objects", { uri });
@@ -55,10 +37,6 @@ export class OwnershipView implements TreeDataProvider<Row>, Disposable {
           ),
       }),
     );
-  }
-
-  dispose(): void {
-    for (const registration of this.registrations) registration.dispose();
   }
 }
 

@@ -7,9 +7,10 @@ import { fluxTest, renderTest, test } from "../support/fixtures";
 import { pasteRemedies, scanOf } from "../support/inventory";
 import { configMap, deployment, IMAGE, imageOf, widgets } from "../support/objects";
 import { leaksIn, PLANTED } from "../support/planted";
-import { eventually, run } from "../support/process";
+import { eventually } from "../support/process";
 import { answer } from "../support/proxy";
 import { hotfixRelease, installChart, playFluxStory } from "../support/story";
+import { inTerminal, onLinux } from "../support/terminal";
 
 const CLIENT_SIDE = "kubectl-client-side-apply";
 const TYPES = "deployments,configmaps";
@@ -266,10 +267,9 @@ describe("what cannot be read", () => {
   });
 });
 
-test.runIf(process.platform === "linux")("a long scan shows progress on a terminal", async ({ box, proxy }) => {
+test.runIf(onLinux)("a long scan shows progress on a terminal", async ({ box, proxy }) => {
   install(box);
   proxy.intercept = ({ url }) => url.includes("/configmaps?") && new Promise((resolve) => setTimeout(resolve, 1500));
-  const options = { cwd: box.cwd, env: { ...box.env, TERM: "xterm" } };
-  const { stdout } = await run("script", ["-qec", `fieldwise scan ${TYPES}`, "/dev/null"], options);
+  const { stdout } = await inTerminal(box, `fieldwise scan ${TYPES}`, "");
   expect(stdout).toContain("Scanning: 1/2 types");
 });

@@ -4,19 +4,9 @@ import { parse } from "yaml";
 import { codeBlocks, install } from "../support/docs";
 import { renderTest, test } from "../support/fixtures";
 import { configMap } from "../support/objects";
-import { run } from "../support/process";
 import { Sandbox } from "../support/sandbox";
 import { playDemo } from "../support/story";
-
-/** Runs a line on a pseudo-terminal, where `typed` answers its question. Other systems' `script` takes other flags. */
-const onLinux = process.platform === "linux";
-function inTerminal(box: Sandbox, line: string, typed: string, env = {}) {
-  return run("script", ["-qec", line, "/dev/null"], {
-    cwd: box.cwd,
-    env: { ...box.env, TERM: "xterm", ...env },
-    input: typed,
-  });
-}
+import { inTerminal, onLinux } from "../support/terminal";
 
 renderTest.runIf(onLinux)("every fieldwise command in the docs runs as written, in the demo", async () => {
   const box = await Sandbox.create(inject("cluster")!, inject("render"), "shop");

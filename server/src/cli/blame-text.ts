@@ -1,6 +1,6 @@
 import type { BlamedLine } from "../check/blame";
 import { describeEntry } from "../check/ownership";
-import { ownerLabel } from "../managers/wording";
+import { distinctLabels } from "../managers/wording";
 import type { ApplyTarget } from "../predict/prediction";
 import { colors, terminalSafe } from "./terminal";
 
@@ -12,7 +12,7 @@ export function blameText(
   target: ApplyTarget,
   numbered: boolean,
 ): string[] {
-  const labels = lines.map(({ owners }) => terminalSafe([...new Set(owners.map(ownerLabel))].join(", ")));
+  const labels = lines.map(({ owners }) => terminalSafe(distinctLabels(owners).join(", ")));
   const width = Math.min(
     labels.reduce((widest, label) => Math.max(widest, label.length), 0),
     44,

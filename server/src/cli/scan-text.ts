@@ -1,11 +1,11 @@
 import type { Origin } from "../cluster/reader";
 import { shortName } from "../fields/path";
-import { ago, count, quoted, shortListOf } from "../fields/wording";
+import { count, quoted, shortListOf } from "../fields/wording";
 import { commandLine } from "../findings/command-line";
 import { describeIdentity } from "../findings/identity";
 import { severityOf } from "../findings/registry";
 import { groupFindings, portionsOf, type FindingGroup, type Member } from "../inventory/groups";
-import { managerTable, type ManagerRow } from "../inventory/manager-table";
+import { describeLastWrite, managerTable, type ManagerRow } from "../inventory/manager-table";
 import type { Scan } from "../inventory/scan";
 import { summarizeFindings } from "../inventory/scan-report";
 import type { CommandScope } from "../sources/source";
@@ -40,7 +40,7 @@ function tableText(all: readonly ManagerRow[]): string[] {
   const rows = all.slice(0, MAX_MANAGERS).map(({ name, objects, lastWrite, who }) => ({
     name: terminalSafe(name),
     objects: String(objects.length),
-    lastWrite: lastWrite === undefined ? "not recorded" : ago(Date.parse(lastWrite), Date.now()),
+    lastWrite: describeLastWrite(lastWrite, Date.now()),
     who: terminalSafe(who),
   }));
   const heading = { name: "MANAGER", objects: "OBJECTS", lastWrite: "LAST WRITE", who: "WHO IT IS" };

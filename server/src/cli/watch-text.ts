@@ -12,7 +12,7 @@ import { managersOf } from "../findings/finding";
 import { describeIdentity, identityOfRef } from "../findings/identity";
 import type { Happening } from "../inventory/change-history";
 import type { WatchNews } from "../inventory/watch";
-import { ownerLabel } from "../managers/wording";
+import { distinctLabels } from "../managers/wording";
 import { colors, safeJson, terminalSafe, wrap } from "./terminal";
 
 /** One line of `watch -o json`. Keys may be added, but none is ever renamed or removed. */
@@ -68,7 +68,7 @@ function valuesText({ before, after, changesValue, isHidden }: FieldChange): str
 }
 
 function ownersText({ before, after }: FieldChange): string {
-  const names = (owners: readonly Owner[]): string => listOf([...new Set(owners.map(ownerLabel))]) || "no owner";
+  const names = (owners: readonly Owner[]): string => listOf(distinctLabels(owners)) || "no owner";
   const [from, to] = [names(before.owners), names(after.owners)];
   return from === to ? `still ${after.owners.length > 0 ? "owned by" : "with"} ${to}` : `from ${from} to ${to}`;
 }

@@ -1,3 +1,4 @@
+import { ago } from "../fields/wording";
 import type { Scanned } from "./scanned";
 
 export interface ManagerRow {
@@ -32,4 +33,8 @@ export function managerTable(objects: readonly Scanned[]): ManagerRow[] {
     return { name, who, objects: [...tally.objects], lastWrite: tally.lastWrite };
   });
   return rows.sort((a, b) => b.objects.length - a.objects.length || a.name.localeCompare(b.name));
+}
+
+export function describeLastWrite(lastWrite: ManagerRow["lastWrite"], now: number): string {
+  return lastWrite === undefined ? "not recorded" : ago(Date.parse(lastWrite), now);
 }

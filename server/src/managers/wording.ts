@@ -19,3 +19,8 @@ export function writeBackNote(owners: readonly Owner[]): string {
   });
   return [...new Set(notes)].join(" ");
 }
+
+/** Each label once, since a manager can have several entries. */
+export function distinctLabels(owners: Iterable<Owner>): string[] {
+  return [...new Set(Array.from(owners, ownerLabel))];
+}

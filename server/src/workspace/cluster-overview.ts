@@ -1,11 +1,11 @@
 // A scan, worded for the rows of a view.
 import { shortName } from "../fields/path";
-import { ago, count, plainText, quoted } from "../fields/wording";
+import { count, plainText, quoted } from "../fields/wording";
 import { identityKey } from "../findings/identity";
 import { severityOf } from "../findings/registry";
 import type { LiveRemedy } from "../findings/remedy";
 import type { FindingGroup } from "../inventory/groups";
-import { managerTable } from "../inventory/manager-table";
+import { describeLastWrite, managerTable } from "../inventory/manager-table";
 import type { Scan } from "../inventory/scan";
 import { summarizeFindings } from "../inventory/scan-report";
 import type { Scanned } from "../inventory/scanned";
@@ -36,7 +36,7 @@ export function overviewOf(scan: Scan, groups: readonly FindingGroup[], now: num
     managers: managerTable(scan.objects).map(({ name, who, objects, lastWrite }) => ({
       name: plainText(name),
       who: plainText(who),
-      lastWrite: lastWrite === undefined ? "not recorded" : ago(Date.parse(lastWrite), now),
+      lastWrite: describeLastWrite(lastWrite, now),
       objects: objects.map(summaryOf),
     })),
     unchecked: scan.unchecked,

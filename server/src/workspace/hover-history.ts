@@ -1,7 +1,7 @@
 import type { FieldHistory, PastChange } from "../fields/history";
 import type { Owner } from "../fields/managed-fields";
 import { ago, listOf } from "../fields/wording";
-import { ownerLabel } from "../managers/wording";
+import { distinctLabels } from "../managers/wording";
 import { code } from "./markdown";
 
 /** The field's changes since its file was opened, newest first, as a Markdown paragraph. */
@@ -11,8 +11,7 @@ export function describeHistory({ changes }: FieldHistory, isSecret: boolean, no
 }
 
 function describeChange({ time, from, to, values, afterGap }: PastChange, isSecret: boolean, now: number): string {
-  const names = (owners: readonly Owner[]): string =>
-    listOf([...new Set(owners.map(ownerLabel))].map(code)) || "no owner";
+  const names = (owners: readonly Owner[]): string => listOf(distinctLabels(owners).map(code)) || "no owner";
   const value = !values
     ? "the value stayed"
     : isSecret

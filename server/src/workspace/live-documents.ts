@@ -6,7 +6,7 @@ import { spell, type Path } from "../fields/path";
 import { plainText } from "../fields/wording";
 import { secretPointersIn } from "../findings/apply-context";
 import { describeIdentity, identityOfKey } from "../findings/identity";
-import { ownerLabel } from "../managers/wording";
+import { distinctLabels } from "../managers/wording";
 import type { ClusterConnection } from "./connection";
 import { checkedInAll, keyOf } from "./state";
 import { ageOfFacts } from "./summary";
@@ -60,7 +60,7 @@ export class LiveDocuments {
     const masking = { also: secretPointersIn({ secretFields: user.secretFields, target }, live) };
     const rows = blameValue(live, target, masking).map(({ owners, text }) => ({
       text,
-      gutter: plainText([...new Set(owners.map(ownerLabel))].join(", ")).replace(/[│#]/g, "?"),
+      gutter: plainText(distinctLabels(owners).join(", ")).replace(/[│#]/g, "?"),
     }));
     const width = Math.min(
       rows.reduce((widest, { gutter }) => Math.max(widest, gutter.length), 0),

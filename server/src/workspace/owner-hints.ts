@@ -3,7 +3,7 @@ import { comparableOwners, describeWrite, ownedTree, uniformBlocks } from "../ch
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
 import { plainText } from "../fields/wording";
 import type { Applier } from "../managers/applier";
-import { ownerLabel } from "../managers/wording";
+import { distinctLabels } from "../managers/wording";
 import type { LineColumn } from "../manifest/lines";
 import type { Settings } from "./settings";
 import type { OpenFile } from "./state";
@@ -40,7 +40,7 @@ export function hintsIn(
   }
   return Array.from(byLine, ([line, owners]) => ({
     position: { line, column: (lines.line(line)?.text.length ?? 0) + 1 },
-    label: plainText([...new Set(Array.from(owners, ownerLabel))].join(", ")),
+    label: plainText(distinctLabels(owners).join(", ")),
     tooltip: Array.from(owners, (owner) => plainText(`${owner.manager}: ${describeWrite(owner, now)}`)).join("\n"),
   }));
 }

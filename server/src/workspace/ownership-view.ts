@@ -11,7 +11,6 @@ import type { CommandTarget, ManagerSummary, ObjectSummary } from "./answers";
 import { itemsFor, keyOf, type OpenFile } from "./state";
 import { summarize } from "./summary";
 import { fileRangeOf, rangeOf, type FileRange } from "./text-ranges";
-import { uriOf } from "./uris";
 
 export function objectsIn(file: OpenFile, target: CommandTarget): ObjectSummary[] {
   return itemsFor(file, target).flatMap((item) => {
@@ -49,14 +48,17 @@ export async function placeOfField(
   pointer: Pointer,
 ): Promise<FileRange | undefined> {
   const [item] = itemsFor(file, target);
-  const place = item && (await placeIn(item, pointer));
-  // An untitled document has no path to make a URI of.
-  return place && item.input.path === file.path && !item.input.rendering ? { ...place, uri: file.uri } : place;
+  return item && placeIn(item, pointer, file.uri);
 }
 
-export async function placeIn({ entry, input, offset }: Item, pointer: Pointer): Promise<FileRange | undefined> {
+/** `uri` is that of the item's own text. A rendered item is traced to its source instead. */
+export async function placeIn(
+  { entry, input, offset }: Item,
+  pointer: Pointer,
+  uri: string,
+): Promise<FileRange | undefined> {
   if (entry.type !== "object") return undefined;
   if (input.rendering) return fileRangeOf((await input.rendering.trace({ object: entry, pointer }, undefined)).place);
   const span = shifted(markOf(nearestNode(entry.node, pointer), entry.document.text), offset);
-  return { uri: uriOf(input.path), range: rangeOf({ lines: input.manifest.lines, span }) };
+  return { uri, range: rangeOf({ lines: input.manifest.lines, span }) };
 }

@@ -15,7 +15,7 @@ import { deploysOf, optionsFor } from "./file-deploys";
 import { placeIn } from "./ownership-view";
 import { fileAt, type WorkspaceState } from "./state";
 import type { FileRange } from "./text-ranges";
-import { pathOf } from "./uris";
+import { pathOf, uriOf } from "./uris";
 import type { Workspace } from "./workspace";
 
 export interface LineSearch {
@@ -114,5 +114,5 @@ async function itemFor(
 function placeOf(item: Checked, path: Path | undefined): Promise<FileRange | undefined> {
   const apply = applyOf(item.analysis);
   const pointer = apply && path ? pointerFor(apply, path) : [];
-  return placeIn(item, pointer.length > 0 ? pointer : NAME_POINTER);
+  return placeIn(item, pointer.length > 0 ? pointer : NAME_POINTER, uriOf(item.input.path));
 }

@@ -1,0 +1,40 @@
+import { EventEmitter, TreeItem, type Disposable, type TreeDataProvider, type TreeItemCollapsibleState } from "vscode";
+
+/** A row of a view, which knows its own children. */
+export class Row extends TreeItem {
+  children: () => Promise<Row[]> | Row[] = () => [];
+}
+
+export function row<Extra extends object>(
+  label: string,
+  state: TreeItemCollapsibleState,
+  rest: Partial<Row> & Extra,
+): Row & Extra {
+  return Object.assign(new Row(label, state), rest);
+}
+
+/** A view that only has to give its top rows. */
+export abstract class RowView implements TreeDataProvider<Row>, Disposable {
+  private readonly changed = new EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  /** Disposed of with the view. */
+  protected readonly registrations: { dispose(): void }[] = [this.changed];
+
+  getTreeItem(item: Row): TreeItem {
+    return item;
+  }
+
+  getChildren(parent?: Row): Promise<Row[]> | Row[] {
+    return parent ? parent.children() : this.topRows();
+  }
+
+  dispose(): void {
+    for (const registration of this.registrations) registration.dispose();
+  }
+
+  protected refresh(): void {
+    this.changed.fire(undefined);
+  }
+
+  protected abstract topRows(): Promise<Row[]> | Row[];
+}
