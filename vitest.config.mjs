@@ -14,8 +14,9 @@ export default defineConfig({
       tier("slow", 1, { maxWorkers: 2, testTimeout: 240_000 }),
       tier("cluster", 2, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
       tier("editor", 3, { globalSetup, maxWorkers: 1, testTimeout: 240_000, hookTimeout: 240_000 }),
-      tier("long", 4, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
-      tier("generated", 5, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
+      tier("screen", 4, { globalSetup, maxWorkers: 1, testTimeout: 240_000, hookTimeout: 240_000 }),
+      tier("long", 5, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
+      tier("generated", 6, { globalSetup, maxWorkers: 2, testTimeout: 240_000, hookTimeout: 120_000 }),
     ],
   },
 });

@@ -1,9 +1,12 @@
-import { commands, ConfigurationTarget, ViewColumn, window, workspace, type ExtensionContext } from "vscode";
-import { COMMANDS, type ApplyModeSetting } from "../../server/src/lsp/messages";
-import { chooseContext, chosenContext, exampleFiles } from "./configuration";
-import { asText, tell, warn } from "./notices";
+import { commands, window, workspace, type ExtensionContext } from "vscode";
+import { COMMANDS, type ApplyModeSetting, type CommandTarget } from "../../server/src/lsp/messages";
+import type { ActiveFile } from "./active-file";
+import { chooseContext, chosenContext } from "./configuration";
+import { asText, showProblems, tell, warn } from "./notices";
+import { choicesFor, itemOf } from "./pickers";
 import type { Server } from "./server";
-import { fileTarget, objectTarget, workspaceManifests, type Argument } from "./targets";
+import { detailsOf, workspaceManifests, type Argument, type Targets } from "./targets";
+import { openExample } from "./walkthrough";
 
 const MODES: readonly { label: string; detail: string; mode: ApplyModeSetting }[] = [
   {
@@ -18,9 +21,23 @@ const MODES: readonly { label: string; detail: string; mode: ApplyModeSetting }[
 /** The commands that choose what Fieldwise looks at. None of them writes to a cluster. */
 export function choiceCommands(
   server: Server,
+  active: ActiveFile,
+  targets: Targets,
   context: ExtensionContext,
 ): Record<string, (argument: never) => Promise<unknown>> {
   async function switchContext(): Promise<void> {
+    const { snapshot } = await server.ask("fieldwise/context", { uri: active.subject?.uri ?? "" });
+    if (snapshot === "example")
+      return tell(
+        "The example is always checked against its own snapshot. Open a manifest of your own to switch the context.",
+      );
+    if (snapshot === "setting") {
+      const openSetting = (): unknown => commands.executeCommand("workbench.action.openSettings", "fieldwise.snapshot");
+      return tell(
+        "The setting fieldwise.snapshot makes Fieldwise check against a snapshot, so no context is used. Clear it to use a cluster.",
+        { "Open the Setting": openSetting },
+      );
+    }
     const contexts = await server.ask("fieldwise/contexts", {});
     if ("message" in contexts) return warn(contexts.message);
     const chosen = chosenContext(context);
@@ -47,68 +64,59 @@ export function choiceCommands(
   }
 
   async function predictAs(argument: Argument): Promise<void> {
-    const target = await objectTarget(server, argument);
-    if (!target) return;
-    const managers = await server.ask("fieldwise/managers", target);
+    const target = await targets.object(argument);
+    const choices = target && (await choicesFor(server, { ...target, verb: "predictAs" }));
+    if (!target || !choices) return;
+    const { uri } = target;
     const automatic = { label: "Automatic", description: "as the settings and the live object say" };
     const other = { label: "Another name…" };
-    const known = managers.map(({ manager, description }) => ({
-      manager,
-      label: asText(manager),
-      description: asText(description),
-    }));
-    const picked = await window.showQuickPick([automatic, ...known, other], {
-      title: "Predict and apply this file as…",
+    const known = choices.takesName
+      ? choices.items.map(itemOf)
+      : [itemOf({ value: target.manager, label: target.manager })];
+    const { shortName } = await server.ask("fieldwise/context", { uri });
+    const picked = await window.showQuickPick([automatic, ...known, ...(choices.takesName ? [other] : [])], {
+      title: asText(`In context "${shortName}", predict and apply this file as…`),
     });
     if (picked === automatic) {
-      await server.ask("fieldwise/predictAs", { uri: target.uri });
+      await server.ask("fieldwise/predictAs", { uri });
       return;
     }
     const manager =
       picked === other
         ? (await window.showInputBox({ title: "The manager's name" }))?.trim()
-        : known.find((item) => item === picked)?.manager;
+        : known.find((item) => item === picked)?.value;
+    const modes = MODES.filter(({ mode }) => choices.modes?.includes(mode));
     const how = manager
-      ? await window.showQuickPick(MODES, { title: asText(`How does "${manager}" apply?`) })
+      ? await window.showQuickPick(modes, { title: asText(`How does "${manager}" apply?`) })
       : undefined;
-    if (how) await server.ask("fieldwise/predictAs", { uri: target.uri, manager, mode: how.mode });
+    if (how) await server.ask("fieldwise/predictAs", { uri, manager, mode: how.mode });
   }
 
-  async function chooseSource(argument: Argument): Promise<void> {
-    const target = fileTarget(argument);
-    const status = target && (await server.ask("fieldwise/status", target));
-    if (!target || !status?.sourceChoices.length)
-      return tell("This file is not part of an overlay or release that Fieldwise could find.");
+  async function chooseSource(argument: Argument<{ source: string }>): Promise<void> {
+    const target = targets.file(argument);
+    const source = target && (detailsOf(argument).source ?? (await pickSource(target)));
+    if (target && source !== undefined) await server.ask("fieldwise/chooseSource", { uri: target.uri, source });
+  }
+
+  async function pickSource(target: CommandTarget): Promise<string | undefined> {
+    const status = await server.ask("fieldwise/status", target);
+    if (!status?.sourceChoices.length) {
+      tell("This file is not part of an overlay or release that Fieldwise could find.");
+      return undefined;
+    }
     const items = status.sourceChoices.map((source) => ({
       source,
       label: asText(source),
       description: source === status.source ? "in use" : undefined,
     }));
-    const picked = await window.showQuickPick(items, { title: "Check this file as part of…" });
-    if (picked) await server.ask("fieldwise/chooseSource", { uri: target.uri, source: picked.source });
+    return (await window.showQuickPick(items, { title: "Check this file as part of…" }))?.source;
   }
 
   async function checkWorkspace(): Promise<void> {
     const uris = await workspaceManifests();
-    const { answer } = await server.askWithProgress("Fieldwise", "fieldwise/checkWorkspace", { uris });
-    await commands.executeCommand("workbench.actions.view.problems");
-    tell(answer.message);
-  }
-
-  async function toggleOwners(): Promise<void> {
-    const configuration = workspace.getConfiguration("fieldwise");
-    await configuration.update(
-      "inlayHints",
-      configuration.get("inlayHints") === "all" ? undefined : "all",
-      ConfigurationTarget.Global,
-    );
-  }
-
-  /** The walkthrough edits a fresh copy in the extension's own storage. */
-  async function openExample(): Promise<void> {
-    const { original, copy } = exampleFiles(context);
-    await workspace.fs.writeFile(copy, await workspace.fs.readFile(original));
-    await window.showTextDocument(copy, { viewColumn: ViewColumn.Beside });
+    const { message } = await server.askWithProgress("Fieldwise", "fieldwise/checkWorkspace", { uris });
+    await showProblems();
+    tell(message);
   }
 
   return {
@@ -117,7 +125,6 @@ export function choiceCommands(
     [COMMANDS.predictAs]: predictAs,
     [COMMANDS.chooseSource]: chooseSource,
     "fieldwise.checkWorkspace": checkWorkspace,
-    "fieldwise.toggleOwners": toggleOwners,
-    "fieldwise.openExample": openExample,
+    "fieldwise.openExample": () => openExample(context),
   };
 }

@@ -5,7 +5,8 @@ import type {
   GroupRemedy,
   LiveObjectSummary,
 } from "../../server/src/lsp/messages";
-import { row, type Row } from "./row-view";
+import type { ManagerColours } from "./manager-colours";
+import { managerIcon, row, type Row } from "./row-view";
 
 export const OPEN_OBJECT = "fieldwise.openScannedObject";
 
@@ -26,14 +27,14 @@ const TITLES: Readonly<Partial<Record<string, string>>> = {
 /** A longer list starts closed, so that the rows below it stay in sight. */
 const MAX_OPEN_ROWS = 5;
 
-export function clusterRows(overview: ClusterOverview): Row[] {
+export function clusterRows(overview: ClusterOverview, colours: ManagerColours): Row[] {
   const { groups, managers, unchecked } = overview;
   const codes = [...new Set(groups.map(({ code }) => code))];
   const managersRow = row("Managers", Expanded, {
     id: "managers",
     description: String(managers.length),
     iconPath: new ThemeIcon("organization"),
-    children: () => managers.map(managerRow),
+    children: () => managers.map((manager) => managerRow(manager, colours)),
   });
   const uncheckedRow = row("Not checked", Collapsed, {
     id: "unchecked",
@@ -42,7 +43,7 @@ export function clusterRows(overview: ClusterOverview): Row[] {
     children: () => unchecked.map(({ what, reason }) => row(what, None, { tooltip: `${what}\n${reason}` })),
   });
   return [
-    ...codes.map((code) => codeRow(code, overview)),
+    ...codes.map((code) => codeRow(code, overview, colours)),
     ...(unchecked.length > 0 ? [uncheckedRow] : []),
     managersRow,
   ];
@@ -52,7 +53,7 @@ function objectCount({ length }: readonly unknown[]): string {
   return length === 1 ? "1 object" : `${length} objects`;
 }
 
-function codeRow(code: string, { id, groups }: ClusterOverview): Row {
+function codeRow(code: string, { id, groups }: ClusterOverview, colours: ManagerColours): Row {
   const ofCode = groups.filter((group) => group.code === code);
   const objects = new Set(ofCode.flatMap((group) => group.objects.map(({ object }) => object)));
   const isWarning = ofCode.some(({ severity }) => severity !== "information");
@@ -62,24 +63,34 @@ function codeRow(code: string, { id, groups }: ClusterOverview): Row {
     iconPath: isWarning ? new ThemeIcon("warning", new ThemeColor("list.warningForeground")) : new ThemeIcon("info"),
     children: () =>
       ofCode.map((group) =>
-        groupRow(group, { verb: "remedy", scan: id, group: groups.indexOf(group), into: group.suggestedManager }),
+        groupRow(
+          group,
+          { verb: "remedy", scan: id, group: groups.indexOf(group), into: group.suggestedManager },
+          colours,
+        ),
       ),
   });
 }
 
-function groupRow(group: FindingGroupSummary, remedy: GroupRemedy): Row {
-  const { manager, deployer, summary, objects } = group;
+function groupRow(group: FindingGroupSummary, remedy: GroupRemedy, colours: ManagerColours): Row {
+  const { manager, deployer, summary, objects, whyReadOnly } = group;
+  const isWritable = whyReadOnly === undefined;
   return row(manager, objects.length <= MAX_OPEN_ROWS ? Expanded : Collapsed, {
-    description: objectCount(objects) + (deployer === undefined ? "" : ` of ${deployer}`),
-    tooltip: `${summary}\n\nRemedy: ${group.remedy}. No value changes.`,
-    iconPath: new ThemeIcon("account"),
-    contextValue: "remedy",
+    description:
+      objectCount(objects) + (deployer === undefined ? "" : ` of ${deployer}`) + (isWritable ? "" : ", read-only"),
+    tooltip: `${summary}\n\nRemedy: ${group.remedy}. ${whyReadOnly ?? "No value changes."}`,
+    iconPath: managerIcon(colours, manager),
+    contextValue: isWritable ? "remedy" : undefined,
     remedy,
-    children: () => objects.map((object) => flaggedRow(object, { ...remedy, object: object.object })),
+    children: () =>
+      objects.map((object) => flaggedRow(object, isWritable ? { ...remedy, object: object.object } : undefined)),
   });
 }
 
-function flaggedRow({ findings, ...live }: FindingGroupSummary["objects"][number], remedy: GroupRemedy): Row {
+function flaggedRow(
+  { findings, ...live }: FindingGroupSummary["objects"][number],
+  remedy: GroupRemedy | undefined,
+): Row {
   const fields = findings.filter(({ path }) => path !== "");
   const fieldRow = ({ path, field, message }: (typeof fields)[number]): Row =>
     row(field, None, {
@@ -90,13 +101,16 @@ function flaggedRow({ findings, ...live }: FindingGroupSummary["objects"][number
   return row(live.name, fields.length === 0 ? None : fields.length <= MAX_OPEN_ROWS ? Expanded : Collapsed, {
     ...objectParts(live, fields[0]?.path),
     tooltip: [describe(live), ...findings.slice(0, MAX_OPEN_ROWS).map(({ message }) => message)].join("\n"),
-    contextValue: "object remedy",
+    contextValue: remedy ? "object remedy" : "object",
     remedy,
     children: () => fields.map(fieldRow),
   });
 }
 
-function managerRow({ name, who, lastWrite, objects }: ClusterOverview["managers"][number]): Row {
+function managerRow(
+  { name, who, lastWrite, objects }: ClusterOverview["managers"][number],
+  colours: ManagerColours,
+): Row {
   const kindRow = (kind: string): Row => {
     const ofKind = objects.filter((object) => object.kind === kind);
     return row(kind, ofKind.length <= MAX_OPEN_ROWS ? Expanded : Collapsed, {
@@ -109,7 +123,7 @@ function managerRow({ name, who, lastWrite, objects }: ClusterOverview["managers
     id: `manager ${name}`,
     description: `${objectCount(objects)}, ${who}`,
     tooltip: `${name}: ${who}\n${objectCount(objects)}. Last write: ${lastWrite}.`,
-    iconPath: new ThemeIcon("account"),
+    iconPath: managerIcon(colours, name),
     children: () => [...new Set(objects.map(({ kind }) => kind))].sort().map(kindRow),
   });
 }

@@ -1,7 +1,8 @@
-import { commands, ThemeIcon, TreeItemCollapsibleState, ViewColumn, window, type TreeView } from "vscode";
+import { commands, ThemeIcon, TreeItemCollapsibleState, window, type TreeView } from "vscode";
 import { COMMANDS, type Requests, type ScanTarget } from "../../server/src/lsp/messages";
 import { clusterRows, OPEN_OBJECT, type RowTarget } from "./cluster-rows";
 import { showLiveObject } from "./live-object";
+import type { ManagerColours } from "./manager-colours";
 import { asText, warn } from "./notices";
 import { row, RowView, type Row } from "./row-view";
 import type { Server } from "./server";
@@ -22,6 +23,7 @@ export class ClusterView extends RowView {
   constructor(
     private readonly server: Server,
     private readonly flow: WriteFlow,
+    private readonly colours: ManagerColours,
   ) {
     super();
     this.registrations.push(
@@ -33,7 +35,7 @@ export class ClusterView extends RowView {
       commands.registerCommand(OPEN_OBJECT, (target: RowTarget) => this.open(target)),
       commands.registerCommand(
         "fieldwise.showScannedObject",
-        ({ live }: RowTarget) => live && showLiveObject(live, "", ViewColumn.Active),
+        ({ live }: RowTarget) => live && showLiveObject(live, ""),
       ),
       commands.registerCommand("fieldwise.runRemedy", (target: RowTarget) => this.runRemedy(target)),
     );
@@ -41,7 +43,7 @@ export class ClusterView extends RowView {
   }
 
   protected topRows(): Row[] {
-    if (this.answer?.kind === "scan") return clusterRows(this.answer);
+    if (this.answer?.kind === "scan") return clusterRows(this.answer, this.colours);
     if (!this.answer?.canConnect) return [];
     const command = { title: "Connect", command: COMMANDS.connect };
     return [row("Connect", TreeItemCollapsibleState.None, { iconPath: new ThemeIcon("plug"), command })];
@@ -78,7 +80,7 @@ export class ClusterView extends RowView {
     const time = new Date().toLocaleTimeString([], { timeStyle: "short" });
     this.view.message =
       answer?.kind === "scan"
-        ? `${place} in context "${answer.context}", at ${time}. ${answer.summary}.`
+        ? `${place} in context "${answer.shortContext}", at ${time}. ${answer.summary}.`
         : (answer?.message ?? "Scanning…");
     this.refresh();
   }
@@ -118,8 +120,8 @@ export class ClusterView extends RowView {
   private async open({ live, path }: RowTarget): Promise<void> {
     if (!live) return;
     const request = { object: live.object, path, uris: await workspaceManifests() };
-    const { answer } = await this.server.askWithProgress("Fieldwise", "fieldwise/findSource", request);
-    await (answer ? this.server.reveal(answer) : showLiveObject(live, "", ViewColumn.Active));
+    const place = await this.server.askUnlessCancelled("Fieldwise", "fieldwise/findSource", request);
+    if (place !== undefined) await (place ? this.server.reveal(place) : showLiveObject(live, ""));
   }
 
   private async runRemedy({ remedy }: RowTarget): Promise<void> {

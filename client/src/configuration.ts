@@ -4,6 +4,7 @@ import type { Settings } from "../../server/src/lsp/messages";
 import { expandVariables } from "./variables";
 
 const CHOSEN_CONTEXT = "chosenContext";
+const TOGGLED_HINTS = "toggledHints";
 const MACHINE_KEYS = ["kubeconfig", "connect", "protectedContexts", "kustomizePath", "helmPath"] as const;
 const TRUSTED_KEYS = [
   "context",
@@ -53,13 +54,15 @@ export function currentSettings(context: ExtensionContext): Partial<Settings> {
   const configuration = workspace.getConfiguration("fieldwise");
   const { copy, snapshot } = exampleFiles(context);
   const values = Object.fromEntries(
-    [...MACHINE_KEYS, ...TRUSTED_KEYS, "inlayHints"].map((key) => [key, configuration.get(key)]),
+    [...MACHINE_KEYS, ...TRUSTED_KEYS].map((key) => [key, configuration.get(key)]),
   ) as Partial<Settings>;
   return {
     ...values,
     kubeconfig: kubeconfigSetting(values.kubeconfig),
     context: chosenContext(context) ?? values.context,
+    inlayHints: currentHints(context),
     trusted: workspace.isTrusted,
+    hasCommands: true,
     example: { uri: copy.toString(), snapshot: snapshot.fsPath },
   };
 }
@@ -71,4 +74,22 @@ export function chosenContext({ workspaceState }: ExtensionContext): string | un
 
 export function chooseContext({ workspaceState }: ExtensionContext, name: string | undefined): Thenable<void> {
   return workspaceState.update(CHOSEN_CONTEXT, name);
+}
+
+type Hints = Settings["inlayHints"];
+
+function hintsSetting(): Hints {
+  return workspace.getConfiguration("fieldwise").get<Hints>("inlayHints", "others");
+}
+
+/** What Toggle All Owners chose wins over the setting, until that setting is changed. */
+export function currentHints({ workspaceState }: ExtensionContext): Hints {
+  const toggled = workspaceState.get<{ from: Hints; to: Hints }>(TOGGLED_HINTS);
+  return toggled?.from === hintsSetting() ? toggled.to : hintsSetting();
+}
+
+export function toggleHints({ workspaceState }: ExtensionContext, showsAll: boolean): Thenable<void> {
+  const from = hintsSetting();
+  const to = showsAll ? "all" : "others";
+  return workspaceState.update(TOGGLED_HINTS, showsAll === (from === "all") ? undefined : { from, to });
 }

@@ -1,21 +1,33 @@
 import { commands, workspace, type ExtensionContext, type TextDocument } from "vscode";
+import { ActiveFile } from "./active-file";
+import { registerAllOwners } from "./all-owners";
 import { choiceCommands } from "./choices";
 import { ClusterView } from "./cluster-view";
 import { DiffView } from "./diff-view";
-import { registerLiveObjects } from "./live-object";
+import { followFindings } from "./follow-findings";
+import { LiveObjects } from "./live-object";
+import { ManagerColours } from "./manager-colours";
+import { OwnerBars } from "./owner-bars";
 import { OwnershipView } from "./ownership-view";
+import { Question } from "./question";
 import { remedyCommands } from "./remedies";
 import { LANGUAGES, Server } from "./server";
 import { StatusBar } from "./status-bar";
+import { Targets } from "./targets";
 import { WriteFlow } from "./write-flow";
 
 let running: Server | undefined;
 
 export function activate(context: ExtensionContext): void {
   const server = (running = new Server(context));
-  const diffView = new DiffView();
-  const flow = new WriteFlow(server, diffView);
-  const handlers = { ...remedyCommands(server, flow), ...choiceCommands(server, context) };
+  const active = new ActiveFile();
+  const targets = new Targets(server, active);
+  const colours = new ManagerColours();
+  const bars = new OwnerBars(colours);
+  const diffView = new DiffView(server);
+  const question = new Question(diffView);
+  const flow = new WriteFlow(server, diffView, question);
+  const handlers = { ...remedyCommands(server, targets, flow), ...choiceCommands(server, active, targets, context) };
   // Most JSON has nothing to do with Kubernetes, and is no reason to start a process.
   const startFor = (document: TextDocument): void => {
     if (server.isStarted || !LANGUAGES.includes(document.languageId)) return;
@@ -23,14 +35,20 @@ export function activate(context: ExtensionContext): void {
   };
   context.subscriptions.push(
     server,
+    active,
+    bars,
     diffView,
-    new StatusBar(server),
-    new OwnershipView(server),
-    new ClusterView(server, flow),
-    ...registerLiveObjects(server),
+    question,
+    new StatusBar(server, active),
+    new OwnershipView(server, active, colours),
+    new ClusterView(server, flow, colours),
+    new LiveObjects(server, bars),
+    ...registerAllOwners(server, context, bars),
+    followFindings(server),
     ...Object.entries(handlers).map(([id, handler]) => commands.registerCommand(id, handler)),
     workspace.onDidOpenTextDocument(startFor),
     workspace.onDidChangeTextDocument(({ document }) => startFor(document)),
+    workspace.onDidChangeWorkspaceFolders(() => server.sendSettings()),
     workspace.onDidGrantWorkspaceTrust(() => server.sendSettings()),
     workspace.onDidChangeConfiguration(() => server.sendSettings()),
   );

@@ -1,47 +1,105 @@
-import { commands, EventEmitter, Uri, ViewColumn, window, workspace } from "vscode";
-import type { LiveObjectSummary, Requests } from "../../server/src/lsp/messages";
+import {
+  EventEmitter,
+  Hover,
+  InlayHint,
+  languages,
+  MarkdownString,
+  ViewColumn,
+  window,
+  workspace,
+  type Disposable,
+  type Position,
+  type TextDocument,
+  type Uri,
+} from "vscode";
+import type { LiveDocument, LiveObjectSummary, LiveTarget } from "../../server/src/lsp/messages";
+import { LIVE_SCHEME, originOf, ownUri } from "./own-documents";
+import type { OwnerBars } from "./owner-bars";
 import type { Server } from "./server";
-import { objectTarget, type Argument } from "./targets";
-
-const SCHEME = "fieldwise-live";
-
-function requestOf(uri: Uri): Requests["fieldwise/live"][0] {
-  return JSON.parse(uri.query) as Requests["fieldwise/live"][0];
-}
+import { columnWith } from "./tabs";
 
 /** `from` is the file whose cluster is meant, or empty for the current context. */
-export async function showLiveObject(
-  { object, kind, name }: LiveObjectSummary,
-  from: string,
-  viewColumn: ViewColumn,
-): Promise<void> {
-  const uri = Uri.from({
-    scheme: SCHEME,
-    path: `/${kind} ${name}.fieldwise-live`,
-    query: JSON.stringify({ object, from }),
-  });
-  // Clicking through a view reuses one tab.
-  await window.showTextDocument(uri, { viewColumn, preview: viewColumn === ViewColumn.Active });
+export async function showLiveObject({ object, kind, name }: LiveObjectSummary, from: string): Promise<void> {
+  const uri = ownUri(LIVE_SCHEME, `/${kind} ${name} (live).yaml`, { object, from });
+  const beside = columnWith((other) => other.scheme === LIVE_SCHEME && originOf(other)?.from !== "");
+  // Clicking through a view reuses one tab. Beside a file, the live objects share one group.
+  const viewColumn = from === "" ? ViewColumn.Active : (beside ?? ViewColumn.Beside);
+  await window.showTextDocument(uri, { viewColumn, preview: from === "" });
 }
 
-/** Show Live Object: a read-only document that follows the cluster. */
-export function registerLiveObjects(server: Server): { dispose(): void }[] {
-  const changed = new EventEmitter<Uri>();
-  return [
-    changed,
-    workspace.registerTextDocumentContentProvider(SCHEME, {
-      onDidChange: changed.event,
-      provideTextDocumentContent: (uri) => server.ask("fieldwise/live", requestOf(uri)),
-    }),
-    server.onDidChange(() => {
-      for (const { uri } of workspace.textDocuments) if (uri.scheme === SCHEME) changed.fire(uri);
-    }),
-    workspace.onDidCloseTextDocument(({ uri }) => {
-      if (uri.scheme === SCHEME) void server.ask("fieldwise/live", { ...requestOf(uri), close: true });
-    }),
-    commands.registerCommand("fieldwise.showLiveObject", async (argument: Argument) => {
-      const target = await objectTarget(server, argument);
-      if (target) await showLiveObject(target, target.uri, ViewColumn.Beside);
-    }),
-  ];
+/** The documents of Show Live Object: plain YAML that follows the cluster, with its owners as hints and bars. */
+export class LiveObjects implements Disposable {
+  private readonly answers = new Map<string, LiveDocument>();
+  private readonly textChanged = new EventEmitter<Uri>();
+  private readonly ownersChanged = new EventEmitter<void>();
+  private readonly registrations: { dispose(): void }[];
+
+  constructor(
+    private readonly server: Server,
+    private readonly bars: OwnerBars,
+  ) {
+    const selector = { scheme: LIVE_SCHEME };
+    this.registrations = [
+      this.textChanged,
+      this.ownersChanged,
+      workspace.registerTextDocumentContentProvider(LIVE_SCHEME, {
+        onDidChange: this.textChanged.event,
+        provideTextDocumentContent: (uri) => this.read(uri),
+      }),
+      languages.registerInlayHintsProvider(selector, {
+        onDidChangeInlayHints: this.ownersChanged.event,
+        provideInlayHints: (document) => this.hintsIn(document),
+      }),
+      languages.registerHoverProvider(selector, { provideHover: (document, at) => this.hoverIn(document, at) }),
+      server.onDidChange(() => {
+        for (const { uri } of workspace.textDocuments) if (uri.scheme === LIVE_SCHEME) this.textChanged.fire(uri);
+      }),
+      workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === LIVE_SCHEME && this.showOwners()),
+      window.onDidChangeVisibleTextEditors(() => this.showOwners()),
+      workspace.onDidCloseTextDocument(({ uri }) => {
+        if (this.answers.delete(uri.toString())) void server.ask("fieldwise/live", { ...targetOf(uri), close: true });
+      }),
+    ];
+  }
+
+  dispose(): void {
+    for (const registration of this.registrations) registration.dispose();
+  }
+
+  private async read(uri: Uri): Promise<string> {
+    const before = this.answers.get(uri.toString());
+    const answer = await this.server.ask("fieldwise/liveDocument", targetOf(uri));
+    this.answers.set(uri.toString(), answer);
+    // Owners can change while the text stays. Otherwise they are shown once the editor has the new text.
+    if (before?.text === answer.text) this.showOwners();
+    return answer.text;
+  }
+
+  /** None while the editor still has another text than the one that they are for. */
+  private ownersIn(document: TextDocument): LiveDocument["owners"] {
+    const answer = this.answers.get(document.uri.toString());
+    return answer?.text === document.getText() ? answer.owners : [];
+  }
+
+  private showOwners(): void {
+    const editors = window.visibleTextEditors.filter(({ document }) => document.uri.scheme === LIVE_SCHEME);
+    for (const editor of editors) this.bars.draw(editor, this.ownersIn(editor.document));
+    this.ownersChanged.fire();
+  }
+
+  private hintsIn(document: TextDocument): InlayHint[] {
+    return this.ownersIn(document).map(({ firstLine, label }) =>
+      Object.assign(new InlayHint(document.lineAt(firstLine).range.end, label), { paddingLeft: true }),
+    );
+  }
+
+  private hoverIn(document: TextDocument, { line }: Position): Hover | undefined {
+    const block = this.ownersIn(document).find(({ firstLine, lastLine }) => firstLine <= line && line <= lastLine);
+    return block && new Hover(block.details.map((detail) => new MarkdownString().appendCodeblock(detail, "text")));
+  }
+}
+
+function targetOf(uri: Uri): LiveTarget {
+  const { object = "", from = "" } = originOf(uri) ?? {};
+  return { object, from };
 }

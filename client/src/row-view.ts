@@ -1,4 +1,13 @@
-import { EventEmitter, TreeItem, type Disposable, type TreeDataProvider, type TreeItemCollapsibleState } from "vscode";
+import {
+  EventEmitter,
+  ThemeColor,
+  ThemeIcon,
+  TreeItem,
+  type Disposable,
+  type TreeDataProvider,
+  type TreeItemCollapsibleState,
+} from "vscode";
+import type { ManagerColours } from "./manager-colours";
 
 /** A row of a view, which knows its own children. */
 export class Row extends TreeItem {
@@ -11,6 +20,10 @@ export function row<Extra extends object>(
   rest: Partial<Row> & Extra,
 ): Row & Extra {
   return Object.assign(new Row(label, state), rest);
+}
+
+export function managerIcon(colours: ManagerColours, manager: string): ThemeIcon {
+  return new ThemeIcon("circle-large-filled", new ThemeColor(colours.of(manager)));
 }
 
 /** A view that only has to give its top rows. */

@@ -13,10 +13,13 @@ import { LanguageClient, RevealOutputChannelOn, TransportKind, type Location } f
 import type { Notifications, Requests } from "../../server/src/lsp/messages";
 import { currentSettings } from "./configuration";
 import { asText } from "./notices";
+import { columnOf } from "./tabs";
 
 export const LANGUAGES = ["yaml", "json", "helm", "helm-template"];
 
 const PROGRESS_DELAY_MS = 400;
+/** Words such as "written 2 minutes ago" move on without any news from the server. */
+const AGE_TICK_MS = 30_000;
 
 /** The language server, started on first use, with its own messages typed. */
 export class Server implements Disposable {
@@ -26,6 +29,7 @@ export class Server implements Disposable {
   readonly onDidProgress = this.progressed.event;
   readonly client: LanguageClient;
   private started: Promise<void> | undefined;
+  private readonly ticker = setInterval(() => this.changed.fire(), AGE_TICK_MS);
 
   constructor(private readonly context: ExtensionContext) {
     const module = context.asAbsolutePath("dist/server.js");
@@ -81,13 +85,26 @@ export class Server implements Disposable {
     return token ? this.client.sendRequest(method, params, token) : this.client.sendRequest(method, params);
   }
 
+  /** For a question whose answer is of no use after a click on Cancel. It then resolves at once, to undefined. */
+  askUnlessCancelled<Method extends keyof Requests>(
+    title: string,
+    method: Method,
+    params: Requests[Method][0],
+  ): Promise<Requests[Method][1] | undefined> {
+    const source = new CancellationTokenSource();
+    const cancelled = new Promise<undefined>((resolve) =>
+      source.token.onCancellationRequested(() => resolve(undefined)),
+    );
+    return Promise.race([cancelled, this.askWithProgress(title, method, params, source)]);
+  }
+
   /** Asks under a notification that shows progress and has a Cancel button. It appears only if the answer takes a while. */
   async askWithProgress<Method extends keyof Requests>(
     title: string,
     method: Method,
     params: Requests[Method][0],
-  ): Promise<{ answer: Requests[Method][1]; cancelled: boolean }> {
-    const source = new CancellationTokenSource();
+    source = new CancellationTokenSource(),
+  ): Promise<Requests[Method][1]> {
     const answer = this.ask(method, params, source.token);
     let latest: Notifications["fieldwise/progress"] | undefined;
     let report = (): void => undefined;
@@ -116,7 +133,7 @@ export class Server implements Disposable {
       );
     }, PROGRESS_DELAY_MS);
     try {
-      return { answer: await answer, cancelled: source.token.isCancellationRequested };
+      return await answer;
     } finally {
       clearTimeout(timer);
       listener.dispose();
@@ -126,10 +143,12 @@ export class Server implements Disposable {
   /** Opens a place that the server has named. */
   async reveal({ uri, range }: Location): Promise<void> {
     const convert = this.client.protocol2CodeConverter;
-    await window.showTextDocument(convert.asUri(uri), { selection: convert.asRange(range) });
+    const document = convert.asUri(uri);
+    await window.showTextDocument(document, { selection: convert.asRange(range), viewColumn: columnOf(document) });
   }
 
   dispose(): void {
+    clearInterval(this.ticker);
     this.changed.dispose();
     this.progressed.dispose();
   }

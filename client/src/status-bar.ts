@@ -1,80 +1,91 @@
 import { commands, StatusBarAlignment, ThemeColor, window, type Disposable } from "vscode";
-import { COMMANDS, type Status } from "../../server/src/lsp/messages";
+import { COMMANDS, type ContextSummary, type Status } from "../../server/src/lsp/messages";
+import type { ActiveFile } from "./active-file";
 import { asText } from "./notices";
 import type { Server } from "./server";
+import { STATE_ICONS } from "./state-icons";
 
-const ICONS: Readonly<Record<Status["state"], string>> = {
-  clean: "check",
-  problems: "error",
-  warnings: "warning",
-  unknown: "question",
-  loading: "sync~spin",
-  waiting: "plug",
-};
+/** The status bar drops an item that does not fit. */
+const MAX_SOURCE_LENGTH = 40;
+const HOW_TO_SWITCH = "Click to switch the context for Fieldwise alone.";
 
-/** Ages such as "read 2 minutes ago" move on without any news from the server. */
-const AGE_TICK_MS = 15_000;
-
-/** Context, manager and state of the active file, and beside them its overlay or release. */
+/** Verdict, context and manager of the active file, and beside them its overlay or release. */
 export class StatusBar implements Disposable {
   private readonly main = window.createStatusBarItem("fieldwise.status", StatusBarAlignment.Left, 1);
   private readonly source = window.createStatusBarItem("fieldwise.source", StatusBarAlignment.Left, 0);
-  private readonly ticker = setInterval(() => void this.update(), AGE_TICK_MS);
   private readonly listeners: Disposable[];
   private updates = 0;
-  private cursorLine: number | undefined;
 
-  constructor(private readonly server: Server) {
+  constructor(
+    private readonly server: Server,
+    private readonly active: ActiveFile,
+  ) {
     this.main.name = "Fieldwise";
     this.source.name = "Fieldwise Overlay or Release";
     this.source.command = COMMANDS.chooseSource;
-    this.listeners = [
-      server.onDidChange(() => void this.update()),
-      window.onDidChangeActiveTextEditor(() => void this.update()),
-      window.onDidChangeTextEditorSelection(
-        ({ selections }) => selections[0]?.active.line !== this.cursorLine && void this.update(),
-      ),
-    ];
-  }
-
-  private async update(): Promise<void> {
-    const editor = window.activeTextEditor;
-    const update = ++this.updates;
-    this.cursorLine = editor?.selection.active.line;
-    const target =
-      editor && this.server.isStarted ? { uri: editor.document.uri.toString(), line: this.cursorLine } : undefined;
-    const status = target ? await this.server.ask("fieldwise/status", target).catch(() => null) : null;
-    if (update === this.updates) this.show(status);
-  }
-
-  private show(status: Status | null): void {
-    void commands.executeCommand("setContext", "fieldwise.isManifest", status !== null);
-    void commands.executeCommand("setContext", "fieldwise.canApply", status?.canApply ?? false);
-    if (status?.source === undefined) this.source.hide();
-    else {
-      const choices = status.sourceChoices.length;
-      this.source.text = `$(layers) ${asText(status.source)}${choices > 1 ? ` (1 of ${choices})` : ""}`;
-      this.source.tooltip = "The source that Apply and Diff act on for this file. Click to change it.";
-      this.source.show();
-    }
-    if (!status) return this.main.hide();
-    const isWaiting = status.state === "waiting";
-    this.main.text = `$(${ICONS[status.state]}) ${asText([status.context, status.applier, status.summary].join(" · "))}`;
-    this.main.tooltip = [
-      "Fieldwise",
-      ...status.details,
-      isWaiting ? "" : "Click to switch the context for Fieldwise alone.",
-    ]
-      .filter(Boolean)
-      .join("\n");
-    this.main.command = isWaiting ? COMMANDS.connect : "fieldwise.switchContext";
-    this.main.backgroundColor =
-      status.state === "problems" ? new ThemeColor("statusBarItem.errorBackground") : undefined;
-    this.main.show();
+    this.listeners = [server.onDidChange(() => void this.update()), active.onDidChange(() => void this.update())];
   }
 
   dispose(): void {
-    clearInterval(this.ticker);
     for (const disposable of [this.main, this.source, ...this.listeners]) disposable.dispose();
+  }
+
+  private async update(): Promise<void> {
+    const update = ++this.updates;
+    const { uri, line, isBehind = false } = (this.server.isStarted ? this.active.subject : undefined) ?? {};
+    const status = uri ? await this.server.ask("fieldwise/status", { uri, line }).catch(() => null) : null;
+    const context =
+      !status && isBehind ? await this.server.ask("fieldwise/context", { uri: uri ?? "" }).catch(() => null) : null;
+    if (update !== this.updates) return;
+    const keys = {
+      hasManifest: status !== null,
+      isManifest: status !== null && !isBehind,
+      canApply: status?.canApply ?? false,
+    };
+    for (const [key, value] of Object.entries(keys))
+      void commands.executeCommand("setContext", `fieldwise.${key}`, value);
+    this.showSource(status);
+    if (status) this.showStatus(status);
+    else if (context) this.showContext(context);
+    else this.main.hide();
+  }
+
+  private showStatus(status: Status): void {
+    const { state, summary, context, shortContext, applier, isOverride, isReadOnly, details } = status;
+    const isWaiting = state === "waiting";
+    const parts = [
+      summary,
+      isReadOnly ? `${shortContext} (read-only)` : shortContext,
+      isOverride ? `${applier} (override)` : applier,
+    ];
+    this.main.text = `$(${STATE_ICONS[state].id}) ${asText(parts.join(" · "))}`;
+    this.main.tooltip = [
+      `Fieldwise: ${summary}`,
+      `Context: ${context}`,
+      ...details,
+      ...(isWaiting ? [] : [HOW_TO_SWITCH]),
+    ].join("\n");
+    this.main.command = isWaiting ? COMMANDS.connect : "fieldwise.switchContext";
+    this.main.backgroundColor = state === "problems" ? new ThemeColor("statusBarItem.errorBackground") : undefined;
+    this.main.show();
+  }
+
+  /** For a live object or a diff that belongs to no open file. */
+  private showContext({ name, shortName }: ContextSummary): void {
+    this.main.text = `$(cloud) ${asText(shortName)}`;
+    this.main.tooltip = ["Fieldwise", `Context: ${name}`, HOW_TO_SWITCH].join("\n");
+    this.main.command = "fieldwise.switchContext";
+    this.main.backgroundColor = undefined;
+    this.main.show();
+  }
+
+  private showSource(status: Status | null): void {
+    if (status?.source === undefined) return this.source.hide();
+    const { source, sourceChoices } = status;
+    const half = MAX_SOURCE_LENGTH / 2;
+    const label = source.length > MAX_SOURCE_LENGTH ? `${source.slice(0, half - 1)}…${source.slice(-half)}` : source;
+    this.source.text = `$(layers) ${asText(label)}${sourceChoices.length > 1 ? ` (1 of ${sourceChoices.length})` : ""}`;
+    this.source.tooltip = `${source}\nThis is the source that Apply and Diff act on for this file. Click to change it.`;
+    this.source.show();
   }
 }

@@ -1,72 +1,83 @@
-import { window, workspace } from "vscode";
+import { workspace } from "vscode";
 import type { Committed, Operation, Preview, Refused, CommandTarget } from "../../server/src/lsp/messages";
 import type { DiffView } from "./diff-view";
-import { asText, tell, warn } from "./notices";
+import { showRefusal, tell, warn } from "./notices";
+import type { Question } from "./question";
 import type { Server } from "./server";
-
-const REVIEW = "Review the Diff";
 
 /** Preview, consent and commit: the one way in which the extension writes. */
 export class WriteFlow {
+  private running: { readonly request: string; readonly ended: Promise<unknown> } | undefined;
+  private readonly awaitedDiffs = new Set<string>();
+
   constructor(
     private readonly server: Server,
     private readonly diffView: DiffView,
+    private readonly question: Question,
   ) {}
 
   /** Undefined if the user cancelled. */
   async preview(targets: readonly CommandTarget[], operation: Operation): Promise<Preview | Refused | undefined> {
     if (targets.length === 0 && operation.verb !== "remedy") return undefined;
-    const { answer, cancelled } = await this.server.askWithProgress("Fieldwise", "fieldwise/preview", {
-      targets,
-      operation,
-    });
-    return cancelled ? undefined : answer;
+    return this.server.askUnlessCancelled("Fieldwise", "fieldwise/preview", { targets, operation });
   }
 
   async diff(targets: readonly CommandTarget[]): Promise<void> {
-    const preview = await this.preview(targets, { verb: "diff" });
-    if (preview?.kind === "refused") warn(preview.message, preview.command);
+    const request = JSON.stringify(targets);
+    if (this.awaitedDiffs.has(request)) return;
+    this.awaitedDiffs.add(request);
+    const preview = await this.preview(targets, { verb: "diff" }).finally(() => this.awaitedDiffs.delete(request));
+    if (preview?.kind === "refused") showRefusal(preview, this.server.log);
     if (preview?.kind !== "preview") return;
-    await this.diffView.show(preview);
+    await this.diffView.show(preview, fileOf(targets));
     for (const detail of preview.details) warn(detail);
   }
 
-  /** Resolves to whether a write was attempted. */
-  async run(targets: readonly CommandTarget[], operation: Operation, changedMeanwhile = false): Promise<boolean> {
+  /** Resolves to whether a write was attempted. One runs at a time, and a new one ends the review of an earlier one. */
+  async run(targets: readonly CommandTarget[], operation: Operation): Promise<boolean> {
+    const request = JSON.stringify([targets, operation]);
+    const earlier = this.running;
+    if (earlier && !this.question.isUnderReview) {
+      // The same request again is a double click.
+      if (earlier.request !== request) tell("Another preview or write is under way. Wait for it, or cancel it.");
+      return false;
+    }
+    this.question.endReview(false);
+    const attempted = Promise.resolve(earlier?.ended).then(() => this.previewAndWrite(targets, operation));
+    const current = (this.running = { request, ended: Promise.allSettled([attempted]) });
+    try {
+      return await attempted;
+    } finally {
+      if (this.running === current) this.running = undefined;
+    }
+  }
+
+  /** `meanwhile` says what happened to an object after the last preview, which makes this one necessary. */
+  private async previewAndWrite(
+    targets: readonly CommandTarget[],
+    operation: Operation,
+    meanwhile?: string,
+  ): Promise<boolean> {
     const preview = await this.preview(targets, operation);
-    if (preview?.kind === "refused") warn(preview.message, preview.command);
-    if (preview?.kind === "preview" && preview.id === undefined) tell(preview.title);
+    const lead = meanwhile === undefined ? "" : `${meanwhile} `;
+    if (preview?.kind === "refused") showRefusal({ ...preview, message: lead + preview.message }, this.server.log);
+    if (preview?.kind === "preview" && preview.id === undefined) tell(lead + preview.title);
     if (preview?.kind !== "preview" || preview.id === undefined) return false;
 
-    const details = [
-      ...(changedMeanwhile ? ["The object changed on the cluster after the last preview. This is the new one."] : []),
-      ...preview.details,
-    ];
-    const consent = preview.mustAsk || changedMeanwhile ? await this.askFor({ ...preview, details }) : {};
+    const details = meanwhile === undefined ? preview.details : [`${lead}This is a new preview.`, ...preview.details];
+    const mustAsk = preview.mustAsk || meanwhile !== undefined;
+    const consent = mustAsk ? await this.question.ask({ ...preview, details }, fileOf(targets)) : {};
     if (!consent) return false;
     const answer = await this.commit(preview.id, consent.typed);
-    for (const line of answer.account) this.server.log.appendLine(line);
-    // What was written before an object changed is said now, since the new preview may be cancelled or refused.
-    if (answer.outcome === "stopped" || (answer.outcome === "changed" && answer.written > 0)) {
-      if (answer.account.length > 1) this.server.log.show(true);
-      warn(answer.message);
-    }
-    if (answer.outcome === "changed") await this.run(targets, operation, true);
-    if (answer.outcome !== "done") return true;
-    const edited =
-      answer.edit &&
-      (await workspace.applyEdit(await this.server.client.protocol2CodeConverter.asWorkspaceEdit(answer.edit)));
-    tell(
-      operation.verb === "release" && operation.thenRemove && !edited
-        ? `${answer.message}. Now take the field out of the file.`
-        : answer.message,
-    );
+    if (answer.written > 0) await this.diffView.closeAll();
+    await this.report(answer, operation);
+    if (answer.outcome === "changed") await this.previewAndWrite(targets, operation, answer.meanwhile);
     return true;
   }
 
   private async commit(id: number, typed: string | undefined): Promise<Committed> {
     try {
-      return (await this.server.askWithProgress("Fieldwise: writing", "fieldwise/commit", { id, typed })).answer;
+      return await this.server.askWithProgress("Fieldwise: writing", "fieldwise/commit", { id, typed });
     } catch (error) {
       const cause = error instanceof Error ? error.message : String(error);
       const message = `The write ended without an answer (${cause}), so its objects may or may not be written. Use Diff with Live to see.`;
@@ -74,25 +85,22 @@ export class WriteFlow {
     }
   }
 
-  private async askFor(preview: Preview): Promise<{ typed?: string } | undefined> {
-    const { question, details, button, mustType } = preview;
-    const closeDiff = await this.diffView.show(preview);
-    try {
-      const modal = { modal: true, detail: details.join("\n\n") };
-      let choice = await window.showWarningMessage(asText(question), modal, button, REVIEW);
-      // A modal dialog covers the diff and keeps it from scrolling, so the question can move to a corner.
-      if (choice === REVIEW) choice = await window.showWarningMessage(asText(question), button, "Cancel");
-      if (choice !== button) return undefined;
-      if (mustType === undefined) return {};
-      const typed = await window.showInputBox({
-        title: "This context is protected",
-        prompt: asText(`Type ${mustType} to write to it.`),
-        ignoreFocusOut: true,
-        validateInput: (text) => (text === mustType ? undefined : asText(`Type ${mustType} exactly, or press Escape.`)),
-      });
-      return typed === undefined ? undefined : { typed };
-    } finally {
-      await closeDiff();
+  private async report({ outcome, message, account, written, edit }: Committed, operation: Operation): Promise<void> {
+    for (const line of account) this.server.log.appendLine(line);
+    // What was written before an object changed is said now, since the new preview may be cancelled or refused.
+    if (outcome === "stopped" || (outcome === "changed" && written > 0)) {
+      if (account.length > 1) this.server.log.show(true);
+      warn(message);
     }
+    if (outcome !== "done") return;
+    const edited =
+      edit && (await workspace.applyEdit(await this.server.client.protocol2CodeConverter.asWorkspaceEdit(edit)));
+    const isStillInFile = operation.verb === "release" && operation.thenRemove && !edited;
+    tell(isStillInFile ? `${message}. Now take the field out of the file.` : message);
   }
+}
+
+/** Empty for a folder, or for live objects. */
+function fileOf(targets: readonly CommandTarget[]): string {
+  return targets.length === 1 ? (targets[0]?.uri ?? "") : "";
 }

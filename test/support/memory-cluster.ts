@@ -1,3 +1,4 @@
+import type { Permission } from "../../server/src/cluster/access-review";
 import type { Cluster, Page, Reply, WatchRequest, WriteOptions } from "../../server/src/cluster/cluster";
 import { ClusterError } from "../../server/src/cluster/failure";
 import type { Collection, ObjectRef, Origin, Resource } from "../../server/src/cluster/reader";
@@ -37,6 +38,7 @@ export class MemoryCluster implements Cluster {
   readonly requests: Request[] = [];
   pageSize = 500;
   isClosed = false;
+  permission: Permission = "all";
   private readonly interceptors = new Set<{ pattern: RequestPattern; interceptor: Interceptor }>();
   private readonly watches = new Map<Request, (error?: unknown) => void>();
   private oldestVersion = 0;
@@ -188,6 +190,10 @@ export class MemoryCluster implements Cluster {
   write(ref: ObjectRef, body: Json, options: WriteOptions): Promise<Reply> {
     const request = { ...requestFor(options.dryRun ? "dry-run" : "write", ref, ref.name), body, options };
     return this.send(request, () => ({ body: this.store.write(ref, { ...options, body }), warnings: [] }));
+  }
+
+  async permissionFor() {
+    return this.permission;
   }
 
   close(): void {

@@ -103,7 +103,7 @@ export class MemoryEditor {
   }
 
   async preview(name: string, operation: WriteOperation = { verb: "apply" }): Promise<any> {
-    return this.writes.preview(await select(this.workspace, [{ uri: this.uri(name) }]), operation, () => {});
+    return this.writes.preview(await select(this.workspace, [{ uri: this.uri(name) }]), operation);
   }
 
   commit({ id }: any, typed?: string) {

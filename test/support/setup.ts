@@ -29,7 +29,7 @@ export default async function setUp(project: TestProject) {
   project.provide("render", render && { ...render, ...(helm3 && { helm3 }), ...(flux && { flux }) });
   project.provide(
     "editor",
-    programs && project.name === "editor"
+    programs && ["editor", "screen"].includes(project.name)
       ? await orSkip("the tests that click through the editor", browserEditorPrograms())
       : undefined,
   );

@@ -43,11 +43,20 @@ export function blameLines(
   });
 }
 
-/** An object written out as YAML, with Secret values hidden, and each line with its owners. */
-export function blameValue(object: JsonObject, target: ApplyTarget, masking: Masking = {}): BlamedLine[] {
+/** An object written out as YAML, with Secret values hidden. */
+export function objectAsYaml(
+  object: JsonObject,
+  masking: Masking,
+): { value: JsonObject; lines: Lines; node: SourceNode } | undefined {
   const masked = maskSecret(withValue(object, ["metadata", "managedFields"], undefined), masking);
-  const shown = objectAt(mapTexts(masked, showOpaque));
-  const text = blockYaml(shown);
+  const value = objectAt(mapTexts(masked, showOpaque));
+  const text = blockYaml(value);
   const node = readTree(text, "yaml");
-  return node ? blameLines(node, shown, target, new Lines(text), 0) : [];
+  return node && { value, lines: new Lines(text), node };
+}
+
+/** The same, each line with its owners. */
+export function blameValue(object: JsonObject, target: ApplyTarget, masking: Masking = {}): BlamedLine[] {
+  const yaml = objectAsYaml(object, masking);
+  return yaml ? blameLines(yaml.node, yaml.value, target, yaml.lines, 0) : [];
 }

@@ -1,15 +1,32 @@
 import { below, childOf, innermostMembers, isEmpty, type FieldSet } from "../fields/field-set";
-import type { Json, JsonObject, Pointer } from "../fields/json";
+import { arrayAt, type Json, type JsonObject, type Pointer } from "../fields/json";
 import { ownsOnlyStatus, type Owner } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
-import { fieldPath, spell, type Path } from "../fields/path";
+import { fieldPath, type Path } from "../fields/path";
 import { isSecretKind } from "../fields/secret";
 import { partsOf, pathTo, valueAt } from "../fields/typed-value";
 import { ago } from "../fields/wording";
-import { liveAt, pointerFor, safePath, show, writtenAt, type ApplyContext } from "../findings/apply-context";
+import { pointerFor, safePath, show, storedAt, writtenAt, type ApplyContext } from "../findings/apply-context";
 import { profileOf } from "../managers/catalog";
 import type { SourceNode } from "../manifest/source-node";
 import type { ApplyTarget } from "../predict/prediction";
+import type { ApplyAnalysis } from "./analysis";
+import { targetOf, type KnownFacts } from "./facts";
+
+/**
+ * The live object with the entries that the cluster holds. A prediction may count on others: those that a deployer
+ * merges first, and the one that the server makes up for an object with none.
+ */
+export function heldTarget(facts: KnownFacts): ApplyTarget {
+  const target = targetOf(facts);
+  return arrayAt(facts.live, "metadata", "managedFields").length > 0 ? target : { ...target, owners: [] };
+}
+
+/** The apply with the entries that the cluster holds, for showing who owns what. */
+export function withHeldOwners({ apply, request: { facts } }: ApplyAnalysis): ApplyContext {
+  if (facts?.kind !== "known") return apply;
+  return { ...apply, target: { ...apply.target, owners: heldTarget(facts).owners } };
+}
 
 /** The entries whose paths can be read against the manifest's version. */
 export function comparableOwners({ owners, otherVersions, live }: ApplyTarget): Owner[] {
@@ -54,7 +71,7 @@ export interface FieldOwnership {
 export function ownershipAt(apply: ApplyContext, pointer: Pointer): FieldOwnership {
   const { type } = apply.target.schema;
   const path = pathTo(apply.manifest, type, pointer);
-  const [written, live] = [writtenAt(apply, path), liveAt(apply, path)];
+  const [written, live] = [writtenAt(apply, path), storedAt(apply, path)];
   const isLeaf =
     pathTo(apply.manifest, type, [...pointer.slice(0, path.length), ...firstKey(written)]).length === path.length;
   const ownersBelow = (at: Path): Owner[] =>
@@ -127,7 +144,7 @@ export function uniformBlocks(tree: OwnedNode): { node: SourceNode; owners: read
 }
 
 export interface OwnedField {
-  readonly path: string;
+  readonly steps: Path;
   /** The field's place in the manifest, or the nearest one if it is only live. */
   readonly pointer: Pointer;
   readonly inFile: boolean;
@@ -137,9 +154,9 @@ export interface OwnedField {
 /** The innermost fields that an entry owns, in the file or not. */
 export function fieldsOwnedBy(apply: ApplyContext, owner: Owner): OwnedField[] {
   return innermostMembers(owner.fields).map((path) => ({
-    path: spell(safePath(apply, path)),
+    steps: safePath(apply, path),
     pointer: pointerFor(apply, path),
     inFile: valueAt(apply.manifest, apply.target.schema.type, path) !== undefined,
-    value: show(apply, path, liveAt(apply, path)),
+    value: show(apply, path, storedAt(apply, path)),
   }));
 }

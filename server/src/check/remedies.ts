@@ -10,7 +10,7 @@ export type ClusterRemedy = Exclude<Remedy, TextRemedy>;
 export function clusterRemedies(analysis: Analysis, found: Finding): ClusterRemedy[] {
   if (!hasApply(analysis)) return soleFailureOf(analysis)?.kind === "no-schema" ? [{ verb: "confirm" }] : [];
   const mayApply = analysis.request.source.writePolicy.kind === "allowed";
-  return RULES[found.code].remedies(found, analysis.apply).filter((remedy): remedy is ClusterRemedy => {
+  const offered = RULES[found.code].remedies(found, analysis.apply).filter((remedy): remedy is ClusterRemedy => {
     switch (remedy.verb) {
       case "edit":
         return false;
@@ -26,4 +26,13 @@ export function clusterRemedies(analysis: Analysis, found: Finding): ClusterReme
         return true;
     }
   });
+  return [...offered, ...advisedBeside(offered, found)];
+}
+
+/** The remedy that the finding's message names, unless it is among those offered. */
+function advisedBeside(offered: readonly ClusterRemedy[], { advice }: Finding): ClusterRemedy[] {
+  const advised = advice?.remedy;
+  if (advised?.verb !== "release" && advised?.verb !== "retire") return [];
+  const isOffered = offered.some((one) => one.verb === advised.verb && one.manager === advised.manager);
+  return isOffered ? [] : [advised];
 }

@@ -60,7 +60,7 @@ function dryRunInputs(inputs: Inputs): Promise<Checked[]> {
   return withProgress("Dry-running", countItems(inputs), async (step) => {
     const answers = inputs.built.map(async ({ reader, items, options }) =>
       isCluster(reader)
-        ? (await dryRunAll(reader, items, options, step)).map(({ checked }) => checked)
+        ? (await dryRunAll(reader, items, options, { onProgress: step })).map(({ checked }) => checked)
         : checkItems(reader, items, options, step),
     );
     return (await Promise.all(answers)).flat();

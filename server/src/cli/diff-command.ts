@@ -16,7 +16,9 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
   const inputs = await readInputs(await findDeploys(paths, flags, reader), toolsOf(flags));
   const compared = await withProgress("Dry-running", countItems(inputs), async (step) =>
     (
-      await Promise.all(inputs.built.map((deploy) => compare(deploy.reader, deploy.items, deploy.options, step)))
+      await Promise.all(
+        inputs.built.map((deploy) => compare(deploy.reader, deploy.items, deploy.options, { onProgress: step })),
+      )
     ).flat(),
   );
   const items = await resultsOf(

@@ -47,7 +47,9 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
   const items = await itemsToWrite(paths, flags, cluster);
   const force = flags.forceConflicts ? "all" : (flags.forceField ?? []);
   const preview = (): ReturnType<typeof planApply> =>
-    withProgress("Dry-running", items.length, (step) => planApply(cluster, items, optionsOf(flags), force, step));
+    withProgress("Dry-running", items.length, (step) =>
+      planApply(cluster, items, optionsOf(flags), force, { onProgress: step }),
+    );
   return runWrite(cluster, preview, flags);
 }
 

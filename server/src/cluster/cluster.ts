@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../fields/json";
+import type { Permission, WriteVerb } from "./access-review";
 import type { Clock } from "./clock";
 import type { Discovery } from "./discovery";
 import type { ContextConfig } from "./kubeconfig";
@@ -50,6 +51,7 @@ export interface Cluster extends ClusterReader {
   /** Hands over each event, and resolves when the server ends the watch. */
   watch(request: WatchRequest, onEvent: (event: JsonObject) => void): Promise<void>;
   write(ref: ObjectRef, body: Json, options: WriteOptions): Promise<Reply>;
+  permissionFor(verb: WriteVerb, collection: Collection): Promise<Permission>;
   /** Takes over the rotated token or certificate of a context that has the same `contextIdentity`. */
   useCredentialsOf?(context: ContextConfig): void;
   close(): void;

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
 import { arrayAt, isObject, nonEmpty, objectAt, stringAt, textAt, type JsonObject } from "../fields/json";
+import { PHRASES } from "../fields/phrases";
 import { causeOf, ClusterError, codeOf } from "./failure";
 
 /** A cluster, user or context, with the file that defines it. */
@@ -80,9 +81,7 @@ export function loadKubeconfig(files: readonly string[]): Kubeconfig {
     return values ? [{ values, file }] : [];
   });
   if (loaded.length === 0) {
-    refuse(
-      `No kubeconfig found at ${files.join(", ")}. Set KUBECONFIG, or name the file with --kubeconfig or the kubeconfig setting.`,
-    );
+    refuse(`No kubeconfig found at ${files.join(", ")}. Set KUBECONFIG, or ${PHRASES.nameKubeconfig.terminal}.`);
   }
   const entries = (section: "context" | "cluster" | "user"): Map<string, KubeconfigEntry> => {
     const found = new Map<string, KubeconfigEntry>();

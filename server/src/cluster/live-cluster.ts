@@ -1,6 +1,7 @@
 import { arrayAt, dig, objectAt, stringAt, stringifyJson, type Json, type JsonObject } from "../fields/json";
 import { isSecretKind } from "../fields/secret";
 import { quoted } from "../fields/wording";
+import { permissionFor, type Permission, type WriteVerb } from "./access-review";
 import { batched } from "./batch";
 import { SYSTEM_CLOCK, type Clock } from "./clock";
 import type { Cluster, Page, Reply, WatchRequest, WriteOptions } from "./cluster";
@@ -161,6 +162,10 @@ export class LiveCluster implements Cluster {
       if (!failedWith(error, "not-found") || stringAt(error.status, "details", "name")) throw error;
       throw new ClusterError("not-found", this.notServed(error, ref, "accept"));
     }
+  }
+
+  permissionFor(verb: WriteVerb, collection: Collection): Promise<Permission> {
+    return permissionFor(this.transport, verb, collection);
   }
 
   close(): void {

@@ -95,10 +95,15 @@ export function topmost(paths: readonly Path[]): Path[] {
   return paths.filter((path) => !path.some((_, length) => all.has(pathId(path.slice(0, length)))));
 }
 
+/** Whether the path ends in one of the fields by which a list item is known. */
+export function isItemKey(path: Path): boolean {
+  const [parent, last] = [path.at(-2), path.at(-1)];
+  return parent?.kind === "key" && last?.kind === "field" && Object.hasOwn(parent.fields, last.name);
+}
+
 /** Whether the path ends in a list item, or in one of the fields by which its item is known. */
 export function namesItem(path: Path): boolean {
-  const [parent, last] = [path.at(-2), path.at(-1)];
-  return last?.kind === "key" || (parent?.kind === "key" && last?.kind === "field" && last.name in parent.fields);
+  return path.at(-1)?.kind === "key" || isItemKey(path);
 }
 
 /** The shortest ending that a person would recognise, such as `replicas` or `env[name="LOG"]`. */

@@ -33,6 +33,19 @@ export function showValue(value: Json | undefined, hidden = false, width = 60): 
   return text.length <= width ? text : `${text.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
+/** Such as `10 → 2`. Two long values are shown from shortly before the place where they differ. */
+export function showChange(old: Json | undefined, now: Json | undefined, hidden = false, width = 40): string {
+  if (hidden || old === undefined || now === undefined)
+    return `${showValue(old, hidden, width)} → ${showValue(now, hidden, width)}`;
+  const [left, right] = [Array.from(stringifyJson(old)), Array.from(stringifyJson(now))];
+  const longest = Math.max(left.length, right.length);
+  const differsAt = left.findIndex((character, index) => character !== right[index]);
+  const start = longest > width ? Math.max(0, Math.min(differsAt - width / 2, longest - width)) : 0;
+  const excerpt = (characters: readonly string[]): string =>
+    `${start > 0 ? "…" : ""}${characters.slice(start, start + width).join("")}${characters.length > start + width ? "…" : ""}`;
+  return `${excerpt(left)} → ${excerpt(right)}`;
+}
+
 const UNITS = [
   ["day", 86_400],
   ["hour", 3600],

@@ -4,13 +4,14 @@ import { below, isEmpty } from "../fields/field-set";
 import type { ObjectHistory } from "../fields/history";
 import type { Json, JsonObject, Pointer } from "../fields/json";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
-import { overlap, shortName, type Path } from "../fields/path";
+import { fieldPath, overlap, shortName, startsWith, type Path } from "../fields/path";
 import {
   HIDDEN_KEY,
   hiddenParts,
   hiddenTexts,
   isMalformedKey,
   isOpenInSecret,
+  isSecretKind,
   textsIn,
   withoutTexts,
 } from "../fields/secret";
@@ -87,6 +88,12 @@ export function liveAt({ target }: ApplyContext, path: Path): Json | undefined {
   return valueAt(target.live, target.schema.type, path);
 }
 
+/** The live value behind a field. A Secret's `stringData` is stored under `data`. */
+export function storedAt(apply: ApplyContext, path: Path): Json | undefined {
+  const isStringData = isSecretKind(apply.identity) && startsWith(path, fieldPath("stringData"));
+  return liveAt(apply, isStringData ? [...fieldPath("data"), ...path.slice(1)] : path);
+}
+
 /** Where the longest prefix of the path stands in the manifest. */
 export function pointerFor({ manifest, target }: ApplyContext, path: Path): Pointer {
   return reach(manifest, target.schema.type, path).pointer;
@@ -143,5 +150,5 @@ export function show(apply: ApplyContext, path: Path, value: Json | undefined, w
 
 /** A field with its live value, such as `replicas (now 10)`. */
 export function withLiveValue(apply: ApplyContext, path: Path): string {
-  return `${shortName(path)} (now ${show(apply, path, liveAt(apply, path))})`;
+  return `${shortName(path)} (now ${show(apply, path, storedAt(apply, path))})`;
 }

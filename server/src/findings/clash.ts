@@ -4,6 +4,7 @@ import { has } from "../fields/field-set";
 import { equal } from "../fields/json";
 import { isApplierEntry } from "../fields/managed-fields";
 import { overlap } from "../fields/path";
+import { PHRASES } from "../fields/phrases";
 import { valueAt } from "../fields/typed-value";
 import { listOf, quoted } from "../fields/wording";
 import { profileOf } from "../managers/catalog";
@@ -94,7 +95,8 @@ function adviceByOwner(apply: ApplyContext, { path, owners }: Clash): { sentence
   const { manager, mode } = apply.applier;
   const namesake = owners.find((owner) => owner.manager === manager);
   if (namesake?.subresource === "" && appliesClientSide(manager, apply.target.owners)) {
-    const migrate = manager === KUBECTL_CLIENT_SIDE ? "" : ' To move it to server-side apply, run "fieldwise migrate".';
+    const migrate =
+      manager === KUBECTL_CLIENT_SIDE ? "" : ` To move it to server-side apply, ${PHRASES.migrate.terminal}.`;
     const predict = `${quoted(manager)} itself applies client-side, which never conflicts. To predict that, use the field manager "auto".`;
     return { sentences: [predict + migrate] };
   }

@@ -64,7 +64,8 @@ export interface DryRunReview {
 }
 
 export interface PreviewedWrite {
-  /** The object in words, such as "Deployment/web in shop". */
+  readonly apply: ApplyContext;
+  /** The object in words, such as "Deployment/web". */
   readonly subject: string;
   readonly before: JsonObject | undefined;
   readonly after: JsonObject;

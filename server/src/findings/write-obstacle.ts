@@ -4,6 +4,7 @@ import { IDENTITY } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { isEncrypted } from "../fields/opaque";
 import { namesItem } from "../fields/path";
+import { PHRASES } from "../fields/phrases";
 import { claimedBy } from "../fields/typed-value";
 import { quoted } from "../fields/wording";
 import { patchesLikeHelm } from "../managers/applier";
@@ -41,14 +42,14 @@ function whyNotServerSide({ applier: { manager }, manifest, target }: ApplyConte
   const record = lastApplied(live);
   if (!live || !entry || !record) return undefined;
   const deployer = inferDeployer(record, live, target.owners, schema.type);
-  const migrate = `first migrate it to ${quoted(manager)} ("fieldwise migrate", or Migrate from Client-Side Apply)`;
+  const migrate = `first ${PHRASES.migrate.terminal} as ${quoted(manager)}`;
   if (deployer?.manager === manager && deployer.mode !== "client-side") {
     if (isOtherTool(manager)) return undefined;
     return `${quoted(entry.manager)} still owns fields from a client-side apply. kubectl apply --server-side would absorb them and delete those that the file lacks, which no dry run shows. To see that and go on, ${migrate}.`;
   }
   // Under the name `kubectl` the server replaces the annotation, however little is applied.
   if (manager !== KUBECTL && !sharesValues(manifest, record, schema.type)) return undefined;
-  return `It is deployed by ${quoted(deployer?.manager ?? entry.manager)}, and has been applied client-side. A server-side apply as ${quoted(manager)} would not do what that deployer does with this file. To write as that deployer, use --field-manager auto, or in the editor set both the manager and the mode to auto. To move it to server-side apply, ${migrate}.`;
+  return `It is deployed by ${quoted(deployer?.manager ?? entry.manager)}, and has been applied client-side. A server-side apply as ${quoted(manager)} would not do what that deployer does with this file. To write as that deployer, ${PHRASES.inferDeployer.terminal}. To move it to server-side apply, ${migrate}.`;
 }
 
 /** Whether two manifests set the same field. Naming the same list item does not count. */

@@ -2,16 +2,21 @@ import type { ClientCapabilities, Connection } from "vscode-languageserver";
 import type { Clock } from "../cluster/clock";
 
 const DELAY_MS = 100;
+const SHORTEST_TICK_MS = 5000;
+const LONGEST_TICK_MS = 600_000;
 
 /** Tells the editor to ask again for what it shows, once for a burst of changes. */
 export class Announcer {
   private isScheduled = false;
   private mustRefresh = false;
+  private cancelTick: (() => void) | undefined;
 
   constructor(
     private readonly connection: Connection,
     private readonly capabilities: ClientCapabilities,
     private readonly clock: Clock,
+    /** When the newest data that shows its age was read, if any does. */
+    private readonly latestAgedRead: () => number | undefined,
   ) {}
 
   /** After an edit, the editor asks for lenses and hints by itself. */
@@ -26,6 +31,7 @@ export class Announcer {
     const supported = features.filter((feature) => this.capabilities.workspace?.[feature]?.refreshSupport);
     this.isScheduled = false;
     this.mustRefresh = false;
+    if (features.length > 0) this.keepAgesCounting();
     try {
       void Promise.allSettled([
         this.connection.sendNotification("fieldwise/changed", {}),
@@ -34,5 +40,14 @@ export class Announcer {
     } catch {
       // The editor has gone meanwhile.
     }
+  }
+
+  /** An age such as "9 seconds ago" moves on with no news at all. The greater it is, the less often its words change. */
+  private keepAgesCounting(): void {
+    this.cancelTick?.();
+    const readAt = this.latestAgedRead();
+    if (readAt === undefined) return;
+    const delay = Math.min(Math.max((this.clock.now() - readAt) / 10, SHORTEST_TICK_MS), LONGEST_TICK_MS);
+    this.cancelTick = this.clock.after(delay, () => this.announce(false));
   }
 }

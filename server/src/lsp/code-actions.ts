@@ -7,6 +7,7 @@ import { count, listOf, plainText, quoted, showValue } from "../fields/wording";
 import type { Finding } from "../findings/finding";
 import type { RetireRemedy } from "../findings/remedy";
 import type { CommandTarget } from "../workspace/answers";
+import { forEditor } from "../workspace/editor-wording";
 import { quickFixesAt, type EditReach, type QuickFix } from "../workspace/quick-fixes";
 import { keyOf, type OpenFile, type WorkspaceState } from "../workspace/state";
 import { toDiagnostic } from "./diagnostics";
@@ -51,14 +52,22 @@ function actionOfFix(fix: QuickFix, found: Finding, target: CommandTarget): Code
   if (fix.kind === "edit-all")
     return { title: editAllTitle(fix.fix), isPreferred: false, edit: toWorkspaceEdit(fix.change) };
   if (fix.kind === "none") {
-    const title = plainText(`There is no fix, because ${fix.why}`);
+    const title = forEditor(`There is no fix, because ${fix.why}`);
     // The menu cuts a long title short, so a click shows all of it.
     return { title, command: { title, command: COMMANDS.explain, arguments: [{ message: title }] } };
   }
-  const button: Button =
-    fix.kind === "connect" ? { title: "Connect", command: COMMANDS.connect } : buttonOf(fix.remedy, found);
-  const { title, command, details, isPreferred } = button;
+  const { title, command, details, isPreferred } = buttonOfFix(fix, found);
   return { title, isPreferred, command: { title: plainText(title), command, arguments: [{ ...target, ...details }] } };
+}
+
+function buttonOfFix(
+  fix: Extract<QuickFix, { kind: "cluster" | "connect" | "choose-source" }>,
+  found: Finding,
+): Button {
+  if (fix.kind === "cluster") return buttonOf(fix.remedy, found);
+  if (fix.kind === "connect") return { title: "Connect", command: COMMANDS.connect };
+  const { source } = fix;
+  return { title: `Switch to ${source}, for more fixes`, command: COMMANDS.chooseSource, details: { source } };
 }
 
 function editTitle({ kind, path, value, deletes }: TriedEdit): string {
@@ -92,11 +101,15 @@ function buttonOf(remedy: ClusterRemedy, { path: field, steps }: Finding): Butto
     case "confirm":
       return { title: "Confirm with Server", command: COMMANDS.confirm };
     case "release": {
-      const { thenRemove, preferred } = remedy;
+      const { thenRemove, preferred, manager } = remedy;
       if (!thenRemove)
-        return { title: `Keep the live value: release ${name}…`, command: COMMANDS.release, details: { field } };
+        return {
+          title: `Keep the live value: release ${name}…`,
+          command: COMMANDS.release,
+          details: { field, manager },
+        };
       const title = `Release ${name}, keeping its value, then remove it from the file…`;
-      return { title, command: COMMANDS.release, details: { field, thenRemove }, isPreferred: preferred };
+      return { title, command: COMMANDS.release, details: { field, manager, thenRemove }, isPreferred: preferred };
     }
     case "migrate":
       return { title: `Migrate from client-side apply to ${quoted(remedy.into)}…`, command: COMMANDS.migrate };

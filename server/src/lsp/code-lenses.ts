@@ -6,14 +6,18 @@ import { COMMANDS } from "./messages";
 import { toRange } from "./positions";
 
 export function provideCodeLenses(state: WorkspaceState, file: OpenFile, now: number): CodeLens[] {
-  return lensesOf(state, file, now).flatMap(({ position, target, about, buttons, summary }) => {
+  return lensesOf(state, file, now).flatMap(({ position, target, about, buttons, summary, tooltip }) => {
     // An editor draws `$(name)` as an icon.
     const title = plainText(summary).replaceAll("$(", "$ (");
-    const onSummary = { title, command: about === "source" ? COMMANDS.chooseSource : COMMANDS.predictAs };
+    const onSummary = {
+      title,
+      tooltip: tooltip && plainText(tooltip),
+      command: about === "source" ? COMMANDS.chooseSource : COMMANDS.predictAs,
+    };
     const range = toRange({ start: position, end: position });
     return [...buttons.map(commandOf), onSummary].map((command) => ({
       range,
-      command: { ...command, arguments: [target] },
+      command: { arguments: [target], ...command },
     }));
   });
 }
@@ -27,6 +31,13 @@ function commandOf(button: LensButton): Command {
     case "show-deploy-command":
       // Apply is refused for such a source, with the command that deploys it.
       return { title: button.title, command: COMMANDS.apply };
+    case "explain-read-only":
+      return {
+        title: "Read-only",
+        tooltip: button.why,
+        command: COMMANDS.explain,
+        arguments: [{ message: button.why }],
+      };
     case "diff":
       return { title: "Diff", command: COMMANDS.diff };
   }

@@ -1,15 +1,21 @@
 // The messages beyond standard LSP. The extension imports this file, and nothing else of the server.
-import type { Location, WorkspaceEdit } from "vscode-languageserver";
+import type { Location, Range, WorkspaceEdit } from "vscode-languageserver";
 import type { ApplyModeSetting, Settings } from "../workspace/settings";
 import type {
+  Choice,
+  Choices,
   ClusterOverview,
   CommandTarget,
+  ContextSummary,
   FindingGroupSummary,
   GroupRemedy,
+  LiveDocument,
   LiveObjectSummary,
+  LiveTarget,
   ManagerSummary,
   ObjectSummary,
   Operation,
+  OwnedLines,
   Preview,
   Progress,
   Refused,
@@ -21,14 +27,20 @@ import type {
 
 export type {
   ApplyModeSetting,
+  Choice,
+  Choices,
   ClusterOverview,
   CommandTarget,
+  ContextSummary,
   FindingGroupSummary,
   GroupRemedy,
+  LiveDocument,
   LiveObjectSummary,
+  LiveTarget,
   ManagerSummary,
   ObjectSummary,
   Operation,
+  OwnedLines,
   Preview,
   Refused,
   ScanTarget,
@@ -52,9 +64,17 @@ export interface Requests {
   "fieldwise/check": [{ readonly uri: string }, object];
   "fieldwise/status": [CommandTarget, Status | null];
   "fieldwise/contexts": [object, { readonly names: readonly string[]; readonly current?: string } | Refused];
+  /** Where the answers for this file come from. An empty `uri` stands for the current context. */
+  "fieldwise/context": [{ readonly uri: string }, ContextSummary];
   "fieldwise/connect": [object, null];
   "fieldwise/predictAs": [{ readonly uri: string; readonly manager?: string; readonly mode?: ApplyModeSetting }, null];
   "fieldwise/chooseSource": [{ readonly uri: string; readonly source: string }, null];
+  /** The user went to a finding. If it is one of another overlay or release, the file switches to that. */
+  "fieldwise/followFinding": [{ readonly uri: string; readonly range: Range }, null];
+  "fieldwise/choices": [
+    CommandTarget & { readonly verb: "release" | "retire" | "extract" | "predictAs" },
+    Choices | Refused,
+  ];
   "fieldwise/confirm": [CommandTarget, ServerAnswer];
   "fieldwise/preview": [
     { readonly targets: readonly CommandTarget[]; readonly operation: Operation },
@@ -68,8 +88,11 @@ export interface Requests {
   "fieldwise/objects": [CommandTarget, readonly ObjectSummary[]];
   "fieldwise/managers": [CommandTarget, readonly ManagerSummary[]];
   "fieldwise/reveal": [CommandTarget & { readonly pointer: readonly (string | number)[] }, Location | null];
-  /** The object stays watched until a request with `close`. */
-  "fieldwise/live": [{ readonly object: string; readonly from: string; readonly close?: boolean }, string];
+  "fieldwise/ownedLines": [{ readonly uri: string }, readonly OwnedLines[]];
+  /** Waits for the object, and gives it with a column of owners. It stays watched until a request with `close`. */
+  "fieldwise/live": [LiveTarget & { readonly close?: boolean }, string];
+  /** The same as plain YAML, and at once. `fieldwise/changed` follows when there is more to show. */
+  "fieldwise/liveDocument": [LiveTarget, LiveDocument];
   "fieldwise/checkWorkspace": [{ readonly uris: readonly string[] }, { readonly message: string }];
   "fieldwise/scan": [ScanTarget, ClusterOverview | ScanRefused];
   /** False once the context or the namespace setting has changed. */

@@ -1,7 +1,9 @@
+import { isAbsolute } from "node:path";
 import type { Connection } from "vscode-languageserver";
 import type { Clock } from "../cluster/clock";
 import { PathMap } from "../sources/paths";
-import { diagnosticsOf, diagnosticsOfClosedFiles, type FileDiagnostic } from "../workspace/diagnostics";
+import type { FileDiagnostic } from "../workspace/diagnostics";
+import { diagnosticsOfClosedFiles, diagnosticsOfOpenFile } from "../workspace/problems";
 import { awaitsFirstRender, checkedOf, fileAt, isLookingUp, type WorkspaceState } from "../workspace/state";
 import { uriOf } from "../workspace/uris";
 import { toDiagnostic } from "./diagnostics";
@@ -25,8 +27,8 @@ export class Publisher {
   ) {}
 
   publish(uri: string, evenIfLoading = false): void {
-    const { files, commandScope } = this.state();
-    const file = files.get(uri);
+    const state = this.state();
+    const file = state.files.get(uri);
     if (!file) return;
     if (!this.published.has(uri)) {
       // An empty list would read as clean while a source is still being rendered for the first time.
@@ -35,7 +37,7 @@ export class Publisher {
       this.stopHolding(uri);
       this.published.add(uri);
     }
-    this.send(uri, diagnosticsOf(file, commandScope), file.version);
+    this.send(uri, diagnosticsOfOpenFile(state, file), file.version);
   }
 
   closed(uri: string): void {
@@ -50,7 +52,7 @@ export class Publisher {
     const cleared = Array.from(this.closedFiles, ([path]) => [path, []] as const);
     const sent = new PathMap<string>();
     for (const [path, diagnostics] of new PathMap([...cleared, ...diagnosticsOfClosedFiles(state)])) {
-      if (fileAt(state, path)) continue;
+      if (fileAt(state, path) || !isAbsolute(path)) continue;
       const text = JSON.stringify(diagnostics);
       if (text !== this.closedFiles.get(path)) this.send(uriOf(path), diagnostics);
       if (diagnostics.length > 0) sent.set(path, text);

@@ -1,24 +1,31 @@
 import { ErrorCodes, ResponseError, type CancellationToken, type Connection } from "vscode-languageserver";
 import { kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig";
+import { plainText, quoted } from "../fields/wording";
 import { identityOfKey } from "../findings/identity";
 import { isExpectedFailure, UsageError } from "../operations/errors";
 import { extract } from "../operations/extract";
-import type { CommandTarget, Operation, Preview, Progress, Refused } from "../workspace/answers";
+import type { Supervision } from "../operations/in-turns";
+import type { Choices, CommandTarget, Operation, Preview, Progress, Refused } from "../workspace/answers";
 import { ClusterScans } from "../workspace/cluster-scans";
+import { summarizeContext } from "../workspace/context-summary";
 import { confirmWithServer, showDiff } from "../workspace/dry-runs";
+import { refusedWith } from "../workspace/editor-wording";
 import { reportOf } from "../workspace/file-report";
 import { LiveDocuments } from "../workspace/live-documents";
+import { liveDocumentOf, textWithOwnerColumn } from "../workspace/live-text";
+import { ownedLinesIn } from "../workspace/owner-hints";
 import { managersIn, objectsIn, placeOfField } from "../workspace/ownership-view";
+import { fieldsToRelease, managersToExtract, managersToPredictAs, managersToRetire } from "../workspace/pickers";
 import { onlyAnalysis, select, selectCluster, type Selection } from "../workspace/selection";
+import { sourceOfFindingAt } from "../workspace/source-choice";
 import { SourceLines } from "../workspace/source-lines";
-import type { OpenFile } from "../workspace/state";
+import { itemsFor, type OpenFile } from "../workspace/state";
 import { statusOf } from "../workspace/status";
+import { pathOf } from "../workspace/uris";
 import type { Workspace } from "../workspace/workspace";
-import { checkWorkspace } from "../workspace/workspace-check";
-import { refusedWith } from "../workspace/write-preview";
 import { Writes } from "../workspace/writes";
 import type { Requests } from "./messages";
-import { toLocation, toWorkspaceEdit } from "./positions";
+import { fromRange, toLocation, toWorkspaceEdit } from "./positions";
 import type { Publisher } from "./publisher";
 
 type Handlers = {
@@ -47,10 +54,27 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
     }
   }
 
-  function previewOf(selection: Selection, operation: Operation): Promise<Preview | Refused> {
-    if (operation.verb === "diff") return showDiff(selection);
-    if (operation.verb === "remedy") return writes.previewLive(selection, scans.writeFor(operation), onProgress);
-    return writes.preview(selection, operation, onProgress);
+  const dryRunsUnder = (token: CancellationToken): Supervision => ({
+    onProgress(done, total): void {
+      if (!token.isCancellationRequested) onProgress({ done, total, message: "Dry-running" });
+    },
+    isCancelled: () => token.isCancellationRequested,
+  });
+
+  function previewOf(selection: Selection, operation: Operation, supervision: Supervision): Promise<Preview | Refused> {
+    if (operation.verb === "diff") return showDiff(selection, supervision, clock.now());
+    if (operation.verb === "remedy") return writes.previewLive(selection, scans.writeFor(operation), supervision);
+    return writes.preview(selection, operation, supervision);
+  }
+
+  async function choicesFor({ verb, ...target }: Requests["fieldwise/choices"][0]): Promise<Choices> {
+    if (verb === "predictAs") {
+      const file = fileOf(target);
+      return managersToPredictAs(onlyAnalysis({ items: file ? itemsFor(file, target) : [] }), clock.now());
+    }
+    const selection = await select(workspace, [target]);
+    if (verb === "release") return fieldsToRelease(selection);
+    return (verb === "retire" ? managersToRetire : managersToExtract)(selection, clock.now());
   }
 
   return {
@@ -68,26 +92,37 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
         const config = loadKubeconfig(kubeconfigFiles(workspace.state.settings.kubeconfig, env));
         return { names: [...config.contexts.keys()], current: config.currentContext };
       }),
+    "fieldwise/context": ({ uri }) => summarizeContext(workspace.connections.for(uri), workspace.state.settings),
     "fieldwise/connect": () => {
       workspace.connections.approve();
       return null;
     },
     "fieldwise/predictAs": ({ uri, manager, mode }) => {
-      workspace.choose(uri, { override: { manager, mode } });
+      workspace.predictAs(uri, { manager, mode });
       return null;
     },
     "fieldwise/chooseSource": ({ uri, source }) => {
-      workspace.choose(uri, { sourceLabel: source });
+      workspace.chooseSource(uri, source);
       return null;
     },
-    "fieldwise/confirm": async (target) => ({
+    "fieldwise/followFinding": async ({ uri, range }) => {
+      const state = await workspace.settledState(uri);
+      const file = state.files.get(uri);
+      const source = file && sourceOfFindingAt(state, file, fromRange(range));
+      if (source !== undefined) workspace.chooseSource(uri, source);
+      return null;
+    },
+    "fieldwise/choices": (request) => orRefused(() => choicesFor(request)),
+    "fieldwise/confirm": async (target, token) => ({
       ok: false,
-      ...(await orRefused(async () => confirmWithServer(workspace, await select(workspace, [target])))),
+      ...(await orRefused(async () =>
+        confirmWithServer(workspace, await select(workspace, [target]), dryRunsUnder(token)),
+      )),
     }),
-    "fieldwise/preview": ({ targets, operation }) =>
+    "fieldwise/preview": ({ targets, operation }, token) =>
       orRefused(async () => {
         const selection = operation.verb === "remedy" ? selectCluster(workspace) : await select(workspace, targets);
-        const preview = await previewOf(selection, operation);
+        const preview = await previewOf(selection, operation, dryRunsUnder(token));
         if (!selection.isCurrent())
           throw new UsageError("The text or the context changed during the preview. Run the command again.");
         return preview;
@@ -100,10 +135,9 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
       orRefused(async () => {
         const selection = await select(workspace, [target]);
         const { live, reader } = selection.connection;
-        return {
-          kind: "text" as const,
-          text: await extract(live ?? reader, onlyAnalysis(selection).identity, target.manager),
-        };
+        const text = await extract(live ?? reader, onlyAnalysis(selection).identity, target.manager);
+        const heading = plainText(`# What ${quoted(target.manager)} owned in context ${quoted(reader.origin.context)}`);
+        return { kind: "text" as const, text: `${heading}\n${text}` };
       }),
     "fieldwise/objects": (target) => {
       const file = fileOf(target);
@@ -118,14 +152,20 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
       const place = file && (await placeOfField(file, target, target.pointer));
       return place ? toLocation(place) : null;
     },
-    "fieldwise/live": ({ object, from, close }) => {
-      if (!close) return liveDocuments.text(object, from);
-      liveDocuments.close(object);
+    "fieldwise/ownedLines": ({ uri }) => {
+      const file = workspace.state.files.get(uri);
+      return file ? ownedLinesIn(file) : [];
+    },
+    "fieldwise/live": async ({ close, ...target }) => {
+      if (!close) return textWithOwnerColumn(await liveDocuments.settledView(target), clock.now());
+      liveDocuments.close(target);
       return "";
     },
-    "fieldwise/checkWorkspace": async ({ uris }, token) => ({
-      message: await checkWorkspace(workspace, uris, () => token.isCancellationRequested, onProgress),
-    }),
+    "fieldwise/liveDocument": (target) => liveDocumentOf(liveDocuments.view(target), clock.now()),
+    "fieldwise/checkWorkspace": async ({ uris }, token) => {
+      const paths = uris.flatMap((uri) => pathOf(uri) ?? []);
+      return { message: await workspace.check.run(paths, () => token.isCancellationRequested, onProgress) };
+    },
     "fieldwise/scan": async (target, token) => {
       const id = scans.begin();
       const answer = await orRefused(() => scans.run(id, target, () => token.isCancellationRequested, onProgress));

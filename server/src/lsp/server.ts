@@ -13,6 +13,7 @@ import { field, isObject, objectAt, type Json, type JsonObject } from "../fields
 import type { Environment } from "../workspace/environment";
 import { readSettings, type Settings } from "../workspace/settings";
 import type { OpenFile, WorkspaceState } from "../workspace/state";
+import { latestAgedRead } from "../workspace/summary";
 import { pathOf } from "../workspace/uris";
 import { Workspace } from "../workspace/workspace";
 import { Announcer } from "./announcer";
@@ -30,6 +31,7 @@ const CAPABILITIES: InitializeResult["capabilities"] = {
   inlayHintProvider: true,
   codeLensProvider: { resolveProvider: false },
   codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix] },
+  workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
 };
 
 export function serve(connection: Connection, environment: Environment): void {
@@ -40,6 +42,10 @@ export function serve(connection: Connection, environment: Environment): void {
     return { capabilities: CAPABILITIES, serverInfo: { name: "Fieldwise" } };
   });
   connection.listen();
+}
+
+function pathsOf(folders: readonly { readonly uri: string }[]): string[] {
+  return folders.flatMap(({ uri }) => pathOf(uri) ?? []);
 }
 
 function start(
@@ -56,12 +62,13 @@ function start(
     return settings;
   };
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- clients without workspace folders send only this
-  const rootUris = params.workspaceFolders?.map(({ uri }) => uri) ?? [params.rootUri ?? ""];
+  const roots = pathsOf(params.workspaceFolders ?? [{ uri: params.rootUri ?? "" }]);
 
   const { clock } = environment;
-  const announcer = new Announcer(connection, params.capabilities, clock);
+  const announcer: Announcer = new Announcer(connection, params.capabilities, clock, () =>
+    latestAgedRead(workspace.state),
+  );
   const publisher: Publisher = new Publisher(connection, clock, () => workspace.state);
-  const roots = rootUris.flatMap((uri) => pathOf(uri) ?? []);
   const workspace: Workspace = new Workspace(environment, roots, settingsWith({}), {
     onChange(uris, byEdit): void {
       for (const uri of uris) publisher.publish(uri, byEdit);
@@ -88,6 +95,10 @@ function start(
   connection.onInitialized(() => {
     if (supports?.didChangeConfiguration?.dynamicRegistration)
       void connection.client.register(DidChangeConfigurationNotification.type);
+    if (supports?.workspaceFolders)
+      connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) =>
+        workspace.changeFolders(pathsOf(added), pathsOf(removed)),
+      );
     ready = configure();
   });
   connection.onDidChangeConfiguration(({ settings }) => void (ready = configure(field(settings as Json, "fieldwise"))));

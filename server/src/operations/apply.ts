@@ -1,9 +1,8 @@
 import { applyOf, hasApply, outcomeOf, soleFailureOf, type Analysis } from "../check/analysis";
 import { findingsOfItem, type Checked, type Item } from "../check/check";
-import { isCrd, isNamespace } from "../check/dependencies";
+import { writeRankOf } from "../check/prerequisites";
 import type { Cluster } from "../cluster/cluster";
 import type { ClusterError } from "../cluster/failure";
-import { has } from "../fields/field-set";
 import { stringifyJson } from "../fields/json";
 import { withOwners } from "../fields/managed-fields";
 import { listOf, quoted } from "../fields/wording";
@@ -12,19 +11,20 @@ import { isClash, type Finding } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
 import { refusalFindings } from "../findings/refusal";
 import type { Message } from "../findings/remedy";
+import { ownersWhoLose } from "../findings/take-over";
 import { obstacleToWriting } from "../findings/write-obstacle";
 import type { ApplyOptions } from "../managers/applier";
 import { writeBackNote } from "../managers/wording";
 import { deliveryOf } from "./delivery";
 import { acceptedConflicts, type Force } from "./force";
+import { inTurns, type Supervision } from "./in-turns";
 import type { Plan, Refusal } from "./plan";
-import { dryRunAll, type Previewed } from "./server-check";
+import { dryRunAll, isForLackOfObject, type Previewed } from "./server-check";
 import { optionsForWriting } from "./write-policy";
 
-/** Namespaces and CRDs go first, since other objects need them. */
-export function inWriteOrder(items: readonly Item[]): Item[] {
-  const isFoundation = ({ entry }: Item): boolean => entry.type === "object" && (isNamespace(entry) || isCrd(entry));
-  return [...items.filter(isFoundation), ...items.filter((item) => !isFoundation(item))];
+function inWriteOrder(items: readonly Item[]): Item[] {
+  const rankOf = ({ entry }: Item): number => (entry.type === "object" ? writeRankOf(entry) : Number.MAX_VALUE);
+  return items.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
 /** Dry-runs every item as its deployer would send it. Nothing is written until the plans are committed. */
@@ -33,10 +33,10 @@ export async function planApply(
   items: readonly Item[],
   options: ApplyOptions,
   force: Force,
-  onProgress?: () => void,
+  supervision: Supervision = {},
 ): Promise<(Plan | Refusal)[]> {
   const forWrite = optionsForWriting(items, options, cluster.origin);
-  const all = await dryRunAll(cluster, inWriteOrder(items), forWrite, onProgress);
+  const all = await dryRunAll(cluster, inWriteOrder(items), forWrite, supervision);
   // What the deployer passes over stands in the way of no other object. Alone, it is refused with that reason.
   const sent = all.filter(({ checked }) => !applyOf(checked.analysis)?.target.isLeftAlone);
   const previews = sent.length > 0 ? sent : all;
@@ -44,18 +44,27 @@ export async function planApply(
     previews.map(({ checked }) => checked),
     force,
   );
-  return Promise.all(previews.map((previewed) => toPlan(cluster, previewed, (found) => accepted.has(found))));
+  return inTurns(previews, { isCancelled: supervision.isCancelled }, (previewed) =>
+    toPlan(cluster, previewed, (found) => accepted.has(found)),
+  );
 }
 
 export function refusalOf(checked: Checked, blocking: readonly Finding[], failure?: ClusterError): Refusal {
   const subject = checked.analysis ? describeIdentity(checked.analysis.identity) : "An unreadable document";
   const reasons = blocking.length > 0 ? blocking : [{ message: failure?.message ?? "The server gave no dry run." }];
-  return { kind: "refused", subject, forFinding: blocking.some(({ code }) => code !== "unknown"), reasons, checked };
+  return {
+    kind: "refused",
+    subject,
+    forFinding: blocking.some(({ code }) => code !== "unknown"),
+    reasons,
+    item: checked,
+    checked,
+  };
 }
 
 /** A refusal that no finding explains. */
-function refusalFor({ identity }: Analysis, reason: Message): Refusal {
-  return { kind: "refused", subject: describeIdentity(identity), forFinding: false, reasons: [reason] };
+function refusalFor(item: Checked, { identity }: Analysis, reason: Message): Refusal {
+  return { kind: "refused", subject: describeIdentity(identity), forFinding: false, reasons: [reason], item };
 }
 
 async function toPlan(
@@ -65,7 +74,7 @@ async function toPlan(
 ): Promise<Plan | Refusal> {
   const { analysis } = checked;
   const obstacle = hasApply(analysis) ? obstacleToWriting(analysis.apply) : undefined;
-  if (analysis && obstacle) return refusalFor(analysis, obstacle);
+  if (analysis && obstacle) return refusalFor(checked, analysis, obstacle);
   const findings = findingsOfItem(checked);
   const blocking = findings.filter(
     (found) => found.code === "invalid" || found.code === "unknown" || (isClash(found) && !isAccepted(found)),
@@ -81,7 +90,7 @@ async function toPlan(
   const after = answer?.result ?? (outcome && withOwners(outcome.result, outcome.owners));
   if (!after) return refusalOf(checked, []);
   const delivery = answer ? await deliveryOf(cluster, apply, after, findings) : { after, send: sendWithoutDryRun };
-  if ("message" in delivery) return refusalFor(analysis, delivery);
+  if ("message" in delivery) return refusalFor(checked, analysis, delivery);
   const forced = findings.filter(isClash);
   const consequences = findings
     .filter((found) => isClash(found) || found.code === "removal")
@@ -114,21 +123,20 @@ function sendWithoutDryRun(): never {
   throw new Error("A local preview has to be renewed with a dry run before it is sent.");
 }
 
-function takeOverNote({ applier, target }: ApplyContext, { path, steps, managers }: Finding): string {
-  const owners = target.owners.filter(
-    (owner) => managers.includes(owner.manager) && (!steps || has(owner.fields, steps)),
-  );
-  return `${quoted(applier.manager)} takes ${path} from ${listOf(managers.map(quoted))}. ${writeBackNote(owners)}`;
+function takeOverNote(apply: ApplyContext, found: Finding): string {
+  const losers = listOf(found.managers.map(quoted));
+  return `${quoted(apply.applier.manager)} takes ${found.path} from ${losers}. ${writeBackNote(ownersWhoLose(apply, found))}`;
 }
 
-/** Dry-runs one item again. A CRD that was just written takes a moment to be served with its new schema. */
+/** Dry-runs one item again. What was just written takes a moment to be served, or to be seen by admission. */
 async function awaitDependencies(cluster: Cluster, item: Checked, { request }: Analysis): Promise<Previewed> {
   for (let attempts = 1; ; attempts++) {
     const [previewed = { checked: item, local: item }] = await dryRunAll(cluster, [item], request.options);
     const { analysis } = previewed.checked;
+    const mayBeOutdated = applyOf(analysis)?.target.schema.custom === true || isForLackOfObject(previewed.answer);
     const mayCatchUp =
       soleFailureOf(analysis)?.kind === "unknown-kind" ||
-      (analysis?.verdict === "invalid" && applyOf(analysis)?.target.schema.custom === true && attempts < 8);
+      (analysis?.verdict === "invalid" && mayBeOutdated && attempts < 8);
     if (!request.dependsOnInput || !mayCatchUp || attempts === 40) return previewed;
     await cluster.clock.sleep(250);
     await cluster.refreshKinds(true);

@@ -1,5 +1,4 @@
 // One change of owners for many live objects. It passes over those that need none, so a second run finishes the first.
-import pLimit from "p-limit";
 import type { Cluster } from "../cluster/cluster";
 import type { Discovery } from "../cluster/discovery";
 import type { JsonObject } from "../fields/json";
@@ -9,6 +8,7 @@ import { describeDeployer } from "../findings/scanned-object";
 import { identityIn, isUnserved, type Scope } from "../inventory/scope";
 import { deploymentOf, isKubectlRecord } from "../managers/live-deployer";
 import { isExpectedFailure } from "./errors";
+import { inTurns, type Supervision } from "./in-turns";
 import { forEachObject } from "./live-selection";
 import { planLiveMigration, requireServerSideName } from "./migrate";
 import type { Plan, Refusal } from "./plan";
@@ -26,19 +26,16 @@ export interface BulkPlan {
   readonly spared: readonly { readonly identity: Identity; readonly deployer: string }[];
 }
 
-export interface BulkOptions {
-  readonly onProgress?: (done: number, total: number) => void;
+export interface BulkOptions extends Supervision {
   /** Narrows the scopes to some of their objects. */
   readonly isChosen?: (identity: Identity) => boolean;
 }
-
-const PARALLEL_DRY_RUNS = 8;
 
 export async function planBulk(
   cluster: Cluster,
   scopes: readonly Scope[],
   change: OwnerChange,
-  { onProgress, isChosen }: BulkOptions = {},
+  { isChosen, ...supervision }: BulkOptions = {},
 ): Promise<BulkPlan> {
   if (change.verb === "migrate-live") requireServerSideName(change.into);
   const discovery = await cluster.discover();
@@ -67,12 +64,7 @@ export async function planBulk(
       return { kind: "refused", subject: describeIdentity(identity), forFinding: false, reasons: [error] };
     }
   };
-  const limit = pLimit(PARALLEL_DRY_RUNS);
-  let done = 0;
-  const planning = wanted.map(({ identity, scope }) =>
-    limit(() => planOne(identity, scope).finally(() => onProgress?.(++done, wanted.length))),
-  );
-  const planned = await Promise.all(planning).finally(() => limit.clearQueue());
+  const planned = await inTurns(wanted, supervision, ({ identity, scope }) => planOne(identity, scope));
   const plans = planned.filter((plan) => plan !== undefined);
   return { plans, passedOver: passedOver + planned.length - plans.length, spared };
 }

@@ -2,6 +2,7 @@ import { difference, setOf, unionOf } from "../fields/field-set";
 import { objectAt, withValue } from "../fields/json";
 import { LAST_APPLIED_PATH, LAST_APPLIED_POINTER, type Owner } from "../fields/managed-fields";
 import { spell } from "../fields/path";
+import { PHRASES } from "../fields/phrases";
 import { listOf, quoted } from "../fields/wording";
 import { repairedOwners, withFieldsAdded } from "../managers/client-side-entries";
 import { toolOf } from "../managers/deployer";
@@ -36,7 +37,7 @@ export function inheritClientSide(
   const record = lastApplied(live);
   if (!entry || !record) {
     throw new UsageError(
-      `${quoted(heir)} applies client-side and has no last-applied annotation here, so it cannot be made to delete the fields of ${quoted(stale)}. Retire without --into, and delete the values that should go with kubectl edit.`,
+      `${quoted(heir)} applies client-side and has no last-applied annotation here, so it cannot be made to delete the fields of ${quoted(stale)}. ${PHRASES.noHeir.terminal}, and delete the values that should go with kubectl edit.`,
     );
   }
   const givers = owners.filter((owner) => owner.manager === stale && owner.subresource !== "status");

@@ -2,6 +2,7 @@ import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
 import { dig, withValue, type JsonObject } from "../fields/json";
 import { isApplierEntry, recordedOwners, type Owner } from "../fields/managed-fields";
+import { PHRASES } from "../fields/phrases";
 import { quoted } from "../fields/wording";
 import { boundTo, despiteStatusChanges, isSameObject, isStale, mayHaveArrived, ownersPatch } from "./bound-write";
 import { hasIntendedValues, type ClientSideChange } from "./client-side-change";
@@ -45,7 +46,7 @@ export class ClientSideWrite {
       throw new StoppedWrite("unfinished", `written, but ${left}. Apply again to repair that. ${failure.message}`);
     }
     if (hasIntendedValues(this.change, applied)) return [];
-    return ['The result is not quite what was previewed: look at it with "fieldwise diff".'];
+    return [`The result is not quite what was previewed. To see it, ${PHRASES.showDiff.terminal}.`];
   }
 
   private get temporaryEntry(): string {

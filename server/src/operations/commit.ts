@@ -26,7 +26,11 @@ export interface WriteResult {
   readonly subject: string;
   readonly state: WriteState;
   readonly message: string;
+  /** With the state `changed`: what happened to the object. */
+  readonly meanwhile?: Meanwhile;
 }
+
+type Meanwhile = "changed" | "was created" | "was deleted" | "was deleted and created again";
 
 const MAX_ATTEMPTS = 25;
 
@@ -44,13 +48,18 @@ export async function commit(
     const subject = subjectOf(plan);
     if (stopped === undefined && isCancelled()) stopped = "cancelled";
     if (stopped === undefined) onProgress?.(results.length, subject);
-    const [state, message] =
+    const [state, message, meanwhile]: Ending =
       stopped === undefined
         ? await write(cluster, plan, isCancelled).catch(endingOf)
-        : (["not-attempted", `not written: ${stopped}`] as const);
+        : ["not-attempted", `not written: ${stopped}`];
     const asSecret = applyOf(plan.checked?.analysis)?.mayBeSecret;
     const hidden = [plan.before, plan.after].flatMap((object) => hiddenTexts(object, asSecret));
-    const result = { subject, state, message: plainText(withoutTexts(message, hidden)) };
+    const result = {
+      subject,
+      state,
+      message: plainText(withoutTexts(message, hidden)),
+      ...(meanwhile && { meanwhile }),
+    };
     results.push(result);
     onResult?.(result);
     if (!isDone(state)) stopped ??= state === "not-attempted" ? "cancelled" : "an earlier object stopped the run";
@@ -66,7 +75,11 @@ export function wasWritten({ state }: WriteResult): boolean {
   return state === "written" || state === "unfinished";
 }
 
-type Ending = readonly [WriteState, string];
+type Ending = readonly [WriteState, string, Meanwhile?];
+
+function changed(meanwhile: Meanwhile): Ending {
+  return ["changed", `not written: it ${meanwhile} on the cluster after the preview`, meanwhile];
+}
 
 function endingOf(error: unknown): Ending {
   if (error instanceof StoppedWrite) return [error.state, error.message];
@@ -87,6 +100,7 @@ async function write(cluster: Cluster, shown: Plan, isCancelled: () => boolean):
 
     const now = await attempt(cluster.getOne(plan.ref));
     if (now instanceof ClusterError) return ["failed", `not written: ${now.message}`];
+    if (plan.before && !now) return changed("was deleted");
     const onlyStatusMoved =
       now !== undefined && plan.before !== undefined && sameButForStatus(plan.before, now, hasStatus(plan.ref));
     if (!sent && onlyStatusMoved) return ["unchanged", "unchanged"];
@@ -105,12 +119,11 @@ async function write(cluster: Cluster, shown: Plan, isCancelled: () => boolean):
 
 /** The plan against today's object, if it still does only what was shown. */
 async function renew(shown: Plan): Promise<Plan | Ending> {
-  const changed: Ending = ["changed", "not written: it changed on the cluster after the preview"];
   let now: Plan | Refusal;
   try {
     now = await shown.renew();
   } catch (error) {
-    if (error instanceof UsageError) return changed;
+    if (error instanceof UsageError) return changed("changed");
     if (error instanceof ClusterError) return ["failed", `not written: ${error.message}`];
     throw error;
   }
@@ -119,7 +132,12 @@ async function renew(shown: Plan): Promise<Plan | Ending> {
       now.forFinding ? "refused" : "failed",
       `not written: ${now.reasons.map(({ message }) => message).join(" ")}`,
     ];
-  return showsTheSame(shown, now) ? now : changed;
+  if (showsTheSame(shown, now)) return now;
+  const [then, uid] = [shown, now].map(({ before }) => dig(before, "metadata", "uid"));
+  if (then === uid) return changed("changed");
+  return changed(
+    then === undefined ? "was created" : uid === undefined ? "was deleted" : "was deleted and created again",
+  );
 }
 
 function failure(error: ClusterError): Ending {

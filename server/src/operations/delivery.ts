@@ -3,6 +3,7 @@ import { attempt, ClusterError } from "../cluster/failure";
 import type { JsonObject } from "../fields/json";
 import { withOwners } from "../fields/managed-fields";
 import { spell } from "../fields/path";
+import { PHRASES } from "../fields/phrases";
 import { redact } from "../fields/secret";
 import { listOf, quoted } from "../fields/wording";
 import type { ApplyContext } from "../findings/apply-context";
@@ -33,7 +34,7 @@ export async function deliveryOf(
   const removals = findings.filter(({ code }) => code === "removal").map(({ path }) => path);
   if (standsIn && removals.length > 0) {
     return {
-      message: `It is deployed client-side by ${quoted(manager)}, which would delete ${listOf(removals)}. To apply the file as that deployer does, use --field-manager auto. To move the object to server-side apply, run "fieldwise migrate" first.`,
+      message: `It is deployed client-side by ${quoted(manager)}, which would delete ${listOf(removals)}. To apply the file as that deployer does, ${PHRASES.inferDeployer.terminal}. To move the object to server-side apply, ${PHRASES.migrate.terminal} first.`,
     };
   }
   return clientSideDelivery(cluster, apply, result);

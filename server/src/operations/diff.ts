@@ -6,6 +6,7 @@ import type { JsonObject } from "../fields/json";
 import { withOwners } from "../fields/managed-fields";
 import type { ApplyOptions } from "../managers/applier";
 import { diffTexts, type OwnershipChange } from "./effects";
+import type { Supervision } from "./in-turns";
 import { hasStatus, ownershipChangesOf, type Plan } from "./plan";
 import { dryRunAll } from "./server-check";
 
@@ -39,14 +40,14 @@ export async function compare(
   reader: ClusterReader,
   items: readonly Item[],
   options: ApplyOptions,
-  onProgress?: () => void,
+  supervision: Supervision = {},
 ): Promise<Compared[]> {
   if (!isCluster(reader)) {
     return (await checkItems(reader, items, options)).map((checked) =>
       compared(checked, undefined, "a snapshot cannot dry-run"),
     );
   }
-  return (await dryRunAll(reader, items, options, onProgress)).map(({ checked, local, answer, failure }) => {
+  return (await dryRunAll(reader, items, options, supervision)).map(({ checked, local, answer, failure }) => {
     if (answer) return compared(checked, answer.result);
     if (failure?.kind === "forbidden") return compared(local, undefined, "you may not dry-run");
     return failure ? { checked } : compared(checked, undefined, "it needs an earlier object of the input");

@@ -1,5 +1,6 @@
 import { hasApply } from "../check/analysis";
 import type { Checked } from "../check/check";
+import { PHRASES } from "../fields/phrases";
 import { listOf } from "../fields/wording";
 import { isClash, type Finding } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
@@ -33,7 +34,7 @@ export function acceptedConflicts(items: readonly Checked[], force: Force): Set<
       if (matches.length === 0 && isComplete) {
         const known = [...new Set(conflicts.map(({ found }) => found.path))];
         throw new UsageError(
-          `No conflict has the path ${wanted}. ${known.length > 0 ? `The conflicts are: ${known.join(", ")}` : "There are no conflicts; leave --force-field out."}`,
+          `No conflict has the path ${wanted}. ${known.length > 0 ? `The conflicts are: ${known.join(", ")}` : PHRASES.noConflicts.terminal}`,
         );
       }
       if (matches.length > 1) {

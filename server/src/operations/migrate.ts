@@ -15,6 +15,7 @@ import { isClientSideEntry } from "../predict/last-applied";
 import { predictServerSide } from "../predict/server-side";
 import { refusalOf } from "./apply";
 import { UsageError } from "./errors";
+import { inTurns, type Supervision } from "./in-turns";
 import { readLive } from "./named-object";
 import { planReassignment, transferOwnership } from "./ownership-patch";
 import type { Plan, Refusal } from "./plan";
@@ -27,16 +28,21 @@ export interface Migration {
 }
 
 /** Client-side ownership becomes the manager's. No value changes. */
-export async function planMigrate(cluster: Cluster, items: readonly Item[], options: ApplyOptions): Promise<Migration> {
+export async function planMigrate(
+  cluster: Cluster,
+  items: readonly Item[],
+  options: ApplyOptions,
+  supervision: Supervision = {},
+): Promise<Migration> {
   const serverSide = optionsForWriting(items, { ...options, mode: "server-side" }, cluster.origin);
   const checked = await checkItems(cluster, items, serverSide);
   const hasNothingToMigrate = ({ analysis }: Checked): boolean =>
     hasApply(analysis) && !analysis.apply.target.owners.some(isClientSideEntry);
   return {
-    plans: await Promise.all(
-      checked
-        .filter((item) => !hasNothingToMigrate(item) && !item.analysis?.request.dependsOnInput)
-        .map((item) => planOne(cluster, item)),
+    plans: await inTurns(
+      checked.filter((item) => !hasNothingToMigrate(item) && !item.analysis?.request.dependsOnInput),
+      supervision,
+      (item) => planOne(cluster, item),
     ),
     untouched: checked
       .filter(hasNothingToMigrate)
@@ -111,6 +117,12 @@ async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refus
     );
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof ClusterError)) throw error;
-    return { kind: "refused", subject: describeIdentity(apply.identity), forFinding: false, reasons: [error] };
+    return {
+      kind: "refused",
+      subject: describeIdentity(apply.identity),
+      forFinding: false,
+      reasons: [error],
+      item: checked,
+    };
   }
 }

@@ -10,6 +10,7 @@ import {
   withOwners,
   type Owner,
 } from "../fields/managed-fields";
+import { PHRASES } from "../fields/phrases";
 import { redact } from "../fields/secret";
 import { quoted } from "../fields/wording";
 import { describeIdentity, identityOfRef } from "../findings/identity";
@@ -115,7 +116,7 @@ export async function planReassignment(
       send: async (now) =>
         (await patch(now ?? live, false)).asIntended
           ? []
-          : ['The result is not quite what was previewed: look at it with "fieldwise blame".'],
+          : [`The result is not quite what was previewed. To see it, ${PHRASES.showOwners.terminal}.`],
       renew: () => planReassignment(cluster, read, manager, reassign),
     };
   }

@@ -3,6 +3,7 @@ import type { ObjectRef } from "../cluster/reader";
 import { differences, type Difference } from "../fields/differences";
 import { dig, equal, stringifyJson, type JsonObject } from "../fields/json";
 import { recordedOwners } from "../fields/managed-fields";
+import type { Finding } from "../findings/finding";
 import { describeIdentity, identityOfRef } from "../findings/identity";
 import type { Message } from "../findings/remedy";
 import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
@@ -32,7 +33,10 @@ export interface Refusal {
   readonly subject: string;
   /** Whether a conflict or an invalid object is the reason, rather than something that could not be found out. */
   readonly forFinding: boolean;
-  readonly reasons: readonly Message[];
+  readonly reasons: readonly (Message | Finding)[];
+  /** The object in its input, if it has one. */
+  readonly item?: Checked;
+  /** Set where its findings are the reasons. */
   readonly checked?: Checked;
 }
 

@@ -2,6 +2,7 @@ import type { Cluster } from "../cluster/cluster";
 import {
   below,
   difference,
+  innermostMembers,
   isEmpty,
   members,
   setOf,
@@ -10,9 +11,10 @@ import {
   type FieldSet,
 } from "../fields/field-set";
 import { objectAt, withoutField, withValue, type JsonObject } from "../fields/json";
-import { IDENTITY, isApplierEntry, type Owner } from "../fields/managed-fields";
+import { IDENTITY, isApplierEntry, LAST_APPLIED_PATH, recordedOwners, type Owner } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
-import { spell, type Path } from "../fields/path";
+import { isItemKey, pathId, spell, startsWith, type Path } from "../fields/path";
+import { PHRASES } from "../fields/phrases";
 import { claimedBy, reach, widen } from "../fields/typed-value";
 import { listOf, quoted } from "../fields/wording";
 import type { Identity } from "../findings/identity";
@@ -40,12 +42,29 @@ export function planRelease(
   );
 }
 
-function release(
-  object: LiveObject,
-  owners: readonly Owner[],
-  manager: string,
-  wanted: readonly string[],
-): Reassignment {
+/** The innermost fields and list items that the manager can let go of. */
+export function releasablePaths(object: LiveObject, manager: string): Path[] {
+  const owners = recordedOwners(object.live);
+  if (!owners.some((owner) => owner.manager === manager)) return [];
+  const { mine, held } = claimsOf(object, owners, manager);
+  const leaves = innermostMembers(held).filter((path) => !isItemKey(path) && !startsWith(path, LAST_APPLIED_PATH));
+  const parents = new Set(leaves.flatMap((path) => path.map((_, length) => pathId(path.slice(0, length)))));
+  const bareItems = members(held).filter((path) => path.at(-1)?.kind === "key" && !parents.has(pathId(path)));
+  const paths = [...new Map([...leaves, ...bareItems].map((path) => [pathId(path), path])).values()];
+  // An object cannot be left with no manager at all.
+  const isLast = (path: Path): boolean =>
+    owners.every((owner) => mine.includes(owner) && isEmpty(cut(owner.fields, path)));
+  return paths.length === 1 ? paths.filter((path) => !isLast(path)) : paths;
+}
+
+interface Claims {
+  /** The entries that count as the manager's. */
+  readonly mine: readonly Owner[];
+  readonly held: FieldSet;
+  readonly original: JsonObject | undefined;
+}
+
+function claimsOf(object: LiveObject, owners: readonly Owner[], manager: string): Claims {
   const { type } = object.target.schema;
   const named = owners.filter((owner) => owner.manager === manager);
   if (named.length === 0) throw noSuchManager(object, owners, manager);
@@ -58,6 +77,17 @@ function release(
     widen(unionOf([...mine.map(({ fields }) => fields), ...(original ? [claimedBy(original, type)] : [])]), type),
     IDENTITY,
   );
+  return { mine, held, original };
+}
+
+function release(
+  object: LiveObject,
+  owners: readonly Owner[],
+  manager: string,
+  wanted: readonly string[],
+): Reassignment {
+  const { type } = object.target.schema;
+  const { mine, held, original } = claimsOf(object, owners, manager);
   const paths = wanted.map((text) => findPath(held, text, manager, owners));
 
   const record = original && paths.reduce((rest, path) => withoutPath(rest, type, path), original);
@@ -102,13 +132,11 @@ function findPath(held: FieldSet, text: string, manager: string, owners: readonl
     const hint =
       others.length > 0
         ? `It belongs to ${listOf(others)}; name the manager that should let go.`
-        : 'Spell the path as "fieldwise check" does, such as .spec.replicas.';
+        : PHRASES.spellPath.terminal;
     throw new UsageError(`${quoted(manager)} does not own ${text}. ${hint}`);
   }
-  const [item, last] = path.slice(-2);
-  if (item?.kind === "key" && last?.kind === "field" && Object.hasOwn(item.fields, last.name)) {
+  if (isItemKey(path))
     throw new UsageError(`${text} identifies its list item. Release the whole item: ${spell(path.slice(0, -1))}`);
-  }
   return path;
 }
 

@@ -1,6 +1,8 @@
 import type { Cluster } from "../cluster/cluster";
 import type { Discovery } from "../cluster/discovery";
-import { isApplierEntry, type Owner } from "../fields/managed-fields";
+import { isEmpty } from "../fields/field-set";
+import { isApplierEntry, recordedOwners, type Owner } from "../fields/managed-fields";
+import { PHRASES } from "../fields/phrases";
 import { quoted } from "../fields/wording";
 import type { Identity } from "../findings/identity";
 import { isStuck } from "../findings/stuck-entries";
@@ -21,24 +23,48 @@ export function planRetire(
   manager: string,
   heir: string | undefined,
 ): Promise<Plan> {
-  // The server accepts no new owners while any entry is stuck in an old version, so all of those move along.
-  const moves = (owner: Owner, object: LiveObject): boolean =>
-    owner.manager === manager && heir === manager ? isMovable(owner, object) : isStuck(owner, object.target);
   const read = async (): Promise<LiveObject> => {
     const found = await readLive(cluster, identity);
     const named = heir === manager ? withUnservedVersions(found, manager, await cluster.discover()) : found;
-    const leavesItsVersion = named.target.owners.some((owner) => owner.manager === manager && moves(owner, named));
+    const leavesItsVersion = named.target.owners.some(
+      (owner) => owner.manager === manager && moves(owner, named, manager, heir),
+    );
     return leavesItsVersion ? named : readLive(cluster, identity, manager);
   };
-  return planReassignment(cluster, read, heir ?? KUBECTL, (object, owners) => {
-    if (!owners.some((owner) => owner.manager === manager)) throw noSuchManager(object, owners, manager);
-    const moving = owners.filter((owner) => moves(owner, object));
-    const moved = moveEntries(object, owners, moving);
-    const hasMoved = moving.some((owner) => owner.manager === manager);
-    const retired =
-      heir === manager ? unite(object, moved.owners, manager, hasMoved) : retire(object, moved.owners, manager, heir);
-    return { ...retired, notes: [...moved.notes, ...retired.notes] };
-  });
+  return planReassignment(cluster, read, heir ?? KUBECTL, (object, owners) =>
+    retirement(object, owners, manager, heir),
+  );
+}
+
+/** Whether the owners allow that retirement. The server may still refuse it. */
+export function canRetire(object: LiveObject, manager: string, heir: string | undefined): boolean {
+  try {
+    const { owners } = retirement(object, recordedOwners(object.live), manager, heir);
+    return owners.some(({ fields }) => !isEmpty(fields));
+  } catch (error) {
+    if (error instanceof UsageError) return false;
+    throw error;
+  }
+}
+
+/** The server accepts no new owners while any entry is stuck in an old version, so all of those move along. */
+function moves(owner: Owner, object: LiveObject, manager: string, heir: string | undefined): boolean {
+  return owner.manager === manager && heir === manager ? isMovable(owner, object) : isStuck(owner, object.target);
+}
+
+function retirement(
+  object: LiveObject,
+  owners: readonly Owner[],
+  manager: string,
+  heir: string | undefined,
+): Reassignment {
+  if (!owners.some((owner) => owner.manager === manager)) throw noSuchManager(object, owners, manager);
+  const moving = owners.filter((owner) => moves(owner, object, manager, heir));
+  const moved = moveEntries(object, owners, moving);
+  const hasMoved = moving.some((owner) => owner.manager === manager);
+  const retired =
+    heir === manager ? unite(object, moved.owners, manager, hasMoved) : retire(object, moved.owners, manager, heir);
+  return { ...retired, notes: [...moved.notes, ...retired.notes] };
 }
 
 /** The server still converts a built-in kind's old versions, so nothing else has looked at whether it serves them. */
@@ -82,7 +108,7 @@ function unite(object: LiveObject, owners: readonly Owner[], manager: string, ha
       return { owners: repaired, notes: ["An Apply entry that nothing uses joins the client-side one."] };
     if (hasMoved) return { owners, notes: [] };
     throw new UsageError(
-      `${quoted(manager)} applies client-side, so it would not use an Apply entry. To move the object to server-side apply, run "fieldwise migrate" on its file.`,
+      `${quoted(manager)} applies client-side, so it would not use an Apply entry. To move the object to server-side apply, ${PHRASES.migrate.terminal} on its file.`,
     );
   }
   const named = owners.filter((owner) => owner.manager === manager && owner.subresource !== "status");
@@ -91,7 +117,7 @@ function unite(object: LiveObject, owners: readonly Owner[], manager: string, ha
   if (hasMoved && (updates.length === 0 || updates.length === named.length)) return { owners, notes: [] };
   if (updates.length === 0) {
     throw new UsageError(
-      `${quoted(manager)} has only its Apply entry, so there is nothing to unite. Pass a different manager to --into.`,
+      `${quoted(manager)} has only its Apply entry, so there is nothing to unite. ${PHRASES.otherHeir.terminal}`,
     );
   }
   return { owners: transferOwnership(object, owners, updates, manager), notes: [inheritanceNote(manager, manager)] };

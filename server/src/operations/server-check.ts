@@ -1,12 +1,15 @@
 import { hasApply } from "../check/analysis";
 import { checkItems, type Checked, type Item } from "../check/check";
+import { refersToNew } from "../check/prerequisites";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
 import { stringAt, type JsonObject } from "../fields/json";
 import type { ApplyContext } from "../findings/apply-context";
+import type { DryRun } from "../findings/rule";
 import type { ApplyOptions } from "../managers/applier";
 import { confirm, withFailure, type Confirmed } from "./confirm";
 import { sameButForStatus } from "./effects";
+import { inTurns, type Supervision } from "./in-turns";
 import { hasStatus } from "./plan";
 
 /** An object with the server's answer, taken from one and the same state of it. */
@@ -23,10 +26,27 @@ export async function dryRunAll(
   cluster: Cluster,
   items: readonly Item[],
   options: ApplyOptions,
-  onProgress?: () => void,
+  supervision: Supervision = {},
 ): Promise<Previewed[]> {
   const checked = await checkItems(cluster, items, options);
-  return Promise.all(checked.map((item) => dryRunOne(cluster, item).finally(onProgress)));
+  const previews = await inTurns(checked, supervision, (item) => dryRunOne(cluster, item));
+  return previews.map((previewed, index) => postponed(previewed, checked, index) ?? previewed);
+}
+
+/** An object that is refused for lack of an earlier one of the input keeps its local prediction until that one exists. */
+function postponed({ local, answer }: Previewed, all: readonly Checked[], index: number): Previewed | undefined {
+  const { analysis } = local;
+  if (!analysis || !isForLackOfObject(answer)) return undefined;
+  const isLacking = ({ analysis: earlier }: Checked): boolean =>
+    earlier !== undefined && refersToNew(analysis, earlier) && answer.refusal.message.includes(earlier.identity.name);
+  if (!all.slice(0, index).some(isLacking)) return undefined;
+  const waiting = { ...local, analysis: { ...analysis, request: { ...analysis.request, dependsOnInput: true } } };
+  return { checked: waiting, local: waiting };
+}
+
+/** Admission has no reason code for an object that it cannot find, only these words. */
+export function isForLackOfObject(answer: DryRun | undefined): answer is DryRun & { readonly refusal: ClusterError } {
+  return /\b(not|was) found\b/.test(answer?.refusal?.message ?? "");
 }
 
 async function dryRunOne(cluster: Cluster, first: Checked): Promise<Previewed> {

@@ -125,3 +125,7 @@ export function readFileText(path: string): string {
     closeSync(descriptor);
   }
 }
+
+export function hasManifestExtension(file: string): boolean {
+  return /\.(ya?ml|json)$/i.test(file);
+}

@@ -1,3 +1,4 @@
+import { PHRASES } from "../fields/phrases";
 import { AUTO, defaultApplier, patchesLikeHelm, resolveApplier } from "../managers/applier";
 import { inferDeployer } from "../managers/deployer";
 import { resolveAsNeighbour } from "../managers/neighbours";
@@ -8,7 +9,7 @@ import type { DeployerRules, PreparedApply } from "./source";
 export const KUBECTL_RULES: DeployerRules = {
   refusesOtherNamespace: true,
   mustStayInstallable: false,
-  meansIn: () => ({ howToForce: "--force-field", canMigrate: true }),
+  meansIn: () => ({ howToForce: PHRASES.takeOver.terminal, canMigrate: true }),
   refusalsOf: () => [],
   assumedApplier: defaultApplier,
   prepare(manifest, target, named, options): PreparedApply {

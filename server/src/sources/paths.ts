@@ -35,6 +35,10 @@ export class PathMap<Value> implements Iterable<[string, Value]> {
     for (const [path, value] of entries) this.set(path, value);
   }
 
+  get size(): number {
+    return this.entries.size;
+  }
+
   has(path: string): boolean {
     return this.entries.has(pathKey(path));
   }

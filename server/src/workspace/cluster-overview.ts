@@ -13,10 +13,16 @@ import type { ClusterOverview, LiveObjectSummary } from "./answers";
 
 type Contents = Pick<ClusterOverview, "summary" | "groups" | "managers" | "unchecked">;
 
-export function overviewOf(scan: Scan, groups: readonly FindingGroup[], now: number): Contents {
+/** `denials` says for each group why its remedy may not be run. */
+export function overviewOf(
+  scan: Scan,
+  groups: readonly FindingGroup[],
+  denials: readonly (string | undefined)[],
+  now: number,
+): Contents {
   return {
     summary: `${count(scan.objects.length, "object")}: ${summarizeFindings(scan)}`,
-    groups: groups.map((group) => ({
+    groups: groups.map((group, index) => ({
       code: group.code,
       severity: severityOf(group),
       manager: plainText(group.manager),
@@ -24,6 +30,7 @@ export function overviewOf(scan: Scan, groups: readonly FindingGroup[], now: num
       summary: plainText(group.summary),
       remedy: plainText(describeRemedy(group.advice.remedy)),
       suggestedManager: group.code === "client-side" ? group.advice.remedy.into : undefined,
+      whyReadOnly: denials[index],
       objects: group.members.map(({ object, findings }) => ({
         ...summaryOf(object),
         findings: findings.map(({ path, steps, message }) => ({

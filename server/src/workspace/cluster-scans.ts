@@ -50,7 +50,8 @@ export class ClusterScans {
     isCancelled: () => boolean,
     onProgress: (progress: Progress) => void,
   ): Promise<ClusterOverview> {
-    const cluster = requireCluster(this.workspace.connections.for());
+    const connection = this.workspace.connections.for();
+    const cluster = requireCluster(connection);
     const { allNamespaces, namespace = this.workspace.state.settings.namespace ?? cluster.origin.namespace } = target;
     await cluster.refreshKinds();
     const scopes = await scopesToScan(cluster, { names: [], namespace, allNamespaces });
@@ -63,12 +64,14 @@ export class ClusterScans {
     if (found.objects.length === 0) await requireNamespace(cluster, scopes);
     const groups = groupFindings(found.objects);
     if (this.latest?.id === id) this.latest.result = { scan: found, groups };
+    const denials = await Promise.all(groups.map((group) => whyReadOnly(group, connection)));
     return {
       kind: "scan",
       id,
       context: cluster.origin.context,
+      shortContext: connection.shortName,
       namespace: allNamespaces ? undefined : namespace,
-      ...overviewOf(found, groups, cluster.clock.now()),
+      ...overviewOf(found, groups, denials, cluster.clock.now()),
     };
   }
 
@@ -115,6 +118,16 @@ export class ClusterScans {
     const change = group.code === "client-side" && into !== undefined ? { ...remedy, into } : remedy;
     return { change, scopes, isChosen: (identity) => keys.has(identityKey(identity)) };
   }
+}
+
+/** One object that may not be written stops a group's remedy, and asking about every namespace would take too long. */
+async function whyReadOnly(
+  { members: [first] }: FindingGroup,
+  { access }: ClusterConnection,
+): Promise<string | undefined> {
+  if (!first) return undefined;
+  const { scope, identity } = first.object;
+  return access.whyNotPatch({ resource: scope.resource, namespace: identity.namespace, name: identity.name });
 }
 
 function requireCluster(connection: ClusterConnection): Cluster {

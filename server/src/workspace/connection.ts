@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/cluster";
+import { shortContextName } from "../cluster/context-names";
 import { ClusterError } from "../cluster/failure";
 import { noCluster, readerOrReason } from "../cluster/no-cluster";
 import type { ClusterReader } from "../cluster/reader";
@@ -7,6 +8,7 @@ import { WatchedCluster } from "../cluster/watched-cluster";
 import type { Destination } from "./destination";
 import type { Environment } from "./environment";
 import { FactStore } from "./fact-store";
+import { WriteAccess } from "./write-access";
 
 export interface ClusterEvents {
   readonly onFacts: () => void;
@@ -24,9 +26,14 @@ export class ClusterConnection {
   /** The cluster itself, for dry runs and writes. */
   readonly live: Cluster | undefined;
   readonly facts: FactStore;
+  readonly access: WriteAccess;
+  /** The context's name for where there is little room. */
+  readonly shortName: string;
 
   constructor(
     readonly destination: Destination,
+    /** Tells it from the workspace's other connections. */
+    readonly serial: number,
     environment: Environment,
     { onFacts, onDeploys, onPluginOutput }: ClusterEvents,
   ) {
@@ -45,6 +52,8 @@ export class ClusterConnection {
       this.reader = noCluster(error, context && { context: context.name, namespace: context.namespace });
     }
     this.facts = new FactStore(this.reader, environment.clock, onFacts);
+    this.access = new WriteAccess(this.live, onFacts);
+    this.shortName = shortContextName(this.reader.origin.context, destination.contextNames ?? []);
   }
 
   /** The cluster, or the reason why there is none. */

@@ -15,13 +15,14 @@ export interface ConnectionEvents extends ClusterEvents {
 export class Connections {
   private current: ClusterConnection | undefined;
   private example: ClusterConnection | undefined;
+  private opened = 0;
   private watchedFiles: readonly string[] = [];
   private cancelSecondLook: (() => void) | undefined;
   private readonly approved = new Set<string>();
 
   constructor(
     private readonly environment: Environment,
-    private readonly root: string,
+    private readonly root: () => string,
     private readonly settings: () => Settings,
     private readonly events: ConnectionEvents,
   ) {}
@@ -72,7 +73,7 @@ export class Connections {
   }
 
   private destination(): Destination {
-    const destination = destinationOf(this.settings(), this.root, this.environment.env, this.approved);
+    const destination = destinationOf(this.settings(), this.root(), this.environment.env, this.approved);
     this.watch(destination.files);
     return destination;
   }
@@ -87,6 +88,6 @@ export class Connections {
   }
 
   private open(destination: Destination): ClusterConnection {
-    return new ClusterConnection(destination, this.environment, this.events);
+    return new ClusterConnection(destination, ++this.opened, this.environment, this.events);
   }
 }

@@ -12,7 +12,12 @@ import { statOf } from "../sources/disk";
 import type { Settings } from "./settings";
 
 /** Where answers should come from. Two destinations with one key are the same. */
-export type Destination = { readonly key: string; readonly files: readonly string[] } & (
+export type Destination = {
+  readonly key: string;
+  readonly files: readonly string[];
+  /** All those of the kubeconfig. */
+  readonly contextNames?: readonly string[];
+} & (
   | { readonly kind: "snapshot"; readonly file: string }
   | { readonly kind: "cluster"; readonly context: ContextConfig }
   | {
@@ -36,13 +41,22 @@ export function destinationOf(
 ): Destination {
   if (settings.snapshot !== undefined) return snapshotDestination(resolve(root, settings.snapshot));
   const files = kubeconfigFiles(settings.kubeconfig, env);
-  let context: ContextConfig;
   try {
-    context = chooseContext(loadKubeconfig(files), settings.context);
+    const config = loadKubeconfig(files);
+    const context = chooseContext(config, settings.context);
+    return { ...destinationIn(context, files, settings, approved), contextNames: [...config.contexts.keys()] };
   } catch (error) {
     if (error instanceof ClusterError) return { kind: "none", error, files, key: error.message };
     throw error;
   }
+}
+
+function destinationIn(
+  context: ContextConfig,
+  files: readonly string[],
+  settings: Settings,
+  approved: ReadonlySet<string>,
+): Destination {
   const key = contextIdentity(context);
   if (settings.connect === "never") {
     const error = new ClusterError(

@@ -5,7 +5,6 @@ import { locateInText, type Located, type LocatedItem } from "../check/locate";
 import type { LiveObjectResult } from "../check/result";
 import { describeUnchecked } from "../check/unchecked";
 import { plainText } from "../fields/wording";
-import { fullMessage } from "../findings/command-line";
 import type { Code, Severity } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
 import { severityOf } from "../findings/registry";
@@ -13,17 +12,20 @@ import type { Lines } from "../manifest/lines";
 import type { SourceFile } from "../sources/disk";
 import { PathMap, samePath } from "../sources/paths";
 import { CONFIG_NAME, readConfig } from "../sources/repository/config";
-import type { CommandScope, Source } from "../sources/source";
-import { renderOf, rendersOf, sourcesOf, uncheckedFor, type OpenFile, type WorkspaceState } from "./state";
+import { editorMessage, forEditor } from "./editor-wording";
+import type { EditorScope } from "./settings";
+import { renderOf, rendersOf, sourcesOf, uncheckedFor, type OpenFile } from "./state";
 import { fileRangeOf, followEdit, rangeOf, type FileRange, type TextRange } from "./text-ranges";
 
 /** A finding as an editor draws it in one file. */
 export interface FileDiagnostic {
   readonly range: TextRange;
   readonly severity: Severity;
-  readonly code: Code | "unchecked";
+  readonly code: Code | "unchecked" | "refused";
   readonly message: string;
   readonly related: readonly (FileRange & { readonly message: string })[];
+  /** The label of the overlay, release or other built source that it is about. */
+  readonly source?: string;
 }
 
 /** A diagnostic with the finding and the object that it stands for. */
@@ -37,31 +39,31 @@ export function locatedItemsOf(file: OpenFile): readonly LocatedItem[] {
   return file.content.kind === "manifest" ? file.content.checked.map(locateInText) : (renderOf(file)?.located ?? []);
 }
 
-export function findingsShownIn(file: OpenFile, scope: CommandScope): ShownFinding[] {
+export function findingsShownIn(file: OpenFile, scope: EditorScope): ShownFinding[] {
   const { content, path, lines } = file;
-  if (content.kind !== "manifest")
-    return shownIn(
-      rendersOf(file).flatMap(({ located }) => located),
-      path,
-      scope,
-      lines,
-      sourcesOf(file).length > 1,
-    );
+  if (content.kind !== "manifest") {
+    const located = rendersOf(file).flatMap((render) => render.located);
+    const shown = shownIn(located, path, scope, lines);
+    if (sourcesOf(file).length <= 1) return shown;
+    return shown.map((one) => ({ ...one, diagnostic: withSourceLabel(one.diagnostic) }));
+  }
   // This runs at each keystroke, and most objects of a large file have no finding to locate.
   const withFindings = content.checked.filter(({ analysis }) => analysis?.findings.length !== 0);
   return shownIn(withFindings.map(locateInText), path, scope);
 }
 
-export function diagnosticsOf(file: OpenFile, scope: CommandScope): FileDiagnostic[] {
+export function diagnosticsOf(file: OpenFile, scope: EditorScope): FileDiagnostic[] {
   const { content, path } = file;
   if (basename(path) === CONFIG_NAME) return diagnosticsOfConfig(file);
   if (content.kind === "no-source") return [noteOnFile(file, "unknown", content.problem)];
   const sources = sourcesOf(file);
   const failures = sources.flatMap(({ source, render }) =>
-    render.kind === "failed" ? [(sources.length > 1 ? labelOf(source, scope) : "") + render.problem] : [],
+    render.kind === "failed"
+      ? [{ ...noteOnFile(file, "unknown", render.problem), source: source.label(scope.cwd) }]
+      : [],
   );
   return [
-    ...failures.map((problem) => noteOnFile(file, "unknown", problem)),
+    ...(sources.length > 1 ? failures.map(withSourceLabel) : failures),
     ...uncheckedFor(file).map((item) => noteOnFile(file, "unchecked", describeUnchecked(item))),
     ...diagnosticsOfPruned(
       rendersOf(file).flatMap(({ pruned }) => pruned),
@@ -95,55 +97,44 @@ export function diagnosticsOfPruned(pruned: readonly LiveObjectResult[], file: S
   );
 }
 
-function labelOf(source: Source, { cwd }: CommandScope): string {
-  return `[${plainText(source.label(cwd))}] `;
+/** For where the findings of several sources stand side by side. */
+export function withSourceLabel(diagnostic: FileDiagnostic): FileDiagnostic {
+  const { source, message } = diagnostic;
+  return source === undefined ? diagnostic : { ...diagnostic, message: `[${plainText(source)}] ${message}` };
 }
 
 /** What is about the whole file stands on its first line. */
-function noteOnFile({ lines }: Pick<OpenFile, "lines">, code: FileDiagnostic["code"], message: string): FileDiagnostic {
+export function noteOnFile(
+  { lines }: Pick<OpenFile, "lines">,
+  code: FileDiagnostic["code"],
+  message: string,
+): FileDiagnostic {
   const range = rangeOf({ lines, span: { start: 0, end: lines.line(1)?.text.length ?? 0 } });
-  return { range, severity: "information", code, message: plainText(message), related: [] };
+  return { range, severity: "information", code, message: forEditor(message), related: [] };
 }
 
-/** By path. */
-export function diagnosticsByFile(items: readonly LocatedItem[], scope: CommandScope): Map<string, FileDiagnostic[]> {
+/** With `namesObject`, each message starts with its object, even where the line shows which that is. */
+export function diagnosticsByFile(
+  items: readonly LocatedItem[],
+  scope: EditorScope,
+  namesObject = false,
+): PathMap<FileDiagnostic[]> {
   const itemsByFile = new PathMap<Set<LocatedItem>>();
   for (const item of items) {
     for (const { place } of item.findings)
       itemsByFile.set(place.file, (itemsByFile.get(place.file) ?? new Set()).add(item));
   }
-  const sources = new Set(items.flatMap(({ checked: { input } }) => (input.rendering ? [input.source.deployId] : [])));
+  const worded = ({ checked, diagnostic }: ShownFinding): FileDiagnostic =>
+    namesObject && !checked.input.rendering
+      ? { ...diagnostic, message: subjectOf(checked) + diagnostic.message }
+      : diagnostic;
   // A definition that only the cluster has is in no file.
-  const inFiles = Array.from(itemsByFile).filter(([path]) => isAbsolute(path));
-  return new Map(
-    inFiles.map(([path, inFile]) => [
-      path,
-      shownIn([...inFile], path, scope, undefined, sources.size > 1).map(({ diagnostic }) => diagnostic),
-    ]),
-  );
-}
-
-/** By path: what Check Workspace, and the sources of open files, have found in files that are not open. */
-export function diagnosticsOfClosedFiles({
-  files,
-  checkedOnDisk,
-  commandScope,
-}: WorkspaceState): Map<string, readonly FileDiagnostic[]> {
-  const renders = new Set([...files.values()].flatMap(rendersOf));
-  const located = [...renders].flatMap((render) => render.located);
-  const all = new PathMap([...checkedOnDisk, ...diagnosticsByFile(located, commandScope)]);
-  for (const { path } of files.values()) all.delete(path);
-  return new Map(all);
+  const inFiles = Array.from(itemsByFile).filter(([path]) => isAbsolute(path) || path.startsWith("untitled:"));
+  return new PathMap(inFiles.map(([path, inFile]) => [path, shownIn([...inFile], path, scope).map(worded)]));
 }
 
 /** The findings that stand in one file. Those that were traced in its saved text follow the edits since, in `edited`. */
-function shownIn(
-  items: readonly LocatedItem[],
-  path: string,
-  scope: CommandScope,
-  edited?: Lines,
-  namesSource = false,
-): ShownFinding[] {
+function shownIn(items: readonly LocatedItem[], path: string, scope: EditorScope, edited?: Lines): ShownFinding[] {
   const said = new Set<string>();
   return items.flatMap(({ checked, findings }) =>
     findings.flatMap((located): ShownFinding[] => {
@@ -154,28 +145,31 @@ function shownIn(
       said.add(found.message);
       const span = edited ? followEdit(place.span, place.lines.text, edited.text) : place.span;
       const range = rangeOf({ lines: edited ?? place.lines, span });
-      const diagnostic = diagnosticOf(checked, located, range, scope);
-      const label = namesSource && checked.input.rendering ? labelOf(checked.input.source, scope) : "";
-      return [{ checked, located, diagnostic: { ...diagnostic, message: label + diagnostic.message } }];
+      return [{ checked, located, diagnostic: diagnosticOf(checked, located, range, scope) }];
     }),
   );
 }
 
 function diagnosticOf(
-  { input, analysis }: Checked,
+  checked: Checked,
   { finding: found, related }: Located,
   range: TextRange,
-  scope: CommandScope,
+  scope: EditorScope,
 ): FileDiagnostic {
-  // A line that feeds a render does not show which object it is about.
-  const subject = input.rendering && analysis ? `${plainText(describeIdentity(analysis.identity))}: ` : "";
+  const { rendering, source } = checked.input;
   return {
     range,
     severity: severityOf(found),
     code: found.code,
-    message: subject + fullMessage(found, scope),
+    // A line that feeds a render does not show which object it is about.
+    message: (rendering ? subjectOf(checked) : "") + editorMessage(found, scope),
+    source: rendering && source.label(scope.cwd),
     related: related.map((other) => ({ ...fileRangeOf(other), message: `Also see ${other.role}.` })),
   };
+}
+
+function subjectOf({ analysis }: Checked): string {
+  return analysis ? `${plainText(describeIdentity(analysis.identity))}: ` : "";
 }
 
 function isAboutTheCluster(analysis: Analysis | undefined): boolean {

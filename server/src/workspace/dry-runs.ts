@@ -1,52 +1,77 @@
 import { confirmationOf, soleFailureOf } from "../check/analysis";
 import { findingsOfItem, verdictOfItem } from "../check/check";
 import type { LiveObjectResult } from "../check/result";
-import { count, listOf, plainText } from "../fields/wording";
-import { fullMessage } from "../findings/command-line";
+import { count, listOf, plainText, quoted } from "../fields/wording";
 import { describeIdentity } from "../findings/identity";
-import { compare } from "../operations/diff";
+import { compare, type Compared } from "../operations/diff";
+import type { Supervision } from "../operations/in-turns";
 import { dryRunAll } from "../operations/server-check";
 import type { Preview, Refused, ServerAnswer } from "./answers";
-import { diffSides } from "./preview-text";
+import { summarizeContext } from "./context-summary";
+import { editorMessage, forEditor } from "./editor-wording";
+import { diffSides, type DiffSection } from "./preview-text";
 import type { Selection } from "./selection";
 import { prunedOf } from "./state";
 import { summarize } from "./summary";
 import type { Workspace } from "./workspace";
 
 /** The diff of an apply as the predicted deployer, with no write to follow. */
-export async function showDiff(selection: Selection): Promise<Preview | Refused> {
-  const { state, connection, items, options } = selection;
-  const compared = await compare(connection.live ?? connection.reader, items, options);
-  const sections = compared.flatMap(({ checked: { analysis }, change, localBecause }) => {
-    const notes = [
-      ...(localBecause === undefined
-        ? []
-        : [`This is the local prediction, without defaults or admission: ${localBecause}.`]),
-      ...(analysis?.verdict === "conflict"
-        ? ["The server refuses this apply. Shown is what it would do if the conflicts were forced."]
-        : []),
-    ];
-    return analysis && change ? [{ subject: describeIdentity(analysis.identity), change, notes }] : [];
-  });
+export async function showDiff(
+  selection: Selection,
+  supervision: Supervision,
+  now: number,
+): Promise<Preview | Refused> {
+  const { state, connection, items, prerequisites, options } = selection;
+  const compared = await compare(
+    connection.live ?? connection.reader,
+    [...prerequisites, ...items],
+    options,
+    supervision,
+  );
+  const all = compared.flatMap(sectionOf);
   const failed = compared
     .filter(({ change }) => !change)
-    .map(({ checked }) => fullMessage(findingsOfItem(checked)[0] ?? { message: "" }, state.commandScope));
+    .map(({ checked }) => editorMessage(findingsOfItem(checked)[0] ?? { message: "" }, state.commandScope));
+  const changing = all.filter(({ change }) => change.before !== change.after || change.ownership.length > 0);
+  const sections = changing.length > 0 ? changing : all;
   const [first] = sections;
-  if (!first) return { kind: "refused", message: `There is no diff to show. ${failed[0] ?? ""}` };
+  if (!first) return { kind: "refused", message: `${failed[0] ?? ""} So there is no diff to show.` };
   const right = compared.some(({ localBecause }) => localBecause !== undefined)
     ? "local prediction"
     : "server's dry run";
-  const title = plainText(
-    `${sections.length === 1 ? first.subject : count(sections.length, "object")}: live ↔ ${right}`,
-  );
+  const subject = sections.length === 1 ? first.name : count(sections.length, "object");
   const deleted = prunedIn(selection).flatMap(({ verdict, identity }) =>
     verdict === "delete" ? describeIdentity(identity) : [],
   );
   const details = [
-    ...(failed.length > 0 ? [`The diff leaves out ${count(failed.length, "object")}. ${failed[0] ?? ""}`] : []),
+    ...(failed.length > 0 ? [`${failed[0] ?? ""} The diff leaves out ${count(failed.length, "object")}.`] : []),
     ...(deleted.length > 0 ? [plainText(`The deploy also deletes ${listOf(deleted)}.`)] : []),
   ];
-  return { kind: "preview", title, ...diffSides(sections), question: "", button: "", details, mustAsk: false };
+  return {
+    kind: "preview",
+    title: plainText(`${subject}: ${connection.shortName} ↔ ${right}`),
+    contextId: summarizeContext(connection, state.settings).id,
+    ...diffSides(sections, connection.shortName, now),
+    question: "",
+    button: "",
+    details,
+    mustAsk: false,
+  };
+}
+
+function sectionOf({ checked: { analysis }, change, localBecause }: Compared): (DiffSection & { name: string })[] {
+  if (!analysis || !change) return [];
+  const { identity, applier, verdict } = analysis;
+  const notes = [
+    ...(localBecause === undefined
+      ? []
+      : [`This is the local prediction, without defaults or admission: ${localBecause}.`]),
+    ...(verdict === "conflict"
+      ? ["The server refuses this apply. Shown is what it would do if the conflicts were forced."]
+      : []),
+  ];
+  const outcome = `${verdict === "unchanged" ? "Unchanged by" : "After"} an apply as ${quoted(applier.manager)}`;
+  return [{ name: `${identity.kind}/${identity.name}`, subject: describeIdentity(identity), change, outcome, notes }];
 }
 
 function prunedIn({ state, uri }: Selection): readonly LiveObjectResult[] {
@@ -55,14 +80,18 @@ function prunedIn({ state, uri }: Selection): readonly LiveObjectResult[] {
 }
 
 /** Dry-runs the objects, and shows the server's answers in place of the predictions. */
-export async function confirmWithServer(workspace: Workspace, selection: Selection): Promise<ServerAnswer> {
-  const answers = await dryRunAll(selection.connection.requireLive(), selection.items, selection.options);
+export async function confirmWithServer(
+  workspace: Workspace,
+  selection: Selection,
+  supervision: Supervision = {},
+): Promise<ServerAnswer> {
+  const answers = await dryRunAll(selection.connection.requireLive(), selection.items, selection.options, supervision);
   if (!selection.isCurrent())
     return { ok: false, message: "The text or the context changed meanwhile. Confirm again." };
   const checked = answers.map((answer) => answer.checked);
   if (selection.uri !== undefined) workspace.showServerAnswers(selection.uri, checked);
   const [failure] = answers.flatMap((answer) => answer.failure ?? soleFailureOf(answer.checked.analysis) ?? []);
-  if (failure) return { ok: false, message: plainText(`The server gave no dry run. ${failure.message}`) };
+  if (failure) return { ok: false, message: forEditor(`${failure.message} So nothing was confirmed.`) };
 
   const confirmations = checked.flatMap(({ analysis }) => confirmationOf(analysis) ?? []);
   const disagreements = confirmations.filter(({ agrees }) => !agrees).length;

@@ -38,12 +38,6 @@ export interface SessionHost {
 /** `edit` is the user's typing, and `progress` a change in which no finding moves. */
 export type ChangeCause = "edit" | "answer" | "progress";
 
-/** What "Predict as…" and "Choose Overlay or Release…" chose for one file. */
-export interface FileChoices {
-  readonly override: Override;
-  readonly sourceLabel: string | undefined;
-}
-
 /** The work that keeps each kind of `FileContent` current. */
 type Checking =
   | Extract<FileContent, { kind: "not-kubernetes" | "finding-source" | "no-source" }>
@@ -67,7 +61,10 @@ export class FileSession {
   private readonly path: string;
   private manifest: ManifestFile = readManifest("");
   private checking: Checking = { kind: "not-kubernetes" };
-  private choices: FileChoices = { override: {}, sourceLabel: undefined };
+  /** What "Predict as…" chose, by context. Another cluster may well have another deployer. */
+  private readonly overrides = new Map<string, Override>();
+  /** What "Choose Overlay or Release…" chose. */
+  private sourceLabel: string | undefined;
   /** The newest text, while reading it is put off. */
   private unread: { readonly document: DocumentVersion; readonly cancel: () => void } | undefined;
   private search: Promise<void> = Promise.resolve();
@@ -120,8 +117,13 @@ export class FileSession {
     if (this.unread) this.read(this.unread.document, "edit");
   }
 
-  choose(choices: Partial<FileChoices>): void {
-    this.choices = { ...this.choices, ...choices };
+  predictAs(override: Override): void {
+    this.overrides.set(this.context(), override);
+    this.restart();
+  }
+
+  chooseSource(label: string): void {
+    this.sourceLabel = label;
     this.restart();
   }
 
@@ -211,7 +213,8 @@ export class FileSession {
   }
 
   private overrideWith(stated: Statement | undefined): Override {
-    return stated ? { ...this.choices.override, stated } : this.choices.override;
+    const chosen = (this.overrides.size > 0 ? this.overrides.get(this.context()) : undefined) ?? {};
+    return stated ? { ...chosen, stated } : chosen;
   }
 
   /** While a newer text waits to be read, findings for the older one would be drawn in the wrong places. */
@@ -266,8 +269,10 @@ export class FileSession {
       if (isOvertaken()) return;
       const [first, ...others] = sourcesToShow(choices, {
         path: this.path,
-        isChosen: (source) => source.label(state.root) === this.choices.sourceLabel,
+        isChosen: (source) => source.label(state.root) === this.sourceLabel,
         shownSoFar: this.renderedSource?.source,
+        hasFinding: ({ id }) =>
+          state.checkedOnDisk.some(({ source, diagnostics }) => source?.id === id && diagnostics.has(this.path)),
         isInUse: (source) => this.host.isInUse(source),
       });
       const render = (source: Source): RenderedSource =>

@@ -1,5 +1,5 @@
-import { applyOf, hasApply, soleFailureOf, type Analysis } from "../check/analysis";
-import { describeWrite, incomparableOwners, ownershipAt } from "../check/ownership";
+import { hasApply, soleFailureOf, type Analysis } from "../check/analysis";
+import { describeWrite, incomparableOwners, ownershipAt, withHeldOwners } from "../check/ownership";
 import { has } from "../fields/field-set";
 import { isContested } from "../fields/history";
 import type { Pointer } from "../fields/json";
@@ -12,6 +12,7 @@ import type { LineColumn } from "../manifest/lines";
 import { markOf, nearestNode, pointerAt, shifted } from "../manifest/source-node";
 import type { ApplyTarget } from "../predict/prediction";
 import { readSourceFile } from "../sources/disk";
+import { forEditor } from "./editor-wording";
 import { describeHistory } from "./hover-history";
 import { code } from "./markdown";
 import { checkedInAll, itemAt, rendersOf, sourcesOf, type OpenFile } from "./state";
@@ -21,10 +22,12 @@ import { followEdit, rangeOf, type TextRange } from "./text-ranges";
 const MAX_FIELDS = 4;
 
 function describeField(analysis: Analysis, pointer: Pointer, now: number): string[] {
-  const apply = applyOf(analysis);
+  const apply = hasApply(analysis) ? withHeldOwners(analysis) : undefined;
   const failure = soleFailureOf(analysis);
   if (!apply)
-    return [`The owner is unknown. ${failure ? code(failure.message) : "The object has not been looked up."}`];
+    return [
+      `The owner is unknown. ${failure ? code(forEditor(failure.message)) : "The object has not been looked up."}`,
+    ];
   const { path, insideLeaf, owners, values, exists, bypassed } = ownershipAt(apply, pointer);
   const unplaced = incomparableOwners(apply.target);
   const isIdentity = has(IDENTITY, path) && owners.length === 0;
@@ -40,7 +43,8 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
     `${code(spell(path))}${insideLeaf ? " is atomic: it is owned as a whole" : ""}`,
     // In a fight, the changes say more than the owner of the moment, and a hover shows only its first lines.
     ...(isContested(history) ? changes : []),
-    owners.length > 0 ? `${lead}\n${rows.join("\n")}` : whyUnowned(apply.target, isIdentity, exists),
+    ...(owners.length > 0 ? [`${lead}\n${rows.join("\n")}`] : []),
+    ...(owners.length + bypassed.length === 0 ? [whyUnowned(apply.target, isIdentity, exists)] : []),
     ...bypassed.map(
       ({ manager }) =>
         `It is stored under \`data\`, where ${code(manager)} owns it. An apply replaces that value with no conflict.`,
@@ -59,6 +63,8 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
 function whyUnowned(target: ApplyTarget, isIdentity: boolean, exists: boolean): string {
   if (!target.live) return "No owner yet: the object is not on the cluster.";
   if (isIdentity) return "This identifies the object, so nobody owns it.";
+  if (target.owners.length === 0)
+    return "No owner: the cluster records no managers for this object. Its first server-side apply conflicts wherever it changes a value.";
   if (incomparableOwners(target).length > 0) return "No known owner.";
   return exists
     ? "No owner: it is a default, or its owner let go. Any apply may set it."

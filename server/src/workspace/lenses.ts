@@ -1,15 +1,18 @@
-import { applyOf, type Analysis } from "../check/analysis";
+import { hasApply, type Analysis } from "../check/analysis";
 import type { Checked } from "../check/check";
+import { withHeldOwners } from "../check/ownership";
 import { ownsOnlyStatus } from "../fields/managed-fields";
+import { count, listOf } from "../fields/wording";
 import { managersOf } from "../findings/finding";
 import { describeApplier } from "../managers/applier";
 import type { LineColumn } from "../manifest/lines";
 import type { Source } from "../sources/source";
 import type { CommandTarget } from "./answers";
 import type { ClusterConnection } from "./connection";
-import type { Settings } from "./settings";
-import { keyOf, sourcesOf, type OpenFile, type WorkspaceState } from "./state";
+import { isOverride, type Settings } from "./settings";
+import { checkedOf, keyOf, sourcesOf, type OpenFile, type WorkspaceState } from "./state";
 import { ageNote, summarize, summarizeSource } from "./summary";
+import { whyReadOnly } from "./write-access";
 
 /** The line above an object, or above a file that is part of a source: its buttons, and then a summary. */
 export interface Lens {
@@ -18,10 +21,16 @@ export interface Lens {
   readonly about: "object" | "source";
   readonly buttons: readonly LensButton[];
   readonly summary: string;
+  readonly tooltip?: string;
 }
 
 export type LensButton =
-  { readonly verb: "connect" | "apply" | "diff" } | { readonly verb: "show-deploy-command"; readonly title: string };
+  | { readonly verb: "connect" | "apply" | "diff" }
+  | { readonly verb: "show-deploy-command"; readonly title: string }
+  | { readonly verb: "explain-read-only"; readonly why: string };
+
+/** A lens is cut off at the edge of its editor, so a longer list of managers is only counted. */
+const MAX_MANAGERS_LENGTH = 24;
 
 export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now: number): Lens[] {
   const { uri, content, lines } = file;
@@ -36,7 +45,7 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
       about: "source",
       buttons:
         one.source === content.source && one.render.kind === "rendered"
-          ? buttonsFor(one.source, content.connection, settings)
+          ? buttonsFor(one.source, checkedOf(file), content.connection, settings)
           : [],
       summary: summarizeSource(one, root),
     }));
@@ -46,14 +55,16 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
     const { entry, analysis, offset, input } = item;
     if (entry.type !== "object" || !analysis) return [];
     const position = lines.at(offset + entry.node.body.start);
-    const buttons = buttonsFor(input.source, content.connection, settings);
+    const buttons = buttonsFor(input.source, [item], content.connection, settings);
+    const others = otherManagersOf(analysis);
     return [
       {
         position,
         target: { uri, object: keyOf(item) },
         about: "object",
         buttons,
-        summary: summaryOf(item, analysis, now),
+        summary: summaryOf(item, analysis, others, isOverride(file.override), now),
+        tooltip: others.length > 0 ? `Also managed by ${listOf(others)}` : undefined,
       },
     ];
   });
@@ -61,29 +72,45 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
 
 function buttonsFor(
   { writePolicy }: Source,
-  { destination, live }: ClusterConnection,
+  items: readonly Checked[],
+  connection: ClusterConnection,
   { trusted }: Settings,
 ): LensButton[] {
+  const { destination, live } = connection;
   const buttons: LensButton[] = [];
   if (destination.kind === "waiting") buttons.push({ verb: "connect" });
-  if (live && trusted)
-    buttons.push(
-      writePolicy.kind === "allowed"
-        ? { verb: "apply" }
-        : { verb: "show-deploy-command", title: writePolicy.buttonTitle },
-    );
+  if (live && trusted && writePolicy.kind === "allowed") {
+    const why = whyReadOnly(items, connection);
+    buttons.push(why === undefined ? { verb: "apply" } : { verb: "explain-read-only", why });
+  }
+  if (live && trusted && writePolicy.kind !== "allowed")
+    buttons.push({ verb: "show-deploy-command", title: writePolicy.buttonTitle });
   if (live || destination.kind === "snapshot") buttons.push({ verb: "diff" });
   return buttons;
 }
 
-function summaryOf(item: Checked, analysis: Analysis, now: number): string {
-  const owners = applyOf(analysis)?.target.owners.filter((owner) => !ownsOnlyStatus(owner)) ?? [];
-  const others = managersOf(owners).filter((name) => name !== analysis.applier.manager);
+function otherManagersOf(analysis: Analysis): string[] {
+  const owners = hasApply(analysis) ? withHeldOwners(analysis).target.owners : [];
+  return managersOf(owners.filter((owner) => !ownsOnlyStatus(owner))).filter(
+    (name) => name !== analysis.applier.manager,
+  );
+}
+
+function summaryOf(
+  item: Checked,
+  analysis: Analysis,
+  others: readonly string[],
+  isChosen: boolean,
+  now: number,
+): string {
   const age = ageNote(analysis, now);
+  const names = others.join(", ");
+  const managedBy =
+    names.length > MAX_MANAGERS_LENGTH ? count(others.length, "other manager") : `also managed by ${names}`;
   return [
-    `${summarize([item])} as ${describeApplier(analysis.applier)}`,
-    ...(others.length > 0 ? [`also managed by ${others.join(", ")}`] : []),
+    `${summarize([item])} as ${describeApplier(analysis.applier)}${isChosen ? " (override)" : ""}`,
     ...(analysis.stage === "confirmed" ? ["confirmed by the server"] : []),
     ...(age === undefined ? [] : [age]),
+    ...(others.length > 0 ? [managedBy] : []),
   ].join(" · ");
 }

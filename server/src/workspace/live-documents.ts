@@ -1,21 +1,18 @@
 import { applyOf } from "../check/analysis";
-import { blameValue } from "../check/blame";
-import { targetOf } from "../check/facts";
-import { describeEntry } from "../check/ownership";
+import { heldTarget } from "../check/ownership";
 import { spell, type Path } from "../fields/path";
-import { plainText } from "../fields/wording";
+import { quoted } from "../fields/wording";
 import { secretPointersIn } from "../findings/apply-context";
-import { describeIdentity, identityOfKey } from "../findings/identity";
-import { distinctLabels } from "../managers/wording";
+import { describeIdentity, identityKey, identityOfKey, type Identity } from "../findings/identity";
+import type { LiveTarget } from "./answers";
 import type { ClusterConnection } from "./connection";
-import { checkedInAll, keyOf } from "./state";
+import type { LiveView } from "./live-text";
+import { checkedInAll, checkedOf, keyOf, type WorkspaceState } from "./state";
 import { ageOfFacts } from "./summary";
 import type { Workspace } from "./workspace";
 
-const MAX_GUTTER = 44;
-
 interface OpenDocument {
-  readonly connection: ClusterConnection;
+  connection: ClusterConnection;
   /** Those that a file has shown to come from a Secret. They stay hidden after that file is closed. */
   secretFields: readonly Path[];
 }
@@ -26,47 +23,73 @@ export class LiveDocuments {
 
   constructor(private readonly workspace: Workspace) {}
 
-  close(key: string): void {
-    const user = this.open.get(key);
-    user?.connection.facts.want(user, [], false);
-    this.open.delete(key);
+  close({ object, from }: LiveTarget): void {
+    const document = this.open.get(object + from);
+    document?.connection.facts.want(document, [], false);
+    this.open.delete(object + from);
   }
 
-  async text(key: string, from: string): Promise<string> {
-    const connection = this.workspace.connections.for(from);
-    const identity = identityOfKey(key);
-    const known = this.open.get(key);
-    const user = known?.connection === connection ? known : { connection, secretFields: known?.secretFields ?? [] };
-    this.open.set(key, user);
-    connection.facts.want(user, [{ ...identity, key }], false);
-    if (!connection.facts.get(key)) await connection.facts.settle(user);
-    if (connection !== this.workspace.connections.for(from)) return this.text(key, from);
+  /** What is known at this moment. After a switch of context that is nothing, and never the old context's object. */
+  view(target: LiveTarget): LiveView {
+    const { state, connections, environment } = this.workspace;
+    const connection = connections.for(target.from);
+    const document = this.open.get(target.object + target.from) ?? { connection, secretFields: [] };
+    document.connection = connection;
+    this.open.set(target.object + target.from, document);
+    const identity = identityFor(target, state, connection);
+    const key = identityKey(identity);
+    connection.facts.want(document, [{ ...identity, key }], false);
 
     const facts = connection.facts.get(key);
     const { origin } = connection.reader;
-    const now = this.workspace.environment.clock.now();
-    const comments = (lines: readonly string[]): string => lines.map((line) => `# ${plainText(line)}\n`).join("");
-    const heading = `${describeIdentity({ ...identity, namespace: facts?.ref ? facts.ref.namespace : identity.namespace })}, context "${origin.context}"`;
-    if (facts?.kind !== "known") return comments([heading, `Unknown. ${facts?.error.message ?? ""}`]);
-    if (!facts.live) return comments([heading, "The object does not exist."]);
-    const target = targetOf(facts);
-    const legend = target.owners.map((owner) => `${owner.manager}: ${describeEntry(owner, target, now)}`);
-    const { live } = facts;
-    const also = [...this.workspace.state.files.values()]
+    const subject = describeIdentity({ ...identity, namespace: (facts?.ref ?? identity).namespace });
+    const context = `context ${quoted(origin.context)}`;
+    if (!facts) return { heading: [subject, `Reading it from ${context}…`], isLoading: true };
+    if (facts.kind !== "known") return { heading: [subject, `Unknown in ${context}.`, facts.error.message] };
+    const age = ageOfFacts(facts, origin, environment.clock.now());
+    const ageNote = age === undefined ? "" : ` (${age})`;
+    if (!facts.live) return { heading: [subject, `It does not exist in ${context}${ageNote}.`] };
+
+    const also = [...state.files.values()]
       .flatMap(checkedInAll)
-      .flatMap((item) => (keyOf(item) === key ? (applyOf(item.analysis) ?? []) : []))
-      .flatMap((apply) => apply.secretFields);
-    user.secretFields = [...new Map([...user.secretFields, ...also].map((path) => [spell(path), path])).values()];
-    const masking = { also: secretPointersIn({ secretFields: user.secretFields, target }, live) };
-    const rows = blameValue(live, target, masking).map(({ owners, text }) => ({
-      text,
-      gutter: plainText(distinctLabels(owners).join(", ")).replace(/[│#]/g, "?"),
-    }));
-    const width = Math.min(
-      rows.reduce((widest, { gutter }) => Math.max(widest, gutter.length), 0),
-      MAX_GUTTER,
-    );
-    const body = rows.map(({ gutter, text }) => `${gutter.padEnd(width)} │ ${plainText(text)}\n`).join("");
-    return `${comments([`${heading} (${ageOfFacts(facts, origin, now) ?? "live"})`, ...legend])}\n${body}`;
+      .flatMap((item) => (keyOf(item) === key ? (applyOf(item.analysis)?.secretFields ?? []) : []));
+    const secretFields = [...new Map([...document.secretFields, ...also].map((path) => [spell(path), path])).values()];
+    document.secretFields = secretFields;
+    const held = heldTarget(facts);
+    return {
+      heading: [
+        subject,
+        `${age === undefined ? "Live in" : "From"} ${context}${ageNote}`,
+        ...(held.owners.length === 0 ? ["The cluster records no managers for it."] : []),
+      ],
+      object: {
+        live: facts.live,
+        target: held,
+        masking: { also: secretPointersIn({ secretFields, target: held }, facts.live) },
+      },
+    };
   }
+
+  /** The view once the cluster has answered. */
+  async settledView(target: LiveTarget): Promise<LiveView> {
+    const view = this.view(target);
+    const document = this.open.get(target.object + target.from);
+    if (!view.isLoading || !document) return view;
+    await document.connection.facts.settle(document);
+    return this.settledView(target);
+  }
+}
+
+/** In another context, a file may send its object to another namespace. A key without one means the default. */
+function identityFor({ object, from }: LiveTarget, state: WorkspaceState, { reader }: ClusterConnection): Identity {
+  const asked = identityOfKey(object);
+  const file = state.files.get(from);
+  const namesakes = (file ? checkedOf(file) : [])
+    .flatMap(({ analysis }) => analysis?.request.identity ?? [])
+    .filter(
+      ({ apiVersion, kind, name }) => apiVersion === asked.apiVersion && kind === asked.kind && name === asked.name,
+    );
+  const [only] = new Set(namesakes.map(({ namespace }) => namespace)).size === 1 ? namesakes : [];
+  const namespace = only?.namespace ?? asked.namespace ?? state.settings.namespace ?? reader.origin.namespace;
+  return { ...asked, namespace };
 }

@@ -1,10 +1,12 @@
 import { hasApply } from "../check/analysis";
-import { comparableOwners, describeWrite, ownedTree, uniformBlocks } from "../check/ownership";
-import { isApplierEntry, type Owner } from "../fields/managed-fields";
+import { describeWrite } from "../check/ownership";
+import type { Owner } from "../fields/managed-fields";
 import { plainText } from "../fields/wording";
-import type { Applier } from "../managers/applier";
+import { managersOf } from "../findings/finding";
 import { distinctLabels } from "../managers/wording";
 import type { LineColumn } from "../manifest/lines";
+import type { OwnedLines } from "./answers";
+import { blocksOfAnalysis, isOwnEntry } from "./owned-blocks";
 import type { Settings } from "./settings";
 import type { OpenFile } from "./state";
 import type { TextRange } from "./text-ranges";
@@ -27,13 +29,10 @@ export function hintsIn(
   const [from, to] = [lines.offsetAt(range.start), lines.offsetAt(range.end)];
   const byLine = new Map<number, Set<Owner>>();
   for (const { entry, offset, analysis } of content.checked) {
-    if (entry.type !== "object" || !hasApply(analysis) || offset > to || offset + entry.document.text.length < from)
-      continue;
-    const { target, applier } = analysis.apply;
-    const tree = ownedTree(entry.node, entry.value, target.schema.type, comparableOwners(target));
-    for (const { node, owners } of uniformBlocks(tree)) {
-      const { line } = lines.at(offset + node.head.start);
-      const isWanted = owners.some((owner) => wanted === "all" || !isOwnEntry(owner, applier));
+    if (!hasApply(analysis) || offset > to || offset + entry.document.text.length < from) continue;
+    for (const { start, owners } of blocksOfAnalysis(analysis)) {
+      const { line } = lines.at(offset + start);
+      const isWanted = wanted === "all" || owners.some((owner) => !isOwnEntry(owner, analysis.apply));
       if (isWanted && line >= range.start.line && line <= range.end.line)
         byLine.set(line, new Set([...(byLine.get(line) ?? []), ...owners]));
     }
@@ -45,8 +44,16 @@ export function hintsIn(
   }));
 }
 
-function isOwnEntry(owner: Owner, { manager, mode }: Applier): boolean {
-  return mode === "client-side"
-    ? owner.manager === manager && owner.subresource === ""
-    : isApplierEntry(owner, manager);
+/** Every owned line of a manifest, for the bars beside them. Where a field is shared, the applier comes last. */
+export function ownedLinesIn({ content, lines }: OpenFile): OwnedLines[] {
+  if (content.kind !== "manifest") return [];
+  return content.checked.flatMap(({ offset, analysis }) => {
+    if (!hasApply(analysis)) return [];
+    const isOwn = (owner: Owner): number => Number(isOwnEntry(owner, analysis.apply));
+    return blocksOfAnalysis(analysis).map(({ start, end, owners }) => ({
+      firstLine: lines.at(offset + start).line - 1,
+      lastLine: lines.at(offset + Math.max(start, end - 1)).line - 1,
+      managers: managersOf(owners.toSorted((a, b) => isOwn(a) - isOwn(b))).map(plainText),
+    }));
+  });
 }

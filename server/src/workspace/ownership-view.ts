@@ -1,44 +1,67 @@
-import { applyOf } from "../check/analysis";
+import { hasApply } from "../check/analysis";
 import type { Item } from "../check/check";
-import { describeEntry, fieldsOwnedBy } from "../check/ownership";
-import type { Pointer } from "../fields/json";
+import { describeEntry, describeWrite, fieldsOwnedBy, withHeldOwners, type OwnedField } from "../check/ownership";
+import { labelsOf } from "../fields/field-labels";
+import { textAt, type Pointer } from "../fields/json";
+import { isItemKey, pathId, spell } from "../fields/path";
 import { plainText } from "../fields/wording";
-import { describeIdentity } from "../findings/identity";
+import { describeIdentity, identityKey } from "../findings/identity";
 import { describeApplier } from "../managers/applier";
 import { ownerLabel } from "../managers/wording";
 import { markOf, nearestNode, shifted } from "../manifest/source-node";
 import type { CommandTarget, ManagerSummary, ObjectSummary } from "./answers";
 import { itemsFor, keyOf, type OpenFile } from "./state";
-import { summarize } from "./summary";
+import { outlookOf, summarize } from "./summary";
 import { fileRangeOf, rangeOf, type FileRange } from "./text-ranges";
 
 export function objectsIn(file: OpenFile, target: CommandTarget): ObjectSummary[] {
   return itemsFor(file, target).flatMap((item) => {
     const { analysis } = item;
     if (!analysis) return [];
-    const description = plainText(`${summarize([item])} as ${describeApplier(analysis.applier)}`);
+    const { identity, object, options, origin } = analysis.request;
+    const namesNamespace = (textAt(object.value, "metadata", "namespace") ?? object.directives.namespace) !== undefined;
+    const isInDefault = !namesNamespace && identity.namespace === (options.settings.namespace ?? origin.namespace);
+    const summary = summarize([item]);
     return [
       {
         object: keyOf(item) ?? "",
+        liveObject: identityKey(isInDefault ? { ...identity, namespace: undefined } : identity),
         kind: analysis.identity.kind,
         name: analysis.identity.name,
         label: plainText(describeIdentity(analysis.identity)),
-        description,
+        description: plainText(`${summary} as ${describeApplier(analysis.applier)}`),
         manager: analysis.applier.manager,
+        summary,
+        verdict: analysis.verdict,
+        state: outlookOf([item]),
       },
     ];
   });
 }
 
 export function managersIn(file: OpenFile, target: CommandTarget, now: number): ManagerSummary[] {
-  const apply = applyOf(itemsFor(file, target)[0]?.analysis);
-  if (!apply) return [];
+  const analysis = itemsFor(file, target)[0]?.analysis;
+  if (!hasApply(analysis)) return [];
+  const apply = withHeldOwners(analysis);
   return apply.target.owners.map((owner) => ({
     manager: owner.manager,
     label: plainText(ownerLabel(owner)),
     description: plainText(describeEntry(owner, apply.target, now)),
-    fields: fieldsOwnedBy(apply, owner),
+    lastWrite: plainText(describeWrite(owner, now)),
+    fields: summarizeFields(fieldsOwnedBy(apply, owner)),
   }));
+}
+
+function summarizeFields(fields: readonly OwnedField[]): ManagerSummary["fields"] {
+  const others = fields.filter(({ steps }) => !isItemKey(steps));
+  const holders = new Set(others.flatMap(({ steps }) => steps.map((_, length) => pathId(steps.slice(0, length)))));
+  const telling = fields.filter(({ steps }) => !isItemKey(steps) || !holders.has(pathId(steps.slice(0, -1))));
+  const labels = labelsOf(telling.map(({ steps }) => steps));
+  const labelOf = new Map(telling.map((field, index) => [field, plainText(labels[index] ?? "")]));
+  return fields.map((field) => {
+    const { steps, ...rest } = field;
+    return { ...rest, path: spell(steps), label: labelOf.get(field) };
+  });
 }
 
 /** The line that sets a field of an object. */

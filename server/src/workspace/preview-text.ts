@@ -1,28 +1,40 @@
-import { plainText } from "../fields/wording";
+import { quoted } from "../fields/wording";
 import type { ObjectDiff } from "../operations/diff";
 import { describeOwnershipChange } from "../operations/effects";
+import { forEditor } from "./editor-wording";
 
 export interface DiffSection {
   readonly subject: string;
   readonly change: ObjectDiff;
+  /** What the right side shows, such as `After the apply as "ci"`. */
+  readonly outcome: string;
   readonly notes: readonly string[];
 }
 
-/** Both sides of the editor's diff. Notes and changes of ownership stand above each object, as comments on the right. */
-export function diffSides(sections: readonly DiffSection[]): { before: string; after: string } {
-  const comment = (text: string): string => `# ${plainText(text)}\n`;
-  const wrapped = (note: string): string[] => note.match(/\S.{0,70}(?=\s|$)|\S+/g) ?? [];
-  const remarks = ({ notes, change }: DiffSection): string[] => [
-    ...notes.flatMap(wrapped),
-    ...change.ownership.flatMap((owners) => [
+/**
+ * Both sides of the editor's diff. The second line of each object differs between the sides, so that an editor which
+ * folds unchanged lines still shows the object's name and context. Changes of ownership follow the values.
+ */
+export function diffSides(
+  sections: readonly DiffSection[],
+  context: string,
+  now: number,
+): { before: string; after: string } {
+  const when = `${quoted(context)} at ${new Date(now).toISOString().slice(11, 19)} UTC`;
+  const before = sections.map(
+    ({ subject, change }) =>
+      comments([subject, `${change.before === "" ? "Not" : "As it was"} in ${when}`]) + change.before,
+  );
+  const after = sections.map(({ subject, change, outcome, notes }) => {
+    const ownership = change.ownership.flatMap((owners) => [
       `Ownership: ${describeOwnershipChange(owners)}`,
       ...owners.paths.map((path) => `  ${path}`),
-    ]),
-  ];
-  return {
-    before: sections.map(({ subject, change }) => comment(subject) + change.before).join("---\n"),
-    after: sections
-      .map((section) => [section.subject, ...remarks(section)].map(comment).join("") + section.change.after)
-      .join("---\n"),
-  };
+    ]);
+    return comments([subject, outcome, ...notes]) + change.after + comments(ownership);
+  });
+  return { before: before.join("---\n"), after: after.join("---\n") };
+}
+
+function comments(lines: readonly string[]): string {
+  return lines.map((line) => `# ${forEditor(line)}\n`).join("");
 }

@@ -18,6 +18,7 @@ export type QuickFix =
   | { readonly kind: "edit-all"; readonly fix: CombinedFix; readonly change: TextChange }
   | { readonly kind: "cluster"; readonly remedy: ClusterRemedy }
   | { readonly kind: "connect" }
+  | { readonly kind: "choose-source"; readonly source: string }
   | { readonly kind: "none"; readonly why: string };
 
 /** What else an edit of a source's file touches. */
@@ -59,7 +60,11 @@ async function fixesFor(
   if (!analysis || !connection) return [];
   // A command acts on the file's first source, which may give the same object other values.
   const isOfFirst = file.content.kind !== "source-part" || checkedOf(file).includes(checked);
-  const onCluster = isOfFirst ? clusterFixes(analysis, located.finding, connection, state.settings) : [];
+  const forCluster = clusterFixes(analysis, located.finding, connection, state.settings);
+  const onCluster: QuickFix[] =
+    isOfFirst || forCluster.length === 0
+      ? forCluster
+      : [{ kind: "choose-source", source: input.source.label(state.root) }];
   if (!input.rendering) {
     const isAsRead = input.manifest.text === file.text;
     return [...(isAsRead ? manifestEdits(file, checked, analysis, located.finding) : []), ...onCluster];
@@ -99,7 +104,8 @@ function clusterFixes(
   { trusted }: Settings,
 ): QuickFix[] {
   if (connection.destination.kind === "waiting") return [{ kind: "connect" }];
-  if (!connection.live) return [];
+  // Even a dry run takes the right to write.
+  if (!connection.live || connection.access.whyNot(analysis) !== undefined) return [];
   return clusterRemedies(analysis, found)
     .filter(({ verb }) => trusted || verb === "confirm")
     .map((remedy) => ({ kind: "cluster", remedy }));

@@ -1,6 +1,8 @@
 import type { Analysis } from "../check/analysis";
 import { itemsOf, type Checked } from "../check/check";
+import { countsOn } from "../check/prerequisites";
 import { equal } from "../fields/json";
+import { shortListOf } from "../fields/wording";
 import type { ApplyOptions } from "../managers/applier";
 import { readManifest } from "../manifest/manifest-file";
 import { UsageError } from "../operations/errors";
@@ -10,7 +12,7 @@ import type { Statement } from "../sources/source";
 import type { CommandTarget } from "./answers";
 import type { ClusterConnection } from "./connection";
 import { applyOptionsOf } from "./settings";
-import { fileAt, itemsFor, problemOf, type OpenFile, type WorkspaceState } from "./state";
+import { checkedOf, fileAt, itemsFor, problemOf, type OpenFile, type WorkspaceState } from "./state";
 import { pathOf } from "./uris";
 import type { Workspace } from "./workspace";
 
@@ -20,6 +22,8 @@ export interface Selection {
   readonly connection: ClusterConnection;
   readonly options: ApplyOptions;
   readonly items: readonly Checked[];
+  /** The objects before them in their file that have to be written first, such as a new Namespace. */
+  readonly prerequisites: readonly Checked[];
   /** Undefined if the command is about several files, or one that is not open. */
   readonly uri: string | undefined;
   /** What a person should know about the choice before a write: files left out, or the overlay that was picked. */
@@ -72,6 +76,7 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
     connection,
     options,
     items,
+    prerequisites: file ? prerequisitesOf(items, checkedOf(file)) : [],
     uri: file?.uri,
     notes,
     isCurrent,
@@ -91,6 +96,7 @@ export function selectCluster(workspace: Workspace): Selection {
     connection,
     options: applyOptionsOf(state.settings),
     items: [],
+    prerequisites: [],
     uri: undefined,
     notes: [],
     isCurrent,
@@ -98,13 +104,34 @@ export function selectCluster(workspace: Workspace): Selection {
 }
 
 /** The object of a command that takes exactly one. The same object twice in a file counts as one. */
-export function onlyAnalysis({ items }: Selection): Analysis {
+export function onlyAnalysis({ items }: Pick<Selection, "items">): Analysis {
   const analysis = items[0]?.analysis;
   const isSameObject = (item: Checked): boolean =>
     item.analysis?.identity.name === analysis?.identity.name &&
     item.analysis?.identity.kind === analysis?.identity.kind;
   if (analysis && items.every(isSameObject)) return analysis;
   throw new UsageError("This works on one object. Put the cursor in it, and try again.");
+}
+
+export function requireTrust({ settings }: WorkspaceState): void {
+  if (!settings.trusted) throw new UsageError("An untrusted workspace gets no writes. Trust the workspace first.");
+}
+
+function prerequisitesOf(items: readonly Checked[], all: readonly Checked[]): Checked[] {
+  const [first] = items;
+  if (!first || items.length === all.length) return [];
+  const needed = [first];
+  // Going backwards also finds what a prerequisite needs in its turn.
+  for (const earlier of all
+    .slice(
+      0,
+      all.findIndex(({ entry }) => entry === first.entry),
+    )
+    .toReversed()) {
+    const { analysis } = earlier;
+    if (analysis && needed.some((item) => item.analysis && countsOn(item.analysis, analysis))) needed.unshift(earlier);
+  }
+  return needed.slice(0, -1);
 }
 
 /** Everything besides the connection that a selection was made from, in a form that can be compared. */
@@ -150,17 +177,26 @@ function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[], c
   // One command has one manager, mode and namespace.
   const [stated] = here.map(statementOf);
   const paths = here.filter((path) => statementOf(path) === stated);
-  const otherwiseStated = plain
-    .filter((path) => !paths.includes(path))
-    .map(
-      (path) =>
-        `Leaves out ${displayPath(path, state.root)}, which .fieldwise.yaml deploys elsewhere or in another way.`,
-    );
   const inputs = paths.map((path) => inputOfText(path, readManifest(fileAt(state, path)?.text ?? readFileText(path))));
   const templates = inputs.filter(({ manifest }) => manifest.role === "template").map(({ path }) => path);
-  const notes = [...parts, ...templates].map(
-    (path) =>
-      `Leaves out ${displayPath(path, state.root)}, a template or a part of an overlay, a chart, or a source of Flux or Argo CD.`,
-  );
-  return { items: itemsOf(inputs), paths, notes: [...notes, ...otherwiseStated], stated };
+  const leavesOut = (left: readonly string[], why: string): string[] =>
+    left.length === 0
+      ? []
+      : [
+          `Leaves out ${shortListOf(
+            left.map((path) => displayPath(path, state.root)),
+            3,
+          )}, ${why}.`,
+        ];
+  const notes = [
+    ...leavesOut(
+      [...parts, ...templates],
+      "since templates and the parts of an overlay, a chart, or a source of Flux or Argo CD are not applied alone",
+    ),
+    ...leavesOut(
+      plain.filter((path) => !paths.includes(path)),
+      "which .fieldwise.yaml deploys elsewhere or in another way",
+    ),
+  ];
+  return { items: itemsOf(inputs), paths, notes, stated };
 }

@@ -24,6 +24,8 @@ export interface Settings {
   readonly fetchCharts: boolean;
   /** False for an untrusted workspace, which gets no rendering and no writes. */
   readonly trusted: boolean;
+  /** True for an editor that has the commands which the quick fixes name, as the VS Code extension does. */
+  readonly hasCommands: boolean;
   /** The walkthrough's file, which is checked against its own snapshot and never against a cluster. */
   readonly example?: { readonly uri: string; readonly snapshot: string };
 }
@@ -58,6 +60,7 @@ export function readSettings(raw: Json | undefined): { settings: Settings; probl
     helmPath: text("helmPath"),
     fetchCharts: field(raw, "fetchCharts") === true,
     trusted: field(raw, "trusted") !== false,
+    hasCommands: field(raw, "hasCommands") === true,
     example: example ? { uri: text("uri", example) ?? "", snapshot: text("snapshot", example) ?? "" } : undefined,
   };
   return { settings, problems };
@@ -69,6 +72,10 @@ export interface Override {
   readonly mode?: ApplyModeSetting;
   /** What `.fieldwise.yaml` says about the file's source. It counts for less than the choice, and more than the settings. */
   readonly stated?: Statement;
+}
+
+export function isOverride({ manager, mode }: Override): boolean {
+  return manager !== undefined || mode !== undefined;
 }
 
 export function applyOptionsOf(
@@ -100,9 +107,16 @@ export function toolsOf({ kustomizePath, helmPath, fetchCharts }: Settings, env:
   return { paths: { kustomize: kustomizePath, helm: helmPath }, env, fetchCharts };
 }
 
+export interface EditorScope extends CommandScope {
+  /** Whether the quick fixes that write to the cluster can be run. Otherwise, advice has to be a command line. */
+  readonly hasClusterFixes: boolean;
+}
+
 /** A suggested command names the kubeconfig and context that the settings chose, which a terminal would not know of. */
-export function commandScopeIn(root: string, { kubeconfig, context }: Settings, env: NodeJS.ProcessEnv): CommandScope {
+export function commandScopeIn(root: string, settings: Settings, env: NodeJS.ProcessEnv): EditorScope {
+  const { kubeconfig, context, hasCommands, trusted, snapshot } = settings;
+  const scope = { cwd: root, context, hasClusterFixes: hasCommands && trusted && snapshot === undefined };
   const files = kubeconfig === undefined ? [] : kubeconfigFiles(kubeconfig, env);
-  if (files.length > 1) return { cwd: root, context, kubeconfigList: files.join(delimiter) };
-  return { cwd: root, context, kubeconfig: files[0] };
+  if (files.length > 1) return { ...scope, kubeconfigList: files.join(delimiter) };
+  return { ...scope, kubeconfig: files[0] };
 }

@@ -1,4 +1,7 @@
 import { distinctDeploys, SourceError, type Source } from "../sources/source";
+import { diagnosticsOf } from "./diagnostics";
+import type { OpenFile, WorkspaceState } from "./state";
+import { isSameRange, type TextRange } from "./text-ranges";
 
 /** Each source takes a render and watches of its own. */
 const MAX_SOURCES = 12;
@@ -8,6 +11,8 @@ export interface Preferences {
   readonly path: string;
   readonly isChosen: (source: Source) => boolean;
   readonly shownSoFar: Source | undefined;
+  /** Whether Check Workspace has one of its findings in the file. */
+  readonly hasFinding: (source: Source) => boolean;
   /** Whether another open file shows it. */
   readonly isInUse: (source: Source) => boolean;
 }
@@ -15,18 +20,27 @@ export interface Preferences {
 /** The source that commands act on, and then the others whose findings the file shows. */
 export function sourcesToShow(
   choices: readonly Source[],
-  { path, isChosen, shownSoFar, isInUse }: Preferences,
+  { path, isChosen, shownSoFar, hasFinding, isInUse }: Preferences,
 ): [Source, ...Source[]] {
   const first =
     choices.find(isChosen) ??
     choices.find(({ id }) => id === shownSoFar?.id) ??
     choices.find(({ deployId }) => deployId === shownSoFar?.deployId) ??
     choices.slice(0, 1).find((source) => source.path === path || source.definedIn === path) ??
+    choices.find(hasFinding) ??
     choices.find(isInUse) ??
     choices[0];
   if (!first)
     throw new SourceError(
       "No overlay or release that uses this file was found. State one in .fieldwise.yaml or the fieldwise.sources setting.",
     );
-  return [first, ...distinctDeploys([first, ...choices]).slice(1, MAX_SOURCES)];
+  return [first, ...distinctDeploys([first, ...choices.filter(hasFinding), ...choices]).slice(1, MAX_SOURCES)];
+}
+
+/** The source to switch to, when the user goes to a finding that only another of the file's sources has. */
+export function sourceOfFindingAt(state: WorkspaceState, file: OpenFile, range: TextRange): string | undefined {
+  if (file.content.kind !== "source-part") return undefined;
+  const there = diagnosticsOf(file, state.commandScope).filter((found) => isSameRange(found.range, range));
+  const sources = there.flatMap(({ source }) => source ?? []);
+  return sources.includes(file.content.source.label(state.root)) ? undefined : sources[0];
 }

@@ -6,33 +6,35 @@ import type { ClusterReader } from "../cluster/reader";
 import { count } from "../fields/wording";
 import { identityKey } from "../findings/identity";
 import type { Lines } from "../manifest/lines";
-import { samePath } from "../sources/paths";
+import { samePath, type PathMap } from "../sources/paths";
 import type { RepositoryFinder } from "../sources/repository/repository-finder";
-import {
-  distinctDeploys,
-  type Build,
-  type CommandScope,
-  type Source,
-  type Tools,
-  type Unchecked,
-} from "../sources/source";
+import { distinctDeploys, type Build, type Source, type Tools, type Unchecked } from "../sources/source";
 import type { SourceSearch } from "../sources/source-kind";
 import type { CommandTarget } from "./answers";
 import type { ClusterConnection } from "./connection";
 import type { FileDiagnostic } from "./diagnostics";
-import type { Override, Settings } from "./settings";
+import type { EditorScope, Override, Settings } from "./settings";
 
 /** Everything that an answer is computed from. It never changes: each change in the workspace makes a new one. */
 export interface WorkspaceState {
   readonly root: string;
   readonly settings: Settings;
   readonly tools: Tools;
-  readonly commandScope: CommandScope;
+  readonly commandScope: EditorScope;
   readonly finder: RepositoryFinder;
   /** By URI. */
   readonly files: ReadonlyMap<string, OpenFile>;
-  /** What Check Workspace found, by path, in the files that have not changed since. */
-  readonly checkedOnDisk: ReadonlyMap<string, readonly FileDiagnostic[]>;
+  readonly checkedOnDisk: readonly DiskResult[];
+  /** The reasons why the last write was refused, in the files that have not changed since. */
+  readonly refusals: PathMap<readonly FileDiagnostic[]>;
+}
+
+/** What Check Workspace found for one source, or for one file that is not part of any. */
+export interface DiskResult {
+  readonly source?: Source;
+  /** The files that it was made from. */
+  readonly files: readonly string[];
+  readonly diagnostics: PathMap<readonly FileDiagnostic[]>;
 }
 
 export interface DocumentVersion {
@@ -124,7 +126,7 @@ export function uncheckedFor(file: OpenFile): Unchecked[] {
   const left = content.kind === "source-part" ? distinctDeploys(content.choices).length - sourcesOf(file).length : 0;
   const beyond = {
     what: `${count(left, "more source")} with this file`,
-    reason: 'Choose one of them in the status bar, or run "fieldwise check".',
+    reason: "Choose one of them in the status bar, or run Check Workspace.",
   };
   const ofBuilds = rendersOf(file).flatMap(({ build }) => build.unchecked ?? []);
   return uncheckedIn(checkedInAll(file), left > 0 ? [...ofBuilds, beyond] : ofBuilds);

@@ -1,18 +1,17 @@
 import { hasApply, soleFailureOf } from "../check/analysis";
-import { findingsOfItem, verdictOfItem } from "../check/check";
 import { describeUnchecked } from "../check/unchecked";
 import { plainText, quoted } from "../fields/wording";
-import { severityOf } from "../findings/registry";
 import { defaultApplier, describeApplier, namedManager, patchesLikeHelm, type Applier } from "../managers/applier";
 import type { CommandTarget, Status } from "./answers";
 import type { ClusterConnection } from "./connection";
-import { applyOptionsOf } from "./settings";
+import { summarizeContext } from "./context-summary";
+import { forEditor } from "./editor-wording";
+import { applyOptionsOf, isOverride } from "./settings";
 import {
   awaitsFirstRender,
   checkedInAll,
   checkedOf,
   connectionOf,
-  isLookingUp,
   itemsFor,
   problemOf,
   rendersOf,
@@ -22,7 +21,8 @@ import {
   type SourceRender,
   type WorkspaceState,
 } from "./state";
-import { ageNote, summarize, summarizeSource } from "./summary";
+import { ageNote, outlookOf, summarize, summarizeSource } from "./summary";
+import { whyReadOnly } from "./write-access";
 
 export function statusOf({ root, settings, files }: WorkspaceState, target: CommandTarget, now: number): Status | null {
   const file = files.get(target.uri);
@@ -41,42 +41,43 @@ export function statusOf({ root, settings, files }: WorkspaceState, target: Comm
   const reason = problemOf(file) ?? checked.flatMap((item) => soleFailureOf(item.analysis) ?? [])[0]?.message;
   const part = content.kind === "source-part" ? content : undefined;
   const isWritable = checked.length > 0 && checked.every(({ input }) => input.source.writePolicy.kind === "allowed");
+  const denial = isWritable ? whyReadOnly(checked, connection) : undefined;
+  const context = summarizeContext(connection, settings);
   return {
     state,
-    context: plainText(connection.reader.origin.context) || "no cluster",
+    context: context.name,
+    shortContext: context.shortName,
     applier: plainText(describeApplier(applier)),
+    isOverride: isOverride(file.override),
     summary: age === undefined ? summaryOf(file, state) : `${summaryOf(file, state)} (${age})`,
     source: part?.source.label(root),
     sourceChoices: part?.choices.map((choice) => choice.label(root)) ?? [],
     details: [
       ...(connection.live ? [`Server: ${connection.live.server.origin}`] : []),
       ...(hasApply(analysis) ? explainApplier(applier) : []),
+      ...(isOverride(file.override)
+        ? ["You chose this applier with Predict as…. That holds for this file, in this context only."]
+        : []),
+      ...(denial === undefined ? [] : [denial]),
       ...(reason === undefined ? [] : [reason]),
       ...(part?.others.length ? sourcesOf(file).map((one) => summarizeSource(one, root)) : []),
       ...rendersOf(file).flatMap(({ build }) => build.notes ?? []),
       ...uncheckedFor(file).map(describeUnchecked),
-    ].map(plainText),
-    canApply: settings.trusted && connection.live !== undefined && isWritable,
+    ].map(forEditor),
+    canApply: settings.trusted && connection.live !== undefined && isWritable && denial === undefined,
+    isReadOnly: denial !== undefined,
   };
 }
 
 function stateOf(file: OpenFile, { destination }: ClusterConnection): Status["state"] {
   const { content } = file;
-  const checked = checkedInAll(file);
   const hasFailed = (one: SourceRender): boolean => one.render.kind === "failed";
   if (destination.kind === "waiting") return "waiting";
   if (content.kind === "no-source" || (content.kind === "source-part" && sourcesOf(file).every(hasFailed)))
     return "unknown";
-  if (awaitsFirstRender(file) || isLookingUp(checked) || (content.kind === "source-part" && content.isBusy))
-    return "loading";
+  if (awaitsFirstRender(file) || (content.kind === "source-part" && content.isBusy)) return "loading";
   const pruned = rendersOf(file).flatMap((render) => render.pruned);
-  const findings = [...checked.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
-  const severities = new Set(findings.map(severityOf));
-  if (severities.has("error")) return "problems";
-  const verdicts = [...checked.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)];
-  if (verdicts.length === 0 || verdicts.includes("unknown")) return "unknown";
-  if (uncheckedFor(file).length > 0 || sourcesOf(file).some(hasFailed)) return "unknown";
-  return severities.has("warning") ? "warnings" : "clean";
+  return outlookOf(checkedInAll(file), pruned, uncheckedFor(file).length > 0 || sourcesOf(file).some(hasFailed));
 }
 
 function summaryOf(file: OpenFile, state: Status["state"]): string {

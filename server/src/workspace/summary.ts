@@ -5,9 +5,10 @@ import type { LiveObjectResult } from "../check/result";
 import { uncheckedIn } from "../check/unchecked";
 import type { Origin } from "../cluster/reader";
 import { ago, count } from "../fields/wording";
-import { CODES, RULES } from "../findings/registry";
+import { CODES, RULES, severityOf } from "../findings/registry";
 import type { Unchecked } from "../sources/source";
-import { checkedIn, isLookingUp, type SourceRender } from "./state";
+import type { Status } from "./answers";
+import { checkedIn, checkedInAll, isLookingUp, type SourceRender, type WorkspaceState } from "./state";
 
 /** A few words on what an apply of these items would do. */
 export function summarize(
@@ -28,6 +29,33 @@ export function summarize(
   if (counts.length > 0) return counts.join(", ");
   if (verdicts.size === 1 && !verdicts.has("update")) return verdicts.has("create") ? "new" : "unchanged";
   return "no conflicts";
+}
+
+/** The gravest thing to say about these items. */
+export function outlookOf(
+  items: readonly Checked[],
+  pruned: readonly LiveObjectResult[] = [],
+  isPartlyUnchecked = uncheckedIn(items).length > 0,
+): Status["state"] {
+  if (isLookingUp(items)) return "loading";
+  const findings = [...items.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
+  const severities = new Set(findings.map(severityOf));
+  if (severities.has("error")) return "problems";
+  const verdicts = [...items.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)];
+  if (verdicts.length === 0 || verdicts.includes("unknown") || isPartlyUnchecked) return "unknown";
+  return severities.has("warning") ? "warnings" : "clean";
+}
+
+/** When the newest of the data that shows its age was read. Undefined if watches keep all of it current. */
+export function latestAgedRead({ files }: WorkspaceState): number | undefined {
+  let latest: number | undefined;
+  for (const { analysis } of [...files.values()].flatMap(checkedInAll)) {
+    const { origin, facts } = analysis?.request ?? {};
+    const polled = facts?.kind === "known" ? facts.age?.readAt : undefined;
+    const readAt = origin?.recordedAt === undefined ? polled : Date.parse(origin.recordedAt);
+    if (readAt !== undefined && readAt > (latest ?? 0)) latest = readAt;
+  }
+  return latest;
 }
 
 /** How old the data is, wherever no watch keeps it current. */

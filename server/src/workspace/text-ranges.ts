@@ -22,6 +22,12 @@ export function rangeOf({ lines, span }: Pick<Place, "lines" | "span">): TextRan
   return { start: lines.at(span.start), end: lines.at(span.end) };
 }
 
+export function isSameRange(a: TextRange, b: TextRange): boolean {
+  return (["start", "end"] as const).every(
+    (side) => a[side].line === b[side].line && a[side].column === b[side].column,
+  );
+}
+
 export function fileRangeOf(place: Place): FileRange {
   return { uri: uriOf(place.file), range: rangeOf(place) };
 }

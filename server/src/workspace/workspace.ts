@@ -1,16 +1,20 @@
 import type { Checked } from "../check/check";
-import { pathKey } from "../sources/paths";
+import { includesPath, isInside, PathMap, samePath } from "../sources/paths";
 import type { Controlled } from "../sources/repository/controlled";
 import { RepositoryFinder } from "../sources/repository/repository-finder";
 import type { Source } from "../sources/source";
 import type { ClusterConnection } from "./connection";
 import { Connections } from "./connections";
 import { ControllerSearch } from "./controller-search";
+import { diagnosticsOf, type FileDiagnostic } from "./diagnostics";
 import type { Environment } from "./environment";
-import { FileSession, type ChangeCause, type FileChoices, type SessionHost } from "./file-session";
+import { FileSession, type ChangeCause, type SessionHost } from "./file-session";
+import { isClashRow, notAmong } from "./problems";
 import { RenderedSource } from "./rendered-source";
 import { applyOptionsOf, commandScopeIn, toolsOf, type Override, type Settings } from "./settings";
-import type { DocumentVersion, WorkspaceState } from "./state";
+import { fileAt, type DocumentVersion, type WorkspaceState } from "./state";
+import { pathOf } from "./uris";
+import { WorkspaceCheck } from "./workspace-check";
 
 export interface WorkspaceEvents {
   /** There is a new state, in which the answers for these files changed. `byEdit` if typing caused it. */
@@ -30,20 +34,35 @@ export class Workspace {
     connection: () => this.connections.for(),
     onFound: (controlled) => this.takeInControlled(controlled),
   });
+  readonly check = new WorkspaceCheck({
+    state: () => this.current,
+    searchedState: () => this.searchedState(),
+    connection: () => this.connections.for(),
+    folders: () => this.roots,
+    onResults: (checkedOnDisk) => {
+      this.current = { ...this.current, checkedOnDisk };
+      this.events.onChange([], false);
+    },
+  });
 
   constructor(
     readonly environment: Environment,
-    private readonly roots: readonly string[],
+    private roots: readonly string[],
     settings: Settings,
     private readonly events: WorkspaceEvents,
   ) {
-    this.current = { ...this.configured(settings), files: new Map(), checkedOnDisk: new Map() };
-    this.connections = new Connections(environment, this.current.root, () => this.current.settings, {
-      onFacts: () => this.takeInFacts(),
-      onDeploys: () => this.takeInDeploys(),
-      onReplaced: () => this.reset(),
-      onPluginOutput: events.onPluginOutput,
-    });
+    this.current = { ...this.configured(settings), files: new Map(), checkedOnDisk: [], refusals: new PathMap() };
+    this.connections = new Connections(
+      environment,
+      () => this.current.root,
+      () => this.current.settings,
+      {
+        onFacts: () => this.takeInFacts(),
+        onDeploys: () => this.takeInDeploys(),
+        onReplaced: () => this.reset(),
+        onPluginOutput: events.onPluginOutput,
+      },
+    );
     this.host = {
       environment,
       state: () => this.current,
@@ -83,6 +102,9 @@ export class Workspace {
   /** A document was opened or edited. */
   changed(document: DocumentVersion): void {
     const known = this.sessions.get(document.uri);
+    const path = pathOf(document.uri) ?? document.uri;
+    // An open file finds its own conflicts, and an edit may have fixed any reason.
+    this.keepRefusals((inPath, row) => !samePath(inPath, path) || (!known && !isClashRow(row)));
     if (known) return known.edit(document);
     const session = new FileSession(document, this.host);
     this.sessions.set(document.uri, session);
@@ -96,6 +118,7 @@ export class Workspace {
     const files = new Map(this.current.files);
     files.delete(uri);
     this.current = { ...this.current, files };
+    this.check.closed(pathOf(uri) ?? uri);
     if (![...this.sessions.values()].some((session) => session.wasPartOfSource())) {
       this.connections.stopFollowingDeploys();
       this.controllers.outdate();
@@ -104,17 +127,24 @@ export class Workspace {
 
   /** Files were saved, created or deleted: what used them is rendered again. */
   changedOnDisk(paths: readonly string[]): void {
-    const { finder, checkedOnDisk } = this.current;
-    this.current = {
-      ...this.current,
-      finder: finder.afterChangeOnDisk(paths),
-      checkedOnDisk: withoutPaths(checkedOnDisk, paths),
-    };
+    this.current = { ...this.current, finder: this.current.finder.afterChangeOnDisk(paths) };
+    this.keepRefusals((path) => !includesPath(paths, path));
     for (const rendered of this.renderedSources.values())
       if (paths.some((path) => rendered.dependsOn(path))) rendered.render();
     for (const session of this.sessions.values()) session.filesChangedOnDisk();
     this.controllers.outdate(paths);
     this.searchControllers();
+    this.check.changedOnDisk(paths);
+  }
+
+  /** Folders were added to the workspace or taken out of it. */
+  changeFolders(added: readonly string[], removed: readonly string[]): void {
+    this.roots = [...this.roots.filter((root) => !includesPath(removed, root)), ...added];
+    const isStillIn = (path: string): boolean => this.roots.some((root) => isInside(path, root));
+    const checkedOnDisk = this.current.checkedOnDisk.filter(({ files }) => files.some(isStillIn));
+    this.current = { ...this.current, ...this.configured(this.current.settings), checkedOnDisk };
+    this.connections.review();
+    this.restartSessions();
   }
 
   configure(settings: Settings): void {
@@ -125,8 +155,12 @@ export class Workspace {
     else this.reset();
   }
 
-  choose(uri: string, choices: Partial<FileChoices>): void {
-    this.sessions.get(uri)?.choose(choices);
+  predictAs(uri: string, override: Override): void {
+    this.sessions.get(uri)?.predictAs(override);
+  }
+
+  chooseSource(uri: string, label: string): void {
+    this.sessions.get(uri)?.chooseSource(label);
   }
 
   /** Renders the file's source again, if it has one. */
@@ -139,19 +173,27 @@ export class Workspace {
     this.sessions.get(uri)?.remember(answers);
   }
 
-  showWorkspaceCheck(checkedOnDisk: WorkspaceState["checkedOnDisk"]): void {
-    this.current = { ...this.current, checkedOnDisk };
-    this.events.onChange([], false);
+  /** Replaces the reasons for the last refusal. Those that an open file shows by itself go when it no longer does. */
+  showRefusals(rows: WorkspaceState["refusals"]): void {
+    const { files, refusals, commandScope } = this.current;
+    if (rows.size + refusals.size === 0) return;
+    const unshown = Array.from(rows, ([path, inFile]) => {
+      const file = fileAt(this.current, path);
+      return [path, file ? notAmong(diagnosticsOf(file, commandScope), inFile) : inFile] as const;
+    });
+    this.current = { ...this.current, refusals: new PathMap(unshown) };
+    this.events.onChange([...files.keys()], false);
   }
 
   close(): void {
+    this.check.forget();
     this.controllers.startOver();
     for (const uri of [...this.sessions.keys()]) this.closed(uri);
     this.connections.close();
   }
 
   /** The part of a state that follows from the settings. */
-  private configured(settings: Settings): Omit<WorkspaceState, "files" | "checkedOnDisk"> {
+  private configured(settings: Settings): Omit<WorkspaceState, "files" | "checkedOnDisk" | "refusals"> {
     const root = this.roots[0] ?? process.cwd();
     const { env } = this.environment;
     return {
@@ -167,21 +209,22 @@ export class Workspace {
   private show(sessions: readonly FileSession[], cause: ChangeCause): void {
     const views = sessions.map((session) => session.view());
     const files = new Map([...this.current.files, ...views.map((view) => [view.uri, view] as const)]);
-    if (cause === "progress") {
-      this.current = { ...this.current, files };
-      return;
-    }
-    const checkedOnDisk = withoutPaths(
-      this.current.checkedOnDisk,
-      views.map(({ path }) => path),
-    );
-    this.current = { ...this.current, files, checkedOnDisk };
+    this.current = { ...this.current, files };
+    if (cause === "progress") return;
     if (cause === "answer") this.dropUnusedSources();
     this.searchControllers();
     this.events.onChange(
       views.map(({ uri }) => uri),
       cause === "edit",
     );
+  }
+
+  private keepRefusals(isKept: (path: string, row: FileDiagnostic) => boolean): void {
+    const kept = Array.from(
+      this.current.refusals,
+      ([path, rows]) => [path, rows.filter((row) => isKept(path, row))] as const,
+    );
+    this.current = { ...this.current, refusals: new PathMap(kept.filter(([, rows]) => rows.length > 0)) };
   }
 
   private renderedSource(source: Source, connection: ClusterConnection, override: Override): RenderedSource {
@@ -246,7 +289,13 @@ export class Workspace {
 
   /** Answers now come from another context or under other settings, so nothing that was worked out still holds. */
   private reset(): void {
-    this.current = { ...this.configured(this.current.settings), files: this.current.files, checkedOnDisk: new Map() };
+    const { settings, files } = this.current;
+    this.current = { ...this.configured(settings), files, checkedOnDisk: [], refusals: new PathMap() };
+    this.check.forget();
+    this.restartSessions();
+  }
+
+  private restartSessions(): void {
     this.controllers.startOver();
     for (const session of this.sessions.values()) session.forgetSource();
     this.dropUnusedSources();
@@ -259,11 +308,4 @@ function givesSameFindings(a: Settings, b: Settings): boolean {
   const relevant = (settings: Settings): string =>
     JSON.stringify({ ...settings, inlayHints: "", protectedContexts: "" });
   return relevant(a) === relevant(b);
-}
-
-/** The same map if it has none of the paths. */
-function withoutPaths<Value>(map: ReadonlyMap<string, Value>, paths: readonly string[]): ReadonlyMap<string, Value> {
-  const keys = new Set(paths.map((path) => pathKey(path)));
-  const kept = [...map].filter(([path]) => !keys.has(pathKey(path)));
-  return kept.length === map.size ? map : new Map(kept);
 }

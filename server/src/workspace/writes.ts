@@ -1,21 +1,25 @@
 import type { Cluster } from "../cluster/cluster";
-import { count, plainText, quoted } from "../fields/wording";
+import { listOf, plainText, quoted } from "../fields/wording";
+import { describeIdentity } from "../findings/identity";
 import { planApply } from "../operations/apply";
 import { planBulk } from "../operations/bulk";
-import { commit, isDone, wasWritten, type WriteResult } from "../operations/commit";
+import { commit } from "../operations/commit";
 import { UsageError } from "../operations/errors";
+import type { Supervision } from "../operations/in-turns";
 import { planMigrate } from "../operations/migrate";
 import { actionOf, type Plan, type Refusal } from "../operations/plan";
 import { planRelease } from "../operations/release";
 import { planRetire } from "../operations/retire";
 import type { Preview, Progress, Refused, WriteAccount } from "./answers";
 import type { LiveWrite } from "./cluster-scans";
-import { onlyAnalysis, type Selection } from "./selection";
+import { refusalOfPlans, rowsOf } from "./refusals";
+import { onlyAnalysis, requireTrust, type Selection } from "./selection";
 import { isProtected } from "./settings";
 import { removalOfField } from "./text-changes";
 import type { TextChange } from "./text-ranges";
 import type { Workspace } from "./workspace";
-import { previewOf, refusalOfPlans, type WriteOperation } from "./write-preview";
+import { accountOf, notWritten, refusalsAmong } from "./write-account";
+import { previewOf, type WriteOperation } from "./write-preview";
 
 export interface WriteOutcome extends WriteAccount {
   /** A change to the text that goes with the write. */
@@ -44,23 +48,27 @@ export class Writes {
 
   constructor(private readonly workspace: Workspace) {}
 
-  preview(
-    selection: Selection,
-    operation: WriteOperation,
-    onProgress: (progress: Progress) => void,
-  ): Promise<Preview | Refused> {
-    return this.previewPlans(selection, operation, (cluster) => plansFor(cluster, selection, operation, onProgress));
+  preview(selection: Selection, operation: WriteOperation, supervision: Supervision = {}): Promise<Preview | Refused> {
+    const names = selection.prerequisites.flatMap(({ analysis }) =>
+      analysis ? describeIdentity(analysis.identity) : [],
+    );
+    const notes =
+      operation.verb === "apply" && names.length > 0
+        ? [`The object needs ${listOf(names)}, so that is applied first.`]
+        : [];
+    return this.previewPlans(
+      { ...selection, notes: [...selection.notes, ...notes] },
+      operation,
+      supervision,
+      (cluster) => plansFor(cluster, selection, operation, supervision),
+    );
   }
 
-  previewLive(
-    selection: Selection,
-    write: LiveWrite,
-    onProgress: (progress: Progress) => void,
-  ): Promise<Preview | Refused> {
+  previewLive(selection: Selection, write: LiveWrite, supervision: Supervision): Promise<Preview | Refused> {
     const { change, scopes, isChosen } = write;
-    return this.previewPlans(selection, change.verb === "retire" ? change : { verb: "migrate" }, async (cluster) => {
-      const step = (done: number, total: number): void => onProgress({ done, total, message: "Dry-running" });
-      const { plans } = await planBulk(cluster, scopes, change, { onProgress: step, isChosen });
+    const operation = change.verb === "retire" ? change : ({ verb: "migrate" } as const);
+    return this.previewPlans(selection, operation, supervision, async (cluster) => {
+      const { plans } = await planBulk(cluster, scopes, change, { ...supervision, isChosen });
       if (plans.length > 0) return plans;
       throw new UsageError("Nothing needs this change any more. Scan again.");
     });
@@ -69,28 +77,27 @@ export class Writes {
   private async previewPlans(
     selection: Selection,
     operation: WriteOperation,
+    { isCancelled }: Supervision,
     makePlans: (cluster: Cluster) => Promise<readonly (Plan | Refusal)[]>,
   ): Promise<Preview | Refused> {
-    const { settings, commandScope } = selection.state;
-    if (!settings.trusted) throw new UsageError("An untrusted workspace gets no writes. Trust the workspace first.");
+    const { commandScope } = selection.state;
+    requireTrust(selection.state);
     const cluster = selection.connection.requireLive();
     const previewed = await makePlans(cluster);
     const refusals = previewed.filter((plan) => plan.kind === "refused");
-    if (refusals.length > 0) return refusalOfPlans(refusals, commandScope);
+    const rows = await rowsOf(refusals, commandScope);
+    // A cancelled preview must not replace the one that the user may have asked for since.
+    if (isCancelled?.()) throw new UsageError("The preview was cancelled.");
+    if (selection.isCurrent()) this.workspace.showRefusals(rows);
+    if (refusals.length > 0) return refusalOfPlans(refusals, previewed.length, commandScope);
 
     const plans = previewed.filter((plan) => plan.kind === "ready");
     const changing = plans.filter((plan) => actionOf(plan) !== "unchanged");
     const approvals = approvalsFor(cluster.server, changing).filter(({ key }) => !this.approved.has(key));
     this.pending = changing.length > 0 ? { id: ++this.lastId, selection, operation, plans, approvals } : undefined;
-    return {
-      ...previewOf(
-        selection,
-        operation,
-        plans,
-        approvals.map(({ why }) => why),
-      ),
-      id: this.pending?.id,
-    };
+    const reasons = approvals.map(({ why }) => why);
+    const now = this.workspace.environment.clock.now();
+    return { ...previewOf(selection, operation, plans, reasons, now), id: this.pending?.id };
   }
 
   /** `typed` is what the user typed as the name of a protected context. */
@@ -101,16 +108,16 @@ export class Writes {
     onProgress: (progress: Progress) => void,
   ): Promise<WriteOutcome> {
     const { pending, workspace } = this;
-    if (pending?.id !== id) return notWritten("a newer preview has replaced this one.");
+    if (pending?.id !== id) return notWritten("A newer preview has replaced this one.");
     this.pending = undefined;
     const { selection, plans, approvals } = pending;
-    if (!workspace.state.settings.trusted) return notWritten("the workspace is no longer trusted. Trust it first.");
+    if (!workspace.state.settings.trusted) return notWritten("The workspace is no longer trusted.", "Trust it first.");
     if (!selection.isCurrent())
-      return notWritten("the text or the context changed after the preview. Run the command again.");
+      return notWritten("The text or the context changed after the preview.", "Run the command again.");
     const cluster = selection.connection.requireLive();
     const { context } = cluster.origin;
     if (isProtected(context, workspace.state.settings) && typed !== context)
-      return notWritten(`the context ${quoted(context)} is protected, and its name was not typed.`);
+      return notWritten(`The context ${quoted(context)} is protected, and its name was not typed.`);
     for (const { key } of approvals) this.approved.add(key);
 
     const mustStop = (): boolean => isCancelled() || selection.connection !== workspace.connections.for();
@@ -118,6 +125,10 @@ export class Writes {
       onProgress({ done, total: plans.length, message: plainText(subject) }),
     );
     const account = accountOf(results);
+    if (account.written > 0) workspace.check.afterWrite();
+    const refusals = refusalsAmong(results, plans);
+    if (refusals.length > 0 && selection.isCurrent())
+      workspace.showRefusals(await rowsOf(refusals, selection.state.commandScope));
     return account.outcome === "done" ? { ...account, change: await this.changeAfter(pending) } : account;
   }
 
@@ -133,23 +144,20 @@ async function plansFor(
   cluster: Cluster,
   selection: Selection,
   operation: WriteOperation,
-  onProgress: (progress: Progress) => void,
+  supervision: Supervision,
 ): Promise<(Plan | Refusal)[]> {
-  const { items, options } = selection;
+  const { items, prerequisites, options } = selection;
   switch (operation.verb) {
-    case "apply": {
-      let done = 0;
-      const step = (): void => onProgress({ done: ++done, total: items.length, message: "Dry-running" });
-      return planApply(cluster, items, options, operation.force ?? [], step);
-    }
+    case "apply":
+      return planApply(cluster, [...prerequisites, ...items], options, operation.force ?? [], supervision);
     case "migrate": {
-      const { plans } = await planMigrate(cluster, items, options);
+      const { plans } = await planMigrate(cluster, items, options, supervision);
       if (plans.length > 0) return plans;
       throw new UsageError("There is nothing to migrate: no object here is owned by client-side apply.");
     }
     case "release": {
       const { identity, applier } = onlyAnalysis(selection);
-      return [await planRelease(cluster, identity, applier.manager, [operation.field])];
+      return [await planRelease(cluster, identity, operation.manager ?? applier.manager, [operation.field])];
     }
     case "retire":
       return [await planRetire(cluster, onlyAnalysis(selection).identity, operation.manager, operation.into)];
@@ -167,24 +175,4 @@ function approvalsFor(server: URL, plans: readonly Plan[]): Approval[] {
       why: `It writes as ${quoted(manager)}, a name taken from the live object.`,
     })),
   ];
-}
-
-function notWritten(why: string): WriteAccount {
-  return { outcome: "stopped", message: `Nothing was written: ${why}`, account: [], written: 0 };
-}
-
-function accountOf(results: readonly WriteResult[]): WriteAccount {
-  const lineOf = ({ subject, message }: WriteResult): string => plainText(`${subject}: ${message}`);
-  const account = results.map(lineOf);
-  const written = results.filter(wasWritten).length;
-  const stop = results.find(({ state }) => !isDone(state));
-  if (!stop)
-    return {
-      outcome: "done",
-      message: account.length === 1 ? account.join("") : `${count(written, "object")} written.`,
-      account,
-      written,
-    };
-  const message = `${written} of ${count(results.length, "object")} written. ${lineOf(stop)}`;
-  return { outcome: stop.state === "changed" ? "changed" : "stopped", message, account, written };
 }

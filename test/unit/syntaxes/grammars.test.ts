@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 
 // Only the scope matters to the injection. The real YAML grammar is met in the editor tests.
 const HOST = { scopeName: "source.yaml", patterns: [{ begin: "#", end: "$", name: "comment.line.number-sign.yaml" }] };
-const FILES: Record<string, string> = { "fieldwise.directive": "directive", "source.fieldwise-live": "live-object" };
+const FILES: Record<string, string> = { "fieldwise.directive": "directive" };
 
 await oniguruma.loadWASM(
   readFileSync(createRequire(import.meta.url).resolve("vscode-oniguruma/release/onig.wasm")).buffer,
@@ -39,17 +39,4 @@ test.each([
   ["fieldwise: manager=ci", []],
 ])("in YAML: %s", async (line, expected) => {
   expect(await tokens("source.yaml", line)).toEqual(expected);
-});
-
-test.each([
-  ["# Deployment/web", ["# Deployment/web number-sign"]],
-  [
-    "ci, hpa (scale) │   replicas: 10",
-    ["ci manager", "hpa manager", "(scale) subresource", "replicas tag", "10 numeric"],
-  ],
-  ["   │     - image: web:1", ["image tag", "web:1 unquoted"]],
-  ["ci │   password: (hidden)", ["ci manager", "password tag", "(hidden) hidden"]],
-  ["ci │   - true", ["ci manager", "true language"]],
-])("in a live object: %s", async (line, expected) => {
-  expect(await tokens("source.fieldwise-live", line)).toEqual(expected);
 });

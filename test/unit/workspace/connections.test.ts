@@ -24,7 +24,12 @@ test.each([
   const env = { KUBECONFIG: join(folder, "config") };
   const environment = { env, clock, timing: TIMING, openCluster: () => new MemoryCluster({ clock }) };
   const events = { onFacts: () => {}, onReplaced: () => {}, onPluginOutput: () => {} };
-  const connections = new Connections(environment, folder, () => ({ connect: "auto" }) as Settings, events);
+  const connections = new Connections(
+    environment,
+    () => folder,
+    () => ({ connect: "auto" }) as Settings,
+    events,
+  );
   onTestFinished(() => {
     connections.close();
     rmSync(folder, { recursive: true });

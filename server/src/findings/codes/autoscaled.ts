@@ -7,6 +7,7 @@ import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "../client-side-record"
 import { finding, type Finding } from "../finding";
 import { releaseRemedy } from "../remedy";
 import type { FindingRule } from "../rule";
+import { oldAndNew } from "../take-over";
 
 export const AUTOSCALED: FindingRule = {
   severity: "warning",
@@ -29,10 +30,13 @@ export const AUTOSCALED: FindingRule = {
     { verb: "edit", kind: "remove", path, value: undefined, preferred: true },
     releaseRemedy(apply, path, { thenRemove: true, preferred: true }),
   ],
-  reasonsToAsk: (found, { before, after }) =>
+  reasonsToAsk: (found, write) =>
     found
-      .filter(({ pointer }) => !equal(dig(before, ...pointer), dig(after, ...pointer)))
-      .map(({ message }) => message),
+      .filter(({ pointer }) => !equal(dig(write.before, ...pointer), dig(write.after, ...pointer)))
+      .map(
+        ({ steps = [] }) =>
+          `Sets ${shortName(steps)} in ${write.subject}: ${oldAndNew(write, steps)}, although ${listOf(write.apply.surroundings.autoscalers)} scales it.`,
+      ),
 };
 
 function replicasFinding(apply: ApplyContext, path: Path): Finding {

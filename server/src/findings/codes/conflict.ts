@@ -6,6 +6,7 @@ import { confirmedClashes, predictedClashes, type ClashWording } from "../clash"
 import { clashRemedies } from "../clash-remedies";
 import { managersOf } from "../finding";
 import type { FindingRule } from "../rule";
+import { describeTakeOvers } from "../take-over";
 
 export const CONFLICT: FindingRule = {
   severity: "error",
@@ -17,8 +18,7 @@ export const CONFLICT: FindingRule = {
   afterDryRun: (predicted, review) =>
     isUnforced(review.apply) ? confirmedClashes(predicted, review, review.answer.conflicts, WORDING) : [],
   remedies: clashRemedies,
-  // A write goes ahead only once each conflict has been accepted, and the preview then names the take-over.
-  reasonsToAsk: () => [],
+  reasonsToAsk: describeTakeOvers,
 };
 
 const WORDING: ClashWording = {

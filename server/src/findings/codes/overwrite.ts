@@ -10,6 +10,7 @@ import { confirmedClashes, predictedClashes, type ClashWording } from "../clash"
 import { clashRemedies } from "../clash-remedies";
 import type { Finding } from "../finding";
 import type { FindingRule, ServerConflict } from "../rule";
+import { describeTakeOvers } from "../take-over";
 import { isWiped, wipedFindings, wipedRemedies } from "../wiped";
 
 export const OVERWRITE: FindingRule = {
@@ -40,8 +41,7 @@ export const OVERWRITE: FindingRule = {
     }
   },
   remedies: (found, apply) => (isWiped(apply, found) ? wipedRemedies(found, apply) : clashRemedies(found, apply)),
-  // A write goes ahead only once each overwrite has been accepted, and the preview then names the take-over.
-  reasonsToAsk: () => [],
+  reasonsToAsk: describeTakeOvers,
 };
 
 const WORDING: ClashWording = {

@@ -3,7 +3,7 @@ import { equal, objectAt, type JsonObject } from "../../fields/json";
 import { isApplierEntry, LAST_APPLIED, LAST_APPLIED_PATH, recordedOwners } from "../../fields/managed-fields";
 import { samePath, shortName, startsWith, topmost, type Path } from "../../fields/path";
 import { valueAt } from "../../fields/typed-value";
-import { listOf, quoted } from "../../fields/wording";
+import { quoted } from "../../fields/wording";
 import { describeOwners } from "../../managers/wording";
 import { removalsInDryRun } from "../../predict/client-side-dry-run";
 import { causeOfLoss, type LossCause } from "../../predict/client-side-losses";
@@ -21,7 +21,8 @@ import {
 import { finding, managersOf, type Finding } from "../finding";
 import { clientSideToolOf } from "../patch-problem-text";
 import { releaseRemedy } from "../remedy";
-import type { DryRunReview, FindingRule } from "../rule";
+import type { DryRunReview, FindingRule, PreviewedWrite } from "../rule";
+import { oldAndNew } from "../take-over";
 import { isOpaque } from "../uncertainties";
 
 export const REMOVAL: FindingRule = {
@@ -34,8 +35,16 @@ export const REMOVAL: FindingRule = {
   afterDryRun: confirmedRemovals,
   remedies: ({ steps }, apply) =>
     steps && causeOf(apply, steps).kind === "dropped" ? [releaseRemedy(apply, steps)] : [],
-  reasonsToAsk: (found, { subject }) => [`Deletes or resets ${listOf(found.map(({ path }) => path))} in ${subject}.`],
+  reasonsToAsk: (found, write) => found.map((one) => describeRemoval(one, write)),
 };
+
+function describeRemoval({ path, steps }: Finding, write: PreviewedWrite): string {
+  const { apply, subject, after } = write;
+  if (!steps) return `Deletes or resets ${path} in ${subject}.`;
+  if (valueAt(after, apply.target.schema.type, steps) === undefined)
+    return `Deletes ${withLiveValue(apply, steps)} from ${subject}.`;
+  return `Resets ${shortName(steps)} in ${subject}: ${oldAndNew(write, steps)}.`;
+}
 
 function causeOf(apply: ApplyContext, path: Path): LossCause {
   const isClientSide = apply.applier.mode === "client-side" && writtenAt(apply, path) !== null;

@@ -43,7 +43,7 @@ function keptByRivals(apply: ApplyContext, path: Path): Finding[] {
   const found = finding("survives", path, pointerFor(apply, path), message, managersOf(rivals));
   if (rivals.some(isController)) return [found];
   const advice = {
-    lead: "If that manager is stale and the field should go, run this before the apply",
+    lead: "If that manager is stale and the field should go, first run",
     remedy: retireRemedy(apply, first.manager),
   };
   return [{ ...found, advice }];

@@ -1,6 +1,7 @@
 import type { ClusterError } from "../../cluster/failure";
 import { spellPointer } from "../../fields/differences";
 import { shortName } from "../../fields/path";
+import { PHRASES } from "../../fields/phrases";
 import { quoted } from "../../fields/wording";
 import type { Doubt, Prediction } from "../../predict/prediction";
 import type { Uncertainty } from "../../sources/trace/rendering";
@@ -35,13 +36,8 @@ export function lookupFailed(failure: ClusterError): Finding {
 }
 
 export function dryRunFailed(apply: ApplyContext, failure: ClusterError): Finding {
-  const why = redactAnswer(apply, failure.message);
-  return finding(
-    "unknown",
-    "",
-    NAME_POINTER,
-    `The server gave no dry run, so this is only the local prediction. ${why}`,
-  );
+  const message = `${redactAnswer(apply, failure.message)} The server gave no dry run, so this is only the local prediction.`;
+  return finding("unknown", "", NAME_POINTER, message);
 }
 
 function predictionDoubts(apply: ApplyContext, prediction: Prediction): Doubt[] {
@@ -67,7 +63,7 @@ function uncertaintyFinding(apply: ApplyContext, { pointer, why }: Uncertainty):
   );
 }
 
-const CONFIRM = "Ask the server with Confirm with Server, or check --server.";
+const CONFIRM = PHRASES.confirm.terminal;
 
 const WHY_NOT_CONVERTED = {
   converted: "only the server can convert between the two",

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../fields/json";
+import { PHRASES } from "../../fields/phrases";
 import type { Applier, ApplyOptions } from "../../managers/applier";
 import { withTakeover } from "../../predict/absorption";
 import type { ApplyTarget, Takeover } from "../../predict/prediction";
@@ -16,7 +17,7 @@ export function controllerRules(
     lackOfNamespace,
     mustStayInstallable: false,
     meansIn: (mode) => ({
-      howToForce: mode === "forced" ? "the next deploy does that" : "--force-field",
+      howToForce: mode === "forced" ? "the next deploy does that" : PHRASES.takeOver.terminal,
       canMigrate: false,
     }),
     refusalsOf: () => [],

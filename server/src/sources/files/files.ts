@@ -5,7 +5,7 @@ import { causeOf } from "../../cluster/failure";
 import { listOf } from "../../fields/wording";
 import { decodeText } from "../../manifest/decode";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
-import { displayPath, filesBelow, isFile, readFileText, statOf } from "../disk";
+import { displayPath, filesBelow, hasManifestExtension, isFile, readFileText, statOf } from "../disk";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { includesPath } from "../paths";
 import { SourceError, type Build, type Input, type SkippedFile, type Source, type Unchecked } from "../source";
@@ -121,8 +121,4 @@ function list(given: string, recursive: boolean, parts: PartsOfSources): { files
     });
   const files = names.map((name) => join(path, name)).filter((file) => isFile(file) && hasManifestExtension(file));
   return { files, folders };
-}
-
-function hasManifestExtension(file: string): boolean {
-  return /\.(ya?ml|json)$/i.test(file);
 }

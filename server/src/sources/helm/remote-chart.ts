@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { cacheFolder } from "../../cluster/schema-cache";
+import { PHRASES } from "../../fields/phrases";
 import type { Tools } from "../source";
 import { fetchChart } from "./chart-runner";
 
@@ -15,7 +16,7 @@ export interface RemoteChart {
   readonly isPlainHttp?: boolean;
 }
 
-export const HOW_TO_FETCH = "To fetch it, use --fetch-charts, or turn on the setting fieldwise.fetchCharts.";
+export const HOW_TO_FETCH = `To fetch it, ${PHRASES.fetchCharts.terminal}.`;
 
 export function isExactVersion(version: string | undefined): version is string {
   return /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/.test(version ?? "");
