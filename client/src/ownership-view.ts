@@ -81,7 +81,7 @@ function fieldRow(
       ...target,
       description: inFile ? value : `${value}, not in the file`,
       tooltip: `${path}\n${inFile ? "Live" : "Only on the cluster"}: ${value}`,
-      iconPath: new ThemeIcon(inFile ? "symbol-field" : "cloud"),
+      iconPath: inFile ? undefined : new ThemeIcon("cloud"),
       command: goingTo(target, pointer),
     }),
   ];

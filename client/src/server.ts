@@ -144,7 +144,9 @@ export class Server implements Disposable {
   async reveal({ uri, range }: Location): Promise<void> {
     const convert = this.client.protocol2CodeConverter;
     const document = convert.asUri(uri);
-    await window.showTextDocument(document, { selection: convert.asRange(range), viewColumn: columnOf(document) });
+    // Selecting all of a long line would scroll its start out of sight.
+    const selection = convert.asRange({ start: range.start, end: range.start });
+    await window.showTextDocument(document, { selection, viewColumn: columnOf(document) });
   }
 
   dispose(): void {

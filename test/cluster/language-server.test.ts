@@ -162,7 +162,7 @@ describe("writes", () => {
     expect(await lsp.preview("owned.yaml")).toMatchObject({
       mustAsk: true,
       question: expect.stringContaining('as "kubectl"'),
-      details: [expect.stringContaining("the operator of Cache/main")],
+      details: [expect.stringContaining("the operator of Cache/main"), 'Changes b in ConfigMap/owned: not set → "2".'],
     });
   });
 

@@ -143,9 +143,9 @@ test("hostile manager names and values stay text", async ({ box, startLsp }) => 
   expect(hover).toContain("click");
   const outsideCode = hover.replace(/(`+).*?(?<!`)\1(?!`)/g, "");
   expect(outsideCode).not.toMatch(/click|img|example|forged/);
-  const { title } = (await lsp.lenses("map.yaml")).at(-1);
-  expect(title).toContain("zap");
-  expect(title).not.toContain("$(");
+  const { title, tooltip } = (await lsp.lenses("map.yaml")).at(-1);
+  expect(tooltip).toContain("zap");
+  expect(title + tooltip).not.toContain("$(");
   const { after } = await lsp.preview("map.yaml", { verb: "diff" });
   const namingManager: string[] = after.split("\n").filter((line: string) => line.includes("click"));
   expect(new Set(namingManager.map((line) => line.slice(0, 2)))).toEqual(new Set(["# "]));

@@ -53,7 +53,7 @@ test("the Cluster view shows the scan, and a click opens the source line or the 
   await editor.screenshot("cluster");
 
   await treeRow("flags").click();
-  await eventually(async () => expect(await editor.text()).toMatch(/kubectl-client-side-apply +│ +level: info/));
+  await eventually(async () => expect(await editor.text()).toMatch(/data: ?kubectl-client-side-apply\n +level: info/));
   await clickAction("web", "Show Live Object");
   await eventually(async () => expect(await editor.text()).toContain("kind: Deployment"));
   await treeRow(/^ci3 objects/).click();
@@ -87,6 +87,6 @@ test("another namespace can be chosen, and another context replaces the rows", a
   await editor.command("Fieldwise: Switch Context");
   await editor.row("viewer").click();
   await pane().getByText('Namespace orders in context "viewer"').waitFor();
-  await clickAction("old-ci", "Preview the Remedy");
-  await editor.toast("You may not patch configmaps");
+  await treeRow(/^old-ci.*read-only/).hover();
+  expect(await treeRow("old-ci").getByRole("button", { name: "Preview the Remedy" }).count()).toBe(0);
 });

@@ -18,7 +18,7 @@ test("a variable that was added by hand is copied into the file that Flux deploy
   const { editor, box } = suite;
   await editor.open("flux/apps/storefront/deployment.yaml");
   await editor.status("Flux Kustomization store/storefront", "source").waitFor();
-  await editor.status("kustomize-controller (forced) · 2 overwrites").waitFor();
+  await editor.status("2 overwrites · admin · kustomize-controller (forced)").waitFor();
   await editor.lens("storefront: 2 overwrites").waitFor();
   expect(await editor.hover(/^env$/, "was added by")).toMatch(/MAINTENANCE[^]*kubectl-set[^]*Flux takes over/);
   await editor.screenshot("flux");
@@ -54,7 +54,7 @@ test("a HelmRelease shows its workload's finding on its values, and after the fi
   await editor.screenshot("flux-release");
   await editor.quickFix(/^replicas$/, "Use the live value");
   await editor.page.keyboard.press("Control+S");
-  await editor.status("helm-controller (forced) · no conflicts").waitFor();
+  await editor.status("no conflicts · admin · helm-controller (forced)").waitFor();
 
   await reconcileAll(box, root);
   const [storefront, search] = await Promise.all(

@@ -59,7 +59,7 @@ test("with several conflicts, each must be ticked, and one fix mends all of a ma
   await editor.quickFix("replicas", "Take over replicas");
   await editor.row(".image").waitFor();
   await editor.page.keyboard.press("Enter");
-  await editor.toast("Nothing was written");
+  await editor.page.locator(".quick-input-title", { hasText: "Tick 1 more" }).waitFor();
   expect((await box.live(web)).spec.replicas).toBe(4);
   await editor.quickFix("replicas", 'Fix all 2 conflicts with "kubectl-edit": use the live values');
   await editor.lens("no conflicts").waitFor();
@@ -84,7 +84,7 @@ test("release a field that is picked from the palette", async () => {
   const { editor, box } = suite;
   await editor.command("Notifications: Clear All Notifications");
   await editor.command("Fieldwise: Release a Field");
-  await editor.row(".image").click();
+  await editor.row("example.com/web:1").click();
   await editor.answer("Release");
   await editor.toast("updated");
   expect(
@@ -172,14 +172,7 @@ test("a folder is applied with progress, and Cancel says what was written", asyn
   let goOn = () => {};
   proxy.intercept = ({ isWrite, url }) =>
     isWrite && url.includes("map-2") && new Promise<void>((resolve) => (goOn = resolve));
-  await editor.page.locator(".explorer-folders-view .monaco-list-row", { hasText: "many" }).click({ button: "right" });
-  await eventually(async () => {
-    await editor.page
-      .getByRole("menuitem", { name: "Apply Folder with Fieldwise" })
-      .click({ timeout: 2000, delay: 100 })
-      .catch(() => {});
-    await editor.dialog.waitFor({ timeout: 2000 });
-  });
+  await editor.applyFolder("many");
   expect(await editor.answer("Apply")).toContain("Apply 6 objects");
   await editor.toast("map-2");
   await editor.screenshot("progress");
@@ -201,7 +194,7 @@ test("a protected context wants its name typed, even for a clean update", async 
   await open("protected", configMap({ level: "debug" }, "protected"));
   await editor.command("Fieldwise: Switch Context");
   await editor.row("prod-eu").click();
-  await editor.status("prod-eu · ci · no conflicts").waitFor();
+  await editor.status("no conflicts · prod-eu · ci").waitFor();
   const type = async (text: string) => {
     await editor.lens("Apply").click();
     await editor.answer("Apply");

@@ -79,8 +79,8 @@ test("a template and a values file find their release; a chart is never applied"
   const { editor } = suite;
   await editor.reset();
   await editor.open("chart/templates/deployment.yaml");
-  await editor.status(/shop in .* with values-prod.yaml/, "source").waitFor();
-  await editor.status("helm · 3 conflicts").waitFor();
+  await editor.status("shop in market with values-prod.yaml", "source").waitFor();
+  await editor.status("3 conflicts · admin · helm").waitFor();
   expect(await editor.hover(/^value$/, "Owned by")).toContain('File: "30s" · Live: "90s"');
   expect(await editor.squiggles("error").count()).toBe(1);
   await editor.lens("Upgrade Command").click();
@@ -91,7 +91,7 @@ test("a template and a values file find their release; a chart is never applied"
   await editor.screenshot("chart");
   await editor.quickFix("tag", "Use the live value");
   await editor.page.keyboard.press("Control+S");
-  await editor.status("helm · 2 conflicts").waitFor();
+  await editor.status("2 conflicts · admin · helm").waitFor();
   expect(await editor.text()).toContain("tag: 3.4.1");
 });
 
@@ -100,17 +100,17 @@ test("a values file outside its chart shows a hand edit, and after the fix the r
   expect((await box.helm(`upgrade ${API_RELEASE}`)).stderr).toContain(".spec.replicas");
   await editor.reset();
   await editor.open("deploy/api-prod.yaml");
-  await editor.status("api in market with deploy/api-prod.yaml, 1 value set at deploy time", "source").waitFor();
+  expect(await editor.status("api in market with", "source").getAttribute("aria-label")).toContain("deploy/api-prod.yaml, 1 value set at deploy time");
   await editor.squiggles("error").waitFor();
   expect(await editor.hover("replicaCount", "Owned by")).toMatch(/would set 3[^]*helm upgrade --force-conflicts/);
   await editor.screenshot("release");
   await editor.quickFix("replicaCount", "Use the live value");
   await editor.page.keyboard.press("Control+S");
   await editor.squiggles("error").waitFor({ state: "detached" });
-  await editor.status("helm · no conflicts").waitFor();
+  await editor.status("no conflicts · admin · helm").waitFor();
   expect(box.read("deploy/api-prod.yaml")).toContain("replicaCount: 5");
   await mustHelm(box, `upgrade ${API_RELEASE}`);
-  await editor.status("helm · unchanged").waitFor();
+  await editor.status("unchanged · admin · helm").waitFor();
 });
 
 test("a conflict on a value that was set at deploy time says why it has no fix", async () => {

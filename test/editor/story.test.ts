@@ -25,7 +25,7 @@ test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas",
   await editor.open("web.yaml");
   await editor.squiggles("error").waitFor();
   await editor.typeValue("image", "1.4.0", "1.5.0");
-  await editor.status("admin · ci · 1 conflict").waitFor();
+  await editor.status("1 conflict · admin · ci").waitFor();
 
   await editor.lens("Apply").click();
   expect(await editor.toast("Nothing was written")).toContain("replicas conflicts");
@@ -64,7 +64,7 @@ test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas",
 test("after that, a clean update is one click on the title button", async () => {
   const { editor, box } = suite;
   await editor.typeValue("image", "1.5.0", "1.6.0");
-  await editor.page.locator(".editor-actions").getByRole("button", { name: "Apply" }).click();
+  await editor.titleButton("Apply").click();
   await eventually(async () => expect(imageOf(await box.live(web))).toBe("example.com/shop/web:1.6.0"));
   expect(await editor.dialog.count()).toBe(0);
 });
@@ -101,14 +101,14 @@ test("a new object and a removal always ask, and Cancel writes nothing", async (
   await editor.lens("Apply").click();
   await editor.answer("Review the Diff");
   expect(await editor.diffText()).toContain("colour: blue");
-  await editor.page.locator(".notification-toast").getByRole("button", { name: "Apply", exact: true }).click();
+  await editor.titleButton("Apply").click();
   await editor.toast("created");
 
   await editor.clickOn("colour");
   await editor.page.keyboard.press("Control+Shift+K");
   await editor.squiggles("warning").waitFor();
   await editor.lens("Apply").click();
-  expect(await editor.answer("Apply")).toContain("Deletes or resets .data.colour");
+  expect(await editor.answer("Apply")).toContain(`Deletes colour (now "blue")`);
   await eventually(async () => expect((await box.live(settings)).data).toEqual({ level: "info" }));
 });
 
@@ -126,9 +126,6 @@ test("the status item switches the context for Fieldwise alone", async () => {
   const { editor, box } = suite;
   await editor.status("admin").click();
   await editor.row("viewer").click();
-  await editor.status("viewer · ci").waitFor();
+  await editor.status("viewer (read-only) · ci").waitFor();
   expect((await box.kubectl("config current-context")).trim()).toBe("admin");
-  await editor.typeValue("level", "info", "debug");
-  await editor.lens("Apply").click();
-  expect(await editor.toast("may not patch")).toContain("Nothing was written");
 });

@@ -43,14 +43,14 @@ const ran = (name: string) => existsSync(join(suite.box.home, `${name}-ran`));
 test("a workspace chooses neither context nor credentials, and a sign-in waits for a click", async () => {
   const { editor } = suite;
   await editor.open("settings.yaml");
-  await editor.status("admin · kubectl · click to connect").waitFor();
+  await editor.status("click to connect · admin · kubectl").waitFor();
   await editor.page.locator('.activitybar [aria-label="Fieldwise"]').first().click();
   await clusterRow("Connect").waitFor();
   expect(ran("login")).toBe(false);
   await editor.screenshot("cluster-connect");
   await editor.status("click to connect").click();
   await clusterRow("platform").waitFor();
-  await editor.status("admin · platform · no conflicts").waitFor();
+  await editor.status("no conflicts · admin · platform").waitFor();
   expect(ran("login")).toBe(true);
 });
 
@@ -70,6 +70,8 @@ test("an untrusted workspace runs no program", async () => {
     await editor.squiggles("info").waitFor();
   }
   await editor.command("Fieldwise: Check Workspace");
-  await editor.toast("renders no overlay or chart");
+  await editor.toast("could not be checked");
+  await editor.page.getByPlaceholder(/^Filter \(e\.g\./).fill("untrusted");
+  await editor.problem("renders no overlay or chart").first().waitFor();
   expect(ran("tool")).toBe(false);
 });

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromium, type Page } from "playwright-core";
 import { mustRun, temporaryFolder, writeFiles } from "./process";
@@ -19,7 +20,6 @@ const STEADY_SETTINGS = {
   "git.enabled": false,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
-  "diffEditor.useInlineViewWhenSpaceIsLimited": false,
   "security.workspace.trust.startupPrompt": "never",
 };
 
@@ -36,6 +36,9 @@ export interface RunningEditor {
   page: Page;
   /** Loads the workbench. `payload` gets a function that turns a path into the editor's URI for it. */
   load(payload?: (remote: (path: string) => string) => string[][]): Promise<unknown>;
+  loadWorkspace(file: string): Promise<unknown>;
+  /** The settings files of the user and of the machine, run together. */
+  settings(): string;
   stop(): Promise<void>;
 }
 
@@ -101,7 +104,7 @@ export async function launchCodeServer(
     chromiumSandbox: process.getuid?.() !== 0,
   });
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, locale: "en-US" });
-  page.setDefaultTimeout(45_000);
+  page.setDefaultTimeout(15_000);
   await page.route(
     (url) => url.protocol.startsWith("http") && url.host !== address,
     (route) => route.abort(),
@@ -115,6 +118,9 @@ export async function launchCodeServer(
       });
       return page.goto(`http://${address}/?${query}`);
     },
+    loadWorkspace: (workspace) => page.goto(`http://${address}/?${new URLSearchParams({ workspace })}`),
+    settings: () =>
+      ["User", "Machine"].map((kind) => readFileSync(join(data, "user", kind, "settings.json"), "utf8")).join(),
     async stop() {
       await browser.close();
       process.off("exit", kill);

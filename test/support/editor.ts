@@ -32,6 +32,15 @@ export class Editor {
     return this.running.stop();
   }
 
+  userSettings(): string {
+    return this.running.settings();
+  }
+
+  async openWorkspace(file: string): Promise<void> {
+    await this.running.loadWorkspace(file);
+    await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
+  }
+
   /** The active editor's text area. */
   get code(): Locator {
     return this.page.locator(".editor-group-container.active .editor-instance");
@@ -144,6 +153,60 @@ export class Editor {
 
   status(text: string | RegExp, id = "status"): Locator {
     return this.page.locator(`.statusbar-item[id$="fieldwise.${id}"]`, { hasText: text });
+  }
+
+  /** A row of the Ownership view or the Cluster view. */
+  treeRow(text: string | RegExp): Locator {
+    return this.page.locator(".customview-tree .monaco-list-row", { hasText: text }).first();
+  }
+
+  /** A row of the Problems panel. */
+  problem(text: string | RegExp): Locator {
+    return this.page.locator(".markers-panel .monaco-list-row", { hasText: text });
+  }
+
+  tab(text: string | RegExp): Locator {
+    return this.page.locator(".tabs-container .tab", { hasText: text });
+  }
+
+  /** A button in the title bar of the active editor. */
+  titleButton(name: string): Locator {
+    return this.page.locator(".editor-group-container.active .editor-actions").getByRole("button", { name });
+  }
+
+  /** The inlay hints of the active editor, run together. */
+  async hints(): Promise<string> {
+    return spaced((await this.code.locator('.view-line span[class*="dyn-rule-"]').allInnerTexts()).join(""));
+  }
+
+  /** The colour of the bar beside the line that holds `word`, in the active editor. Undefined if it has none. */
+  barColour(word: string | RegExp): Promise<string | undefined> {
+    return this.code
+      .locator(".view-line", { hasText: word })
+      .first()
+      .evaluate((line: any) => {
+        const overlays = [...line.closest(".monaco-editor").querySelectorAll(".view-overlays > div")] as any[];
+        const bar = overlays.find(({ offsetTop }) => offsetTop === line.offsetTop)?.querySelector('[class*="ced-"]');
+        return bar ? getComputedStyle(bar).borderLeftColor : undefined;
+      });
+  }
+
+  async applyFolder(name: string): Promise<void> {
+    const item = this.page.getByRole("menuitem", { name: "Apply Folder with Fieldwise" });
+    await this.page
+      .locator(".explorer-folders-view .monaco-list-row", { hasText: name })
+      .first()
+      .click({ button: "right" });
+    // A menu ignores a click in its first moments.
+    await eventually(async () => {
+      await item.click({ timeout: 2000, delay: 100 });
+      await item.waitFor({ state: "detached", timeout: 2000 });
+    });
+  }
+
+  async switchContext(name: string): Promise<void> {
+    await this.command("Fieldwise: Switch Context");
+    await this.row(name).click();
   }
 
   async toast(text: string): Promise<string> {

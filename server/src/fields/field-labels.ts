@@ -1,5 +1,8 @@
 import { stringifyJson } from "./json";
-import { isItemKey, type Path, type Step } from "./path";
+import type { Path, Step } from "./path";
+
+/** The key of a label or an annotation, such as `app.kubernetes.io/name`. */
+const PREFIXED_KEY = /^([a-z][\w-]*\.[\w.-]+)\/([^/]+)$/;
 
 /**
  * A short label for each path, with the field's own name first. Where several share a name, what tells them apart
@@ -17,16 +20,17 @@ export function labelsOf(paths: readonly Path[]): string[] {
   return all.map((names) => {
     const own = names.at(-1);
     const { start = 0, end = 0 } = shared.get(own) ?? {};
-    const distinct = names.slice(start, names.length - end).join(".");
-    return `${own ?? ""}${distinct === "" ? "" : ` (${distinct})`}`;
+    const [, prefix = "", name = own ?? ""] = PREFIXED_KEY.exec(own ?? "") ?? [];
+    const notes = [prefix, names.slice(start, names.length - end).join(".")].filter((note) => note !== "");
+    return notes.length === 0 ? name : `${name} (${notes.join(", ")})`;
   });
 }
 
-/** A variable's `value`, and the key of an item, go by the name of their item. */
+/** The `name` and the `value` of a list item, such as a variable, go by the name of that item. */
 function namesAlong(path: Path): string[] {
   const [parent, last] = [path.at(-2), path.at(-1)];
-  const isValueOfItem = parent?.kind === "key" && last?.kind === "field" && last.name === "value";
-  return (isValueOfItem || isItemKey(path) ? path.slice(0, -1) : path).map(nameOfStep);
+  const standsForItem = parent?.kind === "key" && last?.kind === "field" && ["name", "value"].includes(last.name);
+  return (standsForItem ? path.slice(0, -1) : path).map(nameOfStep);
 }
 
 function nameOfStep(step: Step): string {

@@ -26,24 +26,39 @@ export function shortListOf(items: readonly string[], most: number): string {
   return listOf(items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items);
 }
 
+/** A long value loses its middle, since its end often matters most, as the tag of an image does. */
 export function showValue(value: Json | undefined, hidden = false, width = 60): string {
   if (value === undefined) return "not set";
   if (hidden) return HIDDEN;
   const text = stringifyJson(value);
-  return text.length <= width ? text : `${text.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+  if (text.length <= width) return text;
+  const tail = Math.floor(width / 3);
+  return `${wholeCharacters(text.slice(0, width - tail - 1))}…${wholeCharacters(text.slice(-tail))}`;
 }
 
-/** Such as `10 → 2`. Two long values are shown from shortly before the place where they differ. */
-export function showChange(old: Json | undefined, now: Json | undefined, hidden = false, width = 40): string {
-  if (hidden || old === undefined || now === undefined)
-    return `${showValue(old, hidden, width)} → ${showValue(now, hidden, width)}`;
-  const [left, right] = [Array.from(stringifyJson(old)), Array.from(stringifyJson(now))];
-  const longest = Math.max(left.length, right.length);
-  const differsAt = left.findIndex((character, index) => character !== right[index]);
-  const start = longest > width ? Math.max(0, Math.min(differsAt - width / 2, longest - width)) : 0;
-  const excerpt = (characters: readonly string[]): string =>
-    `${start > 0 ? "…" : ""}${characters.slice(start, start + width).join("")}${characters.length > start + width ? "…" : ""}`;
-  return `${excerpt(left)} → ${excerpt(right)}`;
+/** Two values side by side. Long ones are shown from shortly before the place where they differ. */
+export function showPair(a: Json | undefined, b: Json | undefined, hidden = false, width = 60): [string, string] {
+  if (hidden || a === undefined || b === undefined) return [showValue(a, hidden, width), showValue(b, hidden, width)];
+  const [left, right] = [stringifyJson(a), stringifyJson(b)];
+  let differsAt = 0;
+  while (differsAt < left.length && left[differsAt] === right[differsAt]) differsAt++;
+  const start = Math.max(0, Math.min(differsAt - width / 2, Math.max(left.length, right.length) - width));
+  const excerpt = (text: string): string => {
+    const quote = text.startsWith('"') ? '"' : "";
+    const [before, after] = [start > 0 ? `${quote}…` : "", text.length > start + width ? `…${quote}` : ""];
+    return before + wholeCharacters(text.slice(start, start + width)) + after;
+  };
+  return [excerpt(left), excerpt(right)];
+}
+
+/** Such as `10 → 2`. */
+export function showChange(old: Json | undefined, now: Json | undefined, hidden = false): string {
+  return showPair(old, now, hidden, 40).join(" → ");
+}
+
+/** Drops the half of a character that a cut has left at either end. */
+function wholeCharacters(text: string): string {
+  return text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
 }
 
 const UNITS = [

@@ -7,11 +7,10 @@ import { toRange } from "./positions";
 
 export function provideCodeLenses(state: WorkspaceState, file: OpenFile, now: number): CodeLens[] {
   return lensesOf(state, file, now).flatMap(({ position, target, about, buttons, summary, tooltip }) => {
-    // An editor draws `$(name)` as an icon.
-    const title = plainText(summary).replaceAll("$(", "$ (");
+    const title = asLabel(summary);
     const onSummary = {
       title,
-      tooltip: tooltip && plainText(tooltip),
+      tooltip: tooltip && asLabel(tooltip),
       command: about === "source" ? COMMANDS.chooseSource : COMMANDS.predictAs,
     };
     const range = toRange({ start: position, end: position });
@@ -20,6 +19,11 @@ export function provideCodeLenses(state: WorkspaceState, file: OpenFile, now: nu
       command: { arguments: [target], ...command },
     }));
   });
+}
+
+/** An editor draws `$(name)` as an icon. */
+function asLabel(text: string): string {
+  return plainText(text).replaceAll("$(", "$ (");
 }
 
 function commandOf(button: LensButton): Command {

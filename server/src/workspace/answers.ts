@@ -122,7 +122,8 @@ export interface ManagerSummary {
   readonly manager: string;
   readonly label: string;
   readonly description: string;
-  readonly lastWrite: string;
+  /** Such as "5 minutes ago". Absent where the server recorded no time. */
+  readonly lastWrite?: string;
   readonly fields: readonly {
     readonly path: string;
     /** The field's own name first. Absent for the key of a list item that the item's other fields already name. */

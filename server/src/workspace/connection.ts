@@ -51,7 +51,7 @@ export class ClusterConnection {
       const { error, context } = destination;
       this.reader = noCluster(error, context && { context: context.name, namespace: context.namespace });
     }
-    this.facts = new FactStore(this.reader, environment.clock, onFacts);
+    this.facts = new FactStore(this.reader, environment.clock, onFacts, (facts) => this.access.prepare(facts));
     this.access = new WriteAccess(this.live, onFacts);
     this.shortName = shortContextName(this.reader.origin.context, destination.contextNames ?? []);
   }

@@ -49,7 +49,7 @@ export async function showDiff(
   ];
   return {
     kind: "preview",
-    title: plainText(`${subject}: ${connection.shortName} ↔ ${right}`),
+    title: plainText(`${connection.shortName}: ${subject} ↔ ${right}`),
     contextId: summarizeContext(connection, state.settings).id,
     ...diffSides(sections, connection.shortName, now),
     question: "",
@@ -62,7 +62,7 @@ export async function showDiff(
 function sectionOf({ checked: { analysis }, change, localBecause }: Compared): (DiffSection & { name: string })[] {
   if (!analysis || !change) return [];
   const { identity, applier, verdict } = analysis;
-  const notes = [
+  const caveats = [
     ...(localBecause === undefined
       ? []
       : [`This is the local prediction, without defaults or admission: ${localBecause}.`]),
@@ -71,7 +71,7 @@ function sectionOf({ checked: { analysis }, change, localBecause }: Compared): (
       : []),
   ];
   const outcome = `${verdict === "unchanged" ? "Unchanged by" : "After"} an apply as ${quoted(applier.manager)}`;
-  return [{ name: `${identity.kind}/${identity.name}`, subject: describeIdentity(identity), change, outcome, notes }];
+  return [{ name: `${identity.kind}/${identity.name}`, subject: describeIdentity(identity), change, outcome, caveats }];
 }
 
 function prunedIn({ state, uri }: Selection): readonly LiveObjectResult[] {

@@ -30,6 +30,8 @@ export class FactStore {
     private readonly reader: ClusterReader,
     private readonly clock: Clock,
     private readonly onChange: () => void,
+    /** Called for each object that is new, or has changed. */
+    private readonly onFound: (facts: Facts) => void,
   ) {
     this.history = new OpenHistory(clock, () => this.refreshSoon());
   }
@@ -125,6 +127,7 @@ export class FactStore {
     const facts = this.history.addTo(found);
     const isSame = old !== undefined && sameFacts(old.facts, facts);
     this.facts.set(key, { facts: isSame ? old.facts : facts, round });
+    if (!isSame) this.onFound(facts);
     if (isSame || this.isAnnouncing) return;
     // The answers of one round arrive together, and are announced as one.
     this.isAnnouncing = true;

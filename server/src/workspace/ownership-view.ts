@@ -1,10 +1,10 @@
 import { hasApply } from "../check/analysis";
 import type { Item } from "../check/check";
-import { describeEntry, describeWrite, fieldsOwnedBy, withHeldOwners, type OwnedField } from "../check/ownership";
+import { describeEntry, fieldsOwnedBy, withHeldOwners, type OwnedField } from "../check/ownership";
 import { labelsOf } from "../fields/field-labels";
 import { textAt, type Pointer } from "../fields/json";
 import { isItemKey, pathId, spell } from "../fields/path";
-import { plainText } from "../fields/wording";
+import { ago, plainText } from "../fields/wording";
 import { describeIdentity, identityKey } from "../findings/identity";
 import { describeApplier } from "../managers/applier";
 import { ownerLabel } from "../managers/wording";
@@ -43,25 +43,27 @@ export function managersIn(file: OpenFile, target: CommandTarget, now: number): 
   const analysis = itemsFor(file, target)[0]?.analysis;
   if (!hasApply(analysis)) return [];
   const apply = withHeldOwners(analysis);
-  return apply.target.owners.map((owner) => ({
+  const entries = apply.target.owners.map((owner) => ({ owner, fields: fieldsOwnedBy(apply, owner) }));
+  // The labels tell the fields of the whole object apart, whoever owns them.
+  const listed = entries.flatMap(({ fields }) => withoutImpliedKeys(fields));
+  const labels = new Map(labelsOf(listed.map(({ steps }) => steps)).map((label, at) => [listed[at], plainText(label)]));
+  return entries.map(({ owner, fields }) => ({
     manager: owner.manager,
     label: plainText(ownerLabel(owner)),
     description: plainText(describeEntry(owner, apply.target, now)),
-    lastWrite: plainText(describeWrite(owner, now)),
-    fields: summarizeFields(fieldsOwnedBy(apply, owner)),
+    lastWrite: owner.time === undefined ? undefined : ago(Date.parse(owner.time), now),
+    fields: fields.map((field) => {
+      const { steps, ...rest } = field;
+      return { ...rest, path: spell(steps), label: labels.get(field) };
+    }),
   }));
 }
 
-function summarizeFields(fields: readonly OwnedField[]): ManagerSummary["fields"] {
+/** The key of a list item is worth a row only where no other field of that item has one. */
+function withoutImpliedKeys(fields: readonly OwnedField[]): OwnedField[] {
   const others = fields.filter(({ steps }) => !isItemKey(steps));
   const holders = new Set(others.flatMap(({ steps }) => steps.map((_, length) => pathId(steps.slice(0, length)))));
-  const telling = fields.filter(({ steps }) => !isItemKey(steps) || !holders.has(pathId(steps.slice(0, -1))));
-  const labels = labelsOf(telling.map(({ steps }) => steps));
-  const labelOf = new Map(telling.map((field, index) => [field, plainText(labels[index] ?? "")]));
-  return fields.map((field) => {
-    const { steps, ...rest } = field;
-    return { ...rest, path: spell(steps), label: labelOf.get(field) };
-  });
+  return fields.filter(({ steps }) => !isItemKey(steps) || !holders.has(pathId(steps.slice(0, -1))));
 }
 
 /** The line that sets a field of an object. */

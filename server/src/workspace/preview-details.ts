@@ -2,7 +2,7 @@
 import { applyOf } from "../check/analysis";
 import { describeUnchecked, uncheckedIn } from "../check/unchecked";
 import { changesBetween } from "../fields/changes";
-import { overlap, shortName } from "../fields/path";
+import { fieldPath, overlap, shortName } from "../fields/path";
 import { count, quoted, shortListOf, showChange } from "../fields/wording";
 import { isHidden, safePath } from "../findings/apply-context";
 import { isClash } from "../findings/finding";
@@ -71,9 +71,13 @@ function cautionsOf({ checked, notes, source, before }: Plan, subject: string): 
 function plainChangesOf({ checked, before, after }: Plan, subject: string): string[] {
   const apply = applyOf(checked?.analysis);
   if (!apply || !before) return [];
-  const told = (checked?.analysis?.findings ?? [])
+  const findings = checked?.analysis?.findings ?? [];
+  const told = findings
     .filter((found) => isClash(found) || found.code === "removal" || found.code === "autoscaled")
     .flatMap(({ steps }) => (steps ? [steps] : []));
+  // What is written under stringData changes under data.
+  const replaced = findings.filter(({ code }) => code === "secret-overwrite");
+  told.push(...replaced.map(({ steps = [] }) => [...fieldPath("data"), ...steps.slice(1)]));
   return changesBetween(before, after, apply.target.schema.type)
     .filter(({ path, changesValue }) => changesValue && !told.some((other) => overlap(other, path)))
     .map((change) => {

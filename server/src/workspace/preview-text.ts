@@ -8,12 +8,14 @@ export interface DiffSection {
   readonly change: ObjectDiff;
   /** What the right side shows, such as `After the apply as "ci"`. */
   readonly outcome: string;
-  readonly notes: readonly string[];
+  /** What has to be known before the values are read. */
+  readonly caveats?: readonly string[];
+  readonly notes?: readonly string[];
 }
 
 /**
  * Both sides of the editor's diff. The second line of each object differs between the sides, so that an editor which
- * folds unchanged lines still shows the object's name and context. Changes of ownership follow the values.
+ * folds unchanged lines still shows the object's name and context. Notes and changes of ownership follow the values.
  */
 export function diffSides(
   sections: readonly DiffSection[],
@@ -25,12 +27,12 @@ export function diffSides(
     ({ subject, change }) =>
       comments([subject, `${change.before === "" ? "Not" : "As it was"} in ${when}`]) + change.before,
   );
-  const after = sections.map(({ subject, change, outcome, notes }) => {
+  const after = sections.map(({ subject, change, outcome, caveats = [], notes = [] }) => {
     const ownership = change.ownership.flatMap((owners) => [
       `Ownership: ${describeOwnershipChange(owners)}`,
       ...owners.paths.map((path) => `  ${path}`),
     ]);
-    return comments([subject, outcome, ...notes]) + change.after + comments(ownership);
+    return comments([subject, outcome, ...caveats]) + change.after + comments([...notes, ...ownership]);
   });
   return { before: before.join("---\n"), after: after.join("---\n") };
 }

@@ -12,7 +12,7 @@ import { FileSession, type ChangeCause, type SessionHost } from "./file-session"
 import { isClashRow, notAmong } from "./problems";
 import { RenderedSource } from "./rendered-source";
 import { applyOptionsOf, commandScopeIn, toolsOf, type Override, type Settings } from "./settings";
-import { fileAt, type DocumentVersion, type WorkspaceState } from "./state";
+import { connectionOf, fileAt, type DocumentVersion, type WorkspaceState } from "./state";
 import { pathOf } from "./uris";
 import { WorkspaceCheck } from "./workspace-check";
 
@@ -89,6 +89,8 @@ export class Workspace {
   async settledState(uri: string): Promise<WorkspaceState> {
     if (this.needsControllers()) await this.controllers.refresh();
     await this.sessions.get(uri)?.settle();
+    const file = this.current.files.get(uri);
+    await (file && connectionOf(file))?.access.settle();
     return this.current;
   }
 

@@ -1,9 +1,11 @@
 import { hasApply, type Analysis } from "../check/analysis";
 import type { Checked } from "../check/check";
+import type { Facts } from "../check/facts";
 import type { Permission, WriteVerb } from "../cluster/access-review";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
 import { collectionPath, type ObjectRef } from "../cluster/reader";
+import type { JsonObject } from "../fields/json";
 import { quoted } from "../fields/wording";
 
 /** Rights may be granted at any time, so a denial is asked about again when it is shown after this long. */
@@ -27,12 +29,23 @@ export class WriteAccess {
     private readonly onChange: () => void,
   ) {}
 
-  /** Why the object cannot be written, as far as is known now. It asks in the background. */
+  /** Asks about an object that has just been looked up, so that the answer is there before any button. */
+  prepare(facts: Facts): void {
+    if (facts.kind !== "known" || facts.age?.problem !== undefined) return;
+    for (const verb of verbsFor(facts.live)) this.ask(verb, facts.ref);
+  }
+
+  async settle(): Promise<void> {
+    await Promise.all(Array.from(this.questions.values(), ({ answered }) => answered));
+  }
+
+  /** Why the object cannot be written, as far as is known now. */
   whyNot(analysis: Analysis | undefined): string | undefined {
     if (!hasApply(analysis) || analysis.apply.surroundings.age?.problem !== undefined) return undefined;
     const { ref, target } = analysis.apply;
-    const verbs: WriteVerb[] = target.live ? ["patch"] : ["patch", "create"];
-    return verbs.map((verb) => this.denial(verb, ref, this.ask(verb, ref))).find((why) => why !== undefined);
+    return verbsFor(target.live)
+      .map((verb) => this.denial(verb, ref, this.ask(verb, ref)))
+      .find((why) => why !== undefined);
   }
 
   /** The same for a live object, once the server has answered. */
@@ -69,6 +82,11 @@ export class WriteAccess {
     this.questions.set(key, question);
     return question;
   }
+}
+
+/** An apply is a patch, even where it creates the object. */
+function verbsFor(live: JsonObject | undefined): WriteVerb[] {
+  return live ? ["patch"] : ["patch", "create"];
 }
 
 /** One object that may not be written stops the write of them all. */

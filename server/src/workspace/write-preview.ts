@@ -38,7 +38,8 @@ export function previewOf(
     notes: plan.notes,
   }));
   const [only] = plans.length === 1 ? plans : [];
-  const title = `${only ? nameOf(only) : count(plans.length, "object")}: ${connection.shortName} ↔ after ${noun}`;
+  // A narrow tab shows only the start of its title.
+  const title = `${connection.shortName}: ${only ? nameOf(only) : count(plans.length, "object")} ↔ after ${noun}`;
   return {
     kind: "preview",
     title: plainText(plans.length === 0 ? `Nothing to write: ${subject} unchanged.` : title),

@@ -1,7 +1,7 @@
 import { shortName } from "../../fields/path";
-import { quoted } from "../../fields/wording";
+import { quoted, showPair } from "../../fields/wording";
 import { describeOwners } from "../../managers/wording";
-import { liveAt, show, writtenAt, type ApplyContext } from "../apply-context";
+import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
 import { confirmedClashes, predictedClashes, type ClashWording } from "../clash";
 import { clashRemedies } from "../clash-remedies";
 import { managersOf } from "../finding";
@@ -26,8 +26,9 @@ const WORDING: ClashWording = {
   opening(apply, { path, owners }): string {
     const live = liveAt(apply, path);
     const owns = managersOf(owners).length > 1 ? "own" : "owns";
-    const theirs = live === undefined ? "" : ` with ${show(apply, path, live)}`;
-    return `${shortName(path)} conflicts: ${quoted(apply.applier.manager)} would set ${show(apply, path, writtenAt(apply, path))}, but ${describeOwners(owners)} ${owns} it${theirs}.`;
+    const [mine, other] = showPair(writtenAt(apply, path), live, isHidden(apply, path));
+    const theirs = live === undefined ? "" : ` with ${other}`;
+    return `${shortName(path)} conflicts: ${quoted(apply.applier.manager)} would set ${mine}, but ${describeOwners(owners)} ${owns} it${theirs}.`;
   },
 };
 

@@ -1,11 +1,11 @@
 import { intersection, members } from "../../fields/field-set";
 import { equal, type JsonObject } from "../../fields/json";
 import { shortName, spell } from "../../fields/path";
-import { quoted } from "../../fields/wording";
+import { quoted, showPair } from "../../fields/wording";
 import { describeOwners, writeBackNote } from "../../managers/wording";
 import { overwrittenInDryRun } from "../../predict/client-side-dry-run";
 import { clientSideRivals } from "../../predict/client-side-losses";
-import { liveAt, show, writtenAt, type ApplyContext } from "../apply-context";
+import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
 import { confirmedClashes, predictedClashes, type ClashWording } from "../clash";
 import { clashRemedies } from "../clash-remedies";
 import type { Finding } from "../finding";
@@ -50,8 +50,8 @@ const WORDING: ClashWording = {
     const { manager, mode } = apply.applier;
     const [live, written] = [liveAt(apply, path), writtenAt(apply, path)];
     // A patch that mixes up two list items can change a value on which the file and the cluster agree.
-    const next = equal(live, written) ? "another value" : show(apply, path, written);
-    const change = `from ${show(apply, path, live)} to ${next}`;
+    const [old, next] = showPair(live, written, isHidden(apply, path));
+    const change = `from ${old} to ${equal(live, written) ? "another value" : next}`;
     return `${shortName(path)} goes ${change} with no error: a ${mode} apply as ${quoted(manager)} takes it from ${describeOwners(owners)}. ${writeBackNote(owners)}`;
   },
 };

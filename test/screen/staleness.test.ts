@@ -1,0 +1,232 @@
+import { cpSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, inject } from "vitest";
+import { editorSuite, test as editorTest } from "../support/editor-suite";
+import { configMap } from "../support/objects";
+import { eventually, writeFiles } from "../support/process";
+import { FaultProxy } from "../support/proxy";
+import { playOverlayStory } from "../support/story";
+
+const test = inject("render") ? editorTest : editorTest.skip;
+const STAGING = "bakery-staging";
+/** Only the context `staging` goes through it. */
+let proxy: FaultProxy;
+const suite = editorSuite(async (box) => {
+  proxy = await FaultProxy.start(box.info);
+  await box.api.createNamespace(STAGING);
+  await box.kubectl("config rename-context admin prod");
+  await box.kubectl(`config set-cluster slow --server=${proxy.url} --certificate-authority=${box.info.certificate}`);
+  await box.kubectl(`config set-context staging --cluster=slow --user=admin --namespace=${STAGING}`);
+  await box.apply(configMap({ level: "of-prod" }), "ci");
+  await box.api.apply(configMap({ level: "of-staging" }), "ci", STAGING);
+  box.write("settings.yaml", configMap({ level: "new" }));
+  await box.apply(configMap({ level: "debug" }, "flags"), "platform");
+  box.write("flags.yaml", `# fieldwise: manager=ci\n${JSON.stringify(configMap({ level: "info" }, "flags"))}\n`);
+  if (!inject("render")) return;
+  await playOverlayStory(box);
+  // This overlay comes first by name, has no finding, and shares the base.
+  cpSync(join(box.cwd, "kustomize/overlays/staging"), join(box.cwd, "kustomize/overlays/dev"), { recursive: true });
+  box.write("broken/kustomization.yaml", "resources: [missing.yaml]\n");
+  return { settings: { "fieldwise.kustomizePath": inject("render")!.kustomize } };
+}, "bakery");
+
+afterAll(() => proxy?.close());
+
+const setWorkspaceSettings = (settings: object) => suite.box.write(".vscode/settings.json", JSON.stringify(settings));
+
+test("a diff names its context, and closes on a switch of context or namespace", async () => {
+  const { editor } = suite;
+  await editor.open("settings.yaml");
+  await editor.lens("Diff").click();
+  await editor.tab("prod: ConfigMap/settings ↔").waitFor();
+  await editor.diffText();
+  expect(await editor.page.locator(".monaco-diff-editor .original").first().innerText()).toMatch(/in\s"prod"\sat/);
+  await editor.status("no conflicts · prod").click();
+  await editor.row("staging").click();
+  await editor.tab("↔").waitFor({ state: "detached" });
+
+  await editor.status("no conflicts · staging").waitFor();
+  await editor.lens("Diff").click();
+  await editor.tab("staging: ConfigMap/settings ↔").waitFor();
+  setWorkspaceSettings({ "fieldwise.namespace": "default" });
+  await editor.tab("↔").waitFor({ state: "detached" });
+  setWorkspaceSettings({});
+  await editor.switchContext("Follow the kubeconfig");
+  await editor.status("no conflicts · prod").waitFor();
+});
+
+test("the live object clears at once on a switch to a slow cluster, and follows to its namespace", async () => {
+  const { editor } = suite;
+  await editor.command("Fieldwise: Show Live Object");
+  await eventually(async () => expect(await editor.text()).toMatch(/Live in context "prod"[^]*level: of-prod/));
+  let answer = () => {};
+  const held = new Promise<void>((resolve) => (answer = resolve));
+  proxy.intercept = () => held;
+  await editor.switchContext("staging");
+  await eventually(async () => expect(await editor.text()).toContain('Reading it from context "staging"'));
+  expect(await editor.text()).not.toContain("of-prod");
+  answer();
+  await eventually(async () =>
+    expect(await editor.text()).toMatch(/in bakery-staging[^]*"staging"[^]*level: of-staging/),
+  );
+
+  // It also follows once its file is closed.
+  await editor.tab(/^settings.yaml/).click({ button: "middle" });
+  await editor.switchContext("Follow the kubeconfig");
+  await eventually(async () => expect(await editor.text()).toMatch(/in bakery\n[^]*level: of-prod/));
+  await editor.status(/^\s*prod\s*$/).waitFor();
+});
+
+test("Predict as… shows as an override, and holds in one context only", async () => {
+  const { editor } = suite;
+  await editor.reset();
+  await editor.open("settings.yaml");
+  await editor.lens("as ci").click();
+  await editor.row("Another name").click();
+  await editor.page.locator(".quick-input-title", { hasText: "manager's name" }).waitFor();
+  await editor.page.keyboard.type("oncall\n");
+  await editor.row("Server-side").click();
+  await editor.status("1 conflict · prod · oncall (override)").waitFor();
+  await editor.lens("as oncall (override)").waitFor();
+  await editor.switchContext("staging");
+  await editor.status(/no conflicts · staging · ci\s*$/).waitFor();
+  await editor.switchContext("Follow the kubeconfig");
+  await editor.status("prod · oncall (override)").waitFor();
+});
+
+test("ages keep counting in an outage", async () => {
+  const { editor } = suite;
+  await editor.switchContext("staging");
+  await editor.status("no conflicts · staging").waitFor();
+  proxy.intercept = ({ response }) => (response.destroy(), true);
+  proxy.dropConnections();
+  const seconds = async (text: Promise<string>) => Number(/last\sread\s(\d+)\ssecond/.exec(await text)![1]);
+  const ages = () => Promise.all([editor.lens("lost"), editor.status("lost")].map((one) => seconds(one.innerText())));
+  const [lens, status] = await eventually(ages);
+  await eventually(async () => {
+    const now = await ages();
+    expect(Math.min(now[0] - lens, now[1] - status)).toBeGreaterThan(8);
+  }, 45_000);
+  await editor.screenshot("outage");
+  proxy.intercept = () => false;
+  await editor.switchContext("Follow the kubeconfig");
+});
+
+test("with a snapshot set, Switch Context says why it does nothing", async () => {
+  const { editor, box } = suite;
+  writeFiles(box.home, { "snapshot.json": (await box.fieldwise("snapshot settings.yaml")).stdout });
+  setWorkspaceSettings({ "fieldwise.snapshot": join(box.home, "snapshot.json") });
+  await editor.status("snapshot from").click();
+  expect(await editor.toast("no context is used")).toContain("fieldwise.snapshot");
+  setWorkspaceSettings({});
+  await editor.status("snapshot from").waitFor({ state: "detached" });
+});
+
+test("a finding of Check Workspace stays until it is fixed", async () => {
+  const { editor, box } = suite;
+  await editor.reset();
+  await editor.command("Fieldwise: Check Workspace");
+  await editor.toast("1 source could not be checked");
+  const filter = editor.page.getByPlaceholder(/^Filter \(e\.g\./);
+  await editor.screenshot("workspace-problems");
+  await filter.fill("missing.yaml");
+  await editor.problem("missing.yaml").waitFor();
+  await editor.problem(/kustomization.yaml.*broken/).waitFor();
+
+  await filter.fill("flags.yaml");
+  await editor.problem('would set "info"').click();
+  await editor.lens("1 conflict").waitFor();
+  await editor.reset();
+  await editor.problem('would set "info"').waitFor();
+  box.write("flags.yaml", box.read("flags.yaml").replace("info", "trace"));
+  await editor.problem('would set "trace"').waitFor();
+  box.write("flags.yaml", box.read("flags.yaml").replace("trace", "debug"));
+  await editor.problem("would set").waitFor({ state: "detached" });
+
+  await filter.fill("missing.yaml");
+  await editor.problem("missing.yaml").waitFor();
+  rmSync(join(box.cwd, "broken/kustomization.yaml"));
+  await editor.problem("missing.yaml").waitFor({ state: "detached" });
+});
+
+test("a click on an overlay's finding opens that overlay", async () => {
+  const { editor, box } = suite;
+  await editor.page.getByPlaceholder(/^Filter \(e\.g\./).fill("base/deployment.yaml");
+  await editor.problem("[kustomize/overlays/prod]").click();
+  await editor.status("overlays/prod (1 of 3)", "source").waitFor();
+
+  await box.kubectl("scale deployment/staging-api --replicas=7");
+  await editor.problem("[kustomize/overlays/staging]").click();
+  await editor.status("overlays/staging (1 of 3)", "source").waitFor();
+  await editor.problem("[kustomize/overlays/prod]").click();
+  await editor.status("overlays/prod (1 of 3)", "source").waitFor();
+  await editor.command("View: Toggle Panel Visibility");
+});
+
+test("Toggle All Owners works when the workspace sets inlayHints, and writes no setting", async () => {
+  const { editor, box } = suite;
+  await editor.reset();
+  setWorkspaceSettings({ "fieldwise.inlayHints": "off" });
+  await editor.open("settings.yaml");
+  await editor.lens("as ci").waitFor();
+  await editor.command("Fieldwise: Toggle All Owners");
+  await eventually(async () => expect(await editor.hints()).toContain("ci"));
+  await editor.command("Fieldwise: Toggle All Owners");
+  await eventually(async () => expect(await editor.hints()).toBe(""));
+  expect(box.read(".vscode/settings.json")).toBe('{"fieldwise.inlayHints":"off"}');
+});
+
+test("the walkthrough can be run twice, and changes no setting", async () => {
+  const { editor } = suite;
+  await editor.reset();
+  const settings = editor.userSettings();
+  for (let run = 0; run < 2; run++) {
+    await editor.command("Welcome: Open Walkthrough");
+    await editor.row("Get Started with Fieldwise").click();
+    const step = (title: string) => editor.page.locator(".getting-started-step", { hasText: title });
+    const press = (name: string) => editor.page.getByRole("button", { name, exact: true }).click({ timeout: 3000 });
+    const take = (title: string, button: string) =>
+      eventually(() =>
+        press(button).catch(() =>
+          step(title)
+            .locator(".step-title")
+            .click()
+            .then(() => press(button)),
+        ),
+      );
+    await take("Open the example", "Open the Example");
+    await editor.status(/1 conflict \(snapshot from.* · example · ci/).waitFor();
+    await take("See who owns what", "Show Every Owner");
+    await editor.tab("web.yaml").click();
+    await eventually(async () => expect(await editor.hints()).toContain("ci"));
+    if (run === 0) await editor.screenshot("walkthrough");
+    expect(await editor.hover("replicas", "Owned by")).toContain("Snapshot from");
+    await editor.quickFix("replicas", "Remove replicas from the file");
+    await editor.status("no conflicts").waitFor();
+    expect(await editor.lens("Apply").count()).toBe(0);
+    await editor.tab(/Welcome|Walkthrough/).click();
+  }
+  expect(await editor.tab("web.yaml").count()).toBe(1);
+  expect(editor.userSettings()).toBe(settings);
+});
+
+test("a folder that is added to the workspace is noticed", async () => {
+  const { editor, box } = suite;
+  await editor.reset();
+  const [file, added] = [join(box.home, "all.code-workspace"), join(box.home, "added")];
+  writeFiles(added, {
+    ".fieldwise.yaml": "sources:\n  - { files: ., manager: stated-in-added }\n",
+    "extra.yaml": readFileSync(join(box.cwd, "settings.yaml")),
+  });
+  const folders = (...paths: string[]) =>
+    writeFiles(box.home, { "all.code-workspace": JSON.stringify({ folders: paths.map((path) => ({ path })) }) });
+  // With one folder, VS Code would restart the extension when a second is added.
+  writeFiles(box.home, { "other/README.md": "" });
+  folders(box.cwd, join(box.home, "other"));
+  await editor.openWorkspace(file);
+  await editor.open("settings.yaml");
+  await editor.status("· ci").waitFor();
+  folders(box.cwd, join(box.home, "other"), added);
+  await editor.open("extra.yaml");
+  await editor.status("1 conflict · prod · stated-in-added").waitFor();
+});

@@ -1,0 +1,197 @@
+// Every surface at 1280×800, split, with a long context name. SCREEN_MANIFEST names a manifest to use in place of the small one.
+import { readFileSync } from "node:fs";
+import type { Locator } from "playwright-core";
+import { describe, expect } from "vitest";
+import { parse, parseAllDocuments, stringify } from "yaml";
+import { editorSuite, test } from "../support/editor-suite";
+import { configMap, deployment } from "../support/objects";
+import { eventually } from "../support/process";
+
+const ARN = "arn:aws:eks:eu-central-1:123456789012:cluster/shop-production";
+const container = {
+  name: "server",
+  env: [{ name: "PRODUCT_CATALOG_SERVICE_ADDR", value: "catalog:3550" }],
+  resources: { requests: { cpu: "100m" }, limits: { cpu: "200m" } },
+};
+const image = "europe-docker.example.com/the-shop-in-production/services/frontend:v1.0.0";
+const SMALL = [
+  deployment({ name: "frontend", replicas: null, image, container }),
+  ...["a", "b", "c"].map((name) => configMap({}, name)),
+];
+const path = process.env.SCREEN_MANIFEST;
+const text = path ? readFileSync(path, "utf8") : SMALL.map((object) => stringify(object)).join("---\n");
+const first = parseAllDocuments(text)
+  .map((document) => document.toJS())
+  .find((object) => object?.kind === "Deployment");
+const name = first.metadata.name;
+
+const suite = editorSuite(async (box) => {
+  box.write("shop.yaml", text);
+  await box.kubectl("apply --server-side --field-manager=pipeline -f shop.yaml");
+  // The server records a scaling only of replicas that have an owner.
+  await box.patch(first, "founder", { spec: { replicas: 3 } });
+  await box.autoscale(first, 10);
+  await box.kubectl(`set image deployment/${name} server=${first.spec.template.spec.containers[0].image}-hotfix`);
+  await box.kubectl(`set resources deployment/${name} --limits=cpu=500m`);
+  await box.kubectl(`label deployment/${name} team=checkout`);
+  await box.kubectl(`config rename-context admin ${ARN}`);
+}, "boutique");
+
+/** Whether all of it is inside the window, and inside each box that clips it. With `length`, only that much of its text counts. */
+function isWhole(element: Locator, length?: number): Promise<boolean> {
+  return element.evaluate((node: any, length) => {
+    const range = node.ownerDocument.createRange();
+    range.selectNodeContents(node);
+    if (length) range.setEnd(node.ownerDocument.createTreeWalker(node, NodeFilter.SHOW_TEXT).nextNode(), length);
+    const { right, bottom, width } = range.getBoundingClientRect();
+    for (let box = node; box; box = box.parentElement) {
+      const edge = box.getBoundingClientRect();
+      if (getComputedStyle(box).overflow !== "visible" && (right > edge.right + 1 || bottom > edge.bottom + 1))
+        return false;
+    }
+    return width > 0;
+  }, length);
+}
+
+const iconColour = (row: Locator) =>
+  row.locator(".custom-view-tree-node-item-icon").evaluate((icon) => getComputedStyle(icon).color);
+
+describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
+  const look = (surface: string) => suite.editor.screenshot(`surface-${surface}-${theme.split(" ")[0].toLowerCase()}`);
+  const goToImage = async () => {
+    await suite.editor.treeRow(/^image/).click();
+    await eventually(async () => expect(await suite.editor.text()).toContain("image:"));
+  };
+
+  test("the status item starts with the verdict, and shortens the context", async () => {
+    const { editor } = suite;
+    await editor.reset();
+    if (theme === "Light Modern") await editor.useTheme(theme);
+    await editor.open("shop.yaml");
+    const status = editor.status(/^\s*2 conflicts · shop-production · pipeline\s*$/);
+    await status.waitFor();
+    expect(await status.getAttribute("aria-label")).toContain(ARN);
+    expect(await isWhole(status)).toBe(true);
+  });
+
+  test("the Ownership view shows verdicts and the fields' own names, and a click goes to the object", async () => {
+    const { editor } = suite;
+    const header = editor.page.locator(".pane-header", { hasText: "Ownership" });
+    if ((await header.getAttribute("aria-expanded")) !== "true") await header.click();
+    const folders = editor.page.locator(".pane-header", { hasText: "manifests" });
+    if ((await folders.getAttribute("aria-expanded")) === "true") await folders.click();
+    const object = editor.treeRow(`${name}Deployment, 2 conflicts`);
+    await object.locator(".codicon-error").waitFor();
+    await editor.page.locator(".customview-tree .codicon-check").first().waitFor();
+    await object.click();
+    const line = text.split("\n").indexOf(`  name: ${name}`) + 1;
+    await editor.page.locator(".statusbar-item", { hasText: `Ln ${line},` }).waitFor();
+
+    const expand = async (row: Locator) => {
+      if ((await row.getAttribute("aria-expanded")) !== "true") await row.locator(".monaco-tl-twistie").click();
+    };
+    await expand(object);
+    for (const manager of ["kubectl-set", "kubectl-label", "kube-controller-manager"])
+      await expand(editor.treeRow(manager));
+    await editor.treeRow(/^team"checkout", not in the file/).waitFor();
+    await expand(editor.treeRow(/^pipeline/));
+    await editor.treeRow(/^PRODUCT_CATALOG_SERVICE_ADDR/).waitFor();
+    await look("view");
+    const labels = await editor.page.locator(".customview-tree .monaco-list-row .label-name").all();
+    for (const label of labels.slice(0, 25)) {
+      const [ownName] = (await label.innerText()).split(" ");
+      expect(await isWhole(label, Math.min(ownName.length, 22)), ownName).toBe(true);
+    }
+    await editor.treeRow(/^pipeline/).click();
+  });
+
+  test("the view's button shows the live object as plain YAML, and the view and the status item stay", async () => {
+    const { editor } = suite;
+    await goToImage();
+    const pane = editor.page.locator(".pane", { hasText: "Ownership" });
+    await pane.locator(".pane-header").hover();
+    await pane.locator(".pane-header").getByRole("button", { name: "Show Live Object" }).click();
+    await editor.tab(`Deployment ${name} (live).yaml`).waitFor();
+    await eventually(async () => expect(await editor.hints()).toContain("kube-controller-manager"));
+    expect((await editor.text()).replace(/\s/g, "")).toContain(`#Liveincontext"${ARN}"`);
+    const [apiVersion] = (await editor.text()).match(/^apiVersion: .*/m)!;
+    expect(parse(apiVersion)).toEqual({ apiVersion: "apps/v1" });
+    await editor.status("2 conflicts").waitFor();
+    await editor.treeRow(`${name}Deployment`).waitFor();
+    for (const line of (await editor.code.locator(".view-line > span").all()).slice(0, 30))
+      expect(await isWhole(line), await line.innerText()).toBe(true);
+    expect(await editor.hover("replicas", "HorizontalPodAutoscaler")).toContain("Update through scale");
+    await look("live-hover");
+  });
+
+  test("a manager has one colour in the live object, the file and both views, beside its name", async () => {
+    const { editor } = suite;
+    const [scaler, labeller, setter, pipeline] = await Promise.all(
+      ["kube-controller-manager", "kubectl-label", "kubectl-set", /^pipeline/].map((row) =>
+        iconColour(editor.treeRow(row)),
+      ),
+    );
+    expect(new Set([scaler, labeller, setter, pipeline]).size).toBe(4);
+    expect([await editor.barColour("replicas:"), await editor.barColour("team:")]).toEqual([scaler, labeller]);
+
+    await goToImage();
+    expect(await editor.barColour("image:")).toBeUndefined();
+    await editor.command("Fieldwise: Toggle All Owners");
+    await eventually(async () => expect(await editor.barColour("image:")).toBe(setter));
+    expect(await editor.barColour(/name:\sserver/)).toBe(pipeline);
+    await eventually(async () => expect(await editor.hints()).toContain("pipeline"));
+    await look("split");
+    await editor.command("Fieldwise: Toggle All Owners");
+    await eventually(async () => expect(await editor.barColour("image:")).toBeUndefined());
+
+    await editor.page.locator('.activitybar [aria-label="Fieldwise"]').first().click();
+    await editor.treeRow("Hand edits").waitFor();
+    expect(await iconColour(editor.treeRow("kubectl-set"))).toBe(setter);
+    await look("cluster");
+    await editor.command("View: Show Explorer");
+  });
+
+  test("the lens, the hover and the quick fixes fit half the window", async () => {
+    const { editor } = suite;
+    await editor.treeRow(`${name}Deployment`).click();
+    await eventually(async () => expect(await isWhole(editor.lens("2 conflicts as pipeline"))).toBe(true));
+    await look("lens");
+    await goToImage();
+    await editor.hover(/^image$/, "Owned by");
+    await look("hover");
+    await editor.showFixes(/^image$/, "Take over");
+    await look("fixes");
+  });
+
+  test("a refusal, a picker, a question and its diff fit too", async () => {
+    const { editor } = suite;
+    await editor.command("Fieldwise: Apply");
+    await editor.toast("Nothing was written");
+    await editor.page.getByRole("button", { name: "Show Problems" }).waitFor();
+    await look("refusal");
+    await editor.page.getByRole("button", { name: "Show Problems" }).click();
+    await editor.problem("image conflicts").waitFor();
+    await look("problems");
+    await editor.command("View: Toggle Panel Visibility");
+
+    await goToImage();
+    await editor.command("Fieldwise: Release a Field");
+    await editor.row("selector").waitFor();
+    await look("release");
+    await editor.quickFix(/^image$/, "Take over");
+    await editor.row("cpu").waitFor();
+    await look("take-over");
+    await editor.row("cpu").locator(".monaco-checkbox, input").first().click();
+    await editor.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    await editor.dialog.waitFor();
+    await look("question");
+    expect(await isWhole(editor.dialog.locator(".dialog-message-detail"))).toBe(true);
+    expect(await editor.answer("Review the Diff")).toContain(`Takes over cpu in Deployment/${name}: "500m" → "200m"`);
+    await eventually(async () => expect(await editor.diffText()).toContain("cpu: 200m"));
+    expect(await isWhole(editor.titleButton("Apply"))).toBe(true);
+    await editor.status("2 conflicts").waitFor();
+    await look("review");
+    await editor.titleButton("Cancel").click();
+    await editor.page.locator(".monaco-diff-editor").waitFor({ state: "detached" });
+  });
+});
