@@ -41,7 +41,7 @@ test("a base shows the conflict of one overlay, whichever the status item has ch
   await editor.status("prod", "source").click();
   await editor.row("staging").click();
   await editor.status("overlays/staging (1 of 2)", "source").waitFor();
-  await editor.lens("overlays/staging: unchanged").waitFor();
+  await editor.lens(/^staging: unchanged/).waitFor();
   await editor.status("5 conflicts").waitFor();
   expect(await editor.hover(/^value$/, "Owned by")).toContain("[kustomize/overlays/prod] Deployment/prod-api");
 });
@@ -100,7 +100,9 @@ test("a values file outside its chart shows a hand edit, and after the fix the r
   expect((await box.helm(`upgrade ${API_RELEASE}`)).stderr).toContain(".spec.replicas");
   await editor.reset();
   await editor.open("deploy/api-prod.yaml");
-  expect(await editor.status("api in market with", "source").getAttribute("aria-label")).toContain("deploy/api-prod.yaml, 1 value set at deploy time");
+  expect(await editor.status("api in market with", "source").getAttribute("aria-label")).toContain(
+    "deploy/api-prod.yaml, 1 value set at deploy time",
+  );
   await editor.squiggles("error").waitFor();
   expect(await editor.hover("replicaCount", "Owned by")).toMatch(/would set 3[^]*helm upgrade --force-conflicts/);
   await editor.screenshot("release");

@@ -57,7 +57,10 @@ test("a deletion comes first among 14 new objects, and the diff opens at it", as
     '• Changes zulu in ConfigMap/settings: "old" → "new".',
     '• Creates ConfigMap/new-0, ConfigMap/new-1, ConfigMap/new-2 and 11 more in namespace "dairy".',
   ]);
-  await diff().locator(".diff-hidden-lines", { hasText: "hidden lines" }).first().waitFor();
+  await diff()
+    .getByText(/\d+ hidden lines/)
+    .first()
+    .waitFor();
   await diff()
     .locator(".original .view-line", { hasText: /zone:\sblue/ })
     .waitFor();

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, inject } from "vitest";
 import { editorSuite, test as editorTest } from "../support/editor-suite";
@@ -25,7 +25,7 @@ const suite = editorSuite(async (box) => {
   if (!inject("render")) return;
   await playOverlayStory(box);
   // This overlay comes first by name, has no finding, and shares the base.
-  cpSync(join(box.cwd, "kustomize/overlays/staging"), join(box.cwd, "kustomize/overlays/dev"), { recursive: true });
+  box.write("kustomize/overlays/dev/kustomization.yaml", "namePrefix: dev-\nresources: [../../base]\n");
   box.write("broken/kustomization.yaml", "resources: [missing.yaml]\n");
   return { settings: { "fieldwise.kustomizePath": inject("render")!.kustomize } };
 }, "bakery");

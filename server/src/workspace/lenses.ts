@@ -38,6 +38,7 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
     const shown = sourcesOf(file).filter(
       ({ render }) => render.kind === "rendered" || (render.kind === "failed" && content.others.length > 0),
     );
+    const shared = sharedStart(shown.map(({ source }) => source.label(root)));
     // The buttons act on the first source.
     return shown.map((one) => ({
       position: { line: 1, column: 1 },
@@ -47,7 +48,8 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
         one.source === content.source && one.render.kind === "rendered"
           ? buttonsFor(one.source, checkedOf(file), content.connection, settings)
           : [],
-      summary: summarizeSource(one, root),
+      summary: summarizeSource(one, root).slice(shared.length),
+      tooltip: one.source.label(root),
     }));
   }
   if (content.kind !== "manifest") return [];
@@ -68,6 +70,12 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
       },
     ];
   });
+}
+
+/** The folders or words with which several labels all start. Leaving them out makes room for every source. */
+function sharedStart([first = "", ...others]: readonly string[]): string {
+  const starts = Array.from(first.matchAll(/[/ ]/g), ({ index }) => first.slice(0, index + 1));
+  return starts.findLast((start) => others.length > 0 && others.every((label) => label.startsWith(start))) ?? "";
 }
 
 function buttonsFor(
