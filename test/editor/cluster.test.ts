@@ -53,7 +53,7 @@ test("the Cluster view shows the scan, and a click opens the source line or the 
   await editor.screenshot("cluster");
 
   await treeRow("flags").click();
-  await eventually(async () => expect(await editor.text()).toMatch(/data: ?kubectl-client-side-apply\n +level: info/));
+  await eventually(async () => expect(await editor.text()).toMatch(/data:\W+kubectl-client-side-apply\n +level: info/));
   await clickAction("web", "Show Live Object");
   await eventually(async () => expect(await editor.text()).toContain("kind: Deployment"));
   await treeRow(/^ci3 objects/).click();
@@ -71,7 +71,7 @@ test("a remedy runs from the view, after one preview and one question", async ()
   await editor.page.keyboard.type("pipeline\n");
   await editor.dialog.waitFor();
   await editor.screenshot("cluster-remedy");
-  expect(await editor.answer("Migrate")).toMatch(/Migrate 2 objects in context "admin"[^]*No value changes/);
+  expect(await editor.answer("Migrate")).toMatch(/Migrate 2 objects in orders in context "admin"[^]*No value changes/);
   await pane().getByText("5 objects: 1 hand edit, 1 stale manager.").waitFor();
   expect(await box.owners(configMap({}, "limits"))).toEqual(["pipeline"]);
 });

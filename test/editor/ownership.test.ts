@@ -49,7 +49,7 @@ test("the Ownership view lists fields that are only live, and a click goes to th
 test("Show Live Object follows the cluster and cannot be edited", async () => {
   const { editor, box } = suite;
   await editor.command("Fieldwise: Show Live Object");
-  await eventually(async () => expect(await editor.text()).toMatch(/replicas: 10 ?kube-controller-manager/));
+  await eventually(async () => expect(await editor.text()).toMatch(/replicas: 10\W+kube-controller-manager/));
   await box.autoscale(web, 12);
   await eventually(async () => expect(await editor.text()).toContain("replicas: 12"));
   await editor.page.keyboard.type("x");

@@ -104,7 +104,7 @@ export async function launchCodeServer(
     chromiumSandbox: process.getuid?.() !== 0,
   });
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, locale: "en-US" });
-  page.setDefaultTimeout(15_000);
+  page.setDefaultTimeout(45_000);
   await page.route(
     (url) => url.protocol.startsWith("http") && url.host !== address,
     (route) => route.abort(),

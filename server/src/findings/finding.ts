@@ -51,6 +51,6 @@ export function consolidate(findings: readonly Finding[]): Finding[] {
   return [...merged.values()];
 }
 
-export function isClash({ code }: Pick<Finding, "code">): boolean {
+export function isClash({ code }: { readonly code: string }): boolean {
   return code === "conflict" || code === "overwrite";
 }

@@ -75,8 +75,9 @@ export class LiveDocuments {
     const view = this.view(target);
     const document = this.open.get(target.object + target.from);
     if (!view.isLoading || !document) return view;
-    await document.connection.facts.settle(document);
-    return this.settledView(target);
+    const { connection } = document;
+    await connection.facts.settle(document);
+    return connection === this.workspace.connections.for(target.from) ? this.view(target) : this.settledView(target);
   }
 }
 

@@ -1,7 +1,10 @@
 // The findings that are not those of an open file's own check: Check Workspace's, and the reasons for a refusal.
-import { PathMap } from "../sources/paths";
+import { isClash } from "../findings/finding";
+import { PathMap, samePath } from "../sources/paths";
 import { diagnosticsByFile, diagnosticsOf, withSourceLabel, type FileDiagnostic } from "./diagnostics";
-import { rendersOf, sourcesOf, type OpenFile, type WorkspaceState } from "./state";
+import { fileAt, rendersOf, sourcesOf, type OpenFile, type WorkspaceState } from "./state";
+
+type Refusals = WorkspaceState["refusals"];
 
 /** By path: what Check Workspace, the sources of open files and the last refusal have found in files that are not open. */
 export function diagnosticsOfClosedFiles(state: WorkspaceState): PathMap<readonly FileDiagnostic[]> {
@@ -22,28 +25,58 @@ export function diagnosticsOfClosedFiles(state: WorkspaceState): PathMap<readonl
   return all;
 }
 
-/** Everything that an open file shows. */
+/** Everything that an open file shows. Its own check keeps current what it can find by itself. */
 export function diagnosticsOfOpenFile({ refusals, commandScope }: WorkspaceState, file: OpenFile): FileDiagnostic[] {
-  return withRefusals(diagnosticsOf(file, commandScope), refusals.get(file.path) ?? []);
+  return withRefusals(
+    diagnosticsOf(file, commandScope),
+    (refusals.get(file.path) ?? []).filter(isKnownOnlyFromRefusal),
+  );
 }
 
-/** A reason that is shown already, as a finding of the file, gets no second row. */
-export function notAmong(shown: readonly FileDiagnostic[], rows: readonly FileDiagnostic[]): FileDiagnostic[] {
-  const isSame = (row: FileDiagnostic, other: FileDiagnostic): boolean =>
-    row.range.start.line === other.range.start.line &&
-    (row.code === "refused" ? isSameText(row.message, other.message) : isClashRow(other));
-  return rows.filter((row) => !shown.some((other) => isSame(row, other)));
+/** The rows of a new refusal, each marked by whether its file's own check finds it too. */
+export function asRefusalsIn(state: WorkspaceState, rows: Refusals): Refusals {
+  return new PathMap(
+    Array.from(rows, ([path, inFile]) => {
+      const file = fileAt(state, path);
+      const own = file && diagnosticsOf(file, state.commandScope);
+      const marked = (row: FileDiagnostic): FileDiagnostic => ({
+        ...row,
+        code: twinOf(row, own ?? [])?.code ?? "refused",
+      });
+      return [path, own ? inFile.map(marked) : inFile] as const;
+    }),
+  );
 }
 
-export function isClashRow({ code }: FileDiagnostic): boolean {
-  return code === "conflict" || code === "overwrite";
+/** The refusals once a file is closed, without those that it has seen to be fixed on the cluster. */
+export function refusalsAfterClosing(state: WorkspaceState, file: OpenFile): Refusals {
+  if (!state.refusals.has(file.path)) return state.refusals;
+  const own = diagnosticsOf(file, state.commandScope);
+  return refusalsWhere(
+    state,
+    (path, row) => !samePath(path, file.path) || isKnownOnlyFromRefusal(row) || twinOf(row, own) !== undefined,
+  );
 }
 
-/** Either may have the name of its object or source in front. */
-function isSameText(a: string, b: string): boolean {
-  return a.endsWith(b) || b.endsWith(a);
+export function refusalsWhere(
+  { refusals }: WorkspaceState,
+  isKept: (path: string, row: FileDiagnostic) => boolean,
+): Refusals {
+  const kept = Array.from(refusals, ([path, rows]) => [path, rows.filter((row) => isKept(path, row))] as const);
+  return new PathMap(kept.filter(([, rows]) => rows.length > 0));
 }
 
-function withRefusals(shown: readonly FileDiagnostic[], rows: readonly FileDiagnostic[]): FileDiagnostic[] {
-  return [...shown, ...notAmong(shown, rows)];
+function isKnownOnlyFromRefusal({ code }: FileDiagnostic): boolean {
+  return code === "refused";
+}
+
+/** The finding that says the same as a reason. Either may have the name of its object or source in front. */
+function twinOf(row: FileDiagnostic, findings: readonly FileDiagnostic[]): FileDiagnostic | undefined {
+  const isAlike = (found: FileDiagnostic): boolean =>
+    (isClash(row) && isClash(found)) || row.message.endsWith(found.message) || found.message.endsWith(row.message);
+  return findings.find((found) => found.range.start.line === row.range.start.line && isAlike(found));
+}
+
+function withRefusals(findings: readonly FileDiagnostic[], rows: readonly FileDiagnostic[]): FileDiagnostic[] {
+  return [...findings, ...rows.filter((row) => !twinOf(row, findings))];
 }

@@ -42,7 +42,7 @@ export async function rowsOf(all: readonly Refusal[], scope: EditorScope): Promi
   const asRow = (row: FileDiagnostic): FileDiagnostic => ({
     ...row,
     severity: "error",
-    code: row.code === "conflict" || row.code === "overwrite" ? row.code : "refused",
+    code: isClash(row) ? row.code : "refused",
   });
   return new PathMap(Array.from(byFile, ([path, rows]) => [path, rows.map(asRow)] as const));
 }

@@ -71,11 +71,6 @@ export class WorkspaceCheck {
     this.recheck(results.flatMap(({ files }) => files));
   }
 
-  /** Resolves once every check that is under way has ended. */
-  async settle(): Promise<void> {
-    await this.work;
-  }
-
   private recheck(changed: readonly string[]): void {
     const { generation } = this;
     const isOvertaken = (): boolean => generation !== this.generation;

@@ -6,13 +6,12 @@ import type { Source } from "../sources/source";
 import type { ClusterConnection } from "./connection";
 import { Connections } from "./connections";
 import { ControllerSearch } from "./controller-search";
-import { diagnosticsOf, type FileDiagnostic } from "./diagnostics";
 import type { Environment } from "./environment";
 import { FileSession, type ChangeCause, type SessionHost } from "./file-session";
-import { isClashRow, notAmong } from "./problems";
+import { asRefusalsIn, refusalsAfterClosing, refusalsWhere } from "./problems";
 import { RenderedSource } from "./rendered-source";
 import { applyOptionsOf, commandScopeIn, toolsOf, type Override, type Settings } from "./settings";
-import { connectionOf, fileAt, type DocumentVersion, type WorkspaceState } from "./state";
+import { connectionOf, type DocumentVersion, type WorkspaceState } from "./state";
 import { pathOf } from "./uris";
 import { WorkspaceCheck } from "./workspace-check";
 
@@ -104,9 +103,10 @@ export class Workspace {
   /** A document was opened or edited. */
   changed(document: DocumentVersion): void {
     const known = this.sessions.get(document.uri);
-    const path = pathOf(document.uri) ?? document.uri;
-    // An open file finds its own conflicts, and an edit may have fixed any reason.
-    this.keepRefusals((inPath, row) => !samePath(inPath, path) || (!known && !isClashRow(row)));
+    const edited = this.current.files.get(document.uri)?.path;
+    // An edit may have fixed any reason for a refusal.
+    if (edited !== undefined && this.current.refusals.has(edited))
+      this.current = { ...this.current, refusals: refusalsWhere(this.current, (path) => !samePath(path, edited)) };
     if (known) return known.edit(document);
     const session = new FileSession(document, this.host);
     this.sessions.set(document.uri, session);
@@ -118,8 +118,9 @@ export class Workspace {
     this.sessions.delete(uri);
     this.dropUnusedSources();
     const files = new Map(this.current.files);
+    const file = files.get(uri);
     files.delete(uri);
-    this.current = { ...this.current, files };
+    if (file) this.current = { ...this.current, files, refusals: refusalsAfterClosing(this.current, file) };
     this.check.closed(pathOf(uri) ?? uri);
     if (![...this.sessions.values()].some((session) => session.wasPartOfSource())) {
       this.connections.stopFollowingDeploys();
@@ -129,8 +130,12 @@ export class Workspace {
 
   /** Files were saved, created or deleted: what used them is rendered again. */
   changedOnDisk(paths: readonly string[]): void {
-    this.current = { ...this.current, finder: this.current.finder.afterChangeOnDisk(paths) };
-    this.keepRefusals((path) => !includesPath(paths, path));
+    this.current = {
+      ...this.current,
+      finder: this.current.finder.afterChangeOnDisk(paths),
+      // The reason for refusing a built source may have been fixed in any of its files.
+      refusals: refusalsWhere(this.current, (path, { source }) => source === undefined && !includesPath(paths, path)),
+    };
     for (const rendered of this.renderedSources.values())
       if (paths.some((path) => rendered.dependsOn(path))) rendered.render();
     for (const session of this.sessions.values()) session.filesChangedOnDisk();
@@ -175,16 +180,11 @@ export class Workspace {
     this.sessions.get(uri)?.remember(answers);
   }
 
-  /** Replaces the reasons for the last refusal. Those that an open file shows by itself go when it no longer does. */
+  /** Replaces the reasons for the last refusal. */
   showRefusals(rows: WorkspaceState["refusals"]): void {
-    const { files, refusals, commandScope } = this.current;
-    if (rows.size + refusals.size === 0) return;
-    const unshown = Array.from(rows, ([path, inFile]) => {
-      const file = fileAt(this.current, path);
-      return [path, file ? notAmong(diagnosticsOf(file, commandScope), inFile) : inFile] as const;
-    });
-    this.current = { ...this.current, refusals: new PathMap(unshown) };
-    this.events.onChange([...files.keys()], false);
+    if (rows.size + this.current.refusals.size === 0) return;
+    this.current = { ...this.current, refusals: asRefusalsIn(this.current, rows) };
+    this.events.onChange([...this.current.files.keys()], false);
   }
 
   close(): void {
@@ -219,14 +219,6 @@ export class Workspace {
       views.map(({ uri }) => uri),
       cause === "edit",
     );
-  }
-
-  private keepRefusals(isKept: (path: string, row: FileDiagnostic) => boolean): void {
-    const kept = Array.from(
-      this.current.refusals,
-      ([path, rows]) => [path, rows.filter((row) => isKept(path, row))] as const,
-    );
-    this.current = { ...this.current, refusals: new PathMap(kept.filter(([, rows]) => rows.length > 0)) };
   }
 
   private renderedSource(source: Source, connection: ClusterConnection, override: Override): RenderedSource {
