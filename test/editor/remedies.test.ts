@@ -123,6 +123,7 @@ test("retire the manager that keeps a dropped field alive, then extract", async 
   await editor.command("Fieldwise: Extract");
   await editor.row("Apply, ").click();
   await eventually(async () => expect(await editor.text()).toContain('legacy: "yes"'));
+  expect(await editor.text()).toContain('# What "ci" owned in context "admin"');
 });
 
 test("the diff of a Secret hides its values", async () => {

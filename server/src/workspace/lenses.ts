@@ -29,8 +29,8 @@ export type LensButton =
   | { readonly verb: "show-deploy-command"; readonly title: string }
   | { readonly verb: "explain-read-only"; readonly why: string };
 
-/** A lens is cut off at the edge of its editor, so a longer list of managers is only counted. */
-const MAX_MANAGERS_LENGTH = 24;
+/** About this much fits beside the buttons in half a window. In a longer summary, the managers are only counted. */
+const MAX_SUMMARY_LENGTH = 52;
 
 export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now: number): Lens[] {
   const { uri, content, lines } = file;
@@ -112,13 +112,12 @@ function summaryOf(
   now: number,
 ): string {
   const age = ageNote(analysis, now);
-  const names = others.join(", ");
-  const managedBy =
-    names.length > MAX_MANAGERS_LENGTH ? count(others.length, "other manager") : `also managed by ${names}`;
-  return [
+  const verdict = [
     `${summarize([item])} as ${describeApplier(analysis.applier)}${isChosen ? " (override)" : ""}`,
     ...(analysis.stage === "confirmed" ? ["confirmed by the server"] : []),
     ...(age === undefined ? [] : [age]),
-    ...(others.length > 0 ? [managedBy] : []),
   ].join(" · ");
+  if (others.length === 0) return verdict;
+  const naming = `${verdict} · also managed by ${others.join(", ")}`;
+  return naming.length <= MAX_SUMMARY_LENGTH ? naming : `${verdict} · ${count(others.length, "other manager")}`;
 }
