@@ -61,6 +61,8 @@ test("Show Live Object follows the cluster and cannot be edited", async () => {
   await editor.page.locator(".pane-header", { hasText: "manifests" }).click();
   await editor.treeRow("kubectl-set").click();
   await editor.treeRow("DEBUG").waitFor();
+  await editor.treeRow(/^web/).click();
+  await editor.lens("1 conflict as ci").waitFor();
   await editor.page.mouse.move(640, 5);
   await editor.screenshot("ownership");
 });

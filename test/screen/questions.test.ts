@@ -147,7 +147,7 @@ test("a folder's refusal starts with its cause, and each reason is a row in Prob
   await editor.problem(/ConfigMap\/three in dairy: level conflicts.*Ln 6,/).waitFor();
   expect(await editor.problem("level conflicts").count()).toBe(3);
   await editor.screenshot("refusal");
-  await editor.problem(/ConfigMap\/Upper.*metadata.name.*Ln 4,/).click();
+  await editor.goToProblem(/ConfigMap\/Upper.*metadata.name.*Ln 4,/);
   await editor.squiggles("error").waitFor();
   await editor.typeValue("Upper", "Upper", "lower");
   await editor.problem("ConfigMap/Upper").waitFor({ state: "detached" });

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, inject } from "vitest";
 import { editorSuite, test as editorTest } from "../support/editor-suite";
@@ -94,6 +94,18 @@ test("Predict as… shows as an override, and holds in one context only", async 
   await editor.status("prod · oncall (override)").waitFor();
 });
 
+test("a lens catches up although its editor loses the focus just after an edit", async () => {
+  const { editor } = suite;
+  await editor.reset();
+  await editor.open("settings.yaml");
+  await editor.lens("no conflicts as ci").waitFor();
+  await editor.typeValue("level", "new", "of-prod");
+  await editor.page.locator(".pane-header", { hasText: "Outline" }).click();
+  await editor.lens("unchanged as ci").waitFor();
+  await editor.reset();
+  await editor.open("settings.yaml");
+});
+
 test("ages keep counting in an outage", async () => {
   const { editor } = suite;
   await editor.switchContext("staging");
@@ -134,7 +146,7 @@ test("a finding of Check Workspace stays until it is fixed", async () => {
   await editor.problem(/kustomization.yaml.*broken/).waitFor();
 
   await filter.fill("flags.yaml");
-  await editor.problem('would set "info"').click();
+  await editor.goToProblem('would set "info"');
   await editor.lens("1 conflict").waitFor();
   await editor.reset();
   await editor.problem('would set "info"').waitFor();
@@ -152,13 +164,13 @@ test("a finding of Check Workspace stays until it is fixed", async () => {
 test("a click on an overlay's finding opens that overlay", async () => {
   const { editor, box } = suite;
   await editor.page.getByPlaceholder(/^Filter \(e\.g\./).fill("base/deployment.yaml");
-  await editor.problem("[kustomize/overlays/prod]").click();
+  await editor.goToProblem("[kustomize/overlays/prod]");
   await editor.status("overlays/prod (1 of 3)", "source").waitFor();
 
   await box.kubectl("scale deployment/staging-api --replicas=7");
-  await editor.problem("[kustomize/overlays/staging]").click();
+  await editor.goToProblem("[kustomize/overlays/staging]");
   await editor.status("overlays/staging (1 of 3)", "source").waitFor();
-  await editor.problem("[kustomize/overlays/prod]").click();
+  await editor.goToProblem("[kustomize/overlays/prod]");
   await editor.status("overlays/prod (1 of 3)", "source").waitFor();
   await editor.command("View: Toggle Panel Visibility");
 });
@@ -208,25 +220,4 @@ test("the walkthrough can be run twice, and changes no setting", async () => {
   }
   expect(await editor.tab("web.yaml").count()).toBe(1);
   expect(editor.userSettings()).toBe(settings);
-});
-
-test("a folder that is added to the workspace is noticed", async () => {
-  const { editor, box } = suite;
-  await editor.reset();
-  const [file, added] = [join(box.home, "all.code-workspace"), join(box.home, "added")];
-  writeFiles(added, {
-    ".fieldwise.yaml": "sources:\n  - { files: ., manager: stated-in-added }\n",
-    "extra.yaml": readFileSync(join(box.cwd, "settings.yaml")),
-  });
-  const folders = (...paths: string[]) =>
-    writeFiles(box.home, { "all.code-workspace": JSON.stringify({ folders: paths.map((path) => ({ path })) }) });
-  // With one folder, VS Code would restart the extension when a second is added.
-  writeFiles(box.home, { "other/README.md": "" });
-  folders(box.cwd, join(box.home, "other"));
-  await editor.openWorkspace(file);
-  await editor.open("settings.yaml");
-  await editor.status("· ci").waitFor();
-  folders(box.cwd, join(box.home, "other"), added);
-  await editor.open("extra.yaml");
-  await editor.status("1 conflict · prod · stated-in-added").waitFor();
 });

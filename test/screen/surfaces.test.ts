@@ -16,7 +16,7 @@ const container = {
 const image = "europe-docker.example.com/the-shop-in-production/services/frontend:v1.0.0";
 const SMALL = [
   deployment({ name: "frontend", replicas: null, image, container }),
-  ...["a", "b", "c"].map((name) => configMap({}, name)),
+  ...["a", "b", "c"].map((name) => configMap({ level: "info" }, name)),
 ];
 const path = process.env.SCREEN_MANIFEST;
 const text = path ? readFileSync(path, "utf8") : SMALL.map((object) => stringify(object)).join("---\n");
@@ -96,6 +96,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     await editor.treeRow(/^team"checkout", not in the file/).waitFor();
     await expand(editor.treeRow(/^pipeline/));
     await editor.treeRow(/^PRODUCT_CATALOG_SERVICE_ADDR/).waitFor();
+    await editor.lens("2 conflicts").waitFor();
     await look("view");
     const labels = await editor.page.locator(".customview-tree .monaco-list-row .label-name").all();
     for (const label of labels.slice(0, 25)) {

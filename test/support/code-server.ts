@@ -25,6 +25,8 @@ const STEADY_SETTINGS = {
 
 export interface LaunchOptions {
   folder: string;
+  /** A .code-workspace file to open in place of the folder. */
+  workspace?: string;
   /** Must hold a temporary HOME, which keeps the real kubeconfig out of reach. */
   env: NodeJS.ProcessEnv;
   vsix?: string;
@@ -36,7 +38,6 @@ export interface RunningEditor {
   page: Page;
   /** Loads the workbench. `payload` gets a function that turns a path into the editor's URI for it. */
   load(payload?: (remote: (path: string) => string) => string[][]): Promise<unknown>;
-  loadWorkspace(file: string): Promise<unknown>;
   /** The settings files of the user and of the machine, run together. */
   settings(): string;
   stop(): Promise<void>;
@@ -45,7 +46,7 @@ export interface RunningEditor {
 /** VS Code as code-server, on loopback, in a headless browser. */
 export async function launchCodeServer(
   programs: BrowserEditor,
-  { folder, env, vsix, settings, trusted = true }: LaunchOptions,
+  { folder, workspace, env, vsix, settings, trusted = true }: LaunchOptions,
 ): Promise<RunningEditor> {
   const data = temporaryFolder(env.HOME);
   // To VS Code this is a remote window, which takes machine settings from a file of their own.
@@ -113,12 +114,11 @@ export async function launchCodeServer(
     page,
     load: (payload = () => []) => {
       const query = new URLSearchParams({
-        folder,
+        ...(workspace ? { workspace } : { folder }),
         payload: JSON.stringify(payload((path) => `vscode-remote://${address}${path}`)),
       });
       return page.goto(`http://${address}/?${query}`);
     },
-    loadWorkspace: (workspace) => page.goto(`http://${address}/?${new URLSearchParams({ workspace })}`),
     settings: () =>
       ["User", "Machine"].map((kind) => readFileSync(join(data, "user", kind, "settings.json"), "utf8")).join(),
     async stop() {

@@ -36,11 +36,6 @@ export class Editor {
     return this.running.settings();
   }
 
-  async openWorkspace(file: string): Promise<void> {
-    await this.running.loadWorkspace(file);
-    await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
-  }
-
   /** The active editor's text area. */
   get code(): Locator {
     return this.page.locator(".editor-group-container.active .editor-instance");
@@ -163,6 +158,14 @@ export class Editor {
   /** A row of the Problems panel. */
   problem(text: string | RegExp): Locator {
     return this.page.locator(".markers-panel .monaco-list-row", { hasText: text });
+  }
+
+  async goToProblem(text: string | RegExp): Promise<void> {
+    // The tooltip of the row under the mouse covers the next rows.
+    await eventually(async () => {
+      await this.page.mouse.move(640, 5);
+      await this.problem(text).click(BRIEF);
+    });
   }
 
   tab(text: string | RegExp): Locator {

@@ -2,6 +2,7 @@ import type { ClientCapabilities, Connection } from "vscode-languageserver";
 import type { Clock } from "../cluster/clock";
 
 const DELAY_MS = 100;
+const REMINDER_MS = 2000;
 const SHORTEST_TICK_MS = 5000;
 const LONGEST_TICK_MS = 600_000;
 
@@ -9,6 +10,7 @@ const LONGEST_TICK_MS = 600_000;
 export class Announcer {
   private isScheduled = false;
   private mustRefresh = false;
+  private cancelReminder: (() => void) | undefined;
   private cancelTick: (() => void) | undefined;
 
   constructor(
@@ -27,19 +29,23 @@ export class Announcer {
   }
 
   private send(): void {
-    const features = this.mustRefresh ? (["codeLens", "inlayHint"] as const) : [];
-    const supported = features.filter((feature) => this.capabilities.workspace?.[feature]?.refreshSupport);
+    const { mustRefresh } = this;
     this.isScheduled = false;
     this.mustRefresh = false;
-    if (features.length > 0) this.keepAgesCounting();
-    try {
-      void Promise.allSettled([
-        this.connection.sendNotification("fieldwise/changed", {}),
-        ...supported.map((feature) => this.connection.sendRequest(`workspace/${feature}/refresh`)),
-      ]);
-    } catch {
-      // The editor has gone meanwhile.
+    whileConnected(() => this.connection.sendNotification("fieldwise/changed", {}));
+    if (mustRefresh) {
+      this.refresh("codeLens");
+      this.refresh("inlayHint");
+      this.keepAgesCounting();
     }
+    // VS Code drops a pending update of the lenses when the editor loses the focus, and would keep the old ones.
+    this.cancelReminder?.();
+    this.cancelReminder = this.clock.after(REMINDER_MS, () => this.refresh("codeLens"));
+  }
+
+  private refresh(feature: "codeLens" | "inlayHint"): void {
+    if (this.capabilities.workspace?.[feature]?.refreshSupport)
+      whileConnected(() => this.connection.sendRequest(`workspace/${feature}/refresh`));
   }
 
   /** An age such as "9 seconds ago" moves on with no news at all. The greater it is, the less often its words change. */
@@ -49,5 +55,13 @@ export class Announcer {
     if (readAt === undefined) return;
     const delay = Math.min(Math.max((this.clock.now() - readAt) / 10, SHORTEST_TICK_MS), LONGEST_TICK_MS);
     this.cancelTick = this.clock.after(delay, () => this.announce(false));
+  }
+}
+
+function whileConnected(send: () => Promise<unknown>): void {
+  try {
+    send().catch(() => undefined);
+  } catch {
+    // The editor has gone meanwhile.
   }
 }
