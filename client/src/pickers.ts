@@ -32,7 +32,7 @@ export async function pick(choices: Choices | undefined, title: string): Promise
 export function tickAll(items: readonly QuickPickItem[], title: string): Promise<boolean> {
   const picker = Object.assign(window.createQuickPick(), { title, items, canSelectMany: true });
   picker.selectedItems = items.filter(({ picked }) => picked);
-  return new Promise((resolve) => {
+  return new Promise<boolean>((resolve) => {
     picker.onDidAccept(() => {
       const missing = items.length - picker.selectedItems.length;
       if (missing > 0) picker.title = `Tick ${missing} more. Or press Escape, and fix those in the file first.`;
@@ -40,8 +40,5 @@ export function tickAll(items: readonly QuickPickItem[], title: string): Promise
     });
     picker.onDidHide(() => resolve(false));
     picker.show();
-  }).then((isTicked) => {
-    picker.dispose();
-    return isTicked === true;
-  });
+  }).finally(() => picker.dispose());
 }

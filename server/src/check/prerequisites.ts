@@ -20,7 +20,7 @@ export function writeRankOf(object: Pick<Identity, "apiVersion" | "kind">): numb
   return REFERENCES.some(({ to }) => to === groupKindOf(object)) ? 1 : 2;
 }
 
-/** Whether `object` names `other` in a field that admission looks up, and `other` does not exist yet. */
+/** Whether `object` names the other one in a field that admission looks up, and that one does not exist yet. */
 export function refersToNew(object: Analysis, { identity, verdict }: Analysis): boolean {
   if (verdict !== "create" || (identity.namespace ?? object.identity.namespace) !== object.identity.namespace)
     return false;

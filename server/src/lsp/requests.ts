@@ -106,6 +106,7 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
       return null;
     },
     "fieldwise/followFinding": async ({ uri, range }) => {
+      if (fileOf({ uri })?.content.kind === "manifest") return null;
       const state = await workspace.settledState(uri);
       const file = state.files.get(uri);
       const source = file && sourceOfFindingAt(state, file, fromRange(range));

@@ -1,9 +1,8 @@
 import { basename, relative } from "node:path";
 import { count } from "../fields/wording";
 import { hasManifestExtension, readSourceFile, statOf } from "../sources/disk";
-import { includesPath, isInside, PathMap } from "../sources/paths";
+import { isInside, pathKey } from "../sources/paths";
 import { CONFIG_NAME } from "../sources/repository/config";
-import type { Source } from "../sources/source";
 import type { Progress } from "./answers";
 import type { ClusterConnection } from "./connection";
 import { DiskCheck } from "./disk-check";
@@ -54,14 +53,20 @@ export class WorkspaceCheck {
   changedOnDisk(changed: readonly string[]): void {
     const { paths } = this;
     if (!paths) return;
-    const added = changed.filter((path) => !includesPath(paths, path) && this.isNewManifest(path));
+    const isKnown = isAmong(paths);
+    const added = changed.filter((path) => !isKnown(path) && this.isNewManifest(path));
     this.paths = [...paths, ...added];
     this.recheck(changed.some((path) => basename(path) === CONFIG_NAME) ? this.paths : changed);
   }
 
   /** While the file was open, its findings may have been fixed on the cluster. */
   closed(path: string): void {
-    if (this.host.state().checkedOnDisk.some((result) => hasFindings(result) && reads(result, path)))
+    if (
+      this.host
+        .state()
+        .checkedOnDisk.filter(hasFindings)
+        .some(readsAnyOf([path]))
+    )
       this.recheck([path]);
   }
 
@@ -73,30 +78,29 @@ export class WorkspaceCheck {
 
   private recheck(changed: readonly string[]): void {
     const { generation } = this;
-    const isOvertaken = (): boolean => generation !== this.generation;
-    if (!this.paths) return;
-    void this.enqueue(async () => {
-      const before = this.host.state().checkedOnDisk;
-      const outdated = before.filter((result) => changed.some((path) => reads(result, path)));
-      const known = new PathMap((this.paths ?? []).map((path) => [path, true]));
-      const seeds = [...new Set([...changed, ...outdated.flatMap(({ files }) => files)])].filter(
-        (path) => known.has(path) && statOf(path)?.isFile(),
-      );
-      if (isOvertaken() || seeds.length + outdated.length === 0) return;
+    if (this.paths) void this.enqueue(() => this.checkAgain(changed, () => generation !== this.generation));
+  }
 
-      const state = await this.host.searchedState();
-      const kept = before.filter((result) => !outdated.includes(result));
-      const isWanted = ({ deployId }: Source): boolean => !kept.some(({ source }) => source?.deployId === deployId);
-      const check = new DiskCheck(state, this.host.connection(), { isCancelled: isOvertaken, isWanted });
-      await check.run(seeds.toSorted());
-      // A manifest is no longer checked on its own once a source has taken it in.
-      const covered = new PathMap(
-        [...seeds, ...check.results.flatMap(({ files }) => files)].map((path) => [path, true]),
-      );
-      const stillHolds = ({ source, files }: DiskResult): boolean =>
-        source !== undefined || !files.some((path) => covered.has(path));
-      if (!isOvertaken()) this.host.onResults([...kept.filter(stillHolds), ...check.results]);
+  private async checkAgain(changed: readonly string[], isOvertaken: () => boolean): Promise<void> {
+    const before = this.host.state().checkedOnDisk;
+    const isOutdated = readsAnyOf(changed);
+    const [outdated, kept] = [before.filter(isOutdated), before.filter((result) => !isOutdated(result))];
+    // The other files of an outdated source may now stand alone, or belong to another one.
+    const paths = [...new Set([...changed, ...outdated.flatMap(({ files }) => files)])]
+      .filter(isAmong(this.paths ?? []))
+      .filter((path) => statOf(path)?.isFile());
+    if (isOvertaken() || paths.length + outdated.length === 0) return;
+
+    const keptDeploys = new Set(kept.map(({ source }) => source?.deployId));
+    const check = new DiskCheck(await this.host.searchedState(), this.host.connection(), {
+      isCancelled: isOvertaken,
+      isWanted: ({ deployId }) => !keptDeploys.has(deployId),
     });
+    await check.run(paths.toSorted());
+    // A manifest is no longer checked on its own once a source has taken it in.
+    const isCovered = isAmong([...paths, ...check.results.flatMap(({ files }) => files)]);
+    const stillHolds = ({ source, files }: DiskResult): boolean => source !== undefined || !files.some(isCovered);
+    if (!isOvertaken()) this.host.onResults([...kept.filter(stillHolds), ...check.results]);
   }
 
   private isNewManifest(path: string): boolean {
@@ -113,8 +117,16 @@ export class WorkspaceCheck {
   }
 }
 
-function reads({ source, files }: DiskResult, path: string): boolean {
-  return includesPath(files, path) || (source !== undefined && isInside(path, source.path));
+function isAmong(paths: readonly string[]): (path: string) => boolean {
+  const keys = new Set(paths.map((path) => pathKey(path)));
+  return (path) => keys.has(pathKey(path));
+}
+
+/** A source may also read a file that is new in its folder. */
+function readsAnyOf(paths: readonly string[]): (result: DiskResult) => boolean {
+  const isOne = isAmong(paths);
+  return ({ source, files }) =>
+    files.some(isOne) || (source !== undefined && paths.some((path) => isInside(path, source.path)));
 }
 
 function hasFindings({ diagnostics }: DiskResult): boolean {
