@@ -5,8 +5,9 @@ import { asText } from "./notices";
 import type { Server } from "./server";
 import { STATE_ICONS } from "./state-icons";
 
-/** The status bar drops an item that does not fit. */
-const MAX_SOURCE_LENGTH = 40;
+/** The status bar drops an item that does not fit, so a long label keeps only this much of each end. */
+const SOURCE_START = 40;
+const SOURCE_END = 16;
 const HOW_TO_SWITCH = "Click to switch the context for Fieldwise alone.";
 
 /** Verdict, context and manager of the active file, and beside them its overlay or release. */
@@ -82,8 +83,8 @@ export class StatusBar implements Disposable {
   private showSource(status: Status | null): void {
     if (status?.source === undefined) return this.source.hide();
     const { source, sourceChoices } = status;
-    const half = MAX_SOURCE_LENGTH / 2;
-    const label = source.length > MAX_SOURCE_LENGTH ? `${source.slice(0, half - 1)}…${source.slice(-half)}` : source;
+    const isLong = source.length > SOURCE_START + SOURCE_END + 1;
+    const label = isLong ? `${source.slice(0, SOURCE_START)}…${source.slice(-SOURCE_END)}` : source;
     this.source.text = `$(layers) ${asText(label)}${sourceChoices.length > 1 ? ` (1 of ${sourceChoices.length})` : ""}`;
     this.source.tooltip = `${source}\nThis is the source that Apply and Diff act on for this file. Click to change it.`;
     this.source.show();

@@ -100,7 +100,7 @@ test("a values file outside its chart shows a hand edit, and after the fix the r
   expect((await box.helm(`upgrade ${API_RELEASE}`)).stderr).toContain(".spec.replicas");
   await editor.reset();
   await editor.open("deploy/api-prod.yaml");
-  expect(await editor.status("api in market with", "source").getAttribute("aria-label")).toContain(
+  expect(await editor.status("api in market with deploy/api-prod.yaml", "source").getAttribute("aria-label")).toContain(
     "deploy/api-prod.yaml, 1 value set at deploy time",
   );
   await editor.squiggles("error").waitFor();
