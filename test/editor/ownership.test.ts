@@ -59,8 +59,7 @@ test("Show Live Object follows the cluster and cannot be edited", async () => {
   await editor.command("Fieldwise: Toggle All Owners");
   await eventually(async () => expect(await editor.barColour("replicas")).toBeDefined());
   await editor.page.locator(".pane-header", { hasText: "manifests" }).click();
-  await editor.treeRow("kubectl-set").click();
-  await editor.treeRow("DEBUG").waitFor();
+  await editor.expand(editor.treeRow("kubectl-set"), "DEBUG");
   await editor.treeRow(/^web/).click();
   await editor.lens("1 conflict as ci").waitFor();
   await editor.page.mouse.move(640, 5);

@@ -87,15 +87,11 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     const line = text.split("\n").indexOf(`  name: ${name}`) + 1;
     await editor.page.locator(".statusbar-item", { hasText: `Ln ${line},` }).waitFor();
 
-    const expand = async (row: Locator) => {
-      if ((await row.getAttribute("aria-expanded")) !== "true") await row.locator(".monaco-tl-twistie").click();
-    };
-    await expand(object);
-    for (const manager of ["kubectl-set", "kubectl-label", "kube-controller-manager"])
-      await expand(editor.treeRow(manager));
-    await editor.treeRow(/^team"checkout", not in the file/).waitFor();
-    await expand(editor.treeRow(/^pipeline/));
-    await editor.treeRow(/^PRODUCT_CATALOG_SERVICE_ADDR/).waitFor();
+    await editor.expand(object, /^pipeline/);
+    await editor.expand(editor.treeRow("kubectl-set"), /^cpu \(limits\)/);
+    await editor.expand(editor.treeRow("kubectl-label"), /^team"checkout", not in the file/);
+    await editor.expand(editor.treeRow("kube-controller-manager"), /^replicas10/);
+    await editor.expand(editor.treeRow(/^pipeline/), /^PRODUCT_CATALOG_SERVICE_ADDR/);
     await editor.lens("2 conflicts").waitFor();
     await look("view");
     const labels = await editor.page.locator(".customview-tree .monaco-list-row .label-name").all();
@@ -104,6 +100,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
       expect(await isWhole(label, Math.min(ownName.length, 22)), ownName).toBe(true);
     }
     await editor.treeRow(/^pipeline/).click();
+    await editor.treeRow(/^PRODUCT_CATALOG_SERVICE_ADDR/).waitFor({ state: "detached" });
   });
 
   test("the view's button shows the live object as plain YAML, and the view and the status item stay", async () => {

@@ -155,6 +155,14 @@ export class Editor {
     return this.page.locator(".customview-tree .monaco-list-row", { hasText: text }).first();
   }
 
+  /** Waits for `child`, since the rows below move when it arrives. */
+  async expand(row: Locator, child: string | RegExp): Promise<void> {
+    await eventually(async () => {
+      if ((await row.getAttribute("aria-expanded")) !== "true") await row.locator(".monaco-tl-twistie").click(BRIEF);
+      await this.treeRow(child).waitFor(BRIEF);
+    });
+  }
+
   /** A row of the Problems panel. */
   problem(text: string | RegExp): Locator {
     return this.page.locator(".markers-panel .monaco-list-row", { hasText: text });
