@@ -145,7 +145,7 @@ test("a folder's refusal starts with its cause, and each reason is a row in Prob
   expect(message).not.toContain("--");
   await editor.page.getByRole("button", { name: "Show Problems" }).click();
   await editor.problem(/ConfigMap\/three in dairy: level conflicts.*Ln 6,/).waitFor();
-  expect(await editor.problem("level conflicts").count()).toBe(3);
+  await eventually(async () => expect(await editor.problem("level conflicts").count()).toBe(3));
   await editor.screenshot("refusal");
   await editor.goToProblem(/ConfigMap\/Upper.*metadata.name.*Ln 4,/);
   await editor.squiggles("error").waitFor();
@@ -214,7 +214,8 @@ test("a user who may not write is told before any click", async () => {
   await editor.switchContext("viewer");
   await editor.status("viewer (read-only)").waitFor();
   await editor.lens("Read-only").waitFor();
-  expect([await editor.lens("Apply").count(), await editor.titleButton("Apply").count()]).toEqual([0, 0]);
+  await editor.titleButton("Apply").waitFor({ state: "detached" });
+  expect(await editor.lens("Apply").count()).toBe(0);
   expect((await editor.showFixes("replicas", "Remove replicas")).join()).not.toMatch(/Take over|Release/);
   await editor.page.keyboard.press("Escape");
   await editor.lens("Read-only").click();

@@ -60,7 +60,11 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
   const look = (surface: string) => suite.editor.screenshot(`surface-${surface}-${theme.split(" ")[0].toLowerCase()}`);
   const goToImage = async () => {
     await suite.editor.treeRow(/^image/).click();
-    await eventually(async () => expect(await suite.editor.text()).toContain("image:"));
+    // The live object has such a line too, and may still have the focus.
+    await suite.editor.code
+      .locator('.monaco-editor[data-uri$="/shop.yaml"] .view-line', { hasText: "image:" })
+      .first()
+      .waitFor();
   };
 
   test("the status item starts with the verdict, and shortens the context", async () => {
@@ -130,7 +134,9 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
       ),
     );
     expect(new Set([scaler, labeller, setter, pipeline]).size).toBe(4);
-    expect([await editor.barColour("replicas:"), await editor.barColour("team:")]).toEqual([scaler, labeller]);
+    await eventually(async () =>
+      expect([await editor.barColour("replicas:"), await editor.barColour("team:")]).toEqual([scaler, labeller]),
+    );
 
     await goToImage();
     expect(await editor.barColour("image:")).toBeUndefined();
@@ -144,7 +150,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
 
     await editor.page.locator('.activitybar [aria-label="Fieldwise"]').first().click();
     await editor.treeRow("Hand edits").waitFor();
-    expect(await iconColour(editor.treeRow("kubectl-set"))).toBe(setter);
+    await eventually(async () => expect(await iconColour(editor.treeRow("kubectl-set"))).toBe(setter));
     await look("cluster");
     await editor.command("View: Show Explorer");
   });
@@ -186,7 +192,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     expect(await isWhole(editor.dialog.locator(".dialog-message-detail"))).toBe(true);
     expect(await editor.answer("Review the Diff")).toContain(`Takes over cpu in Deployment/${name}: "500m" → "200m"`);
     await eventually(async () => expect(await editor.diffText()).toContain("cpu: 200m"));
-    expect(await isWhole(editor.titleButton("Apply"))).toBe(true);
+    await eventually(async () => expect(await isWhole(editor.titleButton("Apply"))).toBe(true));
     await editor.status("2 conflicts").waitFor();
     await look("review");
     await editor.titleButton("Cancel").click();
