@@ -50,10 +50,10 @@ export class Question implements Disposable {
   /** A dialog covers the diff and keeps it from scrolling. Closing the diff counts as Cancel. */
   private async review(diff: ShownDiff): Promise<boolean> {
     const answered = new Promise<boolean>((resolve) => (this.answerReview = resolve));
-    await commands.executeCommand("setContext", "fieldwise.isReviewing", true);
+    void commands.executeCommand("setContext", "fieldwise.isReviewing", true);
     const answer = await Promise.race([answered, diff.closed]);
     this.endReview(false);
-    await commands.executeCommand("setContext", "fieldwise.isReviewing", false);
+    void commands.executeCommand("setContext", "fieldwise.isReviewing", false);
     if (answer === "outdated")
       tell("The context or the namespace changed, so the preview was closed. Nothing was written.");
     return answer === true;
