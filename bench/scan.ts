@@ -1,14 +1,15 @@
 import { ok, strictEqual } from "node:assert";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Sandbox } from "../test/support/sandbox";
 import { peakMegabytes, sideBySide } from "./measure";
+import type { Rig } from "./rig";
+import { faster, row } from "./table";
 
 /** What a scan leaves out, and one type that is not stored. */
 const NOT_SCANNED = /^(secrets|events|leases|componentstatuses)(\.|$)/;
 
 /** Times `scan -A` beside a kubectl that fetches the same objects with their owners. */
-export async function scanAgainstKubectl(box: Sandbox) {
+export async function scanRows({ box }: Rig): Promise<void> {
   const listable = (await box.kubectl("api-resources --verbs=list -o name")).trim().split("\n");
   const get = ["get", listable.filter((type) => !NOT_SCANNED.test(type)).join(","), "-A"];
   const objects = (await box.kubectl([...get, "-o", "name"])).trim().split("\n").length;
@@ -25,5 +26,10 @@ export async function scanAgainstKubectl(box: Sandbox) {
   };
   const megabytes = await peakMegabytes(box, scan);
   const [ours, theirs] = await sideBySide(3, scan, dump);
-  return { objects, ours, theirs, megabytes };
+  row(
+    `\`scan -A\`, ${objects.toLocaleString("en")} objects, against \`kubectl get -A -o json --show-managed-fields\``,
+    `${faster(ours, theirs)}; ${megabytes.toFixed(0)} MB`,
+    "3×; under 200 MB",
+    theirs / ours >= 3 && megabytes < 200,
+  );
 }

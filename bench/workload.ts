@@ -1,10 +1,11 @@
-import { stringify } from "yaml";
+import { readFileSync } from "node:fs";
+import { parseAllDocuments, stringify } from "yaml";
 
 /** A service as teams write one: a Deployment, a Service, a ConfigMap and a ServiceAccount. */
-function service(index: number, namespace: string): object[] {
-  const name = `service-${index}`;
+function service(): any[] {
+  const name = "service";
   const labels = { "app.kubernetes.io/name": name, "app.kubernetes.io/part-of": "shop" };
-  const metadata = { name, namespace, labels };
+  const metadata = { name, labels };
   const probe = (path: string) => ({ httpGet: { path, port: 8080 }, initialDelaySeconds: 10 });
   const container = {
     name: "server",
@@ -47,8 +48,24 @@ function service(index: number, namespace: string): object[] {
   ];
 }
 
-export function workload(objects: number, namespaceOf: (index: number) => string): any[] {
-  return Array.from({ length: objects / 4 }, (_, index) => service(index, namespaceOf(index))).flat();
+/** The objects of a manifest, or else those of one made-up service. */
+export function sampleObjects(manifest: string | undefined): any[] {
+  if (!manifest) return service();
+  const objects = parseAllDocuments(readFileSync(manifest, "utf8")).flatMap((document) => document.toJS() ?? []);
+  if (!objects.some(({ kind }) => kind === "Deployment"))
+    throw new Error(`${manifest} has no Deployment, which some rows need. Name another manifest.`);
+  return objects;
+}
+
+/** Numbered copies of the samples, in turn. Each Deployment states two replicas, so that there is a value to type over. */
+export function copiesOf(samples: any[], count: number, namespaceOf: (index: number) => string): any[] {
+  return Array.from({ length: count }, (_, index) => {
+    const copy = JSON.parse(JSON.stringify(samples[index % samples.length]));
+    copy.metadata.name += `-${Math.floor(index / samples.length)}`;
+    copy.metadata.namespace = namespaceOf(index);
+    if (copy.kind === "Deployment") copy.spec.replicas = 2;
+    return copy;
+  });
 }
 
 export function asYaml(objects: object[]): string {
