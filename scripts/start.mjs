@@ -2,7 +2,9 @@
 import { spawnSync } from "node:child_process";
 
 const args = ["check", "examples/web.yaml", "--snapshot", "examples/snapshot.json"];
-console.log("A pipeline deployed 2 replicas, and an autoscaler has since gone to 10. The file now has a new image.\n");
+console.log(
+  "A pipeline deployed 2 replicas, and an autoscaler has since scaled to 10. The file now has a new image.\n",
+);
 console.log(`$ fieldwise ${args.join(" ")}`);
 const { status } = spawnSync(process.execPath, ["dist/cli.js", ...args], { stdio: "inherit" });
 // Exit code 1 is the conflict that the example is about; anything else means that something went wrong.

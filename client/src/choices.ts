@@ -68,7 +68,7 @@ export function choiceCommands(
     const choices = target && (await choicesFor(server, { ...target, verb: "predictAs" }));
     if (!target || !choices) return;
     const { uri } = target;
-    const automatic = { label: "Automatic", description: "as the settings and the live object say" };
+    const automatic = { label: "Automatic", description: "from the settings and the live object" };
     const other = { label: "Another name…" };
     const known = choices.takesName
       ? choices.items.map(itemOf)
@@ -83,7 +83,7 @@ export function choiceCommands(
     }
     const manager =
       picked === other
-        ? (await window.showInputBox({ title: "The manager's name" }))?.trim()
+        ? (await window.showInputBox({ title: "Name of the field manager" }))?.trim()
         : known.find((item) => item === picked)?.value;
     const modes = MODES.filter(({ mode }) => choices.modes?.includes(mode));
     const how = manager

@@ -100,16 +100,16 @@ export class ClusterView extends RowView {
     const names = await this.server.ask("fieldwise/namespaces", {});
     if ("message" in names) return warn(names.message);
     const [all, other] = [
-      { label: "All namespaces", description: "and the objects that have none" },
+      { label: "All namespaces", description: "and cluster-scoped objects" },
       { label: "Another name…" },
     ];
     const items = names.map((name) => ({ name, label: asText(name) }));
     const picked = await window.showQuickPick([all, ...(items.length > 0 ? items : [other])], {
-      title: "Scan which namespace?",
+      title: "Select a namespace to scan",
     });
     const namespace =
       picked === other
-        ? (await window.showInputBox({ title: "The namespace's name" }))?.trim()
+        ? (await window.showInputBox({ title: "Name of the namespace" }))?.trim()
         : items.find((item) => item === picked)?.name;
     if (picked !== all && !namespace) return;
     this.target = picked === all ? { allNamespaces: true } : { namespace };
@@ -137,7 +137,7 @@ async function askForManager(suggestion: string): Promise<string> {
   const name = await window.showInputBox({
     title: "Migrate to server-side apply",
     prompt:
-      'Which manager will apply these objects? "kubectl apply --server-side" is "kubectl" unless it has --field-manager.',
+      'Which manager will apply these objects? Without --field-manager, "kubectl apply --server-side" uses "kubectl".',
     value: suggestion,
   });
   return name?.trim() ?? "";

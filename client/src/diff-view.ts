@@ -71,7 +71,7 @@ export class DiffView implements Disposable {
       if (left.toString() === uri.toString()) return preview.before;
       if (right.toString() === uri.toString()) return preview.after;
     }
-    return "# This preview is over. Run the command again for a new one.\n";
+    return "# This preview has ended. Run the command again for a new one.\n";
   }
 
   private async closeOutdated(): Promise<void> {

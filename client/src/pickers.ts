@@ -35,7 +35,7 @@ export function tickAll(items: readonly QuickPickItem[], title: string): Promise
   return new Promise<boolean>((resolve) => {
     picker.onDidAccept(() => {
       const missing = items.length - picker.selectedItems.length;
-      if (missing > 0) picker.title = `Tick ${missing} more. Or press Escape, and fix those in the file first.`;
+      if (missing > 0) picker.title = `Select ${missing} more, or press Escape and fix them in the file first.`;
       else resolve(true);
     });
     picker.onDidHide(() => resolve(false));

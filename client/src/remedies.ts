@@ -29,7 +29,7 @@ export function remedyCommands(
     }));
     // With a reason that is no conflict, no choice would help. The forced preview then names that reason.
     const needsNoTicks = items.every(({ picked }) => picked) || reasons.length > conflicts.length;
-    if (needsNoTicks || (await tickAll(items, "The apply has to take over all of these fields. Tick each to accept.")))
+    if (needsNoTicks || (await tickAll(items, "The apply must take over all of these fields. Select each to accept.")))
       await flow.run([target], { verb: "apply", force });
   }
 
@@ -54,7 +54,7 @@ export function remedyCommands(
     const picked = await pick(await choicesFor(server, { ...target, verb: "retire" }), title);
     const heir =
       picked &&
-      (await window.showQuickPick((picked.heirs ?? []).map(heirItem), { title: "What becomes of its fields?" }));
+      (await window.showQuickPick((picked.heirs ?? []).map(heirItem), { title: "Who should own its fields?" }));
     if (picked && heir) await flow.run([target], { verb: "retire", manager: picked.value, into: heir.into });
   }
 
@@ -104,6 +104,6 @@ export function remedyCommands(
 function heirItem(heir: string | null): QuickPickItem & { readonly into: string | undefined } {
   if (heir === null)
     return { label: "Nobody inherits its fields", detail: "They stay, with no owner.", into: undefined };
-  const detail = "Its next apply deletes those that the file lacks.";
+  const detail = "Its next apply deletes any that are not in the file.";
   return { label: asText(`"${heir}" inherits its fields`), detail, into: heir };
 }

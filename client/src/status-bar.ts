@@ -8,7 +8,7 @@ import { STATE_ICONS } from "./state-icons";
 /** The status bar drops an item that does not fit, so a long label keeps only this much of each end. */
 const SOURCE_START = 40;
 const SOURCE_END = 16;
-const HOW_TO_SWITCH = "Click to switch the context for Fieldwise alone.";
+const HOW_TO_SWITCH = "Click to switch the context for Fieldwise only.";
 
 /** Verdict, context and manager of the active file, and beside them its overlay or release. */
 export class StatusBar implements Disposable {

@@ -41,7 +41,7 @@ export class Targets {
     if (argument instanceof Uri && argument.scheme === "file") {
       if ((await workspace.fs.stat(argument)).type & FileType.Directory) {
         const found = await workspace.findFiles(new RelativePattern(argument, MANIFEST_GLOB), LEFT_OUT_GLOB);
-        if (found.length === 0) warn("This folder holds no YAML or JSON file.");
+        if (found.length === 0) warn("This folder contains no YAML or JSON file.");
         return found.map((uri) => ({ uri: uri.toString() })).sort((a, b) => a.uri.localeCompare(b.uri));
       }
       await workspace.openTextDocument(argument);

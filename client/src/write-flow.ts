@@ -39,7 +39,7 @@ export class WriteFlow {
     const earlier = this.running;
     if (earlier && !this.question.isUnderReview) {
       // The same request again is a double click.
-      if (earlier.request !== request) tell("Another preview or write is under way. Wait for it, or cancel it.");
+      if (earlier.request !== request) tell("Another preview or write is in progress. Wait for it, or cancel it.");
       return false;
     }
     this.question.endReview(false);
@@ -80,7 +80,7 @@ export class WriteFlow {
       return await this.server.askWithProgress("Fieldwise: writing", "fieldwise/commit", { id, typed });
     } catch (error) {
       const cause = error instanceof Error ? error.message : String(error);
-      const message = `The write ended without an answer (${cause}), so its objects may or may not be written. Use Diff with Live to see.`;
+      const message = `The write ended without an answer (${cause}), so its objects may or may not be written. Use Diff with Live to check them.`;
       return { outcome: "stopped", message, account: [], written: 0 };
     }
   }
@@ -96,7 +96,7 @@ export class WriteFlow {
     const edited =
       edit && (await workspace.applyEdit(await this.server.client.protocol2CodeConverter.asWorkspaceEdit(edit)));
     const isStillInFile = operation.verb === "release" && operation.thenRemove && !edited;
-    tell(isStillInFile ? `${message}. Now take the field out of the file.` : message);
+    tell(isStillInFile ? `${message}. Now remove the field from the file.` : message);
   }
 }
 

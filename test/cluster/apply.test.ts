@@ -242,7 +242,7 @@ describe("diff", () => {
     );
     expect([code, stdout]).toEqual([
       0,
-      expect.stringMatching(/local prediction.*you may not dry-run[^]*\+ {2}replicas: 3/),
+      expect.stringMatching(/local prediction.*you do not have permission for a dry run[^]*\+ {2}replicas: 3/),
     ]);
   });
 });

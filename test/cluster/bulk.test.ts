@@ -20,7 +20,7 @@ test("migrate --live has one preview, changes no value, and lets the next apply 
   const command = "migrate --live configmaps deployment/web --field-manager ci";
 
   const unasked = await box.fieldwise(command);
-  expect(unasked.stdout).toContain("Passed over 1 object with no client-side owner.");
+  expect(unasked.stdout).toContain("Skipped 1 object with no client-side owner.");
   expect(unasked.stdout.match(/No value changes now/g)).toHaveLength(1);
   expect([unasked.code, await ownersOfAll(box)]).toEqual([2, [CLIENT_SIDE, CLIENT_SIDE, CLIENT_SIDE]]);
 
@@ -44,7 +44,7 @@ test("an interrupted run says what was done, and a second run finishes it", asyn
   expect([code, await ownersOfAll(box)]).toEqual([2, ["kubectl", "kubectl", CLIENT_SIDE]]);
 
   proxy.intercept = () => false;
-  expect(await box.fieldwise(command)).toMatchObject({ code: 0, stdout: expect.stringContaining("Passed over 2") });
+  expect(await box.fieldwise(command)).toMatchObject({ code: 0, stdout: expect.stringContaining("Skipped 2") });
   expect(await ownersOfAll(box)).toEqual(["kubectl", "kubectl", "kubectl"]);
   expect(await box.fieldwise(command)).toMatchObject({ code: 0, stdout: expect.stringContaining("Nothing to write") });
 });
@@ -54,7 +54,7 @@ test("a migration gives no object a second deployer", async ({ box }) => {
   await box.apply(MAPS[1], "other-ci");
   expect(await box.fieldwise("migrate --live configmaps --field-manager ci --yes")).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/Passed over 1 object with another deployer: ConfigMap\/b in \S+ \("other-ci"\)/),
+    stdout: expect.stringMatching(/Skipped 1 object with another deployer: ConfigMap\/b in \S+ \("other-ci"\)/),
   });
   expect(await ownersOfAll(box)).toEqual(["ci", `${CLIENT_SIDE},other-ci`, "ci"]);
 });
@@ -71,7 +71,7 @@ test("retire takes a selection across namespaces, and leaves the rest", async ({
   await box.apply(configMap({}, "fresh", { labels }), "ci");
   expect(await box.fieldwise(`retire configmaps old-ci --into ci -A -l run=${box.namespace} --yes`)).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining('Passed over 1 object without the manager "old-ci".'),
+    stdout: expect.stringContaining('Skipped 1 object without the manager "old-ci".'),
   });
   expect(await Promise.all(maps.map((map) => box.owners(map, "data", "a")))).toEqual([["ci"], ["ci"], ["old-ci"]]);
 });

@@ -242,7 +242,7 @@ describe("--server", () => {
     expect(code).toBe(1);
     expect(stdout).toContain("web.yaml:6:3: error [conflict]");
     expect(stdout).toContain(
-      "the server's dry run disagrees with the local prediction (unchanged), and wins: conflict",
+      "the server's dry run disagrees with the local prediction (unchanged) and takes precedence: conflict",
     );
   });
 

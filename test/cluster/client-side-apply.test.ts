@@ -232,7 +232,7 @@ describe("for a server-side deployer", () => {
     await box.kubectl("apply -f -", configMap({ a: "1", b: "1", old: "1" }));
     await box.apply(configMap({ a: "1", b: "1" }), "ci");
     const args = `${box.write("map.yaml", configMap({ a: "1", b: "1", c: "1" }))} --field-manager auto`;
-    expect(await refusal(box, configMap({}), `apply ${args}`)).toContain("would absorb them");
+    expect(await refusal(box, configMap({}), `apply ${args}`)).toContain("would take them over");
     for (const verb of ["migrate", "apply"]) expect((await box.fieldwise(`${verb} ${args} --yes`)).code).toBe(0);
     const live = await box.live(configMap({}));
     await box.kubectl("apply --server-side --field-manager ci -f map.yaml");

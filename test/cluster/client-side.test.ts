@@ -367,9 +367,9 @@ describe("a dropped service account", () => {
     expect(findings.map(({ code, path }) => `${code} ${path.split(".").at(-1)}`)).toEqual(
       Array(9).fill(`survives ${name}`),
     );
-    expect(findings.map(({ message }) => /serviceAccountName: default|create it anew/.exec(message)?.[0])).toEqual([
+    expect(findings.map(({ message }) => /serviceAccountName: default|create it again/.exec(message)?.[0])).toEqual([
       ...Array(7).fill("serviceAccountName: default"),
-      ...Array(2).fill("create it anew"),
+      ...Array(2).fill("create it again"),
     ]);
     await box.kubectl(`${apply} all.yaml`);
     expect(await accounts(box)).toEqual(Array(9).fill("privileged"));

@@ -12,7 +12,7 @@ async function hintsOf(box: Sandbox, flags = ""): Promise<string[]> {
 }
 
 const hintFor = (deployer: string) =>
-  `This was checked as "kubectl", but it is deployed by ${deployer}. To check it as that, add --field-manager auto.`;
+  `This was checked as "kubectl", but it is deployed by ${deployer}. To check it as that deployer, add --field-manager auto.`;
 
 describe("a check with no manager", () => {
   test("names another server-side deployer, and not once its advice is followed", async ({ box }) => {

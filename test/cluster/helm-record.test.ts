@@ -224,7 +224,7 @@ test("client-side, the advice for replicas keeps what the autoscaler set", async
   await box.autoscale(deployment(), 8);
   const { findings } = await box.check(CHART);
   expect(findings).toMatchObject([
-    { code: "overwrite", message: expect.stringMatching(/drop the field in an upgrade with --server-side=true[^:]*$/) },
+    { code: "overwrite", message: expect.stringMatching(/remove it in an upgrade with --server-side=true[^:]*$/) },
   ]);
   writeChart(box, {}, { "web.yaml": stringify(deployment({ replicas: null })) });
   await deployChart(box, "--server-side=true");

@@ -73,7 +73,7 @@ describe.each(Object.entries(KINDS))("on a %s", (_name, prepare) => {
     await box.kubectl("apply -f -", make(5));
     box.write("web.yaml", make(6, false));
     expect(await reassign(box, make(5), "migrate web.yaml --field-manager ci")).toContain(
-      `deletes what the file lacks: ${extra},`,
+      `deletes the fields that are not in the file: ${extra},`,
     );
     expect(await box.owners(make(5))).toEqual(["ci"]);
     expect((await box.check("web.yaml --field-manager ci")).brief).toEqual([`removal ${extra}`]);

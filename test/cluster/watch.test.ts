@@ -129,7 +129,7 @@ test("--for ends it, and a time that is none is refused", async ({ box }) => {
   expect(await box.fieldwise("watch configmap/later --for 200ms")).toMatchObject({
     code: 0,
     stdout: "",
-    stderr: expect.stringContaining("It is watched from when it is created"),
+    stderr: expect.stringContaining("It will be watched once it is created"),
   });
   for (const time of ["0", "soon", "5d", "1m30"])
     expect(await box.fieldwise(`watch configmaps --for ${time}`), time).toMatchObject({

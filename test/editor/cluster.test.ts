@@ -34,7 +34,7 @@ test("a fight becomes a warning on its line, and the hover tells its changes", a
   await editor.squiggles("warning").waitFor();
   await editor.status("1 contested field").waitFor();
   const hover = await editor.hover("replicas", "Recent changes");
-  expect(hover).toContain("keeps changing hands");
+  expect(hover).toContain("keeps changing owner");
   expect(hover.match(/10 → 2, from kube-controller-manager \(scale\) to ci/g)).toHaveLength(2);
   await editor.screenshot("contested");
 });

@@ -26,7 +26,7 @@ test("Predict as… picks another manager and mode", async () => {
   const { editor } = suite;
   await editor.lens("1 conflict as ci").click();
   await editor.row("Another name").click();
-  await editor.page.locator(".quick-input-title", { hasText: "manager's name" }).waitFor();
+  await editor.page.locator(".quick-input-title", { hasText: "Name of the field manager" }).waitFor();
   await editor.page.keyboard.type("pipeline\n");
   await editor.row("Client-side").click();
   await editor.status("2 overwrites · admin · pipeline (client-side) (override)").waitFor();

@@ -113,7 +113,7 @@ test("broken YAML is invalid, leaves the other documents working, and stops ever
 test("input without an object exits 2, names what was skipped, and sends no request", async ({ box, proxy }) => {
   box.write("files/compose.yaml", "services:\n  web: {image: nginx}\n");
   box.write("files/template.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n");
-  expectOneClearMessage(await box.fieldwise("check -"), 2, /holds no Kubernetes object\. Name/);
+  expectOneClearMessage(await box.fieldwise("check -"), 2, /contains no Kubernetes object\. Pass/);
   const folder = await box.fieldwise("check files");
   expectOneClearMessage(folder, 2, /Skipped files\/compose.yaml: it holds no Kubernetes object/);
   expect(folder.stdout).toContain("Skipped files/template.yaml: it is a template");
@@ -128,7 +128,7 @@ test("mistakes on the command line exit 2 with the remedy", async ({ box }) => {
     ["chekc", /Did you mean check/],
     ["check map.yaml --client-side --force-conflicts", /cannot be used with/],
     ["check map.yaml -o xml", /Allowed choices are text, json/],
-    ["lsp --stdio --context viewer", /takes no flags but --stdio/],
+    ["lsp --stdio --context viewer", /accepts only the --stdio flag/],
     ["check --helm chart", /needs the name of the release/],
     ["extract gadget/x", /no resource type "gadget"/],
     ["retire configmap/none old --yes", /does not exist in context "admin"/],

@@ -114,7 +114,7 @@ test("a watch survives a restart of the API server, and says what it may have mi
   const own = await Sandbox.create(plane!);
   await own.apply(deployment(), "ci");
   const watch = await startWatch(own, "deployments -o json");
-  await plane!.restartApiServer(() => watch.says("are not seen"));
+  await plane!.restartApiServer(() => watch.says("cannot be watched"));
   await eventually(() => own.kubectl("scale deployment/web --replicas=3"));
   await watch.says("may have been missed");
   await watch.says(/"path":".spec.replicas".*"old":2,"new":3/);

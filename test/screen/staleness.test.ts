@@ -83,7 +83,7 @@ test("Predict as… shows as an override, and holds in one context only", async 
   await editor.open("settings.yaml");
   await editor.lens("as ci").click();
   await editor.row("Another name").click();
-  await editor.page.locator(".quick-input-title", { hasText: "manager's name" }).waitFor();
+  await editor.page.locator(".quick-input-title", { hasText: "Name of the field manager" }).waitFor();
   await editor.page.keyboard.type("oncall\n");
   await editor.row("Server-side").click();
   await editor.status("1 conflict · prod · oncall (override)").waitFor();

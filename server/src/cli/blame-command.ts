@@ -78,7 +78,7 @@ async function blameLive(reader: ClusterReader, words: readonly string[], flags:
 async function identitiesIn(reader: ClusterReader, scope: Scope): Promise<Identity[]> {
   if (scope.name !== undefined) return [identityOfRef({ ...scope, name: scope.name })];
   if (!isCluster(reader))
-    throw new UsageError("A snapshot does not hold all the objects of a type. Name each as TYPE/NAME.");
+    throw new UsageError("A snapshot does not contain all the objects of a type. Name each object as TYPE/NAME.");
   const identities: Identity[] = [];
   await forEachObject(reader, [scope], (object) => identities.push(identityIn(scope, object)));
   return identities;

@@ -34,13 +34,13 @@ function leftAloneText({ plans, passedOver, spared }: BulkPlan, change: OwnerCha
     change.verb === "migrate-live"
       ? "with no client-side owner"
       : change.into === change.manager
-        ? "with no entry to move or to unite"
+        ? "with no entry to move or to merge"
         : `without the manager "${change.manager}"`;
   const others = spared.map(({ identity, deployer }) => `${describeIdentity(identity)} (${deployer})`);
   return [
-    ...(passedOver > 0 ? [`Passed over ${count(passedOver, "object")} ${why}.`] : []),
+    ...(passedOver > 0 ? [`Skipped ${count(passedOver, "object")} ${why}.`] : []),
     ...(others.length > 0
-      ? [`Passed over ${count(others.length, "object")} with another deployer: ${shortListOf(others, MAX_SPARED)}.`]
+      ? [`Skipped ${count(others.length, "object")} with another deployer: ${shortListOf(others, MAX_SPARED)}.`]
       : []),
   ].map(terminalSafe);
 }

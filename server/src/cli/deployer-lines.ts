@@ -31,7 +31,7 @@ export function deployerHint(checked: readonly Checked[], flags: Flags): string[
     deployer.tool === undefined ? quoted(deployer.manager) : `${deployer.tool}, as ${quoted(deployer.manager)}`;
   return [
     terminalSafe(
-      `This was checked as ${quoted(used)}, but it is deployed by ${real}. To check it as that, add --field-manager auto.`,
+      `This was checked as ${quoted(used)}, but it is deployed by ${real}. To check it as that deployer, add --field-manager auto.`,
     ),
   ];
 }

@@ -46,7 +46,9 @@ export async function findDeploys(
   const named = await namedSources(paths, flags, reader);
   if (named.length === 0) return deploysOfRepository(flags, reader, isOnlyContext);
   if (flags.since !== undefined)
-    throw new UsageError("--since chooses among the sources of the whole repository. Leave out the input, or --since.");
+    throw new UsageError(
+      "--since selects sources from the whole repository, so it cannot be combined with an input. Remove one of the two.",
+    );
   const deploys = named.map((source) => ({ source, reader, options: optionsOf(flags) }));
   return { deploys, leftOut: [], skipped: [], isUntouched: false };
 }

@@ -60,7 +60,7 @@ function selector(text: string): string {
 
 export function managerName(text: string): string {
   if (!/^\P{C}{1,128}$/u.test(text))
-    throw new InvalidArgumentError("A manager's name has 1 to 128 printable characters.");
+    throw new InvalidArgumentError("A manager's name must have 1 to 128 printable characters.");
   return text;
 }
 
@@ -69,13 +69,13 @@ export function withClusterFlags(command: Command): Command {
   return command
     .option("--kubeconfig <file>", "the kubeconfig to use (default: KUBECONFIG, else ~/.kube/config)")
     .option("--context <name>", "the kubeconfig context to use")
-    .option("-n, --namespace <name>", "the namespace of objects that name none")
+    .option("-n, --namespace <name>", "the namespace for objects that do not set one")
     .option(
       "--field-manager <name>",
       'the manager to act as, or "auto" for the object\'s real deployer (default: kubectl)',
       managerName,
     )
-    .option("--request-timeout <time>", "the deadline of each request (default: 20s)", duration);
+    .option("--request-timeout <time>", "the timeout for each request (default: 20s)", duration);
 }
 
 export function withSourceFlags(command: Command, flags: readonly SourceFlag[]): Command {
@@ -91,15 +91,15 @@ export function withSourceFlags(command: Command, flags: readonly SourceFlag[]):
 /** For a command that takes the whole repository when it is given no input. */
 export function withRepositoryFlags(command: Command): Command {
   return command
-    .option("--since <ref>", "with no input: only the sources that read a file which differs from this commit")
-    .option("--fetch-charts", "download the charts that HelmReleases and Applications name");
+    .option("--since <ref>", "when no input is given, use only the sources whose files differ from this commit")
+    .option("--fetch-charts", "download the charts that HelmReleases and Applications refer to");
 }
 
 /** For a command that takes live objects by their type. */
 export function withSelectionFlags(command: Command): Command {
   return command
-    .option("-A, --all-namespaces", "take the objects of every namespace")
-    .option("-l, --selector <labels>", "take only the objects with these labels, such as team=shop", selector);
+    .option("-A, --all-namespaces", "select objects in all namespaces")
+    .option("-l, --selector <labels>", "select only the objects with these labels, such as team=shop", selector);
 }
 
 export function withOutputFlag(command: Command, formats: readonly NonNullable<Flags["output"]>[]): Command {

@@ -22,9 +22,10 @@ export interface Inputs {
   readonly isUntouched: boolean;
 }
 
-export const NO_OBJECTS = "The input holds no Kubernetes object. Name a manifest with apiVersion, kind and metadata.";
+export const NO_OBJECTS =
+  "The input contains no Kubernetes object. Pass a manifest that has apiVersion, kind and metadata.";
 export const NO_SOURCES =
-  "Nothing to check was found in this repository. Name files, folders, -k FOLDER or --helm CHART, or state the sources in .fieldwise.yaml.";
+  "Nothing to check was found in this repository. Name files, folders, -k FOLDER or --helm CHART, or declare the sources in .fieldwise.yaml.";
 
 export function shownPath(path: string): string {
   return displayPath(path, process.cwd());

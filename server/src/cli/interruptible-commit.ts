@@ -29,7 +29,7 @@ export async function commitAndReport(cluster: Cluster, plans: readonly Plan[]):
       return exitAfterOutput(2);
     }
     isInterrupted = true;
-    complain("Stopping once the write under way has ended. Press Ctrl+C again to stop at once.");
+    complain("Stopping after the current write has finished. Press Ctrl+C again to stop immediately.");
   };
 
   for (const signal of STOP_SIGNALS) process.on(signal, onSignal);

@@ -33,7 +33,7 @@ import { applyCommand, migrateCommand, releaseCommand, retireCommand } from "./w
 
 const EXIT_CODES = `
 Exit codes:
-  0  nothing stands in the way, or everything was written
+  0  nothing blocks the deploy, or everything was written
   1  a conflict, an overwrite or an invalid object
   2  something is unknown, or the command could not run`;
 
@@ -68,7 +68,7 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
       withAnyInput(
         define(
           "check",
-          "predict conflicts, overwrites and removals, with no input in the whole repository; needs read access only",
+          "predict conflicts, overwrites and removals; checks the whole repository if no input is given; needs only read access",
           checkCommand,
         ),
       ),
@@ -96,13 +96,23 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
     ),
   );
   withLiveOutput(define("scan", "show who manages live objects, and what was changed by hand", scanCommand))
-    .argument("[type[/name]...]", "the objects to read (default: every type but Secrets, events and leases)")
+    .argument("[type[/name]...]", "the objects to read (default: every type except Secrets, events and leases)")
     .option("--strict", "exit 1 on warnings, and 2 if something could not be checked");
-  withLiveOutput(define("watch", "print each change of a field's value or owner, and name fights", watchCommand))
+  withLiveOutput(
+    define(
+      "watch",
+      "print each change of a field's value or owner, and report fields that managers keep taking from each other",
+      watchCommand,
+    ),
+  )
     .argument("<type[/name]...>", "the objects to watch")
     .option("--for <time>", "stop after this long, such as 10m (default: at Ctrl+C)", duration);
-  withPredictionFlags(withAnyInput(define("diff", "show the live objects against the server's dry run", diffCommand)));
-  withConsentFlag(withInputFlags(define("apply", "preview, then write what the deployer would", applyCommand)))
+  withPredictionFlags(
+    withAnyInput(define("diff", "compare the live objects with the result of the server's dry run", diffCommand)),
+  );
+  withConsentFlag(
+    withInputFlags(define("apply", "show a preview, then apply the objects as their deployer would", applyCommand)),
+  )
     .addOption(
       new Option("--force-field <path>", "take this field over, as PATH or TYPE/NAME:PATH; may be repeated")
         .argParser(collect)
@@ -112,26 +122,34 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
   withConsentFlag(
     withSelectionFlags(
       withInputFlags(
-        define("migrate", "turn client-side ownership into the manager's; no value changes", migrateCommand),
+        define(
+          "migrate",
+          "move field ownership from client-side apply to a server-side manager, without changing any value",
+          migrateCommand,
+        ),
       ).addOption(
-        new Option("--live", "take live objects as TYPE[/NAME], in place of files").conflicts(
+        new Option("--live", "migrate live objects given as TYPE[/NAME], instead of files").conflicts(
           sourceFlags.map(({ syntax }) => new Option(syntax).attributeName()),
         ),
       ),
     ),
   );
   withConsentFlag(
-    define("release", "give up a field and keep its value", ([object = ""], flags) => releaseCommand(object, flags)),
+    define("release", "give up ownership of a field and keep its value", ([object = ""], flags) =>
+      releaseCommand(object, flags),
+    ),
   )
     .argument("<type/name>")
     .requiredOption("--field <path>", "the field, such as .spec.replicas; may be repeated", collect)
     .option("--client-side", "act as kubectl-client-side-apply");
-  withConsentFlag(withSelectionFlags(define("retire", "remove a stale manager; values stay", retireCommand)))
+  withConsentFlag(
+    withSelectionFlags(define("retire", "remove a stale manager and keep the values of its fields", retireCommand)),
+  )
     .usage("[options] <type[/name]...> <manager>")
     .argument("<type[/name]>")
     .argument("<manager...>")
     .option("--into <manager>", "the manager that inherits its fields", managerName);
-  define("extract", "print what the manager owns, as a manifest", ([object = ""], flags) =>
+  define("extract", "print the fields that a manager owns, as a manifest", ([object = ""], flags) =>
     extractCommand(object, flags),
   ).argument("<type/name>");
   withAnyInput(define("snapshot", "print the objects and schemas that a check of the input needs", snapshotCommand));
@@ -146,7 +164,7 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
       // Ignoring --context here could point an editor at the wrong cluster.
       if (Object.keys(program.opts()).length > 0)
         throw new UsageError(
-          "The language server takes no flags but --stdio. Pass the context and the rest as its settings.",
+          "The language server accepts only the --stdio flag. Set the context and other options in its settings.",
         );
       await import("../lsp/main");
     });

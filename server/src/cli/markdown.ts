@@ -4,7 +4,7 @@ import { VERDICT_WORDS } from "./text-report";
 
 const MAX_ROWS = 30;
 const MAX_UNCHECKED = 10;
-const HEADINGS = ["nothing stands in the way", "this deploy needs attention", "the check is incomplete"];
+const HEADINGS = ["nothing blocks this deploy", "this deploy needs attention", "the check is incomplete"];
 const SEVERITIES = ["error", "warning", "information"];
 
 /** A short summary for a pull request. */

@@ -42,7 +42,9 @@ export async function snapshotCommand(paths: readonly string[], flags: Flags): P
   );
   process.stdout.write(await recorder.toText(new Date()));
   for (const gap of gaps)
-    complain(`The snapshot lacks an object of ${shownPath(gap.input.path)}. ${findingsOfItem(gap)[0]?.message ?? ""}`);
+    complain(
+      `The snapshot is missing an object from ${shownPath(gap.input.path)}. ${findingsOfItem(gap)[0]?.message ?? ""}`,
+    );
   // What a source leaves unchecked against any snapshot is said by the check, and is no fault of this one.
   const unchecked = lookupGapsIn(checked);
   for (const { what, reason } of unchecked) complain(`The snapshot cannot tell ${what}. ${reason}`);

@@ -86,7 +86,7 @@ function memberText({ object, findings }: Member): string {
 function summaryText(scan: Scan, origin: Origin): string {
   const { objects, read, unchecked } = scan;
   const namespace = read.find((scope) => scope.namespace !== undefined)?.namespace;
-  const where = namespace === undefined ? "" : terminalSafe(` of namespace ${quoted(namespace)}`);
+  const where = namespace === undefined ? "" : terminalSafe(` in namespace ${quoted(namespace)}`);
   const gaps = unchecked.length === 0 ? "" : ` ${count(unchecked.length, "thing")} could not be checked.`;
   return colors.bold(
     `${count(objects.length, "object")}${where}${originText(origin)}: ${summarizeFindings(scan)}.${gaps}`,

@@ -118,7 +118,7 @@ export function findingsText(
     if (failure?.affectsEverything || hit[0] !== result) return [];
     const lines = findingLines(result, usual ? scopeFor(result, scope, usual) : scope, namesSource);
     if (hit.length > 1)
-      return [...lines.slice(0, -1), `  The same goes for ${count(hit.length - 1, "more object")}.`, ""];
+      return [...lines.slice(0, -1), `  The same applies to ${count(hit.length - 1, "more object")}.`, ""];
     return [...lines, ...disagreementText(analysis)];
   });
 }
@@ -126,7 +126,7 @@ export function findingsText(
 function disagreementText(analysis: Analysis | undefined): string[] {
   if (analysis?.stage !== "confirmed" || analysis.confirmation.agrees) return [];
   const { identity, confirmation, verdict } = analysis;
-  const disagreement = `the server's dry run disagrees with the local prediction (${confirmation.predicted}), and wins: ${verdict}`;
+  const disagreement = `the server's dry run disagrees with the local prediction (${confirmation.predicted}) and takes precedence: ${verdict}`;
   return [terminalSafe(`${describeIdentity(identity)}: ${disagreement}.`), ""];
 }
 
@@ -205,7 +205,7 @@ export function summaryText(
     contexts.length > 1
       ? terminalSafe(` in the contexts ${listOf(contexts.map(quoted))}`)
       : originText(origins[0] ?? origin);
-  const from = sources > 1 ? ` of ${sources} sources` : "";
+  const from = sources > 1 ? ` from ${sources} sources` : "";
   const gaps = unchecked === 0 ? "" : ` ${count(unchecked, "thing")} could not be checked.`;
   return colors.bold(`${count(results.length, "object")}${from}${where}: ${parts.join(", ")}.${confirmation}${gaps}`);
 }

@@ -35,7 +35,7 @@ export async function watchCommand(names: readonly string[], flags: Flags): Prom
     if (total === 0) await requireNamespace(cluster, scopes);
     for (const [index, scope] of scopes.entries())
       if (scope.name !== undefined && watches[index]?.size === 0)
-        complain(`${describeScope(scope)} does not exist. It is watched from when it is created.`);
+        complain(`${describeScope(scope)} does not exist. It will be watched once it is created.`);
     complain(`Watching ${count(total, "object")} in context ${quoted(origin.context)}. Press Ctrl+C to stop.`);
     await Promise.race([
       once(process, "SIGINT"),

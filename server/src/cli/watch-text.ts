@@ -76,13 +76,13 @@ function ownersText({ before, after }: FieldChange): string {
 export function newsText(news: WatchNews, what: string, now: number): string {
   switch (news.kind) {
     case "failed":
-      return `Since ${timeOfDay(now)}, changes of ${what} are not seen. ${news.failure.message}`;
+      return `Since ${timeOfDay(now)}, changes to ${what} cannot be watched. ${news.failure.message}`;
     case "started":
-      return `Since ${timeOfDay(now)}, changes of ${what} are seen.`;
+      return `Since ${timeOfDay(now)}, changes to ${what} are being watched.`;
     case "gap":
-      return `Changes of ${what} between ${timeOfDay(news.since)} and ${timeOfDay(now)} may have been missed. What differs since then is shown as one change, and the watch goes on.`;
+      return `Changes to ${what} between ${timeOfDay(news.since)} and ${timeOfDay(now)} may have been missed. Any differences from that period are shown as one change, and the watch continues.`;
     case "polling":
-      return `You may not watch ${what}, so a read every ${TIMING.pollMs / 1000} seconds stands in, and changes between two reads may be missed. Ask for the watch permission.`;
+      return `You are not allowed to watch ${what}, so Fieldwise polls every ${TIMING.pollMs / 1000} seconds and may miss changes between two polls. Ask for the watch permission.`;
     case "no-schema":
       return `There is no schema for ${what}, so a change inside a list is shown as a change of the whole list.`;
   }

@@ -38,7 +38,9 @@ async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Clu
 /** The manager of a command that has no file to infer one from. */
 export function managerOf({ fieldManager, clientSide }: Flags): string {
   if (fieldManager === AUTO)
-    throw new UsageError('"auto" needs a manifest to go by. Name the manager; "fieldwise blame" shows them.');
+    throw new UsageError(
+      'The field manager "auto" can only be used with a manifest. Name the manager instead; "fieldwise blame" lists the managers.',
+    );
   return fieldManager ?? (clientSide ? KUBECTL_CLIENT_SIDE : KUBECTL);
 }
 

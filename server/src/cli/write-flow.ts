@@ -101,7 +101,9 @@ export async function runWrite(
       !(canAsk() && (await ask(`Write ${count(changing, "object")} to context "${name}" (${server.origin})?`)))
     ) {
       complain(
-        canAsk() ? nothing : `${nothing} There is no terminal to ask on; add --yes to write what the preview shows.`,
+        canAsk()
+          ? nothing
+          : `${nothing} There is no terminal to ask for confirmation; add --yes to write what the preview shows.`,
       );
       return 2;
     }

@@ -24,7 +24,7 @@ export const PHRASES = {
   otherHeir: { terminal: "Pass a different manager to --into.", editor: "Let a different manager inherit its fields." },
   noHeir: { terminal: "Retire without --into", editor: "Let nobody inherit its fields" },
   spellPath: {
-    terminal: 'Spell the path as "fieldwise check" does, such as .spec.replicas.',
+    terminal: 'Write the path as "fieldwise check" prints it, such as .spec.replicas.',
     editor: "Run Release a Field to see the fields that it owns.",
   },
 } as const;

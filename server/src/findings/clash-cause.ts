@@ -28,25 +28,25 @@ export function causeOfClash(apply: ApplyContext, path: Path): Cause | undefined
   if (isSecretKind(apply.identity) && startsWith(path, fieldPath("stringData"))) {
     return {
       explanation: "stringData is never stored, so it conflicts with another applier even when the values are equal.",
-      remedy: remove("Leave the key to one applier, or have both write it under data."),
+      remedy: remove("Let only one applier set the key, or have both write it under data."),
     };
   }
   if (isHidden(apply, path)) return undefined;
   if (live === undefined && isZero(written)) {
     return {
-      explanation: `The server does not store ${showValue(written)}, so it never matches, although both may have written the same.`,
+      explanation: `The server does not store ${showValue(written)}, so it never matches the live value, even if both managers wrote the same thing.`,
       remedy: remove("Remove the field from the file; it changes nothing."),
     };
   }
   if (isPlaceholder(written) && live !== undefined && !isPlaceholder(live)) {
     return {
-      explanation: "An empty placeholder is a value too, and would wipe what was filled in.",
+      explanation: "An empty placeholder is a value too, and would erase the value that was filled in.",
       remedy: remove("Remove the field from the file."),
     };
   }
   if (type.scalar === "any" && sameQuantity(written, live)) {
     return {
-      explanation: "Both are the same amount, but the server compares the spelling.",
+      explanation: "Both values are the same amount, but the server compares them as text.",
       remedy: useLive(`Write ${showValue(live)}.`),
     };
   }
@@ -54,7 +54,7 @@ export function causeOfClash(apply: ApplyContext, path: Path): Cause | undefined
   if (typeof written !== "object" || typeof live !== "object" || written === null || live === null) return undefined;
   if (isGranular(written, type) && isGranular(live, type)) {
     return {
-      explanation: "The live list holds this item more than once, and the apply would replace them all with one.",
+      explanation: "The live list contains this item more than once, and the apply would replace them all with one.",
     };
   }
 
@@ -71,7 +71,7 @@ export function causeOfClash(apply: ApplyContext, path: Path): Cause | undefined
     : "the way the server stores it";
   return {
     explanation: `${whole}, and differs only by ${reason}: ${where}.`,
-    remedy: useLive("Use the live value, which spells that out."),
+    remedy: useLive("Use the live value, which includes that difference."),
   };
 }
 
@@ -87,6 +87,6 @@ function firstDifferingLine(written: string, live: string): Cause | undefined {
   if (!first) return undefined;
   const sides = `file: ${showValue(first.left ?? "")}, live: ${showValue(first.right ?? "")}`;
   return {
-    explanation: `The text is one value, and first differs on its line ${Number(first.pointer[0]) + 1} (${sides}).`,
+    explanation: `The whole text is one value, and the first difference is on its line ${Number(first.pointer[0]) + 1} (${sides}).`,
   };
 }

@@ -71,7 +71,7 @@ function unpredictedClash(
     if (managersOf(owners).length === managers.length) return clashFinding(apply, { path, owners }, wording);
   }
   const inOtherVersion = named.find(({ apiVersion }) => apiVersion !== apply.identity.apiVersion);
-  const where = inOtherVersion ? `, as ${inOtherVersion.apiVersion} spells it,` : "";
+  const where = inOtherVersion ? `, as it is named in ${inOtherVersion.apiVersion},` : "";
   const message = `${quoted(apply.applier.manager)} would change ${spelled}${where} which ${listOf(managers.map(quoted))} owns. Use the live value, remove the field, or take it over.`;
   return finding(wording.code, path, pointer, message, managers);
 }
@@ -102,25 +102,27 @@ function adviceByOwner(apply: ApplyContext, { path, owners }: Clash): { sentence
   }
   if (namesake?.subresource === "") {
     return {
-      sentences: ["The name is the same, but its earlier Update and this Apply are different owners."],
-      advice: { lead: "Unite them once with", remedy: retireRemedy(apply, manager) },
+      sentences: [
+        "The manager name is the same, but the server treats its earlier Update and this Apply as different owners.",
+      ],
+      advice: { lead: "Merge the two entries once with", remedy: retireRemedy(apply, manager) },
     };
   }
   const profiles = owners.map(profileOf);
   const means = apply.deployer.meansIn(mode);
   const sentences = [...new Set(profiles.map(({ advice }) => (typeof advice === "string" ? advice : advice(means))))];
   if (namesake) {
-    const difference = `The name is the same, but a write through the ${namesake.subresource} subresource is a different owner.`;
+    const difference = `The manager name is the same, but a write through the ${namesake.subresource} subresource counts as a different owner.`;
     return { sentences: [difference, ...sentences] };
   }
   if (!profiles.some(({ advisesRemoval }) => advisesRemoval)) return { sentences };
   if (isNeededForInstall(apply, path))
-    return { sentences: [...sentences, "A first install may need this field, so rather use the live value."] };
+    return { sentences: [...sentences, "A first install may need this field, so it is safer to use the live value."] };
   const wasLastApplied =
     mode === "client-side" && valueAt(previousManifest(apply.target), apply.target.schema.type, path) !== undefined;
   if (wasLastApplied && apply.target.helmPatch) return { sentences: [...sentences, HELM_DELETES_DROPPED_FIELD] };
   const isAutoscaled = profiles.some(({ role }) => role === "autoscaler");
   if (!wasLastApplied) return { sentences, advice: isAutoscaled ? recordAdvice(apply, path) : undefined };
-  const lead = "A client-side apply deletes what leaves the file, so before removing it run";
+  const lead = "A client-side apply deletes fields that are removed from the file, so before removing it run";
   return { sentences, advice: { lead, remedy: releaseRemedy(apply, path) } };
 }

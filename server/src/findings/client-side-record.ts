@@ -8,7 +8,7 @@ import { releaseRemedy, type Advice } from "./remedy";
 
 /** Releasing a field does not reach Helm's own record, so that is no way out here. */
 export const HELM_DELETES_DROPPED_FIELD =
-  "Client-side, Helm deletes a field that leaves the chart, whoever owns it. To keep the live value, drop the field in an upgrade with --server-side=true (Helm 4), once another manager owns it.";
+  "A client-side Helm upgrade deletes a field that is removed from the chart, whoever owns it. To keep the live value, wait until another manager owns the field, then remove it in an upgrade with --server-side=true (Helm 4).";
 
 /**
  * Whether a server-side apply is predicted, but plain `kubectl apply` would delete the field once it leaves the file.
@@ -25,6 +25,6 @@ export function recordAdvice(apply: ApplyContext, path: Path): Advice | undefine
   const { owners } = apply.target;
   const entry = owners.find(isClientSideEntry) ?? owners.find((owner) => isApplierEntry(owner, apply.applier.manager));
   const lead =
-    "The object has also been applied client-side, which deletes what leaves the file, so before removing it run";
+    "The object has also been applied client-side, which deletes fields that are removed from the file, so before removing it run";
   return entry && { lead, remedy: { ...releaseRemedy(apply, path), manager: entry.manager } };
 }

@@ -49,7 +49,7 @@ export function leftoverBehind(
 export function describeLeftover(apply: ApplyContext, { path, owners }: Leftover): Message {
   const name = shortName(path);
   const origin = owners.length > 0 ? `, where ${describeOwners(owners)} set it` : ", where nobody owns it";
-  const cause = `${name} is not in the file but stays from the live object${origin}, and this apply cannot remove it.`;
+  const cause = `${name} is not in the file but remains in the live object${origin}, and this apply cannot remove it.`;
   if (apply.applier.mode === "client-side")
     return { message: `${cause} Set it to null in the file, which makes a client-side apply delete it.` };
   const [manager, ...others] = managersOf(owners);
@@ -59,6 +59,6 @@ export function describeLeftover(apply: ApplyContext, { path, owners }: Leftover
   );
   if (manager === undefined || others.length > 0 || !isOneOff)
     return { message: `${cause} Make the change once with kubectl edit.` };
-  const lead = `To have the next apply delete it, with anything else that only ${quoted(manager)} set and the file lacks, run`;
+  const lead = `To have the next apply delete it, along with any other field that only ${quoted(manager)} set and that is not in the file, run`;
   return { message: cause, advice: { lead, remedy: retireRemedy(apply, manager) } };
 }

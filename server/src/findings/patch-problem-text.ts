@@ -22,13 +22,13 @@ export function explainPatchFault(fault: PatchFault, path: Path, target: ApplyTa
     return `Helm cannot build a client-side patch for ${name}, because an item in the chart, in the last revision or on the cluster has no ${fault.mergeKey || "plain value"}. Correct the chart, and use server-side apply (${serverSide}).`;
   switch (fault.kind) {
     case "no-merge-key":
-      return `A client-side apply cannot patch ${name}, because an item has no ${fault.mergeKey} in the file, in the last-applied annotation or on the cluster. Give every item one in the file, and replace the object once with kubectl replace --save-config -f FILE.`;
+      return `A client-side apply cannot patch ${name}, because an item has no ${fault.mergeKey} in the file, in the last-applied annotation or on the cluster. Set that field on every item in the file, and replace the object once with kubectl replace --save-config -f FILE.`;
     case "scattered-repeats":
-      return `A client-side apply cannot patch ${name}, because it tells the items apart by ${fault.mergeKey} alone, and other items stand between two that share one. Keep one of the two, or if both are needed, use server-side apply (${serverSide}).`;
+      return `A client-side apply cannot patch ${name}, because it identifies the items only by ${fault.mergeKey}, and two items with the same ${fault.mergeKey} have other items between them. Keep one of the two, or if both are needed, use server-side apply (${serverSide}).`;
     case "malformed":
-      return `A client-side apply cannot patch ${name}, because its items have another shape in the last-applied annotation. Run ${RESET_RECORD} first.`;
+      return `A client-side apply cannot patch ${name}, because its items have a different structure in the last-applied annotation. Run ${RESET_RECORD} first.`;
     case "stray-directive":
-      return `${name} is missing on the cluster and has changed in the file, for which kubectl builds a patch that the server refuses. Run ${RESET_RECORD} first; whatever else you have dropped from the file then stays on the cluster.`;
+      return `${name} is missing on the cluster and has changed in the file. In that case kubectl builds a patch that the server refuses. Run ${RESET_RECORD} first; any other field that you have removed from the file then stays on the cluster.`;
     case "unreadable-last-applied":
       return `The live object's annotation ${LAST_APPLIED} is not a JSON object, so kubectl cannot build a patch. Run ${RESET_RECORD} first.`;
     case "annotations-too-long": {
@@ -44,5 +44,5 @@ export function explainUnstableOrder(path: Path, target: ApplyTarget): string {
   const remedy = target.helmPatch
     ? `Use server-side apply (${clientSideToolOf(target).serverSide}).`
     : "Try kubectl apply --dry-run=server, or use server-side apply.";
-  return `No prediction: ${shortName(path)} has more than ${LONGEST_PREDICTABLE_SORT} items, and some share the one field by which a client-side apply tells them apart. Which of them it pairs up depends on how it sorts the list. ${remedy}`;
+  return `No prediction: ${shortName(path)} has more than ${LONGEST_PREDICTABLE_SORT} items, and some have the same value in the field that a client-side apply uses to identify them. Which items it matches depends on how it sorts the list. ${remedy}`;
 }

@@ -42,11 +42,11 @@ export function describeProblem(apply: ApplyContext, problem: Problem): string {
     case "wrong-type":
       return wrongType(apply, problem, fault.expected, fault.value);
     case "duplicate-item":
-      return `${name} is listed twice, which server-side apply refuses. Keep one; where a client-side apply took both, the last one counted.`;
+      return `${name} is listed twice, which server-side apply refuses. Keep one; if a client-side apply accepted both before, the last one was in effect.`;
     case "item-without-key":
-      return `This item needs ${listOf(fault.keys)}, by which the server tells the items apart. Add it.`;
+      return `This item needs ${listOf(fault.keys)}, which the server uses to identify the items of this list. Add it.`;
     case "managed-fields":
-      return "The server refuses an apply that carries managedFields. Remove them; they came along with a kubectl get.";
+      return "The server refuses an apply that contains managedFields. Remove them; they come from the output of kubectl get.";
     case "stale-resource-version":
       return "This resourceVersion is not the live one, so the server refuses the apply. Remove it from the file.";
     case "foreign-uid":
@@ -54,6 +54,6 @@ export function describeProblem(apply: ApplyContext, problem: Problem): string {
     case "client-side":
       return explainPatchFault(fault.cause, path, apply.target);
     case "undeclared-in-version":
-      return `${name} does not fit ${fault.apiVersion}, in which ${quoted(fault.manager)} is recorded, so the server refuses the apply.`;
+      return `${name} is not valid in ${fault.apiVersion}, the version in which ${quoted(fault.manager)} is recorded, so the server refuses the apply.`;
   }
 }

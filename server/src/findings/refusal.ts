@@ -23,7 +23,7 @@ export function refusalFindings(apply: ApplyContext, merged: JsonObject, refusal
         "invalid",
         path,
         at,
-        `${refuses} Put the live value back, or delete the object and create it anew.`,
+        `${refuses} Put the live value back, or delete the object and create it again.`,
       );
     const leftover = typeof path === "string" ? undefined : leftoverBehind(apply, merged, path, said);
     if (!leftover) {

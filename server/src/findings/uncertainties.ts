@@ -10,9 +10,9 @@ import type { Finding } from "./finding";
 import type { DryRunReview } from "./rule";
 import { stringDataOverRivals } from "./string-data";
 
-const NOT_IN_SNAPSHOT = "A snapshot holds no Secret values, so this cannot be compared. Check against the cluster.";
+const NOT_IN_SNAPSHOT = "A snapshot contains no Secret values, so this cannot be compared. Check against the cluster.";
 const HELM_PATCHES_CHANGES_ONLY =
-  "This differs from the live value. Client-side, Helm overwrites it in a custom resource only if the chart's value changed since the last release: compare with helm get manifest.";
+  "This differs from the live value. In a custom resource, a client-side Helm upgrade overwrites it only if the chart's value changed since the last release. To find out, compare it with helm get manifest.";
 
 /** The places at which a comparison with the live value cannot be trusted. Each is `unknown` in place of a clash. */
 export function uncertaintiesOf(apply: ApplyContext, prediction: Prediction): Uncertainty[] {

@@ -26,7 +26,7 @@ function whyNotAtAll({ obstacle, manifest, uncertainties }: ApplyContext): strin
   if (isEncrypted(manifest))
     return "It is encrypted with SOPS, and Fieldwise never decrypts, so an apply would write the ciphertext. Let its deployer apply it.";
   if (uncertainties.some(({ isSecret }) => isSecret))
-    return "Its deployer fills in values that Fieldwise does not know, so an apply would write wrong ones. Commit the change, and let the deployer apply it.";
+    return "Its deployer fills in values that Fieldwise does not know, so an apply would write wrong values. Commit the change, and let the deployer apply it.";
   return obstacle;
 }
 
@@ -45,7 +45,7 @@ function whyNotServerSide({ applier: { manager }, manifest, target }: ApplyConte
   const migrate = `first ${PHRASES.migrate.terminal} as ${quoted(manager)}`;
   if (deployer?.manager === manager && deployer.mode !== "client-side") {
     if (isOtherTool(manager)) return undefined;
-    return `${quoted(entry.manager)} still owns fields from a client-side apply. kubectl apply --server-side would absorb them and delete those that the file lacks, which no dry run shows. To see that and go on, ${migrate}.`;
+    return `${quoted(entry.manager)} still owns fields from a client-side apply. kubectl apply --server-side would take them over and delete those that are not in the file, and a dry run does not show that. To preview it and continue, ${migrate}.`;
   }
   // Under the name `kubectl` the server replaces the annotation, however little is applied.
   if (manager !== KUBECTL && !sharesValues(manifest, record, schema.type)) return undefined;

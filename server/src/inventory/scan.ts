@@ -72,7 +72,7 @@ function gapOf(scope: Scope, failure: ClusterError, { origin }: Cluster): Unchec
     scope.resource.namespaced && scope.namespace === undefined ? "scan one namespace" : "name other types";
   const reason =
     failure.kind === "forbidden" && scope.name === undefined
-      ? `Listing is not allowed for you in context ${quoted(origin.context)} (403). Ask for the list permission, or ${narrower}.`
+      ? `You are not allowed to list these objects in context ${quoted(origin.context)} (403). Ask for the list permission, or ${narrower}.`
       : failure.message;
   return { what: plainText(describeScope(scope)), reason: plainText(reason) };
 }

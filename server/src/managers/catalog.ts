@@ -23,7 +23,7 @@ export interface Means {
 }
 
 const REMOVE = "Remove the field from the file to leave it to";
-const AT_ONCE = "at once";
+const AT_ONCE = "immediately";
 
 function autoscaler(who: string): Profile {
   return {
@@ -73,7 +73,7 @@ function controller(who: string, writesBack: string, advice: string): Profile {
 
 function unidentified(who: string): Profile {
   const advice =
-    "Find out what it is (the object's ownerReferences may tell), then use the live value or remove the field.";
+    "Find out what it is (the object's ownerReferences may help), then use the live value or remove the field.";
   return { who, role: "unknown", writesBack: "if it is a controller", advice, advisesRemoval: true };
 }
 
@@ -115,7 +115,7 @@ const PROFILES: readonly (readonly [RegExp, Profile | ((owner: Owner) => Profile
   [/^kubectl-last-applied$/, leftover("kubectl's record of the last-applied annotation")],
   [
     /^kubectl-(create|expose|run|autoscale)$/,
-    ({ manager }) => leftover(`the ${manager.replace("-", " ")} that made the object`),
+    ({ manager }) => leftover(`the ${manager.replace("-", " ")} that created the object`),
   ],
   [
     /^kubectl-rollout$/,
@@ -126,7 +126,7 @@ const PROFILES: readonly (readonly [RegExp, Profile | ((owner: Owner) => Profile
     },
   ],
   [/^kubectl-[a-z]+$/, ({ manager }) => handEdit(`someone who ran ${manager.replace("-", " ")}`)],
-  [/^before-first-apply$/, leftover("the server's stand-in for fields with no recorded owner")],
+  [/^before-first-apply$/, leftover("the server's placeholder for fields with no recorded owner")],
   [/^helm$/, helm],
   [
     /^argocd-(application-)?controller$/,
@@ -189,7 +189,7 @@ const PROFILES: readonly (readonly [RegExp, Profile | ((owner: Owner) => Profile
     controller(
       "the API server, which maintains this built-in object",
       "on restart or periodically",
-      "Make an object of your own instead.",
+      "Create your own object instead.",
     ),
   ],
   [
@@ -241,7 +241,7 @@ const PROFILES: readonly (readonly [RegExp, Profile | ((owner: Owner) => Profile
     controller(
       "the GKE add-on manager",
       "if the add-on's mode is Reconcile",
-      "Use the live value; only EnsureExists add-ons are yours to change.",
+      "Use the live value; you can only change add-ons whose mode is EnsureExists.",
     ),
   ],
   [/^(velero-server|gkebackup)$/, leftover("a restore from backup")],
@@ -256,7 +256,8 @@ export function profileOf(owner: Owner): Profile {
   if (owner.subresource === "scale")
     return { ...autoscaler("something that scaled the workload"), writesBack: "if it scales again" };
   if (owner.subresource === "status") return unidentified("a controller that reports the object's status");
-  if (owner.operation === "Update") return unidentified("a script, person or controller making plain writes");
+  if (owner.operation === "Update")
+    return unidentified("a script, person or controller that writes without server-side apply");
   return deployer(
     "a pipeline or tool that applies server-side",
     "on its next run if it forces; otherwise that run fails",

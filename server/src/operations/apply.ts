@@ -51,7 +51,8 @@ export async function planApply(
 
 export function refusalOf(checked: Checked, blocking: readonly Finding[], failure?: ClusterError): Refusal {
   const subject = checked.analysis ? describeIdentity(checked.analysis.identity) : "An unreadable document";
-  const reasons = blocking.length > 0 ? blocking : [{ message: failure?.message ?? "The server gave no dry run." }];
+  const reasons =
+    blocking.length > 0 ? blocking : [{ message: failure?.message ?? "The server did not complete a dry run." }];
   return {
     kind: "refused",
     subject,

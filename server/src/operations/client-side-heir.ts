@@ -37,7 +37,7 @@ export function inheritClientSide(
   const record = lastApplied(live);
   if (!entry || !record) {
     throw new UsageError(
-      `${quoted(heir)} applies client-side and has no last-applied annotation here, so it cannot be made to delete the fields of ${quoted(stale)}. ${PHRASES.noHeir.terminal}, and delete the values that should go with kubectl edit.`,
+      `${quoted(heir)} applies client-side and has no last-applied annotation here, so it cannot be made to delete the fields of ${quoted(stale)}. ${PHRASES.noHeir.terminal}, and use kubectl edit to delete the values that you no longer want.`,
     );
   }
   const givers = owners.filter((owner) => owner.manager === stale && owner.subresource !== "status");
@@ -59,7 +59,7 @@ export function inheritClientSide(
     owners: remaining,
     lastApplied: text,
     notes: [
-      `${quoted(heir)} inherits the fields of ${quoted(stale)}, and they are added to its last-applied annotation. No value changes now, but its next client-side apply deletes those that its file lacks.`,
+      `${quoted(heir)} inherits the fields of ${quoted(stale)}, and they are added to its last-applied annotation. No value changes now, but its next client-side apply deletes any that are not in its file.`,
       ...(losses.length > 0 ? [`With the file that it last applied, that deletes ${listOf(losses)}.`] : []),
     ],
   };

@@ -15,7 +15,7 @@ const MAX_RACES = 25;
 const MAX_FAILURES = 3;
 
 export const INEXACT =
-  'A server-side apply does not give the object that kubectl would, which happens when a list has duplicate keys or an admission webhook treats the two differently. Deploy this change with "kubectl apply".';
+  'Fieldwise writes with server-side apply, which here gives a different result than a client-side kubectl apply. This happens when a list has duplicate keys or an admission webhook treats the two differently. Deploy this change with "kubectl apply".';
 
 /**
  * Leaves an object as `kubectl apply` would, in up to three requests: an ownership patch that stages the deletions,
@@ -46,7 +46,7 @@ export class ClientSideWrite {
       throw new StoppedWrite("unfinished", `written, but ${left}. Apply again to repair that. ${failure.message}`);
     }
     if (hasIntendedValues(this.change, applied)) return [];
-    return [`The result is not quite what was previewed. To see it, ${PHRASES.showDiff.terminal}.`];
+    return [`The result differs from the preview. To see it, ${PHRASES.showDiff.terminal}.`];
   }
 
   private get temporaryEntry(): string {

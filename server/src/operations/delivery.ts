@@ -66,8 +66,8 @@ function explain({ kind, path }: Obstacle): string {
     case "duplicate-key":
       return `${spell(path)} would be listed twice. A client-side apply allows that, but Fieldwise writes by server-side apply, which does not. Keep one of the two, or deploy this change with "kubectl apply".`;
     case "lost-item":
-      return `A client-side apply would delete ${spell(path)} although the file has it, because it cannot tell it from an item that the file drops. Delete that other item with "kubectl edit" and record the file with "kubectl apply set-last-applied", then apply again.`;
+      return `A client-side apply would delete ${spell(path)} although the file has it, because it cannot distinguish it from an item that was removed from the file. Delete that other item with "kubectl edit" and record the file with "kubectl apply set-last-applied", then apply again.`;
     case "emptied":
-      return `A client-side apply leaves ${spell(path)} empty, which Fieldwise's server-side apply cannot do in a custom resource. Take it out of the file altogether, or deploy this change with "kubectl apply".`;
+      return `A client-side apply leaves ${spell(path)} empty, which Fieldwise's server-side apply cannot do in a custom resource. Remove it from the file altogether, or deploy this change with "kubectl apply".`;
   }
 }

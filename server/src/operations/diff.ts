@@ -44,13 +44,13 @@ export async function compare(
 ): Promise<Compared[]> {
   if (!isCluster(reader)) {
     return (await checkItems(reader, items, options)).map((checked) =>
-      compared(checked, undefined, "a snapshot cannot dry-run"),
+      compared(checked, undefined, "a dry run is not possible against a snapshot"),
     );
   }
   return (await dryRunAll(reader, items, options, supervision)).map(({ checked, local, answer, failure }) => {
     if (answer) return compared(checked, answer.result);
-    if (failure?.kind === "forbidden") return compared(local, undefined, "you may not dry-run");
-    return failure ? { checked } : compared(checked, undefined, "it needs an earlier object of the input");
+    if (failure?.kind === "forbidden") return compared(local, undefined, "you do not have permission for a dry run");
+    return failure ? { checked } : compared(checked, undefined, "it depends on an earlier object in the input");
   });
 }
 

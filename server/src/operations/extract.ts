@@ -23,7 +23,7 @@ export async function extract(reader: ClusterReader, identity: Identity, manager
   const owned = ownedBy(object, manager);
   if (hiddenParts(owned).length > 0)
     throw new UsageError(
-      `These fields hold a Secret, whose values Fieldwise never shows. To see who owns them, ${PHRASES.showOwners.terminal}.`,
+      `These fields contain a Secret, whose values Fieldwise never shows. To see who owns them, ${PHRASES.showOwners.terminal}.`,
     );
   const { metadata, ...content } = owned;
   const place = { name: ref.name, ...(ref.namespace === undefined ? {} : { namespace: ref.namespace }) };

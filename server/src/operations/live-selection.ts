@@ -41,7 +41,9 @@ async function scopeOf(reader: ClusterReader, word: string, choice: ObjectChoice
   if (choice.selector !== undefined)
     throw new UsageError(`A selector cannot be combined with the name ${quoted(word)}. Leave out one of them.`);
   if (choice.allNamespaces && resource.namespaced)
-    throw new UsageError(`${quoted(word)} is one object, so it cannot be in all namespaces. Give its own with -n.`);
+    throw new UsageError(
+      `${quoted(word)} names one object, so it cannot be combined with -A. Pass its namespace with -n.`,
+    );
   return { ...collection, name };
 }
 

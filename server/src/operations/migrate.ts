@@ -52,7 +52,8 @@ export async function planMigrate(
 
 /** The same for an object whose file is not at hand. Only kubectl's entries go, since another tool may still use its own. */
 export function planLiveMigration(cluster: Cluster, identity: Identity, manager: string): Promise<Plan> {
-  const outlook = "Its next server-side apply deletes the fields that its file lacks, and the last-applied annotation.";
+  const outlook =
+    "Its next server-side apply deletes the fields that are not in its file, and the last-applied annotation.";
   return planReassignment(
     cluster,
     () => readLive(cluster, identity),
@@ -71,7 +72,9 @@ export function planLiveMigration(cluster: Cluster, identity: Identity, manager:
 
 export function requireServerSideName(manager: string): void {
   if (manager === KUBECTL_CLIENT_SIDE)
-    throw new UsageError(`${quoted(manager)} never applies server-side. Name the manager that will, or none.`);
+    throw new UsageError(
+      `${quoted(manager)} never applies server-side. Name the manager that will apply server-side, or omit the manager to use the default.`,
+    );
 }
 
 function migrationNote(manager: string, leaving: readonly Owner[], outlook: string): string {
@@ -110,7 +113,7 @@ async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refus
         const outlook = !losses
           ? "What its next apply deletes cannot be predicted; look at a diff first."
           : losses.length > 0
-            ? `Its next apply deletes what the file lacks: ${losses.join(", ")}, and the last-applied annotation.`
+            ? `Its next apply deletes the fields that are not in the file: ${losses.join(", ")}, and the last-applied annotation.`
             : "Its next apply of this file deletes only the last-applied annotation.";
         return { owners: migrated, notes: [migrationNote(manager, leaving, outlook)] };
       },

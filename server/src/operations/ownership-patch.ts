@@ -64,7 +64,7 @@ export function requireSamePaths({ live, target }: LiveObject, givers: readonly 
   );
   if (!foreign) return;
   throw new UsageError(
-    `${quoted(foreign.manager)} is recorded in ${foreign.apiVersion} and ${quoted(receiver.manager)} in ${receiver.apiVersion}, so their paths cannot be united. Have both write in one version first.`,
+    `${quoted(foreign.manager)} is recorded in ${foreign.apiVersion} and ${quoted(receiver.manager)} in ${receiver.apiVersion}, so their fields cannot be merged. Have both managers write in the same API version first.`,
   );
 }
 
@@ -116,7 +116,7 @@ export async function planReassignment(
       send: async (now) =>
         (await patch(now ?? live, false)).asIntended
           ? []
-          : [`The result is not quite what was previewed. To see it, ${PHRASES.showOwners.terminal}.`],
+          : [`The result differs from the preview. To see it, ${PHRASES.showOwners.terminal}.`],
       renew: () => planReassignment(cluster, read, manager, reassign),
     };
   }

@@ -98,7 +98,7 @@ function release(
     const others = [
       ...new Set(after.filter(({ fields }) => !isEmpty(below(fields, path))).map((owner) => quoted(owner.manager))),
     ];
-    return `${quoted(manager)} gives up ${spell(path)}. Its value stays, ${others.length > 0 ? `owned by ${listOf(others)}` : "with no owner"}. Take it out of the file too, or the next apply claims it again.`;
+    return `${quoted(manager)} gives up ${spell(path)}. Its value stays, ${others.length > 0 ? `owned by ${listOf(others)}` : "with no owner"}. Remove it from the file too, or the next apply claims it again.`;
   });
   if (!record || record === original) return { owners: after, notes };
   return {
@@ -106,7 +106,7 @@ function release(
     lastApplied: `${goJson(record)}\n`,
     notes: [
       ...notes,
-      "It is also cut from the last-applied annotation, so that the next client-side apply does not delete it.",
+      "It is also removed from the last-applied annotation, so that the next client-side apply does not delete it.",
     ],
   };
 }
@@ -131,7 +131,7 @@ function findPath(held: FieldSet, text: string, manager: string, owners: readonl
     const others = owners.filter(({ fields }) => matching(fields)).map((owner) => quoted(owner.manager));
     const hint =
       others.length > 0
-        ? `It belongs to ${listOf(others)}; name the manager that should let go.`
+        ? `It belongs to ${listOf(others)}; name the manager that should release it.`
         : PHRASES.spellPath.terminal;
     throw new UsageError(`${quoted(manager)} does not own ${text}. ${hint}`);
   }

@@ -79,10 +79,10 @@ function withUnservedVersions(object: LiveObject, manager: string, discovery: Di
 function retire(object: LiveObject, owners: readonly Owner[], manager: string, heir: string | undefined): Reassignment {
   const leaving = owners.filter((owner) => owner.manager === manager);
   const stillActive = leaving.some((owner) => profileOf(owner).writesBack)
-    ? [`If ${quoted(manager)} is still at work, it claims its fields again when it next writes.`]
+    ? [`If ${quoted(manager)} is still active, it claims its fields again when it next writes.`]
     : [];
   if (heir === undefined) {
-    const note = `${quoted(manager)} goes. The values that only it owned stay, with no owner, so no apply will delete them.`;
+    const note = `${quoted(manager)} is removed. The values that only it owned stay, with no owner, so no apply will delete them.`;
     return { owners: owners.filter((owner) => !leaving.includes(owner)), notes: [note, ...stillActive] };
   }
   if (appliesClientSide(heir, owners) || isClientSideTool(heir, object, owners)) {
@@ -105,7 +105,7 @@ function unite(object: LiveObject, owners: readonly Owner[], manager: string, ha
   if (appliesClientSide(manager, owners)) {
     const repaired = repairedOwners(owners);
     if (repaired !== owners)
-      return { owners: repaired, notes: ["An Apply entry that nothing uses joins the client-side one."] };
+      return { owners: repaired, notes: ["An unused Apply entry is merged into the client-side entry."] };
     if (hasMoved) return { owners, notes: [] };
     throw new UsageError(
       `${quoted(manager)} applies client-side, so it would not use an Apply entry. To move the object to server-side apply, ${PHRASES.migrate.terminal} on its file.`,
@@ -117,12 +117,12 @@ function unite(object: LiveObject, owners: readonly Owner[], manager: string, ha
   if (hasMoved && (updates.length === 0 || updates.length === named.length)) return { owners, notes: [] };
   if (updates.length === 0) {
     throw new UsageError(
-      `${quoted(manager)} has only its Apply entry, so there is nothing to unite. ${PHRASES.otherHeir.terminal}`,
+      `${quoted(manager)} has only its Apply entry, so there is nothing to merge. ${PHRASES.otherHeir.terminal}`,
     );
   }
   return { owners: transferOwnership(object, owners, updates, manager), notes: [inheritanceNote(manager, manager)] };
 }
 
 function inheritanceNote(manager: string, heir: string): string {
-  return `${quoted(heir)} inherits the fields of ${quoted(manager)}. No value changes now, but its next server-side apply deletes those that its file lacks.`;
+  return `${quoted(heir)} inherits the fields of ${quoted(manager)}. No value changes now, but its next server-side apply deletes any that are not in its file.`;
 }

@@ -46,7 +46,7 @@ function replicasFinding(apply: ApplyContext, path: Path): Finding {
     `${quoted(manager)} sets ${shortName(path)} to ${show(apply, path, written)}, but ${listOf(apply.surroundings.autoscalers)} scales this workload.`,
   ];
   if (live !== undefined && live !== written)
-    sentences.push(`This apply takes it from ${show(apply, path, live)} to ${show(apply, path, written)}.`);
+    sentences.push(`This apply changes it from ${show(apply, path, live)} to ${show(apply, path, written)}.`);
   sentences.push(
     `After the autoscaler next writes, an apply ${mode === "server-side" ? "will conflict" : "will silently undo that"}.`,
   );

@@ -19,7 +19,7 @@ export function clientSideApplies({ identity, deployment }: ScannedObject): Scan
     // A pipeline that has a name of its own keeps it.
     const into = manager.startsWith("kubectl-") ? KUBECTL : manager;
     const lead =
-      "To move to server-side apply, add --server-side where it is applied, and run this with the name that applies it";
+      "To move to server-side apply, add --server-side to the command that applies it, and run this with that command's field manager";
     const advice = { lead, remedy: { verb: "migrate-live", object: identity, into } } as const;
     return { ...finding("client-side", "", [], message, [manager]), summary: message, advice };
   });

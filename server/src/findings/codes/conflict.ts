@@ -10,7 +10,7 @@ import { describeTakeOvers } from "../take-over";
 
 export const CONFLICT: FindingRule = {
   severity: "error",
-  meaning: "The server will refuse: another manager owns this field with another value",
+  meaning: "The server will refuse the apply, because another manager owns this field with a different value",
   verdict: "conflict",
   standsOn: "field",
   countedAs: "conflict",

@@ -12,7 +12,7 @@ import type { FindingRule } from "../rule";
 
 export const CONTESTED: FindingRule = {
   severity: "warning",
-  meaning: "The field changed hands three times within ten minutes",
+  meaning: "The field changed owner three times within ten minutes",
   verdict: undefined,
   standsOn: "field",
   countedAs: "contested field",
@@ -29,7 +29,7 @@ export const CONTESTED: FindingRule = {
 
 export function contestedFinding({ path, handovers }: FieldHistory, pointer: Pointer = []): Finding {
   const parties = handovers.flatMap((handover) => handover.parties);
-  const message = `${shortName(path)} keeps changing hands between ${describeOwners(parties)}: three times within ten minutes. ${howToEnd(parties)}`;
+  const message = `${shortName(path)} keeps changing owner between ${describeOwners(parties)}: three times within ten minutes. ${howToEnd(parties)}`;
   return finding("contested", path, pointer, message, managersOf(parties));
 }
 
@@ -44,7 +44,7 @@ function howToEnd(parties: readonly Owner[]): string {
     const reset =
       scalers === ""
         ? ""
-        : ` Release it first if ${deployers} alone owns it then, or the workload falls back to its default.`;
+        : ` If ${deployers} is the only owner at that point, release the field first, or it is reset to its default.`;
     const argo = parties.some(({ manager }) => manager === ARGO_CONTROLLER)
       ? " In Argo CD, ignoreDifferences with RespectIgnoreDifferences=true also ends it."
       : "";

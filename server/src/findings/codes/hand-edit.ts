@@ -11,7 +11,7 @@ import { describeDeployer, heirOf, type ScanFinding, type ScannedObject } from "
 
 export const HAND_EDIT: FindingRule = {
   severity: "warning",
-  meaning: "A person's tool owns this field of an object that has a deployer",
+  meaning: "This field was set by hand, on an object that a deployer manages",
   standsOn: "field",
   countedAs: "hand edit",
   ...WITHOUT_APPLY,
@@ -65,7 +65,7 @@ function adviceFor({ identity, deployment }: ScannedObject, { manager }: Owner):
     heir === KUBECTL && manager === KUBECTL && deployment.deployer?.mode === "client-side" ? undefined : heir;
   const lead =
     into === undefined
-      ? "Copy what should stay into the object's source, and undo the rest. Then, to remove the record of the edit, run"
-      : `Copy what should stay into the object's source. To have the next deploy by ${quoted(into)} replace or delete the rest, run`;
+      ? "Copy the changes that you want to keep into the object's source, and undo the rest. Then, to remove the record of the edit, run"
+      : `Copy the changes that you want to keep into the object's source. To have the next deploy by ${quoted(into)} replace or delete the rest, run`;
   return { lead, remedy: { verb: "retire", object: identity, manager, into } };
 }

@@ -47,7 +47,7 @@ export function namingFinding(object: ManifestObject, identity: Identity): Findi
     const written = dig(object.value, "metadata", name) ?? "";
     if (typeof written !== "string") return metadataFinding(name, `The ${name} must be a string. Put it in quotes.`);
     if (isUnaddressable(identity[name] ?? ""))
-      return metadataFinding(name, `A ${name} may not be "." or "..", or hold "/" or "%". Choose another.`);
+      return metadataFinding(name, `A ${name} cannot be "." or "..", or contain "/" or "%". Choose another.`);
   }
   if (identity.name !== "") return undefined;
   const generated = dig(object.value, "metadata", "generateName") !== undefined;
@@ -69,7 +69,7 @@ export function namespaceMismatch(
   const by = options.flags.namespace === undefined ? "the fieldwise comment" : "--namespace";
   return metadataFinding(
     "namespace",
-    `The object is in namespace ${quoted(namespace)}, but ${by} says ${quoted(asked)}. Make them agree.`,
+    `The object is in namespace ${quoted(namespace)}, but ${by} says ${quoted(asked)}. Use the same namespace in both.`,
   );
 }
 

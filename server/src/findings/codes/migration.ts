@@ -9,7 +9,7 @@ import type { FindingRule } from "../rule";
 
 export const MIGRATION: FindingRule = {
   severity: "warning",
-  meaning: "kubectl apply --server-side would absorb the client-side manager and delete this field",
+  meaning: "kubectl apply --server-side would take over the client-side manager's fields and delete this field",
   verdict: undefined,
   standsOn: "object",
   countedAs: undefined,
@@ -28,6 +28,6 @@ export const MIGRATION: FindingRule = {
 
 function lossFinding(apply: ApplyContext, path: Path): Finding {
   const managers = managersOf(rivalsBelow(apply, path));
-  const message = `${withLiveValue(apply, path)} would be deleted by kubectl apply --server-side, although its dry run keeps it: kubectl hands the fields of ${listOf(managers.map(quoted))} to ${quoted(apply.applier.manager)} and applies again, and this file lacks it. Add it to the file to keep it.`;
+  const message = `${withLiveValue(apply, path)} would be deleted by kubectl apply --server-side, although its dry run keeps it: kubectl transfers the fields of ${listOf(managers.map(quoted))} to ${quoted(apply.applier.manager)} and applies again, and this file does not have the field. Add it to the file to keep it.`;
   return finding("migration", path, pointerFor(apply, path), message, managers);
 }

@@ -52,7 +52,7 @@ const WORDING: ClashWording = {
     // A patch that mixes up two list items can change a value on which the file and the cluster agree.
     const [old, next] = showPair(live, written, isHidden(apply, path));
     const change = `from ${old} to ${equal(live, written) ? "another value" : next}`;
-    return `${shortName(path)} goes ${change} with no error: a ${mode} apply as ${quoted(manager)} takes it from ${describeOwners(owners)}. ${writeBackNote(owners)}`;
+    return `${shortName(path)} changes ${change} with no error: a ${mode} apply as ${quoted(manager)} takes it from ${describeOwners(owners)}. ${writeBackNote(owners)}`;
   },
 };
 

@@ -11,9 +11,9 @@ export const PRUNE: FindingRule = {
 };
 
 const WHAT_GOES_ALONG: Readonly<Partial<Record<string, string>>> = {
-  Namespace: " Everything in the namespace goes with it.",
-  CustomResourceDefinition: " Every object of its kind goes with it.",
-  PersistentVolumeClaim: " Its volume and the data on it may go with it.",
+  Namespace: " Everything in the namespace is deleted with it.",
+  CustomResourceDefinition: " Every object of the kind that it defines is deleted with it.",
+  PersistentVolumeClaim: " Its volume and the data on it may be deleted with it.",
 };
 
 /** `why` gives the deployer's reason, and how to keep the object. */

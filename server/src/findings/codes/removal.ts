@@ -65,18 +65,18 @@ function removalFinding(apply: ApplyContext, path: Path): Finding {
     finding("removal", path, pointerFor(apply, path), message, managersOf(rivals));
   const cause = causeOf(apply, path);
   const tool = clientSideToolOf(apply.target);
-  const others = rivals.length > 0 ? ` What ${describeOwners(rivals)} set there goes too.` : "";
+  const others = rivals.length > 0 ? ` What ${describeOwners(rivals)} set there is also deleted.` : "";
   if (cause.kind === "repeated")
     return withMessage(
-      `${shortName(path)} will be deleted altogether: the cluster has it more than once, and a client-side apply that drops one of them deletes all.${others} To get it back, run ${tool.command} a second time.`,
+      `${shortName(path)} will be deleted altogether: the cluster has it more than once, and a client-side apply that drops one copy deletes all of them.${others} To get it back, run ${tool.command} a second time.`,
     );
   if (cause.kind === "shared-key")
     return withMessage(
-      `${withLiveValue(apply, path)} will be deleted or replaced: a client-side apply tells the items of this list apart by ${cause.mergeKey} alone, and takes this one for another with the same ${cause.mergeKey}.${others} To keep it, deploy with server-side apply (${tool.serverSide}).`,
+      `${withLiveValue(apply, path)} will be deleted or replaced: a client-side apply identifies the items of this list only by ${cause.mergeKey}, and mistakes this item for another with the same ${cause.mergeKey}.${others} To keep it, deploy with server-side apply (${tool.serverSide}).`,
     );
   if (cause.kind === "side-effect")
     return withMessage(
-      `${withLiveValue(apply, path)} will be deleted or reset to its default, although the file never had it: it goes with a change to what holds it.${others} If it is still needed, add it to the file.`,
+      `${withLiveValue(apply, path)} will be deleted or reset to its default, although the file never had it: this is a side effect of a change to the field that contains it.${others} If it is still needed, add it to the file.`,
     );
   const why =
     writtenAt(apply, path) === null
@@ -85,7 +85,7 @@ function removalFinding(apply: ApplyContext, path: Path): Finding {
   const sentences = [`${withLiveValue(apply, path)} will be deleted or reset to its default: ${why}.`];
   if (rivals.length > 0) {
     const reason = mode === "client-side" ? ", since a client-side apply ignores owners" : "";
-    sentences.push(`What ${describeOwners(rivals)} set there goes too${reason}.`);
+    sentences.push(`What ${describeOwners(rivals)} set there is also deleted${reason}.`);
   }
   if (apply.target.helmPatch)
     return withMessage([...sentences, "To keep it, put it back in the chart or its values."].join(" "));

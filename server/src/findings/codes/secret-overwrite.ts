@@ -33,7 +33,7 @@ function replacedKeys(apply: ApplyContext, stored: JsonObject): Finding[] {
   return stringDataOverRivals(apply)
     .filter(({ key }) => dig(stored, "data", key) !== dig(apply.target.live, "data", key))
     .map(({ key, owners }) => {
-      const message = `${key} in stringData replaces the value that ${describeOwners(owners)} set, and the server reports no conflict for that. If that value was rotated, this puts an old one back. Remove the key from the file to keep the live value, or write it under data, where the server checks its owner.`;
+      const message = `${key} in stringData replaces the value that ${describeOwners(owners)} set, and the server reports no conflict for that. If that value was rotated, this apply restores an old one. Remove the key from the file to keep the live value, or write it under data, where the server checks its owner.`;
       return finding(
         "secret-overwrite",
         fieldPath("stringData", key),

@@ -8,7 +8,7 @@ import { describeDeployer, heirOf, type ScanFinding, type ScannedObject } from "
 
 export const STALE_MANAGER: FindingRule = {
   severity: "warning",
-  meaning: "An entry is in a version that is no longer served, or is a former deployer's beside the present one",
+  meaning: "A managedFields entry uses an API version that is no longer served, or belongs to a former deployer",
   standsOn: "object",
   countedAs: "stale manager",
   ...WITHOUT_APPLY,
@@ -36,20 +36,20 @@ function formerDeployer({ identity, deployment }: ScannedObject, owner: Owner): 
   const { deployer } = deployment;
   const into = heirOf(deployment);
   const sentences = (present: string): string =>
-    `${describeOwners([owner])} still owns fields, although ${present} now deploys the object. Those fields stay when they leave the source, and changing them can conflict.`;
+    `${describeOwners([owner])} still owns fields, although ${present} now deploys the object. Those fields stay on the cluster when they are removed from the source, and changing them can conflict.`;
   const ifGone = `If ${quoted(manager)} no longer deploys it`;
   // A migration leaves out the defaults that a client-side entry owns, and takes the annotation along.
   const advice: ScanFinding["advice"] =
     into !== undefined && deployer?.mode !== "client-side" && isKubectlRecord(owner)
       ? {
-          lead: `${ifGone}, hand its fields to ${quoted(into)} with`,
+          lead: `${ifGone}, transfer its fields to ${quoted(into)} with`,
           remedy: { verb: "migrate-live", object: identity, into },
         }
       : {
           lead:
             into === undefined
               ? `${ifGone}, remove its entry with`
-              : `${ifGone}, hand its fields to ${quoted(into)} with`,
+              : `${ifGone}, transfer its fields to ${quoted(into)} with`,
           remedy: { verb: "retire", object: identity, manager, into },
         };
   const message = sentences(deployer ? describeDeployer(deployer) : "another");

@@ -15,7 +15,7 @@ import type { FindingRule } from "../rule";
 
 export const SURVIVES: FindingRule = {
   severity: "information",
-  meaning: "Dropped from the file, but it stays on the cluster",
+  meaning: "The field was removed from the file, but it stays on the cluster",
   verdict: undefined,
   standsOn: "object",
   countedAs: undefined,
@@ -43,7 +43,7 @@ function keptByRivals(apply: ApplyContext, path: Path): Finding[] {
   const found = finding("survives", path, pointerFor(apply, path), message, managersOf(rivals));
   if (rivals.some(isController)) return [found];
   const advice = {
-    lead: "If that manager is stale and the field should go, first run",
+    lead: "If that manager is stale and the field should be deleted, first run",
     remedy: retireRemedy(apply, first.manager),
   };
   return [{ ...found, advice }];
@@ -69,9 +69,9 @@ function keptAccount(apply: ApplyContext, { keptAccount: path }: Outcome): Findi
   if (!path) return [];
   const { kind } = apply.identity;
   const remedy = FIXED_POD_SPEC.includes(kind)
-    ? `A ${kind}'s account cannot be changed, so delete the ${kind} and create it anew.`
-    : 'To drop the account, write "serviceAccountName: default" in the file.';
-  const message = `The file no longer sets ${withLiveValue(apply, path)}, but the pods keep that account: the server stores it as both serviceAccountName and serviceAccount, and restores either from the other. ${remedy}`;
+    ? `A ${kind}'s service account cannot be changed, so delete the ${kind} and create it again.`
+    : 'To stop using the account, write "serviceAccountName: default" in the file.';
+  const message = `The file no longer sets ${withLiveValue(apply, path)}, but the pods keep that account: the server stores it as both serviceAccountName and serviceAccount, and fills in a missing one from the other. ${remedy}`;
   return [finding("survives", path, pointerFor(apply, path), message)];
 }
 

@@ -36,7 +36,7 @@ export function lookupFailed(failure: ClusterError): Finding {
 }
 
 export function dryRunFailed(apply: ApplyContext, failure: ClusterError): Finding {
-  const message = `${redactAnswer(apply, failure.message)} The server gave no dry run, so this is only the local prediction.`;
+  const message = `${redactAnswer(apply, failure.message)} The server did not complete a dry run, so this is only the local prediction.`;
   return finding("unknown", "", NAME_POINTER, message);
 }
 
@@ -68,7 +68,7 @@ const CONFIRM = PHRASES.confirm.terminal;
 const WHY_NOT_CONVERTED = {
   converted: "only the server can convert between the two",
   "not-served": "the cluster no longer serves that version",
-  unreadable: "you may not read the CRD, which says how the two convert",
+  unreadable: "you are not allowed to read the CRD, which defines the conversion between the two",
 };
 
 function doubtFinding(apply: ApplyContext, doubt: Doubt): Finding {
