@@ -252,7 +252,7 @@ test("what needs Jsonnet, a plugin, another cluster or a download is named, and 
   expect(report.unchecked.map(({ what, reason }: any) => `${what.split("/").at(-1)}: ${reason}`).sort()).toEqual([
     expect.stringMatching(/^far: It deploys to another cluster/),
     expect.stringMatching(/^jsonnet: It needs Jsonnet for main.jsonnet/),
-    expect.stringMatching(/^plugin: It needs a plugin/),
+    expect.stringMatching(/^plugin: It needs an Argo CD plugin/),
     expect.stringMatching(/^remote: .*--fetch-charts/),
   ]);
 });

@@ -86,7 +86,10 @@ test("nothing is written if the user may not change one of the objects", async (
   await box.api.grant({ kind: "User", name: "partial" }, rules, box.namespace);
   box.configure({ users: ["partial"] });
   const refused = await box.fieldwise("migrate --live configmaps --context partial --yes");
-  expect(refused).toMatchObject({ code: 2, stdout: expect.stringMatching(/ConfigMap\/c .*You may not patch/) });
+  expect(refused).toMatchObject({
+    code: 2,
+    stdout: expect.stringMatching(/ConfigMap\/c .*You are not allowed to patch/),
+  });
   expect(await ownersOfAll(box)).toEqual([CLIENT_SIDE, CLIENT_SIDE, CLIENT_SIDE]);
   expect((await box.fieldwise("migrate --live cm/a cm/b --context partial --yes")).code).toBe(0);
 });

@@ -60,7 +60,7 @@ test("another context outdates a scan and its preview", async ({ box, startLsp }
   expect(await remedy(lsp, scan)).toMatchObject({ kind: "refused" });
   expect(await remedy(lsp, await lsp.request("fieldwise/scan", {}))).toMatchObject({
     kind: "refused",
-    message: expect.stringContaining("You may not patch"),
+    message: expect.stringContaining("You are not allowed to patch"),
   });
   expect(await box.owners(configMap({}, "a"), "data", "level")).toEqual(["kubectl-edit"]);
 });

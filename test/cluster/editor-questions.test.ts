@@ -58,7 +58,7 @@ test("a picker with nothing to offer says why", async ({ box, startLsp }) => {
     /never shows the values.* use Show Live Object/,
   );
   await lsp.configure({ context: "viewer" });
-  expect((await choices(lsp, "map.yaml", "release")).message).toMatch(/^You may not patch configmaps/);
+  expect((await choices(lsp, "map.yaml", "release")).message).toMatch(/^You are not allowed to patch configmaps/);
 });
 
 renderTest("Predict as… offers a chart its modes, but no other manager", async ({ box, startLsp }) => {

@@ -118,7 +118,7 @@ test("a chart with subcharts is judged by its stored manifest, until it is fetch
     expect(stored.report.unchecked).toEqual([
       {
         what: expect.stringContaining("a change to the chart or the values"),
-        reason: expect.stringMatching(/lacks its subcharts.*--fetch-charts/),
+        reason: expect.stringMatching(/does not include its subcharts.*--fetch-charts/),
       },
     ]);
     const fetched = await box.check("--fetch-charts");

@@ -355,7 +355,9 @@ test("a user who may not list Kustomizations gets the files' own, and is asked f
   );
   const ambiguous = await check();
   expect([ambiguous.code, ambiguous.verdicts]).toEqual([2, []]);
-  expect(ambiguous.report.unchecked[0].reason).toMatch(/you may not list its Flux Kustomizations.*\.fieldwise\.yaml/);
+  expect(ambiguous.report.unchecked[0].reason).toMatch(
+    /you are not allowed to list Flux Kustomizations.*\.fieldwise\.yaml/,
+  );
 
   box.write(".fieldwise.yaml", "sources: [{ flux: gitops/prod }]\n");
   const stated = await check();

@@ -49,7 +49,11 @@ test("values may come through a pipe, and dropping stored ones is pointed out", 
   const { stdout } = await box.fieldwise(`check ${CHART} -f - -o json`, { input: "mode: loud\n" });
   expect(JSON.parse(stdout)).toMatchObject({
     objects: [{ findings: [{ code: "removal", path: ".data.limit" }] }],
-    notes: [expect.stringMatching(/drops the stored values of limit, so the values are probably not the release's/)],
+    notes: [
+      expect.stringMatching(
+        /drops the stored values of limit, so these are probably not the values that the release was deployed with/,
+      ),
+    ],
   });
 });
 
@@ -155,7 +159,7 @@ test("a chart is fetched as Helm fetches it, and the command names the version t
 
 test.for([
   ["--helm ./gone --release app", "gone does not exist"],
-  ["--helm chart/templates --release app", "holds no Chart.yaml"],
+  ["--helm chart/templates --release app", "contains no Chart.yaml"],
   [`${CHART} -f gone.yaml`, "Cannot read the values file gone.yaml"],
   [`${CHART} --server-side=yes`, "takes true, false or auto"],
   [`${CHART} --set-file a=-`, "cannot read from a pipe"],

@@ -48,7 +48,7 @@ test("stored values are matched to several files, and the rest stays as it was s
   expect((await lsp.preview(PROD, { verb: "diff" })).after).toContain('tag: "20260101"');
   expect(await lsp.preview(PROD)).toEqual({
     kind: "refused",
-    message: expect.stringContaining("No command can be given"),
+    message: expect.stringContaining("cannot show an upgrade command"),
   });
 
   expect(await open(lsp, box, "deploy/staging.yaml")).toMatchObject({
@@ -116,7 +116,7 @@ test("a hand-set image is fixed on the empty tag, and no fix takes the image out
   const lsp = await startLsp();
   await open(lsp, box, values);
   expect((await lsp.actions(values, "repository:")).map(({ title }) => title)).toEqual([
-    "There is no fix, because no edit of one line gives that value.",
+    "There is no fix, because no single-line edit produces that value.",
   ]);
 
   await box.kubectl("set image deployment --all *=nginx:1.30");

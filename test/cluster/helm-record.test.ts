@@ -171,7 +171,11 @@ test("without the record, wrong values and a foreign object are still noticed", 
   expect(brief).toEqual(["invalid", "removal .data.limit"]);
   expect(report.unchecked).toMatchObject([
     { reason: expect.stringContaining("Secrets") },
-    { reason: expect.stringMatching(/limit of ConfigMap\/settings.* probably not the release's/) },
+    {
+      reason: expect.stringMatching(
+        /limit of ConfigMap\/settings.* probably not the values that the release was deployed with/,
+      ),
+    },
   ]);
 });
 

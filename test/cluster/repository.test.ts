@@ -59,7 +59,7 @@ test("with no input, each overlay, release and folder of files is checked once, 
   expect(await listed("--since HEAD")).toEqual([expect.stringContaining("helm chart")]);
   expect(await box.fieldwise("check --since no-such-branch")).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('no commit "no-such-branch"'),
+    stderr: expect.stringContaining('cannot find the commit "no-such-branch"'),
   });
 });
 

@@ -59,7 +59,7 @@ test("the editor takes a new token while the old one still works, and keeps its 
   await eventually(() => expect(proxy.watches.size).toBe(1));
   const [watch] = proxy.watches;
   await box.kubectl(`config set-credentials admin --token=${box.info.tokens.viewer}`);
-  await eventually(async () => expect((await lsp.preview("map.yaml")).message).toMatch("You may not patch"));
+  await eventually(async () => expect((await lsp.preview("map.yaml")).message).toMatch("You are not allowed to patch"));
   expect(proxy.watches.has(watch)).toBe(true);
 });
 

@@ -83,7 +83,7 @@ test("only a 404 that names the object means that it is absent", async ({ box, p
   await expect(cluster.getOne(unserved)).rejects.toThrow("Check that it still serves them");
   for (const reply of ["Not Found", { kind: "Status", code: 404, reason: "NotFound", details: { name: "c-123" } }]) {
     proxy.intercept = (exchange) => say(exchange, reply, 404);
-    await expect(cluster.getOne(refIn(box))).rejects.toThrow("would not return configmaps");
+    await expect(cluster.getOne(refIn(box))).rejects.toThrow("refused to return configmaps");
   }
 });
 

@@ -95,7 +95,7 @@ describe("a redirect", () => {
 
   test("that never arrives ends after as many requests as kubectl makes", async ({ box, proxy }) => {
     proxy.intercept = (exchange) => redirect(exchange, 307, exchange.url);
-    expect(await whoConnects(box)).toMatchObject({ ...NEITHER, said: expect.stringContaining("has not arrived") });
+    expect(await whoConnects(box)).toMatchObject({ ...NEITHER, said: expect.stringContaining("still redirecting") });
     const count = (path: string) => proxy.seen.filter(({ url }) => url.split("?")[0] === path).length;
     expect(Math.max(count("/api"), count("/apis"))).toBe(count("/api/v1/namespaces/default"));
   });

@@ -121,7 +121,7 @@ test("a user who may only get an object is told that reads stand in for the watc
   expect(await watch.changes(1)).toMatchObject([{ old: "1", new: "2", afterGap: true }]);
   expect(await box.fieldwise("watch configmaps --context getter")).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining("You may not list configmaps"),
+    stderr: expect.stringContaining("You are not allowed to list configmaps"),
   });
 });
 

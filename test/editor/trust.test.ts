@@ -59,7 +59,7 @@ test("an untrusted workspace gets no writes", async () => {
   await editor.lens("Diff").waitFor();
   expect(await editor.lens("Apply").count()).toBe(0);
   await editor.command("Fieldwise: Apply");
-  await editor.toast("An untrusted workspace gets no writes");
+  await editor.toast("The workspace is not trusted, so Fieldwise does not write");
   expect((await box.live(configMap({}))).data.level).toBe("debug");
 });
 
@@ -72,6 +72,6 @@ test("an untrusted workspace runs no program", async () => {
   await editor.command("Fieldwise: Check Workspace");
   await editor.toast("could not be checked");
   await editor.page.getByPlaceholder(/^Filter \(e\.g\./).fill("untrusted");
-  await editor.problem("renders no overlay or chart").first().waitFor();
+  await editor.problem("overlays and charts are not rendered").first().waitFor();
   expect(ran("tool")).toBe(false);
 });

@@ -70,7 +70,7 @@ test("403 is unknown, never absent", async ({ box }) => {
     expectOneClearMessage(
       await box.fieldwise(`${command} map.yaml --context nobody`),
       2,
-      /You may not get configmaps in namespace .* Ask for that permission/,
+      /You are not allowed to get configmaps in namespace .* Ask for that permission/,
     );
   }
 });
@@ -79,7 +79,7 @@ test("a read-only user cannot apply, and is told why", async ({ box }) => {
   expectOneClearMessage(
     await box.fieldwise(`apply --yes --context viewer ${box.write("map.yaml", configMap({}))}`),
     2,
-    /You may not patch configmaps/,
+    /You are not allowed to patch configmaps/,
   );
 });
 
@@ -115,7 +115,7 @@ test("input without an object exits 2, names what was skipped, and sends no requ
   box.write("files/template.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n");
   expectOneClearMessage(await box.fieldwise("check -"), 2, /contains no Kubernetes object\. Pass/);
   const folder = await box.fieldwise("check files");
-  expectOneClearMessage(folder, 2, /Skipped files\/compose.yaml: it holds no Kubernetes object/);
+  expectOneClearMessage(folder, 2, /Skipped files\/compose.yaml: it contains no Kubernetes object/);
   expect(folder.stdout).toContain("Skipped files/template.yaml: it is a template");
   expect(proxy.seen).toEqual([]);
 });

@@ -87,7 +87,9 @@ test("a brief 403 keeps the findings of a read-only user, who then watches again
         .map(({ code }) => code)
         .sort(),
     ).toEqual(["conflict", "unknown"]);
-    expect(lsp.diagnostics("map.yaml").find(({ code }) => code === "unknown").message).toMatch(/as of .* You may not/);
+    expect(lsp.diagnostics("map.yaml").find(({ code }) => code === "unknown").message).toMatch(
+      /as of .* You are not allowed to/,
+    );
   });
   proxy.intercept = () => false;
   await box.patch(map, "oncall", { data: map.data });

@@ -219,9 +219,9 @@ test("a user who may not write is told before any click", async () => {
   expect((await editor.showFixes("replicas", "Remove replicas")).join()).not.toMatch(/Take over|Release/);
   await editor.page.keyboard.press("Escape");
   await editor.lens("Read-only").click();
-  await editor.toast('You may not patch deployments in namespace "dairy" in context "viewer"');
+  await editor.toast('You are not allowed to patch deployments in namespace "dairy" in context "viewer"');
   await editor.screenshot("read-only");
   await editor.command("Fieldwise: Apply");
-  expect(await editor.toast("Nothing was written")).toMatch(/^You may not patch deployments/);
+  expect(await editor.toast("Nothing was written")).toMatch(/^You are not allowed to patch deployments/);
   expect(imageOf(await box.live(deployment()))).toBe("example.com/web:1");
 });

@@ -38,7 +38,7 @@ function doubtfulValues(items: readonly Checked[]): Unchecked[] {
   const fields = doubtful.flatMap(({ analysis }) => (hasApply(analysis) ? describeUnreproduced(analysis.apply) : []));
   if (fields.length === 0) return [];
   const more = fields.length > MAX_NAMED_FIELDS ? [count(fields.length - MAX_NAMED_FIELDS, "more field")] : [];
-  const reason = `The render does not reproduce what the last deploy set in ${listOf([...fields.slice(0, MAX_NAMED_FIELDS), ...more])}. Unless you changed that yourself, the values are probably not the release's. ${doubtful[0]?.input.valuesAdvice ?? ""}`;
+  const reason = `The rendered chart does not reproduce what the last deploy set in ${listOf([...fields.slice(0, MAX_NAMED_FIELDS), ...more])}. Unless you changed that yourself, these are probably not the values that the release was deployed with. ${doubtful[0]?.input.valuesAdvice ?? ""}`;
   return [{ what: "whether these are the release's values", reason: plainText(reason) }];
 }
 

@@ -41,7 +41,7 @@ export async function discover(transport: Transport): Promise<Discovery> {
     if (failedWith(error, "forbidden")) {
       throw new ClusterError(
         "unauthorized",
-        `The cluster of context "${name}" does not let you read its API (403), as happens without credentials. Sign in, or choose another context.`,
+        `The cluster of context "${name}" does not let you read its API (403). This happens when a request has no credentials. Sign in, or choose another context.`,
       );
     }
     if (!failedWith(error, "not-found", "refused")) throw error;

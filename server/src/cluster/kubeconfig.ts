@@ -107,7 +107,7 @@ function readConfigFile(file: string): JsonObject | undefined {
   // Taken literally, the variable would be a relative path, and so lead into the workspace.
   if (variable !== undefined) {
     refuse(
-      `The path of the kubeconfig holds ${variable}, which has no value here. A variable of the workspace needs a trusted workspace; otherwise write the path out.`,
+      `The path of the kubeconfig contains ${variable}, which has no value here. Workspace variables work only in a trusted workspace. Trust the workspace, or write the full path.`,
     );
   }
   let text: string;
@@ -139,7 +139,7 @@ export function chooseContext(config: Kubeconfig, wanted: string | undefined): C
     `The context "${name}" ${what}. Correct the kubeconfig or choose another context.`;
 
   const cluster = config.clusters.get(stringAt(context.values, "cluster") ?? "");
-  if (!cluster) refuse(broken("names no cluster that the kubeconfig defines"));
+  if (!cluster) refuse(broken("does not refer to a cluster that the kubeconfig defines"));
   const address = stringAt(cluster.values, "server") ?? "";
   const url = address.includes("://") ? address : `https://${address}`;
   if (!URL.canParse(url) || !/^https?:/.test(url)) refuse(broken("has no valid server address"));

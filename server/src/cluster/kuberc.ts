@@ -14,14 +14,15 @@ export function checkPluginPolicy(command: string, env: NodeJS.ProcessEnv, warn:
   const named = nonEmpty(env.KUBERC);
   const file = named ?? join(homeFolder(env), ".kube", "kuberc");
   const refuse = (why: string): never => {
-    throw new ClusterError("credentials", `The credential program "${command}" may not run: ${why}`);
+    throw new ClusterError("credentials", `The credential program "${command}" is not allowed to run: ${why}`);
   };
   let preferences: JsonObject | undefined;
   try {
     preferences = readPreferences(file);
   } catch (error) {
     // kubectl insists on a file that KUBERC names, and does without the default one.
-    if (named !== undefined) refuse(`KUBERC names ${file}, which cannot be read (${causeOf(error)}). Correct that.`);
+    if (named !== undefined)
+      refuse(`KUBERC names ${file}, which cannot be read (${causeOf(error)}). Correct KUBERC or that file.`);
     if (codeOf(error) !== "ENOENT") warn(`Ignoring ${file}, which cannot be read (${causeOf(error)}).\n`);
   }
   if (!preferences) return;
@@ -43,7 +44,7 @@ function readPreferences(file: string): JsonObject | undefined {
     const value: unknown = document.errors.length === 0 ? document.toJS() : undefined;
     if (isObject(value) && value.kind === "Preference" && isKnownVersion(textAt(value, "apiVersion"))) return value;
   }
-  throw new Error("it holds no valid Preference");
+  throw new Error("it contains no valid Preference");
 }
 
 function isKnownVersion(apiVersion: string | undefined): boolean {

@@ -21,7 +21,7 @@ export async function legacyProviderToken(
   if (command === undefined) {
     throw new ClusterError(
       "credentials",
-      `The auth provider of context "${context.name}" has no valid token. Sign in again, or change the user to your cloud's credential program.`,
+      `The auth provider of context "${context.name}" has no valid token. Sign in again, or configure the kubeconfig user with your cloud provider's credential program.`,
     );
   }
   const output = await runCredentialProgram(context, { command, args: wordsOf(textAt(config, "cmd-args")) }, options);

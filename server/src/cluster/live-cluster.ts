@@ -178,7 +178,7 @@ export class LiveCluster implements Cluster {
   }
 
   private notServed(error: ClusterError, { resource }: Collection, verb: string): string {
-    return `The cluster of context "${this.origin.context}" would not ${verb} ${resource.plural} of ${resource.apiVersion} (${error.message}). Check that it still serves them.`;
+    return `The cluster of context "${this.origin.context}" refused to ${verb} ${resource.plural} of ${resource.apiVersion} (${error.message}). Check that it still serves them.`;
   }
 
   private async findByListing(collection: Collection, wanted: readonly ObjectRef[]): Promise<Found> {

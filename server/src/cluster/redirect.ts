@@ -32,13 +32,13 @@ export function refusalOf(redirect: Redirect): ClusterError | undefined {
 }
 
 function reasonToStop({ code, from, to, method, earlier, hasOwnAuthority }: Redirect): string | undefined {
-  if (earlier + 1 >= MAX_REQUESTS) return `and has not arrived after ${MAX_REQUESTS} requests`;
+  if (earlier + 1 >= MAX_REQUESTS) return `and is still redirecting after ${MAX_REQUESTS} requests`;
   // Go would go on with a GET, whose answer would then pass for that of the write.
   if (method !== "GET" && code !== 307 && code !== 308)
     return `with code ${code}, which would turn a write into a read`;
   if (to.protocol !== "https:" && to.protocol !== from.protocol) return "which is not encrypted";
   // kubectl hands its credentials to any host at all.
   if (to.hostname !== from.hostname && !hasOwnAuthority)
-    return "another host, which no certificate authority in the kubeconfig vouches for";
+    return "which is another host, and the kubeconfig has no certificate authority to verify it";
   return undefined;
 }

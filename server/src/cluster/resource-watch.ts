@@ -255,7 +255,7 @@ export class ResourceWatch {
     const object = objectAt(event, "object");
     if (event.type === "ERROR") {
       const said = stringAt(object, "message") ?? "no reason was given";
-      const message = `The watch on ${this.scope.resource.plural} broke (${said}). Fieldwise keeps trying.`;
+      const message = `The watch on ${this.scope.resource.plural} failed (${said}). Fieldwise keeps trying.`;
       throw new ClusterError("refused", message, object);
     }
     this.resourceVersion = resourceVersionOf(object);

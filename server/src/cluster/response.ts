@@ -52,7 +52,7 @@ export function failureOf(code: number, body: JsonObject | undefined, context: s
     const what = verb === undefined ? "do this" : `${verb} ${resource ?? ""}${where}`;
     return new ClusterError(
       "forbidden",
-      `You may not ${what} in context "${context}" (403). Ask for that permission, or choose another context.`,
+      `You are not allowed to ${what} in context "${context}" (403). Ask for that permission, or choose another context.`,
       status,
     );
   }

@@ -206,7 +206,7 @@ function notRecorded(what: string): Promise<never> {
   return Promise.reject(
     new ClusterError(
       "not-recorded",
-      `The snapshot does not hold ${what}. Record a new one with this file as input, or check against the cluster.`,
+      `The snapshot does not contain ${what}. Record a new one with this file as input, or check against the cluster.`,
     ),
   );
 }

@@ -36,7 +36,7 @@ function textWithTokens({ name, file }: KubeconfigEntry, tokens: Readonly<Record
   const text = readFileSync(file, "utf8");
   const document = parseDocument(text, YAML_OPTIONS);
   const config = document.errors.length === 0 ? providerConfigOf(document, name) : undefined;
-  if (!config) throw new Error(`it does not spell out the auth provider of user "${name}"`);
+  if (!config) throw new Error(`it does not define the auth provider of user "${name}" directly`);
   for (const [key, token] of Object.entries(tokens)) config.set(key, token);
   const isJson = text.trimStart().startsWith("{");
   if (isJson) return `${JSON.stringify(document.toJS(), undefined, 2)}\n`;

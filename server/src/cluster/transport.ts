@@ -118,7 +118,7 @@ export class Transport {
   private strangeReply(): ClusterError {
     return new ClusterError(
       "unreachable",
-      `${this.context.server.origin} did not answer like a Kubernetes API server. Check the context's address and any proxy or sign-in page before it.`,
+      `${this.context.server.origin} did not answer like a Kubernetes API server. Check the context's address and any proxy or sign-in page in front of it.`,
     );
   }
 

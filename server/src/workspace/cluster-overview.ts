@@ -64,5 +64,5 @@ function describeRemedy(remedy: LiveRemedy): string {
   if (remedy.verb === "migrate-live") return "Migrate from client-side apply";
   const { manager, into, movesVersion, object } = remedy;
   if (movesVersion) return `Move the entry of ${quoted(manager)} to ${object.apiVersion}`;
-  return into === undefined ? `Retire ${quoted(manager)}` : `Hand the fields of ${quoted(manager)} to ${quoted(into)}`;
+  return into === undefined ? `Retire ${quoted(manager)}` : `Give the fields of ${quoted(manager)} to ${quoted(into)}`;
 }

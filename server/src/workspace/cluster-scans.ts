@@ -133,7 +133,7 @@ async function whyReadOnly(
 function requireCluster(connection: ClusterConnection): Cluster {
   if (connection.destination.kind === "snapshot")
     throw new UsageError(
-      "A snapshot holds only the objects of some files. Clear fieldwise.snapshot to scan a cluster.",
+      "A snapshot contains only the objects of some files. Clear fieldwise.snapshot to scan a cluster.",
     );
   return connection.requireLive();
 }

@@ -62,7 +62,7 @@ export class ClusterConnection {
     if ("error" in this.destination) throw this.destination.error;
     throw new ClusterError(
       "no-cluster",
-      "This file is checked against a snapshot, and that needs a cluster. Clear fieldwise.snapshot, or open a manifest of your own.",
+      "This file is checked against a snapshot, but this command needs a cluster. Clear fieldwise.snapshot, or open a manifest of your own.",
     );
   }
 

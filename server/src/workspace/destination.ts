@@ -71,7 +71,7 @@ function destinationIn(
     return { kind: "cluster", context, files, key };
   const error = new ClusterError(
     "no-cluster",
-    `The context "${context.name}" runs "${program}" to sign in, so Fieldwise waits for you. Click Connect, or set fieldwise.connect to "always".`,
+    `The context "${context.name}" runs "${program}" to sign in, so Fieldwise waits for your approval. Click Connect, or set fieldwise.connect to "always".`,
   );
   return { kind: "waiting", context, approval, error, files, key: `waiting ${key}` };
 }

@@ -67,7 +67,7 @@ function sectionOf({ checked: { analysis }, change, localBecause }: Compared): (
       ? []
       : [`This is the local prediction, without defaults or admission: ${localBecause}.`]),
     ...(verdict === "conflict"
-      ? ["The server refuses this apply. Shown is what it would do if the conflicts were forced."]
+      ? ["The server refuses this apply. The diff shows what it would do if the conflicts were forced."]
       : []),
   ];
   const outcome = `${verdict === "unchanged" ? "Unchanged by" : "After"} an apply as ${quoted(applier.manager)}`;
@@ -87,7 +87,7 @@ export async function confirmWithServer(
 ): Promise<ServerAnswer> {
   const answers = await dryRunAll(selection.connection.requireLive(), selection.items, selection.options, supervision);
   if (!selection.isCurrent())
-    return { ok: false, message: "The text or the context changed meanwhile. Confirm again." };
+    return { ok: false, message: "The text or the context changed during the dry run. Run Confirm with Server again." };
   const checked = answers.map((answer) => answer.checked);
   if (selection.uri !== undefined) workspace.showServerAnswers(selection.uri, checked);
   const [failure] = answers.flatMap((answer) => answer.failure ?? soleFailureOf(answer.checked.analysis) ?? []);
@@ -99,7 +99,7 @@ export async function confirmWithServer(
   const sentences = [`The server's dry run: ${summarize(checked, prunedIn(selection))}.`];
   if (disagreements > 0)
     sentences.push(
-      `It disagrees with the local prediction for ${count(disagreements, "object")}, and its answer is the one shown.`,
+      `It disagrees with the local prediction for ${count(disagreements, "object")}, and the server's result is shown.`,
     );
   if (unsent > 0) sentences.push(`${count(unsent, "document")} could not be sent.`);
   const wouldSucceed = checked.every((item) => ["create", "update", "unchanged"].includes(verdictOfItem(item)));

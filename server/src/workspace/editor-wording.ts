@@ -34,5 +34,5 @@ function purposeOf(remedy: CommandRemedy): string | undefined {
   if (remedy.verb !== "retire") return undefined;
   const manager = quoted(remedy.manager);
   if (remedy.movesVersion) return `moves the entry of ${manager}`;
-  return remedy.manager === remedy.into ? `unites the entries of ${manager}` : `retires ${manager}`;
+  return remedy.manager === remedy.into ? `merges the entries of ${manager}` : `retires ${manager}`;
 }

@@ -28,7 +28,10 @@ export async function deploysOf(
   const { context } = connection.reader.origin;
   const stated = state.finder.statementFor(path, () => context);
   if (state.finder.isPart(path)) {
-    if (!state.settings.trusted) throw new SourceError("An untrusted workspace renders no overlay or chart.");
+    if (!state.settings.trusted)
+      throw new SourceError(
+        "The workspace is not trusted, so overlays and charts are not rendered. Trust the workspace first.",
+      );
     const search = { ...sourceSearchOf(state, connection), requireCluster: () => connection.requireLive() };
     const sources = await state.finder.sourcesOf(path, search, context);
     return { sources: sources.filter((source) => source.isRepresentedBy(path)) };

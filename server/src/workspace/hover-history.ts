@@ -17,6 +17,9 @@ function describeChange({ time, from, to, values, afterGap }: PastChange, isSecr
     : isSecret
       ? "the hidden value changed"
       : `${code(values.old)} → ${code(values.new)}`;
-  const hands = names(from) === names(to) ? `with ${names(to)}` : `from ${names(from)} to ${names(to)}`;
+  const hands =
+    names(from) === names(to)
+      ? `still ${to.length > 0 ? "owned by" : "with"} ${names(to)}`
+      : `from ${names(from)} to ${names(to)}`;
   return `${ago(time, now)}: ${value}, ${hands}${afterGap ? " (earlier changes may have been missed)" : ""}`;
 }

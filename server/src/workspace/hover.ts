@@ -51,7 +51,7 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
     ),
     ...unplaced.map(
       ({ manager, apiVersion }) =>
-        `${code(manager)} is recorded in ${code(apiVersion)}, so whether it owns this is unknown.`,
+        `${code(manager)} is recorded in ${code(apiVersion)}, so it is unknown whether it owns this field.`,
     ),
     ...(values && apply.target.live && !isIdentity
       ? [`File: ${code(values.written)} · Live: ${code(values.live)}`]
@@ -67,7 +67,7 @@ function whyUnowned(target: ApplyTarget, isIdentity: boolean, exists: boolean): 
     return "No owner: the cluster records no managers for this object. Its first server-side apply conflicts wherever it changes a value.";
   if (incomparableOwners(target).length > 0) return "No known owner.";
   return exists
-    ? "No owner: it is a default, or its owner let go. Any apply may set it."
+    ? "No owner: it is a default, or its owner released it. Any apply may set it."
     : "No owner: it is not set on the cluster.";
 }
 
@@ -122,6 +122,6 @@ async function hoverInSource(
     const heading = `**${code(describeIdentity(analysis.identity))}**${from}`;
     return [...(index > 0 ? ["---"] : []), heading, ...describeField(analysis, pointer, now), ...footer(analysis, now)];
   });
-  const more = fields.length > MAX_FIELDS ? [`This line also feeds ${fields.length - MAX_FIELDS} more.`] : [];
+  const more = fields.length > MAX_FIELDS ? [`This line also affects ${fields.length - MAX_FIELDS} more.`] : [];
   return paragraphs.length > 0 ? { paragraphs: [...paragraphs, ...more] } : undefined;
 }

@@ -25,7 +25,7 @@ export function diffSides(
   const when = `${quoted(context)} at ${new Date(now).toISOString().slice(11, 19)} UTC`;
   const before = sections.map(
     ({ subject, change }) =>
-      comments([subject, `${change.before === "" ? "Not" : "As it was"} in ${when}`]) + change.before,
+      comments([subject, `${change.before === "" ? "Did not exist" : "As it was"} in ${when}`]) + change.before,
   );
   const after = sections.map(({ subject, change, outcome, caveats = [], notes = [] }) => {
     const ownership = change.ownership.flatMap((owners) => [

@@ -21,7 +21,7 @@ export function refusalOfPlans(all: readonly Refusal[], objects: number, scope: 
   const isInProblems = refusals.every(({ item }) => item !== undefined);
   const sentences = [
     first?.reason.message ?? "",
-    first && objects > 1 && !isGeneral(first.refusal) ? `That is about ${first.refusal.subject}.` : "",
+    first && objects > 1 && !isGeneral(first.refusal) ? `This concerns ${first.refusal.subject}.` : "",
     "Nothing was written.",
     reasons.length > 1
       ? `There are ${reasons.length} reasons in all${isInProblems ? ", listed in Problems" : ""}.`

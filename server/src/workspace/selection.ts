@@ -110,11 +110,12 @@ export function onlyAnalysis({ items }: Pick<Selection, "items">): Analysis {
     item.analysis?.identity.name === analysis?.identity.name &&
     item.analysis?.identity.kind === analysis?.identity.kind;
   if (analysis && items.every(isSameObject)) return analysis;
-  throw new UsageError("This works on one object. Put the cursor in it, and try again.");
+  throw new UsageError("This command works on one object. Put the cursor in it, and try again.");
 }
 
 export function requireTrust({ settings }: WorkspaceState): void {
-  if (!settings.trusted) throw new UsageError("An untrusted workspace gets no writes. Trust the workspace first.");
+  if (!settings.trusted)
+    throw new UsageError("The workspace is not trusted, so Fieldwise does not write to the cluster. Trust it first.");
 }
 
 function prerequisitesOf(items: readonly Checked[], all: readonly Checked[]): Checked[] {
@@ -160,7 +161,7 @@ function selectInFile(state: WorkspaceState, file: OpenFile, target: CommandTarg
   const unsaved = paths.find((path) => textOf(state, path) !== readSourceFile(path).text);
   if (unsaved !== undefined)
     throw new UsageError(
-      `${displayPath(unsaved, state.root)} has unsaved changes, and a render reads what is saved. Save it, then try again.`,
+      `${displayPath(unsaved, state.root)} has unsaved changes, but rendering uses the saved file. Save it, then try again.`,
     );
   const { source, choices } = content;
   const notes =
@@ -191,7 +192,7 @@ function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[], c
   const notes = [
     ...leavesOut(
       [...parts, ...templates],
-      "since templates and the parts of an overlay, a chart, or a source of Flux or Argo CD are not applied alone",
+      "because templates, and files that belong to an overlay, a chart, or a Flux or Argo CD source, are not applied on their own",
     ),
     ...leavesOut(
       plain.filter((path) => !paths.includes(path)),

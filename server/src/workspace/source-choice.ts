@@ -32,7 +32,7 @@ export function sourcesToShow(
     choices[0];
   if (!first)
     throw new SourceError(
-      "No overlay or release that uses this file was found. State one in .fieldwise.yaml or the fieldwise.sources setting.",
+      "No overlay or release that uses this file was found. Declare one in .fieldwise.yaml or the fieldwise.sources setting.",
     );
   return [first, ...distinctDeploys([first, ...choices.filter(hasFinding), ...choices]).slice(1, MAX_SOURCES)];
 }

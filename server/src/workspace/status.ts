@@ -56,7 +56,7 @@ export function statusOf({ root, settings, files }: WorkspaceState, target: Comm
       ...(connection.live ? [`Server: ${connection.live.server.origin}`] : []),
       ...(hasApply(analysis) ? explainApplier(applier) : []),
       ...(isOverride(file.override)
-        ? ["You chose this applier with Predict as…. That holds for this file, in this context only."]
+        ? ["You chose this applier with Predict as…. The choice applies only to this file in this context."]
         : []),
       ...(denial === undefined ? [] : [denial]),
       ...(reason === undefined ? [] : [reason]),
@@ -95,13 +95,13 @@ function summaryOf(file: OpenFile, state: Status["state"]): string {
 
 function explainApplier(applier: Applier): string[] {
   const { manager, mode, inferred, fromNeighbour, tool } = applier;
-  const deploys = fromNeighbour ? "the objects beside it" : "this object";
+  const deploys = fromNeighbour ? "the neighbouring objects" : "this object";
   const lines = [`Predicting a ${mode} apply as ${quoted(manager)}${inferred ? `, which deploys ${deploys}` : ""}.`];
   if (tool !== undefined) lines.push(`This object belongs to ${tool}.`);
   if (mode === "client-side")
     lines.push(
       patchesLikeHelm(applier)
-        ? "Apply cannot write as Helm does client-side."
+        ? "Apply cannot reproduce a client-side Helm upgrade."
         : "Apply leaves the object as kubectl apply would.",
     );
   if (mode === "forced") lines.push("Apply forces only the fields that you take over.");

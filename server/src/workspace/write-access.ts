@@ -59,7 +59,7 @@ export class WriteAccess {
     const permission = question?.permission;
     if (permission === undefined || permission === "all" || permission.names.includes(name)) return undefined;
     const where = namespace === undefined ? "" : ` in namespace ${quoted(namespace)}`;
-    return `You may not ${verb} ${resource.plural}${where} in context ${quoted(this.cluster?.origin.context ?? "")}. Ask for that permission, or choose another context.`;
+    return `You are not allowed to ${verb} ${resource.plural}${where} in context ${quoted(this.cluster?.origin.context ?? "")}. Ask for that permission, or choose another context.`;
   }
 
   private ask(verb: WriteVerb, ref: ObjectRef): Question | undefined {

@@ -54,7 +54,7 @@ export class Writes {
     );
     const notes =
       operation.verb === "apply" && names.length > 0
-        ? [`The object needs ${listOf(names)}, so that is applied first.`]
+        ? [`The object needs ${listOf(names)}, which will be applied first.`]
         : [];
     return this.previewPlans(
       { ...selection, notes: [...selection.notes, ...notes] },

@@ -48,8 +48,8 @@ describe("kuberc", () => {
     ["", /^runs$/],
     [HEAD, /^runs$/],
     [`${HEAD}credentialPluginPolicy: AllowAll`, /^runs$/],
-    [DENY, /may not run.*DenyAll/],
-    [`kind: Other\n---\n${DENY}`, /may not run.*DenyAll/],
+    [DENY, /is not allowed to run.*DenyAll/],
+    [`kind: Other\n---\n${DENY}`, /is not allowed to run.*DenyAll/],
     [allowing("[{name: sign-in}]"), /^runs$/],
     [allowing("[{command: sign-in}]"), /^runs$/],
     [allowing("[{command: other}]"), /not in the credentialPluginAllowlist/],
@@ -65,7 +65,7 @@ describe("kuberc", () => {
   test("a name and a path match only where the PATH leads from one to the other", () => {
     expect(verdict(allowing(`[{command: "${home}/bin/sign-in"}]`))).toBe("runs");
     expect(verdict(allowing("[{command: sign-in}]"), join(home, "bin/sign-in"))).toBe("runs");
-    expect(verdict(allowing("[{command: sign-in}]"), join(home, "elsewhere/sign-in"))).toMatch("may not run");
+    expect(verdict(allowing("[{command: sign-in}]"), join(home, "elsewhere/sign-in"))).toMatch("is not allowed to run");
   });
 
   test("KUBERC names another file, or turns it off", () => {

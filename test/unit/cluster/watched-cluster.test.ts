@@ -103,7 +103,7 @@ describe.each([1, 20])("with %i objects", (count) => {
   test("a 403 from the start is never taken for absence, and is over within 45 s", async () => {
     const { cluster, clock, level } = setUp(count);
     const recover = cluster.fail({}, 403);
-    await expect(level()).rejects.toThrow("You may not get");
+    await expect(level()).rejects.toThrow("You are not allowed to get");
     await clock.advance(20 * MINUTE);
     recover();
     await clock.advance(45 * SECOND);
@@ -117,7 +117,7 @@ describe.each([1, 20])("with %i objects", (count) => {
     cluster.fail({}, 403);
     cluster.endWatches();
     await clock.advance(4 * MINUTE);
-    await expect(level()).rejects.toThrow("You may not get");
+    await expect(level()).rejects.toThrow("You are not allowed to get");
   });
 });
 

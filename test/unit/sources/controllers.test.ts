@@ -72,14 +72,14 @@ describe(".fieldwise.yaml", () => {
 
   test.each([
     ["- a", 1, "must be a map"],
-    ["sources: []\nsource: []", 2, '"source" is not known'],
+    ["sources: []\nsource: []", 2, '"source" is not a known key'],
     ["exclude: test", 1, "must be a list"],
     ["sources:\n- context: prod", 2, "exactly one of"],
     ["sources:\n- files: manifests\n  flux: clusters/prod", 3, "exactly one of"],
     ["sources:\n- files: manifests\n  release: api", 3, 'no key "release"'],
-    ["sources:\n- files: manifests\n  namespace: 7", 3, "must be a text"],
+    ["sources:\n- files: manifests\n  namespace: 7", 3, "must be a non-empty string"],
     ["sources:\n- files: gone", 2, "gone does not exist"],
-    ["sources:\n- kustomize: manifests", 2, "holds no kustomization.yaml"],
+    ["sources:\n- kustomize: manifests", 2, "contains no kustomization.yaml"],
     ["sources:\n- helm: charts/api", 2, 'Add "release"'],
     ["sources:\n- helm: charts/api\n  release: api\n  values:\n  - gone.yaml", 5, "gone.yaml does not exist"],
     ["sources:\n- files: [\n", 3, ""],

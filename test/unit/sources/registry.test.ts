@@ -48,7 +48,7 @@ describe("flags", () => {
     [[], { ...CHART, kustomize: ["prod"] }, "not both"],
     [["plain.yaml"], { kustomize: ["prod"] }, "together"],
     [[], { helm: "chart" }, "--release NAME"],
-    [["plain.yaml"], { values: ["prod.yaml"] }, "go with --helm"],
+    [["plain.yaml"], { values: ["prod.yaml"] }, "require --helm"],
   ] as [string[], SourceFlags, string][])("%j with %j are refused", (positionals, flags, cause) => {
     const find = () => sourcesFromFlags(positionals, flags, "shop");
     expect(find).toThrow(SourceError);

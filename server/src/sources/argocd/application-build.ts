@@ -120,7 +120,7 @@ export async function buildApplication(
         ? []
         : [
             plainText(
-              `Argo CD runs ${count(hooks.size, "hook")} of ${qualifiedName(application)} anew in each sync, so those are not compared.`,
+              `Argo CD runs ${count(hooks.size, "hook")} of ${qualifiedName(application)} again in each sync, so hooks are not compared.`,
             ),
           ],
     // An object of a source that is not at hand would look dropped.
@@ -139,13 +139,13 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
   const { folder, spec } = part;
   if (part.tool === "plugin")
     throw new SourceError(
-      "It needs a plugin of Argo CD, which Fieldwise does not run. Render it yourself, and check the output.",
+      "It needs an Argo CD plugin, which Fieldwise does not run. Render it yourself, and check the output.",
     );
   if (folder === undefined && spec.chart === undefined)
     throw new NotAtHand("Its files are in another repository. Run Fieldwise there.");
   if (folder !== undefined && !statOf(folder)?.isDirectory())
     throw new SourceError(
-      `Its path ${displayPath(folder, repository.root)} is no folder. Correct the path of the source.`,
+      `Its path ${displayPath(folder, repository.root)} is not a folder. Correct the path of the source.`,
     );
   if (part.tool === "helm" || folder === undefined) return renderChartPart(job);
   const isOverlay = part.tool === "kustomize";
@@ -221,7 +221,7 @@ function uncheckedOf(
       unchecked.push({
         what: `which fields ${subject} ignores by ${quoted(expression)}`,
         reason:
-          "Fieldwise reads only keys, indexes, [] and select(.key == value) of jq, so it may report a field that Argo CD leaves alone.",
+          "In jq expressions, Fieldwise understands only keys, indexes, [] and select(.key == value), so it may report a field that Argo CD leaves alone.",
       });
   return unchecked;
 }

@@ -63,7 +63,7 @@ export function readDirectory(folder: string, spec: JsonObject, changed: Changes
     if (!["apiVersion", "kind", "metadata"].every((key) => text.includes(key))) return [];
     const { entries, lines, role } = readManifest(text);
     if (role === "template")
-      throw new SourceError(`${shown} is a template, and no valid YAML. Exclude it from the source.`);
+      throw new SourceError(`${shown} is a template and is not valid YAML. Exclude it from the source.`);
     return entries.map(({ entry, offset }) => {
       if (entry.type !== "object")
         throw new SourceError(`${shown}:${lines.at(offset + entry.span.start).line}: ${entry.message}`);

@@ -80,7 +80,7 @@ function isOwnClientSideEntry(owner: Owner): boolean {
 function byReplacing(owners: readonly Owner[]): Takeover {
   return {
     entries: owners.filter((owner) => !ownsOnlyStatus(owner) && !isApplierEntry(owner, ARGO_CONTROLLER)),
-    because: "Argo CD replaces the whole object, as its sync option Replace=true says",
+    because: "Argo CD replaces the whole object, as required by its sync option Replace=true",
   };
 }
 
@@ -98,6 +98,6 @@ function byMigration(application: JsonObject, object: JsonObject, owners: readon
       ({ manager, operation, subresource }) =>
         migrates && manager === former && operation === "Update" && subresource === "",
     ),
-    because: `before a server-side sync Argo CD takes over what ${former} has written, and keeps only what Git has`,
+    because: `before a server-side sync Argo CD takes over what ${former} has written, and keeps only what is in Git`,
   };
 }

@@ -36,5 +36,6 @@ export function isSource(source: Source | NoSource): source is Source {
 }
 
 export const OTHER_CLUSTER: NoSource = {
-  reason: "It deploys to another cluster. To check its folder there, state it with a context in .fieldwise.yaml.",
+  reason:
+    "It deploys to another cluster. To check its folder against that cluster, declare the folder with a context in .fieldwise.yaml.",
 };

@@ -4,7 +4,7 @@ import type { ApplyTarget } from "../../predict/prediction";
 import type { Uncertainty } from "../trace/rendering";
 
 const WHY =
-  "Its deployer fills in this value from a Secret, from encrypted text or from something that could not be read, so what it sends cannot be known.";
+  "Its deployer fills in this value from a Secret, from encrypted text or from something that could not be read, so Fieldwise cannot know which value it sends.";
 
 /** The manifest with the live values in place of its opaque ones, and where those stand. */
 export function withOpaqueFilled(

@@ -46,7 +46,7 @@ export function takingOver(
 export function onlyByController(reason: string): DeployerOnly {
   return {
     kind: "deployer-only",
-    reason: `${reason} Commit the change, and let it deploy.`,
+    reason: `${reason} Commit the change, and let the controller deploy it.`,
     buttonTitle: "How to Deploy",
     command: undefined,
   };

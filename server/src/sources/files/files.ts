@@ -17,8 +17,8 @@ export interface FilesFlags {
 }
 
 export const FILES_FLAGS: readonly SourceFlag[] = [
-  { syntax: "-f, --filename <input>", description: "the same, as kubectl writes it", repeatable: true },
-  { syntax: "-R, --recursive", description: "read folders below folders too" },
+  { syntax: "-f, --filename <input>", description: "an input, in kubectl's syntax", repeatable: true },
+  { syntax: "-R, --recursive", description: "also read subfolders" },
 ];
 
 /** A base has the wrong name and a patch is partial, so a part of another source is never taken for a whole object. */
@@ -36,7 +36,7 @@ export const NO_PARTS: PartsOfSources = { whyNotAlone: () => undefined, wholesOf
 const WHY_SKIPPED: Readonly<Partial<Record<ManifestFile["role"], string>>> = {
   template: "is a template; render it first, or check its chart with --helm",
   kustomization: "configures Kustomize; check its overlay with -k",
-  other: "holds no Kubernetes object (one needs apiVersion, kind and metadata)",
+  other: "contains no Kubernetes object (one needs apiVersion, kind and metadata)",
   empty: "is empty",
 };
 
@@ -116,7 +116,7 @@ function list(given: string, recursive: boolean, parts: PartsOfSources): { files
     .filter((folder) => statOf(folder)?.isDirectory() && filesBelow(folder, "search").some(hasManifestExtension))
     .flatMap((folder) => {
       const marker = parts.markerIn(folder);
-      const because = marker === undefined ? "is a folder; add -R to read below it" : parts.whyNotAlone(marker);
+      const because = marker === undefined ? "is a folder; add -R to read subfolders" : parts.whyNotAlone(marker);
       return because === undefined ? [] : [{ path: folder, because }];
     });
   const files = names.map((name) => join(path, name)).filter((file) => isFile(file) && hasManifestExtension(file));

@@ -56,7 +56,9 @@ export async function buildKustomization(
 ): Promise<Build> {
   const { definition, folder, catalog } = flux;
   if (!statOf(folder)?.isDirectory())
-    throw new SourceError(`Its path ${displayPath(folder, catalog.repository.root)} is no folder. Correct spec.path.`);
+    throw new SourceError(
+      `Its path ${displayPath(folder, catalog.repository.root)} is not a folder. Correct spec.path.`,
+    );
   const state = await readState(flux, reader);
   const { referenced } = state;
   const inventory = state.inventory instanceof ClusterError ? [] : state.inventory;
@@ -153,7 +155,7 @@ function pruningOf(definition: Definition, dropped: readonly DroppedObject[]): P
     dropped,
     spares: (live) =>
       !hasOwnerLabels(KUSTOMIZE_GROUP, value, live) || hasPolicy(live, "prune", "disabled") || isIgnored(live),
-    why: `The Flux Kustomization ${qualifiedName(value)} applied it, no longer builds it, and prunes. To keep it, restore its manifest, or annotate the live object with ${KUSTOMIZE_GROUP}/prune=disabled.`,
+    why: `The Flux Kustomization ${qualifiedName(value)} applied it, no longer builds it, and has pruning enabled. To keep it, restore its manifest, or annotate the live object with ${KUSTOMIZE_GROUP}/prune=disabled.`,
     place: definition.place(),
   };
 }
@@ -163,9 +165,9 @@ function notesOn(owner: JsonObject, unset: readonly string[], merged: readonly s
   const notes = [
     objectAt(owner, "spec").suspend === true && `${subject} is suspended, so this is what happens once it is resumed.`,
     unset.length > 0 &&
-      `${subject} gives no value to ${listOf(unset.map((name) => `\${${name}}`))}. That counts as empty here, as it does up to Flux 2.8; from 2.9 it fails the build.`,
+      `${subject} gives no value to ${listOf(unset.map((name) => `\${${name}}`))}. Fieldwise substitutes an empty string, as Flux does up to 2.8. From Flux 2.9, the build fails instead.`,
     merged.length > 0 &&
-      `${subject} and its folder both have an images entry for ${listOf(merged)}. They count as merged here, as from kustomize-controller 1.9.4; an older one drops the folder's.`,
+      `${subject} and its folder both have an images entry for ${listOf(merged)}. Fieldwise merges them, as kustomize-controller 1.9.4 and later do. Older versions ignore the folder's entry.`,
   ];
   return notes.filter((note) => note !== false).map(plainText);
 }
@@ -183,7 +185,7 @@ function uncheckedOf(
     unchecked.push({
       what: `${showOpaque(`${stringAt(object, "kind") ?? ""}/${nameOf(object)}`)} of ${subject}`,
       reason:
-        "A part of its name or namespace is secret, and the Kustomization's inventory has no single entry that fits. It is checked once Flux has applied it.",
+        "A part of its name or namespace is secret, and the Kustomization's inventory does not have exactly one matching entry. It is checked once Flux has applied it.",
     });
   return unchecked;
 }

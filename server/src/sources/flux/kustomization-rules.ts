@@ -32,13 +32,13 @@ export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: bo
     const secretFields = usesSecrets(owner) ? droppedTexts(manifest, target) : [];
     if (isIgnored(written) || isIgnored(live) || (live && hasPolicy(written, "ssa", "ifnotpresent"))) {
       const obstacle =
-        "Flux leaves this object alone, by a policy in its labels or annotations. Remove that policy first.";
+        "Flux does not apply this object, because of a policy in its labels or annotations. Remove that policy first.";
       return { applier, manifest, opaque, secretFields, obstacle, target: { ...target, isLeftAlone: true } };
     }
     const merges = hasPolicy(written, "ssa", "merge") || hasPolicy(live, "ssa", "merge");
     const takeover = {
       entries: merges ? [] : target.owners.filter(isTakenOver),
-      because: "at each interval Flux takes over what kubectl has written, and keeps only what Git has",
+      because: "at each interval Flux takes over what kubectl has written, and keeps only what is in Git",
     };
     return {
       applier,

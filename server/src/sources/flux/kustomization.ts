@@ -27,7 +27,7 @@ export const FLUX_KUSTOMIZATION: Controller = {
     const folder = await folderIn(sourceReference(ref, value), stringAt(value, "spec", "path") ?? ".", catalog, reader);
     if (folder === undefined) {
       const named = `${stringAt(ref, "kind") ?? "source"} ${stringAt(ref, "name") ?? ""}`;
-      const reason = `Its ${named} is not known to hold this repository. If it does, add its address as a git remote or, for an OCI artifact or a bucket, state the path under "flux" in .fieldwise.yaml.`;
+      const reason = `Fieldwise cannot tell whether its ${named} contains this repository. If it does, add its address as a git remote or, for an OCI artifact or a bucket, declare the path under "flux" in .fieldwise.yaml.`;
       return { paths: [], source: { reason } };
     }
     const isRemote = dig(value, "spec", "kubeConfig") !== undefined;

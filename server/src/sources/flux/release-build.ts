@@ -92,7 +92,7 @@ export async function buildHelmRelease(
   try {
     if (lacksValues)
       throw new SourceError(
-        "A file of its values comes from an object that Fieldwise does not read, and no record of the release tells what that holds.",
+        "One of its values files comes from an object that Fieldwise does not read, and there is no release record that shows those values.",
       );
     const found = await findChart({ owner, chart, deployed, catalog, reader, tools });
     return { ...(await buildRelease({ ...upgrade, ...found }, reader, tools, sourceWith, history)), unchecked };

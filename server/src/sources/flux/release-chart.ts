@@ -75,12 +75,12 @@ export async function findChart(search: ChartSearch): Promise<FoundChart> {
   const cause = !deployed
     ? "no record of the release could be read"
     : isDeployed
-      ? "the release's record lacks its subcharts"
-      : "the release's record holds another chart or version";
+      ? "the release's record does not include its subcharts"
+      : "the release's record contains another chart or version";
   const lack = `Its chart is not in this repository, and ${cause}.`;
   if (!remote)
     throw new SourceError(
-      `${lack} Fieldwise fetches only from a HelmRepository or OCIRepository that it can read, and without valuesFiles.`,
+      `${lack} Fieldwise fetches only from a HelmRepository or OCIRepository that it can read, and only if valuesFiles is not set.`,
     );
   if (!tools.fetchCharts) throw new SourceError(`${lack} ${HOW_TO_FETCH}`);
   return { ...held, heldChart: await fetchRemoteChart(remote, tools) };

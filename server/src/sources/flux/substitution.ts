@@ -46,10 +46,10 @@ export function substituteIn(built: ManifestFile, variables: Variables): Substit
       for (const name of substituted.unset) unset.add(name);
       const isReadable = readManifest(substituted.text).entries.every(({ entry }) => entry.type === "object");
       if (isReadable) return substituted.text;
-      throw refusal(object, "is no valid YAML once its variables are filled in. Put quotes into the variable's value");
+      throw refusal(object, "is not valid YAML once its variables are filled in. Put quotes into the variable's value");
     } catch (error) {
       if (!(error instanceof BadSubstitution)) throw error;
-      throw refusal(object, "has a ${...} that Flux cannot read. Write $${...} for text that is no variable");
+      throw refusal(object, "has a ${...} that Flux cannot read. Write $${...} for text that is not a variable");
     }
   });
   return { manifest: readManifest(texts.map(asDocument).join(""), built), unset: [...unset] };

@@ -12,7 +12,7 @@ import { hasPolicy, KUSTOMIZE_GROUP } from "./marks";
 
 const VARIABLE = /\$\$?\{[^}]*\}/g;
 const HAS_VARIABLES =
-  "Flux fills in its variables, and an apply would write them as they stand. Commit the change, and let Flux apply it.";
+  "Flux fills in its variables, and an apply would write them unsubstituted. Commit the change, and let Flux apply it.";
 
 /** Without its Kustomization the variables are not known, so each counts as opaque. */
 export function asDeployedByFlux(prepared: PreparedApply): PreparedApply {

@@ -177,7 +177,7 @@ function pruningOf(past: PastObjects, { manifest, alternatives }: ReleaseRender)
   return {
     dropped: isComplete ? past.droppedBy(sent) : [],
     spares: (live) => stringAt(live, "metadata", "annotations", "helm.sh/resource-policy") === "keep",
-    why: "The release's last deployed revision holds it, and the chart no longer renders it. To keep it, have the chart render it again, or annotate the live object with helm.sh/resource-policy=keep.",
+    why: "The release's last deployed revision contains it, but the chart no longer renders it. To keep it, have the chart render it again, or annotate the live object with helm.sh/resource-policy=keep.",
   };
 }
 

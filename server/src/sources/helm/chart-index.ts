@@ -65,7 +65,7 @@ export class ChartIndex implements SourceIndex {
     if (stated.length > 0) return stated;
     if (search.isSnapshot)
       throw new SourceError(
-        "A snapshot does not say which release this chart is. State it in .fieldwise.yaml or the fieldwise.sources setting.",
+        "A snapshot does not say which release this chart is. Declare the release in .fieldwise.yaml or the fieldwise.sources setting.",
       );
     const found = (await Promise.all(this.chartsOf(file).map((chart) => this.releasesOf(chart, search)))).flat();
     const using = isInEveryRelease(file) ? found : found.filter(({ values }) => includesPath(values, file));
@@ -113,7 +113,7 @@ const MAX_NAMED_RELEASES = 3;
 function whyNoRelease(ofChart: readonly Upgrade[], context: string): string {
   const remedy = "in .fieldwise.yaml or the fieldwise.sources setting, or choose another context.";
   if (ofChart.length === 0)
-    return `No release of this chart was found in context ${quoted(context)}. State one ${remedy}`;
+    return `No release of this chart was found in context ${quoted(context)}. Declare one ${remedy}`;
   const names = [...new Set(ofChart.map(({ release }) => quoted(release)))].slice(0, MAX_NAMED_RELEASES);
-  return `No release in context ${quoted(context)} is known to use this values file: it does not explain the values of ${listOf(names)}, or another file does so equally well. State its release ${remedy}`;
+  return `No release in context ${quoted(context)} is known to use this values file: it does not match the stored values of ${listOf(names)}, or another file matches them equally well. Declare its release ${remedy}`;
 }

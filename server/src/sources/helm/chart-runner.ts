@@ -141,7 +141,7 @@ function wholeNumberFlags(values: JsonObject): string[] {
 
 function existingChart(path: string): string {
   if (isChart(path) || isFile(path)) return path;
-  const problem = statOf(path) ? "holds no Chart.yaml" : "does not exist";
+  const problem = statOf(path) ? "contains no Chart.yaml" : "does not exist";
   throw new SourceError(
     `${displayPath(path, process.cwd())} ${problem}. Name a chart's folder, a .tgz, REPO/NAME or a URL.`,
   );

@@ -87,7 +87,8 @@ async function dryRun(
   );
   // A plugin or a wrapper may print lines of its own first.
   const release = parseObject(output.slice(Math.max(output.search(/^\{/m), 0)));
-  if (!release) throw new SourceError('Helm did not print the release. Check that "helm version" gives 3 or 4.');
+  if (!release)
+    throw new SourceError('Helm did not print the release. Check that "helm version" shows version 3 or 4.');
   return {
     manifest: inNamespace(stringAt(release, "manifest") ?? "", upgrade.namespace),
     knowsServerSide: release.apply_method !== undefined,

@@ -49,7 +49,7 @@ const HELM_ONLY_FLAGS: readonly SourceFlag[] = [
   { syntax: "--reset-values", description: "drop the release's values" },
   { syntax: "--reset-then-reuse-values", description: "keep the release's values, with the new defaults" },
   { syntax: "--server-side <true|false|auto>", description: "how Helm applies; auto follows the last revision" },
-  { syntax: "--take-ownership", description: "adopt objects that are not the release's" },
+  { syntax: "--take-ownership", description: "adopt objects that do not belong to the release" },
   { syntax: "--skip-crds", description: "leave out the crds folder in a first install" },
   { syntax: "--create-namespace", description: "create the namespace in a first install" },
 ];
@@ -71,7 +71,7 @@ export const HELM: SourceKind<HelmFlags> = {
         isGiven(flags, name),
       );
       if (stray.length === 0) return [];
-      throw new SourceError(`Helm's flags go with --helm CHART. Add it, or leave out ${listOf(stray)}.`);
+      throw new SourceError(`Helm's flags require --helm CHART. Add it, or leave out ${listOf(stray)}.`);
     }
     if (release === undefined)
       throw new SourceError('--helm needs the name of the release. Add --release NAME; "helm list" shows them.');

@@ -64,7 +64,7 @@ export class Lookups {
 
   private async read({ resource, namespace, name }: Lookup): Promise<readonly JsonObject[]> {
     if (isSecretKind(resource) && !liveClusterOf(this.reader))
-      throw new ClusterError("not-recorded", "A snapshot holds no Secret values. Check against the cluster.");
+      throw new ClusterError("not-recorded", "A snapshot contains no Secret values. Check against the cluster.");
     if (name === undefined) return this.reader.list({ resource, namespace });
     const object = await this.reader.get({ resource, namespace, name });
     return object ? [object] : [];

@@ -20,9 +20,9 @@ export function notesOn(upgrade: Upgrade, history: History, render: ReleaseRende
     history.kind === "recorded" && failedRevisionNote(history),
     history.kind === "recorded" && !stored && droppedValuesNote(history, upgrade, render),
     unexplained.length > 0 &&
-      `No file explains the stored values of ${spellKeys(unexplained)}. They count as set at deploy time, and stay as they are.`,
+      `No values file matches the stored values of ${spellKeys(unexplained)}. Fieldwise assumes that they were set at deploy time, and keeps them.`,
     variables.length > 0 &&
-      `The deploy command does not show values that may be secret. Before you run it, set the shell's ${listOf(variables)} to what you gave in that place.`,
+      `The deploy command does not show values that may be secret. Before you run it, set ${listOf(variables)} in your shell to what you originally passed there.`,
   ];
   return notes.filter((note) => typeof note === "string");
 }
@@ -45,12 +45,12 @@ function droppedValuesNote(
     values !== undefined &&
     reuseFlags.length === 0 &&
     dropped.length > 0 &&
-    `This upgrade drops the stored values of ${spellKeys(dropped)}, so the values are probably not the release's. To keep them, pass the same -f and --set as the last deploy, or --reset-then-reuse-values.`
+    `This upgrade drops the stored values of ${spellKeys(dropped)}, so these are probably not the values that the release was deployed with. To keep them, pass the same -f and --set as the last deploy, or --reset-then-reuse-values.`
   );
 }
 
 export function valuesAdviceFor(history: History): string | undefined {
-  return history.kind === "unreadable" ? "Name the values that it is deployed with." : undefined;
+  return history.kind === "unreadable" ? "Specify the values that the release is deployed with." : undefined;
 }
 
 export async function uncheckedOf(
@@ -62,7 +62,7 @@ export async function uncheckedOf(
   // A failure that hits every object is reported once, by the check itself.
   if (discoveryFailure?.affectsEverything) return [];
   const unchecked = (await lookups.failures()).map(({ lookup, failure }) => ({
-    what: `what the chart makes of its lookup of ${describeLookup(lookup)}`,
+    what: `how the chart uses its lookup of ${describeLookup(lookup)}`,
     reason: failure.message,
   }));
   const offline = discoveryFailure?.message ?? offlineBecause;

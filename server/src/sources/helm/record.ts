@@ -54,7 +54,8 @@ export interface RecordedHistory {
 }
 
 const MAX_RECORD_BYTES = 256 * 2 ** 20;
-const NOT_IN_SNAPSHOT = "A snapshot never holds the Secret in which Helm records a release. Check against the cluster.";
+const NOT_IN_SNAPSHOT =
+  "A snapshot never contains the Secret in which Helm records a release. Check against the cluster.";
 
 export class DamagedRecord extends ClusterError {
   constructor(revision: number) {
@@ -133,7 +134,7 @@ export class RecordStore {
     const namespace = upgrade.recordNamespace ?? upgrade.namespace;
     const reasonFor = ({ kind, message }: ClusterError): string =>
       kind === "forbidden"
-        ? `Helm records a release in ${this.kind}s, and you may not list and read those in namespace ${quoted(namespace)}. Ask for these rights, or check as the account that deploys.`
+        ? `Helm records a release in ${this.kind}s, and you are not allowed to list and read those in namespace ${quoted(namespace)}. Ask for these permissions, or run the check as the account that deploys.`
         : `Helm's record of the release could not be read. ${message}`;
     const entries = await attempt(this.entries(namespace, upgrade.release));
     if (entries instanceof ClusterError) return { kind: "unreadable", reason: reasonFor(entries) };

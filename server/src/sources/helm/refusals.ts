@@ -30,12 +30,12 @@ export function historyRefusals(
   }
   if (!["deployed", "failed", "superseded"].includes(current.status))
     return [
-      `${REFUSES}: ${revision} is ${last.status}, and none is deployed. Finish removing it with "helm uninstall".`,
+      `${REFUSES}: ${revision} is ${last.status}, and no revision is deployed. Finish removing it with "helm uninstall".`,
     ];
   const [gone] = past?.unserved() ?? [];
   if (!gone) return [];
   return [
-    `${REFUSES}: revision ${current.number} holds ${gone.kind}/${gone.name} in ${gone.apiVersion}, which the cluster no longer serves. Install its CRD again, or rewrite the record with Helm's mapkubeapis plugin.`,
+    `${REFUSES}: revision ${current.number} contains ${gone.kind}/${gone.name} in ${gone.apiVersion}, which the cluster no longer serves. Install its CRD again, or rewrite the record with Helm's mapkubeapis plugin.`,
   ];
 }
 
@@ -69,7 +69,7 @@ export function adoptionRefusal(live: JsonObject, upgrade: Upgrade): string {
 }
 
 export function adoptionDoubt(live: JsonObject, upgrade: Upgrade): string {
-  return `This object exists, and ${whoseItIs(live, upgrade)}. Helm refuses to adopt it unless the last revision holds it, and that record could not be read. With --take-ownership, Helm adopts it in any case.`;
+  return `This object exists, and ${whoseItIs(live, upgrade)}. Helm refuses to adopt it unless the last revision contains it, and that record could not be read. With --take-ownership, Helm adopts it in any case.`;
 }
 
 function whoseItIs(live: JsonObject, { release, namespace }: Upgrade): string {

@@ -14,7 +14,7 @@ import { valueLeaves } from "./values";
 
 const NEVER_APPLIED = "Fieldwise never applies a chart, since Helm would lose track of the release.";
 const NO_COMMAND =
-  "No command can be given, because it would have to show values that were set at deploy time. Upgrade the release the way it was deployed.";
+  "Fieldwise cannot show an upgrade command, because it would have to show values that were set at deploy time. Upgrade the release the way it was deployed.";
 
 /** A chart with its values, as `helm upgrade --install` deploys it. */
 export function releaseSource(upgrade: Upgrade): Source {

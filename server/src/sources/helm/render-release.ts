@@ -98,7 +98,7 @@ async function firstRender(runner: ChartRunner, standIn: StandIn | undefined): P
 
 function whyOnlyOffline(error: unknown): string | undefined {
   if (error instanceof NoLoopback)
-    return `Helm learns about the cluster through a port on 127.0.0.1, and none could be opened (${error.message}). Allow that.`;
+    return `Helm reads the cluster through a port on 127.0.0.1, and none could be opened (${error.message}). Allow Fieldwise to listen on 127.0.0.1.`;
   const isOld = error instanceof ProgramFailure && error.find(/invalid argument "server" for "--dry-run"/g).length > 0;
   return isOld ? "This Helm is older than 3.13, and cannot render against a cluster. Update it." : undefined;
 }

@@ -18,7 +18,7 @@ export function requireInside(root: string, layers: readonly Kustomization[]): v
     const outside = loadedBy(layer).find((path) => statOf(path) && !isInside(realpathSync(path), realRoot));
     if (outside !== undefined)
       throw new SourceError(
-        `${displayPath(layer.file.path, root)} loads ${quoted(displayPath(outside, layer.folder))}, which is outside the repository. Move that into it.`,
+        `${displayPath(layer.file.path, root)} loads ${quoted(displayPath(outside, layer.folder))}, which is outside the repository. Move it into the repository.`,
       );
   }
 }

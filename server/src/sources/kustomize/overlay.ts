@@ -33,7 +33,7 @@ export function overlaySource(folder: string): Source {
 export async function renderOverlay(folder: string, tools: Tools): Promise<OverlayRendering> {
   const layers = layersOf(folder);
   const [top] = layers;
-  if (!top) throw new SourceError(`${folder} holds no kustomization.yaml. Name the folder of an overlay.`);
+  if (!top) throw new SourceError(`${folder} contains no kustomization.yaml. Name the folder of an overlay.`);
   const { file, region } = top;
   const annotated = new Map([[file.path, stringifyJson(withOriginAnnotations(objectAt(region?.root.value)))]]);
   const recipe: Recipe = {

@@ -101,7 +101,7 @@ function faultsOfFile(value: Json): Fault[] {
   if (!isObject(value)) return [[[], 'The file must be a map with the keys "sources" and "exclude".']];
   return Object.entries(value).flatMap(([key, given]): Fault[] => {
     if (key !== "sources" && key !== "exclude")
-      return [[[key], `${quoted(key)} is not known. Use "sources" or "exclude".`]];
+      return [[[key], `${quoted(key)} is not a known key. Use "sources" or "exclude".`]];
     if (given === null || (key === "sources" ? Array.isArray(given) : isTextList(given))) return [];
     return [
       [[key], `${quoted(key)} must be a list of ${key === "sources" ? "entries" : 'patterns, such as ["test/**"]'}.`],
@@ -122,9 +122,9 @@ function faultsOfEntry(entry: Json, root: string): Fault[] {
     const fault = (message: string): Fault[] => [[[key], message]];
     if (key !== kind && !known.includes(key))
       return fault(`A ${quoted(kind)} entry has no key ${quoted(key)}. It takes ${listOf(known)}.`);
-    if (LIST_KEYS.includes(key)) return isTextList(value) ? [] : fault(`${quoted(key)} must be a list of texts.`);
+    if (LIST_KEYS.includes(key)) return isTextList(value) ? [] : fault(`${quoted(key)} must be a list of strings.`);
     if (typeof value !== "string" || value === "")
-      return fault(`${quoted(key)} must be a text that is not empty. Put a number in quotes.`);
+      return fault(`${quoted(key)} must be a non-empty string. If it is a number, put it in quotes.`);
     return key === "mode" && !MODES.some((mode) => mode === value)
       ? fault(`"mode" must be one of ${MODES.join(", ")}.`)
       : [];
@@ -135,14 +135,14 @@ function faultsOfEntry(entry: Json, root: string): Fault[] {
 function faultsOfPaths({ kind, path, release, values }: StatedEntry, root: string): Fault[] {
   const missing = (pointer: Pointer, file: string, problem: string): Fault => [
     pointer,
-    `${displayPath(file, root)} ${problem}. Paths count from the folder of ${CONFIG_NAME}.`,
+    `${displayPath(file, root)} ${problem}. Paths are relative to the folder of ${CONFIG_NAME}.`,
   ];
   if (!statOf(path)) return [missing([kind], path, "does not exist")];
   if (kind === "kustomize" && kustomizationFile(path) === undefined)
-    return [missing([kind], path, "holds no kustomization.yaml")];
-  if (kind === "flux" && isFile(path)) return [missing([kind], path, "is a file, and Flux deploys a folder")];
+    return [missing([kind], path, "contains no kustomization.yaml")];
+  if (kind === "flux" && isFile(path)) return [missing([kind], path, "is a file, but Flux deploys a folder")];
   if (kind !== "helm") return [];
-  if (!isChart(path) && !isFile(path)) return [missing([kind], path, "holds no Chart.yaml")];
+  if (!isChart(path) && !isFile(path)) return [missing([kind], path, "contains no Chart.yaml")];
   if (release === "") return [[[kind], 'A "helm" entry needs the name of its release. Add "release".']];
   return values.flatMap((file, index) => (isFile(file) ? [] : [missing(["values", index], file, "does not exist")]));
 }

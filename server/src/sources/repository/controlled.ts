@@ -77,7 +77,7 @@ export class ControlledFinder {
       ...stated,
       ...byHand.map((definition) => ({
         definition,
-        why: "A file defines it, and the cluster has what that file defines.",
+        why: "A file in this repository defines it, and that definition is also on the cluster.",
       })),
       ...ours.filter(({ definition }) => isRoot(definition)).map(fromCluster),
     ]);

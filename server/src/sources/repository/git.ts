@@ -82,12 +82,12 @@ export async function filesOfRepository({ root }: Repository, env: NodeJS.Proces
 
 /** The files that differ from a commit, deleted and uncommitted ones included. */
 export async function filesChangedSince({ root }: Repository, ref: string, env: NodeJS.ProcessEnv): Promise<string[]> {
-  const what = "tell what has changed";
+  const what = "find out what has changed";
   const commit = await runGit(root, ["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`], env, what).catch(
     (error: unknown) => {
       if (error instanceof MissingProgram || !(error instanceof SourceError)) throw error;
       throw new SourceError(
-        `Git knows no commit ${quoted(ref)} here. Check the name, and fetch it first: a shallow clone in CI often lacks it.`,
+        `Git cannot find the commit ${quoted(ref)} in this repository. Check the name, or fetch the commit first: a shallow clone in CI often does not include it.`,
       );
     },
   );

@@ -30,16 +30,17 @@ export async function listDefinitions(reader: ClusterReader): Promise<LiveDefini
   const served = await attempt(reader.resources());
   const list = async (controller: Controller): Promise<LiveDefinitions> => {
     if (served instanceof ClusterError)
-      return { controller, objects: [], incompleteBecause: "it could not be asked", isUnasked: true };
+      return { controller, objects: [], incompleteBecause: "the cluster could not be queried", isUnasked: true };
     const resource = served.find((other) => groupKindOf(other) === controller.type);
-    if (!resource) return { controller, objects: [], incompleteBecause: `it does not serve ${controller.title}s` };
+    if (!resource)
+      return { controller, objects: [], incompleteBecause: `the cluster does not serve ${controller.title}s` };
     const listIn = (namespace: string | undefined): Promise<readonly JsonObject[] | ClusterError> =>
       attempt(reader.list({ resource, namespace, isSearch: true }));
     const all = await listIn(undefined);
     if (!(all instanceof ClusterError)) return { controller, resource, objects: all };
     const nearby = await Promise.all([...new Set([reader.origin.namespace, controller.usualNamespace])].map(listIn));
     const objects = nearby.flatMap((listed) => (listed instanceof ClusterError ? [] : listed));
-    const cause = all.kind === "forbidden" ? "you may not list its" : "it did not list its";
+    const cause = all.kind === "forbidden" ? "you are not allowed to list" : "the cluster did not list its";
     return { controller, resource, objects, incompleteBecause: `${cause} ${controller.title}s in all namespaces` };
   };
   return Promise.all(CONTROLLERS.map(list));

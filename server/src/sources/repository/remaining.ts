@@ -62,7 +62,7 @@ export async function findRemaining(
     leftOut: releases.flatMap(({ leftOut }) => leftOut),
     skipped: manifests
       .filter(isStray)
-      .map((path) => ({ path, because: "is not listed by the kustomization beside it" })),
+      .map((path) => ({ path, because: "is not listed by the kustomization in its folder" })),
   };
 }
 
@@ -80,7 +80,7 @@ function plainFiles(folder: string, files: readonly string[], root: string): Fou
     kind: "files",
     name: displayPath(folder, root),
     source,
-    why: "It holds manifests that are part of nothing else.",
+    why: "It contains manifests that belong to no other source.",
   };
 }
 

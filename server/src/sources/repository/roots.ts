@@ -66,7 +66,7 @@ export function statedRoots(
   inFiles: readonly Definition[],
   catalog: Catalog,
 ): Reached[] {
-  const why = `${CONFIG_NAME} states it.`;
+  const why = `${CONFIG_NAME} declares it.`;
   if (kind === "argocd")
     return inFiles
       .filter((one) => typeOf(one.value) === ARGO_APPLICATION.type && isInside(fileOf(one), path))
@@ -103,11 +103,11 @@ export function rootsInFiles(
   const folders = new Set(roots.map(({ definition }) => pathKey(dirname(fileOf(definition)))));
   const names = new Set(roots.map(({ definition }) => nameOf(definition.value)));
   if (folders.size === 1 && names.size === roots.length) {
-    const why = `A file defines it. The cluster does not tell whether it runs there, because ${because}.`;
+    const why = `A file defines it. Fieldwise cannot tell whether it runs on this cluster, because ${because}.`;
     return { roots: roots.map(({ definition }) => ({ definition, why })) };
   }
   return {
     roots: [],
-    doubt: `The cluster does not tell which root it runs, because ${because}, and the files hold several. State this cluster's root in ${CONFIG_NAME}, as in "sources: [{ flux: clusters/prod }]" or "sources: [{ argocd: apps/prod.yaml }]".`,
+    doubt: `The files define several roots, and Fieldwise cannot tell which one this cluster runs, because ${because}. Declare this cluster's root in ${CONFIG_NAME}, as in "sources: [{ flux: clusters/prod }]" or "sources: [{ argocd: apps/prod.yaml }]".`,
   };
 }

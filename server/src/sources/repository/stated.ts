@@ -20,7 +20,7 @@ export function statedSource(
       kind: entry.kind,
       name,
       source: { ...source, stated: entry.statement },
-      why: `${CONFIG_NAME} states it.`,
+      why: `${CONFIG_NAME} declares it.`,
     }
   );
 }

@@ -29,7 +29,7 @@ export function describeUnreached(
 ): LeftOut[] {
   const roots = rootsAmong(unreached);
   const folderOf = ({ definition }: Resolved): string => dirname(fileOf(definition));
-  const notHere = `Nothing that context ${quoted(context)} runs leads there, so it is new, switched off or meant for another cluster. To check it, use that cluster's context, or state its root in ${CONFIG_NAME}.`;
+  const notHere = `Nothing that runs in context ${quoted(context)} refers to it, so it is new, disabled or meant for another cluster. To check it, use that cluster's context, or declare its root in ${CONFIG_NAME}.`;
   return [...new Set(roots.map(folderOf))].map((folder) => {
     const inFolder = roots.filter((one) => folderOf(one) === folder);
     const names = [
@@ -56,7 +56,7 @@ export function describeUnlisted(live: readonly LiveDefinitions[], reached: read
     .filter(({ controller }) => controller !== FLUX_HELM_RELEASE)
     .flatMap(({ controller: { title }, resource, incompleteBecause }): LeftOut[] => {
       if (!resource || incompleteBecause === undefined) return [];
-      const reason = `The cluster does not tell, because ${incompleteBecause}. Ask for that right, or state the root in ${CONFIG_NAME}.`;
+      const reason = `Fieldwise cannot tell, because ${incompleteBecause}. Ask for that permission, or declare the root in ${CONFIG_NAME}.`;
       return [{ what: `whether any ${title} deploys this repository`, reason, paths: [], concernsAll: true }];
     });
 }
