@@ -4,7 +4,7 @@ import { RULES, severityOf } from "../findings/registry";
 import { isWiped } from "../findings/wiped";
 import { ignoredCodes } from "../manifest/directive";
 import { markOf, nearestNode, shifted } from "../manifest/source-node";
-import type { Place } from "../sources/trace/rendering";
+import type { Place, Trace } from "../sources/trace/rendering";
 import { hasApply, liveValueOf } from "./analysis";
 import { findingsOfItem, type Checked } from "./check";
 
@@ -26,6 +26,7 @@ export interface LocatedItem {
 }
 
 const NOT_CONFIRMED = "(The line that sets it could not be confirmed; this is the nearest confirmed place.)";
+const STILL_TRACING = "(Still looking for the line that sets it.)";
 
 /** The findings of an item at their places in its own text, in the order of that text. */
 export function locateInText(checked: Checked): LocatedItem {
@@ -49,18 +50,40 @@ export async function locate(checked: Checked): Promise<LocatedItem> {
   if (!rendering || entry.type !== "object") return locateInText(checked);
   const traced = findingsOfItem(checked).map(async (found): Promise<Located> => {
     const field = { object: entry, pointer: found.pointer };
-    const isInOutput = !hasApply(analysis) || !isWiped(analysis.apply, found);
-    const standsOnObject = found.path === "" || RULES[found.code].standsOn === "object" || !isInOutput;
-    const trace = await (standsOnObject
+    const trace = await (standsOnObject(checked, found)
       ? rendering.origin(field)
       : rendering.trace(field, liveValueOf(analysis, found)));
-    const remark = trace.remark ?? (trace.confirmed ? undefined : NOT_CONFIRMED);
-    return {
-      ...trace,
-      finding: remark === undefined ? found : { ...found, message: `${found.message} ${plainText(remark)}` },
-    };
+    return locatedBy(trace, found);
   });
   return withoutIgnored(checked, await Promise.all(traced));
+}
+
+/** The findings of an item on their likely lines, to be shown until `locate` has traced them. It runs no program. */
+export function locateRoughly(checked: Checked): LocatedItem {
+  const { entry, input, analysis } = checked;
+  const { rendering } = input;
+  if (!rendering || entry.type !== "object") return locateInText(checked);
+  const guessed = findingsOfItem(checked).map((found) => {
+    const field = { object: entry, pointer: found.pointer };
+    const place = standsOnObject(checked, found)
+      ? rendering.likelyOrigin(field)
+      : rendering.likelyPlace(field, liveValueOf(analysis, found));
+    return locatedBy({ place, confirmed: false, related: [], remark: STILL_TRACING }, found);
+  });
+  return withoutIgnored(checked, guessed);
+}
+
+function standsOnObject({ analysis }: Checked, found: Finding): boolean {
+  const isInOutput = !hasApply(analysis) || !isWiped(analysis.apply, found);
+  return found.path === "" || RULES[found.code].standsOn === "object" || !isInOutput;
+}
+
+function locatedBy(trace: Trace, found: Finding): Located {
+  const remark = trace.remark ?? (trace.confirmed ? undefined : NOT_CONFIRMED);
+  return {
+    ...trace,
+    finding: remark === undefined ? found : { ...found, message: `${found.message} ${plainText(remark)}` },
+  };
 }
 
 function withoutIgnored(checked: Checked, all: readonly Located[]): LocatedItem {

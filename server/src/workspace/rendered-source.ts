@@ -1,5 +1,5 @@
 import type { Checked } from "../check/check";
-import { locate } from "../check/locate";
+import { locate, locateRoughly, type LocatedItem } from "../check/locate";
 import type { Clock } from "../cluster/clock";
 import { causeOf } from "../cluster/failure";
 import type { ApplyOptions } from "../managers/applier";
@@ -11,8 +11,8 @@ import { RunningCheck } from "./running-check";
 import type { RenderState } from "./state";
 
 export interface RenderEvents {
-  /** Called when work starts, and when it has all been done. */
-  readonly onChange: () => void;
+  /** Called when work starts (`progress`), when findings can be shown on their likely lines, and when all is done. */
+  readonly onChange: (cause: "progress" | "answer") => void;
   /** Files that the source reads have changed. */
   readonly onChangeOnDisk: (paths: readonly string[]) => void;
 }
@@ -32,7 +32,7 @@ export class RenderedSource {
     readonly connection: ClusterConnection,
     options: ApplyOptions,
     private readonly tools: Tools,
-    clock: Clock,
+    private readonly clock: Clock,
     private readonly events: RenderEvents,
   ) {
     this.check = new RunningCheck(connection, options);
@@ -113,14 +113,27 @@ export class RenderedSource {
           problem: `Cannot trace the findings: ${causeOf(error)}. Save the file to try again.`,
         };
       }
-      if (--this.queued === 0 && !this.closed) this.events.onChange();
+      if (--this.queued === 0 && !this.closed) this.events.onChange("answer");
     });
-    if (++this.queued === 1) this.events.onChange();
+    if (++this.queued === 1) this.events.onChange("progress");
   }
 
   private async trace(): Promise<void> {
     const { build } = this;
     const { checked, pruned } = this.check;
-    if (build) this.latest = { kind: "rendered", build, pruned, located: await Promise.all(checked.map(locate)) };
+    if (!build) return;
+    const traced = new Map<Checked, LocatedItem>();
+    const withLinesSoFar = (): RenderState => {
+      const located = checked.map((item) => traced.get(item) ?? locateRoughly(item));
+      return { kind: "rendered", build, pruned, located };
+    };
+    // Lines that are already known come in before this timer, so only a trace that takes a render is shown in two steps.
+    const cancel = this.clock.after(0, () => {
+      if (this.closed) return;
+      this.latest = withLinesSoFar();
+      this.events.onChange("answer");
+    });
+    await Promise.all(checked.map(async (item) => traced.set(item, await locate(item)))).finally(cancel);
+    this.latest = withLinesSoFar();
   }
 }

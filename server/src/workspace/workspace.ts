@@ -228,9 +228,9 @@ export class Workspace {
     const { settings, tools } = this.current;
     const options = applyOptionsOf(settings, override);
     const rendered: RenderedSource = new RenderedSource(source, connection, options, tools, this.environment.clock, {
-      onChange: () => {
+      onChange: (cause) => {
         const users = [...this.sessions.values()].filter((session) => session.renderedSources.includes(rendered));
-        this.show(users, rendered.isBusy ? "progress" : "answer");
+        this.show(users, cause);
       },
       onChangeOnDisk: (paths) => this.changedOnDisk(paths),
     });

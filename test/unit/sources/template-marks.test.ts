@@ -15,10 +15,10 @@ test("only lines that can carry a comment are marked", () => {
     "f:",
     "  - item",
   ];
-  const marked = markLines(template.join("\n")).split("\n");
+  const marked = markLines(template.join("\n"), 3).split("\n");
   expect(
     marked.flatMap((line, index) =>
-      line === `${template[index]} #fieldwise-line-${index + 1}` ? [template[index]] : [],
+      line === `${template[index]} #fieldwise-line-3-${index + 1}` ? [template[index]] : [],
     ),
   ).toEqual(["a: {{ .Values.a }}", "f:", "  - item"]);
 });

@@ -43,7 +43,7 @@ function render({ replicas, image, region, password, pod }: any): object[] {
   ];
 }
 
-function tracerOf(renderValues = render, isUnstable?: ConstructorParameters<typeof Prober>[2]) {
+function tracerOf(renderValues = render, rules?: ConstructorParameters<typeof Prober>[2]) {
   const file = { path: "/chart/values.yaml", text: VALUES, lines: new Lines(VALUES) };
   const output = (text: string) =>
     readManifest(
@@ -58,7 +58,7 @@ function tracerOf(renderValues = render, isUnstable?: ConstructorParameters<type
       trials.push(changed.get(file.path)!);
       return output(changed.get(file.path)!);
     },
-    isUnstable,
+    rules,
   );
   const sites = regionsOf(file).flatMap((region) => sitesIn(region, { label: "the values" }));
   return {
@@ -190,7 +190,7 @@ describe("the line that sets a field", () => {
     expect([textAt(found!.site), trials.length]).toEqual(["replicas: 2", 1]);
   });
 
-  test("is given up after eight renders", async () => {
+  test("is given up after eight candidates", async () => {
     const { prober, site, trials, inDeployment } = tracerOf();
     const candidates = [...Array.from({ length: 20 }, () => ({ ...site("unused") })), site("replicas")];
     expect([await prober.siteFeeding(inDeployment(REPLICAS), 10, () => candidates), trials.length]).toEqual([
@@ -226,7 +226,9 @@ describe("an edit", () => {
         [file, site("region").rewrite("us")],
       ]);
     expect(await editRegion(tracerOf())).toEqual({ whyNot: "the same line also sets region of ConfigMap/settings." });
-    expect(await editRegion(tracerOf(render, ({ object }) => object.kind === "ConfigMap"))).toMatchObject({
+    expect(
+      await editRegion(tracerOf(render, { isUnstable: ({ object }) => object.kind === "ConfigMap" })),
+    ).toMatchObject({
       after: VALUES.replace("region: eu", "region: us"),
     });
   });

@@ -47,6 +47,14 @@ export class StoredManifest implements Rendering {
     return this.trace();
   }
 
+  likelyPlace(): Place {
+    return this.place;
+  }
+
+  likelyOrigin(): Place {
+    return this.place;
+  }
+
   fieldsAt(): Promise<[]> {
     return Promise.resolve([]);
   }

@@ -6,7 +6,7 @@ import type { ManifestFile } from "../../manifest/manifest-file";
 import { filesBelow, readSourceFile, regionsOf } from "../disk";
 import { ProgramFailure } from "../program";
 import { objectsOf } from "../trace/prober";
-import type { NoEdit, RenderedField, Rendering, Trace } from "../trace/rendering";
+import type { NoEdit, Place, RenderedField, Rendering, Trace } from "../trace/rendering";
 import { placeOfSite, spanIn } from "../trace/site";
 import { placeOfChart } from "./chart";
 import type { ChartRunner } from "./chart-runner";
@@ -54,7 +54,19 @@ export class CrdsFolder implements Rendering {
     return this.origin(field);
   }
 
-  origin({ object, pointer }: RenderedField): Promise<Trace> {
+  origin(field: RenderedField): Promise<Trace> {
+    return Promise.resolve(this.inFile(field));
+  }
+
+  likelyPlace(field: RenderedField): Place {
+    return this.inFile(field).place;
+  }
+
+  likelyOrigin(field: RenderedField): Place {
+    return this.inFile(field).place;
+  }
+
+  private inFile({ object, pointer }: RenderedField): Trace {
     const { chart } = this.upgrade;
     const region = filesBelow(chart, "search")
       .filter((file) => relative(chart, dirname(file)).split(sep).includes("crds"))
@@ -66,7 +78,7 @@ export class CrdsFolder implements Rendering {
     const place = region
       ? placeOfSite({ file: region.file, span: spanIn(region, pointer), role })
       : placeOfChart(chart);
-    return Promise.resolve({ place, confirmed: region !== undefined, related: [] });
+    return { place, confirmed: region !== undefined, related: [] };
   }
 
   fieldsAt(): Promise<[]> {

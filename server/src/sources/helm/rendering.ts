@@ -1,18 +1,17 @@
 import { basename, dirname, join } from "node:path";
-import { differences, isWithin } from "../../fields/differences";
+import { isWithin } from "../../fields/differences";
 import { dig, equal, stringifyJson, type Json, type Pointer } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import type { SourceNode } from "../../manifest/source-node";
+import { once } from "../controllers/definition";
 import { filesBelow, isFile, readSourceFile, regionsOf, type SourceFile } from "../disk";
 import { includesPath, isInside, samePath } from "../paths";
 import {
   couldFeed,
-  differsFrom,
-  namesKey,
+  leafToTrace,
   placeOfConfirmedSite,
   Prober,
-  ranked,
   rewriteTowards,
   type ConfirmedSite,
 } from "../trace/prober";
@@ -27,9 +26,11 @@ import type {
   Uncertainty,
 } from "../trace/rendering";
 import { holdsVariable, lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
+import { candidatesAmong } from "./candidates";
 import { isChart, isInEveryRelease, placeOfChart, templatePath } from "./chart";
+import { steersTemplates } from "./conditions";
+import { MarkedTemplates } from "./marked-templates";
 import type { ReleaseRender } from "./render-release";
-import { linesAlong, markLines } from "./template-marks";
 import type { Upgrade } from "./upgrade";
 import { spellKeys, valueLeaves, type ValueKeys } from "./values";
 
@@ -51,18 +52,20 @@ export class ReleaseRendering implements Rendering {
   private readonly prober: Prober;
   /** The last values file first, then the chart's defaults, then those of its subcharts. */
   readonly sites: readonly Site[];
-  private readonly marked = new Map<SourceFile, Promise<readonly ManifestObject[] | undefined>>();
+  private readonly marked: MarkedTemplates;
 
   constructor(
     private readonly source: Upgrade,
     private readonly render: ReleaseRender,
   ) {
     this.manifest = render.manifest;
-    this.prober = new Prober(
-      render.manifest,
-      (changed) => render.again({ changed }),
-      (field) => this.isUnstable(field),
-    );
+    const isUnstable = (field: RenderedField): boolean => this.isUnstable(field);
+    const steers = once(() => steersTemplates(render.templates.map(({ text }) => text)));
+    this.prober = new Prober(render.manifest, (changed) => render.again({ changed }), {
+      isUnstable,
+      steers: (site) => steers()(site),
+    });
+    this.marked = new MarkedTemplates(this.prober, (object) => this.templateOf(object), isUnstable);
     const defaults = (isChart(source.chart) ? filesBelow(source.chart) : [])
       .filter((file) => basename(file) === "values.yaml" && isChart(dirname(file)))
       .sort((a, b) => a.length - b.length);
@@ -115,9 +118,19 @@ export class ReleaseRendering implements Rendering {
     };
   }
 
+  likelyPlace(field: RenderedField, live: Json | undefined): Place {
+    const leaf = leafToTrace(field, live);
+    const [site] = candidatesAmong(this.sites, { object: field.object, pointer: leaf }, live, "");
+    return site ? placeOfConfirmedSite({ site, leaf }, field.pointer) : this.likelyOrigin(field);
+  }
+
+  likelyOrigin(field: RenderedField): Place {
+    return this.templateLine(field, []).place;
+  }
+
   async origin(field: RenderedField): Promise<Trace> {
     const { place } = await this.inTemplate(field);
-    return { place, confirmed: (await this.withMarks(field.object)) !== undefined, related: [] };
+    return { place, confirmed: (await this.marked.of(field.object)) !== undefined, related: [] };
   }
 
   async fieldsAt(file: string, offset: number): Promise<RenderedField[]> {
@@ -127,10 +140,10 @@ export class ReleaseRendering implements Rendering {
     const fields = this.prober.objects
       .filter((object) => this.templateOf(object) === template)
       .map(async (object) => {
-        const marked = await this.withMarks(object);
+        const marked = await this.marked.of(object);
         const search = (node: SourceNode, pointer: Pointer): Pointer[] => {
           const deeper = Array.from(node.children).flatMap(([key, child]) => search(child, [...pointer, key]));
-          return deeper.length > 0 || !marked || linesAlong(marked, pointer).at(-1) !== line ? deeper : [pointer];
+          return deeper.length > 0 || !marked || marked.linesAlong(pointer).at(-1) !== line ? deeper : [pointer];
         };
         return marked ? search(marked.node, []).map((pointer) => ({ object, pointer })) : [];
       });
@@ -202,26 +215,9 @@ export class ReleaseRendering implements Rendering {
     live: Json | undefined,
     templateLine: string,
   ): Promise<ConfirmedSite | undefined> {
-    return this.prober.siteFeeding(field, live, (leaf) => {
-      const rendered = dig(field.object.value, ...leaf);
-      const isMentioned = ({ key }: Site): boolean => templateLine.includes(`.${key}`);
-      const holding = new Set(this.sites.filter((site) => couldFeed(site, rendered)));
-      const parents = new Set(Array.from(holding, parentOf));
-      // An empty value, such as `tag: ""`, leaves the field to a fallback, and filling it in is the way to change it.
-      const isEmptyBeside = (site: Site): boolean =>
-        (site.value === "" || site.value === null) &&
-        (isMentioned(site) || namesKey(leaf)(site) || (parentOf(site) !== "" && parents.has(parentOf(site))));
-      return ranked(
-        this.sites.filter(
-          (site) => holding.has(site) || isEmptyBeside(site) || (holdsVariable(site) && namesKey(leaf)(site)),
-        ),
-        (site) => holding.has(site) || !holdsVariable(site),
-        (site) => isMentioned(site) || namesKey(leaf)(site) || site.isVariable === true,
-        differsFrom(live),
-        (site) => holding.has(site),
-        (site) => equal(site.value, rendered),
-      );
-    });
+    return this.prober.siteFeeding(field, live, (leaf) =>
+      candidatesAmong(this.sites, { object: field.object, pointer: leaf }, live, templateLine),
+    );
   }
 
   private templateOf({ document }: ManifestObject): SourceFile | undefined {
@@ -230,24 +226,14 @@ export class ReleaseRendering implements Rendering {
     return this.render.templates.find((template) => path !== undefined && samePath(template.path, path));
   }
 
-  /** The object rendered with line marks, if the marks changed nothing else in it. */
-  private async withMarks(object: ManifestObject): Promise<ManifestObject | undefined> {
-    const template = this.templateOf(object);
-    if (!template) return undefined;
-    const rendered = this.marked.get(template) ?? this.prober.trial(template, markLines(template.text));
-    this.marked.set(template, rendered);
-    const marked = (await rendered)?.[this.prober.objects.indexOf(object)];
-    return differences(object.value, marked?.value).every(({ pointer }) => this.isUnstable({ object, pointer }))
-      ? marked
-      : undefined;
+  private async inTemplate({ object, pointer }: RenderedField): Promise<TemplateLine> {
+    return this.templateLine({ object, pointer }, (await this.marked.of(object))?.linesAlong(pointer) ?? []);
   }
 
-  private async inTemplate({ object, pointer }: RenderedField): Promise<TemplateLine> {
+  private templateLine({ object, pointer }: RenderedField, lines: readonly (number | undefined)[]): TemplateLine {
     const file = this.templateOf(object);
     if (!file)
       return { file, place: this.source.driver?.place ?? placeOfChart(this.source.chart), exact: false, text: "" };
-    const marked = await this.withMarks(object);
-    const lines = marked ? linesAlong(marked, pointer) : [];
     const span = wholeLine(file, lines.findLast((line) => line !== undefined) ?? 1);
     const exact = lines[pointer.length] !== undefined;
     return {
@@ -257,11 +243,6 @@ export class ReleaseRendering implements Rendering {
       text: file.text.slice(span.start, span.end),
     };
   }
-}
-
-/** The keys above a site, which are the same in every values file. */
-function parentOf({ within }: Site): string {
-  return (within?.pointer ?? []).slice(0, -1).join("\n");
 }
 
 interface TemplateLine {

@@ -2,10 +2,13 @@ import type { Pointer } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
 import { nodesAlong } from "../../manifest/source-node";
 
-const MARK = / #fieldwise-line-(\d+)\s*$/;
+const MARK = / #fieldwise-line-(\d+)-(\d+)\s*$/;
 
-/** The template with its line number in a comment on each line where that is harmless. The comments survive rendering. */
-export function markLines(template: string): string {
+/**
+ * The template with its line number in a comment on each line where that is harmless. The comments survive rendering.
+ * `id` tells its marks from those of another template that it includes.
+ */
+export function markLines(template: string, id: number): string {
   let blockIndent: number | undefined;
   let insideAction = false;
   const lines = template.split(/\r?\n/).map((line, index) => {
@@ -18,17 +21,21 @@ export function markLines(template: string): string {
     // Output that spans lines would carry the comment to its last line, or into a block of text.
     const mayOverflow = /-\}\}\s*$|\b(n?indent|toYaml)\b/.test(line);
     return holdsField && blockIndent === undefined && !insideAction && !mayOverflow
-      ? `${line} #fieldwise-line-${index + 1}`
+      ? `${line} #fieldwise-line-${id}-${index + 1}`
       : line;
   });
   return lines.join("\n");
 }
 
 /** The template line of each field along the pointer, the object's own first; undefined where a line has no mark. */
-export function linesAlong({ node, document: { text } }: ManifestObject, pointer: Pointer): (number | undefined)[] {
+export function linesAlong(
+  { node, document: { text } }: ManifestObject,
+  pointer: Pointer,
+  id: number,
+): (number | undefined)[] {
   return nodesAlong(node, pointer).map(({ head }) => {
     const end = text.indexOf("\n", head.start);
-    const line = MARK.exec(text.slice(head.start, end < 0 ? undefined : end))?.[1];
-    return line === undefined ? undefined : Number(line);
+    const [, markId, line] = MARK.exec(text.slice(head.start, end < 0 ? undefined : end)) ?? [];
+    return markId === String(id) ? Number(line) : undefined;
   });
 }

@@ -2,12 +2,14 @@ import { resolve } from "node:path";
 import { dig, equal, stringAt, type Json, type Pointer } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
+import { once } from "../controllers/definition";
 import { regionsOf, type Region } from "../disk";
 import { samePath } from "../paths";
 import { fileWith, NO_CHANGES } from "../trace/changes";
 import {
   couldFeed,
   differsFrom,
+  leafToTrace,
   namesKey,
   placeOfConfirmedSite,
   Prober,
@@ -27,7 +29,13 @@ import type {
 } from "../trace/rendering";
 import { counterpart, holdsVariable, insertIn, placeOfSite, spanIn, type Site } from "../trace/site";
 import { ORIGIN_ANNOTATION, type Recipe } from "./recipe";
-import { generatorEntry, ROLES, sitesOfLayer } from "./sites";
+import { generatorEntry, ROLES, sitesOfLayer, steersOverlay } from "./sites";
+
+/** The document that an object starts from and, for a generated one, its entry in there. */
+interface Origin {
+  readonly region: Region;
+  readonly generator?: Pointer;
+}
 
 /** The output of layers of files, traced back to their lines. */
 export class OverlayRendering implements Rendering {
@@ -41,7 +49,10 @@ export class OverlayRendering implements Rendering {
     readonly manifest: ManifestFile,
   ) {
     this.sites = [...recipe.outerSites(), ...recipe.layers.flatMap(sitesOfLayer)];
-    this.prober = new Prober(manifest, (changed) => recipe.render(changed));
+    const steers = once(() => steersOverlay(this.sites));
+    this.prober = new Prober(manifest, (changed) => recipe.render(changed), {
+      steers: (site) => steers()(site),
+    });
   }
 
   uncertainties(): readonly Uncertainty[] {
@@ -64,12 +75,22 @@ export class OverlayRendering implements Rendering {
   }
 
   async origin(field: RenderedField): Promise<Trace> {
-    const place = await this.placeInOrigin(field);
+    const place = this.placeIn(await this.originOf(field.object), field);
     return { place, confirmed: (await this.annotated) !== undefined, related: [] };
   }
 
-  private async placeInOrigin({ object, pointer }: RenderedField): Promise<Place> {
-    const { region, generator } = (await this.originOf(object)) ?? {};
+  likelyPlace(field: RenderedField, live: Json | undefined): Place {
+    const leaf = leafToTrace(field, live);
+    const [site] = this.candidates(field.object, leaf, live);
+    return site ? placeOfConfirmedSite({ site, leaf }, field.pointer) : this.likelyOrigin(field);
+  }
+
+  likelyOrigin(field: RenderedField): Place {
+    return this.placeIn(this.likelyOriginOf(field.object), field);
+  }
+
+  private placeIn(origin: Origin | undefined, { object, pointer }: RenderedField): Place {
+    const { region, generator } = origin ?? {};
     if (!region) return this.recipe.place;
     const span = spanIn(region, generator ?? counterpart(region.root.value, object.value, pointer));
     return placeOfSite({ file: region.file, span, role: generator ? ROLES.generator : ROLES.base });
@@ -99,30 +120,33 @@ export class OverlayRendering implements Rendering {
   }
 
   private siteFeeding(field: RenderedField, live: Json | undefined): Promise<ConfirmedSite | undefined> {
-    const { value, kind } = field.object;
+    return this.prober.siteFeeding(field, live, (leaf) => this.candidates(field.object, leaf, live));
+  }
+
+  /** The sites that may feed a leaf, the likeliest first. */
+  private candidates(object: ManifestObject, leaf: Pointer, live: Json | undefined): Site[] {
+    const { value, kind } = object;
     const name = stringAt(value, "metadata", "name") ?? "";
     const isForThisObject = ({ objectName, within }: Site): boolean =>
       name.includes(objectName ?? "") && (dig(within?.region.root.value, "kind") ?? kind) === kind;
-    return this.prober.siteFeeding(field, live, (leaf) => {
-      const rendered = dig(value, ...leaf);
-      const isPlausible = (site: Site): boolean =>
-        holdsVariable(site)
-          ? namesKey(leaf)(site) || site.isVariable === true
-          : couldFeed(site, rendered) &&
-            (namesKey(leaf)(site) || equal(site.value, rendered) || site.isVariable === true);
-      // Where a line holds a variable, the line to edit is the one that sets the variable.
-      const mayHoldIt = (site: Site): boolean => !holdsVariable(site) || couldFeed(site, rendered);
-      const standsThere = (site: Site): boolean =>
-        !site.within || Array.isArray(site.within.region.root.value) || this.mirrors(site, field.object, leaf);
-      return ranked(
-        this.sites.filter(isPlausible),
-        mayHoldIt,
-        namesKey(leaf),
-        isForThisObject,
-        standsThere,
-        differsFrom(live),
-      );
-    });
+    const rendered = dig(value, ...leaf);
+    const isPlausible = (site: Site): boolean =>
+      holdsVariable(site)
+        ? namesKey(leaf)(site) || site.isVariable === true
+        : (namesKey(leaf)(site) || equal(site.value, rendered) || site.isVariable === true) &&
+          couldFeed(site, rendered);
+    // Where a line holds a variable, the line to edit is the one that sets the variable.
+    const mayHoldIt = (site: Site): boolean => !holdsVariable(site) || couldFeed(site, rendered);
+    const standsThere = (site: Site): boolean =>
+      !site.within || Array.isArray(site.within.region.root.value) || this.mirrors(site, object, leaf);
+    return ranked(
+      this.sites.filter(isPlausible),
+      mayHoldIt,
+      namesKey(leaf),
+      isForThisObject,
+      standsThere,
+      differsFrom(live),
+    );
   }
 
   /** Whether the site stands, in a base or patch, at the very path of the rendered leaf. */
@@ -149,7 +173,7 @@ export class OverlayRendering implements Rendering {
   }
 
   /** The document or generator entry that an object starts from, as kustomize itself reports it. */
-  private async originOf(object: ManifestObject): Promise<{ region: Region; generator?: Pointer } | undefined> {
+  private async originOf(object: ManifestObject): Promise<Origin | undefined> {
     const { folder, layers } = this.recipe;
     this.annotated ??= this.prober.twinsIn(this.recipe.render(NO_CHANGES, true));
     const annotated = await this.annotated;
@@ -171,7 +195,7 @@ export class OverlayRendering implements Rendering {
   }
 
   /** Where kustomize cannot be asked, as without a temporary folder, the object's kind and name have to do. */
-  private likelyOriginOf(object: ManifestObject): { region: Region; generator?: Pointer } | undefined {
+  private likelyOriginOf(object: ManifestObject): Origin | undefined {
     const name = stringAt(object.value, "metadata", "name") ?? "";
     const generators = this.recipe.layers.flatMap(({ region }) => {
       const generator = region && generatorEntry(region, object.kind, name);

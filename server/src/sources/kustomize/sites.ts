@@ -129,3 +129,17 @@ export function generatorEntry(region: Region, kind: string, renderedName: strin
   const [best] = names.filter((name) => renderedName.includes(name)).sort((a, b) => b.length - a.length);
   return best === undefined ? undefined : [section, names.indexOf(best), "name"];
 }
+
+/** Tells whether a site sets what a patch or an images entry chooses its targets by: a label, an annotation or an image. */
+export function steersOverlay(sites: readonly Site[]): (site: Site) => boolean {
+  const wordsIn = (texts: readonly (string | undefined)[]): Set<string> =>
+    new Set(texts.flatMap((text) => text?.match(/[\w./-]+/g) ?? []));
+  const selectors = sites.filter(({ key }) => key === "labelSelector" || key === "annotationSelector");
+  const selected = wordsIn(selectors.map(({ value }) => stringAt(value)));
+  const withImages = new Set(sites.filter(({ role }) => role === ROLES.imagesEntry).map(({ file }) => file.text));
+  const named = wordsIn([...withImages]);
+  return ({ key, role, value }) =>
+    key === "image"
+      ? role !== ROLES.imagesEntry && named.has(/([\w./-]+)(:[\w.-]+)?(@.*)?$/.exec(stringAt(value) ?? "")?.[1] ?? "")
+      : selected.has(key);
+}

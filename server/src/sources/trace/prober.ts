@@ -1,16 +1,6 @@
 import { nameOf } from "../../cluster/reply-shapes";
-import { differences, isWithin, type Difference } from "../../fields/differences";
-import {
-  dig,
-  equal,
-  isObject,
-  stringAt,
-  stringifyJson,
-  withoutField,
-  withValue,
-  type Json,
-  type Pointer,
-} from "../../fields/json";
+import { differences, isWithin } from "../../fields/differences";
+import { dig, equal, stringAt, withoutField, withValue, type Json, type Pointer } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { pointerAt } from "../../manifest/source-node";
@@ -18,11 +8,12 @@ import type { SourceFile } from "../disk";
 import { pathKey } from "../paths";
 import { SourceError } from "../source";
 import type { Changes } from "./changes";
+import { isChecksum, readings, type Frame } from "./markers";
+import { Probes, type FedField, type ProbeRules } from "./probes";
 import type { FileEdit, NoEdit, Place, RenderedField } from "./rendering";
 import { lastKey, placeOfSite, siteAt, type Site } from "./site";
 
-const MAX_PROBES = 8;
-const TOKEN = { text: "fieldwiseprobe", number: 7919 };
+const MAX_CANDIDATES = 8;
 
 export function objectsOf(manifest: ManifestFile): ManifestObject[] {
   return manifest.entries.map(({ entry }) => entry).filter((entry) => entry.type === "object");
@@ -41,12 +32,6 @@ export function twinsOf(
   );
 }
 
-/** The value itself, and what it says if it is base64, as in a Secret. */
-function readings(value: Json | undefined): string[] {
-  if (typeof value === "string") return [value, Buffer.from(value, "base64").toString()];
-  return value === undefined ? [] : [stringifyJson(value)];
-}
-
 export function couldFeed(site: Pick<Site, "value">, rendered: Json | undefined): boolean {
   if (typeof site.value === "object" || site.value === "") return equal(site.value, rendered);
   const part = String(site.value);
@@ -57,13 +42,6 @@ export function couldFeed(site: Pick<Site, "value">, rendered: Json | undefined)
 export interface ConfirmedSite {
   readonly site: Site;
   readonly leaf: Pointer;
-  readonly frame?: Frame;
-}
-
-/** The text before and after the part of a string that a site supplies, such as the repository before a tag. */
-type Frame = readonly [before: string, after: string];
-
-interface FedField extends RenderedField {
   readonly frame?: Frame;
 }
 
@@ -84,19 +62,20 @@ function holdsDifference({ value }: Site, [before, after]: Frame, wanted: string
 /** Finds out which site feeds which field, by putting a unique value into a copy of the sources and rendering again. */
 export class Prober {
   readonly objects: readonly ManifestObject[];
-  private readonly probes = new Map<Site, Promise<FedField[]>>();
+  private readonly probes: Probes;
 
   constructor(
     manifest: ManifestFile,
     private readonly renderWith: (changed: Changes) => Promise<ManifestFile>,
-    private readonly isUnstable: (field: RenderedField) => boolean = () => false,
+    private readonly rules: ProbeRules = {},
   ) {
     this.objects = objectsOf(manifest);
+    this.probes = new Probes(this.objects, (changed) => this.trial(changed), rules);
   }
 
-  /** Renders with one file changed. The objects come back in the order of the originals; undefined if the render fails. */
-  trial(file: SourceFile, text: string): Promise<readonly ManifestObject[] | undefined> {
-    return this.twinsIn(this.renderWith(new Map([[file.path, text]])));
+  /** Renders with some files changed. The objects come back in the order of the originals; undefined if the render fails. */
+  trial(changed: Changes): Promise<readonly ManifestObject[] | undefined> {
+    return this.twinsIn(this.renderWith(changed));
   }
 
   async twinsIn(render: Promise<ManifestFile>): Promise<readonly ManifestObject[] | undefined> {
@@ -112,27 +91,7 @@ export class Prober {
 
   /** The rendered fields in which a value written at the site turns up. */
   fedBy(site: Site): Promise<FedField[]> {
-    const known = this.probes.get(site) ?? this.probe(site);
-    this.probes.set(site, known);
-    return known;
-  }
-
-  private async probe(site: Site): Promise<FedField[]> {
-    const { value } = site;
-    const token = typeof value === "number" ? TOKEN.number : TOKEN.text;
-    const text = site.rewrite(Array.isArray(value) ? [token] : isObject(value) ? { [token]: token } : token);
-    const changed = text === undefined ? undefined : await this.trial(site.file, text);
-    return (changed ?? []).flatMap((probed, index) => {
-      const object = this.objects[index] ?? probed;
-      return differences(object.value, probed.value)
-        .filter(({ right }) => readings(right).some((reading) => reading.includes(String(token))))
-        .map(({ pointer, left, right }) => {
-          const [before, after, ...more] = typeof right === "string" ? right.split(String(token)) : [];
-          const frame =
-            before !== undefined && after !== undefined && more.length === 0 ? ([before, after] as const) : undefined;
-          return { object, pointer: left === undefined ? pointer.slice(0, -1) : pointer, ...(frame && { frame }) };
-        });
-    });
+    return this.probes.fedBy(site);
   }
 
   /**
@@ -144,13 +103,14 @@ export class Prober {
     live: Json | undefined,
     candidates: (leaf: Pointer) => readonly Site[],
   ): Promise<ConfirmedSite | undefined> {
-    const leaf = [...pointer, ...firstDifferingLeaf(dig(object.value, ...pointer), live)];
+    const leaf = leafToTrace({ object, pointer }, live);
     const wanted = dig(live, ...leaf.slice(pointer.length));
     let first: ConfirmedSite | undefined;
-    for (const site of candidates(leaf).slice(0, MAX_PROBES)) {
-      const fed = (await this.fedBy(site)).find(
-        (field) => field.object === object && equal([...field.pointer], [...leaf]),
-      );
+    const sites = candidates(leaf).slice(0, MAX_CANDIDATES);
+    for (const [index, site] of sites.entries()) {
+      // The likeliest is mostly right. If it is not, all the others share the next render.
+      const fields = await this.probes.fedBy(site, object, index === 0 ? [] : sites.slice(index + 1));
+      const fed = fields.find((field) => equal([...field.pointer], [...leaf]));
       if (!fed) continue;
       const { frame } = fed;
       if (!frame || typeof wanted !== "string" || partWithin(frame, wanted) !== undefined) return { site, leaf, frame };
@@ -189,12 +149,12 @@ export class Prober {
       field.object === object && (isWithin(field.pointer, pointer) || isWithin(pointer, field.pointer));
     let whyNot = "no edit of one line gives that value.";
     for (const [file, after] of attempts) {
-      const changed = after === undefined ? undefined : await this.trial(file, after);
+      const changed = after === undefined ? undefined : await this.trial(new Map([[file.path, after]]));
       if (after === undefined || !changed) continue;
       const unwanted = this.objects.flatMap((original, index) =>
         differences(original === object ? wanted : original.value, changed[index]?.value)
           .map((difference) => ({ ...difference, object: original }))
-          .filter((field) => !this.isUnstable(field) && (isTheField(field) || !isChecksum(field))),
+          .filter((field) => !this.rules.isUnstable?.(field) && (isTheField(field) || !isChecksum(field))),
       );
       const [other] = unwanted;
       if (!other) return { file: file.path, before: file.text, after };
@@ -205,12 +165,9 @@ export class Prober {
   }
 }
 
-/** Charts put a hash of their configuration into the pods, so that these restart when it changes. */
-function isChecksum({ pointer, left, right }: Difference): boolean {
-  if (typeof left !== "string" || typeof right !== "string") return false;
-  const section = pointer.findLast((key) => key === "annotations" || key === "labels" || key === "env");
-  const looksHashed = left.length === right.length && [left, right].every((text) => /^[0-9a-f]{8,}$/.test(text));
-  return section !== undefined && (/checksum|hash/i.test(lastKey(pointer)) || (looksHashed && section !== "labels"));
+/** The single value that stands for a field, which may be a list or map. */
+export function leafToTrace({ object, pointer }: RenderedField, live: Json | undefined): Pointer {
+  return [...pointer, ...firstDifferingLeaf(dig(object.value, ...pointer), live)];
 }
 
 /** In a list or map, the first value that differs from the live one, or else the first. */

@@ -57,6 +57,9 @@ export interface Rendering {
   trace(field: RenderedField, live: Json | undefined): Promise<Trace>;
   /** The nearest place to a field in the file that its object comes from. */
   origin(field: RenderedField): Promise<Trace>;
+  /** Guesses at what `trace` and `origin` will find. They run no program. */
+  likelyPlace(field: RenderedField, live: Json | undefined): Place;
+  likelyOrigin(field: RenderedField): Place;
   /** The rendered fields that a place in a source file feeds. */
   fieldsAt(file: string, offset: number): Promise<RenderedField[]>;
   /** An edit that removes the field or gives it the live value and, as a trial render shows, changes nothing else. */

@@ -1,0 +1,34 @@
+import { dig, equal, type Json } from "../../fields/json";
+import { couldFeed, differsFrom, namesKey, ranked } from "../trace/prober";
+import type { RenderedField } from "../trace/rendering";
+import { holdsVariable, type Site } from "../trace/site";
+
+/** The values that may feed a leaf of a chart's output, the likeliest first. `templateLine` is the line that renders it. */
+export function candidatesAmong(
+  sites: readonly Site[],
+  { object, pointer: leaf }: RenderedField,
+  live: Json | undefined,
+  templateLine: string,
+): Site[] {
+  const rendered = dig(object.value, ...leaf);
+  const isMentioned = ({ key }: Site): boolean => templateLine.includes(`.${key}`);
+  const holding = new Set(sites.filter((site) => couldFeed(site, rendered)));
+  const parents = new Set(Array.from(holding, parentOf));
+  // An empty value, such as `tag: ""`, leaves the field to a fallback, and filling it in is the way to change it.
+  const isEmptyBeside = (site: Site): boolean =>
+    (site.value === "" || site.value === null) &&
+    (isMentioned(site) || namesKey(leaf)(site) || (parentOf(site) !== "" && parents.has(parentOf(site))));
+  return ranked(
+    sites.filter((site) => holding.has(site) || isEmptyBeside(site) || (holdsVariable(site) && namesKey(leaf)(site))),
+    (site) => holding.has(site) || !holdsVariable(site),
+    (site) => isMentioned(site) || namesKey(leaf)(site) || site.isVariable === true,
+    differsFrom(live),
+    (site) => holding.has(site),
+    (site) => equal(site.value, rendered),
+  );
+}
+
+/** The keys above a site, which are the same in every values file. */
+function parentOf({ within }: Site): string {
+  return (within?.pointer ?? []).slice(0, -1).join("\n");
+}
