@@ -27,7 +27,7 @@ export function remedyCommands(
       detail: asText(path),
       picked: path === detailsOf(argument).field,
     }));
-    // With a reason that is no conflict, no choice would help. The forced preview then names that reason.
+    // If the refusal has a reason other than a conflict, no choice would help. The forced preview reports that reason.
     const needsNoTicks = items.every(({ picked }) => picked) || reasons.length > conflicts.length;
     if (needsNoTicks || (await tickAll(items, "The apply must take over all of these fields. Select each to accept.")))
       await flow.run([target], { verb: "apply", force });

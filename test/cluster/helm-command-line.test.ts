@@ -33,7 +33,7 @@ test("values flags mean what they mean to Helm, and the printed command sends wh
     ...["--set-json", 'e="json"', "--set-literal", "g=a,b c", "--force-conflicts"],
   ];
   const { stdout } = await box.fieldwise(["check", ...flags]);
-  const predicted = Array.from(stdout.matchAll(/(\w) goes from "x" to "(.*?)"/g), ([, key, value]) => [key, value]);
+  const predicted = Array.from(stdout.matchAll(/(\w) changes from "x" to "(.*?)"/g), ([, key, value]) => [key, value]);
   expect(stdout).toMatch(/two\.yaml:1:1.*\.data\.b/);
   expect(stdout).toContain("set at deploy time (probably as c)");
 

@@ -59,7 +59,7 @@ test("with several conflicts, each must be ticked, and one fix mends all of a ma
   await editor.quickFix("replicas", "Take over replicas");
   await editor.row(".image").waitFor();
   await editor.page.keyboard.press("Enter");
-  await editor.page.locator(".quick-input-title", { hasText: "Tick 1 more" }).waitFor();
+  await editor.page.locator(".quick-input-title", { hasText: "Select 1 more" }).waitFor();
   expect((await box.live(web)).spec.replicas).toBe(4);
   await editor.quickFix("replicas", 'Fix all 2 conflicts with "kubectl-edit": use the live values');
   await editor.lens("no conflicts").waitFor();

@@ -59,7 +59,7 @@ test("an untrusted workspace gets no writes", async () => {
   await editor.lens("Diff").waitFor();
   expect(await editor.lens("Apply").count()).toBe(0);
   await editor.command("Fieldwise: Apply");
-  await editor.toast("The workspace is not trusted, so Fieldwise does not write");
+  await editor.toast("The workspace is untrusted, so Fieldwise does not write");
   expect((await box.live(configMap({}))).data.level).toBe("debug");
 });
 

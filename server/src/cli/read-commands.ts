@@ -45,7 +45,7 @@ export async function snapshotCommand(paths: readonly string[], flags: Flags): P
     complain(
       `The snapshot is missing an object from ${shownPath(gap.input.path)}. ${findingsOfItem(gap)[0]?.message ?? ""}`,
     );
-  // What a source leaves unchecked against any snapshot is said by the check, and is no fault of this one.
+  // Some things cannot be checked against any snapshot. The check reports those, so they are not errors here.
   const unchecked = lookupGapsIn(checked);
   for (const { what, reason } of unchecked) complain(`The snapshot cannot tell ${what}. ${reason}`);
   return gaps.length > 0 || unchecked.length > 0 || inputs.hasFailure ? 2 : 0;

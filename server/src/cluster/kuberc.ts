@@ -20,7 +20,7 @@ export function checkPluginPolicy(command: string, env: NodeJS.ProcessEnv, warn:
   try {
     preferences = readPreferences(file);
   } catch (error) {
-    // kubectl insists on a file that KUBERC names, and does without the default one.
+    // kubectl requires the file that KUBERC names, but the default file is optional.
     if (named !== undefined)
       refuse(`KUBERC names ${file}, which cannot be read (${causeOf(error)}). Correct KUBERC or that file.`);
     if (codeOf(error) !== "ENOENT") warn(`Ignoring ${file}, which cannot be read (${causeOf(error)}).\n`);

@@ -33,7 +33,7 @@ export function refusalOf(redirect: Redirect): ClusterError | undefined {
 
 function reasonToStop({ code, from, to, method, earlier, hasOwnAuthority }: Redirect): string | undefined {
   if (earlier + 1 >= MAX_REQUESTS) return `and is still redirecting after ${MAX_REQUESTS} requests`;
-  // Go would go on with a GET, whose answer would then pass for that of the write.
+  // Go's client would follow with a GET, and its response would be mistaken for the result of the write.
   if (method !== "GET" && code !== 307 && code !== 308)
     return `with code ${code}, which would turn a write into a read`;
   if (to.protocol !== "https:" && to.protocol !== from.protocol) return "which is not encrypted";

@@ -6,7 +6,7 @@ import { isClientSideEntry, lastApplied } from "../predict/last-applied";
 import type { ApplyContext } from "./apply-context";
 import { releaseRemedy, type Advice } from "./remedy";
 
-/** Releasing a field does not reach Helm's own record, so that is no way out here. */
+/** Releasing a field does not change Helm's release record, so it does not help here. */
 export const HELM_DELETES_DROPPED_FIELD =
   "A client-side Helm upgrade deletes a field that is removed from the chart, whoever owns it. To keep the live value, wait until another manager owns the field, then remove it in an upgrade with --server-side=true (Helm 4).";
 

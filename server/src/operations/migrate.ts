@@ -50,7 +50,7 @@ export async function planMigrate(
   };
 }
 
-/** The same for an object whose file is not at hand. Only kubectl's entries go, since another tool may still use its own. */
+/** The same for an object with no file. Only kubectl's entries are migrated, since another tool may still use its own. */
 export function planLiveMigration(cluster: Cluster, identity: Identity, manager: string): Promise<Plan> {
   const outlook =
     "Its next server-side apply deletes the fields that are not in its file, and the last-applied annotation.";

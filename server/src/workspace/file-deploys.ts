@@ -30,7 +30,7 @@ export async function deploysOf(
   if (state.finder.isPart(path)) {
     if (!state.settings.trusted)
       throw new SourceError(
-        "The workspace is not trusted, so overlays and charts are not rendered. Trust the workspace first.",
+        "The workspace is untrusted, so overlays and charts are not rendered. Trust the workspace first.",
       );
     const search = { ...sourceSearchOf(state, connection), requireCluster: () => connection.requireLive() };
     const sources = await state.finder.sourcesOf(path, search, context);

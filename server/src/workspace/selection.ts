@@ -115,7 +115,7 @@ export function onlyAnalysis({ items }: Pick<Selection, "items">): Analysis {
 
 export function requireTrust({ settings }: WorkspaceState): void {
   if (!settings.trusted)
-    throw new UsageError("The workspace is not trusted, so Fieldwise does not write to the cluster. Trust it first.");
+    throw new UsageError("The workspace is untrusted, so Fieldwise does not write to the cluster. Trust it first.");
 }
 
 function prerequisitesOf(items: readonly Checked[], all: readonly Checked[]): Checked[] {

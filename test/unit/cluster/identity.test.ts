@@ -80,7 +80,7 @@ test.each(["${workspaceFolder}", "${env:UNSET}"])(
   "%s, left unexpanded, is reported and leads to no file",
   (variable) => {
     expect(() => loadKubeconfig(kubeconfigFiles(`${variable}/config`, {}))).toThrow(
-      `holds ${variable}, which has no value`,
+      `contains ${variable}, which has no value`,
     );
   },
 );

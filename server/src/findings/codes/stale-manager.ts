@@ -38,7 +38,7 @@ function formerDeployer({ identity, deployment }: ScannedObject, owner: Owner): 
   const sentences = (present: string): string =>
     `${describeOwners([owner])} still owns fields, although ${present} now deploys the object. Those fields stay on the cluster when they are removed from the source, and changing them can conflict.`;
   const ifGone = `If ${quoted(manager)} no longer deploys it`;
-  // A migration leaves out the defaults that a client-side entry owns, and takes the annotation along.
+  // A migration leaves out the defaults that a client-side entry owns, and also moves the last-applied annotation.
   const advice: ScanFinding["advice"] =
     into !== undefined && deployer?.mode !== "client-side" && isKubectlRecord(owner)
       ? {

@@ -123,7 +123,7 @@ export async function buildApplication(
               `Argo CD runs ${count(hooks.size, "hook")} of ${qualifiedName(application)} again in each sync, so hooks are not compared.`,
             ),
           ],
-    // An object of a source that is not at hand would look dropped.
+    // The objects of an unavailable source would look as if they had been removed.
     pruning: missing.length > 0 ? undefined : pruningOf(definition, droppedFrom(resourcesOf(live), objects), settings),
     unchecked: [...missing, ...uncheckedOf(application, read, settings)],
     definitions: rendered.flatMap(({ maker }) => builtDefinitions(maker)),
