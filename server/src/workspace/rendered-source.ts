@@ -110,7 +110,7 @@ export class RenderedSource {
       } catch (error) {
         this.latest = {
           kind: "failed",
-          problem: `Cannot trace the findings: ${causeOf(error)}. Save the file to try again.`,
+          problem: `Cannot trace the findings to their source lines: ${causeOf(error)}. Save the file to try again.`,
         };
       }
       if (--this.queued === 0 && !this.closed) this.events.onChange("answer");

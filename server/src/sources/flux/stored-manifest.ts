@@ -39,7 +39,7 @@ export class StoredManifest implements Rendering {
   }
 
   trace(): Promise<Trace> {
-    const remark = "This is judged by what the release last deployed, since its chart is not at hand.";
+    const remark = "This is based on what the release last deployed, because its chart is not available.";
     return Promise.resolve({ place: this.place, confirmed: false, related: [], remark });
   }
 
@@ -60,6 +60,8 @@ export class StoredManifest implements Rendering {
   }
 
   edit(): Promise<NoEdit> {
-    return Promise.resolve({ whyNot: "the chart is not at hand, so it cannot be told which value sets this field." });
+    return Promise.resolve({
+      whyNot: "the chart is not available, so Fieldwise cannot tell which value sets this field.",
+    });
   }
 }

@@ -40,11 +40,11 @@ const ROLES = {
   defaults: { label: "the chart's defaults" },
 } as const satisfies Record<string, SiteRole>;
 const UNSTABLE =
-  "This value is random, or depends on the time or on something that could not be read, so what the upgrade sends cannot be known. Set it in the values to get a prediction.";
+  "This value is random, or depends on the time or on something that could not be read, so Fieldwise cannot know which value the upgrade sends. Set it in the values to get a prediction.";
 const FROM_OPAQUE =
-  "This value is random, or depends on one that comes from a Secret, so what its deployer sends cannot be known.";
+  "This value is random, or depends on one that comes from a Secret, so Fieldwise cannot know which value its deployer sends.";
 const UNTRIED =
-  "The chart uses the time, and finding the fields that depend on it takes a temporary copy, which could not be made. Set TMPDIR to a writable folder.";
+  "The chart uses the current time. Fieldwise needs a temporary copy to find the fields that depend on it, but could not create one. Set TMPDIR to a writable folder.";
 
 /** A chart's output, traced back to its values files and templates. */
 export class ReleaseRendering implements Rendering {
@@ -155,7 +155,7 @@ export class ReleaseRendering implements Rendering {
     const template = await this.inTemplate(field);
     const confirmed = await this.siteFeeding(field, live, template.text);
     if (how === "use-live" && confirmed && holdsVariable(confirmed.site))
-      return { whyNot: "its line holds a variable. Change the variable where it is set." };
+      return { whyNot: "its line contains a variable. Change the variable where it is set." };
     const value = how === "remove" ? undefined : live;
     const { file, place, exact } = template;
     const attempts: [SourceFile, string | undefined][] = [];
@@ -183,7 +183,9 @@ export class ReleaseRendering implements Rendering {
   private whyNoSite({ object, pointer }: RenderedField, template: TemplateLine): string | undefined {
     if (template.exact && !template.text.includes("{{")) return undefined;
     if (this.source.driver)
-      return template.file ? undefined : "the chart sets it, and no line of the values was seen to change it.";
+      return template.file
+        ? undefined
+        : "the chart sets it, and Fieldwise found no line in the values that changes it.";
     const { values = {} } = this.render;
     const rendered = dig(object.value, ...pointer);
     const mayFeed = (keys: ValueKeys): boolean => {
@@ -203,7 +205,7 @@ export class ReleaseRendering implements Rendering {
     const given = valueLeaves(values).filter((keys) => mayFeed(keys) && !isInFile(keys));
     if (given.length > 0)
       return `the value is set at deploy time (probably as ${spellKeys(given)}), and not in a file. Change it there.`;
-    return template.file ? undefined : "the value comes from a packed chart. Set it in a values file.";
+    return template.file ? undefined : "the value comes from a packaged chart. Set it in a values file.";
   }
 
   private isUnstable({ object, pointer }: RenderedField): boolean {

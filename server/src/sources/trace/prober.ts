@@ -147,7 +147,7 @@ export class Prober {
     const wanted = value === undefined ? withoutField(object.value, pointer) : withValue(object.value, pointer, value);
     const isTheField = (field: RenderedField): boolean =>
       field.object === object && (isWithin(field.pointer, pointer) || isWithin(pointer, field.pointer));
-    let whyNot = "no edit of one line gives that value.";
+    let whyNot = "no single-line edit produces that value.";
     for (const [file, after] of attempts) {
       const changed = after === undefined ? undefined : await this.trial(new Map([[file.path, after]]));
       if (after === undefined || !changed) continue;
