@@ -4,6 +4,7 @@ import { registerAllOwners } from "./all-owners";
 import { choiceCommands } from "./choices";
 import { ClusterView } from "./cluster-view";
 import { DiffView } from "./diff-view";
+import { registerFindingHelp } from "./finding-help";
 import { followFindings } from "./follow-findings";
 import { LiveObjects } from "./live-object";
 import { ManagerColours } from "./manager-colours";
@@ -45,6 +46,7 @@ export function activate(context: ExtensionContext): void {
     new LiveObjects(server, bars),
     ...registerAllOwners(server, context, bars),
     followFindings(server),
+    registerFindingHelp(context.extensionUri),
     ...Object.entries(handlers).map(([id, handler]) => commands.registerCommand(id, handler)),
     workspace.onDidOpenTextDocument(startFor),
     workspace.onDidChangeTextDocument(({ document }) => startFor(document)),

@@ -12,6 +12,7 @@ import {
 import { LanguageClient, RevealOutputChannelOn, TransportKind, type Location } from "vscode-languageclient/node";
 import type { Notifications, Requests } from "../../server/src/lsp/messages";
 import { currentSettings } from "./configuration";
+import { linkToPreview } from "./finding-help";
 import { asText } from "./notices";
 import { columnOf } from "./tabs";
 
@@ -43,7 +44,10 @@ export class Server implements Disposable {
         initializationOptions: () => currentSettings(context),
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.{yaml,yml,json,tpl,env,properties}") },
-        middleware: { workspace: { configuration: ({ items }) => items.map(() => currentSettings(context)) } },
+        middleware: {
+          handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkToPreview)),
+          workspace: { configuration: ({ items }) => items.map(() => currentSettings(context)) },
+        },
       },
     );
     this.client.onNotification("fieldwise/changed", () => this.changed.fire());

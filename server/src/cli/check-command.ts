@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { checkGroups, checkItems, type Checked } from "../check/check";
+import { findingsPagePath } from "../check/findings-page";
 import { locate } from "../check/locate";
 import { findPruned } from "../check/prune";
 import { buildReport, reportSkipped } from "../check/report";
@@ -74,5 +76,6 @@ function formatted(results: readonly ObjectResult[], inputs: Inputs, origin: Ori
   const report = buildReport(results, origin, commandScopeOf(flags), { ...inputs, skipped }, cwd);
   if (flags.output === "github") return githubAnnotations(report);
   if (flags.output === "markdown") return markdownSummary(report, exitCodeOf(results, inputs, flags.strict));
-  return [jsonText(flags.output === "sarif" ? sarifLog(report, VERSION) : report)];
+  if (flags.output === "sarif") return [jsonText(sarifLog(report, VERSION, readFileSync(findingsPagePath(), "utf8")))];
+  return [jsonText(report)];
 }

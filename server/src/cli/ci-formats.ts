@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { sectionOf } from "../check/findings-page";
 import type { Report, ReportFinding, ReportObject, ReportPlace } from "../check/report";
 import { describeUnchecked } from "../check/unchecked";
 import { plainText } from "../fields/wording";
@@ -60,10 +61,18 @@ function sarifLocation({ file, line, column, endLine, endColumn }: ReportPlace):
   };
 }
 
-export function sarifLog({ objects, unchecked }: Report, version: string): object {
+/** A rule carries its section's text, because a log is read on other machines, where a link to the page would not work. */
+function sarifHelp(markdown: string | undefined): object {
+  if (markdown === undefined) return {};
+  const text = markdown.replace(/\*\*|`/g, "");
+  return { fullDescription: { text: text.split("\n\n")[0] }, help: { text, markdown } };
+}
+
+export function sarifLog({ objects, unchecked }: Report, version: string, findingsPage: string): object {
   const rules = CODES.map((id) => ({
     id,
     shortDescription: { text: RULES[id].meaning },
+    ...sarifHelp(sectionOf(findingsPage, id)),
     defaultConfiguration: { level: sarifLevel(RULES[id].severity) },
   }));
   const results = objects.flatMap((object) =>

@@ -1,4 +1,6 @@
+import { pathToFileURL } from "node:url";
 import { DiagnosticSeverity, type Diagnostic } from "vscode-languageserver";
+import { findingsPagePath } from "../check/findings-page";
 import type { FileDiagnostic } from "../workspace/diagnostics";
 import { toLocation, toRange } from "./positions";
 
@@ -8,8 +10,17 @@ const LEVELS = {
   information: DiagnosticSeverity.Information,
 };
 
+const FINDINGS_PAGE = pathToFileURL(findingsPagePath()).href;
+
 export function toDiagnostic({ range, severity, code, message, related }: FileDiagnostic): Diagnostic {
-  const diagnostic = { range: toRange(range), severity: LEVELS[severity], code, source: "Fieldwise", message };
+  const diagnostic = {
+    range: toRange(range),
+    severity: LEVELS[severity],
+    code,
+    codeDescription: { href: `${FINDINGS_PAGE}#${code}` },
+    source: "Fieldwise",
+    message,
+  };
   if (related.length === 0) return diagnostic;
   return {
     ...diagnostic,

@@ -30,6 +30,17 @@ test("-o github gives one annotation on the line", async () => {
   ]);
 });
 
+test("-o sarif explains each rule with its section of the manual", async () => {
+  const { rules } = JSON.parse((await check("-o", "sarif")).stdout).runs[0].tool.driver;
+  for (const { id, fullDescription, help } of rules) {
+    // GitHub allows no longer description.
+    expect(fullDescription.text, id).toMatch(/^.{40,1024}$/);
+    expect(help.text, id).toContain("\nWhat to do. ");
+    expect(help.markdown, id).not.toMatch(/\]\(|^## /m);
+  }
+  expect(rules.find(({ id }: any) => id === "prune").help.markdown).toContain("`helm.sh/resource-policy: keep`");
+});
+
 test("-o sarif gives a result whose rule is declared", async () => {
   const { version, runs } = JSON.parse((await check("-o", "sarif")).stdout);
   const [result] = runs[0].results;

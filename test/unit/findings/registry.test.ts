@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { sectionOf } from "../../../server/src/check/findings-page";
 import { buildReport } from "../../../server/src/check/report";
 import type { LiveObjectResult } from "../../../server/src/check/result";
 import { githubAnnotations, sarifLog } from "../../../server/src/cli/ci-formats";
@@ -10,15 +11,16 @@ import { finding } from "../../../server/src/findings/finding";
 import { RULES } from "../../../server/src/findings/registry";
 import { overlaySource } from "../../../server/src/sources/kustomize/overlay";
 
-test("the manual lists every code with its severity", () => {
-  const rows = readFileSync("docs/command-line.md", "utf8").matchAll(
-    /^\| `([\w-]+)` +\| (error|warning|information) /gm,
-  );
-  expect(Array.from(rows, ([, code, severity]) => `${code} ${severity}`).sort()).toEqual(
-    Object.entries(RULES)
-      .map(([code, { severity }]) => `${code} ${severity}`)
-      .sort(),
-  );
+const PAGE = readFileSync("docs/findings.md", "utf8");
+
+test("the manual lists every code with its severity, and has a section for each", () => {
+  const listed = Array.from(PAGE.matchAll(/^\| \[`([\w-]+)`\]\(#\1\) +\| (\w+) /gm), ([, code, level]) => [
+    code,
+    level,
+  ]);
+  const ofRules = Object.entries(RULES).map(([code, { severity }]) => [code, severity]);
+  expect(listed).toEqual([...ofRules, ["unchecked", "information"], ["refused", "error"]]);
+  for (const [code] of listed) expect(sectionOf(PAGE, code), code).toMatch(/^[^*].+\*\*Example.+\*\*What to do/s);
 });
 
 test("a finding on a live object that has no file reaches every format, with no position", () => {
@@ -42,7 +44,7 @@ test("a finding on a live object that has no file reaches every format, with no 
     "",
   ]);
   expect(githubAnnotations(report)).toEqual([`::warning title=Fieldwise removal%3A Deployment/web (prod)::${message}`]);
-  expect((sarifLog(report, "1") as any).runs[0].results[0].locations).toEqual([
+  expect((sarifLog(report, "1", PAGE) as any).runs[0].results[0].locations).toEqual([
     { logicalLocations: [{ name: "Deployment/web", kind: "resource" }] },
   ]);
   const inputs: any = { unchecked: [] };

@@ -1,0 +1,19 @@
+import { commands, Uri, type Diagnostic, type Disposable } from "vscode";
+
+const COMMAND = "fieldwise.showFindingHelp";
+
+/** VS Code would open the server's link as Markdown source, at its first line. The preview goes to the section. */
+export function linkToPreview(diagnostic: Diagnostic): Diagnostic {
+  if (typeof diagnostic.code !== "object") return diagnostic;
+  const { value } = diagnostic.code;
+  // The language client keeps data of its own on the diagnostic, so this changes it in place.
+  diagnostic.code = { value, target: Uri.from({ scheme: "command", path: COMMAND, query: JSON.stringify([value]) }) };
+  return diagnostic;
+}
+
+export function registerFindingHelp(extension: Uri): Disposable {
+  const page = Uri.joinPath(extension, "docs", "findings.md");
+  return commands.registerCommand(COMMAND, (code: string) =>
+    commands.executeCommand("markdown.showPreviewToSide", page.with({ fragment: code })),
+  );
+}
