@@ -3,9 +3,11 @@ import { deepStrictEqual, ok } from "node:assert";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { parseAllDocuments } from "yaml";
+import { splitDocuments } from "../server/src/manifest/split";
 import { startControlPlane } from "../test/support/control-plane";
 import { kubernetesPrograms } from "../test/support/programs";
 import { briefly, lineOf, Sandbox } from "../test/support/sandbox";
+import { readsQuickly } from "../test/support/yaml-agreement";
 
 /** The same objects with another image in every container, and another value for their first label. */
 function edited(objects: any[]): any[] {
@@ -52,6 +54,8 @@ try {
     const box = await Sandbox.create(plane);
     const file = box.write(basename(path), readFileSync(path));
     const objects = parseAllDocuments(box.read(file)).flatMap((document) => document.toJS() ?? []);
+    const documents = splitDocuments(box.read(file));
+    const quick = documents.filter(({ text }) => readsQuickly(text));
     await box.kubectl(`apply --server-side --field-manager=ci -f ${file}`);
     const own = await box.check(`${file} --field-manager ci --context viewer`);
     deepStrictEqual([own.code, own.brief], [0, []]);
@@ -70,7 +74,7 @@ try {
 
     const byHand = objects.some(({ kind }) => kind === "Deployment") ? await changeByHand(box, file, objects) : [];
     console.log(
-      `${file}: ${objects.length} objects clean for their applier; ${live.findings.length} conflicts for another, as on the server and from a snapshot; changed by hand: ${byHand.join(", ") || "nothing"}`,
+      `${file}: ${objects.length} objects clean for their applier; ${live.findings.length} conflicts for another, as on the server and from a snapshot; changed by hand: ${byHand.join(", ") || "nothing"}; both YAML readers agree on the ${quick.length} of ${documents.length} documents that the quick one takes`,
     );
   }
 } finally {

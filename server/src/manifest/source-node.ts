@@ -21,6 +21,8 @@ export interface SourceNode {
   readonly repeatedKeys?: readonly string[];
 }
 
+export const NO_CHILDREN: SourceNode["children"] = new Map();
+
 /** The nodes along `pointer`, from the root to as far as the text goes. */
 export function nodesAlong(root: SourceNode, pointer: Pointer): SourceNode[] {
   const nodes = [root];

@@ -11,13 +11,13 @@ import {
 } from "yaml";
 import { fromInteger, isObject, setField, type Json, type JsonObject, type Scalar } from "../fields/json";
 import { LIMITS, ReadError, tooDeep, tooLarge, tooManyNodes } from "./limits";
+import { readQuickly } from "./quick-tree";
 import { keyText, resolvePlain, resolveTagged } from "./scalars";
-import type { SourceNode, Span } from "./source-node";
+import { NO_CHILDREN, type SourceNode, type Span } from "./source-node";
 import { parseSyntax } from "./syntax";
 
 export type Dialect = "yaml" | "json";
 
-const NO_CHILDREN: ReadonlyMap<string, SourceNode> = new Map();
 const STYLES = {
   PLAIN: "plain",
   QUOTE_SINGLE: "single-quoted",
@@ -28,6 +28,11 @@ const STYLES = {
 
 /** Reads one document as kubectl does. Undefined if it is empty; throws a ReadError if kubectl would refuse it. */
 export function readTree(text: string, dialect: Dialect): SourceNode | undefined {
+  const quick = dialect === "yaml" ? readQuickly(text) : "unusual";
+  return quick === "unusual" ? readFully(text, dialect) : quick;
+}
+
+export function readFully(text: string, dialect: Dialect): SourceNode | undefined {
   const { document, offsetOf } = parseSyntax(text);
   if (!document?.contents) return undefined;
   const root = new TreeBuilder(text, dialect, offsetOf).build(document.contents, undefined, 0, false);
