@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "./json";
-import { parseStep, stepId, type Path } from "./path";
+import { canonicalId, parseStep, stepId, type Path } from "./path";
 
 /** A set of paths as a tree of step ids. A member says nothing about what lies above or below it. */
 export interface FieldSet {
@@ -22,8 +22,17 @@ export function node(member: boolean, children: Iterable<readonly [string, Field
   return member ? ONLY_SELF : NO_FIELDS;
 }
 
-export function mapChildren(set: FieldSet, change: (child: FieldSet, id: string) => FieldSet): [string, FieldSet][] {
-  return Array.from(set.children, ([id, child]) => [id, change(child, id)]);
+/** The set with each child changed. Most changes leave most of a tree as it is, and that part is shared, not copied. */
+export function rebuilt(set: FieldSet, member: boolean, change: (child: FieldSet, id: string) => FieldSet): FieldSet {
+  let copy: Map<string, FieldSet> | undefined;
+  set.children.forEach((child, id) => {
+    const changed = change(child, id);
+    if (isEmpty(changed)) (copy ??= new Map(set.children)).delete(id);
+    else if (changed !== child) (copy ??= new Map(set.children)).set(id, changed);
+  });
+  const children = copy ?? set.children;
+  if (children.size === 0) return member ? ONLY_SELF : NO_FIELDS;
+  return children === set.children && member === set.member ? set : { member, children };
 }
 
 export function childOf(set: FieldSet, id: string): FieldSet {
@@ -58,34 +67,31 @@ export function unionOf(sets: readonly FieldSet[]): FieldSet {
 
 export function difference(a: FieldSet, b: FieldSet): FieldSet {
   if (isEmpty(b)) return a;
-  return node(
-    a.member && !b.member,
-    mapChildren(a, (child, id) => difference(child, childOf(b, id))),
-  );
+  if (isSubset(a, b)) return NO_FIELDS;
+  return rebuilt(a, a.member && !b.member, (child, id) => difference(child, childOf(b, id)));
 }
 
 export function intersection(a: FieldSet, b: FieldSet): FieldSet {
   if (isEmpty(b)) return NO_FIELDS;
-  return node(
-    a.member && b.member,
-    mapChildren(a, (child, id) => intersection(child, childOf(b, id))),
-  );
+  return rebuilt(a, a.member && b.member, (child, id) => intersection(child, childOf(b, id)));
 }
 
 /** `a` without the members of `roots` and without anything below them. */
 export function withoutSubtrees(a: FieldSet, roots: FieldSet): FieldSet {
   if (roots.member) return NO_FIELDS;
   if (isEmpty(roots)) return a;
-  return node(
-    a.member,
-    mapChildren(a, (child, id) => withoutSubtrees(child, childOf(roots, id))),
-  );
+  return rebuilt(a, a.member, (child, id) => withoutSubtrees(child, childOf(roots, id)));
+}
+
+function isSubset(a: FieldSet, b: FieldSet): boolean {
+  if (a === b) return true;
+  if ((a.member && !b.member) || a.children.size > b.children.size) return false;
+  for (const id of a.children.keys()) if (!isSubset(childOf(a, id), childOf(b, id))) return false;
+  return true;
 }
 
 export function sameSet(a: FieldSet, b: FieldSet): boolean {
-  if (a.member !== b.member || a.children.size !== b.children.size) return false;
-  for (const [id, child] of a.children) if (!sameSet(child, childOf(b, id))) return false;
-  return true;
+  return isSubset(a, b) && isSubset(b, a);
 }
 
 export function size(set: FieldSet): number {
@@ -112,14 +118,13 @@ export function topMembers(set: FieldSet, prefix: Path = []): Path[] {
 
 export function fromFieldsV1(tree: Json | undefined, isRoot = true): FieldSet {
   if (!isObject(tree)) return NO_FIELDS;
-  const children = new Map<string, FieldSet>();
+  let children: Map<string, FieldSet> | undefined;
   let member = false;
-  for (const [id, child] of Object.entries(tree)) {
+  for (const id in tree) {
     if (id === ".") member = true;
-    // The server escapes `<`, `>` and `&` inside keyed steps, so those are spelled afresh.
-    else children.set(id.startsWith("f:") ? id : stepId(parseStep(id)), fromFieldsV1(child, false));
+    else (children ??= new Map()).set(canonicalId(id), fromFieldsV1(tree[id], false));
   }
-  if (children.size === 0) return isRoot ? NO_FIELDS : ONLY_SELF;
+  if (!children) return isRoot ? NO_FIELDS : ONLY_SELF;
   return { member: member && !isRoot, children };
 }
 

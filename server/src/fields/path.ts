@@ -18,10 +18,12 @@ function sortedEntries(object: JsonObject): [string, Json][] {
 }
 
 function canonicalJson(value: Json): string {
-  if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value === "string" || typeof value === "number") return JSON.stringify(value);
   if (!isObject(value)) return stringifyJson(value);
-  const members = sortedEntries(value).map(([key, item]) => `${JSON.stringify(key)}:${canonicalJson(item)}`);
-  return `{${members.join(",")}}`;
+  let members = "";
+  for (const key of Object.keys(value).sort())
+    members += `${members && ","}${JSON.stringify(key)}:${canonicalJson(value[key] ?? null)}`;
+  return `{${members}}`;
 }
 
 /** The step as a `fieldsV1` key, in one canonical spelling, so that equal steps have equal ids. */
@@ -44,6 +46,14 @@ export function parseStep(id: string): Step {
   if (id.startsWith("v:")) return { kind: "value", value: parseJson(rest) };
   if (id.startsWith("i:")) return { kind: "index", index: Number(rest) };
   return { kind: "field", name: rest };
+}
+
+/** A field, or an item with one key that needs no escapes. */
+const ALREADY_CANONICAL = /^(?:f:|k:\{"\w+":"[\w./-]*"\}$)/;
+
+/** The server escapes `<`, `>` and `&` inside keyed steps, so its ids are spelled afresh. */
+export function canonicalId(id: string): string {
+  return ALREADY_CANONICAL.test(id) ? id : stepId(parseStep(id));
 }
 
 function spellValue(value: Json): string {

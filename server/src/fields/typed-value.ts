@@ -1,4 +1,4 @@
-import { childOf, isEmpty, mapChildren, node, ONLY_SELF, type FieldSet } from "./field-set";
+import { childOf, isEmpty, node, ONLY_SELF, rebuilt, type FieldSet } from "./field-set";
 import { field, isEmptyCollection, isObject, setField, type Json, type JsonObject, type Pointer } from "./json";
 import { defaultOf, FREE_FORM, typeOfKey, type ListType, type MergeType } from "./merge-type";
 import { stepId, type Path, type Step } from "./path";
@@ -38,7 +38,8 @@ export function partsOf(value: Json | undefined, type: MergeType): ReadonlyMap<s
   if (!isGranular(value, type)) return NO_PARTS;
   const parts = new Map<string, Part>();
   if (isObject(value)) {
-    for (const [name, child] of Object.entries(value)) {
+    for (const name in value) {
+      const child = value[name] ?? null;
       const declared = type.map?.declared(name);
       const childType = declared ?? type.map?.entries ?? FREE_FORM;
       const step: Step = { kind: "field", name };
@@ -103,11 +104,12 @@ export function pathTo(value: Json, type: MergeType, [at, ...rest]: Pointer): Pa
 export function claimedBy(value: Json, type: MergeType): FieldSet {
   if (!isGranular(value, type)) return ONLY_SELF;
   const children = new Map<string, FieldSet>();
-  for (const [id, part] of partsOf(value, type)) {
+  partsOf(value, type).forEach((part, id) => {
     const inner = part.duplicates ? ONLY_SELF : claimedBy(part.value, part.type);
     const member = inner.member || !part.declared || (isObject(part.value) && isEmptyCollection(part.value));
-    if (member || !isEmpty(inner)) children.set(id, member === inner.member ? inner : { ...inner, member });
-  }
+    if (member || !isEmpty(inner))
+      children.set(id, member === inner.member ? inner : { member, children: inner.children });
+  });
   return { member: false, children };
 }
 
@@ -144,19 +146,15 @@ function typeBelow(type: MergeType, id: string): MergeType {
 export function widen(set: FieldSet, type: MergeType, isDeclared = false): FieldSet {
   if (set.children.size === 0) return set;
   const declares = (id: string): boolean => id.startsWith("f:") && type.map?.declared(id.slice(2)) !== undefined;
-  return node(
-    set.member || isDeclared,
-    mapChildren(set, (child, id) => widen(child, typeBelow(type, id), declares(id))),
-  );
+  return rebuilt(set, set.member || isDeclared, (child, id) => widen(child, typeBelow(type, id), declares(id)));
 }
 
 /** Folds members below something that the schema now calls atomic into that leaf. */
 export function foldIntoLeaves(set: FieldSet, type: MergeType): FieldSet {
   if (set.children.size === 0) return set;
   if (type.map ? type.map.atomic : type.list?.relation === "atomic") return ONLY_SELF;
-  return node(
-    set.member,
-    mapChildren(set, (child, id) => foldIntoLeaves(child, typeBelow(type, id))),
+  return rebuilt(set, set.member, (child, id) =>
+    child.children.size === 0 ? child : foldIntoLeaves(child, typeBelow(type, id)),
   );
 }
 

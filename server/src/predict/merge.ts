@@ -1,11 +1,15 @@
-import { field, isEmptyCollection, isObject, setField, type Json, type JsonObject } from "../fields/json";
+import { equal, field, isEmptyCollection, isObject, setField, type Json, type JsonObject } from "../fields/json";
 import { FREE_FORM, typeOfKey, type ListType, type MergeType } from "../fields/merge-type";
 import { stepId } from "../fields/path";
 import { isGranular, itemStep } from "../fields/typed-value";
 
-/** Lays the manifest over the live value: leaves are replaced, granular maps and keyed lists are united. */
+/**
+ * Lays the manifest over the live value: leaves are replaced, granular maps and keyed lists are united.
+ * What does not change is the live value itself, so that the comparisons after it can skip that part.
+ */
 export function merge(live: Json | undefined, written: Json, type: MergeType): Json {
-  if (live === undefined || !isGranular(live, type) || isEmptyCollection(live)) return written;
+  if (live === undefined) return written;
+  if (!isGranular(live, type) || isEmptyCollection(live)) return equal(live, written) ? live : written;
   if (written === null) return live;
   if (isObject(live) && isObject(written)) return mergeMaps(live, written, type);
   if (Array.isArray(live) && Array.isArray(written) && type.list) return mergeLists(live, written, type.list);
@@ -13,19 +17,22 @@ export function merge(live: Json | undefined, written: Json, type: MergeType): J
 }
 
 function mergeMaps(live: JsonObject, written: JsonObject, type: MergeType): JsonObject {
-  const merged = { ...live };
-  for (const [key, value] of Object.entries(written)) {
-    setField(merged, key, merge(field(live, key), value, typeOfKey(type, key) ?? FREE_FORM));
+  let merged: JsonObject | undefined;
+  for (const key in written) {
+    const before = field(live, key);
+    const after = merge(before, written[key] ?? null, typeOfKey(type, key) ?? FREE_FORM);
+    if (after !== before) setField((merged ??= { ...live }), key, after);
   }
-  return merged;
+  return merged ?? live;
 }
 
-function mergeLists(live: readonly Json[], written: readonly Json[], list: ListType): Json[] {
+function mergeLists(live: Json[], written: readonly Json[], list: ListType): Json[] {
   const idOf = (item: Json): string => stepId(itemStep(item, list));
-  return interleave(live, written, idOf, (matches, item) =>
+  const merged = interleave(live, written, idOf, (matches, item) =>
     // Live duplicates all give way to the manifest's item.
     merge(matches.length === 1 ? matches[0] : undefined, item, list.items),
   );
+  return merged.length === live.length && merged.every((item, index) => item === live[index]) ? live : merged;
 }
 
 /** The manifest's items in its order, with the items that only the live list has near their old neighbours. */

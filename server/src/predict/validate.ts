@@ -61,21 +61,22 @@ export function findProblems(root: Json, rootType: MergeType, needsDistinctItems
   const report = (fault: Fault, when: keyof Problems = "early"): void => {
     problems[when].push({ fault, path: [...path], pointer: [...pointer] });
   };
-  const within = (step: Step, at: string | number, action: () => void): void => {
+  const enter = (step: Step, at: string | number): void => {
     path.push(step);
     pointer.push(at);
-    action();
+  };
+  const leave = (): void => {
     path.pop();
     pointer.pop();
   };
 
   function visitMap(value: JsonObject, type: MergeType): void {
-    for (const [name, child] of Object.entries(value)) {
+    for (const name in value) {
       const childType = typeOfKey(type, name);
-      within({ kind: "field", name }, name, () => {
-        if (childType) visit(child, childType);
-        else report({ kind: "undeclared", declared: type.map?.declaredNames ?? [] });
-      });
+      enter({ kind: "field", name }, name);
+      if (childType) visit(value[name] ?? null, childType);
+      else report({ kind: "undeclared", declared: type.map?.declaredNames ?? [] });
+      leave();
     }
   }
 
@@ -85,13 +86,14 @@ export function findProblems(root: Json, rootType: MergeType, needsDistinctItems
       const byIndex: Step = { kind: "index", index };
       const fault = list.relation === "atomic" ? undefined : identityFault(item, list);
       const step = fault || list.relation === "atomic" ? byIndex : itemStep(item, list);
-      within(step, index, () => {
-        if (!needsDistinctItems) visit(item, list.items);
-        else if (fault) report(fault);
-        else if (seen.has(stepId(step))) report({ kind: "duplicate-item" });
-        else visit(item, list.items);
-      });
-      seen.add(stepId(step));
+      const id = stepId(step);
+      enter(step, index);
+      if (!needsDistinctItems) visit(item, list.items);
+      else if (fault) report(fault);
+      else if (seen.has(id)) report({ kind: "duplicate-item" });
+      else visit(item, list.items);
+      leave();
+      seen.add(id);
     }
   }
 
