@@ -4,11 +4,14 @@ import { outcomeOf, type Analysis } from "../../server/src/check/analysis";
 import { analyze } from "../../server/src/check/analyze";
 import { itemsOf, type Item } from "../../server/src/check/check";
 import type { KnownFacts } from "../../server/src/check/facts";
+import { textFixes, type TextFix } from "../../server/src/check/fixes";
 import { locateInText } from "../../server/src/check/locate";
 import type { ApplyOptions } from "../../server/src/managers/applier";
 import { kindSchemaFromCrd, kindSchemaOf, type KindSchema } from "../../server/src/fields/kind-schema";
 import { withOwners } from "../../server/src/fields/managed-fields";
 import type { ManifestObject } from "../../server/src/manifest/document";
+import type { Finding } from "../../server/src/findings/finding";
+import { changeObject } from "../../server/src/manifest/edits";
 import { readManifest } from "../../server/src/manifest/manifest-file";
 import { fileSource } from "../../server/src/sources/files/files";
 
@@ -72,6 +75,20 @@ export function analysisOf(
     source: fileSource("-"),
     uncertainties: [],
     dependsOnInput: false,
+  });
+}
+
+/** The analysis of the text that a fix leaves. Undefined if the text does not allow the fix. */
+export function afterFix({ request }: Analysis, { changes }: Pick<TextFix, "changes">): Analysis | undefined {
+  const object = changeObject(request.object, changes);
+  return object && analyze({ ...request, object });
+}
+
+/** The fixes for a finding that can be written into the text, each with the analysis of that text. */
+export function writtenFixes(analysis: Analysis, found: Finding) {
+  return textFixes(analysis, found).flatMap((fix) => {
+    const fixed = afterFix(analysis, fix);
+    return fixed ? [{ ...fix, fixed }] : [];
   });
 }
 

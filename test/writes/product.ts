@@ -1,6 +1,5 @@
 import { stringify } from "yaml";
 import { checkItems, itemsOf } from "../../server/src/check/check";
-import { textFixes } from "../../server/src/check/fixes";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live-cluster";
 import { isClash } from "../../server/src/findings/finding";
@@ -14,6 +13,7 @@ import type { Plan, Refusal } from "../../server/src/operations/plan";
 import { planRelease } from "../../server/src/operations/release";
 import { planRetire } from "../../server/src/operations/retire";
 import { inputOfText } from "../../server/src/sources/registry";
+import { writtenFixes } from "../support/in-memory";
 import type { Sandbox } from "../support/sandbox";
 import type { Deployer } from "./kubectl";
 
@@ -32,7 +32,7 @@ export class Product {
     const [{ analysis }] = await checkItems(this.cluster, itemsIn(manifest), optionsFor(deployer));
     const { applier, findings } = analysis!;
     const fixes = findings.flatMap((found) =>
-      textFixes(analysis!, found).map(({ fixed }) => ({
+      writtenFixes(analysis!, found).map(({ fixed }) => ({
         path: found.path,
         steps: found.steps!,
         file: fixed.request.object.value,

@@ -1,4 +1,4 @@
-import { withoutField, withValue, type Json, type Pointer } from "../fields/json";
+import type { Json, Pointer } from "../fields/json";
 import { fieldPath, samePath, type Path } from "../fields/path";
 import { isHidden, pointerFor, writtenAt, type ApplyContext } from "../findings/apply-context";
 import { isInClientSideRecord } from "../findings/client-side-record";
@@ -7,18 +7,21 @@ import { RULES } from "../findings/registry";
 import type { FixKind, TextRemedy } from "../findings/remedy";
 import type { ManifestObject } from "../manifest/document";
 import { changeObject } from "../manifest/edits";
+import { withChanges, withEmptiedParents, type FieldChange } from "../manifest/field-changes";
+import { exactNode } from "../manifest/source-node";
 import type { FileEdit, Rendering } from "../sources/trace/rendering";
 import { applyOf, hasApply, liveValueOf, type Analysis } from "./analysis";
 import { analyze } from "./analyze";
 
-/** A change to the text that has been tried: it parses, clears its finding and changes no other field. */
+/** An edit that has been tried on the object's value: it clears its finding and causes no error. */
 export interface TriedEdit extends TextRemedy {
   /** Whether the next apply then deletes the field's value. */
   readonly deletes: boolean;
 }
 
+/** Writing `changes` into the text takes far longer than trying them, so that is left to `changeObject`. */
 export interface TextFix extends TriedEdit {
-  readonly fixed: Analysis;
+  readonly changes: readonly FieldChange[];
 }
 
 /** One edit for all of an object's clashes with one manager. */
@@ -27,15 +30,14 @@ export interface CombinedFix {
   readonly manager: string;
   readonly total: number;
   readonly deletes: boolean;
-  readonly fixed: Analysis;
+  readonly changes: readonly FieldChange[];
 }
 
 export function textFixes(analysis: Analysis, found: Finding): TextFix[] {
   return editsFor(analysis, found).flatMap((edit) => {
-    const object = changeObject(analysis.request.object, { pointer: found.pointer, value: edit.value });
-    const fixed = object && reanalyze(analysis, object);
-    const tried = fixed && judge(analysis, fixed, found, edit);
-    return fixed && tried ? [{ ...tried, fixed }] : [];
+    const changes = [{ pointer: edit.pointer ?? found.pointer, value: edit.value }];
+    const tried = areInText(analysis, changes) && judge(analysis, afterChanges(analysis, changes), found, edit);
+    return tried ? [{ ...tried, changes }] : [];
   });
 }
 
@@ -72,15 +74,20 @@ function whyNoEditHelps(analysis: Analysis, { steps }: Finding): string {
 export function fixAll(analysis: Analysis, manager: string, kind: FixKind): CombinedFix | undefined {
   const clashesIn = ({ findings }: Analysis): Finding[] =>
     findings.filter((found) => isClash(found) && found.managers.includes(manager));
-  const total = clashesIn(analysis).length;
-  if (total < 2) return undefined;
-  let fixed = analysis;
-  for (let [next] = clashesIn(fixed); next; [next] = clashesIn(fixed)) {
-    const fix = textFixes(fixed, next).find((offer) => offer.kind === kind);
-    if (!fix) return undefined;
-    fixed = fix.fixed;
+  const [clashes, apply] = [clashesIn(analysis), applyOf(analysis)];
+  if (clashes.length < 2 || !apply) return undefined;
+  const changes: FieldChange[] = [];
+  for (const found of clashes) {
+    const edit = editsFor(analysis, found).find((offer) => offer.kind === kind);
+    if (!edit) return undefined;
+    // Whether the replicas would be reset shows only when their edit is tried alone.
+    if (isReplicas(apply, edit.path) && !textFixes(analysis, found).some((fix) => fix.kind === kind)) return undefined;
+    changes.push({ pointer: found.pointer, value: edit.value });
   }
-  return { kind, manager, total, deletes: addsRemoval(analysis, fixed), fixed };
+  if (!areInText(analysis, changes)) return undefined;
+  const fixed = afterChanges(analysis, changes);
+  if (clashesIn(fixed).length > 0 || addsError(analysis, fixed)) return undefined;
+  return { kind, manager, total: clashes.length, deletes: addsRemoval(analysis, fixed), changes };
 }
 
 /** Whether dropping the field from the file would delete its value, unless the applier releases it first. */
@@ -95,7 +102,7 @@ export function needsRelease(analysis: Analysis, found: Finding): boolean {
 /** The object's text without the field at `path`. */
 export function withFieldRemoved(analysis: Analysis, path: Path): ManifestObject | undefined {
   if (!hasApply(analysis) || writtenAt(analysis.apply, path) === undefined) return undefined;
-  return changeObject(analysis.request.object, { pointer: pointerFor(analysis.apply, path), value: undefined });
+  return changeObject(analysis.request.object, [{ pointer: pointerFor(analysis.apply, path), value: undefined }]);
 }
 
 function editsFor(analysis: Analysis, found: Finding): TextRemedy[] {
@@ -106,8 +113,7 @@ function editsFor(analysis: Analysis, found: Finding): TextRemedy[] {
 /** Undefined if the edit does not help, causes a new error, or would reset the replicas. */
 function judge(before: Analysis, after: Analysis, found: Finding, edit: TextRemedy): TriedEdit | undefined {
   const remains = after.findings.some(({ code, path }) => code === found.code && path === found.path);
-  if (remains || newFindings(before, after).some((added) => added.code === "invalid" || isClash(added)))
-    return undefined;
+  if (remains || addsError(before, after)) return undefined;
   const deletes = addsRemoval(before, after);
   const apply = applyOf(before);
   const mayReset = deletes || (apply && edit.kind === "remove" && isInClientSideRecord(apply, edit.path));
@@ -120,22 +126,31 @@ function isReplicas({ surroundings: { replicas } }: ApplyContext, path: Path): b
 }
 
 function newFindings(before: Analysis, after: Analysis): Finding[] {
-  return after.findings.filter(
-    ({ code, path }) => !before.findings.some((old) => old.code === code && old.path === path),
-  );
+  const keyOf = ({ code, path }: Finding): string => `${code} ${path}`;
+  const known = new Set(before.findings.map(keyOf));
+  return after.findings.filter((found) => !known.has(keyOf(found)));
+}
+
+function addsError(before: Analysis, after: Analysis): boolean {
+  return newFindings(before, after).some((added) => added.code === "invalid" || isClash(added));
 }
 
 function addsRemoval(before: Analysis, after: Analysis): boolean {
   return newFindings(before, after).some(({ code }) => code === "removal");
 }
 
-function reanalyze(analysis: Analysis, object: ManifestObject): Analysis {
-  return analyze({ ...analysis.request, object });
+function areInText({ request: { object } }: Analysis, changes: readonly FieldChange[]): boolean {
+  const needed = withEmptiedParents(object.value, changes);
+  return needed.length > 0 && needed.every(({ pointer }) => exactNode(object.node, pointer));
 }
 
-/** The analysis of the object with another value at `pointer`, or with none. Its text is left as it is. */
+/** The analysis of the object with these changes to its value. Its text is left as it is. */
+function afterChanges({ request }: Analysis, changes: readonly FieldChange[]): Analysis {
+  const { object } = request;
+  const value = withChanges(object.value, withEmptiedParents(object.value, changes));
+  return analyze({ ...request, object: { ...object, value } });
+}
+
 function withFieldSet(analysis: Analysis, pointer: Pointer, value: Json | undefined): Analysis {
-  const { object } = analysis.request;
-  const changed = value === undefined ? withoutField(object.value, pointer) : withValue(object.value, pointer, value);
-  return reanalyze(analysis, { ...object, value: changed });
+  return afterChanges(analysis, [{ pointer, value }]);
 }

@@ -1,5 +1,13 @@
 import { basename } from "node:path";
-import { CodeActionKind, type CodeAction, type Range } from "vscode-languageserver";
+import {
+  CodeActionKind,
+  LSPErrorCodes,
+  ResponseError,
+  type ClientCapabilities,
+  type CodeAction,
+  type Range,
+  type WorkspaceEdit,
+} from "vscode-languageserver";
 import type { CombinedFix, TriedEdit } from "../check/fixes";
 import type { ClusterRemedy } from "../check/remedies";
 import { shortName } from "../fields/path";
@@ -8,11 +16,13 @@ import type { Finding } from "../findings/finding";
 import type { RetireRemedy } from "../findings/remedy";
 import type { CommandTarget } from "../workspace/answers";
 import { forEditor } from "../workspace/editor-wording";
-import { quickFixesAt, type EditReach, type QuickFix } from "../workspace/quick-fixes";
-import { keyOf, type OpenFile, type WorkspaceState } from "../workspace/state";
+import { quickFixesAt, type EditReach, type FixSearch, type QuickFix } from "../workspace/quick-fixes";
+import { keyOf } from "../workspace/state";
+import type { OfferedChange } from "../workspace/text-changes";
+import { outdated } from "./cancellation";
 import { toDiagnostic } from "./diagnostics";
 import { COMMANDS } from "./messages";
-import { fromRange, toWorkspaceEdit } from "./positions";
+import { fromRange, toVersionedEdit, toWorkspaceEdit } from "./positions";
 
 /** A button that opens a preview in the extension. */
 interface Button {
@@ -22,35 +32,85 @@ interface Button {
   readonly isPreferred?: boolean;
 }
 
-export async function provideCodeActions(state: WorkspaceState, file: OpenFile, range: Range): Promise<CodeAction[]> {
-  const actions = (await quickFixesAt(state, file, fromRange(range))).flatMap(
+/** A request for code actions, and what its client can do. */
+export interface ActionRequest extends FixSearch {
+  readonly range: Range;
+  readonly capabilities: ClientCapabilities;
+}
+
+/** What an action without its edit carries, so that `codeAction/resolve` can find the same fix again. */
+export interface DeferredEdit {
+  readonly uri: string;
+  readonly version: number;
+  readonly range: Range;
+  readonly id: string;
+}
+
+interface Offer {
+  readonly action: CodeAction;
+  readonly change: OfferedChange | undefined;
+}
+
+export async function provideCodeActions(request: ActionRequest): Promise<CodeAction[]> {
+  const { file, range, capabilities, pause } = request;
+  const { dataSupport, resolveSupport } = capabilities.textDocument?.codeAction ?? {};
+  const resolvesEdits = dataSupport === true && resolveSupport?.properties.includes("edit") === true;
+  const actions: CodeAction[] = [];
+  for (const { action, change } of await offersFor(request)) {
+    if (!change) actions.push(action);
+    else if (resolvesEdits && !change.isMade) {
+      const data: DeferredEdit = { uri: file.uri, version: file.version, range, id: change.id };
+      actions.push({ ...action, data });
+    } else {
+      await pause();
+      const made = change.make();
+      if (made) actions.push({ ...action, edit: toWorkspaceEdit(made) });
+    }
+  }
+  return actions.sort((a, b) => Number(b.isPreferred ?? false) - Number(a.isPreferred ?? false));
+}
+
+/** The edit of an action that was listed without one. It is refused unless that very fix is still on offer. */
+export async function resolveEdit(request: ActionRequest, { version, id }: DeferredEdit): Promise<WorkspaceEdit> {
+  const offers = request.file.version === version ? await offersFor(request) : [];
+  const change = offers.find((offer) => offer.change?.id === id)?.change;
+  if (!change) throw outdated();
+  const made = change.make();
+  if (!made)
+    throw new ResponseError(
+      LSPErrorCodes.RequestFailed,
+      "This fix cannot be written without changing other fields. Edit the field by hand.",
+    );
+  // With the version, the client can refuse the edit if a key is typed while this answer is on its way.
+  const takesVersion = request.capabilities.workspace?.workspaceEdit?.documentChanges === true;
+  return takesVersion ? toVersionedEdit(made, version) : toWorkspaceEdit(made);
+}
+
+async function offersFor(request: ActionRequest): Promise<Offer[]> {
+  const offers = (await quickFixesAt(request, fromRange(request.range))).flatMap(
     ({ checked, located, diagnostic, fixes }) =>
-      fixes.map((fix) => {
-        const action = actionOfFix(fix, located.finding, { uri: file.uri, object: keyOf(checked) });
+      fixes.map((fix): Offer => {
+        const action = actionOfFix(fix, located.finding, { uri: request.file.uri, object: keyOf(checked) });
         return {
-          ...action,
-          title: plainText(action.title),
-          kind: CodeActionKind.QuickFix,
-          diagnostics: [toDiagnostic(diagnostic)],
+          action: {
+            ...action,
+            title: plainText(action.title),
+            kind: CodeActionKind.QuickFix,
+            diagnostics: [toDiagnostic(diagnostic)],
+          },
+          change: "change" in fix ? fix.change : undefined,
         };
       }),
   );
   // Several findings may offer one and the same action.
-  const keys = actions.map(({ title, edit, command }) => JSON.stringify([title, edit, command]));
-  return actions
-    .filter((_, index) => keys.indexOf(keys[index] ?? "") === index)
-    .sort((a, b) => Number(b.isPreferred ?? false) - Number(a.isPreferred ?? false));
+  const keys = offers.map(({ action, change }) => JSON.stringify([action.title, change?.id, action.command]));
+  return offers.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
 }
 
 function actionOfFix(fix: QuickFix, found: Finding, target: CommandTarget): CodeAction {
   if (fix.kind === "edit")
-    return {
-      title: editTitle(fix.edit) + reachNote(fix.reach),
-      isPreferred: fix.edit.preferred,
-      edit: toWorkspaceEdit(fix.change),
-    };
-  if (fix.kind === "edit-all")
-    return { title: editAllTitle(fix.fix), isPreferred: false, edit: toWorkspaceEdit(fix.change) };
+    return { title: editTitle(fix.edit) + reachNote(fix.reach), isPreferred: fix.edit.preferred };
+  if (fix.kind === "edit-all") return { title: editAllTitle(fix.fix), isPreferred: false };
   if (fix.kind === "none") {
     const title = forEditor(`There is no fix, because ${fix.why}`);
     // The menu cuts a long title short, so a click shows all of it.

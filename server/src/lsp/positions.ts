@@ -26,3 +26,7 @@ export function toLocation({ uri, range }: FileRange): Location {
 export function toWorkspaceEdit({ uri, range, text }: TextChange): WorkspaceEdit {
   return { changes: { [uri]: [{ range: toRange(range), newText: text }] } };
 }
+
+export function toVersionedEdit({ uri, range, text }: TextChange, version: number): WorkspaceEdit {
+  return { documentChanges: [{ textDocument: { uri, version }, edits: [{ range: toRange(range), newText: text }] }] };
+}

@@ -43,6 +43,9 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
   const sourceLines = new SourceLines(workspace);
   const onProgress = (progress: Progress): void => void connection.sendNotification("fieldwise/progress", progress);
   const fileOf = ({ uri }: CommandTarget): OpenFile | undefined => workspace.freshState(uri).files.get(uri);
+  /** The views ask by themselves, also in the middle of typing. */
+  const fileAfterTyping = async ({ uri }: CommandTarget): Promise<OpenFile | undefined> =>
+    (await workspace.stateAfterTyping(uri)).files.get(uri);
 
   /** An expected failure is an answer to show, not an error of the protocol. */
   async function orRefused<T>(work: () => T | Promise<T>): Promise<T | Refused> {
@@ -86,7 +89,7 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
       publisher.publish(uri, true);
       return reportOf(state, file);
     },
-    "fieldwise/status": (target) => statusOf(workspace.freshState(target.uri), target, clock.now()),
+    "fieldwise/status": async (target) => statusOf(await workspace.stateAfterTyping(target.uri), target, clock.now()),
     "fieldwise/contexts": () =>
       orRefused(() => {
         const config = loadKubeconfig(kubeconfigFiles(workspace.state.settings.kubeconfig, env));
@@ -140,12 +143,12 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
         const heading = plainText(`# What ${quoted(target.manager)} owned in context ${quoted(reader.origin.context)}`);
         return { kind: "text" as const, text: `${heading}\n${text}` };
       }),
-    "fieldwise/objects": (target) => {
-      const file = fileOf(target);
+    "fieldwise/objects": async (target) => {
+      const file = await fileAfterTyping(target);
       return file ? objectsIn(file, target) : [];
     },
-    "fieldwise/managers": (target) => {
-      const file = fileOf(target);
+    "fieldwise/managers": async (target) => {
+      const file = await fileAfterTyping(target);
       return file ? managersIn(file, target, clock.now()) : [];
     },
     "fieldwise/reveal": async (target) => {
@@ -153,8 +156,8 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
       const place = file && (await placeOfField(file, target, target.pointer));
       return place ? toLocation(place) : null;
     },
-    "fieldwise/ownedLines": ({ uri }) => {
-      const file = workspace.state.files.get(uri);
+    "fieldwise/ownedLines": async (target) => {
+      const file = await fileAfterTyping(target);
       return file ? ownedLinesIn(file) : [];
     },
     "fieldwise/live": async ({ close, ...target }) => {

@@ -7,6 +7,7 @@ import {
   type Connection,
   type InitializeParams,
   type InitializeResult,
+  type Range,
 } from "vscode-languageserver";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { field, isObject, objectAt, type Json, type JsonObject } from "../fields/json";
@@ -17,7 +18,8 @@ import { latestAgedRead } from "../workspace/summary";
 import { pathOf } from "../workspace/uris";
 import { Workspace } from "../workspace/workspace";
 import { Announcer } from "./announcer";
-import { provideCodeActions } from "./code-actions";
+import { outdated, pausing, throwIfCancelled } from "./cancellation";
+import { provideCodeActions, resolveEdit, type ActionRequest, type DeferredEdit } from "./code-actions";
 import { provideCodeLenses } from "./code-lenses";
 import { DiskChanges } from "./disk-changes";
 import { provideHover } from "./hover";
@@ -30,7 +32,7 @@ const CAPABILITIES: InitializeResult["capabilities"] = {
   hoverProvider: true,
   inlayHintProvider: true,
   codeLensProvider: { resolveProvider: false },
-  codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix] },
+  codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix], resolveProvider: true },
   workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
 };
 
@@ -116,26 +118,57 @@ function start(
   });
   connection.onShutdown(() => workspace.close());
 
-  const withFile = async <T>(
+  /** For what an editor asks by itself after each keystroke. Most such requests are cancelled by the next key. */
+  const afterTyping = async <T>(
     { uri }: { uri: string },
+    token: CancellationToken,
     answer: (state: WorkspaceState, file: OpenFile) => T | Promise<T>,
   ): Promise<T | null> => {
     await ready;
-    const state = workspace.freshState(uri);
+    const state = await workspace.stateAfterTyping(uri);
+    throwIfCancelled(token);
     const file = state.files.get(uri);
     return file ? answer(state, file) : null;
   };
-  connection.onHover(({ textDocument, position }) =>
-    withFile(textDocument, (state, file) => provideHover(state, file, position, clock.now())),
+  /** The range and the edits of code actions hold for one version of the text only. */
+  const withActions = async <T>(
+    { uri, range }: { uri: string; range: Range },
+    token: CancellationToken,
+    answer: (request: ActionRequest) => Promise<T>,
+  ): Promise<T | null> => {
+    const version = documents.get(uri)?.version;
+    const check = (): void => {
+      throwIfCancelled(token);
+      if (documents.get(uri)?.version !== version) throw outdated();
+    };
+    const result = await afterTyping({ uri }, token, (state, file) => {
+      check();
+      return answer({ state, file, range, capabilities: params.capabilities, pause: pausing(check) });
+    });
+    check();
+    return result;
+  };
+  connection.onHover(async ({ textDocument: { uri }, position }) => {
+    await ready;
+    const state = workspace.freshState(uri);
+    const file = state.files.get(uri);
+    return file ? provideHover(state, file, position, clock.now()) : null;
+  });
+  connection.onCodeAction(({ textDocument: { uri }, range }, token) =>
+    withActions({ uri, range }, token, provideCodeActions),
   );
-  connection.onCodeAction(({ textDocument, range }) =>
-    withFile(textDocument, (state, file) => provideCodeActions(state, file, range)),
+  connection.onCodeActionResolve(async (action, token) => {
+    const deferred = action.data as DeferredEdit | undefined;
+    if (!deferred) return action;
+    const edit = await withActions(deferred, token, (request) => resolveEdit(request, deferred));
+    if (!edit) throw outdated();
+    return { ...action, edit };
+  });
+  connection.onCodeLens(({ textDocument }, token) =>
+    afterTyping(textDocument, token, (state, file) => provideCodeLenses(state, file, clock.now())),
   );
-  connection.onCodeLens(({ textDocument }) =>
-    withFile(textDocument, (state, file) => provideCodeLenses(state, file, clock.now())),
-  );
-  connection.languages.inlayHint.on(({ textDocument, range }) =>
-    withFile(textDocument, (state, file) => provideInlayHints(state, file, range, clock.now())),
+  connection.languages.inlayHint.on(({ textDocument, range }, token) =>
+    afterTyping(textDocument, token, (state, file) => provideInlayHints(state, file, range, clock.now())),
   );
   for (const [method, handle] of Object.entries(customHandlers(connection, workspace, publisher))) {
     connection.onRequest(method, async (request: unknown, token: CancellationToken) => {

@@ -1,14 +1,6 @@
-import {
-  equal,
-  isEmptyCollection,
-  removalRoot,
-  stringifyJson,
-  withValue,
-  type Json,
-  type JsonObject,
-  type Pointer,
-} from "../fields/json";
+import { equal, isEmptyCollection, stringifyJson, type Json, type JsonObject } from "../fields/json";
 import { readDocument, type ManifestObject } from "./document";
+import { withChanges, withEmptiedParents, type FieldChange } from "./field-changes";
 import { ReadError } from "./limits";
 import { exactNode, type SourceNode, type Span } from "./source-node";
 import { readTree } from "./source-tree";
@@ -16,12 +8,6 @@ import { blockYaml, inlineYaml } from "./write-value";
 
 export interface TextEdit extends Span {
   readonly text: string;
-}
-
-/** Sets the value at `pointer`, or removes the field if `value` is undefined. */
-export interface FieldChange {
-  readonly pointer: Pointer;
-  readonly value: Json | undefined;
 }
 
 export function applyEdit(text: string, edit: TextEdit): string {
@@ -49,36 +35,82 @@ export function readTreeIfValid(text: string, dialect: "yaml" | "json"): SourceN
   }
 }
 
-/**
- * The text of a document after the change, or undefined if it cannot be made alone. Every result is read back
- * and compared, which is what rules out shared anchors, merge keys and repeated keys.
- */
+/** The text of a document after the change, or undefined if it cannot be made alone. */
 export function changeText(text: string, dialect: "yaml" | "json", change: FieldChange): string | undefined {
-  const read = (source: string): SourceNode | undefined => readTreeIfValid(source, dialect);
-  const root = read(text);
-  if (!root) return undefined;
-  const node = exactNode(root, change.pointer);
-  const parent = exactNode(root, change.pointer.slice(0, -1));
-  if (!node || !parent || node.style === "merged") return undefined;
-  const wanted = withValue(root.value as JsonObject, change.pointer, change.value);
-  const candidates =
-    change.value === undefined
-      ? [removal(text, node, parent)]
-      : replacements(text, node, parent, change.value, dialect);
-  return candidates.map((edit) => applyEdit(text, edit)).find((changed) => equal(read(changed)?.value, wanted));
+  return changeFields(text, dialect, [change]);
 }
 
-/** The object as it reads after the change. A parent that a removal would leave empty goes too. */
-export function changeObject(object: ManifestObject, { pointer, value }: FieldChange): ManifestObject | undefined {
-  const target = value === undefined ? removalRoot(object.value, pointer) : pointer;
+/** The object as it reads after the changes. A parent that removals would leave empty goes too. */
+export function changeObject(object: ManifestObject, changes: readonly FieldChange[]): ManifestObject | undefined {
   const { listIndex, document } = object;
-  const text = changeText(document.text, document.dialect, {
-    pointer: listIndex === undefined ? target : ["items", listIndex, ...target],
+  const inDocument = withEmptiedParents(object.value, changes).map(({ pointer, value }) => ({
+    pointer: listIndex === undefined ? pointer : ["items", listIndex, ...pointer],
     value,
-  });
+  }));
+  const text = inDocument.length > 0 ? changeFields(document.text, document.dialect, inDocument) : undefined;
   const entry =
     text === undefined ? undefined : readDocument({ offset: 0, text, dialect: document.dialect })[listIndex ?? 0];
   return entry?.type === "object" ? entry : undefined;
+}
+
+/** Whether each value of the object is written once and in its own place, so that an edit of it touches no other. */
+export function isPlainlyWritten({ node, listIndex, mayBeSecret }: ManifestObject): boolean {
+  const isPlain = ({ style, repeatedKeys, children }: SourceNode): boolean =>
+    style !== "alias" && style !== "merged" && !repeatedKeys && Array.from(children.values()).every(isPlain);
+  // Another item of a List may use an anchor of this one, and the reader renames a Secret's malformed keys.
+  return listIndex === undefined && !mayBeSecret && isPlain(node);
+}
+
+/** A change with its place in the text. */
+interface PlacedChange {
+  readonly node: SourceNode;
+  readonly parent: SourceNode;
+  readonly value: Json | undefined;
+}
+
+/** Every result is read back and compared, which is what rules out shared anchors, merge keys and repeated keys. */
+function changeFields(text: string, dialect: "yaml" | "json", changes: readonly FieldChange[]): string | undefined {
+  const root = readTreeIfValid(text, dialect);
+  if (!root) return undefined;
+  const placed = changes.flatMap(({ pointer, value }): PlacedChange[] => {
+    const [node, parent] = [exactNode(root, pointer), exactNode(root, pointer.slice(0, -1))];
+    return node && parent && node.style !== "merged" ? [{ node, parent, value }] : [];
+  });
+  if (placed.length < changes.length) return undefined;
+  const wanted = withChanges(root.value as JsonObject, changes);
+  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+  const candidates = [true, false].map((keepsStyle) =>
+    editFromTheEnd(text, placed, (current, { node, parent, value }) => {
+      if (value === undefined) return removal(current, node, parent);
+      if (dialect === "json") return { ...node.body, text: stringifyJson(value) };
+      const inStyle = keepsStyle ? blockReplacement(current, node, parent, value, newline) : undefined;
+      return inStyle ?? inlineReplacement(current, node, value);
+    }),
+  );
+  return [...new Set(candidates)].find((changed) => equal(readTreeIfValid(changed, dialect)?.value, wanted));
+}
+
+/** Going backwards keeps the places of the changes that are still to be made. */
+function editFromTheEnd(
+  text: string,
+  changes: readonly PlacedChange[],
+  editOf: (text: string, change: PlacedChange) => TextEdit,
+): string {
+  let [current, untouchedEnd] = [text, text.length];
+  let laterPieces: string[] = [];
+  const joined = (): string => current.slice(0, untouchedEnd) + laterPieces.toReversed().join("");
+  for (const change of changes.toSorted((a, b) => b.node.head.start - a.node.head.start)) {
+    let edit = editOf(current, change);
+    // Neighbours can share a comma, a dash or a line break. Only then must an edit see the result of the others.
+    if (edit.end > untouchedEnd) {
+      current = joined();
+      [untouchedEnd, laterPieces] = [current.length, []];
+      edit = editOf(current, change);
+    }
+    laterPieces.push(edit.text + current.slice(edit.end, untouchedEnd));
+    untouchedEnd = edit.start;
+  }
+  return joined();
 }
 
 export function lineStart(text: string, offset: number): number {
@@ -114,46 +146,45 @@ function flowRemoval(text: string, { start, end }: Span, node: SourceNode, paren
   const first = lineStart(text, start);
   const alone = text.slice(first, start).trim() === "" && /^\s*(#.*)?$/.test(text.slice(after, lineEnd(text, after)));
   const own = alone ? wholeLines(text, first, after) : { start, end: after, text: "" };
+  if (comma) return own;
   const earlier = Array.from(parent.children.values()).filter((sibling) => sibling.head.start < node.head.start);
-  if (comma || earlier.length === 0) return own;
+  if (earlier.length === 0) return own;
   // The last member takes the comma before it, which JSON would not allow to trail.
   const previousEnd = Math.max(...earlier.map(({ head, body }) => Math.max(head.end, body.end)));
   const between = text.slice(previousEnd, own.start).replace(/^(\s*),/, "$1");
   return { start: previousEnd, end: own.end, text: between.includes("\n") ? between : "" };
 }
 
-/** Ways to write the value, most like the present text first. */
-function replacements(
+/** The value written over several lines, if the present one is and the new one can be. */
+function blockReplacement(
   text: string,
-  node: SourceNode,
+  { head, body, style }: SourceNode,
   parent: SourceNode,
   value: Json,
-  dialect: "yaml" | "json",
-): TextEdit[] {
-  const { head, body, style } = node;
-  if (dialect === "json") return [{ ...body, text: stringifyJson(value) }];
-  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+  newline: string,
+): TextEdit | undefined {
+  if (style !== "block" && style !== "multiline") return undefined;
   const indented = (lines: readonly string[], column: number): string =>
     lines.map((line, i) => (i === 0 || line === "" ? line : " ".repeat(column) + line)).join(newline);
   const columnOf = (offset: number): number => offset - lineStart(text, offset);
-  const inline = inlineYaml(value, style);
-  const edits: TextEdit[] = [];
   const blockLines = blockYaml(value).replace(/\n$/, "").split("\n");
-  if (style === "block" && typeof value === "object" && value !== null && !isEmptyCollection(value)) {
-    edits.push({ start: body.start, end: lineEnd(text, body.end), text: indented(blockLines, columnOf(body.start)) });
-  }
-  if (style === "multiline" && parent.style === "block" && blockLines[0]?.startsWith("|")) {
-    const comment = /\s+#.*$/.exec(text.slice(body.start, lineEnd(text, body.start)))?.[0] ?? "";
-    const column = /\n( *)\S/.exec(text.slice(body.start, body.end))?.[1]?.length ?? columnOf(head.start) + 2;
-    edits.push({ ...body, text: indented([blockLines[0] + comment, ...blockLines.slice(1)], column) });
-  }
+  if (style === "block" && typeof value === "object" && value !== null && !isEmptyCollection(value))
+    return { start: body.start, end: lineEnd(text, body.end), text: indented(blockLines, columnOf(body.start)) };
+  if (style !== "multiline" || parent.style !== "block" || !blockLines[0]?.startsWith("|")) return undefined;
+  const comment = /\s+#.*$/.exec(text.slice(body.start, lineEnd(text, body.start)))?.[0] ?? "";
+  const column = /\n( *)\S/.exec(text.slice(body.start, body.end))?.[1]?.length ?? columnOf(head.start) + 2;
+  return { ...body, text: indented([blockLines[0] + comment, ...blockLines.slice(1)], column) };
+}
+
+function inlineReplacement(text: string, { head, body, style }: SourceNode, value: Json): TextEdit {
+  const inline = inlineYaml(value, style);
   if (style === "block" || style === "multiline") {
     // The value moves up beside its key, and the key's own comment stays after it.
     const colon = head.end > head.start ? text.indexOf(":", head.end) + 1 : body.start - 1;
     const comment = /\s+#.*$/.exec(text.slice(colon, lineEnd(text, colon)))?.[0] ?? "";
-    return [...edits, { start: colon, end: lineEnd(text, body.end), text: ` ${inline}${comment}` }];
+    return { start: colon, end: lineEnd(text, body.end), text: ` ${inline}${comment}` };
   }
-  if (body.end > body.start) return [{ ...body, text: inline }];
+  if (body.end > body.start) return { ...body, text: inline };
   const colon = text.indexOf(":", head.end) + 1;
-  return [{ start: colon, end: colon, text: ` ${inline}` }];
+  return { start: colon, end: colon, text: ` ${inline}` };
 }

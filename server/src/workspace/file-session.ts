@@ -21,6 +21,7 @@ import {
   type OpenFile,
   type WorkspaceState,
 } from "./state";
+import { hasLargeDocument, UnreadText } from "./unread-text";
 import { pathOf } from "./uris";
 
 /** What a file's session needs from its workspace. */
@@ -49,15 +50,13 @@ type Checking =
       readonly others: readonly RenderedSource[];
     };
 
-/** A document this large takes long enough to parse that typing in it should not wait for each result. */
-const LARGE_DOCUMENT = 50_000;
-const LARGE_DOCUMENT_DELAY_MS = 300;
 const UNTRUSTED =
   "This file is part of an overlay or chart, and an untrusted workspace runs no program. Trust the workspace to check it.";
 
 /** Follows one open document, and keeps its check running. Others see it only as the immutable `view()`. */
 export class FileSession {
   readonly uri: string;
+  readonly unread: UnreadText;
   private readonly path: string;
   private manifest: ManifestFile = readManifest("");
   private checking: Checking = { kind: "not-kubernetes" };
@@ -65,8 +64,6 @@ export class FileSession {
   private readonly overrides = new Map<string, Override>();
   /** What "Choose Overlay or Release…" chose. */
   private sourceLabel: string | undefined;
-  /** The newest text, while reading it is put off. */
-  private unread: { readonly document: DocumentVersion; readonly cancel: () => void } | undefined;
   private search: Promise<void> = Promise.resolve();
   /** Counts the decisions on how to check the file, so that a search which a later one overtook is dropped. */
   private generation = 0;
@@ -80,6 +77,7 @@ export class FileSession {
   ) {
     this.uri = document.uri;
     this.path = pathOf(document.uri) ?? document.uri;
+    this.unread = new UnreadText(host.environment.clock, (newest) => this.read(newest, "edit"));
   }
 
   get renderedSource(): RenderedSource | undefined {
@@ -106,15 +104,8 @@ export class FileSession {
   }
 
   edit(document: DocumentVersion): void {
-    this.unread?.cancel();
-    if (this.manifest.entries.some(({ entry }) => entry.document.text.length > LARGE_DOCUMENT)) {
-      const cancel = this.host.environment.clock.after(LARGE_DOCUMENT_DELAY_MS, () => this.readNewestText());
-      this.unread = { document, cancel };
-    } else this.read(document, "edit");
-  }
-
-  readNewestText(): void {
-    if (this.unread) this.read(this.unread.document, "edit");
+    if (hasLargeDocument(this.manifest)) this.unread.hold(document);
+    else this.read(document, "edit");
   }
 
   predictAs(override: Override): void {
@@ -142,7 +133,7 @@ export class FileSession {
     } else if (elsewhere)
       this.checking = { kind: "no-source", connection: this.host.connectionFor(this.uri), problem: elsewhere };
     else this.checking = { kind: "not-kubernetes" };
-    this.read(this.unread?.document ?? this.document, "answer");
+    this.read(this.unread.document ?? this.document, "answer");
     // The old check is closed last, so that the watches which both need stay open.
     if (previous.kind === "manifest") previous.check.close();
   }
@@ -174,21 +165,21 @@ export class FileSession {
     if (this.checking.kind === "no-source") this.restart();
     let awaited: Checking;
     do {
-      this.readNewestText();
+      this.unread.readNow();
       const { search } = this;
       await search;
       if (search !== this.search) await this.search;
       awaited = this.checking;
       if (awaited.kind === "source-part") await Promise.all(this.renderedSources.map((rendered) => rendered.settle()));
       if (awaited.kind === "manifest" && (await awaited.check.settle())) this.answered();
-      this.readNewestText();
+      this.unread.readNow();
     } while (!this.closed && (awaited !== this.checking || isLookingUp(checkedOf(this.view()))));
   }
 
   close(): void {
     this.closed = true;
     this.generation++;
-    this.unread?.cancel();
+    this.unread.release();
     if (this.checking.kind === "manifest") this.checking.check.close();
   }
 
@@ -219,7 +210,7 @@ export class FileSession {
 
   /** While a newer text waits to be read, findings for the older one would be drawn in the wrong places. */
   private answered(): void {
-    if (!this.closed) this.host.onChange(this, this.unread ? "progress" : "answer");
+    if (!this.closed) this.host.onChange(this, this.unread.document ? "progress" : "answer");
   }
 
   private isPartOfSource(): boolean {
@@ -238,8 +229,7 @@ export class FileSession {
   }
 
   private read(document: DocumentVersion, cause: "edit" | "answer"): void {
-    this.unread?.cancel();
-    this.unread = undefined;
+    this.unread.release();
     this.document = document;
     // A new file has only now become a manifest.
     if (cause === "edit" && !this.stated && this.findStatement()) return this.restart();

@@ -4,18 +4,19 @@ import { fixAll, sourceFixes, textFixes, type CombinedFix, type TriedEdit } from
 import { clusterRemedies, type ClusterRemedy } from "../check/remedies";
 import { isSafeAsWritten } from "../check/safe-text";
 import { isClash, type Finding } from "../findings/finding";
+import type { FixKind } from "../findings/remedy";
 import { samePath } from "../sources/paths";
 import { distinctDeploys } from "../sources/source";
 import type { ClusterConnection } from "./connection";
 import { findingsShownIn, type ShownFinding } from "./diagnostics";
 import type { Settings } from "./settings";
 import { checkedOf, connectionOf, sourceSearchOf, type OpenFile, type WorkspaceState } from "./state";
-import { changeOfDocument, changeOfSourceFile } from "./text-changes";
-import type { TextChange, TextRange } from "./text-ranges";
+import { changeOfSourceFile, offerOfChange, offerOfFieldChanges, type OfferedChange } from "./text-changes";
+import type { TextRange } from "./text-ranges";
 
 export type QuickFix =
-  | { readonly kind: "edit"; readonly edit: TriedEdit; readonly change: TextChange; readonly reach?: EditReach }
-  | { readonly kind: "edit-all"; readonly fix: CombinedFix; readonly change: TextChange }
+  | { readonly kind: "edit"; readonly edit: TriedEdit; readonly change: OfferedChange; readonly reach?: EditReach }
+  | { readonly kind: "edit-all"; readonly fix: CombinedFix; readonly change: OfferedChange }
   | { readonly kind: "cluster"; readonly remedy: ClusterRemedy }
   | { readonly kind: "connect" }
   | { readonly kind: "choose-source"; readonly source: string }
@@ -37,27 +38,29 @@ export interface FixesForFinding extends ShownFinding {
 /** Fixes are costly, so a large selection gets them for only this many findings. */
 const MAX_FINDINGS = 8;
 
-export function quickFixesAt(
-  state: WorkspaceState,
-  file: OpenFile,
-  { start, end }: TextRange,
-): Promise<FixesForFinding[]> {
-  const touched = findingsShownIn(file, state.commandScope).filter(
+/** What the findings of one request share. */
+export interface FixSearch {
+  readonly state: WorkspaceState;
+  readonly file: OpenFile;
+  /** Awaited before each costly step. It lets other work run, and rejects if the fixes are no longer wanted. */
+  readonly pause: () => Promise<void>;
+}
+
+export function quickFixesAt(search: FixSearch, { start, end }: TextRange): Promise<FixesForFinding[]> {
+  const touched = findingsShownIn(search.file, search.state.commandScope).filter(
     ({ diagnostic: { range } }) => range.start.line <= end.line && range.end.line >= start.line,
   );
   return Promise.all(
-    touched.slice(0, MAX_FINDINGS).map(async (shown) => ({ ...shown, fixes: await fixesFor(state, file, shown) })),
+    touched.slice(0, MAX_FINDINGS).map(async (shown) => ({ ...shown, fixes: await fixesFor(search, shown) })),
   );
 }
 
-async function fixesFor(
-  state: WorkspaceState,
-  file: OpenFile,
-  { checked, located }: ShownFinding,
-): Promise<QuickFix[]> {
+async function fixesFor(search: FixSearch, { checked, located }: ShownFinding): Promise<QuickFix[]> {
+  const { state, file, pause } = search;
   const { analysis, input } = checked;
   const connection = connectionOf(file);
   if (!analysis || !connection) return [];
+  await pause();
   // A command acts on the file's first source, which may give the same object other values.
   const isOfFirst = file.content.kind !== "source-part" || checkedOf(file).includes(checked);
   const forCluster = clusterFixes(analysis, located.finding, connection, state.settings);
@@ -67,7 +70,7 @@ async function fixesFor(
       : [{ kind: "choose-source", source: input.source.label(state.root) }];
   if (!input.rendering) {
     const isAsRead = input.manifest.text === file.text;
-    return [...(isAsRead ? manifestEdits(file, checked, analysis, located.finding) : []), ...onCluster];
+    return [...(isAsRead ? await manifestEdits(search, checked, analysis, located.finding) : []), ...onCluster];
   }
   const { fixes: tried, whyNone } = await sourceFixes(analysis, located.finding, input.rendering);
   const edits = tried.map(async (edit): Promise<QuickFix[]> => {
@@ -78,23 +81,45 @@ async function fixesFor(
       .catch(() => []);
     const sources = distinctDeploys(users.filter(({ noun }) => noun === input.source.noun)).length;
     const reach = { otherFile: samePath(path, file.path) ? undefined : path, sources, noun: input.source.noun };
-    return change ? [{ kind: "edit", edit, change, reach }] : [];
+    return change ? [{ kind: "edit", edit, change: offerOfChange(change), reach }] : [];
   });
   const all = [...(await Promise.all(edits)).flat(), ...onCluster];
   return all.length === 0 && whyNone !== undefined ? [{ kind: "none", why: whyNone }] : all;
 }
 
-function manifestEdits({ uri }: OpenFile, checked: Checked, analysis: Analysis, found: Finding): QuickFix[] {
-  const changeTo = (fixed: Analysis): TextChange => changeOfDocument(uri, checked, fixed.request.object);
-  const combined = (isClash(found) ? found.managers : []).flatMap((manager) =>
-    (["remove", "use-live"] as const).flatMap((kind) => fixAll(analysis, manager, kind) ?? []),
-  );
-  // One edit for several fields repeats the text between them, which may be a Secret's.
-  const isSafe = ({ fixed }: CombinedFix): boolean => isSafeAsWritten(checked) || changeTo(fixed).text.trim() === "";
-  return [
-    ...textFixes(analysis, found).map((edit): QuickFix => ({ kind: "edit", edit, change: changeTo(edit.fixed) })),
-    ...combined.filter(isSafe).map((fix): QuickFix => ({ kind: "edit-all", fix, change: changeTo(fix.fixed) })),
-  ];
+async function manifestEdits(
+  { file: { uri }, pause }: FixSearch,
+  checked: Checked,
+  analysis: Analysis,
+  found: Finding,
+): Promise<QuickFix[]> {
+  await pause();
+  const fixes = textFixes(analysis, found).flatMap((edit): QuickFix[] => {
+    const change = offerOfFieldChanges(uri, checked, edit.changes);
+    return change ? [{ kind: "edit", edit, change }] : [];
+  });
+  for (const manager of isClash(found) ? found.managers : []) {
+    await pause();
+    fixes.push(...combinedEdits(uri, checked, analysis, manager));
+  }
+  return fixes;
+}
+
+const combinedByItem = new WeakMap<Checked, Map<string, readonly QuickFix[]>>();
+
+/** These are the same for each clash with the manager, so they are worked out once while the cursor moves among them. */
+function combinedEdits(uri: string, checked: Checked, analysis: Analysis, manager: string): readonly QuickFix[] {
+  const editOf = (kind: FixKind): QuickFix[] => {
+    const fix = fixAll(analysis, manager, kind);
+    const change = fix && offerOfFieldChanges(uri, checked, fix.changes);
+    // One edit for several fields repeats the text between them, which may be a Secret's.
+    const isSafe = change && (isSafeAsWritten(checked) || change.make()?.text.trim() === "");
+    return fix && isSafe ? [{ kind: "edit-all", fix, change }] : [];
+  };
+  const byManager = combinedByItem.get(checked) ?? new Map<string, readonly QuickFix[]>();
+  const edits = byManager.get(manager) ?? [...editOf("remove"), ...editOf("use-live")];
+  combinedByItem.set(checked, byManager.set(manager, edits));
+  return edits;
 }
 
 function clusterFixes(

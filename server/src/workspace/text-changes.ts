@@ -1,7 +1,10 @@
+import { createHash } from "node:crypto";
 import type { Checked } from "../check/check";
 import { withFieldRemoved } from "../check/fixes";
+import { stringifyJson, type Json } from "../fields/json";
 import type { ManifestObject } from "../manifest/document";
-import { editBetween } from "../manifest/edits";
+import { changeObject, editBetween, isPlainlyWritten } from "../manifest/edits";
+import type { FieldChange } from "../manifest/field-changes";
 import { Lines } from "../manifest/lines";
 import { shifted } from "../manifest/source-node";
 import type { FileEdit } from "../sources/trace/rendering";
@@ -9,8 +12,49 @@ import { fileAt, type WorkspaceState } from "./state";
 import { rangeOf, type TextChange } from "./text-ranges";
 import { uriOf } from "./uris";
 
+/** The change of a quick fix. Working out its text takes several parses, so that may wait until the fix is chosen. */
+export interface OfferedChange {
+  /** Equal for equal changes to one version of a file. */
+  readonly id: string;
+  readonly isMade: boolean;
+  /** Undefined if the text turns out not to allow the change. */
+  make(): TextChange | undefined;
+}
+
+export function offerOfChange(change: TextChange): OfferedChange {
+  return { id: digestOf(JSON.stringify(change)), isMade: true, make: () => change };
+}
+
+/** Where anchors, merge keys or repeated keys may prevent the change, it is made at once, and undefined if they do. */
+export function offerOfFieldChanges(
+  uri: string,
+  checked: Checked,
+  changes: readonly FieldChange[],
+): OfferedChange | undefined {
+  const { entry, offset } = checked;
+  if (entry.type !== "object") return undefined;
+  let made: TextChange | undefined;
+  const make = (): TextChange | undefined => {
+    const fixed = made ? undefined : changeObject(entry, changes);
+    return (made ??= fixed && changeOfDocument(uri, checked, fixed));
+  };
+  if (!isPlainlyWritten(entry)) {
+    const change = make();
+    return change && offerOfChange(change);
+  }
+  const described = changes.map(({ pointer, value }): Json => ({
+    at: [...pointer],
+    ...(value !== undefined && { value }),
+  }));
+  return { id: digestOf(stringifyJson([offset, described])), isMade: false, make };
+}
+
+function digestOf(text: string): string {
+  return createHash("sha256").update(text).digest("base64url");
+}
+
 /** The change that turns an object's document into that of `fixed`. */
-export function changeOfDocument(uri: string, { entry, input, offset }: Checked, fixed: ManifestObject): TextChange {
+function changeOfDocument(uri: string, { entry, input, offset }: Checked, fixed: ManifestObject): TextChange {
   const edit = editBetween(entry.document.text, fixed.document.text);
   return { uri, range: rangeOf({ lines: input.manifest.lines, span: shifted(edit, offset) }), text: edit.text };
 }

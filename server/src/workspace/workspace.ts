@@ -80,8 +80,14 @@ export class Workspace {
   /** The state with the newest text of one file, or of all files. */
   freshState(uri?: string): WorkspaceState {
     for (const session of this.sessions.values())
-      if (uri === undefined || session.uri === uri) session.readNewestText();
+      if (uri === undefined || session.uri === uri) session.unread.readNow();
     return this.current;
+  }
+
+  /** The state with the newest text of a file. For a large document, this waits until the typing pauses. */
+  async stateAfterTyping(uri: string): Promise<WorkspaceState> {
+    await this.sessions.get(uri)?.unread.untilRead();
+    return this.freshState(uri);
   }
 
   /** The state once the file's render and live data are in. */

@@ -1,12 +1,21 @@
 import { describe, expect, test } from "vitest";
-import { fixAll, needsRelease, textFixes } from "../../../server/src/check/fixes";
-import { analysisOf, customSchema, history, partial, withContainer, type Setting } from "../../support/in-memory";
+import { fixAll, needsRelease } from "../../../server/src/check/fixes";
+import {
+  afterFix,
+  analysisOf,
+  customSchema,
+  history,
+  partial,
+  withContainer,
+  writtenFixes,
+  type Setting,
+} from "../../support/in-memory";
 
 const HEAD = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n";
 
 function fixesOf(text: string, setting: Setting) {
   const analysis = analysisOf(text, setting);
-  const fixes = textFixes(analysis, analysis.findings[0]);
+  const fixes = writtenFixes(analysis, analysis.findings[0]);
   const texts = Object.fromEntries(
     fixes.map(({ kind, fixed }) => [kind, fixed.request.object.document.text.replace(HEAD, "")]),
   );
@@ -134,10 +143,20 @@ test("one fix mends all conflicts with one manager, and no others", () => {
     ["a", partial({ replicas: 1, minReadySeconds: 1 })],
     ["b", partial({ revisionHistoryLimit: 1 })],
   ]);
-  const { fixed } = fixAll(
-    analysisOf(partial({ replicas: 2, revisionHistoryLimit: 2, minReadySeconds: 2 }), { live }),
-    "a",
-    "remove",
-  )!;
+  const analysis = analysisOf(partial({ replicas: 2, revisionHistoryLimit: 2, minReadySeconds: 2 }), { live });
+  const fixed = afterFix(analysis, fixAll(analysis, "a", "remove")!)!;
   expect(fixed.request.object.value.spec).toEqual({ revisionHistoryLimit: 2 });
+});
+
+test.each([
+  ["the keys after a dash", "- image: a\n  workingDir: a\n  name: web\n  tty: true\n", "- name: web\n  tty: true\n"],
+  ["the last members of a flow map", "- {name: web, image: a, workingDir: a}\n", "- {name: web}\n"],
+  ["the last lines, with no line break after them", "- name: web\n  image: a\n  workingDir: a", "- name: web"],
+  ["all that a map holds", "- name: web\n  resources:\n    limits: {cpu: 1, memory: 1}\n", "- name: web\n"],
+])("one fix removes neighbours: %s", (_name, before, after) => {
+  const theirs = { image: "b", workingDir: "b", resources: { limits: { cpu: 2, memory: 2 } } };
+  const textOf = (lines: string) =>
+    `${HEAD}spec:\n  template:\n    spec:\n      containers:\n${lines.replace(/^(?=.)/gm, "      ")}`;
+  const analysis = analysisOf(textOf(before), { live: history([["other", withContainer(theirs)]]) });
+  expect(afterFix(analysis, fixAll(analysis, "other", "remove")!)!.request.object.document.text).toBe(textOf(after));
 });
