@@ -43,7 +43,7 @@ test("client-side apply really scales 10 back to 2, as the overwrite says", asyn
   const { code, findings } = await box.check("web.yaml --client-side");
   expect([code, findings]).toMatchObject([
     1,
-    [{ code: "overwrite", message: expect.stringContaining("goes from 10 to 2 with no error") }],
+    [{ code: "overwrite", message: expect.stringContaining("changes from 10 to 2 with no error") }],
   ]);
   expect((await box.check("web.yaml --client-side --server")).brief).toEqual([
     "overwrite .spec.replicas kube-controller-manager",

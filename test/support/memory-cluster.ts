@@ -1,5 +1,5 @@
 import type { Permission } from "../../server/src/cluster/access-review";
-import type { Cluster, Page, Reply, WatchRequest, WriteOptions } from "../../server/src/cluster/cluster";
+import type { Cluster, Page, Paging, Reply, WatchRequest, WriteOptions } from "../../server/src/cluster/cluster";
 import { ClusterError } from "../../server/src/cluster/failure";
 import type { Collection, ObjectRef, Origin, Resource } from "../../server/src/cluster/reader";
 import { failureOf } from "../../server/src/cluster/response";
@@ -137,14 +137,18 @@ export class MemoryCluster implements Cluster {
     return items;
   }
 
-  async *pages(collection: Collection, selector: Selector = {}): AsyncGenerator<Page> {
+  async *pages(
+    collection: Collection,
+    selector: Selector = {},
+    { size = Infinity }: Paging = {},
+  ): AsyncGenerator<Page> {
     let listing: { left: any[]; resourceVersion: string } | undefined;
     const nextPage = (): Page => {
       listing ??= {
         left: this.store.list(collection).filter((object) => isSelected(object, selector)),
         resourceVersion: String(this.store.events.length),
       };
-      const items = listing.left.splice(0, this.pageSize);
+      const items = listing.left.splice(0, Math.min(size, this.pageSize));
       return { items, resourceVersion: listing.resourceVersion, remaining: listing.left.length };
     };
     do yield await this.send(requestFor("list", collection, nameIn(selector)), nextPage);

@@ -5,6 +5,15 @@ import type { Discovery } from "./discovery";
 import type { ContextConfig } from "./kubeconfig";
 import type { ClusterReader, Collection, ObjectRef } from "./reader";
 
+export const PAGE_SIZE = 500;
+
+export interface Paging {
+  /** The most objects in one page. */
+  readonly size?: number;
+  /** If a page takes longer than this, the list fails with a CostlyList. */
+  readonly patienceMs?: number;
+}
+
 export interface Page {
   readonly items: readonly JsonObject[];
   readonly resourceVersion: string;
@@ -47,7 +56,7 @@ export interface Cluster extends ClusterReader {
   refreshKinds(expectNew?: boolean): Promise<void>;
   /** Reads one object at once, where `get` waits to see whether a list would be faster. */
   getOne(ref: ObjectRef): Promise<JsonObject | undefined>;
-  pages(collection: Collection, selector?: Readonly<Record<string, string>>): AsyncIterable<Page>;
+  pages(collection: Collection, selector?: Readonly<Record<string, string>>, paging?: Paging): AsyncIterable<Page>;
   /** Hands over each event, and resolves when the server ends the watch. */
   watch(request: WatchRequest, onEvent: (event: JsonObject) => void): Promise<void>;
   write(ref: ObjectRef, body: Json, options: WriteOptions): Promise<Reply>;

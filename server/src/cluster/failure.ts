@@ -32,6 +32,13 @@ export class ClusterError extends Error {
   }
 }
 
+/** A list that was given up, because reading the wanted objects one by one costs less. */
+export class CostlyList extends ClusterError {
+  constructor() {
+    super("refused", "The list was too large or too slow, so Fieldwise reads the objects one by one.");
+  }
+}
+
 export function failedWith(error: unknown, ...kinds: readonly FailureKind[]): error is ClusterError {
   return error instanceof ClusterError && kinds.includes(error.kind);
 }

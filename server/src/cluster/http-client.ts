@@ -28,6 +28,8 @@ export interface HttpRequest {
 /** The server had closed an idle connection just as it was used again. */
 export class StaleConnection extends Error {}
 
+export class DeadlinePassed extends Error {}
+
 interface ConnectionPool {
   readonly agent: http.Agent;
   readonly secureContext: SecureContext | undefined;
@@ -92,7 +94,7 @@ export class HttpClient {
         read(response).then(succeed, fail);
       });
       timer = setTimeout(() => {
-        fail(new Error(`no answer in ${deadlineMs / 1000} s`));
+        fail(new DeadlinePassed(`no answer in ${deadlineMs / 1000} s`));
         outgoing.destroy();
       }, deadlineMs);
       outgoing.on("error", (error) => {

@@ -4,9 +4,18 @@ import { quoted } from "../fields/wording";
 import { permissionFor, type Permission, type WriteVerb } from "./access-review";
 import { batched } from "./batch";
 import { SYSTEM_CLOCK, type Clock } from "./clock";
-import type { Cluster, Page, Reply, WatchRequest, WriteOptions } from "./cluster";
+import {
+  PAGE_SIZE,
+  type Cluster,
+  type Page,
+  type Paging,
+  type Reply,
+  type WatchRequest,
+  type WriteOptions,
+} from "./cluster";
 import { discover, type Discovery } from "./discovery";
-import { ClusterError, failedWith } from "./failure";
+import { economicalPages } from "./economical-list";
+import { ClusterError, CostlyList, failedWith } from "./failure";
 import type { ContextConfig } from "./kubeconfig";
 import { collectionPath, objectPath, type Collection, type ObjectRef, type Origin, type Resource } from "./reader";
 import { Remembered } from "./remembered";
@@ -22,11 +31,8 @@ const CONTENT_TYPES = {
   json: "application/json-patch+json",
   create: "application/json",
 };
-const PAGE_SIZE = 500;
 /** Up to this many objects, single requests are faster than lists. */
 const MAX_SINGLE_READS = 16;
-/** One single request costs about as much as this many items of a list. */
-const ITEMS_PER_REQUEST = 50;
 const INCOMPLETE_DISCOVERY_LIFETIME_MS = 30_000;
 
 /** One context of a real cluster. Discovery and schemas are remembered; objects are read afresh each time. */
@@ -113,13 +119,17 @@ export class LiveCluster implements Cluster {
     return items;
   }
 
-  async *pages(collection: Collection, selector: Readonly<Record<string, string>> = {}): AsyncGenerator<Page> {
+  async *pages(
+    collection: Collection,
+    selector: Readonly<Record<string, string>> = {},
+    { size = PAGE_SIZE, patienceMs }: Paging = {},
+  ): AsyncGenerator<Page> {
     const { apiVersion, kind } = collection.resource;
     let token: string | undefined;
     do {
-      const query = { ...selector, limit: String(PAGE_SIZE), ...(token ? { continue: token } : {}) };
+      const query = { ...selector, limit: String(size), ...(token ? { continue: token } : {}) };
       const { body } = await this.transport
-        .send({ path: collectionPath(collection), query, ...replyForm(collection, "List", listOf) })
+        .send({ path: collectionPath(collection), query, patienceMs, ...replyForm(collection, "List", listOf) })
         .catch((error: unknown) => {
           throw refusedSelector(error, selector) ?? this.explained(error, collection);
         });
@@ -173,7 +183,7 @@ export class LiveCluster implements Cluster {
   }
 
   private explained(error: unknown, collection: Collection): unknown {
-    if (!failedWith(error, "not-found", "refused")) return error;
+    if (error instanceof CostlyList || !failedWith(error, "not-found", "refused")) return error;
     return new ClusterError("server-error", this.notServed(error, collection, "return"));
   }
 
@@ -185,14 +195,13 @@ export class LiveCluster implements Cluster {
     const names = new Set(wanted.map(({ name }) => name));
     const objects = new Map<string, JsonObject>();
     try {
-      for await (const { items, remaining } of this.pages(collection)) {
+      for await (const { items } of economicalPages(this, collection, names, true)) {
         for (const item of items) if (names.has(nameOf(item))) objects.set(nameOf(item), item);
-        // Paging on through a huge collection can cost more than asking for the few that are left.
-        if (remaining > ITEMS_PER_REQUEST * (names.size - objects.size)) return { objects, complete: false };
+        if (objects.size === names.size) break;
       }
       return { objects, complete: true };
     } catch (error) {
-      if (failedWith(error, "forbidden")) return { objects, complete: false };
+      if (error instanceof CostlyList || failedWith(error, "forbidden")) return { objects, complete: false };
       throw error;
     }
   }

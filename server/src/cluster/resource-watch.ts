@@ -1,6 +1,7 @@
 import { objectAt, stringAt, type JsonObject } from "../fields/json";
 import type { Cluster } from "./cluster";
-import { ClusterError, failedWith } from "./failure";
+import { economicalPages } from "./economical-list";
+import { ClusterError, CostlyList, failedWith } from "./failure";
 import type { Age, Collection, ObjectRef } from "./reader";
 import { nameOf, resourceVersionOf } from "./reply-shapes";
 import { backOff, type Timing } from "./timing";
@@ -8,6 +9,8 @@ import { WatchPermit } from "./watch-permit";
 
 /** What was read before a 403 is kept for this many of the longest pauses. After that, the right is really gone. */
 const FORBIDDEN_PAUSES = 4;
+/** A list that was too large or too slow is tried again after this many of the longest pauses. */
+const COSTLY_PAUSES = 20;
 
 /** One object if it has a name, else the collection, or those of its objects that have some labels. */
 export type WatchScope = Collection & { readonly name?: string; readonly labelSelector?: string };
@@ -16,6 +19,8 @@ export interface WatchOwner {
   /** Whether one more watch may be opened. */
   readonly hasRoom: () => boolean;
   readonly onChange: () => void;
+  /** The names that matter, if not all do. A list that costs more than reading these one by one is then given up. */
+  readonly wanted?: () => ReadonlySet<string> | undefined;
   /** Gets each version of each object after the first read, in order. */
   readonly onRevision?: (revision: Revision) => void;
   /** Everything was read afresh, so whatever changed and changed back since that time has gone unseen. */
@@ -107,7 +112,12 @@ export class ResourceWatch {
     try {
       const items: JsonObject[] = [];
       let resourceVersion: string | undefined;
-      for await (const page of this.cluster.pages(this.scope, this.selector())) {
+      const wanted = this.owner.wanted?.();
+      // Once something has been read, a slow list counts as an outage, which keeps the last findings.
+      const pages = wanted
+        ? economicalPages(this.cluster, this.scope, wanted, !this.byName)
+        : this.cluster.pages(this.scope, this.selector());
+      for await (const page of pages) {
         items.push(...page.items);
         resourceVersion = page.resourceVersion;
       }
@@ -153,6 +163,7 @@ export class ResourceWatch {
   private fail(error: unknown): void {
     this.lastFailure = error instanceof ClusterError ? error : new ClusterError("server-error", String(error));
     this.resourceVersion = undefined;
+    if (error instanceof CostlyList) [this.byName, this.mode] = [undefined, "polling"];
     const now = this.cluster.clock.now();
     this.forbiddenSince = this.lastFailure.kind === "forbidden" ? (this.forbiddenSince ?? now) : undefined;
     if (now - (this.forbiddenSince ?? now) > FORBIDDEN_PAUSES * this.timing.maxRetryMs) this.byName = undefined;
@@ -200,6 +211,7 @@ export class ResourceWatch {
 
   private nextPauseMs(): number {
     const { pollMs, maxRetryMs } = this.timing;
+    if (this.lastFailure instanceof CostlyList) return COSTLY_PAUSES * maxRetryMs;
     if (this.lastFailure?.kind === "forbidden" && !this.byName) return Math.max(maxRetryMs, pollMs);
     if (this.lastFailure || !this.isPolling) return backOff(this.retries++, this.timing);
     this.retries = 0;

@@ -5,8 +5,8 @@ import { textAt, type JsonObject } from "../fields/json";
 import { SYSTEM_CLOCK } from "./clock";
 import type { Reply } from "./cluster";
 import { Credentials, type Credential } from "./credentials";
-import { causeOf, ClusterError, codeOf, failedWith } from "./failure";
-import { HttpClient, StaleConnection, type HttpRequest } from "./http-client";
+import { causeOf, ClusterError, codeOf, CostlyList, failedWith } from "./failure";
+import { DeadlinePassed, HttpClient, StaleConnection, type HttpRequest } from "./http-client";
 import type { ContextConfig } from "./kubeconfig";
 import type { Shape } from "./reply-shapes";
 import { decoded, failureOf, parseObject, readText, warningsOf } from "./response";
@@ -25,6 +25,8 @@ export interface Request {
   readonly shape: Shape;
   readonly query?: Readonly<Record<string, string>>;
   readonly accept?: string;
+  /** For a list that single reads can replace: a shorter deadline, whose passing is a CostlyList and not an outage. */
+  readonly patienceMs?: number;
   readonly write?: { readonly method: string; readonly contentType: string; readonly body: string };
 }
 
@@ -74,8 +76,10 @@ export class Transport {
     return this.limit(async () => {
       // If the cluster went down while this request was queued, fail now instead of after another deadline.
       if (this.lastOutage && this.lastOutage !== outageBefore) throw this.lastOutage;
+      const { patienceMs } = request;
+      const deadlineMs = patienceMs === undefined ? this.timeoutMs : Math.min(patienceMs, this.timeoutMs / 2);
       try {
-        return await this.exchange(request, this.timeoutMs, this.closed.signal, async (response) => ({
+        return await this.exchange(request, deadlineMs, this.closed.signal, async (response) => ({
           body: this.believe(await readText(response), request.shape),
           warnings: warningsOf(response),
         }));
@@ -140,6 +144,7 @@ export class Transport {
           throw new HttpFailure(response, failureOf(code, parseObject(await readText(response)), this.context.name));
         });
       } catch (error) {
+        if (error instanceof DeadlinePassed && request.patienceMs !== undefined) throw new CostlyList();
         const failure = error instanceof HttpFailure ? error.failure : this.networkFailure(error);
         if (failedWith(failure, "unauthorized") && !signedInAgain) {
           signedInAgain = true;

@@ -2,6 +2,7 @@ import type { JsonObject } from "../fields/json";
 import { isSecretKind } from "../fields/secret";
 import { batched } from "./batch";
 import type { Cluster } from "./cluster";
+import { CostlyList } from "./failure";
 import { Listings } from "./listings";
 import {
   collectionPath,
@@ -23,12 +24,21 @@ const SHARED_FROM = 5;
 /** Beyond this many polled objects, each is polled less often. */
 const POLLED_AT_FULL_RATE = 50;
 
+/** What has been asked of the watch on a whole collection. */
+interface Demand {
+  /** Undefined once the collection itself was asked for. */
+  names: Set<string> | undefined;
+  /** How many names there were when it was last listed. */
+  listedFor: number;
+}
+
 /** A live cluster behind watches: whatever was read once is answered from memory, and kept current until swept. */
 export class WatchedCluster implements ClusterReader {
   readonly origin: Origin;
   readonly listings: Listings;
   /** By the path of the object or the collection. */
   private readonly watches = new Map<string, ResourceWatch>();
+  private readonly demands = new Map<string, Demand>();
   private used = new Set<string>();
 
   constructor(
@@ -59,7 +69,10 @@ export class WatchedCluster implements ClusterReader {
     for (const group of groups) {
       const [first] = group;
       if (!first || isSecretKind(first.resource)) continue;
-      if (group.length >= SHARED_FROM || this.watches.has(collectionPath(first))) shared.add(collectionPath(first));
+      const key = collectionPath(first);
+      if (group.length < SHARED_FROM && !this.watches.has(key)) continue;
+      shared.add(key);
+      this.addDemand(key, group);
     }
     return async (ref) => {
       const watch = await this.watchFor(ref, shared.has(collectionPath(ref)));
@@ -68,7 +81,11 @@ export class WatchedCluster implements ClusterReader {
   });
 
   async list(collection: Collection): Promise<readonly JsonObject[]> {
-    return [...contentsOf(await this.open(collectionPath(collection), collection)).values()];
+    const key = collectionPath(collection);
+    // A list that is under way may still be given up, and must then be replaced.
+    if (this.demands.get(key)?.names) await this.open(key, collection);
+    this.addDemand(key, "all");
+    return [...contentsOf(await this.open(key, collection)).values()];
   }
 
   ageOf(ref: ObjectRef): Age | undefined {
@@ -82,13 +99,14 @@ export class WatchedCluster implements ClusterReader {
       if (this.used.has(key)) continue;
       watch.stop();
       this.watches.delete(key);
+      this.demands.delete(key);
     }
     this.used = new Set();
   }
 
   /** Reads afresh whatever no watch keeps current. */
   async refreshUnwatched(): Promise<void> {
-    const unwatched = [...this.watches.values()].filter(({ age }) => age !== undefined);
+    const unwatched = [...this.watches.values()].filter((watch) => watch.age && !wasGivenUp(watch));
     await Promise.all(unwatched.map((watch) => watch.refresh()));
   }
 
@@ -99,11 +117,31 @@ export class WatchedCluster implements ClusterReader {
     this.live.close();
   }
 
+  /** A list that was given up gets another try once twice as many of its objects are wanted. */
+  private addDemand(key: string, refs: readonly ObjectRef[] | "all"): void {
+    const demand = this.demands.get(key) ?? { names: new Set<string>(), listedFor: 0 };
+    this.demands.set(key, demand);
+    if (refs === "all") demand.names = undefined;
+    else for (const { name } of refs) demand.names?.add(name);
+    const watch = this.watches.get(key);
+    if (watch && wasGivenUp(watch) && (demand.names?.size ?? Infinity) >= 2 * demand.listedFor) {
+      watch.stop();
+      this.watches.delete(key);
+    }
+  }
+
+  private namesToList(key: string): ReadonlySet<string> | undefined {
+    const demand = this.demands.get(key);
+    if (demand?.names) demand.listedFor = demand.names.size;
+    return demand?.names;
+  }
+
   private async watchFor(ref: ObjectRef, prefersShared: boolean): Promise<ResourceWatch> {
     if (prefersShared) {
       const whole = await this.open(collectionPath(ref), { resource: ref.resource, namespace: ref.namespace });
       // A user who may not list the collection may still be allowed to read the object.
-      if (whole.objects || whole.failure?.kind !== "forbidden") return whole;
+      const isRefused = whole.failure?.kind === "forbidden" || wasGivenUp(whole);
+      if (whole.objects || !isRefused) return whole;
     }
     return this.open(objectPath(ref), ref);
   }
@@ -117,6 +155,7 @@ export class WatchedCluster implements ClusterReader {
       const hasRoom = (): boolean => this.countWatching() < MAX_WATCHES;
       watch = new ResourceWatch(this.live, scope, timing, {
         hasRoom,
+        wanted: () => this.namesToList(key),
         onChange: this.onChange,
         onRevision: this.onRevision,
       });
@@ -129,4 +168,8 @@ export class WatchedCluster implements ClusterReader {
   private countWatching(): number {
     return [...this.watches.values()].filter(({ isPolling }) => !isPolling).length;
   }
+}
+
+function wasGivenUp({ failure }: ResourceWatch): boolean {
+  return failure instanceof CostlyList;
 }
