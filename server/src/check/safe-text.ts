@@ -1,7 +1,7 @@
 // Decides which source text may be printed. Only text that is known to hold no Secret value is listed, so whatever
 // these rules do not foresee stays hidden.
 import { isWithin } from "../fields/differences";
-import { stringifyJson, type Pointer } from "../fields/json";
+import { stringifyJson, type JsonObject, type Pointer } from "../fields/json";
 import { hiddenParts, hiddenTexts, maskSecret, spellsOutSecret, withoutTexts } from "../fields/secret";
 import type { ManifestObject, Unreadable } from "../manifest/document";
 import type { Lines } from "../manifest/lines";
@@ -24,15 +24,23 @@ export function isSafeAsWritten(checked: Checked): boolean {
   return checked.entry.type === "object" && isOrdinary(checked) && hiddenParts(checked.entry.value).length === 0;
 }
 
+const spansByItem = new WeakMap<Checked, readonly Span[]>();
+
 /** The safe stretches of an item's own text, in order, as spans of its file. */
-export function safeSpansOf(checked: Checked): Span[] {
+export function safeSpansOf(checked: Checked): readonly Span[] {
+  const spans = spansByItem.get(checked) ?? findSafeSpans(checked);
+  spansByItem.set(checked, spans);
+  return spans;
+}
+
+function findSafeSpans(checked: Checked): Span[] {
   const { entry, offset } = checked;
   const spans = entry.type === "object" ? spansInObject(entry, isOrdinary(checked)) : spansInUnreadable(entry);
   return spans.map((span) => shifted(span, offset));
 }
 
 /** The safe stretches of the file in which a finding stands. */
-export function safeSpansAt(checked: Checked, place: Place): Span[] {
+export function safeSpansAt(checked: Checked, place: Place): readonly Span[] {
   const { entry, input } = checked;
   if (!input.rendering) return safeSpansOf(checked);
   return entry.type === "object" && isOrdinary(checked) ? spansInSource(entry, input.manifest, place) : [];
@@ -114,6 +122,14 @@ function secretsIn(rendered: ManifestFile): readonly string[] {
   return secrets;
 }
 
+const wordsByObject = new WeakMap<JsonObject, ReadonlySet<string>>();
+
+function wordsShownBy(object: JsonObject): ReadonlySet<string> {
+  const words = wordsByObject.get(object) ?? new Set(wordsIn(stringifyJson(maskSecret(object)).replaceAll("\\n", " ")));
+  wordsByObject.set(object, words);
+  return words;
+}
+
 /**
  * In a values file, template, patch or generator, anything on the line may feed a Secret. So only the traced stretch is
  * shown, and its value only if the ordinary object shows every word of it anyway and no Secret holds it too.
@@ -122,7 +138,7 @@ function spansInSource(object: ManifestObject, rendered: ManifestFile, { lines, 
   const [written = ""] = lines.text.slice(span.start, span.end).split(/\s#|\n/);
   const [key = ""] = LEADING_KEY.exec(written) ?? [];
   const value = written.slice(key.length);
-  const shown = new Set(wordsIn(stringifyJson(maskSecret(object.value)).replaceAll("\\n", " ")));
+  const shown = wordsShownBy(object.value);
   const isSafe =
     wordsIn(value.replace(ACTION_WITHOUT_LITERALS, " ")).every((word) => shown.has(word)) &&
     withoutTexts(value, secretsIn(rendered)) === value;

@@ -62,7 +62,9 @@ export function union(a: FieldSet, b: FieldSet): FieldSet {
 }
 
 export function unionOf(sets: readonly FieldSet[]): FieldSet {
-  return sets.reduce(union, NO_FIELDS);
+  // A union copies its left side, so adding many sets one by one would take quadratic time.
+  const half = sets.length >> 1;
+  return half === 0 ? (sets[0] ?? NO_FIELDS) : union(unionOf(sets.slice(0, half)), unionOf(sets.slice(half)));
 }
 
 export function difference(a: FieldSet, b: FieldSet): FieldSet {

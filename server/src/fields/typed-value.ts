@@ -32,10 +32,21 @@ export function isGranular(value: Json | undefined, type: MergeType): boolean {
 }
 
 const NO_PARTS: ReadonlyMap<string, Part> = new Map();
+const LONG_LIST = 32;
+/** Each path into a list needs its parts, so without this a finding for each item would take quadratic time. */
+const partsOfLongLists = new WeakMap<Json[], { readonly type: MergeType; readonly parts: ReadonlyMap<string, Part> }>();
 
 /** The parts of a granular map or list by step id, in order. A leaf has none. */
 export function partsOf(value: Json | undefined, type: MergeType): ReadonlyMap<string, Part> {
   if (!isGranular(value, type)) return NO_PARTS;
+  if (!Array.isArray(value) || value.length < LONG_LIST) return splitIntoParts(value, type);
+  const known = partsOfLongLists.get(value);
+  const parts = known?.type === type ? known.parts : splitIntoParts(value, type);
+  partsOfLongLists.set(value, { type, parts });
+  return parts;
+}
+
+function splitIntoParts(value: Json | undefined, type: MergeType): ReadonlyMap<string, Part> {
   const parts = new Map<string, Part>();
   if (isObject(value)) {
     for (const name in value) {
