@@ -3,6 +3,9 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { checkRows, largeCheckRows } from "./check";
+import { crowdedRows } from "./crowded";
+import { editorRows } from "./editor";
+import { longListRows } from "./long-lists";
 import { refusalRows } from "./refusals";
 import { startRig, type Rig } from "./rig";
 import { scanRows } from "./scan";
@@ -15,6 +18,9 @@ const GROUPS: Record<string, (rig: Rig) => Promise<void>> = {
   large: largeCheckRows,
   scan: scanRows,
   refusals: refusalRows,
+  editor: editorRows,
+  lists: longListRows,
+  crowded: crowdedRows,
 };
 
 const { values, positionals } = parseArgs({ options: { manifest: { type: "string" } }, allowPositionals: true });

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeFiles } from "../test/support/process";
 import type { Sandbox } from "../test/support/sandbox";
@@ -26,12 +27,32 @@ export function residentMegabytes(pid: number): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) / 1024;
 }
 
-/** The most memory that a command held. `run` starts it with that environment, and gives its standard error. */
-export async function peakMegabytes(box: Sandbox, run: (env: NodeJS.ProcessEnv) => Promise<string>): Promise<number> {
+/** The processor time that a running process spends on the action, in milliseconds. It needs Linux. */
+export async function cpuDuring(pid: number, action: () => Promise<unknown>): Promise<number> {
+  const nanosecondsOf = (task: string) => parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, "utf8"));
+  const total = () => readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + nanosecondsOf(task), 0) / 1e6;
+  const before = total();
+  await action();
+  return total() - before;
+}
+
+type Command = (env: NodeJS.ProcessEnv) => Promise<string>;
+
+/** `run` starts a command with that environment, and gives its standard error. */
+async function usageOf(box: Sandbox, run: Command): Promise<NodeJS.ResourceUsage> {
   writeFiles(box.home, {
-    "peak.cjs": "process.on('exit', () => require('fs').writeSync(2, String(process.resourceUsage().maxRSS)));",
+    "usage.cjs": "process.on('exit', () => require('fs').writeSync(2, JSON.stringify(process.resourceUsage())));",
   });
-  return Number(await run({ NODE_OPTIONS: `--require ${join(box.home, "peak.cjs")}` })) / 1024;
+  return JSON.parse(await run({ NODE_OPTIONS: `--require ${join(box.home, "usage.cjs")}` }));
+}
+
+export async function cpuOfCommand(box: Sandbox, run: Command): Promise<number> {
+  const { userCPUTime, systemCPUTime } = await usageOf(box, run);
+  return (userCPUTime + systemCPUTime) / 1000;
+}
+
+export async function peakMegabytes(box: Sandbox, run: Command): Promise<number> {
+  return (await usageOf(box, run)).maxRSS / 1024;
 }
 
 export function duration(ms: number): string {

@@ -8,6 +8,7 @@ import {
   createMessageConnection,
   StreamMessageReader,
   StreamMessageWriter,
+  type CancellationToken,
   type MessageConnection,
 } from "vscode-languageserver/node";
 import { TIMING, type Timing } from "../../server/src/cluster/timing";
@@ -21,6 +22,11 @@ interface Place {
   /** The program to start, if it is not this build's. */
   cli?: string;
 }
+
+/** What VS Code says about itself: it asks for the edit of a quick fix only when the fix is chosen. */
+export const RESOLVES_EDITS = {
+  textDocument: { codeAction: { dataSupport: true, resolveSupport: { properties: ["edit"] } } },
+};
 
 /** An editor as the language server sees one. */
 export class LspClient {
@@ -43,7 +49,11 @@ export class LspClient {
   static async start(
     place: Place,
     settings: object = {},
-    { inProcess = undefined as { timing?: Timing; requestTimeoutMs?: number } | undefined, records = true } = {},
+    {
+      inProcess = undefined as { timing?: Timing; requestTimeoutMs?: number } | undefined,
+      records = true,
+      capabilities = {},
+    } = {},
   ) {
     const client = new LspClient(place, records);
     let [input, output]: [NodeJS.WritableStream, NodeJS.ReadableStream] = [new PassThrough(), new PassThrough()];
@@ -64,7 +74,7 @@ export class LspClient {
     await client.request("initialize", {
       processId: null,
       rootUri: pathToFileURL(place.cwd).href,
-      capabilities: {},
+      capabilities,
       initializationOptions: settings,
     });
     await client.notify("initialized", {});
@@ -81,7 +91,8 @@ export class LspClient {
     return pathToFileURL(join(this.place.cwd, name)).href;
   }
 
-  request(method: string, params?: object): Promise<any> {
+  request(method: string, params?: object, token?: CancellationToken): Promise<any> {
+    if (token) return this.connection.sendRequest(method, params, token);
     return params ? this.connection.sendRequest(method, params) : this.connection.sendRequest(method);
   }
 
@@ -161,17 +172,21 @@ export class LspClient {
     )?.contents.value;
   }
 
-  actions(name: string, text: string): Promise<any[]> {
+  actions(name: string, text: string, token?: CancellationToken): Promise<any[]> {
     const start = this.positionOf(name, text);
-    return this.request("textDocument/codeAction", {
-      textDocument: { uri: this.uri(name) },
-      range: { start, end: start },
-      context: { diagnostics: [] },
-    });
+    return this.request(
+      "textDocument/codeAction",
+      {
+        textDocument: { uri: this.uri(name) },
+        range: { start, end: start },
+        context: { diagnostics: [] },
+      },
+      token,
+    );
   }
 
-  async hints(name: string): Promise<string[]> {
-    const range = { start: { line: 0, character: 0 }, end: { line: 10_000, character: 0 } };
+  async hints(name: string, lastLine = 10_000): Promise<string[]> {
+    const range = { start: { line: 0, character: 0 }, end: { line: lastLine, character: 0 } };
     const hints = await this.request("textDocument/inlayHint", { textDocument: { uri: this.uri(name) }, range });
     return hints.map(({ position, label }: any) => `${position.line + 1} ${label}`);
   }

@@ -19,6 +19,11 @@ export function deployment({
   };
 }
 
+/** A Deployment whose variables V0, V1 and so on have these values. */
+export function withVariables(values: string[], name = "web"): any {
+  return deployment({ name, container: { env: values.map((value, index) => ({ name: `V${index}`, value })) } });
+}
+
 export function imageOf(live: any): string {
   return live.spec.template.spec.containers[0].image;
 }
