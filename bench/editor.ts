@@ -39,8 +39,8 @@ async function codeActionRow(box: Sandbox): Promise<void> {
 async function hintRow(box: Sandbox): Promise<void> {
   const described = { type: "string", description: "word ".repeat(32) };
   const properties = Object.fromEntries(Array.from({ length: 5500 }, (_, i) => [`field${i}`, { ...described }]));
-  await box.apply(widgets("bench").definition, "installer");
-  box.write("crd.yaml", widgets("bench", properties).definition);
+  await box.apply(widgets("bench").crd, "installer");
+  box.write("crd.yaml", widgets("bench", properties).crd);
   const lsp = await openedAsCi(box, "crd.yaml");
   const start = lsp.positionOf("crd.yaml", "word");
   const typeTwenty = async (afterEachKey: () => unknown) => {

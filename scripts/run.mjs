@@ -13,6 +13,8 @@ await build({
   format: "esm",
   packages: "external",
   sourcemap: "inline",
+  // The product is built as CommonJS, and finds its docs through this.
+  define: { __dirname: JSON.stringify(dirname(outfile)) },
 });
 process.setSourceMapsEnabled(true);
 await import(pathToFileURL(outfile).href);
