@@ -9,7 +9,7 @@ export async function run(): Promise<void> {
   const ours = () => vscode.languages.getDiagnostics(uri).filter(({ source }) => source === "Fieldwise");
   const { range } = await eventually(() => {
     assert.deepEqual(
-      ours().map(({ code }) => code),
+      ours().map(({ code }) => typeof code === "object" && code.value),
       ["conflict"],
     );
     return ours()[0];
