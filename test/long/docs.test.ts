@@ -1,33 +1,62 @@
-import { readdirSync } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
 import { expect, inject } from "vitest";
 import { parse } from "yaml";
-import { codeBlocks, install } from "../support/docs";
-import { renderTest, test } from "../support/fixtures";
+import { startControlPlane } from "../support/control-plane";
+import { codeBlocks, excerpt, install, PAGES, transcripts } from "../support/docs";
+import { fluxTest, test } from "../support/fixtures";
 import { configMap } from "../support/objects";
+import { mustRun } from "../support/process";
+import { kubernetesPrograms } from "../support/programs";
 import { Sandbox } from "../support/sandbox";
 import { playDemo } from "../support/story";
 import { inTerminal, onLinux } from "../support/terminal";
 
-renderTest.runIf(onLinux)("every fieldwise command in the docs runs as written, in the demo", async () => {
+const TUTORIAL = "docs/tutorial.md";
+
+/** Runs a line of the docs, answers yes to its question, checks its exit code, and gives what it printed. */
+async function runAsWritten(box: Sandbox, line: string): Promise<string> {
+  // Messages are wrapped to the width of the terminal.
+  const { code, stdout } = await inTerminal(box, `stty cols 500; ${line}`, "y\n");
+  expect(code, `${line}\n${stdout}`).toBe(Number(/# exits (\d)/.exec(line)?.[1] ?? 0));
+  // A carriage return starts the line again, as a progress message does.
+  return stripVTControlCharacters(stdout)
+    .replaceAll("\r\n", "\n")
+    .replace(/[^\n]*\r/g, "");
+}
+
+test("npm start prints the finding that the README shows", async () => {
+  const [shown] = codeBlocks("README.md", "text");
+  expect(await mustRun(process.execPath, ["scripts/start.mjs"], { env: {} })).toMatch(excerpt(shown));
+});
+
+fluxTest.runIf(onLinux)("the tutorial runs as written, and prints what it shows", async ({ onTestFinished }) => {
+  // The tutorial changes the demo, whose namespace is fixed, so it needs a cluster of its own.
+  const plane = await startControlPlane(await kubernetesPrograms());
+  onTestFinished(() => plane.stop());
+  const box = await Sandbox.create(plane, inject("render"), "shop");
+  await playDemo(box, inject("render"));
+  install(box);
+  const [start, ...steps] = transcripts(TUTORIAL);
+  expect(start.commands).toEqual(["npm ci && npm run demo"]);
+  expect(steps.map(({ shown }) => `${shown}\n`)).toEqual(codeBlocks(TUTORIAL, "text"));
+  for (const { commands, shown = "" } of steps) {
+    let printed = "";
+    for (const line of commands) printed = await runAsWritten(box, line);
+    expect(printed).toMatch(excerpt(shown));
+  }
+});
+
+fluxTest.runIf(onLinux)("every command of the other pages runs as written, in the demo", async () => {
   const box = await Sandbox.create(inject("cluster")!, inject("render"), "shop");
   await playDemo(box, inject("render"));
   install(box);
-  // The remedies change the demo, so they come last.
-  const pages = [
-    "README.md",
-    ...readdirSync("docs")
-      .filter((name) => name.endsWith(".md"))
-      .map((name) => `docs/${name}`),
-  ];
-  const lines = pages
+  // The remedies change the demo. The pages after that one have only commands that do not depend on this.
+  const lines = PAGES.filter((page) => page !== TUTORIAL)
     .flatMap((page) => codeBlocks(page, "sh"))
     .flatMap((block) => block.split("\n"))
-    .filter((line) => /(^|\| )fieldwise /.test(line));
+    .filter((line) => /(^|\| )(fieldwise|kubectl|helm|flux) /.test(line));
   expect(lines.length).toBeGreaterThan(15);
-  for (const line of lines) {
-    const { code, stdout } = await inTerminal(box, line, "y\n");
-    expect(code, `${line}\n${stdout}`).toBe(Number(/# exits (\d)/.exec(line)?.[1] ?? 0));
-  }
+  for (const line of lines) await runAsWritten(box, line);
 
   const name = "least";
   const [, role] = codeBlocks("docs/ci.md", "yaml");
@@ -37,7 +66,6 @@ renderTest.runIf(onLinux)("every fieldwise command in the docs runs as written, 
     "update",
     "update",
   ]);
-  if (!inject("render")?.flux) return;
   const [, , ofSources] = codeBlocks("docs/ci.md", "yaml");
   await box.api.grant({ kind: "User", name }, parse(ofSources).rules);
   const { report } = await box.check(`--context ${name}`);
