@@ -1,23 +1,49 @@
 import { dirname } from "node:path";
-import { checkGroups, checkItems, itemsOf, type Checked, type Group } from "../check/check";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit from "p-limit";
+import { Checker, findAll, itemsOf, type Checked, type Group, type KeyedQuery } from "../check/check";
+import type { Facts } from "../check/facts";
 import { locate } from "../check/locate";
-import { findPruned } from "../check/prune";
+import { prunedObjects, pruneQueries } from "../check/prune";
 import type { LiveObjectResult } from "../check/result";
 import { describeUnchecked, uncheckedIn } from "../check/unchecked";
+import type { Clock } from "../cluster/clock";
 import { causeOf } from "../cluster/failure";
+import type { ClusterReader } from "../cluster/reader";
 import { displayPath, readFileText, readSourceFile } from "../sources/disk";
 import { isInside, PathMap } from "../sources/paths";
-import type { Source, Unchecked } from "../sources/source";
+import type { Build, Source, Unchecked } from "../sources/source";
 import type { Progress } from "./answers";
 import type { ClusterConnection } from "./connection";
 import { diagnosticsByFile, diagnosticsOfPruned, noteOnFile, type FileDiagnostic } from "./diagnostics";
 import { deploysOf, optionsFor } from "./file-deploys";
 import type { DiskResult, WorkspaceState } from "./state";
 
-/** Files are looked up in batches: large enough to share lists, small enough to cancel between. */
-const BATCH_FILES = 100;
+/** After this many files, the server answers other requests and notices a cancellation. */
+const FILES_PER_TURN = 100;
+const SOURCES_AT_ONCE = 4;
+/** How long a cancelled check may still wait for the cluster. */
+const CANCEL_POLL_MS = 500;
+
+interface Job extends Group {
+  readonly checker: Checker;
+}
+
+/** A source, with the file that led to it. */
+interface Found {
+  readonly source: Source;
+  readonly foundIn: string;
+}
+
+interface SourceJob extends Job, Found {
+  readonly build: Build;
+  readonly files: readonly string[];
+}
+
+type FactsFor = (key: string) => Facts | undefined;
 
 export interface DiskCheckOptions {
+  readonly clock: Clock;
   readonly isCancelled: () => boolean;
   readonly onProgress?: (progress: Progress) => void;
   /** Whether to build a source that one of the files stands for. */
@@ -34,34 +60,90 @@ export class DiskCheck {
   /** The sources and files that could not be checked at all. */
   readonly failures: { readonly path: string; readonly cause: string }[] = [];
 
+  private readonly reader: ClusterReader;
+
   constructor(
     private readonly state: WorkspaceState,
     private readonly connection: ClusterConnection,
     private readonly options: DiskCheckOptions,
-  ) {}
+  ) {
+    this.reader = connection.live ?? connection.reader;
+  }
 
+  /** Everything is read and rendered first, so that all objects share one round of lookups, and with it the lists. */
   async run(paths: readonly string[]): Promise<void> {
+    const { manifests, sources } = await this.readFiles(paths);
+    const built = await this.eachSource(sources, "Rendering", (found) => this.build(found));
+    const facts = await this.lookUp([
+      ...[...manifests, ...built].flatMap(({ checker, items }) => checker.queriesFor(items)),
+      ...built.flatMap(({ build }) => pruneQueries(build)),
+    ]);
+    if (!facts) return;
+    const factsFor: FactsFor = (key) => facts.get(key);
+    for (let start = 0; start < manifests.length; start += FILES_PER_TURN) {
+      await this.checkManifests(manifests.slice(start, start + FILES_PER_TURN), factsFor);
+      await nextTurn();
+    }
+    await this.eachSource(built, "Checking", (job) => this.checkSource(job, factsFor));
+    // Sources end in any order, and the rows of a file that they share should not.
+    const order = new Map(sources.map(({ source }, index) => [source, index]));
+    const placeOf = ({ source }: DiskResult): number => (source && order.get(source)) ?? -1;
+    this.results.sort((a, b) => placeOf(a) - placeOf(b));
+  }
+
+  private async readFiles(paths: readonly string[]): Promise<{ manifests: Job[]; sources: Found[] }> {
     const { isCancelled, onProgress, isWanted = () => true } = this.options;
-    const sources = new Map<string, { source: Source; foundIn: string }>();
-    for (let start = 0; start < paths.length && !isCancelled(); start += BATCH_FILES) {
-      onProgress?.({ done: start, total: paths.length, message: "Checking files" });
-      const manifests: Group[] = [];
-      for (const path of paths.slice(start, start + BATCH_FILES)) {
+    const manifests: Job[] = [];
+    const sources = new Map<string, Found>();
+    for (let start = 0; start < paths.length && !isCancelled(); start += FILES_PER_TURN) {
+      onProgress?.({ done: start, total: paths.length, message: "Reading files" });
+      for (const path of paths.slice(start, start + FILES_PER_TURN)) {
         const deploys = await deploysOf(path, readFileText, this.state, this.connection).catch((error: unknown) =>
           this.fileFailed(path, causeOf(error)),
         );
-        if (deploys?.manifest) manifests.push(deploys.manifest);
+        if (deploys?.manifest) manifests.push(this.jobOf(deploys.manifest));
         for (const source of deploys?.sources ?? [])
           if (!sources.has(source.deployId) && isWanted(source))
             sources.set(source.deployId, { source, foundIn: path });
       }
-      await this.checkManifests(manifests);
+      await nextTurn();
     }
-    for (const [done, { source, foundIn }] of [...sources.values()].entries()) {
-      if (isCancelled()) break;
-      onProgress?.({ done, total: sources.size, message: `Rendering ${displayPath(source.path, this.state.root)}` });
-      await this.checkSource(source, foundIn);
-    }
+    return { manifests, sources: [...sources.values()] };
+  }
+
+  private jobOf(group: Group): Job {
+    return { ...group, checker: new Checker(group.options, this.reader.origin) };
+  }
+
+  /** Works on a few sources at a time, until the check is cancelled. */
+  private async eachSource<One extends Found, Result>(
+    all: readonly One[],
+    verb: string,
+    work: (one: One) => Promise<Result | undefined>,
+  ): Promise<Result[]> {
+    const { isCancelled, onProgress } = this.options;
+    const limit = pLimit(SOURCES_AT_ONCE);
+    const results = all.map((one, done) =>
+      limit(() => {
+        if (isCancelled()) return undefined;
+        onProgress?.({ done, total: all.length, message: `${verb} ${displayPath(one.source.path, this.state.root)}` });
+        return work(one);
+      }),
+    );
+    return (await Promise.all(results)).filter((result) => result !== undefined);
+  }
+
+  /** Undefined if the check is cancelled and the cluster keeps it waiting. */
+  private async lookUp(queries: readonly KeyedQuery[]): Promise<ReadonlyMap<string, Facts> | undefined> {
+    const { clock, isCancelled, onProgress } = this.options;
+    let done = 0;
+    const ended = new AbortController();
+    const lookups = findAll(this.reader, queries, () => done++).finally(() => ended.abort());
+    do {
+      onProgress?.({ done, total: queries.length, message: "Reading objects" });
+      await Promise.race([lookups, clock.sleep(CANCEL_POLL_MS, ended.signal)]);
+    } while (!ended.signal.aborted && !isCancelled());
+    return ended.signal.aborted ? lookups : undefined;
   }
 
   /** All the files of one chart or overlay fail alike, and get one row. */
@@ -73,9 +155,8 @@ export class DiskCheck {
     return undefined;
   }
 
-  private async checkManifests(manifests: readonly Group[]): Promise<void> {
-    const { live, reader } = this.connection;
-    const checked = await checkGroups(live ?? reader, manifests);
+  private async checkManifests(manifests: readonly Job[], factsFor: FactsFor): Promise<void> {
+    const checked = manifests.flatMap(({ checker, items }) => checker.check(items, factsFor));
     this.checked.push(...checked);
     const byFile = diagnosticsByFile(await Promise.all(checked.map(locate)), this.state.commandScope);
     for (const item of checked) {
@@ -87,35 +168,61 @@ export class DiskCheck {
     for (const [path, found] of byFile) this.results.push({ files: [path], diagnostics: new PathMap([[path, found]]) });
   }
 
-  private async checkSource(source: Source, foundIn: string): Promise<void> {
-    const { state, connection } = this;
-    const reader = connection.live ?? connection.reader;
+  private async build(found: Found): Promise<SourceJob | undefined> {
+    const { source } = found;
     const files = source.files();
-    const home = homeOf(source, files, foundIn);
-    let diagnostics = new PathMap<FileDiagnostic[]>();
-    let notes: FileDiagnostic[];
     try {
-      const build = await source.build(reader, state.tools);
-      const options = optionsFor(state, source.stated);
-      const checked = await checkItems(reader, itemsOf(build.inputs), options);
-      const pruned = await findPruned(reader, build, options);
-      diagnostics = diagnosticsByFile(await Promise.all(checked.map(locate)), state.commandScope);
-      notes = [...uncheckedRows(checked, build.unchecked, home), ...diagnosticsOfPruned(pruned, readSourceFile(home))];
+      const build = await source.build(this.reader, this.state.tools);
+      const job = this.jobOf({ items: itemsOf(build.inputs), options: optionsFor(this.state, source.stated) });
+      return { ...found, ...job, build, files };
+    } catch (error) {
+      this.sourceFailed(found, files, error);
+      return undefined;
+    }
+  }
+
+  private async checkSource(job: SourceJob, factsFor: FactsFor): Promise<void> {
+    const { checker, items, options, build, files } = job;
+    const home = homeOf(job, files);
+    try {
+      const checked = checker.check(items, factsFor);
+      const pruned = prunedObjects(build, options, checker.origin, factsFor);
+      const diagnostics = diagnosticsByFile(await Promise.all(checked.map(locate)), this.state.commandScope);
+      const notes = [
+        ...uncheckedRows(checked, build.unchecked, home),
+        ...diagnosticsOfPruned(pruned, readSourceFile(home)),
+      ];
       this.checked.push(...checked);
       this.pruned.push(...pruned);
       this.leftOut.push(...(build.unchecked ?? []));
+      this.addSource(job, files, diagnostics, notes);
     } catch (error) {
-      this.failures.push({ path: home, cause: causeOf(error) });
-      notes = [noteOnFile(readSourceFile(home), "unknown", causeOf(error))];
+      this.sourceFailed(job, files, error);
     }
-    const labelled = notes.map((note) => ({ ...note, source: source.label(state.root) }));
+  }
+
+  private sourceFailed(found: Found, files: readonly string[], error: unknown): void {
+    const [path, cause] = [homeOf(found, files), causeOf(error)];
+    this.failures.push({ path, cause });
+    this.addSource(found, files, new PathMap(), [noteOnFile(readSourceFile(path), "unknown", cause)]);
+  }
+
+  private addSource(
+    found: Found,
+    files: readonly string[],
+    diagnostics: PathMap<FileDiagnostic[]>,
+    notes: readonly FileDiagnostic[],
+  ): void {
+    const { source, foundIn } = found;
+    const home = homeOf(found, files);
+    const labelled = notes.map((note) => ({ ...note, source: source.label(this.state.root) }));
     if (notes.length > 0) diagnostics.set(home, [...labelled, ...(diagnostics.get(home) ?? [])]);
     this.results.push({ source, files: [...new Set([foundIn, ...files])], diagnostics });
   }
 }
 
 /** The file that shows what is about a whole source. It is the source's own where it can be, not one that others share. */
-function homeOf(source: Source, files: readonly string[], foundIn: string): string {
+function homeOf({ source, foundIn }: Found, files: readonly string[]): string {
   if (source.definedIn !== undefined) return source.definedIn;
   return files.find((file) => isInside(file, source.path) && source.isRepresentedBy(file)) ?? foundIn;
 }

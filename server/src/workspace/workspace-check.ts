@@ -1,4 +1,5 @@
 import { basename, relative } from "node:path";
+import type { Clock } from "../cluster/clock";
 import { count } from "../fields/wording";
 import { hasManifestExtension, readSourceFile, statOf } from "../sources/disk";
 import { isInside, pathKey } from "../sources/paths";
@@ -14,6 +15,7 @@ export interface CheckHost {
   /** The state once it is known what Flux and Argo CD deploy. */
   searchedState(): Promise<WorkspaceState>;
   connection(): ClusterConnection;
+  clock(): Clock;
   folders(): readonly string[];
   onResults(results: readonly DiskResult[]): void;
 }
@@ -34,6 +36,7 @@ export class WorkspaceCheck {
     this.paths = paths;
     return this.enqueue(async () => {
       const check = new DiskCheck(await this.host.searchedState(), this.host.connection(), {
+        clock: this.host.clock(),
         isCancelled: () => isCancelled() || isOvertaken(),
         onProgress,
       });
@@ -93,6 +96,7 @@ export class WorkspaceCheck {
 
     const keptDeploys = new Set(kept.map(({ source }) => source?.deployId));
     const check = new DiskCheck(await this.host.searchedState(), this.host.connection(), {
+      clock: this.host.clock(),
       isCancelled: isOvertaken,
       isWanted: ({ deployId }) => !keptDeploys.has(deployId),
     });

@@ -37,6 +37,7 @@ export class Workspace {
     state: () => this.current,
     searchedState: () => this.searchedState(),
     connection: () => this.connections.for(),
+    clock: () => this.environment.clock,
     folders: () => this.roots,
     onResults: (checkedOnDisk) => {
       this.current = { ...this.current, checkedOnDisk };
