@@ -5,7 +5,7 @@ import { FILES_FLAGS, fileSource, filesSource, type FilesFlags, type PartsOfSour
 import { HELM, type HelmFlags } from "./helm/helm";
 import { KUSTOMIZE, type KustomizeFlags } from "./kustomize/kustomize";
 import { SourceError, type Input, type Source, type Unchecked } from "./source";
-import type { SourceFlag, SourceIndex, SourceKind, SourceSearch } from "./source-kind";
+import type { DiskChange, SourceFlag, SourceIndex, SourceKind, SourceSearch } from "./source-kind";
 
 /** The kinds that a program renders. A file that belongs to none of them is a plain file. The first to claim it wins. */
 const KINDS: readonly SourceKind<SourceFlags>[] = [KUSTOMIZE, HELM];
@@ -72,8 +72,8 @@ export class SourceFinder implements PartsOfSources {
     );
   }
 
-  afterChangeOnDisk(paths: readonly string[]): SourceFinder {
-    const indexes = this.indexes.map((index) => index.afterChangeOnDisk(paths));
+  afterChangeOnDisk(change: DiskChange): SourceFinder {
+    const indexes = this.indexes.map((index) => index.afterChangeOnDisk(change));
     return new SourceFinder(this.roots, this.settings, indexes);
   }
 

@@ -39,8 +39,15 @@ export interface SourceIndex {
   fromSetting(entry: JsonObject, root: string, file: string, namespace: string): Source | undefined;
   /** The sources that a file which it holds may be checked through, the likeliest first. */
   sourcesOf(file: string, stated: readonly Source[], search: SourceSearch): Promise<readonly Source[]>;
-  /** An index that reads the files anew, and keeps what it learned from the cluster. */
-  afterChangeOnDisk(paths: readonly string[]): SourceIndex;
+  /** An index that reads anew what the change may bear on, and keeps what it learned from the cluster. */
+  afterChangeOnDisk(change: DiskChange): SourceIndex;
+}
+
+/** Files or folders that were saved, created or deleted. */
+export interface DiskChange {
+  readonly paths: readonly string[];
+  /** Whether to look for other changes too. Editors do not report all of them, and some report only their own saves. */
+  readonly mayBeMore: boolean;
 }
 
 /** What a search for a file's sources may use. */

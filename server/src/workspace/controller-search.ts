@@ -1,8 +1,9 @@
 import { attempt } from "../cluster/failure";
 import { listLabelled } from "../cluster/listings";
 import { PathMap } from "../sources/paths";
-import { ControlledFinder, type Controlled } from "../sources/repository/controlled";
-import { filesOfRepository, openRepository } from "../sources/repository/git";
+import type { Controlled } from "../sources/repository/controlled";
+import { KeptSearch } from "../sources/repository/kept-search";
+import type { DiskChange } from "../sources/source-kind";
 import type { ClusterConnection } from "./connection";
 import type { WorkspaceState } from "./state";
 
@@ -15,7 +16,7 @@ export interface SearchHost {
 
 /** Keeps track of what Flux and Argo CD deploy from the workspace. It searches only when asked, and one search at a time. */
 export class ControllerSearch {
-  private finders = new PathMap<ControlledFinder>();
+  private finders = new PathMap<KeptSearch>();
   private work: Promise<void> = Promise.resolve();
   private isCurrent = false;
   private isQueued = false;
@@ -25,13 +26,14 @@ export class ControllerSearch {
 
   constructor(private readonly host: SearchHost) {}
 
-  /** The files, or with none the cluster, have changed. */
-  outdate(paths: readonly string[] = []): void {
-    this.isCurrent = false;
-    // A build that is under way would otherwise be remembered with the old files.
-    this.work = this.work.then(() => {
-      for (const [, finder] of this.finders) finder.forget(paths);
-    });
+  /** Without an argument, anything may have changed, on the cluster too. */
+  outdate(change: DiskChange = { paths: [], mayBeMore: true }): void {
+    this.forget((finder) => finder.forget(change));
+  }
+
+  /** The definitions on the cluster may have changed, and the files have not. */
+  outdateCluster(): void {
+    this.forget((finder) => finder.forgetCluster());
   }
 
   /** The context or the settings are new, and the workspace has dropped what was found. */
@@ -44,7 +46,7 @@ export class ControllerSearch {
 
   /** The cluster has answered something, so a search that could not reach it is worth repeating. */
   clusterAnswered(): void {
-    if (!this.couldAsk) this.isCurrent = false;
+    if (!this.couldAsk) this.outdateCluster();
   }
 
   /** Resolves once what was found is up to date. */
@@ -54,6 +56,14 @@ export class ControllerSearch {
       this.work = this.work.then(() => this.search());
     }
     for (let awaited; awaited !== this.work;) await (awaited = this.work);
+  }
+
+  private forget(inFinder: (finder: KeptSearch) => void): void {
+    this.isCurrent = false;
+    // A build that is under way would otherwise be remembered with the old files.
+    this.work = this.work.then(() => {
+      for (const [, finder] of this.finders) inFinder(finder);
+    });
   }
 
   private async search(): Promise<void> {
@@ -69,15 +79,11 @@ export class ControllerSearch {
       this.found = "searching";
       this.host.onFound("searching");
     };
-    const searches = Array.from(finder.configs(), async ([root, config]) => {
-      const repository = await openRepository(root, tools.env);
-      const files = (await filesOfRepository(repository, tools.env)).filter((file) => !config.isExcluded(file));
-      const inRoot = finders.get(root) ?? new ControlledFinder();
+    const searches = Array.from(finder.configs(), ([root, config]) => {
+      const inRoot = finders.get(root) ?? new KeptSearch(root);
       finders.set(root, inRoot);
       return inRoot.find({
-        repository,
         config,
-        files,
         reader: connection.live ?? connection.reader,
         tools,
         needsController: true,
@@ -90,8 +96,9 @@ export class ControllerSearch {
     this.hasSearched = true;
     this.couldAsk = controlled.every(({ live }) => live.every(({ isUnasked }) => !isUnasked));
     await follow(controlled, connection);
-    if (summaryOf(controlled) === this.found || finders !== this.finders) return;
-    this.found = summaryOf(controlled);
+    const summary = summaryOf(controlled);
+    if (summary === this.found || finders !== this.finders) return;
+    this.found = summary;
     this.host.onFound(controlled);
   }
 }
@@ -111,8 +118,8 @@ async function follow(controlled: readonly Controlled[], { reader }: ClusterConn
 
 function summaryOf(controlled: readonly Controlled[]): string {
   return JSON.stringify(
-    controlled.flatMap(({ sources, leftOut }) => [
-      ...sources.map(({ source }) => [source.id, source.files()]),
+    controlled.flatMap(({ sources, leftOut, filesBySource }) => [
+      ...sources.map(({ source }) => [source.id, filesBySource.get(source)]),
       ...leftOut,
     ]),
   );

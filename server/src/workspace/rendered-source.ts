@@ -47,9 +47,13 @@ export class RenderedSource {
     return this.queued > 0;
   }
 
+  reads(path: string): boolean {
+    return this.poller.covers(path);
+  }
+
   /** After a failed render it is not known which files count, so any may. */
   dependsOn(path: string): boolean {
-    return isInside(path, this.source.path) || this.poller.covers(path) || !this.build;
+    return isInside(path, this.source.path) || this.reads(path) || !this.build;
   }
 
   render(): void {

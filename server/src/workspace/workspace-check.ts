@@ -14,6 +14,8 @@ export interface CheckHost {
   state(): WorkspaceState;
   /** The state once it is known what Flux and Argo CD deploy. */
   searchedState(): Promise<WorkspaceState>;
+  /** The same, but without a search of the tree for changes that nobody reported. */
+  refreshedState(): Promise<WorkspaceState>;
   connection(): ClusterConnection;
   clock(): Clock;
   folders(): readonly string[];
@@ -95,7 +97,7 @@ export class WorkspaceCheck {
     if (isOvertaken() || paths.length + outdated.length === 0) return;
 
     const keptDeploys = new Set(kept.map(({ source }) => source?.deployId));
-    const check = new DiskCheck(await this.host.searchedState(), this.host.connection(), {
+    const check = new DiskCheck(await this.host.refreshedState(), this.host.connection(), {
       clock: this.host.clock(),
       isCancelled: isOvertaken,
       isWanted: ({ deployId }) => !keptDeploys.has(deployId),

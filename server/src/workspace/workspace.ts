@@ -11,7 +11,7 @@ import { FileSession, type ChangeCause, type SessionHost } from "./file-session"
 import { asRefusalsIn, refusalsAfterClosing, refusalsWhere } from "./problems";
 import { RenderedSource } from "./rendered-source";
 import { applyOptionsOf, commandScopeIn, toolsOf, type Override, type Settings } from "./settings";
-import { connectionOf, type DocumentVersion, type WorkspaceState } from "./state";
+import { connectionOf, fileAt, type DocumentVersion, type WorkspaceState } from "./state";
 import { pathOf } from "./uris";
 import { WorkspaceCheck } from "./workspace-check";
 
@@ -36,6 +36,11 @@ export class Workspace {
   readonly check = new WorkspaceCheck({
     state: () => this.current,
     searchedState: () => this.searchedState(),
+    refreshedState: async () => {
+      this.controllers.outdateCluster();
+      await this.controllers.refresh();
+      return this.current;
+    },
     connection: () => this.connections.for(),
     clock: () => this.environment.clock,
     folders: () => this.roots,
@@ -137,16 +142,18 @@ export class Workspace {
 
   /** Files were saved, created or deleted: what used them is rendered again. */
   changedOnDisk(paths: readonly string[]): void {
+    // The tree is searched for changes that nobody reported only after a change to something that is being checked.
+    const change = { paths, mayBeMore: paths.some((path) => this.isBeingChecked(path)) };
     this.current = {
       ...this.current,
-      finder: this.current.finder.afterChangeOnDisk(paths),
+      finder: this.current.finder.afterChangeOnDisk(change),
       // The reason for refusing a built source may have been fixed in any of its files.
       refusals: refusalsWhere(this.current, (path, { source }) => source === undefined && !includesPath(paths, path)),
     };
     for (const rendered of this.renderedSources.values())
       if (paths.some((path) => rendered.dependsOn(path))) rendered.render();
     for (const session of this.sessions.values()) session.filesChangedOnDisk();
-    this.controllers.outdate(paths);
+    this.controllers.outdate(change);
     this.searchControllers();
     this.check.changedOnDisk(paths);
   }
@@ -199,6 +206,12 @@ export class Workspace {
     this.controllers.startOver();
     for (const uri of [...this.sessions.keys()]) this.closed(uri);
     this.connections.close();
+  }
+
+  private isBeingChecked(path: string): boolean {
+    const open = fileAt(this.current, path);
+    if (open && open.content.kind !== "not-kubernetes") return true;
+    return [...this.renderedSources.values()].some((rendered) => rendered.reads(path));
   }
 
   /** The part of a state that follows from the settings. */
@@ -282,7 +295,7 @@ export class Workspace {
 
   /** A file may now have another release, and a release other values. */
   private takeInDeploys(): void {
-    this.controllers.outdate();
+    this.controllers.outdateCluster();
     this.searchControllers();
     for (const rendered of this.renderedSources.values()) rendered.renderIfOutdated();
     for (const session of this.sessions.values()) if (session.wasPartOfSource()) session.restart();

@@ -110,6 +110,8 @@ describe("the sources of a file", () => {
     expect(finder.isPart(at("late/map.yaml"))).toBe(false);
     writeFiles(root, { "late/kustomization.yaml": "resources: [map.yaml]\n" });
     expect(finder.isPart(at("late/map.yaml"))).toBe(false);
-    expect(await labelsOf("late/map.yaml", finder.afterChangeOnDisk([at("late")]))).toEqual(["late"]);
+    expect(
+      await labelsOf("late/map.yaml", finder.afterChangeOnDisk({ paths: [at("late")], mayBeMore: false })),
+    ).toEqual(["late"]);
   });
 });

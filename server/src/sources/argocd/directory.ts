@@ -46,6 +46,7 @@ export function layerOfDirectory(folder: string, spec: JsonObject): Kustomizatio
     resources: files,
     patches: [],
     configurations: [],
+    deciding: [],
     named: files,
   };
 }

@@ -4,7 +4,7 @@ import { listOf, quoted, shellWords } from "../../fields/wording";
 import { displayPath } from "../disk";
 import { includesPath, PathMap, samePath } from "../paths";
 import { SourceError, type Source, type Unchecked } from "../source";
-import type { SourceIndex, SourceSearch } from "../source-kind";
+import type { DiskChange, SourceIndex, SourceSearch } from "../source-kind";
 import { chartOf, isChart, isInEveryRelease } from "./chart";
 import { confirmReleases, markedReleaseNames } from "./marked-releases";
 import { RecordStore } from "./record";
@@ -73,8 +73,8 @@ export class ChartIndex implements SourceIndex {
     throw new SourceError(whyNoRelease(found, search.requireCluster().origin.context));
   }
 
-  afterChangeOnDisk(paths: readonly string[]): SourceIndex {
-    return new ChartIndex(this.valuesFiles.afterChangeOnDisk(paths), this.recorded, this.confirmations);
+  afterChangeOnDisk(change: DiskChange): SourceIndex {
+    return new ChartIndex(this.valuesFiles.afterChangeOnDisk(change), this.recorded, this.confirmations);
   }
 
   private chartsOf(file: string): string[] {

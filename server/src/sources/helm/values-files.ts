@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
 import { ancestorsOf, filesBelow, isFile, readSourceFile, statOf } from "../disk";
 import { includesPath, isInside, PathMap, samePath } from "../paths";
+import type { DiskChange } from "../source-kind";
 import { isChart, isValuesFile, keysKnownTo, topChartOf } from "./chart";
 
 const MAX_VALUES_BYTES = 2 ** 20;
@@ -9,18 +10,20 @@ const HIDDEN_DEPLOY_FOLDER = /helm|chart|deploy|k8s|kube|^\.ci$|^\.git(hub|lab)$
 
 /** Tells which YAML files of a repository look like values for which of its charts. It remembers what it has read. */
 export class ValuesFiles {
-  private readonly topKeys = new PathMap<readonly string[]>();
   private readonly knownKeys = new PathMap<ReadonlySet<string>>();
 
   constructor(
     private readonly roots: readonly string[],
     private yamlFiles?: readonly string[],
+    private readonly topKeys = new PathMap<readonly string[]>(),
   ) {}
 
-  /** One that reads the files anew, and lists only what has changed. */
-  afterChangeOnDisk(paths: readonly string[]): ValuesFiles {
-    const unchanged = this.yamlFiles?.filter((file) => !paths.some((path) => isInside(file, path)));
-    return new ValuesFiles(this.roots, unchanged && [...unchanged, ...yamlFilesIn(paths)].sort());
+  /** One that lists only what has changed. It reads the other files anew only if they may have changed too. */
+  afterChangeOnDisk({ paths, mayBeMore }: DiskChange): ValuesFiles {
+    const isUnchanged = (file: string): boolean => !paths.some((path) => isInside(file, path));
+    const unchanged = this.yamlFiles?.filter(isUnchanged);
+    const topKeys = new PathMap(mayBeMore ? [] : [...this.topKeys].filter(([file]) => isUnchanged(file)));
+    return new ValuesFiles(this.roots, unchanged && [...unchanged, ...yamlFilesIn(paths)].sort(), topKeys);
   }
 
   /** The repository is searched only for a file that could hold values. */

@@ -19,6 +19,8 @@ export interface Kustomization {
   readonly configurations: readonly Region[];
   /** Every file that it names, those above included. */
   readonly named: readonly string[];
+  /** The paths whose text or appearance changes what it refers to: its plugins' files, and what it names in vain. */
+  readonly deciding: readonly string[];
 }
 
 export function kustomizationFile(folder: string): string | undefined {
@@ -45,12 +47,10 @@ export function kustomizationIn(file: SourceFile): Kustomization {
   const listed = (...keys: string[]): string[] =>
     keys.flatMap((key) => stringsAt(value, key)).map((text) => resolve(folder, text));
   const patchPath = (patch: Json): string => resolve(folder, stringAt(patch) ?? stringAt(patch, "path") ?? ".");
-  const configurations = listed("transformers", "generators")
-    .filter(isFile)
-    .flatMap((plugin) => regionsOf(readSourceFile(plugin)));
-  const named = [...(region ? [region] : []), ...configurations]
-    .flatMap((source) => pathsIn(source, folder))
-    .filter(isFile);
+  const plugins = listed("transformers", "generators").filter(isFile);
+  const configurations = plugins.flatMap((plugin) => regionsOf(readSourceFile(plugin)));
+  const paths = [...(region ? [region] : []), ...configurations].flatMap((source) => pathsIn(source, folder));
+  const named = new Set(paths.filter(isFile));
   return {
     folder,
     file,
@@ -64,7 +64,8 @@ export function kustomizationIn(file: SourceFile): Kustomization {
       .map(patchPath)
       .filter(isFile),
     configurations,
-    named: [...new Set(named)],
+    named: [...named],
+    deciding: [...plugins, ...paths.filter((path) => !named.has(path))],
   };
 }
 

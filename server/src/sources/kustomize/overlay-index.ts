@@ -1,12 +1,13 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { textAt, type JsonObject } from "../../fields/json";
 import { listOf, shellWords } from "../../fields/wording";
-import { ancestorsOf, displayPath, filesBelow } from "../disk";
+import { ancestorsOf, displayPath, filesBelow, statOf } from "../disk";
 import { includesPath, pathKey } from "../paths";
 import type { Source, Unchecked } from "../source";
-import type { SourceIndex } from "../source-kind";
+import type { DiskChange, SourceIndex } from "../source-kind";
 import {
   filesOf,
+  KUSTOMIZATION_NAMES,
   kustomizationFile,
   kustomizationsAmong,
   layersOf,
@@ -16,9 +17,17 @@ import {
 } from "./kustomization";
 import { overlaySource } from "./overlay";
 
+/** A kustomization, with the `pathKey` of some paths. */
+interface Indexed {
+  readonly kustomization: Kustomization;
+  readonly files: ReadonlySet<string>;
+  /** Those at which any change may change its files. The folders are among them, since one may be deleted. */
+  readonly deciding: ReadonlySet<string>;
+}
+
 /** Tells which overlays use a file, by reading the kustomizations. It runs no program. */
 export class OverlayIndex implements SourceIndex {
-  private readonly kustomizations = new Map<string, Kustomization | undefined>();
+  private readonly kustomizations = new Map<string, Indexed | undefined>();
   /** The `pathKey` of each file of each overlay. Finding them walks the whole repository, so it waits until needed. */
   private overlays: ReadonlyMap<string, ReadonlySet<string>> | undefined;
 
@@ -56,16 +65,21 @@ export class OverlayIndex implements SourceIndex {
     return Promise.resolve([...stated, ...found.filter(({ id }) => !stated.some((source) => source.id === id))]);
   }
 
-  afterChangeOnDisk(): SourceIndex {
-    return new OverlayIndex(this.roots);
+  afterChangeOnDisk({ paths, mayBeMore }: DiskChange): OverlayIndex {
+    return mayBeMore || paths.some((path) => this.isOutdatedBy(path)) ? new OverlayIndex(this.roots) : this;
+  }
+
+  /** A new text in a resource or patch leaves every overlay with the files that it had. */
+  private isOutdatedBy(path: string): boolean {
+    const [key, stats] = [pathKey(path), statOf(path)];
+    if (KUSTOMIZATION_NAMES.includes(basename(path)) || stats?.isDirectory()) return true;
+    return [...this.kustomizations.values()].some((one) => one?.deciding.has(key) || (!stats && one?.files.has(key)));
   }
 
   /** kustomize reads files only from a kustomization's own folder and below, so only the file's ancestors can name it. */
   private nearestUsing(file: string): string | undefined {
-    return ancestorsOf(file).find((ancestor) => {
-      const kustomization = this.read(ancestor);
-      return kustomization !== undefined && includesPath(filesOf([kustomization]), file);
-    });
+    const key = pathKey(file);
+    return ancestorsOf(file).find((ancestor) => this.indexed(ancestor)?.files.has(key));
   }
 
   /** The kustomizations that lead to a file and that no other includes. */
@@ -81,10 +95,12 @@ export class OverlayIndex implements SourceIndex {
     return filesOf(layersOf(folder, this.read));
   }
 
-  private readonly read = (folder: string): Kustomization | undefined => {
-    if (!this.kustomizations.has(folder)) this.kustomizations.set(folder, readKustomization(folder));
+  private readonly read = (folder: string): Kustomization | undefined => this.indexed(folder)?.kustomization;
+
+  private indexed(folder: string): Indexed | undefined {
+    if (!this.kustomizations.has(folder)) this.kustomizations.set(folder, indexOf(readKustomization(folder)));
     return this.kustomizations.get(folder);
-  };
+  }
 
   private findOverlays(): Map<string, Set<string>> {
     const files = this.roots.flatMap((root) => filesBelow(root, "search"));
@@ -93,4 +109,12 @@ export class OverlayIndex implements SourceIndex {
       tops.map(({ folder }) => [folder, new Set(this.filesOfOverlay(folder).map((file) => pathKey(file)))]),
     );
   }
+}
+
+function indexOf(kustomization: Kustomization | undefined): Indexed | undefined {
+  if (!kustomization) return undefined;
+  const files = filesOf([kustomization]);
+  const keysOf = (paths: readonly string[]): Set<string> => new Set(paths.map((path) => pathKey(path)));
+  const folders = new Set(files.flatMap(ancestorsOf));
+  return { kustomization, files: keysOf(files), deciding: keysOf([...kustomization.deciding, ...folders]) };
 }

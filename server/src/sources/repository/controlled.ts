@@ -4,7 +4,9 @@ import { Catalog } from "../controllers/catalog";
 import { isSource } from "../controllers/controller";
 import { keyOf, liveDefinition, qualifiedName, type Definition } from "../controllers/definition";
 import { statOf } from "../disk";
+import { OverlayIndex } from "../kustomize/overlay-index";
 import type { Source, Tools } from "../source";
+import type { DiskChange } from "../source-kind";
 import type { Config } from "./config";
 import { DefinitionFiles } from "./definition-files";
 import { BuildMemory, DefinitionWalk, type Reached } from "./definition-walk";
@@ -12,7 +14,7 @@ import type { FoundSource, LeftOut } from "./found";
 import type { Repository } from "./git";
 import { handAppliedDefinitions } from "./hand-applied";
 import { controllerOf, listDefinitions, type LiveDefinitions } from "./live-definitions";
-import { hasSourceOfUnknownOrigin, pathsOf, rootsInFiles, statedRoots, type Resolved } from "./roots";
+import { fileOf, hasSourceOfUnknownOrigin, pathsOf, rootsInFiles, statedRoots, type Resolved } from "./roots";
 import { describeUnlisted, describeUnreached, unreachedAmong } from "./unreached";
 
 /** A repository, and one cluster that it may be deployed to. */
@@ -31,19 +33,25 @@ export interface Search {
 
 export interface Controlled {
   readonly sources: readonly FoundSource[];
+  /** The files that each source read at the time. */
+  readonly filesBySource: ReadonlyMap<Source, readonly string[]>;
   readonly leftOut: readonly LeftOut[];
   /** The files of roots that nothing deploys. They are manifests of their own as well. */
   readonly appliedByHand: readonly string[];
   readonly live: readonly LiveDefinitions[];
+  /** Those of the search's files that hold a definition. A search of only these finds the same. */
+  readonly definingFiles: readonly string[];
 }
 
 /** It remembers files and builds from one search to the next. Tell it which files have changed. */
 export class ControlledFinder {
   private readonly definitionFiles = new DefinitionFiles();
   private readonly memory = new BuildMemory();
+  private overlays: OverlayIndex | undefined;
 
-  forget(paths: readonly string[]): void {
-    this.memory.forget(paths);
+  forget(change: DiskChange): void {
+    this.memory.forget(change.paths);
+    this.overlays = this.overlays?.afterChangeOnDisk(change);
   }
 
   async find(search: Search): Promise<Controlled> {
@@ -69,7 +77,7 @@ export class ControlledFinder {
       onCluster.filter(isRoot),
       written,
       [...ours, ...written],
-      repository.root,
+      (this.overlays ??= new OverlayIndex([repository.root])),
       tools,
     );
     const walk = new DefinitionWalk(catalog, reader, tools, this.memory);
@@ -95,8 +103,10 @@ export class ControlledFinder {
     const included = reached.filter(
       ({ paths }) => paths.length === 0 || !paths.every((path) => config.isExcluded(path)),
     );
+    const sources = included.flatMap((one) => (isSource(one.source) ? [foundSource(one, one.source, walk)] : []));
     return {
-      sources: included.flatMap((one) => (isSource(one.source) ? [foundSource(one, one.source, walk)] : [])),
+      sources,
+      filesBySource: new Map(sources.map(({ source }) => [source, source.files()])),
       leftOut: [
         ...included.flatMap((one) => (isSource(one.source) ? [] : [leftOutOf(one, one.source.reason)])),
         ...describeUnreached(unreachedAmong(written, reached), doubt, repository.root, reader.origin.context),
@@ -106,6 +116,7 @@ export class ControlledFinder {
         inFiles.includes(definition) || byHand.includes(definition) ? definition.files() : [],
       ),
       live,
+      definingFiles: [...new Set(inFiles.map(fileOf))],
     };
   }
 }

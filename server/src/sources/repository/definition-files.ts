@@ -4,7 +4,7 @@ import { readSourceFile, regionsOf, statOf } from "../disk";
 import { chartOf } from "../helm/chart";
 import { PathMap } from "../paths";
 
-const MENTIONS_CONTROLLER = /fluxcd\.io\/v|argoproj\.io\/v/;
+export const MENTIONS_CONTROLLER = /fluxcd\.io\/v|argoproj\.io\/v/;
 
 interface Scanned {
   readonly stamp: string;

@@ -57,12 +57,14 @@ export async function discover(
     }),
   );
   const controlled = searches.flatMap(({ sources }) => sources);
+  const controlledFiles = searches.flatMap(({ filesBySource }) => [...filesBySource.values()].flat());
   const ofOtherContexts = roots
     .filter(({ statement }) => readerOf(statement.context) !== usual)
     .map(({ path }) => path);
   const allLeftOut = searches.flatMap(({ leftOut }) => leftOut);
   const isClaimed = coveredBy([
-    ...[...stated, ...controlled].flatMap(({ source }) => source.files()),
+    ...stated.flatMap(({ source }) => source.files()),
+    ...controlledFiles,
     ...allLeftOut.flatMap(({ paths }) => paths),
     ...ofOtherContexts,
   ]);
@@ -79,10 +81,7 @@ export async function discover(
     },
   );
   // What one context does not run is no gap where another does, or where it is stated for another.
-  const isElsewhere = coveredBy([
-    ...ofOtherContexts,
-    ...(readers.size > 1 ? controlled.flatMap(({ source }) => source.files()) : []),
-  ]);
+  const isElsewhere = coveredBy([...ofOtherContexts, ...(readers.size > 1 ? controlledFiles : [])]);
   const leftOut = allLeftOut.filter(
     (one, index) =>
       allLeftOut.findIndex(({ what }) => what === one.what) === index && !(one.definedIn?.some(isElsewhere) ?? false),

@@ -4,7 +4,7 @@ import { builtDefinitions, keyOf, type Definition } from "../controllers/definit
 import { makerOfLayers } from "../controllers/makers";
 import { coveredBy } from "../disk";
 import { renderOverlay } from "../kustomize/overlay";
-import { OverlayIndex } from "../kustomize/overlay-index";
+import type { OverlayIndex } from "../kustomize/overlay-index";
 import { SourceError, type Tools } from "../source";
 import { controllerOf } from "./live-definitions";
 import { fileOf, pathsOf, type Resolved } from "./roots";
@@ -17,7 +17,7 @@ export async function handAppliedDefinitions(
   live: readonly Definition[],
   written: readonly Resolved[],
   deployers: readonly Resolved[],
-  root: string,
+  index: OverlayIndex,
   tools: Tools,
 ): Promise<Definition[]> {
   const isDeployed = coveredBy(deployers.flatMap(pathsOf));
@@ -25,7 +25,6 @@ export async function handAppliedDefinitions(
   const mayBeLive = ({ value }: Definition): boolean =>
     live.some((other) => nameOf(other.value).includes(nameOf(value)));
   const files = [...new Set(loose.filter(mayBeLive).map(fileOf))];
-  const index = new OverlayIndex([root]);
   const overlays = new Set(files.filter((file) => index.holds(file)).flatMap((file) => index.overlaysUsing(file)));
   const groups = [
     ...files.filter((file) => !index.holds(file)).map((file) => loose.filter((one) => fileOf(one) === file)),

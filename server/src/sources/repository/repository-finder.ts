@@ -8,7 +8,7 @@ import { KUSTOMIZATION_NAMES } from "../kustomize/kustomization";
 import { includesPath, isInside, PathMap, samePath } from "../paths";
 import { SourceFinder } from "../registry";
 import { SourceError, type Source, type Statement } from "../source";
-import type { SourceSearch } from "../source-kind";
+import type { DiskChange, SourceSearch } from "../source-kind";
 import { CONFIG_NAME, readConfig } from "./config";
 import type { Controlled } from "./controlled";
 import type { FoundSource } from "./found";
@@ -19,7 +19,6 @@ import { statedSource } from "./stated";
 export class RepositoryFinder {
   /** By the root of each repository. */
   readonly configs = once(() => new PathMap(this.roots.map((root) => [root, readConfig(root)] as const)));
-  private readonly controlledByFile = once(() => byFile(this.controlled.flatMap(({ sources }) => sources)));
 
   private constructor(
     readonly roots: readonly string[],
@@ -27,6 +26,7 @@ export class RepositoryFinder {
     private readonly controlled: readonly Controlled[],
     /** Whether the first search for what the controllers deploy is under way, so that any manifest may be theirs. */
     readonly isSearching = false,
+    private readonly controlledByFile = once(() => byFile(controlled.flatMap(({ sources }) => sources))),
   ) {}
 
   /** `settings` are the entries of the `sources` setting. An untrusted workspace has no say in how it is checked. */
@@ -35,8 +35,12 @@ export class RepositoryFinder {
     return new RepositoryFinder(roots, SourceFinder.open(folders, settings), []);
   }
 
-  afterChangeOnDisk(paths: readonly string[]): RepositoryFinder {
-    return new RepositoryFinder(this.roots, this.plain.afterChangeOnDisk(paths), this.controlled, this.isSearching);
+  /** If the change gives a controller's source other files, the search that follows it tells so. */
+  afterChangeOnDisk(change: DiskChange): RepositoryFinder {
+    const { roots, plain, controlled, isSearching } = this;
+    const isOutdated = change.mayBeMore || change.paths.some((path) => KUSTOMIZATION_NAMES.includes(basename(path)));
+    const kept = isOutdated ? undefined : this.controlledByFile;
+    return new RepositoryFinder(roots, plain.afterChangeOnDisk(change), controlled, isSearching, kept);
   }
 
   withControlled(controlled: readonly Controlled[] | "searching"): RepositoryFinder {
