@@ -39,6 +39,7 @@ The cluster is up, with copies of the examples to edit. In another terminal:
 ${render ? "  fieldwise check --helm chart --release shop --values chart/values-prod.yaml\n" : ""}${render?.flux ? "  fieldwise check flux/apps/storefront --field-manager auto\n" : ""}  fieldwise sources
   fieldwise check
 
+For a guided tour, run the three lines at the top, and follow docs/tutorial.md.
 For the editor, open that folder and set fieldwise.kubeconfig to the file above.
 Press Ctrl+C to stop the cluster and delete all of it.`);
   await stopped;
