@@ -1,4 +1,5 @@
 // Bundles the extension, the language server and the command line into dist/.
+import { spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
@@ -30,7 +31,14 @@ const common = {
 
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
-  build({ ...common, entryPoints: { cli: "server/src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
+  build({ ...common, entryPoints: { cli: "server/src/cli/launcher.ts" }, banner: { js: "#!/usr/bin/env node" } }),
+  // The launcher calls this bundle as a function.
+  build({
+    ...common,
+    entryPoints: { commands: "server/src/cli/main.ts" },
+    banner: { js: "(function (require, __dirname) {" },
+    footer: { js: "})" },
+  }),
   build({
     ...common,
     entryPoints: { server: "server/src/lsp/main.ts", "proxy-agents": "server/src/cluster/proxy-agents.ts" },
@@ -39,6 +47,7 @@ const results = await Promise.all([
   build({ ...common, keepNames: true, entryPoints: { extension: "client/src/extension.ts" } }),
 ]);
 chmodSync("dist/cli.js", 0o755);
+spawnSync(process.execPath, ["scripts/save-bytecode.mjs"], { stdio: ["ignore", "ignore", "inherit"] });
 
 // The bundles hold other people's code, whose licences must travel with it.
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
