@@ -8,7 +8,7 @@ import { isInside, samePath } from "../sources/paths";
 import { missingInput, sourcesFromFlags } from "../sources/registry";
 import { readConfig, requireValid } from "../sources/repository/config";
 import { ControlledFinder } from "../sources/repository/controlled";
-import { discover, touchedBy, type Discovery } from "../sources/repository/discovery";
+import { discover, type Discovery } from "../sources/repository/discovery";
 import type { LeftOut } from "../sources/repository/found";
 import { filesChangedSince, filesOfRepository, isGitRoot, openRepository, rootAround } from "../sources/repository/git";
 import type { SkippedFile, Source, Tools } from "../sources/source";
@@ -98,8 +98,13 @@ async function deploysOfRepository(flags: Flags, usual: ClusterReader, isOnlyCon
     return readers.get(context);
   };
   const { flags: chosen, mode } = optionsOf(flags);
-  const all = await discover(repository, config, { usual, namespace: chosen.namespace, readerFor }, tools);
-  const discovery = changed ? touchedBy(changed, all, config) : all;
+  const discovery = await discover(
+    repository,
+    config,
+    { usual, namespace: chosen.namespace, readerFor },
+    tools,
+    changed,
+  );
   const deploys = discovery.sources.map(({ source }): Deploy => {
     const { context, manager = AUTO, namespace = chosen.namespace, mode: statedMode = AUTO } = source.stated ?? {};
     // Objects of a whole repository name many namespaces, so -n is only the default here.

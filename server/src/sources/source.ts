@@ -7,6 +7,7 @@ import type { ApplyMode } from "../managers/deployer";
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { ApplyTarget } from "../predict/prediction";
 import type { Definition } from "./controllers/definition";
+import type { Outline } from "./controllers/outline";
 import type { Place, Rendering, Uncertainty } from "./trace/rendering";
 
 /** What is deployed as one, such as some files, an overlay or a Helm release. All its paths are absolute. */
@@ -31,6 +32,8 @@ export interface Source {
   isRepresentedBy(file: string): boolean;
   /** The files that a build reads. Finding them runs no program, so it works even where a build fails. */
   files(): string[];
+  /** What its files tell about its objects, where a controller deploys it. Undefined if only a build can tell. */
+  outline?(): Outline | undefined;
   /** Reads or renders its objects as they would be for this cluster. Rejects with a SourceError. */
   build(cluster: ClusterReader, tools: Tools): Promise<Build>;
 }

@@ -1,7 +1,8 @@
-import { stringAt, textAt, type JsonObject } from "../../fields/json";
+import { arrayAt, stringAt, textAt, type JsonObject } from "../../fields/json";
 import { typeIn } from "../controllers/catalog";
 import { OTHER_CLUSTER, type Controller, type Resolution } from "../controllers/controller";
 import { digestOf, namespaceOf, qualifiedName } from "../controllers/definition";
+import { Outline } from "../controllers/outline";
 import { onlyByController } from "../controllers/rules";
 import { isFile } from "../disk";
 import { filesWithDependencies } from "../helm/dependencies";
@@ -10,7 +11,7 @@ import { editedLayers } from "../kustomize/recipe";
 import type { Source } from "../source";
 import { buildApplication, type ArgoApplication } from "./application-build";
 import { valueFilesOf } from "./chart-part";
-import { filesOfDirectory } from "./directory";
+import { filesOfDirectory, layerOfDirectory } from "./directory";
 import { editedByArgo } from "./kustomize-edits";
 import { partsOf, type Part } from "./parts";
 import { syncRules } from "./sync-rules";
@@ -73,9 +74,21 @@ function applicationSource(application: ArgoApplication, parts: readonly Part[],
     label: () => label,
     isRepresentedBy: () => true,
     files: () => [...new Set([...parts.flatMap(filesOfPart), ...definition.files()])],
+    outline: () => outlineOf(parts),
     build: (reader, tools) => buildApplication(source, application, reader, tools),
   };
   return source;
+}
+
+function outlineOf(parts: readonly Part[]): Outline | undefined {
+  const layers = parts.map(({ folder, tool, spec }) => {
+    // A component that only the Application names may be a remote one.
+    if (folder === undefined || arrayAt(spec, "kustomize", "components").length > 0) return undefined;
+    if (tool === "directory") return [layerOfDirectory(folder, spec)];
+    return tool === "kustomize" ? editedLayers(editedByArgo(folder, spec)) : undefined;
+  });
+  const patches = parts.flatMap(({ spec }) => arrayAt(spec, "kustomize", "patches"));
+  return layers.every((some) => some !== undefined) ? Outline.of(layers.flat(), patches) : undefined;
 }
 
 function filesInFolder({ folder, tool, spec }: Part): string[] {

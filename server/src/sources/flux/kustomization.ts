@@ -2,8 +2,9 @@ import { arrayAt, dig, objectAt, stringAt } from "../../fields/json";
 import { typeIn } from "../controllers/catalog";
 import { OTHER_CLUSTER, type Controller, type Resolution } from "../controllers/controller";
 import { digestOf, liveDefinition, qualifiedName, type Definition } from "../controllers/definition";
+import { Outline } from "../controllers/outline";
 import { isFile } from "../disk";
-import { filesOf } from "../kustomize/kustomization";
+import { filesOf, type Kustomization } from "../kustomize/kustomization";
 import { editedLayers } from "../kustomize/recipe";
 import type { Source } from "../source";
 import { folderIn, sourceReference } from "./artifact";
@@ -53,6 +54,7 @@ export function kustomizationSource(flux: FluxFolder): Source {
     definition,
     ...referencedInRepository(value, arrayAt(value, "spec", "postBuild", "substituteFrom"), catalog),
   ];
+  const layers = (): Kustomization[] => editedLayers(editedByFlux(folder, objectAt(value, "spec")));
   const source: Source = {
     id: `${label} ${folder} ${digestOf(...definitions)}`,
     deployId: label,
@@ -63,12 +65,8 @@ export function kustomizationSource(flux: FluxFolder): Source {
     writePolicy: { kind: "allowed" },
     label: () => label,
     isRepresentedBy: () => true,
-    files: () => [
-      ...new Set([
-        ...filesOf(editedLayers(editedByFlux(folder, objectAt(value, "spec")))).filter(isFile),
-        ...definitions.flatMap((one) => one.files()),
-      ]),
-    ],
+    files: () => [...new Set([...filesOf(layers()).filter(isFile), ...definitions.flatMap((one) => one.files())])],
+    outline: () => Outline.of(layers(), arrayAt(value, "spec", "patches")),
     build: (reader, tools) => buildKustomization(source, flux, reader, tools),
   };
   return source;

@@ -5,11 +5,12 @@ import { isSource } from "../controllers/controller";
 import { keyOf, liveDefinition, qualifiedName, type Definition } from "../controllers/definition";
 import { statOf } from "../disk";
 import { OverlayIndex } from "../kustomize/overlay-index";
-import type { Source, Tools } from "../source";
+import type { Source } from "../source";
 import type { DiskChange } from "../source-kind";
+import { BuildMemory } from "./build-memory";
 import type { Config } from "./config";
 import { DefinitionFiles } from "./definition-files";
-import { BuildMemory, DefinitionWalk, type Reached } from "./definition-walk";
+import { DefinitionWalk, type Reached, type WalkOptions } from "./definition-walk";
 import type { FoundSource, LeftOut } from "./found";
 import type { Repository } from "./git";
 import { handAppliedDefinitions } from "./hand-applied";
@@ -18,13 +19,11 @@ import { fileOf, hasSourceOfUnknownOrigin, pathsOf, rootsInFiles, statedRoots, t
 import { describeUnlisted, describeUnreached, unreachedAmong } from "./unreached";
 
 /** A repository, and one cluster that it may be deployed to. */
-export interface Search {
+export interface Search extends WalkOptions {
   readonly repository: Repository;
   readonly config: Config;
   /** Those that are neither ignored nor excluded. */
   readonly files: readonly string[];
-  readonly reader: ClusterReader;
-  readonly tools: Tools;
   /** With this, a file's definition counts only if the cluster has its controller. Set it where a write may follow. */
   readonly needsController?: true;
   /** Called if there is something to build, which may take a while. */
@@ -80,7 +79,7 @@ export class ControlledFinder {
       (this.overlays ??= new OverlayIndex([repository.root])),
       tools,
     );
-    const walk = new DefinitionWalk(catalog, reader, tools, this.memory);
+    const walk = new DefinitionWalk(catalog, this.memory, search);
     await walk.follow([
       ...stated,
       ...byHand.map((definition) => ({

@@ -4,9 +4,10 @@ import type { Catalog } from "../controllers/catalog";
 import { isSource } from "../controllers/controller";
 import { keyOf, qualifiedName, type Definition } from "../controllers/definition";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
-import { includesPath, isInside } from "../paths";
-import { SourceError, type Source, type Tools } from "../source";
+import type { Source, Tools } from "../source";
+import type { BuildMemory } from "./build-memory";
 import { controllerOf } from "./live-definitions";
+import { neededFor, type Unbuilt } from "./needed-builds";
 
 /** A definition that is deployed to the cluster, or will be with the repository as it is. */
 export interface Reached {
@@ -15,32 +16,11 @@ export interface Reached {
   readonly why: string;
 }
 
-/** What the sources have built, so that a search after an edit builds only those that the edit touches. */
-export class BuildMemory {
-  private readonly built = new Map<
-    string,
-    { source: Source; files: readonly string[]; definitions: readonly Definition[] }
-  >();
-
-  async definitionsOf(source: Source, reader: ClusterReader, tools: Tools): Promise<readonly Definition[] | undefined> {
-    const known = this.built.get(source.deployId);
-    if (known?.source.id === source.id) return known.definitions;
-    try {
-      const files = source.files();
-      const { definitions = [] } = await source.build(reader, tools);
-      this.built.set(source.deployId, { source, files, definitions });
-      return definitions;
-    } catch (error) {
-      // The check of the source says why.
-      if (error instanceof SourceError) return undefined;
-      throw error;
-    }
-  }
-
-  forget(paths: readonly string[]): void {
-    for (const [key, { source, files }] of this.built)
-      if (paths.some((path) => isInside(path, source.path) || includesPath(files, path))) this.built.delete(key);
-  }
+export interface WalkOptions {
+  readonly reader: ClusterReader;
+  readonly tools: Tools;
+  /** Set where only the sources that a change touches are wanted. Others may then be missing from the result. */
+  readonly isTouched?: (source: Source) => boolean;
 }
 
 /** Follows definitions to those that they deploy, and on from there. */
@@ -48,12 +28,13 @@ export class DefinitionWalk {
   readonly reached = new Map<string, Reached>();
   private readonly built = new Set<string>();
   private readonly fromBuilds = new Set<string>();
+  private readonly unbuilt = new Map<string, Unbuilt>();
+  private readonly changedObjects: Definition[] = [];
 
   constructor(
     private readonly catalog: Catalog,
-    private readonly reader: ClusterReader,
-    private readonly tools: Tools,
     private readonly memory: BuildMemory,
+    private readonly options: WalkOptions,
   ) {}
 
   async follow(roots: readonly Reached[]): Promise<void> {
@@ -65,10 +46,34 @@ export class DefinitionWalk {
       this.reached.set(key, this.reached.get(key) ?? root);
     }
     while (level.length > 0) {
-      const made = await Promise.all(level.map(({ definition }) => this.definitionsMadeBy(definition)));
-      this.catalog.add(made.flat());
-      level = level.flatMap(({ definition }, index) => this.newAmong(made[index] ?? [], definition));
+      level = await this.visit(
+        level.map(({ definition }) => definition),
+        true,
+      );
+      // The builds of the next level may take values from these.
+      for (let needed = this.takeNeeded(); needed.length > 0; needed = this.takeNeeded())
+        level.push(...(await this.visit(needed, false)));
     }
+  }
+
+  /** Gives the definitions that these deploy, as far as they are new. */
+  private async visit(definitions: readonly Definition[], mayWait: boolean): Promise<Reached[]> {
+    const made = await Promise.all(definitions.map((definition) => this.definitionsMadeBy(definition, mayWait)));
+    this.catalog.add(made.flat());
+    return definitions.flatMap((definition, index) => this.newAmong(made[index] ?? [], definition));
+  }
+
+  private takeNeeded(): Definition[] {
+    const isPartial = this.options.isTouched !== undefined;
+    const isNeeded = neededFor({
+      inUse: [...this.reached].flatMap(([key, { definition }]) =>
+        isPartial && this.unbuilt.has(key) ? [] : definition,
+      ),
+      changedObjects: isPartial ? this.changedObjects : undefined,
+    });
+    const needed = [...this.unbuilt.values()].filter(isNeeded).map(({ definition }) => definition);
+    for (const { value } of needed) this.unbuilt.delete(keyOf(value));
+    return needed;
   }
 
   /** The repository's version wins, also where a root deploys its own definition. */
@@ -81,16 +86,26 @@ export class DefinitionWalk {
       const known = this.reached.get(key);
       const child = { definition, why: known?.why ?? `The ${maker} deploys its definition.` };
       this.reached.set(key, child);
+      this.unbuilt.delete(key);
       return known && this.built.has(key) && equal(known.definition.value.spec, definition.value.spec) ? [] : [child];
     });
   }
 
-  private async definitionsMadeBy(definition: Definition): Promise<readonly Definition[]> {
+  private async definitionsMadeBy(definition: Definition, mayWait: boolean): Promise<readonly Definition[]> {
+    const { reader, tools, isTouched } = this.options;
     const controller = controllerOf(definition.value);
     if (!controller || controller === FLUX_HELM_RELEASE) return [];
-    const { source } = await controller.resolve(definition, this.catalog, this.reader);
-    const made = isSource(source) ? await this.memory.definitionsOf(source, this.reader, this.tools) : undefined;
+    const { source } = await controller.resolve(definition, this.catalog, reader);
+    if (!isSource(source)) return [];
+    const hasChanged = isTouched?.(source) ?? false;
+    const outline = mayWait && !hasChanged ? this.memory.outlineOf(source) : undefined;
+    if (outline) {
+      this.unbuilt.set(keyOf(definition.value), { definition, outline });
+      return [];
+    }
+    const made = await this.memory.definitionsOf(source, reader, tools);
     if (made) this.built.add(keyOf(definition.value));
+    if (made && hasChanged) this.changedObjects.push(...made);
     return made ?? [];
   }
 }

@@ -27,11 +27,31 @@ export interface Clusters {
   readerFor(context: string): ClusterReader | undefined;
 }
 
+/** With `changed`, it gives only the part that those files bear on. */
 export async function discover(
   repository: Repository,
   config: Config,
   clusters: Clusters,
   tools: Tools,
+  changed?: readonly string[],
+): Promise<Discovery> {
+  if (!changed) return findAll(repository, config, clusters, tools);
+  const isTouched = touchedBy(changed, config);
+  const { sources, leftOut, skipped } = await findAll(repository, config, clusters, tools, isTouched);
+  const isChanged = coveredBy(changed);
+  return {
+    sources: sources.filter(({ source }) => isTouched(source)),
+    leftOut: leftOut.filter(({ paths, concernsAll }) => concernsAll ?? changed.some(coveredBy(paths))),
+    skipped: skipped.filter(({ path }) => isChanged(path)),
+  };
+}
+
+async function findAll(
+  repository: Repository,
+  config: Config,
+  clusters: Clusters,
+  tools: Tools,
+  isTouched?: (source: Source) => boolean,
 ): Promise<Discovery> {
   const { root } = repository;
   const { usual } = clusters;
@@ -48,12 +68,17 @@ export async function discover(
   const readers = new Set([usual, ...roots.flatMap(({ statement }) => readerOf(statement.context) ?? [])]);
   const searches = await Promise.all(
     Array.from(readers, async (reader) => {
-      const { sources, ...rest } = await new ControlledFinder().find({ repository, config, files, reader, tools });
-      const inContext = (found: FoundSource): FoundSource => ({
-        ...found,
-        source: { ...found.source, stated: { context: reader.origin.context } },
+      const inContext = (source: Source): Source =>
+        reader === usual ? source : { ...source, stated: { context: reader.origin.context } };
+      const { sources, ...rest } = await new ControlledFinder().find({
+        repository,
+        config,
+        files,
+        reader,
+        tools,
+        isTouched: isTouched && ((source) => isTouched(inContext(source))),
       });
-      return { sources: reader === usual ? sources : sources.map(inContext), ...rest };
+      return { sources: sources.map((found) => ({ ...found, source: inContext(found.source) })), ...rest };
     }),
   );
   const controlled = searches.flatMap(({ sources }) => sources);
@@ -93,16 +118,11 @@ export async function discover(
   };
 }
 
-/** The part of a discovery that these changed files bear on. */
-export function touchedBy(
-  changed: readonly string[],
-  { sources, leftOut, skipped }: Discovery,
-  config: Config,
-): Discovery {
+function touchedBy(changed: readonly string[], config: Config): (source: Source) => boolean {
   const isChanged = coveredBy(changed);
   const deleted = changed.filter((path) => !statOf(path));
   const restates = changed.some((path) => samePath(path, config.file.path));
-  const isTouched = (source: Source): boolean => {
+  return (source) => {
     const files = source.files();
     // No build names a file that is gone, so any from its folders counts.
     const layers = files.filter((file) => KUSTOMIZATION_NAMES.includes(basename(file))).map(dirname);
@@ -111,10 +131,5 @@ export function touchedBy(
       deleted.some(coveredBy([source.path, ...layers])) ||
       (restates && source.stated !== undefined)
     );
-  };
-  return {
-    sources: sources.filter(({ source }) => isTouched(source)),
-    leftOut: leftOut.filter(({ paths, concernsAll }) => concernsAll ?? changed.some(coveredBy(paths))),
-    skipped: skipped.filter(({ path }) => isChanged(path)),
   };
 }
