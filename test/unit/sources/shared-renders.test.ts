@@ -4,14 +4,15 @@ import { parse, stringify } from "yaml";
 import { dig } from "../../../server/src/fields/json";
 import { readManifest } from "../../../server/src/manifest/manifest-file";
 import { regionsOf } from "../../../server/src/sources/disk";
+import { candidatesAmong } from "../../../server/src/sources/helm/candidates";
 import { steersTemplates } from "../../../server/src/sources/helm/conditions";
 import { MarkedTemplates } from "../../../server/src/sources/helm/marked-templates";
 import { ROLES, steersOverlay } from "../../../server/src/sources/kustomize/sites";
 import { SourceError } from "../../../server/src/sources/source";
 import { fileWith } from "../../../server/src/sources/trace/changes";
-import { couldFeed, Prober, rewriteTowards } from "../../../server/src/sources/trace/prober";
+import { couldFeed, objectsOf, Prober, rewriteTowards } from "../../../server/src/sources/trace/prober";
 import { sitesIn, type Site } from "../../../server/src/sources/trace/site";
-import { configMap } from "../../support/objects";
+import { configMap, deployment } from "../../support/objects";
 
 const sitesOf = (path: string, values: object, role = { label: "the values" }) =>
   regionsOf(fileWith(path, stringify(values))).flatMap((region) => sitesIn(region, role));
@@ -71,6 +72,19 @@ describe("30 fields that are traced at once", () => {
     expect(lines).toEqual(keys.map((key) => (key === "key9" ? undefined : key)));
     expect(renders()).toBeLessThanOrEqual(13);
   });
+});
+
+test.each([
+  ["the template's line", "web", "replicas: {{ .Values.key17.replicas }}"],
+  ["the object's name", "shop-key-17", "replicas: {{ .replicas }}"],
+])("of a chart's 30 equal values, the likeliest is told by %s", (_name, name, line) => {
+  const sites = sitesOf(
+    "/values.yaml",
+    numbered(30, () => ({ replicas: 2 })),
+  );
+  const [object] = objectsOf(readManifest(stringify(deployment({ name }))));
+  const [first] = candidatesAmong(sites, { object, pointer: ["spec", "replicas"] }, 7, line);
+  expect(first.within?.pointer).toEqual(["key17", "replicas"]);
 });
 
 describe("a marker does not lead another astray", () => {

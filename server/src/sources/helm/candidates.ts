@@ -1,3 +1,4 @@
+import { nameOf } from "../../cluster/reply-shapes";
 import { dig, equal, type Json } from "../../fields/json";
 import { couldFeed, differsFrom, namesKey, ranked } from "../trace/prober";
 import type { RenderedField } from "../trace/rendering";
@@ -12,6 +13,13 @@ export function candidatesAmong(
 ): Site[] {
   const rendered = dig(object.value, ...leaf);
   const isMentioned = ({ key }: Site): boolean => templateLine.includes(`.${key}`);
+  // A chart of many services has a `replicas` for each, mostly with the same value. The keys above it tell them apart.
+  const isMentionedWithParent = (site: Site): boolean =>
+    keysAbove(site)
+      .slice(-1)
+      .some((parent) => templateLine.includes(`.${parent}.${site.key}`));
+  const name = lettersOf(nameOf(object.value));
+  const isUnderName = (site: Site): boolean => keysAbove(site).some((key) => name.endsWith(lettersOf(key)));
   const holding = new Set(sites.filter((site) => couldFeed(site, rendered)));
   const parents = new Set(Array.from(holding, parentOf));
   // An empty value, such as `tag: ""`, leaves the field to a fallback, and filling it in is the way to change it.
@@ -25,10 +33,21 @@ export function candidatesAmong(
     differsFrom(live),
     (site) => holding.has(site),
     (site) => equal(site.value, rendered),
+    isMentionedWithParent,
+    isUnderName,
   );
 }
 
-/** The keys above a site, which are the same in every values file. */
-function parentOf({ within }: Site): string {
-  return (within?.pointer ?? []).slice(0, -1).join("\n");
+/** These are the same in every values file. */
+function keysAbove({ within }: Site): string[] {
+  return (within?.pointer ?? []).slice(0, -1).map(String);
+}
+
+function parentOf(site: Site): string {
+  return keysAbove(site).join("\n");
+}
+
+/** The values under `cartService` are for the object `shop-cart-service`. */
+function lettersOf(text: string): string {
+  return text.toLowerCase().replace(/[^a-z\d]/g, "");
 }

@@ -11,10 +11,10 @@ const MARK = / #fieldwise-line-(\d+)-(\d+)\s*$/;
 export function markLines(template: string, id: number): string {
   let blockIndent: number | undefined;
   let insideAction = false;
-  const lines = template.split(/\r?\n/).map((line, index) => {
-    const indent = line.search(/[^\s-]/);
+  const lines = template.split(/\r?\n/).map((line, index, all) => {
+    const indent = line.search(/\S/);
     if (blockIndent !== undefined && (indent < 0 || indent > blockIndent || /^\s*\{\{/.test(line))) return line;
-    blockIndent = /(:|-)\s+[|>][-+\d]*\s*(#.*)?$/.test(line) ? indent : undefined;
+    blockIndent = indentOfLongText(line, all[index + 1] ?? "");
     const [opened, closed] = [line.lastIndexOf("{{"), line.lastIndexOf("}}")];
     if (opened !== closed) insideAction = opened > closed;
     const holdsField = /^\s*(- |[^\s{#][^{]*:(\s|$))/.test(line);
@@ -25,6 +25,15 @@ export function markLines(template: string, id: number): string {
       : line;
   });
   return lines.join("\n");
+}
+
+/** If the line starts a text that goes on in the next ones, the column of its key or dash. Those lines are further in. */
+function indentOfLongText(line: string, next: string): number | undefined {
+  const [, lead = "", key, value = ""] = /^(\s*(?:-\s+)*)(.*?:(?:\s+|$))?(.*)$/.exec(line) ?? [];
+  const column = key === undefined ? lead.lastIndexOf("-") : lead.length;
+  const isBlock = /(:|-)\s+[|>][-+\d]*\s*(#.*)?$/.test(line);
+  const isWrapped = column >= 0 && /^["'\w]/.test(value) && next.search(/\S/) > column && !/^\s*(\{\{|#)/.test(next);
+  return isBlock || isWrapped ? Math.max(column, 0) : undefined;
 }
 
 /** The template line of each field along the pointer, the object's own first; undefined where a line has no mark. */
