@@ -9,6 +9,7 @@ import { longListRows } from "./long-lists";
 import { refusalRows } from "./refusals";
 import { startRig, type Rig } from "./rig";
 import { scanRows } from "./scan";
+import { fluxRows, tracingRows, workspaceRows } from "./sources";
 import { typingRows } from "./typing";
 
 // The scan reads what the groups before it have deployed.
@@ -21,6 +22,9 @@ const GROUPS: Record<string, (rig: Rig) => Promise<void>> = {
   editor: editorRows,
   lists: longListRows,
   crowded: crowdedRows,
+  tracing: tracingRows,
+  workspace: workspaceRows,
+  flux: fluxRows,
 };
 
 const { values, positionals } = parseArgs({ options: { manifest: { type: "string" } }, allowPositionals: true });
