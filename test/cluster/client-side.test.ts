@@ -137,7 +137,7 @@ describe("items that share a merge key", () => {
       'removal .spec.ports[port=53,protocol="UDP"]',
       'removal .spec.ports[port=53,protocol="TCP"]',
     ]);
-    expect(findings[1].message).toMatch(/by port alone.*kubectl apply --server-side/);
+    expect(findings[1].message).toMatch(/only by port.*kubectl apply --server-side/);
     expect((await box.fieldwise("diff plain.yaml --client-side")).stdout).toMatch(/^-.*name: tcp$/m);
 
     await box.kubectl("apply -f plain.yaml");
@@ -158,7 +158,7 @@ describe("items that share a merge key", () => {
     box.write("dns.yaml", twins(1053));
     const { brief, findings } = await checkBothWays(box, "dns.yaml --client-side");
     expect(brief).toEqual(['removal .spec.ports[port=53,protocol="TCP"].targetPort']);
-    expect(findings[0].message).toContain("by port alone");
+    expect(findings[0].message).toContain("only by port");
     await box.kubectl("apply -f dns.yaml");
     expect((await box.live(twins(0))).spec.ports.map((port: any) => port.targetPort)).toEqual([1053, 5353]);
   });
