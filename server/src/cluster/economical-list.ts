@@ -8,8 +8,8 @@ import { nameOf } from "./reply-shapes";
 const MIN_PAGE_SIZE = 20;
 /** Reading this many bytes of unrelated objects costs about as much as one single read. */
 const BYTES_PER_READ = 50_000;
-/** Pages follow each other, while single reads overlap. */
-const READS_PER_PAGE = 4;
+/** A further page costs as much as several single reads, because pages follow each other while reads overlap. */
+const BYTES_PER_PAGE = 4 * BYTES_PER_READ;
 const PATIENCE_MS = 2000;
 const PATIENCE_PER_OBJECT_MS = 10;
 
@@ -33,14 +33,19 @@ export async function* economicalPages(
     const unrelated = page.items.filter((item) => !wanted.has(nameOf(item)));
     seen.wanted += page.items.length - unrelated.length;
     seen.unrelated += unrelated.length;
-    seen.unrelatedBytes += bytesOf(unrelated);
+    seen.unrelatedBytes += bytesOf(...unrelated);
     const unrelatedToCome = Math.max(page.remaining - (wanted.size - seen.wanted), 0);
     const bytes = seen.unrelatedBytes * (1 + unrelatedToCome / Math.max(seen.unrelated, 1));
     const pages = seen.laterPages++ + Math.ceil(page.remaining / size);
-    if (bytes / BYTES_PER_READ + pages * READS_PER_PAGE > wanted.size) throw new CostlyList();
+    if (outweighs(bytes + pages * BYTES_PER_PAGE, wanted)) throw new CostlyList();
   }
 }
 
-function bytesOf(objects: readonly JsonObject[]): number {
-  return objects.reduce((sum, object) => sum + stringifyJson(object).length, 0);
+/** Whether unrelated objects of this size cost more than reading the wanted ones one by one. */
+export function outweighs(unrelatedBytes: number, wanted: ReadonlySet<string>): boolean {
+  return unrelatedBytes / BYTES_PER_READ > wanted.size;
+}
+
+export function bytesOf(...objects: readonly (JsonObject | undefined)[]): number {
+  return objects.reduce((sum, object) => sum + (object ? stringifyJson(object).length : 0), 0);
 }

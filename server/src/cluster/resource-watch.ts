@@ -1,6 +1,6 @@
 import { objectAt, stringAt, type JsonObject } from "../fields/json";
 import type { Cluster } from "./cluster";
-import { economicalPages } from "./economical-list";
+import { bytesOf, economicalPages, outweighs } from "./economical-list";
 import { ClusterError, CostlyList, failedWith } from "./failure";
 import type { Age, Collection, ObjectRef } from "./reader";
 import { nameOf, resourceVersionOf } from "./reply-shapes";
@@ -57,6 +57,8 @@ export class ResourceWatch {
   private readAt = 0;
   private forbiddenSince: number | undefined;
   private retries = 0;
+  /** How much the objects that nobody wants have grown since the last list, in bytes. */
+  private unrelatedGrowth = 0;
 
   constructor(
     private readonly cluster: Cluster,
@@ -142,6 +144,7 @@ export class ResourceWatch {
     this.lastFailure = undefined;
     this.forbiddenSince = undefined;
     this.resourceVersion = resourceVersion;
+    this.unrelatedGrowth = 0;
     if (before) this.announceGap(before, this.byName);
     this.readAt = this.cluster.clock.now();
   }
@@ -277,7 +280,13 @@ export class ResourceWatch {
     const before = this.byName?.get(key);
     if (event.type === "DELETED") this.byName?.delete(key);
     else this.byName?.set(key, object);
-    this.announce(before, this.byName?.get(key), false);
+    const after = this.byName?.get(key);
+    this.announce(before, after, false);
+    const wanted = this.owner.wanted?.();
+    if (wanted?.has(key) === false) {
+      this.unrelatedGrowth += bytesOf(after) - bytesOf(before);
+      if (outweighs(this.unrelatedGrowth, wanted)) throw new CostlyList();
+    }
     this.owner.onChange();
   }
 }

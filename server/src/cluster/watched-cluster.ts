@@ -28,8 +28,8 @@ const POLLED_AT_FULL_RATE = 50;
 interface Demand {
   /** Undefined once the collection itself was asked for. */
   names: Set<string> | undefined;
-  /** How many names there were when it was last listed. */
-  listedFor: number;
+  /** How many names there were when the watch last weighed them against its cost. */
+  weighed: number;
 }
 
 /** A live cluster behind watches: whatever was read once is answered from memory, and kept current until swept. */
@@ -119,20 +119,20 @@ export class WatchedCluster implements ClusterReader {
 
   /** A list that was given up gets another try once twice as many of its objects are wanted. */
   private addDemand(key: string, refs: readonly ObjectRef[] | "all"): void {
-    const demand = this.demands.get(key) ?? { names: new Set<string>(), listedFor: 0 };
+    const demand = this.demands.get(key) ?? { names: new Set<string>(), weighed: 0 };
     this.demands.set(key, demand);
     if (refs === "all") demand.names = undefined;
     else for (const { name } of refs) demand.names?.add(name);
     const watch = this.watches.get(key);
-    if (watch && wasGivenUp(watch) && (demand.names?.size ?? Infinity) >= 2 * demand.listedFor) {
+    if (watch && wasGivenUp(watch) && (demand.names?.size ?? Infinity) >= 2 * demand.weighed) {
       watch.stop();
       this.watches.delete(key);
     }
   }
 
-  private namesToList(key: string): ReadonlySet<string> | undefined {
+  private namesToWeigh(key: string): ReadonlySet<string> | undefined {
     const demand = this.demands.get(key);
-    if (demand?.names) demand.listedFor = demand.names.size;
+    if (demand?.names) demand.weighed = demand.names.size;
     return demand?.names;
   }
 
@@ -155,7 +155,7 @@ export class WatchedCluster implements ClusterReader {
       const hasRoom = (): boolean => this.countWatching() < MAX_WATCHES;
       watch = new ResourceWatch(this.live, scope, timing, {
         hasRoom,
-        wanted: () => this.namesToList(key),
+        wanted: () => this.namesToWeigh(key),
         onChange: this.onChange,
         onRevision: this.onRevision,
       });

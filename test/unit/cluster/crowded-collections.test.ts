@@ -114,6 +114,16 @@ test("a collection that has become crowded is given up at its next list", async 
   expect([await read(5), watches()]).toEqual([5, names("mine", 5)]);
 });
 
+test("a shared watch ends once the unrelated objects have grown too large", async () => {
+  const { add, read, watches } = setUp(["mine", 5, 100]);
+  await read(5);
+  add("app", 20, 100);
+  expect([await read(5), watches()]).toEqual([5, ["all"]]);
+  add("dashboard", 3, LARGE);
+  await settle();
+  expect([await read(5), watches()]).toEqual([5, names("mine", 5)]);
+});
+
 test("a list of the whole collection is never given up", async () => {
   const { collection, watched, read } = setUp(["dashboard", 60, LARGE], ["mine", 5, 100]);
   const reading = read(5);
