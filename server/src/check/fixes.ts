@@ -1,4 +1,4 @@
-import type { Json, Pointer } from "../fields/json";
+import { objectAt, type Json, type Pointer } from "../fields/json";
 import { fieldPath, samePath, type Path } from "../fields/path";
 import { isHidden, pointerFor, writtenAt, type ApplyContext } from "../findings/apply-context";
 import { isInClientSideRecord } from "../findings/client-side-record";
@@ -7,7 +7,7 @@ import { RULES } from "../findings/registry";
 import type { FixKind, TextRemedy } from "../findings/remedy";
 import type { ManifestObject } from "../manifest/document";
 import { changeObject } from "../manifest/edits";
-import { withChanges, withEmptiedParents, type FieldChange } from "../manifest/field-changes";
+import { withFieldChanges, withEmptiedParents, type FieldChange } from "../manifest/field-changes";
 import { exactNode } from "../manifest/source-node";
 import type { FileEdit, Rendering } from "../sources/trace/rendering";
 import { applyOf, hasApply, liveValueOf, type Analysis } from "./analysis";
@@ -147,7 +147,7 @@ function areInText({ request: { object } }: Analysis, changes: readonly FieldCha
 /** The analysis of the object with these changes to its value. Its text is left as it is. */
 function afterChanges({ request }: Analysis, changes: readonly FieldChange[]): Analysis {
   const { object } = request;
-  const value = withChanges(object.value, withEmptiedParents(object.value, changes));
+  const value = objectAt(withFieldChanges(object.value, withEmptiedParents(object.value, changes)));
   return analyze({ ...request, object: { ...object, value } });
 }
 

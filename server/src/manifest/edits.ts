@@ -1,6 +1,6 @@
-import { equal, isEmptyCollection, stringifyJson, type Json, type JsonObject } from "../fields/json";
+import { equal, isEmptyCollection, stringifyJson, type Json } from "../fields/json";
 import { readDocument, type ManifestObject } from "./document";
-import { withChanges, withEmptiedParents, type FieldChange } from "./field-changes";
+import { withFieldChanges, withEmptiedParents, type FieldChange } from "./field-changes";
 import { ReadError } from "./limits";
 import { exactNode, type SourceNode, type Span } from "./source-node";
 import { readTree } from "./source-tree";
@@ -77,7 +77,7 @@ function changeFields(text: string, dialect: "yaml" | "json", changes: readonly 
     return node && parent && node.style !== "merged" ? [{ node, parent, value }] : [];
   });
   if (placed.length < changes.length) return undefined;
-  const wanted = withChanges(root.value as JsonObject, changes);
+  const wanted = withFieldChanges(root.value, changes);
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const candidates = [true, false].map((keepsStyle) =>
     editFromTheEnd(text, placed, (current, { node, parent, value }) => {

@@ -1,6 +1,6 @@
 // Many changes to one value, made in one pass. Every pointer counts in the value as it was before any of them.
 import { groupBy } from "../fields/groups";
-import { arrayAt, dig, objectAt, setField, type Json, type JsonObject, type Pointer } from "../fields/json";
+import { arrayAt, dig, objectAt, setField, type Json, type Pointer } from "../fields/json";
 
 /** Sets the value at `pointer`, or removes the field if `value` is undefined. */
 export interface FieldChange {
@@ -9,8 +9,8 @@ export interface FieldChange {
 }
 
 /** A copy with the changes made. Missing maps are created, and an index past the end of a list adds an item. */
-export function withChanges(root: JsonObject, changes: readonly FieldChange[]): JsonObject {
-  return objectAt(changedBelow(root, changes, 0));
+export function withFieldChanges(root: Json, changes: readonly FieldChange[]): Json | undefined {
+  return changedBelow(root, changes, 0);
 }
 
 function changedBelow(current: Json | undefined, changes: readonly FieldChange[], depth: number): Json | undefined {
