@@ -5,7 +5,7 @@ import { fluxTest as test } from "../support/fixtures";
 import { configMap } from "../support/objects";
 import { countRuns } from "../support/runs";
 
-test("--since renders what has changed, and only what defines or feeds that", async ({ box }) => {
+test("--since renders what has changed, and only what defines or feeds that", async ({ box, proxy }) => {
   const app = (name: string, spec = {}) =>
     kustomization(name, box.namespace, { path: `./gitops/${name}`, targetNamespace: box.namespace, ...spec });
   const postBuild = { substituteFrom: [{ kind: "ConfigMap", name: "vars" }] };
@@ -24,7 +24,12 @@ test("--since renders what has changed, and only what defines or feeds that", as
     return [takeRenders(), ...report.objects.map(({ name, verdict }: any) => `${name} ${verdict}`)];
   };
 
+  proxy.seen.length = 0;
   expect(await after("one", { mode: "loud" })).toEqual([2, "one update"]);
+  // Once for each step of the search, and not for each Kustomization in it.
+  expect(
+    proxy.seen.filter(({ url }) => url.endsWith(`/${box.namespace}/gitrepositories/deploy`)).length,
+  ).toBeLessThanOrEqual(6);
   expect(await after("vars", { MODE: "loud" })).toEqual([3, "fed update", "vars update"]);
   // The cluster still says "calm", so this is a change only with the repository's version of the variables.
   expect(await after("fed", { mode: "${MODE:=none}" })).toEqual([3, "fed update"]);

@@ -22,10 +22,25 @@ export function typeIn(group: string, kind: string): string {
 }
 
 /** Undefined if the object does not exist, or its kind is not served. */
-export async function readLive(
-  reader: ClusterReader,
-  { type, namespace, name }: Reference,
-): Promise<JsonObject | undefined | ClusterError> {
+type LiveAnswer = JsonObject | undefined | ClusterError;
+
+const readsOfThisTurn = new WeakMap<ClusterReader, Map<string, Promise<LiveAnswer>>>();
+
+/** Most definitions name the same GitRepository. Those that ask in one turn of the event loop share a request. */
+export function readLive(reader: ClusterReader, reference: Reference): Promise<LiveAnswer> {
+  let reads = readsOfThisTurn.get(reader);
+  if (!reads) {
+    reads = new Map();
+    readsOfThisTurn.set(reader, reads);
+    setImmediate(() => readsOfThisTurn.delete(reader));
+  }
+  const key = keyOfReference(reference);
+  const read = reads.get(key) ?? readOne(reader, reference);
+  reads.set(key, read);
+  return read;
+}
+
+async function readOne(reader: ClusterReader, { type, namespace, name }: Reference): Promise<LiveAnswer> {
   const resources = await attempt(reader.resources());
   if (resources instanceof ClusterError) return resources;
   const resource = resources.find((served) => groupKindOf(served) === type);

@@ -40,9 +40,25 @@ export function readKustomization(folder: string): Kustomization | undefined {
   return path === undefined ? undefined : kustomizationIn(readSourceFile(path));
 }
 
+const MAX_KEPT_CHARACTERS = 2 ** 20;
+/** By text, so never out of date. One search of a repository asks for the files of each source several times. */
+const parsed = { regions: new Map<string, Region | undefined>(), characters: 0 };
+
+/** The document of a kustomization file. */
+export function regionOfKustomization(file: SourceFile): Region | undefined {
+  const { text } = file;
+  if (!parsed.regions.has(text)) {
+    if (parsed.characters > MAX_KEPT_CHARACTERS) Object.assign(parsed, { regions: new Map(), characters: 0 });
+    parsed.regions.set(text, regionsOf(file)[0]);
+    parsed.characters += text.length;
+  }
+  const region = parsed.regions.get(text);
+  return region && { ...region, file };
+}
+
 export function kustomizationIn(file: SourceFile): Kustomization {
   const folder = dirname(file.path);
-  const [region] = regionsOf(file);
+  const region = regionOfKustomization(file);
   const value = region?.root.value;
   const listed = (...keys: string[]): string[] =>
     keys.flatMap((key) => stringsAt(value, key)).map((text) => resolve(folder, text));

@@ -14,6 +14,7 @@ import {
   kustomizationIn,
   layersOf,
   readKustomization,
+  regionOfKustomization,
   type Kustomization,
 } from "./kustomization";
 import { buildInCopy } from "./program";
@@ -46,13 +47,13 @@ export function editedLayers({ folder, edit }: EditedFolder, changed: Changes = 
   const file = path === undefined ? fileWith(join(folder, "kustomization.yaml"), "") : readSourceFile(path);
   const edited = kustomizationIn(fileWith(file.path, stringifyJson(edit(writtenIn(folder, changed)))));
   // Lines are those of the file that the user has.
-  const top = { ...edited, file, region: regionsOf(file)[0] };
+  const top = { ...edited, file, region: regionOfKustomization(file) };
   return layersOf(folder, (other) => (samePath(other, folder) ? top : readKustomization(other)));
 }
 
 function writtenIn(folder: string, changed: Changes): JsonObject | undefined {
   const path = kustomizationFile(folder);
-  return path === undefined ? undefined : objectAt(regionsOf(readChanged(path, changed))[0]?.root.value);
+  return path === undefined ? undefined : objectAt(regionOfKustomization(readChanged(path, changed))?.root.value);
 }
 
 export interface EditedBuild {
