@@ -30,7 +30,7 @@ test("Predict as… picks another manager and mode", async () => {
   await editor.page.keyboard.type("pipeline\n");
   await editor.row("Client-side").click();
   await editor.status("2 overwrites · admin · pipeline (client-side) (override)").waitFor();
-  expect(await editor.hover("replicas", "with no error")).toContain("goes from 10 to 2");
+  expect(await editor.hover("replicas", "with no error")).toContain("changes from 10 to 2");
   await editor.command("Fieldwise: Predict as");
   await editor.row("Automatic").click();
   await editor.status("1 conflict · admin · ci").waitFor();

@@ -26,12 +26,17 @@ export async function run(): Promise<void> {
   const lenses = await vscode.commands.executeCommand<vscode.CodeLens[]>("vscode.executeCodeLensProvider", uri);
   assert.equal(lenses[0].command?.command, "fieldwise.apply");
 
-  const actions = await vscode.commands.executeCommand<vscode.CodeAction[]>(
+  // An action has no edit until it is resolved, which a click does.
+  const actionsToResolve = 1;
+  const [preferred] = await vscode.commands.executeCommand<vscode.CodeAction[]>(
     "vscode.executeCodeActionProvider",
     uri,
     range,
+    vscode.CodeActionKind.QuickFix.value,
+    actionsToResolve,
   );
-  await vscode.workspace.applyEdit(actions.find(({ isPreferred }) => isPreferred)!.edit!);
+  assert.ok(preferred.isPreferred && preferred.edit);
+  await vscode.workspace.applyEdit(preferred.edit);
   await eventually(() => assert.deepEqual(ours(), []));
   assert.doesNotMatch(document.getText(), /replicas/);
   await document.save();
