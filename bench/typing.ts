@@ -2,7 +2,7 @@ import { ok } from "node:assert";
 import { LspClient } from "../test/support/lsp-client";
 import { eventually } from "../test/support/process";
 import type { Sandbox } from "../test/support/sandbox";
-import { median, residentMegabytes, sideBySide } from "./measure";
+import { median, residentMegabytes, timed } from "./measure";
 import type { Rig } from "./rig";
 import { faster, row } from "./table";
 
@@ -37,12 +37,21 @@ async function typist(box: Sandbox, file: string) {
   return { lsp, type };
 }
 
-async function keystrokeRow({ box, counter }: Rig, file: string, label: string, kubectlTime: number, factor: number) {
+async function keystrokeRow({ box, counter, dryRun, plane }: Rig, file: string, label: string, factor: number) {
   const { lsp, type } = await typist(box, file);
   await eventually(() => ok(counter.watches.size > 0));
+  // kubectl goes straight to the server, so that the proxy neither slows it nor counts its requests.
+  const kubectl = dryRun(`1.yaml --server ${plane.server}`);
+  await kubectl();
   await type(20);
   counter.seen.length = 0;
-  const time = await type(200);
+  // They take turns, so that a busy moment hits both alike.
+  const [keystrokes, kubectlRuns]: number[][] = [[], []];
+  for (let turn = 0; turn < 15; turn++) {
+    keystrokes.push(await type(20));
+    kubectlRuns.push(await timed(kubectl));
+  }
+  const [time, kubectlTime] = [median(keystrokes), median(kubectlRuns)];
   const requests = counter.seen.length;
   row(
     `Keystroke to diagnostics, ${label}`,
@@ -55,10 +64,9 @@ async function keystrokeRow({ box, counter }: Rig, file: string, label: string, 
 
 export async function typingRows(rig: Rig): Promise<void> {
   await rig.thousand();
-  const [kubectlTime] = await sideBySide(15, rig.dryRun("1.yaml"));
   rig.use(rig.counter.url);
-  await keystrokeRow(rig, "1.yaml", "one object", kubectlTime, 40);
-  await keystrokeRow(rig, "1000.yaml", "1,000 objects", kubectlTime, 18);
+  await keystrokeRow(rig, "1.yaml", "one object", 40);
+  await keystrokeRow(rig, "1000.yaml", "1,000 objects", 18);
 
   rig.use(rig.plane.server);
   const { lsp, type } = await typist(rig.box, "1000.yaml");
