@@ -118,8 +118,11 @@ test("the fieldwise comment is coloured unlike other comments", async () => {
       .locator(".view-line span span", { hasText: text })
       .first()
       .evaluate((span) => getComputedStyle(span).color);
-  const colours = await Promise.all(["fieldwise:", "manager", "ordinary"].map(colourOf));
-  expect(new Set(colours).size).toBe(3);
+  await eventually(async () => {
+    const colours = await Promise.all(["fieldwise:", "manager", "ordinary"].map(colourOf));
+    // A span that the editor has just replaced has no colour.
+    expect(new Set(colours.filter(Boolean)).size).toBe(3);
+  });
 });
 
 test("the status item switches the context for Fieldwise alone", async () => {

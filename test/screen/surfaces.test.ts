@@ -75,7 +75,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     const status = editor.status(/^\s*2 conflicts · shop-production · pipeline\s*$/);
     await status.waitFor();
     expect(await status.getAttribute("aria-label")).toContain(ARN);
-    expect(await isWhole(status)).toBe(true);
+    await eventually(async () => expect(await isWhole(status)).toBe(true));
   });
 
   test("the Ownership view shows verdicts and the fields' own names, and a click goes to the object", async () => {
@@ -101,7 +101,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     const labels = await editor.page.locator(".customview-tree .monaco-list-row .label-name").all();
     for (const label of labels.slice(0, 25)) {
       const [ownName] = (await label.innerText()).split(" ");
-      expect(await isWhole(label, Math.min(ownName.length, 22)), ownName).toBe(true);
+      await eventually(async () => expect(await isWhole(label, Math.min(ownName.length, 22)), ownName).toBe(true));
     }
     await editor.treeRow(/^pipeline/).click();
     await editor.treeRow(/^PRODUCT_CATALOG_SERVICE_ADDR/).waitFor({ state: "detached" });
@@ -121,7 +121,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     await editor.status("2 conflicts").waitFor();
     await editor.treeRow(`${name}Deployment`).waitFor();
     for (const line of (await editor.code.locator(".view-line > span").all()).slice(0, 30))
-      expect(await isWhole(line), await line.innerText()).toBe(true);
+      await eventually(async () => expect(await isWhole(line), await line.innerText()).toBe(true));
     expect(await editor.hover("replicas", "HorizontalPodAutoscaler")).toContain("Update through scale");
     await look("live-hover");
   });

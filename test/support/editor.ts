@@ -192,14 +192,15 @@ export class Editor {
 
   /** The colour of the bar beside the line that holds `word`, in the active editor. Undefined if it has none. */
   barColour(word: string | RegExp): Promise<string | undefined> {
-    return this.code
-      .locator(".view-line", { hasText: word })
-      .first()
-      .evaluate((line: any) => {
+    const found = this.code.locator(".view-line", { hasText: word }).first();
+    // The editor may replace the line between finding and reading it, and then this throws.
+    return eventually(() =>
+      found.evaluate((line: any) => {
         const overlays = [...line.closest(".monaco-editor").querySelectorAll(".view-overlays > div")] as any[];
         const bar = overlays.find(({ offsetTop }) => offsetTop === line.offsetTop)?.querySelector('[class*="ced-"]');
         return bar ? getComputedStyle(bar).borderLeftColor : undefined;
-      });
+      }),
+    );
   }
 
   async applyFolder(name: string): Promise<void> {
