@@ -2,15 +2,9 @@ import { ok } from "node:assert";
 import { LspClient } from "../test/support/lsp-client";
 import { withVariables } from "../test/support/objects";
 import type { Sandbox } from "../test/support/sandbox";
-import { cpuDuring, cpuOfCommand, duration, median } from "./measure";
+import { cpuDuring, cpuOfCommand, duration, mediansOf } from "./measure";
 import type { Rig } from "./rig";
 import { row } from "./table";
-
-async function medianOf(runs: number, measure: () => Promise<number>): Promise<number> {
-  const samples = [];
-  for (let run = 0; run < runs; run++) samples.push(await measure());
-  return median(samples);
-}
 
 /** The processor time of each kind of work on a Deployment with that many variables, a tenth of which conflict. */
 async function costsOf(box: Sandbox, count: number): Promise<Record<string, number>> {
@@ -24,22 +18,23 @@ async function costsOf(box: Sandbox, count: number): Promise<Record<string, numb
     ),
   );
   const command = (verb: string, exitCode: number) =>
-    medianOf(5, () =>
+    mediansOf(5, () =>
       cpuOfCommand(box, async (env) => {
         const { code, stderr } = await box.fieldwise(`${verb} ${file} --field-manager ci`, { env });
         ok(code === exitCode, stderr);
         return stderr;
       }),
     );
-  const [check, blame] = [await command("check", 1), await command("blame", 0)];
+  const [check] = await command("check", 1);
+  const [blame] = await command("blame", 0);
 
   const lsp = await LspClient.start(box, { fieldManager: "ci" }, { records: false });
   await lsp.open(file, box.read(file));
-  const inServer = (action: () => Promise<void>) => medianOf(9, () => cpuDuring(lsp.pid!, action));
-  const typing = await inServer(async () => {
+  const inServer = (action: () => Promise<void>) => mediansOf(9, () => cpuDuring(lsp.pid!, action));
+  const [typing] = await inServer(async () => {
     ok((await lsp.replace(file, "value: mine", "value: mine-")).length === Math.ceil(count / 10));
   });
-  const view = await inServer(async () => {
+  const [view] = await inServer(async () => {
     const [{ fields }] = await lsp.request("fieldwise/managers", { uri: lsp.uri(file) });
     ok(fields.length > count);
   });

@@ -14,13 +14,18 @@ export async function timed(action: () => Promise<unknown>): Promise<number> {
   return performance.now() - start;
 }
 
-/** The median time of each action. They take turns, so that a busy moment hits all alike. */
-export async function sideBySide(runs: number, ...actions: (() => Promise<unknown>)[]): Promise<number[]> {
-  const samples = actions.map((): number[] => []);
+/** The median of each measurement. They take turns, so that a busy moment hits all alike. */
+export async function mediansOf(runs: number, ...measurements: (() => Promise<number>)[]): Promise<number[]> {
+  const samples = measurements.map((): number[] => []);
   for (let run = 0; run < runs; run++) {
-    for (const [index, action] of actions.entries()) samples[index].push(await timed(action));
+    for (const [index, measure] of measurements.entries()) samples[index].push(await measure());
   }
   return samples.map(median);
+}
+
+/** The median time of each action. */
+export function sideBySide(runs: number, ...actions: (() => Promise<unknown>)[]): Promise<number[]> {
+  return mediansOf(runs, ...actions.map((action) => () => timed(action)));
 }
 
 export function residentMegabytes(pid: number): number {

@@ -2,7 +2,7 @@ import { ok } from "node:assert";
 import { LspClient } from "../test/support/lsp-client";
 import { eventually } from "../test/support/process";
 import type { Sandbox } from "../test/support/sandbox";
-import { median, residentMegabytes, timed } from "./measure";
+import { median, mediansOf, residentMegabytes, timed } from "./measure";
 import type { Rig } from "./rig";
 import { faster, row } from "./table";
 
@@ -45,13 +45,11 @@ async function keystrokeRow({ box, counter, dryRun, plane }: Rig, file: string, 
   await kubectl();
   await type(20);
   counter.seen.length = 0;
-  // They take turns, so that a busy moment hits both alike.
-  const [keystrokes, kubectlRuns]: number[][] = [[], []];
-  for (let turn = 0; turn < 15; turn++) {
-    keystrokes.push(await type(20));
-    kubectlRuns.push(await timed(kubectl));
-  }
-  const [time, kubectlTime] = [median(keystrokes), median(kubectlRuns)];
+  const [time, kubectlTime] = await mediansOf(
+    15,
+    () => type(20),
+    () => timed(kubectl),
+  );
   const requests = counter.seen.length;
   row(
     `Keystroke to diagnostics, ${label}`,

@@ -53,6 +53,11 @@ function isWhole(element: Locator, length?: number): Promise<boolean> {
   }, length);
 }
 
+/** It looks again if the editor replaces the element while it is being measured. */
+function expectWhole(element: Locator, length?: number): Promise<void> {
+  return eventually(async () => expect(await isWhole(element, length), await element.innerText()).toBe(true));
+}
+
 const iconColour = (row: Locator) =>
   row.locator(".custom-view-tree-node-item-icon").evaluate((icon) => getComputedStyle(icon).color);
 
@@ -75,7 +80,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     const status = editor.status(/^\s*2 conflicts · shop-production · pipeline\s*$/);
     await status.waitFor();
     expect(await status.getAttribute("aria-label")).toContain(ARN);
-    await eventually(async () => expect(await isWhole(status)).toBe(true));
+    await expectWhole(status);
   });
 
   test("the Ownership view shows verdicts and the fields' own names, and a click goes to the object", async () => {
@@ -101,7 +106,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     const labels = await editor.page.locator(".customview-tree .monaco-list-row .label-name").all();
     for (const label of labels.slice(0, 25)) {
       const [ownName] = (await label.innerText()).split(" ");
-      await eventually(async () => expect(await isWhole(label, Math.min(ownName.length, 22)), ownName).toBe(true));
+      await expectWhole(label, Math.min(ownName.length, 22));
     }
     await editor.treeRow(/^pipeline/).click();
     await editor.treeRow(/^PRODUCT_CATALOG_SERVICE_ADDR/).waitFor({ state: "detached" });
@@ -120,8 +125,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     expect(parse(apiVersion)).toEqual({ apiVersion: "apps/v1" });
     await editor.status("2 conflicts").waitFor();
     await editor.treeRow(`${name}Deployment`).waitFor();
-    for (const line of (await editor.code.locator(".view-line > span").all()).slice(0, 30))
-      await eventually(async () => expect(await isWhole(line), await line.innerText()).toBe(true));
+    for (const line of (await editor.code.locator(".view-line > span").all()).slice(0, 30)) await expectWhole(line);
     expect(await editor.hover("replicas", "HorizontalPodAutoscaler")).toContain("Update through scale");
     await look("live-hover");
   });
@@ -158,7 +162,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
   test("the lens, the hover and the quick fixes fit half the window", async () => {
     const { editor } = suite;
     await editor.treeRow(`${name}Deployment`).click();
-    await eventually(async () => expect(await isWhole(editor.lens("2 conflicts as pipeline"))).toBe(true));
+    await expectWhole(editor.lens("2 conflicts as pipeline"));
     await look("lens");
     await goToImage();
     await editor.hover(/^image$/, "Owned by");
@@ -192,7 +196,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     expect(await isWhole(editor.dialog.locator(".dialog-message-detail"))).toBe(true);
     expect(await editor.answer("Review the Diff")).toContain(`Takes over cpu in Deployment/${name}: "500m" → "200m"`);
     await eventually(async () => expect(await editor.diffText()).toContain("cpu: 200m"));
-    await eventually(async () => expect(await isWhole(editor.titleButton("Apply"))).toBe(true));
+    await expectWhole(editor.titleButton("Apply"));
     await editor.status("2 conflicts").waitFor();
     await look("review");
     await editor.titleButton("Cancel").click();
