@@ -4,25 +4,29 @@ import tseslint from "typescript-eslint";
 
 // Each folder of server/src may import only those before it.
 const LAYERS = [
+  "base",
   "fields",
   "predict",
   "manifest",
   "managers",
+  "system",
   "cluster",
   "sources",
+  "repository",
   "findings",
   "check",
   "inventory",
   "operations",
   "workspace",
+  "features",
   "lsp",
   "cli",
 ];
-const PURE = ["fields", "predict", "manifest", "managers", "findings"];
+const PURE = ["base", "fields", "predict", "manifest", "managers", "findings"];
 
 const USE_CLOCK = "Take the time from a Clock, so that a test can replace it.";
 // The folders of sources/ that each hold one deployer. The rest of the server sees them only through the registry.
-const SOURCE_KINDS = ["files", "kustomize", "helm", "flux", "argocd"];
+const SOURCE_KINDS = ["files", "kustomize", "helm", "gitops"];
 
 function restrictionsFor(layer) {
   const later = LAYERS.slice(LAYERS.indexOf(layer) + 1);
@@ -38,13 +42,17 @@ function restrictionsFor(layer) {
     },
     PURE.includes(layer) && { regex: "^node:", message: `${layer}/ is pure: values in, values out.` },
     layer === "findings" && {
-      regex: "/(cluster|sources)/",
+      regex: "/(system|cluster|sources|repository)/",
       allowTypeImports: true,
       message: "findings/ is pure, so it takes only types from the layers that do I/O.",
     },
     layer !== "cluster" && {
       regex: "^node:(https?2?|net|tls)$|^@kubernetes/",
       message: "Only cluster/ touches the network.",
+    },
+    layer !== "system" && {
+      regex: "^(node:)?(fs|fs/promises|child_process)$|^cross-spawn$",
+      message: "Only system/ touches the disk or starts a program.",
     },
     layer !== "lsp" && { regex: "^vscode", message: "Only lsp/ speaks LSP." },
   ].filter(Boolean);
@@ -78,7 +86,7 @@ export default defineConfig(
     rules: { "no-restricted-imports": ["error", { patterns: restrictionsFor(layer) }] },
   })),
   {
-    files: ["server/src/{findings,check,inventory,operations,workspace,lsp}/**/*.ts"],
+    files: ["server/src/{repository,findings,check,inventory,operations,workspace,features,lsp}/**/*.ts"],
     rules: {
       "no-restricted-globals": [
         "error",

@@ -41,7 +41,7 @@ const results = await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: { server: "server/src/lsp/main.ts", "proxy-agents": "server/src/cluster/proxy-agents.ts" },
+    entryPoints: { server: "server/src/lsp/main.ts", "proxy-agents": "server/src/cluster/http/proxy-agents.ts" },
   }),
   // Libraries in the extension look at the names of classes. Keeping names slows every closure, so the others do without.
   build({ ...common, keepNames: true, entryPoints: { extension: "client/src/extension.ts" } }),

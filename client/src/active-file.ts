@@ -1,5 +1,5 @@
 import { EventEmitter, TabInputText, TabInputTextDiff, window, type Disposable, type TextEditor } from "vscode";
-import { originOf } from "./own-documents";
+import { originOf } from "./views/own-documents";
 
 export interface Subject {
   /** Empty for a live object that was opened from no file. */

@@ -1,21 +1,21 @@
 import { commands, workspace, type ExtensionContext, type TextDocument } from "vscode";
 import { ActiveFile } from "./active-file";
-import { registerAllOwners } from "./all-owners";
-import { choiceCommands } from "./choices";
-import { ClusterView } from "./cluster-view";
-import { DiffView } from "./diff-view";
-import { registerFindingHelp } from "./finding-help";
+import { registerAllOwners } from "./commands/all-owners";
+import { choiceCommands } from "./commands/choices";
+import { registerFindingHelp } from "./commands/finding-help";
+import { Question } from "./commands/question";
+import { remedyCommands } from "./commands/remedies";
+import { Targets } from "./commands/targets";
+import { WriteFlow } from "./commands/write-flow";
 import { followFindings } from "./follow-findings";
-import { LiveObjects } from "./live-object";
-import { ManagerColours } from "./manager-colours";
-import { OwnerBars } from "./owner-bars";
-import { OwnershipView } from "./ownership-view";
-import { Question } from "./question";
-import { remedyCommands } from "./remedies";
 import { LANGUAGES, Server } from "./server";
 import { StatusBar } from "./status-bar";
-import { Targets } from "./targets";
-import { WriteFlow } from "./write-flow";
+import { ClusterView } from "./views/cluster-view";
+import { DiffView } from "./views/diff-view";
+import { LiveObjects } from "./views/live-object";
+import { ManagerColours } from "./views/manager-colours";
+import { OwnerBars } from "./views/owner-bars";
+import { OwnershipView } from "./views/ownership-view";
 
 let running: Server | undefined;
 

@@ -11,8 +11,8 @@ import {
 } from "vscode";
 import { LanguageClient, RevealOutputChannelOn, TransportKind, type Location } from "vscode-languageclient/node";
 import type { Notifications, Requests } from "../../server/src/lsp/messages";
+import { linkToPreview } from "./commands/finding-help";
 import { currentSettings } from "./configuration";
-import { linkToPreview } from "./finding-help";
 import { asText } from "./notices";
 import { columnOf } from "./tabs";
 

@@ -3,7 +3,7 @@ import { COMMANDS, type ContextSummary, type Status } from "../../server/src/lsp
 import type { ActiveFile } from "./active-file";
 import { asText } from "./notices";
 import type { Server } from "./server";
-import { STATE_ICONS } from "./state-icons";
+import { STATE_ICONS } from "./views/state-icons";
 
 /** The status bar drops an item that does not fit, so a long label keeps only this much of each end. */
 const SOURCE_START = 40;

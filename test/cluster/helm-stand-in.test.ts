@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect } from "vitest";
-import { serveOnLoopback } from "../../server/src/cluster/loopback";
-import { ChartRunner } from "../../server/src/sources/helm/chart-runner";
-import { pretendedResource, renderChart } from "../../server/src/sources/helm/dry-run";
-import { Lookups } from "../../server/src/sources/helm/lookups";
+import { serveOnLoopback } from "../../server/src/cluster/http/loopback";
+import { ChartRunner } from "../../server/src/sources/helm/render/chart-runner";
+import { pretendedResource, renderChart } from "../../server/src/sources/helm/render/dry-run";
+import { Lookups } from "../../server/src/sources/helm/render/lookups";
 import { template, writeChart } from "../support/charts";
 import { renderTest as test } from "../support/fixtures";
 import { MemoryCluster } from "../support/memory-cluster";

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { TIMING } from "../../server/src/cluster/timing";
+import { TIMING } from "../../server/src/cluster/watch/timing";
 import { renderTest as test } from "../support/fixtures";
 import { deployment } from "../support/objects";
 import { contentsOf, eventually, mustRun, writeFiles } from "../support/process";

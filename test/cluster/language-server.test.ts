@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { stringify } from "yaml";
-import { MAX_WATCHES } from "../../server/src/cluster/watched-cluster";
+import { MAX_WATCHES } from "../../server/src/cluster/watch/watched-cluster";
 import { test } from "../support/fixtures";
 import { configMap, deployment, imageOf } from "../support/objects";
 import { eventually } from "../support/process";

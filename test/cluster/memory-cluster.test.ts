@@ -2,8 +2,8 @@
 import { expect } from "vitest";
 import type { Cluster, WriteOptions } from "../../server/src/cluster/cluster";
 import { attempt, ClusterError } from "../../server/src/cluster/failure";
-import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig";
-import { LiveCluster } from "../../server/src/cluster/live-cluster";
+import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig/kubeconfig";
+import { LiveCluster } from "../../server/src/cluster/live/live-cluster";
 import { test } from "../support/fixtures";
 import { MemoryCluster } from "../support/memory-cluster";
 import { configMap } from "../support/objects";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect } from "vitest";
-import { parseJson } from "../../server/src/fields/json";
+import { parseJson } from "../../server/src/base/json";
 import { decodeText } from "../../server/src/manifest/decode";
 import { readManifest } from "../../server/src/manifest/manifest-file";
 import { blockYaml, inlineYaml } from "../../server/src/manifest/write-value";

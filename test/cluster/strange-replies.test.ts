@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished } from "vitest";
-import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig";
-import { LiveCluster } from "../../server/src/cluster/live-cluster";
+import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig/kubeconfig";
+import { LiveCluster } from "../../server/src/cluster/live/live-cluster";
 import type { ObjectRef } from "../../server/src/cluster/reader";
 import { test } from "../support/fixtures";
 import { configMap } from "../support/objects";

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { stringify } from "yaml";
-import { TIMING } from "../../server/src/cluster/timing";
+import { TIMING } from "../../server/src/cluster/watch/timing";
 import { renderTest, test } from "../support/fixtures";
 import { autoscaler, configMap, deployment } from "../support/objects";
 import { eventually, writeFiles } from "../support/process";

@@ -1,9 +1,9 @@
 import { expect } from "vitest";
-import { noCluster } from "../../server/src/cluster/no-cluster";
 import { ClusterError } from "../../server/src/cluster/failure";
-import { Catalog } from "../../server/src/sources/controllers/catalog";
-import { liveDefinition } from "../../server/src/sources/controllers/definition";
-import { kustomizationSource } from "../../server/src/sources/flux/kustomization";
+import { noCluster } from "../../server/src/cluster/no-cluster";
+import { Catalog } from "../../server/src/sources/gitops/catalog";
+import { liveDefinition } from "../../server/src/sources/gitops/definition";
+import { kustomizationSource } from "../../server/src/sources/gitops/flux/kustomization";
 import { SourceError } from "../../server/src/sources/source";
 import { fluxBuild } from "../controllers/flux";
 import { generateCase } from "../controllers/generated-kustomization";

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Clock } from "../../server/src/cluster/clock";
+import type { Clock } from "../../server/src/system/clock";
 
 /** Each batched lookup takes one turn of the event loop, and no chain of lookups is nearly this long. */
 const TURNS_TO_SETTLE = 25;

@@ -11,7 +11,7 @@ import {
   type CancellationToken,
   type MessageConnection,
 } from "vscode-languageserver/node";
-import { TIMING, type Timing } from "../../server/src/cluster/timing";
+import { TIMING, type Timing } from "../../server/src/cluster/watch/timing";
 import { serve } from "../../server/src/lsp/server";
 import { systemEnvironment } from "../../server/src/workspace/environment";
 import { CLI } from "./sandbox";

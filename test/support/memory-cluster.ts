@@ -1,9 +1,9 @@
-import type { Permission } from "../../server/src/cluster/access-review";
+import type { Json, JsonObject } from "../../server/src/base/json";
 import type { Cluster, Page, Paging, Reply, WatchRequest, WriteOptions } from "../../server/src/cluster/cluster";
 import { ClusterError } from "../../server/src/cluster/failure";
+import { failureOf } from "../../server/src/cluster/http/response";
+import type { Permission } from "../../server/src/cluster/live/access-review";
 import type { Collection, ObjectRef, Origin, Resource } from "../../server/src/cluster/reader";
-import { failureOf } from "../../server/src/cluster/response";
-import type { Json, JsonObject } from "../../server/src/fields/json";
 import { FakeClock } from "./fake-clock";
 import { BUILT_IN, holds, MemoryStore, type StoreEvent } from "./memory-store";
 import { StatusError } from "./memory-writes";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import type { Clock } from "../../server/src/cluster/clock";
+import type { Clock } from "../../server/src/system/clock";
 import { collectionPath, type Collection, type ObjectRef, type Resource } from "../../server/src/cluster/reader";
-import { equal } from "../../server/src/fields/json";
+import { equal } from "../../server/src/base/json";
 import { kindSchemaOf } from "../../server/src/fields/kind-schema";
 import { resultOf, StatusError, type Write } from "./memory-writes";
 

@@ -1,7 +1,7 @@
 // What one write makes of one object, as the API server works it out. There are no defaults and no admission.
 import type { WriteOptions } from "../../server/src/cluster/cluster";
 import { difference, isEmpty, NO_FIELDS, union } from "../../server/src/fields/field-set";
-import { dig, equal, isObject, withValue } from "../../server/src/fields/json";
+import { dig, equal, isObject, withValue } from "../../server/src/base/json";
 import type { KindSchema } from "../../server/src/fields/kind-schema";
 import {
   IDENTITY,
@@ -16,7 +16,7 @@ import {
 import { spell } from "../../server/src/fields/path";
 import { changedPaths, removedPaths } from "../../server/src/predict/compare";
 import type { Clash } from "../../server/src/predict/prediction";
-import { predictServerSide } from "../../server/src/predict/server-side";
+import { predictServerSide } from "../../server/src/predict/server-side/server-side";
 import { withStringDataStored } from "../../server/src/predict/stored-form";
 import { findProblems, type Problem } from "../../server/src/predict/validate";
 

@@ -2,9 +2,9 @@
 import { expect } from "vitest";
 import { identityOfRef } from "../../server/src/findings/identity";
 import type { ApplyOptions } from "../../server/src/managers/applier";
-import { planApply } from "../../server/src/operations/apply";
+import { planApply } from "../../server/src/operations/apply/apply";
 import { commit } from "../../server/src/operations/commit";
-import type { Force } from "../../server/src/operations/force";
+import type { Force } from "../../server/src/operations/apply/force";
 import type { Plan, Refusal } from "../../server/src/operations/plan";
 import { itemsIn } from "./in-memory";
 import type { MemoryCluster } from "./memory-cluster";

@@ -1,6 +1,6 @@
+import type { Json } from "../base/json";
 import type { ClusterError } from "../cluster/failure";
 import type { Origin } from "../cluster/reader";
-import type { Json } from "../fields/json";
 import { liveAt, type ApplyContext } from "../findings/apply-context";
 import type { Finding, Verdict } from "../findings/finding";
 import type { Identity } from "../findings/identity";

@@ -1,5 +1,5 @@
+import { textAt, withValue } from "../base/json";
 import type { ObjectRef } from "../cluster/reader";
-import { textAt, withValue } from "../fields/json";
 import { typeOfKey } from "../fields/merge-type";
 import { pathTo } from "../fields/typed-value";
 import type { ApplyContext, Surroundings } from "../findings/apply-context";
@@ -8,9 +8,9 @@ import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
 import { consolidate, type Verdict } from "../findings/finding";
 import { predictedFindings, verdictOf } from "../findings/registry";
 import { namedManager } from "../managers/applier";
-import { predictClientSide } from "../predict/client-side";
+import { predictClientSide } from "../predict/client-side/client-side";
 import { withoutEffect, type ApplyTarget, type Prediction } from "../predict/prediction";
-import { predictServerSide } from "../predict/server-side";
+import { predictServerSide } from "../predict/server-side/server-side";
 import type { Analysis, AnalysisRequest } from "./analysis";
 import { targetOf } from "./facts";
 

@@ -1,6 +1,6 @@
+import { objectAt, stringAt, type JsonObject } from "../base/json";
 import { attempt, ClusterError } from "../cluster/failure";
 import type { ClusterReader, Resource } from "../cluster/reader";
-import { objectAt, stringAt, type JsonObject } from "../fields/json";
 import { splitApiVersion } from "../fields/kind-schema";
 import type { Identity } from "../findings/identity";
 

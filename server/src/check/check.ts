@@ -1,6 +1,6 @@
+import { equal } from "../base/json";
 import type { ClusterError } from "../cluster/failure";
 import type { ClusterReader, Origin } from "../cluster/reader";
-import { equal } from "../fields/json";
 import { groupKindOf } from "../fields/kind-schema";
 import { namingFinding, unreadableFinding } from "../findings/codes/invalid";
 import type { Finding, Verdict } from "../findings/finding";

@@ -1,5 +1,5 @@
+import { dig, stringAt, type JsonObject } from "../base/json";
 import { definedResource } from "../cluster/reader";
-import { dig, stringAt, type JsonObject } from "../fields/json";
 import { groupKindOf, kindSchemaFromCrd } from "../fields/kind-schema";
 import { withOwners } from "../fields/managed-fields";
 import type { Identity } from "../findings/identity";

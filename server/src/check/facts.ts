@@ -1,9 +1,9 @@
+import { arrayAt, dig, equal, field, stringAt, type JsonObject } from "../base/json";
+import { listOf } from "../base/wording";
 import { attempt, ClusterError } from "../cluster/failure";
 import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
-import { arrayAt, dig, equal, field, stringAt, type JsonObject } from "../fields/json";
 import { kindSchemaOf, splitApiVersion, type KindSchema } from "../fields/kind-schema";
 import { ownersOf, recordedVersions } from "../fields/managed-fields";
-import { listOf } from "../fields/wording";
 import type { NamespaceState, Surroundings } from "../findings/apply-context";
 import type { Identity } from "../findings/identity";
 import type { ApplyTarget, OtherVersion } from "../predict/prediction";

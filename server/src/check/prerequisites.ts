@@ -1,5 +1,5 @@
 // The objects that have to exist before the server accepts another one.
-import { stringAt } from "../fields/json";
+import { stringAt } from "../base/json";
 import { groupKindOf } from "../fields/kind-schema";
 import type { Identity } from "../findings/identity";
 import type { Analysis } from "./analysis";

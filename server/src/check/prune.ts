@@ -6,7 +6,7 @@ import type { ApplyOptions } from "../managers/applier";
 import type { Build } from "../sources/source";
 import { findAll, type KeyedQuery } from "./check";
 import type { Facts } from "./facts";
-import type { LiveObjectResult } from "./result";
+import type { LiveObjectResult } from "./report/result";
 
 /** What must be looked up to tell which objects the deploy deletes. */
 export function pruneQueries({ pruning }: Build): KeyedQuery[] {

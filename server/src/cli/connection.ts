@@ -1,8 +1,8 @@
-import { chooseContext, kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig";
-import { LiveCluster } from "../cluster/live-cluster";
+import { chooseContext, kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig/kubeconfig";
+import { LiveCluster } from "../cluster/live/live-cluster";
 import { readerOrReason } from "../cluster/no-cluster";
 import type { ClusterReader } from "../cluster/reader";
-import { openSnapshot } from "../cluster/snapshot";
+import { openSnapshot } from "../cluster/snapshots/snapshot";
 import type { Flags } from "./flags";
 
 export function connect({ kubeconfig, context, requestTimeout }: Flags): LiveCluster {

@@ -3,15 +3,15 @@ import { resolve } from "node:path";
 import type { ClusterReader } from "../cluster/reader";
 import { AUTO, type ApplyOptions } from "../managers/applier";
 import { UsageError } from "../operations/errors";
-import { statOf } from "../sources/disk";
-import { isInside, samePath } from "../sources/paths";
+import { readConfig, requireValid } from "../repository/config";
+import { discover, type Discovery } from "../repository/discovery";
+import { filesChangedSince, filesOfRepository, isGitRoot, openRepository, rootAround } from "../repository/git";
+import type { LeftOut } from "../sources/found";
+import { ControlledFinder } from "../sources/gitops/find/controlled";
 import { missingInput, sourcesFromFlags } from "../sources/registry";
-import { readConfig, requireValid } from "../sources/repository/config";
-import { ControlledFinder } from "../sources/repository/controlled";
-import { discover, type Discovery } from "../sources/repository/discovery";
-import type { LeftOut } from "../sources/repository/found";
-import { filesChangedSince, filesOfRepository, isGitRoot, openRepository, rootAround } from "../sources/repository/git";
 import type { SkippedFile, Source, Tools } from "../sources/source";
+import { DISK, isFolder } from "../system/files";
+import { isInside, samePath } from "../system/paths";
 import { openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
 
@@ -70,7 +70,7 @@ async function namedSources(paths: readonly string[], flags: Flags, reader: Clus
 }
 
 async function controlledAt(folder: string, flags: Flags, reader: ClusterReader): Promise<Source[]> {
-  if (!statOf(folder)?.isDirectory()) return [];
+  if (!isFolder(DISK, folder)) return [];
   const tools = toolsOf(flags);
   const isLoose = !isGitRoot(rootAround(folder)) && isInside(folder, process.cwd());
   const repository = await openRepository(isLoose ? process.cwd() : folder, tools.env);

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { nonEmpty } from "../fields/json";
-import type { ObjectChoice } from "../findings/command-line";
+import { nonEmpty } from "../base/json";
+import type { ObjectChoice } from "../findings/advice/command-line";
 import { AUTO, type ApplyOptions } from "../managers/applier";
 import type { SourceFlags } from "../sources/registry";
 import type { CommandScope } from "../sources/source";

@@ -1,7 +1,7 @@
 import { itemsOf, type Item } from "../check/check";
 import { nameOf } from "../cluster/reply-shapes";
-import { displayPath } from "../sources/disk";
 import { SourceError, type Build, type SkippedFile, type Tools, type Unchecked } from "../sources/source";
+import { displayPath } from "../system/paths";
 import type { Deploy, Deploys } from "./deploys";
 import { withProgress } from "./terminal";
 

@@ -1,12 +1,17 @@
 import { Command, CommanderError, Option } from "commander";
-import { causeOf } from "../cluster/failure";
-import { fullMessage } from "../findings/command-line";
+import { causeOf } from "../base/errors";
+import { fullMessage } from "../findings/advice/command-line";
 import { isExpectedFailure, UsageError } from "../operations/errors";
 import { sourceFlagsFor } from "../sources/registry";
 import { removeAbandonedCopies } from "../sources/trace/scratch-copy";
-import { blameCommand } from "./blame-command";
-import { checkCommand } from "./check-command";
-import { diffCommand } from "./diff-command";
+import { blameCommand } from "./commands/blame-command";
+import { checkCommand } from "./commands/check-command";
+import { diffCommand } from "./commands/diff-command";
+import { extractCommand, snapshotCommand } from "./commands/read-commands";
+import { scanCommand } from "./commands/scan-command";
+import { sourcesCommand } from "./commands/sources-command";
+import { watchCommand } from "./commands/watch-command";
+import { applyCommand, migrateCommand, releaseCommand, retireCommand } from "./commands/write-commands";
 import {
   collect,
   commandScopeOf,
@@ -23,13 +28,8 @@ import {
   type Flags,
 } from "./flags";
 import { exitAfterOutput, watchOutput } from "./output";
-import { extractCommand, snapshotCommand } from "./read-commands";
-import { scanCommand } from "./scan-command";
-import { sourcesCommand } from "./sources-command";
 import { complain } from "./terminal";
 import { VERSION } from "./version";
-import { watchCommand } from "./watch-command";
-import { applyCommand, migrateCommand, releaseCommand, retireCommand } from "./write-commands";
 
 const EXIT_CODES = `
 Exit codes:

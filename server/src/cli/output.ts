@@ -1,4 +1,4 @@
-import { causeOf } from "../cluster/failure";
+import { causeOf } from "../base/errors";
 import { complain } from "./terminal";
 
 let failure: NodeJS.ErrnoException | undefined;

@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
 import { createColors } from "picocolors";
-import { unicodeEscape } from "../fields/json";
-import { plainText } from "../fields/wording";
+import { unicodeEscape } from "../base/json";
+import { plainText } from "../base/wording";
 
 export const colors = createColors(isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb");
 

@@ -1,19 +1,19 @@
-import { locate } from "../check/locate";
-import { uncheckedIn } from "../check/unchecked";
+import { causeOf } from "../base/errors";
+import { count } from "../base/wording";
+import { locate } from "../check/report/locate";
+import { uncheckedIn } from "../check/report/unchecked";
 import type { Cluster } from "../cluster/cluster";
-import { causeOf } from "../cluster/failure";
-import { count } from "../fields/wording";
-import { fullMessage } from "../findings/command-line";
+import { fullMessage } from "../findings/advice/command-line";
 import { isDone, wasWritten } from "../operations/commit";
-import { changeOf } from "../operations/diff";
+import { changeOf } from "../operations/dry-run/diff";
 import { actionOf, subjectOf, type Plan, type Refusal } from "../operations/plan";
 import type { CommandScope } from "../sources/source";
-import { diffText } from "./diff-text";
 import { commandScopeOf, type Flags } from "./flags";
+import { diffText } from "./formats/diff-text";
+import { findingsText, generalFailures, uncheckedText } from "./formats/text-report";
 import { commitAndReport } from "./interruptible-commit";
 import { outputFailure } from "./output";
 import { ask, canAsk, colors, complain, print, terminalSafe, wrap } from "./terminal";
-import { findingsText, generalFailures, uncheckedText } from "./text-report";
 
 async function printRefusals(refusals: readonly Refusal[], scope: CommandScope): Promise<void> {
   const items = await Promise.all(refusals.flatMap(({ checked }) => checked ?? []).map(locate));

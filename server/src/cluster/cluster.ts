@@ -1,8 +1,8 @@
-import type { Json, JsonObject } from "../fields/json";
-import type { Permission, WriteVerb } from "./access-review";
-import type { Clock } from "./clock";
-import type { Discovery } from "./discovery";
-import type { ContextConfig } from "./kubeconfig";
+import type { Json, JsonObject } from "../base/json";
+import type { Clock } from "../system/clock";
+import type { ContextConfig } from "./kubeconfig/kubeconfig";
+import type { Permission, WriteVerb } from "./live/access-review";
+import type { Discovery } from "./live/discovery";
 import type { ClusterReader, Collection, ObjectRef } from "./reader";
 
 export const PAGE_SIZE = 500;

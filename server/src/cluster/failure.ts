@@ -1,4 +1,4 @@
-import type { JsonObject } from "../fields/json";
+import type { JsonObject } from "../base/json";
 
 export type FailureKind =
   /** No usable kubeconfig, context or snapshot, or told not to connect. */
@@ -51,14 +51,4 @@ export async function attempt<T>(work: Promise<T>): Promise<T | ClusterError> {
     if (error instanceof ClusterError) return error;
     throw error;
   }
-}
-
-/** The code of a system or TLS error, such as `ENOENT`. */
-export function codeOf(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
-}
-
-export function causeOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  return error.message === "" ? (codeOf(error) ?? error.name) : error.message;
 }

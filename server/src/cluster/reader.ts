@@ -1,6 +1,6 @@
-import { dig, stringAt, type Json, type JsonObject } from "../fields/json";
+import { dig, stringAt, type Json, type JsonObject } from "../base/json";
 import type { Cluster } from "./cluster";
-import type { Listings } from "./listings";
+import type { Listings } from "./watch/listings";
 
 /** A kind that the cluster serves in one version. */
 export interface Resource {

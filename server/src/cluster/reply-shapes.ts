@@ -1,5 +1,5 @@
 // A gateway or a sign-in page can answer 200 with anything, so each request says what a true answer looks like.
-import { arrayAt, field, isObject, stringAt, type Json, type JsonObject } from "../fields/json";
+import { arrayAt, field, isObject, stringAt, type Json, type JsonObject } from "../base/json";
 import { splitApiVersion } from "../fields/kind-schema";
 import type { ObjectRef, Resource } from "./reader";
 

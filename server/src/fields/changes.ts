@@ -1,7 +1,7 @@
 // What one write did to an object, field by field.
+import { equal, isEmptyCollection, type Json, type JsonObject } from "../base/json";
 import { isWithin } from "./differences";
 import { below, isEmpty, NO_FIELDS, setOf, unionOf, withoutSubtrees, type FieldSet } from "./field-set";
-import { equal, isEmptyCollection, type Json, type JsonObject } from "./json";
 import { LAST_APPLIED_PATH, recordedOwners, SERVER_METADATA, STATUS, type Owner } from "./managed-fields";
 import type { MergeType } from "./merge-type";
 import { fieldPath, namesItem, pathId, type Path } from "./path";

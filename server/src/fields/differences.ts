@@ -1,4 +1,4 @@
-import { equal, field, isObject, type Json, type Pointer } from "./json";
+import { equal, field, isObject, type Json, type Pointer } from "../base/json";
 
 export interface Difference {
   readonly pointer: Pointer;

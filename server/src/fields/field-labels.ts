@@ -1,4 +1,4 @@
-import { stringifyJson } from "./json";
+import { stringifyJson } from "../base/json";
 import type { Path, Step } from "./path";
 
 /** The key of a label or an annotation, such as `app.kubernetes.io/name`. */

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "./json";
+import { isObject, type Json, type JsonObject } from "../base/json";
 import { canonicalId, parseStep, stepId, type Path } from "./path";
 
 /** A set of paths as a tree of step ids. A member says nothing about what lies above or below it. */

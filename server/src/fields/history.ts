@@ -1,9 +1,8 @@
 // `managedFields` keeps only the last writer, so a fight shows only in a series of changes.
+import { HIDDEN, showValue } from "../base/wording";
 import { writersOf, type FieldChange } from "./changes";
 import type { Owner } from "./managed-fields";
 import { pathId, type Path } from "./path";
-import { HIDDEN } from "./secret";
-import { showValue } from "./wording";
 
 /** A field is contested while it has changed hands this often within that time. */
 export const CONTEST = { handovers: 3, withinMs: 10 * 60_000 };

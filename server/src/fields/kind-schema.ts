@@ -1,4 +1,4 @@
-import { arrayAt, field, isObject, objectAt, stringAt, type Json, type JsonObject } from "./json";
+import { arrayAt, field, isObject, objectAt, stringAt, type Json, type JsonObject } from "../base/json";
 import { mergeTypeOf, referencedName, type MergeType } from "./merge-type";
 
 export interface KindSchema {

@@ -1,3 +1,4 @@
+import { arrayAt, equal, field, isObject, isZero, stringAt, withValue, type Json, type JsonObject } from "../base/json";
 import {
   difference,
   fromFieldsV1,
@@ -9,7 +10,6 @@ import {
   unionOf,
   type FieldSet,
 } from "./field-set";
-import { arrayAt, equal, field, isObject, isZero, stringAt, withValue, type Json, type JsonObject } from "./json";
 import type { KindSchema } from "./kind-schema";
 import { defaultOf, type MergeType } from "./merge-type";
 import { fieldPath, type Path } from "./path";

@@ -1,4 +1,4 @@
-import { arrayAt, dig, field, isObject, objectAt, stringAt, stringsAt, type Json, type JsonObject } from "./json";
+import { arrayAt, dig, field, isObject, objectAt, stringAt, stringsAt, type Json, type JsonObject } from "../base/json";
 
 export interface MapType {
   readonly atomic: boolean;

@@ -1,7 +1,7 @@
 // An opaque value comes from a Secret or is encrypted, so Fieldwise does not know it. A stand-in marks its place.
-import { field, isObject, setField, stringAt, type Json, type JsonObject, type Pointer } from "./json";
+import { field, isObject, setField, stringAt, type Json, type JsonObject, type Pointer } from "../base/json";
+import { HIDDEN } from "../base/wording";
 import { FREE_FORM, typeOfKey, type MergeType } from "./merge-type";
-import { HIDDEN } from "./secret";
 
 /** It is valid as a name, as a label and as base64, so that any program can carry it. */
 export const OPAQUE = "fieldwiseopaque0";

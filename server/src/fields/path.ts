@@ -1,4 +1,4 @@
-import { isObject, parseJson, stringifyJson, type Json, type JsonObject } from "./json";
+import { isObject, parseJson, stringifyJson, type Json, type JsonObject } from "../base/json";
 
 export type Step =
   | { readonly kind: "field"; readonly name: string }

@@ -1,4 +1,4 @@
-import type { Json } from "./json";
+import type { Json } from "../base/json";
 
 const QUANTITY = /^([+-]?)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d{1,2})|([KMGTPE])i|([numkMGTPE]))?$/;
 const DECIMAL_EXPONENTS: Readonly<Record<string, number>> = {

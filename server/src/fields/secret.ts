@@ -1,8 +1,17 @@
 import { distance } from "fastest-levenshtein";
-import { dig, field, isObject, parseJson, stringAt, withValue, type Json, type JsonObject, type Pointer } from "./json";
+import {
+  dig,
+  field,
+  isObject,
+  parseJson,
+  stringAt,
+  withValue,
+  type Json,
+  type JsonObject,
+  type Pointer,
+} from "../base/json";
+import { HIDDEN } from "../base/wording";
 import { LAST_APPLIED, SERVER_METADATA } from "./managed-fields";
-
-export const HIDDEN = "(hidden)";
 
 export function isSecretKind({ apiVersion, kind }: { readonly apiVersion?: Json; readonly kind?: Json }): boolean {
   return kind === "Secret" && apiVersion === "v1";

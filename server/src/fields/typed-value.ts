@@ -1,5 +1,5 @@
+import { field, isEmptyCollection, isObject, setField, type Json, type JsonObject, type Pointer } from "../base/json";
 import { childOf, isEmpty, node, ONLY_SELF, rebuilt, type FieldSet } from "./field-set";
-import { field, isEmptyCollection, isObject, setField, type Json, type JsonObject, type Pointer } from "./json";
 import { defaultOf, FREE_FORM, typeOfKey, type ListType, type MergeType } from "./merge-type";
 import { stepId, type Path, type Step } from "./path";
 

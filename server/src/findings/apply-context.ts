@@ -1,8 +1,9 @@
+import type { Json, JsonObject, Pointer } from "../base/json";
+import { showValue } from "../base/wording";
 import type { Age, ObjectRef, Origin } from "../cluster/reader";
 import { isWithin } from "../fields/differences";
 import { below, isEmpty } from "../fields/field-set";
 import type { ObjectHistory } from "../fields/history";
-import type { Json, JsonObject, Pointer } from "../fields/json";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
 import { fieldPath, overlap, shortName, startsWith, type Path } from "../fields/path";
 import {
@@ -16,7 +17,6 @@ import {
   withoutTexts,
 } from "../fields/secret";
 import { reach, valueAt } from "../fields/typed-value";
-import { showValue } from "../fields/wording";
 import type { Applier } from "../managers/applier";
 import type { ApplyTarget, Outcome, Prediction } from "../predict/prediction";
 import type { DeployerRules, FieldRemark } from "../sources/source";

@@ -1,10 +1,10 @@
+import { isEmptyCollection, isZero, type Json } from "../base/json";
+import { count, listOf, showValue } from "../base/wording";
 import { differences, spellPointer, type Difference } from "../fields/differences";
-import { isEmptyCollection, isZero, type Json } from "../fields/json";
 import { fieldPath, startsWith, type Path } from "../fields/path";
 import { sameQuantity } from "../fields/quantity";
 import { isSecretKind } from "../fields/secret";
 import { isGranular, reach } from "../fields/typed-value";
-import { count, listOf, showValue } from "../fields/wording";
 import { storesAs } from "../predict/stored-form";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "./apply-context";
 

@@ -1,22 +1,22 @@
 // What the codes `conflict` and `overwrite` share. A clash is a field to which an apply gives another value than its owner did.
+import { equal } from "../base/json";
+import { listOf, quoted } from "../base/wording";
 import { isWithin } from "../fields/differences";
 import { has } from "../fields/field-set";
-import { equal } from "../fields/json";
 import { isApplierEntry } from "../fields/managed-fields";
 import { overlap } from "../fields/path";
 import { PHRASES } from "../fields/phrases";
 import { valueAt } from "../fields/typed-value";
-import { listOf, quoted } from "../fields/wording";
 import { profileOf } from "../managers/catalog";
 import { appliesClientSide, KUBECTL_CLIENT_SIDE } from "../managers/client-side-entries";
-import { previousManifest } from "../predict/helm-patch";
+import { previousManifest } from "../predict/client-side/helm-patch";
 import type { Clash, Prediction } from "../predict/prediction";
+import { isNeededForInstall } from "./advice/fresh-install";
+import { releaseRemedy, retireRemedy, type Advice } from "./advice/remedy";
 import { acceptedMerge, pointerFor, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
 import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "./client-side-record";
 import { finding, managersOf, type Finding } from "./finding";
-import { isNeededForInstall } from "./fresh-install";
-import { releaseRemedy, retireRemedy, type Advice } from "./remedy";
 import type { DryRunReview, ServerConflict } from "./rule";
 import { locateConflict } from "./server-paths";
 import { lastingDoubts, uncertaintiesOf } from "./uncertainties";

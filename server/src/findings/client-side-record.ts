@@ -2,9 +2,9 @@ import { isApplierEntry } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { isOtherTool } from "../managers/catalog";
-import { isClientSideEntry, lastApplied } from "../predict/last-applied";
+import { isClientSideEntry, lastApplied } from "../predict/client-side/last-applied";
+import { releaseRemedy, type Advice } from "./advice/remedy";
 import type { ApplyContext } from "./apply-context";
-import { releaseRemedy, type Advice } from "./remedy";
 
 /** Releasing a field does not change Helm's release record, so it does not help here. */
 export const HELM_DELETES_DROPPED_FIELD =

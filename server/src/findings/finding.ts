@@ -1,9 +1,9 @@
-import type { Pointer } from "../fields/json";
+import type { Pointer } from "../base/json";
+import { plainText } from "../base/wording";
 import type { Owner } from "../fields/managed-fields";
 import { spell, type Path } from "../fields/path";
-import { plainText } from "../fields/wording";
+import type { Message } from "./advice/remedy";
 import type { RULES } from "./registry";
-import type { Message } from "./remedy";
 
 export type Code = keyof typeof RULES;
 export type Severity = "error" | "warning" | "information";

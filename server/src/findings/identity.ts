@@ -1,5 +1,5 @@
+import { stringAt } from "../base/json";
 import type { ObjectRef } from "../cluster/reader";
-import { stringAt } from "../fields/json";
 import type { ApplyOptions } from "../managers/applier";
 import type { ManifestObject } from "../manifest/document";
 

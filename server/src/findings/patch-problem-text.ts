@@ -1,8 +1,8 @@
 import { LAST_APPLIED } from "../fields/managed-fields";
 import { shortName, type Path } from "../fields/path";
-import { ANNOTATION_LIMIT } from "../predict/client-side-problems";
+import { ANNOTATION_LIMIT } from "../predict/client-side/client-side-problems";
+import { LONGEST_PREDICTABLE_SORT } from "../predict/client-side/strategic/diff";
 import type { ApplyTarget } from "../predict/prediction";
-import { LONGEST_PREDICTABLE_SORT } from "../predict/strategic/diff";
 import type { PatchFault } from "../predict/validate";
 
 const RESET_RECORD = "kubectl apply set-last-applied -f FILE";

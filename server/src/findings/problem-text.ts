@@ -1,9 +1,9 @@
 import { distance } from "fastest-levenshtein";
-import { isObject, type Json } from "../fields/json";
+import { isObject, type Json } from "../base/json";
+import { listOf, quoted, showValue } from "../base/wording";
 import type { MergeType } from "../fields/merge-type";
 import { shortName } from "../fields/path";
 import { reach } from "../fields/typed-value";
-import { listOf, quoted, showValue } from "../fields/wording";
 import type { Problem } from "../predict/validate";
 import { isHidden, type ApplyContext } from "./apply-context";
 import { explainPatchFault } from "./patch-problem-text";

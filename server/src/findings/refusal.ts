@@ -1,5 +1,5 @@
+import { arrayAt, stringAt, type JsonObject } from "../base/json";
 import type { ClusterError } from "../cluster/failure";
-import { arrayAt, stringAt, type JsonObject } from "../fields/json";
 import { redactAnswer, writtenAt, type ApplyContext } from "./apply-context";
 import { finding, managersOf, NAME_POINTER, type Finding } from "./finding";
 import { describeLeftover, leftoverBehind } from "./leftovers";

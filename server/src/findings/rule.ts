@@ -1,9 +1,9 @@
+import type { JsonObject } from "../base/json";
 import type { ClusterError } from "../cluster/failure";
-import type { JsonObject } from "../fields/json";
 import type { Prediction } from "../predict/prediction";
+import type { Remedy } from "./advice/remedy";
 import type { ApplyContext } from "./apply-context";
 import type { Finding, Severity, Verdict } from "./finding";
-import type { Remedy } from "./remedy";
 
 /** Everything about one finding code. Every member is required, so that a new code has to decide each of them. */
 export interface FindingRule {

@@ -1,11 +1,11 @@
+import { quoted } from "../base/wording";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
-import { quoted } from "../fields/wording";
 import type { Deployer } from "../managers/deployer";
 import type { Deployment } from "../managers/live-deployer";
-import { isClientSideEntry } from "../predict/last-applied";
+import { isClientSideEntry } from "../predict/client-side/last-applied";
+import type { LiveRemedy } from "./advice/remedy";
 import type { Finding } from "./finding";
 import type { Identity } from "./identity";
-import type { LiveRemedy } from "./remedy";
 
 /** A live object with no file, as far as its metadata tells. */
 export interface ScannedObject {

@@ -1,4 +1,4 @@
-import { field, isObject, type Json, type JsonObject, type Pointer } from "../fields/json";
+import { field, isObject, type Json, type JsonObject, type Pointer } from "../base/json";
 import type { MergeType } from "../fields/merge-type";
 import { spell, spellStep, type Path } from "../fields/path";
 import { isSecretKind } from "../fields/secret";

@@ -1,5 +1,5 @@
+import { objectAt } from "../base/json";
 import { has } from "../fields/field-set";
-import { objectAt } from "../fields/json";
 import type { Owner } from "../fields/managed-fields";
 import { fieldPath } from "../fields/path";
 import { isSecretKind } from "../fields/secret";

@@ -1,12 +1,12 @@
 // The server reads an object in the version of each of its entries. Where it cannot, it refuses every server-side apply.
+import { quoted } from "../base/wording";
 import type { ClusterError } from "../cluster/failure";
 import type { Owner } from "../fields/managed-fields";
-import { quoted } from "../fields/wording";
 import type { ApplyTarget } from "../predict/prediction";
 import { findProblems } from "../predict/validate";
+import type { Advice } from "./advice/remedy";
 import type { ApplyContext } from "./apply-context";
 import { finding, type Finding } from "./finding";
-import type { Advice } from "./remedy";
 
 /** Whether the entry's version is gone, or has no place for a field of the live object. */
 export function isStuck({ apiVersion }: Owner, { live = {}, otherVersions }: ApplyTarget): boolean {

@@ -1,7 +1,8 @@
-import { dig, type Json, type Pointer } from "../fields/json";
+import { dig, type Json, type Pointer } from "../base/json";
+import { HIDDEN } from "../base/wording";
 import { LAST_APPLIED_POINTER } from "../fields/managed-fields";
 import { overlap, type Path } from "../fields/path";
-import { HIDDEN, hiddenParts, textsIn } from "../fields/secret";
+import { hiddenParts, textsIn } from "../fields/secret";
 import { pathTo } from "../fields/typed-value";
 import type { Clash, Prediction } from "../predict/prediction";
 import type { Uncertainty } from "../sources/trace/rendering";

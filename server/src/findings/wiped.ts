@@ -1,9 +1,10 @@
 // A field that another manager added, and that the deployer deletes because it takes over that manager's entry.
-import { isObject, type Json } from "../fields/json";
+import { isObject, type Json } from "../base/json";
 import type { Path } from "../fields/path";
 import { reach } from "../fields/typed-value";
 import { describeOwners } from "../managers/wording";
 import type { Prediction } from "../predict/prediction";
+import type { Remedy } from "./advice/remedy";
 import {
   acceptedMerge,
   isHidden,
@@ -14,7 +15,6 @@ import {
   type ApplyContext,
 } from "./apply-context";
 import { finding, managersOf, type Finding } from "./finding";
-import type { Remedy } from "./remedy";
 
 export function wipedFindings(apply: ApplyContext, prediction: Prediction): Finding[] {
   const wiped = acceptedMerge(apply, prediction)?.wiped ?? [];

@@ -1,19 +1,19 @@
+import type { JsonObject } from "../base/json";
+import { quoted } from "../base/wording";
 import { difference, intersection, members } from "../fields/field-set";
-import type { JsonObject } from "../fields/json";
 import { IDENTITY } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { isEncrypted } from "../fields/opaque";
 import { namesItem } from "../fields/path";
 import { PHRASES } from "../fields/phrases";
 import { claimedBy } from "../fields/typed-value";
-import { quoted } from "../fields/wording";
 import { patchesLikeHelm } from "../managers/applier";
 import { isOtherTool } from "../managers/catalog";
 import { KUBECTL, repairedOwners } from "../managers/client-side-entries";
 import { inferDeployer } from "../managers/deployer";
-import { isClientSideEntry, lastApplied } from "../predict/last-applied";
+import { isClientSideEntry, lastApplied } from "../predict/client-side/last-applied";
+import type { Message } from "./advice/remedy";
 import type { ApplyContext } from "./apply-context";
-import type { Message } from "./remedy";
 
 /** Why Fieldwise's write could not leave the object as its deployer would, whatever the file holds. */
 export function obstacleToWriting(apply: ApplyContext): Message | undefined {

@@ -1,12 +1,12 @@
-import type { Clock } from "../cluster/clock";
+import { dig } from "../base/json";
 import { objectPath, type ObjectRef } from "../cluster/reader";
 import { resourceVersionOf } from "../cluster/reply-shapes";
-import type { Revision } from "../cluster/resource-watch";
+import type { Revision } from "../cluster/watch/resource-watch";
 import { changesBetween, type FieldChange } from "../fields/changes";
 import { asOf, withChanges, type FieldHistory, type ObjectHistory } from "../fields/history";
-import { dig } from "../fields/json";
 import type { MergeType } from "../fields/merge-type";
 import { pathId } from "../fields/path";
+import type { Clock } from "../system/clock";
 
 /** What one write did. An object that was replaced during a gap is both deleted and created. */
 export type Happening =

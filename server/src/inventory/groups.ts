@@ -1,8 +1,8 @@
 // Findings that share a remedy are shown as one, with commands that act on exactly their objects.
-import { typeFor, type ObjectChoice } from "../findings/command-line";
+import { typeFor, type ObjectChoice } from "../findings/advice/command-line";
+import type { LiveRemedy } from "../findings/advice/remedy";
 import type { Code } from "../findings/finding";
 import { RULES } from "../findings/registry";
-import type { LiveRemedy } from "../findings/remedy";
 import type { ScanFinding } from "../findings/scanned-object";
 import type { Scan } from "./scan";
 import type { Scanned } from "./scanned";

@@ -1,4 +1,4 @@
-import { ago } from "../fields/wording";
+import { ago } from "../base/wording";
 import type { Scanned } from "./scanned";
 
 export interface ManagerRow {

@@ -1,6 +1,6 @@
-import { findingFacts, type Report, type ReportObject } from "../check/report";
+import { count } from "../base/wording";
+import { findingFacts, type Report, type ReportObject } from "../check/report/report";
 import type { Origin } from "../cluster/reader";
-import { count } from "../fields/wording";
 import { RULES } from "../findings/registry";
 import type { CommandScope } from "../sources/source";
 import { managerTable } from "./manager-table";

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
+import { plainText, quoted } from "../base/wording";
 import type { Cluster } from "../cluster/cluster";
-import type { Discovery } from "../cluster/discovery";
 import { attempt, ClusterError } from "../cluster/failure";
-import { plainText, quoted } from "../fields/wording";
+import type { Discovery } from "../cluster/live/discovery";
 import type { Unchecked } from "../sources/source";
 import { scanObject, type Scanned } from "./scanned";
 import { describeScope, metadataIn, type Scope } from "./scope";

@@ -1,5 +1,5 @@
-import type { Discovery } from "../cluster/discovery";
-import type { JsonObject } from "../fields/json";
+import type { JsonObject } from "../base/json";
+import type { Discovery } from "../cluster/live/discovery";
 import { recordedOwners } from "../fields/managed-fields";
 import { clientSideApplies } from "../findings/codes/client-side";
 import { handEdits } from "../findings/codes/hand-edit";

@@ -1,11 +1,11 @@
+import { stringAt, type JsonObject } from "../base/json";
+import { quoted } from "../base/wording";
 import type { Cluster } from "../cluster/cluster";
-import type { Discovery } from "../cluster/discovery";
+import type { Discovery } from "../cluster/live/discovery";
 import type { Resource } from "../cluster/reader";
-import type { WatchScope } from "../cluster/resource-watch";
-import { stringAt, type JsonObject } from "../fields/json";
+import type { WatchScope } from "../cluster/watch/resource-watch";
 import { splitApiVersion } from "../fields/kind-schema";
 import { isSecretKind } from "../fields/secret";
-import { quoted } from "../fields/wording";
 import type { Identity } from "../findings/identity";
 
 /** The live objects of one type that a command is about: one by name, or all in a namespace or the cluster. */

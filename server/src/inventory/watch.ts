@@ -1,7 +1,7 @@
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
-import { ResourceWatch, type Revision } from "../cluster/resource-watch";
-import type { Timing } from "../cluster/timing";
+import { ResourceWatch, type Revision } from "../cluster/watch/resource-watch";
+import type { Timing } from "../cluster/watch/timing";
 import { kindSchemaOf } from "../fields/kind-schema";
 import { FREE_FORM, type MergeType } from "../fields/merge-type";
 import { ChangeHistory, type Happening } from "./change-history";

@@ -1,5 +1,5 @@
 import type { ClientCapabilities, Connection } from "vscode-languageserver";
-import type { Clock } from "../cluster/clock";
+import type { Clock } from "../system/clock";
 
 const DELAY_MS = 100;
 const REMINDER_MS = 2000;

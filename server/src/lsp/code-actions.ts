@@ -8,17 +8,17 @@ import {
   type Range,
   type WorkspaceEdit,
 } from "vscode-languageserver";
-import type { CombinedFix, TriedEdit } from "../check/fixes";
-import type { ClusterRemedy } from "../check/remedies";
+import { count, listOf, plainText, quoted, showValue } from "../base/wording";
+import type { CombinedFix, TriedEdit } from "../check/fixes/fixes";
+import type { ClusterRemedy } from "../check/fixes/remedies";
+import type { CommandTarget } from "../features/answers";
+import { forEditor } from "../features/editor-wording";
+import { quickFixesAt, type EditReach, type FixSearch, type QuickFix } from "../features/fixes/quick-fixes";
+import type { OfferedChange } from "../features/fixes/text-changes";
 import { shortName } from "../fields/path";
-import { count, listOf, plainText, quoted, showValue } from "../fields/wording";
+import type { RetireRemedy } from "../findings/advice/remedy";
 import type { Finding } from "../findings/finding";
-import type { RetireRemedy } from "../findings/remedy";
-import type { CommandTarget } from "../workspace/answers";
-import { forEditor } from "../workspace/editor-wording";
-import { quickFixesAt, type EditReach, type FixSearch, type QuickFix } from "../workspace/quick-fixes";
 import { keyOf } from "../workspace/state";
-import type { OfferedChange } from "../workspace/text-changes";
 import { outdated } from "./cancellation";
 import { toDiagnostic } from "./diagnostics";
 import { COMMANDS } from "./messages";

@@ -1,6 +1,6 @@
 import type { CodeLens, Command } from "vscode-languageserver";
-import { plainText } from "../fields/wording";
-import { lensesOf, type LensButton } from "../workspace/lenses";
+import { plainText } from "../base/wording";
+import { lensesOf, type LensButton } from "../features/lenses";
 import type { OpenFile, WorkspaceState } from "../workspace/state";
 import { COMMANDS } from "./messages";
 import { toRange } from "./positions";

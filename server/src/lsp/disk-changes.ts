@@ -1,4 +1,4 @@
-import type { Clock } from "../cluster/clock";
+import type { Clock } from "../system/clock";
 import { pathOf } from "../workspace/uris";
 
 /** A save reaches the server twice, from the editor and from its file watcher. */

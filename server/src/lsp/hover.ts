@@ -1,5 +1,5 @@
 import type { Hover, Position } from "vscode-languageserver";
-import { hoverAt } from "../workspace/hover";
+import { hoverAt } from "../features/owners/hover";
 import type { OpenFile, WorkspaceState } from "../workspace/state";
 import { fromPosition, toRange } from "./positions";
 

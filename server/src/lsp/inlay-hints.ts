@@ -1,5 +1,5 @@
 import type { InlayHint, Range } from "vscode-languageserver";
-import { hintsIn } from "../workspace/owner-hints";
+import { hintsIn } from "../features/owners/owner-hints";
 import type { OpenFile, WorkspaceState } from "../workspace/state";
 import { fromRange, toPosition } from "./positions";
 

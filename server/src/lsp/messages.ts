@@ -1,6 +1,5 @@
 // The messages beyond standard LSP. The extension imports this file, and nothing else of the server.
 import type { Location, Range, WorkspaceEdit } from "vscode-languageserver";
-import type { ApplyModeSetting, Settings } from "../workspace/settings";
 import type {
   Choice,
   Choices,
@@ -23,7 +22,8 @@ import type {
   ServerAnswer,
   Status,
   WriteAccount,
-} from "../workspace/answers";
+} from "../features/answers";
+import type { ApplyModeSetting, Settings } from "../workspace/settings";
 
 export type {
   ApplyModeSetting,

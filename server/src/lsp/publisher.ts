@@ -1,9 +1,9 @@
 import { isAbsolute } from "node:path";
 import type { Connection } from "vscode-languageserver";
-import type { Clock } from "../cluster/clock";
-import { PathMap } from "../sources/paths";
-import type { FileDiagnostic } from "../workspace/diagnostics";
-import { diagnosticsOfClosedFiles, diagnosticsOfOpenFile } from "../workspace/problems";
+import type { FileDiagnostic } from "../features/diagnostics";
+import { diagnosticsOfClosedFiles, diagnosticsOfOpenFile } from "../features/problems";
+import type { Clock } from "../system/clock";
+import { PathMap } from "../system/paths";
 import { awaitsFirstRender, checkedOf, fileAt, isLookingUp, type WorkspaceState } from "../workspace/state";
 import { uriOf } from "../workspace/uris";
 import { toDiagnostic } from "./diagnostics";

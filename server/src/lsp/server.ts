@@ -1,6 +1,6 @@
 import {
-  DidChangeConfigurationNotification,
   CodeActionKind,
+  DidChangeConfigurationNotification,
   TextDocuments,
   TextDocumentSyncKind,
   type CancellationToken,
@@ -10,11 +10,11 @@ import {
   type Range,
 } from "vscode-languageserver";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { field, isObject, objectAt, type Json, type JsonObject } from "../fields/json";
+import { field, isObject, objectAt, type Json, type JsonObject } from "../base/json";
+import { latestAgedRead } from "../features/summary";
 import type { Environment } from "../workspace/environment";
 import { readSettings, type Settings } from "../workspace/settings";
 import type { OpenFile, WorkspaceState } from "../workspace/state";
-import { latestAgedRead } from "../workspace/summary";
 import { pathOf } from "../workspace/uris";
 import { Workspace } from "../workspace/workspace";
 import { Announcer } from "./announcer";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../fields/json";
+import type { JsonObject } from "../base/json";
 import type { ManifestObject } from "../manifest/document";
 import type { ApplyTarget } from "../predict/prediction";
 import { inferDeployer, KUBECTL, KUBECTL_CLIENT_SIDE, toolOf, withMarks, type ApplyMode } from "./deployer";

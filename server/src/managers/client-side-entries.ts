@@ -1,6 +1,6 @@
 import { difference, has, intersection, isEmpty, NO_FIELDS, union, unionOf, type FieldSet } from "../fields/field-set";
 import { isApplierEntry, LAST_APPLIED_PATH, ownerKey, type Owner } from "../fields/managed-fields";
-import { isClientSideEntry } from "../predict/last-applied";
+import { isClientSideEntry } from "../predict/client-side/last-applied";
 
 export const KUBECTL = "kubectl";
 export const KUBECTL_CLIENT_SIDE = "kubectl-client-side-apply";

@@ -1,5 +1,5 @@
+import { arrayAt, dig, field, isObject, objectAt, stringAt, withValue, type JsonObject } from "../base/json";
 import { difference, has, intersection, size, unionOf } from "../fields/field-set";
-import { arrayAt, dig, field, isObject, objectAt, stringAt, withValue, type JsonObject } from "../fields/json";
 import { splitApiVersion } from "../fields/kind-schema";
 import {
   IDENTITY,
@@ -11,7 +11,7 @@ import {
 import type { MergeType } from "../fields/merge-type";
 import { fieldPath } from "../fields/path";
 import { claimedBy } from "../fields/typed-value";
-import { isClientSideEntry } from "../predict/last-applied";
+import { isClientSideEntry } from "../predict/client-side/last-applied";
 import { ANNOTATION_KEEPER, isAppliedLater, KUBECTL, KUBECTL_CLIENT_SIDE, repairedOwners } from "./client-side-entries";
 
 export type ApplyMode = "server-side" | "forced" | "client-side";

@@ -1,9 +1,9 @@
 // Who deploys an object whose file is not at hand. Only its metadata is needed.
+import { arrayAt, equal, field, type Json, type JsonObject } from "../base/json";
 import { below, innermostMembers, isEmpty, setOf, withoutSubtrees } from "../fields/field-set";
-import { arrayAt, equal, field, type Json, type JsonObject } from "../fields/json";
 import { isApplierEntry, ownsOnlyStatus, STATUS, type Owner } from "../fields/managed-fields";
 import { fieldPath, namesItem, pathId, type Path } from "../fields/path";
-import { isClientSideEntry, lastApplied } from "../predict/last-applied";
+import { isClientSideEntry, lastApplied } from "../predict/client-side/last-applied";
 import { isOtherTool, profileOf } from "./catalog";
 import { isAppliedLater, KUBECTL, KUBECTL_CLIENT_SIDE } from "./client-side-entries";
 import { toolOf, type Deployer } from "./deployer";

@@ -1,4 +1,4 @@
-import { stringAt, withValue, type JsonObject } from "../fields/json";
+import { stringAt, withValue, type JsonObject } from "../base/json";
 import { splitApiVersion } from "../fields/kind-schema";
 import type { Owner } from "../fields/managed-fields";
 import type { ApplyTarget } from "../predict/prediction";

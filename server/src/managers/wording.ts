@@ -1,5 +1,5 @@
+import { listOf, quoted } from "../base/wording";
 import type { Owner } from "../fields/managed-fields";
-import { listOf, quoted } from "../fields/wording";
 import { profileOf } from "./catalog";
 
 /** The name, with what tells it apart from the same name's ordinary apply. */

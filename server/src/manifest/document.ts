@@ -1,4 +1,4 @@
-import { dig, field, isObject, stringAt, type Json, type JsonObject } from "../fields/json";
+import { dig, field, isObject, stringAt, type Json, type JsonObject } from "../base/json";
 import { readDirectives, type Directives } from "./directive";
 import { LIMITS, ReadError, tooLarge } from "./limits";
 import { mayBeSecret, withoutMalformedKeys } from "./secret-keys";

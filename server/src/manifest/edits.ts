@@ -1,6 +1,6 @@
-import { equal, isEmptyCollection, stringifyJson, type Json } from "../fields/json";
+import { equal, isEmptyCollection, stringifyJson, type Json } from "../base/json";
 import { readDocument, type ManifestObject } from "./document";
-import { withFieldChanges, withEmptiedParents, type FieldChange } from "./field-changes";
+import { withEmptiedParents, withFieldChanges, type FieldChange } from "./field-changes";
 import { ReadError } from "./limits";
 import { exactNode, type SourceNode, type Span } from "./source-node";
 import { readTree } from "./source-tree";

@@ -1,4 +1,4 @@
-import { equal, stringifyJson, withValue, type Json, type JsonObject, type Pointer } from "../fields/json";
+import { equal, stringifyJson, withValue, type Json, type JsonObject, type Pointer } from "../base/json";
 import { applyEdit, changeText, lineEnd, lineStart, readTreeIfValid, type TextEdit } from "./edits";
 import { nodesAlong, type SourceNode } from "./source-node";
 import type { Dialect } from "./source-tree";

@@ -10,7 +10,7 @@ import {
   type Event,
   type ScalarEvent,
 } from "js-yaml";
-import { setField, type Json, type JsonObject } from "../fields/json";
+import { setField, type Json, type JsonObject } from "../base/json";
 import { LIMITS } from "./limits";
 import { resolvePlain } from "./scalars";
 import { NO_CHILDREN, type SourceNode, type Span } from "./source-node";

@@ -1,4 +1,4 @@
-import { fromInteger, type Scalar } from "../fields/json";
+import { fromInteger, type Scalar } from "../base/json";
 
 const WORDS = new Map<string, Scalar>([
   ...["y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"].map((word) => [word, true] as const),

@@ -1,4 +1,4 @@
-import { isObject, stringAt, type Json, type JsonObject } from "../fields/json";
+import { isObject, stringAt, type Json, type JsonObject } from "../base/json";
 import { splitApiVersion } from "../fields/kind-schema";
 import { HIDDEN_KEY, isMalformedKey, looksLikeSecret } from "../fields/secret";
 import type { SourceNode } from "./source-node";

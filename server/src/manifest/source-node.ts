@@ -1,4 +1,4 @@
-import type { Json, Pointer } from "../fields/json";
+import type { Json, Pointer } from "../base/json";
 
 export interface Span {
   readonly start: number;

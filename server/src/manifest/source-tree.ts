@@ -9,7 +9,7 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import { fromInteger, isObject, setField, type Json, type JsonObject, type Scalar } from "../fields/json";
+import { fromInteger, isObject, setField, type Json, type JsonObject, type Scalar } from "../base/json";
 import { LIMITS, ReadError, tooDeep, tooLarge, tooManyNodes } from "./limits";
 import { readQuickly } from "./quick-tree";
 import { keyText, resolvePlain, resolveTagged } from "./scalars";

@@ -1,5 +1,5 @@
 import { Document, visit } from "yaml";
-import { stringifyJson, type Json } from "../fields/json";
+import { stringifyJson, type Json } from "../base/json";
 import { resolvePlain } from "./scalars";
 import type { SourceNode } from "./source-node";
 

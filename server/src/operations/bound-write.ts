@@ -1,7 +1,7 @@
+import { dig, withValue, type Json, type JsonObject } from "../base/json";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
 import type { ObjectRef } from "../cluster/reader";
-import { dig, withValue, type Json, type JsonObject } from "../fields/json";
 import { toManagedFields, type Owner } from "../fields/managed-fields";
 import { sameButForStatus } from "./effects";
 import { hasStatus } from "./plan";

@@ -1,9 +1,9 @@
+import { dig } from "../base/json";
+import { plainText } from "../base/wording";
 import { applyOf } from "../check/analysis";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
-import { dig } from "../fields/json";
 import { hiddenTexts, withoutTexts } from "../fields/secret";
-import { plainText } from "../fields/wording";
 import { mayHaveArrived } from "./bound-write";
 import { sameButForStatus } from "./effects";
 import { StoppedWrite, UsageError } from "./errors";

@@ -1,5 +1,6 @@
+import { dig, equal, withoutField, withValue, type JsonObject } from "../base/json";
+import { HIDDEN, listOf } from "../base/wording";
 import { has, members, sameSet, unionOf } from "../fields/field-set";
-import { dig, equal, withoutField, withValue, type JsonObject } from "../fields/json";
 import {
   LAST_APPLIED_POINTER,
   ownerKey,
@@ -9,8 +10,7 @@ import {
   type Owner,
 } from "../fields/managed-fields";
 import { spell, topmost, type Path } from "../fields/path";
-import { HIDDEN, maskSecret } from "../fields/secret";
-import { listOf } from "../fields/wording";
+import { maskSecret } from "../fields/secret";
 import { secretPointersIn, type ApplyContext } from "../findings/apply-context";
 import { ownerLabel } from "../managers/wording";
 import { blockYaml } from "../manifest/write-value";

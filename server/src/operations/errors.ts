@@ -1,5 +1,5 @@
 import { ClusterError } from "../cluster/failure";
-import type { Advice } from "../findings/remedy";
+import type { Advice } from "../findings/advice/remedy";
 import { SourceError } from "../sources/source";
 
 /** The user asked for something that cannot be done. The message names the cause and the remedy. */

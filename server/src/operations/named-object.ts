@@ -1,9 +1,9 @@
+import type { JsonObject } from "../base/json";
+import { listOf, quoted } from "../base/wording";
 import { FactFinder, targetOf } from "../check/facts";
 import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
-import type { JsonObject } from "../fields/json";
 import { splitApiVersion } from "../fields/kind-schema";
 import type { Owner } from "../fields/managed-fields";
-import { listOf, quoted } from "../fields/wording";
 import { describeIdentity, identityOfRef, isUnaddressable, type Identity } from "../findings/identity";
 import type { ApplyTarget } from "../predict/prediction";
 import { UsageError } from "./errors";

@@ -1,11 +1,11 @@
+import { dig, equal, stringifyJson, type JsonObject } from "../base/json";
 import type { Checked } from "../check/check";
 import type { ObjectRef } from "../cluster/reader";
 import { differences, type Difference } from "../fields/differences";
-import { dig, equal, stringifyJson, type JsonObject } from "../fields/json";
 import { recordedOwners } from "../fields/managed-fields";
+import type { Message } from "../findings/advice/remedy";
 import type { Finding } from "../findings/finding";
 import { describeIdentity, identityOfRef } from "../findings/identity";
-import type { Message } from "../findings/remedy";
 import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
 
 /** One object's write, previewed and ready to send. */

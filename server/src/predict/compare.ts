@@ -1,5 +1,5 @@
+import { equal, isEmptyCollection, type Json } from "../base/json";
 import { NO_FIELDS, node, ONLY_SELF, type FieldSet } from "../fields/field-set";
-import { equal, isEmptyCollection, type Json } from "../fields/json";
 import type { MergeType } from "../fields/merge-type";
 import { allPaths, isGranular, partsOf, type Part } from "../fields/typed-value";
 

@@ -1,4 +1,4 @@
-import { isObject, unicodeEscape, type Json } from "../fields/json";
+import { isObject, unicodeEscape, type Json } from "../base/json";
 
 /** Go compares strings by their UTF-8 bytes, and JavaScript by UTF-16 units. */
 export function compareAsGo(a: string, b: string): number {

@@ -1,5 +1,4 @@
 // Flux reads an object of a built-in kind into its Go type and writes it out again, so it sends more and less than the file has.
-import { below, isEmpty, type FieldSet } from "../fields/field-set";
 import {
   field,
   isEmptyCollection,
@@ -9,7 +8,8 @@ import {
   withValue,
   type Json,
   type JsonObject,
-} from "../fields/json";
+} from "../base/json";
+import { below, isEmpty, type FieldSet } from "../fields/field-set";
 import { fieldsOf } from "../fields/managed-fields";
 import { defaultOf, typeOfKey, type MergeType } from "../fields/merge-type";
 import { fieldPath } from "../fields/path";

@@ -1,4 +1,4 @@
-import { dig, field, isObject, setField, withValue, type Json, type JsonObject } from "../fields/json";
+import { dig, field, isObject, setField, withValue, type Json, type JsonObject } from "../base/json";
 import { FREE_FORM, typeOfKey, type MergeType } from "../fields/merge-type";
 import { isGranular, itemStep, valueAt } from "../fields/typed-value";
 import type { ApplyTarget } from "./prediction";

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../base/json";
 import { has, members, unionOf, type FieldSet } from "../fields/field-set";
-import type { JsonObject } from "../fields/json";
 import type { KindSchema } from "../fields/kind-schema";
 import type { Owner } from "../fields/managed-fields";
 import type { Path } from "../fields/path";

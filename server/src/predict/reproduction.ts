@@ -1,11 +1,11 @@
+import { isZero, type Json, type JsonObject } from "../base/json";
 import { differences } from "../fields/differences";
 import { members } from "../fields/field-set";
-import { isZero, type Json, type JsonObject } from "../fields/json";
 import type { Path } from "../fields/path";
 import { sameQuantity } from "../fields/quantity";
 import { isDeclaredField, isGranular, reach, valueAt } from "../fields/typed-value";
-import { FILLED_IN_BY_SERVER } from "./absorption";
 import type { ApplyTarget } from "./prediction";
+import { FILLED_IN_BY_SERVER } from "./server-side/absorption";
 import { withStringDataStored } from "./stored-form";
 
 /** The fields that the manager has set on the live object, and that the manifest lacks or gives another value. */

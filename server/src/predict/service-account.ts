@@ -1,4 +1,4 @@
-import { dig, objectAt, stringAt, withValue, type JsonObject } from "../fields/json";
+import { dig, objectAt, stringAt, withValue, type JsonObject } from "../base/json";
 import type { KindSchema } from "../fields/kind-schema";
 import { typeOfKey, type MergeType } from "../fields/merge-type";
 import { fieldPath, type Path } from "../fields/path";

@@ -10,7 +10,7 @@ import {
   withValue,
   type Json,
   type JsonObject,
-} from "../fields/json";
+} from "../base/json";
 import { defaultOf, FREE_FORM, typeOfKey, type MergeType } from "../fields/merge-type";
 import { sameQuantity } from "../fields/quantity";
 import { isSecretKind } from "../fields/secret";

@@ -1,8 +1,8 @@
-import { dig, isObject, stringAt, type Json, type JsonObject, type Pointer } from "../fields/json";
+import { dig, isObject, stringAt, type Json, type JsonObject, type Pointer } from "../base/json";
 import { typeOfKey, type ListType, type MergeType } from "../fields/merge-type";
 import { stepId, type Path, type Step } from "../fields/path";
 import { itemStep } from "../fields/typed-value";
-import type { ListTrouble } from "./strategic/position";
+import type { ListTrouble } from "./client-side/strategic/position";
 
 export type Fault =
   | { readonly kind: "undeclared"; readonly declared: readonly string[] }

@@ -1,4 +1,4 @@
-import { dig, isObject, objectAt, withValue, type JsonObject } from "../fields/json";
+import { dig, isObject, objectAt, withValue, type JsonObject } from "../base/json";
 import type { ManifestObject } from "../manifest/document";
 import { readManifest, type ManifestFile, type Placed } from "../manifest/manifest-file";
 import { blockYaml } from "../manifest/write-value";

@@ -2,7 +2,7 @@ import { PHRASES } from "../fields/phrases";
 import { AUTO, defaultApplier, patchesLikeHelm, resolveApplier } from "../managers/applier";
 import { inferDeployer } from "../managers/deployer";
 import { resolveAsNeighbour } from "../managers/neighbours";
-import { asDeployedByFlux } from "./flux/unbuilt-objects";
+import { asDeployedByFlux } from "./gitops/flux/unbuilt-objects";
 import type { DeployerRules, PreparedApply } from "./source";
 
 /** The rules for whatever is deployed with `kubectl apply`, or by a tool that only the live object reveals. */

@@ -1,6 +1,6 @@
 // The errors of helm and kustomize quote the text that they stumble over, which may be a Secret's value. So a word of
 // such an error is passed on only if it is one of the programs' own, or a name that the source is known to hold.
-import { HIDDEN } from "../fields/secret";
+import { HIDDEN } from "../base/wording";
 
 const PROGRAM_WORDS = new Set(
   `a above accumulate accumulating accumulation add additional after alias all allow allowed already an anchor and

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
-import { runToEnd } from "../cluster/child-process";
-import { atProcessEnd } from "./process-end";
+import { runToEnd } from "../system/child-process";
+import { atProcessEnd } from "../system/process-end";
 import { safeErrorText } from "./program-error";
 import { SourceError } from "./source";
 

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { JsonObject } from "../fields/json";
+import type { JsonObject } from "../base/json";
 import type { ManifestFile } from "../manifest/manifest-file";
 import { FILES_FLAGS, fileSource, filesSource, type FilesFlags, type PartsOfSources } from "./files/files";
 import { HELM, type HelmFlags } from "./helm/helm";

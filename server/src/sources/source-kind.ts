@@ -1,5 +1,5 @@
+import type { JsonObject } from "../base/json";
 import type { ClusterReader } from "../cluster/reader";
-import type { JsonObject } from "../fields/json";
 import type { Source, Tools, Unchecked } from "./source";
 
 /** How the sources of one deployer are found: from the command line, from settings, or from one of their files. */

@@ -1,13 +1,13 @@
+import type { JsonObject } from "../base/json";
 import type { ClusterReader } from "../cluster/reader";
-import type { JsonObject } from "../fields/json";
 import type { Path } from "../fields/path";
 import type { Applier, ApplyOptions } from "../managers/applier";
 import type { Means } from "../managers/catalog";
 import type { ApplyMode } from "../managers/deployer";
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { ApplyTarget } from "../predict/prediction";
-import type { Definition } from "./controllers/definition";
-import type { Outline } from "./controllers/outline";
+import type { Definition } from "./gitops/definition";
+import type { Outline } from "./gitops/outline";
 import type { Place, Rendering, Uncertainty } from "./trace/rendering";
 
 /** What is deployed as one, such as some files, an overlay or a Helm release. All its paths are absolute. */

@@ -1,10 +1,10 @@
 import { attempt } from "../cluster/failure";
-import { listLabelled } from "../cluster/listings";
-import { PathMap } from "../sources/paths";
-import type { Controlled } from "../sources/repository/controlled";
-import { KeptSearch } from "../sources/repository/kept-search";
+import { listLabelled } from "../cluster/watch/listings";
+import type { Controlled } from "../sources/gitops/find/controlled";
+import { KeptSearch } from "../sources/gitops/find/kept-search";
 import type { DiskChange } from "../sources/source-kind";
-import type { ClusterConnection } from "./connection";
+import { PathMap } from "../system/paths";
+import type { ClusterConnection } from "./connection/connection";
 import type { WorkspaceState } from "./state";
 
 export interface SearchHost {

@@ -1,21 +1,22 @@
 import { dirname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
+import { causeOf } from "../base/errors";
 import { Checker, findAll, itemsOf, type Checked, type Group, type KeyedQuery } from "../check/check";
 import type { Facts } from "../check/facts";
-import { locate } from "../check/locate";
 import { prunedObjects, pruneQueries } from "../check/prune";
-import type { LiveObjectResult } from "../check/result";
-import { describeUnchecked, uncheckedIn } from "../check/unchecked";
-import type { Clock } from "../cluster/clock";
-import { causeOf } from "../cluster/failure";
+import { locate } from "../check/report/locate";
+import type { LiveObjectResult } from "../check/report/result";
+import { describeUnchecked, uncheckedIn } from "../check/report/unchecked";
 import type { ClusterReader } from "../cluster/reader";
-import { displayPath, readFileText, readSourceFile } from "../sources/disk";
-import { isInside, PathMap } from "../sources/paths";
+import type { Progress } from "../features/answers";
+import { diagnosticsByFile, diagnosticsOfPruned, noteOnFile, type FileDiagnostic } from "../features/diagnostics";
 import type { Build, Source, Unchecked } from "../sources/source";
-import type { Progress } from "./answers";
-import type { ClusterConnection } from "./connection";
-import { diagnosticsByFile, diagnosticsOfPruned, noteOnFile, type FileDiagnostic } from "./diagnostics";
+import { readSourceFile } from "../sources/source-file";
+import type { Clock } from "../system/clock";
+import { DISK } from "../system/files";
+import { displayPath, isInside, PathMap } from "../system/paths";
+import type { ClusterConnection } from "./connection/connection";
 import { deploysOf, optionsFor } from "./file-deploys";
 import type { DiskResult, WorkspaceState } from "./state";
 
@@ -98,7 +99,7 @@ export class DiskCheck {
     for (let start = 0; start < paths.length && !isCancelled(); start += FILES_PER_TURN) {
       onProgress?.({ done: start, total: paths.length, message: "Reading files" });
       for (const path of paths.slice(start, start + FILES_PER_TURN)) {
-        const deploys = await deploysOf(path, readFileText, this.state, this.connection).catch((error: unknown) =>
+        const deploys = await deploysOf(path, (file) => DISK.read(file), this.state, this.connection).catch((error: unknown) =>
           this.fileFailed(path, causeOf(error)),
         );
         if (deploys?.manifest) manifests.push(this.jobOf(deploys.manifest));
@@ -150,7 +151,7 @@ export class DiskCheck {
   private fileFailed(path: string, cause: string): undefined {
     if (this.failures.some((other) => other.cause === cause && isInside(path, dirname(other.path)))) return undefined;
     this.failures.push({ path, cause });
-    const row = noteOnFile(readSourceFile(path), "unknown", cause);
+    const row = noteOnFile(readSourceFile(DISK, path), "unknown", cause);
     this.results.push({ files: [path], diagnostics: new PathMap([[path, [row]]]) });
     return undefined;
   }
@@ -190,7 +191,7 @@ export class DiskCheck {
       const diagnostics = diagnosticsByFile(await Promise.all(checked.map(locate)), this.state.commandScope);
       const notes = [
         ...uncheckedRows(checked, build.unchecked, home),
-        ...diagnosticsOfPruned(pruned, readSourceFile(home)),
+        ...diagnosticsOfPruned(pruned, readSourceFile(DISK, home)),
       ];
       this.checked.push(...checked);
       this.pruned.push(...pruned);
@@ -204,7 +205,7 @@ export class DiskCheck {
   private sourceFailed(found: Found, files: readonly string[], error: unknown): void {
     const [path, cause] = [homeOf(found, files), causeOf(error)];
     this.failures.push({ path, cause });
-    this.addSource(found, files, new PathMap(), [noteOnFile(readSourceFile(path), "unknown", cause)]);
+    this.addSource(found, files, new PathMap(), [noteOnFile(readSourceFile(DISK, path), "unknown", cause)]);
   }
 
   private addSource(
@@ -232,5 +233,7 @@ function uncheckedRows(
   others: readonly Unchecked[] | undefined,
   path: string,
 ): FileDiagnostic[] {
-  return uncheckedIn(items, others).map((one) => noteOnFile(readSourceFile(path), "unchecked", describeUnchecked(one)));
+  return uncheckedIn(items, others).map((one) =>
+    noteOnFile(readSourceFile(DISK, path), "unchecked", describeUnchecked(one)),
+  );
 }

@@ -1,8 +1,8 @@
-import { SYSTEM_CLOCK, type Clock } from "../cluster/clock";
 import type { Cluster } from "../cluster/cluster";
-import type { ContextConfig } from "../cluster/kubeconfig";
-import { LiveCluster } from "../cluster/live-cluster";
-import { TIMING, type Timing } from "../cluster/timing";
+import type { ContextConfig } from "../cluster/kubeconfig/kubeconfig";
+import { LiveCluster } from "../cluster/live/live-cluster";
+import { TIMING, type Timing } from "../cluster/watch/timing";
+import { SYSTEM_CLOCK, type Clock } from "../system/clock";
 
 /** What a workspace takes from the world around it. A test passes its own clock and cluster. */
 export interface Environment {

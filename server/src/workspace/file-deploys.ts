@@ -3,7 +3,7 @@ import type { ApplyOptions } from "../managers/applier";
 import { readIfKubernetes } from "../manifest/manifest-file";
 import { inputOfText } from "../sources/registry";
 import { SourceError, type Source, type Statement } from "../sources/source";
-import type { ClusterConnection } from "./connection";
+import type { ClusterConnection } from "./connection/connection";
 import { applyOptionsOf } from "./settings";
 import { sourceSearchOf, type WorkspaceState } from "./state";
 

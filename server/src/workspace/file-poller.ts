@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
-import type { Clock } from "../cluster/clock";
-import { statOf } from "../sources/disk";
-import { includesPath } from "../sources/paths";
+import type { Clock } from "../system/clock";
+import { DISK } from "../system/files";
+import { includesPath } from "../system/paths";
 
 const INTERVAL_MS = 1000;
 
@@ -48,6 +48,5 @@ export class FilePoller {
 }
 
 function stampOf(path: string): string {
-  const stats = statOf(path);
-  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : "";
+  return DISK.stat(path)?.stamp ?? "";
 }

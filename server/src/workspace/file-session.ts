@@ -1,12 +1,13 @@
+import { causeOf } from "../base/errors";
 import type { Checked } from "../check/check";
-import { causeOf, failedWith } from "../cluster/failure";
+import { failedWith } from "../cluster/failure";
 import { Lines } from "../manifest/lines";
 import { readIfKubernetes, readManifest, type ManifestFile } from "../manifest/manifest-file";
-import { isInside } from "../sources/paths";
+import { whyNotHere } from "../repository/repository-finder";
 import { inputOfText } from "../sources/registry";
-import { whyNotHere } from "../sources/repository/repository-finder";
 import { SourceError, type Source, type Statement } from "../sources/source";
-import type { ClusterConnection } from "./connection";
+import { isInside } from "../system/paths";
+import type { ClusterConnection } from "./connection/connection";
 import type { Environment } from "./environment";
 import type { RenderedSource } from "./rendered-source";
 import { RunningCheck } from "./running-check";

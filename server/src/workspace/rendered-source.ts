@@ -1,11 +1,11 @@
+import { causeOf } from "../base/errors";
 import type { Checked } from "../check/check";
-import { locate, locateRoughly, type LocatedItem } from "../check/locate";
-import type { Clock } from "../cluster/clock";
-import { causeOf } from "../cluster/failure";
+import { locate, locateRoughly, type LocatedItem } from "../check/report/locate";
 import type { ApplyOptions } from "../managers/applier";
-import { isInside } from "../sources/paths";
 import type { Build, Source, Tools } from "../sources/source";
-import type { ClusterConnection } from "./connection";
+import type { Clock } from "../system/clock";
+import { isInside } from "../system/paths";
+import type { ClusterConnection } from "./connection/connection";
 import { FilePoller } from "./file-poller";
 import { RunningCheck } from "./running-check";
 import type { RenderState } from "./state";

@@ -2,12 +2,12 @@ import { hasApply, soleFailureOf, type Analysis, type ApplyAnalysis } from "../c
 import { Checker, itemsOf, type Checked, type Item } from "../check/check";
 import type { Facts } from "../check/facts";
 import { prunedObjects, pruneQueries } from "../check/prune";
-import type { LiveObjectResult } from "../check/result";
+import type { LiveObjectResult } from "../check/report/result";
 import { consolidate } from "../findings/finding";
 import type { ApplyOptions } from "../managers/applier";
 import { sameButForStatus } from "../operations/effects";
 import type { Build, Input } from "../sources/source";
-import type { ClusterConnection } from "./connection";
+import type { ClusterConnection } from "./connection/connection";
 
 /** Keeps the objects of one file or one build checked against one connection, as their text and the cluster change. */
 export class RunningCheck {

@@ -1,6 +1,6 @@
 import { delimiter } from "node:path";
-import { kubeconfigFiles } from "../cluster/kubeconfig";
-import { arrayAt, field, isObject, stringsAt, textAt, type Json, type JsonObject } from "../fields/json";
+import { arrayAt, field, isObject, stringsAt, textAt, type Json, type JsonObject } from "../base/json";
+import { kubeconfigFiles } from "../cluster/kubeconfig/kubeconfig";
 import { AUTO, type ApplyOptions } from "../managers/applier";
 import type { CommandScope, Statement, Tools } from "../sources/source";
 

@@ -1,5 +1,5 @@
+import { diagnosticsOf } from "../features/diagnostics";
 import { distinctDeploys, SourceError, type Source } from "../sources/source";
-import { diagnosticsOf } from "./diagnostics";
 import type { OpenFile, WorkspaceState } from "./state";
 import { isSameRange, type TextRange } from "./text-ranges";
 

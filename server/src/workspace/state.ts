@@ -1,18 +1,18 @@
+import { count } from "../base/wording";
 import type { Checked } from "../check/check";
-import type { LocatedItem } from "../check/locate";
-import type { LiveObjectResult } from "../check/result";
-import { uncheckedIn } from "../check/unchecked";
+import type { LocatedItem } from "../check/report/locate";
+import type { LiveObjectResult } from "../check/report/result";
+import { uncheckedIn } from "../check/report/unchecked";
 import type { ClusterReader } from "../cluster/reader";
-import { count } from "../fields/wording";
+import type { CommandTarget } from "../features/answers";
+import type { FileDiagnostic } from "../features/diagnostics";
 import { identityKey } from "../findings/identity";
 import type { Lines } from "../manifest/lines";
-import { samePath, type PathMap } from "../sources/paths";
-import type { RepositoryFinder } from "../sources/repository/repository-finder";
+import type { RepositoryFinder } from "../repository/repository-finder";
 import { distinctDeploys, type Build, type Source, type Tools, type Unchecked } from "../sources/source";
 import type { SourceSearch } from "../sources/source-kind";
-import type { CommandTarget } from "./answers";
-import type { ClusterConnection } from "./connection";
-import type { FileDiagnostic } from "./diagnostics";
+import { samePath, type PathMap } from "../system/paths";
+import type { ClusterConnection } from "./connection/connection";
 import type { EditorScope, Override, Settings } from "./settings";
 
 /** Everything that an answer is computed from. It never changes: each change in the workspace makes a new one. */

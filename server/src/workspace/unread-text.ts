@@ -1,5 +1,5 @@
-import type { Clock } from "../cluster/clock";
 import type { ManifestFile } from "../manifest/manifest-file";
+import type { Clock } from "../system/clock";
 import type { DocumentVersion } from "./state";
 
 const LARGE_DOCUMENT = 50_000;

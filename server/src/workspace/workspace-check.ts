@@ -1,14 +1,15 @@
 import { basename, relative } from "node:path";
-import type { Clock } from "../cluster/clock";
-import { count } from "../fields/wording";
-import { hasManifestExtension, readSourceFile, statOf } from "../sources/disk";
-import { isInside, pathKey } from "../sources/paths";
-import { CONFIG_NAME } from "../sources/repository/config";
-import type { Progress } from "./answers";
-import type { ClusterConnection } from "./connection";
+import { count } from "../base/wording";
+import type { Progress } from "../features/answers";
+import { summarize } from "../features/summary";
+import { CONFIG_NAME } from "../repository/config";
+import { hasManifestExtension, readSourceFile } from "../sources/source-file";
+import type { Clock } from "../system/clock";
+import { DISK, isFile } from "../system/files";
+import { isInside, pathKey } from "../system/paths";
+import type { ClusterConnection } from "./connection/connection";
 import { DiskCheck } from "./disk-check";
 import type { DiskResult, WorkspaceState } from "./state";
-import { summarize } from "./summary";
 
 export interface CheckHost {
   state(): WorkspaceState;
@@ -93,7 +94,7 @@ export class WorkspaceCheck {
     // The other files of an outdated source may now stand alone, or belong to another one.
     const paths = [...new Set([...changed, ...outdated.flatMap(({ files }) => files)])]
       .filter(isAmong(this.paths ?? []))
-      .filter((path) => statOf(path)?.isFile());
+      .filter((path) => isFile(DISK, path));
     if (isOvertaken() || paths.length + outdated.length === 0) return;
 
     const keptDeploys = new Set(kept.map(({ source }) => source?.deployId));
@@ -113,7 +114,7 @@ export class WorkspaceCheck {
     const folder = this.host.folders().find((one) => isInside(path, one));
     if (folder === undefined || !hasManifestExtension(path)) return false;
     if (/(^|[\\/])(\.[^\\/]+|node_modules)[\\/]/.test(relative(folder, path))) return false;
-    return readSourceFile(path).text.includes("apiVersion") || this.host.state().finder.isPart(path);
+    return readSourceFile(DISK, path).text.includes("apiVersion") || this.host.state().finder.isPart(path);
   }
 
   private enqueue<Result>(step: () => Promise<Result>): Promise<Result> {

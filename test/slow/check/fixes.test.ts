@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { fixAll } from "../../../server/src/check/fixes";
-import { dig, withoutField, withValue } from "../../../server/src/fields/json";
+import { fixAll } from "../../../server/src/check/fixes/fixes";
+import { dig, withoutField, withValue } from "../../../server/src/base/json";
 import { afterFix, analysisOf, customSchema, history, writtenFixes } from "../../support/in-memory";
 import { maps, styles, values, written } from "../../support/yaml-texts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { fixAll, needsRelease } from "../../../server/src/check/fixes";
+import { fixAll, needsRelease } from "../../../server/src/check/fixes/fixes";
 import {
   afterFix,
   analysisOf,

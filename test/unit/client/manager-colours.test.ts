@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { ManagerColours } from "../../../client/src/manager-colours";
+import { ManagerColours } from "../../../client/src/views/manager-colours";
 
 test("managers get every declared colour before one repeats, and keep theirs", () => {
   const declared = JSON.parse(readFileSync("package.json", "utf8")).contributes.colors.map(({ id }: any) => id);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { shortContextName } from "../../../server/src/cluster/context-names";
+import { shortContextName } from "../../../server/src/cluster/kubeconfig/context-names";
 
 const eks = (region: string, account: string, name: string) => `arn:aws:eks:${region}:${account}:cluster/${name}`;
 const PROD = eks("eu-west-1", "111", "main");

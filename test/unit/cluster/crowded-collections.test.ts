@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { economicalPages } from "../../../server/src/cluster/economical-list";
 import { CostlyList } from "../../../server/src/cluster/failure";
-import { WatchedCluster } from "../../../server/src/cluster/watched-cluster";
+import { economicalPages } from "../../../server/src/cluster/live/economical-list";
+import { WatchedCluster } from "../../../server/src/cluster/watch/watched-cluster";
 import { settle } from "../../support/fake-clock";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { configMap } from "../../support/objects";

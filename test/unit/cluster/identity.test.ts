@@ -1,12 +1,12 @@
 import selfsigned from "selfsigned";
 import { expect, test } from "vitest";
-import { contextIdentity } from "../../../server/src/cluster/identity";
+import { contextIdentity } from "../../../server/src/cluster/kubeconfig/identity";
 import {
   credentialProgram,
   loadKubeconfig,
   kubeconfigFiles,
   type ContextConfig,
-} from "../../../server/src/cluster/kubeconfig";
+} from "../../../server/src/cluster/kubeconfig/kubeconfig";
 import { tokenWith } from "../../support/kubeconfig";
 
 function context({

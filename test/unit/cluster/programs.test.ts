@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { programCandidates, runToEnd } from "../../../server/src/cluster/child-process";
-import { checkPluginPolicy } from "../../../server/src/cluster/kuberc";
+import { programCandidates, runToEnd } from "../../../server/src/system/child-process";
+import { checkPluginPolicy } from "../../../server/src/cluster/kubeconfig/kuberc";
 import { temporaryFolder, writeFiles } from "../../support/process";
 
 const home = temporaryFolder();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { proxyFor } from "../../../server/src/cluster/proxy";
+import { proxyFor } from "../../../server/src/cluster/http/proxy";
 
 test.each([
   ["https://api.example.com", "", true],

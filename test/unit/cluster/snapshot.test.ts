@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { checkItems, itemsOf } from "../../../server/src/check/check";
-import { openSnapshot } from "../../../server/src/cluster/snapshot";
+import { openSnapshot } from "../../../server/src/cluster/snapshots/snapshot";
 import { readManifest } from "../../../server/src/manifest/manifest-file";
 import { inputOfText } from "../../../server/src/sources/registry";
 import { partial } from "../../support/in-memory";

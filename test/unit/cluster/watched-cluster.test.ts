@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { MAX_WATCHES, WatchedCluster } from "../../../server/src/cluster/watched-cluster";
+import { MAX_WATCHES, WatchedCluster } from "../../../server/src/cluster/watch/watched-cluster";
 import { settle } from "../../support/fake-clock";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { configMap } from "../../support/objects";

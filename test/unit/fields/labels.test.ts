@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { labelsOf } from "../../../server/src/fields/field-labels";
 import type { Path } from "../../../server/src/fields/path";
-import { showChange, showValue } from "../../../server/src/fields/wording";
+import { showChange, showValue } from "../../../server/src/base/wording";
 
 /** `[web]` stands for the list item with that name. */
 const pathOf = (...names: string[]): Path =>

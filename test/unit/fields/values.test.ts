@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { fromFieldsV1, members, toFieldsV1 } from "../../../server/src/fields/field-set";
-import { equal, field, parseJson, stringifyJson, withoutField, withValue } from "../../../server/src/fields/json";
+import { equal, field, parseJson, stringifyJson, withoutField, withValue } from "../../../server/src/base/json";
 import { spell } from "../../../server/src/fields/path";
 import { sameQuantity } from "../../../server/src/fields/quantity";
 import { maskSecret, redact } from "../../../server/src/fields/secret";

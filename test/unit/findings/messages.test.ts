@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fullMessage } from "../../../server/src/findings/command-line";
+import { fullMessage } from "../../../server/src/findings/advice/command-line";
 import { analysisOf, customSchema, history, partial, withContainer } from "../../support/in-memory";
 
 const limits = (cpu: unknown) => withContainer({ resources: { limits: { cpu } } });

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { sectionOf } from "../../../server/src/check/findings-page";
-import { buildReport } from "../../../server/src/check/report";
-import type { LiveObjectResult } from "../../../server/src/check/result";
-import { githubAnnotations, sarifLog } from "../../../server/src/cli/ci-formats";
-import { exitCodeOf } from "../../../server/src/cli/closing";
-import { findingsText } from "../../../server/src/cli/text-report";
+import { sectionOf } from "../../../server/src/check/report/findings-page";
+import { buildReport } from "../../../server/src/check/report/report";
+import type { LiveObjectResult } from "../../../server/src/check/report/result";
+import { githubAnnotations, sarifLog } from "../../../server/src/cli/formats/ci-formats";
+import { exitCodeOf } from "../../../server/src/cli/formats/closing";
+import { findingsText } from "../../../server/src/cli/formats/text-report";
 import { fieldPath } from "../../../server/src/fields/path";
 import { finding } from "../../../server/src/findings/finding";
 import { RULES } from "../../../server/src/findings/registry";

@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from "vitest";
 import { confirmationOf } from "../../../server/src/check/analysis";
 import { ClusterError } from "../../../server/src/cluster/failure";
-import { dryRunAll } from "../../../server/src/operations/server-check";
+import { dryRunAll } from "../../../server/src/operations/dry-run/server-check";
 import { itemsIn } from "../../support/in-memory";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { autoscaler, configMap, deployment } from "../../support/objects";

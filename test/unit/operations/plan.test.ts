@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { planApply } from "../../../server/src/operations/apply";
+import { planApply } from "../../../server/src/operations/apply/apply";
 import { UsageError } from "../../../server/src/operations/errors";
-import { planMigrate } from "../../../server/src/operations/migrate";
+import { planMigrate } from "../../../server/src/operations/ownership/migrate";
 import { actionOf, subjectOf } from "../../../server/src/operations/plan";
 import { fileSource } from "../../../server/src/sources/files/files";
 import { sourcesFromFlags } from "../../../server/src/sources/registry";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { withLastApplied } from "../../../server/src/predict/client-side-request";
-import { applyStrategicPatch } from "../../../server/src/predict/strategic/apply";
-import { threeWayStrategicPatch } from "../../../server/src/predict/strategic/diff";
+import { withLastApplied } from "../../../server/src/predict/client-side/client-side-request";
+import { applyStrategicPatch } from "../../../server/src/predict/client-side/strategic/apply";
+import { threeWayStrategicPatch } from "../../../server/src/predict/client-side/strategic/diff";
 import { analysisOf, DEPLOYMENT, history, partial, withContainer } from "../../support/in-memory";
 import { briefly } from "../../support/sandbox";
 

@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { isInside, PathMap, samePath } from "../../../server/src/sources/paths";
+import { isInside, PathMap, samePath } from "../../../server/src/system/paths";
 import { SourceFinder } from "../../../server/src/sources/registry";
 import { fileAt } from "../../../server/src/workspace/state";
 import { temporaryFolder, writeFiles } from "../../support/process";

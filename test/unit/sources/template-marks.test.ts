@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { markLines } from "../../../server/src/sources/helm/template-marks";
+import { markLines } from "../../../server/src/sources/helm/trace/template-marks";
 
 test("only lines that can carry a comment are marked", () => {
   const template = [

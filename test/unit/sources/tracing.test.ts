@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { Lines } from "../../../server/src/manifest/lines";
 import { readManifest } from "../../../server/src/manifest/manifest-file";
-import { regionsOf } from "../../../server/src/sources/disk";
 import { SourceError } from "../../../server/src/sources/source";
+import { regionsOf } from "../../../server/src/sources/source-file";
 import {
   couldFeed,
   differsFrom,

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { TIMING } from "../../../server/src/cluster/timing";
-import { Connections } from "../../../server/src/workspace/connections";
+import { TIMING } from "../../../server/src/cluster/watch/timing";
+import { Connections } from "../../../server/src/workspace/connection/connections";
 import type { Settings } from "../../../server/src/workspace/settings";
 import { FakeClock } from "../../support/fake-clock";
 import { MemoryCluster } from "../../support/memory-cluster";

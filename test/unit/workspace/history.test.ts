@@ -1,5 +1,5 @@
 import { beforeEach, expect, test } from "vitest";
-import { hoverAt } from "../../../server/src/workspace/hover";
+import { hoverAt } from "../../../server/src/features/owners/hover";
 import { MemoryEditor, MOMENT_MS } from "../../support/memory-editor";
 import { configMap } from "../../support/objects";
 import { leaksIn, PLANTED } from "../../support/planted";

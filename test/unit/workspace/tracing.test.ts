@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { diagnosticsOf } from "../../../server/src/workspace/diagnostics";
+import { diagnosticsOf } from "../../../server/src/features/diagnostics";
 import { MemoryEditor, MOMENT_MS } from "../../support/memory-editor";
 import { configMap } from "../../support/objects";
 import { eventually, writeFiles } from "../../support/process";

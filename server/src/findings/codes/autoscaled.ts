@@ -1,13 +1,13 @@
+import { dig, equal } from "../../base/json";
+import { listOf, quoted } from "../../base/wording";
 import { has } from "../../fields/field-set";
-import { dig, equal } from "../../fields/json";
 import { fieldPath, samePath, shortName, type Path } from "../../fields/path";
-import { listOf, quoted } from "../../fields/wording";
+import { releaseRemedy } from "../advice/remedy";
+import { oldAndNew } from "../advice/take-over";
 import { acceptedMerge, liveAt, pointerFor, rivalsBelow, show, writtenAt, type ApplyContext } from "../apply-context";
 import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "../client-side-record";
 import { finding, type Finding } from "../finding";
-import { releaseRemedy } from "../remedy";
 import type { FindingRule } from "../rule";
-import { oldAndNew } from "../take-over";
 
 export const AUTOSCALED: FindingRule = {
   severity: "warning",

@@ -1,4 +1,4 @@
-import { quoted } from "../../fields/wording";
+import { quoted } from "../../base/wording";
 import { KUBECTL } from "../../managers/client-side-entries";
 import { isKubectlRecord } from "../../managers/live-deployer";
 import { finding } from "../finding";

@@ -1,12 +1,12 @@
+import { quoted, showPair } from "../../base/wording";
 import { shortName } from "../../fields/path";
-import { quoted, showPair } from "../../fields/wording";
 import { describeOwners } from "../../managers/wording";
+import { clashRemedies } from "../advice/clash-remedies";
+import { describeTakeOvers } from "../advice/take-over";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
 import { confirmedClashes, predictedClashes, type ClashWording } from "../clash";
-import { clashRemedies } from "../clash-remedies";
 import { managersOf } from "../finding";
 import type { FindingRule } from "../rule";
-import { describeTakeOvers } from "../take-over";
 
 export const CONFLICT: FindingRule = {
   severity: "error",

@@ -1,8 +1,8 @@
+import type { Pointer } from "../../base/json";
+import { listOf, quoted } from "../../base/wording";
 import { isContested, type FieldHistory } from "../../fields/history";
-import type { Pointer } from "../../fields/json";
 import type { Owner } from "../../fields/managed-fields";
 import { shortName } from "../../fields/path";
-import { listOf, quoted } from "../../fields/wording";
 import { profileOf, type Profile } from "../../managers/catalog";
 import { ARGO_CONTROLLER } from "../../managers/deployer";
 import { describeOwners } from "../../managers/wording";

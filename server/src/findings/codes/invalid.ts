@@ -1,6 +1,6 @@
-import { dig } from "../../fields/json";
+import { dig } from "../../base/json";
+import { quoted } from "../../base/wording";
 import { fieldPath } from "../../fields/path";
-import { quoted } from "../../fields/wording";
 import type { ApplyOptions } from "../../managers/applier";
 import type { ManifestObject, Unreadable } from "../../manifest/document";
 import type { Prediction } from "../../predict/prediction";

@@ -1,8 +1,8 @@
+import { listOf, quoted } from "../../base/wording";
 import type { Path } from "../../fields/path";
-import { listOf, quoted } from "../../fields/wording";
 import { isOtherTool } from "../../managers/catalog";
 import { KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
-import { migrationLosses } from "../../predict/migration";
+import { migrationLosses } from "../../predict/server-side/migration";
 import { acceptedMerge, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
 import { finding, managersOf, type Finding } from "../finding";
 import type { FindingRule } from "../rule";

@@ -1,16 +1,16 @@
+import { equal, type JsonObject } from "../../base/json";
+import { quoted, showPair } from "../../base/wording";
 import { intersection, members } from "../../fields/field-set";
-import { equal, type JsonObject } from "../../fields/json";
 import { shortName, spell } from "../../fields/path";
-import { quoted, showPair } from "../../fields/wording";
 import { describeOwners, writeBackNote } from "../../managers/wording";
-import { overwrittenInDryRun } from "../../predict/client-side-dry-run";
-import { clientSideRivals } from "../../predict/client-side-losses";
+import { overwrittenInDryRun } from "../../predict/client-side/client-side-dry-run";
+import { clientSideRivals } from "../../predict/client-side/client-side-losses";
+import { clashRemedies } from "../advice/clash-remedies";
+import { describeTakeOvers } from "../advice/take-over";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
 import { confirmedClashes, predictedClashes, type ClashWording } from "../clash";
-import { clashRemedies } from "../clash-remedies";
 import type { Finding } from "../finding";
 import type { FindingRule, ServerConflict } from "../rule";
-import { describeTakeOvers } from "../take-over";
 import { isWiped, wipedFindings, wipedRemedies } from "../wiped";
 
 export const OVERWRITE: FindingRule = {

@@ -1,14 +1,16 @@
+import { equal, objectAt, type JsonObject } from "../../base/json";
+import { quoted } from "../../base/wording";
 import { below, isEmpty, members, NO_FIELDS, topMembers, unionOf, type FieldSet } from "../../fields/field-set";
-import { equal, objectAt, type JsonObject } from "../../fields/json";
 import { isApplierEntry, LAST_APPLIED, LAST_APPLIED_PATH, recordedOwners } from "../../fields/managed-fields";
 import { samePath, shortName, startsWith, topmost, type Path } from "../../fields/path";
 import { valueAt } from "../../fields/typed-value";
-import { quoted } from "../../fields/wording";
 import { describeOwners } from "../../managers/wording";
-import { removalsInDryRun } from "../../predict/client-side-dry-run";
-import { causeOfLoss, type LossCause } from "../../predict/client-side-losses";
+import { removalsInDryRun } from "../../predict/client-side/client-side-dry-run";
+import { causeOfLoss, type LossCause } from "../../predict/client-side/client-side-losses";
 import { removedPaths } from "../../predict/compare";
 import { withStringDataStored } from "../../predict/stored-form";
+import { releaseRemedy } from "../advice/remedy";
+import { oldAndNew } from "../advice/take-over";
 import {
   acceptedMerge,
   liveAt,
@@ -20,9 +22,7 @@ import {
 } from "../apply-context";
 import { finding, managersOf, type Finding } from "../finding";
 import { clientSideToolOf } from "../patch-problem-text";
-import { releaseRemedy } from "../remedy";
 import type { DryRunReview, FindingRule, PreviewedWrite } from "../rule";
-import { oldAndNew } from "../take-over";
 import { isOpaque } from "../uncertainties";
 
 export const REMOVAL: FindingRule = {

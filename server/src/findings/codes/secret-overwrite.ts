@@ -1,6 +1,6 @@
-import { dig, type JsonObject } from "../../fields/json";
+import { dig, type JsonObject } from "../../base/json";
+import { listOf, quoted } from "../../base/wording";
 import { fieldPath, shortName } from "../../fields/path";
-import { listOf, quoted } from "../../fields/wording";
 import { describeOwners } from "../../managers/wording";
 import { withStringDataStored } from "../../predict/stored-form";
 import { acceptedMerge, type ApplyContext } from "../apply-context";

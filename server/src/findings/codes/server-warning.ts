@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../fields/json";
+import type { JsonObject } from "../../base/json";
 import { redactAnswer, type ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, type Finding } from "../finding";
 import type { FindingRule } from "../rule";

@@ -1,5 +1,5 @@
+import { quoted } from "../../base/wording";
 import type { Owner } from "../../fields/managed-fields";
-import { quoted } from "../../fields/wording";
 import { isKubectlRecord } from "../../managers/live-deployer";
 import { describeOwners } from "../../managers/wording";
 import { finding } from "../finding";

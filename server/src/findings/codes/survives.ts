@@ -1,16 +1,16 @@
+import { dig, objectAt } from "../../base/json";
+import { quoted } from "../../base/wording";
 import { below, has } from "../../fields/field-set";
-import { dig, objectAt } from "../../fields/json";
 import { isApplierEntry, LAST_APPLIED_PATH, type Owner } from "../../fields/managed-fields";
 import { fieldPath, samePath, type Path } from "../../fields/path";
 import { isSecretKind } from "../../fields/secret";
 import { valueAt } from "../../fields/typed-value";
-import { quoted } from "../../fields/wording";
 import { profileOf } from "../../managers/catalog";
 import { describeOwners } from "../../managers/wording";
 import type { Outcome } from "../../predict/prediction";
+import { retireRemedy } from "../advice/remedy";
 import { acceptedMerge, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
 import { finding, managersOf, type Finding } from "../finding";
-import { retireRemedy } from "../remedy";
 import type { FindingRule } from "../rule";
 
 export const SURVIVES: FindingRule = {

@@ -1,8 +1,8 @@
+import { quoted } from "../../base/wording";
 import type { ClusterError } from "../../cluster/failure";
 import { spellPointer } from "../../fields/differences";
 import { shortName } from "../../fields/path";
 import { PHRASES } from "../../fields/phrases";
-import { quoted } from "../../fields/wording";
 import type { Doubt, Prediction } from "../../predict/prediction";
 import type { Uncertainty } from "../../sources/trace/rendering";
 import { acceptedMerge, pointerFor, redactAnswer, stopsAtConflicts, type ApplyContext } from "../apply-context";

@@ -1,14 +1,15 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { causeOf } from "../../cluster/failure";
-import { listOf } from "../../fields/wording";
+import { causeOf } from "../../base/errors";
+import { listOf } from "../../base/wording";
 import { decodeText } from "../../manifest/decode";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
-import { displayPath, filesBelow, hasManifestExtension, isFile, readFileText, statOf } from "../disk";
+import { DISK, filesBelow, isFile, isFolder } from "../../system/files";
+import { displayPath, includesPath } from "../../system/paths";
 import { KUBECTL_RULES } from "../kubectl-rules";
-import { includesPath } from "../paths";
 import { SourceError, type Build, type Input, type SkippedFile, type Source, type Unchecked } from "../source";
+import { hasManifestExtension } from "../source-file";
 import type { SourceFlag } from "../source-kind";
 
 export interface FilesFlags {
@@ -94,7 +95,7 @@ async function readFiles(
 
 async function textOf(path: string): Promise<string> {
   try {
-    return path === STANDARD_INPUT ? decodeText(await buffer(process.stdin)) : readFileText(path);
+    return path === STANDARD_INPUT ? decodeText(await buffer(process.stdin)) : DISK.read(path);
   } catch (error) {
     throw new SourceError(`Cannot read ${displayPath(path, process.cwd())}: ${causeOf(error)}. Check its permissions.`);
   }
@@ -104,21 +105,23 @@ async function textOf(path: string): Promise<string> {
 function list(given: string, recursive: boolean, parts: PartsOfSources): { files: string[]; folders: SkippedFile[] } {
   if (given === STANDARD_INPUT) return { files: [given], folders: [] };
   const path = resolve(given);
-  const stats = statOf(path);
+  const stats = DISK.stat(path);
   if (!stats) throw new SourceError(`${displayPath(path, process.cwd())} does not exist. Check the path.`);
-  if (!stats.isDirectory()) return { files: [path], folders: [] };
-  if (recursive) return { files: filesBelow(path).filter(hasManifestExtension), folders: [] };
+  if (stats.kind !== "folder") return { files: [path], folders: [] };
+  if (recursive) return { files: filesBelow(DISK, path).filter(hasManifestExtension), folders: [] };
 
   const names = readdirSync(path).sort();
   const folders = names
     .filter((name) => !name.startsWith(".") && name !== "node_modules")
     .map((name) => join(path, name))
-    .filter((folder) => statOf(folder)?.isDirectory() && filesBelow(folder, "search").some(hasManifestExtension))
+    .filter((folder) => isFolder(DISK, folder) && filesBelow(DISK, folder, "search").some(hasManifestExtension))
     .flatMap((folder) => {
       const marker = parts.markerIn(folder);
       const because = marker === undefined ? "is a folder; add -R to read subfolders" : parts.whyNotAlone(marker);
       return because === undefined ? [] : [{ path: folder, because }];
     });
-  const files = names.map((name) => join(path, name)).filter((file) => isFile(file) && hasManifestExtension(file));
+  const files = names
+    .map((name) => join(path, name))
+    .filter((file) => isFile(DISK, file) && hasManifestExtension(file));
   return { files, folders };
 }

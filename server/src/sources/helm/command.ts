@@ -1,11 +1,11 @@
-import { stringifyJson } from "../../fields/json";
+import { stringifyJson } from "../../base/json";
 import { hiddenTexts, maskSecret, withoutTexts } from "../../fields/secret";
 import type { ApplyOptions } from "../../managers/applier";
 import type { ManifestObject } from "../../manifest/document";
-import { displayPath } from "../disk";
+import { displayPath } from "../../system/paths";
 import type { CommandScope, CommandWord, HiddenWord } from "../source";
-import { withoutCredentials } from "./chart-runner";
 import { askedServerSide } from "./helm-rules";
+import { withoutCredentials } from "./render/chart-runner";
 import { valuesArgument, type Setting, type Upgrade } from "./upgrade";
 
 /** What a render adds to the command. */

@@ -1,15 +1,15 @@
+import { dig, equal, type Json, type JsonObject } from "../../base/json";
 import type { Resource } from "../../cluster/reader";
-import { dig, equal, type Json, type JsonObject } from "../../fields/json";
 import { isApplierEntry, type Owner } from "../../fields/managed-fields";
 import { AUTO, type Applier, type ApplyOptions } from "../../managers/applier";
 import { ARGO_CONTROLLER, HELM_CONTROLLER, toolOf, withMarks, type ApplyMode } from "../../managers/deployer";
-import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/absorption";
 import type { ApplyTarget } from "../../predict/prediction";
+import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/server-side/absorption";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import type { DeployerRules, PreparedApply } from "../source";
-import { hasHelmMarks, withHelmMarks } from "./marks";
-import type { PastObjects } from "./past-objects";
-import type { History } from "./record";
+import { hasHelmMarks, withHelmMarks } from "./record/marks";
+import type { PastObjects } from "./record/past-objects";
+import type { History } from "./record/record";
 import { adoptionDoubt, adoptionRefusal, flagRefusals, unservedRefusal } from "./refusals";
 import type { Upgrade } from "./upgrade";
 

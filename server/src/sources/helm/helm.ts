@@ -1,12 +1,12 @@
 import { isAbsolute, resolve } from "node:path";
-import { listOf, quoted } from "../../fields/wording";
-import { isFile, statOf } from "../disk";
+import { listOf, quoted } from "../../base/wording";
+import { DISK, isFile } from "../../system/files";
 import { SourceError, type Source } from "../source";
 import type { SourceFlag, SourceKind } from "../source-kind";
-import { ChartIndex } from "./chart-index";
+import { ChartIndex } from "./find/chart-index";
+import { ValuesFiles } from "./find/values-files";
 import { releaseSource } from "./release";
 import { isUrl, type Setting, type Upgrade } from "./upgrade";
-import { ValuesFiles } from "./values-files";
 
 export interface HelmFlags {
   readonly helm?: string;
@@ -107,7 +107,7 @@ function isGiven(flags: HelmFlags, name: string): boolean {
 /** As for Helm, a path that exists wins over a chart of that name in a repository. */
 function chartNamed(name: string, flags: HelmFlags): Pick<Upgrade, "chart" | "fetchFlags"> {
   const { version, repo, devel, plainHttp } = flags;
-  const isPath = statOf(name) !== undefined || isAbsolute(name) || name.startsWith(".") || !name.includes("/");
+  const isPath = DISK.stat(name) !== undefined || isAbsolute(name) || name.startsWith(".") || !name.includes("/");
   if (repo === undefined && isPath) return { chart: resolve(name) };
   const fetchFlags = [
     ...(repo === undefined ? [] : [`--repo=${repo}`]),
@@ -121,7 +121,7 @@ function chartNamed(name: string, flags: HelmFlags): Pick<Upgrade, "chart" | "fe
 /** As for Helm, commas separate files. A file that has one in its path needs no quotes here. */
 function valuesFilesIn(argument: string): string[] {
   const quotedWhole = /^"((?:[^"]|"")*)"$/.exec(argument)?.[1]?.replaceAll('""', '"');
-  const files = isFile(argument) ? [argument] : quotedWhole === undefined ? argument.split(",") : [quotedWhole];
+  const files = isFile(DISK, argument) ? [argument] : quotedWhole === undefined ? argument.split(",") : [quotedWhole];
   return files.map((file) => (file === "-" || isUrl(file) ? file : resolve(file)));
 }
 

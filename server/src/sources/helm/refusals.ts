@@ -1,14 +1,13 @@
 // The reasons for which Helm itself refuses an upgrade, whatever the server would say.
+import type { JsonObject } from "../../base/json";
+import { HIDDEN, quoted } from "../../base/wording";
 import type { Resource } from "../../cluster/reader";
-import type { JsonObject } from "../../fields/json";
-import { HIDDEN } from "../../fields/secret";
-import { quoted } from "../../fields/wording";
 import { AUTO, type ApplyOptions } from "../../managers/applier";
 import type { ApplyMode } from "../../managers/deployer";
 import type { Situation } from "./helm-rules";
-import { MANAGED_BY, markedRelease } from "./marks";
-import type { PastObjects } from "./past-objects";
-import type { RecordedHistory } from "./record";
+import { MANAGED_BY, markedRelease } from "./record/marks";
+import type { PastObjects } from "./record/past-objects";
+import type { RecordedHistory } from "./record/record";
 import type { Upgrade } from "./upgrade";
 
 const REFUSES = "Helm will refuse the whole upgrade";

@@ -1,14 +1,14 @@
-import { basename } from "node:path";
 import { createHash } from "node:crypto";
-import { stringifyJson } from "../../fields/json";
-import { count } from "../../fields/wording";
-import { displayPath, filesBelow } from "../disk";
-import { isInside, pathKey } from "../paths";
+import { basename } from "node:path";
+import { stringifyJson } from "../../base/json";
+import { count } from "../../base/wording";
+import { DISK, filesBelow } from "../../system/files";
+import { displayPath, isInside, pathKey } from "../../system/paths";
 import type { DeployerOnly, Source } from "../source";
-import { buildRelease } from "./build-release";
 import { isChart } from "./chart";
 import { upgradeCommand, type CheckedRender } from "./command";
 import { helmRules } from "./helm-rules";
+import { buildRelease } from "./render/build-release";
 import type { Upgrade } from "./upgrade";
 import { valueLeaves } from "./values";
 
@@ -30,7 +30,7 @@ export function releaseSource(upgrade: Upgrade): Source {
     label: (cwd) => labelOf(upgrade, cwd),
     // Any other file may belong to only some of the chart's releases.
     isRepresentedBy: (file) => basename(file) === "Chart.yaml",
-    files: () => [...new Set([...(isChart(chart) ? filesBelow(chart) : []), ...values])],
+    files: () => [...new Set([...(isChart(chart) ? filesBelow(DISK, chart) : []), ...values])],
     build: (reader, tools) =>
       buildRelease(upgrade, reader, tools, (deployer, checked) => ({
         ...source,

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../fields/json";
+import type { JsonObject } from "../../base/json";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import type { Changes } from "../trace/changes";
 import type { Place } from "../trace/rendering";

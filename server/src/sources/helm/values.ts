@@ -1,6 +1,6 @@
-import { isEmptyCollection, isObject, objectAt, setField, type Json, type JsonObject } from "../../fields/json";
+import { isEmptyCollection, isObject, objectAt, setField, type Json, type JsonObject } from "../../base/json";
 import { HIDDEN_KEY, isMalformedKey } from "../../fields/secret";
-import { regionsOf, type SourceFile } from "../disk";
+import { regionsOf, type SourceFile } from "../source-file";
 
 /** The keys that lead to a value. A list is one value, since Helm replaces it whole. */
 export type ValueKeys = readonly string[];

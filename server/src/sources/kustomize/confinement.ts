@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { stringAt } from "../../fields/json";
-import { quoted } from "../../fields/wording";
-import { displayPath, statOf } from "../disk";
-import { isInside } from "../paths";
+import { stringAt } from "../../base/json";
+import { quoted } from "../../base/wording";
+import { DISK } from "../../system/files";
+import { displayPath, isInside } from "../../system/paths";
 import { SourceError } from "../source";
 import { lastKey, leafPointers } from "../trace/site";
 import type { Kustomization } from "./kustomization";
@@ -15,7 +15,7 @@ const KEYS_OF_PATHS =
 export function requireInside(root: string, layers: readonly Kustomization[]): void {
   const realRoot = realpathSync(root);
   for (const layer of layers) {
-    const outside = loadedBy(layer).find((path) => statOf(path) && !isInside(realpathSync(path), realRoot));
+    const outside = loadedBy(layer).find((path) => DISK.stat(path) && !isInside(realpathSync(path), realRoot));
     if (outside !== undefined)
       throw new SourceError(
         `${displayPath(layer.file.path, root)} loads ${quoted(displayPath(outside, layer.folder))}, which is outside the repository. Move it into the repository.`,

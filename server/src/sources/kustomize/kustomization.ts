@@ -1,7 +1,8 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { arrayAt, dig, stringAt, stringsAt, type Json } from "../../fields/json";
-import { isFile, readSourceFile, regionsOf, statOf, type Region, type SourceFile } from "../disk";
-import { pathKey } from "../paths";
+import { arrayAt, dig, stringAt, stringsAt, type Json } from "../../base/json";
+import { DISK, isFile, isFolder } from "../../system/files";
+import { pathKey } from "../../system/paths";
+import { readSourceFile, regionsOf, type Region, type SourceFile } from "../source-file";
 import { leafPointers } from "../trace/site";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -24,7 +25,7 @@ export interface Kustomization {
 }
 
 export function kustomizationFile(folder: string): string | undefined {
-  return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find(isFile);
+  return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find((path) => isFile(DISK, path));
 }
 
 /** Any text that is the path of a file counts as a reference, so no list of kustomize's fields can fall behind. */
@@ -37,7 +38,7 @@ function pathsIn(region: Region, folder: string): string[] {
 
 export function readKustomization(folder: string): Kustomization | undefined {
   const path = kustomizationFile(folder);
-  return path === undefined ? undefined : kustomizationIn(readSourceFile(path));
+  return path === undefined ? undefined : kustomizationIn(readSourceFile(DISK, path));
 }
 
 const MAX_KEPT_CHARACTERS = 2 ** 20;
@@ -63,22 +64,22 @@ export function kustomizationIn(file: SourceFile): Kustomization {
   const listed = (...keys: string[]): string[] =>
     keys.flatMap((key) => stringsAt(value, key)).map((text) => resolve(folder, text));
   const patchPath = (patch: Json): string => resolve(folder, stringAt(patch) ?? stringAt(patch, "path") ?? ".");
-  const plugins = listed("transformers", "generators").filter(isFile);
-  const configurations = plugins.flatMap((plugin) => regionsOf(readSourceFile(plugin)));
+  const plugins = listed("transformers", "generators").filter((path) => isFile(DISK, path));
+  const configurations = plugins.flatMap((plugin) => regionsOf(readSourceFile(DISK, plugin)));
   const paths = [...(region ? [region] : []), ...configurations].flatMap((source) => pathsIn(source, folder));
-  const named = new Set(paths.filter(isFile));
+  const named = new Set(paths.filter((path) => isFile(DISK, path)));
   return {
     folder,
     file,
     region,
     children: listed("resources", "bases", "components", "transformers", "generators").filter((child) =>
-      statOf(child)?.isDirectory(),
+      isFolder(DISK, child),
     ),
-    resources: listed("resources").filter(isFile),
+    resources: listed("resources").filter((path) => isFile(DISK, path)),
     patches: ["patchesStrategicMerge", "patches", "patchesJson6902"]
       .flatMap((key) => arrayAt(value, key))
       .map(patchPath)
-      .filter(isFile),
+      .filter((path) => isFile(DISK, path)),
     configurations,
     named: [...named],
     deciding: [...plugins, ...paths.filter((path) => !named.has(path))],
@@ -108,7 +109,7 @@ export function safeTextsOfOverlay(folder: string): string[] {
   });
   const names = layers
     .flatMap(({ resources, patches }) => [...resources, ...patches])
-    .flatMap((path) => regionsOf(readSourceFile(path)))
+    .flatMap((path) => regionsOf(readSourceFile(DISK, path)))
     .flatMap(({ root: { value } }) =>
       [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]].flatMap(
         (pointer) => stringAt(value, ...pointer) ?? [],

@@ -1,8 +1,8 @@
 import { basename, resolve } from "node:path";
-import { textAt, type JsonObject } from "../../fields/json";
-import { listOf, shellWords } from "../../fields/wording";
-import { ancestorsOf, displayPath, filesBelow, statOf } from "../disk";
-import { includesPath, pathKey } from "../paths";
+import { textAt, type JsonObject } from "../../base/json";
+import { listOf, shellWords } from "../../base/wording";
+import { DISK, filesBelow } from "../../system/files";
+import { ancestorsOf, displayPath, includesPath, pathKey } from "../../system/paths";
 import type { Source, Unchecked } from "../source";
 import type { DiskChange, SourceIndex } from "../source-kind";
 import {
@@ -71,8 +71,8 @@ export class OverlayIndex implements SourceIndex {
 
   /** A new text in a resource or patch leaves every overlay with the files that it had. */
   private isOutdatedBy(path: string): boolean {
-    const [key, stats] = [pathKey(path), statOf(path)];
-    if (KUSTOMIZATION_NAMES.includes(basename(path)) || stats?.isDirectory()) return true;
+    const [key, stats] = [pathKey(path), DISK.stat(path)];
+    if (KUSTOMIZATION_NAMES.includes(basename(path)) || stats?.kind === "folder") return true;
     return [...this.kustomizations.values()].some((one) => one?.deciding.has(key) || (!stats && one?.files.has(key)));
   }
 
@@ -103,7 +103,7 @@ export class OverlayIndex implements SourceIndex {
   }
 
   private findOverlays(): Map<string, Set<string>> {
-    const files = this.roots.flatMap((root) => filesBelow(root, "search"));
+    const files = this.roots.flatMap((root) => filesBelow(DISK, root, "search"));
     const tops = overlaysAmong(kustomizationsAmong(files, this.read));
     return new Map(
       tops.map(({ folder }) => [folder, new Set(this.filesOfOverlay(folder).map((file) => pathKey(file)))]),

@@ -1,8 +1,7 @@
-import { objectAt, stringifyJson } from "../../fields/json";
+import { objectAt, stringifyJson } from "../../base/json";
 import { readManifest } from "../../manifest/manifest-file";
-import { displayPath } from "../disk";
+import { displayPath, pathKey } from "../../system/paths";
 import { KUBECTL_RULES } from "../kubectl-rules";
-import { pathKey } from "../paths";
 import { buildOfRendering, SourceError, type Source, type Tools } from "../source";
 import { inScratchCopy } from "../trace/scratch-copy";
 import { placeOfSite, wholeLine } from "../trace/site";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { isFile } from "../disk";
+import { DISK, isFile } from "../../system/files";
 import { MissingProgram, runProgram } from "../program";
 import { SourceError, type Tools } from "../source";
 import type { Changes } from "../trace/changes";
@@ -62,7 +62,7 @@ function digestOf({ folder, files, changed, flags }: CopyBuild, { paths }: Tools
 
 function contentOf(file: string): Buffer | string {
   try {
-    return isFile(file) ? readFileSync(file) : "";
+    return isFile(DISK, file) ? readFileSync(file) : "";
   } catch {
     // Making the copy reports this.
     return "";

@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { objectAt, stringifyJson, stringsAt, type JsonObject } from "../../fields/json";
+import { objectAt, stringifyJson, stringsAt, type JsonObject } from "../../base/json";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
-import { readSourceFile, regionsOf } from "../disk";
-import { samePath } from "../paths";
+import { DISK } from "../../system/files";
+import { samePath } from "../../system/paths";
 import type { Tools } from "../source";
+import { readSourceFile, regionsOf } from "../source-file";
 import { fileWith, readChanged, type Changes } from "../trace/changes";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine, type Site } from "../trace/site";
@@ -44,7 +45,7 @@ export interface EditedFolder {
 
 export function editedLayers({ folder, edit }: EditedFolder, changed: Changes = new Map()): Kustomization[] {
   const path = kustomizationFile(folder);
-  const file = path === undefined ? fileWith(join(folder, "kustomization.yaml"), "") : readSourceFile(path);
+  const file = path === undefined ? fileWith(join(folder, "kustomization.yaml"), "") : readSourceFile(DISK, path);
   const edited = kustomizationIn(fileWith(file.path, stringifyJson(edit(writtenIn(folder, changed)))));
   // Lines are those of the file that the user has.
   const top = { ...edited, file, region: regionOfKustomization(file) };

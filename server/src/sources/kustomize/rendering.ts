@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { dig, equal, stringAt, type Json, type Pointer } from "../../fields/json";
+import { dig, equal, stringAt, type Json, type Pointer } from "../../base/json";
+import { once } from "../../base/once";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
-import { once } from "../controllers/definition";
-import { regionsOf, type Region } from "../disk";
-import { samePath } from "../paths";
+import { samePath } from "../../system/paths";
+import { regionsOf, type Region } from "../source-file";
 import { fileWith, NO_CHANGES } from "../trace/changes";
 import {
   couldFeed,

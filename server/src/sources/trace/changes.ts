@@ -1,6 +1,7 @@
 import { Lines } from "../../manifest/lines";
-import { readSourceFile, type SourceFile } from "../disk";
-import { PathMap } from "../paths";
+import { DISK } from "../../system/files";
+import { PathMap } from "../../system/paths";
+import { readSourceFile, type SourceFile } from "../source-file";
 
 /** Other text for some of the user's files, by their paths. A trial render sees this in place of what is on disk. */
 export type Changes = ReadonlyMap<string, string>;
@@ -13,5 +14,5 @@ export function fileWith(path: string, text: string): SourceFile {
 
 export function readChanged(path: string, changed: Changes): SourceFile {
   const text = new PathMap(changed).get(path);
-  return text === undefined ? readSourceFile(path) : fileWith(path, text);
+  return text === undefined ? readSourceFile(DISK, path) : fileWith(path, text);
 }

@@ -1,9 +1,9 @@
 // A marker is a unique value that is written at a site, to see in which rendered fields it arrives.
+import { isObject, stringifyJson, type Json, type Pointer } from "../../base/json";
 import { differences, type Difference } from "../../fields/differences";
-import { isObject, stringifyJson, type Json, type Pointer } from "../../fields/json";
 import { applyEdit, editBetween, type TextEdit } from "../../manifest/edits";
 import type { Span } from "../../manifest/source-node";
-import { PathMap } from "../paths";
+import { PathMap } from "../../system/paths";
 import type { Changes } from "./changes";
 import { holdsVariable, lastKey, type Site } from "./site";
 

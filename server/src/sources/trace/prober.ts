@@ -1,12 +1,12 @@
+import { dig, equal, stringAt, withoutField, withValue, type Json, type Pointer } from "../../base/json";
 import { nameOf } from "../../cluster/reply-shapes";
 import { differences, isWithin } from "../../fields/differences";
-import { dig, equal, stringAt, withoutField, withValue, type Json, type Pointer } from "../../fields/json";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { pointerAt } from "../../manifest/source-node";
-import type { SourceFile } from "../disk";
-import { pathKey } from "../paths";
+import { pathKey } from "../../system/paths";
 import { SourceError } from "../source";
+import type { SourceFile } from "../source-file";
 import type { Changes } from "./changes";
 import { isChecksum, readings, type Frame } from "./markers";
 import { Probes, type FedField, type ProbeRules } from "./probes";

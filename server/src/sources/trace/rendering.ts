@@ -1,4 +1,4 @@
-import type { Json, Pointer } from "../../fields/json";
+import type { Json, Pointer } from "../../base/json";
 import type { ManifestObject } from "../../manifest/document";
 import type { Lines } from "../../manifest/lines";
 import type { ManifestFile } from "../../manifest/manifest-file";

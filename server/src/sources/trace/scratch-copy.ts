@@ -2,9 +2,9 @@ import { lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } fr
 import { copyFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { causeOf } from "../../cluster/failure";
-import { PathMap } from "../paths";
-import { atProcessEnd } from "../process-end";
+import { causeOf } from "../../base/errors";
+import { PathMap } from "../../system/paths";
+import { atProcessEnd } from "../../system/process-end";
 import { SourceError } from "../source";
 
 /** The name of a copy goes on with the id of its process, by which a later run tells that it was abandoned. */

@@ -1,8 +1,8 @@
-import { arrayAt, dig, isEmptyCollection, removalRoot, stringAt, type Json, type Pointer } from "../../fields/json";
+import { arrayAt, dig, isEmptyCollection, removalRoot, stringAt, type Json, type Pointer } from "../../base/json";
 import { changeText } from "../../manifest/edits";
 import { insertInText } from "../../manifest/insertion";
 import { markOf, nearestNode, type SourceNode, type Span } from "../../manifest/source-node";
-import type { Region, SourceFile } from "../disk";
+import type { Region, SourceFile } from "../source-file";
 import type { Place } from "./rendering";
 
 /** What a site is to its source. Each role is one constant, and code compares those, never the label. */

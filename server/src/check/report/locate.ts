@@ -1,0 +1,99 @@
+import { plainText } from "../../base/wording";
+import type { Finding } from "../../findings/finding";
+import { RULES, severityOf } from "../../findings/registry";
+import { isWiped } from "../../findings/wiped";
+import { ignoredCodes } from "../../manifest/directive";
+import { markOf, nearestNode, shifted } from "../../manifest/source-node";
+import type { Place, Trace } from "../../sources/trace/rendering";
+import { hasApply, liveValueOf } from "../analysis";
+import { findingsOfItem, type Checked } from "../check";
+
+/** A finding at the place in the user's files where it is shown. */
+export interface Located {
+  readonly finding: Finding;
+  readonly place: Place;
+  readonly related: readonly Place[];
+  /** False where a rendered field could not be traced to its exact line. */
+  readonly confirmed: boolean;
+}
+
+/** An item with its findings on their lines. */
+export interface LocatedItem {
+  readonly checked: Checked;
+  readonly findings: readonly Located[];
+  /** The findings that a comment hides. They are not among `findings`. */
+  readonly ignored: readonly Located[];
+}
+
+const NOT_CONFIRMED = "(The line that sets it could not be confirmed; this is the nearest confirmed place.)";
+const STILL_TRACING = "(Still looking for the line that sets it.)";
+
+/** The findings of an item at their places in its own text, in the order of that text. */
+export function locateInText(checked: Checked): LocatedItem {
+  const { entry, offset, input } = checked;
+  const located = findingsOfItem(checked).map((found) => {
+    const span =
+      entry.type === "object" ? markOf(nearestNode(entry.node, found.pointer), entry.document.text) : entry.span;
+    const place = { file: input.path, lines: input.manifest.lines, span: shifted(span, offset), role: "the manifest" };
+    return { finding: found, place, related: [], confirmed: true };
+  });
+  return withoutIgnored(
+    checked,
+    located.sort((a, b) => a.place.span.start - b.place.span.start),
+  );
+}
+
+/** The findings of an item on the lines to edit, which for rendered input takes tracing. */
+export async function locate(checked: Checked): Promise<LocatedItem> {
+  const { entry, input, analysis } = checked;
+  const { rendering } = input;
+  if (!rendering || entry.type !== "object") return locateInText(checked);
+  const traced = findingsOfItem(checked).map(async (found): Promise<Located> => {
+    const field = { object: entry, pointer: found.pointer };
+    const trace = await (standsOnObject(checked, found)
+      ? rendering.origin(field)
+      : rendering.trace(field, liveValueOf(analysis, found)));
+    return locatedBy(trace, found);
+  });
+  return withoutIgnored(checked, await Promise.all(traced));
+}
+
+/** The findings of an item on their likely lines, to be shown until `locate` has traced them. It runs no program. */
+export function locateRoughly(checked: Checked): LocatedItem {
+  const { entry, input, analysis } = checked;
+  const { rendering } = input;
+  if (!rendering || entry.type !== "object") return locateInText(checked);
+  const guessed = findingsOfItem(checked).map((found) => {
+    const field = { object: entry, pointer: found.pointer };
+    const place = standsOnObject(checked, found)
+      ? rendering.likelyOrigin(field)
+      : rendering.likelyPlace(field, liveValueOf(analysis, found));
+    return locatedBy({ place, confirmed: false, related: [], remark: STILL_TRACING }, found);
+  });
+  return withoutIgnored(checked, guessed);
+}
+
+function standsOnObject({ analysis }: Checked, found: Finding): boolean {
+  const isInOutput = !hasApply(analysis) || !isWiped(analysis.apply, found);
+  return found.path === "" || RULES[found.code].standsOn === "object" || !isInOutput;
+}
+
+function locatedBy(trace: Trace, found: Finding): Located {
+  const remark = trace.remark ?? (trace.confirmed ? undefined : NOT_CONFIRMED);
+  return {
+    ...trace,
+    finding: remark === undefined ? found : { ...found, message: `${found.message} ${plainText(remark)}` },
+  };
+}
+
+function withoutIgnored(checked: Checked, all: readonly Located[]): LocatedItem {
+  const ignored = new Set(all.filter(isIgnored));
+  return { checked, findings: all.filter((located) => !ignored.has(located)), ignored: [...ignored] };
+}
+
+/** An error cannot be ignored. */
+function isIgnored({ finding: found, place }: Located): boolean {
+  if (severityOf(found) === "error") return false;
+  const line = place.lines.line(place.lines.at(place.span.start).line)?.text ?? "";
+  return ignoredCodes(line).includes(found.code);
+}

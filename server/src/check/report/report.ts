@@ -1,0 +1,145 @@
+import { nonEmpty } from "../../base/json";
+import type { Origin } from "../../cluster/reader";
+import { fullMessage } from "../../findings/advice/command-line";
+import type { Code, Finding, Severity, Verdict } from "../../findings/finding";
+import { severityOf } from "../../findings/registry";
+import type { CommandScope, SkippedFile, Unchecked } from "../../sources/source";
+import type { Place } from "../../sources/trace/rendering";
+import { displayPath } from "../../system/paths";
+import { confirmationOf, type Confirmation } from "../analysis";
+import type { Located } from "./locate";
+import { isOfFile, judgementOf, originOf, scopeFor, sourceLabelOf, uncheckedOf, type ObjectResult } from "./result";
+
+export interface ReportPlace {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  readonly endLine: number;
+  readonly endColumn: number;
+}
+
+interface FindingFacts {
+  readonly code: Code;
+  readonly severity: Severity;
+  readonly path: string;
+  readonly managers: readonly string[];
+  readonly message: string;
+}
+
+export interface FindingInFile extends FindingFacts, ReportPlace {
+  /** Present, and false, where the line is only the nearest confirmed place. */
+  readonly lineConfirmed?: false;
+  readonly related?: readonly (ReportPlace & { readonly message: string })[];
+}
+
+/** A finding on a live object that no file holds has no place. */
+export type ReportFinding = FindingInFile | FindingFacts;
+
+export interface ReportObject {
+  readonly apiVersion: string | null;
+  readonly kind: string | null;
+  readonly namespace: string | null;
+  readonly name: string | null;
+  readonly manager: string | null;
+  readonly mode: string | null;
+  readonly verdict: Verdict;
+  /** A label for the file, overlay, release, Kustomization or Application that it comes from. */
+  readonly source: string;
+  readonly context: string | null;
+  /** Present after a dry run. */
+  readonly server?: Confirmation;
+  readonly findings: readonly ReportFinding[];
+}
+
+export interface Skipped {
+  readonly file: string;
+  readonly reason: string;
+}
+
+/** The public report. Keys may be added, but none is ever renamed or removed. */
+export interface Report {
+  readonly version: 1;
+  readonly context?: string;
+  readonly snapshotRecordedAt?: string;
+  readonly objects: readonly ReportObject[];
+  readonly unchecked: readonly Unchecked[];
+  readonly skipped?: readonly Skipped[];
+  /** Sentences about the deploy as a whole. */
+  readonly notes?: readonly string[];
+}
+
+export function buildReport(
+  results: readonly ObjectResult[],
+  origin: Origin,
+  scope: CommandScope,
+  { skipped = [], notes = [], unchecked }: Partial<Pick<Report, "skipped" | "notes" | "unchecked">> = {},
+  pathsFrom = scope.cwd,
+): Report {
+  return {
+    version: 1,
+    ...(origin.context === "" ? {} : { context: origin.context }),
+    ...(origin.recordedAt === undefined ? {} : { snapshotRecordedAt: origin.recordedAt }),
+    objects: results.map((result) => reportObject(result, origin, scopeFor(result, { ...scope, pathsFrom }, origin))),
+    unchecked: uncheckedOf(results, unchecked),
+    ...(skipped.length > 0 ? { skipped } : {}),
+    ...(notes.length > 0 ? { notes } : {}),
+  };
+}
+
+export function reportSkipped({ path, because }: SkippedFile, cwd: string): Skipped {
+  return { file: displayPath(path, cwd), reason: `it ${because}` };
+}
+
+/** A suggested command is run in `cwd`, and the paths of the report count from `pathsFrom`. */
+interface ReportScope extends CommandScope {
+  readonly pathsFrom: string;
+}
+
+function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): ReportObject {
+  const { identity, applier, verdict } = judgementOf(result);
+  const confirmation = isOfFile(result) ? confirmationOf(result.checked.analysis) : undefined;
+  return {
+    apiVersion: identity?.apiVersion ?? null,
+    kind: identity?.kind ?? null,
+    namespace: identity?.namespace ?? null,
+    name: identity === undefined || identity.name === "" ? null : identity.name,
+    manager: applier?.manager ?? null,
+    mode: applier?.mode ?? null,
+    verdict,
+    source: sourceLabelOf(result, scope.pathsFrom),
+    context: nonEmpty((originOf(result) ?? usual).context) ?? null,
+    ...(confirmation ? { server: confirmation } : {}),
+    findings: isOfFile(result)
+      ? result.findings.map((located) => findingInFile(located, scope))
+      : result.findings.map((finding) =>
+          result.place
+            ? findingInFile({ finding, place: result.place, related: [], confirmed: true }, scope)
+            : findingFacts(finding, scope),
+        ),
+  };
+}
+
+export function findingFacts(found: Finding, scope: CommandScope): FindingFacts {
+  const { code, path, managers } = found;
+  return { code, severity: severityOf(found), path, managers, message: fullMessage(found, scope) };
+}
+
+function findingInFile({ finding: found, place, related, confirmed }: Located, scope: ReportScope): FindingInFile {
+  const { message, ...facts } = findingFacts(found, scope);
+  const others = related.map((other) => ({
+    ...reportPlace(other, scope.pathsFrom),
+    message: `Also see ${other.role}.`,
+  }));
+  return {
+    ...facts,
+    ...reportPlace(place, scope.pathsFrom),
+    message,
+    ...(confirmed ? {} : { lineConfirmed: false }),
+    ...(others.length > 0 ? { related: others } : {}),
+  };
+}
+
+function reportPlace({ file, lines, span }: Place, cwd: string): ReportPlace {
+  const end = lines.at(span.end);
+  return { file: displayPath(file, cwd), ...lines.at(span.start), endLine: end.line, endColumn: end.column };
+}

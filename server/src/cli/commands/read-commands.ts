@@ -1,0 +1,52 @@
+import { applyOf, hasApply, soleFailureOf } from "../../check/analysis";
+import { findingsOfItem, generalFailureOf } from "../../check/check";
+import { findPruned } from "../../check/prune";
+import { lookupGapsIn } from "../../check/report/unchecked";
+import { Recorder } from "../../cluster/snapshots/snapshot";
+import { secretPointersIn } from "../../findings/apply-context";
+import { UsageError } from "../../operations/errors";
+import { resolveName } from "../../operations/named-object";
+import { extract } from "../../operations/ownership/extract";
+import { connect } from "../connection";
+import { findDeploys, toolsOf } from "../deploys";
+import type { Flags } from "../flags";
+import { skippedText, uncheckedText } from "../formats/text-report";
+import { countItems, NO_OBJECTS, NO_SOURCES, readInputs, shownPath } from "../inputs";
+import { complain } from "../terminal";
+import { checkInputs } from "./check-command";
+import { managerOf } from "./write-commands";
+
+export async function extractCommand(object: string, flags: Flags): Promise<number> {
+  const cluster = connect(flags);
+  process.stdout.write(await extract(cluster, await resolveName(cluster, object, flags.namespace), managerOf(flags)));
+  return 0;
+}
+
+/** Runs a check of the input, and records everything that it reads from the cluster. */
+export async function snapshotCommand(paths: readonly string[], flags: Flags): Promise<number> {
+  const recorder = new Recorder(connect(flags));
+  // A snapshot is of one cluster.
+  const inputs = await readInputs(await findDeploys(paths, flags, recorder, true), toolsOf(flags));
+  skippedText(inputs.skipped).forEach(complain);
+  if (inputs.hasFailure) uncheckedText(inputs.unchecked).forEach(complain);
+  if (countItems(inputs) === 0) throw new UsageError(inputs.isRepository ? NO_SOURCES : NO_OBJECTS);
+  const checked = await checkInputs(inputs);
+  await Promise.all(inputs.built.map(({ build, options }) => findPruned(recorder, build, options)));
+  for (const apply of checked.flatMap(({ analysis }) => applyOf(analysis) ?? []))
+    recorder.hide(apply.ref, secretPointersIn(apply, apply.target.live ?? {}));
+  const general = generalFailureOf(checked);
+  if (general) throw general;
+  // A kind that the cluster does not serve is no gap: the snapshot records which kinds are served.
+  const gaps = checked.filter(
+    ({ analysis }) => !hasApply(analysis) && soleFailureOf(analysis)?.kind !== "unknown-kind",
+  );
+  process.stdout.write(await recorder.toText(new Date()));
+  for (const gap of gaps)
+    complain(
+      `The snapshot is missing an object from ${shownPath(gap.input.path)}. ${findingsOfItem(gap)[0]?.message ?? ""}`,
+    );
+  // Some things cannot be checked against any snapshot. The check reports those, so they are not errors here.
+  const unchecked = lookupGapsIn(checked);
+  for (const { what, reason } of unchecked) complain(`The snapshot cannot tell ${what}. ${reason}`);
+  return gaps.length > 0 || unchecked.length > 0 || inputs.hasFailure ? 2 : 0;
+}

@@ -1,0 +1,95 @@
+import { itemsOf, type Item } from "../../check/check";
+import type { Cluster } from "../../cluster/cluster";
+import { AUTO } from "../../managers/applier";
+import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
+import { planApply } from "../../operations/apply/apply";
+import { requireWritable } from "../../operations/apply/write-policy";
+import { UsageError } from "../../operations/errors";
+import { resolveName } from "../../operations/named-object";
+import { planMigrate } from "../../operations/ownership/migrate";
+import { planRelease } from "../../operations/ownership/release";
+import { planRetire } from "../../operations/ownership/retire";
+import { connect } from "../connection";
+import { requireSources, toolsOf } from "../deploys";
+import { optionsOf, selectsByType, type Flags } from "../flags";
+import { skippedText } from "../formats/text-report";
+import { NO_OBJECTS } from "../inputs";
+import { print, terminalSafe, withProgress } from "../terminal";
+import { runWrite } from "../write-flow";
+import { bulkCommand } from "./bulk-commands";
+
+async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Cluster): Promise<readonly Item[]> {
+  const builds = (await requireSources(paths, flags, cluster)).map(async (source) => {
+    const build = await source.build(cluster, toolsOf(flags)).catch((error: unknown) => {
+      // An error of the render must not hide that the source would be refused anyway.
+      requireWritable(source, cluster.origin, optionsOf(flags));
+      throw error;
+    });
+    requireWritable(build.source, cluster.origin, optionsOf(flags));
+    return build;
+  });
+  const built = await Promise.all(builds);
+  print(skippedText(built.flatMap(({ skipped }) => skipped)));
+  const items = itemsOf(built.flatMap(({ inputs }) => inputs));
+  if (items.length === 0) throw new UsageError(NO_OBJECTS);
+  return items;
+}
+
+/** The manager of a command that has no file to infer one from. */
+export function managerOf({ fieldManager, clientSide }: Flags): string {
+  if (fieldManager === AUTO)
+    throw new UsageError(
+      'The field manager "auto" can only be used with a manifest. Name the manager instead; "fieldwise blame" lists the managers.',
+    );
+  return fieldManager ?? (clientSide ? KUBECTL_CLIENT_SIDE : KUBECTL);
+}
+
+export async function applyCommand(paths: readonly string[], flags: Flags): Promise<number> {
+  const cluster = connect(flags);
+  const items = await itemsToWrite(paths, flags, cluster);
+  const force = flags.forceConflicts ? "all" : (flags.forceField ?? []);
+  const preview = (): ReturnType<typeof planApply> =>
+    withProgress("Dry-running", items.length, (step) =>
+      planApply(cluster, items, optionsOf(flags), force, { onProgress: step }),
+    );
+  return runWrite(cluster, preview, flags);
+}
+
+export async function migrateCommand(paths: readonly string[], flags: Flags): Promise<number> {
+  if (flags.live) return bulkCommand(paths, { verb: "migrate-live", into: managerOf(flags) }, flags);
+  if (selectsByType(flags)) throw new UsageError("-A and -l select live objects. Add --live, or leave them out.");
+  const cluster = connect(flags);
+  const items = await itemsToWrite(paths, flags, cluster);
+  return runWrite(
+    cluster,
+    async () => {
+      const { plans, untouched } = await planMigrate(cluster, items, optionsOf(flags));
+      print(untouched.map((subject) => terminalSafe(`${subject}: no client-side owner, so nothing to migrate`)));
+      return plans;
+    },
+    flags,
+  );
+}
+
+export async function releaseCommand(object: string, flags: Flags): Promise<number> {
+  const cluster = connect(flags);
+  const identity = await resolveName(cluster, object, flags.namespace);
+  return runWrite(
+    cluster,
+    async () => [await planRelease(cluster, identity, managerOf(flags), flags.field ?? [])],
+    flags,
+  );
+}
+
+/** The last word is the manager. For one named object, a manager that it lacks is an error and not passed over. */
+export async function retireCommand(words: readonly string[], flags: Flags): Promise<number> {
+  const [names, manager = ""] = [words.slice(0, -1), words.at(-1)];
+  const [object] = names;
+  if (object === undefined)
+    throw new UsageError("Name the objects and then the manager, as in: retire deployment/web old-ci");
+  if (names.length > 1 || !object.includes("/") || selectsByType(flags))
+    return bulkCommand(names, { verb: "retire", manager, into: flags.into }, flags);
+  const cluster = connect(flags);
+  const identity = await resolveName(cluster, object, flags.namespace);
+  return runWrite(cluster, async () => [await planRetire(cluster, identity, manager, flags.into)], flags);
+}

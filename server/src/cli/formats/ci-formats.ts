@@ -1,0 +1,119 @@
+import { createHash } from "node:crypto";
+import { plainText } from "../../base/wording";
+import { sectionOf } from "../../check/report/findings-page";
+import type { Report, ReportFinding, ReportObject, ReportPlace } from "../../check/report/report";
+import { describeUnchecked } from "../../check/report/unchecked";
+import type { Severity } from "../../findings/finding";
+import { CODES, RULES } from "../../findings/registry";
+import { terminalSafe } from "../terminal";
+
+function subjectOf({ kind, name }: ReportObject): string {
+  return kind === null ? "unreadable document" : plainText(`${kind}/${name ?? ""}`);
+}
+
+/** One line of a base may have a finding for each overlay. A plain file is its own source, and needs no mention. */
+function titleOf(object: ReportObject, found: ReportFinding): string {
+  const isOwnSource = "file" in found && found.file === object.source;
+  return isOwnSource ? subjectOf(object) : `${subjectOf(object)} (${plainText(object.source)})`;
+}
+
+/** GitHub reads only this fingerprint. It must stay the same when lines move, and differ between sources. */
+function lineHashOf({ source, context, kind, namespace, name }: ReportObject, { code, path }: ReportFinding): string {
+  const identity = JSON.stringify([source, context, kind, namespace, name, code, path]);
+  return `${createHash("sha256").update(identity).digest("hex").slice(0, 16)}:1`;
+}
+
+/** Workflow commands, which GitHub Actions turns into annotations on the changed lines. */
+export function githubAnnotations({ objects, unchecked }: Report): string[] {
+  const data = (text: string): string => terminalSafe(text).replaceAll("%", "%25");
+  const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
+  const position = ({ file, line, column, endLine, endColumn }: ReportPlace): string =>
+    `file=${property(file)},line=${line},col=${column},endLine=${endLine},endColumn=${endColumn},`;
+  const findings = objects.flatMap((object) =>
+    object.findings.map((found) => {
+      const level = found.severity === "information" ? "notice" : found.severity;
+      const title = property(`Fieldwise ${found.code}: ${titleOf(object, found)}`);
+      return `::${level} ${"file" in found ? position(found) : ""}title=${title}::${data(found.message)}`;
+    }),
+  );
+  return [
+    ...findings,
+    ...unchecked.map((item) => `::warning title=Fieldwise unchecked::${data(describeUnchecked(item))}`),
+  ];
+}
+
+function sarifLevel(severity: Severity): string {
+  return severity === "information" ? "note" : severity;
+}
+
+/** In SARIF, square brackets can form a link and braces a placeholder. */
+function sarifMessage(text: string): object {
+  return { text: text.replace(/\](?=\()/g, "\\]").replace(/\{\d+\}/g, "{$&}") };
+}
+
+function sarifLocation({ file, line, column, endLine, endColumn }: ReportPlace): object {
+  const uri = file.split("/").map(encodeURIComponent).join("/");
+  return {
+    physicalLocation: {
+      artifactLocation: { uri },
+      region: { startLine: line, startColumn: column, endLine, endColumn },
+    },
+  };
+}
+
+/** A rule carries its section's text, because a log is read on other machines, where a link to the page would not work. */
+function sarifHelp(markdown: string | undefined): object {
+  if (markdown === undefined) return {};
+  const text = markdown.replace(/\*\*|`/g, "");
+  return { fullDescription: { text: text.split("\n\n")[0] }, help: { text, markdown } };
+}
+
+export function sarifLog({ objects, unchecked }: Report, version: string, findingsPage: string): object {
+  const rules = CODES.map((id) => ({
+    id,
+    shortDescription: { text: RULES[id].meaning },
+    ...sarifHelp(sectionOf(findingsPage, id)),
+    defaultConfiguration: { level: sarifLevel(RULES[id].severity) },
+  }));
+  const results = objects.flatMap((object) =>
+    object.findings.map((found) => ({
+      ruleId: found.code,
+      ruleIndex: CODES.indexOf(found.code),
+      level: sarifLevel(found.severity),
+      message: sarifMessage(`${titleOf(object, found)}: ${found.message}`),
+      locations: [
+        "file" in found ? sarifLocation(found) : { logicalLocations: [{ name: subjectOf(object), kind: "resource" }] },
+      ],
+      ...("file" in found && found.related
+        ? {
+            relatedLocations: found.related.map((other, id) => ({
+              id,
+              ...sarifLocation(other),
+              message: { text: other.message },
+            })),
+          }
+        : {}),
+      partialFingerprints: {
+        primaryLocationLineHash: lineHashOf(object, found),
+        "fieldwise/v1": [object.kind, object.namespace, object.name, found.code, found.path].join("/"),
+      },
+    })),
+  );
+  const toolExecutionNotifications = unchecked.map((item) => ({
+    level: "warning",
+    descriptor: { id: "unchecked" },
+    message: sarifMessage(describeUnchecked(item)),
+  }));
+  return {
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [
+      {
+        tool: { driver: { name: "Fieldwise", version, rules } },
+        invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
+        columnKind: "utf16CodeUnits",
+        results,
+      },
+    ],
+  };
+}

@@ -1,0 +1,38 @@
+import { findingsOfResult, judgementOf, uncheckedOf, type ObjectResult } from "../../check/report/result";
+import type { Origin } from "../../cluster/reader";
+import { severityOf } from "../../findings/registry";
+import { NO_OBJECTS, NO_SOURCES, type Inputs } from "../inputs";
+import { complain, print, terminalSafe } from "../terminal";
+import { generalFailures, ignoredText, skippedText, summaryText, uncheckedText } from "./text-report";
+
+export function exitCodeOf(results: readonly ObjectResult[], inputs: Inputs, strict = false): number {
+  const verdicts = new Set(results.map((result) => judgementOf(result).verdict));
+  const hasWarning = results.flatMap(findingsOfResult).some((found) => severityOf(found) === "warning");
+  if (verdicts.has("conflict") || verdicts.has("overwrite") || verdicts.has("invalid") || (strict && hasWarning))
+    return 1;
+  const isEmpty = results.length === 0 && !inputs.isUntouched;
+  const hasGaps = inputs.hasFailure || (strict && uncheckedOf(results, inputs.unchecked).length > 0);
+  return verdicts.has("unknown") || isEmpty || hasGaps ? 2 : 0;
+}
+
+/** What closes a report on the terminal: what was left out, what stopped everything, and the summary. */
+export function printClosing(
+  results: readonly ObjectResult[],
+  { built, skipped, unchecked: leftOut, notes: deployNotes, isRepository, isUntouched }: Inputs,
+  origin: Origin,
+  toStdout: boolean,
+): void {
+  const unchecked = uncheckedOf(results, leftOut);
+  const notes = [...skippedText(skipped), ...ignoredText(results), ...uncheckedText(unchecked)];
+  if (toStdout) print(notes);
+  else notes.forEach(complain);
+  generalFailures(results).forEach(complain);
+  if (isUntouched)
+    return toStdout ? print(["No source reads a file that has changed, so there is nothing to check."]) : undefined;
+  if (results.length === 0)
+    return complain(!isRepository ? NO_OBJECTS : unchecked.length > 0 ? "No object could be checked." : NO_SOURCES);
+  if (!toStdout) return;
+  const summary = summaryText(results, origin, unchecked.length, built.length);
+  const said = deployNotes.map(terminalSafe);
+  print(built.length > 1 ? [...said, summary] : [[summary, ...said].join(" ")]);
+}

@@ -1,0 +1,211 @@
+import { nonEmpty } from "../../base/json";
+import { ago, count, listOf, quoted } from "../../base/wording";
+import { confirmationOf, soleFailureOf, type Analysis } from "../../check/analysis";
+import { verdictOfItem } from "../../check/check";
+import {
+  isOfFile,
+  judgementOf,
+  originOf,
+  scopeFor,
+  sourceLabelOf,
+  type Judgement,
+  type ObjectResult,
+} from "../../check/report/result";
+import { describeUnchecked } from "../../check/report/unchecked";
+import type { Origin } from "../../cluster/reader";
+import { commandLine, fullMessage } from "../../findings/advice/command-line";
+import type { Message } from "../../findings/advice/remedy";
+import type { Finding, Verdict } from "../../findings/finding";
+import { describeIdentity } from "../../findings/identity";
+import { RULES, severityOf } from "../../findings/registry";
+import { describeApplier } from "../../managers/applier";
+import type { CommandScope, SkippedFile, Unchecked } from "../../sources/source";
+import type { Place } from "../../sources/trace/rendering";
+import { shownPath } from "../inputs";
+import { colors, terminalSafe, wrap } from "../terminal";
+import { codeFrame } from "./code-frame";
+
+export const SEVERITY_PAINTS = { error: colors.red, warning: colors.yellow, information: colors.cyan };
+
+function location({ file, lines, span }: Place): string {
+  const { line, column } = lines.at(span.start);
+  return terminalSafe(`${shownPath(file)}:${line}:${column}`);
+}
+
+function subjectOf({ identity, applier }: Judgement): string {
+  if (!identity) return "unreadable document";
+  return applier ? `${describeIdentity(identity)}, as ${describeApplier(applier)}` : describeIdentity(identity);
+}
+
+function heading(result: ObjectResult, found: Finding): string {
+  const severity = severityOf(found);
+  const subject = colors.bold(terminalSafe(subjectOf(judgementOf(result))));
+  const path = found.path === "" ? "" : `: ${terminalSafe(found.path)}`;
+  return `${SEVERITY_PAINTS[severity](`${severity} [${found.code}]`)} ${subject}${path}`;
+}
+
+/** On a terminal the prose is wrapped, and a command gets a line to itself so that it can be pasted. */
+function messageLines(found: Message, scope: CommandScope): string[] {
+  const { message, advice } = found;
+  if (!advice || !process.stdout.isTTY) return wrap(terminalSafe(fullMessage(found, scope)), "  ");
+  return [
+    ...wrap(terminalSafe(`${message} ${advice.lead}:`), "  "),
+    `    ${terminalSafe(commandLine(advice.remedy, scope))}`,
+  ];
+}
+
+/** Where several sources are checked, one line may have a finding for each. */
+function sourceLine(result: ObjectResult, { cwd }: CommandScope): string[] {
+  if (isOfFile(result) && !result.checked.input.rendering) return [];
+  const context = nonEmpty(originOf(result)?.context);
+  return [
+    colors.dim(
+      terminalSafe(`  From ${sourceLabelOf(result, cwd)}${context === undefined ? "" : `, in context "${context}"`}.`),
+    ),
+  ];
+}
+
+function findingLines(result: ObjectResult, scope: CommandScope, namesSource: boolean): string[] {
+  const from = namesSource ? sourceLine(result, scope) : [];
+  if (!isOfFile(result)) {
+    const where = result.place ? `${location(result.place)}: ` : "";
+    return result.findings.flatMap((found) => [
+      where + heading(result, found),
+      ...messageLines(found, scope),
+      ...from,
+      "",
+    ]);
+  }
+  return result.findings.flatMap(({ finding: found, place, related }) => [
+    `${location(place)}: ${heading(result, found)}`,
+    ...codeFrame(result.checked, place, SEVERITY_PAINTS[severityOf(found)]),
+    ...messageLines(found, scope),
+    ...related.map((other) => colors.dim(`  Also see ${other.role}: ${location(other)}`)),
+    ...from,
+    "",
+  ]);
+}
+
+function analysisOf(result: ObjectResult): Analysis | undefined {
+  return isOfFile(result) ? result.checked.analysis : undefined;
+}
+
+/** The failures that hit every object alike. Each is said once, apart from the findings. */
+export function generalFailures(results: readonly ObjectResult[]): string[] {
+  const failures = results.flatMap((result) => soleFailureOf(analysisOf(result)) ?? []);
+  return [...new Set(failures.filter((failure) => failure.affectsEverything).map(({ message }) => message))];
+}
+
+export function findingsText(
+  results: readonly ObjectResult[],
+  scope: CommandScope,
+  usual?: Origin,
+  namesSource = false,
+): string[] {
+  // A missing permission or kind is said once, however many objects it hits.
+  const hitBy = new Map<string, ObjectResult[]>();
+  for (const result of results) {
+    const message = soleFailureOf(analysisOf(result))?.message;
+    if (message === undefined) continue;
+    const hit = hitBy.get(message) ?? [];
+    hit.push(result);
+    hitBy.set(message, hit);
+  }
+  return results.flatMap((result) => {
+    const analysis = analysisOf(result);
+    const failure = soleFailureOf(analysis);
+    const hit = (failure && hitBy.get(failure.message)) ?? [result];
+    if (failure?.affectsEverything || hit[0] !== result) return [];
+    const lines = findingLines(result, usual ? scopeFor(result, scope, usual) : scope, namesSource);
+    if (hit.length > 1)
+      return [...lines.slice(0, -1), `  The same applies to ${count(hit.length - 1, "more object")}.`, ""];
+    return [...lines, ...disagreementText(analysis)];
+  });
+}
+
+function disagreementText(analysis: Analysis | undefined): string[] {
+  if (analysis?.stage !== "confirmed" || analysis.confirmation.agrees) return [];
+  const { identity, confirmation, verdict } = analysis;
+  const disagreement = `the server's dry run disagrees with the local prediction (${confirmation.predicted}) and takes precedence: ${verdict}`;
+  return [terminalSafe(`${describeIdentity(identity)}: ${disagreement}.`), ""];
+}
+
+export function skippedText(skipped: readonly SkippedFile[]): string[] {
+  return Array.from(new Set(skipped.map(({ because }) => because)), (because) => {
+    const files = skipped
+      .filter((file) => file.because === because)
+      .map(({ path }) => (path === "-" ? "standard input" : shownPath(path)));
+    const names = listOf(files.length > 6 ? [...files.slice(0, 5), count(files.length - 5, "more file")] : files);
+    return terminalSafe(`Skipped ${names}: ${files.length > 1 ? "each" : "it"} ${because}.`);
+  });
+}
+
+export function uncheckedText(unchecked: readonly Unchecked[]): string[] {
+  // In a repository, one cause often hits many sources.
+  return Array.from(new Set(unchecked.map(({ reason }) => reason)), (reason) => {
+    const all = unchecked.filter((item) => item.reason === reason).map(({ what }) => what);
+    const what =
+      all.length > 4
+        ? `${all.slice(0, 3).join("; ")}; and ${all.length - 3} more, which -o json lists`
+        : all.join("; ");
+    return terminalSafe(describeUnchecked({ what, reason }));
+  });
+}
+
+/** A comment hides a finding but not its verdict. Without this, the run would fail with no reason in sight. */
+export function ignoredText(results: readonly ObjectResult[]): string[] {
+  return results
+    .filter(isOfFile)
+    .flatMap(({ checked, ignored }) =>
+      ignored
+        .filter(({ finding: { code } }) => RULES[code].verdict === verdictOfItem(checked))
+        .map(
+          ({ finding: { code }, place }) =>
+            `${location(place)}: the comment "ignore=${code}" hides a finding here, but the object's verdict stays ${code}, and so does the exit code. Remove the comment to see the finding.`,
+        ),
+    );
+}
+
+export function originText({ context, recordedAt }: Origin): string {
+  if (recordedAt !== undefined)
+    return terminalSafe(
+      ` against a snapshot of context "${context}", recorded ${ago(Date.parse(recordedAt), Date.now())}`,
+    );
+  return context === "" ? "" : terminalSafe(` in context "${context}"`);
+}
+
+export const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
+  conflict: "with conflicts",
+  overwrite: "overwriting others",
+  invalid: "invalid",
+  unknown: "unknown",
+  create: "to create",
+  update: "to update",
+  delete: "to delete",
+  unchanged: "unchanged",
+};
+
+export function summaryText(
+  results: readonly ObjectResult[],
+  origin: Origin,
+  unchecked: number,
+  sources: number,
+): string {
+  const verdicts = results.map((result) => judgementOf(result).verdict);
+  const parts = Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
+    const amount = verdicts.filter((other) => other === verdict).length;
+    return amount > 0 ? [`${amount} ${words}`] : [];
+  });
+  const confirmed = results.filter((result) => confirmationOf(analysisOf(result))).length;
+  const confirmation =
+    confirmed === 0 ? "" : ` The server's dry run answered for ${confirmed === results.length ? "all" : confirmed}.`;
+  const origins = results.flatMap((result) => originOf(result) ?? []);
+  const contexts = [...new Set(origins.map(({ context }) => context))];
+  const where =
+    contexts.length > 1
+      ? terminalSafe(` in the contexts ${listOf(contexts.map(quoted))}`)
+      : originText(origins[0] ?? origin);
+  const from = sources > 1 ? ` from ${sources} sources` : "";
+  const gaps = unchecked === 0 ? "" : ` ${count(unchecked, "thing")} could not be checked.`;
+  return colors.bold(`${count(results.length, "object")}${from}${where}: ${parts.join(", ")}.${confirmation}${gaps}`);
+}

@@ -1,0 +1,242 @@
+import { arrayAt, dig, objectAt, stringAt, stringifyJson, type Json, type JsonObject } from "../../base/json";
+import { quoted } from "../../base/wording";
+import { isSecretKind } from "../../fields/secret";
+import { SYSTEM_CLOCK, type Clock } from "../../system/clock";
+import { batched } from "../batch";
+import {
+  PAGE_SIZE,
+  type Cluster,
+  type Page,
+  type Paging,
+  type Reply,
+  type WatchRequest,
+  type WriteOptions,
+} from "../cluster";
+import { ClusterError, CostlyList, failedWith } from "../failure";
+import { Transport, type Request, type TransportOptions } from "../http/transport";
+import type { ContextConfig } from "../kubeconfig/kubeconfig";
+import { collectionPath, objectPath, type Collection, type ObjectRef, type Origin, type Resource } from "../reader";
+import { listOf, nameOf, theObject, watchEventOf, type Shape } from "../reply-shapes";
+import { permissionFor, type Permission, type WriteVerb } from "./access-review";
+import { discover, type Discovery } from "./discovery";
+import { economicalPages } from "./economical-list";
+import { Remembered } from "./remembered";
+import { cacheFolder, SchemaCache } from "./schema-cache";
+import { Schemas } from "./schemas";
+
+const CONTENT_TYPES = {
+  apply: "application/apply-patch+yaml",
+  merge: "application/merge-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+  json: "application/json-patch+json",
+  create: "application/json",
+};
+/** Up to this many objects, single requests are faster than lists. */
+const MAX_SINGLE_READS = 16;
+const INCOMPLETE_DISCOVERY_LIFETIME_MS = 30_000;
+
+/** One context of a real cluster. Discovery and schemas are remembered; objects are read afresh each time. */
+export class LiveCluster implements Cluster {
+  readonly origin: Origin;
+  readonly server: URL;
+  readonly clock: Clock = SYSTEM_CLOCK;
+  private readonly transport: Transport;
+  private readonly schemas: Schemas;
+  private readonly discovery: Remembered<Discovery>;
+  private lastDiscovered: readonly Resource[] | undefined;
+
+  constructor(context: ContextConfig, options: TransportOptions) {
+    this.origin = { context: context.name, namespace: context.namespace };
+    this.server = context.server;
+    this.transport = new Transport(context, options);
+    this.schemas = new Schemas(this.transport, new SchemaCache(cacheFolder(options.env)), this.clock);
+    this.discovery = new Remembered(this.clock, () => discover(this.transport), {
+      ofValue: ({ unavailable }) => (unavailable.length === 0 ? Infinity : INCOMPLETE_DISCOVERY_LIFETIME_MS),
+    });
+  }
+
+  useCredentialsOf(context: ContextConfig): void {
+    this.transport.useCredentialsOf(context);
+  }
+
+  async version(): Promise<string> {
+    const { body } = await this.transport.send({ path: "/version", shape: (reply) => gitVersionOf(reply) !== "" });
+    return gitVersionOf(body);
+  }
+
+  async resources(): Promise<readonly Resource[]> {
+    try {
+      this.lastDiscovered = (await this.discovery.get()).resources;
+    } catch (error) {
+      // During an outage, the kinds that are known let the editor keep its last findings.
+      if (!this.lastDiscovered || !(error instanceof ClusterError)) throw error;
+    }
+    return this.lastDiscovered;
+  }
+
+  discover(): Promise<Discovery> {
+    return this.discovery.get();
+  }
+
+  definitions(apiVersion: string, kind: string): Promise<JsonObject> {
+    return this.schemas.definitions(apiVersion, kind);
+  }
+
+  async refreshKinds(expectNew = false): Promise<void> {
+    if ((await this.schemas.refresh()) || expectNew) this.discovery.forget();
+    else this.discovery.forgetIfTemporary();
+  }
+
+  readonly get = batched<JsonObject | undefined>((groups) => {
+    const total = groups.reduce((sum, group) => sum + group.length, 0);
+    const listed = new Map<string, Promise<Found>>();
+    for (const group of total > MAX_SINGLE_READS ? groups : []) {
+      const [first] = group;
+      // A list of Secrets would bring those that nobody asked for.
+      if (first && group.length > 2 && !isSecretKind(first.resource))
+        listed.set(collectionPath(first), this.findByListing(first, group));
+    }
+    return async (ref) => {
+      const found = await listed.get(collectionPath(ref));
+      if (found && (found.complete || found.objects.has(ref.name))) return found.objects.get(ref.name);
+      return this.getOne(ref);
+    };
+  });
+
+  async getOne(ref: ObjectRef): Promise<JsonObject | undefined> {
+    try {
+      return (await this.transport.send({ path: objectPath(ref), shape: theObject(ref) })).body;
+    } catch (error) {
+      // A 404 that does not name the object is about the whole kind, or comes from a gateway.
+      if (failedWith(error, "not-found") && stringAt(error.status, "details", "name") === ref.name) return undefined;
+      throw this.explained(error, ref);
+    }
+  }
+
+  async list(collection: Collection): Promise<readonly JsonObject[]> {
+    const items: JsonObject[] = [];
+    for await (const page of this.pages(collection)) items.push(...page.items);
+    return items;
+  }
+
+  async *pages(
+    collection: Collection,
+    selector: Readonly<Record<string, string>> = {},
+    { size = PAGE_SIZE, patienceMs }: Paging = {},
+  ): AsyncGenerator<Page> {
+    const { apiVersion, kind } = collection.resource;
+    let token: string | undefined;
+    do {
+      const query = { ...selector, limit: String(size), ...(token ? { continue: token } : {}) };
+      const { body } = await this.transport
+        .send({ path: collectionPath(collection), query, patienceMs, ...replyForm(collection, "List", listOf) })
+        .catch((error: unknown) => {
+          throw refusedSelector(error, selector) ?? this.explained(error, collection);
+        });
+      token = stringAt(body, "metadata", "continue");
+      yield {
+        items: arrayAt(body, "items").map((item) => ({ apiVersion, kind, ...objectAt(item) })),
+        resourceVersion: stringAt(body, "metadata", "resourceVersion") ?? "0",
+        remaining: token ? Number(dig(body, "metadata", "remainingItemCount") ?? 1) : 0,
+      };
+    } while (token);
+  }
+
+  watch(request: WatchRequest, onEvent: (event: JsonObject) => void): Promise<void> {
+    const { collection, selector, resourceVersion, seconds, deadlineMs, signal } = request;
+    const query = {
+      ...selector,
+      watch: "true",
+      allowWatchBookmarks: "true",
+      resourceVersion,
+      timeoutSeconds: String(seconds),
+    };
+    const form = replyForm(collection, "", watchEventOf);
+    return this.transport.stream({ path: collectionPath(collection), query, ...form }, deadlineMs, signal, onEvent);
+  }
+
+  async write(ref: ObjectRef, body: Json, { type, manager, dryRun, force, lenient }: WriteOptions): Promise<Reply> {
+    const query = {
+      fieldManager: manager,
+      fieldValidation: lenient ? "Warn" : "Strict",
+      ...(dryRun ? { dryRun: "All" } : {}),
+      ...(force ? { force: "true" } : {}),
+    };
+    const [method, path] = type === "create" ? ["POST", collectionPath(ref)] : ["PATCH", objectPath(ref)];
+    const write = { method, contentType: CONTENT_TYPES[type], body: stringifyJson(body) };
+    try {
+      return await this.transport.send({ path, query, write, shape: theObject(ref) });
+    } catch (error) {
+      // A 404 that names no object is about the kind, or comes from a gateway. It loses its Status, since callers
+      // take a Status for the server's verdict on what was sent.
+      if (!failedWith(error, "not-found") || stringAt(error.status, "details", "name")) throw error;
+      throw new ClusterError("not-found", this.notServed(error, ref, "accept"));
+    }
+  }
+
+  permissionFor(verb: WriteVerb, collection: Collection): Promise<Permission> {
+    return permissionFor(this.transport, verb, collection);
+  }
+
+  close(): void {
+    this.transport.close();
+  }
+
+  private explained(error: unknown, collection: Collection): unknown {
+    if (error instanceof CostlyList || !failedWith(error, "not-found", "refused")) return error;
+    return new ClusterError("server-error", this.notServed(error, collection, "return"));
+  }
+
+  private notServed(error: ClusterError, { resource }: Collection, verb: string): string {
+    return `The cluster of context "${this.origin.context}" refused to ${verb} ${resource.plural} of ${resource.apiVersion} (${error.message}). Check that it still serves them.`;
+  }
+
+  private async findByListing(collection: Collection, wanted: readonly ObjectRef[]): Promise<Found> {
+    const names = new Set(wanted.map(({ name }) => name));
+    const objects = new Map<string, JsonObject>();
+    try {
+      for await (const { items } of economicalPages(this, collection, names, true)) {
+        for (const item of items) if (names.has(nameOf(item))) objects.set(nameOf(item), item);
+        if (objects.size === names.size) break;
+      }
+      return { objects, complete: true };
+    } catch (error) {
+      if (error instanceof CostlyList || failedWith(error, "forbidden")) return { objects, complete: false };
+      throw error;
+    }
+  }
+}
+
+/** What to ask for, and what to expect. A server that cannot leave out all but the metadata sends whole objects. */
+function replyForm(
+  { resource, metadataOnly }: Collection,
+  suffix: "List" | "",
+  shapeOf: (resource: Resource) => Shape,
+): Pick<Request, "accept" | "shape"> {
+  const whole = shapeOf(resource);
+  if (!metadataOnly) return { shape: whole };
+  const partial = shapeOf({ ...resource, apiVersion: "meta.k8s.io/v1", kind: "PartialObjectMetadata" });
+  return {
+    accept: `application/json;as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1,application/json`,
+    shape: (body) => partial(body) || whole(body),
+  };
+}
+
+function refusedSelector(
+  error: unknown,
+  { labelSelector }: Readonly<Record<string, string>>,
+): ClusterError | undefined {
+  if (labelSelector === undefined || !failedWith(error, "refused") || error.status?.code !== 400) return undefined;
+  const message = `The server does not accept the label selector ${quoted(labelSelector)} (${error.message}). Write it as for kubectl, such as team=shop.`;
+  return new ClusterError("refused", message);
+}
+
+function gitVersionOf(version: JsonObject): string {
+  return stringAt(version, "gitVersion") ?? "";
+}
+
+interface Found {
+  readonly objects: ReadonlyMap<string, JsonObject>;
+  /** Whether a name that is missing is known not to exist. */
+  readonly complete: boolean;
+}

@@ -1,0 +1,23 @@
+import { equal, stringAt, type JsonObject, type Pointer } from "../../base/json";
+import { HIDDEN } from "../../base/wording";
+import { maskSecret } from "../../fields/secret";
+import { TRACKING_ID, trackingApplication } from "../../managers/deployer";
+
+/** An object as a snapshot stores it: without Secret values, but with enough to infer the same deployer. */
+export function maskForSnapshot(object: JsonObject, also: readonly Pointer[] = []): JsonObject {
+  const mask = (pointer: Pointer): string => {
+    const text = stringAt(object, ...pointer);
+    // An empty annotation names no deployer, and a hidden one would.
+    if (pointer[0] === "metadata" && text === "") return "";
+    return equal([...pointer], ["metadata", "annotations", TRACKING_ID]) ? maskTrackingId(object, text ?? "") : HIDDEN;
+  };
+  return maskSecret(object, { mask, also });
+}
+
+/** Argo CD's id counts only if it names this very object. That part is kept, since it only repeats the object's name. */
+function maskTrackingId(object: JsonObject, id: string): string {
+  const application = trackingApplication(object, id);
+  if (application === undefined) return HIDDEN;
+  const isShownByLabel = application === stringAt(object, "metadata", "labels", "app.kubernetes.io/instance");
+  return isShownByLabel ? id : HIDDEN + id.slice(application.length);
+}

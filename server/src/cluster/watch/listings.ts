@@ -1,0 +1,84 @@
+import { dig, stringifyJson, type JsonObject } from "../../base/json";
+import { liveClusterOf, type Cluster } from "../cluster";
+import { collectionPath, type ClusterReader, type Collection } from "../reader";
+import { contentsOf, ResourceWatch } from "./resource-watch";
+import type { Timing } from "./timing";
+
+/** The objects of a collection that have some labels. */
+export interface LabelledCollection extends Collection {
+  readonly labelSelector: string;
+  /** Set where a change of an object's spec is to be announced too. */
+  readonly followsSpec?: true;
+}
+
+/** The metadata of those objects. In an editor, the list is followed from then on. */
+export async function listLabelled(
+  reader: ClusterReader,
+  collection: LabelledCollection,
+): Promise<readonly JsonObject[]> {
+  if (reader.listings) return reader.listings.list(collection);
+  const { labelSelector, resource, namespace } = collection;
+  const items: JsonObject[] = [];
+  for await (const page of liveClusterOf(reader)?.pages(
+    { resource, namespace, metadataOnly: true },
+    { labelSelector },
+  ) ?? [])
+    items.push(...page.items);
+  return items;
+}
+
+/** One deploy changes several objects, and is announced once. */
+const EVENT_DELAY_MS = 300;
+
+/** Metadata lists that stay current. It announces objects that come and go, and changes of labels and annotations. */
+export class Listings {
+  private readonly watches = new Map<string, ResourceWatch>();
+  /** For each watch, the state that its readers know. */
+  private readonly announced = new Map<ResourceWatch, string>();
+  private readonly followingSpec = new WeakSet<ResourceWatch>();
+  private cancelReview: (() => void) | undefined;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly timing: Timing,
+    private readonly onChange: () => void,
+  ) {}
+
+  async list(collection: LabelledCollection): Promise<readonly JsonObject[]> {
+    const key = `${collectionPath(collection)}?${collection.labelSelector}`;
+    const owner = { hasRoom: () => true, onChange: () => this.reviewSoon() };
+    const watch =
+      this.watches.get(key) ??
+      new ResourceWatch(this.cluster, { ...collection, metadataOnly: true }, this.timing, owner);
+    this.watches.set(key, watch);
+    if (collection.followsSpec) this.followingSpec.add(watch);
+    await watch.ready;
+    if (!this.announced.has(watch)) this.announced.set(watch, this.stateOf(watch));
+    return [...contentsOf(watch).values()];
+  }
+
+  /** Stops following everything. The next `list` starts anew. */
+  clear(): void {
+    this.cancelReview?.();
+    this.cancelReview = undefined;
+    for (const watch of this.watches.values()) watch.stop();
+    this.watches.clear();
+    this.announced.clear();
+  }
+
+  private reviewSoon(): void {
+    this.cancelReview ??= this.cluster.clock.after(EVENT_DELAY_MS, () => {
+      this.cancelReview = undefined;
+      const changed = [...this.announced].filter(([watch, state]) => state !== this.stateOf(watch));
+      for (const [watch] of changed) this.announced.set(watch, this.stateOf(watch));
+      if (changed.length > 0) this.onChange();
+    });
+  }
+
+  private stateOf(watch: ResourceWatch): string {
+    const keys = this.followingSpec.has(watch) ? ["uid", "generation"] : ["uid", "labels", "annotations"];
+    const stateOfObject = (object: JsonObject): string =>
+      stringifyJson(keys.map((key) => dig(object, "metadata", key) ?? null));
+    return watch.objects ? Array.from(watch.objects.values(), stateOfObject).sort().join() : "unread";
+  }
+}

@@ -1,0 +1,181 @@
+import { basename, dirname, isAbsolute } from "node:path";
+import { plainText } from "../base/wording";
+import { applyOf, soleFailureOf, type Analysis } from "../check/analysis";
+import type { Checked } from "../check/check";
+import { locateInText, type Located, type LocatedItem } from "../check/report/locate";
+import type { LiveObjectResult } from "../check/report/result";
+import { describeUnchecked } from "../check/report/unchecked";
+import type { Code, Severity } from "../findings/finding";
+import { describeIdentity } from "../findings/identity";
+import { severityOf } from "../findings/registry";
+import type { Lines } from "../manifest/lines";
+import { CONFIG_NAME, readConfig } from "../repository/config";
+import type { SourceFile } from "../sources/source-file";
+import { PathMap, samePath } from "../system/paths";
+import type { EditorScope } from "../workspace/settings";
+import { renderOf, rendersOf, sourcesOf, uncheckedFor, type OpenFile } from "../workspace/state";
+import { fileRangeOf, followEdit, rangeOf, type FileRange, type TextRange } from "../workspace/text-ranges";
+import { editorMessage, forEditor } from "./editor-wording";
+
+/** A finding as an editor draws it in one file. */
+export interface FileDiagnostic {
+  readonly range: TextRange;
+  readonly severity: Severity;
+  readonly code: Code | "unchecked" | "refused";
+  readonly message: string;
+  readonly related: readonly (FileRange & { readonly message: string })[];
+  /** The label of the overlay, release or other built source that it is about. */
+  readonly source?: string;
+}
+
+/** A diagnostic with the finding and the object that it stands for. */
+export interface ShownFinding {
+  readonly checked: Checked;
+  readonly located: Located;
+  readonly diagnostic: FileDiagnostic;
+}
+
+export function locatedItemsOf(file: OpenFile): readonly LocatedItem[] {
+  return file.content.kind === "manifest" ? file.content.checked.map(locateInText) : (renderOf(file)?.located ?? []);
+}
+
+export function findingsShownIn(file: OpenFile, scope: EditorScope): ShownFinding[] {
+  const { content, path, lines } = file;
+  if (content.kind !== "manifest") {
+    const located = rendersOf(file).flatMap((render) => render.located);
+    const shown = shownIn(located, path, scope, lines);
+    if (sourcesOf(file).length <= 1) return shown;
+    return shown.map((one) => ({ ...one, diagnostic: withSourceLabel(one.diagnostic) }));
+  }
+  // This runs at each keystroke, and most objects of a large file have no finding to locate.
+  const withFindings = content.checked.filter(({ analysis }) => analysis?.findings.length !== 0);
+  return shownIn(withFindings.map(locateInText), path, scope);
+}
+
+export function diagnosticsOf(file: OpenFile, scope: EditorScope): FileDiagnostic[] {
+  const { content, path } = file;
+  if (basename(path) === CONFIG_NAME) return diagnosticsOfConfig(file);
+  if (content.kind === "no-source") return [noteOnFile(file, "unknown", content.problem)];
+  const sources = sourcesOf(file);
+  const failures = sources.flatMap(({ source, render }) =>
+    render.kind === "failed"
+      ? [{ ...noteOnFile(file, "unknown", render.problem), source: source.label(scope.cwd) }]
+      : [],
+  );
+  return [
+    ...(sources.length > 1 ? failures.map(withSourceLabel) : failures),
+    ...uncheckedFor(file).map((item) => noteOnFile(file, "unchecked", describeUnchecked(item))),
+    ...diagnosticsOfPruned(
+      rendersOf(file).flatMap(({ pruned }) => pruned),
+      file,
+    ),
+    ...findingsShownIn(file, scope).map(({ diagnostic }) => diagnostic),
+  ];
+}
+
+function diagnosticsOfConfig(file: SourceFile): FileDiagnostic[] {
+  return readConfig(dirname(file.path), file).problems.map(({ message, span }) => ({
+    range: rangeOf({ lines: file.lines, span }),
+    severity: "error",
+    code: "invalid",
+    message: plainText(message),
+    related: [],
+  }));
+}
+
+/** No line holds an object that the deploy deletes, so these stand on its definition, or are about the whole file. */
+export function diagnosticsOfPruned(pruned: readonly LiveObjectResult[], file: SourceFile): FileDiagnostic[] {
+  return pruned.flatMap(({ identity, findings, place }) =>
+    findings.map((found) => ({
+      ...noteOnFile(file, found.code, `${describeIdentity(identity)}: ${found.message}`),
+      ...(place &&
+        samePath(place.file, file.path) && {
+          range: rangeOf({ lines: file.lines, span: followEdit(place.span, place.lines.text, file.text) }),
+        }),
+      severity: severityOf(found),
+    })),
+  );
+}
+
+/** For where the findings of several sources stand side by side. */
+export function withSourceLabel(diagnostic: FileDiagnostic): FileDiagnostic {
+  const { source, message } = diagnostic;
+  return source === undefined ? diagnostic : { ...diagnostic, message: `[${plainText(source)}] ${message}` };
+}
+
+/** What is about the whole file stands on its first line. */
+export function noteOnFile(
+  { lines }: Pick<OpenFile, "lines">,
+  code: FileDiagnostic["code"],
+  message: string,
+): FileDiagnostic {
+  const range = rangeOf({ lines, span: { start: 0, end: lines.line(1)?.text.length ?? 0 } });
+  return { range, severity: "information", code, message: forEditor(message), related: [] };
+}
+
+/** With `namesObject`, each message starts with its object, even where the line shows which that is. */
+export function diagnosticsByFile(
+  items: readonly LocatedItem[],
+  scope: EditorScope,
+  namesObject = false,
+): PathMap<FileDiagnostic[]> {
+  const itemsByFile = new PathMap<Set<LocatedItem>>();
+  for (const item of items) {
+    for (const { place } of item.findings)
+      itemsByFile.set(place.file, (itemsByFile.get(place.file) ?? new Set()).add(item));
+  }
+  const worded = ({ checked, diagnostic }: ShownFinding): FileDiagnostic =>
+    namesObject && !checked.input.rendering
+      ? { ...diagnostic, message: subjectOf(checked) + diagnostic.message }
+      : diagnostic;
+  // A definition that only the cluster has is in no file.
+  const inFiles = Array.from(itemsByFile).filter(([path]) => isAbsolute(path) || path.startsWith("untitled:"));
+  return new PathMap(inFiles.map(([path, inFile]) => [path, shownIn([...inFile], path, scope).map(worded)]));
+}
+
+/** The findings that stand in one file. Those that were traced in its saved text follow the edits since, in `edited`. */
+function shownIn(items: readonly LocatedItem[], path: string, scope: EditorScope, edited?: Lines): ShownFinding[] {
+  const said = new Set<string>();
+  return items.flatMap(({ checked, findings }) =>
+    findings.flatMap((located): ShownFinding[] => {
+      const { finding: found, place } = located;
+      // What stops every object alike is said once.
+      const isGeneral = found.code === "unknown" && isAboutTheCluster(checked.analysis);
+      if (!samePath(place.file, path) || (isGeneral && said.has(found.message))) return [];
+      said.add(found.message);
+      const span = edited ? followEdit(place.span, place.lines.text, edited.text) : place.span;
+      const range = rangeOf({ lines: edited ?? place.lines, span });
+      return [{ checked, located, diagnostic: diagnosticOf(checked, located, range, scope) }];
+    }),
+  );
+}
+
+function diagnosticOf(
+  checked: Checked,
+  { finding: found, related }: Located,
+  range: TextRange,
+  scope: EditorScope,
+): FileDiagnostic {
+  const { rendering, source } = checked.input;
+  return {
+    range,
+    severity: severityOf(found),
+    code: found.code,
+    // A line that feeds a render does not show which object it is about.
+    message: (rendering ? subjectOf(checked) : "") + editorMessage(found, scope),
+    source: rendering && source.label(scope.cwd),
+    related: related.map((other) => ({ ...fileRangeOf(other), message: `Also see ${other.role}.` })),
+  };
+}
+
+function subjectOf({ analysis }: Checked): string {
+  return analysis ? `${plainText(describeIdentity(analysis.identity))}: ` : "";
+}
+
+function isAboutTheCluster(analysis: Analysis | undefined): boolean {
+  return (
+    analysis?.stage === "looking-up" ||
+    soleFailureOf(analysis)?.affectsEverything === true ||
+    applyOf(analysis)?.surroundings.age?.problem !== undefined
+  );
+}

@@ -1,0 +1,17 @@
+import { buildReport, type Report } from "../check/report/report";
+import { displayPath } from "../system/paths";
+import { connectionOf, problemOf, prunedOf, renderOf, type OpenFile, type WorkspaceState } from "../workspace/state";
+import { locatedItemsOf } from "./diagnostics";
+
+/** The same report as `fieldwise check -o json` gives for the file, or for the source that it is part of. */
+export function reportOf({ root, commandScope }: WorkspaceState, file: OpenFile): Report {
+  const problem = problemOf(file);
+  const isChecked = file.content.kind === "manifest" || renderOf(file) !== undefined;
+  const origin = (isChecked ? connectionOf(file)?.reader.origin : undefined) ?? { context: "", namespace: "" };
+  const skipped = problem === undefined ? [] : [{ file: displayPath(file.path, root), reason: problem }];
+  return buildReport([...locatedItemsOf(file), ...prunedOf(file)], origin, commandScope, {
+    skipped,
+    notes: renderOf(file)?.build.notes,
+    unchecked: renderOf(file)?.build.unchecked,
+  });
+}

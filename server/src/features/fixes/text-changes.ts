@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import { stringifyJson, type Json } from "../../base/json";
+import type { Checked } from "../../check/check";
+import { withFieldRemoved } from "../../check/fixes/fixes";
+import type { ManifestObject } from "../../manifest/document";
+import { changeObject, editBetween, isPlainlyWritten } from "../../manifest/edits";
+import type { FieldChange } from "../../manifest/field-changes";
+import { Lines } from "../../manifest/lines";
+import { shifted } from "../../manifest/source-node";
+import type { FileEdit } from "../../sources/trace/rendering";
+import { fileAt, type WorkspaceState } from "../../workspace/state";
+import { rangeOf, type TextChange } from "../../workspace/text-ranges";
+import { uriOf } from "../../workspace/uris";
+
+/** The change of a quick fix. Working out its text takes several parses, so that may wait until the fix is chosen. */
+export interface OfferedChange {
+  /** Equal for equal changes to one version of a file. */
+  readonly id: string;
+  readonly isMade: boolean;
+  /** Undefined if the text turns out not to allow the change. */
+  make(): TextChange | undefined;
+}
+
+export function offerOfChange(change: TextChange): OfferedChange {
+  return { id: digestOf(JSON.stringify(change)), isMade: true, make: () => change };
+}
+
+/** Where anchors, merge keys or repeated keys may prevent the change, it is made at once, and undefined if they do. */
+export function offerOfFieldChanges(
+  uri: string,
+  checked: Checked,
+  changes: readonly FieldChange[],
+): OfferedChange | undefined {
+  const { entry, offset } = checked;
+  if (entry.type !== "object") return undefined;
+  let made: TextChange | undefined;
+  const make = (): TextChange | undefined => {
+    const fixed = made ? undefined : changeObject(entry, changes);
+    return (made ??= fixed && changeOfDocument(uri, checked, fixed));
+  };
+  if (!isPlainlyWritten(entry)) {
+    const change = make();
+    return change && offerOfChange(change);
+  }
+  const described = changes.map(({ pointer, value }): Json => ({
+    at: [...pointer],
+    ...(value !== undefined && { value }),
+  }));
+  return { id: digestOf(stringifyJson([offset, described])), isMade: false, make };
+}
+
+function digestOf(text: string): string {
+  return createHash("sha256").update(text).digest("base64url");
+}
+
+/** The change that turns an object's document into that of `fixed`. */
+function changeOfDocument(uri: string, { entry, input, offset }: Checked, fixed: ManifestObject): TextChange {
+  const edit = editBetween(entry.document.text, fixed.document.text);
+  return { uri, range: rangeOf({ lines: input.manifest.lines, span: shifted(edit, offset) }), text: edit.text };
+}
+
+/** Undefined if the file has unsaved changes, since the edit was tried on its saved text. */
+export function changeOfSourceFile(state: WorkspaceState, { file, before, after }: FileEdit): TextChange | undefined {
+  const open = fileAt(state, file);
+  if (open && open.text !== before) return undefined;
+  const edit = editBetween(before, after);
+  return { uri: open?.uri ?? uriOf(file), range: rangeOf({ lines: new Lines(before), span: edit }), text: edit.text };
+}
+
+/** The change that takes a field with a finding out of the file, once the field has been released. */
+export async function removalOfField(
+  state: WorkspaceState,
+  uri: string,
+  item: Checked,
+  field: string,
+): Promise<TextChange | undefined> {
+  const { analysis, input } = item;
+  const found = analysis?.findings.find(({ path }) => path === field);
+  if (!analysis || !found?.steps) return undefined;
+  if (input.rendering) {
+    const edit = await input.rendering.edit(
+      { object: analysis.request.object, pointer: found.pointer },
+      undefined,
+      "remove",
+    );
+    return "whyNot" in edit ? undefined : changeOfSourceFile(state, edit);
+  }
+  const fixed = withFieldRemoved(analysis, found.steps);
+  return fixed && changeOfDocument(uri, item, fixed);
+}

@@ -1,0 +1,96 @@
+import { quoted } from "../../base/wording";
+import { applyOf } from "../../check/analysis";
+import { heldTarget } from "../../check/owners/ownership";
+import { spell, type Path } from "../../fields/path";
+import { secretPointersIn } from "../../findings/apply-context";
+import { describeIdentity, identityKey, identityOfKey, type Identity } from "../../findings/identity";
+import type { ClusterConnection } from "../../workspace/connection/connection";
+import { checkedInAll, checkedOf, keyOf, type WorkspaceState } from "../../workspace/state";
+import type { Workspace } from "../../workspace/workspace";
+import type { LiveTarget } from "../answers";
+import { ageOfFacts } from "../summary";
+import type { LiveView } from "./live-text";
+
+interface OpenDocument {
+  connection: ClusterConnection;
+  /** Those that a file has shown to come from a Secret. They stay hidden after that file is closed. */
+  secretFields: readonly Path[];
+}
+
+/** The read-only documents of Show Live Object. Each keeps its object watched until it is closed. */
+export class LiveDocuments {
+  private readonly open = new Map<string, OpenDocument>();
+
+  constructor(private readonly workspace: Workspace) {}
+
+  close({ object, from }: LiveTarget): void {
+    const document = this.open.get(object + from);
+    document?.connection.facts.want(document, [], false);
+    this.open.delete(object + from);
+  }
+
+  /** What is known at this moment. After a switch of context that is nothing, and never the old context's object. */
+  view(target: LiveTarget): LiveView {
+    const { state, connections, environment } = this.workspace;
+    const connection = connections.for(target.from);
+    const document = this.open.get(target.object + target.from) ?? { connection, secretFields: [] };
+    document.connection = connection;
+    this.open.set(target.object + target.from, document);
+    const identity = identityFor(target, state, connection);
+    const key = identityKey(identity);
+    connection.facts.want(document, [{ ...identity, key }], false);
+
+    const facts = connection.facts.get(key);
+    const { origin } = connection.reader;
+    const subject = describeIdentity({ ...identity, namespace: (facts?.ref ?? identity).namespace });
+    const context = `context ${quoted(origin.context)}`;
+    if (!facts) return { heading: [subject, `Reading it from ${context}…`], isLoading: true };
+    if (facts.kind !== "known") return { heading: [subject, `Unknown in ${context}.`, facts.error.message] };
+    const age = ageOfFacts(facts, origin, environment.clock.now());
+    const ageNote = age === undefined ? "" : ` (${age})`;
+    if (!facts.live) return { heading: [subject, `It does not exist in ${context}${ageNote}.`] };
+
+    const also = [...state.files.values()]
+      .flatMap(checkedInAll)
+      .flatMap((item) => (keyOf(item) === key ? (applyOf(item.analysis)?.secretFields ?? []) : []));
+    const secretFields = [...new Map([...document.secretFields, ...also].map((path) => [spell(path), path])).values()];
+    document.secretFields = secretFields;
+    const held = heldTarget(facts);
+    return {
+      heading: [
+        subject,
+        `${age === undefined ? "Live in" : "From"} ${context}${ageNote}`,
+        ...(held.owners.length === 0 ? ["The cluster records no managers for it."] : []),
+      ],
+      object: {
+        live: facts.live,
+        target: held,
+        masking: { also: secretPointersIn({ secretFields, target: held }, facts.live) },
+      },
+    };
+  }
+
+  /** The view once the cluster has answered. */
+  async settledView(target: LiveTarget): Promise<LiveView> {
+    const view = this.view(target);
+    const document = this.open.get(target.object + target.from);
+    if (!view.isLoading || !document) return view;
+    const { connection } = document;
+    await connection.facts.settle(document);
+    return connection === this.workspace.connections.for(target.from) ? this.view(target) : this.settledView(target);
+  }
+}
+
+/** In another context, a file may send its object to another namespace. A key without one means the default. */
+function identityFor({ object, from }: LiveTarget, state: WorkspaceState, { reader }: ClusterConnection): Identity {
+  const asked = identityOfKey(object);
+  const file = state.files.get(from);
+  const namesakes = (file ? checkedOf(file) : [])
+    .flatMap(({ analysis }) => analysis?.request.identity ?? [])
+    .filter(
+      ({ apiVersion, kind, name }) => apiVersion === asked.apiVersion && kind === asked.kind && name === asked.name,
+    );
+  const [only] = new Set(namesakes.map(({ namespace }) => namespace)).size === 1 ? namesakes : [];
+  const namespace = only?.namespace ?? asked.namespace ?? state.settings.namespace ?? reader.origin.namespace;
+  return { ...asked, namespace };
+}

@@ -1,0 +1,57 @@
+import type { JsonObject } from "../../base/json";
+import { plainText } from "../../base/wording";
+import { blameValue, objectAsYaml } from "../../check/owners/blame";
+import { describeEntry } from "../../check/owners/ownership";
+import type { Masking } from "../../fields/secret";
+import { managersOf } from "../../findings/finding";
+import { distinctLabels } from "../../managers/wording";
+import type { ApplyTarget } from "../../predict/prediction";
+import type { LiveDocument } from "../answers";
+import { forEditor } from "../editor-wording";
+import { blocksOf } from "../owners/owned-blocks";
+
+/** What a live document shows. */
+export interface LiveView {
+  /** Names the object and its context, and says why the object is missing if it is. */
+  readonly heading: readonly string[];
+  readonly object?: { readonly live: JsonObject; readonly target: ApplyTarget; readonly masking: Masking };
+  readonly isLoading?: true;
+}
+
+const MAX_COLUMN = 44;
+
+/** The object as plain YAML, with its owners beside the text. */
+export function liveDocumentOf({ heading, object }: LiveView, now: number): LiveDocument {
+  const yaml = object && objectAsYaml(object.live, object.masking);
+  if (!yaml) return { text: comments(heading), owners: [] };
+  const { target } = object;
+  const lineAt = (offset: number): number => heading.length + yaml.lines.at(offset).line - 1;
+  return {
+    text: comments(heading) + yaml.lines.text.split("\n").map(plainText).join("\n"),
+    owners: blocksOf(yaml.node, yaml.value, target).map(({ start, end, owners }) => ({
+      firstLine: lineAt(start),
+      lastLine: lineAt(Math.max(start, end - 1)),
+      managers: managersOf(owners).map(plainText),
+      label: plainText(distinctLabels(owners).join(", ")),
+      details: owners.map((owner) => plainText(`${owner.manager}: ${describeEntry(owner, target, now)}`)),
+    })),
+  };
+}
+
+/** For an editor that can show only text: the owners stand in a column before each line. */
+export function textWithOwnerColumn({ heading, object }: LiveView, now: number): string {
+  if (!object) return comments(heading);
+  const { live, target, masking } = object;
+  const legend = target.owners.map((owner) => `${owner.manager}: ${describeEntry(owner, target, now)}`);
+  const rows = blameValue(live, target, masking).map(({ owners, text }) => ({
+    text,
+    column: plainText(distinctLabels(owners).join(", ")).replace(/[│#]/g, "?"),
+  }));
+  const widest = rows.reduce((most, { column }) => Math.max(most, column.length), 0);
+  const body = rows.map(({ column, text }) => `${column.padEnd(Math.min(widest, MAX_COLUMN))} │ ${plainText(text)}\n`);
+  return `${comments([...heading, ...legend])}\n${body.join("")}`;
+}
+
+function comments(lines: readonly string[]): string {
+  return lines.map((line) => `# ${forEditor(line)}\n`).join("");
+}

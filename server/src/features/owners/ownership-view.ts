@@ -1,0 +1,89 @@
+import { textAt, type Pointer } from "../../base/json";
+import { ago, plainText } from "../../base/wording";
+import { hasApply } from "../../check/analysis";
+import type { Item } from "../../check/check";
+import { describeEntry, fieldsOwnedBy, withHeldOwners, type OwnedField } from "../../check/owners/ownership";
+import { labelsOf } from "../../fields/field-labels";
+import { isItemKey, pathId, spell } from "../../fields/path";
+import { describeIdentity, identityKey } from "../../findings/identity";
+import { describeApplier } from "../../managers/applier";
+import { ownerLabel } from "../../managers/wording";
+import { markOf, nearestNode, shifted } from "../../manifest/source-node";
+import { itemsFor, keyOf, type OpenFile } from "../../workspace/state";
+import { fileRangeOf, rangeOf, type FileRange } from "../../workspace/text-ranges";
+import type { CommandTarget, ManagerSummary, ObjectSummary } from "../answers";
+import { outlookOf, summarize } from "../summary";
+
+export function objectsIn(file: OpenFile, target: CommandTarget): ObjectSummary[] {
+  return itemsFor(file, target).flatMap((item) => {
+    const { analysis } = item;
+    if (!analysis) return [];
+    const { identity, object, options, origin } = analysis.request;
+    const namesNamespace = (textAt(object.value, "metadata", "namespace") ?? object.directives.namespace) !== undefined;
+    const isInDefault = !namesNamespace && identity.namespace === (options.settings.namespace ?? origin.namespace);
+    const summary = summarize([item]);
+    return [
+      {
+        object: keyOf(item) ?? "",
+        liveObject: identityKey(isInDefault ? { ...identity, namespace: undefined } : identity),
+        kind: analysis.identity.kind,
+        name: analysis.identity.name,
+        label: plainText(describeIdentity(analysis.identity)),
+        description: plainText(`${summary} as ${describeApplier(analysis.applier)}`),
+        manager: analysis.applier.manager,
+        summary,
+        verdict: analysis.verdict,
+        state: outlookOf([item]),
+      },
+    ];
+  });
+}
+
+export function managersIn(file: OpenFile, target: CommandTarget, now: number): ManagerSummary[] {
+  const analysis = itemsFor(file, target)[0]?.analysis;
+  if (!hasApply(analysis)) return [];
+  const apply = withHeldOwners(analysis);
+  const entries = apply.target.owners.map((owner) => ({ owner, fields: fieldsOwnedBy(apply, owner) }));
+  // The labels tell the fields of the whole object apart, whoever owns them.
+  const listed = entries.flatMap(({ fields }) => withoutImpliedKeys(fields));
+  const labels = new Map(labelsOf(listed.map(({ steps }) => steps)).map((label, at) => [listed[at], plainText(label)]));
+  return entries.map(({ owner, fields }) => ({
+    manager: owner.manager,
+    label: plainText(ownerLabel(owner)),
+    description: plainText(describeEntry(owner, apply.target, now)),
+    lastWrite: owner.time === undefined ? undefined : ago(Date.parse(owner.time), now),
+    fields: fields.map((field) => {
+      const { steps, ...rest } = field;
+      return { ...rest, path: spell(steps), label: labels.get(field) };
+    }),
+  }));
+}
+
+/** The key of a list item is worth a row only where no other field of that item has one. */
+function withoutImpliedKeys(fields: readonly OwnedField[]): OwnedField[] {
+  const others = fields.filter(({ steps }) => !isItemKey(steps));
+  const holders = new Set(others.flatMap(({ steps }) => steps.map((_, length) => pathId(steps.slice(0, length)))));
+  return fields.filter(({ steps }) => !isItemKey(steps) || !holders.has(pathId(steps.slice(0, -1))));
+}
+
+/** The line that sets a field of an object. */
+export async function placeOfField(
+  file: OpenFile,
+  target: CommandTarget,
+  pointer: Pointer,
+): Promise<FileRange | undefined> {
+  const [item] = itemsFor(file, target);
+  return item && placeIn(item, pointer, file.uri);
+}
+
+/** `uri` is that of the item's own text. A rendered item is traced to its source instead. */
+export async function placeIn(
+  { entry, input, offset }: Item,
+  pointer: Pointer,
+  uri: string,
+): Promise<FileRange | undefined> {
+  if (entry.type !== "object") return undefined;
+  if (input.rendering) return fileRangeOf((await input.rendering.trace({ object: entry, pointer }, undefined)).place);
+  const span = shifted(markOf(nearestNode(entry.node, pointer), entry.document.text), offset);
+  return { uri, range: rangeOf({ lines: input.manifest.lines, span }) };
+}

@@ -1,0 +1,78 @@
+import { ago, count } from "../base/wording";
+import type { Analysis } from "../check/analysis";
+import { findingsOfItem, verdictOfItem, type Checked } from "../check/check";
+import type { Facts } from "../check/facts";
+import type { LiveObjectResult } from "../check/report/result";
+import { uncheckedIn } from "../check/report/unchecked";
+import type { Origin } from "../cluster/reader";
+import { CODES, RULES, severityOf } from "../findings/registry";
+import type { Unchecked } from "../sources/source";
+import { checkedIn, checkedInAll, isLookingUp, type SourceRender, type WorkspaceState } from "../workspace/state";
+import type { Status } from "./answers";
+
+/** A few words on what an apply of these items would do. */
+export function summarize(
+  items: readonly Checked[],
+  pruned: readonly LiveObjectResult[] = [],
+  leftOut: readonly Unchecked[] = [],
+): string {
+  const findings = [...items.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
+  const verdicts = new Set([...items.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)]);
+  const counts = CODES.flatMap((code) => {
+    const noun = RULES[code].countedAs;
+    const amount = findings.filter((found) => found.code === code).length;
+    return noun !== undefined && amount > 0 ? [count(amount, noun)] : [];
+  });
+  if (isLookingUp(items)) return "checking…";
+  if (verdicts.has("unknown")) return [...counts, "unknown"].join(", ");
+  if (uncheckedIn(items, leftOut).length > 0) return [...counts, "partly unchecked"].join(", ");
+  if (counts.length > 0) return counts.join(", ");
+  if (verdicts.size === 1 && !verdicts.has("update")) return verdicts.has("create") ? "new" : "unchanged";
+  return "no conflicts";
+}
+
+/** The gravest thing to say about these items. */
+export function outlookOf(
+  items: readonly Checked[],
+  pruned: readonly LiveObjectResult[] = [],
+  isPartlyUnchecked = uncheckedIn(items).length > 0,
+): Status["state"] {
+  if (isLookingUp(items)) return "loading";
+  const findings = [...items.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
+  const severities = new Set(findings.map(severityOf));
+  if (severities.has("error")) return "problems";
+  const verdicts = [...items.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)];
+  if (verdicts.length === 0 || verdicts.includes("unknown") || isPartlyUnchecked) return "unknown";
+  return severities.has("warning") ? "warnings" : "clean";
+}
+
+/** When the newest of the data that shows its age was read. Undefined if watches keep all of it current. */
+export function latestAgedRead({ files }: WorkspaceState): number | undefined {
+  let latest: number | undefined;
+  for (const { analysis } of [...files.values()].flatMap(checkedInAll)) {
+    const { origin, facts } = analysis?.request ?? {};
+    const polled = facts?.kind === "known" ? facts.age?.readAt : undefined;
+    const readAt = origin?.recordedAt === undefined ? polled : Date.parse(origin.recordedAt);
+    if (readAt !== undefined && readAt > (latest ?? 0)) latest = readAt;
+  }
+  return latest;
+}
+
+/** How old the data is, wherever no watch keeps it current. */
+export function ageNote({ request: { origin, facts } }: Analysis, now: number): string | undefined {
+  return ageOfFacts(facts, origin, now);
+}
+
+export function ageOfFacts(facts: Facts | undefined, origin: Origin, now: number): string | undefined {
+  if (origin.recordedAt !== undefined) return `snapshot from ${ago(Date.parse(origin.recordedAt), now)}`;
+  const age = facts?.kind === "known" ? facts.age : undefined;
+  return age && `${age.problem === undefined ? "read" : "connection lost, last read"} ${ago(age.readAt, now)}`;
+}
+
+/** Such as "overlays/prod: 1 conflict". */
+export function summarizeSource({ source, render }: SourceRender, root: string): string {
+  const label = source.label(root);
+  if (render.kind !== "rendered") return `${label}: ${render.kind === "failed" ? "unknown" : "checking…"}`;
+  const isEmpty = render.located.length + render.pruned.length === 0;
+  return `${label}: ${isEmpty && render.build.unchecked?.length ? "not checked" : summarize(checkedIn(render), render.pruned, render.build.unchecked)}`;
+}

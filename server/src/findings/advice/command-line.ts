@@ -1,0 +1,75 @@
+import { plainText, shellWords } from "../../base/wording";
+import { splitApiVersion } from "../../fields/kind-schema";
+import { spell } from "../../fields/path";
+import type { CommandScope, CommandWord } from "../../sources/source";
+import type { Identity } from "../identity";
+import type { CommandRemedy, LiveRemedy, Message, ReleaseRemedy } from "./remedy";
+
+/** The live objects that a command acts on, in the words of the command line. */
+export interface ObjectChoice {
+  /** Each is `TYPE` or `TYPE/NAME`. */
+  readonly names: readonly string[];
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+  readonly selector?: string;
+}
+
+/** A remedy as one line, ready to paste into a shell. With `choice`, it acts on those objects in place of its own. */
+export function commandLine(remedy: CommandRemedy, scope: CommandScope, choice?: ObjectChoice): string {
+  const variable = scope.kubeconfigList === undefined ? "" : `KUBECONFIG=${shellWords([scope.kubeconfigList])} `;
+  const words =
+    remedy.verb === "deploy"
+      ? remedy.command({ ...scope, context: remedy.context }, remedy.mode)
+      : fieldwiseWords(remedy, choice ?? choiceOf(remedy), scope);
+  return plainText(variable + words.map(spellWord).join(" "));
+}
+
+/** A message with the command that it advises, if any, at its end. */
+export function fullMessage({ message, advice }: Message, scope: CommandScope): string {
+  return advice ? `${message} ${advice.lead}: ${commandLine(advice.remedy, scope)}` : message;
+}
+
+/** The TYPE of an object for this remedy. */
+export function typeFor(remedy: ReleaseRemedy | LiveRemedy, { apiVersion, kind }: Identity): string {
+  const { group, version } = splitApiVersion(apiVersion);
+  if (remedy.verb === "retire" && remedy.movesVersion) return `${kind.toLowerCase()}.${version}.${group}`;
+  // Two extensions may define kinds of one name.
+  return group.includes(".") ? `${kind.toLowerCase()}.${group}` : kind.toLowerCase();
+}
+
+function choiceOf(remedy: ReleaseRemedy | LiveRemedy): ObjectChoice {
+  const { object } = remedy;
+  return { names: [`${typeFor(remedy, object)}/${object.name}`], namespace: object.namespace };
+}
+
+/** With :? the shell stops where the variable is not set, and does not run the command with an empty value. */
+function spellWord(word: CommandWord): string {
+  if (typeof word === "string") return shellWords([word]);
+  return `${shellWords(word.prefix ? [word.prefix] : [])}"\${${word.variable}:?}"`;
+}
+
+function fieldwiseWords(
+  remedy: ReleaseRemedy | LiveRemedy,
+  { names, namespace, allNamespaces, selector }: ObjectChoice,
+  { kubeconfig, context }: CommandScope,
+): string[] {
+  return [
+    "fieldwise",
+    ...verbWords(remedy, names),
+    ...(allNamespaces ? ["-A"] : namespace === undefined ? [] : ["-n", namespace]),
+    ...(selector === undefined ? [] : ["-l", selector]),
+    ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
+    ...(context ? ["--context", context] : []),
+  ];
+}
+
+function verbWords(remedy: ReleaseRemedy | LiveRemedy, names: readonly string[]): string[] {
+  switch (remedy.verb) {
+    case "release":
+      return ["release", ...names, "--field", spell(remedy.path), "--field-manager", remedy.manager];
+    case "retire":
+      return ["retire", ...names, remedy.manager, ...(remedy.into === undefined ? [] : ["--into", remedy.into])];
+    case "migrate-live":
+      return ["migrate", "--live", ...names, "--field-manager", remedy.into];
+  }
+}

@@ -1,0 +1,108 @@
+import type { Json, Pointer } from "../../base/json";
+import type { Path } from "../../fields/path";
+import type { ApplyOptions } from "../../managers/applier";
+import type { DeployerOnly } from "../../sources/source";
+import type { FixKind } from "../../sources/trace/rendering";
+import type { ApplyContext } from "../apply-context";
+import type { Identity } from "../identity";
+
+/** A way out of a finding, as a verb with its arguments. The editor makes a button of it, and the terminal a command. */
+export type Remedy = TextRemedy | ReleaseRemedy | RetireRemedy | MigrateRemedy | TakeOverRemedy | ConfirmRemedy;
+
+export type { FixKind };
+
+/** Edit the file: remove the field, or write the live value. */
+export interface TextRemedy {
+  readonly verb: "edit";
+  readonly kind: FixKind;
+  readonly path: Path;
+  /** Where a field that is added goes. Any other edit is made where its finding stands. */
+  readonly pointer?: Pointer;
+  /** The value to write, or undefined to remove the field. */
+  readonly value: Json | undefined;
+  readonly preferred: boolean;
+}
+
+/** The manager gives up the field, and its value stays. */
+export interface ReleaseRemedy {
+  readonly verb: "release";
+  readonly object: Identity;
+  readonly manager: string;
+  readonly path: Path;
+  /** Whether the field is still in the file, and is to leave it afterwards. */
+  readonly thenRemove: boolean;
+  readonly preferred: boolean;
+}
+
+/** One manager's fields go to another. Retiring a name into itself unites its Update and Apply entries. */
+export interface RetireRemedy {
+  readonly verb: "retire";
+  readonly object: Identity;
+  readonly manager: string;
+  /** Undefined where nobody inherits the fields. */
+  readonly into: string | undefined;
+  /** Set where the point is to move the manager's entries to the object's apiVersion. */
+  readonly movesVersion?: true;
+}
+
+export interface MigrateRemedy {
+  readonly verb: "migrate";
+  readonly into: string;
+}
+
+/** The same as a migration, for an object whose file is not at hand. */
+export interface MigrateLiveRemedy {
+  readonly verb: "migrate-live";
+  readonly object: Identity;
+  readonly into: string;
+}
+
+/** A change of owners that also works on many objects at once. */
+export type LiveRemedy = RetireRemedy | MigrateLiveRemedy;
+
+export interface TakeOverRemedy {
+  readonly verb: "take-over";
+  readonly from: readonly string[];
+}
+
+/** Ask the server with a dry run. */
+export interface ConfirmRemedy {
+  readonly verb: "confirm";
+}
+
+/** The remedies that are one whole command, which needs no input file. */
+export type CommandRemedy = ReleaseRemedy | LiveRemedy | DeployRemedy;
+
+/** Run the source's own deployer. */
+export interface DeployRemedy {
+  readonly verb: "deploy";
+  readonly command: NonNullable<DeployerOnly["command"]>;
+  readonly mode: ApplyOptions["mode"];
+  /** The context that was checked. Another program does not share Fieldwise's default, so it is always named. */
+  readonly context: string;
+}
+
+/** A command with the words that lead up to it, such as "To keep it, first run". */
+export interface Advice {
+  readonly lead: string;
+  readonly remedy: CommandRemedy;
+}
+
+/** Sentences for the user, which may end in a command. */
+export interface Message {
+  readonly message: string;
+  readonly advice?: Advice;
+}
+
+export function releaseRemedy(
+  { identity, applier }: ApplyContext,
+  path: Path,
+  { thenRemove = false, preferred = false } = {},
+): ReleaseRemedy {
+  return { verb: "release", object: identity, manager: applier.manager, path, thenRemove, preferred };
+}
+
+/** Hands a manager's fields to the applier. */
+export function retireRemedy({ identity, applier }: ApplyContext, manager: string): RetireRemedy {
+  return { verb: "retire", object: identity, manager, into: applier.manager };
+}

@@ -1,0 +1,44 @@
+import { stringAt, withValue, type JsonObject } from "../../base/json";
+import type { Cluster } from "../../cluster/cluster";
+import { attempt, ClusterError } from "../../cluster/failure";
+import { LAST_APPLIED_POINTER } from "../../fields/managed-fields";
+import type { ApplyContext } from "../../findings/apply-context";
+import { ANNOTATION_KEEPER, KUBECTL } from "../../managers/client-side-entries";
+import { boundTo, despiteStatusChanges } from "../bound-write";
+
+export interface ServerSideChange {
+  readonly apply: ApplyContext;
+  /** The dry run of the apply. */
+  readonly after: JsonObject;
+  readonly force: boolean;
+}
+
+/** Sends the apply, bound to `live`. Resolves to any words of warning. */
+export async function sendServerSide(
+  cluster: Cluster,
+  { apply, after, force }: ServerSideChange,
+  live: JsonObject | undefined,
+): Promise<string[]> {
+  const { ref } = apply;
+  const { manager } = apply.applier;
+  const reply = await cluster.write(ref, boundTo(apply.manifest, live), {
+    type: "apply",
+    manager,
+    dryRun: false,
+    force,
+  });
+  const record = stringAt(after, ...LAST_APPLIED_POINTER);
+  if (manager !== KUBECTL || record === undefined) return [];
+
+  // For `kubectl` the server copies the request into the annotation, with the uid and resourceVersion that bind it.
+  const { apiVersion, kind } = ref.resource;
+  const body = withValue({ apiVersion, kind, metadata: { name: ref.name } }, LAST_APPLIED_POINTER, record);
+  const options = { type: "apply", manager: ANNOTATION_KEEPER, dryRun: false, force: true } as const;
+  const restore = async (now: JsonObject): Promise<JsonObject> =>
+    (await cluster.write(ref, boundTo(body, now), options)).body;
+  const restored = await attempt(despiteStatusChanges(cluster, ref, reply.body, restore));
+  if (!(restored instanceof ClusterError)) return [];
+  return [
+    `Its last-applied annotation may still hold a resourceVersion, which breaks a client-side apply. Apply again to repair that. ${restored.message}`,
+  ];
+}

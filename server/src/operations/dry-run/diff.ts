@@ -1,0 +1,69 @@
+import type { JsonObject } from "../../base/json";
+import { applyOf, hasApply, outcomeOf } from "../../check/analysis";
+import { checkItems, type Checked, type Item } from "../../check/check";
+import { isCluster } from "../../cluster/cluster";
+import type { ClusterReader } from "../../cluster/reader";
+import { withOwners } from "../../fields/managed-fields";
+import type { ApplyOptions } from "../../managers/applier";
+import { diffTexts, type OwnershipChange } from "../effects";
+import type { Supervision } from "../in-turns";
+import { hasStatus, ownershipChangesOf, type Plan } from "../plan";
+import { dryRunAll } from "./server-check";
+
+/** What an apply does to one object, ready to be shown. */
+export interface ObjectDiff {
+  readonly before: string;
+  readonly after: string;
+  readonly ownership: readonly OwnershipChange[];
+}
+
+export interface Compared {
+  readonly checked: Checked;
+  /** Absent where there is no result to show. */
+  readonly change?: ObjectDiff;
+  /** Why the change is the local prediction rather than the server's dry run. */
+  readonly localBecause?: string;
+}
+
+export function changeOf({
+  ref,
+  before,
+  after,
+  checked,
+}: Pick<Plan, "ref" | "before" | "after" | "checked">): ObjectDiff {
+  const apply = applyOf(checked?.analysis);
+  return { ...diffTexts(before, after, hasStatus(ref), apply), ownership: ownershipChangesOf({ before, after }) };
+}
+
+/** Compares each live object with its forced dry run, or with the local prediction if the user may not dry-run. */
+export async function compare(
+  reader: ClusterReader,
+  items: readonly Item[],
+  options: ApplyOptions,
+  supervision: Supervision = {},
+): Promise<Compared[]> {
+  if (!isCluster(reader)) {
+    return (await checkItems(reader, items, options)).map((checked) =>
+      compared(checked, undefined, "a dry run is not possible against a snapshot"),
+    );
+  }
+  return (await dryRunAll(reader, items, options, supervision)).map(({ checked, local, answer, failure }) => {
+    if (answer) return compared(checked, answer.result);
+    if (failure?.kind === "forbidden") return compared(local, undefined, "you do not have permission for a dry run");
+    return failure ? { checked } : compared(checked, undefined, "it depends on an earlier object in the input");
+  });
+}
+
+function compared(checked: Checked, result: JsonObject | undefined, localBecause?: string): Compared {
+  const { analysis } = checked;
+  if (!hasApply(analysis)) return { checked };
+  const { ref, target } = analysis.apply;
+  const outcome = outcomeOf(analysis);
+  const predicted =
+    localBecause !== undefined && analysis.verdict !== "invalid" && outcome
+      ? withOwners(outcome.result, outcome.owners)
+      : undefined;
+  const after = result ?? predicted;
+  if (!after) return { checked };
+  return { checked, change: changeOf({ ref, before: target.live, after, checked }), localBecause };
+}

@@ -1,0 +1,75 @@
+import { field, isObject, objectAt, type Json, type JsonObject } from "../../base/json";
+import type { ClusterReader } from "../../cluster/reader";
+import { childOf, isEmpty, unionOf, type FieldSet } from "../../fields/field-set";
+import { isApplierEntry, recordedOwners } from "../../fields/managed-fields";
+import type { MergeType } from "../../fields/merge-type";
+import { PHRASES } from "../../fields/phrases";
+import { hiddenParts, isSecretKind } from "../../fields/secret";
+import { isGranular, partsOf, type Part } from "../../fields/typed-value";
+import { managersOf } from "../../findings/finding";
+import { describeIdentity, identityOfRef, type Identity } from "../../findings/identity";
+import { blockYaml } from "../../manifest/write-value";
+import { UsageError } from "../errors";
+import { noSuchManager, readLive, type LiveObject } from "../named-object";
+
+const NOT_A_SECRET = `Fieldwise never shows the values of a Secret, so it does not extract one. To see who owns its keys, ${PHRASES.showOwners.terminal}.`;
+
+/** What the manager owns, as a manifest. Applying it under that name changes no value. */
+export async function extract(reader: ClusterReader, identity: Identity, manager: string): Promise<string> {
+  if (isSecretKind(identity)) throw new UsageError(NOT_A_SECRET);
+  const object = await readLive(reader, identity, manager);
+  const { ref, target } = object;
+  if (!target.owners.some((owner) => owner.manager === manager)) throw noSuchManager(object, target.owners, manager);
+  const owned = ownedBy(object, manager);
+  if (hiddenParts(owned).length > 0)
+    throw new UsageError(
+      `These fields contain a Secret, whose values Fieldwise never shows. To see who owns them, ${PHRASES.showOwners.terminal}.`,
+    );
+  const { metadata, ...content } = owned;
+  const place = { name: ref.name, ...(ref.namespace === undefined ? {} : { namespace: ref.namespace }) };
+  return blockYaml({
+    apiVersion: ref.resource.apiVersion,
+    kind: ref.resource.kind,
+    metadata: { ...place, ...objectAt(metadata) },
+    ...content,
+  });
+}
+
+/** The managers whose fields can be extracted. Throws the reason if there is none. */
+export function extractableManagers(object: LiveObject): string[] {
+  if (isSecretKind(object.ref.resource)) throw new UsageError(NOT_A_SECRET);
+  const names = managersOf(recordedOwners(object.live)).filter(
+    (name) => hiddenParts(ownedBy(object, name)).length === 0,
+  );
+  if (names.length > 0) return names;
+  throw new UsageError(`${describeIdentity(identityOfRef(object.ref))} has no manager whose fields can be shown.`);
+}
+
+function ownedBy({ live, target }: LiveObject, manager: string): JsonObject {
+  const named = target.owners.filter((owner) => owner.manager === manager);
+  // Applying the result renews only the Apply entry, so the name's other entries are used only if it has none.
+  const applied = named.filter((owner) => isApplierEntry(owner, manager));
+  const fields = unionOf((applied.length > 0 ? applied : named).map((owner) => owner.fields));
+  return { metadata: {}, ...objectAt(ownedValues(live, target.schema.type, fields)) };
+}
+
+/** The part of a value that these fields cover. */
+export function ownedValues(value: Json, type: MergeType, fields: FieldSet): Json | undefined {
+  if (!isGranular(value, type)) return value;
+  const kept = Array.from(partsOf(value, type)).flatMap(([id, part]) => {
+    const inner = childOf(fields, id);
+    const content = isEmpty(inner) ? undefined : ownedValues(part.value, part.type, inner);
+    return content === undefined ? [] : [[part.at, withKeys(content, part)] as const];
+  });
+  if (kept.length === 0 && !fields.member) return undefined;
+  return Array.isArray(value) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
+}
+
+/** An item needs its keys to be addressed, whoever owns them. */
+function withKeys(content: Json, { step, value }: Part): Json {
+  if (step.kind !== "key" || !isObject(content)) return content;
+  const keys: JsonObject = Object.fromEntries(
+    Object.entries(step.fields).filter(([key]) => field(value, key) !== undefined),
+  );
+  return { ...keys, ...content };
+}

@@ -1,0 +1,163 @@
+import { objectAt, withoutField, withValue, type JsonObject } from "../../base/json";
+import { listOf, quoted } from "../../base/wording";
+import type { Cluster } from "../../cluster/cluster";
+import {
+  below,
+  difference,
+  innermostMembers,
+  isEmpty,
+  members,
+  setOf,
+  unionOf,
+  withoutSubtrees,
+  type FieldSet,
+} from "../../fields/field-set";
+import { IDENTITY, isApplierEntry, LAST_APPLIED_PATH, recordedOwners, type Owner } from "../../fields/managed-fields";
+import type { MergeType } from "../../fields/merge-type";
+import { isItemKey, pathId, spell, startsWith, type Path } from "../../fields/path";
+import { PHRASES } from "../../fields/phrases";
+import { claimedBy, reach, widen } from "../../fields/typed-value";
+import type { Identity } from "../../findings/identity";
+import { isOtherTool } from "../../managers/catalog";
+import { inferDeployer, KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
+import { isClientSideEntry, lastApplied } from "../../predict/client-side/last-applied";
+import { goJson } from "../../predict/go-json";
+import { UsageError } from "../errors";
+import { noSuchManager, readLive, type LiveObject } from "../named-object";
+import type { Plan } from "../plan";
+import { planReassignment, type Reassignment } from "./ownership-patch";
+
+/** The manager lets go of the fields and their values stay. No placeholder takes its place. */
+export function planRelease(
+  cluster: Cluster,
+  identity: Identity,
+  manager: string,
+  fields: readonly string[],
+): Promise<Plan> {
+  return planReassignment(
+    cluster,
+    () => readLive(cluster, identity, manager),
+    manager,
+    (object, owners) => release(object, owners, manager, fields),
+  );
+}
+
+/** The innermost fields and list items that the manager can let go of. */
+export function releasablePaths(object: LiveObject, manager: string): Path[] {
+  const owners = recordedOwners(object.live);
+  if (!owners.some((owner) => owner.manager === manager)) return [];
+  const { mine, held } = claimsOf(object, owners, manager);
+  const leaves = innermostMembers(held).filter((path) => !isItemKey(path) && !startsWith(path, LAST_APPLIED_PATH));
+  const parents = new Set(leaves.flatMap((path) => path.map((_, length) => pathId(path.slice(0, length)))));
+  const bareItems = members(held).filter((path) => path.at(-1)?.kind === "key" && !parents.has(pathId(path)));
+  const paths = [...new Map([...leaves, ...bareItems].map((path) => [pathId(path), path])).values()];
+  // An object cannot be left with no manager at all.
+  const isLast = (path: Path): boolean =>
+    owners.every((owner) => mine.includes(owner) && isEmpty(cut(owner.fields, path)));
+  return paths.length === 1 ? paths.filter((path) => !isLast(path)) : paths;
+}
+
+interface Claims {
+  /** The entries that count as the manager's. */
+  readonly mine: readonly Owner[];
+  readonly held: FieldSet;
+  readonly original: JsonObject | undefined;
+}
+
+function claimsOf(object: LiveObject, owners: readonly Owner[], manager: string): Claims {
+  const { type } = object.target.schema;
+  const named = owners.filter((owner) => owner.manager === manager);
+  if (named.length === 0) throw noSuchManager(object, owners, manager);
+  const original = recordOf(object, owners, manager);
+  // The deployer may have used kubectl's other kind of apply too, and that claim would reset the field just the same.
+  const isOtherKind = (owner: Owner): boolean =>
+    named.some(isClientSideEntry) ? isApplierEntry(owner, KUBECTL) : isClientSideEntry(owner);
+  const mine = original ? owners.filter((owner) => named.includes(owner) || isOtherKind(owner)) : named;
+  const held = difference(
+    widen(unionOf([...mine.map(({ fields }) => fields), ...(original ? [claimedBy(original, type)] : [])]), type),
+    IDENTITY,
+  );
+  return { mine, held, original };
+}
+
+function release(
+  object: LiveObject,
+  owners: readonly Owner[],
+  manager: string,
+  wanted: readonly string[],
+): Reassignment {
+  const { type } = object.target.schema;
+  const { mine, held, original } = claimsOf(object, owners, manager);
+  const paths = wanted.map((text) => findPath(held, text, manager, owners));
+
+  const record = original && paths.reduce((rest, path) => withoutPath(rest, type, path), original);
+  const after = owners.map((owner) =>
+    mine.includes(owner) ? { ...owner, fields: paths.reduce(cut, owner.fields) } : owner,
+  );
+  const notes = paths.map((path) => {
+    const others = [
+      ...new Set(after.filter(({ fields }) => !isEmpty(below(fields, path))).map((owner) => quoted(owner.manager))),
+    ];
+    return `${quoted(manager)} gives up ${spell(path)}. Its value stays, ${others.length > 0 ? `owned by ${listOf(others)}` : "with no owner"}. Remove it from the file too, or the next apply claims it again.`;
+  });
+  if (!record || record === original) return { owners: after, notes };
+  return {
+    owners: after,
+    lastApplied: `${goJson(record)}\n`,
+    notes: [
+      ...notes,
+      "It is also removed from the last-applied annotation, so that the next client-side apply does not delete it.",
+    ],
+  };
+}
+
+/** The last-applied manifest, if it is this manager's. Client-side apply deletes by it, whoever owns the field. */
+function recordOf({ live, target }: LiveObject, owners: readonly Owner[], manager: string): JsonObject | undefined {
+  const record = lastApplied(live);
+  const isRecorder = (owner: Owner): boolean =>
+    owner.manager === manager && (isClientSideEntry(owner) || isApplierEntry(owner, KUBECTL));
+  if (!record || owners.some(isRecorder)) return record;
+  // A client-side run of an unchanged text does not come to own the annotation, so any pipeline's Update may be one.
+  const mayBePipeline = manager === KUBECTL_CLIENT_SIDE || !(manager.startsWith("kubectl-") || isOtherTool(manager));
+  const named = owners.filter((owner) => owner.manager === manager && owner.subresource === "");
+  if (mayBePipeline && named.length > 0 && named.every(({ operation }) => operation === "Update")) return record;
+  return inferDeployer(record, live, owners, target.schema.type)?.manager === manager ? record : undefined;
+}
+
+function findPath(held: FieldSet, text: string, manager: string, owners: readonly Owner[]): Path {
+  const matching = (set: FieldSet): Path | undefined => members(set).find((path) => spell(path) === text);
+  const path = matching(held);
+  if (!path) {
+    const others = owners.filter(({ fields }) => matching(fields)).map((owner) => quoted(owner.manager));
+    const hint =
+      others.length > 0
+        ? `It belongs to ${listOf(others)}; name the manager that should release it.`
+        : PHRASES.spellPath.terminal;
+    throw new UsageError(`${quoted(manager)} does not own ${text}. ${hint}`);
+  }
+  if (isItemKey(path))
+    throw new UsageError(`${text} identifies its list item. Release the whole item: ${spell(path.slice(0, -1))}`);
+  return path;
+}
+
+/** Cuts the field, and any parent that held nothing else: a claim on the parent would still delete it. */
+function cut(fields: FieldSet, path: Path): FieldSet {
+  if (isEmpty(below(fields, path))) return fields;
+  let rest = withoutSubtrees(fields, setOf(path));
+  for (
+    let parent = path.slice(0, -1);
+    parent.length > 0 && below(rest, parent).children.size === 0;
+    parent = parent.slice(0, -1)
+  ) {
+    rest = withoutSubtrees(rest, setOf(parent));
+  }
+  return rest;
+}
+
+function withoutPath(record: JsonObject, type: MergeType, path: Path): JsonObject {
+  const { pointer } = reach(record, type, path);
+  if (pointer.length < path.length) return record;
+  const rest = withoutField(record, pointer);
+  // kubectl always records this map, even when it is empty.
+  return withValue(rest, ["metadata", "annotations"], objectAt(rest, "metadata", "annotations"));
+}

@@ -1,0 +1,102 @@
+import { objectAt, stringAt, withValue, type Json, type JsonObject } from "../../base/json";
+import { HIDDEN } from "../../base/wording";
+import { LAST_APPLIED_POINTER } from "../../fields/managed-fields";
+import { patchMergeKey, type MergeType } from "../../fields/merge-type";
+import { pathTo } from "../../fields/typed-value";
+import { goJson } from "../go-json";
+import type { ApplyTarget, Doubt } from "../prediction";
+import { findProblems, metadataProblem, type Problem } from "../validate";
+import { changedUnknownCollections, hasGoTypeInHelm, previousManifest } from "./helm-patch";
+import { lastApplied } from "./last-applied";
+import { applyMergePatch, threeWayMergePatch, twoWayMergePatch, withoutNulls } from "./merge-patch";
+import { applyStrategicPatch } from "./strategic/apply";
+import { threeWayStrategicPatch } from "./strategic/diff";
+import { PatchError, pointerTo } from "./strategic/position";
+
+/** What a client-side apply sends. It sends nothing if the patch is empty. */
+export interface ClientSideRequest {
+  readonly kind: "request";
+  readonly type: "create" | "strategic" | "merge";
+  readonly body: JsonObject;
+}
+
+/** The patch fails, or it cannot be told what it holds. */
+export type PatchFailure =
+  | { readonly kind: "invalid"; readonly problems: readonly Problem[] }
+  | { readonly kind: "unknown"; readonly doubt: Doubt };
+
+/** The manifest with a copy of itself in the last-applied annotation, byte for byte as kubectl writes it. */
+export function withLastApplied(written: JsonObject): JsonObject {
+  const bare = withValue(written, LAST_APPLIED_POINTER, undefined);
+  const annotations = Object.entries(objectAt(bare, "metadata", "annotations"));
+  // kubectl reads annotations as strings, which turns `null` into an empty one.
+  const asRead = Object.fromEntries(annotations.map(([key, value]): [string, Json] => [key, value ?? ""]));
+  const recorded = withValue(bare, ["metadata", "annotations"], asRead);
+  return withValue(recorded, LAST_APPLIED_POINTER, `${goJson(recorded)}\n`);
+}
+
+/** The request of plain `kubectl apply`, or of Helm where the target says so. */
+export function clientSideRequest(written: JsonObject, target: ApplyTarget): ClientSideRequest | PatchFailure {
+  const { live, schema, helmPatch } = target;
+  // Metadata of the wrong type stops kubectl as it reads the file.
+  const { early, late } = findProblems({ metadata: written.metadata ?? null }, schema.type, false);
+  const problems = [...early, ...late].filter(({ fault }) => fault.kind === "wrong-type");
+  if (problems.length > 0) return { kind: "invalid", problems };
+  const manifest = helmPatch ? written : withLastApplied(written);
+  if (!live) {
+    const body = helmPatch ? manifest : objectAt(withoutNulls(manifest));
+    return { kind: "request", type: "create", body: withValue(body, ["metadata", "resourceVersion"], undefined) };
+  }
+  if (!helmPatch && hasUnreadableRecord(live))
+    return {
+      kind: "invalid",
+      problems: [metadataProblem("name", { kind: "client-side", cause: { kind: "unreadable-last-applied" } })],
+    };
+  const original = previousManifest(target) ?? {};
+  const isStrategic = helmPatch
+    ? hasGoTypeInHelm(stringAt(written, "apiVersion") ?? "", schema.custom)
+    : !schema.custom;
+  if (!isStrategic) {
+    const ignoresLive = helmPatch?.original !== undefined && !helmPatch.comparesWithLive;
+    const body = ignoresLive ? twoWayMergePatch(original, manifest) : threeWayMergePatch(original, manifest, live);
+    return { kind: "request", type: "merge", body };
+  }
+  const unmergeable = helmPatch ? changedUnknownCollections(original, written, schema.type) : [];
+  if (unmergeable.length > 0) return { kind: "invalid", problems: unmergeable };
+  try {
+    return { kind: "request", type: "strategic", body: threeWayStrategicPatch(original, manifest, live, schema.type) };
+  } catch (error) {
+    return failureOf(error, written, schema.type);
+  }
+}
+
+/** The object that the server gets out of the request, before it validates it and fills in defaults. */
+export function requestedObject(
+  { type, body }: ClientSideRequest,
+  written: JsonObject,
+  { live = {}, schema }: ApplyTarget,
+): { readonly kind: "object"; readonly object: JsonObject } | PatchFailure {
+  if (type === "create") return { kind: "object", object: body };
+  if (type === "merge") return { kind: "object", object: applyMergePatch(live, body) };
+  try {
+    return { kind: "object", object: applyStrategicPatch(live, body, schema.type) };
+  } catch (error) {
+    return failureOf(error, written, schema.type);
+  }
+}
+
+function hasUnreadableRecord(live: JsonObject): boolean {
+  const text = stringAt(live, ...LAST_APPLIED_POINTER) ?? "";
+  // A snapshot hides the annotation of a Secret.
+  return text !== "" && text !== HIDDEN && lastApplied(live) === undefined;
+}
+
+function failureOf(error: unknown, written: JsonObject, type: MergeType): PatchFailure {
+  if (!(error instanceof PatchError)) throw error;
+  const { trouble, position } = error;
+  const pointer = pointerTo(written, position);
+  const path = pathTo(written, type, pointer);
+  if (trouble === "unstable-order") return { kind: "unknown", doubt: { kind: trouble, path } };
+  const cause = { kind: trouble, mergeKey: patchMergeKey(position.type.schema) ?? "" };
+  return { kind: "invalid", problems: [{ fault: { kind: "client-side", cause }, path, pointer }] };
+}

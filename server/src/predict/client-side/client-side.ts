@@ -1,0 +1,129 @@
+import { dig, isEmptyCollection, isZero, objectAt, stringAt, withValue, type JsonObject } from "../../base/json";
+import {
+  below,
+  difference,
+  intersection,
+  isEmpty,
+  members,
+  NO_FIELDS,
+  setOf,
+  topMembers,
+  union,
+  unionOf,
+} from "../../fields/field-set";
+import { IDENTITY, LAST_APPLIED_PATH, SERVER_METADATA, type Owner } from "../../fields/managed-fields";
+import { fieldPath, samePath, startsWith, topmost, type Path } from "../../fields/path";
+import { reach, valueAt } from "../../fields/typed-value";
+import { changedPaths, removedPaths } from "../compare";
+import { clashesAmong, type ApplyTarget, type Prediction } from "../prediction";
+import { doubtAboutVersions } from "../server-side/server-side";
+import { accountRefill, withAccountAliases } from "../service-account";
+import { storesAs, withDefaults, withStringDataStored } from "../stored-form";
+import { preconditionProblems } from "../validate";
+import { causeOfLoss, clearedValues, clientSideRivals, isDefaultAt, mixedUpValues } from "./client-side-losses";
+import { mistakesInFile, requestProblems } from "./client-side-problems";
+import { clientSideRequest, requestedObject, type PatchFailure } from "./client-side-request";
+import { previousManifest, withoutUnknownFields } from "./helm-patch";
+import { withoutNulls } from "./merge-patch";
+
+/** Even in a custom resource, metadata passes through a Go type. */
+function isMetadata(path: Path): boolean {
+  return startsWith(path, fieldPath("metadata"));
+}
+
+/** The live object with the patch applied, before defaults. The metadata that the server manages stays as it is. */
+export function patchedObject(
+  written: JsonObject,
+  target: ApplyTarget,
+): { readonly kind: "object"; readonly object: JsonObject } | PatchFailure {
+  const request = clientSideRequest(written, target);
+  const requested = request.kind === "request" ? requestedObject(request, written, target) : request;
+  const asRead = (object: JsonObject): JsonObject =>
+    target.helmPatch ? withoutUnknownFields(object, target.schema.type) : object;
+  if (requested.kind !== "object") {
+    const mistakes = mistakesInFile(asRead(written), target);
+    return mistakes.length > 0 ? { kind: "invalid", problems: mistakes } : requested;
+  }
+  const received = asRead(requested.object);
+  const problems = [
+    ...requestProblems(received, written, target),
+    ...(target.live ? preconditionProblems(written, target.live) : []),
+  ];
+  if (problems.length > 0) return { kind: "invalid", problems };
+  const object = SERVER_METADATA.reduce(
+    (sofar, name) => withValue(sofar, ["metadata", name], dig(target.live, "metadata", name)),
+    objectAt(target.schema.custom ? received : withoutNulls(received)),
+  );
+  return { kind: "object", object };
+}
+
+/** What plain `kubectl apply` or client-side Helm does. It never conflicts, so each clash is silently replaced. */
+export function predictClientSide(written: JsonObject, target: ApplyTarget, manager: string): Prediction {
+  const { type, custom } = target.schema;
+  const patch = patchedObject(written, target);
+  if (patch.kind !== "object") return patch;
+  const apiVersion = stringAt(written, "apiVersion") ?? "";
+  const doubt = doubtAboutVersions(target, apiVersion);
+  if (doubt) return { kind: "unknown", doubt };
+
+  const live = target.live ?? {};
+  const original = previousManifest(target);
+  const patched = patch.object;
+  const stored = withStringDataStored(patched);
+  const defaulted = custom ? (withDefaults(stored, type) as JsonObject) : withAccountAliases(stored, target.schema);
+  const result = target.hasStatusSubresource ? withValue(defaulted, ["status"], live.status) : defaulted;
+
+  const reallyChanges = (path: Path): boolean => {
+    const sent = reach(result, type, path);
+    const old = valueAt(live, type, path);
+    const isEntry = reach(result, type, path.slice(0, -1)).type.map?.entries !== undefined;
+    return (old === undefined && isEntry) || !storesAs(sent.value, old, sent.type, custom && !isMetadata(path));
+  };
+  const changed = setOf(...members(difference(changedPaths(live, result, type), IDENTITY)).filter(reallyChanges));
+  const removed = removedPaths(live, result, type);
+  const rivals = clientSideRivals(target, manager);
+  const isSet = (path: Path): boolean =>
+    !samePath(path, LAST_APPLIED_PATH) && (valueAt(written, type, path) ?? null) !== null;
+  const cleared = clearedValues(live, result, type).filter((path) => isSet(path) && !isDefaultAt(path, target));
+  const overwritten = setOf(...members(changed).filter(isSet), ...cleared);
+
+  const rivalFields = unionOf(rivals.map((rival) => rival.fields));
+  // `retainKeys` also clears what no file ever held. Unless a rival owns that, it is a default and comes back.
+  const isLost = (path: Path): boolean => {
+    const value = valueAt(live, type, path);
+    if ((!custom || isMetadata(path)) && (isEmptyCollection(value) || value === null)) return false;
+    if (custom || Array.isArray(valueAt(result, type, path.slice(0, -1)))) return true;
+    if (isSet(path)) return !isDefaultAt(path, target);
+    if (valueAt(original, type, path) !== undefined || valueAt(written, type, path) === null) return true;
+    const isWanted = !isEmpty(below(rivalFields, path)) || causeOfLoss(path, written, target).kind === "shared-key";
+    return isWanted && !isZero(value) && !isDefaultAt(path, target);
+  };
+  // A deleted field that the server fills in again with another value is not removed: it is reset.
+  const reset = members(changed).filter(
+    (path) => valueAt(stored, type, path) === undefined && valueAt(live, type, path) !== undefined,
+  );
+  const lost = [...topMembers(removed).filter(isLost), ...reset, ...mixedUpValues(written, target, patched)];
+
+  const isMine = (owner: Owner): boolean =>
+    owner.manager === manager &&
+    owner.operation === "Update" &&
+    owner.subresource === "" &&
+    owner.apiVersion === apiVersion;
+  const held = difference(target.owners.find(isMine)?.fields ?? NO_FIELDS, removed);
+  return {
+    kind: "merged",
+    clashes: clashesAmong(rivals, (rival) => intersection(overwritten, rival.fields)),
+    removals: topmost(members(setOf(...lost))),
+    survivors: [],
+    keptAccount: accountRefill(live, patched, written, target.schema).kept,
+    lateProblems: [],
+    changesAnything: !isEmpty(changed) || !storesAs(result, live, type, custom),
+    result,
+    owners: [
+      { manager, operation: "Update" as const, subresource: "", apiVersion, fields: union(held, changed) },
+      ...target.owners
+        .filter((owner) => !isMine(owner))
+        .map((owner) => ({ ...owner, fields: difference(owner.fields, union(changed, removed)) })),
+    ].filter((owner) => !isEmpty(owner.fields)),
+  };
+}

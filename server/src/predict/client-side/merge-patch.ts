@@ -1,0 +1,87 @@
+import {
+  equal,
+  field,
+  isEmptyCollection,
+  isObject,
+  objectAt,
+  setField,
+  type Json,
+  type JsonObject,
+} from "../../base/json";
+
+/** The value without the fields that are `null`, at any depth. A `null` item of a list stays. */
+export function withoutNulls(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isObject(value)) return value;
+  const kept = Object.entries(value).filter(([, child]) => child !== null);
+  return Object.fromEntries(kept.map(([key, child]) => [key, withoutNulls(child)]));
+}
+
+/** kubectl reads every number as a float while it builds this kind of patch, which rounds very large integers. */
+function withFloats(value: Json): Json {
+  if (typeof value === "bigint") return Number(value);
+  if (Array.isArray(value)) return value.map(withFloats);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, withFloats(child)]));
+}
+
+/** What the file adds to the live object or changes in it. */
+function changes(live: JsonObject, written: JsonObject): JsonObject {
+  const patch: JsonObject = {};
+  for (const [key, value] of Object.entries(written)) {
+    const old = field(live, key);
+    if (value === null || equal(old, value)) continue;
+    const change = isObject(value) ? changes(objectAt(old), value) : withoutNulls(value);
+    const isNewEmptyMap = isEmptyCollection(value) && !isObject(old);
+    if (!isObject(change) || !isEmptyCollection(change) || isNewEmptyMap) setField(patch, key, change);
+  }
+  return patch;
+}
+
+/** What has left the file since the last apply, and what it has newly set to `null`. */
+function deletions(original: JsonObject, written: JsonObject): JsonObject {
+  const patch: JsonObject = {};
+  for (const key of Object.keys({ ...original, ...written })) {
+    const [old, value] = [field(original, key), field(written, key)];
+    if (value === undefined || (value === null && old !== null)) setField(patch, key, null);
+    else if (isObject(value)) {
+      const inner = deletions(objectAt(old), value);
+      if (!isEmptyCollection(inner)) setField(patch, key, inner);
+    }
+  }
+  return patch;
+}
+
+function combined(first: JsonObject, second: JsonObject): JsonObject {
+  const patch = { ...first };
+  for (const [key, value] of Object.entries(second)) {
+    setField(patch, key, isObject(value) ? combined(objectAt(first, key), value) : value);
+  }
+  return patch;
+}
+
+/** The JSON merge patch that kubectl sends for a custom resource. Lists are always replaced whole. */
+export function threeWayMergePatch(original: JsonObject, written: JsonObject, live: JsonObject): JsonObject {
+  return combined(deletions(original, written), changes(objectAt(withFloats(live)), objectAt(withFloats(written))));
+}
+
+/** The JSON merge patch that turns one object into another. */
+export function twoWayMergePatch(before: JsonObject, after: JsonObject): JsonObject {
+  const patch: JsonObject = {};
+  for (const key of Object.keys({ ...before, ...after })) {
+    const [old, value] = [field(before, key), field(after, key)];
+    if (equal(old, value)) continue;
+    setField(patch, key, isObject(old) && isObject(value) ? twoWayMergePatch(old, value) : (value ?? null));
+  }
+  return patch;
+}
+
+/** What the server makes of a JSON merge patch (RFC 7386). */
+export function applyMergePatch(live: JsonObject, patch: JsonObject): JsonObject {
+  const patched = { ...live };
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) Reflect.deleteProperty(patched, key);
+    else setField(patched, key, isObject(value) ? applyMergePatch(objectAt(live, key), value) : value);
+  }
+  return patched;
+}

@@ -1,0 +1,66 @@
+import { equal, field, isEmptyCollection, isObject, setField, type Json, type JsonObject } from "../../base/json";
+import { FREE_FORM, typeOfKey, type ListType, type MergeType } from "../../fields/merge-type";
+import { stepId } from "../../fields/path";
+import { isGranular, itemStep } from "../../fields/typed-value";
+
+/**
+ * Lays the manifest over the live value: leaves are replaced, granular maps and keyed lists are united.
+ * What does not change is the live value itself, so that the comparisons after it can skip that part.
+ */
+export function merge(live: Json | undefined, written: Json, type: MergeType): Json {
+  if (live === undefined) return written;
+  if (!isGranular(live, type) || isEmptyCollection(live)) return equal(live, written) ? live : written;
+  if (written === null) return live;
+  if (isObject(live) && isObject(written)) return mergeMaps(live, written, type);
+  if (Array.isArray(live) && Array.isArray(written) && type.list) return mergeLists(live, written, type.list);
+  return written;
+}
+
+function mergeMaps(live: JsonObject, written: JsonObject, type: MergeType): JsonObject {
+  let merged: JsonObject | undefined;
+  for (const key in written) {
+    const before = field(live, key);
+    const after = merge(before, written[key] ?? null, typeOfKey(type, key) ?? FREE_FORM);
+    if (after !== before) setField((merged ??= { ...live }), key, after);
+  }
+  return merged ?? live;
+}
+
+function mergeLists(live: Json[], written: readonly Json[], list: ListType): Json[] {
+  const idOf = (item: Json): string => stepId(itemStep(item, list));
+  const merged = interleave(live, written, idOf, (matches, item) =>
+    // Live duplicates all give way to the manifest's item.
+    merge(matches.length === 1 ? matches[0] : undefined, item, list.items),
+  );
+  return merged.length === live.length && merged.every((item, index) => item === live[index]) ? live : merged;
+}
+
+/** The manifest's items in its order, with the items that only the live list has near their old neighbours. */
+export function interleave(
+  live: readonly Json[],
+  written: readonly Json[],
+  idOf: (item: Json) => string,
+  combine: (matches: readonly Json[], item: Json) => Json,
+): Json[] {
+  const liveIds = live.map(idOf);
+  const writtenIds = written.map(idOf);
+  const named = new Set(writtenIds);
+  const matches = new Map<string, Json[]>();
+  liveIds.forEach((id, i) => matches.set(id, [...(matches.get(id) ?? []), live[i] ?? null]));
+  const shared = writtenIds.filter((id) => matches.has(id));
+  const result: Json[] = [];
+  let cursor = 0;
+  const takeLiveUpTo = (stop: string | undefined): void => {
+    for (; cursor < live.length && liveIds[cursor] !== stop; cursor++) {
+      if (!named.has(liveIds[cursor] ?? "")) result.push(live[cursor] ?? null);
+    }
+  };
+  let nextShared = 0;
+  writtenIds.forEach((id, i) => {
+    takeLiveUpTo(shared[nextShared]);
+    if (id === shared[nextShared]) nextShared++;
+    result.push(combine(matches.get(id) ?? [], written[i] ?? null));
+  });
+  takeLiveUpTo(undefined);
+  return result;
+}

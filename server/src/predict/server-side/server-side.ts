@@ -1,0 +1,171 @@
+import { dig, equal, stringAt, withValue, type JsonObject } from "../../base/json";
+import {
+  below,
+  difference,
+  intersection,
+  isEmpty,
+  members,
+  NO_FIELDS,
+  sameSet,
+  setOf,
+  topMembers,
+  union,
+  unionOf,
+  withoutSubtrees,
+  type FieldSet,
+} from "../../fields/field-set";
+import {
+  fieldsOf,
+  IDENTITY,
+  isApplierEntry,
+  ownsOnlyStatus,
+  STATUS,
+  withoutServerMetadata,
+  type Owner,
+} from "../../fields/managed-fields";
+import type { MergeType } from "../../fields/merge-type";
+import { fieldPath, startsWith, topmost, type Path } from "../../fields/path";
+import { claimedBy, reach, valueAt, without } from "../../fields/typed-value";
+import { excusedPaths } from "../client-side/last-applied";
+import { changedPaths, removedPaths } from "../compare";
+import { clashesAmong, type ApplyTarget, type Doubt, type Prediction } from "../prediction";
+import { accountRefill, withAccountAliases } from "../service-account";
+import { findProblems, metadataProblem, preconditionProblems, type Problem } from "../validate";
+import { merge } from "./merge";
+import { doomedPaths } from "./prune";
+
+/** What a server-side apply of `written` under the name `manager` does to the target. */
+export function predictServerSide(written: JsonObject, target: ApplyTarget, manager: string): Prediction {
+  const { type } = target.schema;
+  const { early, late } = findProblems(written, type);
+  if ((dig(written, "metadata", "managedFields") ?? null) !== null) {
+    early.unshift(metadataProblem("managedFields", { kind: "managed-fields" }));
+  }
+  if (early.length > 0) return { kind: "invalid", problems: early };
+
+  const apiVersion = stringAt(written, "apiVersion") ?? "";
+  const versionDoubt = doubtAboutVersions(target, apiVersion);
+  if (versionDoubt) return { kind: "unknown", doubt: versionDoubt };
+
+  const live = target.live ?? {};
+  const manifest = withoutServerMetadata(written);
+  const ignored = target.hasStatusSubresource ? STATUS : NO_FIELDS;
+  const claimed = withoutSubtrees(claimedBy(manifest, type), ignored);
+  const mine = target.owners.find((owner) => isApplierEntry(owner, manager));
+  const taken = target.takeover?.entries.filter((owner) => owner !== mine) ?? [];
+  const takenFromOthers = taken.filter((owner) => owner.manager !== manager);
+  const own = fieldsOf(
+    target.owners.filter((owner) => owner === mine || (owner.manager === manager && taken.includes(owner))),
+  );
+  const previous = withoutSubtrees(union(own, fieldsOf(takenFromOthers)), taken.length > 0 ? ignored : NO_FIELDS);
+  const rivals = target.owners.filter((owner) => owner !== mine && !taken.includes(owner));
+
+  const merged = merge(live, manifest, type);
+  const holders = [{ apiVersion, fields: claimed }, ...rivals];
+  const versions = new Set([mine?.apiVersion ?? apiVersion, ...holders.map((holder) => holder.apiVersion)]);
+  const kept = Array.from(versions, (version) =>
+    unionOf(holders.filter((holder) => holder.apiVersion === version).map(({ fields }) => fields)),
+  );
+  const doomed = doomedPaths(merged, type, previous, kept);
+  const result = without(merged, type, doomed) as JsonObject;
+  const undeclared = undeclaredInOtherVersions(result, manifest, target, apiVersion);
+  if (undeclared.length > 0) return { kind: "invalid", problems: undeclared };
+
+  const changed = changedPaths(live, result, type);
+  const removed = removedPaths(live, result, type);
+  // On a custom resource, status is ignored only for owners recorded in the manifest's version.
+  const visibleTo = (rival: Owner, set: FieldSet): FieldSet =>
+    target.schema.custom && rival.apiVersion !== apiVersion ? set : withoutSubtrees(set, ignored);
+  const takenFrom = (rival: Owner): FieldSet => intersection(visibleTo(rival, changed), rival.fields);
+  const excused = manager === "kubectl" ? excusedPaths(live, type) : NO_FIELDS;
+
+  const applied = difference(claimed, IDENTITY);
+  const aliased = withAccountAliases(result, target.schema);
+  const stored = target.hasStatusSubresource ? withValue(aliased, ["status"], live.status) : aliased;
+  const account = accountRefill(live, result, manifest, target.schema);
+  // A map that the manifest still names can go along with its last content; it is that content which is lost.
+  const sent = difference(previous, target.refilled ?? NO_FIELDS);
+  const losses = topMembers(difference(doomed, union(claimed, setOf(...account.refilled)))).filter(
+    (path) => valueAt(live, type, path) !== undefined && !(target.refilled && isEmpty(below(sent, path))),
+  );
+  const wiped = losses
+    .filter((path) => isEmpty(below(own, path)))
+    .map((path) => ({ path, owners: takenFromOthers.filter(({ fields }) => !isEmpty(below(fields, path))) }))
+    .filter(({ owners }) => owners.length > 0);
+  const movesOwnership = target.absorbed !== undefined || takenFromOthers.length > 0 || !sameSet(applied, previous);
+  return {
+    kind: "merged",
+    clashes: clashesAmong([...rivals, ...takenFromOthers], (rival) => difference(takenFrom(rival), excused)),
+    removals: losses.filter((path) => !wiped.some((clash) => clash.path === path)),
+    ...(wiped.length > 0 && { wiped }),
+    survivors: survivingPaths(difference(intersection(sent, own), claimed), manifest, result, type),
+    keptAccount: account.kept,
+    lateProblems: [
+      ...preconditionProblems(written, target.live),
+      ...late.filter(({ path }) => !(target.hasStatusSubresource && startsWith(path, fieldPath("status")))),
+    ],
+    doubt: target.schema.custom ? doubtAboutEmptied(topMembers(doomed), result, type) : undefined,
+    changesAnything: target.isReplaced
+      ? losses.length > 0 || !equal(live, merged)
+      : movesOwnership || !equal(live, stored),
+    result: stored,
+    owners: [
+      { manager, operation: "Apply" as const, subresource: "", apiVersion, fields: applied },
+      ...rivals.map((rival) => ({
+        ...rival,
+        fields: difference(rival.fields, union(takenFrom(rival), visibleTo(rival, removed))),
+      })),
+    ].filter((owner) => !isEmpty(owner.fields)),
+  };
+}
+
+/** Each entry's paths are in its own version, and only the server can convert between most versions. */
+export function doubtAboutVersions(target: ApplyTarget, apiVersion: string): Doubt | undefined {
+  for (const owner of target.owners) {
+    if (owner.apiVersion === apiVersion || (!target.schema.custom && ownsOnlyStatus(owner))) continue;
+    const why = target.otherVersions.get(owner.apiVersion)?.kind ?? "converted";
+    if (why !== "same-paths") return { kind: "other-version", owner, why };
+  }
+  return undefined;
+}
+
+function undeclaredInOtherVersions(
+  result: JsonObject,
+  manifest: JsonObject,
+  target: ApplyTarget,
+  apiVersion: string,
+): Problem[] {
+  for (const { manager, apiVersion: version } of target.owners) {
+    const other = version === apiVersion ? undefined : target.otherVersions.get(version);
+    if (other?.kind !== "same-paths") continue;
+    const misfits = findProblems(result, other.schema.type).early.filter(
+      ({ fault }) => fault.kind !== "duplicate-item",
+    );
+    if (misfits.length === 0) continue;
+    return misfits.map(({ path }) => ({
+      fault: { kind: "undeclared-in-version", apiVersion: version, manager },
+      path,
+      pointer: reach(manifest, target.schema.type, path).pointer,
+    }));
+  }
+  return [];
+}
+
+function survivingPaths(dropped: FieldSet, manifest: JsonObject, result: JsonObject, type: MergeType): Path[] {
+  const stays = (path: Path): boolean =>
+    valueAt(manifest, type, path) === undefined && (valueAt(result, type, path) ?? null) !== null;
+  return topmost(members(dropped).filter(stays));
+}
+
+/** Pruning leaves `null` where it empties a collection that stays, and a custom resource's validation may refuse that. */
+function doubtAboutEmptied(doomed: readonly Path[], result: JsonObject, type: MergeType): Doubt | undefined {
+  for (const path of doomed.map((child) => child.slice(0, -1))) {
+    if (startsWith(path, fieldPath("metadata"))) continue;
+    const {
+      value,
+      type: { schema },
+    } = reach(result, type, path);
+    if (value === null && schema.type !== undefined && schema.nullable !== true) return { kind: "emptied", path };
+  }
+  return undefined;
+}

@@ -1,0 +1,221 @@
+import { arrayAt, dig, objectAt, stringAt, textAt, withValue, type JsonObject } from "../../../base/json";
+import { count, plainText, quoted } from "../../../base/wording";
+import { ClusterError } from "../../../cluster/failure";
+import type { ClusterReader } from "../../../cluster/reader";
+import type { ManifestFile } from "../../../manifest/manifest-file";
+import type { Repository } from "../../../repository/git";
+import { DISK, isFolder } from "../../../system/files";
+import { displayPath } from "../../../system/paths";
+import { mapObjects } from "../../built-objects";
+import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../../kustomize/recipe";
+import { OverlayRendering } from "../../kustomize/rendering";
+import {
+  inputOfRendering,
+  NotAtHand,
+  SourceError,
+  type Build,
+  type DroppedObject,
+  type Pruning,
+  type Source,
+  type Tools,
+  type Unchecked,
+} from "../../source";
+import { NO_CHANGES } from "../../trace/changes";
+import { objectsOf } from "../../trace/prober";
+import type { Rendering } from "../../trace/rendering";
+import { readLive, referenceTo } from "../catalog";
+import { builtDefinitions, keyOf, namespaceOf, qualifiedName, type Definition, type Maker } from "../definition";
+import { droppedFrom } from "../inventory";
+import { makerOfLayers } from "../makers";
+import { overrideSites, specSites } from "../spec-sites";
+import { renderChartPart } from "./chart-part";
+import { layerOfDirectory, readDirectory } from "./directory";
+import { unreadExpressions } from "./ignore-differences";
+import { editedByArgo } from "./kustomize-edits";
+import type { PartJob } from "./part-job";
+import { partsOf } from "./parts";
+import { readSettings, type ArgoSettings } from "./settings";
+import { hasOption, syncRules } from "./sync-rules";
+import { isTrackedBy } from "./tracking";
+
+export interface ArgoApplication {
+  readonly definition: Definition;
+  readonly repository: Repository;
+}
+
+export async function buildApplication(
+  unbuilt: Source,
+  { definition, repository }: ArgoApplication,
+  reader: ClusterReader,
+  tools: Tools,
+): Promise<Build> {
+  const application = definition.value;
+  const tool = `the Argo CD Application ${qualifiedName(application)}`;
+  const read = await readLive(reader, referenceTo(application));
+  const live = read instanceof ClusterError ? undefined : read;
+  const settings = await readSettings(
+    reader,
+    textAt(live, "status", "controllerNamespace") ?? namespaceOf(application),
+  );
+  const source = { ...unbuilt, deployer: syncRules(application, settings) };
+  const destination = textAt(application, "spec", "destination", "namespace");
+
+  const rendered: { rendering: Rendering; maker: Maker }[] = [];
+  const missing: Unchecked[] = [];
+  const hooks = new Set<string>();
+  // Of two objects with one name, that of the later source wins.
+  for (const part of partsOf(application, repository).toReversed()) {
+    const later = new Set(
+      rendered.flatMap(({ rendering }) => objectsOf(rendering.manifest)).map(({ value }) => keyOf(value)),
+    );
+    const finish = (manifest: ManifestFile): ManifestFile =>
+      mapObjects(manifest, (object) => {
+        const placed = withValue(
+          object,
+          ["metadata", "namespace"],
+          textAt(object, "metadata", "namespace") ?? destination,
+        );
+        if (isHook(object)) hooks.add(keyOf(object) + (stringAt(object, "metadata", "generateName") ?? ""));
+        return isHook(object) || later.has(keyOf(placed)) ? undefined : placed;
+      });
+    const job: PartJob = {
+      part,
+      definition,
+      tool,
+      repository,
+      reader,
+      tools,
+      sites: [...part.overrideFiles.toReversed().flatMap(overrideSites), ...specSites(definition)],
+      files: () => unbuilt.files(),
+      specWith: async (changed) =>
+        partsOf(await definition.again(changed), repository, changed).find(({ index }) => index === part.index)?.spec ??
+        {},
+      finish,
+    };
+    try {
+      rendered.unshift(await renderPart(job, settings));
+    } catch (error) {
+      if (!(error instanceof NotAtHand)) throw error;
+      missing.push({
+        what: partsOf(application, repository).length > 1 ? `source ${part.index + 1} of ${tool}` : tool,
+        reason: error.message,
+      });
+    }
+  }
+  const objects = rendered.flatMap(({ rendering }) => objectsOf(rendering.manifest)).map(({ value }) => value);
+  const providedNamespaces =
+    destination !== undefined && hasOption(application, undefined, "CreateNamespace=true") ? [destination] : [];
+  return {
+    source,
+    inputs: rendered.map(({ rendering }) => ({ ...inputOfRendering(source, rendering), providedNamespaces })),
+    skipped: [],
+    notes:
+      hooks.size === 0
+        ? []
+        : [
+            plainText(
+              `Argo CD runs ${count(hooks.size, "hook")} of ${qualifiedName(application)} again in each sync, so hooks are not compared.`,
+            ),
+          ],
+    // The objects of an unavailable source would look as if they had been removed.
+    pruning: missing.length > 0 ? undefined : pruningOf(definition, droppedFrom(resourcesOf(live), objects), settings),
+    unchecked: [...missing, ...uncheckedOf(application, read, settings)],
+    definitions: rendered.flatMap(({ maker }) => builtDefinitions(maker)),
+    isOutdated: async () => {
+      const now = await readLive(reader, referenceTo(application));
+      return !(now instanceof ClusterError) && JSON.stringify(resourcesOf(now)) !== JSON.stringify(resourcesOf(live));
+    },
+  };
+}
+
+async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{ rendering: Rendering; maker: Maker }> {
+  const { part, definition, repository, tools } = job;
+  const { folder, spec } = part;
+  if (part.tool === "plugin")
+    throw new SourceError(
+      "It needs an Argo CD plugin, which Fieldwise does not run. Render it yourself, and check the output.",
+    );
+  if (folder === undefined && spec.chart === undefined)
+    throw new NotAtHand("Its files are in another repository. Run Fieldwise there.");
+  if (folder !== undefined && !isFolder(DISK, folder))
+    throw new SourceError(
+      `Its path ${displayPath(folder, repository.root)} is not a folder. Correct the path of the source.`,
+    );
+  if (part.tool === "helm" || folder === undefined) return renderChartPart(job);
+  const isOverlay = part.tool === "kustomize";
+  const layers = isOverlay ? editedLayers(editedByArgo(folder, spec)) : [layerOfDirectory(folder, spec)];
+  const recipe: Recipe = {
+    folder,
+    layers,
+    place: definition.place() ?? placeOfLayers(folder, layers),
+    outerSites: () => job.sites,
+    render: async (changed, withOrigins = false) => {
+      const now = await job.specWith(changed);
+      const build = { changed, withOrigins, flags: buildFlags, root: repository.root };
+      return job.finish(
+        isOverlay
+          ? await buildEdited(editedByArgo(folder, now), build, tools)
+          : readDirectory(folder, now, changed, withOrigins),
+      );
+    },
+  };
+  const rendering = new OverlayRendering(recipe, await recipe.render(NO_CHANGES));
+  return { rendering, maker: makerOfLayers(rendering, [...definition.files(), ...part.overrideFiles]) };
+}
+
+function isHook(object: JsonObject): boolean {
+  const annotations = objectAt(object, "metadata", "annotations");
+  return (
+    annotations["argocd.argoproj.io/hook"] !== undefined ||
+    (annotations["helm.sh/hook"] ?? "crd-install") !== "crd-install"
+  );
+}
+
+function resourcesOf(live: JsonObject | undefined): DroppedObject[] {
+  return arrayAt(live, "status", "resources")
+    .filter((resource) => dig(resource, "hook") !== true)
+    .map((resource) => ({
+      apiVersion: [textAt(resource, "group"), stringAt(resource, "version")].filter(Boolean).join("/"),
+      kind: stringAt(resource, "kind") ?? "",
+      namespace: textAt(resource, "namespace"),
+      name: stringAt(resource, "name") ?? "",
+    }));
+}
+
+function pruningOf(definition: Definition, dropped: readonly DroppedObject[], settings: ArgoSettings): Pruning {
+  const application = definition.value;
+  const automated = objectAt(application, "spec", "syncPolicy", "automated");
+  const when =
+    automated.prune === true && automated.enabled !== false && !hasOption(application, undefined, "Prune=confirm")
+      ? "It prunes automatically."
+      : "It does not prune automatically, so this happens when someone syncs it with pruning.";
+  return {
+    dropped,
+    spares: (live) =>
+      hasOption(application, live, "Prune=false") ||
+      isHook(live) ||
+      !isTrackedBy(application, live, settings.instanceLabel),
+    why: `The Argo CD Application ${qualifiedName(application)} tracks it, and no longer renders it. ${when} To keep it, restore its manifest, or annotate the live object with argocd.argoproj.io/sync-options=Prune=false.`,
+    place: definition.place(),
+  };
+}
+
+function uncheckedOf(
+  application: JsonObject,
+  live: JsonObject | ClusterError | undefined,
+  settings: ArgoSettings,
+): Unchecked[] {
+  const subject = `the Argo CD Application ${qualifiedName(application)}`;
+  const unchecked = settings.unchecked ? [settings.unchecked] : [];
+  if (live instanceof ClusterError && !live.affectsEverything)
+    unchecked.push({ what: `what ${subject} deletes`, reason: live.message });
+  const rules = [...arrayAt(application, "spec", "ignoreDifferences"), ...settings.ignoreDifferences];
+  if (hasOption(application, undefined, "RespectIgnoreDifferences=true"))
+    for (const expression of unreadExpressions(rules))
+      unchecked.push({
+        what: `which fields ${subject} ignores by ${quoted(expression)}`,
+        reason:
+          "In jq expressions, Fieldwise understands only keys, indexes, [] and select(.key == value), so it may report a field that Argo CD leaves alone.",
+      });
+  return unchecked;
+}

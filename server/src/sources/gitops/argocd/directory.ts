@@ -1,0 +1,80 @@
+// A source of plain files.
+import { readdirSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import picomatch from "picomatch";
+import { objectAt, stringifyJson, textAt, type JsonObject } from "../../../base/json";
+import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
+import { DISK, filesBelow, isFile, isFolder } from "../../../system/files";
+import { displayPath } from "../../../system/paths";
+import { manifestOf, withMetadata } from "../../built-objects";
+import type { Kustomization } from "../../kustomize/kustomization";
+import { ORIGIN_ANNOTATION } from "../../kustomize/recipe";
+import { SourceError } from "../../source";
+import { fileWith, readChanged, type Changes } from "../../trace/changes";
+
+export function filesOfDirectory(folder: string, spec: JsonObject): string[] {
+  if (!isFolder(DISK, folder)) return [];
+  const options = objectAt(spec, "directory");
+  const all =
+    options.recurse === true
+      ? filesBelow(DISK, folder, "input", /^(?!\.git$)/)
+      : readdirSync(folder)
+          .sort()
+          .map((name) => join(folder, name));
+  const [include, exclude] = [textAt(options, "include"), textAt(options, "exclude")];
+  return all.filter((file) => {
+    const path = relative(folder, file).split(sep).join("/");
+    const isWanted =
+      (include === undefined || matches(include, path)) && !(exclude !== undefined && matches(exclude, path));
+    return /\.(ya?ml|json|jsonnet)$/.test(file) && isWanted && isFile(DISK, file);
+  });
+}
+
+/** In Argo CD's patterns, `*` also matches a slash. */
+function matches(glob: string, path: string): boolean {
+  const flat = (text: string): string => text.replaceAll("/", "\u2215");
+  return picomatch.isMatch(flat(path), flat(glob), { dot: true, nonegate: true, noextglob: true });
+}
+
+/** The files as the one layer of an overlay, by which they are traced. */
+export function layerOfDirectory(folder: string, spec: JsonObject): Kustomization {
+  const files = filesOfDirectory(folder, spec);
+  return {
+    folder,
+    file: fileWith(folder, ""),
+    region: undefined,
+    children: [],
+    resources: files,
+    patches: [],
+    configurations: [],
+    deciding: [],
+    named: files,
+  };
+}
+
+export function readDirectory(folder: string, spec: JsonObject, changed: Changes, withOrigins: boolean): ManifestFile {
+  const objects = filesOfDirectory(folder, spec).flatMap((path) => {
+    const { text } = readChanged(path, changed);
+    if (text.includes("+argocd:skip-file-rendering")) return [];
+    const shown = displayPath(path, folder);
+    if (path.endsWith(".jsonnet"))
+      throw new SourceError(
+        `It needs Jsonnet for ${shown}, which Fieldwise does not run. Render that yourself, and check the output.`,
+      );
+    // Argo CD passes over a file that does not look like a manifest.
+    if (!["apiVersion", "kind", "metadata"].every((key) => text.includes(key))) return [];
+    const { entries, lines, role } = readManifest(text);
+    if (role === "template")
+      throw new SourceError(`${shown} is a template and is not valid YAML. Exclude it from the source.`);
+    return entries.map(({ entry, offset }) => {
+      if (entry.type !== "object")
+        throw new SourceError(`${shown}:${lines.at(offset + entry.span.start).line}: ${entry.message}`);
+      return withMetadata(
+        entry.value,
+        "annotations",
+        withOrigins ? { [ORIGIN_ANNOTATION]: stringifyJson({ path: shown }) } : {},
+      );
+    });
+  });
+  return manifestOf(objects);
+}

@@ -1,0 +1,71 @@
+import picomatch from "picomatch";
+import { dig, stringAt, stringsAt, textAt, withValue, type Json, type JsonObject } from "../../../base/json";
+import { nameOf } from "../../../cluster/reply-shapes";
+import { members } from "../../../fields/field-set";
+import { splitApiVersion } from "../../../fields/kind-schema";
+import { fieldsOf } from "../../../fields/managed-fields";
+import type { Path } from "../../../fields/path";
+import { isGranular, pathTo, reach, valueAt } from "../../../fields/typed-value";
+import type { ApplyTarget } from "../../../predict/prediction";
+import { namespaceOf } from "../definition";
+import { parsePointer } from "../pointers";
+import { jqPointers } from "./jq-path";
+
+/** The fields of the manifest that these rules of `ignoreDifferences` name. */
+export function ignoredPaths(rules: readonly Json[], manifest: JsonObject, target: ApplyTarget): Path[] {
+  const { live = {}, owners, schema } = target;
+  return rules
+    .filter((rule) => isFor(rule, manifest))
+    .flatMap((rule) => {
+      const pointers = [
+        ...stringsAt(rule, "jsonPointers").map((text) => parsePointer(text, manifest)),
+        ...stringsAt(rule, "jqPathExpressions").flatMap((expression) => jqPointers(expression, manifest) ?? []),
+      ];
+      const trusted = owners.filter(({ manager }) => stringsAt(rule, "managedFieldsManagers").includes(manager));
+      const isLeaf = (path: Path): boolean => {
+        const { value, type } = reach(live, schema.type, path);
+        return !isGranular(value, type);
+      };
+      return [
+        ...pointers
+          .filter((pointer) => dig(manifest, ...pointer) !== undefined)
+          .map((pointer) => pathTo(manifest, schema.type, pointer)),
+        ...members(fieldsOf(trusted)).filter(
+          (path) => isLeaf(path) && valueAt(manifest, schema.type, path) !== undefined,
+        ),
+      ];
+    })
+    .filter((path) => path.length > 0);
+}
+
+function isFor(rule: Json, object: JsonObject): boolean {
+  const matches = (key: string, text: string): boolean => {
+    const glob = stringAt(rule, key) ?? "";
+    return glob === text || glob === "*" || (glob !== "" && picomatch.isMatch(text, glob));
+  };
+  const isUnsetOr = (key: string, text: string): boolean => (textAt(rule, key) ?? text) === text;
+  return (
+    matches("group", splitApiVersion(stringAt(object, "apiVersion") ?? "").group) &&
+    matches("kind", stringAt(object, "kind") ?? "") &&
+    isUnsetOr("name", nameOf(object)) &&
+    isUnsetOr("namespace", namespaceOf(object))
+  );
+}
+
+/** What `RespectIgnoreDifferences=true` makes of the manifest. */
+export function withLiveValues(
+  manifest: JsonObject,
+  paths: readonly Path[],
+  { live, schema: { type } }: ApplyTarget,
+): JsonObject {
+  return paths.reduce((sent, path) => {
+    const { pointer } = reach(sent, type, path);
+    return valueAt(sent, type, path) === undefined ? sent : withValue(sent, pointer, valueAt(live, type, path));
+  }, manifest);
+}
+
+export function unreadExpressions(rules: readonly Json[]): string[] {
+  return rules
+    .flatMap((rule) => stringsAt(rule, "jqPathExpressions"))
+    .filter((expression) => !jqPointers(expression, null));
+}

@@ -1,0 +1,45 @@
+// What the ConfigMap argocd-cm says about all Applications.
+import { objectAt, stringAt, textAt, type JsonObject } from "../../../base/json";
+import { ClusterError } from "../../../cluster/failure";
+import type { ClusterReader } from "../../../cluster/reader";
+import { readTreeIfValid } from "../../../manifest/edits";
+import type { Unchecked } from "../../source";
+import { readLive, typeIn } from "../catalog";
+
+export interface ArgoSettings {
+  readonly namespace: string;
+  readonly trackingMethod: string | undefined;
+  readonly instanceLabel: string | undefined;
+  readonly buildFlags: readonly string[];
+  /** In the form of an Application's own. */
+  readonly ignoreDifferences: readonly JsonObject[];
+  readonly unchecked?: Unchecked;
+}
+
+// Other flags would run plugins, or fetch charts.
+const HARMLESS_FLAG = /--load[-_]restrictor[= ]\s*(\w+)/;
+const IGNORE_KEY = /^resource\.customizations\.ignoreDifferences\.(?:(.*)_)?([^_]+)$/;
+
+export async function readSettings(reader: ClusterReader, namespace: string): Promise<ArgoSettings> {
+  const found = await readLive(reader, { type: typeIn("", "ConfigMap"), namespace, name: "argocd-cm" });
+  const data = objectAt(found instanceof ClusterError ? undefined : found, "data");
+  const restrictor = HARMLESS_FLAG.exec(stringAt(data, "kustomize.buildOptions") ?? "")?.[1];
+  const ignoreDifferences = Object.keys(data).flatMap((key) => {
+    const [, group = "", kind] = IGNORE_KEY.exec(key) ?? [];
+    const rule = kind === undefined ? undefined : readTreeIfValid(stringAt(data, key) ?? "", "yaml")?.value;
+    return rule
+      ? [{ ...objectAt(rule), ...(kind === "all" ? { group: "*", kind: "*" } : { group, kind: kind ?? "" }) }]
+      : [];
+  });
+  const isUnread = found instanceof ClusterError && !found.affectsEverything;
+  return {
+    namespace,
+    trackingMethod: textAt(data, "application.resourceTrackingMethod"),
+    instanceLabel: textAt(data, "application.instanceLabelKey"),
+    buildFlags: restrictor === undefined ? [] : [`--load-restrictor=${restrictor}`],
+    ignoreDifferences,
+    unchecked: isUnread
+      ? { what: `Argo CD's own settings in ${namespace}/argocd-cm`, reason: found.message }
+      : undefined,
+  };
+}

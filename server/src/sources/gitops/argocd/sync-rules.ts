@@ -1,0 +1,103 @@
+import { arrayAt, stringAt, stringsAt, type JsonObject } from "../../../base/json";
+import { isApplierEntry, ownsOnlyStatus, type Owner } from "../../../fields/managed-fields";
+import type { Applier, ApplyOptions } from "../../../managers/applier";
+import { ARGO_CONTROLLER, KUBECTL_CLIENT_SIDE } from "../../../managers/deployer";
+import { isClientSideEntry } from "../../../predict/client-side/last-applied";
+import { withLiveSpelling } from "../../../predict/live-spelling";
+import type { ApplyTarget, Takeover } from "../../../predict/prediction";
+import { withInheritedDefaults, withUpdatesAbsorbed } from "../../../predict/server-side/absorption";
+import type { DeployerRules, PreparedApply } from "../../source";
+import { qualifiedName } from "../definition";
+import { withOpaqueFilled } from "../opaque-values";
+import { controllerRules, takingOver } from "../rules";
+import { ignoredPaths, withLiveValues } from "./ignore-differences";
+import type { ArgoSettings } from "./settings";
+import { withTracking } from "./tracking";
+
+const NO_NAMESPACE =
+  "Argo CD refuses an object with no namespace. Give it one, or set spec.destination.namespace in its Application.";
+const REPLACES = "Argo CD replaces this object as a whole, which Fieldwise does not do. Commit the change, and sync.";
+const NOT_RESPECTED =
+  "The Application lists this field in ignoreDifferences, but that only hides it from Argo CD's diff. To keep it in a sync too, add the sync option RespectIgnoreDifferences=true.";
+
+/** Whether the Application, or the object for itself, has this sync option. */
+export function hasOption(application: JsonObject, object: JsonObject | undefined, option: string): boolean {
+  const own = stringAt(object, "metadata", "annotations", "argocd.argoproj.io/sync-options")?.split(",") ?? [];
+  return [...stringsAt(application, "spec", "syncPolicy", "syncOptions"), ...own].some(
+    (given) => given.trim() === option,
+  );
+}
+
+/** How Argo CD sends the objects of one Application. */
+export function syncRules(application: JsonObject, settings: ArgoSettings): DeployerRules {
+  const applierFor = ({ forWrite }: ApplyOptions, object?: JsonObject): Applier => {
+    const has = (option: string): boolean => hasOption(application, object, option);
+    const forces = has("Replace=true") || (has("ServerSideApply=true") && !has("ServerSideApply=false"));
+    const mode = !forces ? "client-side" : forWrite ? "server-side" : "forced";
+    return {
+      manager: ARGO_CONTROLLER,
+      mode,
+      inferred: true,
+      tool: `the Argo CD Application ${qualifiedName(application)}`,
+    };
+  };
+  const rules = [...arrayAt(application, "spec", "ignoreDifferences"), ...settings.ignoreDifferences];
+  return controllerRules(applierFor, NO_NAMESPACE, (written, target, options): PreparedApply => {
+    const applier = applierFor(options, written);
+    const { manifest: filled, opaque } = withOpaqueFilled(written, target);
+    const tracked = withTracking(filled, target, application, settings);
+    const ignored = target.live ? ignoredPaths(rules, tracked, target) : [];
+    const respects = hasOption(application, undefined, "RespectIgnoreDifferences=true");
+    const sent = respects ? withLiveValues(tracked, ignored, target) : tracked;
+    const manifest = applier.mode === "client-side" ? sent : withLiveSpelling(sent, target);
+    const remarks = respects ? [] : ignored.map((path) => ({ path, text: NOT_RESPECTED }));
+    const prepared = { applier, manifest, opaque, remarks, target };
+    if (applier.mode === "client-side") return prepared;
+    const withOwnUpdates = (): ApplyTarget =>
+      withInheritedDefaults(withUpdatesAbsorbed(target, ARGO_CONTROLLER), ARGO_CONTROLLER, manifest, undefined);
+    if (hasOption(application, written, "Replace=true")) {
+      const replaced: ApplyTarget = { ...withOwnUpdates(), isReplaced: true };
+      return {
+        ...prepared,
+        ...takingOver(replaced, applier, manifest, byReplacing(replaced.owners), options),
+        obstacle: REPLACES,
+      };
+    }
+    // Argo CD has kubectl inside, which merges its own client-side entry when it first applies server-side.
+    const met = !options.forWrite && target.owners.some(isOwnClientSideEntry) ? withOwnUpdates() : target;
+    return {
+      ...prepared,
+      ...takingOver(met, applier, manifest, byMigration(application, written, met.owners), options),
+    };
+  });
+}
+
+function isOwnClientSideEntry(owner: Owner): boolean {
+  return owner.manager === ARGO_CONTROLLER && isClientSideEntry(owner);
+}
+
+/** An update with the whole object leaves nothing but the status, so it is predicted as a takeover of every entry. */
+function byReplacing(owners: readonly Owner[]): Takeover {
+  return {
+    entries: owners.filter((owner) => !ownsOnlyStatus(owner) && !isApplierEntry(owner, ARGO_CONTROLLER)),
+    because: "Argo CD replaces the whole object, as required by its sync option Replace=true",
+  };
+}
+
+function byMigration(application: JsonObject, object: JsonObject, owners: readonly Owner[]): Takeover {
+  const named = stringAt(
+    application,
+    "metadata",
+    "annotations",
+    "argocd.argoproj.io/client-side-apply-migration-manager",
+  );
+  const former = named ?? KUBECTL_CLIENT_SIDE;
+  const migrates = !hasOption(application, object, "ClientSideApplyMigration=false");
+  return {
+    entries: owners.filter(
+      ({ manager, operation, subresource }) =>
+        migrates && manager === former && operation === "Update" && subresource === "",
+    ),
+    because: `before a server-side sync Argo CD takes over what ${former} has written, and keeps only what is in Git`,
+  };
+}

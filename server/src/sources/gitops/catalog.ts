@@ -1,0 +1,92 @@
+import type { JsonObject } from "../../base/json";
+import { attempt, ClusterError } from "../../cluster/failure";
+import type { ClusterReader } from "../../cluster/reader";
+import { nameOf } from "../../cluster/reply-shapes";
+import { groupKindOf } from "../../fields/kind-schema";
+import type { Repository } from "../../repository/git";
+import { liveDefinition, namespaceOf, typeOf, type Definition } from "./definition";
+
+/** One object, whichever version it is written in. `type` is as `groupKindOf` gives it. */
+export interface Reference {
+  readonly type: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export function referenceTo(object: JsonObject): Reference {
+  return { type: typeOf(object), namespace: namespaceOf(object), name: nameOf(object) };
+}
+
+export function typeIn(group: string, kind: string): string {
+  return groupKindOf({ apiVersion: group === "" ? "v1" : `${group}/v1`, kind });
+}
+
+/** Undefined if the object does not exist, or its kind is not served. */
+type LiveAnswer = JsonObject | undefined | ClusterError;
+
+const readsOfThisTurn = new WeakMap<ClusterReader, Map<string, Promise<LiveAnswer>>>();
+
+/** Most definitions name the same GitRepository. Those that ask in one turn of the event loop share a request. */
+export function readLive(reader: ClusterReader, reference: Reference): Promise<LiveAnswer> {
+  let reads = readsOfThisTurn.get(reader);
+  if (!reads) {
+    reads = new Map();
+    readsOfThisTurn.set(reader, reads);
+    setImmediate(() => readsOfThisTurn.delete(reader));
+  }
+  const key = keyOfReference(reference);
+  const read = reads.get(key) ?? readOne(reader, reference);
+  reads.set(key, read);
+  return read;
+}
+
+async function readOne(reader: ClusterReader, { type, namespace, name }: Reference): Promise<LiveAnswer> {
+  const resources = await attempt(reader.resources());
+  if (resources instanceof ClusterError) return resources;
+  const resource = resources.find((served) => groupKindOf(served) === type);
+  return resource && name !== "" && namespace !== "" ? attempt(reader.get({ resource, namespace, name })) : undefined;
+}
+
+/** The objects that the repository's sources build for one cluster, for the definitions that refer to them. */
+export class Catalog {
+  private readonly built = new Map<string, Definition>();
+  /** The Flux sources that `.fieldwise.yaml` shows to be made from this repository, whatever their address. */
+  readonly statedSources = new Set<string>();
+
+  /** `inFiles` are the objects of Flux that files spell out, whichever cluster they are meant for. */
+  constructor(
+    readonly repository: Repository,
+    private readonly inFiles: readonly Definition[] = [],
+  ) {}
+
+  add(definitions: readonly Definition[]): void {
+    for (const definition of definitions) this.built.set(keyOfReference(referenceTo(definition.value)), definition);
+  }
+
+  inRepository(reference: Reference): Definition | undefined {
+    return this.built.get(keyOfReference(reference));
+  }
+
+  ofType(type: string): Definition[] {
+    return [...this.built.values()].filter(({ value }) => typeOf(value) === type);
+  }
+
+  /** The last resort, for an object that neither a build nor the cluster gives. */
+  writtenOfType(type: string): Definition[] {
+    return this.inFiles.filter(({ value }) => typeOf(value) === type);
+  }
+
+  /** The repository's version wins over the live one. Never ask this for a Secret. */
+  async find(reader: ClusterReader, reference: Reference): Promise<Definition | undefined | ClusterError> {
+    const built = this.inRepository(reference);
+    if (built) return built;
+    const live = await readLive(reader, reference);
+    if (live !== undefined && !(live instanceof ClusterError)) return liveDefinition(live);
+    const key = keyOfReference(reference);
+    return this.writtenOfType(reference.type).find(({ value }) => keyOfReference(referenceTo(value)) === key) ?? live;
+  }
+}
+
+export function keyOfReference({ type, namespace, name }: Reference): string {
+  return `${type} ${namespace}/${name}`;
+}

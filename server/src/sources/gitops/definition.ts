@@ -1,0 +1,150 @@
+import { createHash } from "node:crypto";
+import { dig, objectAt, stringAt, stringifyJson, type JsonObject } from "../../base/json";
+import { once } from "../../base/once";
+import { nameOf } from "../../cluster/reply-shapes";
+import { groupKindOf } from "../../fields/kind-schema";
+import type { ManifestFile } from "../../manifest/manifest-file";
+import { DISK } from "../../system/files";
+import { includesPath } from "../../system/paths";
+import { SourceError } from "../source";
+import { regionsOf, type Region } from "../source-file";
+import { fileWith, readChanged, type Changes } from "../trace/changes";
+import { objectsOf } from "../trace/prober";
+import type { Place } from "../trace/rendering";
+import { placeOfSite, sitesIn, spanIn, type Site } from "../trace/site";
+
+/** An object that tells a controller what to deploy, such as a Kustomization, or one that such an object refers to. */
+export interface Definition {
+  readonly value: JsonObject;
+  /** Set where it stands in for an object that could not be read, so that its name is a guess. */
+  readonly isMadeUp?: true;
+  /** Undefined where only the cluster has it. */
+  place(): Place | undefined;
+  /** The files that give it its value. */
+  files(): readonly string[];
+  /** The values in those files. */
+  sites(): readonly Site[];
+  /** Its value with other text in some files. Rejects with a SourceError. */
+  again(changed: Changes): Promise<JsonObject>;
+}
+
+export function typeOf(object: JsonObject): string {
+  return groupKindOf({ apiVersion: stringAt(object, "apiVersion") ?? "", kind: stringAt(object, "kind") ?? "" });
+}
+
+export function namespaceOf(object: JsonObject): string {
+  return stringAt(object, "metadata", "namespace") ?? "";
+}
+
+export function keyOf(object: JsonObject): string {
+  return `${typeOf(object)} ${qualifiedName(object)}`;
+}
+
+export function qualifiedName(object: JsonObject): string {
+  return [namespaceOf(object), nameOf(object)].filter((part) => part !== "").join("/");
+}
+
+/** For the id of a source, which holds on to its definitions' lines. An id may be logged, and the values may be secret. */
+export function digestOf(...definitions: readonly Definition[]): string {
+  const hash = createHash("sha256");
+  for (const definition of definitions) {
+    hash.update(stringifyJson([definition.value.spec ?? null, definition.value.data ?? null]));
+    for (const path of definition.files())
+      hash.update(`${path} ${DISK.stat(path)?.modifiedMs ?? 0} ${DISK.stat(path)?.size ?? 0}`);
+  }
+  return hash.digest("hex");
+}
+
+/** Where a finding stands that belongs to the definition as a whole. One that is in no file is named in place of a file. */
+export function placeOrName(definition: Definition): Place {
+  const { value } = definition;
+  const file = fileWith(`${stringAt(value, "kind") ?? ""} ${qualifiedName(value)}`, "");
+  return definition.place() ?? placeOfSite({ file, span: { start: 0, end: 0 }, role: roleOf(value) });
+}
+
+export function liveDefinition(value: JsonObject): Definition {
+  return { value, place: () => undefined, files: () => [], sites: () => [], again: () => Promise.resolve(value) };
+}
+
+function roleOf(object: JsonObject): { label: string } {
+  return { label: `the ${stringAt(object, "kind") ?? "object"}` };
+}
+
+function placeIn(region: Region, object: JsonObject): Place {
+  return placeOfSite({ file: region.file, span: spanIn(region, ["metadata", "name"]), role: roleOf(object) });
+}
+
+/** An object as one document spells it out. `namespace` is for one that names none. */
+export function writtenDefinition(region: Region, namespace: string): Definition {
+  const { path } = region.file;
+  const placed = ({ root }: Region): JsonObject => {
+    const object = objectAt(root.value);
+    return { ...object, metadata: { namespace, ...objectAt(object, "metadata") } };
+  };
+  const value = placed(region);
+  return {
+    value,
+    place: () => placeIn(region, value),
+    files: () => [path],
+    sites: () => sitesIn(region, roleOf(value)),
+    again: (changed) => Promise.resolve().then(() => twinOf(value, regionsOf(readChanged(path, changed)).map(placed))),
+  };
+}
+
+/** What made some objects, which may define further deploys. */
+export interface Maker {
+  readonly manifest: ManifestFile;
+  readonly place: Place | undefined;
+  /** The last writer first. */
+  readonly sites: readonly Site[];
+  /** Whether the site stands in a document that is one whole object, and so bears on no other. */
+  isInObject(site: Site): boolean;
+  /** The files that bear on an object which starts from this file, or from none. */
+  filesAround(file: string | undefined): readonly string[];
+  render(changed: Changes): Promise<ManifestFile>;
+}
+
+export function builtDefinitions(maker: Maker): Definition[] {
+  return objectsOf(maker.manifest).map(({ value }) => {
+    const document = once(() => documentOf(value, maker));
+    const files = once(() => [...new Set(maker.filesAround(document()?.file.path))]);
+    return {
+      value,
+      place: () => {
+        const region = document();
+        return region ? placeIn(region, value) : maker.place;
+      },
+      files,
+      sites: once(() => maker.sites.filter((site) => !maker.isInObject(site) || site.within?.region === document())),
+      again: async (changed) => {
+        if (![...changed.keys()].some((path) => includesPath(files(), path))) return value;
+        return twinOf(
+          value,
+          objectsOf(await maker.render(changed)).map((object) => object.value),
+        );
+      },
+    };
+  });
+}
+
+/** The document of the object's kind whose name, or else whose longest name, the built name holds. */
+function documentOf(object: JsonObject, maker: Maker): Region | undefined {
+  const name = nameOf(object);
+  const documents = maker.sites
+    .filter((site) => site.key === "kind" && site.value === object.kind && site.within?.pointer.length === 1)
+    .flatMap((site) => (maker.isInObject(site) && site.within ? [site.within.region] : []));
+  const score = ({ root: { value } }: Region): number => {
+    const written = nameOf(value);
+    if (!name.includes(written)) return written.includes("${") ? 1 : 0;
+    // Folders for several namespaces may each hold an object of this name.
+    const sameSpec = Object.entries(objectAt(value, "spec")).filter(([key, own]) => own === dig(object, "spec", key));
+    return 1000 * written.length + sameSpec.length + Number(namespaceOf(objectAt(value)) === namespaceOf(object));
+  };
+  return documents.filter((region) => score(region) > 0).sort((a, b) => score(b) - score(a))[0];
+}
+
+function twinOf(object: JsonObject, others: readonly JsonObject[]): JsonObject {
+  const twin = others.find((other) => keyOf(other) === keyOf(object));
+  if (!twin) throw new SourceError(`The files no longer define ${qualifiedName(object)}.`);
+  return twin;
+}

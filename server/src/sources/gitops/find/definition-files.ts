@@ -1,0 +1,44 @@
+import { isObject, stringAt, type Json } from "../../../base/json";
+import { DISK } from "../../../system/files";
+import { PathMap } from "../../../system/paths";
+import { chartOf } from "../../helm/chart";
+import { readSourceFile, regionsOf } from "../../source-file";
+import { writtenDefinition, type Definition } from "../definition";
+
+export const MENTIONS_CONTROLLER = /fluxcd\.io\/v|argoproj\.io\/v/;
+
+interface Scanned {
+  readonly stamp: string;
+  readonly definitions: readonly Definition[];
+}
+
+/** Finds the objects of Flux and Argo CD that files spell out. A file is read again only once it has changed. */
+export class DefinitionFiles {
+  private readonly scanned = new PathMap<Scanned>();
+
+  in(files: readonly string[]): Definition[] {
+    return files.filter((path) => /\.(ya?ml|json)$/.test(path)).flatMap((path) => this.scan(path));
+  }
+
+  private scan(path: string): readonly Definition[] {
+    const stamp = DISK.stat(path)?.stamp ?? "";
+    const known = this.scanned.get(path);
+    if (known?.stamp === stamp) return known.definitions;
+    const file = readSourceFile(DISK, path);
+    // A template may be valid YAML by chance.
+    const regions = MENTIONS_CONTROLLER.test(file.text) && chartOf(path) === undefined ? regionsOf(file) : [];
+    const definitions = regions
+      .filter(({ root }) => isOfController(root.value))
+      .map((region) => writtenDefinition(region, usualNamespaceOf(region.root.value)));
+    this.scanned.set(path, { stamp, definitions });
+    return definitions;
+  }
+}
+
+function isOfController(value: Json): boolean {
+  return isObject(value) && isObject(value.spec) && MENTIONS_CONTROLLER.test(stringAt(value, "apiVersion") ?? "");
+}
+
+function usualNamespaceOf(value: Json): string {
+  return stringAt(value, "apiVersion")?.startsWith("argoproj.io/") ? "argocd" : "flux-system";
+}

@@ -1,0 +1,111 @@
+import { equal } from "../../../base/json";
+import type { ClusterReader } from "../../../cluster/reader";
+import type { Source, Tools } from "../../source";
+import type { Catalog } from "../catalog";
+import { isSource } from "../controller";
+import { keyOf, qualifiedName, type Definition } from "../definition";
+import { FLUX_HELM_RELEASE } from "../flux/helm-release";
+import type { BuildMemory } from "./build-memory";
+import { controllerOf } from "./live-definitions";
+import { neededFor, type Unbuilt } from "./needed-builds";
+
+/** A definition that is deployed to the cluster, or will be with the repository as it is. */
+export interface Reached {
+  readonly definition: Definition;
+  /** A sentence that says how it was found. */
+  readonly why: string;
+}
+
+export interface WalkOptions {
+  readonly reader: ClusterReader;
+  readonly tools: Tools;
+  /** Set where only the sources that a change touches are wanted. Others may then be missing from the result. */
+  readonly isTouched?: (source: Source) => boolean;
+}
+
+/** Follows definitions to those that they deploy, and on from there. */
+export class DefinitionWalk {
+  readonly reached = new Map<string, Reached>();
+  private readonly built = new Set<string>();
+  private readonly fromBuilds = new Set<string>();
+  private readonly unbuilt = new Map<string, Unbuilt>();
+  private readonly changedObjects: Definition[] = [];
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly memory: BuildMemory,
+    private readonly options: WalkOptions,
+  ) {}
+
+  async follow(roots: readonly Reached[]): Promise<void> {
+    let level: Reached[] = [];
+    // Of two versions of one root, the first counts.
+    for (const root of roots) {
+      const key = keyOf(root.definition.value);
+      if (!this.reached.has(key)) level.push(root);
+      this.reached.set(key, this.reached.get(key) ?? root);
+    }
+    while (level.length > 0) {
+      level = await this.visit(
+        level.map(({ definition }) => definition),
+        true,
+      );
+      // The builds of the next level may take values from these.
+      for (let needed = this.takeNeeded(); needed.length > 0; needed = this.takeNeeded())
+        level.push(...(await this.visit(needed, false)));
+    }
+  }
+
+  /** Gives the definitions that these deploy, as far as they are new. */
+  private async visit(definitions: readonly Definition[], mayWait: boolean): Promise<Reached[]> {
+    const made = await Promise.all(definitions.map((definition) => this.definitionsMadeBy(definition, mayWait)));
+    this.catalog.add(made.flat());
+    return definitions.flatMap((definition, index) => this.newAmong(made[index] ?? [], definition));
+  }
+
+  private takeNeeded(): Definition[] {
+    const isPartial = this.options.isTouched !== undefined;
+    const isNeeded = neededFor({
+      inUse: [...this.reached].flatMap(([key, { definition }]) =>
+        isPartial && this.unbuilt.has(key) ? [] : definition,
+      ),
+      changedObjects: isPartial ? this.changedObjects : undefined,
+    });
+    const needed = [...this.unbuilt.values()].filter(isNeeded).map(({ definition }) => definition);
+    for (const { value } of needed) this.unbuilt.delete(keyOf(value));
+    return needed;
+  }
+
+  /** The repository's version wins, also where a root deploys its own definition. */
+  private newAmong(made: readonly Definition[], parent: Definition): Reached[] {
+    const maker = `${controllerOf(parent.value)?.title ?? ""} ${qualifiedName(parent.value)}`;
+    return made.flatMap((definition) => {
+      const key = keyOf(definition.value);
+      if (!controllerOf(definition.value) || this.fromBuilds.has(key)) return [];
+      this.fromBuilds.add(key);
+      const known = this.reached.get(key);
+      const child = { definition, why: known?.why ?? `The ${maker} deploys its definition.` };
+      this.reached.set(key, child);
+      this.unbuilt.delete(key);
+      return known && this.built.has(key) && equal(known.definition.value.spec, definition.value.spec) ? [] : [child];
+    });
+  }
+
+  private async definitionsMadeBy(definition: Definition, mayWait: boolean): Promise<readonly Definition[]> {
+    const { reader, tools, isTouched } = this.options;
+    const controller = controllerOf(definition.value);
+    if (!controller || controller === FLUX_HELM_RELEASE) return [];
+    const { source } = await controller.resolve(definition, this.catalog, reader);
+    if (!isSource(source)) return [];
+    const hasChanged = isTouched?.(source) ?? false;
+    const outline = mayWait && !hasChanged ? this.memory.outlineOf(source) : undefined;
+    if (outline) {
+      this.unbuilt.set(keyOf(definition.value), { definition, outline });
+      return [];
+    }
+    const made = await this.memory.definitionsOf(source, reader, tools);
+    if (made) this.built.add(keyOf(definition.value));
+    if (made && hasChanged) this.changedObjects.push(...made);
+    return made ?? [];
+  }
+}

@@ -1,0 +1,50 @@
+// Definitions that the repository holds and no controller deploys. A person or a pipeline applies them with kubectl.
+import { nameOf } from "../../../cluster/reply-shapes";
+import { coveredBy } from "../../../system/paths";
+import { renderOverlay } from "../../kustomize/overlay";
+import type { OverlayIndex } from "../../kustomize/overlay-index";
+import { SourceError, type Tools } from "../../source";
+import { builtDefinitions, keyOf, type Definition } from "../definition";
+import { makerOfLayers } from "../makers";
+import { controllerOf } from "./live-definitions";
+import { fileOf, pathsOf, type Resolved } from "./roots";
+
+/**
+ * The definitions of each file or overlay that is the only one to give one of the `live` roots. Of two that give it,
+ * either may be another cluster's.
+ */
+export async function handAppliedDefinitions(
+  live: readonly Definition[],
+  written: readonly Resolved[],
+  deployers: readonly Resolved[],
+  index: OverlayIndex,
+  tools: Tools,
+): Promise<Definition[]> {
+  const isDeployed = coveredBy(deployers.flatMap(pathsOf));
+  const loose = written.map(({ definition }) => definition).filter((definition) => !isDeployed(fileOf(definition)));
+  const mayBeLive = ({ value }: Definition): boolean =>
+    live.some((other) => nameOf(other.value).includes(nameOf(value)));
+  const files = [...new Set(loose.filter(mayBeLive).map(fileOf))];
+  const overlays = new Set(files.filter((file) => index.holds(file)).flatMap((file) => index.overlaysUsing(file)));
+  const groups = [
+    ...files.filter((file) => !index.holds(file)).map((file) => loose.filter((one) => fileOf(one) === file)),
+    ...(await Promise.all(Array.from(overlays, (folder) => definitionsOfOverlay(folder, tools)))),
+  ];
+  const chosen = live.flatMap(({ value }) => {
+    const giving = groups.filter((group) => group.some((one) => keyOf(one.value) === keyOf(value)));
+    return giving.length === 1 ? giving : [];
+  });
+  return [...new Set(chosen)].flat();
+}
+
+async function definitionsOfOverlay(folder: string, tools: Tools): Promise<Definition[]> {
+  try {
+    return builtDefinitions(makerOfLayers(await renderOverlay(folder, tools), [])).filter(({ value }) =>
+      controllerOf(value),
+    );
+  } catch (error) {
+    // The check of the overlay says why.
+    if (error instanceof SourceError) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,47 @@
+import type { JsonObject } from "../../../base/json";
+import { attempt, ClusterError } from "../../../cluster/failure";
+import type { ClusterReader, Resource } from "../../../cluster/reader";
+import { groupKindOf } from "../../../fields/kind-schema";
+import { ARGO_APPLICATION } from "../argocd/application";
+import type { Controller } from "../controller";
+import { typeOf } from "../definition";
+import { FLUX_HELM_RELEASE } from "../flux/helm-release";
+import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
+
+export const CONTROLLERS: readonly Controller[] = [FLUX_KUSTOMIZATION, FLUX_HELM_RELEASE, ARGO_APPLICATION];
+
+export function controllerOf(object: JsonObject): Controller | undefined {
+  const type = typeOf(object);
+  return CONTROLLERS.find((controller) => controller.type === type);
+}
+
+/** The objects of one controller's kind on the cluster. */
+export interface LiveDefinitions {
+  readonly controller: Controller;
+  /** Undefined if the cluster does not serve the kind, or cannot be asked. */
+  readonly resource?: Resource;
+  readonly objects: readonly JsonObject[];
+  /** The rest of a sentence that starts with "The cluster does not tell, because". Unset if all could be listed. */
+  readonly incompleteBecause?: string;
+  readonly isUnasked?: true;
+}
+
+export async function listDefinitions(reader: ClusterReader): Promise<LiveDefinitions[]> {
+  const served = await attempt(reader.resources());
+  const list = async (controller: Controller): Promise<LiveDefinitions> => {
+    if (served instanceof ClusterError)
+      return { controller, objects: [], incompleteBecause: "the cluster could not be queried", isUnasked: true };
+    const resource = served.find((other) => groupKindOf(other) === controller.type);
+    if (!resource)
+      return { controller, objects: [], incompleteBecause: `the cluster does not serve ${controller.title}s` };
+    const listIn = (namespace: string | undefined): Promise<readonly JsonObject[] | ClusterError> =>
+      attempt(reader.list({ resource, namespace, isSearch: true }));
+    const all = await listIn(undefined);
+    if (!(all instanceof ClusterError)) return { controller, resource, objects: all };
+    const nearby = await Promise.all([...new Set([reader.origin.namespace, controller.usualNamespace])].map(listIn));
+    const objects = nearby.flatMap((listed) => (listed instanceof ClusterError ? [] : listed));
+    const cause = all.kind === "forbidden" ? "you are not allowed to list" : "the cluster did not list its";
+    return { controller, resource, objects, incompleteBecause: `${cause} ${controller.title}s in all namespaces` };
+  };
+  return Promise.all(CONTROLLERS.map(list));
+}

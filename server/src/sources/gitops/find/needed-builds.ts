@@ -1,0 +1,67 @@
+// A search builds a source only to find further definitions, and the objects that definitions refer to. Most hold neither.
+import { arrayAt, dig, stringAt, type JsonObject } from "../../../base/json";
+import { nameOf } from "../../../cluster/reply-shapes";
+import type { Definition } from "../definition";
+import type { Outline } from "../outline";
+
+/** These define sources, or tell whether a definition points at the repository. */
+const LEADING_KINDS = ["Kustomization", "Application", "GitRepository", "HelmChart", "ArtifactGenerator"];
+/** A HelmRelease takes a chart of the repository only from one of these. */
+const LOCAL_CHART_KINDS = ["GitRepository", "ExternalArtifact", "HelmChart"];
+/** A HelmRelease is changed by a change to an object of these kinds that it refers to. */
+const FEEDING_KINDS = ["ConfigMap", "Secret", "OCIRepository"];
+
+/** A source that the search has not built so far. */
+export interface Unbuilt {
+  readonly definition: Definition;
+  readonly outline: Outline;
+}
+
+export interface Needs {
+  /** The definitions whose sources are built or will be checked. */
+  readonly inUse: readonly Definition[];
+  /** Set where only changed sources are wanted: the objects that those have built. */
+  readonly changedObjects: readonly Definition[] | undefined;
+}
+
+interface Named {
+  readonly kind: string;
+  readonly name: string;
+}
+
+/** Tells whether the search has to build a source after all. */
+export function neededFor({ inUse, changedObjects }: Needs): (source: Unbuilt) => boolean {
+  const referredTo = distinct(inUse.flatMap(({ value }) => referencesOf(value)));
+  const changed = changedObjects
+    ?.map(({ value }) => ({ kind: stringAt(value, "kind") ?? "", name: nameOf(value) }))
+    .filter(({ kind }) => FEEDING_KINDS.includes(kind));
+  const isChanged = (one: Named): boolean =>
+    changed?.some(({ kind, name }) => kind === one.kind && name === one.name) ?? false;
+  return ({ definition, outline }) =>
+    LEADING_KINDS.some((kind) => outline.mayHold(kind)) ||
+    referredTo.some(({ kind, name }) => outline.mayHold(kind, name)) ||
+    referencesOf(definition.value).some(isChanged) ||
+    (outline.mayHold("HelmRelease") && (!changed || mayDeployChanges(outline, changed)));
+}
+
+/** Whether the HelmReleases of an unchanged source may read something that has changed elsewhere. */
+function mayDeployChanges(outline: Outline, changed: readonly Named[]): boolean {
+  if (LOCAL_CHART_KINDS.some((kind) => outline.mentions(kind))) return true;
+  const refers = outline.mentions("valuesFrom") || outline.mentions("chartRef");
+  return refers && changed.some(({ name }) => outline.mentions(name) || outline.mentions("${"));
+}
+
+function referencesOf({ spec }: JsonObject): Named[] {
+  return [
+    ...arrayAt(spec, "postBuild", "substituteFrom"),
+    ...arrayAt(spec, "valuesFrom"),
+    dig(spec, "chartRef"),
+    dig(spec, "chart", "spec", "sourceRef"),
+  ]
+    .filter((reference) => reference !== undefined)
+    .map((reference) => ({ kind: stringAt(reference, "kind") ?? "", name: stringAt(reference, "name") ?? "" }));
+}
+
+function distinct(all: readonly Named[]): Named[] {
+  return [...new Map(all.map((one) => [`${one.kind} ${one.name}`, one])).values()];
+}

@@ -1,0 +1,61 @@
+// The definitions in the files that no deploy to this cluster leads to.
+import { dirname } from "node:path";
+import { listOf, quoted } from "../../../base/wording";
+import { nameOf } from "../../../cluster/reply-shapes";
+import { CONFIG_NAME } from "../../../repository/config";
+import { displayPath, pathKey, samePath } from "../../../system/paths";
+import type { LeftOut } from "../../found";
+import { isSource } from "../controller";
+import { FLUX_HELM_RELEASE } from "../flux/helm-release";
+import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
+import type { LiveDefinitions } from "./live-definitions";
+import { fileOf, pathsOf, rootsAmong, withDescendants, type Resolved } from "./roots";
+
+const MAX_NAMED = 3;
+
+export function unreachedAmong(written: readonly Resolved[], reached: readonly Resolved[]): Resolved[] {
+  const files = reached.flatMap(({ source, definition }) => (isSource(source) ? source.files() : definition.files()));
+  const read = new Set(files.map((file) => pathKey(file)));
+  return written.filter(({ definition }) => !read.has(pathKey(fileOf(definition))));
+}
+
+/** One entry for each folder of roots. `doubt` is set where it is not known whether this cluster runs them. */
+export function describeUnreached(
+  unreached: readonly Resolved[],
+  doubt: string | undefined,
+  root: string,
+  context: string,
+): LeftOut[] {
+  const roots = rootsAmong(unreached);
+  const folderOf = ({ definition }: Resolved): string => dirname(fileOf(definition));
+  const notHere = `Nothing that runs in context ${quoted(context)} refers to it, so it is new, disabled or meant for another cluster. To check it, use that cluster's context, or declare its root in ${CONFIG_NAME}.`;
+  return [...new Set(roots.map(folderOf))].map((folder) => {
+    const inFolder = roots.filter((one) => folderOf(one) === folder);
+    const names = [
+      ...new Set(inFolder.map(({ controller, definition }) => `${controller.title} ${nameOf(definition.value)}`)),
+    ];
+    const shown = names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), `${names.length - MAX_NAMED} more`] : names;
+    // Beside the Kustomizations of a cluster stand its other objects.
+    const isOfCluster = !samePath(folder, root) && inFolder.some(({ controller }) => controller === FLUX_KUSTOMIZATION);
+    const below = withDescendants(inFolder, unreached).flatMap((one) => [fileOf(one.definition), ...pathsOf(one)]);
+    return {
+      what: `what ${displayPath(folder, root)} defines (${listOf(shown)})`,
+      reason: doubt ?? notHere,
+      definedIn: inFolder.map(({ definition }) => fileOf(definition)),
+      paths: isOfCluster ? [folder, ...below] : below,
+      ...(doubt === undefined ? {} : { isFailure: true }),
+    };
+  });
+}
+
+/** Definitions that only the cluster has may point here, and would give other findings than the files taken as they stand. */
+export function describeUnlisted(live: readonly LiveDefinitions[], reached: readonly Resolved[]): LeftOut[] {
+  if (reached.length > 0) return [];
+  return live
+    .filter(({ controller }) => controller !== FLUX_HELM_RELEASE)
+    .flatMap(({ controller: { title }, resource, incompleteBecause }): LeftOut[] => {
+      if (!resource || incompleteBecause === undefined) return [];
+      const reason = `Fieldwise cannot tell, because ${incompleteBecause}. Ask for that permission, or declare the root in ${CONFIG_NAME}.`;
+      return [{ what: `whether any ${title} deploys this repository`, reason, paths: [], concernsAll: true }];
+    });
+}

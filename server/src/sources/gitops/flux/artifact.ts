@@ -1,0 +1,80 @@
+// Which folder of this repository a path in a Flux source means.
+import { posix } from "node:path";
+import { arrayAt, stringAt, textAt, type Json, type JsonObject } from "../../../base/json";
+import { attempt, ClusterError } from "../../../cluster/failure";
+import type { ClusterReader } from "../../../cluster/reader";
+import { groupKindOf } from "../../../fields/kind-schema";
+import { isThisRepository, pathIn } from "../../../repository/git";
+import { keyOfReference, typeIn, type Catalog, type Reference } from "../catalog";
+import { namespaceOf } from "../definition";
+import { SOURCE_GROUP } from "./marks";
+
+const ARTIFACT_GENERATOR = typeIn("source.extensions.fluxcd.io", "ArtifactGenerator");
+
+/** What a `sourceRef` or `chartRef` in `owner` refers to. */
+export function sourceReference(ref: Json | undefined, owner: JsonObject): Reference {
+  return {
+    type: typeIn(SOURCE_GROUP, stringAt(ref, "kind") ?? ""),
+    namespace: textAt(ref, "namespace") ?? namespaceOf(owner),
+    name: stringAt(ref, "name") ?? "",
+  };
+}
+
+/** Undefined if the source is not made from this repository. */
+export async function folderIn(
+  reference: Reference,
+  path: string,
+  catalog: Catalog,
+  reader: ClusterReader,
+): Promise<string | undefined> {
+  const { repository } = catalog;
+  const folder = pathIn(repository, path);
+  if (catalog.statedSources.has(keyOfReference(reference))) return folder;
+  if (reference.type === typeIn(SOURCE_GROUP, "ExternalArtifact"))
+    return folderInArtifact(reference, path, catalog, reader);
+  if (reference.type !== typeIn(SOURCE_GROUP, "GitRepository")) return undefined;
+  const found = await catalog.find(reader, reference);
+  const url = found instanceof ClusterError ? undefined : stringAt(found?.value, "spec", "url");
+  return isThisRepository(repository, url, path) ? folder : undefined;
+}
+
+/** An ArtifactGenerator copies folders. If all come from one source and keep their places, the files can be read there. */
+async function folderInArtifact(
+  { namespace, name }: Reference,
+  path: string,
+  catalog: Catalog,
+  reader: ClusterReader,
+): Promise<string | undefined> {
+  const generators = [
+    ...catalog.ofType(ARTIFACT_GENERATOR).map(({ value }) => value),
+    ...(await liveGenerators(reader, namespace)),
+    ...catalog.writtenOfType(ARTIFACT_GENERATOR).map(({ value }) => value),
+  ];
+  for (const generator of generators.filter((one) => namespaceOf(one) === namespace)) {
+    const artifact = arrayAt(generator, "spec", "artifacts").find((one) => stringAt(one, "name") === name);
+    if (artifact === undefined) continue;
+    const [offset, ...others] = new Set(arrayAt(artifact, "copy").map(offsetOf));
+    const [, alias, prefix = ""] = /^@([^/]+)\/(.*)$/.exec(offset ?? "") ?? [];
+    const ref = arrayAt(generator, "spec", "sources").find((one) => stringAt(one, "alias") === alias);
+    if (others.length > 0 || stringAt(ref, "kind") !== "GitRepository") return undefined;
+    return folderIn(sourceReference(ref, generator), posix.join(prefix, path), catalog, reader);
+  }
+  return undefined;
+}
+
+/** For a copy from `@repo/apps/base/**` to `@artifact/base/`, this is `@repo/apps/`. */
+function offsetOf(copy: Json): string | undefined {
+  const from = /^(@.*\/)\*\*$/.exec(stringAt(copy, "from") ?? "")?.[1];
+  const to = /^@artifact(\/(?:.*\/)?)$/.exec(stringAt(copy, "to") ?? "")?.[1];
+  if (to === undefined || !from?.endsWith(to) || arrayAt(copy, "exclude").length > 0) return undefined;
+  return from.slice(0, from.length - to.length + 1);
+}
+
+async function liveGenerators(reader: ClusterReader, namespace: string): Promise<readonly JsonObject[]> {
+  const list = async (): Promise<readonly JsonObject[]> => {
+    const resource = (await reader.resources()).find((served) => groupKindOf(served) === ARTIFACT_GENERATOR);
+    return resource ? reader.list({ resource, namespace }) : [];
+  };
+  const listed = await attempt(list());
+  return listed instanceof ClusterError ? [] : listed;
+}

@@ -1,0 +1,77 @@
+import { arrayAt, dig, objectAt, withValue, type JsonObject } from "../../../base/json";
+import { BEFORE_FIRST_APPLY, type Owner } from "../../../fields/managed-fields";
+import { isEncrypted } from "../../../fields/opaque";
+import { isSecretKind } from "../../../fields/secret";
+import type { Applier, ApplyOptions } from "../../../managers/applier";
+import { KUSTOMIZE_CONTROLLER } from "../../../managers/deployer";
+import { throughGoTypes } from "../../../predict/go-types";
+import type { DeployerRules, PreparedApply } from "../../source";
+import { withOpaqueFilled } from "../opaque-values";
+import { controllerRules, takingOver } from "../rules";
+import { droppedTexts } from "./dropped-texts";
+import { withIgnoredFields } from "./ignore-rules";
+import { hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels } from "./marks";
+
+/** How kustomize-controller sends the objects of one Kustomization. `isMadeUp` is for one whose real name is not known. */
+export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: boolean): DeployerRules {
+  const applierFor = ({ forWrite }: ApplyOptions): Applier => ({
+    manager: KUSTOMIZE_CONTROLLER,
+    mode: forWrite ? "server-side" : "forced",
+    inferred: true,
+    tool,
+  });
+  return controllerRules(applierFor, isMadeUp ? undefined : NO_NAMESPACE, (written, target, options): PreparedApply => {
+    const applier = applierFor(options);
+    const { live } = target;
+    const filled = withOpaqueFilled(isMadeUp ? withLiveOwner(written, live) : written, target);
+    const { opaque } = filled;
+    const manifest = throughGoTypes(
+      withIgnoredFields(filled.manifest, target, objectAt(owner, "spec"), applier.manager),
+      target,
+    );
+    const secretFields = usesSecrets(owner) ? droppedTexts(manifest, target) : [];
+    if (isIgnored(written) || isIgnored(live) || (live && hasPolicy(written, "ssa", "ifnotpresent"))) {
+      const obstacle =
+        "Flux does not apply this object, because of a policy in its labels or annotations. Remove that policy first.";
+      return { applier, manifest, opaque, secretFields, obstacle, target: { ...target, isLeftAlone: true } };
+    }
+    const merges = hasPolicy(written, "ssa", "merge") || hasPolicy(live, "ssa", "merge");
+    const takeover = {
+      entries: merges ? [] : target.owners.filter(isTakenOver),
+      because: "at each interval Flux takes over what kubectl has written, and keeps only what is in Git",
+    };
+    return {
+      applier,
+      manifest,
+      opaque,
+      secretFields,
+      ...takingOver(target, applier, manifest, takeover, options),
+      refusals: isEncrypted(written) && isSecretKind(written) ? [NOT_DECRYPTED] : [],
+    };
+  });
+}
+
+function usesSecrets(owner: JsonObject): boolean {
+  const from = arrayAt(owner, "spec", "postBuild", "substituteFrom");
+  return from.some((entry) => dig(entry, "kind") === "Secret");
+}
+
+const NO_NAMESPACE =
+  "Flux refuses an object with no namespace. Give it one, or set spec.targetNamespace in its Kustomization.";
+const NOT_DECRYPTED = "Flux refuses a Secret that is still encrypted. Set spec.decryption in its Kustomization.";
+
+/** Flux matches these names by their start, so `kubectl` stands for `kubectl-edit` too. */
+function isTakenOver({ manager, operation, subresource }: Owner): boolean {
+  const startsAs = (name: string): boolean => manager.startsWith(name);
+  return (
+    subresource === "" &&
+    (startsAs("kubectl") || (operation === "Update" && [BEFORE_FIRST_APPLY, KUSTOMIZE_CONTROLLER].some(startsAs)))
+  );
+}
+
+function withLiveOwner(manifest: JsonObject, live: JsonObject | undefined): JsonObject {
+  return Object.keys(ownerLabels(KUSTOMIZE_GROUP, {})).reduce((marked, key) => {
+    const pointer = ["metadata", "labels", key];
+    return withValue(marked, pointer, dig(live, ...pointer) ?? dig(marked, ...pointer));
+  }, manifest);
+}

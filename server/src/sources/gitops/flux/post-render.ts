@@ -1,0 +1,63 @@
+// What helm-controller does to Helm's output, before Helm sends it.
+import { join } from "node:path";
+import { arrayAt, dig, objectAt, stringifyJson, withoutField, withValue, type JsonObject } from "../../../base/json";
+import type { ManifestObject } from "../../../manifest/document";
+import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
+import { manifestOf, mapObjects, withMetadata } from "../../built-objects";
+import { HELD } from "../../helm/render/chart-runner";
+import { buildInCopy } from "../../kustomize/program";
+import type { Tools } from "../../source";
+import { objectsOf } from "../../trace/prober";
+import { keyOf } from "../definition";
+import { HELM_GROUP, ownerLabels, withCommonMetadata } from "./marks";
+
+/** Each object keeps its text, by which it is traced to its template. */
+export async function postRender(rendered: ManifestFile, owner: JsonObject, tools: Tools): Promise<ManifestFile> {
+  let manifest = rendered;
+  for (const renderer of arrayAt(owner, "spec", "postRenderers"))
+    if (dig(renderer, "kustomize") !== undefined)
+      manifest = await kustomized(manifest, objectAt(renderer, "kustomize"), tools);
+  return mapObjects(manifest, (object) =>
+    withMetadata(withCommonMetadata(object, owner), "labels", ownerLabels(HELM_GROUP, owner)),
+  );
+}
+
+const INDEX = "fieldwise-post-render-index";
+const INDEX_POINTER = ["metadata", "annotations", INDEX] as const;
+const NAMESPACE = ["metadata", "namespace"] as const;
+
+async function kustomized(manifest: ManifestFile, edits: JsonObject, tools: Tools): Promise<ManifestFile> {
+  const objects = objectsOf(manifest);
+  if (objects.length === 0) return manifest;
+  // kustomize sorts its output, and a patch may rename an object.
+  const numbered = objects.map((object, index) =>
+    withMetadata(asWritten(object), "annotations", { [INDEX]: String(index) }),
+  );
+  const folder = join(HELD, "post-render");
+  const kustomization = {
+    resources: ["chart.yaml"],
+    patches: arrayAt(edits, "patches"),
+    images: arrayAt(edits, "images"),
+  };
+  const changed = new Map([
+    [join(folder, "kustomization.yaml"), stringifyJson(kustomization)],
+    [join(folder, "chart.yaml"), manifestOf(numbered).text],
+  ]);
+  const output = readManifest(await buildInCopy({ folder, files: [...changed.keys()], changed, flags: [] }, tools));
+  const built = objectsOf(output).map(({ value }) => value);
+  return mapObjects(manifest, (value, object) => {
+    const index = String(objects.indexOf(object));
+    const twin =
+      built.find((other) => dig(other, ...INDEX_POINTER) === index) ??
+      built.find((other) => keyOf(other) === keyOf(asWritten(object)));
+    return (
+      twin &&
+      withValue(withoutField(twin, INDEX_POINTER), NAMESPACE, dig(twin, ...NAMESPACE) ?? dig(value, ...NAMESPACE))
+    );
+  });
+}
+
+/** A patch meets the object before Helm has filled in its namespace. */
+function asWritten({ value, node }: ManifestObject): JsonObject {
+  return withValue(value, NAMESPACE, dig(node.value, ...NAMESPACE));
+}

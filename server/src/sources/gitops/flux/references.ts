@@ -1,0 +1,61 @@
+// The ConfigMaps and Secrets that a Kustomization takes variables from, or a HelmRelease values.
+import { objectAt, stringAt, type Json, type JsonObject } from "../../../base/json";
+import { quoted } from "../../../base/wording";
+import { ClusterError } from "../../../cluster/failure";
+import type { ClusterReader } from "../../../cluster/reader";
+import { mapTexts, OPAQUE } from "../../../fields/opaque";
+import { SourceError, type Unchecked } from "../../source";
+import type { Changes } from "../../trace/changes";
+import { typeIn, type Catalog } from "../catalog";
+import { namespaceOf, type Definition } from "../definition";
+
+export interface Referenced {
+  /** The item of `substituteFrom` or `valuesFrom`. */
+  readonly entry: JsonObject;
+  readonly isSecret: boolean;
+  /** Undefined where not even its keys are known. */
+  readonly definition: Definition | undefined;
+  readonly unchecked?: Unchecked;
+}
+
+/** A Secret is never requested. If the repository holds it, that tells its keys. An optional one that is absent is left out. */
+export async function readReferenced(
+  owner: JsonObject,
+  entries: readonly Json[],
+  catalog: Catalog,
+  reader: ClusterReader,
+): Promise<Referenced[]> {
+  const read = async (entry: JsonObject): Promise<Referenced[]> => {
+    const [kind = "", name = ""] = [stringAt(entry, "kind"), stringAt(entry, "name")];
+    const reference = { type: typeIn("", kind), namespace: namespaceOf(owner), name };
+    if (kind !== "ConfigMap") return [{ entry, isSecret: true, definition: catalog.inRepository(reference) }];
+    const found = await catalog.find(reader, reference);
+    const described = `the ConfigMap ${quoted(`${reference.namespace}/${name}`)}`;
+    if (found instanceof ClusterError) {
+      const unchecked = { what: `the values that come from ${described}`, reason: found.message };
+      return [{ entry, isSecret: false, definition: undefined, unchecked }];
+    }
+    if (found) return [{ entry, isSecret: false, definition: found }];
+    if (entry.optional === true) return [];
+    throw new SourceError(
+      `It needs ${described}, which is neither in the repository nor on the cluster. Add that, or mark it as optional.`,
+    );
+  };
+  return (await Promise.all(entries.map((entry) => read(objectAt(entry))))).flat();
+}
+
+/** Undefined where not even the keys are known. */
+export async function dataOf({ definition, isSecret }: Referenced, changed: Changes): Promise<JsonObject | undefined> {
+  if (!definition) return undefined;
+  if (!isSecret) return objectAt(await definition.again(changed), "data");
+  const { value } = definition;
+  return objectAt(mapTexts({ ...objectAt(value, "data"), ...objectAt(value, "stringData") }, () => OPAQUE));
+}
+
+/** Those of the objects that the repository holds. */
+export function referencedInRepository(owner: JsonObject, entries: readonly Json[], catalog: Catalog): Definition[] {
+  return entries.flatMap((entry) => {
+    const [kind = "", name = ""] = [stringAt(entry, "kind"), stringAt(entry, "name")];
+    return catalog.inRepository({ type: typeIn("", kind), namespace: namespaceOf(owner), name }) ?? [];
+  });
+}

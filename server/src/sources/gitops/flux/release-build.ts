@@ -1,0 +1,173 @@
+import { createHash } from "node:crypto";
+import { arrayAt, dig, objectAt, stringAt, stringifyJson, textAt, type JsonObject } from "../../../base/json";
+import { attempt, ClusterError } from "../../../cluster/failure";
+import type { ClusterReader } from "../../../cluster/reader";
+import { nameOf } from "../../../cluster/reply-shapes";
+import { isOpaqueText } from "../../../fields/opaque";
+import { AUTO } from "../../../managers/applier";
+import { HELM_CONTROLLER } from "../../../managers/deployer";
+import { helmRules } from "../../helm/helm-rules";
+import { PastObjects } from "../../helm/record/past-objects";
+import { RecordStore, type History, type RecordName } from "../../helm/record/record";
+import { buildRelease, hasMovedOn, historyIn } from "../../helm/render/build-release";
+import type { Driver, Upgrade } from "../../helm/upgrade";
+import { mergeValues } from "../../helm/values";
+import {
+  inputOfRendering,
+  NotAtHand,
+  SourceError,
+  type Build,
+  type DeployerRules,
+  type Source,
+  type Tools,
+} from "../../source";
+import { NO_CHANGES, type Changes } from "../../trace/changes";
+import { readLive, referenceTo, type Catalog } from "../catalog";
+import { namespaceOf, placeOrName, qualifiedName, type Definition } from "../definition";
+import { withOpaqueFilled } from "../opaque-values";
+import { dataSites, specSites } from "../spec-sites";
+import { postRender } from "./post-render";
+import { readReferenced, type Referenced } from "./references";
+import { findChart, type ChartSpec } from "./release-chart";
+import { recordedSecrets, valuesOfRelease, withRecordedRest, type ReleaseValues } from "./release-values";
+import { StoredManifest } from "./stored-manifest";
+
+export interface FluxRelease {
+  readonly definition: Definition;
+  readonly chart: ChartSpec;
+  readonly catalog: Catalog;
+}
+
+const MAX_NAME_LENGTH = 53;
+
+export function recordNameOf(owner: JsonObject): RecordName {
+  const target = textAt(owner, "spec", "targetNamespace");
+  const name = textAt(owner, "spec", "releaseName") ?? [target, nameOf(owner)].filter(Boolean).join("-");
+  const hash = createHash("sha256").update(name).digest("hex");
+  return {
+    release: name.length > MAX_NAME_LENGTH ? `${name.slice(0, 40)}-${hash.slice(0, 12)}` : name,
+    namespace: target ?? namespaceOf(owner),
+    recordNamespace: textAt(owner, "spec", "storageNamespace") ?? namespaceOf(owner),
+  };
+}
+
+/** Helm's rules as helm-controller has them: its spec takes the place of the flags. */
+export function asController(rules: DeployerRules): DeployerRules {
+  return {
+    ...rules,
+    meansIn: () => ({ howToForce: "Flux's next upgrade does that", canMigrate: false }),
+    refusalsOf: () => [],
+    assumedApplier: (named, options) => {
+      const applier = rules.assumedApplier(named, { ...options, mode: AUTO });
+      return { ...applier, manager: HELM_CONTROLLER, mode: applier.mode === "server-side" ? "forced" : applier.mode };
+    },
+    prepare: (written, target, _named, options) => {
+      const { manifest, opaque } = withOpaqueFilled(written, target);
+      return { ...rules.prepare(manifest, target, undefined, { ...options, mode: AUTO }), opaque };
+    },
+  };
+}
+
+export async function buildHelmRelease(
+  source: Source,
+  release: FluxRelease,
+  reader: ClusterReader,
+  tools: Tools,
+): Promise<Build> {
+  const { definition, chart, catalog } = release;
+  const { value: owner } = definition;
+  const name = recordNameOf(owner);
+  const store = RecordStore.open(reader, tools.env);
+  const [history, referenced] = await Promise.all([
+    historyIn(store, name),
+    readReferenced(owner, arrayAt(owner, "spec", "valuesFrom"), catalog, reader),
+    // A snapshot keeps only the definitions that were read by name.
+    readLive(reader, referenceTo(owner)),
+  ]);
+  const deployed = history.kind === "recorded" ? history.current : undefined;
+  const { driver, secrets, lacksValues } = await driverOf(definition, referenced, deployed?.values, tools);
+  const upgrade: Upgrade = { ...name, ...flagsOf(owner, history), chart: source.path, values: [], driver };
+  const unchecked = referenced.flatMap((one) => one.unchecked ?? []);
+  const sourceWith = (rules: DeployerRules): Source => ({ ...source, deployer: asController(rules) });
+  try {
+    if (lacksValues)
+      throw new SourceError(
+        "One of its values files comes from an object that Fieldwise does not read, and there is no release record that shows those values.",
+      );
+    const found = await findChart({ owner, chart, deployed, catalog, reader, tools });
+    return { ...(await buildRelease({ ...upgrade, ...found }, reader, tools, sourceWith, history)), unchecked };
+  } catch (error) {
+    // A chart of this repository that fails with known values fails for Flux too.
+    const isOwnFault =
+      chart.folder !== undefined && !driver.hasOpaqueValues && !lacksValues && !(error instanceof NotAtHand);
+    if (!(error instanceof SourceError) || isOwnFault) throw error;
+    const subject = `the Flux HelmRelease ${qualifiedName(owner)}`;
+    const what = deployed ? `what a change to the chart or the values of ${subject} does` : subject;
+    const reason = [error.message, ...(history.kind === "unreadable" ? [history.reason] : [])].join(" ");
+    const resources = await attempt(reader.resources());
+    const past =
+      deployed &&
+      new PastObjects(deployed.manifest, name.namespace, resources instanceof ClusterError ? [] : resources);
+    const stored = sourceWith(helmRules({ upgrade, history, knowsServerSide: true, past }));
+    return {
+      source: stored,
+      inputs: deployed
+        ? [inputOfRendering(stored, new StoredManifest(deployed, secrets, placeOrName(definition)))]
+        : [],
+      skipped: [],
+      unchecked: [...unchecked, { what, reason }],
+      isOutdated: () => hasMovedOn(store, history, name),
+    };
+  }
+}
+
+function flagsOf(owner: JsonObject, history: History): Partial<Upgrade> {
+  const action = objectAt(owner, "spec", history.kind === "none" ? "install" : "upgrade");
+  const asked = action.serverSideApply;
+  return {
+    serverSide:
+      asked === true || asked === "enabled" ? "true" : asked === false || asked === "disabled" ? "false" : "auto",
+    takeOwnership: action.disableTakeOwnership !== true,
+    skipCrds: stringAt(action, "crds") === "Skip" || action.skipCRDs === true,
+  };
+}
+
+interface Driven {
+  readonly driver: Driver;
+  readonly secrets: readonly string[];
+  readonly lacksValues: boolean;
+}
+
+async function driverOf(
+  definition: Definition,
+  referenced: readonly Referenced[],
+  recorded: JsonObject | undefined,
+  tools: Tools,
+): Promise<Driven> {
+  const keepsRecorded = dig(definition.value, "spec", "upgrade", "preserveValues") === true;
+  const valuesWith = async (changed: Changes): Promise<ReleaseValues> => {
+    const given = await valuesOfRelease(await definition.again(changed), referenced, changed);
+    if (given.hasUnreadFile) return { ...given, values: withRecordedRest(given.values, recorded ?? {}) };
+    return keepsRecorded ? { ...given, values: mergeValues([recorded ?? {}, given.values]) } : given;
+  };
+  const { values, settings, hasUnreadFile } = await valuesWith(NO_CHANGES);
+  const fromConfigMaps = referenced
+    .toReversed()
+    .flatMap(({ entry, isSecret, definition: holder }) =>
+      holder && !isSecret ? dataSites(holder, entry.targetPath === undefined ? "values" : "variables") : [],
+    );
+  const driver: Driver = {
+    manager: HELM_CONTROLLER,
+    tool: `the Flux HelmRelease ${qualifiedName(definition.value)}`,
+    place: placeOrName(definition),
+    sites: [...specSites(definition), ...fromConfigMaps],
+    hasOpaqueValues: isOpaqueText(stringifyJson(values)) || settings.some(({ argument }) => isOpaqueText(argument)),
+    valuesWith,
+    finish: async (manifest, changed) => postRender(manifest, await definition.again(changed), tools),
+  };
+  // Whatever the record has beyond the known values may have come from a Secret.
+  const secrets = driver.hasOpaqueValues
+    ? recordedSecrets(withRecordedRest(values, recorded ?? {}), recorded ?? {})
+    : [];
+  return { driver, secrets, lacksValues: hasUnreadFile && !recorded };
+}

@@ -1,0 +1,33 @@
+// Flux's source-controller leaves some files out of what it hands on, so a generated kustomization never lists them.
+import { join, relative, sep } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import { rootAround } from "../../../repository/git";
+import { DISK } from "../../../system/files";
+import { ancestorsOf, isInside } from "../../../system/paths";
+import { readSourceFile } from "../../source-file";
+
+export type IsIgnored = (path: string, isFolder: boolean) => boolean;
+
+const BY_DEFAULT = `.git/ .github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml
+  codeship-services.yml codeship-steps.yml .goreleaser.yml .sops.yaml .flux.yaml`.split(/\s+/);
+
+/** Follows the defaults, and each `.sourceignore` from the repository's root down. */
+export function sourceIgnoreFor(folder: string): IsIgnored {
+  const root = rootAround(folder);
+  const known = new Map<string, Ignore>();
+  const rulesIn = (holder: string): Ignore => {
+    const rules =
+      known.get(holder) ??
+      ignore({ ignorecase: false })
+        .add(holder === root ? BY_DEFAULT : [])
+        .add(readSourceFile(DISK, join(holder, ".sourceignore")).text);
+    known.set(holder, rules);
+    return rules;
+  };
+  return (path, isFolder) => {
+    const verdicts = ancestorsOf(path)
+      .filter((holder) => isInside(holder, root))
+      .map((holder) => rulesIn(holder).test(relative(holder, path).split(sep).join("/") + (isFolder ? "/" : "")));
+    return verdicts.find(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
+  };
+}

@@ -1,0 +1,25 @@
+import { DISK, isFile } from "../../system/files";
+import { includesPath, isInside } from "../../system/paths";
+import { filesOf, isComponent, type Kustomization } from "../kustomize/kustomization";
+import type { OverlayRendering } from "../kustomize/rendering";
+import { ROLES } from "../kustomize/sites";
+import type { Maker } from "./definition";
+
+/** `outerFiles` are those of the definition that the layers are built for. */
+export function makerOfLayers({ recipe, manifest, sites }: OverlayRendering, outerFiles: readonly string[]): Maker {
+  const { layers } = recipe;
+  const leadsTo = (layer: Kustomization, file: string): boolean =>
+    layer === layers[0] || isComponent(layer) || isInside(file, layer.folder) || includesPath(layer.named, file);
+  return {
+    manifest,
+    place: recipe.place,
+    sites,
+    isInObject: ({ role }) => role === ROLES.base,
+    filesAround: (file) => {
+      if (file === undefined) return [...filesOf(layers).filter((path) => isFile(DISK, path)), ...outerFiles];
+      const around = layers.flatMap((layer) => [...(leadsTo(layer, file) ? [layer.file.path] : []), ...layer.patches]);
+      return [file, ...around.filter((path) => isFile(DISK, path)), ...outerFiles];
+    },
+    render: (changed) => recipe.render(changed),
+  };
+}

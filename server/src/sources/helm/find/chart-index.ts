@@ -1,0 +1,118 @@
+import { join, resolve } from "node:path";
+import { stringsAt, textAt, type JsonObject } from "../../../base/json";
+import { listOf, quoted, shellWords } from "../../../base/wording";
+import { displayPath, includesPath, PathMap, samePath } from "../../../system/paths";
+import { SourceError, type Source, type Unchecked } from "../../source";
+import type { DiskChange, SourceIndex, SourceSearch } from "../../source-kind";
+import { chartOf, isChart, isInEveryRelease } from "../chart";
+import { RecordStore } from "../record/record";
+import { releaseSource } from "../release";
+import type { Upgrade } from "../upgrade";
+import { confirmReleases, markedReleaseNames } from "./marked-releases";
+import { RecordedReleases } from "./recorded-releases";
+import type { ValuesFiles } from "./values-files";
+
+/** What was found without the records, and for which releases. */
+interface Confirmation {
+  readonly names: string;
+  readonly releases: Promise<Upgrade[]>;
+}
+
+/** Tells which chart a file belongs to, and finds the releases of that chart. */
+export class ChartIndex implements SourceIndex {
+  constructor(
+    private readonly valuesFiles: ValuesFiles,
+    // These two outlast changes on disk: they take requests and renders, and know what the files held before an edit.
+    private readonly recorded = new RecordedReleases(),
+    private readonly confirmations = new PathMap<Confirmation>(),
+  ) {}
+
+  holds(file: string): boolean {
+    return this.chartsOf(file).length > 0;
+  }
+
+  markerIn(folder: string): string | undefined {
+    return isChart(folder) ? join(folder, "Chart.yaml") : undefined;
+  }
+
+  whyNotAlone(file: string, cwd: string): string {
+    const [chart = file] = this.chartsOf(file);
+    const what = chartOf(file) === undefined ? "looks like values for" : "is part of";
+    return `${what} a Helm chart; check that with ${shellWords(["--helm", displayPath(chart, cwd)])} --release NAME`;
+  }
+
+  wholesOf(file: string, cwd: string): Unchecked[] {
+    const chart = chartOf(file);
+    if (chart === undefined) return [];
+    const flags = `${shellWords(["--helm", displayPath(chart, cwd)])} --release NAME`;
+    const reason = `Its files are not checked one by one. Use ${flags}, or give no input to check the whole repository.`;
+    return [{ what: `the chart ${displayPath(chart, cwd)}`, reason }];
+  }
+
+  fromSetting(entry: JsonObject, root: string, file: string, namespace: string): Source | undefined {
+    const [path, release] = [textAt(entry, "helm"), textAt(entry, "release")];
+    if (path === undefined || release === undefined) return undefined;
+    const chart = resolve(root, path);
+    const values = stringsAt(entry, "values").map((valuesFile) => resolve(root, valuesFile));
+    const isOfEveryRelease = isInEveryRelease(file) && samePath(chartOf(file) ?? file, chart);
+    if (!isChart(chart) || !(isOfEveryRelease || includesPath(values, file))) return undefined;
+    return releaseSource({ chart, release, namespace: textAt(entry, "namespace") ?? namespace, values });
+  }
+
+  /** Where the settings state a release, no other is looked for. */
+  async sourcesOf(file: string, stated: readonly Source[], search: SourceSearch): Promise<readonly Source[]> {
+    if (stated.length > 0) return stated;
+    if (search.isSnapshot)
+      throw new SourceError(
+        "A snapshot does not say which release this chart is. Declare the release in .fieldwise.yaml or the fieldwise.sources setting.",
+      );
+    const found = (await Promise.all(this.chartsOf(file).map((chart) => this.releasesOf(chart, search)))).flat();
+    const using = isInEveryRelease(file) ? found : found.filter(({ values }) => includesPath(values, file));
+    if (using.length > 0) return using.map(releaseSource);
+    throw new SourceError(whyNoRelease(found, search.requireCluster().origin.context));
+  }
+
+  afterChangeOnDisk(change: DiskChange): SourceIndex {
+    return new ChartIndex(this.valuesFiles.afterChangeOnDisk(change), this.recorded, this.confirmations);
+  }
+
+  private chartsOf(file: string): string[] {
+    const chart = chartOf(file);
+    return chart === undefined ? this.valuesFiles.chartsFor(file) : [chart];
+  }
+
+  private async releasesOf(chart: string, search: SourceSearch): Promise<readonly Upgrade[]> {
+    const reader = search.requireCluster();
+    const store = RecordStore.open(reader, search.tools.env);
+    const { releases = [], isComplete = false } =
+      typeof store === "string" ? {} : await this.recorded.find(store, chart, this.valuesFiles, search);
+    if (isComplete) return releases;
+    const unrecorded = (await markedReleaseNames(reader, chart, search.namespace)).filter(
+      (name) => !releases.some(({ release, namespace }) => release === name.release && namespace === name.namespace),
+    );
+    const names = JSON.stringify(unrecorded);
+    const known = this.confirmations.get(chart);
+    const confirmation =
+      known?.names === names
+        ? known
+        : { names, releases: confirmReleases(unrecorded, chart, this.valuesFiles.suiting(chart), search) };
+    this.confirmations.set(chart, confirmation);
+    try {
+      return [...releases, ...(await confirmation.releases)];
+    } catch (error) {
+      // Only a success is remembered, so that the next search tries again.
+      this.confirmations.delete(chart);
+      throw error;
+    }
+  }
+}
+
+const MAX_NAMED_RELEASES = 3;
+
+function whyNoRelease(ofChart: readonly Upgrade[], context: string): string {
+  const remedy = "in .fieldwise.yaml or the fieldwise.sources setting, or choose another context.";
+  if (ofChart.length === 0)
+    return `No release of this chart was found in context ${quoted(context)}. Declare one ${remedy}`;
+  const names = [...new Set(ofChart.map(({ release }) => quoted(release)))].slice(0, MAX_NAMED_RELEASES);
+  return `No release in context ${quoted(context)} is known to use this values file: it does not match the stored values of ${listOf(names)}, or another file matches them equally well. Declare its release ${remedy}`;
+}

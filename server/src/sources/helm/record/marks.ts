@@ -1,0 +1,39 @@
+// Helm marks each object that it sends as the release's, and adopts an existing one only if it has these marks.
+import { dig, isObject, stringAt, withValue, type JsonObject } from "../../../base/json";
+import { HIDDEN } from "../../../base/wording";
+import type { Upgrade } from "../upgrade";
+
+export type ReleaseName = Pick<Upgrade, "release" | "namespace">;
+
+export const MANAGED_BY = "app.kubernetes.io/managed-by";
+const RELEASE_NAME = "meta.helm.sh/release-name";
+const RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
+
+function marksOf({ release, namespace }: ReleaseName): (readonly [string, string, string])[] {
+  return [
+    ["labels", MANAGED_BY, "Helm"],
+    ["annotations", RELEASE_NAME, release],
+    ["annotations", RELEASE_NAMESPACE, namespace],
+  ];
+}
+
+export function withHelmMarks(manifest: JsonObject, name: ReleaseName): JsonObject {
+  // A section of the wrong type must stay as it is, to be reported.
+  return marksOf(name)
+    .filter(([section]) => isObject(dig(manifest, "metadata", section) ?? {}))
+    .reduce((marked, [section, key, mark]) => withValue(marked, ["metadata", section, key], mark), manifest);
+}
+
+/** A snapshot hides a Secret's annotations, so there it can only be told that they are set. */
+export function hasHelmMarks(live: JsonObject, name: ReleaseName): boolean {
+  return marksOf(name).every(([section, key, mark]) =>
+    [mark, HIDDEN].includes(stringAt(live, "metadata", section, key) ?? ""),
+  );
+}
+
+export function markedRelease(live: JsonObject): ReleaseName | undefined {
+  const [release, namespace] = [RELEASE_NAME, RELEASE_NAMESPACE].map((key) =>
+    stringAt(live, "metadata", "annotations", key),
+  );
+  return release && namespace ? { release, namespace } : undefined;
+}

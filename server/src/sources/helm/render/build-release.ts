@@ -1,0 +1,194 @@
+import { equal, stringAt } from "../../../base/json";
+import { attempt, ClusterError } from "../../../cluster/failure";
+import type { ClusterReader, Resource } from "../../../cluster/reader";
+import {
+  inputOfRendering,
+  SourceError,
+  type Build,
+  type DeployerRules,
+  type Input,
+  type Pruning,
+  type Source,
+  type Tools,
+} from "../../source";
+import { objectsOf } from "../../trace/prober";
+import type { CheckedRender } from "../command";
+import { crdsFolderRules, helmRules, type Situation } from "../helm-rules";
+import { PastObjects } from "../record/past-objects";
+import { RecordStore, type History, type RecordName, type RevisionEntry } from "../record/record";
+import { historyRefusals, missingNamespaceRefusal } from "../refusals";
+import { ReleaseRendering } from "../trace/rendering";
+import type { Upgrade } from "../upgrade";
+import { ChartRunner } from "./chart-runner";
+import { CrdsFolder, readCrdsFolder, resourcesDefinedIn } from "./crds-folder";
+import { Lookups } from "./lookups";
+import { notesOn, uncheckedOf, valuesAdviceFor } from "./notes";
+import { renderRelease, type ReleaseRender } from "./render-release";
+import type { StandIn } from "./stand-in";
+
+/** Renders the upgrade against the release's record. `sourceWith` gives the source with what was learned. */
+export async function buildRelease(
+  upgrade: Upgrade,
+  reader: ClusterReader,
+  tools: Tools,
+  sourceWith: (rules: DeployerRules, checked: CheckedRender) => Source,
+  knownHistory?: History,
+): Promise<Build> {
+  const store = RecordStore.open(reader, tools.env);
+  const [runner, history, version, served] = await Promise.all([
+    ChartRunner.open(upgrade, tools),
+    knownHistory ?? historyIn(store, upgrade),
+    attempt(reader.version()),
+    attempt(reader.resources()),
+  ]);
+  const resources = served instanceof ClusterError ? undefined : served;
+  const crds = history.kind === "none" && !upgrade.skipCrds ? await readCrdsFolder(runner) : undefined;
+  const lookups = new Lookups(reader);
+  const standIn: StandIn | undefined =
+    resources && !(version instanceof ClusterError)
+      ? {
+          kubeVersion: version,
+          resources: [...resources, ...(crds ? resourcesDefinedIn(crds) : [])],
+          lookups,
+          previous: previousIn(history),
+        }
+      : undefined;
+  const render = await renderRelease(runner, standIn, history.kind !== "unreadable");
+  const lacksNamespace = history.kind === "none" && (await isMissing(reader, resources ?? [], upgrade.namespace));
+  const earlier = await earlierManifests(store, history, upgrade);
+  const situation = situationOf(upgrade, history, render, resources, earlier, lacksNamespace);
+
+  const checked: CheckedRender = {
+    objects: objectsOf(render.manifest),
+    hasSecretHook: render.hookKinds?.includes("Secret") ?? true,
+    knowsServerSide: situation.knowsServerSide,
+    chartVersion: render.chartVersion,
+  };
+  const source = sourceWith(helmRules(situation), checked);
+  const templates: Input = {
+    ...inputOfRendering(source, new ReleaseRendering(upgrade, render)),
+    unchecked: await uncheckedOf(
+      history,
+      [served, version].find((answer) => answer instanceof ClusterError),
+      render,
+      lookups,
+    ),
+    valuesAdvice: upgrade.driver ? undefined : valuesAdviceFor(history),
+    providedNamespaces: lacksNamespace ? [upgrade.namespace] : [],
+  };
+  const ofCrds =
+    crds && inputOfRendering(sourceWith(crdsFolderRules(situation), checked), new CrdsFolder(upgrade, crds));
+  return {
+    source,
+    inputs: ofCrds ? [ofCrds, templates] : [templates],
+    skipped: [],
+    notes: upgrade.driver ? [] : notesOn(upgrade, history, render, checked),
+    pruning: situation.past && { ...pruningOf(situation.past, render), place: upgrade.driver?.place },
+    isOutdated: async () =>
+      (await hasMovedOn(store, history, upgrade)) ||
+      (await servesOtherKinds(reader, resources)) ||
+      lookups.haveChanged(),
+  };
+}
+
+function situationOf(
+  upgrade: Upgrade,
+  history: History,
+  render: ReleaseRender,
+  resources: readonly Resource[] | undefined,
+  earlier: readonly string[] | undefined,
+  lacksNamespace: boolean,
+): Situation {
+  const pastOf = (manifest: string): PastObjects | undefined =>
+    resources && new PastObjects(manifest, upgrade.namespace, resources);
+  const past = history.kind === "recorded" ? pastOf(history.current.manifest) : undefined;
+  // A controller waits for its namespace, and recovers from a failed revision by itself.
+  const refusals = upgrade.driver
+    ? []
+    : [
+        ...(history.kind === "recorded" ? historyRefusals(history, past, upgrade) : []),
+        ...(lacksNamespace && !upgrade.createNamespace ? [missingNamespaceRefusal(upgrade)] : []),
+      ];
+  const [first] = objectsOf(render.manifest);
+  // There is no object for a finding to stand on.
+  if (!first && refusals.length > 0) throw new SourceError(refusals.join(" "));
+  return {
+    upgrade,
+    history,
+    // A controller brings its own Helm.
+    knowsServerSide:
+      upgrade.driver !== undefined ||
+      (render.knowsServerSide ?? (history.kind !== "recorded" || history.last.isServerSide)),
+    past,
+    everyPast: earlier && [past, ...earlier.map(pastOf)].filter((objects) => objects !== undefined),
+    unserved: render.unserved,
+    refusals,
+    first: first?.value,
+  };
+}
+
+async function servesOtherKinds(reader: ClusterReader, before: readonly Resource[] | undefined): Promise<boolean> {
+  const now = await attempt(reader.resources());
+  const namesOf = (resources: readonly Resource[]): string[] =>
+    resources.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`);
+  return now !== before && !(now instanceof ClusterError) && !equal(namesOf(now), namesOf(before ?? []));
+}
+
+export function historyIn(store: RecordStore | string, upgrade: RecordName): Promise<History> {
+  return typeof store === "string" ? Promise.resolve({ kind: "unreadable", reason: store }) : store.history(upgrade);
+}
+
+/** Where the record cannot be read, the release is taken to exist, with no stored values. */
+function previousIn(history: History): StandIn["previous"] {
+  if (history.kind === "recorded") return { ...history.current, number: history.last.number };
+  return history.kind === "none" ? undefined : { number: 1 };
+}
+
+/** As many as Helm keeps by default. */
+const MAX_REVISIONS = 10;
+
+/** The manifests beside the current one. A move to server-side apply deletes what any of them has left behind. */
+async function earlierManifests(
+  store: RecordStore | string,
+  history: History,
+  upgrade: Upgrade,
+): Promise<string[] | undefined> {
+  if (typeof store === "string" || history.kind === "unreadable") return undefined;
+  // A first install may adopt what an uninstalled revision has kept.
+  const moves =
+    history.kind === "none" ||
+    history.current.status !== "deployed" ||
+    (!history.current.isServerSide && (upgrade.serverSide === "true" || history.last.isServerSide));
+  const current = history.kind === "recorded" ? history.current.number : undefined;
+  const others = moves ? history.entries.filter(({ number }) => number !== current).slice(0, MAX_REVISIONS) : [];
+  const revisions = await Promise.all(others.map((entry) => attempt(store.read(entry))));
+  return revisions.flatMap((revision) => (revision instanceof ClusterError ? [] : [revision.manifest]));
+}
+
+async function isMissing(reader: ClusterReader, resources: readonly Resource[], name: string): Promise<boolean> {
+  const resource = resources.find(({ apiVersion, kind }) => apiVersion === "v1" && kind === "Namespace");
+  return resource !== undefined && (await attempt(reader.get({ resource, namespace: undefined, name }))) === undefined;
+}
+
+function pruningOf(past: PastObjects, { manifest, alternatives }: ReleaseRender): Pruning {
+  // A document that cannot be read may be any of the objects.
+  const isComplete = manifest.entries.every(({ entry }) => entry.type === "object");
+  const sent = [...objectsOf(manifest), ...alternatives].map(({ value }) => value);
+  return {
+    dropped: isComplete ? past.droppedBy(sent) : [],
+    spares: (live) => stringAt(live, "metadata", "annotations", "helm.sh/resource-policy") === "keep",
+    why: "The release's last deployed revision contains it, but the chart no longer renders it. To keep it, have the chart render it again, or annotate the live object with helm.sh/resource-policy=keep.",
+  };
+}
+
+export async function hasMovedOn(
+  store: RecordStore | string,
+  history: History,
+  { namespace, recordNamespace, release }: RecordName,
+): Promise<boolean> {
+  if (typeof store === "string") return false;
+  const now = await attempt(store.entries(recordNamespace ?? namespace, release));
+  if (now instanceof ClusterError) return false;
+  const stateOf = (entries: readonly RevisionEntry[]): string[] => entries.map(({ uid, status }) => `${uid} ${status}`);
+  return !history.entries || !equal(stateOf(history.entries), stateOf(now));
+}

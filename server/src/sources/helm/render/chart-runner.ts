@@ -1,0 +1,181 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { devNull } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { causeOf } from "../../../base/errors";
+import { dig, stringifyJson, type JsonObject } from "../../../base/json";
+import { OPAQUE } from "../../../fields/opaque";
+import { DISK, filesBelow, isFile } from "../../../system/files";
+import { displayPath, isInside } from "../../../system/paths";
+import { runProgram } from "../../program";
+import { SourceError, type Tools } from "../../source";
+import { inScratchCopy } from "../../trace/scratch-copy";
+import { isChart } from "../chart";
+import { isUrl, valuesArgument, type Upgrade } from "../upgrade";
+import { valueLeaves } from "../values";
+import { FETCH_WORDS, safeTextsOfUpgrade } from "./safe-texts";
+
+/** Names for what is held in memory. Such a file exists only in the temporary copy of one run. */
+export const HELD = resolve("/held");
+const HELD_CHART = join(HELD, "chart");
+const DRIVER_VALUES = join(HELD, "inline-values.yaml");
+
+/** One run of helm on the chart. */
+export interface HelmRun {
+  /** The command and its own flags. */
+  readonly command: readonly string[];
+  /** Other text for some files of the chart or its values. */
+  readonly changed?: ReadonlyMap<string, string>;
+  /** A stand-in for the API server. */
+  readonly server?: { readonly address: string; readonly kubeVersion: string };
+  /** Leaves out all values but the chart's defaults. */
+  readonly onlyDefaults?: boolean;
+  /** Gives opaque values another stand-in, to see which fields depend on them. */
+  readonly variesOpaque?: boolean;
+}
+
+/** Runs helm on one chart with its values. What can be fetched or read only once is held in memory. */
+export class ChartRunner {
+  private constructor(
+    readonly upgrade: Upgrade,
+    private readonly tools: Tools,
+    private readonly chart: string,
+    private readonly values: readonly string[],
+    private readonly held: ReadonlyMap<string, string | Buffer>,
+  ) {}
+
+  static async open(upgrade: Upgrade, tools: Tools): Promise<ChartRunner> {
+    const held = new Map<string, string | Buffer>(upgrade.addedFiles);
+    const hold = (name: string, content: string | Buffer): string => {
+      held.set(join(HELD, name), content);
+      return join(HELD, name);
+    };
+    const given = upgrade.heldChart ?? (upgrade.fetchFlags && (await fetchChart(upgrade, tools)));
+    if (given && !Buffer.isBuffer(given)) for (const [path, content] of given) hold(join("chart", path), content);
+    const chart = !given
+      ? existingChart(upgrade.chart)
+      : Buffer.isBuffer(given)
+        ? hold("chart.tgz", given)
+        : HELD_CHART;
+    const values: string[] = [];
+    for (const [index, file] of upgrade.values.entries())
+      values.push(
+        isUrl(file) || isFile(DISK, file) ? file : hold(`piped-values-${index + 1}.yaml`, await readPipe(file)),
+      );
+    const stored = upgrade.stored?.setAtDeployTime ?? {};
+    if (Object.keys(stored).length > 0) values.push(hold("stored-values.yaml", stringifyJson(stored)));
+    return new ChartRunner(upgrade, tools, chart, values, held);
+  }
+
+  async run({ command, changed = new Map(), server, onlyDefaults, variesOpaque }: HelmRun): Promise<string> {
+    const { release, namespace, settings = [], stored, driver } = this.upgrade;
+    const driven = await driver?.valuesWith(changed);
+    const varied = (text: string): string => (variesOpaque ? text.replaceAll(OPAQUE, `${OPAQUE}0000`) : text);
+    const inline = driven ? [[DRIVER_VALUES, varied(stringifyJson(driven.values))] as const] : [];
+    return this.withFiles(new Map([...changed, ...inline]), (pathOf) => {
+      const valueFlags = [
+        ...[...this.values, ...inline.map(([path]) => path)].map((file) => `--values=${valuesArgument(pathOf(file))}`),
+        ...[...settings, ...(driven?.settings ?? [])].map(({ flag, argument }) => `${flag}=${varied(argument)}`),
+        ...wholeNumberFlags(stored?.setAtDeployTime ?? {}),
+      ];
+      const flags = [`--namespace=${namespace}`, ...(onlyDefaults ? [] : valueFlags)];
+      return this.helm([...command, ...flags, "--", release, pathOf(this.chart)], server);
+    });
+  }
+
+  /** The text of the crds folders, those of disabled subcharts included. */
+  allCrds(): Promise<string> {
+    return this.withFiles(new Map(), (pathOf) => this.helm(["show", "crds", "--", pathOf(this.chart)]));
+  }
+
+  private helm(args: readonly string[], server?: HelmRun["server"]): Promise<string> {
+    const { paths, env } = this.tools;
+    const safeTexts = (): string[] => [server?.kubeVersion ?? "", ...safeTextsOfUpgrade(this.upgrade)];
+    return runProgram(
+      paths.helm ?? "helm",
+      args,
+      server ? confinedTo(server.address, env) : env,
+      "render the chart",
+      safeTexts,
+    );
+  }
+
+  /** Copies no more than it must, so that most runs need no temporary folder. */
+  private withFiles<T>(
+    changed: ReadonlyMap<string, string>,
+    work: (pathOf: (path: string) => string) => Promise<T>,
+  ): Promise<T> {
+    const texts = new Map([...this.held, ...changed]);
+    if (texts.size === 0) return work((path) => path);
+    const changesChart = isChart(this.chart) && [...texts.keys()].some((path) => isInside(path, this.chart));
+    const files = new Set([...texts.keys(), ...(changesChart ? filesBelow(DISK, this.chart) : [])]);
+    const isCopied = (path: string): boolean =>
+      files.has(path) || path === HELD_CHART || (changesChart && path === this.chart);
+    return inScratchCopy([...files], texts, (copyOf) => work((path) => (isCopied(path) ? copyOf(path) : path)));
+  }
+}
+
+/** An environment in which helm has no credentials, and knows no cluster but the stand-in. */
+function confinedTo(server: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const others = Object.entries(env).filter(([name]) => !/^(HELM_KUBE|KUBERNETES_SERVICE_)/.test(name));
+  return {
+    ...Object.fromEntries(others),
+    KUBECONFIG: devNull,
+    KUBECACHEDIR: devNull,
+    HELM_KUBEAPISERVER: server,
+    HELM_DRIVER: "secret",
+    HELM_QPS: "10000",
+    HELM_BURST_LIMIT: "10000",
+  };
+}
+
+/** From a file Helm reads every number as a float, and would print the tag 20260101 as 2.0260101e+07. */
+function wholeNumberFlags(values: JsonObject): string[] {
+  return valueLeaves(values).flatMap((keys) => {
+    const value = dig(values, ...keys);
+    const key = keys.map((part) => part.replace(/[\\.,=[\]]/g, "\\$&")).join(".");
+    return typeof value === "bigint" || Number.isSafeInteger(value)
+      ? [`--set=${key}=${stringifyJson(value ?? 0)}`]
+      : [];
+  });
+}
+
+function existingChart(path: string): string {
+  if (isChart(path) || isFile(DISK, path)) return path;
+  const problem = DISK.stat(path) ? "contains no Chart.yaml" : "does not exist";
+  throw new SourceError(
+    `${displayPath(path, process.cwd())} ${problem}. Name a chart's folder, a .tgz, REPO/NAME or a URL.`,
+  );
+}
+
+export function fetchChart(
+  { chart, fetchFlags = [] }: Pick<Upgrade, "chart" | "fetchFlags">,
+  { paths, env }: Tools,
+): Promise<Buffer> {
+  const marker = join(HELD, "fetched", ".keep");
+  const safeTexts = (): string[] => [FETCH_WORDS, ...[chart, ...fetchFlags].map(withoutCredentials)];
+  return inScratchCopy([marker], new Map([[marker, ""]]), async (copyOf) => {
+    const folder = dirname(copyOf(marker));
+    const args = ["pull", ...fetchFlags, `--destination=${folder}`, "--", chart];
+    await runProgram(paths.helm ?? "helm", args, env, "fetch the chart", safeTexts);
+    const archive = readdirSync(folder).find((name) => name !== ".keep");
+    if (archive === undefined)
+      throw new SourceError('Helm fetched no chart. Run "helm pull" in a terminal to see why.');
+    return readFileSync(join(folder, archive));
+  });
+}
+
+export function withoutCredentials(url: string): string {
+  return url.replace(/\/\/[^/@]*@/, "//");
+}
+
+/** Standard input, or a pipe such as `<(sops -d secrets.yaml)`. */
+async function readPipe(file: string): Promise<Buffer> {
+  try {
+    return await (file === "-" ? buffer(process.stdin) : readFile(file));
+  } catch (error) {
+    const shown = displayPath(file, process.cwd());
+    throw new SourceError(`Cannot read the values file ${shown} (${causeOf(error)}). Check the path.`);
+  }
+}

@@ -1,0 +1,92 @@
+import { dirname, relative, sep } from "node:path";
+import { arrayAt, field } from "../../../base/json";
+import { definedResource, type Resource } from "../../../cluster/reader";
+import { nameOf } from "../../../cluster/reply-shapes";
+import type { ManifestFile } from "../../../manifest/manifest-file";
+import { DISK, filesBelow } from "../../../system/files";
+import { ProgramFailure } from "../../program";
+import { readSourceFile, regionsOf } from "../../source-file";
+import { objectsOf } from "../../trace/prober";
+import type { NoEdit, Place, RenderedField, Rendering, Trace } from "../../trace/rendering";
+import { placeOfSite, spanIn } from "../../trace/site";
+import { placeOfChart } from "../chart";
+import type { Upgrade } from "../upgrade";
+import type { ChartRunner } from "./chart-runner";
+import { inNamespace } from "./dry-run";
+
+/** What a first install sends before it renders the templates. An upgrade never sends these. */
+export async function readCrdsFolder(runner: ChartRunner): Promise<ManifestFile> {
+  const { namespace } = runner.upgrade;
+  const all = await runner.allCrds();
+  if (all.trim() === "") return inNamespace("", namespace);
+  try {
+    // Only this command leaves out the subcharts that are switched off. It prints the crds before the first template.
+    const output = await runner.run({ command: ["template", "--include-crds", "--no-hooks"] });
+    const end = output.search(/^# Source: .*\/templates\//m);
+    return inNamespace(end < 0 ? output : output.slice(0, end), namespace);
+  } catch (error) {
+    // The chart may render only with the cluster's APIs, which that command lacks.
+    if (error instanceof ProgramFailure) return inNamespace(all, namespace);
+    throw error;
+  }
+}
+
+/** The kinds that the cluster serves once these are installed. */
+export function resourcesDefinedIn(crds: ManifestFile): Resource[] {
+  return objectsOf(crds).flatMap(({ value }) =>
+    arrayAt(value, "spec", "versions")
+      .filter((version) => field(version, "served") === true)
+      .map((version) => definedResource(value, version)),
+  );
+}
+
+/** The objects of the crds folder. They are no templates, so each field stands in its file as it is sent. */
+export class CrdsFolder implements Rendering {
+  constructor(
+    private readonly upgrade: Upgrade,
+    readonly manifest: ManifestFile,
+  ) {}
+
+  uncertainties(): [] {
+    return [];
+  }
+
+  trace(field: RenderedField): Promise<Trace> {
+    return this.origin(field);
+  }
+
+  origin(field: RenderedField): Promise<Trace> {
+    return Promise.resolve(this.inFile(field));
+  }
+
+  likelyPlace(field: RenderedField): Place {
+    return this.inFile(field).place;
+  }
+
+  likelyOrigin(field: RenderedField): Place {
+    return this.inFile(field).place;
+  }
+
+  private inFile({ object, pointer }: RenderedField): Trace {
+    const { chart } = this.upgrade;
+    const region = filesBelow(DISK, chart, "search")
+      .filter((file) => relative(chart, dirname(file)).split(sep).includes("crds"))
+      .map((path) => readSourceFile(DISK, path))
+      .filter(({ text }) => text.includes(nameOf(object.value)))
+      .flatMap((file) => regionsOf(file))
+      .find(({ root }) => nameOf(root.value) === nameOf(object.value));
+    const role = { label: "the crds folder" };
+    const place = region
+      ? placeOfSite({ file: region.file, span: spanIn(region, pointer), role })
+      : placeOfChart(chart);
+    return { place, confirmed: region !== undefined, related: [] };
+  }
+
+  fieldsAt(): Promise<[]> {
+    return Promise.resolve([]);
+  }
+
+  edit(): Promise<NoEdit> {
+    return Promise.resolve({ whyNot: "it is in the crds folder. Edit that file, or install with --skip-crds." });
+  }
+}

@@ -1,0 +1,111 @@
+import { arrayAt, objectAt, stringAt, withValue, type JsonObject } from "../../../base/json";
+import { serveOnLoopback } from "../../../cluster/http/loopback";
+import { parseObject } from "../../../cluster/http/response";
+import type { Resource } from "../../../cluster/reader";
+import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
+import { ProgramFailure } from "../../program";
+import { SourceError } from "../../source";
+import { NO_CHANGES } from "../../trace/changes";
+import type { ChartRunner, HelmRun } from "./chart-runner";
+import { standInHandler, type StandIn } from "./stand-in";
+
+/** What Helm makes of a chart. The manifest has no hooks, and lacks the marks that Helm adds when it sends an object. */
+export interface Rendered {
+  readonly manifest: ManifestFile;
+  /** Undefined where Helm made no dry run, which is what tells. */
+  readonly knowsServerSide?: boolean;
+  readonly chartVersion?: string;
+  readonly hookKinds?: readonly string[];
+  /** The values that this upgrade would store, and the chart's defaults. */
+  readonly values?: JsonObject;
+  readonly defaults?: JsonObject;
+  /** The kinds in the manifest that the cluster does not serve, for which Helm refuses it. */
+  readonly unserved: readonly Resource[];
+}
+
+export type RenderChanges = Pick<HelmRun, "changed" | "onlyDefaults" | "variesOpaque">;
+
+const NO_SUCH_KIND = /no matches for kind "([\w-]+)" in version "([\w./-]+)"/g;
+
+/** Renders as the real upgrade would. Without a stand-in, Helm's own guesses about the cluster have to do. */
+export async function renderChart(
+  runner: ChartRunner,
+  standIn: StandIn | undefined,
+  changes: RenderChanges = {},
+): Promise<Rendered> {
+  const rendered = await runHelm(runner, standIn, changes);
+  const finished = await runner.upgrade.driver?.finish(rendered.manifest, changes.changed ?? NO_CHANGES);
+  return finished ? { ...rendered, manifest: finished } : rendered;
+}
+
+async function runHelm(runner: ChartRunner, standIn: StandIn | undefined, changes: RenderChanges): Promise<Rendered> {
+  const templateFlags = runner.upgrade.driver?.templateFlags;
+  if (templateFlags) {
+    const output = await runner.run({ ...changes, command: ["template", ...templateFlags] });
+    return { manifest: readManifest(output), unserved: [] };
+  }
+  if (!standIn) {
+    const output = await runner.run({ ...changes, command: ["template", "--is-upgrade", "--no-hooks"] });
+    return { manifest: inNamespace(output, runner.upgrade.namespace), unserved: [] };
+  }
+  try {
+    return await dryRun(runner, standIn, changes, []);
+  } catch (error) {
+    const unknownKinds = error instanceof ProgramFailure ? error.find(NO_SUCH_KIND) : [];
+    if (unknownKinds.length === 0) throw error;
+    // Helm prints nothing if it cannot place one object, and the others are to be checked all the same.
+    const unserved = unknownKinds.map(([, kind = "", apiVersion = ""]) => pretendedResource(apiVersion, kind));
+    return dryRun(runner, standIn, changes, unserved);
+  }
+}
+
+export function pretendedResource(apiVersion: string, kind: string): Resource {
+  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, shortNames: [], namespaced: true, subresources: [] };
+}
+
+async function dryRun(
+  runner: ChartRunner,
+  standIn: StandIn,
+  changes: RenderChanges,
+  unserved: readonly Resource[],
+): Promise<Rendered> {
+  const { upgrade } = runner;
+  // Without the record, --reuse-values would replace the chart's defaults with none.
+  const reuseFlags =
+    upgrade.stored || upgrade.driver || !standIn.previous?.chart ? ["--reset-values"] : (upgrade.reuseFlags ?? []);
+  const command = [
+    "upgrade",
+    "--install",
+    "--dry-run=server",
+    "--disable-openapi-validation",
+    "--output=json",
+    ...reuseFlags,
+  ];
+  const handler = standInHandler({ ...standIn, resources: [...standIn.resources, ...unserved] }, upgrade);
+  const output = await serveOnLoopback(handler, (address) =>
+    runner.run({ ...changes, command, server: { address, kubeVersion: standIn.kubeVersion } }),
+  );
+  // A plugin or a wrapper may print lines of its own first.
+  const release = parseObject(output.slice(Math.max(output.search(/^\{/m), 0)));
+  if (!release)
+    throw new SourceError('Helm did not print the release. Check that "helm version" shows version 3 or 4.');
+  return {
+    manifest: inNamespace(stringAt(release, "manifest") ?? "", upgrade.namespace),
+    knowsServerSide: release.apply_method !== undefined,
+    chartVersion: stringAt(release, "chart", "metadata", "version"),
+    hookKinds: arrayAt(release, "hooks").flatMap((hook) => stringAt(hook, "kind") ?? []),
+    values: objectAt(release, "config"),
+    defaults: objectAt(release, "chart", "values"),
+    unserved,
+  };
+}
+
+/** The objects of a manifest, where those that name no namespace are in the release's. */
+export function inNamespace(text: string, namespace: string): ManifestFile {
+  const manifest = readManifest(text);
+  const entries = manifest.entries.map(({ entry, offset }) => {
+    if (entry.type !== "object" || stringAt(entry.value, "metadata", "namespace")) return { entry, offset };
+    return { entry: { ...entry, value: withValue(entry.value, ["metadata", "namespace"], namespace) }, offset };
+  });
+  return { ...manifest, entries };
+}

@@ -1,0 +1,148 @@
+import { sep } from "node:path";
+import { stringifyJson, type Pointer } from "../../../base/json";
+import { NoLoopback } from "../../../cluster/http/loopback";
+import { differences } from "../../../fields/differences";
+import { textsIn } from "../../../fields/secret";
+import type { ManifestObject } from "../../../manifest/document";
+import type { ManifestFile } from "../../../manifest/manifest-file";
+import { DISK, filesBelow } from "../../../system/files";
+import { ProgramFailure } from "../../program";
+import { SourceError } from "../../source";
+import { readSourceFile, type SourceFile } from "../../source-file";
+import { objectsOf, twinsOf } from "../../trace/prober";
+import { NoScratchCopy } from "../../trace/scratch-copy";
+import { isChart } from "../chart";
+import type { ChartRunner } from "./chart-runner";
+import { renderChart, type RenderChanges, type Rendered } from "./dry-run";
+import type { StandIn } from "./stand-in";
+
+/** A chart's output, with the parts of it that cannot be known. */
+export interface ReleaseRender extends Rendered {
+  readonly templates: readonly SourceFile[];
+  /** The fields that differ between two renders. */
+  readonly unstable: ReadonlyMap<ManifestObject, readonly Pointer[]>;
+  /** The objects of the second render. */
+  readonly alternatives: readonly ManifestObject[];
+  /** The templates that use the time, if it could not be found out in which fields. */
+  readonly untried: readonly string[];
+  /** Why Helm could not be shown the cluster, if it could not. */
+  readonly offlineBecause?: string;
+  /** Renders again under the same conditions. */
+  again(changes: RenderChanges): Promise<ManifestFile>;
+  /** Whether a first install renders with nothing but the chart's defaults. */
+  installsWithDefaults(changed: ReadonlyMap<string, string>): Promise<boolean>;
+}
+
+/** Renders the chart twice, the second time with everything changed that is not known, to see what depends on that. */
+export async function renderRelease(
+  runner: ChartRunner,
+  wanted: StandIn | undefined,
+  knowsRevision: boolean,
+): Promise<ReleaseRender> {
+  const { rendered, standIn, offlineBecause } = await firstRender(runner, wanted);
+  const { chart } = runner.upgrade;
+  const templates = (isChart(chart) ? filesBelow(DISK, chart) : [])
+    .filter((file) => file.slice(chart.length).includes(`${sep}templates${sep}`))
+    .map((path) => readSourceFile(DISK, path));
+  const shifted = new Map(
+    templates.flatMap(({ path, text }) => (atAnotherTime(text) === text ? [] : [[path, atAnotherTime(text)] as const])),
+  );
+  const previous = standIn?.previous && !knowsRevision ? { number: 7919 } : standIn?.previous;
+  const varied = standIn && { ...standIn, previous };
+  let untried: readonly string[] = [];
+  const second = await renderChart(runner, varied && { ...varied, fillsGaps: true }, {
+    changed: shifted,
+    variesOpaque: true,
+  }).catch((error: unknown) => {
+    if (error instanceof NoScratchCopy) untried = [...shifted.keys()];
+    return renderChart(runner, varied, { variesOpaque: true });
+  });
+  const manifest = withLookedUpSecretsHidden(rendered, (await standIn?.lookups.secretValues()) ?? []);
+  const alternatives = objectsOf(second.manifest);
+  return {
+    ...rendered,
+    manifest,
+    templates,
+    unstable: unstableFields(objectsOf(manifest), alternatives),
+    alternatives,
+    untried,
+    offlineBecause,
+    again: async (changes) => (await renderChart(runner, standIn, changes)).manifest,
+    installsWithDefaults: (changed) =>
+      renderChart(runner, standIn && { ...standIn, previous: undefined }, { changed, onlyDefaults: true }).then(
+        () => true,
+        (error: unknown) => (error instanceof SourceError ? false : Promise.reject(error as Error)),
+      ),
+  };
+}
+
+interface FirstRender {
+  readonly rendered: Rendered;
+  /** The stand-in that it worked with. */
+  readonly standIn: StandIn | undefined;
+  readonly offlineBecause?: string;
+}
+
+async function firstRender(runner: ChartRunner, standIn: StandIn | undefined): Promise<FirstRender> {
+  try {
+    return { rendered: await renderChart(runner, standIn), standIn };
+  } catch (error) {
+    const offlineBecause = whyOnlyOffline(error);
+    if (offlineBecause !== undefined) return { ...(await firstRender(runner, undefined)), offlineBecause };
+    // Many charts refuse an upgrade in which they do not find their password, and make one up for a first install.
+    const lacksLookup =
+      standIn?.previous && error instanceof ProgramFailure && (await standIn.lookups.failures()).length > 0;
+    if (!lacksLookup || standIn.previous.values) throw error;
+    return firstRender(runner, { ...standIn, previous: undefined });
+  }
+}
+
+function whyOnlyOffline(error: unknown): string | undefined {
+  if (error instanceof NoLoopback)
+    return `Helm reads the cluster through a port on 127.0.0.1, and none could be opened (${error.message}). Allow Fieldwise to listen on 127.0.0.1.`;
+  const isOld = error instanceof ProgramFailure && error.find(/invalid argument "server" for "--dry-run"/g).length > 0;
+  return isOld ? "This Helm is older than 3.13, and cannot render against a cluster. Update it." : undefined;
+}
+
+/** The template with another time, so that a second render reveals the fields that depend on it. */
+function atAnotherTime(template: string): string {
+  return template.replace(/\{\{.*?\}\}/gs, (action) =>
+    action.replace(/"(?:[^"\\]|\\.)*"|(?<![\w.$])now\b/g, (word) =>
+      word === "now" ? '(now | dateModify "9625h1m1s")' : word,
+    ),
+  );
+}
+
+function unstableFields(
+  objects: readonly ManifestObject[],
+  others: readonly ManifestObject[],
+): Map<ManifestObject, Pointer[]> {
+  const twins = twinsOf(objects, others);
+  return new Map(
+    objects.map((object, index) => [
+      object,
+      differences(object.value, twins[index]?.value).map(({ pointer }) => pointer),
+    ]),
+  );
+}
+
+/** Below this length, a value would be found by chance. */
+const SHORTEST_SECRET = 4;
+
+/** An ordinary object into which the chart copies a value from a Secret is treated as a Secret. */
+function withLookedUpSecretsHidden({ manifest, values, defaults }: Rendered, stored: readonly string[]): ManifestFile {
+  if (stored.length === 0) return manifest;
+  // A user name, say, may stand in a Secret and reach the object from the values.
+  const given = stringifyJson([values ?? {}, defaults ?? {}]);
+  const secrets = stored
+    .map((encoded) => [Buffer.from(encoded, "base64").toString(), encoded] as const)
+    .filter(([plain]) => plain.length >= SHORTEST_SECRET && !given.includes(plain))
+    .flat();
+  const holdsSecret = ({ value }: ManifestObject): boolean =>
+    textsIn(value).some((text) => secrets.some((secret) => text.includes(secret)));
+  const entries = manifest.entries.map(({ entry, offset }) => ({
+    offset,
+    entry: entry.type === "object" && holdsSecret(entry) ? { ...entry, mayBeSecret: true } : entry,
+  }));
+  return { ...manifest, entries };
+}

@@ -1,0 +1,267 @@
+import { basename, dirname, join } from "node:path";
+import { dig, equal, stringifyJson, type Json, type Pointer } from "../../../base/json";
+import { once } from "../../../base/once";
+import { isWithin } from "../../../fields/differences";
+import type { ManifestObject } from "../../../manifest/document";
+import type { ManifestFile } from "../../../manifest/manifest-file";
+import type { SourceNode } from "../../../manifest/source-node";
+import { DISK, filesBelow, isFile } from "../../../system/files";
+import { includesPath, isInside, samePath } from "../../../system/paths";
+import { readSourceFile, regionsOf, type SourceFile } from "../../source-file";
+import {
+  couldFeed,
+  leafToTrace,
+  placeOfConfirmedSite,
+  Prober,
+  rewriteTowards,
+  type ConfirmedSite,
+} from "../../trace/prober";
+import type {
+  FileEdit,
+  FixKind,
+  NoEdit,
+  Place,
+  RenderedField,
+  Rendering,
+  Trace,
+  Uncertainty,
+} from "../../trace/rendering";
+import { holdsVariable, lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../../trace/site";
+import { isChart, isInEveryRelease, placeOfChart, templatePath } from "../chart";
+import type { ReleaseRender } from "../render/render-release";
+import type { Upgrade } from "../upgrade";
+import { spellKeys, valueLeaves, type ValueKeys } from "../values";
+import { candidatesAmong } from "./candidates";
+import { steersTemplates } from "./conditions";
+import { MarkedTemplates } from "./marked-templates";
+
+const ROLES = {
+  template: { label: "the template" },
+  values: { label: "the values file" },
+  defaults: { label: "the chart's defaults" },
+} as const satisfies Record<string, SiteRole>;
+const UNSTABLE =
+  "This value is random, or depends on the time or on something that could not be read, so Fieldwise cannot know which value the upgrade sends. Set it in the values to get a prediction.";
+const FROM_OPAQUE =
+  "This value is random, or depends on one that comes from a Secret, so Fieldwise cannot know which value its deployer sends.";
+const UNTRIED =
+  "The chart uses the current time. Fieldwise needs a temporary copy to find the fields that depend on it, but could not create one. Set TMPDIR to a writable folder.";
+
+/** A chart's output, traced back to its values files and templates. */
+export class ReleaseRendering implements Rendering {
+  readonly manifest: ManifestFile;
+  private readonly prober: Prober;
+  /** The last values file first, then the chart's defaults, then those of its subcharts. */
+  readonly sites: readonly Site[];
+  private readonly marked: MarkedTemplates;
+
+  constructor(
+    private readonly source: Upgrade,
+    private readonly render: ReleaseRender,
+  ) {
+    this.manifest = render.manifest;
+    const isUnstable = (field: RenderedField): boolean => this.isUnstable(field);
+    const steers = once(() => steersTemplates(render.templates.map(({ text }) => text)));
+    this.prober = new Prober(render.manifest, (changed) => render.again({ changed }), {
+      isUnstable,
+      steers: (site) => steers()(site),
+    });
+    this.marked = new MarkedTemplates(this.prober, (object) => this.templateOf(object), isUnstable);
+    const defaults = (isChart(source.chart) ? filesBelow(DISK, source.chart) : [])
+      .filter((file) => basename(file) === "values.yaml" && isChart(dirname(file)))
+      .sort((a, b) => a.length - b.length);
+    const sitesOf = (file: string, role: SiteRole): Site[] =>
+      regionsOf(readSourceFile(DISK, file)).flatMap((region) => sitesIn(region, role));
+    const valuesFiles = source.values.filter((file) => isFile(DISK, file) && !includesPath(defaults, file));
+    this.sites = [
+      ...(source.driver?.sites ?? []),
+      ...valuesFiles.toReversed().flatMap((file) => sitesOf(file, ROLES.values)),
+      ...defaults.flatMap((file) => sitesOf(file, ROLES.defaults)),
+    ];
+  }
+
+  uncertainties(object: ManifestObject): readonly Uncertainty[] {
+    const pointers = this.render.unstable.get(object) ?? [];
+    // What varies may be made from an opaque value, as its checksum is.
+    const cause = this.source.driver?.hasOpaqueValues
+      ? ({ why: FROM_OPAQUE, isSecret: true } as const)
+      : { why: UNSTABLE };
+    if (pointers.length > 0) return pointers.map((pointer) => ({ pointer, ...cause }));
+    // Any template may include a file whose name starts with an underscore.
+    const mayUseTime = (path: string): boolean =>
+      path === this.templateOf(object)?.path || basename(path).startsWith("_");
+    return this.render.untried.some(mayUseTime) ? [{ pointer: [], why: UNTRIED }] : [];
+  }
+
+  async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {
+    const template = await this.inTemplate(field);
+    const confirmed = await this.siteFeeding(field, live, template.text);
+    if (!confirmed) {
+      const remark = this.whyNoSite(field, template)?.replace(/^the/, "The");
+      return { place: template.place, confirmed: template.exact, related: [], remark };
+    }
+    const keys = confirmed.site.within?.pointer ?? [];
+    // A parent chart sets a subchart's value under the subchart's name.
+    const setsTheSame = ({ within, file }: Site): boolean =>
+      file !== confirmed.site.file &&
+      [keys, keys.slice(1)].some(
+        (pointer, i) =>
+          equal([...pointer], [...(within?.pointer ?? [])]) &&
+          (i === 0) === !isInside(file.path, join(this.source.chart, "charts")),
+      );
+    const others = this.sites
+      .filter(setsTheSame)
+      .map((site) => placeOfConfirmedSite({ ...confirmed, site }, field.pointer));
+    return {
+      place: placeOfConfirmedSite(confirmed, field.pointer),
+      confirmed: true,
+      related: template.file ? [...others, template.place] : others,
+    };
+  }
+
+  likelyPlace(field: RenderedField, live: Json | undefined): Place {
+    const leaf = leafToTrace(field, live);
+    const [site] = candidatesAmong(this.sites, { object: field.object, pointer: leaf }, live, "");
+    return site ? placeOfConfirmedSite({ site, leaf }, field.pointer) : this.likelyOrigin(field);
+  }
+
+  likelyOrigin(field: RenderedField): Place {
+    return this.templateLine(field, []).place;
+  }
+
+  async origin(field: RenderedField): Promise<Trace> {
+    const { place } = await this.inTemplate(field);
+    return { place, confirmed: (await this.marked.of(field.object)) !== undefined, related: [] };
+  }
+
+  async fieldsAt(file: string, offset: number): Promise<RenderedField[]> {
+    const template = this.render.templates.find(({ path }) => samePath(path, file));
+    if (!template) return this.prober.fieldsAt(this.sites, file, offset);
+    const { line } = template.lines.at(offset);
+    const fields = this.prober.objects
+      .filter((object) => this.templateOf(object) === template)
+      .map(async (object) => {
+        const marked = await this.marked.of(object);
+        const search = (node: SourceNode, pointer: Pointer): Pointer[] => {
+          const deeper = Array.from(node.children).flatMap(([key, child]) => search(child, [...pointer, key]));
+          return deeper.length > 0 || !marked || marked.linesAlong(pointer).at(-1) !== line ? deeper : [pointer];
+        };
+        return marked ? search(marked.node, []).map((pointer) => ({ object, pointer })) : [];
+      });
+    return (await Promise.all(fields)).flat();
+  }
+
+  async edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<FileEdit | NoEdit> {
+    if (how === "add") return { whyNot: "the chart does not render this field. Add it to a template or the values." };
+    const template = await this.inTemplate(field);
+    const confirmed = await this.siteFeeding(field, live, template.text);
+    if (how === "use-live" && confirmed && holdsVariable(confirmed.site))
+      return { whyNot: "its line contains a variable. Change the variable where it is set." };
+    const value = how === "remove" ? undefined : live;
+    const { file, place, exact } = template;
+    const attempts: [SourceFile, string | undefined][] = [];
+    if (confirmed) attempts.push([confirmed.site.file, rewriteTowards(confirmed, field.pointer, value)]);
+    else if (file && exact) attempts.push([file, literalSite(template)?.rewrite(value)]);
+    if (value === undefined && file && exact) {
+      const { line } = file.lines.at(place.span.start);
+      const [start, end] = [file.lines.line(line)?.start, file.lines.line(line + 1)?.start ?? file.text.length];
+      attempts.push([file, file.text.slice(0, start) + file.text.slice(end)]);
+    }
+    const edit = await this.prober.verifiedEdit(field, value, attempts);
+    if ("whyNot" in edit) return confirmed ? edit : { whyNot: this.whyNoSite(field, template) ?? edit.whyNot };
+    return (await this.breaksInstall(edit)) ? { whyNot: "the chart would no longer install with its defaults." } : edit;
+  }
+
+  /** The trial had the release's values, which may make up for what the edit takes from the chart. */
+  private async breaksInstall({ file, after }: FileEdit): Promise<boolean> {
+    if (!isInEveryRelease(file)) return false;
+    const installs = (changed: [string, string][]): Promise<boolean> =>
+      this.render.installsWithDefaults(new Map(changed));
+    return !(await installs([[file, after]])) && installs([]);
+  }
+
+  /** Where a value comes from that none of the user's files is seen to set, if that can be told. */
+  private whyNoSite({ object, pointer }: RenderedField, template: TemplateLine): string | undefined {
+    if (template.exact && !template.text.includes("{{")) return undefined;
+    if (this.source.driver)
+      return template.file
+        ? undefined
+        : "the chart sets it, and Fieldwise found no line in the values that changes it.";
+    const { values = {} } = this.render;
+    const rendered = dig(object.value, ...pointer);
+    const mayFeed = (keys: ValueKeys): boolean => {
+      const value = dig(values, ...keys) ?? null;
+      // A short value, such as 1, is part of many others by chance.
+      const isTelling =
+        equal(value, rendered) || stringifyJson(value).length > 5 || template.text.includes(`.${lastKey(keys)}`);
+      return isTelling && couldFeed({ value }, rendered);
+    };
+    const isInFile = (keys: ValueKeys): boolean =>
+      this.sites.some(
+        ({ file, within, value }) =>
+          equal([...(within?.pointer ?? [])], [...keys]) &&
+          equal(value, dig(values, ...keys)) &&
+          includesPath(this.source.values, file.path),
+      );
+    const given = valueLeaves(values).filter((keys) => mayFeed(keys) && !isInFile(keys));
+    if (given.length > 0)
+      return `the value is set at deploy time (probably as ${spellKeys(given)}), and not in a file. Change it there.`;
+    return template.file ? undefined : "the value comes from a packaged chart. Set it in a values file.";
+  }
+
+  private isUnstable({ object, pointer }: RenderedField): boolean {
+    return this.render.unstable.get(object)?.some((unstable) => isWithin(pointer, unstable)) ?? false;
+  }
+
+  private siteFeeding(
+    field: RenderedField,
+    live: Json | undefined,
+    templateLine: string,
+  ): Promise<ConfirmedSite | undefined> {
+    return this.prober.siteFeeding(field, live, (leaf) =>
+      candidatesAmong(this.sites, { object: field.object, pointer: leaf }, live, templateLine),
+    );
+  }
+
+  private templateOf({ document }: ManifestObject): SourceFile | undefined {
+    const source = /^# Source: (.*)$/m.exec(document.text)?.[1];
+    const path = source === undefined ? undefined : templatePath(this.source.chart, source);
+    return this.render.templates.find((template) => path !== undefined && samePath(template.path, path));
+  }
+
+  private async inTemplate({ object, pointer }: RenderedField): Promise<TemplateLine> {
+    return this.templateLine({ object, pointer }, (await this.marked.of(object))?.linesAlong(pointer) ?? []);
+  }
+
+  private templateLine({ object, pointer }: RenderedField, lines: readonly (number | undefined)[]): TemplateLine {
+    const file = this.templateOf(object);
+    if (!file)
+      return { file, place: this.source.driver?.place ?? placeOfChart(this.source.chart), exact: false, text: "" };
+    const span = wholeLine(file, lines.findLast((line) => line !== undefined) ?? 1);
+    const exact = lines[pointer.length] !== undefined;
+    return {
+      file,
+      place: placeOfSite({ file, span, role: ROLES.template }),
+      exact,
+      text: file.text.slice(span.start, span.end),
+    };
+  }
+}
+
+interface TemplateLine {
+  /** Undefined for a template of a packed chart. */
+  readonly file: SourceFile | undefined;
+  readonly place: Place;
+  /** Whether it is the field's own line, not that of a parent. */
+  readonly exact: boolean;
+  readonly text: string;
+}
+
+/** A value that the template spells out itself. */
+function literalSite({ file, place: { span }, text }: TemplateLine): Site | undefined {
+  const sites =
+    !file || text.includes("{{")
+      ? []
+      : regionsOf(file, span.start, span.end).flatMap((region) => sitesIn(region, ROLES.template));
+  return sites.length === 1 ? sites[0] : undefined;
+}

@@ -1,0 +1,44 @@
+import { readTreeIfValid } from "../manifest/edits";
+import { LIMITS } from "../manifest/limits";
+import { Lines } from "../manifest/lines";
+import type { SourceNode } from "../manifest/source-node";
+import type { Dialect } from "../manifest/source-tree";
+import { splitDocuments } from "../manifest/split";
+import type { Files } from "../system/files";
+
+export interface SourceFile {
+  readonly path: string;
+  readonly text: string;
+  readonly lines: Lines;
+}
+
+/** A YAML document in a file: all of it, a part between dashes, or a patch inside a block of text. */
+export interface Region {
+  readonly file: SourceFile;
+  readonly offset: number;
+  readonly text: string;
+  readonly dialect: Dialect;
+  readonly root: SourceNode;
+}
+
+/** A file that cannot be read counts as empty here: the program that needs it reports that in its own words. */
+export function readSourceFile(files: Files, path: string): SourceFile {
+  let text = "";
+  try {
+    if ((files.stat(path)?.size ?? 0) <= LIMITS.fileBytes) text = files.read(path);
+  } catch {
+    // The text stays empty.
+  }
+  return { path, text, lines: new Lines(text) };
+}
+
+export function regionsOf(file: SourceFile, start = 0, end = file.text.length): Region[] {
+  return splitDocuments(file.text.slice(start, end)).flatMap(({ offset, text, dialect }) => {
+    const root = readTreeIfValid(text, dialect);
+    return root ? [{ file, offset: start + offset, text, dialect, root }] : [];
+  });
+}
+
+export function hasManifestExtension(file: string): boolean {
+  return /\.(ya?ml|json)$/i.test(file);
+}

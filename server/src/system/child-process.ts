@@ -1,0 +1,103 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { posix, win32 } from "node:path";
+import { causeOf } from "../base/errors";
+
+export interface RunOptions {
+  readonly env: NodeJS.ProcessEnv;
+  readonly timeoutMs: number;
+  /** Whether the program may read the terminal. Otherwise its input is empty. */
+  readonly interactive?: boolean;
+  readonly onErrorOutput: (text: string) => void;
+  readonly signal?: AbortSignal;
+}
+
+export type RunOutcome =
+  | { readonly kind: "succeeded"; readonly output: string }
+  | { readonly kind: "not-found" }
+  | { readonly kind: "timed-out" }
+  /** The reason continues a sentence that starts with the program's name. */
+  | { readonly kind: "failed"; readonly reason: string };
+
+const MAX_OUTPUT_MIB = 64;
+
+/** Runs a program without a shell, except for a Windows script such as az.cmd, which needs one. */
+export async function runToEnd(command: string, args: readonly string[], options: RunOptions): Promise<RunOutcome> {
+  const program = findProgram(command, options.env);
+  if (program === undefined) return { kind: "not-found" };
+  const { default: spawn } = await import("cross-spawn");
+  return new Promise((resolve) => {
+    const child = spawn(program, [...args], {
+      env: options.env,
+      stdio: [options.interactive ? "inherit" : "ignore", "pipe", "pipe"],
+      signal: options.signal,
+      killSignal: "SIGKILL",
+      windowsHide: !options.interactive,
+    });
+    const finish = (outcome: RunOutcome): void => {
+      clearTimeout(timer);
+      child.kill("SIGKILL");
+      // A grandchild may hold the pipes open.
+      child.stdout?.destroy();
+      child.stderr?.destroy();
+      resolve(outcome);
+    };
+    const timer = setTimeout(() => finish({ kind: "timed-out" }), options.timeoutMs);
+    let output = "";
+    child.stdout?.setEncoding("utf8").on("data", (text: string) => {
+      output += text;
+      if (output.length > MAX_OUTPUT_MIB * 2 ** 20)
+        finish({ kind: "failed", reason: `printed more than ${MAX_OUTPUT_MIB} MiB` });
+    });
+    child.stderr?.setEncoding("utf8").on("data", options.onErrorOutput);
+    child.on("error", (error) => finish({ kind: "failed", reason: `could not run (${causeOf(error)})` }));
+    child.on("close", (code) => {
+      if (code === 0) finish({ kind: "succeeded", output });
+      else finish({ kind: "failed", reason: `failed with exit code ${code ?? "none"}` });
+    });
+  });
+}
+
+/** The file that a command names, by its path or on the PATH. */
+export function findProgram(command: string, env: NodeJS.ProcessEnv): string | undefined {
+  const files = programCandidates(command, env, process.platform).filter(isFile);
+  // Starting a file that is not executable gives a more exact error than "not found".
+  return files.find(isExecutable) ?? files[0];
+}
+
+/**
+ * The files that a command may name, in order. On Windows, cross-spawn's own search begins in the working folder,
+ * which would let a workspace supply the program.
+ */
+export function programCandidates(command: string, env: NodeJS.ProcessEnv, platform: NodeJS.Platform): string[] {
+  if (platform !== "win32") {
+    if (command.includes("/")) return [posix.resolve(command)];
+    const folders = (env.PATH ?? "/usr/bin:/bin").split(":").filter((folder) => folder !== "");
+    return folders.map((folder) => posix.resolve(folder, command));
+  }
+  const listIn = (variable: string, fallback: string): string[] => {
+    const [, value = fallback] = Object.entries(env).findLast(([name]) => name.toUpperCase() === variable) ?? [];
+    return value.split(";").filter((item) => item !== "");
+  };
+  const extensions = listIn("PATHEXT", ".COM;.EXE;.BAT;.CMD").map((extension) => extension.toLowerCase());
+  const hasExtension = extensions.includes(win32.extname(command).toLowerCase());
+  const names = hasExtension ? [command] : extensions.map((extension) => command + extension);
+  if (/[/\\:]/.test(command)) return names.map((name) => win32.resolve(name));
+  return listIn("PATH", "").flatMap((folder) => names.map((name) => win32.resolve(folder.replaceAll('"', ""), name)));
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,9 +1,0 @@
-import { plainText } from "../fields/wording";
-
-/** Text from a file or the cluster goes in a code span, where Markdown cannot act on it. */
-export function code(text: string): string {
-  const safe = plainText(text);
-  const fence = "`".repeat(Math.max(0, ...(safe.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  const padding = fence.length > 1 || safe === "" ? " " : "";
-  return fence + padding + safe + padding + fence;
-}
