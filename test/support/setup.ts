@@ -29,7 +29,7 @@ export default async function setUp(project: TestProject) {
   project.provide("render", render && { ...render, ...(helm3 && { helm3 }), ...(flux && { flux }) });
   project.provide(
     "editor",
-    programs && ["editor", "screen"].includes(project.name)
+    programs && project.name.endsWith("editor")
       ? await orSkip("the tests that click through the editor", browserEditorPrograms())
       : undefined,
   );

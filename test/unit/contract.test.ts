@@ -1,4 +1,4 @@
-// The parts of the released contract that need no cluster. test/slow has the flags, and test/cluster the rest.
+// The parts of the released contract that need no cluster. test/long has the flags, and test/cluster the rest.
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";

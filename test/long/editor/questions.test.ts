@@ -1,8 +1,8 @@
 import { afterAll, expect } from "vitest";
-import { editorSuite, test } from "../support/editor-suite";
-import { configMap, deployment, imageOf } from "../support/objects";
-import { eventually } from "../support/process";
-import { FaultProxy } from "../support/proxy";
+import { editorSuite, test } from "../../support/editor-suite";
+import { configMap, deployment, imageOf } from "../../support/objects";
+import { eventually } from "../../support/process";
+import { FaultProxy } from "../../support/proxy";
 
 let proxy: FaultProxy;
 const FILES = ["many", "web", "gone", "slow", "owners", "unowned", "secret", "namespaced", "reader"];

@@ -1,9 +1,9 @@
 import { expect, inject } from "vitest";
-import { renderTest as test } from "../support/fixtures";
-import { CLI, type Sandbox } from "../support/sandbox";
-import type { HelmVersion } from "../upgrades/history";
-import type { Report } from "../upgrades/oracle";
-import { describeResult, judge, runUpgrades, type Result } from "../upgrades/upgrades";
+import { renderTest as test } from "../../support/fixtures";
+import { CLI, type Sandbox } from "../../support/sandbox";
+import type { HelmVersion } from "../../upgrades/history";
+import type { Report } from "../../upgrades/oracle";
+import { describeResult, judge, runUpgrades, type Result } from "../../upgrades/upgrades";
 
 const render = inject("render");
 const first = (count: number) => Array.from({ length: count }, (_, index) => index);

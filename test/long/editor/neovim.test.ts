@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect } from "vitest";
-import { codeBlocks, install } from "../support/docs";
-import { test } from "../support/fixtures";
-import { mustRun, writeFiles } from "../support/process";
-import { neovimProgram, orSkip } from "../support/programs";
-import { exampleText, playStory } from "../support/story";
+import { codeBlocks, install } from "../../support/docs";
+import { test } from "../../support/fixtures";
+import { mustRun, writeFiles } from "../../support/process";
+import { neovimProgram, orSkip } from "../../support/programs";
+import { exampleText, playStory } from "../../support/story";
 
 const SESSION = `
 vim.cmd.edit("web.yaml")

@@ -1,9 +1,9 @@
 import { expect } from "vitest";
-import { test } from "../support/fixtures";
-import type { Sandbox } from "../support/sandbox";
-import type { Deployer } from "../writes/kubectl";
-import { Product, type Ending } from "../writes/product";
-import { runWrites } from "../writes/writes";
+import { test } from "../../support/fixtures";
+import type { Sandbox } from "../../support/sandbox";
+import type { Deployer } from "../../writes/kubectl";
+import { Product, type Ending } from "../../writes/product";
+import { runWrites } from "../../writes/writes";
 
 test("generated histories of writes leave each object like its twin", async ({ box }) => {
   const tally = await runWrites(box, { seed: 1001, runs: 32 });

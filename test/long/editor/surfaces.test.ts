@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import type { Locator } from "playwright-core";
 import { describe, expect } from "vitest";
 import { parse, parseAllDocuments, stringify } from "yaml";
-import { editorSuite, test } from "../support/editor-suite";
-import { configMap, deployment } from "../support/objects";
-import { eventually } from "../support/process";
+import { editorSuite, test } from "../../support/editor-suite";
+import { configMap, deployment } from "../../support/objects";
+import { eventually } from "../../support/process";
 
 const ARN = "arn:aws:eks:eu-central-1:123456789012:cluster/shop-production";
 const container = {

@@ -1,15 +1,15 @@
 import { expect } from "vitest";
-import { ClusterError } from "../../server/src/cluster/failure";
-import { noCluster } from "../../server/src/cluster/no-cluster";
-import { Catalog } from "../../server/src/sources/gitops/catalog";
-import { liveDefinition } from "../../server/src/sources/gitops/definition";
-import { kustomizationSource } from "../../server/src/sources/gitops/flux/kustomization";
-import { SourceError } from "../../server/src/sources/source";
-import { fluxBuild } from "../controllers/flux";
-import { generateCase } from "../controllers/generated-kustomization";
-import { fluxTest } from "../support/fixtures";
-import { contentsOf, temporaryFolder, writeFiles } from "../support/process";
-import { Dice } from "../upgrades/dice";
+import { ClusterError } from "../../../server/src/cluster/failure";
+import { noCluster } from "../../../server/src/cluster/no-cluster";
+import { Catalog } from "../../../server/src/sources/gitops/catalog";
+import { liveDefinition } from "../../../server/src/sources/gitops/definition";
+import { kustomizationSource } from "../../../server/src/sources/gitops/flux/kustomization";
+import { SourceError } from "../../../server/src/sources/source";
+import { fluxBuild } from "../../controllers/flux";
+import { generateCase } from "../../controllers/generated-kustomization";
+import { fluxTest } from "../../support/fixtures";
+import { contentsOf, temporaryFolder, writeFiles } from "../../support/process";
+import { Dice } from "../../upgrades/dice";
 
 const SEED = process.env.FLUX_SEED ?? "1";
 const RUNS = Number(process.env.FLUX_RUNS ?? 60);

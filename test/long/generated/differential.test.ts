@@ -1,10 +1,10 @@
 import { expect } from "vitest";
-import { runDifferential } from "../differential/differential";
-import { test } from "../support/fixtures";
+import { runDifferential } from "../../differential/differential";
+import { test } from "../../support/fixtures";
 
-test("generated histories give the server's answer", async ({ box }) => {
-  const tally = await runDifferential(box, { seed: 1001, runs: 180, crds: 6 });
-  expect(tally.total).toBe(180);
+test("generated histories give the server's answer", { timeout: 1_200_000 }, async ({ box }) => {
+  const tally = await runDifferential(box, { seed: 1001, runs: 900, crds: 6 });
+  expect(tally.total).toBe(900);
   expect(tally.conflict / tally.total).toBeGreaterThanOrEqual(0.25);
   expect(tally.unknown / tally.total).toBeLessThanOrEqual(0.02);
   expect(Math.min(tally.overwrite, tally.invalid, tally.create, tally["with-removals"])).toBeGreaterThan(0);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { releasedContract } from "../../support/contract/contract";
-import { run } from "../../support/process";
-import { CLI } from "../../support/sandbox";
+import { releasedContract } from "../support/contract/contract";
+import { run } from "../support/process";
+import { CLI } from "../support/sandbox";
 
 /** What the command needs before its flags are looked at. */
 const REQUIRED: Record<string, string[]> = { release: ["--field=.spec.replicas"] };

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { editorSuite, test } from "../support/editor-suite";
-import { configMap } from "../support/objects";
-import { writeFiles } from "../support/process";
-import type { Sandbox } from "../support/sandbox";
+import { editorSuite, test } from "../../support/editor-suite";
+import { configMap } from "../../support/objects";
+import { writeFiles } from "../../support/process";
+import type { Sandbox } from "../../support/sandbox";
 
 const setFolders = ({ home }: Sandbox, ...names: string[]) =>
   writeFiles(home, { "all.code-workspace": JSON.stringify({ folders: names.map((path) => ({ path })) }) });

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readManifest } from "../../../server/src/manifest/manifest-file";
-import type { SourceNode } from "../../../server/src/manifest/source-node";
-import { maps, styles, written } from "../../support/yaml-texts";
+import { readManifest } from "../../server/src/manifest/manifest-file";
+import type { SourceNode } from "../../server/src/manifest/source-node";
+import { maps, styles, written } from "../support/yaml-texts";
 
 test("fuzzing: no text makes the reader throw, or place anything outside its document", () => {
   const pieces = fc.constantFrom(

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
-import { OVER_THE_LIMITS, runUnderSmallHeap } from "../../support/oversized";
-import { temporaryFolder } from "../../support/process";
+import { OVER_THE_LIMITS, runUnderSmallHeap } from "../support/oversized";
+import { temporaryFolder } from "../support/process";
 
 const folder = temporaryFolder();
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -1,8 +1,8 @@
 import { expect, inject } from "vitest";
-import { reconcileAll } from "../controllers/flux";
-import { editorSuite, test as editorTest } from "../support/editor-suite";
-import { deployment } from "../support/objects";
-import { playFluxStory } from "../support/story";
+import { reconcileAll } from "../../controllers/flux";
+import { editorSuite, test as editorTest } from "../../support/editor-suite";
+import { deployment } from "../../support/objects";
+import { playFluxStory } from "../../support/story";
 
 const render = inject("render");
 const test = render?.flux ? editorTest : editorTest.skip;

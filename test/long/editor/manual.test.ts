@@ -1,8 +1,8 @@
 // What the manual says about the editor: the links from findings to it, and the tutorial's last steps.
 import { expect } from "vitest";
-import { editorSuite, test } from "../support/editor-suite";
-import { eventually } from "../support/process";
-import { exampleText, playStory } from "../support/story";
+import { editorSuite, test } from "../../support/editor-suite";
+import { eventually } from "../../support/process";
+import { exampleText, playStory } from "../../support/story";
 
 const suite = editorSuite(async (box) => {
   await playStory(box);

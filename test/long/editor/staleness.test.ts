@@ -1,11 +1,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, inject } from "vitest";
-import { editorSuite, test as editorTest } from "../support/editor-suite";
-import { configMap } from "../support/objects";
-import { eventually, writeFiles } from "../support/process";
-import { FaultProxy } from "../support/proxy";
-import { playOverlayStory } from "../support/story";
+import { editorSuite, test as editorTest } from "../../support/editor-suite";
+import { configMap } from "../../support/objects";
+import { eventually, writeFiles } from "../../support/process";
+import { FaultProxy } from "../../support/proxy";
+import { playOverlayStory } from "../../support/story";
 
 const test = inject("render") ? editorTest : editorTest.skip;
 const STAGING = "bakery-staging";
