@@ -92,11 +92,11 @@ test.for([
     code: 4,
   },
 ])("$name leaves no copy, also while files are being copied", async ({ before = "", ending, code }, { box }) => {
-  const files = Array.from({ length: 200 }, (_, index) => join(box.cwd, box.write(`${index}.env`, "password=planted")));
+  const files = Array.from({ length: 200 }, (_, index) => [join(box.cwd, `${index}.env`), "password=planted"]);
   const contents = `
-    import { inScratchCopy } from "./server/src/sources/trace/scratch-copy";
+    import { inScratchCopy } from "./server/src/system/scratch-copy";
     ${before};
-    void inScratchCopy(${JSON.stringify(files)}, new Map(), () => new Promise(() => setInterval(() => {}, 1000)));
+    void inScratchCopy(new Map(${JSON.stringify(files)}), () => new Promise(() => setInterval(() => {}, 1000)));
     ${ending};`;
   const [outfile, temporary] = [join(box.home, "script.cjs"), join(box.home, "tmp")];
   buildSync({ stdin: { contents, resolveDir: process.cwd() }, bundle: true, platform: "node", outfile });

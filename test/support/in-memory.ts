@@ -6,14 +6,15 @@ import { itemsOf, type Item } from "../../server/src/check/check";
 import type { KnownFacts } from "../../server/src/check/facts";
 import { textFixes, type TextFix } from "../../server/src/check/fixes/fixes";
 import { locateInText } from "../../server/src/check/report/locate";
-import type { ApplyOptions } from "../../server/src/managers/applier";
 import { kindSchemaFromCrd, kindSchemaOf, type KindSchema } from "../../server/src/fields/kind-schema";
 import { withOwners } from "../../server/src/fields/managed-fields";
-import type { ManifestObject } from "../../server/src/manifest/document";
 import type { Finding } from "../../server/src/findings/finding";
+import type { ApplyOptions } from "../../server/src/managers/applier";
+import type { ManifestObject } from "../../server/src/manifest/document";
 import { changeObject } from "../../server/src/manifest/edits";
 import { readManifest } from "../../server/src/manifest/manifest-file";
 import { fileSource } from "../../server/src/sources/files/files";
+import { DISK } from "../../server/src/system/files";
 
 const definitions = JSON.parse(readFileSync("test/fixtures/snapshot-v1.json", "utf8")).schemas["apps/v1"];
 
@@ -72,7 +73,7 @@ export function analysisOf(
     facts,
     options: { flags: { manager }, settings: {}, mode },
     origin: { context: "test", namespace: "shop" },
-    source: fileSource("-"),
+    source: fileSource(DISK, "-"),
     uncertainties: [],
     dependsOnInput: false,
   });
@@ -93,7 +94,7 @@ export function writtenFixes(analysis: Analysis, found: Finding) {
 }
 
 /** The documents of a text, or these objects, as the input of a plain file or of another source. */
-export function itemsIn(content: string | object[], source = fileSource("-")): Item[] {
+export function itemsIn(content: string | object[], source = fileSource(DISK, "-")): Item[] {
   const text =
     typeof content === "string"
       ? content

@@ -3,7 +3,7 @@ import { causeOf } from "../base/errors";
 import { fullMessage } from "../findings/advice/command-line";
 import { isExpectedFailure, UsageError } from "../operations/errors";
 import { sourceFlagsFor } from "../sources/registry";
-import { removeAbandonedCopies } from "../sources/trace/scratch-copy";
+import { removeAbandonedCopies } from "../system/scratch-copy";
 import { blameCommand } from "./commands/blame-command";
 import { checkCommand } from "./commands/check-command";
 import { diffCommand } from "./commands/diff-command";

@@ -1,5 +1,5 @@
 import { createConnection } from "vscode-languageserver/node";
-import { removeAbandonedCopies } from "../sources/trace/scratch-copy";
+import { removeAbandonedCopies } from "../system/scratch-copy";
 import { systemEnvironment } from "../workspace/environment";
 import { serve } from "./server";
 

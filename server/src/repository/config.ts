@@ -140,11 +140,11 @@ function faultsOfPaths({ kind, path, release, values }: StatedEntry, root: strin
     `${displayPath(file, root)} ${problem}. Paths are relative to the folder of ${CONFIG_NAME}.`,
   ];
   if (!DISK.stat(path)) return [missing([kind], path, "does not exist")];
-  if (kind === "kustomize" && kustomizationFile(path) === undefined)
+  if (kind === "kustomize" && kustomizationFile(DISK, path) === undefined)
     return [missing([kind], path, "contains no kustomization.yaml")];
   if (kind === "flux" && isFile(DISK, path)) return [missing([kind], path, "is a file, but Flux deploys a folder")];
   if (kind !== "helm") return [];
-  if (!isChart(path) && !isFile(DISK, path)) return [missing([kind], path, "contains no Chart.yaml")];
+  if (!isChart(DISK, path) && !isFile(DISK, path)) return [missing([kind], path, "contains no Chart.yaml")];
   if (release === "") return [[[kind], 'A "helm" entry needs the name of its release. Add "release".']];
   return values.flatMap((file, index) =>
     isFile(DISK, file) ? [] : [missing(["values", index], file, "does not exist")],

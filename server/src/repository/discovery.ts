@@ -2,13 +2,14 @@ import { basename, dirname } from "node:path";
 import type { ClusterReader } from "../cluster/reader";
 import type { FoundSource, LeftOut } from "../sources/found";
 import { ControlledFinder } from "../sources/gitops/find/controlled";
+import type { Repository } from "../sources/gitops/repository";
 import { KUSTOMIZATION_NAMES } from "../sources/kustomize/kustomization";
 import { SourceFinder } from "../sources/registry";
 import type { SkippedFile, Source, Tools } from "../sources/source";
 import { DISK } from "../system/files";
 import { coveredBy, samePath } from "../system/paths";
 import type { Config } from "./config";
-import { filesOfRepository, type Repository } from "./git";
+import { filesOfRepository } from "./git";
 import { findRemaining } from "./remaining";
 import { statedSource } from "./stated";
 

@@ -35,19 +35,19 @@ export async function findRemaining(
   search: SourceSearch,
 ): Promise<Remaining> {
   const charts = [
-    ...new Set(files.filter((file) => basename(file) === "Chart.yaml").map((file) => topChartOf(dirname(file)))),
+    ...new Set(files.filter((file) => basename(file) === "Chart.yaml").map((file) => topChartOf(DISK, dirname(file)))),
   ];
   const isInChart = coveredBy(charts);
-  const kustomizations = kustomizationsAmong(files);
+  const kustomizations = kustomizationsAmong(DISK, files);
   const inOverlays = new Set(
-    kustomizations.flatMap(({ folder }) => filesOf(layersOf(folder))).map((file) => pathKey(file)),
+    kustomizations.flatMap(({ folder }) => filesOf(layersOf(DISK, folder))).map((file) => pathKey(file)),
   );
 
   const manifests = files.filter(
     (file) => /\.(ya?ml|json)$/i.test(file) && !inOverlays.has(pathKey(file)) && !isInChart(file) && isManifest(file),
   );
   // A file that its folder's kustomization does not list is switched off, or a patch that is not in use.
-  const isStray = (file: string): boolean => kustomizationFile(dirname(file)) !== undefined;
+  const isStray = (file: string): boolean => kustomizationFile(DISK, dirname(file)) !== undefined;
   const plain = manifests.filter((file) => !isStray(file));
   const releases = await Promise.all(charts.map((chart) => releasesOf(chart, root, finder, search)));
   return {
@@ -55,7 +55,7 @@ export async function findRemaining(
       ...overlaysAmong(kustomizations).map(({ folder }) => ({
         kind: "kustomize",
         name: displayPath(folder, root),
-        source: overlaySource(folder),
+        source: overlaySource(DISK, folder),
         why: "No other kustomization includes it.",
       })),
       ...releases.flatMap(({ sources }) => sources),
@@ -80,7 +80,7 @@ function isManifest(file: string): boolean {
 
 function plainFiles(folder: string, files: readonly string[], root: string): FoundSource {
   const source = {
-    ...filesSource(files, false, NO_PARTS),
+    ...filesSource(DISK, files, false, NO_PARTS),
     path: folder,
     label: (cwd: string) => displayPath(folder, cwd),
   };
@@ -98,7 +98,7 @@ async function releasesOf(
   finder: SourceFinder,
   search: SourceSearch,
 ): Promise<Pick<Remaining, "sources" | "leftOut">> {
-  if (isLibrary(chart)) return { sources: [], leftOut: [] };
+  if (isLibrary(DISK, chart)) return { sources: [], leftOut: [] };
   try {
     const found = await finder.sourcesOf(join(chart, "Chart.yaml"), search);
     const why = "The cluster has this release of the chart.";

@@ -11,9 +11,9 @@ import { SourceError, type Source, type Statement } from "../sources/source";
 import { readSourceFile } from "../sources/source-file";
 import type { DiskChange, SourceSearch } from "../sources/source-kind";
 import { DISK } from "../system/files";
+import { rootAround } from "../system/git";
 import { includesPath, isInside, PathMap, samePath } from "../system/paths";
 import { CONFIG_NAME, readConfig } from "./config";
-import { rootAround } from "./git";
 import { statedSource } from "./stated";
 
 /** Finds the sources of one file, for an editor. Beside overlays and releases, it knows `.fieldwise.yaml` and the controllers. */
@@ -32,7 +32,7 @@ export class RepositoryFinder {
 
   /** `settings` are the entries of the `sources` setting. An untrusted workspace has no say in how it is checked. */
   static open(folders: readonly string[], settings: readonly JsonObject[], isTrusted: boolean): RepositoryFinder {
-    const roots = isTrusted ? [...new Set(folders.map(rootAround))] : [];
+    const roots = isTrusted ? [...new Set(folders.map((folder) => rootAround(folder)))] : [];
     return new RepositoryFinder(roots, SourceFinder.open(folders, settings), []);
   }
 
@@ -74,7 +74,7 @@ export class RepositoryFinder {
     const isOwn = (source: Source): number =>
       Number(source.definedIn !== undefined && samePath(source.definedIn, file));
     const known = [
-      ...(this.isAppliedByHand(file) && !this.plain.isPart(file) ? [fileSource(file)] : []),
+      ...(this.isAppliedByHand(file) && !this.plain.isPart(file) ? [fileSource(DISK, file)] : []),
       ...stated.filter((source) => isFor(source.stated, context)),
       ...(this.controlledByFile().get(file) ?? []).toSorted((a, b) => isOwn(b) - isOwn(a)),
     ];

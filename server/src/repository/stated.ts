@@ -3,6 +3,7 @@ import type { FoundSource } from "../sources/found";
 import { releaseSource } from "../sources/helm/release";
 import { overlaySource } from "../sources/kustomize/overlay";
 import type { Source } from "../sources/source";
+import { DISK } from "../system/files";
 import { displayPath } from "../system/paths";
 import { CONFIG_NAME, type StatedEntry } from "./config";
 
@@ -30,8 +31,8 @@ function sourceOf(
   namespace: string,
   parts: PartsOfSources,
 ): Source | undefined {
-  if (kind === "kustomize") return overlaySource(path);
-  if (kind === "files") return filesSource([path], true, parts);
+  if (kind === "kustomize") return overlaySource(DISK, path);
+  if (kind === "files") return filesSource(DISK, [path], true, parts);
   const settings = set.map((argument) => ({ flag: "--set", argument }));
-  return kind === "helm" ? releaseSource({ chart: path, release, namespace, values, settings }) : undefined;
+  return kind === "helm" ? releaseSource({ disk: DISK, chart: path, release, namespace, values, settings }) : undefined;
 }

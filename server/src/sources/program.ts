@@ -1,12 +1,10 @@
-import { availableParallelism } from "node:os";
-import pLimit from "p-limit";
-import { runToEnd } from "../system/child-process";
-import { atProcessEnd } from "../system/process-end";
+import { causeOf } from "../base/errors";
+import type { Files } from "../system/files";
+import { displayPath, PathMap } from "../system/paths";
+import { PROGRAM_TIMEOUT_MS, type ProgramRun } from "../system/program";
+import { NoScratchFolder } from "../system/scratch-copy";
 import { safeErrorText } from "./program-error";
 import { SourceError } from "./source";
-
-const TIMEOUT_MS = 60_000;
-const limit = pLimit(Math.min(availableParallelism(), 4));
 
 export class MissingProgram extends SourceError {}
 
@@ -24,45 +22,55 @@ export class ProgramFailure extends SourceError {
   }
 }
 
-/**
- * Runs a program and returns its output. `what` names the job for an error message. `safeTexts` gives the names
- * from the source that the program's own error may quote.
- */
-export async function runProgram(
-  program: string,
-  args: readonly string[],
-  env: NodeJS.ProcessEnv,
-  what: string,
-  safeTexts: () => readonly string[],
-): Promise<string> {
-  let errorOutput = "";
-  const onErrorOutput = (text: string): void => {
-    errorOutput += text;
-  };
-  // A program that outlived this process could write into a temporary copy that was just removed.
-  const stop = new AbortController();
-  const withdraw = atProcessEnd(() => stop.abort());
-  const options = { env, timeoutMs: TIMEOUT_MS, onErrorOutput, signal: stop.signal };
-  const outcome = await limit(() => runToEnd(program, args, options)).finally(withdraw);
+/** The output of a run that succeeded. `safeTexts` gives the names from the source that the program's error may quote. */
+export function outputOf(
+  { program, purpose, outcome, errorOutput }: ProgramRun,
+  safeTexts: () => readonly string[] = () => [],
+): string {
   switch (outcome.kind) {
     case "succeeded":
       return outcome.output;
     case "not-found":
       throw new MissingProgram(
-        `Cannot ${what}: "${program}" was not found. Install it and put it on the PATH, or set its path in the settings.`,
+        `Cannot ${purpose}: "${program}" was not found. Install it and put it on the PATH, or set its path in the settings.`,
       );
     case "timed-out":
       throw new SourceError(
-        `Cannot ${what}: "${program}" did not finish in ${TIMEOUT_MS / 1000} s. Run it in a terminal to see why.`,
+        `Cannot ${purpose}: "${program}" did not finish in ${PROGRAM_TIMEOUT_MS / 1000} s. Run it in a terminal to see why.`,
       );
     case "failed": {
       const said = safeErrorText(errorOutput, safeTexts());
       throw new ProgramFailure(
         said === ""
-          ? `Cannot ${what}: "${program}" ${outcome.reason}. Run it in a terminal to see why.`
-          : `Cannot ${what}. ${program} says: ${said}`,
+          ? `Cannot ${purpose}: "${program}" ${outcome.reason}. Run it in a terminal to see why.`
+          : `Cannot ${purpose}. ${program} says: ${said}`,
         errorOutput,
       );
     }
   }
+}
+
+export class NoScratchCopy extends SourceError {}
+
+export function asSourceError(error: unknown): never {
+  throw error instanceof NoScratchFolder ? new NoScratchCopy(error.message) : error;
+}
+
+/** What a renderer is given in a copy: these files, some with other text. */
+export function filesToCopy(
+  disk: Files,
+  paths: readonly string[],
+  changed: ReadonlyMap<string, string | Buffer>,
+): Map<string, string | Buffer> {
+  const given = new PathMap(changed);
+  const read = (path: string): Buffer => {
+    try {
+      return disk.bytes(path);
+    } catch (error) {
+      throw new SourceError(
+        `Cannot read ${displayPath(path, process.cwd())}: ${causeOf(error)}. Check its permissions.`,
+      );
+    }
+  };
+  return new Map(paths.map((path) => [path, given.get(path) ?? read(path)]));
 }

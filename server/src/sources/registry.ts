@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { JsonObject } from "../base/json";
 import type { ManifestFile } from "../manifest/manifest-file";
+import { DISK } from "../system/files";
 import { FILES_FLAGS, fileSource, filesSource, type FilesFlags, type PartsOfSources } from "./files/files";
 import { HELM, type HelmFlags } from "./helm/helm";
 import { KUSTOMIZE, type KustomizeFlags } from "./kustomize/kustomize";
@@ -30,18 +31,19 @@ export function sourcesFromFlags(
   positionals: readonly string[],
   flags: SourceFlags,
   contextNamespace: string,
+  disk = DISK,
 ): Source[] {
   const paths = [...(flags.filename ?? []), ...positionals];
-  const [sources, ...others] = KINDS.map((kind) => kind.fromFlags(flags, flags.namespace ?? contextNamespace)).filter(
-    ({ length }) => length > 0,
-  );
+  const [sources, ...others] = KINDS.map((kind) =>
+    kind.fromFlags(flags, flags.namespace ?? contextNamespace, disk),
+  ).filter(({ length }) => length > 0);
   const kindFlags = KINDS.map(({ usage }) => usage.flag).join(" or ");
   if (others.length > 0) throw new SourceError(`Give either ${kindFlags}, not both.`);
   if (sources && paths.length > 0)
     throw new SourceError(`Files cannot be given together with ${kindFlags}. Check them separately.`);
   if (sources || paths.length === 0) return sources ?? [];
-  const finder = SourceFinder.open([process.cwd(), ...paths.map((path) => resolve(path))], []);
-  return [filesSource(paths, flags.recursive === true, finder)];
+  const finder = SourceFinder.open([process.cwd(), ...paths.map((path) => resolve(path))], [], disk);
+  return [filesSource(disk, paths, flags.recursive === true, finder)];
 }
 
 /** For a command that cannot do without input. */
@@ -51,8 +53,8 @@ export function missingInput(): SourceError {
 }
 
 /** A text that is already in memory, such as an editor's, as the input of a plain file. */
-export function inputOfText(path: string, manifest: ManifestFile): Input {
-  return { source: fileSource(path), path, manifest };
+export function inputOfText(path: string, manifest: ManifestFile, disk = DISK): Input {
+  return { source: fileSource(disk, path), path, manifest };
 }
 
 /** Finds the sources that a file is only a part of. It remembers what it has read from disk. */
@@ -64,11 +66,11 @@ export class SourceFinder implements PartsOfSources {
   ) {}
 
   /** `settings` are the entries of the `sources` setting. Their paths count from each root. */
-  static open(roots: readonly string[], settings: readonly JsonObject[]): SourceFinder {
+  static open(roots: readonly string[], settings: readonly JsonObject[], disk = DISK): SourceFinder {
     return new SourceFinder(
       roots,
       settings,
-      KINDS.map((kind) => kind.index(roots)),
+      KINDS.map((kind) => kind.index(roots, disk)),
     );
   }
 

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../base/json";
 import type { ClusterReader } from "../cluster/reader";
+import type { Files } from "../system/files";
 import type { Source, Tools, Unchecked } from "./source";
 
 /** How the sources of one deployer are found: from the command line, from settings, or from one of their files. */
@@ -8,8 +9,8 @@ export interface SourceKind<Flags> {
   readonly usage: { readonly flag: string; readonly argument: string };
   readonly flags: readonly SourceFlag[];
   /** None if the flags do not ask for this kind. Throws a SourceError if they ask for it wrongly. */
-  fromFlags(flags: Flags, namespace: string): Source[];
-  index(roots: readonly string[]): SourceIndex;
+  fromFlags(flags: Flags, namespace: string, disk: Files): Source[];
+  index(roots: readonly string[], disk: Files): SourceIndex;
 }
 
 export interface SourceFlag {

@@ -6,9 +6,9 @@ import type { Means } from "../managers/catalog";
 import type { ApplyMode } from "../managers/deployer";
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { ApplyTarget } from "../predict/prediction";
-import type { Definition } from "./gitops/definition";
-import type { Outline } from "./gitops/outline";
+import type { Changes } from "./trace/changes";
 import type { Place, Rendering, Uncertainty } from "./trace/rendering";
+import type { Site } from "./trace/site";
 
 /** What is deployed as one, such as some files, an overlay or a Helm release. All its paths are absolute. */
 export interface Source {
@@ -30,7 +30,10 @@ export interface Source {
   label(cwd: string): string;
   /** Whether a check of many files takes this source from that file, where several of its files could each suggest one. */
   isRepresentedBy(file: string): boolean;
-  /** The files that a build reads. Finding them runs no program, so it works even where a build fails. */
+  /**
+   * The files that a build reads, and where the links among them lead. Finding them runs no program, so it works even
+   * where a build fails.
+   */
   files(): string[];
   /** What its files tell about its objects, where a controller deploys it. Undefined if only a build can tell. */
   outline?(): Outline | undefined;
@@ -60,6 +63,28 @@ export interface Build {
   readonly definitions?: readonly Definition[];
   /** Whether what it read from the cluster has changed since, so that another build may give other objects. */
   isOutdated?(): Promise<boolean>;
+}
+
+/** An object that tells a controller what to deploy, such as a Kustomization, or one that such an object refers to. */
+export interface Definition {
+  readonly value: JsonObject;
+  /** Set where it stands in for an object that could not be read, so that its name is a guess. */
+  readonly isMadeUp?: true;
+  /** Undefined where only the cluster has it. */
+  place(): Place | undefined;
+  /** The files that give it its value. */
+  files(): readonly string[];
+  /** The values in those files. */
+  sites(): readonly Site[];
+  /** Its value with other text in some files. Rejects with a SourceError. */
+  again(changed: Changes): Promise<JsonObject>;
+}
+
+/** What the files of a source tell about its objects without a build. In doubt, it says that an object may be there. */
+export interface Outline {
+  /** Whether a build may give an object of this kind and, if one is given, of this name. */
+  mayHold(kind: string, name?: string): boolean;
+  mentions(word: string): boolean;
 }
 
 /** The objects that an earlier deploy sent and this one does not, where the deployer deletes such objects. */

@@ -1,5 +1,7 @@
 import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { decodeText } from "../manifest/decode";
 import { LIMITS } from "../manifest/limits";
 
@@ -66,6 +68,16 @@ function kindOf(entry: { isFile(): boolean; isDirectory(): boolean }): FileStats
 /** Lays the texts of an editor's open documents over the saved files. */
 export function withUnsaved(saved: Files, textOf: (path: string) => string | undefined): Files {
   return { ...saved, read: (path) => textOf(path) ?? saved.read(path) };
+}
+
+/** Standard input for `-`, or a pipe such as `<(sops -d secrets.yaml)`. It gives its content only once. */
+export function readPipe(path: string): Promise<Buffer> {
+  return path === "-" ? buffer(process.stdin) : readFile(path);
+}
+
+/** The paths, and for each that leads through a link, the file that it means. Git reports a change by the latter. */
+export function withRealPaths(files: Files, paths: readonly string[]): string[] {
+  return [...new Set([...paths, ...paths.filter((path) => isFile(files, path)).map((path) => files.realPath(path))])];
 }
 
 export function isFile(files: Files, path: string): boolean {

@@ -10,6 +10,7 @@ import { fieldPath } from "../../../server/src/fields/path";
 import { finding } from "../../../server/src/findings/finding";
 import { RULES } from "../../../server/src/findings/registry";
 import { overlaySource } from "../../../server/src/sources/kustomize/overlay";
+import { DISK } from "../../../server/src/system/files";
 
 const PAGE = readFileSync("docs/findings.md", "utf8");
 
@@ -27,7 +28,7 @@ test("a finding on a live object that has no file reaches every format, with no 
   const identity = { apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name: "web" };
   const advice = { lead: "Run", remedy: { verb: "retire", object: identity, manager: "old", into: "ci" } } as const;
   const found = { ...finding("removal", fieldPath("spec", "paused"), ["spec", "paused"], "It goes.", ["old"]), advice };
-  const [origin, source] = [{ context: "prod", namespace: "shop" }, overlaySource("/prod")];
+  const [origin, source] = [{ context: "prod", namespace: "shop" }, overlaySource(DISK, "/prod")];
   const results: LiveObjectResult[] = [
     { identity, applier: undefined, verdict: "update", findings: [found], source, origin },
   ];

@@ -6,6 +6,7 @@ import { actionOf, subjectOf } from "../../../server/src/operations/plan";
 import { fileSource } from "../../../server/src/sources/files/files";
 import { sourcesFromFlags } from "../../../server/src/sources/registry";
 import type { Source } from "../../../server/src/sources/source";
+import { DISK } from "../../../server/src/system/files";
 import { itemsIn } from "../../support/in-memory";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { configMap } from "../../support/objects";
@@ -135,7 +136,7 @@ describe("a source that may not be applied", () => {
   const writePolicy = { kind: "deployer-only", reason: "Its operator deploys it.", buttonTitle: "", command: () => [] };
   const SOURCES = {
     "a release": sourcesFromFlags([], { helm: "chart", release: "shop" }, "shop")[0],
-    "one of a new kind": { ...fileSource("-"), writePolicy } as Source,
+    "one of a new kind": { ...fileSource(DISK, "-"), writePolicy } as Source,
   };
   const WRITES = {
     apply: (items: any) => planApply(cluster, items, AS_CI, []),

@@ -1,21 +1,22 @@
 import { readFileSync, rmSync } from "node:fs";
 import { afterAll, describe, expect, test } from "vitest";
 import { markdownSummary } from "../../../server/src/cli/formats/markdown";
+import { recordedOwners } from "../../../server/src/fields/managed-fields";
+import { FREE_FORM } from "../../../server/src/fields/merge-type";
 import { fillOpaque, OPAQUE } from "../../../server/src/fields/opaque";
 import { insertInText } from "../../../server/src/manifest/insertion";
+import { COMMON_KEYS, ENTRY_KINDS, HELM_KEYS, MODES, readConfig } from "../../../server/src/repository/config";
 import { jqPointers } from "../../../server/src/sources/gitops/argocd/jq-path";
+import { ControlledFinder } from "../../../server/src/sources/gitops/find/controlled";
 import { opaqueGeneratorFiles } from "../../../server/src/sources/gitops/flux/encryption";
 import { substitute } from "../../../server/src/sources/gitops/flux/envsubst";
 import { editedByFlux, mergedImages } from "../../../server/src/sources/gitops/flux/generator";
 import { withIgnoredFields } from "../../../server/src/sources/gitops/flux/ignore-rules";
 import { recordNameOf } from "../../../server/src/sources/gitops/flux/release-build";
-import { FREE_FORM } from "../../../server/src/fields/merge-type";
-import { recordedOwners } from "../../../server/src/fields/managed-fields";
+import { addressOf } from "../../../server/src/sources/gitops/repository";
 import { layersOf } from "../../../server/src/sources/kustomize/kustomization";
-import { COMMON_KEYS, ENTRY_KINDS, HELM_KEYS, MODES, readConfig } from "../../../server/src/repository/config";
-import { ControlledFinder } from "../../../server/src/sources/gitops/find/controlled";
-import { addressOf } from "../../../server/src/repository/git";
 import { fileWith } from "../../../server/src/sources/trace/changes";
+import { DISK } from "../../../server/src/system/files";
 import { kustomization } from "../../controllers/flux";
 import { codeBlocks } from "../../support/docs";
 import { MemoryCluster } from "../../support/memory-cluster";
@@ -107,7 +108,7 @@ describe("Flux", () => {
   });
 
   test("generates a kustomization without the files that its source leaves out", () => {
-    expect(editedByFlux(`${root}/manifests`, {}).edit(undefined).resources).toEqual(["./a.yaml"]);
+    expect(editedByFlux(DISK, `${root}/manifests`, {}).edit(undefined).resources).toEqual(["./a.yaml"]);
   });
 
   test("merges an image entry by field, and a note says where an older version would not", () => {
@@ -118,7 +119,7 @@ describe("Flux", () => {
         { name: "db", newTag: "3" },
       ],
     };
-    expect(editedByFlux(root, spec).edit(written).images).toEqual([
+    expect(editedByFlux(DISK, root, spec).edit(written).images).toEqual([
       { name: "web", newName: "mirror/web", newTag: "2" },
       spec.images[1],
     ]);
@@ -126,7 +127,7 @@ describe("Flux", () => {
   });
 
   test("gets opaque stand-ins for encrypted generator files", () => {
-    expect(opaqueGeneratorFiles(layersOf(`${root}/overlays/prod`))).toEqual([
+    expect(opaqueGeneratorFiles(layersOf(DISK, `${root}/overlays/prod`))).toEqual([
       [`${root}/overlays/prod/login.env`, `USER=${OPAQUE}\n`],
       [`${root}/overlays/prod/key.json`, OPAQUE],
     ]);

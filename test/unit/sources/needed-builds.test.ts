@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { liveDefinition } from "../../../server/src/sources/gitops/definition";
-import { Outline } from "../../../server/src/sources/gitops/outline";
-import { layersOf } from "../../../server/src/sources/kustomize/kustomization";
 import { neededFor } from "../../../server/src/sources/gitops/find/needed-builds";
+import { outlineOfLayers } from "../../../server/src/sources/gitops/outline";
+import { layersOf } from "../../../server/src/sources/kustomize/kustomization";
+import { DISK } from "../../../server/src/system/files";
 import { kustomization } from "../../controllers/flux";
 import { configMap, deployment } from "../../support/objects";
 import { temporaryFolder, writeFiles } from "../../support/process";
@@ -64,7 +65,7 @@ test.each<[string, boolean, Case]>([
     "base/kustomization.yaml": stringify({ resources: ["all.yaml"], ...keys }),
     "prod/kustomization.yaml": "resources: [../base]\n",
   });
-  const outline = Outline.of(layersOf(join(root, "prod")), []);
+  const outline = outlineOfLayers(layersOf(DISK, join(root, "prod")), []);
   const isNeeded = neededFor({
     inUse: [liveDefinition(kustomization("other", "shop", other ?? {}))],
     changedObjects: changed?.map((object: any) => liveDefinition(object)),

@@ -8,7 +8,7 @@ import type { ObjectResult } from "../../check/report/result";
 import { isCluster } from "../../cluster/cluster";
 import type { Origin } from "../../cluster/reader";
 import { dryRunAll } from "../../operations/dry-run/server-check";
-import { rootAround } from "../../repository/git";
+import { rootAround } from "../../system/git";
 import { openReader } from "../connection";
 import { findDeploys, toolsOf } from "../deploys";
 import { commandScopeOf, type Flags } from "../flags";

@@ -3,7 +3,7 @@ import { count, listOf, quoted } from "../../base/wording";
 import { hasApply } from "../../check/analysis";
 import type { Checked } from "../../check/check";
 import { describeApplier, namedManager, type Applier } from "../../managers/applier";
-import { rootAround } from "../../repository/git";
+import { rootAround } from "../../system/git";
 import { displayPath } from "../../system/paths";
 import { openReader } from "../connection";
 import { findDeploys, toolsOf, type Deploy } from "../deploys";

@@ -1,11 +1,9 @@
-import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { causeOf } from "../../base/errors";
 import { listOf } from "../../base/wording";
 import { decodeText } from "../../manifest/decode";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
-import { DISK, filesBelow, isFile, isFolder } from "../../system/files";
+import { filesBelow, isFile, isFolder, readPipe, withRealPaths, type Files } from "../../system/files";
 import { displayPath, includesPath } from "../../system/paths";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { SourceError, type Build, type Input, type SkippedFile, type Source, type Unchecked } from "../source";
@@ -42,7 +40,7 @@ const WHY_SKIPPED: Readonly<Partial<Record<ManifestFile["role"], string>>> = {
 };
 
 /** Plain manifests, as `kubectl apply -f` takes them: files, folders, or `-` for standard input. */
-export function filesSource(given: readonly string[], recursive: boolean, parts: PartsOfSources): Source {
+export function filesSource(disk: Files, given: readonly string[], recursive: boolean, parts: PartsOfSources): Source {
   const id = `files ${given.join("\n")}`;
   const source: Source = {
     id,
@@ -53,23 +51,28 @@ export function filesSource(given: readonly string[], recursive: boolean, parts:
     writePolicy: { kind: "allowed" },
     label: (cwd) => listOf(given.map((path) => displayPath(path === STANDARD_INPUT ? path : resolve(path), cwd))),
     isRepresentedBy: (file) => includesPath(given, file),
-    files: () => given.flatMap((path) => list(path, recursive, parts).files),
-    build: () => readFiles(source, given, recursive, parts),
+    files: () =>
+      withRealPaths(
+        disk,
+        given.flatMap((path) => list(disk, path, recursive, parts).files),
+      ),
+    build: () => readFiles(disk, source, given, recursive, parts),
   };
   return source;
 }
 
-export function fileSource(path: string): Source {
-  return filesSource([path], false, NO_PARTS);
+export function fileSource(disk: Files, path: string): Source {
+  return filesSource(disk, [path], false, NO_PARTS);
 }
 
 async function readFiles(
+  disk: Files,
   source: Source,
   given: readonly string[],
   recursive: boolean,
   parts: PartsOfSources,
 ): Promise<Build> {
-  const listings = given.map((path) => list(path, recursive, parts));
+  const listings = given.map((path) => list(disk, path, recursive, parts));
   const skipped = new Map(listings.flatMap(({ folders }) => folders).map(({ path, because }) => [path, because]));
   const inputs: Input[] = [];
   const wholes = new Map<string, Unchecked>();
@@ -80,7 +83,7 @@ async function readFiles(
       if (recursive) for (const whole of parts.wholesOf(path)) wholes.set(whole.what, whole);
       continue;
     }
-    const manifest = readManifest(await textOf(path));
+    const manifest = readManifest(await textOf(disk, path));
     const because = WHY_SKIPPED[manifest.role];
     if (because === undefined) inputs.push({ source, path, manifest });
     else skipped.set(path, because);
@@ -93,28 +96,33 @@ async function readFiles(
   };
 }
 
-async function textOf(path: string): Promise<string> {
+async function textOf(disk: Files, path: string): Promise<string> {
   try {
-    return path === STANDARD_INPUT ? decodeText(await buffer(process.stdin)) : DISK.read(path);
+    return path === STANDARD_INPUT ? decodeText(await readPipe(path)) : disk.read(path);
   } catch (error) {
     throw new SourceError(`Cannot read ${displayPath(path, process.cwd())}: ${causeOf(error)}. Check its permissions.`);
   }
 }
 
 /** The files that one argument stands for, and the folders with manifests in them that it leaves out. */
-function list(given: string, recursive: boolean, parts: PartsOfSources): { files: string[]; folders: SkippedFile[] } {
+function list(
+  disk: Files,
+  given: string,
+  recursive: boolean,
+  parts: PartsOfSources,
+): { files: string[]; folders: SkippedFile[] } {
   if (given === STANDARD_INPUT) return { files: [given], folders: [] };
   const path = resolve(given);
-  const stats = DISK.stat(path);
+  const stats = disk.stat(path);
   if (!stats) throw new SourceError(`${displayPath(path, process.cwd())} does not exist. Check the path.`);
   if (stats.kind !== "folder") return { files: [path], folders: [] };
-  if (recursive) return { files: filesBelow(DISK, path).filter(hasManifestExtension), folders: [] };
+  if (recursive) return { files: filesBelow(disk, path).filter(hasManifestExtension), folders: [] };
 
-  const names = readdirSync(path).sort();
+  const names = disk.list(path).map(({ name }) => name);
   const folders = names
     .filter((name) => !name.startsWith(".") && name !== "node_modules")
     .map((name) => join(path, name))
-    .filter((folder) => isFolder(DISK, folder) && filesBelow(DISK, folder, "search").some(hasManifestExtension))
+    .filter((folder) => isFolder(disk, folder) && filesBelow(disk, folder, "search").some(hasManifestExtension))
     .flatMap((folder) => {
       const marker = parts.markerIn(folder);
       const because = marker === undefined ? "is a folder; add -R to read subfolders" : parts.whyNotAlone(marker);
@@ -122,6 +130,6 @@ function list(given: string, recursive: boolean, parts: PartsOfSources): { files
     });
   const files = names
     .map((name) => join(path, name))
-    .filter((file) => isFile(DISK, file) && hasManifestExtension(file));
+    .filter((file) => isFile(disk, file) && hasManifestExtension(file));
   return { files, folders };
 }

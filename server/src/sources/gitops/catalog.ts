@@ -3,8 +3,9 @@ import { attempt, ClusterError } from "../../cluster/failure";
 import type { ClusterReader } from "../../cluster/reader";
 import { nameOf } from "../../cluster/reply-shapes";
 import { groupKindOf } from "../../fields/kind-schema";
-import type { Repository } from "../../repository/git";
-import { liveDefinition, namespaceOf, typeOf, type Definition } from "./definition";
+import type { Definition } from "../source";
+import { liveDefinition, namespaceOf, typeOf } from "./definition";
+import type { Repository } from "./repository";
 
 /** One object, whichever version it is written in. `type` is as `groupKindOf` gives it. */
 export interface Reference {

@@ -1,8 +1,7 @@
 import type { JsonObject } from "../../base/json";
 import type { ClusterReader } from "../../cluster/reader";
-import type { Source } from "../source";
+import type { Definition, Source } from "../source";
 import type { Catalog } from "./catalog";
-import type { Definition } from "./definition";
 
 /** A program in the cluster that deploys what the objects of one kind tell it to. */
 export interface Controller {

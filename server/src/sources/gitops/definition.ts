@@ -4,29 +4,14 @@ import { once } from "../../base/once";
 import { nameOf } from "../../cluster/reply-shapes";
 import { groupKindOf } from "../../fields/kind-schema";
 import type { ManifestFile } from "../../manifest/manifest-file";
-import { DISK } from "../../system/files";
+import type { Files } from "../../system/files";
 import { includesPath } from "../../system/paths";
-import { SourceError } from "../source";
+import { SourceError, type Definition } from "../source";
 import { regionsOf, type Region } from "../source-file";
 import { fileWith, readChanged, type Changes } from "../trace/changes";
 import { objectsOf } from "../trace/prober";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, sitesIn, spanIn, type Site } from "../trace/site";
-
-/** An object that tells a controller what to deploy, such as a Kustomization, or one that such an object refers to. */
-export interface Definition {
-  readonly value: JsonObject;
-  /** Set where it stands in for an object that could not be read, so that its name is a guess. */
-  readonly isMadeUp?: true;
-  /** Undefined where only the cluster has it. */
-  place(): Place | undefined;
-  /** The files that give it its value. */
-  files(): readonly string[];
-  /** The values in those files. */
-  sites(): readonly Site[];
-  /** Its value with other text in some files. Rejects with a SourceError. */
-  again(changed: Changes): Promise<JsonObject>;
-}
 
 export function typeOf(object: JsonObject): string {
   return groupKindOf({ apiVersion: stringAt(object, "apiVersion") ?? "", kind: stringAt(object, "kind") ?? "" });
@@ -45,12 +30,12 @@ export function qualifiedName(object: JsonObject): string {
 }
 
 /** For the id of a source, which holds on to its definitions' lines. An id may be logged, and the values may be secret. */
-export function digestOf(...definitions: readonly Definition[]): string {
+export function digestOf(disk: Files, ...definitions: readonly Definition[]): string {
   const hash = createHash("sha256");
   for (const definition of definitions) {
     hash.update(stringifyJson([definition.value.spec ?? null, definition.value.data ?? null]));
     for (const path of definition.files())
-      hash.update(`${path} ${DISK.stat(path)?.modifiedMs ?? 0} ${DISK.stat(path)?.size ?? 0}`);
+      hash.update(`${path} ${disk.stat(path)?.modifiedMs ?? 0} ${disk.stat(path)?.size ?? 0}`);
   }
   return hash.digest("hex");
 }
@@ -75,7 +60,7 @@ function placeIn(region: Region, object: JsonObject): Place {
 }
 
 /** An object as one document spells it out. `namespace` is for one that names none. */
-export function writtenDefinition(region: Region, namespace: string): Definition {
+export function writtenDefinition(disk: Files, region: Region, namespace: string): Definition {
   const { path } = region.file;
   const placed = ({ root }: Region): JsonObject => {
     const object = objectAt(root.value);
@@ -87,7 +72,8 @@ export function writtenDefinition(region: Region, namespace: string): Definition
     place: () => placeIn(region, value),
     files: () => [path],
     sites: () => sitesIn(region, roleOf(value)),
-    again: (changed) => Promise.resolve().then(() => twinOf(value, regionsOf(readChanged(path, changed)).map(placed))),
+    again: (changed) =>
+      Promise.resolve().then(() => twinOf(value, regionsOf(readChanged(disk, path, changed)).map(placed))),
   };
 }
 

@@ -1,4 +1,4 @@
-import { DISK, isFile } from "../../system/files";
+import { isFile, type Files } from "../../system/files";
 import { includesPath, isInside } from "../../system/paths";
 import { filesOf, isComponent, type Kustomization } from "../kustomize/kustomization";
 import type { OverlayRendering } from "../kustomize/rendering";
@@ -6,8 +6,13 @@ import { ROLES } from "../kustomize/sites";
 import type { Maker } from "./definition";
 
 /** `outerFiles` are those of the definition that the layers are built for. */
-export function makerOfLayers({ recipe, manifest, sites }: OverlayRendering, outerFiles: readonly string[]): Maker {
+export function makerOfLayers(
+  disk: Files,
+  { recipe, manifest, sites }: OverlayRendering,
+  outerFiles: readonly string[],
+): Maker {
   const { layers } = recipe;
+  const exists = (path: string): boolean => isFile(disk, path);
   const leadsTo = (layer: Kustomization, file: string): boolean =>
     layer === layers[0] || isComponent(layer) || isInside(file, layer.folder) || includesPath(layer.named, file);
   return {
@@ -16,9 +21,9 @@ export function makerOfLayers({ recipe, manifest, sites }: OverlayRendering, out
     sites,
     isInObject: ({ role }) => role === ROLES.base,
     filesAround: (file) => {
-      if (file === undefined) return [...filesOf(layers).filter((path) => isFile(DISK, path)), ...outerFiles];
+      if (file === undefined) return [...filesOf(layers).filter(exists), ...outerFiles];
       const around = layers.flatMap((layer) => [...(leadsTo(layer, file) ? [layer.file.path] : []), ...layer.patches]);
-      return [file, ...around.filter((path) => isFile(DISK, path)), ...outerFiles];
+      return [file, ...around.filter(exists), ...outerFiles];
     },
     render: (changed) => recipe.render(changed),
   };

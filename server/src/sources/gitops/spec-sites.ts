@@ -1,10 +1,10 @@
 // The values in a definition's files, as candidates for the fields of what it deploys.
 import { stringAt, stringifyJson, type Json } from "../../base/json";
-import { DISK } from "../../system/files";
+import type { Files } from "../../system/files";
 import { inlinePatchSites, regionsInText, ROLES } from "../kustomize/sites";
+import type { Definition } from "../source";
 import { readSourceFile, regionsOf } from "../source-file";
 import { sitesIn, type Site } from "../trace/site";
-import type { Definition } from "./definition";
 
 const ROLE_OF = {
   variable: { label: "the variable" },
@@ -24,8 +24,8 @@ export function specSites(definition: Definition): Site[] {
 }
 
 /** The values in a file that overrides the source of an Application. */
-export function overrideSites(path: string): Site[] {
-  return regionsOf(readSourceFile(DISK, path)).flatMap((region) =>
+export function overrideSites(disk: Files, path: string): Site[] {
+  return regionsOf(readSourceFile(disk, path)).flatMap((region) =>
     sitesIn(region, ROLE_OF.override).flatMap(sitesOfSetting),
   );
 }

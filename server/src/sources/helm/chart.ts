@@ -1,24 +1,24 @@
 import { basename, dirname, join, sep } from "node:path";
 import { arrayAt, stringAt, type Json } from "../../base/json";
 import { Lines } from "../../manifest/lines";
-import { DISK, filesBelow, isFile } from "../../system/files";
+import { filesBelow, isFile, type Files } from "../../system/files";
 import { ancestorsOf, isInside, samePath } from "../../system/paths";
 import { readSourceFile, regionsOf } from "../source-file";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine } from "../trace/site";
 import { valuesIn } from "./values";
 
-export function isChart(folder: string): boolean {
-  return isFile(DISK, join(folder, "Chart.yaml"));
+export function isChart(disk: Files, folder: string): boolean {
+  return isFile(disk, join(folder, "Chart.yaml"));
 }
 
-export function chartName(chart: string): string {
-  return stringAt(regionsOf(readSourceFile(DISK, join(chart, "Chart.yaml")))[0]?.root.value, "name") ?? basename(chart);
+export function chartName(disk: Files, chart: string): string {
+  return stringAt(regionsOf(readSourceFile(disk, join(chart, "Chart.yaml")))[0]?.root.value, "name") ?? basename(chart);
 }
 
 /** A library only lends its templates to other charts, and has no release. */
-export function isLibrary(chart: string): boolean {
-  return stringAt(regionsOf(readSourceFile(DISK, join(chart, "Chart.yaml")))[0]?.root.value, "type") === "library";
+export function isLibrary(disk: Files, chart: string): boolean {
+  return stringAt(regionsOf(readSourceFile(disk, join(chart, "Chart.yaml")))[0]?.root.value, "type") === "library";
 }
 
 export function isValuesFile(file: string): boolean {
@@ -26,14 +26,16 @@ export function isValuesFile(file: string): boolean {
 }
 
 /** The chart that a template, values file or Chart.yaml belongs to. For a subchart's file, that is its parent. */
-export function chartOf(file: string): string | undefined {
-  const chart = ancestorsOf(file).find(isChart);
-  return chart !== undefined && (isInEveryRelease(file) || isValuesFile(file)) ? topChartOf(chart) : undefined;
+export function chartOf(disk: Files, file: string): string | undefined {
+  const chart = ancestorsOf(file).find((folder) => isChart(disk, folder));
+  return chart !== undefined && (isInEveryRelease(disk, file) || isValuesFile(file))
+    ? topChartOf(disk, chart)
+    : undefined;
 }
 
 /** Whether the file is a chart's own: a template, its defaults or its Chart.yaml. */
-export function isInEveryRelease(file: string): boolean {
-  const chart = ancestorsOf(file).find(isChart);
+export function isInEveryRelease(disk: Files, file: string): boolean {
+  const chart = ancestorsOf(file).find((folder) => isChart(disk, folder));
   if (chart === undefined) return false;
   return (
     isInside(file, join(chart, "templates")) ||
@@ -41,65 +43,72 @@ export function isInEveryRelease(file: string): boolean {
   );
 }
 
-export function topChartOf(chart: string): string {
+export function topChartOf(disk: Files, chart: string): string {
   const parent = dirname(dirname(chart));
-  return basename(dirname(chart)) === "charts" && isChart(parent) ? topChartOf(parent) : chart;
+  return basename(dirname(chart)) === "charts" && isChart(disk, parent) ? topChartOf(disk, parent) : chart;
 }
 
 /** The names of the chart and of its subcharts, with their aliases. */
-export function chartNamesIn(chart: string): string[] {
-  const declared = dependenciesOf(chart).flatMap((dependency) =>
+export function chartNamesIn(disk: Files, chart: string): string[] {
+  const declared = dependenciesOf(disk, chart).flatMap((dependency) =>
     ["name", "alias"].flatMap((key) => stringAt(dependency, key) ?? []),
   );
-  const unpacked = filesBelow(DISK, chart, "search").filter((file) => basename(file) === "Chart.yaml");
-  return [...new Set([...unpacked.map((file) => chartName(dirname(file))), ...declared])];
+  const unpacked = filesBelow(disk, chart, "search").filter((file) => basename(file) === "Chart.yaml");
+  return [...new Set([...unpacked.map((file) => chartName(disk, dirname(file))), ...declared])];
 }
 
 /** The top-level keys of values that the chart has a use for. */
-export function keysKnownTo(chart: string): Set<string> {
-  const defaults = Object.keys(valuesIn(readSourceFile(DISK, join(chart, "values.yaml"))));
-  const used = matchesInTemplates(join(chart, "templates"), /\.Values\.(\w+)/g);
-  return new Set(["global", ...defaults, ...used, ...chartNamesIn(chart).filter((name) => name !== chartName(chart))]);
+export function keysKnownTo(disk: Files, chart: string): Set<string> {
+  const defaults = Object.keys(valuesIn(readSourceFile(disk, join(chart, "values.yaml"))));
+  const used = matchesInTemplates(disk, join(chart, "templates"), /\.Values\.(\w+)/g);
+  return new Set([
+    "global",
+    ...defaults,
+    ...used,
+    ...chartNamesIn(disk, chart).filter((name) => name !== chartName(disk, chart)),
+  ]);
 }
 
-export function kindsNamedIn(chart: string): string[] {
-  return matchesInTemplates(chart, /^kind: "?(\w+)/gm);
+export function kindsNamedIn(disk: Files, chart: string): string[] {
+  return matchesInTemplates(disk, chart, /^kind: "?(\w+)/gm);
 }
 
-function matchesInTemplates(folder: string, pattern: RegExp): string[] {
-  return filesBelow(DISK, folder, "search")
+function matchesInTemplates(disk: Files, folder: string, pattern: RegExp): string[] {
+  return filesBelow(disk, folder, "search")
     .filter((file) => file.includes(`${sep}templates${sep}`))
-    .flatMap((file) => Array.from(readSourceFile(DISK, file).text.matchAll(pattern), ([, match = ""]) => match));
+    .flatMap((file) => Array.from(readSourceFile(disk, file).text.matchAll(pattern), ([, match = ""]) => match));
 }
 
 /** Where a finding stands that has no line of its own. A packed chart has no lines at all. */
-export function placeOfChart(chart: string): Place {
-  const file = isChart(chart)
-    ? readSourceFile(DISK, join(chart, "Chart.yaml"))
+export function placeOfChart(disk: Files, chart: string): Place {
+  const file = isChart(disk, chart)
+    ? readSourceFile(disk, join(chart, "Chart.yaml"))
     : { path: chart, text: "", lines: new Lines("") };
   return placeOfSite({ file, span: wholeLine(file, 1), role: { label: "the chart" } });
 }
 
-export function dependenciesOf(chart: string): Json[] {
-  return arrayAt(regionsOf(readSourceFile(DISK, join(chart, "Chart.yaml")))[0]?.root.value, "dependencies");
+export function dependenciesOf(disk: Files, chart: string): Json[] {
+  return arrayAt(regionsOf(readSourceFile(disk, join(chart, "Chart.yaml")))[0]?.root.value, "dependencies");
 }
 
 /** The file behind a `# Source: shop/charts/db/templates/x.yaml` comment, in which charts go by name or alias. */
-export function templatePath(chart: string, source: string): string | undefined {
-  if (!isChart(chart)) return undefined;
+export function templatePath(disk: Files, chart: string, source: string): string | undefined {
+  if (!isChart(disk, chart)) return undefined;
   const [, ...parts] = source.split("/");
   if (parts[0] !== "charts") {
     const path = join(chart, ...parts);
-    return isFile(DISK, path) ? path : undefined;
+    return isFile(disk, path) ? path : undefined;
   }
   const name =
     stringAt(
-      dependenciesOf(chart).find((dependency) => stringAt(dependency, "alias") === parts[1]),
+      dependenciesOf(disk, chart).find((dependency) => stringAt(dependency, "alias") === parts[1]),
       "name",
     ) ?? parts[1];
-  const subcharts = filesBelow(DISK, join(chart, "charts"), "search")
+  const subcharts = filesBelow(disk, join(chart, "charts"), "search")
     .filter((file) => basename(file) === "Chart.yaml")
     .map(dirname);
-  const subchart = subcharts.find((folder) => dirname(folder) === join(chart, "charts") && chartName(folder) === name);
-  return subchart === undefined ? undefined : templatePath(subchart, parts.slice(1).join("/"));
+  const subchart = subcharts.find(
+    (folder) => dirname(folder) === join(chart, "charts") && chartName(disk, folder) === name,
+  );
+  return subchart === undefined ? undefined : templatePath(disk, subchart, parts.slice(1).join("/"));
 }

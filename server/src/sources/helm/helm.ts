@@ -1,6 +1,6 @@
 import { isAbsolute, resolve } from "node:path";
 import { listOf, quoted } from "../../base/wording";
-import { DISK, isFile } from "../../system/files";
+import { isFile, type Files } from "../../system/files";
 import { SourceError, type Source } from "../source";
 import type { SourceFlag, SourceKind } from "../source-kind";
 import { ChartIndex } from "./find/chart-index";
@@ -64,7 +64,7 @@ export const HELM: SourceKind<HelmFlags> = {
     },
     ...HELM_ONLY_FLAGS.map((flag) => ({ ...flag, group: "With --helm, as for helm upgrade:" })),
   ],
-  fromFlags(flags, namespace): Source[] {
+  fromFlags(flags, namespace, disk): Source[] {
     const { helm, release } = flags;
     if (helm === undefined) {
       const stray = HELM_ONLY_FLAGS.map(({ syntax }) => syntax.replace(/ .*/, "")).filter((name) =>
@@ -80,10 +80,11 @@ export const HELM: SourceKind<HelmFlags> = {
         `Helm does not accept ${quoted(release)} as the name of a release. Use at most 53 lowercase letters, digits, dots and hyphens.`,
       );
     const source = releaseSource({
-      ...chartNamed(helm, flags),
+      disk,
+      ...chartNamed(disk, helm, flags),
       release,
       namespace,
-      values: (flags.values ?? []).flatMap(valuesFilesIn),
+      values: (flags.values ?? []).flatMap((argument) => valuesFilesIn(disk, argument)),
       settings: settingsOf(flags),
       reuseFlags: ["--reuse-values", "--reset-values", "--reset-then-reuse-values"].filter((name) =>
         isGiven(flags, name),
@@ -96,7 +97,7 @@ export const HELM: SourceKind<HelmFlags> = {
     });
     return [source];
   },
-  index: (roots) => new ChartIndex(new ValuesFiles(roots)),
+  index: (roots, disk) => new ChartIndex(disk, new ValuesFiles(disk, roots)),
 };
 
 function isGiven(flags: HelmFlags, name: string): boolean {
@@ -105,9 +106,9 @@ function isGiven(flags: HelmFlags, name: string): boolean {
 }
 
 /** As for Helm, a path that exists wins over a chart of that name in a repository. */
-function chartNamed(name: string, flags: HelmFlags): Pick<Upgrade, "chart" | "fetchFlags"> {
+function chartNamed(disk: Files, name: string, flags: HelmFlags): Pick<Upgrade, "chart" | "fetchFlags"> {
   const { version, repo, devel, plainHttp } = flags;
-  const isPath = DISK.stat(name) !== undefined || isAbsolute(name) || name.startsWith(".") || !name.includes("/");
+  const isPath = disk.stat(name) !== undefined || isAbsolute(name) || name.startsWith(".") || !name.includes("/");
   if (repo === undefined && isPath) return { chart: resolve(name) };
   const fetchFlags = [
     ...(repo === undefined ? [] : [`--repo=${repo}`]),
@@ -119,9 +120,9 @@ function chartNamed(name: string, flags: HelmFlags): Pick<Upgrade, "chart" | "fe
 }
 
 /** As for Helm, commas separate files. A file that has one in its path needs no quotes here. */
-function valuesFilesIn(argument: string): string[] {
+function valuesFilesIn(disk: Files, argument: string): string[] {
   const quotedWhole = /^"((?:[^"]|"")*)"$/.exec(argument)?.[1]?.replaceAll('""', '"');
-  const files = isFile(DISK, argument) ? [argument] : quotedWhole === undefined ? argument.split(",") : [quotedWhole];
+  const files = isFile(disk, argument) ? [argument] : quotedWhole === undefined ? argument.split(",") : [quotedWhole];
   return files.map((file) => (file === "-" || isUrl(file) ? file : resolve(file)));
 }
 

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { stringifyJson } from "../../base/json";
 import { count } from "../../base/wording";
-import { DISK, filesBelow } from "../../system/files";
+import { filesBelow } from "../../system/files";
 import { displayPath, isInside, pathKey } from "../../system/paths";
 import type { DeployerOnly, Source } from "../source";
 import { isChart } from "./chart";
@@ -18,7 +18,7 @@ const NO_COMMAND =
 
 /** A chart with its values, as `helm upgrade --install` deploys it. */
 export function releaseSource(upgrade: Upgrade): Source {
-  const { chart, namespace, release, values } = upgrade;
+  const { disk, chart, namespace, release, values } = upgrade;
   const deployId = `helm ${pathKey(chart)} ${namespace}/${release}`;
   const source: Source = {
     id: `${deployId} ${digestOf(upgrade)}`,
@@ -30,7 +30,7 @@ export function releaseSource(upgrade: Upgrade): Source {
     label: (cwd) => labelOf(upgrade, cwd),
     // Any other file may belong to only some of the chart's releases.
     isRepresentedBy: (file) => basename(file) === "Chart.yaml",
-    files: () => [...new Set([...(isChart(chart) ? filesBelow(DISK, chart) : []), ...values])],
+    files: () => [...new Set([...(isChart(disk, chart) ? filesBelow(disk, chart) : []), ...values])],
     build: (reader, tools) =>
       buildRelease(upgrade, reader, tools, (deployer, checked) => ({
         ...source,

@@ -1,11 +1,13 @@
 import type { JsonObject } from "../../base/json";
 import type { ManifestFile } from "../../manifest/manifest-file";
+import type { Files } from "../../system/files";
 import type { Changes } from "../trace/changes";
 import type { Place } from "../trace/rendering";
 import type { Site } from "../trace/site";
 
 /** One `helm upgrade --install`, as data. Paths are absolute. */
 export interface Upgrade {
+  readonly disk: Files;
   /** A folder, an archive, or a reference that Helm has to fetch. */
   readonly chart: string;
   /** Set for a chart that has to be fetched: the flags that say which one, such as `--version=1.2.0`. */

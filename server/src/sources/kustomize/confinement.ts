@@ -1,8 +1,7 @@
-import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { stringAt } from "../../base/json";
 import { quoted } from "../../base/wording";
-import { DISK } from "../../system/files";
+import type { Files } from "../../system/files";
 import { displayPath, isInside } from "../../system/paths";
 import { SourceError } from "../source";
 import { lastKey, leafPointers } from "../trace/site";
@@ -12,10 +11,10 @@ const KEYS_OF_PATHS =
   /^(resources|bases|components|crds|files|envs?|path|configurations|transformers|generators|validators|patchesStrategicMerge)$/;
 
 /** A controller lets a kustomization load any file of the repository, and no other. A report could quote that file. */
-export function requireInside(root: string, layers: readonly Kustomization[]): void {
-  const realRoot = realpathSync(root);
+export function requireInside(disk: Files, root: string, layers: readonly Kustomization[]): void {
+  const realRoot = disk.realPath(root);
   for (const layer of layers) {
-    const outside = loadedBy(layer).find((path) => DISK.stat(path) && !isInside(realpathSync(path), realRoot));
+    const outside = loadedBy(layer).find((path) => disk.stat(path) && !isInside(disk.realPath(path), realRoot));
     if (outside !== undefined)
       throw new SourceError(
         `${displayPath(layer.file.path, root)} loads ${quoted(displayPath(outside, layer.folder))}, which is outside the repository. Move it into the repository.`,

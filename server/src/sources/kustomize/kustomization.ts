@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { arrayAt, dig, stringAt, stringsAt, type Json } from "../../base/json";
-import { DISK, isFile, isFolder } from "../../system/files";
+import { isFile, isFolder, type Files } from "../../system/files";
 import { pathKey } from "../../system/paths";
 import { readSourceFile, regionsOf, type Region, type SourceFile } from "../source-file";
 import { leafPointers } from "../trace/site";
@@ -9,6 +9,7 @@ export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "
 
 /** One kustomization file and what it refers to on disk. Remote bases are left to kustomize. */
 export interface Kustomization {
+  readonly disk: Files;
   readonly folder: string;
   readonly file: SourceFile;
   readonly region: Region | undefined;
@@ -24,8 +25,8 @@ export interface Kustomization {
   readonly deciding: readonly string[];
 }
 
-export function kustomizationFile(folder: string): string | undefined {
-  return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find((path) => isFile(DISK, path));
+export function kustomizationFile(disk: Files, folder: string): string | undefined {
+  return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find((path) => isFile(disk, path));
 }
 
 /** Any text that is the path of a file counts as a reference, so no list of kustomize's fields can fall behind. */
@@ -36,9 +37,9 @@ function pathsIn(region: Region, folder: string): string[] {
     .map((text) => resolve(folder, text.slice(text.indexOf("=") + 1)));
 }
 
-export function readKustomization(folder: string): Kustomization | undefined {
-  const path = kustomizationFile(folder);
-  return path === undefined ? undefined : kustomizationIn(readSourceFile(DISK, path));
+export function readKustomization(disk: Files, folder: string): Kustomization | undefined {
+  const path = kustomizationFile(disk, folder);
+  return path === undefined ? undefined : kustomizationIn(disk, readSourceFile(disk, path));
 }
 
 const MAX_KEPT_CHARACTERS = 2 ** 20;
@@ -57,29 +58,30 @@ export function regionOfKustomization(file: SourceFile): Region | undefined {
   return region && { ...region, file };
 }
 
-export function kustomizationIn(file: SourceFile): Kustomization {
+export function kustomizationIn(disk: Files, file: SourceFile): Kustomization {
   const folder = dirname(file.path);
   const region = regionOfKustomization(file);
   const value = region?.root.value;
   const listed = (...keys: string[]): string[] =>
     keys.flatMap((key) => stringsAt(value, key)).map((text) => resolve(folder, text));
   const patchPath = (patch: Json): string => resolve(folder, stringAt(patch) ?? stringAt(patch, "path") ?? ".");
-  const plugins = listed("transformers", "generators").filter((path) => isFile(DISK, path));
-  const configurations = plugins.flatMap((plugin) => regionsOf(readSourceFile(DISK, plugin)));
+  const plugins = listed("transformers", "generators").filter((path) => isFile(disk, path));
+  const configurations = plugins.flatMap((plugin) => regionsOf(readSourceFile(disk, plugin)));
   const paths = [...(region ? [region] : []), ...configurations].flatMap((source) => pathsIn(source, folder));
-  const named = new Set(paths.filter((path) => isFile(DISK, path)));
+  const named = new Set(paths.filter((path) => isFile(disk, path)));
   return {
+    disk,
     folder,
     file,
     region,
     children: listed("resources", "bases", "components", "transformers", "generators").filter((child) =>
-      isFolder(DISK, child),
+      isFolder(disk, child),
     ),
-    resources: listed("resources").filter((path) => isFile(DISK, path)),
+    resources: listed("resources").filter((path) => isFile(disk, path)),
     patches: ["patchesStrategicMerge", "patches", "patchesJson6902"]
       .flatMap((key) => arrayAt(value, key))
       .map(patchPath)
-      .filter((path) => isFile(DISK, path)),
+      .filter((path) => isFile(disk, path)),
     configurations,
     named: [...named],
     deciding: [...plugins, ...paths.filter((path) => !named.has(path))],
@@ -87,10 +89,15 @@ export function kustomizationIn(file: SourceFile): Kustomization {
 }
 
 /** A kustomization and all below it, the last writer first. */
-export function layersOf(folder: string, read = readKustomization, seen = new Set<string>()): Kustomization[] {
+export function layersOf(
+  disk: Files,
+  folder: string,
+  read = (folder: string): Kustomization | undefined => readKustomization(disk, folder),
+  seen = new Set<string>(),
+): Kustomization[] {
   const own = seen.has(pathKey(folder)) ? undefined : read(folder);
   seen.add(pathKey(folder));
-  return own ? [own, ...own.children.toReversed().flatMap((child) => layersOf(child, read, seen))] : [];
+  return own ? [own, ...own.children.toReversed().flatMap((child) => layersOf(disk, child, read, seen))] : [];
 }
 
 export function filesOf(layers: readonly Kustomization[]): string[] {
@@ -98,8 +105,8 @@ export function filesOf(layers: readonly Kustomization[]): string[] {
 }
 
 /** What an error of kustomize may quote from an overlay: its paths, the keys of its kustomizations, and the names of objects. */
-export function safeTextsOfOverlay(folder: string): string[] {
-  const layers = layersOf(folder);
+export function safeTextsOfOverlay(disk: Files, folder: string): string[] {
+  const layers = layersOf(disk, folder);
   const inKustomizations = layers.flatMap(({ region }) => {
     const keys = region ? leafPointers(region.root).flat() : [];
     const references = ["resources", "bases", "components"].flatMap((key) => stringsAt(region?.root.value, key));
@@ -109,7 +116,7 @@ export function safeTextsOfOverlay(folder: string): string[] {
   });
   const names = layers
     .flatMap(({ resources, patches }) => [...resources, ...patches])
-    .flatMap((path) => regionsOf(readSourceFile(DISK, path)))
+    .flatMap((path) => regionsOf(readSourceFile(disk, path)))
     .flatMap(({ root: { value } }) =>
       [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]].flatMap(
         (pointer) => stringAt(value, ...pointer) ?? [],
@@ -129,7 +136,11 @@ export function overlaysAmong(kustomizations: readonly Kustomization[]): Kustomi
 }
 
 /** The kustomizations whose files are among these. */
-export function kustomizationsAmong(files: readonly string[], read = readKustomization): Kustomization[] {
+export function kustomizationsAmong(
+  disk: Files,
+  files: readonly string[],
+  read = (folder: string): Kustomization | undefined => readKustomization(disk, folder),
+): Kustomization[] {
   return files
     .filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)))
     .flatMap((file) => read(dirname(file)) ?? []);

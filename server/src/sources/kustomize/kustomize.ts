@@ -10,6 +10,7 @@ export interface KustomizeFlags {
 export const KUSTOMIZE: SourceKind<KustomizeFlags> = {
   usage: { flag: "-k", argument: "FOLDER" },
   flags: [{ syntax: "-k, --kustomize <folder>", description: "build this overlay; may be repeated", repeatable: true }],
-  fromFlags: ({ kustomize = [] }) => [...new Set(kustomize.map((folder) => resolve(folder)))].map(overlaySource),
-  index: (roots) => new OverlayIndex(roots),
+  fromFlags: ({ kustomize = [] }, _namespace, disk) =>
+    [...new Set(kustomize.map((folder) => resolve(folder)))].map((folder) => overlaySource(disk, folder)),
+  index: (roots, disk) => new OverlayIndex(disk, roots),
 };

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { textAt, type JsonObject } from "../../base/json";
 import { listOf, shellWords } from "../../base/wording";
-import { DISK, filesBelow } from "../../system/files";
+import { filesBelow, type Files } from "../../system/files";
 import { ancestorsOf, displayPath, includesPath, pathKey } from "../../system/paths";
 import type { Source, Unchecked } from "../source";
 import type { DiskChange, SourceIndex } from "../source-kind";
@@ -31,14 +31,17 @@ export class OverlayIndex implements SourceIndex {
   /** The `pathKey` of each file of each overlay. Finding them walks the whole repository, so it waits until needed. */
   private overlays: ReadonlyMap<string, ReadonlySet<string>> | undefined;
 
-  constructor(private readonly roots: readonly string[]) {}
+  constructor(
+    private readonly disk: Files,
+    private readonly roots: readonly string[],
+  ) {}
 
   holds(file: string): boolean {
     return this.nearestUsing(file) !== undefined;
   }
 
   markerIn(folder: string): string | undefined {
-    return kustomizationFile(folder);
+    return kustomizationFile(this.disk, folder);
   }
 
   whyNotAlone(file: string, cwd: string): string {
@@ -57,21 +60,21 @@ export class OverlayIndex implements SourceIndex {
     const path = textAt(entry, "kustomize");
     if (path === undefined) return undefined;
     const folder = resolve(root, path);
-    return includesPath(this.filesOfOverlay(folder), file) ? overlaySource(folder) : undefined;
+    return includesPath(this.filesOfOverlay(folder), file) ? overlaySource(this.disk, folder) : undefined;
   }
 
   sourcesOf(file: string, stated: readonly Source[]): Promise<readonly Source[]> {
-    const found = this.overlaysUsing(file).map(overlaySource);
+    const found = this.overlaysUsing(file).map((folder) => overlaySource(this.disk, folder));
     return Promise.resolve([...stated, ...found.filter(({ id }) => !stated.some((source) => source.id === id))]);
   }
 
   afterChangeOnDisk({ paths, mayBeMore }: DiskChange): OverlayIndex {
-    return mayBeMore || paths.some((path) => this.isOutdatedBy(path)) ? new OverlayIndex(this.roots) : this;
+    return mayBeMore || paths.some((path) => this.isOutdatedBy(path)) ? new OverlayIndex(this.disk, this.roots) : this;
   }
 
   /** A new text in a resource or patch leaves every overlay with the files that it had. */
   private isOutdatedBy(path: string): boolean {
-    const [key, stats] = [pathKey(path), DISK.stat(path)];
+    const [key, stats] = [pathKey(path), this.disk.stat(path)];
     if (KUSTOMIZATION_NAMES.includes(basename(path)) || stats?.kind === "folder") return true;
     return [...this.kustomizations.values()].some((one) => one?.deciding.has(key) || (!stats && one?.files.has(key)));
   }
@@ -92,19 +95,20 @@ export class OverlayIndex implements SourceIndex {
   }
 
   private filesOfOverlay(folder: string): string[] {
-    return filesOf(layersOf(folder, this.read));
+    return filesOf(layersOf(this.disk, folder, this.read));
   }
 
   private readonly read = (folder: string): Kustomization | undefined => this.indexed(folder)?.kustomization;
 
   private indexed(folder: string): Indexed | undefined {
-    if (!this.kustomizations.has(folder)) this.kustomizations.set(folder, indexOf(readKustomization(folder)));
+    if (!this.kustomizations.has(folder))
+      this.kustomizations.set(folder, indexOf(readKustomization(this.disk, folder)));
     return this.kustomizations.get(folder);
   }
 
   private findOverlays(): Map<string, Set<string>> {
-    const files = this.roots.flatMap((root) => filesBelow(DISK, root, "search"));
-    const tops = overlaysAmong(kustomizationsAmong(files, this.read));
+    const files = this.roots.flatMap((root) => filesBelow(this.disk, root, "search"));
+    const tops = overlaysAmong(kustomizationsAmong(this.disk, files, this.read));
     return new Map(
       tops.map(({ folder }) => [folder, new Set(this.filesOfOverlay(folder).map((file) => pathKey(file)))]),
     );

@@ -1,9 +1,11 @@
 import { objectAt, stringifyJson } from "../../base/json";
 import { readManifest } from "../../manifest/manifest-file";
+import type { Files } from "../../system/files";
 import { displayPath, pathKey } from "../../system/paths";
+import { inScratchCopy } from "../../system/scratch-copy";
 import { KUBECTL_RULES } from "../kubectl-rules";
+import { asSourceError, filesToCopy } from "../program";
 import { buildOfRendering, SourceError, type Source, type Tools } from "../source";
-import { inScratchCopy } from "../trace/scratch-copy";
 import { placeOfSite, wholeLine } from "../trace/site";
 import { filesOf, layersOf } from "./kustomization";
 import { runKustomize } from "./program";
@@ -12,7 +14,7 @@ import { OverlayRendering } from "./rendering";
 import { ROLES } from "./sites";
 
 /** A Kustomize overlay, as `kubectl apply -k` deploys it. */
-export function overlaySource(folder: string): Source {
+export function overlaySource(disk: Files, folder: string): Source {
   const id = `kustomize ${pathKey(folder)}`;
   const source: Source = {
     id,
@@ -23,14 +25,14 @@ export function overlaySource(folder: string): Source {
     writePolicy: { kind: "allowed" },
     label: (cwd) => displayPath(folder, cwd),
     isRepresentedBy: () => true,
-    files: () => filesOf(layersOf(folder)),
-    build: async (_cluster, tools) => buildOfRendering(source, await renderOverlay(folder, tools)),
+    files: () => filesOf(layersOf(disk, folder)),
+    build: async (_cluster, tools) => buildOfRendering(source, await renderOverlay(disk, folder, tools)),
   };
   return source;
 }
 
-export async function renderOverlay(folder: string, tools: Tools): Promise<OverlayRendering> {
-  const layers = layersOf(folder);
+export async function renderOverlay(disk: Files, folder: string, tools: Tools): Promise<OverlayRendering> {
+  const layers = layersOf(disk, folder);
   const [top] = layers;
   if (!top) throw new SourceError(`${folder} contains no kustomization.yaml. Name the folder of an overlay.`);
   const { file, region } = top;
@@ -40,10 +42,10 @@ export async function renderOverlay(folder: string, tools: Tools): Promise<Overl
     layers,
     place: placeOfSite({ file, span: wholeLine(file, 1), role: ROLES.kustomization }),
     outerSites: () => [],
-    render: (changed, withOrigins) =>
-      inScratchCopy(filesOf(layers), withOrigins ? annotated : changed, async (copyOf) =>
-        readManifest(await runKustomize(copyOf(folder), tools)),
-      ),
+    render: async (changed, withOrigins) =>
+      inScratchCopy(filesToCopy(disk, filesOf(layers), withOrigins ? annotated : changed), async (copyOf) =>
+        readManifest(await runKustomize(disk, copyOf(folder), tools)),
+      ).catch(asSourceError),
   };
-  return new OverlayRendering(recipe, readManifest(await runKustomize(folder, tools)));
+  return new OverlayRendering(recipe, readManifest(await runKustomize(disk, folder, tools)));
 }

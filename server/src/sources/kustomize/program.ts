@@ -1,18 +1,22 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { DISK, isFile } from "../../system/files";
-import { MissingProgram, runProgram } from "../program";
+import type { Files } from "../../system/files";
+import { runProgram } from "../../system/program";
+import { inScratchCopy } from "../../system/scratch-copy";
+import { asSourceError, MissingProgram, outputOf } from "../program";
 import { SourceError, type Tools } from "../source";
-import type { Changes } from "../trace/changes";
-import { inScratchCopy } from "../trace/scratch-copy";
 import { safeTextsOfOverlay } from "./kustomization";
 
 const WHAT = "build the overlay";
 
 /** The output of kustomize, or of the one in kubectl if there is no other. */
-export function runKustomize(folder: string, { paths, env }: Tools, flags: readonly string[] = []): Promise<string> {
-  const run = (program: string, command: string): Promise<string> =>
-    runProgram(program, [command, ...flags, folder], env, WHAT, () => safeTextsOfOverlay(folder));
+export function runKustomize(
+  disk: Files,
+  folder: string,
+  { paths, env }: Tools,
+  flags: readonly string[] = [],
+): Promise<string> {
+  const run = async (program: string, command: string): Promise<string> =>
+    outputOf(await runProgram(program, [command, ...flags, folder], env, WHAT), () => safeTextsOfOverlay(disk, folder));
   return run(paths.kustomize ?? "kustomize", "build").catch((error: unknown) => {
     if (!(error instanceof MissingProgram) || paths.kustomize !== undefined) throw error;
     return run("kubectl", "kustomize").catch((second: unknown) => {
@@ -25,11 +29,10 @@ export function runKustomize(folder: string, { paths, env }: Tools, flags: reado
   });
 }
 
-/** One build in a temporary copy of `files`. */
+/** One build in a temporary copy. */
 export interface CopyBuild {
   readonly folder: string;
-  readonly files: readonly string[];
-  readonly changed: Changes;
+  readonly contents: ReadonlyMap<string, string | Buffer>;
   readonly flags: readonly string[];
 }
 
@@ -37,36 +40,27 @@ const MAX_KEPT_CHARACTERS = 32 * 2 ** 20;
 /** By a digest of everything that went in, the oldest first. Finding a source builds it, and so does checking it. */
 const outputs = new Map<string, string>();
 
-export async function buildInCopy(build: CopyBuild, tools: Tools): Promise<string> {
-  const { folder, files, changed, flags } = build;
+export async function buildInCopy(disk: Files, build: CopyBuild, tools: Tools): Promise<string> {
+  const { folder, contents, flags } = build;
   const key = digestOf(build, tools);
   const output =
     outputs.get(key) ??
-    (await inScratchCopy(files, changed, (copyOf) =>
-      runKustomize(copyOf(folder), tools, flags).catch((error: unknown) => {
+    (await inScratchCopy(contents, (copyOf) =>
+      runKustomize(disk, copyOf(folder), tools, flags).catch((error: unknown) => {
         // The user knows the files by their own paths.
         const root = copyOf(folder).slice(0, -folder.replace(":", "").length);
         if (error instanceof SourceError) error.message = error.message.replaceAll(root, "");
         throw error;
       }),
-    ));
+    ).catch(asSourceError));
   keep(key, output);
   return output;
 }
 
-function digestOf({ folder, files, changed, flags }: CopyBuild, { paths }: Tools): string {
-  const hash = createHash("sha256").update(JSON.stringify([folder, files, flags, paths.kustomize, [...changed]]));
-  for (const file of files) hash.update("\0").update(contentOf(file));
+function digestOf({ folder, contents, flags }: CopyBuild, { paths }: Tools): string {
+  const hash = createHash("sha256").update(JSON.stringify([folder, [...contents.keys()], flags, paths.kustomize]));
+  for (const content of contents.values()) hash.update("\0").update(content);
   return hash.digest("hex");
-}
-
-function contentOf(file: string): Buffer | string {
-  try {
-    return isFile(DISK, file) ? readFileSync(file) : "";
-  } catch {
-    // Making the copy reports this.
-    return "";
-  }
 }
 
 function keep(key: string, output: string): void {

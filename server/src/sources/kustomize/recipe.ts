@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { objectAt, stringifyJson, stringsAt, type JsonObject } from "../../base/json";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
-import { DISK } from "../../system/files";
+import type { Files } from "../../system/files";
 import { samePath } from "../../system/paths";
+import { filesToCopy } from "../program";
 import type { Tools } from "../source";
 import { readSourceFile, regionsOf } from "../source-file";
 import { fileWith, readChanged, type Changes } from "../trace/changes";
@@ -38,23 +39,24 @@ export const ORIGIN_ANNOTATION = "config.kubernetes.io/origin";
 
 /** A folder whose kustomization a controller rewrites, or makes up, before it builds. */
 export interface EditedFolder {
+  readonly disk: Files;
   readonly folder: string;
   /** It is given the kustomization that the folder has, if any. */
   readonly edit: (written: JsonObject | undefined) => JsonObject;
 }
 
-export function editedLayers({ folder, edit }: EditedFolder, changed: Changes = new Map()): Kustomization[] {
-  const path = kustomizationFile(folder);
-  const file = path === undefined ? fileWith(join(folder, "kustomization.yaml"), "") : readSourceFile(DISK, path);
-  const edited = kustomizationIn(fileWith(file.path, stringifyJson(edit(writtenIn(folder, changed)))));
+export function editedLayers({ disk, folder, edit }: EditedFolder, changed: Changes = new Map()): Kustomization[] {
+  const path = kustomizationFile(disk, folder);
+  const file = path === undefined ? fileWith(join(folder, "kustomization.yaml"), "") : readSourceFile(disk, path);
+  const edited = kustomizationIn(disk, fileWith(file.path, stringifyJson(edit(writtenIn(disk, folder, changed)))));
   // Lines are those of the file that the user has.
   const top = { ...edited, file, region: regionOfKustomization(file) };
-  return layersOf(folder, (other) => (samePath(other, folder) ? top : readKustomization(other)));
+  return layersOf(disk, folder, (other) => (samePath(other, folder) ? top : readKustomization(disk, other)));
 }
 
-function writtenIn(folder: string, changed: Changes): JsonObject | undefined {
-  const path = kustomizationFile(folder);
-  return path === undefined ? undefined : objectAt(regionOfKustomization(readChanged(path, changed))?.root.value);
+function writtenIn(disk: Files, folder: string, changed: Changes): JsonObject | undefined {
+  const path = kustomizationFile(disk, folder);
+  return path === undefined ? undefined : objectAt(regionOfKustomization(readChanged(disk, path, changed))?.root.value);
 }
 
 export interface EditedBuild {
@@ -71,21 +73,24 @@ export async function buildEdited(
   { changed, withOrigins, flags, root }: EditedBuild,
   tools: Tools,
 ): Promise<ManifestFile> {
-  const { folder } = edited;
-  const path = kustomizationFile(folder);
-  const file = path === undefined ? undefined : readChanged(path, changed);
-  const value = edited.edit(writtenIn(folder, changed));
+  const { disk, folder } = edited;
+  const path = kustomizationFile(disk, folder);
+  const file = path === undefined ? undefined : readChanged(disk, path, changed);
+  const value = edited.edit(writtenIn(disk, folder, changed));
   // A file that does not parse goes to kustomize as it is, which says what is wrong with it.
   const isBroken = file !== undefined && regionsOf(file).length === 0 && /^\s*[^#\s-]/m.test(file.text);
   const text = isBroken ? file.text : stringifyJson(withOrigins ? withOriginAnnotations(value) : value);
   const top = path ?? join(folder, "kustomization.yaml");
   const layers = editedLayers(edited, changed);
-  requireInside(root, layers);
+  requireInside(disk, root, layers);
   const files = filesOf(layers);
-  const relevant = [...changed].filter(
-    ([other]) => !samePath(other, top) && files.some((used) => samePath(used, other)),
+  return readManifest(
+    await buildInCopy(
+      disk,
+      { folder, contents: filesToCopy(disk, files, new Map([...changed, [top, text]])), flags },
+      tools,
+    ),
   );
-  return readManifest(await buildInCopy({ folder, files, changed: new Map([...relevant, [top, text]]), flags }, tools));
 }
 
 export function withOriginAnnotations(kustomization: JsonObject): JsonObject {

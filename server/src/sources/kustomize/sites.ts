@@ -1,7 +1,6 @@
 import { basename, resolve } from "node:path";
 import { arrayAt, dig, stringAt, stringsAt, type Pointer } from "../../base/json";
 import { nearestNode } from "../../manifest/source-node";
-import { DISK } from "../../system/files";
 import { readSourceFile, regionsOf, type Region } from "../source-file";
 import { leafPointers, rewriteIn, siteAt, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import type { Kustomization } from "./kustomization";
@@ -20,7 +19,7 @@ const GENERATORS = ["configMapGenerator", "secretGenerator"];
 /** Every value in one layer that may end up in the output, the last writer first. */
 export function sitesOfLayer(layer: Kustomization): Site[] {
   const inFiles = (paths: readonly string[]): Region[] =>
-    paths.flatMap((path) => regionsOf(readSourceFile(DISK, path)));
+    paths.flatMap((path) => regionsOf(readSourceFile(layer.disk, path)));
   return [
     ...(layer.region ? [...ownSites(layer.region), ...generatorFileSites(layer, layer.region)] : []),
     ...inFiles(layer.patches.toReversed()).flatMap(patchSites),
@@ -97,12 +96,12 @@ function patchSites(region: Region): Site[] {
     });
 }
 
-function generatorFileSites({ folder }: Kustomization, region: Region): Site[] {
+function generatorFileSites({ disk, folder }: Kustomization, region: Region): Site[] {
   return GENERATORS.flatMap((section) => arrayAt(region.root.value, section)).flatMap((generator) => {
     const common = { role: ROLES.generator, objectName: stringAt(generator, "name") };
     const variables = [...stringsAt(generator, "envs"), ...stringsAt([dig(generator, "env") ?? null])].flatMap(
       (path) => {
-        const file = readSourceFile(DISK, resolve(folder, path));
+        const file = readSourceFile(disk, resolve(folder, path));
         return Array.from(file.text.matchAll(/^[ \t]*[\w.-]+=.*/gm), ({ 0: line, index: start }) => {
           const end = start + line.length;
           const rewrite: Site["rewrite"] = (next) =>
@@ -116,7 +115,7 @@ function generatorFileSites({ folder }: Kustomization, region: Region): Site[] {
     );
     const wholeFiles = stringsAt(generator, "files").map((entry): Site => {
       const path = entry.slice(entry.indexOf("=") + 1);
-      const file = readSourceFile(DISK, resolve(folder, path));
+      const file = readSourceFile(disk, resolve(folder, path));
       const key = entry.includes("=") ? entry.slice(0, entry.indexOf("=")) : basename(path);
       return { ...common, file, span: wholeLine(file, 1), key, value: file.text, rewrite: (next) => stringAt(next) };
     });

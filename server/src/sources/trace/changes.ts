@@ -1,5 +1,5 @@
 import { Lines } from "../../manifest/lines";
-import { DISK } from "../../system/files";
+import type { Files } from "../../system/files";
 import { PathMap } from "../../system/paths";
 import { readSourceFile, type SourceFile } from "../source-file";
 
@@ -12,7 +12,7 @@ export function fileWith(path: string, text: string): SourceFile {
   return { path, text, lines: new Lines(text) };
 }
 
-export function readChanged(path: string, changed: Changes): SourceFile {
+export function readChanged(disk: Files, path: string, changed: Changes): SourceFile {
   const text = new PathMap(changed).get(path);
-  return text === undefined ? readSourceFile(DISK, path) : fileWith(path, text);
+  return text === undefined ? readSourceFile(disk, path) : fileWith(path, text);
 }

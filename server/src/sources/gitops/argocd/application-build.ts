@@ -3,8 +3,7 @@ import { count, plainText, quoted } from "../../../base/wording";
 import { ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import type { ManifestFile } from "../../../manifest/manifest-file";
-import type { Repository } from "../../../repository/git";
-import { DISK, isFolder } from "../../../system/files";
+import { isFolder } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
 import { mapObjects } from "../../built-objects";
 import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../../kustomize/recipe";
@@ -14,6 +13,7 @@ import {
   NotAtHand,
   SourceError,
   type Build,
+  type Definition,
   type DroppedObject,
   type Pruning,
   type Source,
@@ -24,9 +24,10 @@ import { NO_CHANGES } from "../../trace/changes";
 import { objectsOf } from "../../trace/prober";
 import type { Rendering } from "../../trace/rendering";
 import { readLive, referenceTo } from "../catalog";
-import { builtDefinitions, keyOf, namespaceOf, qualifiedName, type Definition, type Maker } from "../definition";
+import { builtDefinitions, keyOf, namespaceOf, qualifiedName, type Maker } from "../definition";
 import { droppedFrom } from "../inventory";
 import { makerOfLayers } from "../makers";
+import type { Repository } from "../repository";
 import { overrideSites, specSites } from "../spec-sites";
 import { renderChartPart } from "./chart-part";
 import { layerOfDirectory, readDirectory } from "./directory";
@@ -85,7 +86,10 @@ export async function buildApplication(
       repository,
       reader,
       tools,
-      sites: [...part.overrideFiles.toReversed().flatMap(overrideSites), ...specSites(definition)],
+      sites: [
+        ...part.overrideFiles.toReversed().flatMap((path) => overrideSites(repository.disk, path)),
+        ...specSites(definition),
+      ],
       files: () => unbuilt.files(),
       specWith: async (changed) =>
         partsOf(await definition.again(changed), repository, changed).find(({ index }) => index === part.index)?.spec ??
@@ -131,19 +135,20 @@ export async function buildApplication(
 async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{ rendering: Rendering; maker: Maker }> {
   const { part, definition, repository, tools } = job;
   const { folder, spec } = part;
+  const { disk } = repository;
   if (part.tool === "plugin")
     throw new SourceError(
       "It needs an Argo CD plugin, which Fieldwise does not run. Render it yourself, and check the output.",
     );
   if (folder === undefined && spec.chart === undefined)
     throw new NotAtHand("Its files are in another repository. Run Fieldwise there.");
-  if (folder !== undefined && !isFolder(DISK, folder))
+  if (folder !== undefined && !isFolder(disk, folder))
     throw new SourceError(
       `Its path ${displayPath(folder, repository.root)} is not a folder. Correct the path of the source.`,
     );
   if (part.tool === "helm" || folder === undefined) return renderChartPart(job);
   const isOverlay = part.tool === "kustomize";
-  const layers = isOverlay ? editedLayers(editedByArgo(folder, spec)) : [layerOfDirectory(folder, spec)];
+  const layers = isOverlay ? editedLayers(editedByArgo(disk, folder, spec)) : [layerOfDirectory(disk, folder, spec)];
   const recipe: Recipe = {
     folder,
     layers,
@@ -154,13 +159,13 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
       const build = { changed, withOrigins, flags: buildFlags, root: repository.root };
       return job.finish(
         isOverlay
-          ? await buildEdited(editedByArgo(folder, now), build, tools)
-          : readDirectory(folder, now, changed, withOrigins),
+          ? await buildEdited(editedByArgo(disk, folder, now), build, tools)
+          : readDirectory(disk, folder, now, changed, withOrigins),
       );
     },
   };
   const rendering = new OverlayRendering(recipe, await recipe.render(NO_CHANGES));
-  return { rendering, maker: makerOfLayers(rendering, [...definition.files(), ...part.overrideFiles]) };
+  return { rendering, maker: makerOfLayers(disk, rendering, [...definition.files(), ...part.overrideFiles]) };
 }
 
 function isHook(object: JsonObject): boolean {

@@ -1,13 +1,13 @@
 import { arrayAt, stringAt, textAt, type JsonObject } from "../../../base/json";
-import { DISK, isFile } from "../../../system/files";
+import { isFile, type Files } from "../../../system/files";
 import { filesWithDependencies } from "../../helm/render/dependencies";
 import { filesOf } from "../../kustomize/kustomization";
 import { editedLayers } from "../../kustomize/recipe";
-import type { Source } from "../../source";
+import type { Outline, Source } from "../../source";
 import { typeIn } from "../catalog";
 import { OTHER_CLUSTER, type Controller, type Resolution } from "../controller";
 import { digestOf, namespaceOf, qualifiedName } from "../definition";
-import { Outline } from "../outline";
+import { outlineOfLayers } from "../outline";
 import { onlyByController } from "../rules";
 import { buildApplication, type ArgoApplication } from "./application-build";
 import { valueFilesOf } from "./chart-part";
@@ -47,6 +47,7 @@ function isForThisCluster(application: JsonObject): boolean {
 function applicationSource(application: ArgoApplication, parts: readonly Part[], paths: readonly string[]): Source {
   const { definition, repository } = application;
   const { value } = definition;
+  const { disk } = repository;
   const label = `${TITLE} ${qualifiedName(value)}`;
   const definedIn = definition.place()?.file;
   const unread = {
@@ -59,10 +60,10 @@ function applicationSource(application: ArgoApplication, parts: readonly Part[],
   const filesOfPart = (part: Part): string[] => [
     ...part.overrideFiles,
     ...valueFilesOf(part, value, repository),
-    ...filesInFolder(part),
+    ...filesInFolder(disk, part),
   ];
   const source: Source = {
-    id: `${label} ${digestOf(definition)}`,
+    id: `${label} ${digestOf(disk, definition)}`,
     deployId: label,
     noun: "Application",
     path: paths[0] ?? definedIn ?? repository.root,
@@ -74,27 +75,27 @@ function applicationSource(application: ArgoApplication, parts: readonly Part[],
     label: () => label,
     isRepresentedBy: () => true,
     files: () => [...new Set([...parts.flatMap(filesOfPart), ...definition.files()])],
-    outline: () => outlineOf(parts),
+    outline: () => outlineOf(disk, parts),
     build: (reader, tools) => buildApplication(source, application, reader, tools),
   };
   return source;
 }
 
-function outlineOf(parts: readonly Part[]): Outline | undefined {
+function outlineOf(disk: Files, parts: readonly Part[]): Outline | undefined {
   const layers = parts.map(({ folder, tool, spec }) => {
     // A component that only the Application names may be a remote one.
     if (folder === undefined || arrayAt(spec, "kustomize", "components").length > 0) return undefined;
-    if (tool === "directory") return [layerOfDirectory(folder, spec)];
-    return tool === "kustomize" ? editedLayers(editedByArgo(folder, spec)) : undefined;
+    if (tool === "directory") return [layerOfDirectory(disk, folder, spec)];
+    return tool === "kustomize" ? editedLayers(editedByArgo(disk, folder, spec)) : undefined;
   });
   const patches = parts.flatMap(({ spec }) => arrayAt(spec, "kustomize", "patches"));
-  return layers.every((some) => some !== undefined) ? Outline.of(layers.flat(), patches) : undefined;
+  return layers.every((some) => some !== undefined) ? outlineOfLayers(layers.flat(), patches) : undefined;
 }
 
-function filesInFolder({ folder, tool, spec }: Part): string[] {
+function filesInFolder(disk: Files, { folder, tool, spec }: Part): string[] {
   if (folder === undefined) return [];
-  if (tool === "directory") return filesOfDirectory(folder, spec);
+  if (tool === "directory") return filesOfDirectory(disk, folder, spec);
   return tool === "kustomize"
-    ? filesOf(editedLayers(editedByArgo(folder, spec))).filter((path) => isFile(DISK, path))
-    : filesWithDependencies(folder);
+    ? filesOf(editedLayers(editedByArgo(disk, folder, spec))).filter((path) => isFile(disk, path))
+    : filesWithDependencies(disk, folder);
 }

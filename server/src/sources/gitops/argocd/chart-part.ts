@@ -7,8 +7,7 @@ import type { ClusterReader } from "../../../cluster/reader";
 import { nameOf } from "../../../cluster/reply-shapes";
 import { OPAQUE } from "../../../fields/opaque";
 import { ARGO_CONTROLLER } from "../../../managers/deployer";
-import type { Repository } from "../../../repository/git";
-import { DISK, isFile } from "../../../system/files";
+import { isFile } from "../../../system/files";
 import { ChartRunner, HELD, withoutCredentials } from "../../helm/render/chart-runner";
 import { buildDependencies } from "../../helm/render/dependencies";
 import { fetchRemoteChart, HOW_TO_FETCH } from "../../helm/render/remote-chart";
@@ -20,6 +19,7 @@ import { NotAtHand, SourceError } from "../../source";
 import { fileWith } from "../../trace/changes";
 import type { Rendering } from "../../trace/rendering";
 import { placeOrName, type Maker } from "../definition";
+import type { Repository } from "../repository";
 import type { PartJob } from "./part-job";
 import { valueFilePath, type Part } from "./parts";
 
@@ -34,20 +34,22 @@ export function valueFilesOf(part: Part, application: JsonObject, repository: Re
 
 export async function renderChartPart(job: PartJob): Promise<{ rendering: Rendering; maker: Maker }> {
   const { part, definition, tools } = job;
+  const { disk } = job.repository;
   const application = definition.value;
   const helm = objectAt(part.spec, "helm");
   const values = stringsAt(helm, "valueFiles").flatMap((entry) => {
     const path = fileOf(entry, job);
-    if (isFile(DISK, path)) return [path];
+    if (isFile(disk, path)) return [path];
     if (helm.ignoreMissingValueFiles === true) return [];
     throw new SourceError(
       `Its value file ${quoted(entry)} does not exist. Correct the path, or set ignoreMissingValueFiles.`,
     );
   });
   const upgrade: Upgrade = {
+    disk,
     ...(part.folder === undefined
       ? await fetched(job)
-      : { chart: part.folder, addedFiles: await buildDependencies(part.folder, tools) }),
+      : { chart: part.folder, addedFiles: await buildDependencies(disk, part.folder, tools) }),
     release: textAt(helm, "releaseName") ?? nameOf(application),
     namespace: textAt(helm, "namespace") ?? textAt(application, "spec", "destination", "namespace") ?? "default",
     values,

@@ -1,10 +1,9 @@
 // A source of plain files.
-import { readdirSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import { objectAt, stringifyJson, textAt, type JsonObject } from "../../../base/json";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
-import { DISK, filesBelow, isFile, isFolder } from "../../../system/files";
+import { filesBelow, isFile, isFolder, type Files } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
 import { manifestOf, withMetadata } from "../../built-objects";
 import type { Kustomization } from "../../kustomize/kustomization";
@@ -12,21 +11,19 @@ import { ORIGIN_ANNOTATION } from "../../kustomize/recipe";
 import { SourceError } from "../../source";
 import { fileWith, readChanged, type Changes } from "../../trace/changes";
 
-export function filesOfDirectory(folder: string, spec: JsonObject): string[] {
-  if (!isFolder(DISK, folder)) return [];
+export function filesOfDirectory(disk: Files, folder: string, spec: JsonObject): string[] {
+  if (!isFolder(disk, folder)) return [];
   const options = objectAt(spec, "directory");
   const all =
     options.recurse === true
-      ? filesBelow(DISK, folder, "input", /^(?!\.git$)/)
-      : readdirSync(folder)
-          .sort()
-          .map((name) => join(folder, name));
+      ? filesBelow(disk, folder, "input", /^(?!\.git$)/)
+      : disk.list(folder).map(({ name }) => join(folder, name));
   const [include, exclude] = [textAt(options, "include"), textAt(options, "exclude")];
   return all.filter((file) => {
     const path = relative(folder, file).split(sep).join("/");
     const isWanted =
       (include === undefined || matches(include, path)) && !(exclude !== undefined && matches(exclude, path));
-    return /\.(ya?ml|json|jsonnet)$/.test(file) && isWanted && isFile(DISK, file);
+    return /\.(ya?ml|json|jsonnet)$/.test(file) && isWanted && isFile(disk, file);
   });
 }
 
@@ -37,9 +34,10 @@ function matches(glob: string, path: string): boolean {
 }
 
 /** The files as the one layer of an overlay, by which they are traced. */
-export function layerOfDirectory(folder: string, spec: JsonObject): Kustomization {
-  const files = filesOfDirectory(folder, spec);
+export function layerOfDirectory(disk: Files, folder: string, spec: JsonObject): Kustomization {
+  const files = filesOfDirectory(disk, folder, spec);
   return {
+    disk,
     folder,
     file: fileWith(folder, ""),
     region: undefined,
@@ -52,9 +50,15 @@ export function layerOfDirectory(folder: string, spec: JsonObject): Kustomizatio
   };
 }
 
-export function readDirectory(folder: string, spec: JsonObject, changed: Changes, withOrigins: boolean): ManifestFile {
-  const objects = filesOfDirectory(folder, spec).flatMap((path) => {
-    const { text } = readChanged(path, changed);
+export function readDirectory(
+  disk: Files,
+  folder: string,
+  spec: JsonObject,
+  changed: Changes,
+  withOrigins: boolean,
+): ManifestFile {
+  const objects = filesOfDirectory(disk, folder, spec).flatMap((path) => {
+    const { text } = readChanged(disk, path, changed);
     if (text.includes("+argocd:skip-file-rendering")) return [];
     const shown = displayPath(path, folder);
     if (path.endsWith(".jsonnet"))

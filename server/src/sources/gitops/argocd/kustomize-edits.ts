@@ -1,14 +1,14 @@
 // What Argo CD changes in a source's kustomization with `kustomize edit`, before it builds.
 import { resolve } from "node:path";
 import { arrayAt, dig, objectAt, stringAt, stringsAt, textAt, type Json, type JsonObject } from "../../../base/json";
-import { DISK } from "../../../system/files";
+import type { Files } from "../../../system/files";
 import type { EditedFolder } from "../../kustomize/recipe";
 
-export function editedByArgo(folder: string, spec: JsonObject): EditedFolder {
-  return { folder, edit: (written = {}) => withOverrides(written, objectAt(spec, "kustomize"), folder) };
+export function editedByArgo(disk: Files, folder: string, spec: JsonObject): EditedFolder {
+  return { disk, folder, edit: (written = {}) => withOverrides(disk, written, objectAt(spec, "kustomize"), folder) };
 }
 
-function withOverrides(kustomization: JsonObject, overrides: JsonObject, folder: string): JsonObject {
+function withOverrides(disk: Files, kustomization: JsonObject, overrides: JsonObject, folder: string): JsonObject {
   const edited = { ...kustomization };
   for (const key of ["namePrefix", "nameSuffix", "namespace"]) {
     const value = textAt(overrides, key);
@@ -21,7 +21,7 @@ function withOverrides(kustomization: JsonObject, overrides: JsonObject, folder:
   if (hasLabels && !sparesSelectors) edited.commonLabels = merged("commonLabels");
   if (overrides.commonAnnotations !== undefined) edited.commonAnnotations = merged("commonAnnotations");
   const components = stringsAt(overrides, "components").filter(
-    (path) => overrides.ignoreMissingComponents !== true || DISK.stat(resolve(folder, path)) !== undefined,
+    (path) => overrides.ignoreMissingComponents !== true || disk.stat(resolve(folder, path)) !== undefined,
   );
   const counts = arrayAt(overrides, "replicas").map((entry) => ({
     ...objectAt(entry),

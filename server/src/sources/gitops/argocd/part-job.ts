@@ -1,11 +1,10 @@
 import type { JsonObject } from "../../../base/json";
 import type { ClusterReader } from "../../../cluster/reader";
 import type { ManifestFile } from "../../../manifest/manifest-file";
-import type { Repository } from "../../../repository/git";
-import type { Tools } from "../../source";
+import type { Definition, Tools } from "../../source";
 import type { Changes } from "../../trace/changes";
 import type { Site } from "../../trace/site";
-import type { Definition } from "../definition";
+import type { Repository } from "../repository";
 import type { Part } from "./parts";
 
 /** What it takes to render one source of an Application, whatever its tool. */

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { arrayAt, dig, isObject, objectAt, stringAt, textAt, type Json, type JsonObject } from "../../../base/json";
 import { nameOf } from "../../../cluster/reply-shapes";
 import { applyMergePatch } from "../../../predict/client-side/merge-patch";
-import { isThisRepository, pathIn, type Repository } from "../../../repository/git";
-import { DISK, isFile } from "../../../system/files";
+import { isFile, type Files } from "../../../system/files";
 import { isInside } from "../../../system/paths";
 import { isChart } from "../../helm/chart";
 import { kustomizationFile } from "../../kustomize/kustomization";
 import { regionsOf } from "../../source-file";
 import { NO_CHANGES, readChanged, type Changes } from "../../trace/changes";
+import { isThisRepository, pathIn, type Repository } from "../repository";
 
 export interface Part {
   /** Its place among the Application's sources. */
@@ -29,6 +29,7 @@ export function sourcesOf(application: JsonObject): Json[] {
 
 /** A source that only has a `ref` deploys nothing, and is left out. */
 export function partsOf(application: JsonObject, repository: Repository, changed: Changes = NO_CHANGES): Part[] {
+  const { disk } = repository;
   return sourcesOf(application).flatMap((source, index): Part[] => {
     const [path, chart] = [stringAt(source, "path"), textAt(source, "chart")];
     if (path === undefined && chart === undefined && textAt(source, "ref") !== undefined) return [];
@@ -36,18 +37,18 @@ export function partsOf(application: JsonObject, repository: Repository, changed
     const folder = isHere ? pathIn(repository, path ?? ".") : undefined;
     const overrideFiles = [".argocd-source.yaml", `.argocd-source-${nameOf(application)}.yaml`]
       .flatMap((name) => (folder === undefined ? [] : [join(folder, name)]))
-      .filter((path) => isFile(DISK, path));
+      .filter((path) => isFile(disk, path));
     const spec = overrideFiles
-      .map((file) => objectAt(regionsOf(readChanged(file, changed))[0]?.root.value))
+      .map((file) => objectAt(regionsOf(readChanged(disk, file, changed))[0]?.root.value))
       .reduce((merged, override) => applyMergePatch(merged, override), objectAt(source));
-    return [{ index, spec, folder, overrideFiles, tool: toolOf(spec, folder) }];
+    return [{ index, spec, folder, overrideFiles, tool: toolOf(disk, spec, folder) }];
   });
 }
 
-function toolOf(spec: JsonObject, folder: string | undefined): Part["tool"] {
+function toolOf(disk: Files, spec: JsonObject, folder: string | undefined): Part["tool"] {
   const stated = (["plugin", "helm", "kustomize", "directory"] as const).find((tool) => isObject(spec[tool]));
   if (stated !== undefined || folder === undefined) return stated ?? (spec.chart === undefined ? "directory" : "helm");
-  return kustomizationFile(folder) !== undefined ? "kustomize" : isChart(folder) ? "helm" : "directory";
+  return kustomizationFile(disk, folder) !== undefined ? "kustomize" : isChart(disk, folder) ? "helm" : "directory";
 }
 
 /** A value file counts from the chart, from the repository's root after `/`, and from another source's after `$NAME/`. */

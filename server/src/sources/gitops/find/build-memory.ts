@@ -1,8 +1,6 @@
 import type { ClusterReader } from "../../../cluster/reader";
 import { includesPath, isInside } from "../../../system/paths";
-import { SourceError, type Source, type Tools } from "../../source";
-import type { Definition } from "../definition";
-import type { Outline } from "../outline";
+import { SourceError, type Definition, type Outline, type Source, type Tools } from "../../source";
 
 interface Known {
   readonly source: Source;

@@ -1,15 +1,14 @@
 // Finds what Flux and Argo CD deploy from a repository to one cluster.
 import type { ClusterReader } from "../../../cluster/reader";
 import type { Config } from "../../../repository/config";
-import type { Repository } from "../../../repository/git";
-import { DISK } from "../../../system/files";
 import type { FoundSource, LeftOut } from "../../found";
 import { OverlayIndex } from "../../kustomize/overlay-index";
-import type { Source } from "../../source";
+import type { Definition, Source } from "../../source";
 import type { DiskChange } from "../../source-kind";
 import { Catalog } from "../catalog";
 import { isSource } from "../controller";
-import { keyOf, liveDefinition, qualifiedName, type Definition } from "../definition";
+import { keyOf, liveDefinition, qualifiedName } from "../definition";
+import type { Repository } from "../repository";
 import { BuildMemory } from "./build-memory";
 import { DefinitionFiles } from "./definition-files";
 import { DefinitionWalk, type Reached, type WalkOptions } from "./definition-walk";
@@ -57,7 +56,7 @@ export class ControlledFinder {
     const { repository, config, reader, tools } = search;
     const live = await listDefinitions(reader);
     const onCluster = live.flatMap(({ objects }) => objects).map(liveDefinition);
-    const inFiles = this.definitionFiles.in(search.files);
+    const inFiles = this.definitionFiles.in(repository.disk, search.files);
     const catalog = new Catalog(repository, inFiles);
     // A stated root may show more sources to be this repository, so it comes first.
     const stated = await statedIn(search, onCluster, inFiles, catalog);
@@ -73,10 +72,11 @@ export class ControlledFinder {
         ({ controller, definition }) => definition !== child && controller.hasDeployed(definition.value, child.value),
       );
     const byHand = await handAppliedDefinitions(
+      repository.disk,
       onCluster.filter(isRoot),
       written,
       [...ours, ...written],
-      (this.overlays ??= new OverlayIndex([repository.root])),
+      (this.overlays ??= new OverlayIndex(repository.disk, [repository.root])),
       tools,
     );
     const walk = new DefinitionWalk(catalog, this.memory, search);
@@ -89,7 +89,7 @@ export class ControlledFinder {
       ...ours.filter(({ definition }) => isRoot(definition)).map(fromCluster),
     ]);
     // Its parent failed to build, or has dropped it. Until it is deleted, it goes on deploying.
-    await walk.follow(ours.filter(({ paths }) => paths.some((path) => DISK.stat(path))).map(fromCluster));
+    await walk.follow(ours.filter(({ paths }) => paths.some((path) => repository.disk.stat(path))).map(fromCluster));
     const { roots, doubt } = rootsInFiles(written, live, walk.reached);
     await walk.follow(roots);
 

@@ -1,9 +1,10 @@
 import { isObject, stringAt, type Json } from "../../../base/json";
-import { DISK } from "../../../system/files";
+import type { Files } from "../../../system/files";
 import { PathMap } from "../../../system/paths";
 import { chartOf } from "../../helm/chart";
+import type { Definition } from "../../source";
 import { readSourceFile, regionsOf } from "../../source-file";
-import { writtenDefinition, type Definition } from "../definition";
+import { writtenDefinition } from "../definition";
 
 export const MENTIONS_CONTROLLER = /fluxcd\.io\/v|argoproj\.io\/v/;
 
@@ -16,20 +17,20 @@ interface Scanned {
 export class DefinitionFiles {
   private readonly scanned = new PathMap<Scanned>();
 
-  in(files: readonly string[]): Definition[] {
-    return files.filter((path) => /\.(ya?ml|json)$/.test(path)).flatMap((path) => this.scan(path));
+  in(disk: Files, files: readonly string[]): Definition[] {
+    return files.filter((path) => /\.(ya?ml|json)$/.test(path)).flatMap((path) => this.scan(disk, path));
   }
 
-  private scan(path: string): readonly Definition[] {
-    const stamp = DISK.stat(path)?.stamp ?? "";
+  private scan(disk: Files, path: string): readonly Definition[] {
+    const stamp = disk.stat(path)?.stamp ?? "";
     const known = this.scanned.get(path);
     if (known?.stamp === stamp) return known.definitions;
-    const file = readSourceFile(DISK, path);
+    const file = readSourceFile(disk, path);
     // A template may be valid YAML by chance.
-    const regions = MENTIONS_CONTROLLER.test(file.text) && chartOf(path) === undefined ? regionsOf(file) : [];
+    const regions = MENTIONS_CONTROLLER.test(file.text) && chartOf(disk, path) === undefined ? regionsOf(file) : [];
     const definitions = regions
       .filter(({ root }) => isOfController(root.value))
-      .map((region) => writtenDefinition(region, usualNamespaceOf(region.root.value)));
+      .map((region) => writtenDefinition(disk, region, usualNamespaceOf(region.root.value)));
     this.scanned.set(path, { stamp, definitions });
     return definitions;
   }

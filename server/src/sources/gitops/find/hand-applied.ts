@@ -1,10 +1,11 @@
 // Definitions that the repository holds and no controller deploys. A person or a pipeline applies them with kubectl.
 import { nameOf } from "../../../cluster/reply-shapes";
+import type { Files } from "../../../system/files";
 import { coveredBy } from "../../../system/paths";
 import { renderOverlay } from "../../kustomize/overlay";
 import type { OverlayIndex } from "../../kustomize/overlay-index";
-import { SourceError, type Tools } from "../../source";
-import { builtDefinitions, keyOf, type Definition } from "../definition";
+import { SourceError, type Definition, type Tools } from "../../source";
+import { builtDefinitions, keyOf } from "../definition";
 import { makerOfLayers } from "../makers";
 import { controllerOf } from "./live-definitions";
 import { fileOf, pathsOf, type Resolved } from "./roots";
@@ -14,6 +15,7 @@ import { fileOf, pathsOf, type Resolved } from "./roots";
  * either may be another cluster's.
  */
 export async function handAppliedDefinitions(
+  disk: Files,
   live: readonly Definition[],
   written: readonly Resolved[],
   deployers: readonly Resolved[],
@@ -28,7 +30,7 @@ export async function handAppliedDefinitions(
   const overlays = new Set(files.filter((file) => index.holds(file)).flatMap((file) => index.overlaysUsing(file)));
   const groups = [
     ...files.filter((file) => !index.holds(file)).map((file) => loose.filter((one) => fileOf(one) === file)),
-    ...(await Promise.all(Array.from(overlays, (folder) => definitionsOfOverlay(folder, tools)))),
+    ...(await Promise.all(Array.from(overlays, (folder) => definitionsOfOverlay(disk, folder, tools)))),
   ];
   const chosen = live.flatMap(({ value }) => {
     const giving = groups.filter((group) => group.some((one) => keyOf(one.value) === keyOf(value)));
@@ -37,9 +39,9 @@ export async function handAppliedDefinitions(
   return [...new Set(chosen)].flat();
 }
 
-async function definitionsOfOverlay(folder: string, tools: Tools): Promise<Definition[]> {
+async function definitionsOfOverlay(disk: Files, folder: string, tools: Tools): Promise<Definition[]> {
   try {
-    return builtDefinitions(makerOfLayers(await renderOverlay(folder, tools), [])).filter(({ value }) =>
+    return builtDefinitions(makerOfLayers(disk, await renderOverlay(disk, folder, tools), [])).filter(({ value }) =>
       controllerOf(value),
     );
   } catch (error) {

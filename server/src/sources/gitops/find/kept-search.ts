@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import { CONFIG_NAME } from "../../../repository/config";
-import { filesOfRepository, openRepository, type Repository } from "../../../repository/git";
-import { DISK, isFolder } from "../../../system/files";
+import { filesOfRepository, openRepository } from "../../../repository/git";
+import { isFolder } from "../../../system/files";
 import { ancestorsOf, includesPath, pathKey } from "../../../system/paths";
 import { KUSTOMIZATION_NAMES } from "../../kustomize/kustomization";
 import { hasManifestExtension, readSourceFile } from "../../source-file";
 import type { DiskChange } from "../../source-kind";
+import type { Repository } from "../repository";
 import { ControlledFinder, type Controlled, type Search } from "./controlled";
 import { MENTIONS_CONTROLLER } from "./definition-files";
 
@@ -60,7 +61,7 @@ export class KeptSearch {
     const listed = kept?.controlled.definingFiles ?? (await filesOfRepository(repository, env));
     const existing = kept?.existing ?? new Set<string>();
     for (const file of kept ? changed : listed) {
-      if (kept && !DISK.stat(file)) existing.delete(pathKey(file));
+      if (kept && !repository.disk.stat(file)) existing.delete(pathKey(file));
       else existing.add(pathKey(file));
     }
     const files = listed.filter((file) => !search.config.isExcluded(file));
@@ -81,13 +82,14 @@ function pathsInUse({ filesBySource, leftOut, definingFiles }: Controlled): Read
 
 /** A file that comes or goes may be one that a definition names, or make or end the folder that it names. */
 function needsSearch(path: string, last: Answer): boolean {
-  if (!last.existing.has(pathKey(path)) || !DISK.stat(path) || SHAPING_NAMES.includes(basename(path))) return true;
+  if (!last.existing.has(pathKey(path)) || !last.repository.disk.stat(path) || SHAPING_NAMES.includes(basename(path)))
+    return true;
   return [path, ...ancestorsOf(path)].some((one) => last.inUse.has(pathKey(one))) || needsListing(path, last);
 }
 
 /** Only git can tell whether it ignores a file that has come to hold a definition. */
-function needsListing(path: string, { controlled }: Answer): boolean {
-  if (SELECTING_NAMES.includes(basename(path)) || isFolder(DISK, path)) return true;
+function needsListing(path: string, { controlled, repository: { disk } }: Answer): boolean {
+  if (SELECTING_NAMES.includes(basename(path)) || isFolder(disk, path)) return true;
   if (!hasManifestExtension(path) || includesPath(controlled.definingFiles, path)) return false;
-  return MENTIONS_CONTROLLER.test(readSourceFile(DISK, path).text);
+  return MENTIONS_CONTROLLER.test(readSourceFile(disk, path).text);
 }

@@ -1,8 +1,7 @@
 // A search builds a source only to find further definitions, and the objects that definitions refer to. Most hold neither.
 import { arrayAt, dig, stringAt, type JsonObject } from "../../../base/json";
 import { nameOf } from "../../../cluster/reply-shapes";
-import type { Definition } from "../definition";
-import type { Outline } from "../outline";
+import type { Definition, Outline } from "../../source";
 
 /** These define sources, or tell whether a definition points at the repository. */
 const LEADING_KINDS = ["Kustomization", "Application", "GitRepository", "HelmChart", "ArtifactGenerator"];

@@ -3,15 +3,16 @@ import { dirname } from "node:path";
 import { dig, stringAt } from "../../../base/json";
 import { nameOf } from "../../../cluster/reply-shapes";
 import { CONFIG_NAME, type StatedEntry } from "../../../repository/config";
-import { pathIn } from "../../../repository/git";
 import { displayPath, isInside, pathKey, samePath } from "../../../system/paths";
+import type { Definition } from "../../source";
 import { ARGO_APPLICATION } from "../argocd/application";
 import { keyOfReference, type Catalog } from "../catalog";
 import { isSource, type Controller, type Resolution } from "../controller";
-import { typeOf, type Definition } from "../definition";
+import { typeOf } from "../definition";
 import { sourceReference } from "../flux/artifact";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION, madeUpKustomization } from "../flux/kustomization";
+import { pathIn } from "../repository";
 import type { Reached } from "./definition-walk";
 import type { LiveDefinitions } from "./live-definitions";
 

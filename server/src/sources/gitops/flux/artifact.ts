@@ -4,9 +4,9 @@ import { arrayAt, stringAt, textAt, type Json, type JsonObject } from "../../../
 import { attempt, ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { groupKindOf } from "../../../fields/kind-schema";
-import { isThisRepository, pathIn } from "../../../repository/git";
 import { keyOfReference, typeIn, type Catalog, type Reference } from "../catalog";
 import { namespaceOf } from "../definition";
+import { isThisRepository, pathIn } from "../repository";
 import { SOURCE_GROUP } from "./marks";
 
 const ARTIFACT_GENERATOR = typeIn("source.extensions.fluxcd.io", "ArtifactGenerator");

@@ -13,7 +13,6 @@ import {
 import { nameOf } from "../../../cluster/reply-shapes";
 import { isCiphertext, isEncrypted, isOpaqueText, mapTexts, OPAQUE } from "../../../fields/opaque";
 import { isSecretKind } from "../../../fields/secret";
-import { DISK } from "../../../system/files";
 import type { Kustomization } from "../../kustomize/kustomization";
 import { readSourceFile } from "../../source-file";
 
@@ -21,11 +20,11 @@ const MAC = /\bmac"?\s*[:=]\s*"?ENC\[|^sops_mac=/m;
 
 /** Stand-ins for the encrypted files that the layers generate Secrets from. */
 export function opaqueGeneratorFiles(layers: readonly Kustomization[]): [path: string, text: string][] {
-  return layers.flatMap(({ folder, region }) =>
+  return layers.flatMap(({ disk, folder, region }) =>
     arrayAt(region?.root.value, "secretGenerator").flatMap((generator) =>
       (["envs", "files"] as const).flatMap((key) =>
         stringsAt(generator, key).flatMap((entry): [string, string][] => {
-          const { path, text } = readSourceFile(DISK, resolve(folder, entry.slice(entry.indexOf("=") + 1)));
+          const { path, text } = readSourceFile(disk, resolve(folder, entry.slice(entry.indexOf("=") + 1)));
           if (!MAC.test(text)) return [];
           return [[path, key === "files" ? OPAQUE : text.replace(/^sops_.*\n?/gm, "").replace(/ENC\[.*\]/g, OPAQUE)]];
         }),

@@ -1,45 +1,43 @@
 // What kustomize-controller makes of a folder's kustomization before it builds.
-import { readdirSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { arrayAt, equal, objectAt, stringAt, stringsAt, textAt, type Json, type JsonObject } from "../../../base/json";
-import { DISK, isFile, isFolder } from "../../../system/files";
+import { isFile, isFolder, type Files } from "../../../system/files";
 import { kustomizationFile } from "../../kustomize/kustomization";
 import type { EditedFolder } from "../../kustomize/recipe";
 import { sourceIgnoreFor, type IsIgnored } from "./source-ignore";
 
 const REPLACED_BY_SPEC = { namespace: "targetNamespace", namePrefix: "namePrefix", nameSuffix: "nameSuffix" };
 
-export function editedByFlux(folder: string, spec: JsonObject): EditedFolder {
-  return { folder, edit: (written) => withSpec(written ?? generatedFor(folder), spec, folder) };
+export function editedByFlux(disk: Files, folder: string, spec: JsonObject): EditedFolder {
+  return { disk, folder, edit: (written) => withSpec(disk, written ?? generatedFor(disk, folder), spec, folder) };
 }
 
-function generatedFor(folder: string): JsonObject {
-  const resources = resourcesBelow(folder, sourceIgnoreFor(folder)).map(
+function generatedFor(disk: Files, folder: string): JsonObject {
+  const resources = resourcesBelow(disk, folder, sourceIgnoreFor(disk, folder)).map(
     (path) => `./${relative(folder, path).split(sep).join("/")}`,
   );
   return { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources };
 }
 
-function resourcesBelow(folder: string, isIgnored: IsIgnored): string[] {
-  const entries = isFolder(DISK, folder) ? readdirSync(folder, { withFileTypes: true }) : [];
-  return entries
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry) => {
-      const path = join(folder, entry.name);
-      if (isIgnored(path, entry.isDirectory())) return [];
-      if (entry.isDirectory()) return kustomizationFile(path) === undefined ? resourcesBelow(path, isIgnored) : [path];
-      return /\.ya?ml$/.test(path) && isFile(DISK, path) ? [path] : [];
-    });
+function resourcesBelow(disk: Files, folder: string, isIgnored: IsIgnored): string[] {
+  const entries = isFolder(disk, folder) ? disk.list(folder) : [];
+  return entries.flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (isIgnored(path, entry.kind === "folder")) return [];
+    if (entry.kind === "folder")
+      return kustomizationFile(disk, path) === undefined ? resourcesBelow(disk, path, isIgnored) : [path];
+    return /\.ya?ml$/.test(path) && isFile(disk, path) ? [path] : [];
+  });
 }
 
-function withSpec(kustomization: JsonObject, spec: JsonObject, folder: string): JsonObject {
+function withSpec(disk: Files, kustomization: JsonObject, spec: JsonObject, folder: string): JsonObject {
   const edited = { ...kustomization };
   for (const [key, keyInSpec] of Object.entries(REPLACED_BY_SPEC)) {
     const value = textAt(spec, keyInSpec);
     if (value !== undefined) edited[key] = value;
   }
   const components = stringsAt(spec, "components").filter(
-    (path) => spec.ignoreMissingComponents !== true || DISK.stat(resolve(folder, path)) !== undefined,
+    (path) => spec.ignoreMissingComponents !== true || disk.stat(resolve(folder, path)) !== undefined,
   );
   const lists = {
     patches: [...arrayAt(edited, "patches"), ...arrayAt(spec, "patches")],

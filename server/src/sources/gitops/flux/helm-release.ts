@@ -33,17 +33,18 @@ export const FLUX_HELM_RELEASE: Controller = {
 function helmReleaseSource(release: FluxRelease): Source {
   const { definition, chart, catalog } = release;
   const { value } = definition;
+  const { disk } = catalog.repository;
   const label = `${TITLE} ${qualifiedName(value)}`;
   const definedIn = definition.place()?.file;
   const path = chart.folder ?? definedIn ?? catalog.repository.root;
-  const upgrade = { ...recordNameOf(value), chart: path, values: [] };
+  const upgrade = { disk, ...recordNameOf(value), chart: path, values: [] };
   const definitions = [
     definition,
     ...(chart.referenced ? [chart.referenced] : []),
     ...referencedInRepository(value, arrayAt(value, "spec", "valuesFrom"), catalog),
   ];
   const source: Source = {
-    id: `${label} ${digestOf(...definitions)}`,
+    id: `${label} ${digestOf(disk, ...definitions)}`,
     deployId: label,
     noun: "HelmRelease",
     path,
@@ -54,7 +55,7 @@ function helmReleaseSource(release: FluxRelease): Source {
     isRepresentedBy: () => true,
     files: () => [
       ...new Set([
-        ...(chart.folder === undefined ? [] : filesWithDependencies(chart.folder)),
+        ...(chart.folder === undefined ? [] : filesWithDependencies(disk, chart.folder)),
         ...chart.valuesFiles,
         ...definitions.flatMap((one) => one.files()),
       ]),

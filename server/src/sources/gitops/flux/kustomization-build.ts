@@ -5,7 +5,7 @@ import type { ClusterReader } from "../../../cluster/reader";
 import { nameOf } from "../../../cluster/reply-shapes";
 import { OPAQUE, showOpaque } from "../../../fields/opaque";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
-import { DISK, isFolder } from "../../../system/files";
+import { isFolder } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
 import { mapObjects, withMetadata } from "../../built-objects";
 import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../../kustomize/recipe";
@@ -14,6 +14,7 @@ import {
   inputOfRendering,
   SourceError,
   type Build,
+  type Definition,
   type DroppedObject,
   type Pruning,
   type Source,
@@ -23,7 +24,7 @@ import {
 import { NO_CHANGES, type Changes } from "../../trace/changes";
 import { objectsOf } from "../../trace/prober";
 import { readLive, referenceTo, type Catalog } from "../catalog";
-import { builtDefinitions, qualifiedName, type Definition } from "../definition";
+import { builtDefinitions, qualifiedName } from "../definition";
 import { droppedFrom } from "../inventory";
 import { makerOfLayers } from "../makers";
 import { dataSites, specSites } from "../spec-sites";
@@ -56,7 +57,8 @@ export async function buildKustomization(
   tools: Tools,
 ): Promise<Build> {
   const { definition, folder, catalog } = flux;
-  if (!isFolder(DISK, folder))
+  const { disk } = catalog.repository;
+  if (!isFolder(disk, folder))
     throw new SourceError(
       `Its path ${displayPath(folder, catalog.repository.root)} is not a folder. Correct spec.path.`,
     );
@@ -67,7 +69,7 @@ export async function buildKustomization(
     const all = objectsOf(manifest).map(({ value }) => value);
     return mapObjects(manifest, (object) => namedByInventory(object, inventory, all));
   };
-  const layers = editedLayers(editedByFlux(folder, objectAt(definition.value, "spec")));
+  const layers = editedLayers(editedByFlux(disk, folder, objectAt(definition.value, "spec")));
   const variableFiles = referenced.flatMap((one) => (one.isSecret ? [] : (one.definition ?? [])));
   const recipe: Recipe = {
     folder,
@@ -96,7 +98,7 @@ export async function buildKustomization(
     ),
     pruning: pruningOf(definition, droppedFrom(inventory, objects)),
     unchecked: uncheckedOf(definition.value, state, unnamed),
-    definitions: builtDefinitions(makerOfLayers(rendering, outerFiles)),
+    definitions: builtDefinitions(makerOfLayers(disk, rendering, outerFiles)),
     isOutdated: async () => !equal(summaryOf(await readState(flux, reader).catch(() => undefined)), summaryOf(state)),
   };
 }
@@ -122,9 +124,10 @@ async function render(
   { changed, withOrigins }: { readonly changed: Changes; readonly withOrigins: boolean },
   tools: Tools,
 ): Promise<SubstitutedManifest> {
+  const { disk } = catalog.repository;
   const owner = await definition.again(changed);
   const spec = objectAt(owner, "spec");
-  const edited = editedByFlux(folder, spec);
+  const edited = editedByFlux(disk, folder, spec);
   const decrypts = spec.decryption !== undefined;
   const standIns = decrypts ? opaqueGeneratorFiles(editedLayers(edited, changed)) : [];
   const build = {

@@ -1,12 +1,12 @@
 import { arrayAt, dig, objectAt, stringAt } from "../../../base/json";
-import { DISK, isFile } from "../../../system/files";
+import { isFile } from "../../../system/files";
 import { filesOf, type Kustomization } from "../../kustomize/kustomization";
 import { editedLayers } from "../../kustomize/recipe";
-import type { Source } from "../../source";
+import type { Definition, Source } from "../../source";
 import { typeIn } from "../catalog";
 import { OTHER_CLUSTER, type Controller, type Resolution } from "../controller";
-import { digestOf, liveDefinition, qualifiedName, type Definition } from "../definition";
-import { Outline } from "../outline";
+import { digestOf, liveDefinition, qualifiedName } from "../definition";
+import { outlineOfLayers } from "../outline";
 import { folderIn, sourceReference } from "./artifact";
 import { editedByFlux } from "./generator";
 import { buildKustomization, type FluxFolder } from "./kustomization-build";
@@ -49,14 +49,15 @@ export function madeUpKustomization(path: string): Definition {
 export function kustomizationSource(flux: FluxFolder): Source {
   const { definition, folder, catalog } = flux;
   const { value } = definition;
+  const { disk } = catalog.repository;
   const label = `${TITLE} ${qualifiedName(value)}`;
   const definitions = [
     definition,
     ...referencedInRepository(value, arrayAt(value, "spec", "postBuild", "substituteFrom"), catalog),
   ];
-  const layers = (): Kustomization[] => editedLayers(editedByFlux(folder, objectAt(value, "spec")));
+  const layers = (): Kustomization[] => editedLayers(editedByFlux(disk, folder, objectAt(value, "spec")));
   const source: Source = {
-    id: `${label} ${folder} ${digestOf(...definitions)}`,
+    id: `${label} ${folder} ${digestOf(disk, ...definitions)}`,
     deployId: label,
     noun: "Kustomization",
     path: folder,
@@ -67,11 +68,11 @@ export function kustomizationSource(flux: FluxFolder): Source {
     isRepresentedBy: () => true,
     files: () => [
       ...new Set([
-        ...filesOf(layers()).filter((path) => isFile(DISK, path)),
+        ...filesOf(layers()).filter((path) => isFile(disk, path)),
         ...definitions.flatMap((one) => one.files()),
       ]),
     ],
-    outline: () => Outline.of(layers(), arrayAt(value, "spec", "patches")),
+    outline: () => outlineOfLayers(layers(), arrayAt(value, "spec", "patches")),
     build: (reader, tools) => buildKustomization(source, flux, reader, tools),
   };
   return source;

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { arrayAt, dig, objectAt, stringifyJson, withoutField, withValue, type JsonObject } from "../../../base/json";
 import type { ManifestObject } from "../../../manifest/document";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
+import type { Files } from "../../../system/files";
 import { manifestOf, mapObjects, withMetadata } from "../../built-objects";
 import { HELD } from "../../helm/render/chart-runner";
 import { buildInCopy } from "../../kustomize/program";
@@ -12,11 +13,16 @@ import { keyOf } from "../definition";
 import { HELM_GROUP, ownerLabels, withCommonMetadata } from "./marks";
 
 /** Each object keeps its text, by which it is traced to its template. */
-export async function postRender(rendered: ManifestFile, owner: JsonObject, tools: Tools): Promise<ManifestFile> {
+export async function postRender(
+  disk: Files,
+  rendered: ManifestFile,
+  owner: JsonObject,
+  tools: Tools,
+): Promise<ManifestFile> {
   let manifest = rendered;
   for (const renderer of arrayAt(owner, "spec", "postRenderers"))
     if (dig(renderer, "kustomize") !== undefined)
-      manifest = await kustomized(manifest, objectAt(renderer, "kustomize"), tools);
+      manifest = await kustomized(disk, manifest, objectAt(renderer, "kustomize"), tools);
   return mapObjects(manifest, (object) =>
     withMetadata(withCommonMetadata(object, owner), "labels", ownerLabels(HELM_GROUP, owner)),
   );
@@ -26,7 +32,7 @@ const INDEX = "fieldwise-post-render-index";
 const INDEX_POINTER = ["metadata", "annotations", INDEX] as const;
 const NAMESPACE = ["metadata", "namespace"] as const;
 
-async function kustomized(manifest: ManifestFile, edits: JsonObject, tools: Tools): Promise<ManifestFile> {
+async function kustomized(disk: Files, manifest: ManifestFile, edits: JsonObject, tools: Tools): Promise<ManifestFile> {
   const objects = objectsOf(manifest);
   if (objects.length === 0) return manifest;
   // kustomize sorts its output, and a patch may rename an object.
@@ -39,11 +45,11 @@ async function kustomized(manifest: ManifestFile, edits: JsonObject, tools: Tool
     patches: arrayAt(edits, "patches"),
     images: arrayAt(edits, "images"),
   };
-  const changed = new Map([
+  const contents = new Map([
     [join(folder, "kustomization.yaml"), stringifyJson(kustomization)],
     [join(folder, "chart.yaml"), manifestOf(numbered).text],
   ]);
-  const output = readManifest(await buildInCopy({ folder, files: [...changed.keys()], changed, flags: [] }, tools));
+  const output = readManifest(await buildInCopy(disk, { folder, contents, flags: [] }, tools));
   const built = objectsOf(output).map(({ value }) => value);
   return mapObjects(manifest, (value, object) => {
     const index = String(objects.indexOf(object));

@@ -4,10 +4,10 @@ import { quoted } from "../../../base/wording";
 import { ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { mapTexts, OPAQUE } from "../../../fields/opaque";
-import { SourceError, type Unchecked } from "../../source";
+import { SourceError, type Definition, type Unchecked } from "../../source";
 import type { Changes } from "../../trace/changes";
 import { typeIn, type Catalog } from "../catalog";
-import { namespaceOf, type Definition } from "../definition";
+import { namespaceOf } from "../definition";
 
 export interface Referenced {
   /** The item of `substituteFrom` or `valuesFrom`. */

@@ -6,6 +6,7 @@ import { nameOf } from "../../../cluster/reply-shapes";
 import { isOpaqueText } from "../../../fields/opaque";
 import { AUTO } from "../../../managers/applier";
 import { HELM_CONTROLLER } from "../../../managers/deployer";
+import type { Files } from "../../../system/files";
 import { helmRules } from "../../helm/helm-rules";
 import { PastObjects } from "../../helm/record/past-objects";
 import { RecordStore, type History, type RecordName } from "../../helm/record/record";
@@ -17,13 +18,14 @@ import {
   NotAtHand,
   SourceError,
   type Build,
+  type Definition,
   type DeployerRules,
   type Source,
   type Tools,
 } from "../../source";
 import { NO_CHANGES, type Changes } from "../../trace/changes";
 import { readLive, referenceTo, type Catalog } from "../catalog";
-import { namespaceOf, placeOrName, qualifiedName, type Definition } from "../definition";
+import { namespaceOf, placeOrName, qualifiedName } from "../definition";
 import { withOpaqueFilled } from "../opaque-values";
 import { dataSites, specSites } from "../spec-sites";
 import { postRender } from "./post-render";
@@ -76,6 +78,7 @@ export async function buildHelmRelease(
 ): Promise<Build> {
   const { definition, chart, catalog } = release;
   const { value: owner } = definition;
+  const { disk } = catalog.repository;
   const name = recordNameOf(owner);
   const store = RecordStore.open(reader, tools.env);
   const [history, referenced] = await Promise.all([
@@ -85,8 +88,8 @@ export async function buildHelmRelease(
     readLive(reader, referenceTo(owner)),
   ]);
   const deployed = history.kind === "recorded" ? history.current : undefined;
-  const { driver, secrets, lacksValues } = await driverOf(definition, referenced, deployed?.values, tools);
-  const upgrade: Upgrade = { ...name, ...flagsOf(owner, history), chart: source.path, values: [], driver };
+  const { driver, secrets, lacksValues } = await driverOf(disk, definition, referenced, deployed?.values, tools);
+  const upgrade: Upgrade = { disk, ...name, ...flagsOf(owner, history), chart: source.path, values: [], driver };
   const unchecked = referenced.flatMap((one) => one.unchecked ?? []);
   const sourceWith = (rules: DeployerRules): Source => ({ ...source, deployer: asController(rules) });
   try {
@@ -139,6 +142,7 @@ interface Driven {
 }
 
 async function driverOf(
+  disk: Files,
   definition: Definition,
   referenced: readonly Referenced[],
   recorded: JsonObject | undefined,
@@ -163,7 +167,7 @@ async function driverOf(
     sites: [...specSites(definition), ...fromConfigMaps],
     hasOpaqueValues: isOpaqueText(stringifyJson(values)) || settings.some(({ argument }) => isOpaqueText(argument)),
     valuesWith,
-    finish: async (manifest, changed) => postRender(manifest, await definition.again(changed), tools),
+    finish: async (manifest, changed) => postRender(disk, manifest, await definition.again(changed), tools),
   };
   // Whatever the record has beyond the known values may have come from a Secret.
   const secrets = driver.hasOpaqueValues

@@ -1,11 +1,10 @@
 // Where the chart of a HelmRelease can be had: in this repository, in the release's record, or from its own repository.
-import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { dig, equal, objectAt, stringAt, stringsAt, textAt, type Json, type JsonObject } from "../../../base/json";
 import { ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { isOpaqueText } from "../../../fields/opaque";
-import { DISK, filesBelow, isFile } from "../../../system/files";
+import { filesBelow, isFile, type Files } from "../../../system/files";
 import { samePath } from "../../../system/paths";
 import type { Revision } from "../../helm/record/record";
 import { HELD } from "../../helm/render/chart-runner";
@@ -13,10 +12,9 @@ import { buildDependencies } from "../../helm/render/dependencies";
 import { fetchRemoteChart, HOW_TO_FETCH, isExactVersion, type RemoteChart } from "../../helm/render/remote-chart";
 import type { Upgrade } from "../../helm/upgrade";
 import { mergeValues, valueLeaves, valuesIn } from "../../helm/values";
-import { SourceError, type Tools } from "../../source";
+import { SourceError, type Definition, type Tools } from "../../source";
 import { readSourceFile } from "../../source-file";
 import { readLive, referenceTo, typeIn, type Catalog } from "../catalog";
-import type { Definition } from "../definition";
 import { folderIn, sourceReference } from "./artifact";
 import { SOURCE_GROUP } from "./marks";
 
@@ -49,7 +47,9 @@ export async function chartSpecOf(owner: JsonObject, catalog: Catalog, reader: C
     referenced,
     folder,
     valuesFiles:
-      spec.ignoreMissingValuesFiles === true ? valuesFiles.filter((path) => isFile(DISK, path)) : valuesFiles,
+      spec.ignoreMissingValuesFiles === true
+        ? valuesFiles.filter((path) => isFile(catalog.repository.disk, path))
+        : valuesFiles,
   };
 }
 
@@ -67,8 +67,9 @@ export interface ChartSearch {
 /** Rejects with a SourceError that says why the chart is not at hand. */
 export async function findChart(search: ChartSearch): Promise<FoundChart> {
   const { chart, deployed, tools } = search;
+  const { disk } = search.catalog.repository;
   if (chart.folder !== undefined)
-    return withValuesFiles(chart.folder, chart.valuesFiles, await buildDependencies(chart.folder, tools));
+    return withValuesFiles(disk, chart.folder, chart.valuesFiles, await buildDependencies(disk, chart.folder, tools));
   const held = { chart: join(HELD, "chart"), values: [] };
   const isDeployed = deployed !== undefined && (await isDeployedChart(search, deployed));
   const recorded = isDeployed ? deployed.chartFiles() : undefined;
@@ -89,16 +90,21 @@ export async function findChart(search: ChartSearch): Promise<FoundChart> {
 }
 
 /** The files replace the chart's values.yaml. Laying them over it gives the same, if they list it or repeat its keys. */
-function withValuesFiles(chart: string, files: readonly string[], addedFiles: ReadonlyMap<string, Buffer>): FoundChart {
+function withValuesFiles(
+  disk: Files,
+  chart: string,
+  files: readonly string[],
+  addedFiles: ReadonlyMap<string, Buffer>,
+): FoundChart {
   const own = join(chart, "values.yaml");
-  const given = mergeValues(files.map((file) => valuesIn(readSourceFile(DISK, file))));
+  const given = mergeValues(files.map((file) => valuesIn(readSourceFile(disk, file))));
   const dropped =
     files.length === 0
       ? []
-      : valueLeaves(valuesIn(readSourceFile(DISK, own))).filter((keys) => dig(given, ...keys) === undefined);
+      : valueLeaves(valuesIn(readSourceFile(disk, own))).filter((keys) => dig(given, ...keys) === undefined);
   if (dropped.length === 0) return { chart, values: files, addedFiles };
-  const others = filesBelow(DISK, chart).flatMap((file) =>
-    samePath(file, own) ? [] : [[file, readFileSync(file)] as const],
+  const others = filesBelow(disk, chart).flatMap((file) =>
+    samePath(file, own) ? [] : [[file, disk.bytes(file)] as const],
   );
   const heldChart = new Map([...others, ...addedFiles].map(([file, content]) => [relative(chart, file), content]));
   return { chart, values: files, heldChart };

@@ -1,8 +1,8 @@
 // Flux's source-controller leaves some files out of what it hands on, so a generated kustomization never lists them.
 import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { rootAround } from "../../../repository/git";
-import { DISK } from "../../../system/files";
+import type { Files } from "../../../system/files";
+import { rootAround } from "../../../system/git";
 import { ancestorsOf, isInside } from "../../../system/paths";
 import { readSourceFile } from "../../source-file";
 
@@ -12,15 +12,15 @@ const BY_DEFAULT = `.git/ .github/ .circleci/ .travis.yml .gitlab-ci.yml appveyo
   codeship-services.yml codeship-steps.yml .goreleaser.yml .sops.yaml .flux.yaml`.split(/\s+/);
 
 /** Follows the defaults, and each `.sourceignore` from the repository's root down. */
-export function sourceIgnoreFor(folder: string): IsIgnored {
-  const root = rootAround(folder);
+export function sourceIgnoreFor(disk: Files, folder: string): IsIgnored {
+  const root = rootAround(folder, disk);
   const known = new Map<string, Ignore>();
   const rulesIn = (holder: string): Ignore => {
     const rules =
       known.get(holder) ??
       ignore({ ignorecase: false })
         .add(holder === root ? BY_DEFAULT : [])
-        .add(readSourceFile(DISK, join(holder, ".sourceignore")).text);
+        .add(readSourceFile(disk, join(holder, ".sourceignore")).text);
     known.set(holder, rules);
     return rules;
   };

@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { stringsAt, textAt, type JsonObject } from "../../../base/json";
 import { listOf, quoted, shellWords } from "../../../base/wording";
+import type { Files } from "../../../system/files";
 import { displayPath, includesPath, PathMap, samePath } from "../../../system/paths";
 import { SourceError, type Source, type Unchecked } from "../../source";
 import type { DiskChange, SourceIndex, SourceSearch } from "../../source-kind";
@@ -21,9 +22,10 @@ interface Confirmation {
 /** Tells which chart a file belongs to, and finds the releases of that chart. */
 export class ChartIndex implements SourceIndex {
   constructor(
+    private readonly disk: Files,
     private readonly valuesFiles: ValuesFiles,
     // These two outlast changes on disk: they take requests and renders, and know what the files held before an edit.
-    private readonly recorded = new RecordedReleases(),
+    private readonly recorded = new RecordedReleases(disk),
     private readonly confirmations = new PathMap<Confirmation>(),
   ) {}
 
@@ -32,17 +34,17 @@ export class ChartIndex implements SourceIndex {
   }
 
   markerIn(folder: string): string | undefined {
-    return isChart(folder) ? join(folder, "Chart.yaml") : undefined;
+    return isChart(this.disk, folder) ? join(folder, "Chart.yaml") : undefined;
   }
 
   whyNotAlone(file: string, cwd: string): string {
     const [chart = file] = this.chartsOf(file);
-    const what = chartOf(file) === undefined ? "looks like values for" : "is part of";
+    const what = chartOf(this.disk, file) === undefined ? "looks like values for" : "is part of";
     return `${what} a Helm chart; check that with ${shellWords(["--helm", displayPath(chart, cwd)])} --release NAME`;
   }
 
   wholesOf(file: string, cwd: string): Unchecked[] {
-    const chart = chartOf(file);
+    const chart = chartOf(this.disk, file);
     if (chart === undefined) return [];
     const flags = `${shellWords(["--helm", displayPath(chart, cwd)])} --release NAME`;
     const reason = `Its files are not checked one by one. Use ${flags}, or give no input to check the whole repository.`;
@@ -54,9 +56,15 @@ export class ChartIndex implements SourceIndex {
     if (path === undefined || release === undefined) return undefined;
     const chart = resolve(root, path);
     const values = stringsAt(entry, "values").map((valuesFile) => resolve(root, valuesFile));
-    const isOfEveryRelease = isInEveryRelease(file) && samePath(chartOf(file) ?? file, chart);
-    if (!isChart(chart) || !(isOfEveryRelease || includesPath(values, file))) return undefined;
-    return releaseSource({ chart, release, namespace: textAt(entry, "namespace") ?? namespace, values });
+    const isOfEveryRelease = isInEveryRelease(this.disk, file) && samePath(chartOf(this.disk, file) ?? file, chart);
+    if (!isChart(this.disk, chart) || !(isOfEveryRelease || includesPath(values, file))) return undefined;
+    return releaseSource({
+      disk: this.disk,
+      chart,
+      release,
+      namespace: textAt(entry, "namespace") ?? namespace,
+      values,
+    });
   }
 
   /** Where the settings state a release, no other is looked for. */
@@ -67,17 +75,17 @@ export class ChartIndex implements SourceIndex {
         "A snapshot does not say which release this chart is. Declare the release in .fieldwise.yaml or the fieldwise.sources setting.",
       );
     const found = (await Promise.all(this.chartsOf(file).map((chart) => this.releasesOf(chart, search)))).flat();
-    const using = isInEveryRelease(file) ? found : found.filter(({ values }) => includesPath(values, file));
+    const using = isInEveryRelease(this.disk, file) ? found : found.filter(({ values }) => includesPath(values, file));
     if (using.length > 0) return using.map(releaseSource);
     throw new SourceError(whyNoRelease(found, search.requireCluster().origin.context));
   }
 
   afterChangeOnDisk(change: DiskChange): SourceIndex {
-    return new ChartIndex(this.valuesFiles.afterChangeOnDisk(change), this.recorded, this.confirmations);
+    return new ChartIndex(this.disk, this.valuesFiles.afterChangeOnDisk(change), this.recorded, this.confirmations);
   }
 
   private chartsOf(file: string): string[] {
-    const chart = chartOf(file);
+    const chart = chartOf(this.disk, file);
     return chart === undefined ? this.valuesFiles.chartsFor(file) : [chart];
   }
 
@@ -87,7 +95,7 @@ export class ChartIndex implements SourceIndex {
     const { releases = [], isComplete = false } =
       typeof store === "string" ? {} : await this.recorded.find(store, chart, this.valuesFiles, search);
     if (isComplete) return releases;
-    const unrecorded = (await markedReleaseNames(reader, chart, search.namespace)).filter(
+    const unrecorded = (await markedReleaseNames(this.disk, reader, chart, search.namespace)).filter(
       (name) => !releases.some(({ release, namespace }) => release === name.release && namespace === name.namespace),
     );
     const names = JSON.stringify(unrecorded);
@@ -95,7 +103,7 @@ export class ChartIndex implements SourceIndex {
     const confirmation =
       known?.names === names
         ? known
-        : { names, releases: confirmReleases(unrecorded, chart, this.valuesFiles.suiting(chart), search) };
+        : { names, releases: confirmReleases(this.disk, unrecorded, chart, this.valuesFiles.suiting(chart), search) };
     this.confirmations.set(chart, confirmation);
     try {
       return [...releases, ...(await confirmation.releases)];

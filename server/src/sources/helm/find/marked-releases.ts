@@ -11,6 +11,7 @@ import { isSecretKind } from "../../../fields/secret";
 import { pathTo } from "../../../fields/typed-value";
 import type { ManifestObject } from "../../../manifest/document";
 import { unreproducedFields } from "../../../predict/reproduction";
+import type { Files } from "../../../system/files";
 import { ProgramFailure } from "../../program";
 import type { SourceSearch } from "../../source-kind";
 import { objectsOf } from "../../trace/prober";
@@ -31,11 +32,12 @@ const USUAL_KINDS = ["Deployment", "StatefulSet", "DaemonSet", "CronJob", "Servi
 
 /** The releases that Helm's marks on live objects name, where the objects may come from this chart. */
 export async function markedReleaseNames(
+  disk: Files,
   reader: ClusterReader,
   chart: string,
   namespace: string,
 ): Promise<ReleaseName[]> {
-  const named = kindsNamedIn(chart);
+  const named = kindsNamedIn(disk, chart);
   const wanted =
     named.length === 0 ? USUAL_KINDS : [...new Set([...USUAL_KINDS.filter((kind) => named.includes(kind)), ...named])];
   const served = (await reader.resources()).filter((resource) => !isSecretKind(resource));
@@ -43,7 +45,7 @@ export async function markedReleaseNames(
     .flatMap((kind) => served.find((resource) => resource.kind === kind) ?? [])
     .slice(0, MAX_KINDS);
   const objects = (await Promise.all(resources.map((resource) => helmObjects(reader, resource, namespace)))).flat();
-  const charts = chartNamesIn(chart);
+  const charts = chartNamesIn(disk, chart);
   const isOfChart = (object: JsonObject): boolean | undefined => {
     const label = stringAt(object, "metadata", "labels", "helm.sh/chart");
     return label === undefined ? undefined : charts.some((name) => label.startsWith(`${name}-`));
@@ -70,6 +72,7 @@ async function helmObjects(
  * release's if it is the only choice with which the render reproduces every field that Helm still owns.
  */
 export async function confirmReleases(
+  disk: Files,
   names: readonly ReleaseName[],
   chart: string,
   valuesFiles: readonly string[],
@@ -77,7 +80,7 @@ export async function confirmReleases(
 ): Promise<Upgrade[]> {
   const choices = [[], ...valuesFiles.slice(0, MAX_VALUES_FILES).map((file) => [file])];
   const byRelease = names.slice(0, MAX_RELEASES).map(async (name) => {
-    const upgrades = choices.map((values): Upgrade => ({ chart, ...name, values }));
+    const upgrades = choices.map((values): Upgrade => ({ disk, chart, ...name, values }));
     const trials = await Promise.all(upgrades.map((upgrade) => tryOut(upgrade, search)));
     const [first] = trials;
     if (first instanceof ProgramFailure && trials.every((trial) => trial instanceof ProgramFailure)) throw first;

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { stringAt } from "../../../base/json";
 import { attempt, ClusterError } from "../../../cluster/failure";
-import { DISK, filesBelow } from "../../../system/files";
+import { filesBelow, type Files } from "../../../system/files";
 import { displayPath, isInside } from "../../../system/paths";
 import type { SourceSearch } from "../../source-kind";
 import { chartName, isInEveryRelease } from "../chart";
@@ -27,10 +27,12 @@ export class RecordedReleases {
   private readonly values = new Map<string, GivenValues>();
   private readonly history = new ValuesHistory();
 
+  constructor(private readonly disk: Files) {}
+
   async find(store: RecordStore, chart: string, files: ValuesFiles, search: SourceSearch): Promise<RecordedSearch> {
     const everywhere = await unlessForbidden(store.entries(undefined));
     const entries = everywhere ?? (await unlessForbidden(store.entries(search.namespace))) ?? [];
-    const isOfChart = recognizerOf(chart);
+    const isOfChart = recognizerOf(this.disk, chart);
     const current = currentEntries(entries);
     const found = await Promise.all(current.map((entry) => unlessForbidden(this.valuesIfOf(isOfChart, store, entry))));
     const installed = current.flatMap((entry, index) => {
@@ -75,13 +77,15 @@ export class RecordedReleases {
     search: SourceSearch,
   ): Promise<Upgrade> {
     const { release } = entry;
-    const hints = [release, namespace, search.requireCluster().origin.context, chartName(chart)].flatMap(wordsIn);
+    const hints = [release, namespace, search.requireCluster().origin.context, chartName(this.disk, chart)].flatMap(
+      wordsIn,
+    );
     const candidates = files.candidatesFor(chart, Object.keys(values)).map((path): ValuesFile => {
       const words = wordsIn(relative(chart, path));
       const affinity = Number(isInside(path, chart)) + new Set(words.filter((word) => hints.includes(word))).size;
       // The defaults agree with many a --set by chance, so a difference from them is not taken for a later edit.
-      const givenAt = isInEveryRelease(path) ? Infinity : valuesGivenAt;
-      return { path, words, affinity, versions: this.history.seenVersions(path, givenAt) };
+      const givenAt = isInEveryRelease(this.disk, path) ? Infinity : valuesGivenAt;
+      return { path, words, affinity, versions: this.history.seenVersions(this.disk, path, givenAt) };
     });
     const inDoubt = worthLookingBack(values, candidates);
     const withHistory = candidates.map(async (file): Promise<ValuesFile> => {
@@ -91,7 +95,7 @@ export class RecordedReleases {
       return { ...file, versions: [...file.versions, ...committed] };
     });
     const { files: used, ...stored } = matchValues(values, await Promise.all(withHistory));
-    return { chart, release, namespace, recordNamespace: entry.namespace, values: used, stored };
+    return { disk: this.disk, chart, release, namespace, recordNamespace: entry.namespace, values: used, stored };
   }
 }
 
@@ -110,9 +114,9 @@ function currentEntries(entries: readonly RevisionEntry[]): RevisionEntry[] {
 }
 
 /** Two charts may share a name, such as "app", so they must also share a template. An umbrella chart has none. */
-function recognizerOf(chart: string): (recorded: ChartOfRecord) => boolean {
-  const name = chartName(chart);
-  const own = filesBelow(DISK, chart, "search")
+function recognizerOf(disk: Files, chart: string): (recorded: ChartOfRecord) => boolean {
+  const name = chartName(disk, chart);
+  const own = filesBelow(disk, chart, "search")
     .map((file) => displayPath(file, chart))
     .filter((path) => path.startsWith("templates/"));
   return (recorded) =>

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { DISK, filesBelow, isFile } from "../../../system/files";
+import { filesBelow, isFile, type Files } from "../../../system/files";
 import { ancestorsOf, includesPath, isInside, PathMap, samePath } from "../../../system/paths";
 import { readSourceFile } from "../../source-file";
 import type { DiskChange } from "../../source-kind";
@@ -14,6 +14,7 @@ export class ValuesFiles {
   private readonly knownKeys = new PathMap<ReadonlySet<string>>();
 
   constructor(
+    private readonly disk: Files,
     private readonly roots: readonly string[],
     private yamlFiles?: readonly string[],
     private readonly topKeys = new PathMap<readonly string[]>(),
@@ -24,7 +25,12 @@ export class ValuesFiles {
     const isUnchanged = (file: string): boolean => !paths.some((path) => isInside(file, path));
     const unchanged = this.yamlFiles?.filter(isUnchanged);
     const topKeys = new PathMap(mayBeMore ? [] : [...this.topKeys].filter(([file]) => isUnchanged(file)));
-    return new ValuesFiles(this.roots, unchanged && [...unchanged, ...yamlFilesIn(paths)].sort(), topKeys);
+    return new ValuesFiles(
+      this.disk,
+      this.roots,
+      unchanged && [...unchanged, ...yamlFilesIn(this.disk, paths)].sort(),
+      topKeys,
+    );
   }
 
   /** The repository is searched only for a file that could hold values. */
@@ -32,21 +38,21 @@ export class ValuesFiles {
     if (this.keysOf(file).length === 0) return [];
     // Some editors do not report a new file before it is opened.
     if (this.yamlFiles && !includesPath(this.yamlFiles, file)) this.yamlFiles = [...this.yamlFiles, file];
-    const holder = ancestorsOf(file).find(isChart);
+    const holder = ancestorsOf(file).find((folder) => isChart(this.disk, folder));
     const charts =
       holder === undefined
         ? this.allYamlFiles()
             .filter((path) => basename(path) === "Chart.yaml")
             .map(dirname)
         : [holder];
-    return [...new Set(charts.map(topChartOf))].filter((chart) => this.suits(file, chart));
+    return [...new Set(charts.map((chart) => topChartOf(this.disk, chart)))].filter((chart) => this.suits(file, chart));
   }
 
   /** The files that may have given these top-level keys to the chart. A file in another chart's folder cannot have. */
   candidatesFor(chart: string, keys: readonly string[]): string[] {
     return this.allYamlFiles().filter((file) => {
       if (!this.keysOf(file).some((key) => keys.includes(key))) return false;
-      const holder = ancestorsOf(file).find(isChart);
+      const holder = ancestorsOf(file).find((folder) => isChart(this.disk, folder));
       return holder === undefined || samePath(holder, chart);
     });
   }
@@ -54,7 +60,7 @@ export class ValuesFiles {
   /** The files that look like values for the chart, its defaults aside. */
   suiting(chart: string): string[] {
     return this.candidatesFor(chart, [...this.keysKnownTo(chart)]).filter(
-      (file) => this.suits(file, chart) && !(basename(file) === "values.yaml" && isChart(dirname(file))),
+      (file) => this.suits(file, chart) && !(basename(file) === "values.yaml" && isChart(this.disk, dirname(file))),
     );
   }
 
@@ -69,8 +75,8 @@ export class ValuesFiles {
   private keysOf(file: string): readonly string[] {
     const known = this.topKeys.get(file);
     if (known) return known;
-    const isSmallYaml = /\.ya?ml$/i.test(file) && (DISK.stat(file)?.size ?? Infinity) <= MAX_VALUES_BYTES;
-    const text = isSmallYaml ? readSourceFile(DISK, file).text : "";
+    const isSmallYaml = /\.ya?ml$/i.test(file) && (this.disk.stat(file)?.size ?? Infinity) <= MAX_VALUES_BYTES;
+    const text = isSmallYaml ? readSourceFile(this.disk, file).text : "";
     const found = Array.from(text.matchAll(/^["']?(\w[\w./-]*)["']?[ \t]*:(?=\s|$)/gm), ([, key = ""]) => key);
     const keys = found.includes("apiVersion") ? [] : found;
     this.topKeys.set(file, keys);
@@ -78,19 +84,19 @@ export class ValuesFiles {
   }
 
   private keysKnownTo(chart: string): ReadonlySet<string> {
-    const known = this.knownKeys.get(chart) ?? keysKnownTo(chart);
+    const known = this.knownKeys.get(chart) ?? keysKnownTo(this.disk, chart);
     this.knownKeys.set(chart, known);
     return known;
   }
 
   private allYamlFiles(): readonly string[] {
-    return (this.yamlFiles ??= yamlFilesIn(this.roots));
+    return (this.yamlFiles ??= yamlFilesIn(this.disk, this.roots));
   }
 }
 
-function yamlFilesIn(paths: readonly string[]): string[] {
+function yamlFilesIn(disk: Files, paths: readonly string[]): string[] {
   const files = paths.flatMap((path) =>
-    isFile(DISK, path) ? [path] : filesBelow(DISK, path, "search", HIDDEN_DEPLOY_FOLDER),
+    isFile(disk, path) ? [path] : filesBelow(disk, path, "search", HIDDEN_DEPLOY_FOLDER),
   );
   return [...new Set(files)].filter((file) => /\.ya?ml$/i.test(file));
 }

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import type { JsonObject } from "../../../base/json";
-import { tryGit } from "../../../repository/git";
-import { DISK } from "../../../system/files";
+import type { Files } from "../../../system/files";
+import { tryGit } from "../../../system/git";
 import { PathMap } from "../../../system/paths";
 import { readSourceFile } from "../../source-file";
 import { fileWith } from "../../trace/changes";
@@ -23,8 +23,8 @@ export class ValuesHistory {
   private readonly committed = new Map<string, Promise<JsonObject[]>>();
 
   /** `givenAt` is when the stored values were given to Helm, if that is known. */
-  seenVersions(path: string, givenAt: number | undefined): ValuesFile["versions"] {
-    const [now, ...before] = this.look(path);
+  seenVersions(disk: Files, path: string, givenAt: number | undefined): ValuesFile["versions"] {
+    const [now, ...before] = this.look(disk, path);
     const asVersion = ({ values, modifiedAt }: Seen): FileVersion => ({
       values,
       isLaterEdit: givenAt === undefined || !(modifiedAt <= givenAt),
@@ -40,14 +40,14 @@ export class ValuesHistory {
     return (await committed).map((values) => ({ values, isLaterEdit: false }));
   }
 
-  private look(path: string): readonly [Seen, ...Seen[]] {
-    const modifiedAt = DISK.stat(path)?.modifiedMs ?? 0;
+  private look(disk: Files, path: string): readonly [Seen, ...Seen[]] {
+    const modifiedAt = disk.stat(path)?.modifiedMs ?? 0;
     const [latest, ...older] = this.seen.get(path) ?? [];
     if (latest?.modifiedAt === modifiedAt) return [latest, ...older];
     // The first that was seen is always kept, since it is the likeliest to be the one that was deployed.
     const before = latest ? [latest, ...older] : [];
     const kept = before.filter((_version, index) => index < MAX_SEEN || index === before.length - 1);
-    const versions = [{ values: valuesIn(readSourceFile(DISK, path)), modifiedAt }, ...kept] as const;
+    const versions = [{ values: valuesIn(readSourceFile(disk, path)), modifiedAt }, ...kept] as const;
     this.seen.set(path, versions);
     return versions;
   }

@@ -1,16 +1,14 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { devNull } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { buffer } from "node:stream/consumers";
+import { join, resolve } from "node:path";
 import { causeOf } from "../../../base/errors";
 import { dig, stringifyJson, type JsonObject } from "../../../base/json";
 import { OPAQUE } from "../../../fields/opaque";
-import { DISK, filesBelow, isFile } from "../../../system/files";
+import { filesBelow, isFile, readPipe, type Files } from "../../../system/files";
 import { displayPath, isInside } from "../../../system/paths";
-import { runProgram } from "../../program";
+import { runProgram } from "../../../system/program";
+import { fileWrittenBy, inScratchCopy } from "../../../system/scratch-copy";
+import { asSourceError, filesToCopy, outputOf } from "../../program";
 import { SourceError, type Tools } from "../../source";
-import { inScratchCopy } from "../../trace/scratch-copy";
 import { isChart } from "../chart";
 import { isUrl, valuesArgument, type Upgrade } from "../upgrade";
 import { valueLeaves } from "../values";
@@ -46,6 +44,7 @@ export class ChartRunner {
   ) {}
 
   static async open(upgrade: Upgrade, tools: Tools): Promise<ChartRunner> {
+    const { disk } = upgrade;
     const held = new Map<string, string | Buffer>(upgrade.addedFiles);
     const hold = (name: string, content: string | Buffer): string => {
       held.set(join(HELD, name), content);
@@ -54,14 +53,14 @@ export class ChartRunner {
     const given = upgrade.heldChart ?? (upgrade.fetchFlags && (await fetchChart(upgrade, tools)));
     if (given && !Buffer.isBuffer(given)) for (const [path, content] of given) hold(join("chart", path), content);
     const chart = !given
-      ? existingChart(upgrade.chart)
+      ? existingChart(disk, upgrade.chart)
       : Buffer.isBuffer(given)
         ? hold("chart.tgz", given)
         : HELD_CHART;
     const values: string[] = [];
     for (const [index, file] of upgrade.values.entries())
       values.push(
-        isUrl(file) || isFile(DISK, file) ? file : hold(`piped-values-${index + 1}.yaml`, await readPipe(file)),
+        isUrl(file) || isFile(disk, file) ? file : hold(`piped-values-${index + 1}.yaml`, await pipedValues(file)),
       );
     const stored = upgrade.stored?.setAtDeployTime ?? {};
     if (Object.keys(stored).length > 0) values.push(hold("stored-values.yaml", stringifyJson(stored)));
@@ -89,16 +88,11 @@ export class ChartRunner {
     return this.withFiles(new Map(), (pathOf) => this.helm(["show", "crds", "--", pathOf(this.chart)]));
   }
 
-  private helm(args: readonly string[], server?: HelmRun["server"]): Promise<string> {
+  private async helm(args: readonly string[], server?: HelmRun["server"]): Promise<string> {
     const { paths, env } = this.tools;
     const safeTexts = (): string[] => [server?.kubeVersion ?? "", ...safeTextsOfUpgrade(this.upgrade)];
-    return runProgram(
-      paths.helm ?? "helm",
-      args,
-      server ? confinedTo(server.address, env) : env,
-      "render the chart",
-      safeTexts,
-    );
+    const confined = server ? confinedTo(server.address, env) : env;
+    return outputOf(await runProgram(paths.helm ?? "helm", args, confined, "render the chart"), safeTexts);
   }
 
   /** Copies no more than it must, so that most runs need no temporary folder. */
@@ -106,13 +100,16 @@ export class ChartRunner {
     changed: ReadonlyMap<string, string>,
     work: (pathOf: (path: string) => string) => Promise<T>,
   ): Promise<T> {
+    const { disk } = this.upgrade;
     const texts = new Map([...this.held, ...changed]);
     if (texts.size === 0) return work((path) => path);
-    const changesChart = isChart(this.chart) && [...texts.keys()].some((path) => isInside(path, this.chart));
-    const files = new Set([...texts.keys(), ...(changesChart ? filesBelow(DISK, this.chart) : [])]);
+    const changesChart = isChart(disk, this.chart) && [...texts.keys()].some((path) => isInside(path, this.chart));
+    const files = new Set([...texts.keys(), ...(changesChart ? filesBelow(disk, this.chart) : [])]);
     const isCopied = (path: string): boolean =>
       files.has(path) || path === HELD_CHART || (changesChart && path === this.chart);
-    return inScratchCopy([...files], texts, (copyOf) => work((path) => (isCopied(path) ? copyOf(path) : path)));
+    return inScratchCopy(filesToCopy(disk, [...files], texts), (copyOf) =>
+      work((path) => (isCopied(path) ? copyOf(path) : path)),
+    ).catch(asSourceError);
   }
 }
 
@@ -141,39 +138,34 @@ function wholeNumberFlags(values: JsonObject): string[] {
   });
 }
 
-function existingChart(path: string): string {
-  if (isChart(path) || isFile(DISK, path)) return path;
-  const problem = DISK.stat(path) ? "contains no Chart.yaml" : "does not exist";
+function existingChart(disk: Files, path: string): string {
+  if (isChart(disk, path) || isFile(disk, path)) return path;
+  const problem = disk.stat(path) ? "contains no Chart.yaml" : "does not exist";
   throw new SourceError(
     `${displayPath(path, process.cwd())} ${problem}. Name a chart's folder, a .tgz, REPO/NAME or a URL.`,
   );
 }
 
-export function fetchChart(
+export async function fetchChart(
   { chart, fetchFlags = [] }: Pick<Upgrade, "chart" | "fetchFlags">,
   { paths, env }: Tools,
 ): Promise<Buffer> {
-  const marker = join(HELD, "fetched", ".keep");
   const safeTexts = (): string[] => [FETCH_WORDS, ...[chart, ...fetchFlags].map(withoutCredentials)];
-  return inScratchCopy([marker], new Map([[marker, ""]]), async (copyOf) => {
-    const folder = dirname(copyOf(marker));
+  const archive = await fileWrittenBy(async (folder) => {
     const args = ["pull", ...fetchFlags, `--destination=${folder}`, "--", chart];
-    await runProgram(paths.helm ?? "helm", args, env, "fetch the chart", safeTexts);
-    const archive = readdirSync(folder).find((name) => name !== ".keep");
-    if (archive === undefined)
-      throw new SourceError('Helm fetched no chart. Run "helm pull" in a terminal to see why.');
-    return readFileSync(join(folder, archive));
-  });
+    outputOf(await runProgram(paths.helm ?? "helm", args, env, "fetch the chart"), safeTexts);
+  }).catch(asSourceError);
+  if (!archive) throw new SourceError('Helm fetched no chart. Run "helm pull" in a terminal to see why.');
+  return archive;
 }
 
 export function withoutCredentials(url: string): string {
   return url.replace(/\/\/[^/@]*@/, "//");
 }
 
-/** Standard input, or a pipe such as `<(sops -d secrets.yaml)`. */
-async function readPipe(file: string): Promise<Buffer> {
+async function pipedValues(file: string): Promise<Buffer> {
   try {
-    return await (file === "-" ? buffer(process.stdin) : readFile(file));
+    return await readPipe(file);
   } catch (error) {
     const shown = displayPath(file, process.cwd());
     throw new SourceError(`Cannot read the values file ${shown} (${causeOf(error)}). Check the path.`);

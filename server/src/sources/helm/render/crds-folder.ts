@@ -3,7 +3,7 @@ import { arrayAt, field } from "../../../base/json";
 import { definedResource, type Resource } from "../../../cluster/reader";
 import { nameOf } from "../../../cluster/reply-shapes";
 import type { ManifestFile } from "../../../manifest/manifest-file";
-import { DISK, filesBelow } from "../../../system/files";
+import { filesBelow } from "../../../system/files";
 import { ProgramFailure } from "../../program";
 import { readSourceFile, regionsOf } from "../../source-file";
 import { objectsOf } from "../../trace/prober";
@@ -68,17 +68,17 @@ export class CrdsFolder implements Rendering {
   }
 
   private inFile({ object, pointer }: RenderedField): Trace {
-    const { chart } = this.upgrade;
-    const region = filesBelow(DISK, chart, "search")
+    const { disk, chart } = this.upgrade;
+    const region = filesBelow(disk, chart, "search")
       .filter((file) => relative(chart, dirname(file)).split(sep).includes("crds"))
-      .map((path) => readSourceFile(DISK, path))
+      .map((path) => readSourceFile(disk, path))
       .filter(({ text }) => text.includes(nameOf(object.value)))
       .flatMap((file) => regionsOf(file))
       .find(({ root }) => nameOf(root.value) === nameOf(object.value));
     const role = { label: "the crds folder" };
     const place = region
       ? placeOfSite({ file: region.file, span: spanIn(region, pointer), role })
-      : placeOfChart(chart);
+      : placeOfChart(disk, chart);
     return { place, confirmed: region !== undefined, related: [] };
   }
 

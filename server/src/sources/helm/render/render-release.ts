@@ -5,12 +5,11 @@ import { differences } from "../../../fields/differences";
 import { textsIn } from "../../../fields/secret";
 import type { ManifestObject } from "../../../manifest/document";
 import type { ManifestFile } from "../../../manifest/manifest-file";
-import { DISK, filesBelow } from "../../../system/files";
-import { ProgramFailure } from "../../program";
+import { filesBelow } from "../../../system/files";
+import { NoScratchCopy, ProgramFailure } from "../../program";
 import { SourceError } from "../../source";
 import { readSourceFile, type SourceFile } from "../../source-file";
 import { objectsOf, twinsOf } from "../../trace/prober";
-import { NoScratchCopy } from "../../trace/scratch-copy";
 import { isChart } from "../chart";
 import type { ChartRunner } from "./chart-runner";
 import { renderChart, type RenderChanges, type Rendered } from "./dry-run";
@@ -40,10 +39,10 @@ export async function renderRelease(
   knowsRevision: boolean,
 ): Promise<ReleaseRender> {
   const { rendered, standIn, offlineBecause } = await firstRender(runner, wanted);
-  const { chart } = runner.upgrade;
-  const templates = (isChart(chart) ? filesBelow(DISK, chart) : [])
+  const { disk, chart } = runner.upgrade;
+  const templates = (isChart(disk, chart) ? filesBelow(disk, chart) : [])
     .filter((file) => file.slice(chart.length).includes(`${sep}templates${sep}`))
-    .map((path) => readSourceFile(DISK, path));
+    .map((path) => readSourceFile(disk, path));
   const shifted = new Map(
     templates.flatMap(({ path, text }) => (atAnotherTime(text) === text ? [] : [[path, atAnotherTime(text)] as const])),
   );

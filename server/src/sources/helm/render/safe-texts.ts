@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { DISK, filesBelow, isFile } from "../../../system/files";
+import { filesBelow, isFile } from "../../../system/files";
 import { readSourceFile, regionsOf } from "../../source-file";
 import { leafPointers } from "../../trace/site";
 import type { Upgrade } from "../upgrade";
@@ -12,10 +12,10 @@ export const FETCH_WORDS = `401 403 404 500 502 503 cached certificate client co
   forbidden perform x509 protocol repo_name path_to_chart urls absolute non-absolute form`;
 
 /** What an error of Helm may quote: file names, Chart.yaml, the keys of values, and the chart's own messages. */
-export function safeTextsOfUpgrade({ chart, release, values, settings = [] }: Upgrade): string[] {
-  const ofFiles = [...filesBelow(DISK, chart, "search"), ...values.filter((path) => isFile(DISK, path))].flatMap(
+export function safeTextsOfUpgrade({ disk, chart, release, values, settings = [] }: Upgrade): string[] {
+  const ofFiles = [...filesBelow(disk, chart, "search"), ...values.filter((path) => isFile(disk, path))].flatMap(
     (path) => {
-      const file = readSourceFile(DISK, path);
+      const file = readSourceFile(disk, path);
       if (basename(path) === "Chart.yaml") return [path, file.text];
       if (basename(path) !== "values.yaml" && !values.includes(path))
         return [path, ...Array.from(file.text.matchAll(OWN_MESSAGE), ([, message = ""]) => message)];

@@ -5,7 +5,7 @@ import { isWithin } from "../../../fields/differences";
 import type { ManifestObject } from "../../../manifest/document";
 import type { ManifestFile } from "../../../manifest/manifest-file";
 import type { SourceNode } from "../../../manifest/source-node";
-import { DISK, filesBelow, isFile } from "../../../system/files";
+import { filesBelow, isFile } from "../../../system/files";
 import { includesPath, isInside, samePath } from "../../../system/paths";
 import { readSourceFile, regionsOf, type SourceFile } from "../../source-file";
 import {
@@ -59,6 +59,7 @@ export class ReleaseRendering implements Rendering {
     private readonly source: Upgrade,
     private readonly render: ReleaseRender,
   ) {
+    const { disk } = source;
     this.manifest = render.manifest;
     const isUnstable = (field: RenderedField): boolean => this.isUnstable(field);
     const steers = once(() => steersTemplates(render.templates.map(({ text }) => text)));
@@ -67,12 +68,12 @@ export class ReleaseRendering implements Rendering {
       steers: (site) => steers()(site),
     });
     this.marked = new MarkedTemplates(this.prober, (object) => this.templateOf(object), isUnstable);
-    const defaults = (isChart(source.chart) ? filesBelow(DISK, source.chart) : [])
-      .filter((file) => basename(file) === "values.yaml" && isChart(dirname(file)))
+    const defaults = (isChart(disk, source.chart) ? filesBelow(disk, source.chart) : [])
+      .filter((file) => basename(file) === "values.yaml" && isChart(disk, dirname(file)))
       .sort((a, b) => a.length - b.length);
     const sitesOf = (file: string, role: SiteRole): Site[] =>
-      regionsOf(readSourceFile(DISK, file)).flatMap((region) => sitesIn(region, role));
-    const valuesFiles = source.values.filter((file) => isFile(DISK, file) && !includesPath(defaults, file));
+      regionsOf(readSourceFile(disk, file)).flatMap((region) => sitesIn(region, role));
+    const valuesFiles = source.values.filter((file) => isFile(disk, file) && !includesPath(defaults, file));
     this.sites = [
       ...(source.driver?.sites ?? []),
       ...valuesFiles.toReversed().flatMap((file) => sitesOf(file, ROLES.values)),
@@ -174,7 +175,7 @@ export class ReleaseRendering implements Rendering {
 
   /** The trial had the release's values, which may make up for what the edit takes from the chart. */
   private async breaksInstall({ file, after }: FileEdit): Promise<boolean> {
-    if (!isInEveryRelease(file)) return false;
+    if (!isInEveryRelease(this.source.disk, file)) return false;
     const installs = (changed: [string, string][]): Promise<boolean> =>
       this.render.installsWithDefaults(new Map(changed));
     return !(await installs([[file, after]])) && installs([]);
@@ -225,7 +226,7 @@ export class ReleaseRendering implements Rendering {
 
   private templateOf({ document }: ManifestObject): SourceFile | undefined {
     const source = /^# Source: (.*)$/m.exec(document.text)?.[1];
-    const path = source === undefined ? undefined : templatePath(this.source.chart, source);
+    const path = source === undefined ? undefined : templatePath(this.source.disk, this.source.chart, source);
     return this.render.templates.find((template) => path !== undefined && samePath(template.path, path));
   }
 
@@ -236,7 +237,12 @@ export class ReleaseRendering implements Rendering {
   private templateLine({ object, pointer }: RenderedField, lines: readonly (number | undefined)[]): TemplateLine {
     const file = this.templateOf(object);
     if (!file)
-      return { file, place: this.source.driver?.place ?? placeOfChart(this.source.chart), exact: false, text: "" };
+      return {
+        file,
+        place: this.source.driver?.place ?? placeOfChart(this.source.disk, this.source.chart),
+        exact: false,
+        text: "",
+      };
     const span = wholeLine(file, lines.findLast((line) => line !== undefined) ?? 1);
     const exact = lines[pointer.length] !== undefined;
     return {

@@ -1,27 +1,24 @@
-import { lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { copyFile, rm, writeFile } from "node:fs/promises";
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { causeOf } from "../../base/errors";
-import { PathMap } from "../../system/paths";
-import { atProcessEnd } from "../../system/process-end";
-import { SourceError } from "../source";
+import { causeOf } from "../base/errors";
+import { atProcessEnd } from "./process-end";
 
 /** The name of a copy goes on with the id of its process, by which a later run tells that it was abandoned. */
 const PREFIX = "fieldwise-copy-";
 const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 
 /** The temporary folder is missing, read-only or full. */
-export class NoScratchCopy extends SourceError {
+export class NoScratchFolder extends Error {
   constructor(cause: unknown) {
     super(`Cannot make a temporary copy in ${tmpdir()} (${causeOf(cause)}). Set TMPDIR to a writable folder.`);
   }
 }
 
-/** Runs `work` on a private copy of the files, some with other text, and deletes it. The user's files are never touched. */
+/** Runs `work` on a private copy of some files, given by their paths, and deletes it. The user's files are never touched. */
 export async function inScratchCopy<T>(
-  files: readonly string[],
-  changed: ReadonlyMap<string, string | Buffer>,
+  contents: ReadonlyMap<string, string | Buffer>,
   work: (copyOf: (path: string) => string) => Promise<T>,
 ): Promise<T> {
   let root: string | undefined;
@@ -32,7 +29,7 @@ export async function inScratchCopy<T>(
     root = folder;
     // The whole path is mirrored, so that relative references between the files still hold.
     const copyOf = (path: string): string => join(folder, path.replace(":", ""));
-    await copyAll(files, new PathMap(changed), copyOf);
+    await writeAll(Array.from(contents, ([path, content]) => [copyOf(path), content]));
     return await work(copyOf);
   } finally {
     // A folder that cannot be removed now is tried again when the process ends.
@@ -41,34 +38,34 @@ export async function inScratchCopy<T>(
   }
 }
 
+/** The one file that `work` writes into a private folder. */
+export function fileWrittenBy(work: (folder: string) => Promise<unknown>): Promise<Buffer | undefined> {
+  return inScratchCopy(new Map(), async (copyOf) => {
+    await work(copyOf(""));
+    const [name] = readdirSync(copyOf(""));
+    return name === undefined ? undefined : readFileSync(copyOf(name));
+  });
+}
+
 function makeRoot(): string {
   try {
     return mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`));
   } catch (error) {
-    throw new NoScratchCopy(error);
+    throw new NoScratchFolder(error);
   }
 }
 
-async function copyAll(
-  files: readonly string[],
-  changed: PathMap<string | Buffer>,
-  copyOf: (path: string) => string,
-): Promise<void> {
+async function writeAll(files: readonly (readonly [path: string, content: string | Buffer])[]): Promise<void> {
   try {
     // In the background, this could make the folders again after the process has removed them on its way out.
-    for (const folder of new Set(files.map((file) => dirname(copyOf(file))))) mkdirSync(folder, { recursive: true });
+    for (const folder of new Set(files.map(([path]) => dirname(path)))) mkdirSync(folder, { recursive: true });
   } catch (error) {
-    throw new NoScratchCopy(error);
+    throw new NoScratchFolder(error);
   }
   // Every write has to end before the copy is removed, also when one of them fails.
-  const writes = await Promise.allSettled(
-    files.map((file) => {
-      const text = changed.get(file);
-      return text === undefined ? copyFile(file, copyOf(file)) : writeFile(copyOf(file), text);
-    }),
-  );
+  const writes = await Promise.allSettled(files.map(([path, content]) => writeFile(path, content)));
   const failed = writes.find((write) => write.status === "rejected");
-  if (failed) throw new NoScratchCopy(failed.reason);
+  if (failed) throw new NoScratchFolder(failed.reason);
 }
 
 /** Cleaning up must not fail a run or hide why it ended. What stays is removed by a later run. */

@@ -1,0 +1,35 @@
+import { availableParallelism } from "node:os";
+import pLimit from "p-limit";
+import { runToEnd, type RunOutcome } from "./child-process";
+import { atProcessEnd } from "./process-end";
+
+export const PROGRAM_TIMEOUT_MS = 60_000;
+const limit = pLimit(Math.min(availableParallelism(), 4));
+
+export interface ProgramRun {
+  readonly program: string;
+  /** The rest of a sentence that starts with "Cannot", such as "render the chart". */
+  readonly purpose: string;
+  readonly outcome: RunOutcome;
+  /** It may quote a Secret. */
+  readonly errorOutput: string;
+}
+
+/** Runs a renderer or git, a few at a time. */
+export async function runProgram(
+  program: string,
+  args: readonly string[],
+  env: NodeJS.ProcessEnv,
+  purpose: string,
+): Promise<ProgramRun> {
+  let errorOutput = "";
+  const onErrorOutput = (text: string): void => {
+    errorOutput += text;
+  };
+  // A program that outlived this process could write into a temporary copy that was just removed.
+  const stop = new AbortController();
+  const withdraw = atProcessEnd(() => stop.abort());
+  const options = { env, timeoutMs: PROGRAM_TIMEOUT_MS, onErrorOutput, signal: stop.signal };
+  const outcome = await limit(() => runToEnd(program, args, options)).finally(withdraw);
+  return { program, purpose, outcome, errorOutput };
+}
