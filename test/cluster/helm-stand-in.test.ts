@@ -4,6 +4,7 @@ import { serveOnLoopback } from "../../server/src/cluster/http/loopback";
 import { ChartRunner } from "../../server/src/sources/helm/render/chart-runner";
 import { pretendedResource, renderChart } from "../../server/src/sources/helm/render/dry-run";
 import { Lookups } from "../../server/src/sources/helm/render/lookups";
+import { DISK } from "../../server/src/system/files";
 import { template, writeChart } from "../support/charts";
 import { renderTest as test } from "../support/fixtures";
 import { MemoryCluster } from "../support/memory-cluster";
@@ -33,7 +34,7 @@ test("a chart sees exactly the served APIs, however many, and Helm reaches no cl
     previous: { number: 41 },
   };
   const env = { ...box.env, HELM_KUBECONTEXT: "admin", HELM_KUBEAPISERVER: proxy.url };
-  const upgrade = { chart: join(box.cwd, "chart"), release: "app", namespace: "shop", values: [] };
+  const upgrade = { disk: DISK, chart: join(box.cwd, "chart"), release: "app", namespace: "shop", values: [] };
   const { manifest } = await renderChart(await ChartRunner.open(upgrade, { paths: {}, env }), standIn);
   expect((manifest.entries[0].entry as any).value.data).toEqual({
     last: "true",

@@ -5,6 +5,7 @@ import { Catalog } from "../../../server/src/sources/gitops/catalog";
 import { liveDefinition } from "../../../server/src/sources/gitops/definition";
 import { kustomizationSource } from "../../../server/src/sources/gitops/flux/kustomization";
 import { SourceError } from "../../../server/src/sources/source";
+import { DISK } from "../../../server/src/system/files";
 import { fluxBuild } from "../../controllers/flux";
 import { generateCase } from "../../controllers/generated-kustomization";
 import { fluxTest } from "../../support/fixtures";
@@ -28,7 +29,7 @@ fluxTest(
       const source = kustomizationSource({
         definition: liveDefinition(owner),
         folder: `${root}/app`,
-        catalog: new Catalog({ root, remotes: [] }),
+        catalog: new Catalog({ root, disk: DISK, remotes: [] }),
       });
       const [theirs, ours] = await Promise.all([
         fluxBuild(box, owner, copy).then(byIdentity, () => "refused"),

@@ -96,7 +96,7 @@ describe("Flux", () => {
     const owner = kustomization("shop", "flux-system", { path: "./apps" });
     writeFiles(root, { "clusters/dev/all.yaml": JSON.stringify(owner) });
     const search = {
-      repository: { root, remotes: [] },
+      repository: { root, disk: DISK, remotes: [] },
       config: readConfig(root),
       files: [`${root}/clusters/dev/all.yaml`],
       reader: new MemoryCluster(),
