@@ -6,6 +6,7 @@ import { mustRun } from "./process";
 
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "fieldwise");
 const KUBERNETES = process.env.K8S_VERSION ?? "1.34.3";
+const OLDEST_KUBERNETES = "1.29.4";
 const CODE_SERVER = "4.114.0";
 const FLUX = "2.8.8";
 const ENVTEST = "1.34.1";
@@ -31,7 +32,7 @@ export function onPath(name: string, folders = (process.env.PATH ?? "").split(de
   return folders.map((folder) => join(folder, process.platform === "win32" ? `${name}.exe` : name)).find(existsSync);
 }
 
-function allIn<Name extends string>(names: Name[], folders?: string[]): Record<Name, string> | undefined {
+function allIn<Name extends string>(names: readonly Name[], folders?: string[]): Record<Name, string> | undefined {
   const found = names.map((name) => [name, onPath(name, folders)]);
   return found.every(([, path]) => path) ? Object.fromEntries(found) : undefined;
 }
@@ -84,26 +85,39 @@ async function fromEnvtest(): Promise<string> {
   return binaries;
 }
 
-export type KubernetesPrograms = Record<"etcd" | "kube-apiserver" | "kubectl", string>;
+const KUBERNETES_NAMES = ["etcd", "kube-apiserver", "kubectl"] as const;
+export type KubernetesPrograms = Record<(typeof KUBERNETES_NAMES)[number], string>;
 
-export async function kubernetesPrograms(): Promise<KubernetesPrograms> {
-  const names = ["etcd", "kube-apiserver", "kubectl"] as (keyof KubernetesPrograms)[];
-  const assets = process.env.KUBEBUILDER_ASSETS;
-  const present = allIn(names, [...(assets ? [assets] : []), ...(process.env.PATH ?? "").split(delimiter)]);
-  if (present) return present;
-  const prefix = await fromCondaForge(`kubernetes-${KUBERNETES}`, [
-    `kubernetes-server=${KUBERNETES}`,
-    `kubernetes-client=${KUBERNETES}`,
+function kubernetesFromCondaForge(version: string): Promise<string | undefined> {
+  return fromCondaForge(`kubernetes-${version}`, [
+    `kubernetes-server=${version}`,
+    `kubernetes-client=${version}`,
     "etcd",
   ]);
+}
+
+export async function kubernetesPrograms(): Promise<KubernetesPrograms> {
+  const assets = process.env.KUBEBUILDER_ASSETS;
+  const present = allIn(KUBERNETES_NAMES, [...(assets ? [assets] : []), ...(process.env.PATH ?? "").split(delimiter)]);
+  if (present) return present;
+  const prefix = await kubernetesFromCondaForge(KUBERNETES);
   try {
-    return allIn(names, [prefix ? join(prefix, "bin") : await fromEnvtest()])!;
+    return allIn(KUBERNETES_NAMES, [prefix ? join(prefix, "bin") : await fromEnvtest()])!;
   } catch (error) {
     throw new Unavailable(
       `etcd, kube-apiserver and kubectl were not found, and the envtest download failed (${(error as Error).message}). ` +
         "Set KUBEBUILDER_ASSETS to a folder that holds them, put them on the PATH, or install micromamba.",
     );
   }
+}
+
+export async function oldestKubernetesPrograms(): Promise<KubernetesPrograms> {
+  const prefix = await kubernetesFromCondaForge(OLDEST_KUBERNETES);
+  if (!prefix)
+    throw new Unavailable(
+      `Kubernetes ${OLDEST_KUBERNETES} could not be installed from conda-forge. Install micromamba.`,
+    );
+  return allIn(KUBERNETES_NAMES, [join(prefix, "bin")])!;
 }
 
 /** An envtest archive does not hold it. */
