@@ -15,6 +15,24 @@ const keepSeparate = {
   },
 };
 
+// The KubeConfig of @kubernetes/client-node imports the whole library, which takes 130 ms to load. Fieldwise calls
+// none of these imports, except that the library asks each way to sign in whether it applies.
+const UNUSED_BY_KUBECONFIG =
+  /^(\.\/(gen\/index|(azure|exec|gcp|oidc)_auth)\.js|js-yaml|node-fetch|hpagent|socks-proxy-agent|node:child_process)$/;
+const IN_THEIR_PLACE = `
+  class None { isAuthProvider() { return false; } }
+  module.exports = { AzureAuth: None, ExecAuth: None, GoogleCloudPlatformAuth: None, OpenIDConnectAuth: None };`;
+
+const slimKubeConfig = {
+  name: "slim-kubeconfig",
+  setup(bundler) {
+    bundler.onResolve({ filter: UNUSED_BY_KUBECONFIG }, ({ importer }) =>
+      /client-node.dist.config\.js$/.test(importer) ? { path: "unused", namespace: "slim" } : undefined,
+    );
+    bundler.onLoad({ filter: /^unused$/, namespace: "slim" }, () => ({ contents: IN_THEIR_PLACE }));
+  },
+};
+
 const common = {
   bundle: true,
   platform: "node",
@@ -24,14 +42,14 @@ const common = {
   outdir: "dist",
   external: ["vscode"],
   supported: { "dynamic-import": false },
-  plugins: [keepSeparate],
+  plugins: [keepSeparate, slimKubeConfig],
   metafile: true,
   logLevel: "warning",
 };
 
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
-  build({ ...common, entryPoints: { cli: "server/src/cli/launcher.ts" }, banner: { js: "#!/usr/bin/env node" } }),
+  build({ ...common, entryPoints: { cli: "server/src/system/launcher.ts" }, banner: { js: "#!/usr/bin/env node" } }),
   // The launcher calls this bundle as a function.
   build({
     ...common,

@@ -1,4 +1,4 @@
-// Runs one check from the built bundle, and saves the bytecode that V8 compiled for it. server/src/cli/launcher.ts loads it.
+// Runs one check from the built bundle, and saves the bytecode that V8 compiled for it. server/src/system/launcher.ts loads it.
 // Bytecode for the whole bundle would be three times as large, and most of it would go unused.
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";

@@ -7,8 +7,7 @@ import type { TLSSocket } from "node:tls";
 import selfsigned from "selfsigned";
 import { describe, expect, onTestFinished } from "vitest";
 import { chooseContext, kubeconfigFiles, loadKubeconfig } from "../../server/src/cluster/kubeconfig/kubeconfig";
-import { ofKind } from "../../server/src/cluster/reply-shapes";
-import { Transport, type TransportOptions } from "../../server/src/cluster/http/transport";
+import { Transport, type TransportOptions } from "../../server/src/cluster/live/transport";
 import { test } from "../support/fixtures";
 import { kubeconfigOf, useKubeconfig, whoConnects, type KubeconfigParts } from "../support/kubeconfig";
 import { configMap } from "../support/objects";
@@ -16,8 +15,9 @@ import { writeFiles } from "../support/process";
 import { answer, FaultProxy } from "../support/proxy";
 import type { Sandbox } from "../support/sandbox";
 
+const ofKind = (kind: string) => (body: any) => (body.kind === kind ? body : undefined);
 const PROTECTED = { path: "/api/v1/namespaces/default", shape: ofKind("Namespace") };
-const VERSION = { path: "/version", shape: (body: object) => "major" in body };
+const VERSION = { path: "/version", shape: (body: object) => ("major" in body ? body : undefined) };
 
 function open(box: Sandbox, parts: KubeconfigParts, options: Partial<TransportOptions> = {}): Transport {
   writeFiles(box.home, { "deep/config": kubeconfigOf(box, parts) });
@@ -128,6 +128,51 @@ test("CA data wins over a CA file; a relative file and an unknown authority are 
     "altnames",
   );
   await reaches(open(box, { cluster: { "certificate-authority": "", "insecure-skip-tls-verify": true } }));
+});
+
+test("a password is sent as kubectl sends it, and a token wins over it", async ({ box, proxy }) => {
+  const sentFor = async (user: object) => {
+    useKubeconfig(box, { cluster: { server: proxy.url }, user });
+    proxy.seen.length = 0;
+    await whoConnects(box);
+    return [...new Set(proxy.seen.map(({ request }) => request.headers.authorization))];
+  };
+  expect(await sentFor({ username: "ada", password: "a:b ü" })).toEqual([
+    `Basic ${Buffer.from("ada:a:b ü").toString("base64")}`,
+  ]);
+  expect(await sentFor({ username: "ada" })).toEqual([`Basic ${btoa("ada:")}`]);
+  expect(await sentFor({ username: "ada", token: "given" })).toEqual(["Bearer given"]);
+});
+
+test("no token or password is sent over plain HTTP", async ({ box }) => {
+  const sent: unknown[] = [];
+  const plain = createServer(({ headers }, response) => {
+    sent.push(headers.authorization);
+    response.end('{"major":"1"}');
+  });
+  await once(plain.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void plain.close());
+  writeFiles(box.home, { "deep/token": "given" });
+  const cluster = { server: `http://127.0.0.1:${(plain.address() as AddressInfo).port}` };
+  for (const user of [{ token: "given" }, { tokenFile: "token" }, { username: "ada", password: "given" }])
+    await open(box, { cluster, user }).send(VERSION);
+  expect(sent).toEqual([undefined, undefined, undefined]);
+});
+
+test("a value of the wrong type is refused as by kubectl, and named by its key alone", async ({ box }) => {
+  useKubeconfig(box, { user: { token: box.info.tokens.admin, "as-groups": "planted" } });
+  const { kubectl, fieldwise, said } = await whoConnects(box);
+  expect([kubectl, fieldwise]).toEqual([false, false]);
+  expect(said).toContain(
+    `The entry "u" of the kubeconfig ${box.kubeconfig} has a value of the wrong type at as-groups.`,
+  );
+  expect(said).not.toContain("planted");
+});
+
+test("a certificate file that is missing is named", async ({ box }) => {
+  await expect(open(box, { cluster: { "certificate-authority": "gone.crt" } }).send(VERSION)).rejects.toThrow(
+    /Cannot read the TLS files of context "c": .*deep.gone\.crt.*Correct the kubeconfig/,
+  );
 });
 
 test("every part of an impersonation is sent", async ({ box }) => {

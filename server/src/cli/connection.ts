@@ -1,3 +1,4 @@
+import { podKubeconfig } from "../cluster/kubeconfig/client-node";
 import { chooseContext, kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig/kubeconfig";
 import { LiveCluster } from "../cluster/live/live-cluster";
 import { readerOrReason } from "../cluster/no-cluster";
@@ -5,8 +6,8 @@ import type { ClusterReader } from "../cluster/reader";
 import { openSnapshot } from "../cluster/snapshots/snapshot";
 import type { Flags } from "./flags";
 
-export function connect({ kubeconfig, context, requestTimeout }: Flags): LiveCluster {
-  const config = loadKubeconfig(kubeconfigFiles(kubeconfig, process.env));
+export function connect({ kubeconfig, context, inCluster, requestTimeout }: Flags): LiveCluster {
+  const config = inCluster ? podKubeconfig(context) : loadKubeconfig(kubeconfigFiles(kubeconfig, process.env));
   return new LiveCluster(chooseContext(config, context), {
     env: process.env,
     interactive: process.stdin.isTTY && process.stderr.isTTY,

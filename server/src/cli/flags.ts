@@ -2,13 +2,17 @@ import { InvalidArgumentError, Option, type Command } from "commander";
 import { nonEmpty } from "../base/json";
 import type { ObjectChoice } from "../findings/advice/command-line";
 import { AUTO, type ApplyOptions } from "../managers/applier";
+import { UsageError } from "../operations/errors";
 import type { SourceFlags } from "../sources/registry";
 import type { CommandScope } from "../sources/source";
 import type { SourceFlag } from "../sources/source-kind";
+import { sendLogTo } from "../system/log";
+import { terminalSafe } from "./terminal";
 
 export interface Flags extends SourceFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
+  readonly inCluster?: boolean;
   readonly namespace?: string;
   readonly requestTimeout?: number;
   readonly fieldManager?: string;
@@ -69,13 +73,24 @@ export function withClusterFlags(command: Command): Command {
   return command
     .option("--kubeconfig <file>", "the kubeconfig to use (default: KUBECONFIG, else ~/.kube/config)")
     .option("--context <name>", "the kubeconfig context to use")
+    .option("--in-cluster", "use the service account of the pod that this runs in, instead of a kubeconfig")
     .option("-n, --namespace <name>", "the namespace for objects that do not set one")
     .option(
       "--field-manager <name>",
       'the manager to act as, or "auto" for the object\'s real deployer (default: kubectl)',
       managerName,
     )
-    .option("--request-timeout <time>", "the timeout for each request (default: 20s)", duration);
+    .option("--request-timeout <time>", "the timeout for each request (default: 20s)", duration)
+    .option("--verbose", "log each request, program and decision to standard error")
+    .on("option:verbose", () => sendLogTo((line) => process.stderr.write(`log: ${terminalSafe(line)}\n`)))
+    .hook("preAction", (_program, action) => requireOneCluster(action.optsWithGlobals<Flags>()));
+}
+
+/** Commander finds no conflict between a flag of the program and one of a command. */
+function requireOneCluster(flags: Flags): void {
+  const other = (["kubeconfig", "context", "snapshot"] as const).find((name) => flags[name] !== undefined);
+  if (flags.inCluster && other)
+    throw new UsageError(`--in-cluster and --${other} both choose the cluster. Leave out one of them.`);
 }
 
 export function withSourceFlags(command: Command, flags: readonly SourceFlag[]): Command {

@@ -71,6 +71,6 @@ export function isCluster(reader: ClusterReader): reader is Cluster {
 }
 
 /** Undefined for a snapshot, for the recording of one, and where there is no cluster. */
-export function liveClusterOf(reader: ClusterReader): Cluster | undefined {
+export function liveClusterOf(reader: ClusterReader & { readonly live?: Cluster }): Cluster | undefined {
   return isCluster(reader) ? reader : reader.live;
 }

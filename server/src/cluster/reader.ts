@@ -1,6 +1,4 @@
 import { dig, stringAt, type Json, type JsonObject } from "../base/json";
-import type { Cluster } from "./cluster";
-import type { Listings } from "./watch/listings";
 
 /** A kind that the cluster serves in one version. */
 export interface Resource {
@@ -26,6 +24,13 @@ export interface ObjectRef extends Collection {
   readonly name: string;
 }
 
+/** The objects of a collection that have some labels. */
+export interface LabelledCollection extends Collection {
+  readonly labelSelector: string;
+  /** Set where a change of an object's spec is to be announced too. */
+  readonly followsSpec?: true;
+}
+
 export interface Origin {
   readonly context: string;
   /** The namespace of objects that name none. */
@@ -44,9 +49,8 @@ export interface Age {
 /** What prediction reads, from a live cluster or a snapshot. Every method rejects with a ClusterError. */
 export interface ClusterReader {
   readonly origin: Origin;
-  /** The cluster behind a reader that keeps what it reads, for reads that must not be kept. */
-  readonly live?: Cluster;
-  readonly listings?: Listings;
+  /** Set for a reader that keeps the lists that it reads current. */
+  readonly listings?: { list(collection: LabelledCollection): Promise<readonly JsonObject[]>; clear(): void };
   /** The Kubernetes release, such as `v1.34.3`. */
   version(): Promise<string>;
   /** Preferred versions come first. */

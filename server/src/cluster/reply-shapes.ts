@@ -1,9 +1,24 @@
 // A gateway or a sign-in page can answer 200 with anything, so each request says what a true answer looks like.
-import { arrayAt, field, isObject, stringAt, type Json, type JsonObject } from "../base/json";
+import * as z from "zod/mini";
+import { field, stringAt, type Json, type JsonObject } from "../base/json";
 import { splitApiVersion } from "../fields/kind-schema";
+import { STRING, TEXT } from "./go-values";
 import type { ObjectRef, Resource } from "./reader";
 
-export type Shape = (body: JsonObject) => boolean;
+/** Decodes a reply. Undefined if it is no true answer. */
+export type Shape<Body = JsonObject> = (body: JsonObject) => Body | undefined;
+
+export function decodedBy<Body>(schema: z.ZodMiniType<Body>): Shape<Body> {
+  return (body) => schema.safeParse(body).data;
+}
+
+const LIST = z.object({
+  apiVersion: STRING,
+  kind: STRING,
+  metadata: z.object({ resourceVersion: TEXT, continue: TEXT, remainingItemCount: z.optional(z.number()) }),
+  items: z.nullable(z.custom<JsonObject[]>(Array.isArray)),
+});
+export type List = z.infer<typeof LIST>;
 
 export function nameOf(object: Json | undefined): string {
   return stringAt(object, "metadata", "name") ?? "";
@@ -18,47 +33,37 @@ export function mayBeAnExtension(apiVersion: string): boolean {
   return splitApiVersion(apiVersion).group.includes(".");
 }
 
-export function ofKind(...kinds: readonly string[]): Shape {
-  return (body) => kinds.includes(stringAt(body, "kind") ?? "");
-}
-
-function isInstance(value: Json | undefined, { apiVersion, kind }: Resource): boolean {
-  return field(value, "apiVersion") === apiVersion && field(value, "kind") === kind;
-}
-
 /** A ref with no name stands for a new object whose name the server generates. */
 export function theObject({ resource, namespace, name }: ObjectRef): Shape {
-  return (body) =>
-    isInstance(body, resource) &&
+  const isIt = (body: JsonObject): boolean =>
+    body.apiVersion === resource.apiVersion &&
+    body.kind === resource.kind &&
     (name === "" ? nameOf(body) !== "" : nameOf(body) === name) &&
     (namespace === undefined || stringAt(body, "metadata", "namespace") === namespace);
+  return (body) => (isIt(body) ? body : undefined);
 }
 
-export function listOf({ apiVersion, kind }: Resource): Shape {
+export function listOf({ apiVersion, kind }: Resource): Shape<List> {
   // The items of a built-in kind do not state it.
   const isItem = (item: Json): boolean => nameOf(item) !== "" && (field(item, "kind") ?? kind) === kind;
-  return (body) =>
-    body.apiVersion === apiVersion &&
+  return (body) => {
+    const list = LIST.safeParse(body).data;
     // A CRD may give its list any name.
-    (body.kind === `${kind}List` || mayBeAnExtension(apiVersion)) &&
-    isObject(body.metadata) &&
-    (Array.isArray(body.items) || body.items === null) &&
-    arrayAt(body, "items").every(isItem);
+    const isOfKind = list?.apiVersion === apiVersion && (list.kind === `${kind}List` || mayBeAnExtension(apiVersion));
+    return isOfKind && (list.items ?? []).every(isItem) ? list : undefined;
+  };
 }
 
-export function watchEventOf(resource: Resource): Shape {
-  return ({ type, object }) => {
-    switch (type) {
-      case "ERROR":
-        return field(object, "kind") === "Status";
-      case "BOOKMARK":
-        return resourceVersionOf(object) !== undefined;
-      case "ADDED":
-      case "MODIFIED":
-      case "DELETED":
-        return isInstance(object, resource) && nameOf(object) !== "";
-      default:
-        return false;
-    }
-  };
+export function watchEventOf({ apiVersion, kind }: Resource): Shape {
+  const metadata = z.object({ name: z.string().check(z.minLength(1)) });
+  const instance = z.object({ apiVersion: z.literal(apiVersion), kind: z.literal(kind), metadata });
+  const event = z.union([
+    z.object({ type: z.literal(["ADDED", "MODIFIED", "DELETED"]), object: instance }),
+    z.object({
+      type: z.literal("BOOKMARK"),
+      object: z.object({ metadata: z.object({ resourceVersion: z.string() }) }),
+    }),
+    z.object({ type: z.literal("ERROR"), object: z.object({ kind: z.literal("Status") }) }),
+  ]);
+  return (body) => (event.safeParse(body).success ? body : undefined);
 }

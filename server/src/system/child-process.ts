@@ -1,6 +1,7 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants } from "node:fs";
 import { posix, win32 } from "node:path";
 import { causeOf } from "../base/errors";
+import { DISK, isFile } from "./files";
 
 export interface RunOptions {
   readonly env: NodeJS.ProcessEnv;
@@ -59,7 +60,7 @@ export async function runToEnd(command: string, args: readonly string[], options
 
 /** The file that a command names, by its path or on the PATH. */
 export function findProgram(command: string, env: NodeJS.ProcessEnv): string | undefined {
-  const files = programCandidates(command, env, process.platform).filter(isFile);
+  const files = programCandidates(command, env, process.platform).filter((file) => isFile(DISK, file));
   // Starting a file that is not executable gives a more exact error than "not found".
   return files.find(isExecutable) ?? files[0];
 }
@@ -83,14 +84,6 @@ export function programCandidates(command: string, env: NodeJS.ProcessEnv, platf
   const names = hasExtension ? [command] : extensions.map((extension) => command + extension);
   if (/[/\\:]/.test(command)) return names.map((name) => win32.resolve(name));
   return listIn("PATH", "").flatMap((folder) => names.map((name) => win32.resolve(folder.replaceAll('"', ""), name)));
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 function isExecutable(path: string): boolean {

@@ -1,7 +1,9 @@
 import selfsigned from "selfsigned";
 import { expect, test } from "vitest";
+import type { JsonObject } from "../../../server/src/base/json";
 import { contextIdentity } from "../../../server/src/cluster/kubeconfig/identity";
 import {
+  chooseContext,
   credentialProgram,
   loadKubeconfig,
   kubeconfigFiles,
@@ -16,14 +18,11 @@ function context({
   server = "https://cluster.test",
   namespace = "shop",
 }): ContextConfig {
-  const file = "/home/ada/config";
-  return {
-    name: "prod",
-    namespace,
-    server: new URL(server),
-    cluster: { name: "prod", values: cluster, file },
-    user: { name: userName, values: user, file },
-  };
+  const only = (name: string, values: object) =>
+    new Map([[name, { name, values: values as JsonObject, file: "/home/ada/config" }]]);
+  const contexts = only("prod", { cluster: "prod", user: userName, namespace });
+  const clusters = only("prod", { server, ...cluster });
+  return chooseContext({ contexts, clusters, users: only(userName, user), currentContext: "prod" }, undefined);
 }
 
 function certificateOf(value: string) {

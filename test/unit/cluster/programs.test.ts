@@ -55,6 +55,7 @@ describe("kuberc", () => {
     [allowing("[{command: other}]"), /not in the credentialPluginAllowlist/],
     [allowing("[]"), /but no credentialPluginAllowlist/],
     [allowing("[{command: sign-in}, {}]"), /names no command/],
+    [`${HEAD}credentialPluginPolicy: [DenyAll]`, /is not allowed to run.*wrong type/],
     [`${HEAD}credentialPluginPolicy: allowall`, /not one of/],
     [`${HEAD}credentialPluginAllowlist: [{command: sign-in}]`, /its policy is AllowAll/],
     ["{", /^runs Ignoring/],

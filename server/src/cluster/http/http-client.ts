@@ -2,16 +2,21 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { checkServerIdentity, createSecureContext, type PeerCertificate, type SecureContext } from "node:tls";
 import { codeOf } from "../../base/errors";
+import { logStep } from "../../system/log";
 import { createAgent, hostOf, proxyFor } from "./proxy";
 import { REDIRECT_CODES, refusalOf } from "./redirect";
 
-export interface TlsOptions {
+/** How to trust a server, and how to sign in to it. */
+export interface Credential {
   /** Undefined for the system's authorities. */
   readonly ca?: Buffer;
   readonly cert?: Buffer | string;
   readonly key?: Buffer | string;
   readonly servername?: string;
   readonly rejectUnauthorized: boolean;
+  /** A name and a password. An Authorization header wins over it. */
+  readonly auth?: string;
+  readonly headers?: HttpRequest["headers"];
 }
 
 export interface HttpRequest {
@@ -19,7 +24,7 @@ export interface HttpRequest {
   readonly method: string;
   readonly headers: Readonly<Record<string, string | string[]>>;
   readonly body?: string;
-  readonly tls: TlsOptions;
+  readonly credential: Credential;
   /** The time for the whole answer, or for each redirect on the way to it. */
   readonly deadlineMs: number;
   readonly signal?: AbortSignal;
@@ -52,7 +57,7 @@ export class HttpClient {
   }
 
   async send<T>(request: HttpRequest, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
-    const { method, tls } = request;
+    const { method, credential } = request;
     let { url } = request;
     for (let earlier = 0; ; earlier++) {
       const from = url;
@@ -62,7 +67,8 @@ export class HttpClient {
         // Reading the body to its end frees the connection for the next request.
         await response.toArray();
         const to = new URL(headers.location, from);
-        const hasOwnAuthority = tls.ca !== undefined && tls.rejectUnauthorized && to.protocol === "https:";
+        const hasOwnAuthority =
+          credential.ca !== undefined && credential.rejectUnauthorized && to.protocol === "https:";
         const refusal = refusalOf({ code, from, to, method, earlier, hasOwnAuthority });
         if (refusal) throw refusal;
         return { next: to };
@@ -73,24 +79,29 @@ export class HttpClient {
   }
 
   private async sendOnce<T>(request: HttpRequest, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
-    const { url, method, tls, deadlineMs, signal } = request;
+    const { url, method, credential, deadlineMs, signal } = request;
     const proxy = this.proxyUrl ?? proxyFor(url, this.env);
     const checkIdentity = (_name: string, peer: PeerCertificate): Error | undefined =>
-      checkServerIdentity(tls.servername ?? hostOf(url), peer);
+      checkServerIdentity(credential.servername ?? hostOf(url), peer);
     const options = {
       ...(await this.poolFor(request, proxy)),
       path: url.pathname + url.search,
       method,
-      headers: { ...request.headers, "accept-encoding": "gzip", "user-agent": "fieldwise" },
-      servername: tls.servername,
-      rejectUnauthorized: tls.rejectUnauthorized,
+      headers: { ...credential.headers, ...request.headers, "accept-encoding": "gzip", "user-agent": "fieldwise" },
+      auth: credential.auth,
+      servername: credential.servername,
+      rejectUnauthorized: credential.rejectUnauthorized,
       // Through a tunnel, Node would check the certificate of an IP address against the name "localhost".
       ...(proxy === undefined ? {} : { checkServerIdentity: checkIdentity }),
       signal,
     };
     let timer: NodeJS.Timeout | undefined;
+    let outcome: string | undefined;
+    const marks = ["watch", "dryRun"].filter((key) => url.searchParams.has(key));
+    const finished = logStep([method, url.pathname, ...marks].join(" "));
     return new Promise<T>((succeed, fail) => {
       const outgoing = (url.protocol === "https:" ? https : http).request(url.origin, options, (response) => {
+        outcome = String(response.statusCode);
         read(response).then(succeed, fail);
       });
       timer = setTimeout(() => {
@@ -98,27 +109,36 @@ export class HttpClient {
         outgoing.destroy();
       }, deadlineMs);
       outgoing.on("error", (error) => {
+        outcome ??= codeOf(error);
         fail(outgoing.reusedSocket && codeOf(error) === "ECONNRESET" ? new StaleConnection(error.message) : error);
       });
       outgoing.end(request.body);
-    }).finally(() => clearTimeout(timer));
+    }).finally(() => {
+      clearTimeout(timer);
+      finished(outcome ?? "no answer");
+    });
   }
 
   /** A connection keeps the certificate it was opened with, so a rotated one needs new connections. */
-  private poolFor({ url, tls }: HttpRequest, proxy: string | undefined): Promise<ConnectionPool> {
-    const key = [url.protocol, proxy, tls.ca, tls.cert, tls.key].join("\n");
-    const pool = this.pools.get(key) ?? this.openPool(url, tls, proxy);
+  private poolFor({ url, credential }: HttpRequest, proxy: string | undefined): Promise<ConnectionPool> {
+    const key = [url.protocol, proxy, credential.ca, credential.cert, credential.key].join("\n");
+    const pool = this.pools.get(key) ?? this.openPool(url, credential, proxy);
     this.pools.set(key, pool);
     return pool;
   }
 
-  private async openPool(url: URL, tls: TlsOptions, proxy: string | undefined): Promise<ConnectionPool> {
+  private async openPool(url: URL, credential: Credential, proxy: string | undefined): Promise<ConnectionPool> {
     const agent = await createAgent(url, proxy);
     if (url.protocol !== "https:") return { agent, secureContext: undefined };
-    const needsSystemStore = tls.ca === undefined && tls.rejectUnauthorized;
-    const ca = needsSystemStore ? (await import("./trust-store")).systemAuthorities(this.env) : tls.ca;
+    const needsSystemStore = credential.ca === undefined && credential.rejectUnauthorized;
+    const ca = needsSystemStore ? (await import("./trust-store")).systemAuthorities(this.env) : credential.ca;
     // Like Go, trust an intermediate authority without its root.
-    const secureContext = createSecureContext({ ca, cert: tls.cert, key: tls.key, allowPartialTrustChain: true });
+    const secureContext = createSecureContext({
+      ca,
+      cert: credential.cert,
+      key: credential.key,
+      allowPartialTrustChain: true,
+    });
     return { agent, secureContext };
   }
 }

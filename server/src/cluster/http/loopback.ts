@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { V1Status } from "@kubernetes/client-node";
 import { causeOf } from "../../base/errors";
 import { stringifyJson, type JsonObject } from "../../base/json";
 
@@ -53,5 +54,5 @@ export async function serveOnLoopback<T>(handle: LoopbackHandler, work: (address
 }
 
 function failure(code: number, reason: string): LoopbackReply {
-  return { body: { apiVersion: "v1", kind: "Status", status: "Failure", reason, code } };
+  return { body: { apiVersion: "v1", kind: "Status", status: "Failure", reason, code } satisfies Readonly<V1Status> };
 }

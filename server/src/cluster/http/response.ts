@@ -12,9 +12,7 @@ export function decoded(response: IncomingMessage): Readable {
 }
 
 export async function readText(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of decoded(response)) chunks.push(chunk as Buffer);
-  return Buffer.concat(chunks).toString();
+  return Buffer.concat(await decoded(response).toArray()).toString();
 }
 
 export function parseObject(text: string): JsonObject | undefined {

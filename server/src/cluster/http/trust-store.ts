@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import tls from "node:tls";
 import { nonEmpty } from "../../base/json";
+import { DISK } from "../../system/files";
 
 // Where Linux distributions and the BSDs keep their authorities. Go, and so kubectl, looks in the same places.
 const BUNDLES = [
@@ -41,7 +41,7 @@ function platformStore(): string[] {
 
 function filesIn(folder: string): string[] {
   try {
-    return readdirSync(folder).map((name) => join(folder, name));
+    return DISK.list(folder).map(({ name }) => join(folder, name));
   } catch {
     return [];
   }
@@ -49,7 +49,7 @@ function filesIn(folder: string): string[] {
 
 function readIfPossible(file: string): string {
   try {
-    return readFileSync(file, "latin1");
+    return DISK.bytes(file).toString("latin1");
   } catch {
     return "";
   }

@@ -1,16 +1,13 @@
-import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { causeOf } from "../../base/errors";
-import { equal, nonEmpty, objectAt, stringAt, stringsAt, textAt } from "../../base/json";
+import { nonEmpty } from "../../base/json";
+import { DISK } from "../../system/files";
 import { ClusterError } from "../failure";
-import type { TlsOptions } from "../http/http-client";
+import type { Credential } from "../http/http-client";
 import { runExecPlugin, type IssuedCredential, type PluginOptions } from "./exec-plugin";
 import { withCurrentCredentials } from "./identity";
-import { pathFrom, signInMethod, type ContextConfig, type KubeconfigEntry } from "./kubeconfig";
-
-export interface Credential {
-  readonly tls: TlsOptions;
-  readonly headers: Readonly<Record<string, string | string[]>>;
-}
+import { signInMethod, type ContextConfig } from "./kubeconfig";
 
 const FILE_REFRESH_MS = 60_000;
 const MAX_PAUSE_MS = 300_000;
@@ -38,7 +35,7 @@ export class Credentials {
 
   /** Uses this context's credentials from the next request on, if they differ. Its identity must be the same. */
   replace(context: ContextConfig): void {
-    if (equal(context.user.values, this.context.user.values)) return;
+    if (isDeepStrictEqual(context.user.values, this.context.user.values)) return;
     this.context = context;
     // What a program gave does not come from the kubeconfig, and running it again might open a browser.
     if (signInMethod(context).kind === "exec") return;
@@ -67,89 +64,61 @@ export class Credentials {
 
   private async obtain(): Promise<Credential> {
     try {
-      const { cluster, user, server } = this.context;
-      const ca = this.material(cluster, "certificate-authority");
-      const issued = await this.signIn(ca);
-      const tls: TlsOptions = {
-        ca,
-        cert: issued?.cert ?? this.material(user, "client-certificate"),
-        key: issued?.key ?? this.material(user, "client-key"),
-        servername: textAt(cluster.values, "tls-server-name"),
-        rejectUnauthorized: cluster.values["insecure-skip-tls-verify"] !== true,
-      };
-      // Like kubectl, send no credential over plain HTTP.
-      const authorization = server.protocol === "https:" ? this.authorization(issued) : undefined;
-      this.expiresAt = issued?.expiresAt ?? Date.now() + FILE_REFRESH_MS;
-      return { tls, headers: { ...impersonation(user), ...(authorization ? { authorization } : {}) } };
+      const { context } = this;
+      const { staticCredential } = await import("./client-node");
+      const given = await staticCredential(context).catch((error: unknown) => this.unreadable("TLS files", error));
+      const issued = await this.signIn(given.ca);
+      const { token, cert = given.cert, key = given.key, expiresAt = Date.now() + FILE_REFRESH_MS } = issued;
+      this.expiresAt = expiresAt;
+      const bearer: Credential["headers"] = token === undefined ? {} : { Authorization: `Bearer ${token}` };
+      return { ...given, cert, key, headers: { ...given.headers, ...bearer, ...furtherImpersonation(context) } };
     } catch (error) {
       this.expiresAt = Date.now() + this.nextPause();
       throw error;
     }
   }
 
-  private async signIn(ca: Buffer | undefined): Promise<IssuedCredential | undefined> {
+  private async signIn(ca: Buffer | undefined): Promise<IssuedCredential> {
     const { context, pluginOptions } = this;
     const method = signInMethod(context);
     switch (method.kind) {
       case "static":
-        return undefined;
+        return context.server.protocol === "https:" ? this.tokenFromFile(context.user.values) : {};
       case "exec":
         return runExecPlugin(context, method.exec, ca, pluginOptions);
       case "oidc":
         return (await import("./oidc")).oidcToken(context, pluginOptions.env);
       case "legacy-provider": {
-        const token = this.tokenIn({ ...context.user, values: method.config });
-        if (token !== undefined) return { token, expiresAt: Date.now() + FILE_REFRESH_MS };
+        const given = this.tokenFromFile(method.config);
+        if (given.token !== undefined) return given;
         return (await import("./legacy-provider")).legacyProviderToken(context, method.config, pluginOptions);
       }
     }
   }
 
-  private authorization(issued: IssuedCredential | undefined): string | undefined {
-    const { user } = this.context;
-    const token = issued?.token ?? this.tokenIn(user);
-    if (token !== undefined) return `Bearer ${token}`;
-    const username = textAt(user.values, "username");
-    if (username === undefined) return undefined;
-    return `Basic ${Buffer.from(`${username}:${stringAt(user.values, "password") ?? ""}`).toString("base64")}`;
-  }
-
   /** A token file wins over a token, which stands in while the file cannot be read. */
-  private tokenIn(entry: KubeconfigEntry): string | undefined {
-    const token = textAt(entry.values, "token");
+  private tokenFromFile({ token, tokenFile }: { token?: string; tokenFile?: string }): IssuedCredential {
     try {
-      return nonEmpty(this.file(entry, "tokenFile")?.toString().trim()) ?? token;
+      const text = tokenFile && DISK.read(resolve(dirname(this.context.user.file), tokenFile)).trim();
+      return { token: nonEmpty(text) ?? token };
     } catch (error) {
-      if (token === undefined) throw error;
-      return token;
+      return { token: token ?? this.unreadable("tokenFile", error) };
     }
   }
 
-  private material(entry: KubeconfigEntry, name: string): Buffer | undefined {
-    const data = textAt(entry.values, `${name}-data`);
-    return data === undefined ? this.file(entry, name) : Buffer.from(data, "base64");
-  }
-
-  private file(entry: KubeconfigEntry, name: string): Buffer | undefined {
-    const path = textAt(entry.values, name);
-    try {
-      return path === undefined ? undefined : readFileSync(pathFrom(entry, path));
-    } catch (error) {
-      throw new ClusterError(
-        "credentials",
-        `Cannot read the ${name} of context "${this.context.name}": ${causeOf(error)}. Correct the kubeconfig.`,
-      );
-    }
+  private unreadable(what: string, error: unknown): never {
+    const subject = `the ${what} of context "${this.context.name}"`;
+    throw new ClusterError("credentials", `Cannot read ${subject}: ${causeOf(error)}. Correct the kubeconfig.`);
   }
 }
 
-function impersonation({ values }: KubeconfigEntry): Record<string, string | string[]> {
+/** The library sends only the name of an impersonated user. */
+function furtherImpersonation({ user: { values } }: ContextConfig): Credential["headers"] {
   const headers: Record<string, string | string[]> = {
-    "impersonate-user": stringAt(values, "as") ?? "",
-    "impersonate-uid": stringAt(values, "as-uid") ?? "",
-    "impersonate-group": stringsAt(values, "as-groups"),
+    "impersonate-uid": values["as-uid"] ?? "",
+    "impersonate-group": values["as-groups"],
   };
-  for (const key of Object.keys(objectAt(values, "as-user-extra")))
-    headers[`impersonate-extra-${encodeURIComponent(key)}`] = stringsAt(values, "as-user-extra", key);
+  for (const [key, extra] of Object.entries(values["as-user-extra"] ?? {}))
+    headers[`impersonate-extra-${encodeURIComponent(key)}`] = extra;
   return Object.fromEntries(Object.entries(headers).filter(([, value]) => value.length > 0));
 }

@@ -1,7 +1,11 @@
-import { arrayAt, objectAt, stringAt, stringsAt, textAt, type JsonObject } from "../../base/json";
+import * as z from "zod/mini";
+import type { JsonObject } from "../../base/json";
 import { findProgram, runToEnd } from "../../system/child-process";
+import { logStep } from "../../system/log";
 import { ClusterError } from "../failure";
+import { texts } from "../go-values";
 import { parseObject } from "../http/response";
+import type { Exec } from "./entries";
 import { commandPath, pluginConfigOf } from "./identity";
 import type { ContextConfig } from "./kubeconfig";
 
@@ -17,10 +21,11 @@ export interface PluginOptions {
 
 /** What a credential program or an auth provider gave. */
 export interface IssuedCredential {
-  readonly token: string | undefined;
+  readonly token?: string;
   readonly cert?: string;
   readonly key?: string;
-  readonly expiresAt: number;
+  /** Unset for one that is read from a file. */
+  readonly expiresAt?: number;
 }
 
 export interface Invocation {
@@ -30,7 +35,7 @@ export interface Invocation {
   readonly installHint?: string;
 }
 
-const SHARED_CLUSTER_SETTINGS = ["server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url"];
+const STATUS = texts("token", "clientCertificateData", "clientKeyData", "expirationTimestamp");
 
 export function programFailure(
   context: ContextConfig,
@@ -56,7 +61,9 @@ export async function runCredentialProgram(
   const usual = findProgram(path, env);
   const program = usual ?? findProgram(path, options.env);
   checkPluginPolicy(usual === undefined ? (program ?? path) : path, env, onOutput);
+  const finished = logStep(`Credential program ${command}`);
   const outcome = program === undefined ? ({ kind: "not-found" } as const) : await runToEnd(program, args, options);
+  finished(outcome.kind);
   switch (outcome.kind) {
     case "succeeded":
       return parseObject(outcome.output);
@@ -72,30 +79,28 @@ export async function runCredentialProgram(
 /** Gets a credential from the `exec` section of a user, by the protocol that kubectl speaks. */
 export async function runExecPlugin(
   context: ContextConfig,
-  exec: JsonObject,
+  exec: Exec,
   ca: Buffer | undefined,
   options: PluginOptions,
 ): Promise<IssuedCredential> {
-  const command = stringAt(exec, "command") ?? "";
+  const { command, args, apiVersion = null } = exec;
   const interactive = options.interactive && exec.interactiveMode !== "Never";
   if (exec.interactiveMode === "Always" && !interactive) {
     const remedy = "Set its interactiveMode to IfAvailable, or run fieldwise in a terminal.";
     throw programFailure(context, command, "needs a terminal", remedy);
   }
-  const spec = exec.provideClusterInfo === true ? { interactive, cluster: clusterInfo(context, ca) } : { interactive };
+  const spec = exec.provideClusterInfo ? { interactive, cluster: clusterInfo(context, ca) } : { interactive };
   const variables: NodeJS.ProcessEnv = {
-    KUBERNETES_EXEC_INFO: JSON.stringify({ kind: "ExecCredential", apiVersion: exec.apiVersion ?? null, spec }),
+    KUBERNETES_EXEC_INFO: JSON.stringify({ kind: "ExecCredential", apiVersion, spec }),
   };
-  for (const item of arrayAt(exec, "env")) variables[stringAt(item, "name") ?? ""] = stringAt(item, "value");
-  const installHint = textAt(exec, "installHint")?.trim();
-  const invocation = { command, args: stringsAt(exec, "args"), variables, installHint };
+  for (const { name, value } of exec.env) variables[name] = value;
+  const invocation = { command, args, variables, installHint: exec.installHint?.trim() };
 
-  const status = objectAt(await runCredentialProgram(context, invocation, { ...options, interactive }), "status");
-  const token = textAt(status, "token");
-  const cert = textAt(status, "clientCertificateData");
-  const key = textAt(status, "clientKeyData");
+  const output = await runCredentialProgram(context, invocation, { ...options, interactive });
+  const status = z.object(STATUS).safeParse(output?.status).data;
+  const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp } = status ?? {};
   if (!token && !(cert && key)) throw programFailure(context, command, "printed no credential");
-  return { token, cert, key, expiresAt: expiryOf(stringAt(status, "expirationTimestamp")) };
+  return { token, cert, key, expiresAt: expiryOf(expirationTimestamp) };
 }
 
 /** A credential with no readable expiry lasts until the server rejects it. */
@@ -104,11 +109,7 @@ export function expiryOf(timestamp: string | undefined): number {
   return Number.isNaN(time) ? Infinity : time;
 }
 
-function clusterInfo(context: ContextConfig, ca: Buffer | undefined): JsonObject {
-  const shared = Object.entries(context.cluster.values).filter(([key]) => SHARED_CLUSTER_SETTINGS.includes(key));
-  return {
-    ...Object.fromEntries(shared),
-    ...(ca ? { "certificate-authority-data": ca.toString("base64") } : {}),
-    config: pluginConfigOf(context) ?? null,
-  };
+function clusterInfo(context: ContextConfig, ca: Buffer | undefined): object {
+  const data = { "certificate-authority": undefined, "certificate-authority-data": ca?.toString("base64") };
+  return { ...context.cluster.values, ...data, extensions: undefined, config: pluginConfigOf(context) };
 }

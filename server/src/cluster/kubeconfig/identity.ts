@@ -1,42 +1,27 @@
 import { X509Certificate } from "node:crypto";
-import { statSync } from "node:fs";
-import {
-  arrayAt,
-  dig,
-  objectAt,
-  stringAt,
-  stringifyJson,
-  stringsAt,
-  textAt,
-  type Json,
-  type JsonObject,
-} from "../../base/json";
+import { dirname, resolve } from "node:path";
+import { stringifyJson, textAt, type Json, type JsonObject } from "../../base/json";
+import { DISK, isFile } from "../../system/files";
 import { parseObject } from "../http/response";
-import { loadKubeconfig, pathFrom, signInMethod, type ContextConfig, type KubeconfigEntry } from "./kubeconfig";
+import { USER } from "./entries";
+import { decodeEntry, loadKubeconfig, signInMethod, type ContextConfig } from "./kubeconfig";
 
-const CLUSTER_SETTINGS = ["certificate-authority-data", "tls-server-name", "proxy-url"];
 const PROVIDER_SETTINGS = ["idp-issuer-url", "client-id", "cmd-path", "cmd-args", "tokenFile"];
+const USER_SETTINGS = ["username", "as", "as-uid", "as-groups", "tokenFile", "client-certificate"] as const;
 
 /**
  * Says which cluster a context reaches and as whom, and holds no secret that rotates. Two contexts with one identity
- * are one connection. It names each setting, so that the defaults and key order of a rewritten file do not count.
+ * are one connection. The settings are decoded, so the defaults and key order of a rewritten file do not count.
  */
 export function contextIdentity(context: ContextConfig): string {
   const { name, namespace, server, cluster, user } = context;
-  return stringifyJson([
-    name,
-    namespace,
-    server.href,
-    textsOf(cluster.values, CLUSTER_SETTINGS),
-    pathsOf(cluster, ["certificate-authority"]),
-    cluster.values["insecure-skip-tls-verify"] === true,
-    user.name,
-    textsOf(user.values, ["username", "as", "as-uid"]),
-    stringsAt(user.values, "as-groups"),
-    Object.entries(objectAt(user.values, "as-user-extra")).sort(([a], [b]) => a.localeCompare(b)),
-    pathsOf(user, ["tokenFile", "client-certificate"]),
-    holderOfToken(textAt(user.values, "token") ?? textAt(user.values, "auth-provider", "config", "id-token")),
-    holderOfCertificate(textAt(user.values, "client-certificate-data")),
+  return JSON.stringify([
+    [name, namespace, user.name],
+    { ...cluster.values, server: server.href, extensions: undefined },
+    USER_SETTINGS.map((key) => user.values[key]),
+    Object.entries(user.values["as-user-extra"] ?? {}).sort(([a], [b]) => a.localeCompare(b)),
+    holderOfToken(user.values.token ?? user.values["auth-provider"]?.config?.["id-token"]),
+    holderOfCertificate(user.values["client-certificate-data"]),
     signInIdentity(context),
   ]);
 }
@@ -45,33 +30,28 @@ export function contextIdentity(context: ContextConfig): string {
 export function signInIdentity(context: ContextConfig): string {
   const method = signInMethod(context);
   if (method.kind === "static") return method.kind;
-  if (method.kind !== "exec") return stringifyJson([method.kind, textsOf(method.config, PROVIDER_SETTINGS)]);
-  const variables = arrayAt(method.exec, "env").map((variable) => textsOf(variable, ["name", "value"]));
-  const command = commandPath(context, stringAt(method.exec, "command") ?? "");
-  return stringifyJson([command, stringsAt(method.exec, "args"), variables, pluginConfigOf(context) ?? null]);
+  if (method.kind !== "exec") return JSON.stringify([method.kind, PROVIDER_SETTINGS.map((key) => method.config[key])]);
+  const { command, args, env } = method.exec;
+  return stringifyJson([commandPath(context, command), args, env, pluginConfigOf(context)]);
 }
 
 /** A command with a separator in it counts from the kubeconfig's folder. Any other is looked up on the PATH. */
 export function commandPath({ user }: ContextConfig, command: string): string {
-  return /[/\\]/.test(command) ? pathFrom(user, command) : command;
+  return /[/\\]/.test(command) ? resolve(dirname(user.file), command) : command;
 }
 
 /** The settings that the cluster's entry holds for a credential program. */
-export function pluginConfigOf({ cluster }: ContextConfig): Json | undefined {
-  const extensions = arrayAt(cluster.values, "extensions");
-  return dig(
-    extensions.find((item) => stringAt(item, "name") === "client.authentication.k8s.io/exec"),
-    "extension",
-  );
+export function pluginConfigOf({ cluster }: ContextConfig): Json {
+  return cluster.values.extensions.find(({ name }) => name === "client.authentication.k8s.io/exec")?.extension ?? null;
 }
 
 /** The context with the credentials that its kubeconfig holds now, unless those belong to someone else. */
 export function withCurrentCredentials(context: ContextConfig): ContextConfig {
   try {
     // A kubeconfig may also come through a pipe, which can be read only once.
-    if (!statSync(context.user.file).isFile()) return context;
+    if (!isFile(DISK, context.user.file)) return context;
     const user = loadKubeconfig([context.user.file]).users.get(context.user.name);
-    const current = { ...context, user: user ?? context.user };
+    const current = { ...context, user: user ? decodeEntry(USER, user) : context.user };
     return contextIdentity(current) === contextIdentity(context) ? current : context;
   } catch {
     // The file may be in the middle of a rewrite.
@@ -86,7 +66,7 @@ export function claimsOf(token: string | undefined): JsonObject | undefined {
 }
 
 function holderOfToken(token: string | undefined): Json {
-  return textsOf(claimsOf(token), ["iss", "sub"]);
+  return ["iss", "sub"].map((claim) => textAt(claimsOf(token), claim) ?? null);
 }
 
 function holderOfCertificate(data: string | undefined): Json {
@@ -96,15 +76,4 @@ function holderOfCertificate(data: string | undefined): Json {
   } catch {
     return data;
   }
-}
-
-function textsOf(values: Json | undefined, names: readonly string[]): Json {
-  return names.map((name) => textAt(values, name) ?? null);
-}
-
-function pathsOf(entry: KubeconfigEntry, names: readonly string[]): Json {
-  return names.map((name) => {
-    const path = textAt(entry.values, name);
-    return path === undefined ? null : pathFrom(entry, path);
-  });
 }

@@ -1,33 +1,32 @@
-import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
+import * as z from "zod/mini";
 import { causeOf, codeOf } from "../../base/errors";
-import { arrayAt, isObject, nonEmpty, objectAt, stringAt, textAt, type JsonObject } from "../../base/json";
+import { nonEmpty, textAt, type JsonObject } from "../../base/json";
 import { PHRASES } from "../../fields/phrases";
+import { DISK } from "../../system/files";
+import { homeFolder } from "../../system/home";
 import { ClusterError } from "../failure";
+import { arrayOf, OBJECT, STRING, TEXT } from "../go-values";
+import { CLUSTER, CONTEXT, USER, type Exec, type ProviderConfig } from "./entries";
 
 /** A cluster, user or context, with the file that defines it. */
-export interface KubeconfigEntry {
+export interface KubeconfigEntry<Values = JsonObject> {
   readonly name: string;
-  readonly values: JsonObject;
+  readonly values: Values;
   readonly file: string;
 }
 
-export interface Kubeconfig {
-  readonly files: readonly string[];
+export interface Kubeconfig extends Record<"contexts" | "clusters" | "users", ReadonlyMap<string, KubeconfigEntry>> {
   readonly currentContext: string | undefined;
-  readonly contexts: ReadonlyMap<string, KubeconfigEntry>;
-  readonly clusters: ReadonlyMap<string, KubeconfigEntry>;
-  readonly users: ReadonlyMap<string, KubeconfigEntry>;
 }
 
 export interface ContextConfig {
   readonly name: string;
   readonly namespace: string;
   readonly server: URL;
-  readonly cluster: KubeconfigEntry;
-  readonly user: KubeconfigEntry;
+  readonly cluster: KubeconfigEntry<z.infer<typeof CLUSTER>>;
+  readonly user: KubeconfigEntry<z.infer<typeof USER>>;
 }
 
 /** Numbers stay text, since account ids and the like are common as names. */
@@ -39,16 +38,11 @@ export const YAML_OPTIONS = {
   logLevel: "error" as const,
 };
 
+const BODY = z.nullish(OBJECT);
+const ENTRIES = arrayOf(z.object({ name: STRING, context: BODY, cluster: BODY, user: BODY }));
+const FILE = z.object({ "current-context": TEXT, contexts: ENTRIES, clusters: ENTRIES, users: ENTRIES });
+const FILE_KEYS = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
 const MAX_NAMES_SHOWN = 10;
-
-/** A relative path in a kubeconfig counts from the folder of that file. */
-export function pathFrom({ file }: KubeconfigEntry, path: string): string {
-  return resolve(dirname(file), path);
-}
-
-export function homeFolder(env: NodeJS.ProcessEnv): string {
-  return env.HOME ?? homedir();
-}
 
 /**
  * The files that the flag or setting names, else those that kubectl would read. It is one file if that exists, and
@@ -56,7 +50,7 @@ export function homeFolder(env: NodeJS.ProcessEnv): string {
  */
 export function kubeconfigFiles(setting: string | undefined, env: NodeJS.ProcessEnv): string[] {
   // In the name of an unexpanded variable, such as ${env:NAME}, a colon separates nothing.
-  if (setting && (existsSync(absolutePath(setting, env)) || unexpandedVariable(setting)))
+  if (setting && (DISK.stat(absolutePath(setting, env)) || unexpandedVariable(setting)))
     return [absolutePath(setting, env)];
   const listed = (nonEmpty(setting) ?? env.KUBECONFIG ?? "").split(delimiter).filter((path) => path !== "");
   if (listed.length === 0) return [join(homeFolder(env), ".kube", "config")];
@@ -71,7 +65,7 @@ function unexpandedVariable(path: string): string | undefined {
   return /\$\{[^}]*\}/.exec(path)?.[0];
 }
 
-function refuse(message: string): never {
+export function refuse(message: string): never {
   throw new ClusterError("no-cluster", message);
 }
 
@@ -87,23 +81,20 @@ export function loadKubeconfig(files: readonly string[]): Kubeconfig {
   const entries = (section: "context" | "cluster" | "user"): Map<string, KubeconfigEntry> => {
     const found = new Map<string, KubeconfigEntry>();
     for (const { values, file } of loaded) {
-      for (const item of arrayAt(values, `${section}s`)) {
-        const name = stringAt(item, "name");
-        if (name !== undefined && !found.has(name)) found.set(name, { name, values: objectAt(item, section), file });
-      }
+      for (const { name, [section]: body } of values[`${section}s`])
+        if (!found.has(name)) found.set(name, { name, values: body ?? {}, file });
     }
     return found;
   };
   return {
-    files,
-    currentContext: loaded.flatMap(({ values }) => textAt(values, "current-context") ?? [])[0],
+    currentContext: loaded.flatMap(({ values }) => values["current-context"] ?? [])[0],
     contexts: entries("context"),
     clusters: entries("cluster"),
     users: entries("user"),
   };
 }
 
-function readConfigFile(file: string): JsonObject | undefined {
+function readConfigFile(file: string): z.infer<typeof FILE> | undefined {
   const variable = unexpandedVariable(file);
   // Taken literally, the variable would be a relative path, and so lead into the workspace.
   if (variable !== undefined) {
@@ -113,21 +104,38 @@ function readConfigFile(file: string): JsonObject | undefined {
   }
   let text: string;
   try {
-    text = readFileSync(file, "utf8");
+    text = DISK.read(file);
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
     refuse(`Cannot read the kubeconfig ${file}: ${causeOf(error)}. Check the path and its permissions.`);
   }
-  const invalid = `The kubeconfig ${file} is not valid YAML. Run "kubectl config view" to find the line, and correct it.`;
   let values: unknown;
   try {
     values = parse(text, YAML_OPTIONS);
   } catch {
     // The parser's message would quote the file, credentials included.
-    refuse(invalid);
+    refuse(`The kubeconfig ${file} is not valid YAML. Run "kubectl config view" to find the line, and correct it.`);
   }
-  if (values === null || values === undefined) return undefined;
-  return isObject(values) ? values : refuse(invalid);
+  return values === null || values === undefined ? undefined : decode(FILE, values, `The kubeconfig ${file}`);
+}
+
+/** The message names the key, and never its value. */
+function decode<Values>(schema: z.ZodMiniType<Values>, values: unknown, subject: string): Values {
+  const result = schema.safeParse(values);
+  if (result.success) return result.data;
+  const key = nonEmpty(result.error.issues[0]?.path.join(".")) ?? "the top level";
+  refuse(`${subject} has a value of the wrong type at ${key}. Correct that file.`);
+}
+
+/** A relative path counts from the folder of the kubeconfig, and a file gives way to the same setting as data. */
+export function decodeEntry<Values>(schema: z.ZodMiniType<Values>, entry: KubeconfigEntry): KubeconfigEntry<Values> {
+  const { name, file } = entry;
+  const values = { ...entry.values };
+  for (const key of FILE_KEYS) {
+    const path = textAt(values, key);
+    if (path !== undefined) values[key] = textAt(values, `${key}-data`) ? null : resolve(dirname(file), path);
+  }
+  return { name, file, values: decode(schema, values, `The entry "${name}" of the kubeconfig ${file}`) };
 }
 
 /** Validates the chosen context alone: a broken one that nobody uses is no error. */
@@ -136,19 +144,19 @@ export function chooseContext(config: Kubeconfig, wanted: string | undefined): C
   if (name === undefined) refuse(`The kubeconfig has no current context. ${contextChoices(config)}`);
   const context = config.contexts.get(name);
   if (!context) refuse(`The kubeconfig has no context "${name}". ${contextChoices(config)}`);
-  const broken = (what: string): string =>
-    `The context "${name}" ${what}. Correct the kubeconfig or choose another context.`;
+  const broken = (what: string): never =>
+    refuse(`The context "${name}" ${what}. Correct the kubeconfig or choose another context.`);
 
-  const cluster = config.clusters.get(stringAt(context.values, "cluster") ?? "");
-  if (!cluster) refuse(broken("does not refer to a cluster that the kubeconfig defines"));
-  const address = stringAt(cluster.values, "server") ?? "";
+  const { cluster: clusterName, user: userName, namespace = "default" } = decodeEntry(CONTEXT, context).values;
+  const named = config.clusters.get(clusterName);
+  const cluster = decodeEntry(CLUSTER, named ?? broken("does not refer to a cluster that the kubeconfig defines"));
+  const address = cluster.values.server;
   const url = address.includes("://") ? address : `https://${address}`;
-  if (!URL.canParse(url) || !/^https?:/.test(url)) refuse(broken("has no valid server address"));
+  if (!URL.canParse(url) || !/^https?:/.test(url)) broken("has no valid server address");
 
-  const userName = stringAt(context.values, "user") ?? "";
-  const user = userName === "" ? { name: "", values: {}, file: context.file } : config.users.get(userName);
-  if (!user) refuse(broken(`names the user "${userName}", which is not defined`));
-  return { name, namespace: textAt(context.values, "namespace") ?? "default", server: new URL(url), cluster, user };
+  const given = userName === "" ? { name: "", values: {}, file: context.file } : config.users.get(userName);
+  const user = decodeEntry(USER, given ?? broken(`names the user "${userName}", which is not defined`));
+  return { name, namespace, server: new URL(url), cluster, user };
 }
 
 function contextChoices({ contexts }: Kubeconfig): string {
@@ -160,26 +168,23 @@ function contextChoices({ contexts }: Kubeconfig): string {
 export type SignInMethod =
   /** The kubeconfig holds or names all the credentials, if there are any. */
   | { readonly kind: "static" }
-  | { readonly kind: "exec"; readonly exec: JsonObject }
-  | { readonly kind: "oidc" | "legacy-provider"; readonly config: JsonObject };
+  | { readonly kind: "exec"; readonly exec: Exec }
+  | { readonly kind: "oidc" | "legacy-provider"; readonly config: ProviderConfig };
 
 /** As for kubectl, a credential that is given outright wins over one that would have to be fetched. */
 export function signInMethod({ server, user: { values } }: ContextConfig): SignInMethod {
-  const has = (name: string): boolean => textAt(values, name) !== undefined;
-  const hasMaterial = (name: string): boolean => has(name) || has(`${name}-data`);
-  if (server.protocol !== "https:" || has("token") || has("tokenFile") || has("username")) return { kind: "static" };
+  if (server.protocol !== "https:" || (values.token ?? values.tokenFile ?? values.username)) return { kind: "static" };
+  const has = (key: "client-certificate" | "client-key"): boolean => Boolean(values[key] ?? values[`${key}-data`]);
   const provider = values["auth-provider"];
-  const config = objectAt(provider, "config");
-  const exec = values.exec ?? config.exec;
-  if (isObject(exec))
-    return hasMaterial("client-certificate") && hasMaterial("client-key") ? { kind: "static" } : { kind: "exec", exec };
-  if (!isObject(provider)) return { kind: "static" };
-  return { kind: provider.name === "oidc" ? "oidc" : "legacy-provider", config };
+  const { exec: providersExec, ...config } = provider?.config ?? { exec: undefined };
+  const exec = values.exec ?? providersExec;
+  if (exec) return has("client-certificate") && has("client-key") ? { kind: "static" } : { kind: "exec", exec };
+  return provider ? { kind: provider.name === "oidc" ? "oidc" : "legacy-provider", config } : { kind: "static" };
 }
 
 /** The program that this context runs to get credentials, if any. */
 export function credentialProgram(context: ContextConfig): string | undefined {
   const method = signInMethod(context);
-  if (method.kind === "exec") return stringAt(method.exec, "command");
-  return method.kind === "legacy-provider" ? textAt(method.config, "cmd-path") : undefined;
+  if (method.kind === "exec") return method.exec.command;
+  return method.kind === "legacy-provider" ? method.config["cmd-path"] : undefined;
 }

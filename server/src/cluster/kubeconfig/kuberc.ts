@@ -1,13 +1,25 @@
-import { readFileSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { parseAllDocuments } from "yaml";
+import * as z from "zod/mini";
 import { causeOf, codeOf } from "../../base/errors";
-import { arrayAt, isObject, nonEmpty, textAt, type JsonObject } from "../../base/json";
+import { nonEmpty } from "../../base/json";
 import { findProgram } from "../../system/child-process";
+import { DISK } from "../../system/files";
+import { homeFolder } from "../../system/home";
 import { ClusterError } from "../failure";
-import { homeFolder, YAML_OPTIONS } from "./kubeconfig";
+import { TEXT } from "../go-values";
+import { YAML_OPTIONS } from "./kubeconfig";
 
 const POLICIES = ["AllowAll", "DenyAll", "Allowlist"];
+const PREFERENCE = z.looseObject({
+  apiVersion: z.string().check(z.startsWith("kubectl.config.k8s.io/")),
+  kind: z.literal("Preference"),
+});
+const POLICY = z.object({
+  credentialPluginPolicy: TEXT,
+  // kubectl 1.35 calls an entry's key `name`, and later releases call it `command`.
+  credentialPluginAllowlist: z.nullish(z.array(z.object({ command: TEXT, name: TEXT }))),
+});
 
 /** Throws unless the `credentialPluginPolicy` of kubectl's preferences file lets this command run. */
 export function checkPluginPolicy(command: string, env: NodeJS.ProcessEnv, warn: (text: string) => void): void {
@@ -17,7 +29,7 @@ export function checkPluginPolicy(command: string, env: NodeJS.ProcessEnv, warn:
   const refuse = (why: string): never => {
     throw new ClusterError("credentials", `The credential program "${command}" is not allowed to run: ${why}`);
   };
-  let preferences: JsonObject | undefined;
+  let preferences: object | undefined;
   try {
     preferences = readPreferences(file);
   } catch (error) {
@@ -28,45 +40,33 @@ export function checkPluginPolicy(command: string, env: NodeJS.ProcessEnv, warn:
   }
   if (!preferences) return;
 
-  const policy = textAt(preferences, "credentialPluginPolicy") ?? "AllowAll";
-  const mistake = mistakeIn(preferences, policy);
+  // A policy with a mistake in it allows nothing, since it was meant to forbid something.
+  const { credentialPluginPolicy: policy = "AllowAll", credentialPluginAllowlist: entries } =
+    POLICY.safeParse(preferences).data ??
+    refuse(`${file} has a policy or an allowlist of the wrong type. Correct that file.`);
+  const allowlist = entries?.map((entry) => entry.command ?? entry.name ?? "");
+  const mistake = mistakeIn(policy, allowlist);
   if (mistake !== undefined) refuse(`${file} ${mistake}. Correct that file.`);
   if (policy === "DenyAll")
     refuse(`${file} sets credentialPluginPolicy to DenyAll. Change that policy, or choose another context.`);
-  if (policy === "Allowlist" && !allowlistOf(preferences).some((entry) => isSameProgram(entry, command, env)))
+  if (policy === "Allowlist" && !allowlist?.some((entry) => isSameProgram(entry, command, env)))
     refuse(`it is not in the credentialPluginAllowlist of ${file}. Add it there, or choose another context.`);
 }
 
 /** The first document that kubectl knows. Undefined for a file with no documents. */
-function readPreferences(file: string): JsonObject | undefined {
-  const documents = parseAllDocuments(readFileSync(file, "utf8"), YAML_OPTIONS);
-  if (documents.length === 0) return undefined;
-  for (const document of documents) {
-    const value: unknown = document.errors.length === 0 ? document.toJS() : undefined;
-    if (isObject(value) && value.kind === "Preference" && isKnownVersion(textAt(value, "apiVersion"))) return value;
-  }
-  throw new Error("it contains no valid Preference");
+function readPreferences(file: string): object | undefined {
+  const documents = parseAllDocuments(DISK.read(file), YAML_OPTIONS);
+  const valid = documents.filter(({ errors }) => errors.length === 0);
+  const [preferences] = valid.flatMap((document) => PREFERENCE.safeParse(document.toJS()).data ?? []);
+  if (!preferences && documents.length > 0) throw new Error("it contains no valid Preference");
+  return preferences;
 }
 
-function isKnownVersion(apiVersion: string | undefined): boolean {
-  return apiVersion?.startsWith("kubectl.config.k8s.io/") === true;
-}
-
-/** kubectl 1.35 calls an entry's key `name`, and later releases call it `command`. */
-function allowlistOf(preferences: JsonObject): string[] {
-  return arrayAt(preferences, "credentialPluginAllowlist").map(
-    (entry) => textAt(entry, "command") ?? textAt(entry, "name") ?? "",
-  );
-}
-
-/** A policy with a mistake in it allows nothing, since it was meant to forbid something. */
-function mistakeIn(preferences: JsonObject, policy: string): string | undefined {
+function mistakeIn(policy: string, allowlist: readonly string[] | undefined): string | undefined {
   if (!POLICIES.includes(policy))
     return `has the credentialPluginPolicy "${policy}", not one of ${POLICIES.join(", ")}`;
-  const hasAllowlist = (preferences.credentialPluginAllowlist ?? null) !== null;
-  if (policy !== "Allowlist") return hasAllowlist ? `has an allowlist, but its policy is ${policy}` : undefined;
-  const allowlist = allowlistOf(preferences);
-  if (allowlist.length === 0) return "has the policy Allowlist, but no credentialPluginAllowlist";
+  if (policy !== "Allowlist") return allowlist && `has an allowlist, but its policy is ${policy}`;
+  if (!allowlist?.length) return "has the policy Allowlist, but no credentialPluginAllowlist";
   return allowlist.includes("") ? "has an allowlist entry that names no command" : undefined;
 }
 

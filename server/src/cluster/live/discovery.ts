@@ -1,8 +1,10 @@
-import { arrayAt, field, stringAt, stringsAt, textAt, type Json, type JsonObject } from "../../base/json";
+import type { V1APIResource } from "@kubernetes/client-node";
+import * as z from "zod/mini";
 import { ClusterError, failedWith } from "../failure";
-import type { Transport } from "../http/transport";
+import { arrayOf, FLAG, STRING, STRINGS, TEXT } from "../go-values";
 import { groupVersionPath, type Resource } from "../reader";
-import { mayBeAnExtension, ofKind } from "../reply-shapes";
+import { decodedBy, mayBeAnExtension } from "../reply-shapes";
+import type { Transport } from "./transport";
 
 export interface Discovery {
   readonly resources: readonly Resource[];
@@ -13,10 +15,6 @@ export interface Discovery {
 }
 
 const AGGREGATED = "APIGroupDiscoveryList";
-const ROOTS = [
-  { path: "/api", shape: ofKind(AGGREGATED, "APIVersions") },
-  { path: "/apis", shape: ofKind(AGGREGATED, "APIGroupList") },
-];
 // Servers before 1.30 know only the beta version, and those before 1.27 answer with the plain list.
 const ACCEPT = [
   `application/json;g=apidiscovery.k8s.io;v=v2;as=${AGGREGATED}`,
@@ -24,12 +22,32 @@ const ACCEPT = [
   "application/json",
 ].join(",");
 
+const RESOURCE = z.object({
+  resource: STRING,
+  responseKind: z.nullish(z.object({ kind: STRING })),
+  scope: STRING,
+  shortNames: STRINGS,
+  verbs: STRINGS,
+  subresources: arrayOf(z.object({ subresource: STRING })),
+});
+const VERSION = z.object({ version: STRING, freshness: STRING, resources: arrayOf(RESOURCE) });
+const GROUP = z.object({ metadata: z.nullish(z.object({ name: TEXT })), versions: arrayOf(VERSION) });
+const ROOT = z.object({
+  kind: z.literal([AGGREGATED, "APIVersions", "APIGroupList"]),
+  items: arrayOf(GROUP),
+  // The plain lists have these in place of items.
+  versions: STRINGS,
+  groups: arrayOf(z.object({ versions: arrayOf(z.object({ groupVersion: STRING })) })),
+});
+
 export async function discover(transport: Transport): Promise<Discovery> {
   const { name, server } = transport.context;
   try {
-    const roots = ROOTS.map(async (root) => {
-      const { body } = await transport.send({ ...root, accept: ACCEPT });
-      return body.kind === AGGREGATED ? fromAggregated(body) : fromPlainLists(body, transport);
+    const roots = ["/api", "/apis"].map(async (path) => {
+      const { body } = await transport.send({ path, accept: ACCEPT, shape: decodedBy(ROOT) });
+      const grouped = body.groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion));
+      const plain = [...body.versions, ...grouped].map((apiVersion) => readPlainList(apiVersion, transport));
+      return [...body.items.flatMap(fromAggregated), ...(await Promise.all(plain))];
     });
     const parts = (await Promise.all(roots)).flat();
     return {
@@ -52,66 +70,41 @@ export async function discover(transport: Transport): Promise<Discovery> {
   }
 }
 
-function fromAggregated(list: JsonObject): Discovery[] {
-  return arrayAt(list, "items").flatMap((group) =>
-    arrayAt(group, "versions").map((version) => {
-      const groupName = textAt(group, "metadata", "name");
-      const versionName = stringAt(version, "version") ?? "";
-      const apiVersion = groupName === undefined ? versionName : `${groupName}/${versionName}`;
-      const listed = arrayAt(version, "resources");
-      const resources = listed.map((resource) => ({
-        apiVersion,
-        kind: stringAt(resource, "responseKind", "kind") ?? "",
-        plural: stringAt(resource, "resource") ?? "",
-        shortNames: stringsAt(resource, "shortNames"),
-        namespaced: field(resource, "scope") === "Namespaced",
-        subresources: arrayAt(resource, "subresources").map((sub) => stringAt(sub, "subresource") ?? ""),
-      }));
-      const stored = resources.filter((_, index) => isStored(listed[index]));
-      return { resources, stored, unavailable: field(version, "freshness") === "Stale" ? [apiVersion] : [] };
-    }),
-  );
-}
-
-function fromPlainLists(root: JsonObject, transport: Transport): Promise<Discovery[]> {
-  const grouped = arrayAt(root, "groups").flatMap((group) => arrayAt(group, "versions"));
-  const apiVersions = [
-    ...stringsAt(root, "versions"),
-    ...grouped.map((version) => stringAt(version, "groupVersion") ?? ""),
-  ];
-  const lists = apiVersions.map(async (apiVersion): Promise<Discovery> => {
-    try {
-      const request = { path: `/${groupVersionPath(apiVersion)}`, shape: ofKind("APIResourceList") };
-      const { body } = await transport.send(request);
-      return fromPlainList(apiVersion, arrayAt(body, "resources"));
-    } catch (error) {
-      // One extension that is down must not hide the other APIs.
-      if (error instanceof ClusterError && mayBeAnExtension(apiVersion))
-        return { resources: [], stored: [], unavailable: [apiVersion] };
-      throw error;
-    }
+function fromAggregated({ metadata, versions }: z.infer<typeof GROUP>): Discovery[] {
+  return versions.map(({ version, freshness, resources: listed }) => {
+    const apiVersion = metadata?.name ? `${metadata.name}/${version}` : version;
+    const resources = listed.map(({ resource, responseKind, scope, shortNames, subresources }) => ({
+      apiVersion,
+      kind: responseKind?.kind ?? "",
+      plural: resource,
+      shortNames,
+      namespaced: scope === "Namespaced",
+      subresources: subresources.map(({ subresource }) => subresource),
+    }));
+    return { resources, stored: storedOf(resources, listed), unavailable: freshness === "Stale" ? [apiVersion] : [] };
   });
-  return Promise.all(lists);
 }
 
-/** A subresource is listed as an entry of its own, named like `deployments/scale`. */
-function fromPlainList(apiVersion: string, listed: readonly Json[]): Discovery {
-  const entries = listed.map((entry) => {
-    const [plural = "", subresource] = (stringAt(entry, "name") ?? "").split("/");
-    return { entry, plural, subresource };
-  });
-  const kinds = entries.filter(({ subresource }) => subresource === undefined);
-  const resources = kinds.map(({ entry, plural }) => ({
-    apiVersion,
-    kind: stringAt(entry, "kind") ?? "",
-    plural,
-    shortNames: stringsAt(entry, "shortNames"),
-    namespaced: field(entry, "namespaced") === true,
-    subresources: entries.filter((other) => other.plural === plural).flatMap(({ subresource }) => subresource ?? []),
-  }));
-  return { resources, stored: resources.filter((_, index) => isStored(kinds[index]?.entry)), unavailable: [] };
+async function readPlainList(apiVersion: string, transport: Transport): Promise<Discovery> {
+  const entry = z.object({ name: STRING, kind: STRING, namespaced: FLAG, shortNames: STRINGS, verbs: STRINGS });
+  const shape = decodedBy(z.object({ kind: z.literal("APIResourceList"), resources: arrayOf(entry) }));
+  try {
+    const { body } = await transport.send({ path: `/${groupVersionPath(apiVersion)}`, shape });
+    // A subresource is listed as an entry of its own, named like `deployments/scale`.
+    const paths = body.resources.map(({ name }) => name.split("/"));
+    const listed = body.resources.filter(({ name }) => !name.includes("/"));
+    const resources = listed.map(({ name: plural, kind, shortNames, namespaced }) => {
+      const subresources = paths.flatMap(([parent, subresource = []]) => (parent === plural ? subresource : []));
+      return { apiVersion, kind, plural, shortNames, namespaced, subresources };
+    });
+    return { resources, stored: storedOf(resources, listed), unavailable: [] };
+  } catch (error) {
+    // One extension that is down must not hide the other APIs.
+    if (!(error instanceof ClusterError && mayBeAnExtension(apiVersion))) throw error;
+    return { resources: [], stored: [], unavailable: [apiVersion] };
+  }
 }
 
-function isStored(entry: Json | undefined): boolean {
-  return ["list", "patch"].every((verb) => stringsAt(entry, "verbs").includes(verb));
+function storedOf(resources: readonly Resource[], listed: readonly Pick<V1APIResource, "verbs">[]): Resource[] {
+  return resources.filter((_, index) => ["list", "patch"].every((verb) => listed[index]?.verbs.includes(verb)));
 }

@@ -1,7 +1,8 @@
-import { arrayAt, dig, objectAt, stringAt, stringifyJson, type Json, type JsonObject } from "../../base/json";
+import { stringAt, stringifyJson, textAt, type Json, type JsonObject } from "../../base/json";
 import { quoted } from "../../base/wording";
 import { isSecretKind } from "../../fields/secret";
 import { SYSTEM_CLOCK, type Clock } from "../../system/clock";
+import { log } from "../../system/log";
 import { batched } from "../batch";
 import {
   PAGE_SIZE,
@@ -13,7 +14,6 @@ import {
   type WriteOptions,
 } from "../cluster";
 import { ClusterError, CostlyList, failedWith } from "../failure";
-import { Transport, type Request, type TransportOptions } from "../http/transport";
 import type { ContextConfig } from "../kubeconfig/kubeconfig";
 import { collectionPath, objectPath, type Collection, type ObjectRef, type Origin, type Resource } from "../reader";
 import { listOf, nameOf, theObject, watchEventOf, type Shape } from "../reply-shapes";
@@ -21,8 +21,9 @@ import { permissionFor, type Permission, type WriteVerb } from "./access-review"
 import { discover, type Discovery } from "./discovery";
 import { economicalPages } from "./economical-list";
 import { Remembered } from "./remembered";
-import { cacheFolder, SchemaCache } from "./schema-cache";
+import { cacheFolder } from "./schema-cache";
 import { Schemas } from "./schemas";
+import { Transport, type Request, type TransportOptions } from "./transport";
 
 const CONTENT_TYPES = {
   apply: "application/apply-patch+yaml",
@@ -46,10 +47,12 @@ export class LiveCluster implements Cluster {
   private lastDiscovered: readonly Resource[] | undefined;
 
   constructor(context: ContextConfig, options: TransportOptions) {
-    this.origin = { context: context.name, namespace: context.namespace };
-    this.server = context.server;
+    const { name, namespace, server, cluster, user } = context;
+    log(`Context "${name}": ${server.origin} from ${cluster.file}, user "${user.name}" from ${user.file}`);
+    this.origin = { context: name, namespace };
+    this.server = server;
     this.transport = new Transport(context, options);
-    this.schemas = new Schemas(this.transport, new SchemaCache(cacheFolder(options.env)), this.clock);
+    this.schemas = new Schemas(this.transport, cacheFolder(options.env), this.clock);
     this.discovery = new Remembered(this.clock, () => discover(this.transport), {
       ofValue: ({ unavailable }) => (unavailable.length === 0 ? Infinity : INCOMPLETE_DISCOVERY_LIFETIME_MS),
     });
@@ -60,8 +63,7 @@ export class LiveCluster implements Cluster {
   }
 
   async version(): Promise<string> {
-    const { body } = await this.transport.send({ path: "/version", shape: (reply) => gitVersionOf(reply) !== "" });
-    return gitVersionOf(body);
+    return (await this.transport.send({ path: "/version", shape: (reply) => textAt(reply, "gitVersion") })).body;
   }
 
   async resources(): Promise<readonly Resource[]> {
@@ -133,12 +135,10 @@ export class LiveCluster implements Cluster {
         .catch((error: unknown) => {
           throw refusedSelector(error, selector) ?? this.explained(error, collection);
         });
-      token = stringAt(body, "metadata", "continue");
-      yield {
-        items: arrayAt(body, "items").map((item) => ({ apiVersion, kind, ...objectAt(item) })),
-        resourceVersion: stringAt(body, "metadata", "resourceVersion") ?? "0",
-        remaining: token ? Number(dig(body, "metadata", "remainingItemCount") ?? 1) : 0,
-      };
+      const { resourceVersion = "0", remainingItemCount = 1 } = body.metadata;
+      token = body.metadata.continue;
+      const items = (body.items ?? []).map((item) => ({ apiVersion, kind, ...item }));
+      yield { items, resourceVersion, remaining: token ? remainingItemCount : 0 };
     } while (token);
   }
 
@@ -201,24 +201,25 @@ export class LiveCluster implements Cluster {
       }
       return { objects, complete: true };
     } catch (error) {
-      if (error instanceof CostlyList || failedWith(error, "forbidden")) return { objects, complete: false };
-      throw error;
+      if (!(error instanceof CostlyList || failedWith(error, "forbidden"))) throw error;
+      log(`Giving up the list of ${collectionPath(collection)} for single reads: ${error.message}`);
+      return { objects, complete: false };
     }
   }
 }
 
 /** What to ask for, and what to expect. A server that cannot leave out all but the metadata sends whole objects. */
-function replyForm(
+function replyForm<Body>(
   { resource, metadataOnly }: Collection,
   suffix: "List" | "",
-  shapeOf: (resource: Resource) => Shape,
-): Pick<Request, "accept" | "shape"> {
+  shapeOf: (resource: Resource) => Shape<Body>,
+): Pick<Request<Body>, "accept" | "shape"> {
   const whole = shapeOf(resource);
   if (!metadataOnly) return { shape: whole };
   const partial = shapeOf({ ...resource, apiVersion: "meta.k8s.io/v1", kind: "PartialObjectMetadata" });
   return {
     accept: `application/json;as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1,application/json`,
-    shape: (body) => partial(body) || whole(body),
+    shape: (body) => partial(body) ?? whole(body),
   };
 }
 
@@ -229,10 +230,6 @@ function refusedSelector(
   if (labelSelector === undefined || !failedWith(error, "refused") || error.status?.code !== 400) return undefined;
   const message = `The server does not accept the label selector ${quoted(labelSelector)} (${error.message}). Write it as for kubectl, such as team=shop.`;
   return new ClusterError("refused", message);
-}
-
-function gitVersionOf(version: JsonObject): string {
-  return stringAt(version, "gitVersion") ?? "";
 }
 
 interface Found {

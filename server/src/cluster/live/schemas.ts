@@ -1,30 +1,39 @@
-import { equal, isObject, objectAt, stringAt, type JsonObject } from "../../base/json";
+import { LRUCache } from "lru-cache";
+import * as z from "zod/mini";
+import { equal, objectAt, stringAt, type JsonObject } from "../../base/json";
 import { compactSchema, kindSchemaOf } from "../../fields/kind-schema";
 import type { Clock } from "../../system/clock";
+import { log } from "../../system/log";
 import { attempt, ClusterError, failedWith } from "../failure";
-import type { Transport } from "../http/transport";
+import { OBJECT } from "../go-values";
 import { groupVersionPath } from "../reader";
-import type { Shape } from "../reply-shapes";
+import { decodedBy } from "../reply-shapes";
 import { Remembered } from "./remembered";
-import type { SchemaCache } from "./schema-cache";
+import { readSchemas, storeSchemas } from "./schema-cache";
+import type { Transport } from "./transport";
 
 // A new CRD is in discovery about a second before its schema is published.
 const PUBLISH_WAITS_MS = [300, 700, 1000, 1500];
 /** Finding that a kind has no schema takes all those waits, so that failure is kept longer than others. */
 const NO_SCHEMA_LIFETIME_MS = 10_000;
 
-const isIndex: Shape = (body) => isObject(body.paths);
-const isDocument: Shape = (body) => typeof body.openapi === "string";
+const INDEX = decodedBy(z.object({ paths: OBJECT }));
+const DOCUMENT = decodedBy(z.object({ openapi: z.string(), components: z.optional(OBJECT) }));
 
 /** The cluster's OpenAPI v3 documents, fetched only for the groups in use. */
 export class Schemas {
   private index: Remembered<JsonObject> | undefined;
-  private readonly documents = new Map<string, Promise<JsonObject>>();
+  /** By address. Each change of a CRD brings a new one. */
+  private readonly documents = new LRUCache<string, JsonObject>({
+    max: 256,
+    ignoreFetchAbort: true,
+    fetchMethod: (url) => this.load(url),
+  });
   private readonly byKind = new Map<string, Remembered<JsonObject>>();
 
   constructor(
     private readonly transport: Transport,
-    private readonly cache: SchemaCache,
+    private readonly cacheFolder: string,
     private readonly clock: Clock,
   ) {}
 
@@ -51,10 +60,8 @@ export class Schemas {
   }
 
   private newIndex(): Remembered<JsonObject> {
-    return new Remembered(this.clock, async () => {
-      const { body } = await this.transport.send({ path: "/openapi/v3", shape: isIndex });
-      return objectAt(body, "paths");
-    });
+    const request = { path: "/openapi/v3", shape: INDEX };
+    return new Remembered(this.clock, async () => (await this.transport.send(request)).body.paths);
   }
 
   private async awaitKind(apiVersion: string, kind: string): Promise<JsonObject> {
@@ -77,7 +84,7 @@ export class Schemas {
     try {
       this.index ??= this.newIndex();
       const url = stringAt(await this.index.get(), groupVersionPath(apiVersion), "serverRelativeURL");
-      const definitions = url === undefined ? {} : await this.document(url);
+      const definitions = url === undefined ? {} : await this.documents.forceFetch(url);
       return kindSchemaOf(definitions, apiVersion, kind) ? definitions : undefined;
     } catch (error) {
       if (failedWith(error, "not-found")) return undefined;
@@ -86,23 +93,17 @@ export class Schemas {
     }
   }
 
-  private document(url: string): Promise<JsonObject> {
-    const known = this.documents.get(url) ?? this.load(url);
-    this.documents.set(url, known);
-    known.catch(() => this.documents.delete(url));
-    return known;
-  }
-
   private async load(url: string): Promise<JsonObject> {
     const key = this.transport.context.server.href + url;
-    const cached = url.includes("hash=") ? await this.cache.read(key) : undefined;
-    if (cached && Object.keys(cached).length > 0) return cached;
     // Behind a gateway, the address may repeat the prefix that the transport adds.
     const path = url.slice(Math.max(url.indexOf("/openapi/"), 0));
-    const { body } = await this.transport.send({ path, shape: isDocument });
-    const published = Object.entries(objectAt(body, "components", "schemas"));
+    const cached = url.includes("hash=") ? await readSchemas(this.cacheFolder, key) : undefined;
+    log(`Schema ${path.replace(/\?.*/, "")}: ${cached ? "found" : "not"} in the cache`);
+    if (cached && Object.keys(cached).length > 0) return cached;
+    const { body } = await this.transport.send({ path, shape: DOCUMENT });
+    const published = Object.entries(objectAt(body.components, "schemas"));
     const definitions = Object.fromEntries(published.map(([name, schema]) => [name, compactSchema(objectAt(schema))]));
-    await this.cache.write(key, definitions);
+    await storeSchemas(this.cacheFolder, key, definitions);
     return definitions;
   }
 }

@@ -1,22 +1,22 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import * as z from "zod/mini";
 import { causeOf } from "../../base/errors";
 import {
-  arrayAt,
-  dig,
   field,
   isObject,
   objectAt,
   stringAt,
   stringifyJson,
-  stringsAt,
   type Json,
   type JsonObject,
   type Pointer,
 } from "../../base/json";
 import { definitionsFor } from "../../fields/kind-schema";
 import { decodeText } from "../../manifest/decode";
+import { DISK } from "../../system/files";
+import { log } from "../../system/log";
 import { ClusterError } from "../failure";
+import { arrayOf, FLAG, OBJECT, STRING, STRINGS } from "../go-values";
 import { parseObject } from "../http/response";
 import {
   collectionPath,
@@ -33,25 +33,36 @@ import { maskForSnapshot } from "./snapshot-mask";
 const FORMAT = "fieldwise-snapshot";
 const VERSION = 1;
 
+const CONTENT = z.object({
+  recordedAt: STRING,
+  kubernetes: STRING,
+  context: STRING,
+  namespace: STRING,
+  resources: arrayOf(
+    z.object({
+      apiVersion: STRING,
+      kind: STRING,
+      plural: STRING,
+      shortNames: STRINGS,
+      namespaced: FLAG,
+      subresources: STRINGS,
+    }),
+  ),
+  objects: OBJECT,
+  lists: OBJECT,
+  schemas: OBJECT,
+});
+
 /** Independent of layout and key order, so a formatter does no harm. */
 function checksumOf(content: Json): string {
-  const hash = createHash("sha256");
-  const add = (value: Json): void => {
-    if (Array.isArray(value)) {
-      hash.update("[");
-      value.forEach(add);
-      hash.update("]");
-    } else if (isObject(value)) {
-      hash.update("{");
-      for (const key of Object.keys(value).sort()) {
-        add(key);
-        add(field(value, key) ?? null);
-      }
-      hash.update("]");
-    } else hash.update(`${stringifyJson(value)},`);
-  };
-  add(content);
-  return hash.digest("hex");
+  return createHash("sha256").update(canonical(content)).digest("hex");
+}
+
+function canonical(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join("")}]`;
+  if (!isObject(value)) return `${stringifyJson(value)},`;
+  const keys = Object.keys(value).sort();
+  return `{${keys.map((key) => canonical(key) + canonical(field(value, key) ?? null)).join("")}]`;
 }
 
 /** Passes reads on to a cluster and remembers the answers, without Secret values. */
@@ -138,7 +149,7 @@ export function openSnapshot(file: string): ClusterReader {
   };
   let text = "";
   try {
-    text = decodeText(readFileSync(file));
+    text = decodeText(DISK.bytes(file));
   } catch (error) {
     refuse(`cannot be read (${causeOf(error)})`, "Check the path.");
   }
@@ -152,55 +163,33 @@ export function openSnapshot(file: string): ClusterReader {
     );
   }
   if (checksum !== checksumOf(content)) refuse("is damaged: its content does not match its checksum");
-  return new Snapshot(content);
+  log(`Snapshot ${file}`);
+  return readerOf(
+    CONTENT.safeParse(content).data ?? refuse("is damaged: a part of it is missing or has the wrong type"),
+  );
 }
 
-class Snapshot implements ClusterReader {
-  readonly origin: Origin;
-  private readonly served: readonly Resource[];
-
-  constructor(private readonly content: JsonObject) {
-    const text = (value: Json, key: string): string => stringAt(value, key) ?? "";
-    this.origin = {
-      context: text(content, "context"),
-      namespace: text(content, "namespace"),
-      recordedAt: text(content, "recordedAt"),
-    };
-    this.served = arrayAt(content, "resources").map((resource) => ({
-      apiVersion: text(resource, "apiVersion"),
-      kind: text(resource, "kind"),
-      plural: text(resource, "plural"),
-      shortNames: stringsAt(resource, "shortNames"),
-      namespaced: field(resource, "namespaced") === true,
-      subresources: stringsAt(resource, "subresources"),
-    }));
-  }
-
-  version(): Promise<string> {
-    return Promise.resolve(stringAt(this.content, "kubernetes") ?? "");
-  }
-
-  resources(): Promise<readonly Resource[]> {
-    return Promise.resolve(this.served);
-  }
-
-  definitions(apiVersion: string, kind: string): Promise<JsonObject> {
-    const definitions = objectAt(this.content, "schemas", apiVersion);
-    const isRecorded = Object.keys(definitionsFor(definitions, apiVersion, [kind])).length > 0;
-    return isRecorded ? Promise.resolve(definitions) : notRecorded(`the schema of ${kind}`);
-  }
-
-  get(ref: ObjectRef): Promise<JsonObject | undefined> {
-    const object = dig(this.content, "objects", objectPath(ref));
-    if (object === undefined)
+function readerOf(content: z.infer<typeof CONTENT>): ClusterReader {
+  const { context, namespace, recordedAt } = content;
+  return {
+    origin: { context, namespace, recordedAt },
+    version: () => Promise.resolve(content.kubernetes),
+    resources: () => Promise.resolve(content.resources),
+    definitions(apiVersion, kind) {
+      const definitions = objectAt(content.schemas, apiVersion);
+      const isRecorded = Object.keys(definitionsFor(definitions, apiVersion, [kind])).length > 0;
+      return isRecorded ? Promise.resolve(definitions) : notRecorded(`the schema of ${kind}`);
+    },
+    get(ref) {
+      const object = field(content.objects, objectPath(ref));
+      if (object !== undefined) return Promise.resolve(isObject(object) ? object : undefined);
       return notRecorded(`${ref.resource.kind}/${ref.name}${ref.namespace ? ` in namespace "${ref.namespace}"` : ""}`);
-    return Promise.resolve(isObject(object) ? object : undefined);
-  }
-
-  list(collection: Collection): Promise<readonly JsonObject[]> {
-    const items = dig(this.content, "lists", collectionPath(collection));
-    return Array.isArray(items) ? Promise.resolve(items.filter(isObject)) : notRecorded(collection.resource.plural);
-  }
+    },
+    list(collection) {
+      const items = field(content.lists, collectionPath(collection));
+      return Array.isArray(items) ? Promise.resolve(items.filter(isObject)) : notRecorded(collection.resource.plural);
+    },
+  };
 }
 
 function notRecorded(what: string): Promise<never> {

@@ -1,17 +1,11 @@
 import { dig, stringifyJson, type JsonObject } from "../../base/json";
+import { Debouncer } from "../../system/debouncer";
 import { liveClusterOf, type Cluster } from "../cluster";
-import { collectionPath, type ClusterReader, type Collection } from "../reader";
+import { collectionPath, type ClusterReader, type LabelledCollection } from "../reader";
 import { contentsOf, ResourceWatch } from "./resource-watch";
 import type { Timing } from "./timing";
 
-/** The objects of a collection that have some labels. */
-export interface LabelledCollection extends Collection {
-  readonly labelSelector: string;
-  /** Set where a change of an object's spec is to be announced too. */
-  readonly followsSpec?: true;
-}
-
-/** The metadata of those objects. In an editor, the list is followed from then on. */
+/** The metadata of the objects that have some labels. In an editor, the list is followed from then on. */
 export async function listLabelled(
   reader: ClusterReader,
   collection: LabelledCollection,
@@ -19,11 +13,8 @@ export async function listLabelled(
   if (reader.listings) return reader.listings.list(collection);
   const { labelSelector, resource, namespace } = collection;
   const items: JsonObject[] = [];
-  for await (const page of liveClusterOf(reader)?.pages(
-    { resource, namespace, metadataOnly: true },
-    { labelSelector },
-  ) ?? [])
-    items.push(...page.items);
+  const pages = liveClusterOf(reader)?.pages({ resource, namespace, metadataOnly: true }, { labelSelector });
+  for await (const page of pages ?? []) items.push(...page.items);
   return items;
 }
 
@@ -36,17 +27,23 @@ export class Listings {
   /** For each watch, the state that its readers know. */
   private readonly announced = new Map<ResourceWatch, string>();
   private readonly followingSpec = new WeakSet<ResourceWatch>();
-  private cancelReview: (() => void) | undefined;
+  private readonly review: Debouncer;
 
   constructor(
     private readonly cluster: Cluster,
     private readonly timing: Timing,
-    private readonly onChange: () => void,
-  ) {}
+    onChange: () => void,
+  ) {
+    this.review = new Debouncer(cluster.clock, EVENT_DELAY_MS, () => {
+      const changed = [...this.announced].filter(([watch, state]) => state !== this.stateOf(watch));
+      for (const [watch] of changed) this.announced.set(watch, this.stateOf(watch));
+      if (changed.length > 0) onChange();
+    });
+  }
 
   async list(collection: LabelledCollection): Promise<readonly JsonObject[]> {
     const key = `${collectionPath(collection)}?${collection.labelSelector}`;
-    const owner = { hasRoom: () => true, onChange: () => this.reviewSoon() };
+    const owner = { hasRoom: () => true, onChange: () => this.review.soon() };
     const watch =
       this.watches.get(key) ??
       new ResourceWatch(this.cluster, { ...collection, metadataOnly: true }, this.timing, owner);
@@ -59,20 +56,10 @@ export class Listings {
 
   /** Stops following everything. The next `list` starts anew. */
   clear(): void {
-    this.cancelReview?.();
-    this.cancelReview = undefined;
+    this.review.cancel();
     for (const watch of this.watches.values()) watch.stop();
     this.watches.clear();
     this.announced.clear();
-  }
-
-  private reviewSoon(): void {
-    this.cancelReview ??= this.cluster.clock.after(EVENT_DELAY_MS, () => {
-      this.cancelReview = undefined;
-      const changed = [...this.announced].filter(([watch, state]) => state !== this.stateOf(watch));
-      for (const [watch] of changed) this.announced.set(watch, this.stateOf(watch));
-      if (changed.length > 0) this.onChange();
-    });
   }
 
   private stateOf(watch: ResourceWatch): string {

@@ -1,8 +1,9 @@
 import { objectAt, stringAt, type JsonObject } from "../../base/json";
+import { log, logStep } from "../../system/log";
 import type { Cluster } from "../cluster";
 import { ClusterError, CostlyList, failedWith } from "../failure";
 import { bytesOf, economicalPages, outweighs } from "../live/economical-list";
-import type { Age, Collection, ObjectRef } from "../reader";
+import { collectionPath, type Age, type Collection, type ObjectRef } from "../reader";
 import { nameOf, resourceVersionOf } from "../reply-shapes";
 import { backOff, type Timing } from "./timing";
 import { WatchPermit } from "./watch-permit";
@@ -68,6 +69,7 @@ export class ResourceWatch {
   ) {
     this.permit = new WatchPermit(cluster.clock, timing);
     this.mode = owner.hasRoom() ? "watching" : "polling";
+    if (this.isPolling) log(`Polling ${this.subject}, since no more watches may be open`);
     this.ready = this.refresh();
     void this.ready.then(() => this.keepCurrent());
   }
@@ -88,6 +90,10 @@ export class ResourceWatch {
   get age(): Age | undefined {
     if (this.lastFailure) return { readAt: this.readAt, problem: this.lastFailure.message };
     return this.mode === "watching" ? undefined : { readAt: this.readAt };
+  }
+
+  private get subject(): string {
+    return [collectionPath(this.scope), ...Object.values(this.selector())].join(" ");
   }
 
   stop(): void {
@@ -166,6 +172,7 @@ export class ResourceWatch {
   private fail(error: unknown): void {
     this.lastFailure = error instanceof ClusterError ? error : new ClusterError("server-error", String(error));
     this.resourceVersion = undefined;
+    log(`Cannot follow ${this.subject}: ${error instanceof CostlyList ? error.message : this.lastFailure.kind}`);
     if (error instanceof CostlyList) [this.byName, this.mode] = [undefined, "polling"];
     const now = this.cluster.clock.now();
     this.forbiddenSince = this.lastFailure.kind === "forbidden" ? (this.forbiddenSince ?? now) : undefined;
@@ -173,6 +180,7 @@ export class ResourceWatch {
   }
 
   private fallBackToPolling(): void {
+    log(`Polling ${this.subject}, since a list or a watch is forbidden`);
     this.mode = "polling";
     this.permit.refused();
   }
@@ -236,10 +244,13 @@ export class ResourceWatch {
       signal: this.stopped.signal,
     };
     const cancelProof = clock.after(2 * firstRetryMs, () => this.markProven());
+    log(`Watching ${this.subject}`);
+    const ended = logStep(`Watch of ${this.subject}`);
     this.isStreaming = true;
     const error = await this.cluster.watch(request, (event) => this.receive(event)).catch((cause: unknown) => cause);
     this.isStreaming = false;
     cancelProof();
+    ended(this.stopped.signal.aborted ? "closed" : error === undefined ? "ended" : "failed");
     if (this.stopped.signal.aborted) return true;
 
     const lasted = clock.now() - startedAt > (watchSeconds * 1000) / 2;

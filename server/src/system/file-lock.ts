@@ -1,12 +1,17 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf } from "../../base/errors";
-import { ClusterError } from "../failure";
+import { codeOf } from "../base/errors";
 
 export interface LockOptions {
   readonly waitMs: number;
   /** A lock that is older than this was left by a process that died, and is taken over. */
   readonly abandonedAfterMs?: number;
+}
+
+export class FileLocked extends Error {
+  constructor(readonly lock: string) {
+    super(`${lock} is held by another program`);
+  }
 }
 
 const POLL_MS = 50;
@@ -20,12 +25,7 @@ export async function withFileLock<T>(lock: string, options: LockOptions, work: 
     const createdAt = statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
     if (Date.now() - createdAt > abandonedAfterMs) release();
     else if (Date.now() < deadline) await sleep(POLL_MS);
-    else {
-      throw new ClusterError(
-        "credentials",
-        `The kubeconfig is locked by ${lock}. If no other program is changing the kubeconfig, delete that file.`,
-      );
-    }
+    else throw new FileLocked(lock);
   }
   process.once("exit", release);
   try {

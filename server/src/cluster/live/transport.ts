@@ -2,15 +2,15 @@ import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import pLimit from "p-limit";
 import { causeOf, codeOf } from "../../base/errors";
-import { textAt, type JsonObject } from "../../base/json";
+import type { JsonObject } from "../../base/json";
 import { SYSTEM_CLOCK } from "../../system/clock";
-import type { Reply } from "../cluster";
+import { log } from "../../system/log";
 import { ClusterError, CostlyList, failedWith } from "../failure";
-import { Credentials, type Credential } from "../kubeconfig/credentials";
+import { DeadlinePassed, HttpClient, StaleConnection, type HttpRequest } from "../http/http-client";
+import { decoded, failureOf, parseObject, readText, warningsOf } from "../http/response";
+import { Credentials } from "../kubeconfig/credentials";
 import type { ContextConfig } from "../kubeconfig/kubeconfig";
 import type { Shape } from "../reply-shapes";
-import { DeadlinePassed, HttpClient, StaleConnection, type HttpRequest } from "./http-client";
-import { decoded, failureOf, parseObject, readText, warningsOf } from "./response";
 
 export interface TransportOptions {
   readonly env: NodeJS.ProcessEnv;
@@ -20,10 +20,10 @@ export interface TransportOptions {
   readonly timeoutMs?: number;
 }
 
-export interface Request {
+export interface Request<Body = unknown> {
   readonly path: string;
   /** What the reply, or each event of a watch, must look like to be believed. */
-  readonly shape: Shape;
+  readonly shape: Shape<Body>;
   readonly query?: Readonly<Record<string, string>>;
   readonly accept?: string;
   /** For a list that single reads can replace: a shorter deadline, whose passing is a CostlyList and not an outage. */
@@ -52,7 +52,7 @@ export class Transport {
     options: TransportOptions,
   ) {
     setMaxListeners(0, this.closed.signal);
-    this.client = new HttpClient(options.env, textAt(context.cluster.values, "proxy-url"));
+    this.client = new HttpClient(options.env, context.cluster.values["proxy-url"]);
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.credentials = new Credentials(context, {
       env: options.env,
@@ -72,7 +72,7 @@ export class Transport {
     this.client.close();
   }
 
-  send(request: Request): Promise<Reply> {
+  send<Body>(request: Request<Body>): Promise<{ body: Body; warnings: readonly string[] }> {
     const outageBefore = this.lastOutage;
     return this.limit(async () => {
       // If the cluster went down while this request was queued, fail now instead of after another deadline.
@@ -93,7 +93,7 @@ export class Transport {
 
   /** Hands over each JSON line of a watch, and resolves when the server ends it. */
   stream(
-    request: Request,
+    request: Request<JsonObject>,
     deadlineMs: number,
     signal: AbortSignal,
     onEvent: (event: JsonObject) => void,
@@ -114,10 +114,11 @@ export class Transport {
     });
   }
 
-  private believe(text: string, shape: Shape): JsonObject {
-    const body = parseObject(text);
-    if (body && shape(body)) return body;
-    throw this.strangeReply();
+  private believe<Body>(text: string, shape: Shape<Body>): Body {
+    const object = parseObject(text);
+    const body = object && shape(object);
+    if (body === undefined) throw this.strangeReply();
+    return body;
   }
 
   private strangeReply(): ClusterError {
@@ -137,7 +138,7 @@ export class Transport {
     for (let retries = 0; ; retries++) {
       const credential = this.credentials.get();
       try {
-        const outgoing = { ...this.httpRequest(request, await credential), deadlineMs, signal };
+        const outgoing = { credential: await credential, ...this.httpRequest(request), deadlineMs, signal };
         return await this.client.send(outgoing, async (response) => {
           const code = response.statusCode ?? 0;
           if (code !== 401) this.credentials.accept();
@@ -150,19 +151,18 @@ export class Transport {
         if (failedWith(failure, "unauthorized") && !signedInAgain) {
           signedInAgain = true;
           this.credentials.reject(credential);
+          log(`Trying ${request.path} again, since the credentials were rejected`);
           continue;
         }
         const pauseMs = pauseBeforeRetry(request, error, retries);
         if (pauseMs === undefined || signal.aborted) throw failure;
+        log(`Trying ${request.path} again in ${pauseMs} ms`);
         await SYSTEM_CLOCK.sleep(pauseMs, signal);
       }
     }
   }
 
-  private httpRequest(
-    { path, query, accept, write }: Request,
-    credential: Credential,
-  ): Omit<HttpRequest, "deadlineMs"> {
+  private httpRequest({ path, query, accept, write }: Request): Omit<HttpRequest, "deadlineMs" | "credential"> {
     // A URL would drop these from the path, and so address something else.
     if (path.split("/").some((part) => part === "." || part === ".."))
       throw new ClusterError("refused", '"." and ".." cannot be the name of an object or a namespace');
@@ -172,12 +172,7 @@ export class Transport {
       url: new URL(origin + pathname.replace(/\/$/, "") + path + search),
       method: write?.method ?? "GET",
       body: write?.body,
-      tls: credential.tls,
-      headers: {
-        ...credential.headers,
-        accept: accept ?? "application/json",
-        ...(write ? { "content-type": write.contentType } : {}),
-      },
+      headers: { accept: accept ?? "application/json", ...(write ? { "content-type": write.contentType } : {}) },
     };
   }
 
