@@ -5,6 +5,7 @@ import { codeOf } from "../../base/errors";
 import { logStep } from "../../system/log";
 import { createAgent, hostOf, proxyFor } from "./proxy";
 import { REDIRECT_CODES, refusalOf } from "./redirect";
+import { systemAuthorities } from "./trust-store";
 
 /** How to trust a server, and how to sign in to it. */
 export interface Credential {
@@ -17,6 +18,8 @@ export interface Credential {
   /** A name and a password. An Authorization header wins over it. */
   readonly auth?: string;
   readonly headers?: HttpRequest["headers"];
+  /** Unset for one that is read from files. */
+  readonly expiresAt?: number;
 }
 
 export interface HttpRequest {
@@ -37,7 +40,7 @@ export class DeadlinePassed extends Error {}
 
 interface ConnectionPool {
   readonly agent: http.Agent;
-  readonly secureContext: SecureContext | undefined;
+  readonly secureContext?: SecureContext;
 }
 
 type Answer<T> = { readonly value: T } | { readonly next: URL };
@@ -129,16 +132,10 @@ export class HttpClient {
 
   private async openPool(url: URL, credential: Credential, proxy: string | undefined): Promise<ConnectionPool> {
     const agent = await createAgent(url, proxy);
-    if (url.protocol !== "https:") return { agent, secureContext: undefined };
-    const needsSystemStore = credential.ca === undefined && credential.rejectUnauthorized;
-    const ca = needsSystemStore ? (await import("./trust-store")).systemAuthorities(this.env) : credential.ca;
+    if (url.protocol !== "https:") return { agent };
+    const { cert, key, rejectUnauthorized } = credential;
+    const ca = credential.ca ?? (rejectUnauthorized ? systemAuthorities(this.env) : undefined);
     // Like Go, trust an intermediate authority without its root.
-    const secureContext = createSecureContext({
-      ca,
-      cert: credential.cert,
-      key: credential.key,
-      allowPartialTrustChain: true,
-    });
-    return { agent, secureContext };
+    return { agent, secureContext: createSecureContext({ ca, cert, key, allowPartialTrustChain: true }) };
   }
 }

@@ -5,6 +5,7 @@ import { nonEmpty } from "../../base/json";
 import { DISK } from "../../system/files";
 import { ClusterError } from "../failure";
 import type { Credential } from "../http/http-client";
+import { Remembered } from "../remembered";
 import { runExecPlugin, type IssuedCredential, type PluginOptions } from "./exec-plugin";
 import { withCurrentCredentials } from "./identity";
 import { signInMethod, type ContextConfig } from "./kubeconfig";
@@ -14,8 +15,10 @@ const MAX_PAUSE_MS = 300_000;
 
 /** Supplies TLS options and headers as kubectl would. One credential serves every request until it expires. */
 export class Credentials {
-  private current: Promise<Credential> | undefined;
-  private expiresAt = Infinity;
+  readonly current = new Remembered(() => this.obtain(), {
+    ofValue: ({ expiresAt }) => (expiresAt === undefined ? FILE_REFRESH_MS : expiresAt - Date.now()),
+    ofFailure: () => this.nextPause(),
+  });
   private failures = 0;
   /** Until this time, even a rejected credential is not fetched again. */
   private keepUntil = 0;
@@ -25,30 +28,22 @@ export class Credentials {
     private readonly pluginOptions: PluginOptions,
   ) {}
 
-  get(): Promise<Credential> {
-    if (!this.current || Date.now() >= this.expiresAt) {
-      this.expiresAt = Infinity;
-      this.current = this.obtain();
-    }
-    return this.current;
-  }
-
   /** Uses this context's credentials from the next request on, if they differ. Its identity must be the same. */
   replace(context: ContextConfig): void {
     if (isDeepStrictEqual(context.user.values, this.context.user.values)) return;
     this.context = context;
     // What a program gave does not come from the kubeconfig, and running it again might open a browser.
     if (signInMethod(context).kind === "exec") return;
-    this.current = undefined;
+    this.current.forget();
     this.accept();
   }
 
   /** Drops a credential that the server rejected, unless another request has already replaced it. */
   reject(used: Promise<Credential>): void {
-    if (this.current !== used) return;
+    if (!this.current.holds(used)) return;
     this.replace(withCurrentCredentials(this.context));
-    if (this.current !== used || Date.now() < this.keepUntil) return;
-    this.current = undefined;
+    if (!this.current.holds(used) || Date.now() < this.keepUntil) return;
+    this.current.forget();
     this.keepUntil = Date.now() + this.nextPause();
   }
 
@@ -63,19 +58,11 @@ export class Credentials {
   }
 
   private async obtain(): Promise<Credential> {
-    try {
-      const { context } = this;
-      const { staticCredential } = await import("./client-node");
-      const given = await staticCredential(context).catch((error: unknown) => this.unreadable("TLS files", error));
-      const issued = await this.signIn(given.ca);
-      const { token, cert = given.cert, key = given.key, expiresAt = Date.now() + FILE_REFRESH_MS } = issued;
-      this.expiresAt = expiresAt;
-      const bearer: Credential["headers"] = token === undefined ? {} : { Authorization: `Bearer ${token}` };
-      return { ...given, cert, key, headers: { ...given.headers, ...bearer, ...furtherImpersonation(context) } };
-    } catch (error) {
-      this.expiresAt = Date.now() + this.nextPause();
-      throw error;
-    }
+    const { context } = this;
+    const { staticCredential } = await import("./client-node");
+    const given = await staticCredential(context).catch((error: unknown) => this.unreadable("TLS files", error));
+    const { token, cert = given.cert, key = given.key, expiresAt } = await this.signIn(given.ca);
+    return { ...given, cert, key, expiresAt, headers: { ...given.headers, ...furtherHeaders(context, token) } };
   }
 
   private async signIn(ca: Buffer | undefined): Promise<IssuedCredential> {
@@ -112,9 +99,10 @@ export class Credentials {
   }
 }
 
-/** The library sends only the name of an impersonated user. */
-function furtherImpersonation({ user: { values } }: ContextConfig): Credential["headers"] {
+/** The library sends only a token that the kubeconfig holds, and only the name of an impersonated user. */
+function furtherHeaders({ user: { values } }: ContextConfig, token: string | undefined): Credential["headers"] {
   const headers: Record<string, string | string[]> = {
+    Authorization: token === undefined ? "" : `Bearer ${token}`,
     "impersonate-uid": values["as-uid"] ?? "",
     "impersonate-group": values["as-groups"],
   };

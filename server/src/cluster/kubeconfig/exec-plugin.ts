@@ -4,6 +4,7 @@ import { findProgram, runToEnd } from "../../system/child-process";
 import { logStep } from "../../system/log";
 import { ClusterError } from "../failure";
 import { texts } from "../go-values";
+import type { Credential } from "../http/http-client";
 import { parseObject } from "../http/response";
 import type { Exec } from "./entries";
 import { commandPath, pluginConfigOf } from "./identity";
@@ -12,21 +13,15 @@ import type { ContextConfig } from "./kubeconfig";
 export interface PluginOptions {
   readonly env: NodeJS.ProcessEnv;
   /** Whether the program may read the terminal. Never in an editor. */
-  readonly interactive: boolean;
-  readonly timeoutMs: number;
+  readonly interactive?: boolean;
   /** Gets the program's standard error as it comes, since a device login prints its code there. */
-  readonly onOutput: (text: string) => void;
+  readonly onPluginOutput?: (text: string) => void;
+  readonly timeoutMs: number;
   readonly signal: AbortSignal;
 }
 
 /** What a credential program or an auth provider gave. */
-export interface IssuedCredential {
-  readonly token?: string;
-  readonly cert?: string;
-  readonly key?: string;
-  /** Unset for one that is read from a file. */
-  readonly expiresAt?: number;
-}
+export type IssuedCredential = Pick<Credential, "cert" | "key" | "expiresAt"> & { readonly token?: string };
 
 export interface Invocation {
   readonly command: string;
@@ -51,16 +46,16 @@ export function programFailure(
 export async function runCredentialProgram(
   context: ContextConfig,
   { command, args, variables, installHint }: Invocation,
-  { env, interactive, timeoutMs, onOutput, signal }: PluginOptions,
+  { env, interactive, timeoutMs, onPluginOutput = () => undefined, signal }: PluginOptions,
 ): Promise<JsonObject | undefined> {
   const path = commandPath(context, command);
   const { checkPluginPolicy } = await import("./kuberc");
-  const options = { env: { ...env, ...variables }, interactive, timeoutMs, onErrorOutput: onOutput, signal };
+  const options = { env: { ...env, ...variables }, interactive, timeoutMs, onErrorOutput: onPluginOutput, signal };
   // The user's own PATH comes first, as for kubectl. A program that only the kubeconfig's PATH leads to is held
   // against the policy by its full path, so that it cannot pass for an allowed one of the same name.
   const usual = findProgram(path, env);
   const program = usual ?? findProgram(path, options.env);
-  checkPluginPolicy(usual === undefined ? (program ?? path) : path, env, onOutput);
+  checkPluginPolicy(usual === undefined ? (program ?? path) : path, env, onPluginOutput);
   const finished = logStep(`Credential program ${command}`);
   const outcome = program === undefined ? ({ kind: "not-found" } as const) : await runToEnd(program, args, options);
   finished(outcome.kind);
@@ -84,7 +79,7 @@ export async function runExecPlugin(
   options: PluginOptions,
 ): Promise<IssuedCredential> {
   const { command, args, apiVersion = null } = exec;
-  const interactive = options.interactive && exec.interactiveMode !== "Never";
+  const interactive = options.interactive === true && exec.interactiveMode !== "Never";
   if (exec.interactiveMode === "Always" && !interactive) {
     const remedy = "Set its interactiveMode to IfAvailable, or run fieldwise in a terminal.";
     throw programFailure(context, command, "needs a terminal", remedy);

@@ -16,11 +16,11 @@ import {
 import { ClusterError, CostlyList, failedWith } from "../failure";
 import type { ContextConfig } from "../kubeconfig/kubeconfig";
 import { collectionPath, objectPath, type Collection, type ObjectRef, type Origin, type Resource } from "../reader";
+import { Remembered } from "../remembered";
 import { listOf, nameOf, theObject, watchEventOf, type Shape } from "../reply-shapes";
 import { permissionFor, type Permission, type WriteVerb } from "./access-review";
 import { discover, type Discovery } from "./discovery";
 import { economicalPages } from "./economical-list";
-import { Remembered } from "./remembered";
 import { cacheFolder } from "./schema-cache";
 import { Schemas } from "./schemas";
 import { Transport, type Request, type TransportOptions } from "./transport";
@@ -53,13 +53,13 @@ export class LiveCluster implements Cluster {
     this.server = server;
     this.transport = new Transport(context, options);
     this.schemas = new Schemas(this.transport, cacheFolder(options.env), this.clock);
-    this.discovery = new Remembered(this.clock, () => discover(this.transport), {
+    this.discovery = new Remembered(() => discover(this.transport), {
       ofValue: ({ unavailable }) => (unavailable.length === 0 ? Infinity : INCOMPLETE_DISCOVERY_LIFETIME_MS),
     });
   }
 
   useCredentialsOf(context: ContextConfig): void {
-    this.transport.useCredentialsOf(context);
+    this.transport.credentials.replace(context);
   }
 
   async version(): Promise<string> {

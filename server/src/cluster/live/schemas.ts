@@ -7,8 +7,8 @@ import { log } from "../../system/log";
 import { attempt, ClusterError, failedWith } from "../failure";
 import { OBJECT } from "../go-values";
 import { groupVersionPath } from "../reader";
+import { Remembered } from "../remembered";
 import { decodedBy } from "../reply-shapes";
-import { Remembered } from "./remembered";
 import { readSchemas, storeSchemas } from "./schema-cache";
 import type { Transport } from "./transport";
 
@@ -41,7 +41,7 @@ export class Schemas {
     const key = `${apiVersion} ${kind}`;
     const known =
       this.byKind.get(key) ??
-      new Remembered(this.clock, () => this.awaitKind(apiVersion, kind), {
+      new Remembered(() => this.awaitKind(apiVersion, kind), {
         ofFailure: (error) => (error instanceof UnpublishedSchema ? NO_SCHEMA_LIFETIME_MS : undefined),
       });
     this.byKind.set(key, known);
@@ -61,7 +61,7 @@ export class Schemas {
 
   private newIndex(): Remembered<JsonObject> {
     const request = { path: "/openapi/v3", shape: INDEX };
-    return new Remembered(this.clock, async () => (await this.transport.send(request)).body.paths);
+    return new Remembered(async () => (await this.transport.send(request)).body.paths);
   }
 
   private async awaitKind(apiVersion: string, kind: string): Promise<JsonObject> {

@@ -9,13 +9,11 @@ import { ClusterError, CostlyList, failedWith } from "../failure";
 import { DeadlinePassed, HttpClient, StaleConnection, type HttpRequest } from "../http/http-client";
 import { decoded, failureOf, parseObject, readText, warningsOf } from "../http/response";
 import { Credentials } from "../kubeconfig/credentials";
+import type { PluginOptions } from "../kubeconfig/exec-plugin";
 import type { ContextConfig } from "../kubeconfig/kubeconfig";
 import type { Shape } from "../reply-shapes";
 
-export interface TransportOptions {
-  readonly env: NodeJS.ProcessEnv;
-  readonly interactive?: boolean;
-  readonly onPluginOutput?: (text: string) => void;
+export interface TransportOptions extends Omit<PluginOptions, "timeoutMs" | "signal"> {
   /** The deadline of one request. A credential program gets four times as long, since a person may have to sign in. */
   readonly timeoutMs?: number;
 }
@@ -40,10 +38,10 @@ const CERTIFICATE_ERROR = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^ERR_OSSL_|_U
 
 /** Raw JSON to and from one API server, with credentials, deadlines and bounded retries. */
 export class Transport {
+  readonly credentials: Credentials;
   private readonly closed = new AbortController();
   private readonly limit = pLimit(PARALLEL_REQUESTS);
   private readonly client: HttpClient;
-  private readonly credentials: Credentials;
   private readonly timeoutMs: number;
   private lastOutage: ClusterError | undefined;
 
@@ -54,17 +52,8 @@ export class Transport {
     setMaxListeners(0, this.closed.signal);
     this.client = new HttpClient(options.env, context.cluster.values["proxy-url"]);
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-    this.credentials = new Credentials(context, {
-      env: options.env,
-      interactive: options.interactive ?? false,
-      onOutput: options.onPluginOutput ?? (() => undefined),
-      timeoutMs: 4 * this.timeoutMs,
-      signal: this.closed.signal,
-    });
-  }
-
-  useCredentialsOf(context: ContextConfig): void {
-    this.credentials.replace(context);
+    const { signal } = this.closed;
+    this.credentials = new Credentials(context, { ...options, timeoutMs: 4 * this.timeoutMs, signal });
   }
 
   close(): void {
@@ -136,25 +125,28 @@ export class Transport {
   ): Promise<T> {
     let signedInAgain = false;
     for (let retries = 0; ; retries++) {
-      const credential = this.credentials.get();
+      const credential = this.credentials.current.get();
+      let refusal: IncomingMessage | undefined;
       try {
         const outgoing = { credential: await credential, ...this.httpRequest(request), deadlineMs, signal };
         return await this.client.send(outgoing, async (response) => {
           const code = response.statusCode ?? 0;
           if (code !== 401) this.credentials.accept();
           if (code >= 200 && code < 300) return read(response);
-          throw new HttpFailure(response, failureOf(code, parseObject(await readText(response)), this.context.name));
+          const status = parseObject(await readText(response));
+          refusal = response;
+          throw failureOf(code, status, this.context.name);
         });
       } catch (error) {
         if (error instanceof DeadlinePassed && request.patienceMs !== undefined) throw new CostlyList();
-        const failure = error instanceof HttpFailure ? error.failure : this.networkFailure(error);
+        const failure = error instanceof ClusterError ? error : this.networkFailure(error);
         if (failedWith(failure, "unauthorized") && !signedInAgain) {
           signedInAgain = true;
           this.credentials.reject(credential);
           log(`Trying ${request.path} again, since the credentials were rejected`);
           continue;
         }
-        const pauseMs = pauseBeforeRetry(request, error, retries);
+        const pauseMs = retries < MAX_RETRIES ? pauseBeforeRetry(request, error, retries, refusal) : undefined;
         if (pauseMs === undefined || signal.aborted) throw failure;
         log(`Trying ${request.path} again in ${pauseMs} ms`);
         await SYSTEM_CLOCK.sleep(pauseMs, signal);
@@ -177,7 +169,6 @@ export class Transport {
   }
 
   private networkFailure(error: unknown): ClusterError {
-    if (error instanceof ClusterError) return error;
     const { server, name } = this.context;
     const remedy = CERTIFICATE_ERROR.test(codeOf(error) ?? "")
       ? "Check the certificates in the kubeconfig."
@@ -187,29 +178,22 @@ export class Transport {
   }
 }
 
-class HttpFailure extends Error {
-  constructor(
-    readonly response: IncomingMessage,
-    readonly failure: ClusterError,
-  ) {
-    super(failure.message);
-  }
-}
-
 function isOutage(error: unknown): error is ClusterError {
   return error instanceof ClusterError && (error.affectsEverything || error.kind === "server-error");
 }
 
 /** Undefined if the request is not to be sent again. */
-function pauseBeforeRetry({ write, query }: Request, error: unknown, retries: number): number | undefined {
-  if (retries >= MAX_RETRIES) return undefined;
-  if (error instanceof HttpFailure && error.response.statusCode === 429) {
-    const seconds = Number(error.response.headers["retry-after"]);
+function pauseBeforeRetry(
+  request: Request,
+  error: unknown,
+  retries: number,
+  refusal?: IncomingMessage,
+): number | undefined {
+  if (refusal?.statusCode === 429) {
+    const seconds = Number(refusal.headers["retry-after"]);
     return (seconds > 0 ? Math.min(seconds, MAX_RETRY_AFTER_SECONDS) : 1) * 1000;
   }
   // After any other failure, a write may have been carried out.
-  if (write && query?.dryRun === undefined) return undefined;
-  const mayPass =
-    error instanceof HttpFailure ? error.failure.kind === "server-error" : error instanceof StaleConnection;
-  return mayPass ? 100 * 2 ** retries : undefined;
+  if (request.write && request.query?.dryRun === undefined) return undefined;
+  return failedWith(error, "server-error") || error instanceof StaleConnection ? 100 * 2 ** retries : undefined;
 }

@@ -1,10 +1,3 @@
-import type { Clock } from "../../system/clock";
-
-export interface Lifetimes<T> {
-  readonly ofValue?: (value: T) => number;
-  readonly ofFailure?: (error: unknown) => number | undefined;
-}
-
 /** Long enough for the steps of one check to share a failure, instead of each waiting for its own. */
 const FAILURE_LIFETIME_MS = 1000;
 
@@ -14,24 +7,27 @@ export class Remembered<T> {
   private expiresAt = Infinity;
 
   constructor(
-    private readonly clock: Clock,
     private readonly read: () => Promise<T>,
-    private readonly lifetimes: Lifetimes<T> = {},
+    private readonly lifetimes: { ofValue?(value: T): number; ofFailure?(error: unknown): number | undefined } = {},
   ) {}
 
   get(): Promise<T> {
-    if (this.result && this.clock.now() < this.expiresAt) return this.result;
+    if (this.result && Date.now() < this.expiresAt) return this.result;
     const result = this.read();
     this.result = result;
     this.expiresAt = Infinity;
     const expireIn = (lifetimeMs: number): void => {
-      if (this.result === result) this.expiresAt = this.clock.now() + lifetimeMs;
+      if (this.holds(result)) this.expiresAt = Date.now() + lifetimeMs;
     };
     result.then(
       (value) => expireIn(this.lifetimes.ofValue?.(value) ?? Infinity),
       (error: unknown) => expireIn(this.lifetimes.ofFailure?.(error) ?? FAILURE_LIFETIME_MS),
     );
     return result;
+  }
+
+  holds(result: Promise<T>): boolean {
+    return this.result === result;
   }
 
   forget(): void {
