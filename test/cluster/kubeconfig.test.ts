@@ -5,7 +5,7 @@ import { connect, type AddressInfo } from "node:net";
 import { delimiter, join } from "node:path";
 import type { TLSSocket } from "node:tls";
 import selfsigned from "selfsigned";
-import { describe, expect, onTestFinished } from "vitest";
+import { describe, expect, onTestFinished, vi } from "vitest";
 import { chooseContext, kubeconfigFiles, loadKubeconfig } from "../../server/src/cluster/kubeconfig/kubeconfig";
 import { Transport, type TransportOptions } from "../../server/src/cluster/live/transport";
 import { test } from "../support/fixtures";
@@ -94,6 +94,21 @@ test("tokenFile is relative to the kubeconfig, trimmed, and read again after a 4
       { timeout: 20_000 },
     )
     .toBe(true);
+});
+
+test("a token file is read again after a minute, while the old token still works", async ({ box, proxy }) => {
+  const { admin, viewer } = box.info.tokens;
+  writeFiles(box.home, { "deep/token": admin });
+  const transport = open(box, { cluster: { server: proxy.url }, user: { tokenFile: "token" } });
+  await reaches(transport);
+  writeFiles(box.home, { "deep/token": viewer });
+  vi.setSystemTime(Date.now() + 61_000);
+  onTestFinished(() => void vi.useRealTimers());
+  await reaches(transport);
+  expect(proxy.seen.map(({ request }) => request.headers.authorization)).toEqual([
+    `Bearer ${admin}`,
+    `Bearer ${viewer}`,
+  ]);
 });
 
 test("a rewritten token is used when the old one is rejected, unless it is for someone else", async ({ box }) => {
