@@ -7,7 +7,7 @@ import { openSnapshot } from "../../server/src/cluster/snapshots/snapshot";
 import { lostFacts, releasedContract } from "../support/contract/contract";
 import { extensionFacts } from "../support/contract/extension";
 
-test("every released setting and command is declared, and the extension registers each command", () => {
+test("every documented setting and command is declared, and the extension registers each command", () => {
   expect(lostFacts(releasedContract().extension, extensionFacts(resolve(".")))).toEqual([]);
 });
 

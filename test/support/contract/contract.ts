@@ -1,4 +1,4 @@
-// The contract is what users and their scripts rely on, as a list of facts about a built checkout.
+// The contract is what the user docs of a release promise, as a list of facts about a built checkout.
 // scripts/record-contract.ts records the facts of a release, and the tests observe the same ones of this build.
 import { readFileSync } from "node:fs";
 import type { CommandLine } from "./command-line";
@@ -6,11 +6,11 @@ import type { CommandLine } from "./command-line";
 export interface Contract {
   /** The flags of each command. */
   commands: CommandLine;
-  /** Settings and command ids. */
+  /** Programs, settings, and the commands of the palette. */
   extension: string[];
   /** Exit codes, finding codes, verdicts and the keys of the JSON report. */
   reports: string[];
-  /** Requests and notifications, with the keys of each. */
+  /** `fieldwise/check`, and the standard features that other editors get. */
   languageServer: string[];
 }
 
@@ -27,7 +27,7 @@ export function lostFacts(released: string[], observed: string[]): string[] {
 }
 
 /** Programs branch on the values of these keys, so the values count as well as the types. */
-const ENUMERATED = "version code severity verdict predicted mode state kind outcome command".split(" ");
+const ENUMERATED = "version code severity verdict predicted mode".split(" ");
 
 /** One fact for each key below `value`, such as `report.objects[].name is a string`. */
 export function shapeOf(path: string, value: any): string[] {

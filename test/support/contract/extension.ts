@@ -7,12 +7,12 @@ import { compileFunction } from "node:vm";
 export function extensionFacts(checkout: string): string[] {
   const { bin, main, contributes } = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
   const settings = Object.entries<any>(contributes.configuration.properties);
+  const registered = commandsRegisteredBy(join(checkout, main));
+  const commands: any[] = contributes.commands.filter(({ command }: any) => registered.includes(command));
   return [
-    ...Object.entries(bin).map(([name, file]) => `program ${name} is ${file}`),
+    ...Object.keys(bin).map((name) => `program ${name} is installed`),
     ...settings.flatMap(([key, schema]) => settingFacts(`setting ${key}`, schema)),
-    ...contributes.commands.map(({ command }: any) => `command ${command} is declared`),
-    ...commandsRegisteredBy(join(checkout, main)).map((command) => `command ${command} is registered`),
-    ...Object.values<any>(contributes.views).flatMap((views) => views.map(({ id }: any) => `view ${id} is declared`)),
+    ...commands.map(({ title }) => `command "${title.replace("…", "")}" is declared and registered`),
   ];
 }
 

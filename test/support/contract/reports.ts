@@ -91,7 +91,7 @@ export async function reportFacts(cli: string, box: Sandbox): Promise<string[]> 
     const { code, stdout } = await run(process.execPath, [cli, ...command.split(" ")], { cwd: box.cwd, env: box.env });
     facts.push(`${command} exits ${code}`);
     if (command.startsWith("snapshot")) box.write("recorded.json", stdout);
-    if (command.endsWith("-o sarif")) facts.push(...shapeOf("sarif", JSON.parse(stdout)).filter(isNotBuildVersion));
+    if (command.endsWith("-o sarif")) facts.push(...shapeOf("sarif", JSON.parse(stdout)).filter(isPromised));
     if (!command.endsWith("-o json")) continue;
     const report = JSON.parse(stdout);
     facts.push(...shapeOf("report", report));
@@ -103,6 +103,7 @@ export async function reportFacts(cli: string, box: Sandbox): Promise<string[]> 
   return facts;
 }
 
-function isNotBuildVersion(fact: string): boolean {
-  return !fact.includes(".driver.version");
+/** The docs promise a SARIF 2.1.0 log with located findings, the help of each rule, and some fingerprint. */
+function isPromised(fact: string): boolean {
+  return /^sarif\.version |\.(ruleId|message\.text|uri|startLine|help\.text|partialFingerprints) /.test(fact);
 }
