@@ -24,14 +24,12 @@ test("with no input, each overlay, release and folder of files is checked once, 
     JSON.parse((await box.fieldwise(`sources -o json ${args}`.trim())).stdout).sources.map(
       ({ kind, path, manager, mode, objects }: any) => `${kind} ${path} ${manager} ${mode} ${objects}`,
     );
-  expect(await listed()).toEqual(
-    [
-      "helm chart helm server-side 1",
-      "kustomize kustomize/overlays/prod ci server-side 2",
-      "kustomize kustomize/overlays/staging ci server-side 1",
-      "files plain kubectl-client-side-apply client-side 1",
-    ].map((line) => expect.stringContaining(line.slice(0, -2))),
-  );
+  expect(await listed()).toEqual([
+    "helm chart helm server-side 1",
+    "kustomize kustomize/overlays/prod ci server-side 2",
+    "kustomize kustomize/overlays/staging ci server-side 2",
+    "files plain kubectl-client-side-apply client-side 1",
+  ]);
 
   const options = { cwd: `${box.cwd}/plain` };
   const markdown = await box.fieldwise("check -o markdown", options);
@@ -56,7 +54,7 @@ test("with no input, each overlay, release and folder of files is checked once, 
 
   await commit(box);
   rmSync(`${box.cwd}/chart/templates/deployment.yaml`);
-  expect(await listed("--since HEAD")).toEqual([expect.stringContaining("helm chart")]);
+  expect(await listed("--since HEAD")).toEqual(["helm chart helm server-side 0"]);
   expect(await box.fieldwise("check --since no-such-branch")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('cannot find the commit "no-such-branch"'),
