@@ -1,4 +1,4 @@
-import { dig, isObject, objectAt, withValue, type JsonObject } from "../base/json";
+import { dig, isObject, objectAt, textAt, withValue, type JsonObject } from "../base/json";
 import type { ManifestObject } from "../manifest/document";
 import { readManifest, type ManifestFile, type Placed } from "../manifest/manifest-file";
 import { blockYaml } from "../manifest/write-value";
@@ -24,4 +24,8 @@ export function manifestOf(objects: readonly JsonObject[]): ManifestFile {
 export function withMetadata(object: JsonObject, section: "labels" | "annotations", added: JsonObject): JsonObject {
   if (Object.keys(added).length === 0 || !isObject(dig(object, "metadata", section) ?? {})) return object;
   return withValue(object, ["metadata", section], { ...objectAt(object, "metadata", section), ...added });
+}
+
+export function withDefaultNamespace(object: JsonObject, namespace: string | undefined): JsonObject {
+  return textAt(object, "metadata", "namespace") ? object : withValue(object, ["metadata", "namespace"], namespace);
 }

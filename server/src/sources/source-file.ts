@@ -1,10 +1,11 @@
+import type { Json } from "../base/json";
 import { readTreeIfValid } from "../manifest/edits";
 import { LIMITS } from "../manifest/limits";
 import { Lines } from "../manifest/lines";
 import type { SourceNode } from "../manifest/source-node";
 import type { Dialect } from "../manifest/source-tree";
 import { splitDocuments } from "../manifest/split";
-import type { Files } from "../system/files";
+import { recording, withRealPaths, type Files } from "../system/files";
 
 export interface SourceFile {
   readonly path: string;
@@ -41,4 +42,15 @@ export function regionsOf(file: SourceFile, start = 0, end = file.text.length): 
 
 export function hasManifestExtension(file: string): boolean {
   return /\.(ya?ml|json)$/i.test(file);
+}
+
+/** The inputs of a source: the files that `find` reads, those that it names for a renderer, and where their links lead. */
+export function inputsOf(disk: Files, find: (disk: Files) => readonly string[]): string[] {
+  const { files, wasRead } = recording(disk);
+  return withRealPaths(disk, [...find(files), ...wasRead]);
+}
+
+/** The first document of a file. */
+export function valueOfFile(disk: Files, path: string): Json | undefined {
+  return regionsOf(readSourceFile(disk, path))[0]?.root.value;
 }

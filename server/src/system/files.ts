@@ -1,6 +1,17 @@
-import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
+import {
+  closeSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { decodeText } from "../manifest/decode";
 import { LIMITS } from "../manifest/limits";
@@ -15,6 +26,8 @@ export interface Files {
   /** In the order of their names. */
   list(folder: string): readonly FolderEntry[];
   realPath(path: string): string;
+  /** Where a link leads in one step. Undefined for anything else. */
+  linkTarget(path: string): string | undefined;
 }
 
 export interface FileStats {
@@ -59,6 +72,14 @@ export const DISK: Files = {
       .map((entry): FolderEntry => ({ name: entry.name, kind: entry.isSymbolicLink() ? "link" : kindOf(entry) }))
       .sort((a, b) => (a.name < b.name ? -1 : 1)),
   realPath: (path) => realpathSync(path),
+  linkTarget(path) {
+    try {
+      const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+      return isLink ? resolve(dirname(path), readlinkSync(path)) : undefined;
+    } catch {
+      return undefined;
+    }
+  },
 };
 
 function kindOf(entry: { isFile(): boolean; isDirectory(): boolean }): FileStats["kind"] {
@@ -75,9 +96,35 @@ export function readPipe(path: string): Promise<Buffer> {
   return path === "-" ? buffer(process.stdin) : readFile(path);
 }
 
-/** The paths, and for each that leads through a link, the file that it means. Git reports a change by the latter. */
+/** The same files, with the paths of those that were read. A read that failed counts, since that file may appear. */
+export function recording(files: Files): { files: Files; wasRead: ReadonlySet<string> } {
+  const wasRead = new Set<string>();
+  const noting =
+    <Content>(read: (path: string) => Content) =>
+    (path: string): Content => {
+      wasRead.add(path);
+      return read(path);
+    };
+  const [read, bytes] = [noting((path) => files.read(path)), noting((path) => files.bytes(path))];
+  return { files: { ...files, read, bytes }, wasRead };
+}
+
+/** As many as Linux follows, so that a loop of links ends. */
+const MAX_LINKS = 40;
+
+/** Each path, then its spelling after each link that it leads through. Git reports a change under one of those. */
 export function withRealPaths(files: Files, paths: readonly string[]): string[] {
-  return [...new Set([...paths, ...paths.filter((path) => isFile(files, path)).map((path) => files.realPath(path))])];
+  const known = new Map<string, string | undefined>();
+  const afterFirstLink = (path: string): string | undefined => {
+    if (!known.has(path) && dirname(path) !== path) {
+      const folder = afterFirstLink(dirname(path));
+      known.set(path, folder === undefined ? files.linkTarget(path) : join(folder, basename(path)));
+    }
+    return known.get(path);
+  };
+  const spellings = (path: string | undefined, left: number): string[] =>
+    path === undefined || left < 0 ? [] : [path, ...spellings(afterFirstLink(path), left - 1)];
+  return [...new Set(paths.flatMap((path) => spellings(path, MAX_LINKS)))];
 }
 
 export function isFile(files: Files, path: string): boolean {
@@ -93,7 +140,8 @@ const MAX_SEARCHED_FOLDERS = 20_000;
 /**
  * The files in a folder and below it, in order, leaving out node_modules and the hidden folders that `hiddenToo` does
  * not match. Links to folders are not followed.
- * A search passes over what it may not read, and gives up on a huge tree; a listing of input never does.
+ * A search passes over what it may not read, and gives up on a huge tree; a listing of input never does, and it
+ * keeps a link that leads nowhere.
  */
 export function filesBelow(
   files: Files,
@@ -115,10 +163,34 @@ export function filesBelow(
     for (const { name, kind } of entriesOf(folder)) {
       const path = join(folder, name);
       if (kind !== "folder") {
-        if (kind === "file" || isFile(files, path)) found.push(path);
+        const isBroken = purpose === "input" && kind === "link" && !files.stat(path);
+        if (kind === "file" || isBroken || isFile(files, path)) found.push(path);
       } else if (name.startsWith(".") ? hiddenToo?.test(name) : name !== "node_modules") visit(path);
     }
   };
   visit(root);
   return found;
+}
+
+/**
+ * The files in a folder and below it, through links to folders too, except for one that leads back up the same path.
+ * A link that leads nowhere counts as a file. A folder that cannot be listed counts as empty.
+ */
+export function filesThroughLinks(files: Files, root: string, isSkipped: (folderName: string) => boolean): string[] {
+  let folders = 0;
+  const below = (folder: string, above: readonly string[]): string[] => {
+    try {
+      const real = files.realPath(folder);
+      if (above.includes(real) || ++folders > MAX_SEARCHED_FOLDERS) return [];
+      return files.list(folder).flatMap((entry) => {
+        const path = join(folder, entry.name);
+        const kind = entry.kind === "link" ? (files.stat(path)?.kind ?? "file") : entry.kind;
+        if (kind === "folder") return isSkipped(entry.name) ? [] : below(path, [...above, real]);
+        return kind === "file" ? [path] : [];
+      });
+    } catch {
+      return [];
+    }
+  };
+  return below(root, []);
 }

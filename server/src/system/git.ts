@@ -11,7 +11,7 @@ export function runGit(
   purpose: string,
 ): Promise<ProgramRun> {
   const offline = { ...env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", GIT_LITERAL_PATHSPECS: "1" };
-  return runProgram("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], offline, purpose);
+  return runProgram("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], offline, purpose, args[0]);
 }
 
 /** The output, or undefined without git or outside a repository. */

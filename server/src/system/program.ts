@@ -1,6 +1,8 @@
 import { availableParallelism } from "node:os";
+import { basename } from "node:path";
 import pLimit from "p-limit";
 import { runToEnd, type RunOutcome } from "./child-process";
+import { logStep } from "./log";
 import { atProcessEnd } from "./process-end";
 
 export const PROGRAM_TIMEOUT_MS = 60_000;
@@ -21,6 +23,7 @@ export async function runProgram(
   args: readonly string[],
   env: NodeJS.ProcessEnv,
   purpose: string,
+  subcommand = args[0] ?? "",
 ): Promise<ProgramRun> {
   let errorOutput = "";
   const onErrorOutput = (text: string): void => {
@@ -30,6 +33,12 @@ export async function runProgram(
   const stop = new AbortController();
   const withdraw = atProcessEnd(() => stop.abort());
   const options = { env, timeoutMs: PROGRAM_TIMEOUT_MS, onErrorOutput, signal: stop.signal };
-  const outcome = await limit(() => runToEnd(program, args, options)).finally(withdraw);
+  const outcome = await limit(async () => {
+    // The other arguments may hold a Secret's value.
+    const done = logStep(`Ran ${basename(program)} ${subcommand} to ${purpose}`);
+    const ended = await runToEnd(program, args, options);
+    done(ended.kind === "failed" ? ended.reason : ended.kind.replace("-", " "));
+    return ended;
+  }).finally(withdraw);
   return { program, purpose, outcome, errorOutput };
 }

@@ -8,11 +8,12 @@ import { insertInText } from "../../../server/src/manifest/insertion";
 import { COMMON_KEYS, ENTRY_KINDS, HELM_KEYS, MODES, readConfig } from "../../../server/src/repository/config";
 import { jqPointers } from "../../../server/src/sources/gitops/argocd/jq-path";
 import { ControlledFinder } from "../../../server/src/sources/gitops/find/controlled";
-import { opaqueGeneratorFiles } from "../../../server/src/sources/gitops/flux/encryption";
-import { substitute } from "../../../server/src/sources/gitops/flux/envsubst";
-import { editedByFlux, mergedImages } from "../../../server/src/sources/gitops/flux/generator";
-import { withIgnoredFields } from "../../../server/src/sources/gitops/flux/ignore-rules";
-import { recordNameOf } from "../../../server/src/sources/gitops/flux/release-build";
+import { recordNameOf } from "../../../server/src/sources/gitops/flux/helm/release-build";
+import { opaqueGeneratorFiles } from "../../../server/src/sources/gitops/flux/kustomize/encryption";
+import { substitute } from "../../../server/src/sources/gitops/flux/kustomize/envsubst";
+import { editedByFlux, mergedImages } from "../../../server/src/sources/gitops/flux/kustomize/generator";
+import { withIgnoredFields } from "../../../server/src/sources/gitops/flux/kustomize/ignore-rules";
+import { decodeKustomization } from "../../../server/src/sources/gitops/flux/specs";
 import { addressOf } from "../../../server/src/sources/gitops/repository";
 import { layersOf } from "../../../server/src/sources/kustomize/kustomization";
 import { fileWith } from "../../../server/src/sources/trace/changes";
@@ -92,6 +93,8 @@ describe(".fieldwise.yaml", () => {
 });
 
 describe("Flux", () => {
+  const specOf = (spec: any) => decodeKustomization({ spec }).spec;
+
   test("deploys nothing to a cluster that lacks it, where a write may follow", async () => {
     const owner = kustomization("shop", "flux-system", { path: "./apps" });
     writeFiles(root, { "clusters/dev/all.yaml": JSON.stringify(owner) });
@@ -108,17 +111,16 @@ describe("Flux", () => {
   });
 
   test("generates a kustomization without the files that its source leaves out", () => {
-    expect(editedByFlux(DISK, `${root}/manifests`, {}).edit(undefined).resources).toEqual(["./a.yaml"]);
+    expect(editedByFlux(DISK, `${root}/manifests`, specOf({})).edit(undefined).resources).toEqual(["./a.yaml"]);
   });
 
   test("merges an image entry by field, and a note says where an older version would not", () => {
     const written = { resources: ["a"], images: [{ name: "web", newName: "mirror/web", digest: "sha256:1" }] };
-    const spec = {
-      images: [
-        { name: "web", newTag: "2" },
-        { name: "db", newTag: "3" },
-      ],
-    };
+    const images = [
+      { name: "web", newTag: "2" },
+      { name: "db", newTag: "3" },
+    ];
+    const spec = specOf({ images });
     expect(editedByFlux(DISK, root, spec).edit(written).images).toEqual([
       { name: "web", newName: "mirror/web", newTag: "2" },
       spec.images[1],
@@ -160,8 +162,12 @@ describe("Flux", () => {
     const met: any = { live, owners: recordedOwners(live), schema: { type: FREE_FORM } };
     const manifest = { apiVersion: "apps/v1", kind: "Deployment", metadata, spec: { replicas: 2 } };
     expect(
-      withIgnoredFields(manifest, met, { ignore: [{ paths: ["/spec/replicas"], target }] }, "kustomize-controller")
-        .spec,
+      withIgnoredFields(
+        manifest,
+        met,
+        specOf({ ignore: [{ paths: ["/spec/replicas"], target }] }).ignore,
+        "kustomize-controller",
+      ).spec,
     ).toEqual(sent);
   });
 

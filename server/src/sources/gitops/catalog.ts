@@ -86,6 +86,11 @@ export class Catalog {
     const key = keyOfReference(reference);
     return this.writtenOfType(reference.type).find(({ value }) => keyOfReference(referenceTo(value)) === key) ?? live;
   }
+
+  async findIfReadable(reader: ClusterReader, reference: Reference): Promise<Definition | undefined> {
+    const found = await this.find(reader, reference);
+    return found instanceof ClusterError ? undefined : found;
+  }
 }
 
 export function keyOfReference({ type, namespace, name }: Reference): string {

@@ -1,7 +1,12 @@
 import type { JsonObject } from "../../base/json";
 import type { ClusterReader } from "../../cluster/reader";
-import type { Definition, Source } from "../source";
+import type { Files } from "../../system/files";
+import { KUBECTL_RULES } from "../kubectl-rules";
+import { SourceError, type Build, type Definition, type Source, type Tools } from "../source";
+import { inputsOf } from "../source-file";
 import type { Catalog } from "./catalog";
+import { digestOf, qualifiedName } from "./definition";
+import type { Repository } from "./repository";
 
 /** A program in the cluster that deploys what the objects of one kind tell it to. */
 export interface Controller {
@@ -38,3 +43,55 @@ export const OTHER_CLUSTER: NoSource = {
   reason:
     "It deploys to another cluster. To check its folder against that cluster, declare the folder with a context in .fieldwise.yaml.",
 };
+
+/** What differs between the sources of the controllers. */
+interface Deploy extends Partial<Pick<Source, "path" | "writePolicy" | "outline">>, Pick<Source, "deployer"> {
+  /** The other objects of the repository that it takes values from. */
+  readonly referenced?: readonly Definition[];
+  /** See `inputsOf`. */
+  readonly inputs: (disk: Files) => readonly string[];
+  readonly build: (source: Source, reader: ClusterReader, tools: Tools) => Promise<Build>;
+}
+
+export function controlledSource(
+  title: string,
+  definition: Definition,
+  { root, disk }: Repository,
+  deploy: Deploy,
+): Source {
+  const label = `${title} ${qualifiedName(definition.value)}`;
+  const definedIn = definition.place()?.file;
+  const { path = definedIn ?? root, deployer, writePolicy = { kind: "allowed" }, outline, referenced = [] } = deploy;
+  const definitions = [definition, ...referenced];
+  const source: Source = {
+    id: `${label} ${path} ${digestOf(disk, ...definitions)}`,
+    deployId: label,
+    noun: title.replace(/.* /, ""),
+    path,
+    definedIn,
+    deployer,
+    writePolicy,
+    outline,
+    label: () => label,
+    isRepresentedBy: () => true,
+    files: () => inputsOf(disk, (files) => [...deploy.inputs(files), ...definitions.flatMap((one) => one.files())]),
+    build: (reader, tools) => deploy.build(source, reader, tools),
+  };
+  return source;
+}
+
+type Resolver = (...args: Parameters<Controller["resolve"]>) => Promise<Resolution & { readonly problem?: string }>;
+
+/** A definition whose spec does not decode fails wherever it seems to point, since that may be its very mistake. */
+export function refusingFaults(title: string, resolve: Resolver): Controller["resolve"] {
+  return async (definition, catalog, reader) => {
+    const { paths, source, problem } = await resolve(definition, catalog, reader);
+    if (problem === undefined) return { paths, source };
+    const build = (): Promise<Build> => Promise.reject(new SourceError(problem));
+    const bare = { deployer: KUBECTL_RULES, inputs: () => [], build };
+    return {
+      paths,
+      source: isSource(source) ? { ...source, build } : controlledSource(title, definition, catalog.repository, bare),
+    };
+  };
+}

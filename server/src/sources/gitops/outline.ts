@@ -1,9 +1,8 @@
-import { resolve } from "node:path";
-import { arrayAt, objectAt, stringAt, stringifyJson, stringsAt, type Json } from "../../base/json";
+import { arrayAt, dig, stringAt, stringifyJson, type Json } from "../../base/json";
 import { once } from "../../base/once";
 import { nameOf } from "../../cluster/reply-shapes";
 import { readManifest } from "../../manifest/manifest-file";
-import type { Kustomization } from "../kustomize/kustomization";
+import { isLocal, type Kustomization } from "../kustomize/kustomization";
 import type { Outline } from "../source";
 import { readSourceFile } from "../source-file";
 import { objectsOf } from "../trace/prober";
@@ -43,14 +42,8 @@ export function outlineOfLayers(layers: readonly Kustomization[], patches: Json)
   };
 }
 
-/** A reference that is not on disk is a remote base, or a mistake. */
-function isForeseeable({ disk, folder, region }: Kustomization): boolean {
-  const value = objectAt(region?.root.value);
-  const references = ["resources", "bases", "components"].flatMap((key) => stringsAt(value, key));
-  return (
-    UNFORESEEABLE_KEYS.every((key) => value[key] === undefined) &&
-    references.every((path) => disk.stat(resolve(folder, path)) !== undefined)
-  );
+function isForeseeable(layer: Kustomization): boolean {
+  return UNFORESEEABLE_KEYS.every((key) => dig(layer.region?.root.value, key) === undefined) && isLocal(layer);
 }
 
 /** Undefined if not all of the text reads as objects. */

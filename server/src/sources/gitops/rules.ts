@@ -1,10 +1,12 @@
 import type { JsonObject } from "../../base/json";
+import { fillOpaque } from "../../fields/opaque";
 import { PHRASES } from "../../fields/phrases";
 import type { Applier, ApplyOptions } from "../../managers/applier";
 import type { ApplyTarget, Takeover } from "../../predict/prediction";
 import { withTakeover } from "../../predict/server-side/absorption";
 import { predictServerSide } from "../../predict/server-side/server-side";
 import type { DeployerOnly, DeployerRules, PreparedApply } from "../source";
+import type { Uncertainty } from "../trace/rendering";
 
 /** A controller writes under its own name and in its own mode, whichever the user chose. */
 export function controllerRules(
@@ -50,4 +52,16 @@ export function onlyByController(reason: string): DeployerOnly {
     buttonTitle: "How to Deploy",
     command: undefined,
   };
+}
+
+const WHY =
+  "Its deployer fills in this value from a Secret, from encrypted text or from something that could not be read, so Fieldwise cannot know which value it sends.";
+
+/** The manifest with the live values in place of its opaque ones, and where those stand. */
+export function withOpaqueFilled(
+  manifest: JsonObject,
+  { live, schema }: ApplyTarget,
+): { manifest: JsonObject; opaque: Uncertainty[] } {
+  const { value, pointers } = fillOpaque(manifest, live, schema.type);
+  return { manifest: value, opaque: pointers.map((pointer) => ({ pointer, why: WHY, isSecret: true })) };
 }

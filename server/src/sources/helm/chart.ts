@@ -1,9 +1,9 @@
 import { basename, dirname, join, sep } from "node:path";
 import { arrayAt, stringAt, type Json } from "../../base/json";
-import { Lines } from "../../manifest/lines";
-import { filesBelow, isFile, type Files } from "../../system/files";
+import { filesThroughLinks, isFile, type Files } from "../../system/files";
 import { ancestorsOf, isInside, samePath } from "../../system/paths";
-import { readSourceFile, regionsOf } from "../source-file";
+import { readSourceFile, valueOfFile } from "../source-file";
+import { fileWith } from "../trace/changes";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine } from "../trace/site";
 import { valuesIn } from "./values";
@@ -12,13 +12,20 @@ export function isChart(disk: Files, folder: string): boolean {
   return isFile(disk, join(folder, "Chart.yaml"));
 }
 
+/** The files that Helm may load from a folder. A packed chart has none. */
+export function filesOfChart(disk: Files, chart: string): string[] {
+  // Only a line with a plain name counts, so that no file is left out by mistake.
+  const ignored = readSourceFile(disk, join(chart, ".helmignore")).text.split(/\/?\s*$\n?/m);
+  return filesThroughLinks(disk, chart, (name) => name === ".git" || ignored.includes(name));
+}
+
 export function chartName(disk: Files, chart: string): string {
-  return stringAt(regionsOf(readSourceFile(disk, join(chart, "Chart.yaml")))[0]?.root.value, "name") ?? basename(chart);
+  return stringAt(valueOfFile(disk, join(chart, "Chart.yaml")), "name") ?? basename(chart);
 }
 
 /** A library only lends its templates to other charts, and has no release. */
 export function isLibrary(disk: Files, chart: string): boolean {
-  return stringAt(regionsOf(readSourceFile(disk, join(chart, "Chart.yaml")))[0]?.root.value, "type") === "library";
+  return stringAt(valueOfFile(disk, join(chart, "Chart.yaml")), "type") === "library";
 }
 
 export function isValuesFile(file: string): boolean {
@@ -53,7 +60,7 @@ export function chartNamesIn(disk: Files, chart: string): string[] {
   const declared = dependenciesOf(disk, chart).flatMap((dependency) =>
     ["name", "alias"].flatMap((key) => stringAt(dependency, key) ?? []),
   );
-  const unpacked = filesBelow(disk, chart, "search").filter((file) => basename(file) === "Chart.yaml");
+  const unpacked = filesOfChart(disk, chart).filter((file) => basename(file) === "Chart.yaml");
   return [...new Set([...unpacked.map((file) => chartName(disk, dirname(file))), ...declared])];
 }
 
@@ -74,21 +81,21 @@ export function kindsNamedIn(disk: Files, chart: string): string[] {
 }
 
 function matchesInTemplates(disk: Files, folder: string, pattern: RegExp): string[] {
-  return filesBelow(disk, folder, "search")
+  return filesOfChart(disk, folder)
     .filter((file) => file.includes(`${sep}templates${sep}`))
     .flatMap((file) => Array.from(readSourceFile(disk, file).text.matchAll(pattern), ([, match = ""]) => match));
 }
 
 /** Where a finding stands that has no line of its own. A packed chart has no lines at all. */
 export function placeOfChart(disk: Files, chart: string): Place {
-  const file = isChart(disk, chart)
-    ? readSourceFile(disk, join(chart, "Chart.yaml"))
-    : { path: chart, text: "", lines: new Lines("") };
+  const file = isChart(disk, chart) ? readSourceFile(disk, join(chart, "Chart.yaml")) : fileWith(chart, "");
   return placeOfSite({ file, span: wholeLine(file, 1), role: { label: "the chart" } });
 }
 
 export function dependenciesOf(disk: Files, chart: string): Json[] {
-  return arrayAt(regionsOf(readSourceFile(disk, join(chart, "Chart.yaml")))[0]?.root.value, "dependencies");
+  return ["Chart.yaml", "requirements.yaml"].flatMap((name) =>
+    arrayAt(valueOfFile(disk, join(chart, name)), "dependencies"),
+  );
 }
 
 /** The file behind a `# Source: shop/charts/db/templates/x.yaml` comment, in which charts go by name or alias. */
@@ -104,7 +111,7 @@ export function templatePath(disk: Files, chart: string, source: string): string
       dependenciesOf(disk, chart).find((dependency) => stringAt(dependency, "alias") === parts[1]),
       "name",
     ) ?? parts[1];
-  const subcharts = filesBelow(disk, join(chart, "charts"), "search")
+  const subcharts = filesOfChart(disk, join(chart, "charts"))
     .filter((file) => basename(file) === "Chart.yaml")
     .map(dirname);
   const subchart = subcharts.find(

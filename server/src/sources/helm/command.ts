@@ -6,7 +6,7 @@ import { displayPath } from "../../system/paths";
 import type { CommandScope, CommandWord, HiddenWord } from "../source";
 import { askedServerSide } from "./helm-rules";
 import { withoutCredentials } from "./render/chart-runner";
-import { valuesArgument, type Setting, type Upgrade } from "./upgrade";
+import { valuesArgument, valuesOf, type Setting, type Upgrade } from "./upgrade";
 
 /** What a render adds to the command. */
 export interface CheckedRender {
@@ -77,13 +77,6 @@ export function hiddenSettings(
 }
 
 const SECRET_WORD = /pass|secret|token|key|credential/i;
-
-/** The values in an argument such as `a=1,b={x,y}`, without their keys. */
-function valuesOf({ flag, argument }: Setting): string[] {
-  if (flag === "--set-literal") return [argument.slice(argument.indexOf("=") + 1)];
-  const withoutKeys = argument.replace(/(^|(?<!\\),)[^=,{"]*=/g, ",").replace(/"[^"]*"\s*:/g, "");
-  return withoutKeys.split(/(?<!\\),|["{}[\]]/).map((value) => value.trim().replace(/\\(.)/g, "$1"));
-}
 
 function chartWords({ chart, fetchFlags }: Upgrade, checked: CheckedRender | undefined, cwd: string): CommandWord[] {
   // Without ./ helm could take the path for a chart in a repository.

@@ -4,7 +4,6 @@ import { HIDDEN, quoted } from "../../base/wording";
 import type { Resource } from "../../cluster/reader";
 import { AUTO, type ApplyOptions } from "../../managers/applier";
 import type { ApplyMode } from "../../managers/deployer";
-import type { Situation } from "./helm-rules";
 import { MANAGED_BY, markedRelease } from "./record/marks";
 import type { PastObjects } from "./record/past-objects";
 import type { RecordedHistory } from "./record/record";
@@ -39,7 +38,7 @@ export function historyRefusals(
 }
 
 export function flagRefusals(
-  { upgrade, knowsServerSide }: Situation,
+  { upgrade, knowsServerSide }: { readonly upgrade: Upgrade; readonly knowsServerSide: boolean },
   mode: ApplyMode,
   options: ApplyOptions,
 ): string[] {

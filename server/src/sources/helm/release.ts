@@ -1,15 +1,16 @@
 import { createHash } from "node:crypto";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { stringifyJson } from "../../base/json";
 import { count } from "../../base/wording";
-import { filesBelow } from "../../system/files";
+import type { Files } from "../../system/files";
 import { displayPath, isInside, pathKey } from "../../system/paths";
 import type { DeployerOnly, Source } from "../source";
-import { isChart } from "./chart";
+import { inputsOf } from "../source-file";
 import { upgradeCommand, type CheckedRender } from "./command";
 import { helmRules } from "./helm-rules";
 import { buildRelease } from "./render/build-release";
-import type { Upgrade } from "./upgrade";
+import { filesWithDependencies } from "./render/dependencies";
+import { isUrl, valuesOf, type Upgrade } from "./upgrade";
 import { valueLeaves } from "./values";
 
 const NEVER_APPLIED = "Fieldwise never applies a chart, since Helm would lose track of the release.";
@@ -18,7 +19,7 @@ const NO_COMMAND =
 
 /** A chart with its values, as `helm upgrade --install` deploys it. */
 export function releaseSource(upgrade: Upgrade): Source {
-  const { disk, chart, namespace, release, values } = upgrade;
+  const { disk, chart, namespace, release } = upgrade;
   const deployId = `helm ${pathKey(chart)} ${namespace}/${release}`;
   const source: Source = {
     id: `${deployId} ${digestOf(upgrade)}`,
@@ -30,7 +31,7 @@ export function releaseSource(upgrade: Upgrade): Source {
     label: (cwd) => labelOf(upgrade, cwd),
     // Any other file may belong to only some of the chart's releases.
     isRepresentedBy: (file) => basename(file) === "Chart.yaml",
-    files: () => [...new Set([...(isChart(disk, chart) ? filesBelow(disk, chart) : []), ...values])],
+    files: () => inputsOf(disk, (files) => filesOfUpgrade(files, upgrade)),
     build: (reader, tools) =>
       buildRelease(upgrade, reader, tools, (deployer, checked) => ({
         ...source,
@@ -39,6 +40,12 @@ export function releaseSource(upgrade: Upgrade): Source {
       })),
   };
   return source;
+}
+
+function filesOfUpgrade(disk: Files, { chart, fetchFlags, values, settings = [] }: Upgrade): string[] {
+  const named = [...values, ...settings.filter(({ flag }) => flag === "--set-file").flatMap(valuesOf)];
+  const given = named.filter((file) => file !== "" && file !== "-" && !isUrl(file)).map((file) => resolve(file));
+  return [...(fetchFlags ? [] : filesWithDependencies(disk, chart)), ...given];
 }
 
 /** An id may be logged, and the values may be secret. */

@@ -59,6 +59,13 @@ export interface Setting {
   readonly argument: string;
 }
 
+/** The values in an argument such as `a=1,b={x,y}`, without their keys. */
+export function valuesOf({ flag, argument }: Setting): string[] {
+  if (flag === "--set-literal") return [argument.slice(argument.indexOf("=") + 1)];
+  const withoutKeys = argument.replace(/(^|(?<!\\),)[^=,{"]*=/g, ",").replace(/"[^"]*"\s*:/g, "");
+  return withoutKeys.split(/(?<!\\),|["{}[\]]/).map((value) => value.trim().replace(/\\(.)/g, "$1"));
+}
+
 export interface StoredValues {
   /** Those that no file explains. They go on top of the files, and are never shown. */
   readonly setAtDeployTime: JsonObject;

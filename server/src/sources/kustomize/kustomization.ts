@@ -1,9 +1,11 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { arrayAt, dig, stringAt, stringsAt, type Json } from "../../base/json";
-import { isFile, isFolder, type Files } from "../../system/files";
+import { LRUCache } from "lru-cache";
+import { arrayAt, dig, stringAt, stringsAt, type Json, type Pointer } from "../../base/json";
+import { once } from "../../base/once";
+import { isFile, isFolder, withRealPaths, type Files } from "../../system/files";
 import { pathKey } from "../../system/paths";
 import { readSourceFile, regionsOf, type Region, type SourceFile } from "../source-file";
-import { leafPointers } from "../trace/site";
+import { lastKey, leafPointers } from "../trace/site";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -23,18 +25,43 @@ export interface Kustomization {
   readonly named: readonly string[];
   /** The paths whose text or appearance changes what it refers to: its plugins' files, and what it names in vain. */
   readonly deciding: readonly string[];
+  /** What kustomize loads for it, as written and as a path. One that is not on disk is remote, or a mistake. */
+  loaded(): readonly { readonly text: string; readonly path: string }[];
 }
 
 export function kustomizationFile(disk: Files, folder: string): string | undefined {
   return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find((path) => isFile(disk, path));
 }
 
-/** Any text that is the path of a file counts as a reference, so no list of kustomize's fields can fall behind. */
-function pathsIn(region: Region, folder: string): string[] {
-  return leafPointers(region.root)
-    .map((pointer) => stringAt(region.root.value, ...pointer) ?? "")
-    .filter((text) => text !== "" && !text.includes("\n"))
-    .map((text) => resolve(folder, text.slice(text.indexOf("=") + 1)));
+const KEYS_OF_PATHS =
+  /^(resources|bases|components|crds|files|envs?|path|configurations|transformers|generators|validators|patchesStrategicMerge)$/;
+
+function isLoaded(pointer: Pointer): boolean {
+  return (
+    KEYS_OF_PATHS.test(lastKey(pointer)) &&
+    !pointer.some((key) => /[lL]abels|nnotations|pairs|fieldSpecs/.test(String(key)))
+  );
+}
+
+/** The texts that may be paths. A generator's file may have a key before it. */
+function pathsIn({ root }: Region, isWanted: (pointer: Pointer) => boolean = () => true): string[] {
+  return leafPointers(root)
+    .filter(isWanted)
+    .map((pointer) =>
+      (stringAt(root.value, ...pointer) ?? "").replace(lastKey(pointer) === "files" ? /^[^=]*=/ : "", ""),
+    )
+    .filter((text) => text !== "" && !text.includes("\n"));
+}
+
+/** kustomize follows the links to a folder before it goes up from there. A path keeps its spelling where it can. */
+function resolverIn(disk: Files, folder: string): (text: string) => string {
+  const realOf = (path: string): string => withRealPaths(disk, [path]).at(-1) ?? path;
+  const real = once(() => realOf(folder));
+  return (text) => {
+    const written = resolve(folder, text);
+    if (!text.includes("..") || real() === folder) return written;
+    return realOf(written) === realOf(resolve(real(), text)) ? written : resolve(real(), text);
+  };
 }
 
 export function readKustomization(disk: Files, folder: string): Kustomization | undefined {
@@ -42,19 +69,17 @@ export function readKustomization(disk: Files, folder: string): Kustomization | 
   return path === undefined ? undefined : kustomizationIn(disk, readSourceFile(disk, path));
 }
 
-const MAX_KEPT_CHARACTERS = 2 ** 20;
 /** By text, so never out of date. One search of a repository asks for the files of each source several times. */
-const parsed = { regions: new Map<string, Region | undefined>(), characters: 0 };
+const parsed = new LRUCache<string, readonly Region[]>({
+  maxSize: 2 ** 20,
+  sizeCalculation: (_regions, text) => text.length + 1,
+});
 
 /** The document of a kustomization file. */
 export function regionOfKustomization(file: SourceFile): Region | undefined {
-  const { text } = file;
-  if (!parsed.regions.has(text)) {
-    if (parsed.characters > MAX_KEPT_CHARACTERS) Object.assign(parsed, { regions: new Map(), characters: 0 });
-    parsed.regions.set(text, regionsOf(file)[0]);
-    parsed.characters += text.length;
-  }
-  const region = parsed.regions.get(text);
+  const regions = parsed.get(file.text) ?? regionsOf(file);
+  parsed.set(file.text, regions);
+  const [region] = regions;
   return region && { ...region, file };
 }
 
@@ -62,12 +87,14 @@ export function kustomizationIn(disk: Files, file: SourceFile): Kustomization {
   const folder = dirname(file.path);
   const region = regionOfKustomization(file);
   const value = region?.root.value;
-  const listed = (...keys: string[]): string[] =>
-    keys.flatMap((key) => stringsAt(value, key)).map((text) => resolve(folder, text));
-  const patchPath = (patch: Json): string => resolve(folder, stringAt(patch) ?? stringAt(patch, "path") ?? ".");
+  const pathOf = resolverIn(disk, folder);
+  const listed = (...keys: string[]): string[] => keys.flatMap((key) => stringsAt(value, key)).map(pathOf);
+  const patchPath = (patch: Json): string => pathOf(stringAt(patch) ?? stringAt(patch, "path") ?? ".");
   const plugins = listed("transformers", "generators").filter((path) => isFile(disk, path));
   const configurations = plugins.flatMap((plugin) => regionsOf(readSourceFile(disk, plugin)));
-  const paths = [...(region ? [region] : []), ...configurations].flatMap((source) => pathsIn(source, folder));
+  const documents = [...(region ? [region] : []), ...configurations];
+  // Any text that is the path of a file counts as a reference, so no list of kustomize's fields can fall behind.
+  const paths = documents.flatMap((document) => pathsIn(document)).map(pathOf);
   const named = new Set(paths.filter((path) => isFile(disk, path)));
   return {
     disk,
@@ -85,6 +112,8 @@ export function kustomizationIn(disk: Files, file: SourceFile): Kustomization {
     configurations,
     named: [...named],
     deciding: [...plugins, ...paths.filter((path) => !named.has(path))],
+    loaded: () =>
+      documents.flatMap((document) => pathsIn(document, isLoaded)).map((text) => ({ text, path: pathOf(text) })),
   };
 }
 
@@ -102,6 +131,19 @@ export function layersOf(
 
 export function filesOf(layers: readonly Kustomization[]): string[] {
   return [...new Set(layers.flatMap(({ file, named }) => [file.path, ...named]))];
+}
+
+/** The files of the layers that exist, and those that they load in vain, which may have just been deleted. */
+export function inputsOfLayers(disk: Files, layers: readonly Kustomization[]): string[] {
+  // A remote base may carry a token in its address.
+  const local = layers.flatMap((layer) => layer.loaded()).filter(({ text }) => !/[:@?]/.test(text));
+  const missing = local.map(({ path }) => path).filter((path) => !disk.stat(path));
+  return [...filesOf(layers).filter((path) => isFile(disk, path)), ...missing];
+}
+
+/** Whether the files on disk are all that kustomize needs for it. */
+export function isLocal(layer: Kustomization): boolean {
+  return layer.loaded().every(({ path }) => layer.disk.stat(path));
 }
 
 /** What an error of kustomize may quote from an overlay: its paths, the keys of its kustomizations, and the names of objects. */

@@ -6,12 +6,11 @@ import { inScratchCopy } from "../../system/scratch-copy";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { asSourceError, filesToCopy } from "../program";
 import { buildOfRendering, SourceError, type Source, type Tools } from "../source";
-import { placeOfSite, wholeLine } from "../trace/site";
-import { filesOf, layersOf } from "./kustomization";
+import { inputsOf } from "../source-file";
+import { filesOf, inputsOfLayers, layersOf } from "./kustomization";
 import { runKustomize } from "./program";
-import { withOriginAnnotations, type Recipe } from "./recipe";
+import { placeOfLayers, withOriginAnnotations, type Recipe } from "./recipe";
 import { OverlayRendering } from "./rendering";
-import { ROLES } from "./sites";
 
 /** A Kustomize overlay, as `kubectl apply -k` deploys it. */
 export function overlaySource(disk: Files, folder: string): Source {
@@ -25,7 +24,7 @@ export function overlaySource(disk: Files, folder: string): Source {
     writePolicy: { kind: "allowed" },
     label: (cwd) => displayPath(folder, cwd),
     isRepresentedBy: () => true,
-    files: () => filesOf(layersOf(disk, folder)),
+    files: () => inputsOf(disk, (files) => inputsOfLayers(files, layersOf(files, folder))),
     build: async (_cluster, tools) => buildOfRendering(source, await renderOverlay(disk, folder, tools)),
   };
   return source;
@@ -40,7 +39,7 @@ export async function renderOverlay(disk: Files, folder: string, tools: Tools): 
   const recipe: Recipe = {
     folder,
     layers,
-    place: placeOfSite({ file, span: wholeLine(file, 1), role: ROLES.kustomization }),
+    place: placeOfLayers(folder, layers),
     outerSites: () => [],
     render: async (changed, withOrigins) =>
       inScratchCopy(filesToCopy(disk, filesOf(layers), withOrigins ? annotated : changed), async (copyOf) =>

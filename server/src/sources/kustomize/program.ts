@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { Files } from "../../system/files";
+import { log } from "../../system/log";
 import { runProgram } from "../../system/program";
 import { inScratchCopy } from "../../system/scratch-copy";
 import { asSourceError, MissingProgram, outputOf } from "../program";
@@ -34,42 +36,33 @@ export interface CopyBuild {
   readonly folder: string;
   readonly contents: ReadonlyMap<string, string | Buffer>;
   readonly flags: readonly string[];
+  /** False where it loads something remote, whose changes no digest shows. */
+  readonly isLocal: boolean;
 }
 
-const MAX_KEPT_CHARACTERS = 32 * 2 ** 20;
-/** By a digest of everything that went in, the oldest first. Finding a source builds it, and so does checking it. */
-const outputs = new Map<string, string>();
+/** By a digest of everything that went in. Finding a source builds it, and so does checking it. */
+const outputs = new LRUCache<string, string>({ maxSize: 32 * 2 ** 20, sizeCalculation: ({ length }) => length + 1 });
 
 export async function buildInCopy(disk: Files, build: CopyBuild, tools: Tools): Promise<string> {
-  const { folder, contents, flags } = build;
-  const key = digestOf(build, tools);
-  const output =
-    outputs.get(key) ??
-    (await inScratchCopy(contents, (copyOf) =>
-      runKustomize(disk, copyOf(folder), tools, flags).catch((error: unknown) => {
-        // The user knows the files by their own paths.
-        const root = copyOf(folder).slice(0, -folder.replace(":", "").length);
-        if (error instanceof SourceError) error.message = error.message.replaceAll(root, "");
-        throw error;
-      }),
-    ).catch(asSourceError));
-  keep(key, output);
-  return output;
-}
-
-function digestOf({ folder, contents, flags }: CopyBuild, { paths }: Tools): string {
-  const hash = createHash("sha256").update(JSON.stringify([folder, [...contents.keys()], flags, paths.kustomize]));
+  const { folder, contents, flags, isLocal } = build;
+  const hash = createHash("sha256").update(
+    JSON.stringify([folder, [...contents.keys()], flags, tools.paths.kustomize]),
+  );
   for (const content of contents.values()) hash.update("\0").update(content);
-  return hash.digest("hex");
-}
-
-function keep(key: string, output: string): void {
-  outputs.delete(key);
-  outputs.set(key, output);
-  let total = [...outputs.values()].reduce((sum, { length }) => sum + length, 0);
-  for (const [oldest, { length }] of outputs) {
-    if (total <= MAX_KEPT_CHARACTERS) break;
-    outputs.delete(oldest);
-    total -= length;
+  const key = hash.digest("hex");
+  const known = outputs.get(key);
+  if (known !== undefined) {
+    log(`Reused the build of ${folder}, since its files have not changed`);
+    return known;
   }
+  const output = await inScratchCopy(contents, (copyOf) =>
+    runKustomize(disk, copyOf(folder), tools, flags).catch((error: unknown) => {
+      // The user knows the files by their own paths.
+      const root = copyOf(folder).slice(0, -folder.replace(":", "").length);
+      if (error instanceof SourceError) error.message = error.message.replaceAll(root, "");
+      throw error;
+    }),
+  ).catch(asSourceError);
+  if (isLocal) outputs.set(key, output);
+  return output;
 }

@@ -1,17 +1,18 @@
-import { join } from "node:path";
-import { objectAt, stringifyJson, stringsAt, type JsonObject } from "../../base/json";
+import { join, resolve } from "node:path";
+import { arrayAt, isZero, objectAt, stringifyJson, stringsAt, type Json, type JsonObject } from "../../base/json";
+import { quoted } from "../../base/wording";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
-import { samePath } from "../../system/paths";
+import { displayPath, isInside, samePath } from "../../system/paths";
 import { filesToCopy } from "../program";
-import type { Tools } from "../source";
-import { readSourceFile, regionsOf } from "../source-file";
-import { fileWith, readChanged, type Changes } from "../trace/changes";
+import { SourceError, type Tools } from "../source";
+import type { SourceFile } from "../source-file";
+import { fileWith, NO_CHANGES, readChanged, type Changes } from "../trace/changes";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine, type Site } from "../trace/site";
-import { requireInside } from "./confinement";
 import {
   filesOf,
+  isLocal,
   kustomizationFile,
   kustomizationIn,
   layersOf,
@@ -45,18 +46,24 @@ export interface EditedFolder {
   readonly edit: (written: JsonObject | undefined) => JsonObject;
 }
 
-export function editedLayers({ disk, folder, edit }: EditedFolder, changed: Changes = new Map()): Kustomization[] {
+/** The folder's kustomization file, which is empty if it has none, and what the controller makes of it. */
+function editedIn({ disk, folder, edit }: EditedFolder, changed: Changes): { file: SourceFile; value: JsonObject } {
   const path = kustomizationFile(disk, folder);
-  const file = path === undefined ? fileWith(join(folder, "kustomization.yaml"), "") : readSourceFile(disk, path);
-  const edited = kustomizationIn(disk, fileWith(file.path, stringifyJson(edit(writtenIn(disk, folder, changed)))));
-  // Lines are those of the file that the user has.
-  const top = { ...edited, file, region: regionOfKustomization(file) };
-  return layersOf(disk, folder, (other) => (samePath(other, folder) ? top : readKustomization(disk, other)));
+  if (path === undefined) return { file: fileWith(join(folder, "kustomization.yaml"), ""), value: edit(undefined) };
+  const file = readChanged(disk, path, changed);
+  return { file, value: edit(objectAt(regionOfKustomization(file)?.root.value)) };
 }
 
-function writtenIn(disk: Files, folder: string, changed: Changes): JsonObject | undefined {
-  const path = kustomizationFile(disk, folder);
-  return path === undefined ? undefined : objectAt(regionOfKustomization(readChanged(disk, path, changed))?.root.value);
+export function editedLayers(edited: EditedFolder, changed = NO_CHANGES): Kustomization[] {
+  const { disk, folder } = edited;
+  const { file, value } = editedIn(edited, changed);
+  // Lines are those of the file that the user has.
+  const top = {
+    ...kustomizationIn(disk, fileWith(file.path, stringifyJson(value))),
+    file,
+    region: regionOfKustomization(file),
+  };
+  return layersOf(disk, folder, (other) => (samePath(other, folder) ? top : readKustomization(disk, other)));
 }
 
 export interface EditedBuild {
@@ -74,23 +81,27 @@ export async function buildEdited(
   tools: Tools,
 ): Promise<ManifestFile> {
   const { disk, folder } = edited;
-  const path = kustomizationFile(disk, folder);
-  const file = path === undefined ? undefined : readChanged(disk, path, changed);
-  const value = edited.edit(writtenIn(disk, folder, changed));
+  const { file, value } = editedIn(edited, changed);
   // A file that does not parse goes to kustomize as it is, which says what is wrong with it.
-  const isBroken = file !== undefined && regionsOf(file).length === 0 && /^\s*[^#\s-]/m.test(file.text);
+  const isBroken = !regionOfKustomization(file) && /^\s*[^#\s-]/m.test(file.text);
   const text = isBroken ? file.text : stringifyJson(withOrigins ? withOriginAnnotations(value) : value);
-  const top = path ?? join(folder, "kustomization.yaml");
+
   const layers = editedLayers(edited, changed);
   requireInside(disk, root, layers);
-  const files = filesOf(layers);
-  return readManifest(
-    await buildInCopy(
-      disk,
-      { folder, contents: filesToCopy(disk, files, new Map([...changed, [top, text]])), flags },
-      tools,
-    ),
-  );
+  const contents = filesToCopy(disk, filesOf(layers), new Map([...changed, [file.path, text]]));
+  return readManifest(await buildInCopy(disk, { folder, contents, flags, isLocal: layers.every(isLocal) }, tools));
+}
+
+/** A controller lets a kustomization load any file of the repository, and no other. A report could quote that file. */
+function requireInside(disk: Files, root: string, layers: readonly Kustomization[]): void {
+  const realRoot = disk.realPath(root);
+  for (const layer of layers) {
+    const outside = layer.loaded().find(({ path }) => disk.stat(path) && !isInside(disk.realPath(path), realRoot));
+    if (outside)
+      throw new SourceError(
+        `${displayPath(layer.file.path, root)} loads ${quoted(displayPath(outside.path, layer.folder))}, which is outside the repository. Move it into the repository.`,
+      );
+  }
 }
 
 export function withOriginAnnotations(kustomization: JsonObject): JsonObject {
@@ -104,4 +115,33 @@ export function withOriginAnnotations(kustomization: JsonObject): JsonObject {
 export function placeOfLayers(folder: string, [top]: readonly Kustomization[]): Place {
   const file = top?.region ? top.file : fileWith(folder, "");
   return placeOfSite({ file, span: wholeLine(file, 1), role: ROLES.kustomization });
+}
+
+/** The edits that Flux and Argo CD make alike. */
+export interface CommonEdits {
+  readonly namePrefix?: string;
+  readonly nameSuffix?: string;
+  readonly components: readonly string[];
+  readonly ignoreMissingComponents: boolean;
+  readonly patches: readonly Json[];
+}
+
+/** `others` replace keys of the kustomization. An empty value changes nothing. */
+export function withEdits(
+  disk: Files,
+  folder: string,
+  kustomization: JsonObject,
+  { namePrefix, nameSuffix, components, ignoreMissingComponents, patches }: CommonEdits,
+  others: Readonly<Record<string, Json | undefined>>,
+): JsonObject {
+  const added = components.filter((path) => !ignoreMissingComponents || disk.stat(resolve(folder, path)));
+  const edits = Object.entries<Json | undefined>({
+    ...others,
+    namePrefix,
+    nameSuffix,
+    components: [...new Set([...arrayAt(kustomization, "components"), ...added])],
+    patches: [...arrayAt(kustomization, "patches"), ...patches],
+  });
+  const isSet = (edit: [string, Json | undefined]): edit is [string, Json] => edit[1] !== undefined && !isZero(edit[1]);
+  return { ...kustomization, ...Object.fromEntries(edits.filter(isSet)) };
 }

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { dig, equal, stringAt, type Json, type Pointer } from "../../base/json";
 import { once } from "../../base/once";
+import { nameOf } from "../../cluster/reply-shapes";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { samePath } from "../../system/paths";
@@ -126,7 +127,7 @@ export class OverlayRendering implements Rendering {
   /** The sites that may feed a leaf, the likeliest first. */
   private candidates(object: ManifestObject, leaf: Pointer, live: Json | undefined): Site[] {
     const { value, kind } = object;
-    const name = stringAt(value, "metadata", "name") ?? "";
+    const name = nameOf(value);
     const isForThisObject = ({ objectName, within }: Site): boolean =>
       name.includes(objectName ?? "") && (dig(within?.region.root.value, "kind") ?? kind) === kind;
     const rendered = dig(value, ...leaf);
@@ -183,7 +184,7 @@ export class OverlayRendering implements Rendering {
       "";
     const origin = regionsOf(fileWith("", note))[0]?.root.value;
     const path = resolve(folder, stringAt(origin, "path") ?? stringAt(origin, "configuredIn") ?? ".");
-    const name = stringAt(object.value, "metadata", "name") ?? "";
+    const name = nameOf(object.value);
     const declaring = layers.find((layer) => samePath(layer.file.path, path))?.region;
     if (declaring) return { region: declaring, generator: generatorEntry(declaring, object.kind, name) ?? [] };
     const isInFile = (site: Site): boolean => samePath(site.file.path, path);
@@ -196,7 +197,7 @@ export class OverlayRendering implements Rendering {
 
   /** Where kustomize cannot be asked, as without a temporary folder, the object's kind and name have to do. */
   private likelyOriginOf(object: ManifestObject): Origin | undefined {
-    const name = stringAt(object.value, "metadata", "name") ?? "";
+    const name = nameOf(object.value);
     const generators = this.recipe.layers.flatMap(({ region }) => {
       const generator = region && generatorEntry(region, object.kind, name);
       return generator ? [{ region, generator }] : [];
@@ -206,7 +207,7 @@ export class OverlayRendering implements Rendering {
 
   /** The document of the object's kind with the longest name that the rendered name holds. */
   private documentOf(object: ManifestObject, isCandidate: (site: Site) => boolean): { region: Region } | undefined {
-    const name = stringAt(object.value, "metadata", "name") ?? "";
+    const name = nameOf(object.value);
     const [best] = this.sites
       .filter(
         (site) =>

@@ -65,3 +65,23 @@ export interface Rendering {
   /** An edit that removes the field or gives it the live value and, as a trial render shows, changes nothing else. */
   edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<FileEdit | NoEdit>;
 }
+
+/** A text that no value feeds: each field stands where `traceOf` says, and none has a fix. */
+export function fixedRendering(
+  manifest: ManifestFile,
+  traceOf: (field: RenderedField) => Trace,
+  whyNot: string,
+): Rendering {
+  const trace = (field: RenderedField): Promise<Trace> => Promise.resolve(traceOf(field));
+  const placeOf = (field: RenderedField): Place => traceOf(field).place;
+  return {
+    manifest,
+    uncertainties: () => [],
+    trace,
+    origin: trace,
+    likelyPlace: placeOf,
+    likelyOrigin: placeOf,
+    fieldsAt: () => Promise.resolve([]),
+    edit: () => Promise.resolve({ whyNot }),
+  };
+}

@@ -1,12 +1,12 @@
-import { arrayAt, dig, objectAt, stringAt, textAt, withValue, type JsonObject } from "../../../base/json";
+import { arrayAt, dig, objectAt, stringAt, textAt, type JsonObject } from "../../../base/json";
 import { count, plainText, quoted } from "../../../base/wording";
 import { ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import type { ManifestFile } from "../../../manifest/manifest-file";
 import { isFolder } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
-import { mapObjects } from "../../built-objects";
-import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../../kustomize/recipe";
+import { mapObjects, withDefaultNamespace } from "../../built-objects";
+import { buildEdited, placeOfLayers, type Recipe } from "../../kustomize/recipe";
 import { OverlayRendering } from "../../kustomize/rendering";
 import {
   inputOfRendering,
@@ -30,12 +30,12 @@ import { makerOfLayers } from "../makers";
 import type { Repository } from "../repository";
 import { overrideSites, specSites } from "../spec-sites";
 import { renderChartPart } from "./chart-part";
-import { layerOfDirectory, readDirectory } from "./directory";
+import { readDirectory } from "./directory";
 import { unreadExpressions } from "./ignore-differences";
 import { editedByArgo } from "./kustomize-edits";
-import type { PartJob } from "./part-job";
-import { partsOf } from "./parts";
+import { layersOfPart, partsOf, type PartJob } from "./parts";
 import { readSettings, type ArgoSettings } from "./settings";
+import { decodeApplication } from "./specs";
 import { hasOption, syncRules } from "./sync-rules";
 import { isTrackedBy } from "./tracking";
 
@@ -59,7 +59,7 @@ export async function buildApplication(
     textAt(live, "status", "controllerNamespace") ?? namespaceOf(application),
   );
   const source = { ...unbuilt, deployer: syncRules(application, settings) };
-  const destination = textAt(application, "spec", "destination", "namespace");
+  const destination = decodeApplication(application).spec.destination.namespace;
 
   const rendered: { rendering: Rendering; maker: Maker }[] = [];
   const missing: Unchecked[] = [];
@@ -71,11 +71,7 @@ export async function buildApplication(
     );
     const finish = (manifest: ManifestFile): ManifestFile =>
       mapObjects(manifest, (object) => {
-        const placed = withValue(
-          object,
-          ["metadata", "namespace"],
-          textAt(object, "metadata", "namespace") ?? destination,
-        );
+        const placed = withDefaultNamespace(object, destination);
         if (isHook(object)) hooks.add(keyOf(object) + (stringAt(object, "metadata", "generateName") ?? ""));
         return isHook(object) || later.has(keyOf(placed)) ? undefined : placed;
       });
@@ -93,7 +89,7 @@ export async function buildApplication(
       files: () => unbuilt.files(),
       specWith: async (changed) =>
         partsOf(await definition.again(changed), repository, changed).find(({ index }) => index === part.index)?.spec ??
-        {},
+        part.spec,
       finish,
     };
     try {
@@ -146,9 +142,8 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
     throw new SourceError(
       `Its path ${displayPath(folder, repository.root)} is not a folder. Correct the path of the source.`,
     );
-  if (part.tool === "helm" || folder === undefined) return renderChartPart(job);
-  const isOverlay = part.tool === "kustomize";
-  const layers = isOverlay ? editedLayers(editedByArgo(disk, folder, spec)) : [layerOfDirectory(disk, folder, spec)];
+  const layers = layersOfPart(disk, part);
+  if (!layers || folder === undefined) return renderChartPart(job);
   const recipe: Recipe = {
     folder,
     layers,
@@ -158,7 +153,7 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
       const now = await job.specWith(changed);
       const build = { changed, withOrigins, flags: buildFlags, root: repository.root };
       return job.finish(
-        isOverlay
+        part.tool === "kustomize"
           ? await buildEdited(editedByArgo(disk, folder, now), build, tools)
           : readDirectory(disk, folder, now, changed, withOrigins),
       );
@@ -189,9 +184,9 @@ function resourcesOf(live: JsonObject | undefined): DroppedObject[] {
 
 function pruningOf(definition: Definition, dropped: readonly DroppedObject[], settings: ArgoSettings): Pruning {
   const application = definition.value;
-  const automated = objectAt(application, "spec", "syncPolicy", "automated");
+  const { prune, enabled } = decodeApplication(application).spec.syncPolicy.automated;
   const when =
-    automated.prune === true && automated.enabled !== false && !hasOption(application, undefined, "Prune=confirm")
+    prune && enabled && !hasOption(application, undefined, "Prune=confirm")
       ? "It prunes automatically."
       : "It does not prune automatically, so this happens when someone syncs it with pruning.";
   return {
@@ -214,7 +209,7 @@ function uncheckedOf(
   const unchecked = settings.unchecked ? [settings.unchecked] : [];
   if (live instanceof ClusterError && !live.affectsEverything)
     unchecked.push({ what: `what ${subject} deletes`, reason: live.message });
-  const rules = [...arrayAt(application, "spec", "ignoreDifferences"), ...settings.ignoreDifferences];
+  const rules = [...decodeApplication(application).spec.ignoreDifferences, ...settings.ignoreDifferences];
   if (hasOption(application, undefined, "RespectIgnoreDifferences=true"))
     for (const expression of unreadExpressions(rules))
       unchecked.push({

@@ -1,6 +1,6 @@
 // A source that is a chart. Argo CD runs `helm template`, and keeps no release.
 import { join } from "node:path";
-import { arrayAt, isObject, objectAt, stringAt, stringsAt, textAt, type JsonObject } from "../../../base/json";
+import type { JsonObject } from "../../../base/json";
 import { quoted } from "../../../base/wording";
 import { attempt, ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
@@ -20,15 +20,13 @@ import { fileWith } from "../../trace/changes";
 import type { Rendering } from "../../trace/rendering";
 import { placeOrName, type Maker } from "../definition";
 import type { Repository } from "../repository";
-import type { PartJob } from "./part-job";
-import { valueFilePath, type Part } from "./parts";
+import { valueFilePath, type Part, type PartJob } from "./parts";
+import { decodeApplication, type ArgoSource } from "./specs";
 
 /** The files of this repository that the chart is given. */
 export function valueFilesOf(part: Part, application: JsonObject, repository: Repository): string[] {
-  const entries = [
-    ...stringsAt(part.spec, "helm", "valueFiles"),
-    ...arrayAt(part.spec, "helm", "fileParameters").flatMap((parameter) => stringAt(parameter, "path") ?? []),
-  ];
+  const { valueFiles, fileParameters } = part.spec.helm;
+  const entries = [...valueFiles, ...fileParameters.map(({ path }) => path)];
   return entries.flatMap((entry) => valueFilePath(entry, part, application, repository) ?? []);
 }
 
@@ -36,11 +34,11 @@ export async function renderChartPart(job: PartJob): Promise<{ rendering: Render
   const { part, definition, tools } = job;
   const { disk } = job.repository;
   const application = definition.value;
-  const helm = objectAt(part.spec, "helm");
-  const values = stringsAt(helm, "valueFiles").flatMap((entry) => {
+  const { helm } = part.spec;
+  const values = helm.valueFiles.flatMap((entry) => {
     const path = fileOf(entry, job);
     if (isFile(disk, path)) return [path];
-    if (helm.ignoreMissingValueFiles === true) return [];
+    if (helm.ignoreMissingValueFiles) return [];
     throw new SourceError(
       `Its value file ${quoted(entry)} does not exist. Correct the path, or set ignoreMissingValueFiles.`,
     );
@@ -50,8 +48,8 @@ export async function renderChartPart(job: PartJob): Promise<{ rendering: Render
     ...(part.folder === undefined
       ? await fetched(job)
       : { chart: part.folder, addedFiles: await buildDependencies(disk, part.folder, tools) }),
-    release: textAt(helm, "releaseName") ?? nameOf(application),
-    namespace: textAt(helm, "namespace") ?? textAt(application, "spec", "destination", "namespace") ?? "default",
+    release: helm.releaseName ?? nameOf(application),
+    namespace: helm.namespace ?? decodeApplication(application).spec.destination.namespace ?? "default",
     values,
     driver: {
       manager: ARGO_CONTROLLER,
@@ -59,7 +57,7 @@ export async function renderChartPart(job: PartJob): Promise<{ rendering: Render
       place: placeOrName(definition),
       sites: job.sites,
       templateFlags: await templateFlags(helm, job.reader),
-      valuesWith: async (changed) => inlineValues(objectAt(await job.specWith(changed), "helm"), job),
+      valuesWith: async (changed) => inlineValues(await job.specWith(changed), job),
       finish: (manifest) => Promise.resolve(job.finish(manifest)),
     },
   };
@@ -84,39 +82,37 @@ function fileOf(entry: string, { part, definition, repository }: PartJob): strin
 }
 
 async function fetched({ part: { spec }, tools }: PartJob): Promise<Pick<Upgrade, "chart" | "heldChart">> {
-  const [url = "", name = ""] = [stringAt(spec, "repoURL"), stringAt(spec, "chart")];
+  const { repoURL: url = "", chart: name = "", targetRevision: version } = spec;
   if (!tools.fetchCharts) throw new NotAtHand(`Its chart ${quoted(name)} is not in this repository. ${HOW_TO_FETCH}`);
   // Argo CD writes a registry without a scheme.
-  const remote = { repository: isUrl(url) ? url : `oci://${url}`, name, version: textAt(spec, "targetRevision") };
+  const remote = { repository: isUrl(url) ? url : `oci://${url}`, name, version };
   return { chart: join(HELD, "chart"), heldChart: await fetchRemoteChart(remote, tools) };
 }
 
-function inlineValues(helm: JsonObject, job: PartJob): { values: JsonObject; settings: Setting[] } {
-  const { valuesObject } = helm;
-  const values = isObject(valuesObject) ? valuesObject : valuesIn(fileWith("", stringAt(helm, "values") ?? ""));
-  const parameters = arrayAt(helm, "parameters").map((parameter): Setting => {
-    const value = withBuildVariables(stringAt(parameter, "value") ?? "", job);
+function inlineValues({ helm }: ArgoSource, job: PartJob): { values: JsonObject; settings: Setting[] } {
+  const parameters = helm.parameters.map(({ name, value, forceString }): Setting => {
+    const filled = withBuildVariables(value, job);
     // A comma would start another setting, except in a list.
-    const escaped = /^\{.*\}$/s.test(value) ? value : value.replace(/(?<!\\),/g, "\\,");
-    const flag = objectAt(parameter).forceString === true ? "--set-string" : "--set";
-    return { flag, argument: `${stringAt(parameter, "name") ?? ""}=${escaped}` };
+    const escaped = /^\{.*\}$/s.test(filled) ? filled : filled.replace(/(?<!\\),/g, "\\,");
+    return { flag: forceString ? "--set-string" : "--set", argument: `${name}=${escaped}` };
   });
-  const files = arrayAt(helm, "fileParameters").map((parameter) => ({
+  const files = helm.fileParameters.map(({ name, path }) => ({
     flag: "--set-file",
-    argument: `${stringAt(parameter, "name") ?? ""}=${fileOf(stringAt(parameter, "path") ?? "", job)}`,
+    argument: `${name}=${fileOf(path, job)}`,
   }));
-  return { values, settings: [...parameters, ...files] };
+  return { values: helm.valuesObject ?? valuesIn(fileWith("", helm.values)), settings: [...parameters, ...files] };
 }
 
 /** Argo CD fills in variables about the build. Those that only it knows, such as the commit, are opaque. */
 function withBuildVariables(text: string, { definition: { value }, part: { spec } }: PartJob): string {
+  const { destination, project } = decodeApplication(value).spec;
   const known: Readonly<Record<string, string | undefined>> = {
     ARGOCD_APP_NAME: nameOf(value),
-    ARGOCD_APP_NAMESPACE: stringAt(value, "spec", "destination", "namespace"),
-    ARGOCD_APP_PROJECT_NAME: stringAt(value, "spec", "project"),
-    ARGOCD_APP_SOURCE_PATH: stringAt(spec, "path"),
-    ARGOCD_APP_SOURCE_REPO_URL: stringAt(spec, "repoURL"),
-    ARGOCD_APP_SOURCE_TARGET_REVISION: stringAt(spec, "targetRevision"),
+    ARGOCD_APP_NAMESPACE: destination.namespace,
+    ARGOCD_APP_PROJECT_NAME: project,
+    ARGOCD_APP_SOURCE_PATH: spec.path,
+    ARGOCD_APP_SOURCE_REPO_URL: spec.repoURL,
+    ARGOCD_APP_SOURCE_TARGET_REVISION: spec.targetRevision,
   };
   return text.replace(/\$(?:\$|(\w+)|\{(\w+)\})/g, (_, bare?: string, braced?: string) => {
     const name = bare ?? braced;
@@ -125,20 +121,20 @@ function withBuildVariables(text: string, { definition: { value }, part: { spec 
   });
 }
 
-async function templateFlags(helm: JsonObject, reader: ClusterReader): Promise<string[]> {
+async function templateFlags(helm: ArgoSource["helm"], reader: ClusterReader): Promise<string[]> {
   const [version, resources] = await Promise.all([attempt(reader.version()), attempt(reader.resources())]);
   const kubeVersion =
-    textAt(helm, "kubeVersion") ?? (version instanceof ClusterError ? undefined : /\d+\.\d+\.\d+/.exec(version)?.[0]);
+    helm.kubeVersion ?? (version instanceof ClusterError ? undefined : /\d+\.\d+\.\d+/.exec(version)?.[0]);
   const served =
     resources instanceof ClusterError
       ? []
       : resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]);
-  const stated = stringsAt(helm, "apiVersions");
+
   return [
-    ...(helm.skipCrds === true ? [] : ["--include-crds"]),
-    ...(helm.skipSchemaValidation === true ? ["--skip-schema-validation"] : []),
+    ...(helm.skipCrds ? [] : ["--include-crds"]),
+    ...(helm.skipSchemaValidation ? ["--skip-schema-validation"] : []),
     ...(kubeVersion === undefined ? [] : [`--kube-version=${kubeVersion}`]),
     // One argument with all of them can be too long to start a program with.
-    ...Array.from(new Set(stated.length > 0 ? stated : served), (api) => `--api-versions=${api}`),
+    ...Array.from(new Set(helm.apiVersions.length > 0 ? helm.apiVersions : served), (api) => `--api-versions=${api}`),
   ];
 }

@@ -1,29 +1,29 @@
 // A source of plain files.
 import { join, relative, sep } from "node:path";
 import picomatch from "picomatch";
-import { objectAt, stringifyJson, textAt, type JsonObject } from "../../../base/json";
+import { stringifyJson } from "../../../base/json";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
-import { filesBelow, isFile, isFolder, type Files } from "../../../system/files";
+import { filesBelow, isFolder, type Files } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
 import { manifestOf, withMetadata } from "../../built-objects";
 import type { Kustomization } from "../../kustomize/kustomization";
 import { ORIGIN_ANNOTATION } from "../../kustomize/recipe";
 import { SourceError } from "../../source";
 import { fileWith, readChanged, type Changes } from "../../trace/changes";
+import type { ArgoSource } from "./specs";
 
-export function filesOfDirectory(disk: Files, folder: string, spec: JsonObject): string[] {
+function filesOfDirectory(disk: Files, folder: string, spec: ArgoSource): string[] {
   if (!isFolder(disk, folder)) return [];
-  const options = objectAt(spec, "directory");
-  const all =
-    options.recurse === true
-      ? filesBelow(disk, folder, "input", /^(?!\.git$)/)
-      : disk.list(folder).map(({ name }) => join(folder, name));
-  const [include, exclude] = [textAt(options, "include"), textAt(options, "exclude")];
+  const { recurse, include, exclude } = spec.directory;
+  const all = recurse
+    ? filesBelow(disk, folder, "input", /^(?!\.git$)/)
+    : disk.list(folder).map(({ name }) => join(folder, name));
+
   return all.filter((file) => {
     const path = relative(folder, file).split(sep).join("/");
     const isWanted =
       (include === undefined || matches(include, path)) && !(exclude !== undefined && matches(exclude, path));
-    return /\.(ya?ml|json|jsonnet)$/.test(file) && isWanted && isFile(disk, file);
+    return /\.(ya?ml|json|jsonnet)$/.test(file) && isWanted && !isFolder(disk, file);
   });
 }
 
@@ -34,7 +34,7 @@ function matches(glob: string, path: string): boolean {
 }
 
 /** The files as the one layer of an overlay, by which they are traced. */
-export function layerOfDirectory(disk: Files, folder: string, spec: JsonObject): Kustomization {
+export function layerOfDirectory(disk: Files, folder: string, spec: ArgoSource): Kustomization {
   const files = filesOfDirectory(disk, folder, spec);
   return {
     disk,
@@ -47,13 +47,14 @@ export function layerOfDirectory(disk: Files, folder: string, spec: JsonObject):
     configurations: [],
     deciding: [],
     named: files,
+    loaded: () => files.map((path) => ({ text: "", path })),
   };
 }
 
 export function readDirectory(
   disk: Files,
   folder: string,
-  spec: JsonObject,
+  spec: ArgoSource,
   changed: Changes,
   withOrigins: boolean,
 ): ManifestFile {

@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { dig, stringAt, stringsAt, textAt, withValue, type Json, type JsonObject } from "../../../base/json";
+import { dig, stringAt, withValue, type JsonObject } from "../../../base/json";
 import { nameOf } from "../../../cluster/reply-shapes";
 import { members } from "../../../fields/field-set";
 import { splitApiVersion } from "../../../fields/kind-schema";
@@ -10,18 +10,19 @@ import type { ApplyTarget } from "../../../predict/prediction";
 import { namespaceOf } from "../definition";
 import { parsePointer } from "../pointers";
 import { jqPointers } from "./jq-path";
+import type { IgnoreRule } from "./specs";
 
 /** The fields of the manifest that these rules of `ignoreDifferences` name. */
-export function ignoredPaths(rules: readonly Json[], manifest: JsonObject, target: ApplyTarget): Path[] {
+export function ignoredPaths(rules: readonly IgnoreRule[], manifest: JsonObject, target: ApplyTarget): Path[] {
   const { live = {}, owners, schema } = target;
   return rules
     .filter((rule) => isFor(rule, manifest))
     .flatMap((rule) => {
       const pointers = [
-        ...stringsAt(rule, "jsonPointers").map((text) => parsePointer(text, manifest)),
-        ...stringsAt(rule, "jqPathExpressions").flatMap((expression) => jqPointers(expression, manifest) ?? []),
+        ...rule.jsonPointers.map((text) => parsePointer(text, manifest)),
+        ...rule.jqPathExpressions.flatMap((expression) => jqPointers(expression, manifest) ?? []),
       ];
-      const trusted = owners.filter(({ manager }) => stringsAt(rule, "managedFieldsManagers").includes(manager));
+      const trusted = owners.filter(({ manager }) => rule.managedFieldsManagers.includes(manager));
       const isLeaf = (path: Path): boolean => {
         const { value, type } = reach(live, schema.type, path);
         return !isGranular(value, type);
@@ -38,17 +39,14 @@ export function ignoredPaths(rules: readonly Json[], manifest: JsonObject, targe
     .filter((path) => path.length > 0);
 }
 
-function isFor(rule: Json, object: JsonObject): boolean {
-  const matches = (key: string, text: string): boolean => {
-    const glob = stringAt(rule, key) ?? "";
-    return glob === text || glob === "*" || (glob !== "" && picomatch.isMatch(text, glob));
-  };
-  const isUnsetOr = (key: string, text: string): boolean => (textAt(rule, key) ?? text) === text;
+function isFor({ group, kind, name, namespace }: IgnoreRule, object: JsonObject): boolean {
+  const matches = (glob: string, text: string): boolean =>
+    glob === text || glob === "*" || (glob !== "" && picomatch.isMatch(text, glob));
   return (
-    matches("group", splitApiVersion(stringAt(object, "apiVersion") ?? "").group) &&
-    matches("kind", stringAt(object, "kind") ?? "") &&
-    isUnsetOr("name", nameOf(object)) &&
-    isUnsetOr("namespace", namespaceOf(object))
+    matches(group, splitApiVersion(stringAt(object, "apiVersion") ?? "").group) &&
+    matches(kind, stringAt(object, "kind") ?? "") &&
+    (name === undefined || name === nameOf(object)) &&
+    (namespace === undefined || namespace === namespaceOf(object))
   );
 }
 
@@ -64,8 +62,6 @@ export function withLiveValues(
   }, manifest);
 }
 
-export function unreadExpressions(rules: readonly Json[]): string[] {
-  return rules
-    .flatMap((rule) => stringsAt(rule, "jqPathExpressions"))
-    .filter((expression) => !jqPointers(expression, null));
+export function unreadExpressions(rules: readonly IgnoreRule[]): string[] {
+  return rules.flatMap((rule) => rule.jqPathExpressions).filter((expression) => !jqPointers(expression, null));
 }

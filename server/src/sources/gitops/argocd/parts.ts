@@ -1,47 +1,60 @@
 // An Application has one source or several. Each is a part of what it deploys, with a tool of its own.
 import { join } from "node:path";
-import { arrayAt, dig, isObject, objectAt, stringAt, textAt, type Json, type JsonObject } from "../../../base/json";
+import { isObject, objectAt, type JsonObject } from "../../../base/json";
+import type { ClusterReader } from "../../../cluster/reader";
 import { nameOf } from "../../../cluster/reply-shapes";
+import type { ManifestFile } from "../../../manifest/manifest-file";
 import { applyMergePatch } from "../../../predict/client-side/merge-patch";
 import { isFile, type Files } from "../../../system/files";
 import { isInside } from "../../../system/paths";
 import { isChart } from "../../helm/chart";
-import { kustomizationFile } from "../../kustomize/kustomization";
+import { isUrl } from "../../helm/upgrade";
+import { kustomizationFile, type Kustomization } from "../../kustomize/kustomization";
+import { editedLayers } from "../../kustomize/recipe";
+import type { Definition, Tools } from "../../source";
 import { regionsOf } from "../../source-file";
 import { NO_CHANGES, readChanged, type Changes } from "../../trace/changes";
+import type { Site } from "../../trace/site";
 import { isThisRepository, pathIn, type Repository } from "../repository";
+import { layerOfDirectory } from "./directory";
+import { editedByArgo } from "./kustomize-edits";
+import { decodeApplication, decodeArgoSource, type ArgoSource } from "./specs";
 
 export interface Part {
   /** Its place among the Application's sources. */
   readonly index: number;
   /** With the overrides of its folder. */
-  readonly spec: JsonObject;
+  readonly spec: ArgoSource;
   /** Undefined where it is in another repository, or is a chart to fetch. */
   readonly folder: string | undefined;
   readonly overrideFiles: readonly string[];
   readonly tool: "directory" | "kustomize" | "helm" | "plugin";
+  /** Set where its overrides do not decode. */
+  readonly problem?: string;
 }
 
-export function sourcesOf(application: JsonObject): Json[] {
-  const several = arrayAt(application, "spec", "sources");
-  return several.length > 0 ? several : [dig(application, "spec", "source")].filter(isObject);
+export function sourcesOf(application: JsonObject): (ArgoSource & { written: JsonObject; problem?: string })[] {
+  const { source, sources } = decodeApplication(application).spec;
+  if (sources.length === 0) return source ? [{ ...decodeArgoSource(source, "spec.source."), written: source }] : [];
+  return sources.map((written, index) => ({ ...decodeArgoSource(written, `spec.sources[${index}].`), written }));
 }
 
 /** A source that only has a `ref` deploys nothing, and is left out. */
 export function partsOf(application: JsonObject, repository: Repository, changed: Changes = NO_CHANGES): Part[] {
   const { disk } = repository;
   return sourcesOf(application).flatMap((source, index): Part[] => {
-    const [path, chart] = [stringAt(source, "path"), textAt(source, "chart")];
-    if (path === undefined && chart === undefined && textAt(source, "ref") !== undefined) return [];
-    const isHere = chart === undefined && isThisRepository(repository, stringAt(source, "repoURL"), path ?? ".");
+    const { path, chart, ref, repoURL, written } = source;
+    if (path === undefined && chart === undefined && ref !== undefined) return [];
+    const isHere = chart === undefined && isThisRepository(repository, repoURL, path ?? ".");
     const folder = isHere ? pathIn(repository, path ?? ".") : undefined;
     const overrideFiles = [".argocd-source.yaml", `.argocd-source-${nameOf(application)}.yaml`]
       .flatMap((name) => (folder === undefined ? [] : [join(folder, name)]))
       .filter((path) => isFile(disk, path));
-    const spec = overrideFiles
+    const merged = overrideFiles
       .map((file) => objectAt(regionsOf(readChanged(disk, file, changed))[0]?.root.value))
-      .reduce((merged, override) => applyMergePatch(merged, override), objectAt(source));
-    return [{ index, spec, folder, overrideFiles, tool: toolOf(disk, spec, folder) }];
+      .reduce((own, override) => applyMergePatch(own, override), written);
+    const { problem, ...spec } = decodeArgoSource(merged, "override file's ");
+    return [{ index, spec, folder, overrideFiles, tool: toolOf(disk, merged, folder), problem }];
   });
 }
 
@@ -49,6 +62,13 @@ function toolOf(disk: Files, spec: JsonObject, folder: string | undefined): Part
   const stated = (["plugin", "helm", "kustomize", "directory"] as const).find((tool) => isObject(spec[tool]));
   if (stated !== undefined || folder === undefined) return stated ?? (spec.chart === undefined ? "directory" : "helm");
   return kustomizationFile(disk, folder) !== undefined ? "kustomize" : isChart(disk, folder) ? "helm" : "directory";
+}
+
+/** Undefined for a chart, a plugin, or files that are elsewhere. */
+export function layersOfPart(disk: Files, { folder, tool, spec }: Part): Kustomization[] | undefined {
+  if (folder === undefined) return undefined;
+  if (tool === "directory") return [layerOfDirectory(disk, folder, spec)];
+  return tool === "kustomize" ? editedLayers(editedByArgo(disk, folder, spec)) : undefined;
 }
 
 /** A value file counts from the chart, from the repository's root after `/`, and from another source's after `$NAME/`. */
@@ -59,10 +79,26 @@ export function valueFilePath(
   repository: Repository,
 ): string | undefined {
   const [, ref, rest = ""] = /^\$([^/]+)\/(.*)$/.exec(entry) ?? [];
-  const named = sourcesOf(application).find((source) => ref !== undefined && stringAt(source, "ref") === ref);
-  if (named)
-    return isThisRepository(repository, stringAt(named, "repoURL"), rest) ? pathIn(repository, rest) : undefined;
-  if (folder === undefined || /^[a-z][\w+.-]+:\/\//i.test(entry)) return undefined;
+  const named = sourcesOf(application).find((source) => ref !== undefined && source.ref === ref);
+  if (named) return isThisRepository(repository, named.repoURL, rest) ? pathIn(repository, rest) : undefined;
+  if (folder === undefined || isUrl(entry)) return undefined;
   const path = entry.startsWith("/") ? pathIn(repository, entry) : join(folder, entry);
   return isInside(path, repository.root) ? path : undefined;
+}
+
+/** What it takes to render one source of an Application, whatever its tool. */
+export interface PartJob {
+  readonly part: Part;
+  readonly definition: Definition;
+  /** Such as "the Argo CD Application argocd/shop". */
+  readonly tool: string;
+  readonly repository: Repository;
+  readonly reader: ClusterReader;
+  readonly tools: Tools;
+  /** The lines of the Application and of the folder's override files. */
+  readonly sites: readonly Site[];
+  files(): readonly string[];
+  specWith(changed: Changes): Promise<ArgoSource>;
+  /** What Argo CD does to the output of any tool. */
+  finish(manifest: ManifestFile): ManifestFile;
 }

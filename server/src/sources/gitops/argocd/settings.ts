@@ -1,18 +1,19 @@
 // What the ConfigMap argocd-cm says about all Applications.
-import { objectAt, stringAt, textAt, type JsonObject } from "../../../base/json";
+import { objectAt, stringAt, textAt } from "../../../base/json";
 import { ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { readTreeIfValid } from "../../../manifest/edits";
 import type { Unchecked } from "../../source";
 import { readLive, typeIn } from "../catalog";
+import { decodeIgnoreRule, type IgnoreRule } from "./specs";
 
 export interface ArgoSettings {
   readonly namespace: string;
-  readonly trackingMethod: string | undefined;
-  readonly instanceLabel: string | undefined;
+  readonly trackingMethod?: string;
+  readonly instanceLabel?: string;
   readonly buildFlags: readonly string[];
   /** In the form of an Application's own. */
-  readonly ignoreDifferences: readonly JsonObject[];
+  readonly ignoreDifferences: readonly IgnoreRule[];
   readonly unchecked?: Unchecked;
 }
 
@@ -27,19 +28,17 @@ export async function readSettings(reader: ClusterReader, namespace: string): Pr
   const ignoreDifferences = Object.keys(data).flatMap((key) => {
     const [, group = "", kind] = IGNORE_KEY.exec(key) ?? [];
     const rule = kind === undefined ? undefined : readTreeIfValid(stringAt(data, key) ?? "", "yaml")?.value;
-    return rule
-      ? [{ ...objectAt(rule), ...(kind === "all" ? { group: "*", kind: "*" } : { group, kind: kind ?? "" }) }]
-      : [];
+    const target = kind === "all" ? { group: "*", kind: "*" } : { group, kind: kind ?? "" };
+    return rule ? [decodeIgnoreRule({ ...objectAt(rule), ...target }, `${key}: `)] : [];
   });
   const isUnread = found instanceof ClusterError && !found.affectsEverything;
+  const reason = isUnread ? found.message : ignoreDifferences.find(({ problem }) => problem !== undefined)?.problem;
   return {
     namespace,
     trackingMethod: textAt(data, "application.resourceTrackingMethod"),
     instanceLabel: textAt(data, "application.instanceLabelKey"),
     buildFlags: restrictor === undefined ? [] : [`--load-restrictor=${restrictor}`],
     ignoreDifferences,
-    unchecked: isUnread
-      ? { what: `Argo CD's own settings in ${namespace}/argocd-cm`, reason: found.message }
-      : undefined,
+    unchecked: reason === undefined ? undefined : { what: `Argo CD's own settings in ${namespace}/argocd-cm`, reason },
   };
 }

@@ -1,4 +1,4 @@
-import { arrayAt, stringAt, stringsAt, type JsonObject } from "../../../base/json";
+import { stringAt, type JsonObject } from "../../../base/json";
 import { isApplierEntry, ownsOnlyStatus, type Owner } from "../../../fields/managed-fields";
 import type { Applier, ApplyOptions } from "../../../managers/applier";
 import { ARGO_CONTROLLER, KUBECTL_CLIENT_SIDE } from "../../../managers/deployer";
@@ -8,10 +8,10 @@ import type { ApplyTarget, Takeover } from "../../../predict/prediction";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../../predict/server-side/absorption";
 import type { DeployerRules, PreparedApply } from "../../source";
 import { qualifiedName } from "../definition";
-import { withOpaqueFilled } from "../opaque-values";
-import { controllerRules, takingOver } from "../rules";
+import { controllerRules, takingOver, withOpaqueFilled } from "../rules";
 import { ignoredPaths, withLiveValues } from "./ignore-differences";
 import type { ArgoSettings } from "./settings";
+import { decodeApplication } from "./specs";
 import { withTracking } from "./tracking";
 
 const NO_NAMESPACE =
@@ -23,9 +23,8 @@ const NOT_RESPECTED =
 /** Whether the Application, or the object for itself, has this sync option. */
 export function hasOption(application: JsonObject, object: JsonObject | undefined, option: string): boolean {
   const own = stringAt(object, "metadata", "annotations", "argocd.argoproj.io/sync-options")?.split(",") ?? [];
-  return [...stringsAt(application, "spec", "syncPolicy", "syncOptions"), ...own].some(
-    (given) => given.trim() === option,
-  );
+  const { syncOptions } = decodeApplication(application).spec.syncPolicy;
+  return [...syncOptions, ...own].some((given) => given.trim() === option);
 }
 
 /** How Argo CD sends the objects of one Application. */
@@ -41,7 +40,7 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
       tool: `the Argo CD Application ${qualifiedName(application)}`,
     };
   };
-  const rules = [...arrayAt(application, "spec", "ignoreDifferences"), ...settings.ignoreDifferences];
+  const rules = [...decodeApplication(application).spec.ignoreDifferences, ...settings.ignoreDifferences];
   return controllerRules(applierFor, NO_NAMESPACE, (written, target, options): PreparedApply => {
     const applier = applierFor(options, written);
     const { manifest: filled, opaque } = withOpaqueFilled(written, target);

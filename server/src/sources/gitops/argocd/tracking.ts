@@ -9,6 +9,7 @@ import type { ApplyTarget } from "../../../predict/prediction";
 import { withMetadata } from "../../built-objects";
 import { namespaceOf } from "../definition";
 import type { ArgoSettings } from "./settings";
+import { decodeApplication } from "./specs";
 
 const USUAL_LABELS = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"] as const;
 const INSTALLATION_ID = /^argocd\.argoproj\.io\/installation-id$/;
@@ -57,7 +58,7 @@ export function withTracking(
 
   const { group } = splitApiVersion(stringAt(manifest, "apiVersion") ?? "");
   const namespace =
-    stringAt(manifest, "metadata", "namespace") ?? stringAt(application, "spec", "destination", "namespace") ?? "";
+    stringAt(manifest, "metadata", "namespace") ?? decodeApplication(application).spec.destination.namespace ?? "";
   const id = `${name}:${group}/${stringAt(manifest, "kind") ?? ""}:${namespace}/${nameOf(manifest)}`;
   const label = { [settings.instanceLabel ?? liveLabel ?? USUAL_LABELS[1]]: name.slice(0, MAX_LABEL_LENGTH) };
   const labelled = withMetadata(manifest, "labels", method.includes("label") ? label : {});

@@ -1,6 +1,6 @@
 // Which folder of this repository a path in a Flux source means.
 import { posix } from "node:path";
-import { arrayAt, stringAt, textAt, type Json, type JsonObject } from "../../../base/json";
+import type { Json, JsonObject } from "../../../base/json";
 import { attempt, ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { groupKindOf } from "../../../fields/kind-schema";
@@ -8,16 +8,18 @@ import { keyOfReference, typeIn, type Catalog, type Reference } from "../catalog
 import { namespaceOf } from "../definition";
 import { isThisRepository, pathIn } from "../repository";
 import { SOURCE_GROUP } from "./marks";
+import { decodeArtifactGenerator, decodeFluxSource, type Copy, type SourceRef } from "./specs";
 
 const ARTIFACT_GENERATOR = typeIn("source.extensions.fluxcd.io", "ArtifactGenerator");
 
 /** What a `sourceRef` or `chartRef` in `owner` refers to. */
-export function sourceReference(ref: Json | undefined, owner: JsonObject): Reference {
-  return {
-    type: typeIn(SOURCE_GROUP, stringAt(ref, "kind") ?? ""),
-    namespace: textAt(ref, "namespace") ?? namespaceOf(owner),
-    name: stringAt(ref, "name") ?? "",
-  };
+export function referenceIn(owner: JsonObject, { kind, name, namespace }: SourceRef): Reference {
+  return { type: typeIn(SOURCE_GROUP, kind), namespace: namespace ?? namespaceOf(owner), name };
+}
+
+/** The same for a reference that is not decoded. */
+export function sourceReference(sourceRef: Json | undefined, owner: JsonObject): Reference {
+  return referenceIn(owner, decodeFluxSource({ spec: { sourceRef: sourceRef ?? null } }).spec.sourceRef);
 }
 
 /** Undefined if the source is not made from this repository. */
@@ -33,9 +35,8 @@ export async function folderIn(
   if (reference.type === typeIn(SOURCE_GROUP, "ExternalArtifact"))
     return folderInArtifact(reference, path, catalog, reader);
   if (reference.type !== typeIn(SOURCE_GROUP, "GitRepository")) return undefined;
-  const found = await catalog.find(reader, reference);
-  const url = found instanceof ClusterError ? undefined : stringAt(found?.value, "spec", "url");
-  return isThisRepository(repository, url, path) ? folder : undefined;
+  const found = await catalog.findIfReadable(reader, reference);
+  return isThisRepository(repository, found && decodeFluxSource(found.value).spec.url, path) ? folder : undefined;
 }
 
 /** An ArtifactGenerator copies folders. If all come from one source and keep their places, the files can be read there. */
@@ -51,22 +52,23 @@ async function folderInArtifact(
     ...catalog.writtenOfType(ARTIFACT_GENERATOR).map(({ value }) => value),
   ];
   for (const generator of generators.filter((one) => namespaceOf(one) === namespace)) {
-    const artifact = arrayAt(generator, "spec", "artifacts").find((one) => stringAt(one, "name") === name);
+    const { spec, problem } = decodeArtifactGenerator(generator);
+    const artifact = spec.artifacts.find((one) => one.name === name);
     if (artifact === undefined) continue;
-    const [offset, ...others] = new Set(arrayAt(artifact, "copy").map(offsetOf));
+    const [offset, ...others] = new Set(artifact.copy.map(offsetOf));
     const [, alias, prefix = ""] = /^@([^/]+)\/(.*)$/.exec(offset ?? "") ?? [];
-    const ref = arrayAt(generator, "spec", "sources").find((one) => stringAt(one, "alias") === alias);
-    if (others.length > 0 || stringAt(ref, "kind") !== "GitRepository") return undefined;
-    return folderIn(sourceReference(ref, generator), posix.join(prefix, path), catalog, reader);
+    const ref = spec.sources.find((one) => one.alias === alias);
+    if (problem !== undefined || others.length > 0 || ref?.kind !== "GitRepository") return undefined;
+    return folderIn(referenceIn(generator, ref), posix.join(prefix, path), catalog, reader);
   }
   return undefined;
 }
 
 /** For a copy from `@repo/apps/base/**` to `@artifact/base/`, this is `@repo/apps/`. */
-function offsetOf(copy: Json): string | undefined {
-  const from = /^(@.*\/)\*\*$/.exec(stringAt(copy, "from") ?? "")?.[1];
-  const to = /^@artifact(\/(?:.*\/)?)$/.exec(stringAt(copy, "to") ?? "")?.[1];
-  if (to === undefined || !from?.endsWith(to) || arrayAt(copy, "exclude").length > 0) return undefined;
+function offsetOf(copy: Copy): string | undefined {
+  const from = /^(@.*\/)\*\*$/.exec(copy.from)?.[1];
+  const to = /^@artifact(\/(?:.*\/)?)$/.exec(copy.to)?.[1];
+  if (to === undefined || !from?.endsWith(to) || copy.exclude.length > 0) return undefined;
   return from.slice(0, from.length - to.length + 1);
 }
 

@@ -1,7 +1,8 @@
-import { objectAt, stringAt, type JsonObject } from "../../../base/json";
+import { stringAt, type JsonObject } from "../../../base/json";
 import { nameOf } from "../../../cluster/reply-shapes";
 import { withMetadata } from "../../built-objects";
 import { namespaceOf } from "../definition";
+import type { KustomizationSpec } from "./specs";
 
 export const KUSTOMIZE_GROUP = "kustomize.toolkit.fluxcd.io";
 export const HELM_GROUP = "helm.toolkit.fluxcd.io";
@@ -29,8 +30,9 @@ export function hasOwnerLabels(group: string, owner: JsonObject, object: JsonObj
   );
 }
 
-export function withCommonMetadata(object: JsonObject, owner: JsonObject): JsonObject {
-  const common = objectAt(owner, "spec", "commonMetadata");
-  const labelled = withMetadata(object, "labels", objectAt(common, "labels"));
-  return withMetadata(labelled, "annotations", objectAt(common, "annotations"));
+export function withCommonMetadata(
+  object: JsonObject,
+  { labels, annotations }: KustomizationSpec["commonMetadata"],
+): JsonObject {
+  return withMetadata(withMetadata(object, "labels", labels), "annotations", annotations);
 }

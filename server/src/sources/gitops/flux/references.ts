@@ -1,17 +1,18 @@
 // The ConfigMaps and Secrets that a Kustomization takes variables from, or a HelmRelease values.
-import { objectAt, stringAt, type Json, type JsonObject } from "../../../base/json";
+import { objectAt, type JsonObject } from "../../../base/json";
 import { quoted } from "../../../base/wording";
 import { ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { mapTexts, OPAQUE } from "../../../fields/opaque";
 import { SourceError, type Definition, type Unchecked } from "../../source";
 import type { Changes } from "../../trace/changes";
-import { typeIn, type Catalog } from "../catalog";
+import { typeIn, type Catalog, type Reference } from "../catalog";
 import { namespaceOf } from "../definition";
+import type { ObjectRef } from "./specs";
 
 export interface Referenced {
   /** The item of `substituteFrom` or `valuesFrom`. */
-  readonly entry: JsonObject;
+  readonly entry: ObjectRef;
   readonly isSecret: boolean;
   /** Undefined where not even its keys are known. */
   readonly definition: Definition | undefined;
@@ -21,13 +22,13 @@ export interface Referenced {
 /** A Secret is never requested. If the repository holds it, that tells its keys. An optional one that is absent is left out. */
 export async function readReferenced(
   owner: JsonObject,
-  entries: readonly Json[],
+  entries: readonly ObjectRef[],
   catalog: Catalog,
   reader: ClusterReader,
 ): Promise<Referenced[]> {
-  const read = async (entry: JsonObject): Promise<Referenced[]> => {
-    const [kind = "", name = ""] = [stringAt(entry, "kind"), stringAt(entry, "name")];
-    const reference = { type: typeIn("", kind), namespace: namespaceOf(owner), name };
+  const read = async (entry: ObjectRef): Promise<Referenced[]> => {
+    const { kind, name } = entry;
+    const reference = referenceFrom(owner, entry);
     if (kind !== "ConfigMap") return [{ entry, isSecret: true, definition: catalog.inRepository(reference) }];
     const found = await catalog.find(reader, reference);
     const described = `the ConfigMap ${quoted(`${reference.namespace}/${name}`)}`;
@@ -36,12 +37,12 @@ export async function readReferenced(
       return [{ entry, isSecret: false, definition: undefined, unchecked }];
     }
     if (found) return [{ entry, isSecret: false, definition: found }];
-    if (entry.optional === true) return [];
+    if (entry.optional) return [];
     throw new SourceError(
       `It needs ${described}, which is neither in the repository nor on the cluster. Add that, or mark it as optional.`,
     );
   };
-  return (await Promise.all(entries.map((entry) => read(objectAt(entry))))).flat();
+  return (await Promise.all(entries.map(read))).flat();
 }
 
 /** Undefined where not even the keys are known. */
@@ -53,9 +54,14 @@ export async function dataOf({ definition, isSecret }: Referenced, changed: Chan
 }
 
 /** Those of the objects that the repository holds. */
-export function referencedInRepository(owner: JsonObject, entries: readonly Json[], catalog: Catalog): Definition[] {
-  return entries.flatMap((entry) => {
-    const [kind = "", name = ""] = [stringAt(entry, "kind"), stringAt(entry, "name")];
-    return catalog.inRepository({ type: typeIn("", kind), namespace: namespaceOf(owner), name }) ?? [];
-  });
+export function referencedInRepository(
+  owner: JsonObject,
+  entries: readonly ObjectRef[],
+  catalog: Catalog,
+): Definition[] {
+  return entries.flatMap((entry) => catalog.inRepository(referenceFrom(owner, entry)) ?? []);
+}
+
+function referenceFrom(owner: JsonObject, { kind, name }: ObjectRef): Reference {
+  return { type: typeIn("", kind), namespace: namespaceOf(owner), name };
 }

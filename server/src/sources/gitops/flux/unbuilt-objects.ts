@@ -5,9 +5,9 @@ import { pathTo, valueAt } from "../../../fields/typed-value";
 import { KUSTOMIZE_CONTROLLER } from "../../../managers/deployer";
 import { throughGoTypes } from "../../../predict/go-types";
 import type { PreparedApply } from "../../source";
-import { withOpaqueFilled } from "../opaque-values";
-import { droppedTexts } from "./dropped-texts";
-import { asDecrypted, asStoredSecret } from "./encryption";
+import { withOpaqueFilled } from "../rules";
+import { droppedTexts } from "./kustomize/dropped-texts";
+import { asDecrypted, asStoredSecret } from "./kustomize/encryption";
 import { hasPolicy, KUSTOMIZE_GROUP } from "./marks";
 
 const VARIABLE = /\$\$?\{[^}]*\}/g;

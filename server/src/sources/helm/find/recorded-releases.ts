@@ -1,10 +1,11 @@
 import { relative } from "node:path";
+import { groupBy } from "../../../base/groups";
 import { stringAt } from "../../../base/json";
 import { attempt, ClusterError } from "../../../cluster/failure";
-import { filesBelow, type Files } from "../../../system/files";
+import type { Files } from "../../../system/files";
 import { displayPath, isInside } from "../../../system/paths";
 import type { SourceSearch } from "../../source-kind";
-import { chartName, isInEveryRelease } from "../chart";
+import { chartName, filesOfChart, isInEveryRelease } from "../chart";
 import { currentOf, DamagedRecord, type RecordStore, type Revision, type RevisionEntry } from "../record/record";
 import type { Upgrade } from "../upgrade";
 import type { ValuesFiles } from "./values-files";
@@ -105,18 +106,14 @@ function wordsIn(text: string): string[] {
 
 /** For each release that is installed, the revision that an upgrade starts from. */
 function currentEntries(entries: readonly RevisionEntry[]): RevisionEntry[] {
-  const byRelease = new Map<string, RevisionEntry[]>();
-  for (const entry of entries) {
-    const key = `${entry.namespace}/${entry.release}`;
-    byRelease.set(key, [...(byRelease.get(key) ?? []), entry]);
-  }
+  const byRelease = groupBy(entries, ({ namespace, release }) => `${namespace}/${release}`);
   return [...byRelease.values()].flatMap((revisions) => currentOf(revisions) ?? []);
 }
 
 /** Two charts may share a name, such as "app", so they must also share a template. An umbrella chart has none. */
 function recognizerOf(disk: Files, chart: string): (recorded: ChartOfRecord) => boolean {
   const name = chartName(disk, chart);
-  const own = filesBelow(disk, chart, "search")
+  const own = filesOfChart(disk, chart)
     .map((file) => displayPath(file, chart))
     .filter((path) => path.startsWith("templates/"));
   return (recorded) =>

@@ -1,6 +1,7 @@
 // Helm marks each object that it sends as the release's, and adopts an existing one only if it has these marks.
-import { dig, isObject, stringAt, withValue, type JsonObject } from "../../../base/json";
+import { stringAt, type JsonObject } from "../../../base/json";
 import { HIDDEN } from "../../../base/wording";
+import { withMetadata } from "../../built-objects";
 import type { Upgrade } from "../upgrade";
 
 export type ReleaseName = Pick<Upgrade, "release" | "namespace">;
@@ -9,7 +10,7 @@ export const MANAGED_BY = "app.kubernetes.io/managed-by";
 const RELEASE_NAME = "meta.helm.sh/release-name";
 const RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
 
-function marksOf({ release, namespace }: ReleaseName): (readonly [string, string, string])[] {
+function marksOf({ release, namespace }: ReleaseName): (readonly ["labels" | "annotations", string, string])[] {
   return [
     ["labels", MANAGED_BY, "Helm"],
     ["annotations", RELEASE_NAME, release],
@@ -18,10 +19,10 @@ function marksOf({ release, namespace }: ReleaseName): (readonly [string, string
 }
 
 export function withHelmMarks(manifest: JsonObject, name: ReleaseName): JsonObject {
-  // A section of the wrong type must stay as it is, to be reported.
-  return marksOf(name)
-    .filter(([section]) => isObject(dig(manifest, "metadata", section) ?? {}))
-    .reduce((marked, [section, key, mark]) => withValue(marked, ["metadata", section, key], mark), manifest);
+  return marksOf(name).reduce(
+    (marked, [section, key, mark]) => withMetadata(marked, section, { [key]: mark }),
+    manifest,
+  );
 }
 
 /** A snapshot hides a Secret's annotations, so there it can only be told that they are set. */

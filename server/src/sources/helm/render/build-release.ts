@@ -20,7 +20,7 @@ import { historyRefusals, missingNamespaceRefusal } from "../refusals";
 import { ReleaseRendering } from "../trace/rendering";
 import type { Upgrade } from "../upgrade";
 import { ChartRunner } from "./chart-runner";
-import { CrdsFolder, readCrdsFolder, resourcesDefinedIn } from "./crds-folder";
+import { crdsRendering, readCrdsFolder, resourcesDefinedIn } from "./crds-folder";
 import { Lookups } from "./lookups";
 import { notesOn, uncheckedOf, valuesAdviceFor } from "./notes";
 import { renderRelease, type ReleaseRender } from "./render-release";
@@ -77,7 +77,7 @@ export async function buildRelease(
     providedNamespaces: lacksNamespace ? [upgrade.namespace] : [],
   };
   const ofCrds =
-    crds && inputOfRendering(sourceWith(crdsFolderRules(situation), checked), new CrdsFolder(upgrade, crds));
+    crds && inputOfRendering(sourceWith(crdsFolderRules(situation), checked), crdsRendering(upgrade, crds));
   return {
     source,
     inputs: ofCrds ? [ofCrds, templates] : [templates],

@@ -3,13 +3,13 @@ import { join, resolve } from "node:path";
 import { causeOf } from "../../../base/errors";
 import { dig, stringifyJson, type JsonObject } from "../../../base/json";
 import { OPAQUE } from "../../../fields/opaque";
-import { filesBelow, isFile, readPipe, type Files } from "../../../system/files";
+import { isFile, readPipe, type Files } from "../../../system/files";
 import { displayPath, isInside } from "../../../system/paths";
 import { runProgram } from "../../../system/program";
 import { fileWrittenBy, inScratchCopy } from "../../../system/scratch-copy";
 import { asSourceError, filesToCopy, outputOf } from "../../program";
 import { SourceError, type Tools } from "../../source";
-import { isChart } from "../chart";
+import { filesOfChart, isChart } from "../chart";
 import { isUrl, valuesArgument, type Upgrade } from "../upgrade";
 import { valueLeaves } from "../values";
 import { FETCH_WORDS, safeTextsOfUpgrade } from "./safe-texts";
@@ -104,7 +104,7 @@ export class ChartRunner {
     const texts = new Map([...this.held, ...changed]);
     if (texts.size === 0) return work((path) => path);
     const changesChart = isChart(disk, this.chart) && [...texts.keys()].some((path) => isInside(path, this.chart));
-    const files = new Set([...texts.keys(), ...(changesChart ? filesBelow(disk, this.chart) : [])]);
+    const files = new Set([...texts.keys(), ...(changesChart ? filesOfChart(disk, this.chart) : [])]);
     const isCopied = (path: string): boolean =>
       files.has(path) || path === HELD_CHART || (changesChart && path === this.chart);
     return inScratchCopy(filesToCopy(disk, [...files], texts), (copyOf) =>

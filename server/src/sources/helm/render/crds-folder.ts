@@ -3,13 +3,12 @@ import { arrayAt, field } from "../../../base/json";
 import { definedResource, type Resource } from "../../../cluster/reader";
 import { nameOf } from "../../../cluster/reply-shapes";
 import type { ManifestFile } from "../../../manifest/manifest-file";
-import { filesBelow } from "../../../system/files";
 import { ProgramFailure } from "../../program";
 import { readSourceFile, regionsOf } from "../../source-file";
 import { objectsOf } from "../../trace/prober";
-import type { NoEdit, Place, RenderedField, Rendering, Trace } from "../../trace/rendering";
+import { fixedRendering, type RenderedField, type Rendering, type Trace } from "../../trace/rendering";
 import { placeOfSite, spanIn } from "../../trace/site";
-import { placeOfChart } from "../chart";
+import { filesOfChart, placeOfChart } from "../chart";
 import type { Upgrade } from "../upgrade";
 import type { ChartRunner } from "./chart-runner";
 import { inNamespace } from "./dry-run";
@@ -41,35 +40,9 @@ export function resourcesDefinedIn(crds: ManifestFile): Resource[] {
 }
 
 /** The objects of the crds folder. They are no templates, so each field stands in its file as it is sent. */
-export class CrdsFolder implements Rendering {
-  constructor(
-    private readonly upgrade: Upgrade,
-    readonly manifest: ManifestFile,
-  ) {}
-
-  uncertainties(): [] {
-    return [];
-  }
-
-  trace(field: RenderedField): Promise<Trace> {
-    return this.origin(field);
-  }
-
-  origin(field: RenderedField): Promise<Trace> {
-    return Promise.resolve(this.inFile(field));
-  }
-
-  likelyPlace(field: RenderedField): Place {
-    return this.inFile(field).place;
-  }
-
-  likelyOrigin(field: RenderedField): Place {
-    return this.inFile(field).place;
-  }
-
-  private inFile({ object, pointer }: RenderedField): Trace {
-    const { disk, chart } = this.upgrade;
-    const region = filesBelow(disk, chart, "search")
+export function crdsRendering({ disk, chart }: Upgrade, manifest: ManifestFile): Rendering {
+  const inFile = ({ object, pointer }: RenderedField): Trace => {
+    const region = filesOfChart(disk, chart)
       .filter((file) => relative(chart, dirname(file)).split(sep).includes("crds"))
       .map((path) => readSourceFile(disk, path))
       .filter(({ text }) => text.includes(nameOf(object.value)))
@@ -80,13 +53,6 @@ export class CrdsFolder implements Rendering {
       ? placeOfSite({ file: region.file, span: spanIn(region, pointer), role })
       : placeOfChart(disk, chart);
     return { place, confirmed: region !== undefined, related: [] };
-  }
-
-  fieldsAt(): Promise<[]> {
-    return Promise.resolve([]);
-  }
-
-  edit(): Promise<NoEdit> {
-    return Promise.resolve({ whyNot: "it is in the crds folder. Edit that file, or install with --skip-crds." });
-  }
+  };
+  return fixedRendering(manifest, inFile, "it is in the crds folder. Edit that file, or install with --skip-crds.");
 }

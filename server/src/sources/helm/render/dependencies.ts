@@ -1,11 +1,12 @@
 // Flux and Argo CD fetch the dependencies that a chart's folder lacks before they render it.
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { arrayAt, stringAt, textAt } from "../../../base/json";
+import { arrayAt, stringAt, textAt, type Json } from "../../../base/json";
 import { quoted } from "../../../base/wording";
-import { filesBelow, type Files } from "../../../system/files";
+import { isFile, withRealPaths, type Files } from "../../../system/files";
+import { filesToCopy } from "../../program";
 import { NotAtHand, type Tools } from "../../source";
-import { readSourceFile, regionsOf } from "../../source-file";
-import { chartName, dependenciesOf, isChart } from "../chart";
+import { valueOfFile } from "../../source-file";
+import { chartName, dependenciesOf, filesOfChart, isChart } from "../chart";
 import { isUrl } from "../upgrade";
 import { fetchRemoteChart, HOW_TO_FETCH } from "./remote-chart";
 
@@ -18,29 +19,40 @@ interface Dependency {
 }
 
 function missingDependencies(disk: Files, chart: string): Dependency[] {
-  const inside = filesBelow(disk, join(chart, "charts"), "search");
+  const inside = filesOfChart(disk, join(chart, "charts"));
   const isPresent = (name: string): boolean =>
     inside.some((file) =>
       basename(file) === "Chart.yaml"
         ? chartName(disk, dirname(file)) === name
         : file.endsWith(".tgz") && basename(file).startsWith(`${name}-`),
     );
-  const locked = arrayAt(regionsOf(readSourceFile(disk, join(chart, "Chart.lock")))[0]?.root.value, "dependencies");
+  const locked = arrayAt(valueOfFile(disk, join(chart, "Chart.lock")), "dependencies");
   const all = dependenciesOf(disk, chart).map((dependency): Dependency => {
     const [name = "", repository = ""] = [stringAt(dependency, "name"), stringAt(dependency, "repository")];
     const lock = locked.find((other) => stringAt(other, "name") === name);
-    const folder = repository.startsWith("file://") ? resolve(chart, repository.slice("file://".length)) : undefined;
-    return { name, repository, folder, version: textAt(lock ?? dependency, "version") };
+
+    return { name, repository, folder: folderOf(chart, dependency), version: textAt(lock ?? dependency, "version") };
   });
   return all.filter(({ name }, index) => !isPresent(name) && all.findIndex((other) => other.name === name) === index);
 }
 
-/** The chart's own files, and those of its dependencies in other folders. */
-export function filesWithDependencies(disk: Files, chart: string): string[] {
-  const folders = missingDependencies(disk, chart).flatMap(({ folder }) =>
-    folder !== undefined && isChart(disk, folder) ? [folder] : [],
-  );
-  return [chart, ...folders].flatMap((folder) => filesBelow(disk, folder, "search"));
+function folderOf(chart: string, dependency: Json): string | undefined {
+  const path = /^file:\/\/(.*)/.exec(stringAt(dependency, "repository") ?? "")?.[1];
+  return path === undefined ? undefined : resolve(chart, path);
+}
+
+/**
+ * The chart's archive or files, and those of its `file://` dependencies at any depth. Such a folder counts even if
+ * `charts/` has a copy, since that copy is mostly made anew before each deploy.
+ */
+export function filesWithDependencies(disk: Files, chart: string, seen = new Set<string>()): string[] {
+  if (!isChart(disk, chart)) return [isFile(disk, chart) ? chart : join(chart, "Chart.yaml")];
+  if (seen.has(disk.realPath(chart))) return [join(chart, "Chart.yaml")];
+  seen.add(disk.realPath(chart));
+  const own = filesOfChart(disk, chart);
+  const charts = withRealPaths(disk, own.filter((file) => basename(file) === "Chart.yaml").map(dirname));
+  const folders = charts.flatMap((one) => dependenciesOf(disk, one).flatMap((entry) => folderOf(one, entry) ?? []));
+  return [...own, ...folders.flatMap((folder) => filesWithDependencies(disk, folder, seen))];
 }
 
 /** The files that `helm dependency build` would add, by their paths. They are never written into the user's chart. */
@@ -50,8 +62,12 @@ export async function buildDependencies(disk: Files, chart: string, tools: Tools
     const target = join(chart, "charts", basename(name));
     const lack = `Its chart depends on ${quoted(name)}, which is not in this repository.`;
     if (folder !== undefined)
-      for (const file of isChart(disk, folder) ? filesBelow(disk, folder) : [])
-        added.set(join(target, relative(folder, file)), disk.bytes(file));
+      for (const [file, content] of filesToCopy(
+        disk,
+        isChart(disk, folder) ? filesOfChart(disk, folder) : [],
+        new Map(),
+      ))
+        added.set(join(target, relative(folder, file)), Buffer.from(content));
     else if (!isUrl(repository)) throw new NotAtHand(`${lack} Run "helm dependency build" in the chart's folder.`);
     else if (!tools.fetchCharts) throw new NotAtHand(`${lack} ${HOW_TO_FETCH}`);
     else added.set(`${target}-fetched.tgz`, await fetchRemoteChart({ repository, name, version }, tools));

@@ -1,8 +1,9 @@
-import { arrayAt, objectAt, stringAt, withValue, type JsonObject } from "../../../base/json";
+import { arrayAt, objectAt, stringAt, type JsonObject } from "../../../base/json";
 import { serveOnLoopback } from "../../../cluster/http/loopback";
 import { parseObject } from "../../../cluster/http/response";
 import type { Resource } from "../../../cluster/reader";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
+import { mapObjects, withDefaultNamespace } from "../../built-objects";
 import { ProgramFailure } from "../../program";
 import { SourceError } from "../../source";
 import { NO_CHANGES } from "../../trace/changes";
@@ -102,10 +103,5 @@ async function dryRun(
 
 /** The objects of a manifest, where those that name no namespace are in the release's. */
 export function inNamespace(text: string, namespace: string): ManifestFile {
-  const manifest = readManifest(text);
-  const entries = manifest.entries.map(({ entry, offset }) => {
-    if (entry.type !== "object" || stringAt(entry.value, "metadata", "namespace")) return { entry, offset };
-    return { entry: { ...entry, value: withValue(entry.value, ["metadata", "namespace"], namespace) }, offset };
-  });
-  return { ...manifest, entries };
+  return mapObjects(readManifest(text), (object) => withDefaultNamespace(object, namespace));
 }

@@ -1,8 +1,6 @@
-import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { cacheFolder } from "../../../cluster/live/schema-cache";
+import { createHash } from "node:crypto";
 import { PHRASES } from "../../../fields/phrases";
+import { cachePath, readCached, writeCached } from "../../../system/cache";
 import type { Tools } from "../../source";
 import { fetchChart } from "./chart-runner";
 
@@ -28,8 +26,8 @@ export async function fetchRemoteChart(remote: RemoteChart, tools: Tools): Promi
   const key = createHash("sha256")
     .update(JSON.stringify([repository, name, version]))
     .digest("hex");
-  const path = isExactVersion(version) ? join(dirname(cacheFolder(tools.env)), "charts", `${key}.tgz`) : undefined;
-  const cached = path === undefined ? undefined : await readFile(path).catch(() => undefined);
+  const path = isExactVersion(version) ? cachePath(tools.env, "charts", `${key}.tgz`) : undefined;
+  const cached = path === undefined ? undefined : await readCached(path);
   if (cached) return cached;
   const isOci = repository.startsWith("oci://");
   const fetchFlags = [
@@ -39,14 +37,6 @@ export async function fetchRemoteChart(remote: RemoteChart, tools: Tools): Promi
   ];
   const chart = isOci ? [repository.replace(/\/$/, ""), name].filter((part) => part !== "").join("/") : name;
   const archive = await fetchChart({ chart, fetchFlags }, tools);
-  // Without a cache, it is only fetched again.
-  if (path !== undefined) await store(path, archive).catch(() => undefined);
+  if (path !== undefined) await writeCached(path, archive);
   return archive;
-}
-
-async function store(path: string, archive: Buffer): Promise<void> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  const partial = `${path}.${randomUUID()}`;
-  await writeFile(partial, archive, { mode: 0o600 });
-  await rename(partial, path);
 }

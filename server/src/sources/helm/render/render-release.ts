@@ -5,12 +5,11 @@ import { differences } from "../../../fields/differences";
 import { textsIn } from "../../../fields/secret";
 import type { ManifestObject } from "../../../manifest/document";
 import type { ManifestFile } from "../../../manifest/manifest-file";
-import { filesBelow } from "../../../system/files";
 import { NoScratchCopy, ProgramFailure } from "../../program";
 import { SourceError } from "../../source";
 import { readSourceFile, type SourceFile } from "../../source-file";
 import { objectsOf, twinsOf } from "../../trace/prober";
-import { isChart } from "../chart";
+import { filesOfChart } from "../chart";
 import type { ChartRunner } from "./chart-runner";
 import { renderChart, type RenderChanges, type Rendered } from "./dry-run";
 import type { StandIn } from "./stand-in";
@@ -40,7 +39,7 @@ export async function renderRelease(
 ): Promise<ReleaseRender> {
   const { rendered, standIn, offlineBecause } = await firstRender(runner, wanted);
   const { disk, chart } = runner.upgrade;
-  const templates = (isChart(disk, chart) ? filesBelow(disk, chart) : [])
+  const templates = filesOfChart(disk, chart)
     .filter((file) => file.slice(chart.length).includes(`${sep}templates${sep}`))
     .map((path) => readSourceFile(disk, path));
   const shifted = new Map(
@@ -126,7 +125,7 @@ function unstableFields(
 }
 
 /** Below this length, a value would be found by chance. */
-const SHORTEST_SECRET = 4;
+export const SHORTEST_SECRET = 4;
 
 /** An ordinary object into which the chart copies a value from a Secret is treated as a Secret. */
 function withLookedUpSecretsHidden({ manifest, values, defaults }: Rendered, stored: readonly string[]): ManifestFile {

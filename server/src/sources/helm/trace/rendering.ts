@@ -5,7 +5,7 @@ import { isWithin } from "../../../fields/differences";
 import type { ManifestObject } from "../../../manifest/document";
 import type { ManifestFile } from "../../../manifest/manifest-file";
 import type { SourceNode } from "../../../manifest/source-node";
-import { filesBelow, isFile } from "../../../system/files";
+import { isFile } from "../../../system/files";
 import { includesPath, isInside, samePath } from "../../../system/paths";
 import { readSourceFile, regionsOf, type SourceFile } from "../../source-file";
 import {
@@ -27,7 +27,7 @@ import type {
   Uncertainty,
 } from "../../trace/rendering";
 import { holdsVariable, lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../../trace/site";
-import { isChart, isInEveryRelease, placeOfChart, templatePath } from "../chart";
+import { filesOfChart, isChart, isInEveryRelease, placeOfChart, templatePath } from "../chart";
 import type { ReleaseRender } from "../render/render-release";
 import type { Upgrade } from "../upgrade";
 import { spellKeys, valueLeaves, type ValueKeys } from "../values";
@@ -68,7 +68,7 @@ export class ReleaseRendering implements Rendering {
       steers: (site) => steers()(site),
     });
     this.marked = new MarkedTemplates(this.prober, (object) => this.templateOf(object), isUnstable);
-    const defaults = (isChart(disk, source.chart) ? filesBelow(disk, source.chart) : [])
+    const defaults = filesOfChart(disk, source.chart)
       .filter((file) => basename(file) === "values.yaml" && isChart(disk, dirname(file)))
       .sort((a, b) => a.length - b.length);
     const sitesOf = (file: string, role: SiteRole): Site[] =>

@@ -1,18 +1,18 @@
 import { createHash } from "node:crypto";
-import { arrayAt, dig, objectAt, stringAt, stringifyJson, textAt, type JsonObject } from "../../../base/json";
-import { attempt, ClusterError } from "../../../cluster/failure";
-import type { ClusterReader } from "../../../cluster/reader";
-import { nameOf } from "../../../cluster/reply-shapes";
-import { isOpaqueText } from "../../../fields/opaque";
-import { AUTO } from "../../../managers/applier";
-import { HELM_CONTROLLER } from "../../../managers/deployer";
-import type { Files } from "../../../system/files";
-import { helmRules } from "../../helm/helm-rules";
-import { PastObjects } from "../../helm/record/past-objects";
-import { RecordStore, type History, type RecordName } from "../../helm/record/record";
-import { buildRelease, hasMovedOn, historyIn } from "../../helm/render/build-release";
-import type { Driver, Upgrade } from "../../helm/upgrade";
-import { mergeValues } from "../../helm/values";
+import { stringifyJson, type JsonObject } from "../../../../base/json";
+import { attempt, ClusterError } from "../../../../cluster/failure";
+import type { ClusterReader } from "../../../../cluster/reader";
+import { nameOf } from "../../../../cluster/reply-shapes";
+import { isOpaqueText } from "../../../../fields/opaque";
+import { AUTO } from "../../../../managers/applier";
+import { HELM_CONTROLLER } from "../../../../managers/deployer";
+import type { Files } from "../../../../system/files";
+import { helmRules } from "../../../helm/helm-rules";
+import { PastObjects } from "../../../helm/record/past-objects";
+import { RecordStore, type History, type RecordName } from "../../../helm/record/record";
+import { buildRelease, hasMovedOn, historyIn } from "../../../helm/render/build-release";
+import type { Driver, Upgrade } from "../../../helm/upgrade";
+import { mergeValues } from "../../../helm/values";
 import {
   inputOfRendering,
   NotAtHand,
@@ -22,17 +22,18 @@ import {
   type DeployerRules,
   type Source,
   type Tools,
-} from "../../source";
-import { NO_CHANGES, type Changes } from "../../trace/changes";
-import { readLive, referenceTo, type Catalog } from "../catalog";
-import { namespaceOf, placeOrName, qualifiedName } from "../definition";
-import { withOpaqueFilled } from "../opaque-values";
-import { dataSites, specSites } from "../spec-sites";
+} from "../../../source";
+import { NO_CHANGES, type Changes } from "../../../trace/changes";
+import { readLive, referenceTo, type Catalog } from "../../catalog";
+import { namespaceOf, placeOrName, qualifiedName } from "../../definition";
+import { withOpaqueFilled } from "../../rules";
+import { dataSites, specSites } from "../../spec-sites";
+import { readReferenced, type Referenced } from "../references";
+import { decodeHelmRelease } from "../specs";
 import { postRender } from "./post-render";
-import { readReferenced, type Referenced } from "./references";
 import { findChart, type ChartSpec } from "./release-chart";
 import { recordedSecrets, valuesOfRelease, withRecordedRest, type ReleaseValues } from "./release-values";
-import { StoredManifest } from "./stored-manifest";
+import { storedRendering } from "./stored-manifest";
 
 export interface FluxRelease {
   readonly definition: Definition;
@@ -43,13 +44,13 @@ export interface FluxRelease {
 const MAX_NAME_LENGTH = 53;
 
 export function recordNameOf(owner: JsonObject): RecordName {
-  const target = textAt(owner, "spec", "targetNamespace");
-  const name = textAt(owner, "spec", "releaseName") ?? [target, nameOf(owner)].filter(Boolean).join("-");
+  const { targetNamespace: target, releaseName, storageNamespace } = decodeHelmRelease(owner).spec;
+  const name = releaseName ?? [target, nameOf(owner)].filter(Boolean).join("-");
   const hash = createHash("sha256").update(name).digest("hex");
   return {
     release: name.length > MAX_NAME_LENGTH ? `${name.slice(0, 40)}-${hash.slice(0, 12)}` : name,
     namespace: target ?? namespaceOf(owner),
-    recordNamespace: textAt(owner, "spec", "storageNamespace") ?? namespaceOf(owner),
+    recordNamespace: storageNamespace ?? namespaceOf(owner),
   };
 }
 
@@ -83,7 +84,7 @@ export async function buildHelmRelease(
   const store = RecordStore.open(reader, tools.env);
   const [history, referenced] = await Promise.all([
     historyIn(store, name),
-    readReferenced(owner, arrayAt(owner, "spec", "valuesFrom"), catalog, reader),
+    readReferenced(owner, decodeHelmRelease(owner).spec.valuesFrom, catalog, reader),
     // A snapshot keeps only the definitions that were read by name.
     readLive(reader, referenceTo(owner)),
   ]);
@@ -104,8 +105,7 @@ export async function buildHelmRelease(
     const isOwnFault =
       chart.folder !== undefined && !driver.hasOpaqueValues && !lacksValues && !(error instanceof NotAtHand);
     if (!(error instanceof SourceError) || isOwnFault) throw error;
-    const subject = `the Flux HelmRelease ${qualifiedName(owner)}`;
-    const what = deployed ? `what a change to the chart or the values of ${subject} does` : subject;
+    const what = deployed ? `what a change to the chart or the values of ${driver.tool} does` : driver.tool;
     const reason = [error.message, ...(history.kind === "unreadable" ? [history.reason] : [])].join(" ");
     const resources = await attempt(reader.resources());
     const past =
@@ -114,9 +114,7 @@ export async function buildHelmRelease(
     const stored = sourceWith(helmRules({ upgrade, history, knowsServerSide: true, past }));
     return {
       source: stored,
-      inputs: deployed
-        ? [inputOfRendering(stored, new StoredManifest(deployed, secrets, placeOrName(definition)))]
-        : [],
+      inputs: deployed ? [inputOfRendering(stored, storedRendering(deployed, secrets, placeOrName(definition)))] : [],
       skipped: [],
       unchecked: [...unchecked, { what, reason }],
       isOutdated: () => hasMovedOn(store, history, name),
@@ -125,13 +123,13 @@ export async function buildHelmRelease(
 }
 
 function flagsOf(owner: JsonObject, history: History): Partial<Upgrade> {
-  const action = objectAt(owner, "spec", history.kind === "none" ? "install" : "upgrade");
+  const action = decodeHelmRelease(owner).spec[history.kind === "none" ? "install" : "upgrade"];
   const asked = action.serverSideApply;
   return {
     serverSide:
       asked === true || asked === "enabled" ? "true" : asked === false || asked === "disabled" ? "false" : "auto",
-    takeOwnership: action.disableTakeOwnership !== true,
-    skipCrds: stringAt(action, "crds") === "Skip" || action.skipCRDs === true,
+    takeOwnership: !action.disableTakeOwnership,
+    skipCrds: action.crds === "Skip" || action.skipCRDs,
   };
 }
 
@@ -148,7 +146,7 @@ async function driverOf(
   recorded: JsonObject | undefined,
   tools: Tools,
 ): Promise<Driven> {
-  const keepsRecorded = dig(definition.value, "spec", "upgrade", "preserveValues") === true;
+  const keepsRecorded = decodeHelmRelease(definition.value).spec.upgrade.preserveValues;
   const valuesWith = async (changed: Changes): Promise<ReleaseValues> => {
     const given = await valuesOfRelease(await definition.again(changed), referenced, changed);
     if (given.hasUnreadFile) return { ...given, values: withRecordedRest(given.values, recorded ?? {}) };

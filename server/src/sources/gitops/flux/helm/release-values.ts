@@ -1,11 +1,12 @@
-import { dig, objectAt, stringAt, textAt, type JsonObject } from "../../../base/json";
-import { fillOpaque, isOpaqueText, mapTexts, OPAQUE } from "../../../fields/opaque";
-import { textsIn } from "../../../fields/secret";
-import type { Setting } from "../../helm/upgrade";
-import { mergeValues, valuesIn } from "../../helm/values";
-import { SourceError } from "../../source";
-import { fileWith, type Changes } from "../../trace/changes";
-import { dataOf, type Referenced } from "./references";
+import { dig, objectAt, stringAt, type JsonObject } from "../../../../base/json";
+import { fillOpaque, isOpaqueText, mapTexts, OPAQUE } from "../../../../fields/opaque";
+import { textsIn } from "../../../../fields/secret";
+import type { Setting } from "../../../helm/upgrade";
+import { mergeValues, valuesIn } from "../../../helm/values";
+import { SourceError } from "../../../source";
+import { fileWith, type Changes } from "../../../trace/changes";
+import { dataOf, type Referenced } from "../references";
+import { decodeHelmRelease } from "../specs";
 
 export interface ReleaseValues {
   readonly values: JsonObject;
@@ -24,20 +25,16 @@ export async function valuesOfRelease(
   const settings: Setting[] = [];
   let hasUnreadFile = false;
   for (const one of referenced) {
-    const { entry } = one;
-    const key = textAt(entry, "valuesKey") ?? "values.yaml";
+    const { kind, name, valuesKey: key = "values.yaml", targetPath, literal = false } = one.entry;
     const data = await dataOf(one, changed);
     const text = data ? stringAt(data, key) : OPAQUE;
-    const targetPath = textAt(entry, "targetPath");
-    if (text === undefined) {
-      const named = `${stringAt(entry, "kind") ?? ""} ${stringAt(entry, "name") ?? ""}`;
-      throw new SourceError(`Its ${named} has no key ${key}. Add that key, or correct valuesKey.`);
-    }
-    if (targetPath !== undefined) settings.push(settingOf(targetPath, text, entry.literal === true));
+    if (text === undefined)
+      throw new SourceError(`Its ${kind} ${name} has no key ${key}. Add that key, or correct valuesKey.`);
+    if (targetPath !== undefined) settings.push(settingOf(targetPath, text, literal));
     else if (text === OPAQUE) hasUnreadFile = true;
     else files.push(valuesIn(fileWith(key, text)));
   }
-  return { values: mergeValues([...files, objectAt(owner, "spec", "values")]), settings, hasUnreadFile };
+  return { values: mergeValues([...files, decodeHelmRelease(owner).spec.values]), settings, hasUnreadFile };
 }
 
 function settingOf(path: string, text: string, isLiteral: boolean): Setting {

@@ -1,5 +1,5 @@
 // Flux fills in variables in the way of a shell, with the forms that its envsubst package knows.
-import { isOpaqueText, OPAQUE } from "../../../fields/opaque";
+import { isOpaqueText, OPAQUE } from "../../../../fields/opaque";
 
 /** Undefined for a variable that is not set. */
 export type Variables = (name: string) => string | undefined;

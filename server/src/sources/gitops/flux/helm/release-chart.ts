@@ -1,56 +1,56 @@
 // Where the chart of a HelmRelease can be had: in this repository, in the release's record, or from its own repository.
 import { join, relative } from "node:path";
-import { dig, equal, objectAt, stringAt, stringsAt, textAt, type Json, type JsonObject } from "../../../base/json";
-import { ClusterError } from "../../../cluster/failure";
-import type { ClusterReader } from "../../../cluster/reader";
-import { isOpaqueText } from "../../../fields/opaque";
-import { filesBelow, isFile, type Files } from "../../../system/files";
-import { samePath } from "../../../system/paths";
-import type { Revision } from "../../helm/record/record";
-import { HELD } from "../../helm/render/chart-runner";
-import { buildDependencies } from "../../helm/render/dependencies";
-import { fetchRemoteChart, HOW_TO_FETCH, isExactVersion, type RemoteChart } from "../../helm/render/remote-chart";
-import type { Upgrade } from "../../helm/upgrade";
-import { mergeValues, valueLeaves, valuesIn } from "../../helm/values";
-import { SourceError, type Definition, type Tools } from "../../source";
-import { readSourceFile } from "../../source-file";
-import { readLive, referenceTo, typeIn, type Catalog } from "../catalog";
-import { folderIn, sourceReference } from "./artifact";
-import { SOURCE_GROUP } from "./marks";
+import { dig, equal, stringAt, type Json, type JsonObject } from "../../../../base/json";
+import { ClusterError } from "../../../../cluster/failure";
+import type { ClusterReader } from "../../../../cluster/reader";
+import { isOpaqueText } from "../../../../fields/opaque";
+import { isFile, type Files } from "../../../../system/files";
+import { samePath } from "../../../../system/paths";
+import { filesOfChart } from "../../../helm/chart";
+import type { Revision } from "../../../helm/record/record";
+import { HELD } from "../../../helm/render/chart-runner";
+import { buildDependencies } from "../../../helm/render/dependencies";
+import { fetchRemoteChart, HOW_TO_FETCH, isExactVersion, type RemoteChart } from "../../../helm/render/remote-chart";
+import type { Upgrade } from "../../../helm/upgrade";
+import { mergeValues, valueLeaves, valuesIn } from "../../../helm/values";
+import { filesToCopy } from "../../../program";
+import { SourceError, type Definition, type Tools } from "../../../source";
+import { readSourceFile } from "../../../source-file";
+import { readLive, referenceTo, typeIn, type Catalog } from "../../catalog";
+import { folderIn, referenceIn } from "../artifact";
+import { SOURCE_GROUP } from "../marks";
+import { decodeFluxSource, decodeHelmRelease, type FluxSourceSpec } from "../specs";
 
 /** What a HelmRelease says about its chart. */
 export interface ChartSpec {
   /** As in the spec of a HelmChart. */
-  readonly spec: JsonObject;
+  readonly spec: FluxSourceSpec;
   /** The object that `spec.chartRef` names, if it could be read. */
   readonly referenced?: Definition;
   readonly folder?: string;
   /** Files in the repository that take the place of the chart's defaults. */
   readonly valuesFiles: readonly string[];
+  /** Set where the spec of `referenced` does not decode. */
+  readonly problem?: string;
 }
 
 export async function chartSpecOf(owner: JsonObject, catalog: Catalog, reader: ClusterReader): Promise<ChartSpec> {
-  const ref = dig(owner, "spec", "chartRef");
-  const reference = sourceReference(ref, owner);
-  if (reference.type === typeIn(SOURCE_GROUP, "ExternalArtifact"))
-    return { spec: {}, folder: await folderIn(reference, ".", catalog, reader), valuesFiles: [] };
-  const found = ref === undefined ? undefined : await catalog.find(reader, reference);
-  const referenced = found instanceof ClusterError ? undefined : found;
-  const spec = referenced ? objectAt(referenced.value, "spec") : objectAt(owner, "spec", "chart", "spec");
-  const source = sourceReference(spec.sourceRef, referenced?.value ?? owner);
+  const { chartRef, chart } = decodeHelmRelease(owner).spec;
+  const reference = chartRef && referenceIn(owner, chartRef);
+  if (reference?.type === typeIn(SOURCE_GROUP, "ExternalArtifact"))
+    return { spec: chart.spec, folder: await folderIn(reference, ".", catalog, reader), valuesFiles: [] };
+  const referenced = reference && (await catalog.findIfReadable(reader, reference));
+  const { spec, problem } = referenced
+    ? decodeFluxSource(referenced.value, "chartRef's ")
+    : { ...chart, problem: undefined };
+  const source = referenceIn(referenced?.value ?? owner, spec.sourceRef);
   const inSource = (path: string): Promise<string | undefined> => folderIn(source, path, catalog, reader);
-  const folder = await inSource(stringAt(spec, "chart") ?? ".");
-  const files = folder === undefined ? [] : await Promise.all(stringsAt(spec, "valuesFiles").map(inSource));
-  const valuesFiles = files.filter((file) => file !== undefined);
-  return {
-    spec,
-    referenced,
-    folder,
-    valuesFiles:
-      spec.ignoreMissingValuesFiles === true
-        ? valuesFiles.filter((path) => isFile(catalog.repository.disk, path))
-        : valuesFiles,
-  };
+  const folder = await inSource(spec.chart ?? ".");
+  const files = folder === undefined ? [] : await Promise.all(spec.valuesFiles.map(inSource));
+  const valuesFiles = files
+    .filter((file) => file !== undefined)
+    .filter((file) => !spec.ignoreMissingValuesFiles || isFile(catalog.repository.disk, file));
+  return { spec, referenced, folder, valuesFiles, problem };
 }
 
 export type FoundChart = Pick<Upgrade, "chart" | "heldChart" | "addedFiles" | "values">;
@@ -103,15 +103,17 @@ function withValuesFiles(
       ? []
       : valueLeaves(valuesIn(readSourceFile(disk, own))).filter((keys) => dig(given, ...keys) === undefined);
   if (dropped.length === 0) return { chart, values: files, addedFiles };
-  const others = filesBelow(disk, chart).flatMap((file) =>
-    samePath(file, own) ? [] : [[file, disk.bytes(file)] as const],
+  const others = filesToCopy(
+    disk,
+    filesOfChart(disk, chart).filter((file) => !samePath(file, own)),
+    new Map(),
   );
   const heldChart = new Map([...others, ...addedFiles].map(([file, content]) => [relative(chart, file), content]));
   return { chart, values: files, heldChart };
 }
 
-function versionIn(spec: JsonObject): string | undefined {
-  return textAt(spec, "version") ?? textAt(spec, "ref", "semver") ?? textAt(spec, "ref", "tag");
+function versionIn({ version, ref }: FluxSourceSpec): string | undefined {
+  return version ?? ref.semver ?? ref.tag;
 }
 
 /** A range counts as met if the cluster has the same one, since that is how the deployed version was chosen. */
@@ -122,32 +124,33 @@ async function isDeployedChart(
   const { metadata } = deployed.chart;
   const plain = (version: string | undefined): string | undefined => version?.replace(/^v|[+_].*/g, "");
   const version = versionIn(spec);
-  const name = (stringAt(spec, "chart") ?? stringAt(spec, "url"))?.replace(/.*\//, "");
+  const name = (spec.chart ?? spec.url)?.replace(/.*\//, "");
   if (isExactVersion(version) && plain(version) !== plain(stringAt(metadata, "version"))) return false;
-  if (isExactVersion(version) && name === metadata.name && spec.valuesFiles === undefined) return true;
+  if (isExactVersion(version) && name === metadata.name && spec.valuesFiles.length === 0) return true;
   const live = await readLive(reader, referenceTo(referenced?.value ?? owner));
   if (live === undefined || live instanceof ClusterError) return false;
-  const liveSpec = referenced ? objectAt(live, "spec") : objectAt(live, "spec", "chart", "spec");
-  const choiceIn = (given: JsonObject): Json[] => [
-    versionIn(given) ?? "*",
-    ...["chart", "url", "valuesFiles"].map((key) => given[key] ?? null),
+  const liveSpec = referenced ? decodeFluxSource(live).spec : decodeHelmRelease(live).spec.chart.spec;
+  const choiceIn = (one: FluxSourceSpec): Json => [
+    versionIn(one) ?? "*",
+    one.chart ?? "",
+    one.url ?? "",
+    one.valuesFiles,
   ];
   return name !== undefined && equal(choiceIn(spec), choiceIn(liveSpec));
 }
 
-async function remoteChartOf({
-  owner,
-  chart: { spec, referenced },
-  catalog,
-  reader,
-}: ChartSearch): Promise<RemoteChart | undefined> {
+async function remoteChartOf({ owner, chart, catalog, reader }: ChartSearch): Promise<RemoteChart | undefined> {
+  const { spec, referenced } = chart;
   const version = versionIn(spec);
   if (referenced?.value.kind === "OCIRepository")
-    return { repository: stringAt(spec, "url") ?? "", name: "", version, isPlainHttp: spec.insecure === true };
-  if (stringAt(spec, "sourceRef", "kind") !== "HelmRepository" || spec.valuesFiles !== undefined) return undefined;
-  const found = await catalog.find(reader, sourceReference(spec.sourceRef, referenced?.value ?? owner));
-  const repository = objectAt(found instanceof ClusterError ? undefined : found?.value, "spec");
-  const url = textAt(repository, "url");
+    return { repository: spec.url ?? "", name: "", version, isPlainHttp: spec.insecure };
+  if (spec.sourceRef.kind !== "HelmRepository" || spec.valuesFiles.length > 0) return undefined;
+  const found = await catalog.findIfReadable(reader, referenceIn(referenced?.value ?? owner, spec.sourceRef));
+  const {
+    spec: { url, insecure },
+    problem,
+  } = decodeFluxSource(found?.value ?? {}, "HelmRepository's ");
+  if (problem !== undefined) throw new SourceError(problem);
   if (url === undefined || isOpaqueText(url)) return undefined;
-  return { repository: url, name: stringAt(spec, "chart") ?? "", version, isPlainHttp: repository.insecure === true };
+  return { repository: url, name: spec.chart ?? "", version, isPlainHttp: insecure };
 }

@@ -1,14 +1,13 @@
 // What kustomize-controller makes of a folder's kustomization before it builds.
-import { join, relative, resolve, sep } from "node:path";
-import { arrayAt, equal, objectAt, stringAt, stringsAt, textAt, type Json, type JsonObject } from "../../../base/json";
-import { isFile, isFolder, type Files } from "../../../system/files";
-import { kustomizationFile } from "../../kustomize/kustomization";
-import type { EditedFolder } from "../../kustomize/recipe";
+import { join, relative, sep } from "node:path";
+import { arrayAt, equal, objectAt, stringAt, textAt, type Json, type JsonObject } from "../../../../base/json";
+import { isFolder, type Files } from "../../../../system/files";
+import { kustomizationFile } from "../../../kustomize/kustomization";
+import { withEdits, type EditedFolder } from "../../../kustomize/recipe";
+import type { KustomizationSpec } from "../specs";
 import { sourceIgnoreFor, type IsIgnored } from "./source-ignore";
 
-const REPLACED_BY_SPEC = { namespace: "targetNamespace", namePrefix: "namePrefix", nameSuffix: "nameSuffix" };
-
-export function editedByFlux(disk: Files, folder: string, spec: JsonObject): EditedFolder {
+export function editedByFlux(disk: Files, folder: string, spec: KustomizationSpec): EditedFolder {
   return { disk, folder, edit: (written) => withSpec(disk, written ?? generatedFor(disk, folder), spec, folder) };
 }
 
@@ -26,25 +25,13 @@ function resourcesBelow(disk: Files, folder: string, isIgnored: IsIgnored): stri
     if (isIgnored(path, entry.kind === "folder")) return [];
     if (entry.kind === "folder")
       return kustomizationFile(disk, path) === undefined ? resourcesBelow(disk, path, isIgnored) : [path];
-    return /\.ya?ml$/.test(path) && isFile(disk, path) ? [path] : [];
+    return /\.ya?ml$/.test(path) && !isFolder(disk, path) ? [path] : [];
   });
 }
 
-function withSpec(disk: Files, kustomization: JsonObject, spec: JsonObject, folder: string): JsonObject {
-  const edited = { ...kustomization };
-  for (const [key, keyInSpec] of Object.entries(REPLACED_BY_SPEC)) {
-    const value = textAt(spec, keyInSpec);
-    if (value !== undefined) edited[key] = value;
-  }
-  const components = stringsAt(spec, "components").filter(
-    (path) => spec.ignoreMissingComponents !== true || disk.stat(resolve(folder, path)) !== undefined,
-  );
-  const lists = {
-    patches: [...arrayAt(edited, "patches"), ...arrayAt(spec, "patches")],
-    components: [...arrayAt(edited, "components"), ...components],
-    images: arrayAt(spec, "images").reduce(withImage, arrayAt(edited, "images")),
-  };
-  for (const [key, list] of Object.entries(lists)) if (list.length > 0) edited[key] = list;
+function withSpec(disk: Files, kustomization: JsonObject, spec: KustomizationSpec, folder: string): JsonObject {
+  const images = spec.images.reduce(withImage, arrayAt(kustomization, "images"));
+  const edited = withEdits(disk, folder, kustomization, spec, { namespace: spec.targetNamespace, images });
   // kustomize refuses a file that lists nothing, and Flux takes it for one without objects.
   return arrayAt(edited, "resources").length > 0 ? edited : { buildMetadata: ["originAnnotations"], ...edited };
 }
@@ -60,8 +47,8 @@ function withImage(images: Json[], image: Json): Json[] {
 }
 
 /** The images for which an older controller, which replaces the file's entry as a whole, builds something else. */
-export function mergedImages(written: Json | undefined, spec: JsonObject): string[] {
-  return arrayAt(spec, "images")
+export function mergedImages(written: Json | undefined, spec: KustomizationSpec): string[] {
+  return spec.images
     .filter((image) => !withImage(arrayAt(written, "images"), image).some((merged) => equal(merged, image)))
     .flatMap((image) => stringAt(image, "name") ?? []);
 }

@@ -1,10 +1,10 @@
 // Flux's source-controller leaves some files out of what it hands on, so a generated kustomization never lists them.
 import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import type { Files } from "../../../system/files";
-import { rootAround } from "../../../system/git";
-import { ancestorsOf, isInside } from "../../../system/paths";
-import { readSourceFile } from "../../source-file";
+import type { Files } from "../../../../system/files";
+import { rootAround } from "../../../../system/git";
+import { ancestorsOf, isInside } from "../../../../system/paths";
+import { readSourceFile } from "../../../source-file";
 
 export type IsIgnored = (path: string, isFolder: boolean) => boolean;
 

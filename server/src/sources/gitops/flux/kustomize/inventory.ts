@@ -1,9 +1,9 @@
-import { arrayAt, objectAt, stringAt, type JsonObject } from "../../../base/json";
-import { nameOf } from "../../../cluster/reply-shapes";
-import { isOpaqueText } from "../../../fields/opaque";
-import type { DroppedObject } from "../../source";
-import { namespaceOf } from "../definition";
-import { standsFor } from "../inventory";
+import { arrayAt, objectAt, stringAt, type JsonObject } from "../../../../base/json";
+import { nameOf } from "../../../../cluster/reply-shapes";
+import { isOpaqueText } from "../../../../fields/opaque";
+import type { DroppedObject } from "../../../source";
+import { namespaceOf } from "../../definition";
+import { standsFor } from "../../inventory";
 
 /** The objects that a live Kustomization last applied. */
 export function inventoryOf(live: JsonObject | undefined): DroppedObject[] {

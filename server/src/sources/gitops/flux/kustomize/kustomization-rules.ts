@@ -1,19 +1,19 @@
-import { arrayAt, dig, objectAt, withValue, type JsonObject } from "../../../base/json";
-import { BEFORE_FIRST_APPLY, type Owner } from "../../../fields/managed-fields";
-import { isEncrypted } from "../../../fields/opaque";
-import { isSecretKind } from "../../../fields/secret";
-import type { Applier, ApplyOptions } from "../../../managers/applier";
-import { KUSTOMIZE_CONTROLLER } from "../../../managers/deployer";
-import { throughGoTypes } from "../../../predict/go-types";
-import type { DeployerRules, PreparedApply } from "../../source";
-import { withOpaqueFilled } from "../opaque-values";
-import { controllerRules, takingOver } from "../rules";
+import { dig, withValue, type JsonObject } from "../../../../base/json";
+import { BEFORE_FIRST_APPLY, type Owner } from "../../../../fields/managed-fields";
+import { isEncrypted } from "../../../../fields/opaque";
+import { isSecretKind } from "../../../../fields/secret";
+import type { Applier, ApplyOptions } from "../../../../managers/applier";
+import { KUSTOMIZE_CONTROLLER } from "../../../../managers/deployer";
+import { throughGoTypes } from "../../../../predict/go-types";
+import type { DeployerRules, PreparedApply } from "../../../source";
+import { controllerRules, takingOver, withOpaqueFilled } from "../../rules";
+import { hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels } from "../marks";
+import type { KustomizationSpec } from "../specs";
 import { droppedTexts } from "./dropped-texts";
 import { withIgnoredFields } from "./ignore-rules";
-import { hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels } from "./marks";
 
 /** How kustomize-controller sends the objects of one Kustomization. `isMadeUp` is for one whose real name is not known. */
-export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: boolean): DeployerRules {
+export function kustomizationRules(spec: KustomizationSpec, tool: string, isMadeUp: boolean): DeployerRules {
   const applierFor = ({ forWrite }: ApplyOptions): Applier => ({
     manager: KUSTOMIZE_CONTROLLER,
     mode: forWrite ? "server-side" : "forced",
@@ -25,11 +25,9 @@ export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: bo
     const { live } = target;
     const filled = withOpaqueFilled(isMadeUp ? withLiveOwner(written, live) : written, target);
     const { opaque } = filled;
-    const manifest = throughGoTypes(
-      withIgnoredFields(filled.manifest, target, objectAt(owner, "spec"), applier.manager),
-      target,
-    );
-    const secretFields = usesSecrets(owner) ? droppedTexts(manifest, target) : [];
+    const manifest = throughGoTypes(withIgnoredFields(filled.manifest, target, spec.ignore, applier.manager), target);
+    const usesSecrets = spec.postBuild.substituteFrom.some(({ kind }) => kind === "Secret");
+    const secretFields = usesSecrets ? droppedTexts(manifest, target) : [];
     if (isIgnored(written) || isIgnored(live) || (live && hasPolicy(written, "ssa", "ifnotpresent"))) {
       const obstacle =
         "Flux does not apply this object, because of a policy in its labels or annotations. Remove that policy first.";
@@ -49,11 +47,6 @@ export function kustomizationRules(owner: JsonObject, tool: string, isMadeUp: bo
       refusals: isEncrypted(written) && isSecretKind(written) ? [NOT_DECRYPTED] : [],
     };
   });
-}
-
-function usesSecrets(owner: JsonObject): boolean {
-  const from = arrayAt(owner, "spec", "postBuild", "substituteFrom");
-  return from.some((entry) => dig(entry, "kind") === "Secret");
 }
 
 const NO_NAMESPACE =

@@ -1,13 +1,13 @@
-import type { JsonObject } from "../../../base/json";
-import { members } from "../../../fields/field-set";
-import { fieldsOf } from "../../../fields/managed-fields";
-import { spell, type Path } from "../../../fields/path";
-import { textsIn } from "../../../fields/secret";
-import { isGranular, reach, valueAt } from "../../../fields/typed-value";
-import { KUSTOMIZE_CONTROLLER } from "../../../managers/deployer";
-import type { ApplyTarget } from "../../../predict/prediction";
-import { withStringDataStored } from "../../../predict/stored-form";
-import { KUSTOMIZE_GROUP } from "./marks";
+import type { JsonObject } from "../../../../base/json";
+import { members } from "../../../../fields/field-set";
+import { fieldsOf } from "../../../../fields/managed-fields";
+import { spell, type Path } from "../../../../fields/path";
+import { textsIn } from "../../../../fields/secret";
+import { isGranular, reach, valueAt } from "../../../../fields/typed-value";
+import { KUSTOMIZE_CONTROLLER } from "../../../../managers/deployer";
+import type { ApplyTarget } from "../../../../predict/prediction";
+import { withStringDataStored } from "../../../../predict/stored-form";
+import { KUSTOMIZE_GROUP } from "../marks";
 
 /** The texts that Flux has applied and the manifest no longer has. Any of them may have held a variable from a Secret. */
 export function droppedTexts(manifest: JsonObject, { live = {}, owners, schema: { type } }: ApplyTarget): Path[] {

@@ -9,12 +9,12 @@ import {
   withValue,
   type Json,
   type JsonObject,
-} from "../../../base/json";
-import { nameOf } from "../../../cluster/reply-shapes";
-import { isCiphertext, isEncrypted, isOpaqueText, mapTexts, OPAQUE } from "../../../fields/opaque";
-import { isSecretKind } from "../../../fields/secret";
-import type { Kustomization } from "../../kustomize/kustomization";
-import { readSourceFile } from "../../source-file";
+} from "../../../../base/json";
+import { nameOf } from "../../../../cluster/reply-shapes";
+import { isCiphertext, isEncrypted, isOpaqueText, mapTexts, OPAQUE } from "../../../../fields/opaque";
+import { isSecretKind } from "../../../../fields/secret";
+import type { Kustomization } from "../../../kustomize/kustomization";
+import { readSourceFile } from "../../../source-file";
 
 const MAC = /\bmac"?\s*[:=]\s*"?ENC\[|^sops_mac=/m;
 

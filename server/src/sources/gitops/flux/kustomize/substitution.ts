@@ -1,25 +1,26 @@
-import { field, objectAt, stringAt, stringifyJson, type JsonObject } from "../../../base/json";
-import { nameOf } from "../../../cluster/reply-shapes";
-import { OPAQUE } from "../../../fields/opaque";
-import type { ManifestObject } from "../../../manifest/document";
-import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
-import { SourceError } from "../../source";
-import type { Changes } from "../../trace/changes";
-import { objectsOf } from "../../trace/prober";
+import { field, stringAt, stringifyJson } from "../../../../base/json";
+import { nameOf } from "../../../../cluster/reply-shapes";
+import { OPAQUE } from "../../../../fields/opaque";
+import type { ManifestObject } from "../../../../manifest/document";
+import { readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
+import { SourceError } from "../../../source";
+import type { Changes } from "../../../trace/changes";
+import { objectsOf } from "../../../trace/prober";
+import { hasPolicy } from "../marks";
+import { dataOf, type Referenced } from "../references";
+import type { KustomizationSpec } from "../specs";
 import { BadSubstitution, substitute, type Variables } from "./envsubst";
-import { hasPolicy } from "./marks";
-import { dataOf, type Referenced } from "./references";
 
 /** Undefined where Flux substitutes nothing. */
 export async function variablesOf(
-  spec: JsonObject,
+  postBuild: KustomizationSpec["postBuild"],
   referenced: readonly Referenced[],
   changed: Changes,
 ): Promise<Variables | undefined> {
   const fromObjects = await Promise.all(referenced.map((one) => dataOf(one, changed)));
-  const layers = [...fromObjects, objectAt(spec, "postBuild", "substitute")];
+  const layers = [...fromObjects, postBuild.substitute];
   const hasAny = layers.some((layer) => layer === undefined || Object.keys(layer).length > 0);
-  if (!hasAny && stringAt(spec, "postBuild", "substituteStrategy") !== "Always") return undefined;
+  if (!hasAny && postBuild.substituteStrategy !== "Always") return undefined;
   return (name) => {
     // A Secret whose keys are not known may set any variable.
     const index = layers.findLastIndex((layer) => layer === undefined || field(layer, name) !== undefined);

@@ -1,15 +1,15 @@
-import { arrayAt, equal, objectAt, stringAt, type Json, type JsonObject } from "../../../base/json";
-import { listOf, plainText } from "../../../base/wording";
-import { ClusterError } from "../../../cluster/failure";
-import type { ClusterReader } from "../../../cluster/reader";
-import { nameOf } from "../../../cluster/reply-shapes";
-import { OPAQUE, showOpaque } from "../../../fields/opaque";
-import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
-import { isFolder } from "../../../system/files";
-import { displayPath } from "../../../system/paths";
-import { mapObjects, withMetadata } from "../../built-objects";
-import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../../kustomize/recipe";
-import { OverlayRendering } from "../../kustomize/rendering";
+import { equal, stringAt, type Json, type JsonObject } from "../../../../base/json";
+import { listOf, plainText } from "../../../../base/wording";
+import { ClusterError } from "../../../../cluster/failure";
+import type { ClusterReader } from "../../../../cluster/reader";
+import { nameOf } from "../../../../cluster/reply-shapes";
+import { OPAQUE, showOpaque } from "../../../../fields/opaque";
+import { readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
+import { isFolder } from "../../../../system/files";
+import { displayPath } from "../../../../system/paths";
+import { mapObjects, withMetadata } from "../../../built-objects";
+import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../../../kustomize/recipe";
+import { OverlayRendering } from "../../../kustomize/rendering";
 import {
   inputOfRendering,
   SourceError,
@@ -20,19 +20,20 @@ import {
   type Source,
   type Tools,
   type Unchecked,
-} from "../../source";
-import { NO_CHANGES, type Changes } from "../../trace/changes";
-import { objectsOf } from "../../trace/prober";
-import { readLive, referenceTo, type Catalog } from "../catalog";
-import { builtDefinitions, qualifiedName } from "../definition";
-import { droppedFrom } from "../inventory";
-import { makerOfLayers } from "../makers";
-import { dataSites, specSites } from "../spec-sites";
+} from "../../../source";
+import { NO_CHANGES, type Changes } from "../../../trace/changes";
+import { objectsOf } from "../../../trace/prober";
+import { readLive, referenceTo, type Catalog } from "../../catalog";
+import { builtDefinitions, qualifiedName } from "../../definition";
+import { droppedFrom } from "../../inventory";
+import { makerOfLayers } from "../../makers";
+import { dataSites, specSites } from "../../spec-sites";
+import { hasOwnerLabels, hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels, withCommonMetadata } from "../marks";
+import { readReferenced, type Referenced } from "../references";
+import { decodeKustomization } from "../specs";
 import { asDecrypted, asStoredSecret, namesHashedFromOpaque, opaqueGeneratorFiles } from "./encryption";
 import { editedByFlux, mergedImages } from "./generator";
 import { hasOpaqueName, inventoryOf, namedByInventory } from "./inventory";
-import { hasOwnerLabels, hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels, withCommonMetadata } from "./marks";
-import { readReferenced, type Referenced } from "./references";
 import { substituteIn, variablesOf, type SubstitutedManifest } from "./substitution";
 
 /** A Kustomization with the folder that its path means. */
@@ -62,6 +63,7 @@ export async function buildKustomization(
     throw new SourceError(
       `Its path ${displayPath(folder, catalog.repository.root)} is not a folder. Correct spec.path.`,
     );
+  const { spec } = decodeKustomization(definition.value);
   const state = await readState(flux, reader);
   const { referenced } = state;
   const inventory = state.inventory instanceof ClusterError ? [] : state.inventory;
@@ -69,7 +71,7 @@ export async function buildKustomization(
     const all = objectsOf(manifest).map(({ value }) => value);
     return mapObjects(manifest, (object) => namedByInventory(object, inventory, all));
   };
-  const layers = editedLayers(editedByFlux(disk, folder, objectAt(definition.value, "spec")));
+  const layers = editedLayers(editedByFlux(disk, folder, spec));
   const variableFiles = referenced.flatMap((one) => (one.isSecret ? [] : (one.definition ?? [])));
   const recipe: Recipe = {
     folder,
@@ -91,11 +93,7 @@ export async function buildKustomization(
     source,
     inputs: [inputOfRendering(source, rendering)],
     skipped: [],
-    notes: notesOn(
-      definition.value,
-      unset,
-      mergedImages(layers[0]?.region?.root.value, objectAt(definition.value, "spec")),
-    ),
+    notes: notesOn(definition.value, unset, mergedImages(layers[0]?.region?.root.value, spec)),
     pruning: pruningOf(definition, droppedFrom(inventory, objects)),
     unchecked: uncheckedOf(definition.value, state, unnamed),
     definitions: builtDefinitions(makerOfLayers(disk, rendering, outerFiles)),
@@ -105,7 +103,7 @@ export async function buildKustomization(
 
 async function readState({ definition: { value }, catalog }: FluxFolder, reader: ClusterReader): Promise<ClusterState> {
   const [referenced, live] = await Promise.all([
-    readReferenced(value, arrayAt(value, "spec", "postBuild", "substituteFrom"), catalog, reader),
+    readReferenced(value, decodeKustomization(value).spec.postBuild.substituteFrom, catalog, reader),
     readLive(reader, referenceTo(value)),
   ]);
   return { referenced, inventory: live instanceof ClusterError ? live : inventoryOf(live) };
@@ -126,7 +124,7 @@ async function render(
 ): Promise<SubstitutedManifest> {
   const { disk } = catalog.repository;
   const owner = await definition.again(changed);
-  const spec = objectAt(owner, "spec");
+  const { spec } = decodeKustomization(owner);
   const edited = editedByFlux(disk, folder, spec);
   const decrypts = spec.decryption !== undefined;
   const standIns = decrypts ? opaqueGeneratorFiles(editedLayers(edited, changed)) : [];
@@ -137,11 +135,11 @@ async function render(
     root: catalog.repository.root,
   };
   const built = withOpaqueHashes(await buildEdited(edited, build, tools));
-  const variables = await variablesOf(spec, referenced, changed);
+  const variables = await variablesOf(spec.postBuild, referenced, changed);
   const { manifest, unset } = variables ? substituteIn(built, variables) : { manifest: built, unset: [] };
   const finish = (object: JsonObject): JsonObject => {
     const plain = asStoredSecret(decrypts ? asDecrypted(object) : object);
-    return withCommonMetadata(withMetadata(plain, "labels", ownerLabels(KUSTOMIZE_GROUP, owner)), owner);
+    return withCommonMetadata(withMetadata(plain, "labels", ownerLabels(KUSTOMIZE_GROUP, owner)), spec.commonMetadata);
   };
   return { manifest: mapObjects(manifest, finish), unset };
 }
@@ -154,7 +152,7 @@ function withOpaqueHashes(built: ManifestFile): ManifestFile {
 
 function pruningOf(definition: Definition, dropped: readonly DroppedObject[]): Pruning | undefined {
   const { value } = definition;
-  if (objectAt(value, "spec").prune !== true) return undefined;
+  if (!decodeKustomization(value).spec.prune) return undefined;
   return {
     dropped,
     spares: (live) =>
@@ -167,7 +165,7 @@ function pruningOf(definition: Definition, dropped: readonly DroppedObject[]): P
 function notesOn(owner: JsonObject, unset: readonly string[], merged: readonly string[]): string[] {
   const subject = `The Flux Kustomization ${qualifiedName(owner)}`;
   const notes = [
-    objectAt(owner, "spec").suspend === true && `${subject} is suspended, so this is what happens once it is resumed.`,
+    decodeKustomization(owner).spec.suspend && `${subject} is suspended, so this is what happens once it is resumed.`,
     unset.length > 0 &&
       `${subject} gives no value to ${listOf(unset.map((name) => `\${${name}}`))}. Fieldwise substitutes an empty string, as Flux does up to 2.8. From Flux 2.9, the build fails instead.`,
     merged.length > 0 &&
@@ -183,7 +181,7 @@ function uncheckedOf(
 ): Unchecked[] {
   const subject = `the Flux Kustomization ${qualifiedName(owner)}`;
   const unchecked = referenced.flatMap((one) => one.unchecked ?? []);
-  if (inventory instanceof ClusterError && !inventory.affectsEverything && objectAt(owner, "spec").prune === true)
+  if (inventory instanceof ClusterError && !inventory.affectsEverything && decodeKustomization(owner).spec.prune)
     unchecked.push({ what: `what ${subject} deletes`, reason: inventory.message });
   for (const object of unnamed)
     unchecked.push({

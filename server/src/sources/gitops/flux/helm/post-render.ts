@@ -1,16 +1,17 @@
 // What helm-controller does to Helm's output, before Helm sends it.
 import { join } from "node:path";
-import { arrayAt, dig, objectAt, stringifyJson, withoutField, withValue, type JsonObject } from "../../../base/json";
-import type { ManifestObject } from "../../../manifest/document";
-import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
-import type { Files } from "../../../system/files";
-import { manifestOf, mapObjects, withMetadata } from "../../built-objects";
-import { HELD } from "../../helm/render/chart-runner";
-import { buildInCopy } from "../../kustomize/program";
-import type { Tools } from "../../source";
-import { objectsOf } from "../../trace/prober";
-import { keyOf } from "../definition";
-import { HELM_GROUP, ownerLabels, withCommonMetadata } from "./marks";
+import { dig, stringifyJson, withoutField, withValue, type JsonObject } from "../../../../base/json";
+import type { ManifestObject } from "../../../../manifest/document";
+import { readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
+import type { Files } from "../../../../system/files";
+import { manifestOf, mapObjects, withMetadata } from "../../../built-objects";
+import { HELD } from "../../../helm/render/chart-runner";
+import { buildInCopy } from "../../../kustomize/program";
+import type { Tools } from "../../../source";
+import { objectsOf } from "../../../trace/prober";
+import { keyOf } from "../../definition";
+import { HELM_GROUP, ownerLabels, withCommonMetadata } from "../marks";
+import { decodeHelmRelease } from "../specs";
 
 /** Each object keeps its text, by which it is traced to its template. */
 export async function postRender(
@@ -20,11 +21,11 @@ export async function postRender(
   tools: Tools,
 ): Promise<ManifestFile> {
   let manifest = rendered;
-  for (const renderer of arrayAt(owner, "spec", "postRenderers"))
-    if (dig(renderer, "kustomize") !== undefined)
-      manifest = await kustomized(disk, manifest, objectAt(renderer, "kustomize"), tools);
+  const { postRenderers, commonMetadata } = decodeHelmRelease(owner).spec;
+  for (const { kustomize } of postRenderers)
+    if (kustomize) manifest = await kustomized(disk, manifest, kustomize, tools);
   return mapObjects(manifest, (object) =>
-    withMetadata(withCommonMetadata(object, owner), "labels", ownerLabels(HELM_GROUP, owner)),
+    withMetadata(withCommonMetadata(object, commonMetadata), "labels", ownerLabels(HELM_GROUP, owner)),
   );
 }
 
@@ -40,16 +41,12 @@ async function kustomized(disk: Files, manifest: ManifestFile, edits: JsonObject
     withMetadata(asWritten(object), "annotations", { [INDEX]: String(index) }),
   );
   const folder = join(HELD, "post-render");
-  const kustomization = {
-    resources: ["chart.yaml"],
-    patches: arrayAt(edits, "patches"),
-    images: arrayAt(edits, "images"),
-  };
+
   const contents = new Map([
-    [join(folder, "kustomization.yaml"), stringifyJson(kustomization)],
+    [join(folder, "kustomization.yaml"), stringifyJson({ resources: ["chart.yaml"], ...edits })],
     [join(folder, "chart.yaml"), manifestOf(numbered).text],
   ]);
-  const output = readManifest(await buildInCopy(disk, { folder, contents, flags: [] }, tools));
+  const output = readManifest(await buildInCopy(disk, { folder, contents, flags: [], isLocal: true }, tools));
   const built = objectsOf(output).map(({ value }) => value);
   return mapObjects(manifest, (value, object) => {
     const index = String(objects.indexOf(object));
