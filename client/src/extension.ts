@@ -47,6 +47,7 @@ export function activate(context: ExtensionContext): void {
     ...registerAllOwners(server, context, bars),
     followFindings(server),
     registerFindingHelp(context.extensionUri),
+    commands.registerCommand("fieldwise.showLog", () => server.log.show()),
     ...Object.entries(handlers).map(([id, handler]) => commands.registerCommand(id, handler)),
     workspace.onDidOpenTextDocument(startFor),
     workspace.onDidChangeTextDocument(({ document }) => startFor(document)),
