@@ -23,17 +23,12 @@ function valueOf(name: string, { home, env, workspace, userSetting }: VariableVa
     const setting = userSetting(name.slice("config:".length));
     return typeof setting === "string" ? setting : undefined;
   }
-  switch (name) {
-    case "userHome":
-      return home;
-    case "pathSeparator":
-    case "/":
-      return sep;
-    case "workspaceFolder":
-      return workspace?.folder;
-    case "workspaceFolderBasename":
-      return workspace?.name;
-    default:
-      return undefined;
-  }
+  const fixed = new Map([
+    ["userHome", home],
+    ["pathSeparator", sep],
+    ["/", sep],
+    ["workspaceFolder", workspace?.folder],
+    ["workspaceFolderBasename", workspace?.name],
+  ]);
+  return fixed.get(name);
 }

@@ -1,6 +1,6 @@
 import type { ApplyContext } from "../findings/apply-context";
-import { AUTO, namedManager } from "../managers/applier";
-import { commonNeighbour, neighbourOf, type Neighbour } from "../managers/neighbours";
+import { AUTO, namedManager, type Neighbour } from "../managers/applier";
+import { commonNeighbour, neighbourOf } from "../managers/neighbours";
 import { hasApply, type Analysis } from "./analysis";
 import type { Checked } from "./check";
 

@@ -2,7 +2,7 @@
 import { equal, isEmptyCollection, type Json, type JsonObject } from "../base/json";
 import { isWithin } from "./differences";
 import { below, isEmpty, NO_FIELDS, setOf, unionOf, withoutSubtrees, type FieldSet } from "./field-set";
-import { LAST_APPLIED_PATH, recordedOwners, SERVER_METADATA, STATUS, type Owner } from "./managed-fields";
+import { LAST_APPLIED_PATH, recordedOwners, SERVER_FIELDS, STATUS, type Owner } from "./managed-fields";
 import type { MergeType } from "./merge-type";
 import { fieldPath, namesItem, pathId, type Path } from "./path";
 import { hiddenParts, isSecretKind } from "./secret";
@@ -32,10 +32,7 @@ interface StoredField extends FieldState {
 const NOT_SET: FieldState = { value: undefined, owners: [] };
 
 /** The last-applied annotation only repeats the other fields. */
-const UNTOLD: FieldSet = unionOf([
-  STATUS,
-  setOf(LAST_APPLIED_PATH, ...SERVER_METADATA.map((name) => fieldPath("metadata", name))),
-]);
+const UNTOLD: FieldSet = unionOf([STATUS, SERVER_FIELDS, setOf(LAST_APPLIED_PATH)]);
 
 /** The leaves whose value or owners differ. Status and the server's own metadata are left out. */
 export function changesBetween(before: JsonObject, after: JsonObject, type: MergeType): FieldChange[] {

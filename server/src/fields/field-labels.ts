@@ -1,3 +1,4 @@
+import { groupBy } from "../base/groups";
 import { stringifyJson } from "../base/json";
 import type { Path, Step } from "./path";
 
@@ -10,12 +11,7 @@ const PREFIXED_KEY = /^([a-z][\w-]*\.[\w.-]+)\/([^/]+)$/;
  */
 export function labelsOf(paths: readonly Path[]): string[] {
   const all = paths.map(namesAlong);
-  const byName = new Map<string | undefined, string[][]>();
-  for (const names of all) {
-    const namesakes = byName.get(names.at(-1));
-    if (namesakes) namesakes.push(names);
-    else byName.set(names.at(-1), [names]);
-  }
+  const byName = groupBy(all, (names) => names.at(-1));
   const shared = new Map(Array.from(byName, ([name, namesakes]) => [name, sharedEnds(namesakes)]));
   return all.map((names) => {
     const own = names.at(-1);

@@ -40,6 +40,8 @@ export const SERVER_METADATA = [
   "managedFields",
 ];
 
+export const SERVER_FIELDS: FieldSet = setOf(...SERVER_METADATA.map((name) => fieldPath("metadata", name)));
+
 /** Nobody ever owns these. */
 export const IDENTITY: FieldSet = setOf(
   [],
@@ -92,7 +94,7 @@ function pathsBeyondBlank(value: Json, type: MergeType): FieldSet {
 }
 
 /** Everything that any of these entries owns. */
-export function fieldsOf(owners: readonly Owner[]): FieldSet {
+export function fieldsOf(owners: readonly Pick<Owner, "fields">[]): FieldSet {
   return unionOf(owners.map(({ fields }) => fields));
 }
 
@@ -100,13 +102,12 @@ export function isApplierEntry(owner: Owner, manager: string): boolean {
   return owner.manager === manager && owner.operation === "Apply" && owner.subresource === "";
 }
 
+export function isUpdateEntry(owner: Owner, manager: string): boolean {
+  return owner.manager === manager && owner.operation === "Update" && owner.subresource === "";
+}
+
 export function ownsOnlyStatus(owner: Owner): boolean {
-  return isEmpty(
-    node(
-      false,
-      Array.from(owner.fields.children).filter(([id]) => id !== "f:status"),
-    ),
-  );
+  return Array.from(owner.fields.children).every(([id, child]) => id === "f:status" || isEmpty(child));
 }
 
 export function toManagedFields(owners: readonly Owner[]): Json[] {

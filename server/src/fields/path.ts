@@ -13,10 +13,6 @@ export function fieldPath(...names: readonly string[]): Path {
   return names.map((name) => ({ kind: "field", name }));
 }
 
-function sortedEntries(object: JsonObject): [string, Json][] {
-  return Object.entries(object).sort(([a], [b]) => (a < b ? -1 : 1));
-}
-
 function canonicalJson(value: Json): string {
   if (typeof value === "string" || typeof value === "number") return JSON.stringify(value);
   if (!isObject(value)) return stringifyJson(value);
@@ -56,11 +52,12 @@ export function canonicalId(id: string): string {
   return ALREADY_CANONICAL.test(id) ? id : stepId(parseStep(id));
 }
 
-function spellValue(value: Json): string {
+function spellValue(value: Json, separator = ""): string {
   if (!isObject(value)) return stringifyJson(value);
-  return sortedEntries(value)
-    .map(([key, item]) => `${key}=${spellValue(item)}`)
-    .join("");
+  return Object.keys(value)
+    .sort()
+    .map((key) => `${key}=${spellValue(value[key] ?? null)}`)
+    .join(separator);
 }
 
 export function spellStep(step: Step): string {
@@ -68,9 +65,7 @@ export function spellStep(step: Step): string {
     case "field":
       return `.${step.name}`;
     case "key":
-      return `[${sortedEntries(step.fields)
-        .map(([key, value]) => `${key}=${spellValue(value)}`)
-        .join(",")}]`;
+      return `[${spellValue(step.fields, ",")}]`;
     case "value":
       return `[=${spellValue(step.value)}]`;
     case "index":

@@ -1,15 +1,6 @@
 import { distance } from "fastest-levenshtein";
-import {
-  dig,
-  field,
-  isObject,
-  parseJson,
-  stringAt,
-  withValue,
-  type Json,
-  type JsonObject,
-  type Pointer,
-} from "../base/json";
+import { dig, field, isObject, stringAt, withValue, type Json, type JsonObject, type Pointer } from "../base/json";
+import { parseObject } from "../base/parse-object";
 import { HIDDEN } from "../base/wording";
 import { LAST_APPLIED, SERVER_METADATA } from "./managed-fields";
 
@@ -67,21 +58,12 @@ function closedParts(value: Json, pointer: Pointer): Pointer[] {
   return Object.entries(value).flatMap(([key, child]) => closedParts(child, [...pointer, key]));
 }
 
-function recordedManifest(annotation: string): JsonObject | undefined {
-  try {
-    const manifest = parseJson(annotation);
-    return isObject(manifest) ? manifest : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** The values of the Secrets that stand inside another value, as maps or as text. */
 function nestedSecretParts(value: Json, pointer: Pointer): Pointer[] {
   if (typeof value === "string") {
     if (!spellsOutSecret(value)) return [];
     // The record may only refer to a Secret, and parsing it tells the two cases apart.
-    const recorded = pointer.at(-1) === LAST_APPLIED ? recordedManifest(value) : undefined;
+    const recorded = pointer.at(-1) === LAST_APPLIED ? parseObject(value) : undefined;
     return recorded && hiddenParts(recorded).length === 0 ? [] : [pointer];
   }
   if (Array.isArray(value)) return value.flatMap((item, index) => nestedSecretParts(item, [...pointer, index]));
@@ -131,7 +113,7 @@ export function hiddenTexts(object: JsonObject | undefined, asSecret = false): s
   return (object ? hiddenParts(object, asSecret) : []).flatMap((pointer) => {
     const [value, key] = [dig(object, ...pointer), String(pointer.at(-1))];
     if (HELM_ANNOTATION.test(key)) return [];
-    const recorded = key === LAST_APPLIED ? recordedManifest(stringAt(value) ?? "") : undefined;
+    const recorded = key === LAST_APPLIED ? parseObject(stringAt(value) ?? "") : undefined;
     const malformedKeys = isObject(value) ? Object.keys(value).filter(isMalformedKey) : [];
     return [...textsIn(value), ...malformedKeys, ...hiddenTexts(recorded, asSecret)];
   });

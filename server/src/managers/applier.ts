@@ -1,14 +1,22 @@
 import type { JsonObject } from "../base/json";
+import type { Owner } from "../fields/managed-fields";
 import type { ManifestObject } from "../manifest/document";
 import type { ApplyTarget } from "../predict/prediction";
-import { inferDeployer, KUBECTL, KUBECTL_CLIENT_SIDE, toolOf, withMarks, type ApplyMode } from "./deployer";
-import type { Neighbour } from "./neighbours";
+import { KUBECTL, KUBECTL_CLIENT_SIDE } from "./client-side-entries";
+import { inferDeployer, toolOf, withMarks, type ApplyMode, type Deployer } from "./deployer";
 
 export const AUTO = "auto";
 
 export interface Choices {
   readonly manager?: string;
   readonly namespace?: string;
+}
+
+/** The deployer of a source's other objects, with one of those objects to copy its marks from. */
+export interface Neighbour {
+  readonly deployer: Deployer;
+  readonly live: JsonObject;
+  readonly owners: readonly Owner[];
 }
 
 /** How the user asked for a prediction. Flags win over a document's comment, and that over settings. */

@@ -1,5 +1,5 @@
-import { difference, has, intersection, isEmpty, NO_FIELDS, union, unionOf, type FieldSet } from "../fields/field-set";
-import { isApplierEntry, LAST_APPLIED_PATH, ownerKey, type Owner } from "../fields/managed-fields";
+import { difference, has, intersection, isEmpty, NO_FIELDS, union, type FieldSet } from "../fields/field-set";
+import { fieldsOf, isApplierEntry, LAST_APPLIED_PATH, ownerKey, type Owner } from "../fields/managed-fields";
 import { isClientSideEntry } from "../predict/client-side/last-applied";
 
 export const KUBECTL = "kubectl";
@@ -31,7 +31,7 @@ export function isTemporaryEntry(owner: Owner, manager: string): boolean {
 /** Gives the fields of temporary entries to the client-side entry of `manager`, except those that others hold. */
 export function withoutTemporaryEntries(owners: readonly Owner[], manager: string): Owner[] {
   const staying = owners.filter((owner) => !isTemporaryEntry(owner, manager));
-  const held = unionOf(staying.map(({ fields }) => fields));
+  const held = fieldsOf(staying);
   return owners
     .filter((owner) => isTemporaryEntry(owner, manager))
     .map((owner): Owner => ({ ...owner, manager, operation: "Update", fields: difference(owner.fields, held) }))

@@ -1,7 +1,8 @@
 import { arrayAt, dig, field, isObject, objectAt, stringAt, withValue, type JsonObject } from "../base/json";
-import { difference, has, intersection, size, unionOf } from "../fields/field-set";
+import { difference, has, intersection, size } from "../fields/field-set";
 import { splitApiVersion } from "../fields/kind-schema";
 import {
+  fieldsOf,
   IDENTITY,
   isApplierEntry,
   LAST_APPLIED_PATH,
@@ -133,10 +134,7 @@ export function trackingApplication(live: JsonObject, id: string | undefined): s
 
 function mainApplier(manifest: JsonObject, owners: readonly Owner[], type: MergeType): Owner | undefined {
   // Only fields that have an owner count, so that typing new ones does not change the answer.
-  const known = intersection(
-    difference(claimedBy(manifest, type), IDENTITY),
-    unionOf(owners.map(({ fields }) => fields)),
-  );
+  const known = intersection(difference(claimedBy(manifest, type), IDENTITY), fieldsOf(owners));
   const [first, second] = owners
     .filter((owner) => isApplierEntry(owner, owner.manager))
     .map((owner) => ({ owner, held: size(intersection(known, owner.fields)) }))

@@ -1,17 +1,10 @@
+import { groupBy } from "../base/groups";
 import { stringAt, withValue, type JsonObject } from "../base/json";
 import { splitApiVersion } from "../fields/kind-schema";
-import type { Owner } from "../fields/managed-fields";
 import type { ApplyTarget } from "../predict/prediction";
-import { AUTO, defaultApplier, type Applier, type ApplyOptions } from "./applier";
+import { AUTO, defaultApplier, type Applier, type ApplyOptions, type Neighbour } from "./applier";
 import { KUBECTL } from "./client-side-entries";
-import { inferDeployer, TRACKING_ID, withMarks, type Deployer } from "./deployer";
-
-/** The deployer of a source's other objects, with one of those objects to copy its marks from. */
-export interface Neighbour {
-  readonly deployer: Deployer;
-  readonly live: JsonObject;
-  readonly owners: readonly Owner[];
-}
+import { inferDeployer, TRACKING_ID, withMarks } from "./deployer";
 
 const TRACKING_POINTER = ["metadata", "annotations", TRACKING_ID] as const;
 
@@ -24,15 +17,9 @@ export function neighbourOf(manifest: JsonObject, { live, owners, schema }: Appl
 
 /** The deployer of more of the objects than any other. A tie gives none. */
 export function commonNeighbour(neighbours: readonly Neighbour[]): Neighbour | undefined {
-  const groups = new Map<string, { first: Neighbour; size: number }>();
-  for (const neighbour of neighbours) {
-    const { manager, mode, tool } = neighbour.deployer;
-    const key = JSON.stringify([manager, mode, tool]);
-    const { first = neighbour, size = 0 } = groups.get(key) ?? {};
-    groups.set(key, { first, size: size + 1 });
-  }
-  const [largest, second] = [...groups.values()].sort((a, b) => b.size - a.size);
-  return largest?.size === second?.size ? undefined : largest?.first;
+  const groups = groupBy(neighbours, ({ deployer: { manager, mode, tool } }) => JSON.stringify([manager, mode, tool]));
+  const [largest, second] = [...groups.values()].sort((a, b) => b.length - a.length);
+  return largest?.length === second?.length ? undefined : largest?.[0];
 }
 
 /** How the neighbour's deployer would send an object that shows no deployer of its own. */

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../base/json";
 import { has, members, unionOf, type FieldSet } from "../fields/field-set";
 import type { KindSchema } from "../fields/kind-schema";
-import type { Owner } from "../fields/managed-fields";
+import { ownsOnlyStatus, type Owner } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
 import type { Problem } from "./validate";
 
@@ -89,6 +89,16 @@ export function clashesAmong(owners: readonly Owner[], lostBy: (owner: Owner) =>
     path,
     owners: losses.filter(({ lost }) => has(lost, path)).map(({ owner }) => owner),
   }));
+}
+
+/** Each entry's paths are in its own version, and only the server can convert between most versions. */
+export function doubtAboutVersions(target: ApplyTarget, apiVersion: string): Doubt | undefined {
+  for (const owner of target.owners) {
+    if (owner.apiVersion === apiVersion || (!target.schema.custom && ownsOnlyStatus(owner))) continue;
+    const why = target.otherVersions.get(owner.apiVersion)?.kind ?? "converted";
+    if (why !== "same-paths") return { kind: "other-version", owner, why };
+  }
+  return undefined;
 }
 
 /** The outcome for an object that is not sent at all. */

@@ -1,4 +1,4 @@
-import { dig, objectAt, stringAt, withValue, type JsonObject } from "../base/json";
+import { dig, objectAt, textAt, withValue, type JsonObject } from "../base/json";
 import type { KindSchema } from "../fields/kind-schema";
 import { typeOfKey, type MergeType } from "../fields/merge-type";
 import { fieldPath, type Path } from "../fields/path";
@@ -22,9 +22,7 @@ function podSpecOf({ type, custom }: KindSchema): string[] | undefined {
 }
 
 function accountIn(object: JsonObject | undefined, podSpec: readonly string[]): string | undefined {
-  return NAMES.map((name) => stringAt(object, ...podSpec, name)).find(
-    (account) => account !== undefined && account !== "",
-  );
+  return NAMES.map((name) => textAt(object, ...podSpec, name)).find((account) => account !== undefined);
 }
 
 /** The object as the server stores it: with the account under both names. */

@@ -1,8 +1,7 @@
 import { dig, isObject, stringAt, type Json, type JsonObject, type Pointer } from "../base/json";
 import { typeOfKey, type ListType, type MergeType } from "../fields/merge-type";
-import { stepId, type Path, type Step } from "../fields/path";
+import { fieldPath, stepId, type Path, type Step } from "../fields/path";
 import { itemStep } from "../fields/typed-value";
-import type { ListTrouble } from "./client-side/strategic/position";
 
 export type Fault =
   | { readonly kind: "undeclared"; readonly declared: readonly string[] }
@@ -14,6 +13,9 @@ export type Fault =
   | { readonly kind: "foreign-uid"; readonly exists: boolean }
   | { readonly kind: "undeclared-in-version"; readonly apiVersion: string; readonly manager: string }
   | { readonly kind: "client-side"; readonly cause: PatchFault };
+
+/** Why a list cannot be patched. `unstable-order` means only that the patch cannot be told. */
+export type ListTrouble = "no-merge-key" | "scattered-repeats" | "malformed" | "unstable-order";
 
 /** What makes only a client-side apply fail. */
 export type PatchFault =
@@ -122,7 +124,7 @@ function identityFault(item: Json, list: ListType): Fault | undefined {
 }
 
 export function metadataProblem(name: string, fault: Fault): Problem {
-  return { fault, pointer: ["metadata", name], path: ["metadata", name].map((name) => ({ kind: "field", name })) };
+  return { fault, pointer: ["metadata", name], path: fieldPath("metadata", name) };
 }
 
 /** A pasted `resourceVersion` or `uid` is a precondition of the write. */

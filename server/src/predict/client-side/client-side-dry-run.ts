@@ -1,15 +1,13 @@
 import { equal, isEmptyCollection, type JsonObject } from "../../base/json";
 import { members, setOf, topMembers, withoutSubtrees, type FieldSet } from "../../fields/field-set";
-import { LAST_APPLIED_PATH, SERVER_METADATA } from "../../fields/managed-fields";
-import { fieldPath, samePath, topmost, type Path } from "../../fields/path";
+import { SERVER_FIELDS } from "../../fields/managed-fields";
+import { topmost, type Path } from "../../fields/path";
 import { valueAt } from "../../fields/typed-value";
 import { changedPaths, removedPaths } from "../compare";
 import type { ApplyTarget } from "../prediction";
 import { withStringDataStored } from "../stored-form";
 import { patchedObject } from "./client-side";
-import { clearedValues, mixedUpValues } from "./client-side-losses";
-
-const KEPT_BY_SERVER = setOf(...SERVER_METADATA.map((name) => fieldPath("metadata", name)));
+import { clearedValues, isSetInFile, mixedUpValues } from "./client-side-losses";
 
 /** The live values that a client-side apply replaces with the file's, going by the object that its dry run returned. */
 export function overwrittenInDryRun(
@@ -18,8 +16,7 @@ export function overwrittenInDryRun(
   result: JsonObject,
 ): FieldSet {
   const { type } = schema;
-  const isSet = (path: Path): boolean =>
-    !samePath(path, LAST_APPLIED_PATH) && (valueAt(written, type, path) ?? null) !== null;
+  const isSet = (path: Path): boolean => isSetInFile(path, written, type);
   // The server stores no zero value, so a value that the file sets to one is cleared.
   return setOf(...[...members(changedPaths(live, result, type)), ...clearedValues(live, result, type)].filter(isSet));
 }
@@ -37,7 +34,7 @@ export function removalsInDryRun(written: JsonObject, target: ApplyTarget, resul
   ];
   const reset = deleted.filter((path) => !equal(valueAt(live, type, path), valueAt(result, type, path)));
   // A field that the file sets to its zero value vanishes too, but that is a change.
-  const gone = members(withoutSubtrees(removedPaths(live, result, type), KEPT_BY_SERVER)).filter(
+  const gone = members(withoutSubtrees(removedPaths(live, result, type), SERVER_FIELDS)).filter(
     (path) => path.at(-1)?.kind !== "field" || (valueAt(written, type, path) ?? null) === null,
   );
   const holdsSomething = (path: Path): boolean => {

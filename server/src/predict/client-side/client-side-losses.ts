@@ -26,6 +26,11 @@ function enclosingItem(path: Path): Path {
   return path.slice(0, path.findLastIndex((step) => step.kind !== "field") + 1);
 }
 
+/** Whether the file gives the field a value. kubectl writes the last-applied annotation itself, whatever the file has. */
+export function isSetInFile(path: Path, written: JsonObject, type: MergeType): boolean {
+  return !samePath(path, LAST_APPLIED_PATH) && (valueAt(written, type, path) ?? null) !== null;
+}
+
 /** Whether the live value is the one that the server fills in again if the field is cleared. */
 export function isDefaultAt(path: Path, { live = {}, schema }: ApplyTarget): boolean {
   const { value, type, pointer } = reach(live, schema.type, path);

@@ -4,8 +4,8 @@ import { LAST_APPLIED_POINTER } from "../../fields/managed-fields";
 import { patchMergeKey, type MergeType } from "../../fields/merge-type";
 import { pathTo } from "../../fields/typed-value";
 import { goJson } from "../go-json";
-import type { ApplyTarget, Doubt } from "../prediction";
-import { findProblems, metadataProblem, type Problem } from "../validate";
+import type { ApplyTarget, Outcome, Prediction } from "../prediction";
+import { findProblems, metadataProblem } from "../validate";
 import { changedUnknownCollections, hasGoTypeInHelm, previousManifest } from "./helm-patch";
 import { lastApplied } from "./last-applied";
 import { applyMergePatch, threeWayMergePatch, twoWayMergePatch, withoutNulls } from "./merge-patch";
@@ -21,9 +21,9 @@ export interface ClientSideRequest {
 }
 
 /** The patch fails, or it cannot be told what it holds. */
-export type PatchFailure =
-  | { readonly kind: "invalid"; readonly problems: readonly Problem[] }
-  | { readonly kind: "unknown"; readonly doubt: Doubt };
+export type PatchFailure = Exclude<Prediction, Outcome>;
+
+export type Patched = { readonly kind: "object"; readonly object: JsonObject } | PatchFailure;
 
 /** The manifest with a copy of itself in the last-applied annotation, byte for byte as kubectl writes it. */
 export function withLastApplied(written: JsonObject): JsonObject {
@@ -75,7 +75,7 @@ export function requestedObject(
   { type, body }: ClientSideRequest,
   written: JsonObject,
   { live = {}, schema }: ApplyTarget,
-): { readonly kind: "object"; readonly object: JsonObject } | PatchFailure {
+): Patched {
   if (type === "create") return { kind: "object", object: body };
   if (type === "merge") return { kind: "object", object: applyMergePatch(live, body) };
   try {

@@ -9,20 +9,25 @@ import {
   setOf,
   topMembers,
   union,
-  unionOf,
 } from "../../fields/field-set";
-import { IDENTITY, LAST_APPLIED_PATH, SERVER_METADATA, type Owner } from "../../fields/managed-fields";
-import { fieldPath, samePath, startsWith, topmost, type Path } from "../../fields/path";
+import { fieldsOf, IDENTITY, isUpdateEntry, SERVER_METADATA, type Owner } from "../../fields/managed-fields";
+import { fieldPath, startsWith, topmost, type Path } from "../../fields/path";
 import { reach, valueAt } from "../../fields/typed-value";
 import { changedPaths, removedPaths } from "../compare";
-import { clashesAmong, type ApplyTarget, type Prediction } from "../prediction";
-import { doubtAboutVersions } from "../server-side/server-side";
+import { clashesAmong, doubtAboutVersions, type ApplyTarget, type Prediction } from "../prediction";
 import { accountRefill, withAccountAliases } from "../service-account";
 import { storesAs, withDefaults, withStringDataStored } from "../stored-form";
 import { preconditionProblems } from "../validate";
-import { causeOfLoss, clearedValues, clientSideRivals, isDefaultAt, mixedUpValues } from "./client-side-losses";
+import {
+  causeOfLoss,
+  clearedValues,
+  clientSideRivals,
+  isDefaultAt,
+  isSetInFile,
+  mixedUpValues,
+} from "./client-side-losses";
 import { mistakesInFile, requestProblems } from "./client-side-problems";
-import { clientSideRequest, requestedObject, type PatchFailure } from "./client-side-request";
+import { clientSideRequest, requestedObject, type Patched } from "./client-side-request";
 import { previousManifest, withoutUnknownFields } from "./helm-patch";
 import { withoutNulls } from "./merge-patch";
 
@@ -32,10 +37,7 @@ function isMetadata(path: Path): boolean {
 }
 
 /** The live object with the patch applied, before defaults. The metadata that the server manages stays as it is. */
-export function patchedObject(
-  written: JsonObject,
-  target: ApplyTarget,
-): { readonly kind: "object"; readonly object: JsonObject } | PatchFailure {
+export function patchedObject(written: JsonObject, target: ApplyTarget): Patched {
   const request = clientSideRequest(written, target);
   const requested = request.kind === "request" ? requestedObject(request, written, target) : request;
   const asRead = (object: JsonObject): JsonObject =>
@@ -82,12 +84,11 @@ export function predictClientSide(written: JsonObject, target: ApplyTarget, mana
   const changed = setOf(...members(difference(changedPaths(live, result, type), IDENTITY)).filter(reallyChanges));
   const removed = removedPaths(live, result, type);
   const rivals = clientSideRivals(target, manager);
-  const isSet = (path: Path): boolean =>
-    !samePath(path, LAST_APPLIED_PATH) && (valueAt(written, type, path) ?? null) !== null;
+  const isSet = (path: Path): boolean => isSetInFile(path, written, type);
   const cleared = clearedValues(live, result, type).filter((path) => isSet(path) && !isDefaultAt(path, target));
   const overwritten = setOf(...members(changed).filter(isSet), ...cleared);
 
-  const rivalFields = unionOf(rivals.map((rival) => rival.fields));
+  const rivalFields = fieldsOf(rivals);
   // `retainKeys` also clears what no file ever held. Unless a rival owns that, it is a default and comes back.
   const isLost = (path: Path): boolean => {
     const value = valueAt(live, type, path);
@@ -104,11 +105,7 @@ export function predictClientSide(written: JsonObject, target: ApplyTarget, mana
   );
   const lost = [...topMembers(removed).filter(isLost), ...reset, ...mixedUpValues(written, target, patched)];
 
-  const isMine = (owner: Owner): boolean =>
-    owner.manager === manager &&
-    owner.operation === "Update" &&
-    owner.subresource === "" &&
-    owner.apiVersion === apiVersion;
+  const isMine = (owner: Owner): boolean => isUpdateEntry(owner, manager) && owner.apiVersion === apiVersion;
   const held = difference(target.owners.find(isMine)?.fields ?? NO_FIELDS, removed);
   return {
     kind: "merged",

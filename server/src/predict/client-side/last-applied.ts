@@ -1,6 +1,7 @@
-import { isObject, parseJson, stringAt, type JsonObject } from "../../base/json";
+import { stringAt, type JsonObject } from "../../base/json";
+import { parseObject } from "../../base/parse-object";
 import { difference, has, NO_FIELDS, union, type FieldSet } from "../../fields/field-set";
-import { LAST_APPLIED_PATH, LAST_APPLIED_POINTER, type Owner } from "../../fields/managed-fields";
+import { isUpdateEntry, LAST_APPLIED_PATH, LAST_APPLIED_POINTER, type Owner } from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";
 import { claimedBy } from "../../fields/typed-value";
 import { changedPaths, removedPaths } from "../compare";
@@ -9,18 +10,12 @@ import { findProblems } from "../validate";
 /** The manifest of the last client-side apply, if the object carries a readable one. */
 export function lastApplied(live: JsonObject | undefined): JsonObject | undefined {
   const text = stringAt(live, ...LAST_APPLIED_POINTER);
-  if (!text) return undefined;
-  try {
-    const value = parseJson(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  return text ? parseObject(text) : undefined;
 }
 
 /** An entry made by client-side apply, under whatever name. */
 export function isClientSideEntry(owner: Owner): boolean {
-  return owner.operation === "Update" && owner.subresource === "" && has(owner.fields, LAST_APPLIED_PATH);
+  return isUpdateEntry(owner, owner.manager) && has(owner.fields, LAST_APPLIED_PATH);
 }
 
 /** The paths that the server forces silently for the manager `kubectl`: those still as last applied. */

@@ -52,17 +52,11 @@ function deletions(original: JsonObject, written: JsonObject): JsonObject {
   return patch;
 }
 
-function combined(first: JsonObject, second: JsonObject): JsonObject {
-  const patch = { ...first };
-  for (const [key, value] of Object.entries(second)) {
-    setField(patch, key, isObject(value) ? combined(objectAt(first, key), value) : value);
-  }
-  return patch;
-}
-
 /** The JSON merge patch that kubectl sends for a custom resource. Lists are always replaced whole. */
 export function threeWayMergePatch(original: JsonObject, written: JsonObject, live: JsonObject): JsonObject {
-  return combined(deletions(original, written), changes(objectAt(withFloats(live)), objectAt(withFloats(written))));
+  const changed = changes(objectAt(withFloats(live)), objectAt(withFloats(written)));
+  // The changes hold no `null`, so the deletions stay in the patch.
+  return applyMergePatch(deletions(original, written), changed);
 }
 
 /** The JSON merge patch that turns one object into another. */

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../base/json";
 import { below, difference, members, NO_FIELDS, setOf } from "../../fields/field-set";
-import { fieldsOf, isApplierEntry, LAST_APPLIED_PATH } from "../../fields/managed-fields";
+import { fieldsOf, isApplierEntry, isUpdateEntry, LAST_APPLIED_PATH } from "../../fields/managed-fields";
 import { samePath, spell, type Path } from "../../fields/path";
 import { isDeclaredField, isGranular, reach, valueAt } from "../../fields/typed-value";
 import { isDefaultAt } from "../client-side/client-side-losses";
@@ -16,9 +16,7 @@ export const FILLED_IN_BY_SERVER: ReadonlySet<string> = new Set(
 
 /** The target once the manager has merged its own Update entries into its Apply entry, as Helm does on its move to server-side apply. */
 export function withUpdatesAbsorbed(target: ApplyTarget, manager: string): ApplyTarget {
-  const absorbed = target.owners.filter(
-    (owner) => owner.manager === manager && owner.operation === "Update" && owner.subresource === "",
-  );
+  const absorbed = target.owners.filter((owner) => isUpdateEntry(owner, manager));
   const applied = target.owners.find((owner) => isApplierEntry(owner, manager));
   const heir = applied ?? absorbed[0];
   if (!heir || absorbed.length === 0) return target;

@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/groups";
 import { equal, field, isEmptyCollection, isObject, setField, type Json, type JsonObject } from "../../base/json";
 import { FREE_FORM, typeOfKey, type ListType, type MergeType } from "../../fields/merge-type";
 import { stepId } from "../../fields/path";
@@ -26,27 +27,13 @@ function mergeMaps(live: JsonObject, written: JsonObject, type: MergeType): Json
   return merged ?? live;
 }
 
+/** The manifest's items in its order, with the items that only the live list has near their old neighbours. */
 function mergeLists(live: Json[], written: readonly Json[], list: ListType): Json[] {
   const idOf = (item: Json): string => stepId(itemStep(item, list));
-  const merged = interleave(live, written, idOf, (matches, item) =>
-    // Live duplicates all give way to the manifest's item.
-    merge(matches.length === 1 ? matches[0] : undefined, item, list.items),
-  );
-  return merged.length === live.length && merged.every((item, index) => item === live[index]) ? live : merged;
-}
-
-/** The manifest's items in its order, with the items that only the live list has near their old neighbours. */
-export function interleave(
-  live: readonly Json[],
-  written: readonly Json[],
-  idOf: (item: Json) => string,
-  combine: (matches: readonly Json[], item: Json) => Json,
-): Json[] {
   const liveIds = live.map(idOf);
   const writtenIds = written.map(idOf);
   const named = new Set(writtenIds);
-  const matches = new Map<string, Json[]>();
-  liveIds.forEach((id, i) => matches.set(id, [...(matches.get(id) ?? []), live[i] ?? null]));
+  const matches = groupBy(live.keys(), (index) => liveIds[index]);
   const shared = writtenIds.filter((id) => matches.has(id));
   const result: Json[] = [];
   let cursor = 0;
@@ -59,8 +46,11 @@ export function interleave(
   writtenIds.forEach((id, i) => {
     takeLiveUpTo(shared[nextShared]);
     if (id === shared[nextShared]) nextShared++;
-    result.push(combine(matches.get(id) ?? [], written[i] ?? null));
+    const [match, duplicate] = matches.get(id) ?? [];
+    // Live duplicates all give way to the manifest's item.
+    const old = match !== undefined && duplicate === undefined ? live[match] : undefined;
+    result.push(merge(old, written[i] ?? null, list.items));
   });
   takeLiveUpTo(undefined);
-  return result;
+  return result.length === live.length && result.every((item, index) => item === live[index]) ? live : result;
 }

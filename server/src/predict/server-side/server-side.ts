@@ -10,7 +10,6 @@ import {
   setOf,
   topMembers,
   union,
-  unionOf,
   withoutSubtrees,
   type FieldSet,
 } from "../../fields/field-set";
@@ -18,7 +17,6 @@ import {
   fieldsOf,
   IDENTITY,
   isApplierEntry,
-  ownsOnlyStatus,
   STATUS,
   withoutServerMetadata,
   type Owner,
@@ -28,7 +26,7 @@ import { fieldPath, startsWith, topmost, type Path } from "../../fields/path";
 import { claimedBy, reach, valueAt, without } from "../../fields/typed-value";
 import { excusedPaths } from "../client-side/last-applied";
 import { changedPaths, removedPaths } from "../compare";
-import { clashesAmong, type ApplyTarget, type Doubt, type Prediction } from "../prediction";
+import { clashesAmong, doubtAboutVersions, type ApplyTarget, type Doubt, type Prediction } from "../prediction";
 import { accountRefill, withAccountAliases } from "../service-account";
 import { findProblems, metadataProblem, preconditionProblems, type Problem } from "../validate";
 import { merge } from "./merge";
@@ -63,9 +61,7 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
   const merged = merge(live, manifest, type);
   const holders = [{ apiVersion, fields: claimed }, ...rivals];
   const versions = new Set([mine?.apiVersion ?? apiVersion, ...holders.map((holder) => holder.apiVersion)]);
-  const kept = Array.from(versions, (version) =>
-    unionOf(holders.filter((holder) => holder.apiVersion === version).map(({ fields }) => fields)),
-  );
+  const kept = Array.from(versions, (version) => fieldsOf(holders.filter((holder) => holder.apiVersion === version)));
   const doomed = doomedPaths(merged, type, previous, kept);
   const result = without(merged, type, doomed) as JsonObject;
   const undeclared = undeclaredInOtherVersions(result, manifest, target, apiVersion);
@@ -117,16 +113,6 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
       })),
     ].filter((owner) => !isEmpty(owner.fields)),
   };
-}
-
-/** Each entry's paths are in its own version, and only the server can convert between most versions. */
-export function doubtAboutVersions(target: ApplyTarget, apiVersion: string): Doubt | undefined {
-  for (const owner of target.owners) {
-    if (owner.apiVersion === apiVersion || (!target.schema.custom && ownsOnlyStatus(owner))) continue;
-    const why = target.otherVersions.get(owner.apiVersion)?.kind ?? "converted";
-    if (why !== "same-paths") return { kind: "other-version", owner, why };
-  }
-  return undefined;
 }
 
 function undeclaredInOtherVersions(

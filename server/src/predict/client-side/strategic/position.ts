@@ -1,6 +1,8 @@
+import { groupBy } from "../../../base/groups";
 import { arrayAt, dig, equal, field, isObject, type Json, type Pointer } from "../../../base/json";
 import { FREE_FORM, patchMergeKey, typeOfKey, type MergeType } from "../../../fields/merge-type";
 import { goJson } from "../../go-json";
+import type { ListTrouble } from "../../validate";
 
 /** A field by its name, or a list item by the value of its merge key. */
 type TrailStep = string | { readonly key: string; readonly value: Json | undefined };
@@ -10,9 +12,6 @@ export interface Position {
   readonly type: MergeType;
   readonly trail: readonly TrailStep[];
 }
-
-/** Why a list cannot be patched. `unstable-order` means only that the patch cannot be told. */
-export type ListTrouble = "no-merge-key" | "scattered-repeats" | "malformed" | "unstable-order";
 
 export class PatchError extends Error {
   constructor(
@@ -43,12 +42,7 @@ export function itemId(item: Json, list: Position): string {
 
 /** The items that share an id, by that id, in the order of first appearance. */
 export function groupItems(items: readonly Json[], list: Position): Map<string, Json[]> {
-  const groups = new Map<string, Json[]>();
-  for (const item of items) {
-    const id = itemId(item, list);
-    groups.set(id, [...(groups.get(id) ?? []), item]);
-  }
-  return groups;
+  return groupBy(items, (item) => itemId(item, list));
 }
 
 /** Follows the position in a manifest, as far as the manifest has it. */
