@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { editorSuite, test } from "../support/editor-suite";
 import { configMap, deployment } from "../support/objects";
 import { eventually } from "../support/process";
@@ -39,10 +39,9 @@ test("a fight becomes a warning on its line, and the hover tells its changes", a
   await editor.screenshot("contested");
 });
 
-test("the Cluster view shows the scan, and a click opens the source line or the live object", async () => {
-  const { editor } = suite;
-  await editor.reset();
-  await editor.page.locator('.activitybar [aria-label="Fieldwise"]').first().click();
+test("the Cluster view shows the scan, opens a source line or a live object, and runs a remedy", async () => {
+  const { editor, box } = suite;
+  await editor.clusterViewButton.click();
   await pane().getByText("5 objects: 1 hand edit, 1 stale manager, 2 client-side objects").waitFor();
   await treeRow("kubectl-set1 object of ci").waitFor();
   await treeRow(/^image/).click();
@@ -61,11 +60,7 @@ test("the Cluster view shows the scan, and a click opens the source line or the 
   await editor.useTheme("Light Modern");
   await editor.screenshot("cluster-light");
   await editor.useTheme("Dark Modern");
-});
 
-test("a remedy runs from the view, after one preview and one question", async () => {
-  const { editor, box } = suite;
-  await editor.reset();
   await clickAction("kubectl-client-side-apply", "Preview the Remedy");
   await editor.page.locator(".quick-input-title", { hasText: "Migrate to server-side apply" }).waitFor();
   await editor.page.keyboard.type("pipeline\n");
@@ -78,14 +73,15 @@ test("a remedy runs from the view, after one preview and one question", async ()
 
 test("another namespace can be chosen, and another context replaces the rows", async () => {
   const { editor } = suite;
-  await editor.reset();
+  await editor.clusterViewButton.click();
+  await treeRow("old-ci").waitFor();
   await pane().getByRole("button", { name: "Scan a Namespace or the Cluster" }).click();
   await editor.row("kube-node-lease").click();
   await pane()
     .getByText(/Namespace kube-node-lease .* 0 objects: no findings/)
     .waitFor();
-  await editor.command("Fieldwise: Switch Context");
-  await editor.row("viewer").click();
+  await editor.switchContext("viewer");
+  onTestFinished(() => editor.followKubeconfig());
   await pane().getByText('Namespace orders in context "viewer"').waitFor();
   await treeRow(/^old-ci.*read-only/).hover();
   expect(await treeRow("old-ci").getByRole("button", { name: "Preview the Remedy" }).count()).toBe(0);

@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { beforeEach, expect, onTestFinished } from "vitest";
 import { editorSuite, test } from "../support/editor-suite";
 import { eventually } from "../support/process";
 import { exampleText, playStory } from "../support/story";
@@ -11,10 +11,14 @@ const suite = editorSuite(async (box) => {
   box.write("web.yaml", exampleText().replace("  namespace: shop\n", ""));
 }, "retail");
 
+beforeEach(async () => {
+  await suite.editor.open("web.yaml");
+  await suite.editor.lens("1 conflict as ci · 3 other managers").waitFor();
+  await suite.editor.status("1 conflict").waitFor();
+});
+
 test("hints name other owners, and a toggle names all", async () => {
   const { editor } = suite;
-  await editor.open("web.yaml");
-  await editor.lens("1 conflict as ci · 3 other managers").waitFor();
   await eventually(async () => expect((await editor.hints()).trim()).toBe("kube-controller-manager (scale)"));
   await editor.command("Fieldwise: Toggle All Owners");
   await eventually(async () => expect(await editor.hints()).toContain("ci"));
@@ -38,10 +42,10 @@ test("Predict as… picks another manager and mode", async () => {
 
 test("the Ownership view lists fields that are only live, and a click goes to the line", async () => {
   const { editor } = suite;
-  await editor.page.locator(".pane-header", { hasText: "Ownership" }).click();
-  await editor.treeRow("kubectl-label").click();
+  await editor.setPane("Ownership", true);
+  await editor.expand(editor.treeRow("kubectl-label"), /^team/);
   expect(await editor.treeRow(/^team/).innerText()).toContain("not in the file");
-  await editor.treeRow("kube-controller-manager").click();
+  await editor.expand(editor.treeRow("kube-controller-manager"), /^replicas/);
   await editor.treeRow(/^replicas/).click();
   await editor.page.locator(".statusbar-item", { hasText: "Ln 7," }).waitFor();
 });
@@ -51,14 +55,17 @@ test("Show Live Object follows the cluster and cannot be edited", async () => {
   await editor.command("Fieldwise: Show Live Object");
   await eventually(async () => expect(await editor.text()).toMatch(/replicas: 10\W+kube-controller-manager/));
   await box.autoscale(web, 12);
+  onTestFinished(() => box.autoscale(web, 10));
   await eventually(async () => expect(await editor.text()).toContain("replicas: 12"));
   await editor.page.keyboard.type("x");
   await editor.page.locator(".monaco-editor-overlaymessage", { hasText: "read-only" }).waitFor();
   await editor.page.keyboard.press("Escape");
   await editor.page.locator(".editor-group-container").first().locator(".tab").click();
   await editor.command("Fieldwise: Toggle All Owners");
-  await eventually(async () => expect(await editor.barColour("replicas")).toBeDefined());
-  await editor.page.locator(".pane-header", { hasText: "manifests" }).click();
+  onTestFinished(() => editor.command("Fieldwise: Toggle All Owners"));
+  await eventually(async () => expect(await editor.barColour(/replicas/)).toBeDefined());
+  await editor.setPane("manifests", false);
+  await editor.setPane("Ownership", true);
   await editor.expand(editor.treeRow("kubectl-set"), "DEBUG");
   await editor.treeRow(/^web/).click();
   await editor.lens("1 conflict as ci").waitFor();

@@ -1,4 +1,4 @@
-import { afterAll, expect } from "vitest";
+import { afterAll, expect, onTestFinished } from "vitest";
 import { editorSuite, test } from "../support/editor-suite";
 import { autoscaler, configMap, deployment, imageOf } from "../support/objects";
 import { eventually } from "../support/process";
@@ -9,18 +9,17 @@ const suite = editorSuite(async (box) => {
   proxy = await FaultProxy.start(box.info);
   box.configure({ server: proxy.url });
   await box.kubectl("config set-context prod-eu --cluster=local --user=admin --namespace=" + box.namespace);
-  for (const name of ["takeover", "release", "migrate", "retire", "secret", "confirm", "protected", "race"])
-    box.write(`${name}.yaml`, "");
   for (let i = 0; i < 6; i++) box.write(`many/map-${i}.yaml`, configMap({ n: "1" }, `map-${i}`));
   return { settings: { "fieldwise.fieldManager": "ci", "fieldwise.protectedContexts": ["prod-*"] } };
 });
 
 afterAll(() => proxy?.close());
 
-async function open(name: string, object: object) {
-  await suite.editor.reset();
+/** Opens the object's file, and waits until Fieldwise shows this verdict on it. */
+async function open(name: string, object: object, verdict: string) {
   await suite.editor.open(suite.box.write(`${name}.yaml`, object));
-  await suite.editor.lens(" as ci").waitFor();
+  await suite.editor.lens(`${verdict} as ci`).waitFor();
+  await suite.editor.status("admin · ci").waitFor();
 }
 
 /** Runs an action twice: cancelled, it must leave the object as it was; confirmed, it returns the dialog's text. */
@@ -43,7 +42,7 @@ test("take over one field, told who writes it back", async () => {
   const web = deployment({ name: "takeover" });
   await box.apply(web, "ci");
   await box.autoscale(web, 10);
-  await open("takeover", web);
+  await open("takeover", web, "1 conflict");
   const asked = await cancelThenConfirm(web, "Apply", () => editor.quickFix("replicas", "Take over replicas"));
   expect(asked).toContain('"kube-controller-manager" will write it back');
   expect((await box.live(web)).spec.replicas).toBe(2);
@@ -51,11 +50,12 @@ test("take over one field, told who writes it back", async () => {
 
 test("with several conflicts, each must be ticked, and one fix mends all of a manager's", async () => {
   const { editor, box } = suite;
-  const web = deployment({ name: "takeover" });
+  const web = deployment({ name: "several" });
+  await box.apply(web, "ci");
   await box.patch(web, "kubectl-edit", {
-    spec: deployment({ name: "takeover", replicas: 4, image: "example.com/web:hotfix" }).spec,
+    spec: deployment({ name: "several", replicas: 4, image: "example.com/web:hotfix" }).spec,
   });
-  await editor.lens("2 conflicts").waitFor();
+  await open("several", web, "2 conflicts");
   await editor.quickFix("replicas", "Take over replicas");
   await editor.row(".image").waitFor();
   await editor.page.keyboard.press("Enter");
@@ -71,7 +71,8 @@ test("release replicas before they leave the file", async () => {
   const web = deployment({ name: "release", replicas: 5 });
   await box.apply(web, "ci");
   await box.apply(autoscaler("release"), "ci");
-  await open("release", web);
+  await open("release", web, "unchanged");
+  await editor.squiggles("warning").waitFor();
   expect(await editor.showFixes("replicas", "Release replicas")).toHaveLength(1);
   await cancelThenConfirm(web, "Release", () => editor.quickFix("replicas", "Release replicas"));
   await editor.lens("unchanged as ci").waitFor();
@@ -82,29 +83,21 @@ test("release replicas before they leave the file", async () => {
 
 test("release a field that is picked from the palette", async () => {
   const { editor, box } = suite;
-  await editor.command("Notifications: Clear All Notifications");
+  const web = deployment({ name: "picked" });
+  await box.apply(web, "ci");
+  await open("picked", web, "unchanged");
   await editor.command("Fieldwise: Release a Field");
   await editor.row("example.com/web:1").click();
   await editor.answer("Release");
   await editor.toast("updated");
-  expect(
-    await box.owners(
-      deployment({ name: "release" }),
-      "spec",
-      "template",
-      "spec",
-      "containers",
-      'k:{"name":"web"}',
-      "image",
-    ),
-  ).toEqual([]);
+  expect(await box.owners(web, "spec", "template", "spec", "containers", 'k:{"name":"web"}', "image")).toEqual([]);
 });
 
 test("migrate from client-side apply", async () => {
   const { editor, box } = suite;
   const map = configMap({ level: "info" }, "migrate");
   await box.kubectl("apply -f -", map);
-  await open("migrate", configMap({ level: "debug" }, "migrate"));
+  await open("migrate", configMap({ level: "debug" }, "migrate"), "1 conflict");
   await cancelThenConfirm(map, "Migrate", () => editor.quickFix("level", "Migrate from client-side apply"));
   await editor.squiggles("error").waitFor({ state: "detached" });
   expect([(await box.live(map)).data, await box.owners(map)]).toEqual([{ level: "info" }, ["ci"]]);
@@ -115,7 +108,7 @@ test("retire the manager that keeps a dropped field alive, then extract", async 
   const map = configMap({ level: "info", legacy: "yes" }, "retire");
   await box.apply(map, "old-ci");
   await box.apply(map, "ci");
-  await open("retire", configMap({ level: "info" }, "retire"));
+  await open("retire", configMap({ level: "info" }, "retire"), "no conflicts");
   await cancelThenConfirm(map, "Retire", () => editor.quickFix(/^data$/, 'Retire "old-ci" into "ci"'));
   await editor.lens("1 removal").waitFor();
   expect([(await box.live(map)).data, await box.owners(map)]).toEqual([map.data, ["ci"]]);
@@ -135,7 +128,7 @@ test("the diff of a Secret hides its values", async () => {
     data: { password: btoa(password) },
   });
   await box.apply(secret("old-planted"), "ci");
-  await open("secret", secret("new-planted"));
+  await open("secret", secret("new-planted"), "no conflicts");
   await editor.lens("Diff").click();
   expect(await editor.diffText()).toContain("password: (hidden, after)");
   expect(await editor.page.locator(".monaco-diff-editor").innerText()).not.toMatch(/b2xkLXBs|bmV3LXBs|planted/);
@@ -146,7 +139,7 @@ test("Confirm with Server puts what only the server knows on its line", async ()
   const web = deployment({ name: "confirm" });
   await box.apply(web, "ci");
   web.spec.selector.matchLabels.app = web.spec.template.metadata.labels.app = "other";
-  await open("confirm", web);
+  await open("confirm", web, "no conflicts");
   await editor.command("Fieldwise: Confirm with Server");
   await editor.toast("The server's dry run: 1 error");
   expect(await editor.hover("selector", "immutable")).toContain("The server refuses spec.selector");
@@ -156,7 +149,7 @@ test("a change after the preview asks again", async () => {
   const { editor, box } = suite;
   const web = deployment({ name: "race", container: { args: ["--old"] } });
   await box.apply(web, "ci");
-  await open("race", deployment({ name: "race", image: "example.com/web:2" }));
+  await open("race", deployment({ name: "race", image: "example.com/web:2" }), "1 removal");
   await editor.lens("Apply").click();
   await editor.dialog.waitFor();
   await box.apply(deployment({ name: "race", image: "example.com/web:3", container: { args: ["--old"] } }), "ci");
@@ -169,17 +162,21 @@ test("a change after the preview asks again", async () => {
 
 test("a folder is applied with progress, and Cancel says what was written", async () => {
   const { editor, box } = suite;
-  await editor.reset();
+  const other = configMap({ level: "info" }, "other");
+  await box.apply(other, "ci");
+  await open("other", other, "unchanged");
   let goOn = () => {};
   proxy.intercept = ({ isWrite, url }) =>
     isWrite && url.includes("map-2") && new Promise<void>((resolve) => (goOn = resolve));
+  onTestFinished(() => void (proxy.intercept = () => false));
   await editor.applyFolder("many");
   expect(await editor.answer("Apply")).toContain("Apply 6 objects");
   await editor.toast("map-2");
   await editor.screenshot("progress");
   await editor.page.locator(".notification-toast").getByRole("button", { name: "Cancel" }).click();
-  // The click has to reach the language server before the held write is answered.
-  await editor.page.waitForTimeout(1500);
+  // The language server reads in order, so with this answer it has the click, and the held write may go on.
+  await editor.tab("other.yaml").click();
+  await editor.hover("level", "Owned by");
   goOn();
   await editor.toast("3 of 6 objects written");
   const exist = await Promise.all(
@@ -192,9 +189,9 @@ test("a protected context wants its name typed, even for a clean update", async 
   const { editor, box } = suite;
   const map = configMap({ level: "info" }, "protected");
   await box.apply(map, "ci");
-  await open("protected", configMap({ level: "debug" }, "protected"));
-  await editor.command("Fieldwise: Switch Context");
-  await editor.row("prod-eu").click();
+  await open("protected", configMap({ level: "debug" }, "protected"), "no conflicts");
+  await editor.switchContext("prod-eu");
+  onTestFinished(() => editor.followKubeconfig());
   await editor.status("no conflicts · prod-eu · ci").waitFor();
   const type = async (text: string) => {
     await editor.lens("Apply").click();

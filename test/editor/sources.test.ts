@@ -1,11 +1,12 @@
-import { expect, inject } from "vitest";
+import { expect, inject, onTestFinished } from "vitest";
 import { mustHelm } from "../support/charts";
 import { editorSuite, test as editorTest } from "../support/editor-suite";
-import { imageOf, deployment } from "../support/objects";
+import { deployment, imageOf } from "../support/objects";
 import { hotfixRelease, installChart, playOverlayStory } from "../support/story";
 
 const test = inject("render") ? editorTest : editorTest.skip;
-const API_RELEASE = "api charts/market-api -f deploy/api-prod.yaml --set image.tag=1.27";
+const release = (name: string) => `${name} charts/market-${name} -f deploy/${name}-prod.yaml --set image.tag=1.27`;
+
 const suite = editorSuite(async (box) => {
   box.write("README.md", "");
   box.write("charts/README.md", "");
@@ -13,17 +14,16 @@ const suite = editorSuite(async (box) => {
   await playOverlayStory(box);
   await installChart(box);
   await hotfixRelease(box);
-  await mustHelm(box, "create charts/market-api");
-  box.write("deploy/api-prod.yaml", "# Production\nservice:\n  port: 8080\nreplicaCount: 3\n");
-  await mustHelm(box, `install ${API_RELEASE}`);
+  for (const name of ["api", "jobs"]) {
+    await mustHelm(box, `create charts/market-${name}`);
+    box.write(`deploy/${name}-prod.yaml`, "# Production\nservice:\n  port: 8080\nreplicaCount: 3\n");
+    await mustHelm(box, `install ${release(name)}`);
+  }
   await box.kubectl("scale deployment/api-market-api --replicas=5");
-  box.write(
-    "helm",
-    `#!/bin/sh\nif rm "${box.cwd}/slow" 2>/dev/null; then sleep 8; fi\nexec "${inject("render")!.helm}" "$@"\n`,
-  );
+  await box.kubectl("set image deployment/jobs-market-jobs *=nginx:1.30");
   // The editor takes its PATH from a login shell, which need not know where these were installed.
   return {
-    settings: { "fieldwise.helmPath": `${box.cwd}/helm`, "fieldwise.kustomizePath": inject("render")!.kustomize },
+    settings: { "fieldwise.helmPath": inject("render")!.helm, "fieldwise.kustomizePath": inject("render")!.kustomize },
   };
 }, "market");
 
@@ -48,19 +48,20 @@ test("a base shows the conflict of one overlay, whichever the status item has ch
 
 test("a patch is fixed on its own line, and rendered again on save", async () => {
   const { editor, box } = suite;
-  await editor.reset();
-  await editor.open("kustomize/overlays/prod/memory.yaml");
+  const patch = "kustomize/overlays/prod/memory.yaml";
+  const before = box.read(patch);
+  onTestFinished(() => void box.write(patch, before));
+  await editor.open(patch);
   await editor.lens("5 conflicts").waitFor();
   await editor.quickFix("memory", "Use the live value");
   await editor.page.keyboard.press("Control+S");
   await editor.lens("4 conflicts").waitFor();
   await editor.squiggles("error").waitFor({ state: "detached" });
-  expect(box.read("kustomize/overlays/prod/memory.yaml")).toContain("memory: 1Gi");
+  expect(box.read(patch)).toContain("memory: 1Gi");
 });
 
 test("an overlay applies like any file", async () => {
   const { editor, box } = suite;
-  await editor.reset();
   await editor.open("kustomize/overlays/staging/kustomization.yaml");
   await editor.lens("unchanged").waitFor();
   await editor.typeValue("newTag", "2.2.0", "2.3.0");
@@ -77,7 +78,6 @@ test("an overlay applies like any file", async () => {
 
 test("a template and a values file find their release; a chart is never applied", async () => {
   const { editor } = suite;
-  await editor.reset();
   await editor.open("chart/templates/deployment.yaml");
   await editor.status("shop in market with values-prod.yaml", "source").waitFor();
   await editor.status("3 conflicts · admin · helm").waitFor();
@@ -97,8 +97,7 @@ test("a template and a values file find their release; a chart is never applied"
 
 test("a values file outside its chart shows a hand edit, and after the fix the real upgrade succeeds", async () => {
   const { editor, box } = suite;
-  expect((await box.helm(`upgrade ${API_RELEASE}`)).stderr).toContain(".spec.replicas");
-  await editor.reset();
+  expect((await box.helm(`upgrade ${release("api")}`)).stderr).toContain(".spec.replicas");
   await editor.open("deploy/api-prod.yaml");
   expect(await editor.status("api in market with deploy/api-prod.yaml", "source").getAttribute("aria-label")).toContain(
     "deploy/api-prod.yaml, 1 value set at deploy time",
@@ -111,29 +110,17 @@ test("a values file outside its chart shows a hand edit, and after the fix the r
   await editor.squiggles("error").waitFor({ state: "detached" });
   await editor.status("no conflicts · admin · helm").waitFor();
   expect(box.read("deploy/api-prod.yaml")).toContain("replicaCount: 5");
-  await mustHelm(box, `upgrade ${API_RELEASE}`);
+  await mustHelm(box, `upgrade ${release("api")}`);
   await editor.status("unchanged · admin · helm").waitFor();
 });
 
 test("a conflict on a value that was set at deploy time says why it has no fix", async () => {
-  const { editor, box } = suite;
-  await box.kubectl("set image deployment/api-market-api *=nginx:1.30");
-  await editor.reset();
-  await editor.open("charts/market-api/templates/deployment.yaml");
+  const { editor } = suite;
+  await editor.open("charts/market-jobs/templates/deployment.yaml");
   await editor.status("1 conflict").waitFor();
   await editor.page.keyboard.press("F8");
   await editor.page.keyboard.press("Escape");
   await editor.quickFix(/^image$/, "There is no fix");
   expect(await editor.toast("There is no fix")).toContain("set at deploy time (probably as image.tag)");
   await editor.screenshot("no-fix");
-});
-
-test("a remote window does not offer the port of Helm's stand-in", async () => {
-  const { editor, box } = suite;
-  await editor.reset();
-  // The editor looks for new ports every few seconds, so one render has to outlast that.
-  box.write("slow", "");
-  await editor.open("deploy/api-prod.yaml");
-  await editor.status("1 conflict").waitFor();
-  expect((await editor.page.locator('[id="status.forwardedPorts"]').innerText()).trim()).toBe("0");
 });

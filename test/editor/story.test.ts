@@ -1,6 +1,6 @@
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { editorSuite, test } from "../support/editor-suite";
-import { configMap, IMAGE, imageOf } from "../support/objects";
+import { configMap, deployment, IMAGE, imageOf } from "../support/objects";
 import { eventually } from "../support/process";
 import { exampleText, playStory } from "../support/story";
 
@@ -20,7 +20,8 @@ const suite = editorSuite(async (box) => {
   );
 }, "shop");
 
-test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas", async () => {
+test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas, and the next update is one click", async () => {
+  await suite.useNewEditor();
   const { editor, box } = suite;
   await editor.open("web.yaml");
   await editor.squiggles("error").waitFor();
@@ -30,7 +31,7 @@ test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas",
   await editor.lens("Apply").click();
   expect(await editor.toast("Nothing was written")).toContain("replicas conflicts");
   expect(imageOf(await box.live(web))).toBe("example.com/shop/web:1.4.0");
-  await editor.command("Notifications: Clear All Notifications");
+  await editor.clearNotifications();
 
   const hover = await editor.hover("replicas", "Owned by");
   expect(hover).toMatch(/kube-controller-manager.*HorizontalPodAutoscaler\s+Update through scale/);
@@ -59,10 +60,9 @@ test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas",
   const live = await box.live(web);
   expect([imageOf(live), live.spec.replicas]).toEqual(["example.com/shop/web:1.5.0", 10]);
   expect(await box.owners(web)).toEqual(["ci", "kube-controller-manager"]);
-});
 
-test("after that, a clean update is one click on the title button", async () => {
-  const { editor, box } = suite;
+  await editor.page.locator(".monaco-diff-editor").waitFor({ state: "detached" });
+  await editor.lens("unchanged").waitFor();
   await editor.typeValue("image", "1.5.0", "1.6.0");
   await editor.titleButton("Apply").click();
   await eventually(async () => expect(imageOf(await box.live(web))).toBe("example.com/shop/web:1.6.0"));
@@ -71,19 +71,25 @@ test("after that, a clean update is one click on the title button", async () => 
 
 test("a second pipeline that changes the image is refused, and check says so", async () => {
   const { box } = suite;
-  box.write("second.yaml", exampleText().replace("  replicas: 2\n", "").replace("1.5.0", "2.0.0"));
+  const shipped = deployment({ name: "second" });
+  await box.apply(shipped, "ci");
+  box.write("second.yaml", deployment({ name: "second", image: "example.com/web:2" }));
   await expect(box.kubectl("apply --server-side --field-manager=second -f second.yaml")).rejects.toThrow(
     'conflict with "ci"',
   );
   const { code, brief } = await box.check("second.yaml --field-manager second");
   expect([code, brief]).toEqual([1, [`conflict ${IMAGE} ci`]]);
   expect((await box.fieldwise("apply second.yaml --field-manager second --yes")).code).toBe(1);
-  expect(imageOf(await box.live(web))).toBe("example.com/shop/web:1.6.0");
+  expect(imageOf(await box.live(shipped))).toBe("example.com/web:1");
 });
 
 test("a change on the cluster moves the squiggle without an edit", async () => {
   const { editor, box } = suite;
-  await box.kubectl("set image deployment/web web=example.com/shop/web:hotfix");
+  await box.apply(deployment({ name: "cart" }), "ci");
+  await editor.open(box.write("cart.yaml", deployment({ name: "cart" })));
+  await editor.lens("unchanged").waitFor();
+  await box.kubectl("set image deployment/cart web=example.com/shop/web:hotfix");
+  await editor.lens("1 conflict").waitFor();
   await editor.squiggles("error").waitFor();
   await editor.quickFix("image", "Use the live value");
   await editor.squiggles("error").waitFor({ state: "detached" });
@@ -93,8 +99,8 @@ test("a change on the cluster moves the squiggle without an edit", async () => {
 test("a new object and a removal always ask, and Cancel writes nothing", async () => {
   const { editor, box } = suite;
   const settings = configMap({});
-  await editor.reset();
   await editor.open("settings.yaml");
+  await editor.status("admin · ci").waitFor();
   await editor.command("Fieldwise: Apply");
   expect(await editor.answer("Cancel")).toContain('Creates ConfigMap/settings in namespace "shop"');
   expect(await box.live(settings)).toBeUndefined();
@@ -113,6 +119,7 @@ test("a new object and a removal always ask, and Cancel writes nothing", async (
 });
 
 test("the fieldwise comment is coloured unlike other comments", async () => {
+  await suite.editor.open("settings.yaml");
   const colourOf = (text: string) =>
     suite.editor.code
       .locator(".view-line span span", { hasText: text })
@@ -127,8 +134,10 @@ test("the fieldwise comment is coloured unlike other comments", async () => {
 
 test("the status item switches the context for Fieldwise alone", async () => {
   const { editor, box } = suite;
+  await editor.open("settings.yaml");
   await editor.status("admin").click();
   await editor.row("viewer").click();
+  onTestFinished(() => editor.followKubeconfig());
   await editor.status("viewer (read-only) · ci").waitFor();
   expect((await box.kubectl("config current-context")).trim()).toBe("admin");
 });

@@ -1,4 +1,4 @@
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { editorSuite, test } from "../support/editor-suite";
@@ -40,11 +40,20 @@ const suite = editorSuite(async (box) => {
 const clusterRow = (text: string) => suite.editor.page.locator(".part.sidebar .monaco-list-row", { hasText: text });
 const ran = (name: string) => existsSync(join(suite.box.home, `${name}-ran`));
 
+async function openConnected(): Promise<void> {
+  await suite.editor.open("settings.yaml");
+  await suite.editor.status("admin").waitFor();
+  await suite.editor.command("Fieldwise: Connect");
+  await suite.editor.status("no conflicts").waitFor();
+}
+
 test("a workspace chooses neither context nor credentials, and a sign-in waits for a click", async () => {
+  await suite.useNewEditor();
+  rmSync(join(suite.box.home, "login-ran"), { force: true });
   const { editor } = suite;
   await editor.open("settings.yaml");
   await editor.status("click to connect · admin · kubectl").waitFor();
-  await editor.page.locator('.activitybar [aria-label="Fieldwise"]').first().click();
+  await editor.clusterViewButton.click();
   await clusterRow("Connect").waitFor();
   expect(ran("login")).toBe(false);
   await editor.screenshot("cluster-connect");
@@ -56,6 +65,7 @@ test("a workspace chooses neither context nor credentials, and a sign-in waits f
 
 test("an untrusted workspace gets no writes", async () => {
   const { editor, box } = suite;
+  await openConnected();
   await editor.lens("Diff").waitFor();
   expect(await editor.lens("Apply").count()).toBe(0);
   await editor.command("Fieldwise: Apply");
@@ -65,13 +75,14 @@ test("an untrusted workspace gets no writes", async () => {
 
 test("an untrusted workspace runs no program", async () => {
   const { editor } = suite;
+  await openConnected();
   for (const file of ["examples/kustomize/overlays/prod/memory.yaml", "examples/chart/values.yaml"]) {
     await editor.open(file);
     await editor.squiggles("info").waitFor();
   }
   await editor.command("Fieldwise: Check Workspace");
   await editor.toast("could not be checked");
-  await editor.page.getByPlaceholder(/^Filter \(e\.g\./).fill("untrusted");
+  await editor.problemFilter.fill("untrusted");
   await editor.problem("overlays and charts are not rendered").first().waitFor();
   expect(ran("tool")).toBe(false);
 });

@@ -11,12 +11,16 @@ const STEADY_SETTINGS = {
   "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.tips.enabled": false,
+  // An editor that takes the focus late must not close a picker, and a path must match one file only.
+  "workbench.quickOpen.closeOnFocusLost": false,
+  "search.quickOpen.includeHistory": false,
   "chat.disableAIFeatures": true,
   "files.autoSave": "off",
   "files.hotExit": "off",
   "editor.stickyScroll.enabled": false,
   "editor.minimap.enabled": false,
-  "editor.lightbulb.enabled": "off",
+  // It would announce the ports of every other program on the machine.
+  "remote.autoForwardPorts": false,
   "git.enabled": false,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,

@@ -1,18 +1,22 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { launchCodeServer, type LaunchOptions, type RunningEditor } from "./code-server";
-import { eventually } from "./process";
 import type { BrowserEditor } from "./programs";
 import type { Sandbox } from "./sandbox";
 
-const BRIEF = { timeout: 4000 };
+/** How long after a move of the cursor VS Code looks for quick fixes by itself. */
+const AUTO_FIX_DELAY_MS = 250;
+const ACTIVE_EDITOR = ".editor-group-container.active .editor-instance";
 const spaced = (text: string) => text.replaceAll("\u00a0", " ");
 
 /** The packaged extension in a real editor, worked by mouse and keyboard. */
 export class Editor {
   readonly page: Page;
 
-  private constructor(private readonly running: RunningEditor) {
+  private constructor(
+    private readonly running: RunningEditor,
+    private readonly folder: string,
+  ) {
     this.page = running.page;
   }
 
@@ -25,7 +29,10 @@ export class Editor {
     });
     await running.load();
     await running.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
-    return new Editor(running);
+    const editor = new Editor(running, box.cwd);
+    // It appears with the extension's commands.
+    await editor.clusterViewButton.waitFor();
+    return editor;
   }
 
   stop(): Promise<void> {
@@ -38,45 +45,63 @@ export class Editor {
 
   /** The active editor's text area. */
   get code(): Locator {
-    return this.page.locator(".editor-group-container.active .editor-instance");
+    return this.page.locator(ACTIVE_EDITOR);
   }
 
-  /** Lenses and hints arrive late and move lines, so a gesture is tried again as a whole. */
-  private gesture<T>(action: () => Promise<T>): Promise<T> {
-    return eventually(async () => {
-      await this.page.keyboard.press("Escape");
-      return action();
-    }, 60_000);
+  get clusterViewButton(): Locator {
+    return this.page.locator('.activitybar [aria-label="Fieldwise"]').first();
+  }
+
+  get problemFilter(): Locator {
+    return this.page.getByPlaceholder(/^Filter \(e\.g\./);
   }
 
   private async quickAccess(input: string, row: string): Promise<void> {
-    await this.gesture(async () => {
-      await this.page.keyboard.press("F1");
-      await this.page.locator(".quick-input-box input").fill(input, BRIEF);
-      await this.row(row).click(BRIEF);
-    });
+    await this.page.keyboard.press("Escape");
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(input);
+    await this.row(row).click();
   }
 
   row(text: string): Locator {
     return this.page.locator(".quick-input-list .monaco-list-row:visible", { hasText: text }).first();
   }
 
+  /** The palette lists a command for a manifest only once the status item shows that file. */
   command(title: string): Promise<void> {
     return this.quickAccess(`>${title}`, title);
   }
 
   async open(path: string): Promise<void> {
-    await this.quickAccess(path, path.split("/").at(-1)!);
-    await this.page
-      .locator(`.editor-group-container.active .monaco-editor[data-uri$="/${path}"] .view-line`)
-      .first()
-      .waitFor();
+    const file = resolve(this.folder, path);
+    await this.quickAccess(file, basename(file));
+    await this.code.locator(`.monaco-editor[data-uri$="${file}"] .view-line`).first().waitFor();
   }
 
-  /** Leaves a clean workbench for the next test. */
+  /** Closes every file without saving it, and puts the workbench back as it started. */
   async reset(): Promise<void> {
-    await this.command("Notifications: Clear All Notifications");
-    while ((await this.page.locator(".tab").count()) > 0) await this.command("View: Revert and Close Editor");
+    const tabs = this.page.locator(".tab");
+    for (let open = await tabs.count(); open > 0; open = await tabs.count()) {
+      await this.command("View: Revert and Close Editor");
+      await tabs.nth(open - 1).waitFor({ state: "detached" });
+    }
+    if (await this.page.locator(".notification-toast").count()) await this.clearNotifications();
+    if (await this.problemFilter.isVisible()) {
+      await this.problemFilter.clear();
+      await this.command("View: Toggle Panel Visibility");
+    }
+    if (!(await this.page.locator(".explorer-viewlet").isVisible())) await this.command("View: Show Explorer");
+    await this.page.locator('.statusbar-item[id$="fieldwise.status"]').waitFor({ state: "hidden" });
+  }
+
+  clearNotifications(): Promise<void> {
+    return this.command("Notifications: Clear All Notifications");
+  }
+
+  /** Opens or closes a section of the Explorer. */
+  async setPane(title: string, expanded: boolean): Promise<void> {
+    const header = this.page.locator(".pane-header", { hasText: title });
+    if ((await header.getAttribute("aria-expanded")) !== String(expanded)) await header.click();
   }
 
   async text(): Promise<string> {
@@ -86,45 +111,59 @@ export class Editor {
     return spaced(lines.join("\n"));
   }
 
-  private async centreOf(word: string | RegExp): Promise<[number, number]> {
-    const box = (await this.code.locator(".view-line span span", { hasText: word }).first().boundingBox(BRIEF))!;
-    return [box.x + Math.min(box.width / 2, 30), box.y + box.height / 2];
+  /** A file's lenses come later than its squiggles and move every line down, so this waits for them. A live object has none. */
+  private async pointAt(word: string | RegExp): Promise<void> {
+    await this.page.keyboard.press("Escape");
+    await this.page.mouse.move(640, 5);
+    const settled = this.code.locator('.codelens-decoration, .monaco-editor[data-uri^="fieldwise-live:"]');
+    await settled.first().waitFor({ state: "attached" });
+    // Finding and measuring are one step, since the editor replaces a line whenever it redraws it.
+    const source = typeof word === "string" ? word.replace(/\W/g, "\\$&") : word.source;
+    const point = await this.page.waitForFunction(
+      ([editor, source]) => {
+        const spans = [...document.querySelectorAll(`${editor} .view-line span span`)];
+        const box = spans.find(({ textContent }) => new RegExp(source).test(textContent!))?.getBoundingClientRect();
+        return box?.width && { x: box.x + Math.min(box.width / 2, 30), y: box.y + box.height / 2 };
+      },
+      [ACTIVE_EDITOR, source],
+    );
+    const { x, y } = (await point.jsonValue()) as { x: number; y: number };
+    await this.page.mouse.move(x, y, { steps: 3 });
   }
 
   async clickOn(word: string | RegExp): Promise<void> {
-    await this.page.mouse.click(...(await this.centreOf(word)));
+    await this.pointAt(word);
+    await this.page.mouse.down();
+    await this.page.mouse.up();
   }
 
   /** Types over the rest of the line that holds `word`, after its key. */
   async typeValue(word: string | RegExp, old: string, value: string): Promise<void> {
-    await this.gesture(() => this.clickOn(word));
+    await this.clickOn(word);
     await this.page.keyboard.press("End");
     for (let i = 0; i < old.length; i++) await this.page.keyboard.press("Backspace");
     await this.page.keyboard.type(value);
   }
 
-  /** Rests the mouse on a word until a hover with the expected text shows. */
-  hover(word: string | RegExp, expected: string): Promise<string> {
-    return this.gesture(async () => {
-      await this.page.mouse.move(640, 5);
-      await this.page.mouse.move(...(await this.centreOf(word)), { steps: 3 });
-      return spaced(
-        await this.page
-          .locator(".monaco-resizable-hover .monaco-hover:visible", { hasText: expected })
-          .innerText(BRIEF),
-      );
-    });
+  /** Rests the mouse on a word, and returns the hover once it has the expected text. */
+  async hover(word: string | RegExp, expected: string): Promise<string> {
+    await this.pointAt(word);
+    return spaced(
+      await this.page.locator(".monaco-resizable-hover .monaco-hover:visible", { hasText: expected }).innerText(),
+    );
   }
 
-  /** Opens the quick fixes on a word until the wanted one is there, and returns all their titles. */
-  showFixes(word: string | RegExp, wanted: string): Promise<string[]> {
-    return this.gesture(async () => {
-      await this.clickOn(word);
-      await this.page.keyboard.press("Control+.");
-      const rows = this.page.locator(".action-widget .monaco-list-row.action");
-      await rows.filter({ hasText: wanted }).first().waitFor(BRIEF);
-      return rows.locator(".title").allInnerTexts();
-    });
+  /** Opens the quick fixes on a word, of which one must be the wanted one, and returns all their titles. */
+  async showFixes(word: string | RegExp, wanted: string): Promise<string[]> {
+    await this.clickOn(word);
+    // VS Code looks for fixes by itself after the cursor or a finding has moved, and that would cancel our request.
+    // A page's timers fire in order, so after this one its look has begun. The light bulb shows that it has ended.
+    await this.page.evaluate((delay) => new Promise((resolve) => setTimeout(resolve, delay)), AUTO_FIX_DELAY_MS);
+    await this.code.locator('.lightBulbWidget:visible, [class*="codicon-gutter-lightbulb"]').first().waitFor();
+    await this.page.keyboard.press("Control+.");
+    const rows = this.page.locator(".action-widget .monaco-list-row.action");
+    await rows.filter({ hasText: wanted }).first().waitFor();
+    return rows.locator(".title").allInnerTexts();
   }
 
   async quickFix(word: string | RegExp, title: string): Promise<void> {
@@ -157,10 +196,8 @@ export class Editor {
 
   /** Waits for `child`, since the rows below move when it arrives. */
   async expand(row: Locator, child: string | RegExp): Promise<void> {
-    await eventually(async () => {
-      if ((await row.getAttribute("aria-expanded")) !== "true") await row.locator(".monaco-tl-twistie").click(BRIEF);
-      await this.treeRow(child).waitFor(BRIEF);
-    });
+    if ((await row.getAttribute("aria-expanded")) !== "true") await row.locator(".monaco-tl-twistie").click();
+    await this.treeRow(child).waitFor();
   }
 
   /** A row of the Problems panel. */
@@ -170,10 +207,9 @@ export class Editor {
 
   async goToProblem(text: string | RegExp): Promise<void> {
     // The tooltip of the row under the mouse covers the next rows.
-    await eventually(async () => {
-      await this.page.mouse.move(640, 5);
-      await this.problem(text).click(BRIEF);
-    });
+    await this.page.mouse.move(640, 5);
+    await this.page.locator(".workbench-hover").waitFor({ state: "detached" });
+    await this.problem(text).click();
   }
 
   tab(text: string | RegExp): Locator {
@@ -191,34 +227,33 @@ export class Editor {
   }
 
   /** The colour of the bar beside the line that holds `word`, in the active editor. Undefined if it has none. */
-  barColour(word: string | RegExp): Promise<string | undefined> {
-    const found = this.code.locator(".view-line", { hasText: word }).first();
-    // The editor may replace the line between finding and reading it, and then this throws.
-    return eventually(() =>
-      found.evaluate((line: any) => {
-        const overlays = [...line.closest(".monaco-editor").querySelectorAll(".view-overlays > div")] as any[];
-        const bar = overlays.find(({ offsetTop }) => offsetTop === line.offsetTop)?.querySelector('[class*="ced-"]');
-        return bar ? getComputedStyle(bar).borderLeftColor : undefined;
-      }),
-    );
+  barColour(word: RegExp): Promise<string | undefined> {
+    return this.code.evaluate((editor: any, word) => {
+      const line = [...editor.querySelectorAll(".view-line")].find(({ textContent }) => word.test(textContent));
+      if (!line) throw new Error(`No line on the screen matches ${word}.`);
+      const overlays = [...editor.querySelectorAll(".view-overlays > div")];
+      const bar = overlays.find(({ offsetTop }) => offsetTop === line.offsetTop)?.querySelector('[class*="ced-"]');
+      return bar ? getComputedStyle(bar).borderLeftColor : undefined;
+    }, word);
   }
 
   async applyFolder(name: string): Promise<void> {
-    const item = this.page.getByRole("menuitem", { name: "Apply Folder with Fieldwise" });
     await this.page
       .locator(".explorer-folders-view .monaco-list-row", { hasText: name })
       .first()
       .click({ button: "right" });
-    // A menu ignores a click in its first moments.
-    await eventually(async () => {
-      await item.click({ timeout: 2000, delay: 100 });
-      await item.waitFor({ state: "detached", timeout: 2000 });
-    });
+    // A menu ignores a click in its first moments, but not a key.
+    await this.page.getByRole("menuitem", { name: "Apply Folder with Fieldwise" }).hover();
+    await this.page.keyboard.press("Enter");
   }
 
   async switchContext(name: string): Promise<void> {
     await this.command("Fieldwise: Switch Context");
     await this.row(name).click();
+  }
+
+  followKubeconfig(): Promise<void> {
+    return this.switchContext("Follow the kubeconfig");
   }
 
   async toast(text: string): Promise<string> {
@@ -255,8 +290,10 @@ export class Editor {
   }
 
   async useTheme(name: "Light Modern" | "Dark Modern"): Promise<void> {
+    const themed = this.page.locator(name === "Light Modern" ? ".monaco-workbench.vs" : ".monaco-workbench.vs-dark");
+    if (await themed.count()) return;
     await this.command("Preferences: Color Theme");
     await this.row(name).click();
-    await this.page.locator(name === "Light Modern" ? ".monaco-workbench.vs" : ".monaco-workbench.vs-dark").waitFor();
+    await themed.waitFor();
   }
 }

@@ -14,7 +14,7 @@ const suite = editorSuite(async (box) => {
   return { settings: { "fieldwise.helmPath": render.helm, "fieldwise.kustomizePath": render.kustomize } };
 }, "store");
 
-test("a variable that was added by hand is copied into the file that Flux deploys", async () => {
+test("hand edits are copied into a manifest, a variable and a HelmRelease, and then Flux undoes nothing", async () => {
   const { editor, box } = suite;
   await editor.open("flux/apps/storefront/deployment.yaml");
   await editor.status("Flux Kustomization store/storefront", "source").waitFor();
@@ -28,10 +28,8 @@ test("a variable that was added by hand is copied into the file that Flux deploy
   expect(box.read("flux/apps/storefront/deployment.yaml")).toContain(
     '            - name: MAINTENANCE\n              value: "on"\n',
   );
-});
 
-test("the replicas are fixed in the Kustomization's variable", async () => {
-  const { editor, box } = suite;
+  // The replicas come from a variable of the Kustomization.
   await editor.reset();
   await editor.open("flux/clusters/prod/storefront.yaml");
   await editor.squiggles("warning").waitFor();
@@ -42,10 +40,8 @@ test("the replicas are fixed in the Kustomization's variable", async () => {
   await editor.lens("storefront: no conflicts").or(editor.lens("storefront: unchanged")).waitFor();
   await editor.squiggles("warning").waitFor({ state: "detached" });
   expect(box.read("flux/clusters/prod/storefront.yaml")).toContain('REPLICAS: "5"');
-});
 
-test("a HelmRelease shows its workload's finding on its values, and after the fixes Flux undoes nothing", async () => {
-  const { editor, box } = suite;
+  // A HelmRelease shows its workload's finding on its values.
   await editor.reset();
   await editor.open("flux/apps/storefront/search.yaml");
   await editor.status("Flux HelmRelease store/search", "source").waitFor();

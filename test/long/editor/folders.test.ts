@@ -26,6 +26,7 @@ test("a folder that is added to the workspace is noticed", async () => {
   await editor.open("settings.yaml");
   await editor.status("no conflicts · admin · ci").waitFor();
   setFolders(box, "manifests", "other", "added");
-  await editor.open("extra.yaml");
+  await editor.page.locator(".explorer-folders-view .monaco-list-row", { hasText: "added" }).waitFor();
+  await editor.open("../added/extra.yaml");
   await editor.status("1 conflict · admin · stated-in-added").waitFor();
 });

@@ -21,17 +21,23 @@ async function expectSection(code: string): Promise<void> {
   }, 60_000);
 }
 
-test("a finding's code in the hover opens its section of the manual", async () => {
+async function followCodeInHover(): Promise<void> {
   const { editor } = suite;
   await editor.open("web.yaml");
+  await editor.lens(/\d conflicts?/).waitFor();
   await editor.hover("replicas", "replicas conflicts");
   await editor.page.locator(".monaco-hover:visible a.code-link", { hasText: "conflict" }).click();
   await expectSection("conflict");
-  await editor.screenshot("finding-help");
+}
+
+test("a finding's code in the hover opens its section of the manual", async () => {
+  await followCodeInHover();
+  await suite.editor.screenshot("finding-help");
 });
 
 test("a finding's code in Problems moves the open manual to its section", async () => {
   const { editor } = suite;
+  await followCodeInHover();
   await editor.command("View: Focus First Editor Group");
   await editor.open("widget.yaml");
   await editor.command("View: Focus Problems");
@@ -41,10 +47,11 @@ test("a finding's code in Problems moves the open manual to its section", async 
 
 test("as in the tutorial, a hand edit underlines the image, and a quick fix copies it", async () => {
   const { editor, box } = suite;
-  await editor.reset();
   await editor.open(box.write("fixed.yaml", box.read("web.yaml").replace("  replicas: 2\n", "")));
+  await editor.lens("no conflicts").waitFor();
   expect(await editor.hover("image", "Owned by")).toMatch(/Owned by\s+ci/);
   await box.kubectl("set image deployment/web web=example.com/shop/web:1.5.1");
+  await editor.lens("1 conflict").waitFor();
   await editor.squiggles("error").first().waitFor();
   await editor.quickFix("image", "Use the live value of image");
   await editor.squiggles("error").first().waitFor({ state: "detached" });

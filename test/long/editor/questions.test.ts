@@ -1,11 +1,10 @@
-import { afterAll, expect } from "vitest";
+import { afterAll, afterEach, expect, onTestFinished } from "vitest";
 import { editorSuite, test } from "../../support/editor-suite";
 import { configMap, deployment, imageOf } from "../../support/objects";
 import { eventually } from "../../support/process";
 import { FaultProxy } from "../../support/proxy";
 
 let proxy: FaultProxy;
-const FILES = ["many", "web", "gone", "slow", "owners", "unowned", "secret", "namespaced", "reader"];
 const pod = {
   apiVersion: "v1",
   kind: "Pod",
@@ -15,7 +14,6 @@ const pod = {
 const suite = editorSuite(async (box) => {
   proxy = await FaultProxy.start(box.info);
   box.configure({ server: proxy.url });
-  for (const name of FILES) box.write(`${name}.yaml`, "");
   for (const name of ["one", "two", "three"]) {
     await box.apply(configMap({ level: "debug" }, name), "platform");
     box.write(`refused/${name}.yaml`, configMap({ level: "info" }, name));
@@ -31,16 +29,26 @@ const suite = editorSuite(async (box) => {
   return { settings: { "fieldwise.fieldManager": "ci" } };
 }, "dairy");
 
+afterEach(() => void (proxy.intercept = () => false));
 afterAll(() => proxy?.close());
 
 async function open(name: string, ...objects: object[]) {
   await suite.editor.reset();
   await suite.editor.open(suite.box.write(`${name}.yaml`, ...objects));
   await suite.editor.lens(" as ci").waitFor();
+  await suite.editor.status("admin · ci").waitFor();
 }
 
 const maps = (amount: number, prefix: string) =>
   Array.from({ length: amount }, (_, index) => configMap({ n: "1" }, `${prefix}-${index}`));
+/** Keeps the matching requests from the server until the result is called. */
+function hold(matches: (request: { method: string; url: string }) => boolean): () => void {
+  let answer = () => {};
+  const held = new Promise<void>((resolve) => (answer = resolve));
+  proxy.intercept = (request) => matches(request) && held;
+  return answer;
+}
+
 const diff = () => suite.editor.page.locator(".monaco-diff-editor");
 
 test("a deletion comes first among 14 new objects, and the diff opens at it", async () => {
@@ -66,24 +74,31 @@ test("a deletion comes first among 14 new objects, and the diff opens at it", as
     .waitFor();
   expect(await editor.diffText()).not.toContain("key-50");
   await editor.screenshot("review");
+  await editor.titleButton("Cancel").click();
+  await diff().waitFor({ state: "detached" });
 });
 
 test("the question stays on the diff's title bar, and closing the diff cancels it", async () => {
   const { editor, box } = suite;
+  const kept = (data: object) => configMap(data, "kept");
+  await box.apply(kept({ zone: "blue", zulu: "old", key: "same" }), "ci");
+  await open("kept", ...maps(14, "beside"), kept({ zulu: "new", key: "same" }));
+  await editor.titleButton("Apply").click();
+  await editor.answer("Review the Diff");
   // VS Code takes a notification off the screen after at most 15 seconds.
   await editor.page.waitForTimeout(16_000);
   expect(await editor.page.locator(".notification-toast").count()).toBe(0);
   await editor.titleButton("Apply").click();
   await editor.toast("15 objects written");
-  expect((await box.live(configMap({}))).data.zone).toBeUndefined();
+  expect((await box.live(kept({}))).data.zone).toBeUndefined();
 
-  await open("many", configMap({ zulu: "new" }));
+  await open("fewer", kept({ zulu: "new" }));
   await editor.lens("Apply").click();
   await editor.answer("Review the Diff");
   await editor.tab("↔").click({ button: "middle" });
   await editor.lens("Apply").click();
   await editor.answer("Cancel");
-  expect((await box.live(configMap({}))).data["key-50"]).toBe("same");
+  expect((await box.live(kept({}))).data.key).toBe("same");
 });
 
 test("a take-over says both values, and a double click makes one question", async () => {
@@ -94,51 +109,50 @@ test("a take-over says both values, and a double click makes one question", asyn
   await editor.quickFix("replicas", "Take over replicas");
   expect(await editor.answer("Cancel")).toContain("Takes over replicas in Deployment/web: 10 → 2.");
 
-  await open("gone", configMap({ level: "info" }, "twice"));
-  proxy.intercept = ({ url }) => url.includes("dryRun") && new Promise((resolve) => setTimeout(resolve, 1000));
+  await open("twice", configMap({ level: "info" }, "twice"));
+  const answer = hold(({ url }) => url.includes("dryRun"));
   proxy.seen.length = 0;
   await editor.lens("Apply").dblclick();
+  answer();
   await editor.answer("Apply");
   await editor.toast("created");
-  proxy.intercept = () => false;
   expect(proxy.seen.filter(({ url, method }) => method === "PATCH" && url.includes("dryRun"))).toHaveLength(1);
   expect(await editor.dialog.count()).toBe(0);
 });
 
 test("an object that is deleted while the dialog is open is said to be that", async () => {
   const { editor, box } = suite;
-  await open("gone", configMap({ other: "1" }, "twice"));
+  await box.apply(configMap({ level: "info" }, "gone"), "ci");
+  await open("gone", configMap({ other: "1" }, "gone"));
   await editor.lens("Apply").click();
   await editor.dialog.waitFor();
-  await box.kubectl("delete configmap twice");
+  await box.kubectl("delete configmap gone");
   await editor.dialog.getByRole("button", { name: "Apply", exact: true }).click();
-  await editor.dialog.getByText("ConfigMap/twice in dairy was deleted on the cluster").waitFor();
-  expect(await editor.answer("Cancel")).toContain("Creates ConfigMap/twice");
-  expect(await box.live(configMap({}, "twice"))).toBeUndefined();
+  await editor.dialog.getByText("ConfigMap/gone in dairy was deleted on the cluster").waitFor();
+  expect(await editor.answer("Cancel")).toContain("Creates ConfigMap/gone");
+  expect(await box.live(configMap({}, "gone"))).toBeUndefined();
 });
 
 test("Cancel stops a preview", async () => {
-  const { editor } = suite;
+  const { editor, box } = suite;
+  await box.apply(configMap({ old: "1" }, "slow-0"), "ci");
   await open("slow", ...maps(60, "slow"));
-  let answer = () => {};
-  const held = new Promise<void>((resolve) => (answer = resolve));
-  proxy.intercept = ({ method }) => method === "PATCH" && held;
+  const answer = hold(({ method }) => method === "PATCH");
   const dryRuns = () => proxy.seen.filter(({ method, url }) => method === "PATCH" && url.includes("slow-")).length;
   await editor.titleButton("Apply").click();
   await eventually(() => expect(dryRuns()).toBe(16));
   await editor.page.locator(".notification-toast").getByRole("button", { name: "Cancel" }).click();
-  // The click has to reach the language server before the held requests are answered.
-  await editor.page.waitForTimeout(1500);
+  // The language server reads in order, so with this answer it has the click, and the held requests may go on.
+  await editor.hover(/^data$/, "old");
+  await editor.page.keyboard.press("Escape");
   answer();
   await editor.lens("Apply").click();
   expect(await editor.answer("Cancel")).toContain("Apply ConfigMap/slow-0");
   expect(dryRuns()).toBe(17);
-  proxy.intercept = () => false;
 });
 
 test("a folder's refusal starts with its cause, and each reason is a row in Problems", async () => {
   const { editor } = suite;
-  await editor.reset();
   await editor.applyFolder("refused");
   const message = await editor.toast("Nothing was written");
   expect(message).toMatch(/^level conflicts: .* There are 4 reasons in all, listed in Problems\.$/);
@@ -151,7 +165,6 @@ test("a folder's refusal starts with its cause, and each reason is a row in Prob
   await editor.squiggles("error").waitFor();
   await editor.typeValue("Upper", "Upper", "lower");
   await editor.problem("ConfigMap/Upper").waitFor({ state: "detached" });
-  await editor.command("View: Toggle Panel Visibility");
 });
 
 test("the Release picker offers only what can be released, and says so when that is nothing", async () => {
@@ -174,9 +187,10 @@ test("the Release picker offers only what can be released, and says so when that
 
 test("an object with no recorded managers lists none, and a key of stringData is shown as set", async () => {
   const { editor, box } = suite;
-  await box.patch(configMap({}, "two"), "wiper", { metadata: { managedFields: [{}] } });
-  await open("unowned", configMap({ level: "debug" }, "two"));
-  await editor.page.locator(".pane-header", { hasText: "Ownership" }).click();
+  await box.apply(configMap({ level: "debug" }, "wiped"), "platform");
+  await box.patch(configMap({}, "wiped"), "wiper", { metadata: { managedFields: [{}] } });
+  await open("wiped", configMap({ level: "debug" }, "wiped"));
+  await editor.setPane("Ownership", true);
   await editor.treeRow("No managers are recorded").waitFor();
   expect(await editor.page.locator(".monaco-workbench").innerText()).not.toContain("before-first-apply");
 
@@ -188,7 +202,6 @@ test("an object with no recorded managers lists none, and a key of stringData is
 
 test("a folder with a PriorityClass and its Pod is applied", async () => {
   const { editor, box } = suite;
-  await editor.reset();
   await editor.applyFolder("urgent");
   await editor.answer("Apply");
   await editor.toast("2 objects written");
@@ -210,8 +223,12 @@ test("an object's Apply takes along the Namespace before it, and nothing else", 
 
 test("a user who may not write is told before any click", async () => {
   const { editor, box } = suite;
-  await open("reader", deployment({ image: "example.com/web:2" }));
+  const web = deployment({ name: "reader" });
+  await box.apply(web, "ci");
+  await box.autoscale(web, 10);
+  await open("reader", deployment({ name: "reader", image: "example.com/web:2" }));
   await editor.switchContext("viewer");
+  onTestFinished(() => editor.followKubeconfig());
   await editor.status("viewer (read-only)").waitFor();
   await editor.lens("Read-only").waitFor();
   await editor.titleButton("Apply").waitFor({ state: "detached" });
@@ -223,5 +240,5 @@ test("a user who may not write is told before any click", async () => {
   await editor.screenshot("read-only");
   await editor.command("Fieldwise: Apply");
   expect(await editor.toast("Nothing was written")).toMatch(/^You are not allowed to patch deployments/);
-  expect(imageOf(await box.live(deployment()))).toBe("example.com/web:1");
+  expect(imageOf(await box.live(web))).toBe("example.com/web:1");
 });

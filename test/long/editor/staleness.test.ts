@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, inject } from "vitest";
+import { afterAll, afterEach, expect, inject, onTestFinished } from "vitest";
 import { editorSuite, test as editorTest } from "../../support/editor-suite";
 import { configMap } from "../../support/objects";
 import { eventually, writeFiles } from "../../support/process";
@@ -8,6 +8,7 @@ import { FaultProxy } from "../../support/proxy";
 import { playOverlayStory } from "../../support/story";
 
 const test = inject("render") ? editorTest : editorTest.skip;
+const [BROKEN, BROKEN_TEXT] = ["broken/kustomization.yaml", "resources: [missing.yaml]\n"];
 const STAGING = "bakery-staging";
 /** Only the context `staging` goes through it. */
 let proxy: FaultProxy;
@@ -26,17 +27,32 @@ const suite = editorSuite(async (box) => {
   await playOverlayStory(box);
   // This overlay comes first by name, has no finding, and shares the base.
   box.write("kustomize/overlays/dev/kustomization.yaml", "namePrefix: dev-\nresources: [../../base]\n");
-  box.write("broken/kustomization.yaml", "resources: [missing.yaml]\n");
+  box.write(BROKEN, BROKEN_TEXT);
   return { settings: { "fieldwise.kustomizePath": inject("render")!.kustomize } };
 }, "bakery");
 
+afterEach(() => {
+  proxy.intercept = () => false;
+  setWorkspaceSettings({});
+});
 afterAll(() => proxy?.close());
 
 const setWorkspaceSettings = (settings: object) => suite.box.write(".vscode/settings.json", JSON.stringify(settings));
 
+async function openSettings(): Promise<void> {
+  await suite.editor.open("settings.yaml");
+  await suite.editor.lens("no conflicts as ci").waitFor();
+  await suite.editor.status("no conflicts · prod").waitFor();
+}
+
+async function checkWorkspace(): Promise<void> {
+  await suite.editor.command("Fieldwise: Check Workspace");
+  await suite.editor.toast("1 source could not be checked");
+}
+
 test("a diff names its context, and closes on a switch of context or namespace", async () => {
   const { editor } = suite;
-  await editor.open("settings.yaml");
+  await openSettings();
   await editor.lens("Diff").click();
   await editor.tab("prod: ConfigMap/settings ↔").waitFor();
   await editor.diffText();
@@ -51,12 +67,13 @@ test("a diff names its context, and closes on a switch of context or namespace",
   setWorkspaceSettings({ "fieldwise.namespace": "default" });
   await editor.tab("↔").waitFor({ state: "detached" });
   setWorkspaceSettings({});
-  await editor.switchContext("Follow the kubeconfig");
+  await editor.followKubeconfig();
   await editor.status("no conflicts · prod").waitFor();
 });
 
 test("the live object clears at once on a switch to a slow cluster, and follows to its namespace", async () => {
   const { editor } = suite;
+  await openSettings();
   await editor.command("Fieldwise: Show Live Object");
   await eventually(async () => expect(await editor.text()).toMatch(/Live in context "prod"[^]*level: of-prod/));
   let answer = () => {};
@@ -72,15 +89,14 @@ test("the live object clears at once on a switch to a slow cluster, and follows 
 
   // It also follows once its file is closed.
   await editor.tab(/^settings.yaml/).click({ button: "middle" });
-  await editor.switchContext("Follow the kubeconfig");
+  await editor.followKubeconfig();
   await eventually(async () => expect(await editor.text()).toMatch(/in bakery\n[^]*level: of-prod/));
   await editor.status(/^\s*prod\s*$/).waitFor();
 });
 
 test("Predict as… shows as an override, and holds in one context only", async () => {
   const { editor } = suite;
-  await editor.reset();
-  await editor.open("settings.yaml");
+  await openSettings();
   await editor.lens("as ci").click();
   await editor.row("Another name").click();
   await editor.page.locator(".quick-input-title", { hasText: "Name of the field manager" }).waitFor();
@@ -90,24 +106,21 @@ test("Predict as… shows as an override, and holds in one context only", async 
   await editor.lens("as oncall (override)").waitFor();
   await editor.switchContext("staging");
   await editor.status(/no conflicts · staging · ci\s*$/).waitFor();
-  await editor.switchContext("Follow the kubeconfig");
+  await editor.followKubeconfig();
   await editor.status("prod · oncall (override)").waitFor();
 });
 
 test("a lens catches up although its editor loses the focus just after an edit", async () => {
   const { editor } = suite;
-  await editor.reset();
-  await editor.open("settings.yaml");
-  await editor.lens("no conflicts as ci").waitFor();
+  await openSettings();
   await editor.typeValue("level", "new", "of-prod");
   await editor.page.locator(".pane-header", { hasText: "Outline" }).click();
   await editor.lens("unchanged as ci").waitFor();
-  await editor.reset();
-  await editor.open("settings.yaml");
 });
 
 test("ages keep counting in an outage", async () => {
   const { editor } = suite;
+  await openSettings();
   await editor.switchContext("staging");
   await editor.status("no conflicts · staging").waitFor();
   proxy.intercept = ({ response }) => (response.destroy(), true);
@@ -121,11 +134,12 @@ test("ages keep counting in an outage", async () => {
   }, 45_000);
   await editor.screenshot("outage");
   proxy.intercept = () => false;
-  await editor.switchContext("Follow the kubeconfig");
+  await editor.followKubeconfig();
 });
 
 test("with a snapshot set, Switch Context says why it does nothing", async () => {
   const { editor, box } = suite;
+  await openSettings();
   writeFiles(box.home, { "snapshot.json": (await box.fieldwise("snapshot settings.yaml")).stdout });
   setWorkspaceSettings({ "fieldwise.snapshot": join(box.home, "snapshot.json") });
   await editor.status("snapshot from").click();
@@ -136,10 +150,8 @@ test("with a snapshot set, Switch Context says why it does nothing", async () =>
 
 test("a finding of Check Workspace stays until it is fixed", async () => {
   const { editor, box } = suite;
-  await editor.reset();
-  await editor.command("Fieldwise: Check Workspace");
-  await editor.toast("1 source could not be checked");
-  const filter = editor.page.getByPlaceholder(/^Filter \(e\.g\./);
+  await checkWorkspace();
+  const filter = editor.problemFilter;
   await editor.screenshot("workspace-problems");
   await filter.fill("missing.yaml");
   await editor.problem("missing.yaml").waitFor();
@@ -148,7 +160,8 @@ test("a finding of Check Workspace stays until it is fixed", async () => {
   await filter.fill("flags.yaml");
   await editor.goToProblem('would set "info"');
   await editor.lens("1 conflict").waitFor();
-  await editor.reset();
+  await editor.command("View: Close Editor");
+  await editor.tab("flags.yaml").waitFor({ state: "detached" });
   await editor.problem('would set "info"').waitFor();
   box.write("flags.yaml", box.read("flags.yaml").replace("info", "trace"));
   await editor.problem('would set "trace"').waitFor();
@@ -157,13 +170,15 @@ test("a finding of Check Workspace stays until it is fixed", async () => {
 
   await filter.fill("missing.yaml");
   await editor.problem("missing.yaml").waitFor();
-  rmSync(join(box.cwd, "broken/kustomization.yaml"));
+  rmSync(join(box.cwd, BROKEN));
+  onTestFinished(() => void box.write(BROKEN, BROKEN_TEXT));
   await editor.problem("missing.yaml").waitFor({ state: "detached" });
 });
 
 test("a click on an overlay's finding opens that overlay", async () => {
   const { editor, box } = suite;
-  await editor.page.getByPlaceholder(/^Filter \(e\.g\./).fill("base/deployment.yaml");
+  await checkWorkspace();
+  await editor.problemFilter.fill("base/deployment.yaml");
   await editor.goToProblem("[kustomize/overlays/prod]");
   await editor.status("overlays/prod (1 of 3)", "source").waitFor();
 
@@ -172,15 +187,12 @@ test("a click on an overlay's finding opens that overlay", async () => {
   await editor.status("overlays/staging (1 of 3)", "source").waitFor();
   await editor.goToProblem("[kustomize/overlays/prod]");
   await editor.status("overlays/prod (1 of 3)", "source").waitFor();
-  await editor.command("View: Toggle Panel Visibility");
 });
 
 test("Toggle All Owners works when the workspace sets inlayHints, and writes no setting", async () => {
   const { editor, box } = suite;
-  await editor.reset();
   setWorkspaceSettings({ "fieldwise.inlayHints": "off" });
-  await editor.open("settings.yaml");
-  await editor.lens("as ci").waitFor();
+  await openSettings();
   await editor.command("Fieldwise: Toggle All Owners");
   await eventually(async () => expect(await editor.hints()).toContain("ci"));
   await editor.command("Fieldwise: Toggle All Owners");
@@ -190,22 +202,15 @@ test("Toggle All Owners works when the workspace sets inlayHints, and writes no 
 
 test("the walkthrough can be run twice, and changes no setting", async () => {
   const { editor } = suite;
-  await editor.reset();
   const settings = editor.userSettings();
   for (let run = 0; run < 2; run++) {
     await editor.command("Welcome: Open Walkthrough");
     await editor.row("Get Started with Fieldwise").click();
-    const step = (title: string) => editor.page.locator(".getting-started-step", { hasText: title });
-    const press = (name: string) => editor.page.getByRole("button", { name, exact: true }).click({ timeout: 3000 });
-    const take = (title: string, button: string) =>
-      eventually(() =>
-        press(button).catch(() =>
-          step(title)
-            .locator(".step-title")
-            .click()
-            .then(() => press(button)),
-        ),
-      );
+    const take = async (title: string, name: string) => {
+      const step = editor.page.locator(".getting-started-step", { hasText: title });
+      await step.locator(".step-title").click();
+      await step.getByRole("button", { name, exact: true }).click();
+    };
     await take("Open the example", "Open the Example");
     await editor.status(/1 conflict \(snapshot from.* · example · ci/).waitFor();
     await take("See who owns what", "Show Every Owner");
@@ -220,4 +225,5 @@ test("the walkthrough can be run twice, and changes no setting", async () => {
   }
   expect(await editor.tab("web.yaml").count()).toBe(1);
   expect(editor.userSettings()).toBe(settings);
+  await editor.command("Fieldwise: Toggle All Owners");
 });

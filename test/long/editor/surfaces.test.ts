@@ -1,7 +1,7 @@
 // Every surface at 1280×800, split, with a long context name. SCREEN_MANIFEST names a manifest to use in place of the small one.
 import { readFileSync } from "node:fs";
 import type { Locator } from "playwright-core";
-import { describe, expect } from "vitest";
+import { beforeEach, describe, expect } from "vitest";
 import { parse, parseAllDocuments, stringify } from "yaml";
 import { editorSuite, test } from "../../support/editor-suite";
 import { configMap, deployment } from "../../support/objects";
@@ -63,7 +63,13 @@ const iconColour = (row: Locator) =>
 
 describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
   const look = (surface: string) => suite.editor.screenshot(`surface-${surface}-${theme.split(" ")[0].toLowerCase()}`);
+  const showManagers = async () => {
+    const { editor } = suite;
+    await editor.expand(editor.treeRow(`${name}Deployment`), /^pipeline/);
+    await editor.expand(editor.treeRow("kubectl-set"), /^cpu \(limits\)/);
+  };
   const goToImage = async () => {
+    await showManagers();
     await suite.editor.treeRow(/^image/).click();
     // The live object has such a line too, and may still have the focus.
     await suite.editor.code
@@ -72,11 +78,27 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
       .waitFor();
   };
 
+  const showLiveObject = async () => {
+    const { editor } = suite;
+    await goToImage();
+    const pane = editor.page.locator(".pane", { hasText: "Ownership" });
+    await pane.locator(".pane-header").hover();
+    await pane.locator(".pane-header").getByRole("button", { name: "Show Live Object" }).click();
+    await editor.tab(`Deployment ${name} (live).yaml`).waitFor();
+    await eventually(async () => expect(await editor.hints()).toContain("kube-controller-manager"));
+  };
+
+  beforeEach(async () => {
+    const { editor } = suite;
+    await editor.useTheme(theme);
+    await editor.open("shop.yaml");
+    await editor.status("2 conflicts").waitFor();
+    await editor.setPane("Ownership", true);
+    await editor.setPane("manifests", false);
+  });
+
   test("the status item starts with the verdict, and shortens the context", async () => {
     const { editor } = suite;
-    await editor.reset();
-    if (theme === "Light Modern") await editor.useTheme(theme);
-    await editor.open("shop.yaml");
     const status = editor.status(/^\s*2 conflicts · shop-production · pipeline\s*$/);
     await status.waitFor();
     expect(await status.getAttribute("aria-label")).toContain(ARN);
@@ -85,10 +107,6 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
 
   test("the Ownership view shows verdicts and the fields' own names, and a click goes to the object", async () => {
     const { editor } = suite;
-    const header = editor.page.locator(".pane-header", { hasText: "Ownership" });
-    if ((await header.getAttribute("aria-expanded")) !== "true") await header.click();
-    const folders = editor.page.locator(".pane-header", { hasText: "manifests" });
-    if ((await folders.getAttribute("aria-expanded")) === "true") await folders.click();
     const object = editor.treeRow(`${name}Deployment, 2 conflicts`);
     await object.locator(".codicon-error").waitFor();
     await editor.page.locator(".customview-tree .codicon-check").first().waitFor();
@@ -96,8 +114,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     const line = text.split("\n").indexOf(`  name: ${name}`) + 1;
     await editor.page.locator(".statusbar-item", { hasText: `Ln ${line},` }).waitFor();
 
-    await editor.expand(object, /^pipeline/);
-    await editor.expand(editor.treeRow("kubectl-set"), /^cpu \(limits\)/);
+    await showManagers();
     await editor.expand(editor.treeRow("kubectl-label"), /^team"checkout", not in the file/);
     await editor.expand(editor.treeRow("kube-controller-manager"), /^replicas10/);
     await editor.expand(editor.treeRow(/^pipeline/), /^PRODUCT_CATALOG_SERVICE_ADDR/);
@@ -114,12 +131,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
 
   test("the view's button shows the live object as plain YAML, and the view and the status item stay", async () => {
     const { editor } = suite;
-    await goToImage();
-    const pane = editor.page.locator(".pane", { hasText: "Ownership" });
-    await pane.locator(".pane-header").hover();
-    await pane.locator(".pane-header").getByRole("button", { name: "Show Live Object" }).click();
-    await editor.tab(`Deployment ${name} (live).yaml`).waitFor();
-    await eventually(async () => expect(await editor.hints()).toContain("kube-controller-manager"));
+    await showLiveObject();
     expect((await editor.text()).replace(/\s/g, "")).toContain(`#Liveincontext"${ARN}"`);
     const [apiVersion] = (await editor.text()).match(/^apiVersion: .*/m)!;
     expect(parse(apiVersion)).toEqual({ apiVersion: "apps/v1" });
@@ -132,6 +144,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
 
   test("a manager has one colour in the live object, the file and both views, beside its name", async () => {
     const { editor } = suite;
+    await showLiveObject();
     const [scaler, labeller, setter, pipeline] = await Promise.all(
       ["kube-controller-manager", "kubectl-label", "kubectl-set", /^pipeline/].map((row) =>
         iconColour(editor.treeRow(row)),
@@ -139,28 +152,28 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     );
     expect(new Set([scaler, labeller, setter, pipeline]).size).toBe(4);
     await eventually(async () =>
-      expect([await editor.barColour("replicas:"), await editor.barColour("team:")]).toEqual([scaler, labeller]),
+      expect([await editor.barColour(/replicas:/), await editor.barColour(/team:/)]).toEqual([scaler, labeller]),
     );
 
     await goToImage();
-    expect(await editor.barColour("image:")).toBeUndefined();
+    expect(await editor.barColour(/image:/)).toBeUndefined();
     await editor.command("Fieldwise: Toggle All Owners");
-    await eventually(async () => expect(await editor.barColour("image:")).toBe(setter));
+    await eventually(async () => expect(await editor.barColour(/image:/)).toBe(setter));
     expect(await editor.barColour(/name:\sserver/)).toBe(pipeline);
     await eventually(async () => expect(await editor.hints()).toContain("pipeline"));
     await look("split");
     await editor.command("Fieldwise: Toggle All Owners");
-    await eventually(async () => expect(await editor.barColour("image:")).toBeUndefined());
+    await eventually(async () => expect(await editor.barColour(/image:/)).toBeUndefined());
 
-    await editor.page.locator('.activitybar [aria-label="Fieldwise"]').first().click();
+    await editor.clusterViewButton.click();
     await editor.treeRow("Hand edits").waitFor();
     await eventually(async () => expect(await iconColour(editor.treeRow("kubectl-set"))).toBe(setter));
     await look("cluster");
-    await editor.command("View: Show Explorer");
   });
 
   test("the lens, the hover and the quick fixes fit half the window", async () => {
     const { editor } = suite;
+    await showLiveObject();
     await editor.treeRow(`${name}Deployment`).click();
     await expectWhole(editor.lens("2 conflicts as pipeline"));
     await look("lens");
@@ -173,6 +186,8 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
 
   test("a refusal, a picker, a question and its diff fit too", async () => {
     const { editor } = suite;
+    await showLiveObject();
+    await goToImage();
     await editor.command("Fieldwise: Apply");
     await editor.toast("Nothing was written");
     await editor.page.getByRole("button", { name: "Show Problems" }).waitFor();
