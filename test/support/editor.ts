@@ -206,6 +206,9 @@ export class Editor {
   }
 
   async goToProblem(text: string | RegExp): Promise<void> {
+    // The panel applies its filter after a pause.
+    await this.problem(text).first().waitFor();
+    await this.problem(text).nth(1).waitFor({ state: "detached" });
     // The tooltip of the row under the mouse covers the next rows.
     await this.page.mouse.move(640, 5);
     await this.page.locator(".workbench-hover").waitFor({ state: "detached" });
