@@ -239,13 +239,13 @@ test("a write from the editor takes the findings that it fixes out of Check Work
   await eventually(() => expect(lsp.brief("later.yaml")).toEqual(["5 invalid"]));
 });
 
-test("the released request for a live object still gives its owners in the text", async ({ box, startLsp }) => {
+test("a live object is plain YAML, with its owners beside the text", async ({ box, startLsp }) => {
   await box.apply(configMap({ a: "1" }), "ci");
   const lsp = await startLsp(AS_CI);
   await lsp.open("map.yaml", stringify(configMap({ a: "1" })));
   const [{ object }] = await lsp.request("fieldwise/objects", { uri: lsp.uri("map.yaml") });
   const target = { object, from: lsp.uri("map.yaml") };
-  expect(await lsp.request("fieldwise/live", target)).toContain('ci │   a: "1"');
+
   const { text, owners } = await lsp.request("fieldwise/liveDocument", target);
   expect(parse(text)).toMatchObject(configMap({ a: "1" }));
   expect(text.split("\n").slice(owners[0].firstLine, owners[0].lastLine + 1)).toEqual(["data:", '  a: "1"']);

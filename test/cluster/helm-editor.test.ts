@@ -176,7 +176,7 @@ test("an umbrella chart's release is found, also by someone who may not read its
   ] as const) {
     const lsp = await startLsp({ context });
     await open(lsp, box, "shop/values.yaml");
-    expect(lsp.brief("shop/values.yaml")).toEqual(shown);
+    expect(lsp.briefWithoutControllers("shop/values.yaml")).toEqual(shown);
   }
 
   // A chart that does not render is said to be that, and not to have no release.

@@ -129,7 +129,7 @@ test("in the editor, a read-only user's template finds its release and values fi
   const lsp = await startLsp({ context: name });
   expect((await lsp.open(TEMPLATE, box.read(TEMPLATE))).skipped).toBeUndefined();
   // Only with this file does the chart give the image that Helm owns.
-  expect([(await lsp.status(TEMPLATE)).sourceChoices, lsp.brief(TEMPLATE)]).toEqual([
+  expect([(await lsp.status(TEMPLATE)).sourceChoices, lsp.briefWithoutControllers(TEMPLATE)]).toEqual([
     [`shop in ${box.namespace} with values-prod.yaml`],
     ["1 unchecked"],
   ]);

@@ -271,5 +271,5 @@ test.runIf(onLinux)("a long scan shows progress on a terminal", async ({ box, pr
   install(box);
   proxy.intercept = ({ url }) => url.includes("/configmaps?") && new Promise((resolve) => setTimeout(resolve, 1500));
   const { stdout } = await inTerminal(box, `fieldwise scan ${TYPES}`, "");
-  expect(stdout).toContain("Scanning: 1/2 types");
+  expect(stdout).toContain("objects scanned, types 1/2");
 });

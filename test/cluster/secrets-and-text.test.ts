@@ -94,7 +94,7 @@ test("no Secret value or credential reaches any output, hover, diff, snapshot or
     await lsp.request("fieldwise/confirm", { uri: lsp.uri(name) });
   }
   const [{ object }] = await lsp.request("fieldwise/objects", { uri: lsp.uri("changed.yaml") });
-  expect(await lsp.request("fieldwise/live", { object, from: lsp.uri("changed.yaml") })).toContain(
+  expect((await lsp.request("fieldwise/liveDocument", { object, from: lsp.uri("changed.yaml") })).text).toContain(
     "password: (hidden)",
   );
 

@@ -2,13 +2,14 @@ import { deepStrictEqual } from "node:assert";
 import fc from "fast-check";
 import { stringify } from "yaml";
 import type { Analysis } from "../../server/src/check/analysis";
-import { checkItems, itemsOf } from "../../server/src/check/check";
+import { itemsOf } from "../../server/src/check/check";
+import { checkItems } from "../../server/src/check/run";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live/live-cluster";
 import { readManifest } from "../../server/src/manifest/manifest-file";
-import { inputOfText } from "../../server/src/sources/registry";
 import { confirm } from "../../server/src/operations/dry-run/confirm";
 import { compare as diff } from "../../server/src/operations/dry-run/diff";
+import { inputOfText } from "../../server/src/sources/registry";
 import type { Sandbox } from "../support/sandbox";
 import { BUILT_IN_KINDS } from "./built-in-kinds";
 import { customKinds } from "./custom-kinds";
@@ -111,7 +112,7 @@ export async function runDifferential(
       if (last.how === "client-side") {
         const [{ analysis: confirmed, answer }, [diffed]] = await Promise.all([
           confirm(admin, analysis!),
-          diff(admin, items, options),
+          checkItems(admin, items, options).then((checked) => diff(admin, checked)),
         ]);
         compare(confirmed, truth);
         compare(diffed.checked.analysis!, truth);

@@ -5,11 +5,11 @@ import { itemsOf } from "../../server/src/check/check";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live/live-cluster";
 import { readManifest } from "../../server/src/manifest/manifest-file";
-import { inputOfText } from "../../server/src/sources/registry";
 import { planApply } from "../../server/src/operations/apply/apply";
 import { commit } from "../../server/src/operations/commit";
-import type { Plan } from "../../server/src/operations/plan";
 import { planRelease } from "../../server/src/operations/ownership/release";
+import type { Plan } from "../../server/src/operations/plan";
+import { inputOfText } from "../../server/src/sources/registry";
 import { test } from "../support/fixtures";
 import { configMap, deployment, imageOf } from "../support/objects";
 import type { Sandbox } from "../support/sandbox";
@@ -65,7 +65,7 @@ test("in 200 races between preview and write, only what was shown is overwritten
     proxy.intercept = async ({ isWrite }) => void (isWrite && ++writes === moment && (await race()));
     if (moment === 0) await race();
     if (moment === 2) await box.patch(object, "bystander", { metadata: { annotations: { touched: "yes" } } });
-    const [{ state }] = await commit(cluster, [plan], () => false);
+    const [{ state }] = await commit(cluster, [plan]);
 
     const live = await box.live(object);
     expect(raced, name).not.toBe("not yet");
@@ -85,7 +85,7 @@ test("an object that appears after a create was previewed is left alone", async 
   const cluster = connect(box);
   const plan = await preview(cluster, configMap({ level: "info" }));
   const theirs = await box.apply(configMap({ level: "debug" }), "ci");
-  expect(await commit(cluster, [plan], () => false)).toMatchObject([{ state: "changed" }]);
+  expect(await commit(cluster, [plan])).toMatchObject([{ state: "changed" }]);
   expect(await box.live(configMap({}))).toEqual(theirs);
   cluster.close();
 });
@@ -102,7 +102,7 @@ test("under constant status churn, applies and releases succeed and lose no stat
     for (let round = 0; round < 25; round++) {
       const apply = await preview(cluster, deployment({ image: `web:${round}` }));
       await sleep(30);
-      expect(await commit(cluster, [apply], () => false)).toMatchObject([{ state: "written" }]);
+      expect(await commit(cluster, [apply])).toMatchObject([{ state: "written" }]);
       const release = await planRelease(
         cluster,
         { apiVersion: "apps/v1", kind: "Deployment", namespace: box.namespace, name: "web" },
@@ -110,7 +110,7 @@ test("under constant status churn, applies and releases succeed and lose no stat
         [".spec.replicas"],
       );
       await sleep(30);
-      expect(await commit(cluster, [release], () => false)).toMatchObject([{ state: "written" }]);
+      expect(await commit(cluster, [release])).toMatchObject([{ state: "written" }]);
     }
   } finally {
     churning = false;

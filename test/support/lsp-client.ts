@@ -163,6 +163,11 @@ export class LspClient {
     return this.diagnostics(name).map(({ range, code }) => `${range.start.line + 1} ${code}`);
   }
 
+  /** For a user who may not list definitions. Whether the cluster serves any depends on the tests that ran before. */
+  briefWithoutControllers(name: string): string[] {
+    return this.brief(name).filter((_, n) => !/^Not checked: whether any /.test(this.diagnostics(name)[n].message));
+  }
+
   async hover(name: string, text: string): Promise<string | undefined> {
     return (
       await this.request("textDocument/hover", {

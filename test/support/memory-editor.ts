@@ -4,14 +4,15 @@ import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { TIMING } from "../../server/src/cluster/watch/timing";
 import { diagnosticsOf } from "../../server/src/features/diagnostics";
+import { closeFile } from "../../server/src/features/problems";
+import { statusOf } from "../../server/src/features/status";
 import { confirmWithServer } from "../../server/src/features/writes/dry-runs";
 import { select } from "../../server/src/features/writes/selection";
-import { readSettings } from "../../server/src/workspace/settings";
-import { statusOf } from "../../server/src/features/status";
-import { uriOf } from "../../server/src/workspace/uris";
-import { Workspace } from "../../server/src/workspace/workspace";
 import type { WriteOperation } from "../../server/src/features/writes/write-preview";
 import { Writes } from "../../server/src/features/writes/writes";
+import { readSettings } from "../../server/src/workspace/settings";
+import { uriOf } from "../../server/src/workspace/uris";
+import { Workspace } from "../../server/src/workspace/workspace";
 import { FakeClock, settle } from "./fake-clock";
 import { MemoryCluster } from "./memory-cluster";
 import { temporaryFolder, writeFiles } from "./process";
@@ -75,7 +76,7 @@ export class MemoryEditor {
 
   close(name: string): void {
     this.documents.delete(name);
-    this.workspace.closed(this.uri(name));
+    closeFile(this.workspace, this.uri(name));
   }
 
   configure(changes: object): void {
@@ -107,12 +108,7 @@ export class MemoryEditor {
   }
 
   commit({ id }: any, typed?: string) {
-    return this.writes.commit(
-      id,
-      typed,
-      () => false,
-      () => {},
-    );
+    return this.writes.commit(id, typed);
   }
 
   private setText(name: string, text: string): void {
@@ -122,7 +118,7 @@ export class MemoryEditor {
   }
 
   private currentSettings() {
-    return readSettings({ fieldManager: "ci", ...this.settings }).settings;
+    return readSettings({ fieldManager: "ci", ...this.settings });
   }
 }
 

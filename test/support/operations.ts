@@ -3,9 +3,10 @@ import { expect } from "vitest";
 import { identityOfRef } from "../../server/src/findings/identity";
 import type { ApplyOptions } from "../../server/src/managers/applier";
 import { planApply } from "../../server/src/operations/apply/apply";
-import { commit } from "../../server/src/operations/commit";
 import type { Force } from "../../server/src/operations/apply/force";
+import { commit } from "../../server/src/operations/commit";
 import type { Plan, Refusal } from "../../server/src/operations/plan";
+import { UNATTENDED } from "../../server/src/system/jobs";
 import { itemsIn } from "./in-memory";
 import type { MemoryCluster } from "./memory-cluster";
 
@@ -26,8 +27,8 @@ export function ready(plans: (Plan | Refusal)[]): Plan[] {
 }
 
 /** Commits the plans, and gives the state in which each ended. */
-export async function statesAfter(cluster: MemoryCluster, plans: (Plan | Refusal)[], isCancelled = () => false) {
-  return (await commit(cluster, ready(plans), isCancelled)).map(({ state }) => state);
+export async function statesAfter(cluster: MemoryCluster, plans: (Plan | Refusal)[], signal = UNATTENDED.signal) {
+  return (await commit(cluster, ready(plans), { ...UNATTENDED, signal })).map(({ state }) => state);
 }
 
 /** Lets another writer get in just before the next matching requests. */

@@ -42,7 +42,7 @@ export async function everyAnswer(lsp: LspClient, files: Record<string, string>)
     for (const verb of ["diff", "apply"]) await lsp.preview(name, { verb });
     for (const { object } of await lsp.request("fieldwise/objects", { uri })) {
       await lsp.request("fieldwise/managers", { uri, object });
-      for (const method of ["live", "liveDocument"]) await lsp.request(`fieldwise/${method}`, { object, from: uri });
+      await lsp.request("fieldwise/liveDocument", { object, from: uri });
       for (const verb of ["release", "extract"]) await lsp.request("fieldwise/choices", { uri, object, verb });
     }
   }

@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
-import { checkItems, itemsOf } from "../../server/src/check/check";
+import { itemsOf } from "../../server/src/check/check";
+import { checkItems } from "../../server/src/check/run";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live/live-cluster";
 import { isClash } from "../../server/src/findings/finding";
@@ -9,9 +10,9 @@ import { planApply } from "../../server/src/operations/apply/apply";
 import { commit, isDone } from "../../server/src/operations/commit";
 import { UsageError } from "../../server/src/operations/errors";
 import { planMigrate } from "../../server/src/operations/ownership/migrate";
-import type { Plan, Refusal } from "../../server/src/operations/plan";
 import { planRelease } from "../../server/src/operations/ownership/release";
 import { planRetire } from "../../server/src/operations/ownership/retire";
+import type { Plan, Refusal } from "../../server/src/operations/plan";
 import { inputOfText } from "../../server/src/sources/registry";
 import { writtenFixes } from "../support/in-memory";
 import type { Sandbox } from "../support/sandbox";
@@ -73,7 +74,7 @@ export class Product {
       const refusal = plans.find((plan) => plan.kind === "refused");
       const clashes = refusal?.checked?.analysis?.findings.filter(isClash).map(({ path }) => path) ?? [];
       if (refusal) return { done: false, reason: refusal.reasons.map(({ message }) => message).join(" "), clashes };
-      const results = await commit(this.cluster, plans as Plan[], () => false);
+      const results = await commit(this.cluster, plans as Plan[]);
       const stop = results.find(({ state }) => !isDone(state));
       return stop ? { done: false, reason: stop.message, clashes: [] } : { done: true };
     } catch (error) {

@@ -1,6 +1,5 @@
 import { commands, ThemeIcon, TreeItemCollapsibleState, window, type TreeView } from "vscode";
 import { COMMANDS, type Requests, type ScanTarget } from "../../../server/src/lsp/messages";
-import { workspaceManifests } from "../commands/targets";
 import type { WriteFlow } from "../commands/write-flow";
 import { asText, warn } from "../notices";
 import type { Server } from "../server";
@@ -119,7 +118,7 @@ export class ClusterView extends RowView {
   /** Goes to the line where this workspace deploys the object, and else to the live object. */
   private async open({ live, path }: RowTarget): Promise<void> {
     if (!live) return;
-    const request = { object: live.object, path, uris: await workspaceManifests() };
+    const request = { object: live.object, path };
     const place = await this.server.askUnlessCancelled("Fieldwise", "fieldwise/findSource", request);
     if (place !== undefined) await (place ? this.server.reveal(place) : showLiveObject(live, ""));
   }

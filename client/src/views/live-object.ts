@@ -57,7 +57,7 @@ export class LiveObjects implements Disposable {
       workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === LIVE_SCHEME && this.showOwners()),
       window.onDidChangeVisibleTextEditors(() => this.showOwners()),
       workspace.onDidCloseTextDocument(({ uri }) => {
-        if (this.answers.delete(uri.toString())) void server.ask("fieldwise/live", { ...targetOf(uri), close: true });
+        if (this.answers.delete(uri.toString())) void server.ask("fieldwise/closeLiveDocument", targetOf(uri));
       }),
     ];
   }

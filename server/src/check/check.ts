@@ -9,9 +9,10 @@ import type { ApplyOptions } from "../managers/applier";
 import type { ManifestObject } from "../manifest/document";
 import type { Placed } from "../manifest/manifest-file";
 import type { Input } from "../sources/source";
+import type { Job } from "../system/jobs";
 import { soleFailureOf, type Analysis, type AnalysisRequest } from "./analysis";
 import { analyze } from "./analyze";
-import { affectsOthers, definedGroupKind, Dependencies, isCrd } from "./dependencies";
+import { affectsOthers, definedGroupKind, Dependencies, isCrd, NOTHING_PROVIDED, type Provided } from "./dependencies";
 import { FactFinder, type Facts, type Query } from "./facts";
 import { lacksDeployer, neighbourAmong } from "./neighbours";
 
@@ -29,6 +30,9 @@ export interface KeyedQuery extends Query {
   readonly key: string;
 }
 
+/** Undefined while the object is being looked up. */
+export type FactsFor = (key: string) => Facts | undefined;
+
 export function itemsOf(inputs: readonly Input[]): Item[] {
   return inputs.flatMap((input) => input.manifest.entries.map(({ entry, offset }) => ({ entry, offset, input })));
 }
@@ -45,10 +49,10 @@ export class Checker {
     readonly origin: Origin,
   ) {}
 
-  /** What must be looked up for these items. */
-  queriesFor(items: readonly Item[]): KeyedQuery[] {
+  /** What must be looked up for these items. `definedElsewhere` are the kinds that other sources define. */
+  queriesFor(items: readonly Item[], definedElsewhere: Iterable<string> = []): KeyedQuery[] {
     const objects = items.map(({ entry }) => entry).filter((entry) => entry.type === "object");
-    const defined = new Set(objects.filter(isCrd).map((crd) => definedGroupKind(crd.value)));
+    const defined = new Set([...definedElsewhere, ...objects.filter(isCrd).map((crd) => definedGroupKind(crd.value))]);
     return objects
       .map((object) => this.queryOf(object))
       .filter(({ lookUp }) => lookUp)
@@ -58,30 +62,32 @@ export class Checker {
   }
 
   /** Objects whose deployer cannot be inferred, such as new ones, are checked again as that of the others. */
-  check(items: readonly Item[], factsFor: (key: string) => Facts | undefined): Checked[] {
-    const checked = this.checkInOrder(items, factsFor);
+  check(items: readonly Item[], factsFor: FactsFor, provided = NOTHING_PROVIDED): Checked[] {
+    const checked = this.checkInOrder(items, factsFor, provided);
     if (this.options.neighbour || !checked.some(({ analysis }) => lacksDeployer(analysis))) return checked;
     const neighbour = neighbourAmong(checked);
     if (!neighbour) return checked;
     if (this.withNeighbour?.options.neighbour?.deployer !== neighbour.deployer)
       this.withNeighbour = new Checker({ ...this.options, neighbour }, this.origin);
     const affected = checked.filter(({ analysis }) => lacksDeployer(analysis) || analysis?.request.dependsOnInput);
-    return this.checkInOrder(items, factsFor, new Set(affected.map(({ entry }) => entry)));
+    return this.checkInOrder(items, factsFor, provided, new Set(affected.map(({ entry }) => entry)));
   }
 
   private checkInOrder(
     items: readonly Item[],
-    factsFor: (key: string) => Facts | undefined,
+    factsFor: FactsFor,
+    provided: Provided,
     followingNeighbour?: ReadonlySet<Item["entry"]>,
   ): Checked[] {
-    const dependencies = new Dependencies();
+    const dependencies = new Dependencies(provided);
     for (const { entry } of items) {
       if (entry.type === "object") dependencies.noteAutoscaler(entry, this.queryOf(entry));
     }
     for (const { providedNamespaces = [] } of new Set(items.map(({ input }) => input)))
       for (const name of providedNamespaces) dependencies.noteNamespace(name);
-    return items.map((item) => {
+    return items.map((item, index) => {
       const { entry, input, offset } = item;
+      if (input.source.around && input !== items[index - 1]?.input) dependencies.forgetApplies();
       if (entry.type !== "object") return item;
       const checker = (followingNeighbour?.has(entry) ? this.withNeighbour : undefined) ?? this;
       const analysis = checker.analysisOf(entry, input, factsFor, dependencies);
@@ -137,7 +143,7 @@ export class Checker {
   private analysisOf(
     object: ManifestObject,
     { source, rendering }: Input,
-    factsFor: (key: string) => Facts | undefined,
+    factsFor: FactsFor,
     dependencies: Dependencies,
   ): Analysis {
     const identity = this.queryOf(object);
@@ -163,49 +169,16 @@ function sameAutoscalers({ facts: before }: AnalysisRequest, now: Facts | undefi
   );
 }
 
-export async function findAll(
-  reader: ClusterReader,
-  queries: readonly KeyedQuery[],
-  onFound?: () => void,
-): Promise<Map<string, Facts>> {
+export async function findAll(reader: ClusterReader, queries: readonly KeyedQuery[], job: Job): Promise<FactsFor> {
   const finder = new FactFinder(reader);
   const distinct = new Map(queries.map((query) => [query.key, query]));
-  const entries = Array.from(
-    distinct,
-    async ([key, query]) => [key, await finder.find(query).finally(onFound)] as const,
-  );
-  return new Map(await Promise.all(entries));
-}
-
-/** Items that are deployed together. */
-export interface Group {
-  readonly items: readonly Item[];
-  readonly options: ApplyOptions;
-}
-
-/** The groups share their lookups, but the objects of one do not affect those of another. */
-export async function checkGroups(
-  reader: ClusterReader,
-  groups: readonly Group[],
-  onFound?: () => void,
-): Promise<Checked[]> {
-  const jobs = groups.map(({ items, options }) => ({ items, checker: new Checker(options, reader.origin) }));
-  const facts = await findAll(
-    reader,
-    jobs.flatMap(({ checker, items }) => checker.queriesFor(items)),
-    onFound,
-  );
-  return jobs.flatMap(({ checker, items }) => checker.check(items, (key) => facts.get(key)));
-}
-
-/** Looks up every item's object once, and checks the items in order. */
-export function checkItems(
-  reader: ClusterReader,
-  items: readonly Item[],
-  options: ApplyOptions,
-  onFound?: () => void,
-): Promise<Checked[]> {
-  return checkGroups(reader, [{ items, options }], onFound);
+  const facts = new Map<string, Facts>();
+  const lookups = Array.from(distinct, async ([key, query]) => {
+    facts.set(key, await finder.find(query));
+    job.report({ done: facts.size, total: distinct.size, message: "Reading objects" });
+  });
+  await Promise.all(lookups);
+  return (key) => facts.get(key);
 }
 
 export function verdictOfItem({ analysis }: Checked): Verdict {

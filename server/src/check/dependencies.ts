@@ -20,17 +20,41 @@ export function affectsOthers(object: ManifestObject): boolean {
   return isCrd(object) || isNamespace(object) || isAutoscalerKind(object);
 }
 
+/** The same for a text that has not been parsed. */
+export function mayAffectOthers(text: string): boolean {
+  return /\b(Namespace|CustomResourceDefinition|HorizontalPodAutoscaler|ScaledObject)/.test(text);
+}
+
 export function definedGroupKind(crd: JsonObject): string {
   return `${stringAt(crd, "spec", "group") ?? ""}/${stringAt(crd, "spec", "names", "kind") ?? ""}`;
 }
 
+/** What other sources add to the cluster. */
+export interface Provided {
+  readonly namespaces: readonly string[];
+  readonly crds: readonly Analysis[];
+}
+
+export const NOTHING_PROVIDED: Provided = { namespaces: [], crds: [] };
+
 /** What the objects of an input do to the later ones: Namespaces and CRDs they create, and earlier applies of the same object. */
 export class Dependencies {
-  private readonly namespaces = new Set<string>();
+  private readonly namespaces: Set<string>;
   private readonly crds = new Map<string, Analysis>();
   /** Keyed by the name alone, because building a full key for each object would slow every keystroke. */
   private readonly applied = new Map<string, Analysis[]>();
   private readonly autoscalers: { value: JsonObject; namespace: string | undefined }[] = [];
+
+  constructor({ namespaces, crds }: Provided) {
+    this.namespaces = new Set(namespaces);
+    for (const crd of crds) this.record(crd);
+    this.forgetApplies();
+  }
+
+  /** A later copy of an object that was applied so far is compared with the live object again. */
+  forgetApplies(): void {
+    this.applied.clear();
+  }
 
   /** Call this for every object first: an autoscaler affects the workloads before it in the input too. */
   noteAutoscaler(object: ManifestObject, { namespace }: Identity): void {

@@ -12,6 +12,11 @@ export function lacksDeployer(analysis: Analysis | undefined): boolean {
   return namedManager(analysis.request.object, analysis.request.options) === AUTO;
 }
 
+/** Whether the other objects of the source decide as whom this one is checked. */
+export function needsNeighbours(analysis: Analysis | undefined): boolean {
+  return lacksDeployer(analysis) || Boolean(analysis?.applier.fromNeighbour);
+}
+
 /** The deployer of most of the objects that exist on the cluster. */
 export function neighbourAmong(items: readonly Checked[]): Neighbour | undefined {
   return commonNeighbour(

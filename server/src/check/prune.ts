@@ -1,11 +1,10 @@
-import type { ClusterReader, Origin } from "../cluster/reader";
+import type { Origin } from "../cluster/reader";
 import { pruneFinding } from "../findings/codes/prune";
 import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
 import { identityKey } from "../findings/identity";
 import type { ApplyOptions } from "../managers/applier";
 import type { Build } from "../sources/source";
-import { findAll, type KeyedQuery } from "./check";
-import type { Facts } from "./facts";
+import type { FactsFor, KeyedQuery } from "./check";
 import type { LiveObjectResult } from "./report/result";
 
 /** What must be looked up to tell which objects the deploy deletes. */
@@ -13,22 +12,12 @@ export function pruneQueries({ pruning }: Build): KeyedQuery[] {
   return (pruning?.dropped ?? []).map((identity) => ({ ...identity, key: identityKey(identity) }));
 }
 
-/** Looks up the objects that the deploy drops, and tells which of them it deletes. */
-export async function findPruned(
-  reader: ClusterReader,
-  build: Build,
-  options: ApplyOptions,
-): Promise<LiveObjectResult[]> {
-  const facts = await findAll(reader, pruneQueries(build));
-  return prunedObjects(build, options, reader.origin, (key) => facts.get(key));
-}
-
 /** The objects that the deploy deletes, and those of which that cannot be told. */
 export function prunedObjects(
   { pruning, source }: Build,
   options: ApplyOptions,
   origin: Origin,
-  factsFor: (key: string) => Facts | undefined,
+  factsFor: FactsFor,
 ): LiveObjectResult[] {
   if (!pruning) return [];
   const common = { applier: source.deployer.assumedApplier(undefined, options), source, origin, place: pruning.place };

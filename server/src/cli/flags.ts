@@ -154,6 +154,6 @@ export function selectsByType({ allNamespaces, selector }: Flags): boolean {
 }
 
 /** A suggested command repeats the flags that chose the cluster, so that it reaches the same one. */
-export function commandScopeOf({ kubeconfig, context }: Flags): CommandScope {
-  return { cwd: process.cwd(), kubeconfig, context };
+export function commandScopeOf({ kubeconfig, context, inCluster }: Flags): CommandScope {
+  return { cwd: process.cwd(), kubeconfig, context, inCluster };
 }

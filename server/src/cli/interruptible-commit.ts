@@ -1,6 +1,7 @@
 import type { Cluster } from "../cluster/cluster";
 import { commit, type WriteResult } from "../operations/commit";
 import { subjectOf, type Plan } from "../operations/plan";
+import { UNATTENDED } from "../system/jobs";
 import { exitAfterOutput } from "./output";
 import { complain, print, terminalSafe } from "./terminal";
 
@@ -12,7 +13,8 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
  */
 export async function commitAndReport(cluster: Cluster, plans: readonly Plan[]): Promise<WriteResult[]> {
   let reported = 0;
-  let isInterrupted = false;
+  const interruption = new AbortController();
+  const { signal } = interruption;
   const report = ({ subject, message }: Pick<WriteResult, "subject" | "message">): void => {
     reported++;
     print([terminalSafe(`${subject}: ${message}`)]);
@@ -24,21 +26,21 @@ export async function commitAndReport(cluster: Cluster, plans: readonly Plan[]):
     }
   };
   const onSignal = (): void => {
-    if (isInterrupted) {
+    if (signal.aborted) {
       reportTheRest();
       return exitAfterOutput(2);
     }
-    isInterrupted = true;
+    interruption.abort();
     complain("Stopping after the current write has finished. Press Ctrl+C again to stop immediately.");
   };
 
-  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  for (const name of STOP_SIGNALS) process.on(name, onSignal);
   try {
-    return await commit(cluster, plans, () => isInterrupted, undefined, report);
+    return await commit(cluster, plans, { ...UNATTENDED, signal }, report);
   } catch (error) {
     reportTheRest();
     throw error;
   } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+    for (const name of STOP_SIGNALS) process.off(name, onSignal);
   }
 }

@@ -3,6 +3,7 @@ import { isatty } from "node:tty";
 import { createColors } from "picocolors";
 import { unicodeEscape } from "../base/json";
 import { plainText } from "../base/wording";
+import { UNATTENDED, type Job, type Progress } from "../system/jobs";
 
 export const colors = createColors(isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb");
 
@@ -50,24 +51,17 @@ export async function ask(question: string): Promise<boolean> {
 
 const PROGRESS_DELAY_MS = 500;
 
-export function withProgress<T>(label: string, total: number, work: (step: () => void) => Promise<T>): Promise<T> {
-  let done = 0;
-  return withStatusLine((show) => {
-    show(`${label} 0/${total}`);
-    return work(() => show(`${label} ${++done}/${total}`));
-  });
-}
-
-/** Shows the latest status on the terminal, but only if the work takes long enough to wonder about. */
-export async function withStatusLine<T>(work: (show: (status: string) => void) => Promise<T>): Promise<T> {
+/** Shows the latest progress on the terminal, but only if the work takes long enough to wonder about. */
+export async function withProgress<T>(work: (job: Job) => Promise<T>): Promise<T> {
   const startedAt = Date.now();
-  let status = "";
+  let latest: Progress | undefined;
   const draw = (): void => {
-    if (Date.now() - startedAt >= PROGRESS_DELAY_MS) process.stderr.write(`\r\x1b[K${status}`);
+    if (latest && Date.now() - startedAt >= PROGRESS_DELAY_MS)
+      process.stderr.write(`\r\x1b[K${latest.message} ${latest.done}/${latest.total}`);
   };
   const timer = process.stderr.isTTY && process.env.TERM !== "dumb" ? setInterval(draw, 100) : undefined;
   try {
-    return await work((latest) => (status = latest));
+    return await work({ ...UNATTENDED, report: (progress) => (latest = progress) });
   } finally {
     clearInterval(timer);
     if (timer && Date.now() - startedAt >= PROGRESS_DELAY_MS) process.stderr.write("\r\x1b[K");

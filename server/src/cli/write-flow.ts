@@ -7,7 +7,9 @@ import { fullMessage } from "../findings/advice/command-line";
 import { isDone, wasWritten } from "../operations/commit";
 import { changeOf } from "../operations/dry-run/diff";
 import { actionOf, subjectOf, type Plan, type Refusal } from "../operations/plan";
+import { NOTHING_IS_WRITTEN, readConfigs, requireNoMistake } from "../repository/config";
 import type { CommandScope } from "../sources/source";
+import { DISK } from "../system/files";
 import { commandScopeOf, type Flags } from "./flags";
 import { diffText } from "./formats/diff-text";
 import { findingsText, generalFailures, uncheckedText } from "./formats/text-report";
@@ -75,6 +77,7 @@ export async function runWrite(
   } = cluster;
   for (let isFirst = true; ; isFirst = false) {
     const nothing = isFirst ? "Nothing was written." : "Nothing more was written.";
+    requireNoMistake(readConfigs(DISK, [process.cwd()]), process.cwd(), NOTHING_IS_WRITTEN);
     const previewed = await preview();
     const refusals = previewed.filter((plan) => plan.kind === "refused");
     if (refusals.length > 0) {

@@ -1,13 +1,6 @@
 // What a front end asks of the workspace, and the answers that it gets. They are part of the public protocol.
 import type { ApplyModeSetting } from "../workspace/settings";
 
-/** A whole document, or one object of it: by the key that a lens or view was given, or by a line (from 0). */
-export interface CommandTarget {
-  readonly uri: string;
-  readonly object?: string;
-  readonly line?: number;
-}
-
 export interface Status {
   readonly state: "clean" | "problems" | "warnings" | "unknown" | "loading" | "waiting";
   readonly context: string;
@@ -219,12 +212,6 @@ export interface LiveObjectSummary {
   readonly kind: string;
   readonly name: string;
   readonly namespace?: string;
-}
-
-export interface Progress {
-  readonly done: number;
-  readonly total: number;
-  readonly message: string;
 }
 
 export interface ServerAnswer {

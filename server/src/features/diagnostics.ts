@@ -5,28 +5,26 @@ import type { Checked } from "../check/check";
 import { locateInText, type Located, type LocatedItem } from "../check/report/locate";
 import type { LiveObjectResult } from "../check/report/result";
 import { describeUnchecked } from "../check/report/unchecked";
-import type { Code, Severity } from "../findings/finding";
 import { describeIdentity } from "../findings/identity";
 import { severityOf } from "../findings/registry";
 import type { Lines } from "../manifest/lines";
-import { CONFIG_NAME, readConfig } from "../repository/config";
+import { readConfig } from "../repository/config";
+import { CONFIG_NAME } from "../sources/declaration";
 import type { SourceFile } from "../sources/source-file";
+import { DISK } from "../system/files";
 import { PathMap, samePath } from "../system/paths";
 import type { EditorScope } from "../workspace/settings";
-import { renderOf, rendersOf, sourcesOf, uncheckedFor, type OpenFile } from "../workspace/state";
-import { fileRangeOf, followEdit, rangeOf, type FileRange, type TextRange } from "../workspace/text-ranges";
+import {
+  renderOf,
+  rendersOf,
+  sourcesOf,
+  uncheckedFor,
+  type FileDiagnostic,
+  type OpenFile,
+  type WorkspaceState,
+} from "../workspace/state";
+import { fileRangeOf, followEdit, isSameRange, rangeOf, type TextRange } from "../workspace/text-ranges";
 import { editorMessage, forEditor } from "./editor-wording";
-
-/** A finding as an editor draws it in one file. */
-export interface FileDiagnostic {
-  readonly range: TextRange;
-  readonly severity: Severity;
-  readonly code: Code | "unchecked" | "refused";
-  readonly message: string;
-  readonly related: readonly (FileRange & { readonly message: string })[];
-  /** The label of the overlay, release or other built source that it is about. */
-  readonly source?: string;
-}
 
 /** A diagnostic with the finding and the object that it stands for. */
 export interface ShownFinding {
@@ -74,7 +72,7 @@ export function diagnosticsOf(file: OpenFile, scope: EditorScope): FileDiagnosti
 }
 
 function diagnosticsOfConfig(file: SourceFile): FileDiagnostic[] {
-  return readConfig(dirname(file.path), file).problems.map(({ message, span }) => ({
+  return readConfig(DISK, dirname(file.path), file).problems.map(({ message, span }) => ({
     range: rangeOf({ lines: file.lines, span }),
     severity: "error",
     code: "invalid",
@@ -178,4 +176,12 @@ function isAboutTheCluster(analysis: Analysis | undefined): boolean {
     soleFailureOf(analysis)?.affectsEverything === true ||
     applyOf(analysis)?.surroundings.age?.problem !== undefined
   );
+}
+
+/** The source to switch to, when the user goes to a finding that only another of the file's sources has. */
+export function sourceOfFindingAt(state: WorkspaceState, file: OpenFile, range: TextRange): string | undefined {
+  if (file.content.kind !== "source-part") return undefined;
+  const there = diagnosticsOf(file, state.commandScope).filter((found) => isSameRange(found.range, range));
+  const sources = there.flatMap(({ source }) => source ?? []);
+  return sources.includes(file.content.source.label(state.root)) ? undefined : sources[0];
 }

@@ -12,6 +12,9 @@ export function reportOf({ root, commandScope }: WorkspaceState, file: OpenFile)
   return buildReport([...locatedItemsOf(file), ...prunedOf(file)], origin, commandScope, {
     skipped,
     notes: renderOf(file)?.build.notes,
-    unchecked: renderOf(file)?.build.unchecked,
+    unchecked: [
+      ...file.doubts,
+      ...((file.content.kind === "manifest" ? file.content : renderOf(file)?.build)?.unchecked ?? []),
+    ],
   });
 }

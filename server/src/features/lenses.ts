@@ -10,8 +10,14 @@ import type { Source } from "../sources/source";
 import type { ClusterConnection } from "../workspace/connection/connection";
 import { whyReadOnly } from "../workspace/connection/write-access";
 import { isOverride, type Settings } from "../workspace/settings";
-import { checkedOf, keyOf, sourcesOf, type OpenFile, type WorkspaceState } from "../workspace/state";
-import type { CommandTarget } from "./answers";
+import {
+  checkedOf,
+  keyOf,
+  sourcesOf,
+  type CommandTarget,
+  type OpenFile,
+  type WorkspaceState,
+} from "../workspace/state";
 import { ageNote, summarize, summarizeSource } from "./summary";
 
 /** The line above an object, or above a file that is part of a source: its buttons, and then a summary. */

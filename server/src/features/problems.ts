@@ -1,8 +1,26 @@
 // The findings that are not those of an open file's own check: Check Workspace's, and the reasons for a refusal.
+import { causeOf } from "../base/errors";
+import { once } from "../base/once";
+import { count } from "../base/wording";
+import { describeUnchecked } from "../check/report/unchecked";
 import { isClash } from "../findings/finding";
+import { readSourceFile } from "../sources/source-file";
+import { DISK } from "../system/files";
+import { Cancelled, type Job } from "../system/jobs";
 import { PathMap, samePath } from "../system/paths";
-import { fileAt, rendersOf, sourcesOf, type OpenFile, type WorkspaceState } from "../workspace/state";
-import { diagnosticsByFile, diagnosticsOf, withSourceLabel, type FileDiagnostic } from "./diagnostics";
+import {
+  fileAt,
+  refusalsWhere,
+  rendersOf,
+  sourcesOf,
+  type DiskResult,
+  type FileDiagnostic,
+  type OpenFile,
+  type WorkspaceState,
+} from "../workspace/state";
+import type { Workspace } from "../workspace/workspace";
+import { diagnosticsByFile, diagnosticsOf, diagnosticsOfPruned, noteOnFile, withSourceLabel } from "./diagnostics";
+import { summarize } from "./summary";
 
 type Refusals = WorkspaceState["refusals"];
 
@@ -12,17 +30,70 @@ export function diagnosticsOfClosedFiles(state: WorkspaceState): PathMap<readonl
   const shown = files.flatMap(sourcesOf).filter(({ render }) => render.kind !== "not-yet");
   const shownIds = new Set(shown.map(({ source }) => source.deployId));
   // The source of an open file is kept current, so its findings replace those from the disk.
-  const onDisk = state.checkedOnDisk.filter(({ source }) => !source || !shownIds.has(source.deployId));
+  const onDisk = state.checkedOnDisk.filter(
+    ({ source }) => !source || source.isPlain === true || !shownIds.has(source.deployId),
+  );
   const located = [...new Set(files.flatMap(rendersOf))].flatMap((render) => render.located);
-  const namesSource = shownIds.size + onDisk.filter(({ source }) => source).length > 1;
+  const namesSource = shownIds.size + onDisk.filter(({ source }) => source && !source.isPlain).length > 1;
 
   const all = new PathMap<readonly FileDiagnostic[]>();
-  for (const byFile of [...onDisk.map((result) => result.diagnostics), diagnosticsByFile(located, state.commandScope)])
+  for (const byFile of [
+    ...onDisk.map((result) => diagnosticsOfResult(result, state)),
+    diagnosticsByFile(located, state.commandScope),
+  ])
     for (const [path, found] of byFile)
       all.set(path, [...(all.get(path) ?? []), ...(namesSource ? found.map(withSourceLabel) : found)]);
   for (const [path, rows] of state.refusals) all.set(path, withRefusals(all.get(path) ?? [], rows));
   for (const { path } of files) all.delete(path);
   return all;
+}
+
+/** A result is worded once, since this reads a file and the result may stand for hours. */
+const worded = new WeakMap<DiskResult, PathMap<FileDiagnostic[]>>();
+
+function diagnosticsOfResult(result: DiskResult, { root, commandScope }: WorkspaceState): PathMap<FileDiagnostic[]> {
+  const known = worded.get(result);
+  if (known) return known;
+  const { source, home, located, pruned, unchecked, problem } = result;
+  const byFile = diagnosticsByFile(located, commandScope);
+  const file = once(() => readSourceFile(DISK, home));
+  const notes = [
+    ...(problem === undefined ? [] : [noteOnFile(file(), "unknown", problem)]),
+    ...unchecked.map((one) => noteOnFile(file(), "unchecked", describeUnchecked(one))),
+    ...(pruned.length > 0 ? diagnosticsOfPruned(pruned, file()) : []),
+  ].map((note) => ({ ...note, source: source?.isPlain ? undefined : source?.label(root) }));
+  if (notes.length > 0) byFile.set(home, [...notes, ...(byFile.get(home) ?? [])]);
+  worded.set(result, byFile);
+  return byFile;
+}
+
+/** Runs Check Workspace, and sums up its findings. */
+export async function checkWorkspace(workspace: Workspace, paths: readonly string[], job: Job): Promise<string> {
+  workspace.lookAgain("everything");
+  try {
+    const results = await workspace.check.run(paths, job);
+    const checked = results.flatMap(({ located }) => located.map((item) => item.checked));
+    const failures = results.flatMap(({ home, problem }) =>
+      problem === undefined ? [] : { what: home, reason: problem },
+    );
+    const unchecked = [...results.flatMap((result) => result.unchecked), ...failures];
+    const verdict =
+      checked.length > 0
+        ? `: ${summarize(
+            checked,
+            results.flatMap(({ pruned }) => pruned),
+            unchecked,
+          )}`
+        : "";
+    const failed =
+      failures.length > 0 ? ` ${count(failures.length, "source")} could not be checked; Problems says why.` : "";
+    return `Checked ${count(checked.length, "object")}${verdict}.${failed}`;
+  } catch (error) {
+    if (!(error instanceof Cancelled)) return `Nothing was checked. ${causeOf(error)}`;
+    return job.signal.aborted
+      ? "The check was cancelled."
+      : "The context or the settings changed during the check. Run it again.";
+  }
 }
 
 /** Everything that an open file shows. Its own check keeps current what it can find by itself. */
@@ -33,9 +104,10 @@ export function diagnosticsOfOpenFile({ refusals, commandScope }: WorkspaceState
   );
 }
 
-/** The rows of a new refusal, each marked by whether its file's own check finds it too. */
-export function asRefusalsIn(state: WorkspaceState, rows: Refusals): Refusals {
-  return new PathMap(
+/** Shows the rows of a new refusal, each marked by whether its file's own check finds it too. */
+export function showRefusals(workspace: Workspace, rows: Refusals): void {
+  const { state } = workspace;
+  const shown = new PathMap(
     Array.from(rows, ([path, inFile]) => {
       const file = fileAt(state, path);
       const own = file && diagnosticsOf(file, state.commandScope);
@@ -46,24 +118,20 @@ export function asRefusalsIn(state: WorkspaceState, rows: Refusals): Refusals {
       return [path, own ? inFile.map(marked) : inFile] as const;
     }),
   );
+  workspace.showRefusals(shown);
 }
 
-/** The refusals once a file is closed, without those that it has seen to be fixed on the cluster. */
-export function refusalsAfterClosing(state: WorkspaceState, file: OpenFile): Refusals {
-  if (!state.refusals.has(file.path)) return state.refusals;
-  const own = diagnosticsOf(file, state.commandScope);
-  return refusalsWhere(
-    state,
-    (path, row) => !samePath(path, file.path) || isKnownOnlyFromRefusal(row) || twinOf(row, own) !== undefined,
-  );
-}
-
-export function refusalsWhere(
-  { refusals }: WorkspaceState,
-  isKept: (path: string, row: FileDiagnostic) => boolean,
-): Refusals {
-  const kept = Array.from(refusals, ([path, rows]) => [path, rows.filter((row) => isKept(path, row))] as const);
-  return new PathMap(kept.filter(([, rows]) => rows.length > 0));
+/** The refusals that the file has seen to be fixed on the cluster go with it. */
+export function closeFile(workspace: Workspace, uri: string): void {
+  const { state } = workspace;
+  const file = state.files.get(uri);
+  if (file && state.refusals.has(file.path)) {
+    const own = diagnosticsOf(file, state.commandScope);
+    const isKept = (path: string, row: FileDiagnostic): boolean =>
+      !samePath(path, file.path) || isKnownOnlyFromRefusal(row) || twinOf(row, own) !== undefined;
+    workspace.showRefusals(refusalsWhere(state, isKept));
+  }
+  workspace.closed(uri);
 }
 
 function isKnownOnlyFromRefusal({ code }: FileDiagnostic): boolean {

@@ -15,11 +15,12 @@ import {
   rendersOf,
   sourcesOf,
   uncheckedFor,
+  type CommandTarget,
   type OpenFile,
   type SourceRender,
   type WorkspaceState,
 } from "../workspace/state";
-import type { CommandTarget, Status } from "./answers";
+import type { Status } from "./answers";
 import { summarizeContext } from "./context-summary";
 import { forEditor } from "./editor-wording";
 import { ageNote, outlookOf, summarize, summarizeSource } from "./summary";

@@ -1,9 +1,10 @@
 import pLimit from "p-limit";
-import { plainText, quoted } from "../base/wording";
+import { count, plainText, quoted } from "../base/wording";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
 import type { Discovery } from "../cluster/live/discovery";
 import type { Unchecked } from "../sources/source";
+import { UNATTENDED } from "../system/jobs";
 import { scanObject, type Scanned } from "./scanned";
 import { describeScope, metadataIn, type Scope } from "./scope";
 
@@ -14,33 +15,36 @@ export interface Scan {
   readonly unchecked: readonly Unchecked[];
 }
 
-export interface ScanOptions {
-  /** Set where no type was named, so that an API which cannot say what it serves leaves a gap. */
-  readonly isOfEveryType: boolean;
-  readonly onProgress?: (scopesDone: number, objects: number) => void;
-  readonly isCancelled?: () => boolean;
-}
-
 /** Each list holds one page in memory, so this bounds the memory as well as the load on the server. */
 const PARALLEL_LISTS = 8;
 /** One extension that hangs also times out, so it takes several such failures to give up on the rest. */
 const MAX_GENERAL_FAILURES = 3;
 const CANCELLED = new ClusterError("no-cluster", "The scan was cancelled. Run it again.");
 
-/** Reads the owners of every object in the scopes. What cannot be read goes unchecked, and fails nothing else. */
-export async function scan(cluster: Cluster, scopes: readonly Scope[], options: ScanOptions): Promise<Scan> {
-  const { isOfEveryType, onProgress, isCancelled } = options;
+/**
+ * Reads the owners of every object in the scopes. What cannot be read goes unchecked, and fails nothing else.
+ * With `isOfEveryType`, an API that cannot say what it serves leaves a gap too.
+ */
+export async function scan(
+  cluster: Cluster,
+  scopes: readonly Scope[],
+  isOfEveryType: boolean,
+  job = UNATTENDED,
+): Promise<Scan> {
   const discovery = await cluster.discover();
   const generalFailures: ClusterError[] = [];
   let [done, seen] = [0, 0];
+  const report = (): void =>
+    job.report({ done, total: scopes.length, message: `${count(seen, "object")} scanned, types` });
 
   const readScope = async (scope: Scope, objects: Scanned[]): Promise<void> => {
-    const giveUp = isCancelled?.() ? CANCELLED : generalFailures[MAX_GENERAL_FAILURES - 1];
+    const giveUp = job.signal.aborted ? CANCELLED : generalFailures[MAX_GENERAL_FAILURES - 1];
     if (giveUp) throw giveUp;
     for await (const page of metadataIn(cluster, scope)) {
       for (const object of page) objects.push(scanObject(object, scope, discovery));
-      onProgress?.(done, (seen += page.length));
-      if (isCancelled?.()) throw CANCELLED;
+      seen += page.length;
+      report();
+      if (job.signal.aborted) throw CANCELLED;
     }
     if (scope.name !== undefined && objects.length === 0)
       throw new ClusterError("not-found", "It does not exist. Check the name and the namespace.");
@@ -53,7 +57,8 @@ export async function scan(cluster: Cluster, scopes: readonly Scope[], options: 
         const outcome = await attempt(readScope(scope, objects));
         const failure = outcome instanceof ClusterError ? outcome : undefined;
         if (failure?.affectsEverything) generalFailures.push(failure);
-        onProgress?.(++done, seen);
+        done++;
+        report();
         return { scope, objects, failure };
       }),
     ),

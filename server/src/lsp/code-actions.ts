@@ -11,14 +11,13 @@ import {
 import { count, listOf, plainText, quoted, showValue } from "../base/wording";
 import type { CombinedFix, TriedEdit } from "../check/fixes/fixes";
 import type { ClusterRemedy } from "../check/fixes/remedies";
-import type { CommandTarget } from "../features/answers";
 import { forEditor } from "../features/editor-wording";
 import { quickFixesAt, type EditReach, type FixSearch, type QuickFix } from "../features/fixes/quick-fixes";
 import type { OfferedChange } from "../features/fixes/text-changes";
 import { shortName } from "../fields/path";
 import type { RetireRemedy } from "../findings/advice/remedy";
 import type { Finding } from "../findings/finding";
-import { keyOf } from "../workspace/state";
+import { keyOf, type CommandTarget } from "../workspace/state";
 import { outdated } from "./cancellation";
 import { toDiagnostic } from "./diagnostics";
 import { COMMANDS } from "./messages";

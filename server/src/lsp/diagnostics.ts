@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { DiagnosticSeverity, type Diagnostic } from "vscode-languageserver";
 import { findingsPagePath } from "../check/report/findings-page";
-import type { FileDiagnostic } from "../features/diagnostics";
+import type { FileDiagnostic } from "../workspace/state";
 import { toLocation, toRange } from "./positions";
 
 const LEVELS = {

@@ -4,7 +4,6 @@ import type {
   Choice,
   Choices,
   ClusterOverview,
-  CommandTarget,
   ContextSummary,
   FindingGroupSummary,
   GroupRemedy,
@@ -16,14 +15,15 @@ import type {
   Operation,
   OwnedLines,
   Preview,
-  Progress,
   Refused,
   ScanTarget,
   ServerAnswer,
   Status,
   WriteAccount,
 } from "../features/answers";
+import type { Progress } from "../system/jobs";
 import type { ApplyModeSetting, Settings } from "../workspace/settings";
+import type { CommandTarget } from "../workspace/state";
 
 export type {
   ApplyModeSetting,
@@ -89,20 +89,16 @@ export interface Requests {
   "fieldwise/managers": [CommandTarget, readonly ManagerSummary[]];
   "fieldwise/reveal": [CommandTarget & { readonly pointer: readonly (string | number)[] }, Location | null];
   "fieldwise/ownedLines": [{ readonly uri: string }, readonly OwnedLines[]];
-  /** Waits for the object, and gives it with a column of owners. It stays watched until a request with `close`. */
-  "fieldwise/live": [LiveTarget & { readonly close?: boolean }, string];
-  /** The same as plain YAML, and at once. `fieldwise/changed` follows when there is more to show. */
+  /** What is known of a live object now. It stays watched until it is closed, and `fieldwise/changed` tells of news. */
   "fieldwise/liveDocument": [LiveTarget, LiveDocument];
+  "fieldwise/closeLiveDocument": [LiveTarget, null];
   "fieldwise/checkWorkspace": [{ readonly uris: readonly string[] }, { readonly message: string }];
   "fieldwise/scan": [ScanTarget, ClusterOverview | ScanRefused];
   /** False once the context or the namespace setting has changed. */
   "fieldwise/isScanCurrent": [{ readonly id: number }, boolean];
   "fieldwise/namespaces": [object, readonly string[] | Refused];
-  /** Where one of these files deploys a live object, or its field. */
-  "fieldwise/findSource": [
-    { readonly object: string; readonly path?: string; readonly uris: readonly string[] },
-    Location | null,
-  ];
+  /** Where the workspace deploys a live object, or its field. */
+  "fieldwise/findSource": [{ readonly object: string; readonly path?: string }, Location | null];
 }
 
 export interface Notifications {

@@ -1,10 +1,16 @@
 import { isAbsolute } from "node:path";
 import type { Connection } from "vscode-languageserver";
-import type { FileDiagnostic } from "../features/diagnostics";
 import { diagnosticsOfClosedFiles, diagnosticsOfOpenFile } from "../features/problems";
 import type { Clock } from "../system/clock";
 import { PathMap } from "../system/paths";
-import { awaitsFirstRender, checkedOf, fileAt, isLookingUp, type WorkspaceState } from "../workspace/state";
+import {
+  awaitsFirstRender,
+  checkedOf,
+  fileAt,
+  isLookingUp,
+  type FileDiagnostic,
+  type WorkspaceState,
+} from "../workspace/state";
 import { uriOf } from "../workspace/uris";
 import { toDiagnostic } from "./diagnostics";
 

@@ -1,27 +1,28 @@
-import { ErrorCodes, ResponseError, type CancellationToken, type Connection } from "vscode-languageserver";
+import { ErrorCodes, ResponseError } from "vscode-languageserver";
 import { plainText, quoted } from "../base/wording";
 import { kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig/kubeconfig";
-import type { Choices, CommandTarget, Operation, Preview, Progress, Refused } from "../features/answers";
+import type { Choices, Operation, Preview, Refused } from "../features/answers";
 import { summarizeContext } from "../features/context-summary";
+import { sourceOfFindingAt } from "../features/diagnostics";
 import { refusedWith } from "../features/editor-wording";
 import { reportOf } from "../features/file-report";
 import { ClusterScans } from "../features/live/cluster-scans";
 import { LiveDocuments } from "../features/live/live-documents";
-import { liveDocumentOf, textWithOwnerColumn } from "../features/live/live-text";
-import { SourceLines } from "../features/live/source-lines";
+import { liveDocumentOf } from "../features/live/live-text";
+import { findSourceLine } from "../features/live/source-lines";
 import { ownedLinesIn } from "../features/owners/owner-hints";
 import { managersIn, objectsIn, placeOfField } from "../features/owners/ownership-view";
 import { fieldsToRelease, managersToExtract, managersToPredictAs, managersToRetire } from "../features/pickers";
+import { checkWorkspace } from "../features/problems";
 import { statusOf } from "../features/status";
 import { confirmWithServer, showDiff } from "../features/writes/dry-runs";
 import { onlyAnalysis, select, selectCluster, type Selection } from "../features/writes/selection";
 import { Writes } from "../features/writes/writes";
 import { identityOfKey } from "../findings/identity";
 import { isExpectedFailure, UsageError } from "../operations/errors";
-import type { Supervision } from "../operations/in-turns";
 import { extract } from "../operations/ownership/extract";
-import { sourceOfFindingAt } from "../workspace/source-choice";
-import { itemsFor, type OpenFile } from "../workspace/state";
+import type { Job } from "../system/jobs";
+import { itemsFor, type CommandTarget, type OpenFile } from "../workspace/state";
 import { pathOf } from "../workspace/uris";
 import type { Workspace } from "../workspace/workspace";
 import type { Requests } from "./messages";
@@ -31,17 +32,15 @@ import type { Publisher } from "./publisher";
 type Handlers = {
   readonly [Method in keyof Requests]: (
     params: Requests[Method][0],
-    token: CancellationToken,
+    job: Job,
   ) => Requests[Method][1] | Promise<Requests[Method][1]>;
 };
 
-export function customHandlers(connection: Connection, workspace: Workspace, publisher: Publisher): Handlers {
+export function customHandlers(workspace: Workspace, publisher: Publisher): Handlers {
   const { clock, env } = workspace.environment;
   const writes = new Writes(workspace);
   const liveDocuments = new LiveDocuments(workspace);
   const scans = new ClusterScans(workspace);
-  const sourceLines = new SourceLines(workspace);
-  const onProgress = (progress: Progress): void => void connection.sendNotification("fieldwise/progress", progress);
   const fileOf = ({ uri }: CommandTarget): OpenFile | undefined => workspace.freshState(uri).files.get(uri);
   /** The views ask by themselves, also in the middle of typing. */
   const fileAfterTyping = async ({ uri }: CommandTarget): Promise<OpenFile | undefined> =>
@@ -57,17 +56,10 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
     }
   }
 
-  const dryRunsUnder = (token: CancellationToken): Supervision => ({
-    onProgress(done, total): void {
-      if (!token.isCancellationRequested) onProgress({ done, total, message: "Dry-running" });
-    },
-    isCancelled: () => token.isCancellationRequested,
-  });
-
-  function previewOf(selection: Selection, operation: Operation, supervision: Supervision): Promise<Preview | Refused> {
-    if (operation.verb === "diff") return showDiff(selection, supervision, clock.now());
-    if (operation.verb === "remedy") return writes.previewLive(selection, scans.writeFor(operation), supervision);
-    return writes.preview(selection, operation, supervision);
+  function previewOf(selection: Selection, operation: Operation, job: Job): Promise<Preview | Refused> {
+    if (operation.verb === "diff") return showDiff(selection, job, clock.now());
+    if (operation.verb === "remedy") return writes.previewLive(selection, scans.writeFor(operation), job);
+    return writes.preview(selection, operation, job);
   }
 
   async function choicesFor({ verb, ...target }: Requests["fieldwise/choices"][0]): Promise<Choices> {
@@ -117,22 +109,20 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
       return null;
     },
     "fieldwise/choices": (request) => orRefused(() => choicesFor(request)),
-    "fieldwise/confirm": async (target, token) => ({
+    "fieldwise/confirm": async (target, job) => ({
       ok: false,
-      ...(await orRefused(async () =>
-        confirmWithServer(workspace, await select(workspace, [target]), dryRunsUnder(token)),
-      )),
+      ...(await orRefused(async () => confirmWithServer(workspace, await select(workspace, [target]), job))),
     }),
-    "fieldwise/preview": ({ targets, operation }, token) =>
+    "fieldwise/preview": ({ targets, operation }, job) =>
       orRefused(async () => {
         const selection = operation.verb === "remedy" ? selectCluster(workspace) : await select(workspace, targets);
-        const preview = await previewOf(selection, operation, dryRunsUnder(token));
+        const preview = await previewOf(selection, operation, job);
         if (!selection.isCurrent())
           throw new UsageError("The text or the context changed during the preview. Run the command again.");
         return preview;
       }),
-    "fieldwise/commit": async ({ id, typed }, token) => {
-      const { change, ...account } = await writes.commit(id, typed, () => token.isCancellationRequested, onProgress);
+    "fieldwise/commit": async ({ id, typed }, job) => {
+      const { change, ...account } = await writes.commit(id, typed, job);
       return { ...account, edit: change && toWorkspaceEdit(change) };
     },
     "fieldwise/extract": (target) =>
@@ -160,32 +150,25 @@ export function customHandlers(connection: Connection, workspace: Workspace, pub
       const file = await fileAfterTyping(target);
       return file ? ownedLinesIn(file) : [];
     },
-    "fieldwise/live": async ({ close, ...target }) => {
-      if (!close) return textWithOwnerColumn(await liveDocuments.settledView(target), clock.now());
+    "fieldwise/closeLiveDocument": (target) => {
       liveDocuments.close(target);
-      return "";
+      return null;
     },
     "fieldwise/liveDocument": (target) => liveDocumentOf(liveDocuments.view(target), clock.now()),
-    "fieldwise/checkWorkspace": async ({ uris }, token) => {
+    "fieldwise/checkWorkspace": async ({ uris }, job) => {
       const paths = uris.flatMap((uri) => pathOf(uri) ?? []);
-      return { message: await workspace.check.run(paths, () => token.isCancellationRequested, onProgress) };
+      return { message: await checkWorkspace(workspace, paths, job) };
     },
-    "fieldwise/scan": async (target, token) => {
+    "fieldwise/scan": async (target, job) => {
       const id = scans.begin();
-      const answer = await orRefused(() => scans.run(id, target, () => token.isCancellationRequested, onProgress));
+      const answer = await orRefused(() => scans.run(id, target, job));
       const canConnect = workspace.connections.for().destination.kind === "waiting";
       return answer.kind === "refused" ? { ...answer, id, canConnect } : answer;
     },
     "fieldwise/isScanCurrent": ({ id }) => scans.isCurrent(id),
     "fieldwise/namespaces": () => orRefused(() => scans.namespaces()),
-    "fieldwise/findSource": async ({ object, path, uris }, token) => {
-      const place = await sourceLines.find({
-        identity: identityOfKey(object),
-        path: scans.stepsOf(object, path),
-        uris,
-        isCancelled: () => token.isCancellationRequested,
-        onProgress,
-      });
+    "fieldwise/findSource": async ({ object, path }, job) => {
+      const place = await findSourceLine(workspace, identityOfKey(object), scans.stepsOf(object, path), job);
       return place ? toLocation(place) : null;
     },
   };

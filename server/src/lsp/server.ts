@@ -1,6 +1,8 @@
 import {
   CodeActionKind,
   DidChangeConfigurationNotification,
+  LogMessageNotification,
+  MessageType,
   TextDocuments,
   TextDocumentSyncKind,
   type CancellationToken,
@@ -11,17 +13,18 @@ import {
 } from "vscode-languageserver";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { field, isObject, objectAt, type Json, type JsonObject } from "../base/json";
+import { closeFile } from "../features/problems";
 import { latestAgedRead } from "../features/summary";
+import { sendLogTo } from "../system/log";
 import type { Environment } from "../workspace/environment";
 import { readSettings, type Settings } from "../workspace/settings";
 import type { OpenFile, WorkspaceState } from "../workspace/state";
 import { pathOf } from "../workspace/uris";
 import { Workspace } from "../workspace/workspace";
-import { Announcer } from "./announcer";
-import { outdated, pausing, throwIfCancelled } from "./cancellation";
+import { Announcer, whileConnected } from "./announcer";
+import { jobOf, outdated, pausing, rejectIfCancelled } from "./cancellation";
 import { provideCodeActions, resolveEdit, type ActionRequest, type DeferredEdit } from "./code-actions";
 import { provideCodeLenses } from "./code-lenses";
-import { DiskChanges } from "./disk-changes";
 import { provideHover } from "./hover";
 import { provideInlayHints } from "./inlay-hints";
 import { Publisher } from "./publisher";
@@ -46,8 +49,8 @@ export function serve(connection: Connection, environment: Environment): void {
   connection.listen();
 }
 
-function pathsOf(folders: readonly { readonly uri: string }[]): string[] {
-  return folders.flatMap(({ uri }) => pathOf(uri) ?? []);
+function pathsOf(resources: readonly { readonly uri: string }[]): string[] {
+  return resources.flatMap(({ uri }) => pathOf(uri) ?? []);
 }
 
 function start(
@@ -58,11 +61,12 @@ function start(
 ): void {
   const supports = params.capabilities.workspace;
   const initial = objectAt(params.initializationOptions as Json);
-  const settingsWith = (section: JsonObject): Settings => {
-    const { settings, problems } = readSettings({ ...initial, ...section });
-    for (const problem of problems) connection.console.warn(problem);
-    return settings;
-  };
+  const settingsWith = (section: JsonObject): Settings => readSettings({ ...initial, ...section });
+  sendLogTo((line) =>
+    whileConnected(() =>
+      connection.sendNotification(LogMessageNotification.type, { type: MessageType.Info, message: line }),
+    ),
+  );
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- clients without workspace folders send only this
   const roots = pathsOf(params.workspaceFolders ?? [{ uri: params.rootUri ?? "" }]);
 
@@ -105,15 +109,11 @@ function start(
   });
   connection.onDidChangeConfiguration(({ settings }) => void (ready = configure(field(settings as Json, "fieldwise"))));
 
-  const disk = new DiskChanges(clock, (paths) => {
-    workspace.changedOnDisk(paths);
-    publisher.publishClosedFiles();
-  });
   documents.onDidChangeContent(({ document }) => configured && takeIn(document));
-  documents.onDidSave(({ document }) => disk.note([document.uri]));
-  connection.onDidChangeWatchedFiles(({ changes }) => disk.note(changes.map(({ uri }) => uri)));
+  documents.onDidSave(({ document }) => workspace.noteChangesOnDisk(pathsOf([document])));
+  connection.onDidChangeWatchedFiles(({ changes }) => workspace.noteChangesOnDisk(pathsOf(changes)));
   documents.onDidClose(({ document }) => {
-    workspace.closed(document.uri);
+    closeFile(workspace, document.uri);
     publisher.closed(document.uri);
   });
   connection.onShutdown(() => workspace.close());
@@ -126,7 +126,7 @@ function start(
   ): Promise<T | null> => {
     await ready;
     const state = await workspace.stateAfterTyping(uri);
-    throwIfCancelled(token);
+    rejectIfCancelled(token);
     const file = state.files.get(uri);
     return file ? answer(state, file) : null;
   };
@@ -138,7 +138,7 @@ function start(
   ): Promise<T | null> => {
     const version = documents.get(uri)?.version;
     const check = (): void => {
-      throwIfCancelled(token);
+      rejectIfCancelled(token);
       if (documents.get(uri)?.version !== version) throw outdated();
     };
     const result = await afterTyping({ uri }, token, (state, file) => {
@@ -170,11 +170,11 @@ function start(
   connection.languages.inlayHint.on(({ textDocument, range }, token) =>
     afterTyping(textDocument, token, (state, file) => provideInlayHints(state, file, range, clock.now())),
   );
-  for (const [method, handle] of Object.entries(customHandlers(connection, workspace, publisher))) {
+  for (const [method, handle] of Object.entries(customHandlers(workspace, publisher))) {
     connection.onRequest(method, async (request: unknown, token: CancellationToken) => {
       await ready;
-      disk.flush();
-      return handle(request as never, token);
+      workspace.flushChangesOnDisk();
+      return handle(request as never, jobOf(connection, token));
     });
   }
 }

@@ -87,8 +87,3 @@ function roleOf(entries: readonly (ManifestObject | Unreadable)[]): ManifestFile
   if (hasObject || unreadable.some(({ meantAsObject }) => meantAsObject)) return "manifest";
   return unreadable.some(({ cause }) => cause === "syntax") ? "broken" : undefined;
 }
-
-/** Most YAML and JSON in a repository has nothing to do with Kubernetes, and is not worth parsing. */
-export function readIfKubernetes(text: string, previous?: ManifestFile): ManifestFile {
-  return readManifest(text.includes("apiVersion") ? text : "", previous);
-}

@@ -4,6 +4,7 @@ import { applyOf } from "../check/analysis";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
 import { hiddenTexts, withoutTexts } from "../fields/secret";
+import { UNATTENDED, type Job } from "../system/jobs";
 import { mayHaveArrived } from "./bound-write";
 import { sameButForStatus } from "./effects";
 import { StoppedWrite, UsageError } from "./errors";
@@ -38,19 +39,18 @@ const MAX_ATTEMPTS = 25;
 export async function commit(
   cluster: Cluster,
   plans: readonly Plan[],
-  isCancelled: () => boolean,
-  onProgress?: (done: number, subject: string) => void,
+  job = UNATTENDED,
   onResult?: (result: WriteResult) => void,
 ): Promise<WriteResult[]> {
   const results: WriteResult[] = [];
   let stopped: string | undefined;
   for (const plan of plans) {
     const subject = subjectOf(plan);
-    if (stopped === undefined && isCancelled()) stopped = "cancelled";
-    if (stopped === undefined) onProgress?.(results.length, subject);
+    if (stopped === undefined && job.signal.aborted) stopped = "cancelled";
+    if (stopped === undefined) job.report({ done: results.length, total: plans.length, message: plainText(subject) });
     const [state, message, meanwhile]: Ending =
       stopped === undefined
-        ? await write(cluster, plan, isCancelled).catch(endingOf)
+        ? await write(cluster, plan, job).catch(endingOf)
         : ["not-attempted", `not written: ${stopped}`];
     const asSecret = applyOf(plan.checked?.analysis)?.mayBeSecret;
     const hidden = [plan.before, plan.after].flatMap((object) => hiddenTexts(object, asSecret));
@@ -86,12 +86,12 @@ function endingOf(error: unknown): Ending {
   throw error;
 }
 
-async function write(cluster: Cluster, shown: Plan, isCancelled: () => boolean): Promise<Ending> {
+async function write(cluster: Cluster, shown: Plan, job: Job): Promise<Ending> {
   let plan = shown.source === "local" ? await renew(shown) : shown;
   if (!("kind" in plan)) return plan;
   let live = plan.before;
   for (let attempts = 1; ; attempts++) {
-    if (isCancelled()) return ["not-attempted", "not written: cancelled"];
+    if (job.signal.aborted) return ["not-attempted", "not written: cancelled"];
     const action = actionOf(plan);
     const sent = action === "unchanged" ? undefined : await attempt(plan.send(live));
     if (sent && !(sent instanceof ClusterError))

@@ -1,6 +1,7 @@
 import { ClusterError } from "../cluster/failure";
 import type { Advice } from "../findings/advice/remedy";
 import { SourceError } from "../sources/source";
+import { Cancelled } from "../system/jobs";
 
 /** The user asked for something that cannot be done. The message names the cause and the remedy. */
 export class UsageError extends Error {
@@ -24,6 +25,6 @@ export class StoppedWrite extends Error {
 }
 
 /** Whether the error's message was written for the user. Any other error is a bug. */
-export function isExpectedFailure(error: unknown): error is UsageError | ClusterError | SourceError {
-  return error instanceof UsageError || error instanceof ClusterError || error instanceof SourceError;
+export function isExpectedFailure(error: unknown): error is UsageError | ClusterError | SourceError | Cancelled {
+  return [UsageError, ClusterError, SourceError, Cancelled].some((kind) => error instanceof kind);
 }

@@ -1,169 +1,181 @@
-// `.fieldwise.yaml` states the sources that cannot be found, or that are deployed in a way that the cluster does not show.
+// `.fieldwise.yaml` declares the sources that cannot be found, or that are deployed in a way that the cluster does not show.
 import { join, resolve } from "node:path";
 import picomatch from "picomatch";
-import {
-  arrayAt,
-  dig,
-  isObject,
-  objectAt,
-  stringAt,
-  stringsAt,
-  type Json,
-  type JsonObject,
-  type Pointer,
-} from "../base/json";
+import * as z from "zod/mini";
+import { causeOf } from "../base/errors";
+import { arrayAt, dig, isObject, nonEmpty, stringifyJson, stringsAt, type Json } from "../base/json";
+import { once } from "../base/once";
 import { listOf, quoted } from "../base/wording";
 import { ReadError } from "../manifest/limits";
 import { markOf, nearestNode, type SourceNode, type Span } from "../manifest/source-node";
 import { readTree } from "../manifest/source-tree";
-import { isChart } from "../sources/helm/chart";
-import { kustomizationFile } from "../sources/kustomize/kustomization";
-import { SourceError, type Statement } from "../sources/source";
-import { readSourceFile, type SourceFile } from "../sources/source-file";
-import { DISK, isFile } from "../system/files";
-import { displayPath } from "../system/paths";
+import { CONFIG_NAME, type Declaration, type Fault } from "../sources/declaration";
+import { DECLARABLE } from "../sources/registry";
+import { SourceError } from "../sources/source";
+import { sourceFileOf, type SourceFile } from "../sources/source-file";
+import type { Files } from "../system/files";
+import { rootAround } from "../system/git";
+import { displayPath, isInside } from "../system/paths";
 
-export const CONFIG_NAME = ".fieldwise.yaml";
-
-export const ENTRY_KINDS = ["kustomize", "helm", "files", "flux", "argocd"] as const;
 export const MODES = ["auto", "server-side", "forced", "client-side"] as const;
 export const COMMON_KEYS = ["context", "namespace", "manager", "mode"];
-export const HELM_KEYS = ["release", "values", "set"];
-const LIST_KEYS = ["values", "set"];
-
-export type EntryKind = (typeof ENTRY_KINDS)[number];
-
-/** One item of `sources`. Its paths are absolute. */
-export interface StatedEntry {
-  readonly kind: EntryKind;
-  readonly path: string;
-  readonly statement: Statement;
-  readonly release: string;
-  readonly values: readonly string[];
-  readonly set: readonly string[];
-}
-
-export interface ConfigProblem {
-  readonly message: string;
-  readonly span: Span;
-}
+export const NOTHING_IS_WRITTEN = "Nothing is written until that is corrected.";
+const SETTING_NAME = "The setting fieldwise.sources";
 
 export interface Config {
+  /** What a sentence calls it. */
+  readonly name: string;
+  /** Its paths count from here. */
+  readonly root: string;
   readonly file: SourceFile;
   /** Those without a problem. */
-  readonly entries: readonly StatedEntry[];
-  readonly problems: readonly ConfigProblem[];
+  readonly declarations: readonly Declaration[];
+  readonly problems: readonly { readonly message: string; readonly span: Span }[];
   isExcluded(path: string): boolean;
 }
 
-export function readConfig(root: string, file: SourceFile = readSourceFile(DISK, join(root, CONFIG_NAME))): Config {
-  const problems: ConfigProblem[] = [];
+const schemas = once(() => {
+  const name = z.optional(z.string().check(z.minLength(1)));
+  const list = z.optional(z.array(z.string()));
+  return {
+    file: z.strictObject({ sources: z.nullish(z.array(z.custom<Json>())), exclude: z.nullable(list) }),
+    entry: z.catchall(z.object({ mode: z.optional(z.enum(MODES)), values: list, set: list }), name),
+  };
+});
+
+/** What each key must be, where that is not a name. */
+const EXPECTED: Readonly<Record<string, string | undefined>> = {
+  sources: "a list of entries",
+  exclude: 'a list of patterns, such as ["test/**"]',
+  values: "a list of strings",
+  set: "a list of strings",
+  mode: `one of ${MODES.join(", ")}`,
+};
+
+/** The file of the repository around each folder. */
+export function readConfigs(disk: Files, folders: readonly string[]): Config[] {
+  return Array.from(new Set(folders.map((folder) => rootAround(folder, disk))), (root) => {
+    const path = join(root, CONFIG_NAME);
+    try {
+      return readConfig(disk, root, sourceFileOf(path, disk.stat(path) ? disk.read(path) : ""));
+    } catch (error) {
+      const problems = [
+        { message: `It cannot be read (${causeOf(error)}). Check its permissions.`, span: { start: 0, end: 0 } },
+      ];
+      return { ...readConfig(disk, root, sourceFileOf(path, "")), problems };
+    }
+  });
+}
+
+/** Each entry of the setting counts in those of the folders that have its paths. */
+export function readSetting(disk: Files, folders: readonly string[], setting: Json | undefined): Config[] {
+  const parts = Array.isArray(setting) ? setting.map((entry) => [entry]) : [setting ?? null];
+  return parts.flatMap((sources) => {
+    const file = sourceFileOf("", stringifyJson({ sources }));
+    const configs = folders.map((root) => ({ ...readConfig(disk, root, file), name: SETTING_NAME }));
+    const valid = configs.filter(({ problems }) => problems.length === 0);
+    return valid.length > 0 ? valid : configs.slice(0, 1);
+  });
+}
+
+export function readConfig(disk: Files, root: string, file: SourceFile): Config {
+  const config = { name: CONFIG_NAME, root, file, declarations: [], isExcluded: () => false };
   let tree: SourceNode | undefined;
   try {
-    tree = readTree(file.text, "yaml");
+    tree = file.text === "" ? undefined : readTree(file.text, "yaml");
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
-    problems.push({ message: error.message, span: { start: error.offset, end: error.offset } });
+    return { ...config, problems: [{ message: error.message, span: { start: error.offset, end: error.offset } }] };
   }
-  const value = tree?.value ?? {};
-  const report = (found: readonly Fault[]): boolean => {
-    for (const [pointer, message] of found)
-      if (tree) problems.push({ message, span: markOf(nearestNode(tree, pointer), file.text) });
-    return found.length > 0;
-  };
-  report(faultsOfFile(value));
-  const entries = arrayAt(value, "sources").flatMap((entry, index) => {
-    const faults = faultsOfEntry(entry, root).map(([pointer, message]): Fault => [
-      ["sources", index, ...pointer],
-      message,
-    ]);
-    return report(faults) ? [] : [entryOf(objectAt(entry), root)];
-  });
+  if (!tree) return { ...config, problems: [] };
+  const value = tree.value ?? {};
+  const entries = arrayAt(value, "sources").map((entry) => readEntry(disk, entry, root));
+  const faults = [
+    ...faultsIn(schemas().file.safeParse(value).error),
+    ...entries.flatMap((entry, index) =>
+      Array.isArray(entry) ? entry.map((fault) => ({ ...fault, pointer: ["sources", index, ...fault.pointer] })) : [],
+    ),
+  ];
+  const base = file.path === "" ? "the workspace folder" : `the folder of ${CONFIG_NAME}`;
+  const problems = faults.map(({ pointer, problem, path }) => ({
+    message: path === undefined ? problem : `${displayPath(path, root)} ${problem}. Paths are relative to ${base}.`,
+    span: markOf(nearestNode(tree, pointer), file.text),
+  }));
   // A pattern for a folder stands for all that is in it.
   const patterns = stringsAt(value, "exclude")
     .map((pattern) => pattern.replace(/^\.?\/|\/$/g, ""))
     .flatMap((pattern) => (pattern === "" ? [] : [pattern, `${pattern}/**`]));
   const matches = picomatch(patterns, { dot: true });
-  return { file, entries, problems, isExcluded: (path) => matches(displayPath(path, root)) };
+  return {
+    ...config,
+    declarations: entries.flatMap((entry) => (Array.isArray(entry) ? [] : entry)),
+    problems,
+    isExcluded: (path) => patterns.length > 0 && isInside(path, root) && matches(displayPath(path, root)),
+  };
 }
 
-/** Throws a SourceError that names the line of each problem. */
-export function requireValid(config: Config, cwd: string): Config {
-  const { file, problems } = config;
-  const lines = problems.map(
-    ({ message, span }) => `${displayPath(file.path, cwd)}:${file.lines.at(span.start).line}: ${message}`,
+/** Each problem with its line. Undefined if there is none. */
+export function describeMistakes(configs: readonly Config[], cwd: string): string | undefined {
+  const lines = configs.flatMap(({ name, file, problems }) =>
+    problems.map(({ message, span }) => {
+      const place = file.path === "" ? name : `${displayPath(file.path, cwd)}:${file.lines.at(span.start).line}`;
+      return `${place}: ${message}`;
+    }),
   );
-  if (lines.length > 0) throw new SourceError(lines.join(" "));
-  return config;
+  return nonEmpty(lines.join(" "));
 }
 
-type Fault = readonly [pointer: Pointer, message: string];
+/** A mistake may hide the context that a source is bound to. */
+export function requireNoMistake(configs: readonly Config[], cwd: string, consequence = ""): void {
+  const mistakes = describeMistakes(configs, cwd);
+  if (mistakes !== undefined) throw new SourceError(`${mistakes} ${consequence}`.trimEnd());
+}
 
-function faultsOfFile(value: Json): Fault[] {
-  if (!isObject(value)) return [[[], 'The file must be a map with the keys "sources" and "exclude".']];
-  return Object.entries(value).flatMap(([key, given]): Fault[] => {
-    if (key !== "sources" && key !== "exclude")
-      return [[[key], `${quoted(key)} is not a known key. Use "sources" or "exclude".`]];
-    if (given === null || (key === "sources" ? Array.isArray(given) : isTextList(given))) return [];
+function faultsIn(error: z.core.$ZodError | undefined): Fault[] {
+  const faults = (error?.issues ?? []).flatMap((issue): Fault[] => {
+    if (issue.code === "unrecognized_keys")
+      return issue.keys.map((key) => ({
+        pointer: [key],
+        problem: `${quoted(key)} is not a known key. Use "sources" or "exclude".`,
+      }));
+    if (issue.path.length === 0)
+      return [{ pointer: [], problem: 'The file must be a map with the keys "sources" and "exclude".' }];
+    const key = String(issue.path[0]);
     return [
-      [[key], `${quoted(key)} must be a list of ${key === "sources" ? "entries" : 'patterns, such as ["test/**"]'}.`],
+      {
+        pointer: [key],
+        problem: `${quoted(key)} must be ${EXPECTED[key] ?? "a non-empty string. If it is a number, put it in quotes"}.`,
+      },
     ];
   });
+  return [...new Map(faults.map((fault) => [fault.problem, fault])).values()];
 }
 
-function isTextList(value: Json): boolean {
-  return Array.isArray(value) && value.every((item) => typeof item === "string");
-}
-
-function faultsOfEntry(entry: Json, root: string): Fault[] {
-  const [kind, ...others] = ENTRY_KINDS.filter((key) => dig(entry, key) !== undefined);
+function readEntry(disk: Files, entry: Json, root: string): Declaration | Fault[] {
+  const kinds = Object.keys(DECLARABLE);
+  const [kind, ...others] = kinds.filter((key) => dig(entry, key) !== undefined);
   if (!isObject(entry) || kind === undefined || others.length > 0)
-    return [[others.slice(0, 1), `An entry needs exactly one of ${listOf(ENTRY_KINDS.map(quoted))}, with a path.`]];
-  const known = [...COMMON_KEYS, ...(kind === "helm" ? HELM_KEYS : [])];
-  const ofKeys = Object.entries(entry).flatMap(([key, value]): Fault[] => {
-    const fault = (message: string): Fault[] => [[[key], message]];
-    if (key !== kind && !known.includes(key))
-      return fault(`A ${quoted(kind)} entry has no key ${quoted(key)}. It takes ${listOf(known)}.`);
-    if (LIST_KEYS.includes(key)) return isTextList(value) ? [] : fault(`${quoted(key)} must be a list of strings.`);
-    if (typeof value !== "string" || value === "")
-      return fault(`${quoted(key)} must be a non-empty string. If it is a number, put it in quotes.`);
-    return key === "mode" && !MODES.some((mode) => mode === value)
-      ? fault(`"mode" must be one of ${MODES.join(", ")}.`)
-      : [];
-  });
-  return ofKeys.length > 0 ? ofKeys : faultsOfPaths(entryOf(entry, root), root);
-}
-
-function faultsOfPaths({ kind, path, release, values }: StatedEntry, root: string): Fault[] {
-  const missing = (pointer: Pointer, file: string, problem: string): Fault => [
-    pointer,
-    `${displayPath(file, root)} ${problem}. Paths are relative to the folder of ${CONFIG_NAME}.`,
-  ];
-  if (!DISK.stat(path)) return [missing([kind], path, "does not exist")];
-  if (kind === "kustomize" && kustomizationFile(DISK, path) === undefined)
-    return [missing([kind], path, "contains no kustomization.yaml")];
-  if (kind === "flux" && isFile(DISK, path)) return [missing([kind], path, "is a file, but Flux deploys a folder")];
-  if (kind !== "helm") return [];
-  if (!isChart(DISK, path) && !isFile(DISK, path)) return [missing([kind], path, "contains no Chart.yaml")];
-  if (release === "") return [[[kind], 'A "helm" entry needs the name of its release. Add "release".']];
-  return values.flatMap((file, index) =>
-    isFile(DISK, file) ? [] : [missing(["values", index], file, "does not exist")],
-  );
-}
-
-function entryOf(entry: JsonObject, root: string): StatedEntry {
-  const kind = ENTRY_KINDS.find((key) => key in entry) ?? "files";
-  return {
-    kind,
-    path: resolve(root, stringAt(entry, kind) ?? ""),
-    statement: {
-      context: stringAt(entry, "context"),
-      namespace: stringAt(entry, "namespace"),
-      manager: stringAt(entry, "manager"),
-      mode: MODES.find((mode) => mode === entry.mode),
-    },
-    release: stringAt(entry, "release") ?? "",
-    values: stringsAt(entry, "values").map((file) => resolve(root, file)),
-    set: stringsAt(entry, "set"),
-  };
+    return [
+      {
+        pointer: others.slice(0, 1),
+        problem: `An entry needs exactly one of ${listOf(kinds.map(quoted))}, with a path.`,
+      },
+    ];
+  const known = [...COMMON_KEYS, ...(DECLARABLE[kind]?.keys ?? [])];
+  const unknown = Object.keys(entry).filter((key) => key !== kind && !known.includes(key));
+  if (unknown.length > 0)
+    return unknown.map((key) => ({
+      pointer: [key],
+      problem: `A ${quoted(kind)} entry has no key ${quoted(key)}. It takes ${listOf(known)}.`,
+    }));
+  const { data, error } = schemas().entry.safeParse(entry);
+  if (!data) return faultsIn(error);
+  const { context, namespace, manager, mode, release = "", values = [], set = [] } = data;
+  const path = resolve(root, data[kind] ?? "");
+  const statement = { context, namespace, manager, mode };
+  const declaration = { kind, path, statement, release, values: values.map((file) => resolve(root, file)), set };
+  const faults = disk.stat(path)
+    ? (DECLARABLE[kind]?.faultsOf?.(declaration, disk) ?? [])
+    : [{ pointer: [kind], path, problem: "does not exist" }];
+  return faults.length > 0 ? faults : declaration;
 }

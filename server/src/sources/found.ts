@@ -8,8 +8,6 @@ export interface FoundSource {
   readonly source: Source;
   /** A sentence that says why it is checked. */
   readonly why: string;
-  /** Those of its files that it reads only because its definition is built from them. */
-  readonly definitionFiles?: readonly string[];
 }
 
 /** Something in the repository that is deployed, but cannot be checked from here. */

@@ -1,15 +1,34 @@
 import { resolve } from "node:path";
-import type { JsonObject } from "../base/json";
 import type { ManifestFile } from "../manifest/manifest-file";
-import { DISK } from "../system/files";
-import { FILES_FLAGS, fileSource, filesSource, type FilesFlags, type PartsOfSources } from "./files/files";
+import { DISK, isFile, type Files } from "../system/files";
+import type { DeclarableKind, PartsOfSources } from "./declaration";
+import { DECLARED_FILES, FILES_FLAGS, fileSource, filesSource, type FilesFlags } from "./files/files";
 import { HELM, type HelmFlags } from "./helm/helm";
 import { KUSTOMIZE, type KustomizeFlags } from "./kustomize/kustomize";
 import { SourceError, type Input, type Source, type Unchecked } from "./source";
-import type { DiskChange, SourceFlag, SourceIndex, SourceKind, SourceSearch } from "./source-kind";
+import type { Claim, DiskChange, SourceFlag, SourceIndex, SourceKind, SourceSearch } from "./source-kind";
 
 /** The kinds that a program renders. A file that belongs to none of them is a plain file. The first to claim it wins. */
 const KINDS: readonly SourceKind<SourceFlags>[] = [KUSTOMIZE, HELM];
+
+export const MARKER_NAMES = KINDS.flatMap(({ markerNames }) => markerNames);
+
+/** By the key that declares each. */
+export const DECLARABLE: Readonly<Record<string, DeclarableKind | undefined>> = {
+  ...Object.fromEntries(KINDS.map(({ key, declared }) => [key, declared])),
+  files: DECLARED_FILES,
+  flux: {
+    faultsOf: ({ kind, path }, disk) =>
+      isFile(disk, path) ? [{ pointer: [kind], path, problem: "is a file, but Flux deploys a folder" }] : [],
+  },
+  argocd: {},
+};
+
+// What is found in a repository without a marker of its own.
+export { folderSource as plainFolder } from "./files/folder";
+export { readIfKubernetes } from "./files/parsed";
+export { ControlledFinder, type Controlled, type Search } from "./gitops/find/controlled";
+export { openRepository, type Repository } from "./gitops/repository";
 
 export type SourceFlags = FilesFlags & KustomizeFlags & HelmFlags & { readonly namespace?: string };
 
@@ -31,7 +50,7 @@ export function sourcesFromFlags(
   positionals: readonly string[],
   flags: SourceFlags,
   contextNamespace: string,
-  disk = DISK,
+  disk: Files,
 ): Source[] {
   const paths = [...(flags.filename ?? []), ...positionals];
   const [sources, ...others] = KINDS.map((kind) =>
@@ -42,7 +61,7 @@ export function sourcesFromFlags(
   if (sources && paths.length > 0)
     throw new SourceError(`Files cannot be given together with ${kindFlags}. Check them separately.`);
   if (sources || paths.length === 0) return sources ?? [];
-  const finder = SourceFinder.open([process.cwd(), ...paths.map((path) => resolve(path))], [], disk);
+  const finder = SourceFinder.open([process.cwd(), ...paths.map((path) => resolve(path))], disk);
   return [filesSource(disk, paths, flags.recursive === true, finder)];
 }
 
@@ -53,35 +72,27 @@ export function missingInput(): SourceError {
 }
 
 /** A text that is already in memory, such as an editor's, as the input of a plain file. */
-export function inputOfText(path: string, manifest: ManifestFile, disk = DISK): Input {
-  return { source: fileSource(disk, path), path, manifest };
+export function inputOfText(path: string, manifest: ManifestFile): Input {
+  return { source: fileSource(DISK, path), path, manifest };
 }
 
 /** Finds the sources that a file is only a part of. It remembers what it has read from disk. */
 export class SourceFinder implements PartsOfSources {
-  private constructor(
-    private readonly roots: readonly string[],
-    private readonly settings: readonly JsonObject[],
-    private readonly indexes: readonly SourceIndex[],
-  ) {}
+  private constructor(private readonly indexes: ReadonlyMap<string, SourceIndex>) {}
 
-  /** `settings` are the entries of the `sources` setting. Their paths count from each root. */
-  static open(roots: readonly string[], settings: readonly JsonObject[], disk = DISK): SourceFinder {
-    return new SourceFinder(
-      roots,
-      settings,
-      KINDS.map((kind) => kind.index(roots, disk)),
-    );
+  static open(roots: readonly string[], disk: Files): SourceFinder {
+    return new SourceFinder(new Map(KINDS.map((kind) => [kind.key, kind.index(roots, disk)])));
   }
 
   afterChangeOnDisk(change: DiskChange): SourceFinder {
-    const indexes = this.indexes.map((index) => index.afterChangeOnDisk(change));
-    return new SourceFinder(this.roots, this.settings, indexes);
+    return new SourceFinder(
+      new Map(Array.from(this.indexes, ([kind, index]) => [kind, index.afterChangeOnDisk(change)])),
+    );
   }
 
   /** This reads files, but runs no program and sends no request. */
-  isPart(file: string): boolean {
-    return this.indexHolding(file) !== undefined || this.stated(file, "").length > 0;
+  isPart(file: string, kind?: string): boolean {
+    return kind === undefined ? this.indexHolding(file) !== undefined : (this.indexes.get(kind)?.holds(file) ?? false);
   }
 
   whyNotAlone(file: string): string | undefined {
@@ -93,25 +104,23 @@ export class SourceFinder implements PartsOfSources {
   }
 
   markerIn(folder: string): string | undefined {
-    return this.indexes.map((index) => index.markerIn(folder)).find((marker) => marker !== undefined);
+    return Array.from(this.indexes.values(), (index) => index.markerIn(folder)).find((marker) => marker !== undefined);
   }
 
-  /** The sources that the file may be checked through. Those that the settings state come first. */
-  async sourcesOf(file: string, search: SourceSearch): Promise<readonly Source[]> {
-    const stated = this.stated(file, search.namespace);
-    return (await this.indexHolding(file)?.sourcesOf(file, stated, search)) ?? stated;
+  claimsAmong(files: readonly string[], isFree: (file: string) => boolean): Claim[] {
+    return Array.from(this.indexes, ([kind, index]) => ({ kind, ...index.claimAmong(files, isFree) }));
+  }
+
+  async sourcesOf(file: string, search: SourceSearch, among?: readonly string[]): Promise<readonly Source[]> {
+    return (await this.indexHolding(file)?.sourcesOf(file, search, among)) ?? [];
+  }
+
+  async sourcesAt(folder: string, kind: string, search: SourceSearch): Promise<readonly Source[]> {
+    const index = this.indexes.get(kind);
+    return (await index?.sourcesOf(index.markerIn(folder) ?? folder, search, [folder])) ?? [];
   }
 
   private indexHolding(file: string): SourceIndex | undefined {
-    return this.indexes.find((index) => index.holds(file));
-  }
-
-  /** The sources with this file that the settings state. */
-  stated(file: string, namespace: string): Source[] {
-    return this.settings.flatMap((entry) =>
-      this.roots.flatMap((root) =>
-        this.indexes.flatMap((index) => index.fromSetting(entry, root, file, namespace) ?? []),
-      ),
-    );
+    return [...this.indexes.values()].find((index) => index.holds(file));
   }
 }

@@ -30,6 +30,10 @@ export function readSourceFile(files: Files, path: string): SourceFile {
   } catch {
     // The text stays empty.
   }
+  return sourceFileOf(path, text);
+}
+
+export function sourceFileOf(path: string, text: string): SourceFile {
   return { path, text, lines: new Lines(text) };
 }
 

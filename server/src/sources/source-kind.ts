@@ -1,10 +1,15 @@
-import type { JsonObject } from "../base/json";
 import type { ClusterReader } from "../cluster/reader";
 import type { Files } from "../system/files";
-import type { Source, Tools, Unchecked } from "./source";
+import type { DeclarableKind } from "./declaration";
+import type { SkippedFile, Source, Tools, Unchecked } from "./source";
 
 /** How the sources of one deployer are found: from the command line, from settings, or from one of their files. */
 export interface SourceKind<Flags> {
+  /** The key that declares such a source. */
+  readonly key: string;
+  readonly declared: DeclarableKind;
+  /** The names of the files that make a folder such a source. */
+  readonly markerNames: readonly string[];
   /** The flag that selects this kind, and a word for its argument. */
   readonly usage: { readonly flag: string; readonly argument: string };
   readonly flags: readonly SourceFlag[];
@@ -36,12 +41,26 @@ export interface SourceIndex {
   whyNotAlone(file: string, cwd: string): string;
   /** The overlays or charts that go unchecked where a file that it holds is skipped. */
   wholesOf(file: string, cwd: string): Unchecked[];
-  /** The source that an entry of the `sources` setting states, if it is of this kind and uses the file. */
-  fromSetting(entry: JsonObject, root: string, file: string, namespace: string): Source | undefined;
-  /** The sources that a file which it holds may be checked through, the likeliest first. */
-  sourcesOf(file: string, stated: readonly Source[], search: SourceSearch): Promise<readonly Source[]>;
+  /** What this kind takes of a repository's files. Only a folder whose marker `isFree` becomes a source. */
+  claimAmong(files: readonly string[], isFree: (file: string) => boolean): Omit<Claim, "kind">;
+  /** The sources that a file may be checked through, the likeliest first: those of these folders, or else of any. */
+  sourcesOf(file: string, search: SourceSearch, among?: readonly string[]): Promise<readonly Source[]>;
   /** An index that reads anew what the change may bear on, and keeps what it learned from the cluster. */
   afterChangeOnDisk(change: DiskChange): SourceIndex;
+}
+
+/** The overlays or charts of a repository that nothing else deploys. */
+export interface Claim {
+  readonly kind: string;
+  /** What a message calls such a folder. */
+  readonly noun: string;
+  /** A sentence that says why its sources are checked. */
+  readonly why: string;
+  readonly folders: readonly string[];
+  /** Whether the file lies where this kind decides about it, so that it is no plain manifest. */
+  covers(file: string): boolean;
+  /** The files that it covers and that are not deployed. */
+  readonly unused: () => readonly SkippedFile[];
 }
 
 /** Files or folders that were saved, created or deleted. */

@@ -24,6 +24,8 @@ export interface Source {
   readonly path: string;
   /** The file that holds its Kustomization, HelmRelease or Application. */
   readonly definedIn?: string;
+  /** Set where its files are manifests as they stand, so that each can be checked as it is typed, and applied by itself. */
+  readonly isPlain?: true;
   readonly deployer: DeployerRules;
   readonly writePolicy: WritePolicy;
   /** Its name for a person who works in `cwd`. */
@@ -35,6 +37,11 @@ export interface Source {
    * where a build fails.
    */
   files(): string[];
+  /**
+   * Set where only their folder suggests that its files are deployed together, so that two copies of an object are
+   * taken as alternatives. It gives the source with just one file, and those whose text may bear on it.
+   */
+  around?(file: string, mayBear: (text: string) => boolean): Source;
   /** What its files tell about its objects, where a controller deploys it. Undefined if only a build can tell. */
   outline?(): Outline | undefined;
   /** Reads or renders its objects as they would be for this cluster. Rejects with a SourceError. */
@@ -195,6 +202,7 @@ export interface CommandScope {
   readonly kubeconfig?: string;
   /** Several kubeconfigs to merge, in the form that only the KUBECONFIG variable takes. */
   readonly kubeconfigList?: string;
+  readonly inCluster?: boolean;
   readonly context?: string;
 }
 

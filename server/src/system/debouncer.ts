@@ -37,3 +37,23 @@ export class Debouncer {
     this.stopTimer = undefined;
   }
 }
+
+/** Gathers items, and hands each over once when no more have come for the delay. */
+export class Batcher<Item> extends Debouncer {
+  private readonly items: Set<Item>;
+
+  constructor(clock: Clock, delayMs: number, action: (items: readonly Item[]) => void) {
+    const items = new Set<Item>();
+    super(clock, delayMs, () => {
+      const batch = [...items];
+      items.clear();
+      action(batch);
+    });
+    this.items = items;
+  }
+
+  add(items: readonly Item[]): void {
+    for (const item of items) this.items.add(item);
+    if (items.length > 0) this.afterPause();
+  }
+}

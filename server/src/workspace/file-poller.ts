@@ -1,52 +1,44 @@
-import { dirname } from "node:path";
 import type { Clock } from "../system/clock";
+import { Debouncer } from "../system/debouncer";
 import { DISK } from "../system/files";
-import { includesPath } from "../system/paths";
+import { PathMap } from "../system/paths";
 
-const INTERVAL_MS = 1000;
+export const POLL_MS = 1000;
 
 /**
- * Notices changes to some files, and files that appear beside them. An editor reports only the kinds of file that it
- * was asked to watch, and some editors report none.
+ * Notices changes to some files or folders, also if one is created later or replaced by a rename. An editor reports
+ * only the kinds of file that it was asked to watch, and some editors report none.
  */
 export class FilePoller {
-  private stamps: ReadonlyMap<string, string> = new Map();
-  private cancel: (() => void) | undefined;
+  private stamps = new PathMap<string | undefined>();
+  private readonly next: Debouncer;
 
   constructor(
-    private readonly clock: Clock,
+    clock: Clock,
     private readonly onChange: (paths: readonly string[]) => void,
-  ) {}
+  ) {
+    this.next = new Debouncer(clock, POLL_MS, () => this.poll());
+  }
 
-  /** From now on, reports changes to these files from their present state. */
-  watch(files: readonly string[]): void {
-    const paths = new Set([...files, ...files.map((file) => dirname(file))]);
-    this.stamps = new Map(Array.from(paths, (path) => [path, stampOf(path)]));
-    this.schedule();
+  /** From now on, reports changes to these paths from their present state. */
+  watch(paths: readonly string[]): void {
+    this.stamps = new PathMap(paths.map((path) => [path, DISK.stat(path)?.stamp]));
+    this.next.afterPause();
   }
 
   covers(path: string): boolean {
-    return includesPath([...this.stamps.keys()], path);
+    return this.stamps.has(path);
   }
 
   stop(): void {
-    this.cancel?.();
-  }
-
-  private schedule(): void {
-    this.cancel?.();
-    this.cancel = this.clock.after(INTERVAL_MS, () => this.poll());
+    this.next.cancel();
   }
 
   private poll(): void {
     const before = this.stamps;
-    this.stamps = new Map(Array.from(before.keys(), (path) => [path, stampOf(path)]));
-    this.schedule();
-    const changed = [...before.keys()].filter((path) => before.get(path) !== this.stamps.get(path));
+    const paths = Array.from(before, ([path]) => path);
+    this.watch(paths);
+    const changed = paths.filter((path) => before.get(path) !== this.stamps.get(path));
     if (changed.length > 0) this.onChange(changed);
   }
-}
-
-function stampOf(path: string): string {
-  return DISK.stat(path)?.stamp ?? "";
 }

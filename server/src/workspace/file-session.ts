@@ -1,22 +1,28 @@
 import { causeOf } from "../base/errors";
+import { equal } from "../base/json";
 import type { Checked } from "../check/check";
+import type { Located } from "../check/report/locate";
+import { describeUnchecked } from "../check/report/unchecked";
 import { failedWith } from "../cluster/failure";
 import { Lines } from "../manifest/lines";
-import { readIfKubernetes, readManifest, type ManifestFile } from "../manifest/manifest-file";
-import { whyNotHere } from "../repository/repository-finder";
-import { inputOfText } from "../sources/registry";
-import { SourceError, type Source, type Statement } from "../sources/source";
-import { isInside } from "../system/paths";
+import { readManifest, type ManifestFile } from "../manifest/manifest-file";
+import { readIfKubernetes } from "../sources/registry";
+import { SourceError, type Source, type Statement, type Unchecked } from "../sources/source";
+import { Debouncer } from "../system/debouncer";
+import { JobQueue, throwIfCancelled, unlessCancelled } from "../system/jobs";
+import { log } from "../system/log";
+import { samePath } from "../system/paths";
 import type { ClusterConnection } from "./connection/connection";
+import { UNTRUSTED } from "./deploys";
 import type { Environment } from "./environment";
+import { ManifestCheck } from "./manifest-check";
 import type { RenderedSource } from "./rendered-source";
-import { RunningCheck } from "./running-check";
+import type { CheckSetup } from "./running-check";
 import { applyOptionsOf, type Override } from "./settings";
 import { sourcesToShow } from "./source-choice";
 import {
   checkedOf,
   isLookingUp,
-  sourceSearchOf,
   type DocumentVersion,
   type FileContent,
   type OpenFile,
@@ -33,7 +39,7 @@ export interface SessionHost {
   /** Whether an open file is already checked through this source. */
   isInUse(source: Source): boolean;
   /** Files that are checked through one source with one override share its renders. */
-  renderedSource(source: Source, connection: ClusterConnection, override: Override): RenderedSource;
+  renderedSource(source: Source, setup: CheckSetup): RenderedSource;
   onChange(session: FileSession, cause: ChangeCause): void;
 }
 
@@ -43,7 +49,7 @@ export type ChangeCause = "edit" | "answer" | "progress";
 /** The work that keeps each kind of `FileContent` current. */
 type Checking =
   | Extract<FileContent, { kind: "not-kubernetes" | "finding-source" | "no-source" }>
-  | { readonly kind: "manifest"; readonly check: RunningCheck }
+  | { readonly kind: "manifest"; readonly check: ManifestCheck }
   | {
       readonly kind: "source-part";
       readonly choices: readonly Source[];
@@ -51,23 +57,21 @@ type Checking =
       readonly others: readonly RenderedSource[];
     };
 
-const UNTRUSTED =
-  "This file is part of an overlay or chart, and an untrusted workspace runs no program. Trust the workspace to check it.";
-
 /** Follows one open document, and keeps its check running. Others see it only as the immutable `view()`. */
 export class FileSession {
   readonly uri: string;
   readonly unread: UnreadText;
-  private readonly path: string;
+  readonly path: string;
   private manifest: ManifestFile = readManifest("");
   private checking: Checking = { kind: "not-kubernetes" };
   /** What "Predict as…" chose, by context. Another cluster may well have another deployer. */
   private readonly overrides = new Map<string, Override>();
   /** What "Choose Overlay or Release…" chose. */
   private sourceLabel: string | undefined;
-  private search: Promise<void> = Promise.resolve();
-  /** Counts the decisions on how to check the file, so that a search which a later one overtook is dropped. */
-  private generation = 0;
+  /** The questions to the index. A newer one cancels the older. */
+  private readonly searches = new JobQueue();
+  private readonly retry: Debouncer;
+  private doubts: readonly Unchecked[] = [];
   private closed = false;
   /** What `.fieldwise.yaml` says about the file, if it is a plain one. */
   private stated: Statement | undefined;
@@ -78,6 +82,7 @@ export class FileSession {
   ) {
     this.uri = document.uri;
     this.path = pathOf(document.uri) ?? document.uri;
+    this.retry = new Debouncer(host.environment.clock, host.environment.timing.pollMs, () => this.findSources());
     this.unread = new UnreadText(host.environment.clock, (newest) => this.read(newest, "edit"));
   }
 
@@ -88,6 +93,10 @@ export class FileSession {
   /** The one for commands, and the others that use the file. */
   get renderedSources(): readonly RenderedSource[] {
     return this.checking.kind === "source-part" ? [this.checking.rendered, ...this.checking.others] : [];
+  }
+
+  get text(): string {
+    return (this.unread.document ?? this.document).text;
   }
 
   view(): OpenFile {
@@ -101,6 +110,7 @@ export class FileSession {
       lines,
       override: this.overrideWith(this.renderedSource?.source.stated ?? this.stated),
       content: this.content(),
+      doubts: this.doubts,
     };
   }
 
@@ -122,27 +132,29 @@ export class FileSession {
   /** Decides anew how the file is checked. A part keeps showing its source until the new search has ended. */
   restart(): void {
     const previous = this.checking;
-    this.generation++;
+    this.searches.cancel();
     this.stated = this.findStatement();
-    const elsewhere =
-      this.stated?.context !== undefined && this.stated.context !== this.context() && whyNotHere([this.stated]);
-    if (this.isPartOfSource()) {
+    if (!this.isPartOfSource()) this.checking = { kind: "not-kubernetes" };
+    else {
       const connection = this.host.connectionFor(this.uri);
       if (!this.wasPartOfSource() || this.awaitsControllers()) this.checking = { kind: "finding-source", connection };
       this.manifest = readManifest("");
-      if (!this.awaitsControllers()) this.search = this.findSource(connection);
-    } else if (elsewhere)
-      this.checking = { kind: "no-source", connection: this.host.connectionFor(this.uri), problem: elsewhere };
-    else this.checking = { kind: "not-kubernetes" };
+      this.findSources();
+    }
     this.read(this.unread.document ?? this.document, "answer");
     // The old check is closed last, so that the watches which both need stay open.
     if (previous.kind === "manifest") previous.check.close();
   }
 
-  /** A change on disk can make a file a part of a source, or of another one, or change what is stated about it. */
-  filesChangedOnDisk(): void {
+  /** The index has changed, which can make a file a part of a source, or of another one, or change what is stated about it. */
+  indexChanged(): void {
     const isRestated = JSON.stringify(this.findStatement()) !== JSON.stringify(this.stated);
     if (this.wasPartOfSource() || this.isPartOfSource() || isRestated) this.restart();
+    else if (this.checking.kind === "manifest") this.findSources();
+  }
+
+  filesChanged(paths: readonly string[]): void {
+    if (this.checking.kind === "manifest") this.checking.check.filesChanged(paths);
   }
 
   /** Lets go of a source that was found under other settings or in another context. */
@@ -151,13 +163,12 @@ export class FileSession {
   }
 
   takeInFacts(): void {
-    if (this.checking.kind === "manifest" && this.checking.check.recheck()) this.answered();
+    if (this.checking.kind === "manifest") this.checking.check.recheck();
   }
 
   remember(answers: readonly Checked[]): void {
     this.renderedSource?.remember(answers);
     if (this.checking.kind === "manifest") this.checking.check.remember(answers);
-    this.takeInFacts();
   }
 
   /** Waits for the file's render and live data. An edit or a switch of context meanwhile starts the wait anew. */
@@ -167,29 +178,34 @@ export class FileSession {
     let awaited: Checking;
     do {
       this.unread.readNow();
-      const { search } = this;
-      await search;
-      if (search !== this.search) await this.search;
+      await this.searches.untilIdle();
       awaited = this.checking;
       if (awaited.kind === "source-part") await Promise.all(this.renderedSources.map((rendered) => rendered.settle()));
-      if (awaited.kind === "manifest" && (await awaited.check.settle())) this.answered();
+      if (awaited.kind === "manifest") await awaited.check.settle();
       this.unread.readNow();
-    } while (!this.closed && (awaited !== this.checking || isLookingUp(checkedOf(this.view()))));
+    } while (
+      !this.closed &&
+      (awaited !== this.checking || this.searches.size > 0 || isLookingUp(checkedOf(this.view())))
+    );
   }
 
   close(): void {
     this.closed = true;
-    this.generation++;
+    this.searches.cancel();
+    this.retry.cancel();
     this.unread.release();
     if (this.checking.kind === "manifest") this.checking.check.close();
   }
 
   private content(): FileContent {
     const { checking } = this;
-    if (checking.kind === "manifest")
-      return { kind: "manifest", connection: checking.check.connection, checked: checking.check.checked };
+    if (checking.kind === "manifest") return checking.check.content;
     if (checking.kind !== "source-part") return checking;
-    const { connection, source, state } = checking.rendered;
+    const {
+      setup: { connection },
+      source,
+      state,
+    } = checking.rendered;
     const others = checking.others.map((other) => ({ source: other.source, render: other.state }));
     const isBusy = this.renderedSources.some((rendered) => rendered.isBusy);
     return { kind: "source-part", connection, source, choices: checking.choices, render: state, others, isBusy };
@@ -201,7 +217,7 @@ export class FileSession {
 
   private findStatement(): Statement | undefined {
     if (!this.document.text.includes("apiVersion")) return undefined;
-    return this.host.state().finder.statementFor(this.path, () => this.context());
+    return this.host.state().index.statementFor(this.path);
   }
 
   private overrideWith(stated: Statement | undefined): Override {
@@ -214,15 +230,17 @@ export class FileSession {
     if (!this.closed) this.host.onChange(this, this.unread.document ? "progress" : "answer");
   }
 
+  private get isInRepository(): boolean {
+    return pathOf(this.uri) !== undefined && this.uri !== this.host.state().settings.example?.uri;
+  }
+
   private isPartOfSource(): boolean {
-    if (pathOf(this.uri) === undefined) return false;
-    const isManifest = (): boolean => this.document.text.includes("apiVersion");
-    return (this.awaitsControllers() && isManifest()) || this.host.state().finder.isPart(this.path);
+    if (!this.isInRepository) return false;
+    return (this.awaitsControllers() && this.text.includes("apiVersion")) || this.host.state().index.isPart(this.path);
   }
 
   private awaitsControllers(): boolean {
-    const { isSearching, roots } = this.host.state().finder;
-    return isSearching && roots.some((root) => isInside(this.path, root));
+    return this.host.state().index.isSearching(this.path);
   }
 
   wasPartOfSource(): boolean {
@@ -234,51 +252,72 @@ export class FileSession {
     this.document = document;
     // A new file has only now become a manifest.
     if (cause === "edit" && !this.stated && this.findStatement()) return this.restart();
-    if (!this.wasPartOfSource()) this.checkAsManifest(cause === "edit");
+    if (!this.wasPartOfSource()) this.checkAsManifest();
     this.host.onChange(this, cause);
   }
 
-  private checkAsManifest(isTyping: boolean): void {
-    const manifest = readIfKubernetes(this.document.text, this.manifest);
-    this.manifest = manifest;
-    if (manifest.role === "manifest" && this.checking.kind !== "manifest") {
-      const options = applyOptionsOf(this.host.state().settings, this.overrideWith(this.stated));
-      this.checking = { kind: "manifest", check: new RunningCheck(this.host.connectionFor(this.uri), options) };
-    }
-    // A half-typed document keeps its check, so that its watches are not closed and opened with each keystroke.
-    if (this.checking.kind === "manifest")
-      this.checking.check.setInputs(manifest.role === "manifest" ? [inputOfText(this.path, manifest)] : [], isTyping);
+  private checkAsManifest(): void {
+    const [{ path }, { text }] = [this, this.document];
+    this.manifest = readIfKubernetes(path, text, this.manifest);
+    if (this.checking.kind === "manifest") return this.checking.check.type(this.manifest);
+    if (this.manifest.role !== "manifest") return;
+    const check = new ManifestCheck({ ...this.setupFor(this.stated), file: path }, this.manifest, () =>
+      this.answered(),
+    );
+    this.checking = { kind: "manifest", check };
+    if (this.isInRepository) this.findSources();
+    else check.belongTo(undefined);
   }
 
-  private async findSource(connection: ClusterConnection): Promise<void> {
-    const { generation } = this;
-    const state = this.host.state();
-    const isOvertaken = (): boolean => generation !== this.generation;
-    try {
-      if (!state.settings.trusted) throw new SourceError(UNTRUSTED);
-      const choices = await state.finder.sourcesOf(this.path, sourceSearchOf(state, connection), this.context());
-      if (isOvertaken()) return;
-      const [first, ...others] = sourcesToShow(choices, {
-        path: this.path,
-        isChosen: (source) => source.label(state.root) === this.sourceLabel,
-        shownSoFar: this.renderedSource?.source,
-        hasFinding: ({ id }) =>
-          state.checkedOnDisk.some(({ source, diagnostics }) => source?.id === id && diagnostics.has(this.path)),
-        isInUse: (source) => this.host.isInUse(source),
-      });
-      const render = (source: Source): RenderedSource =>
-        this.host.renderedSource(source, connection, this.overrideWith(source.stated));
-      this.checking = { kind: "source-part", choices, rendered: render(first), others: others.map(render) };
-    } catch (error) {
-      if (isOvertaken()) return;
-      this.checking = { kind: "no-source", connection, problem: causeOf(error) };
-      const { clock, timing } = this.host.environment;
-      if (failedWith(error, "unreachable", "unauthorized", "credentials", "server-error")) {
-        clock.after(timing.pollMs, () => {
-          if (!isOvertaken()) this.search = this.findSource(connection);
-        });
+  private setupFor(stated: Statement | undefined): CheckSetup {
+    const { index, tools, settings } = this.host.state();
+    const state = { index, tools, settings };
+    const options = applyOptionsOf(settings, this.overrideWith(stated));
+    return { state, options, connection: this.host.connectionFor(this.uri), clock: this.host.environment.clock };
+  }
+
+  private findSources(): void {
+    this.searches.cancel();
+    this.retry.cancel();
+    this.searches.start(async (job) => {
+      const { index, settings } = this.host.state();
+      const connection = this.host.connectionFor(this.uri);
+      const before = this.checking;
+      try {
+        if (!settings.trusted && before.kind !== "manifest") throw new SourceError(UNTRUSTED);
+        const { sources, doubts } = await unlessCancelled(job, index.sourcesOf(this.path, connection.requireWatched));
+        const isAsBefore =
+          before.kind === "manifest" && equal(doubts.map(describeUnchecked), this.doubts.map(describeUnchecked));
+        this.doubts = doubts;
+        if (before.kind === "manifest") before.check.belongTo(sources.find(({ isPlain }) => isPlain));
+        else this.checking = this.asPartOf(sources);
+        if (isAsBefore) return;
+      } catch (error) {
+        throwIfCancelled(job);
+        log(`${this.path} is not checked. ${causeOf(error)}`);
+        if (before.kind === "manifest") before.check.close();
+        this.checking = { kind: "no-source", connection, problem: causeOf(error) };
+        if (failedWith(error, "unreachable", "unauthorized", "credentials", "server-error")) this.retry.soon();
       }
-    }
-    this.host.onChange(this, "answer");
+      this.answered();
+    });
+  }
+
+  private asPartOf(choices: readonly Source[]): Checking {
+    const { root, checkedOnDisk } = this.host.state();
+    const isHere = ({ place }: Located): boolean => samePath(place.file, this.path);
+    const [first, ...others] = sourcesToShow(choices, {
+      path: this.path,
+      isChosen: (source) => source.label(root) === this.sourceLabel,
+      shownSoFar: this.renderedSource?.source,
+      hasFinding: ({ id }) =>
+        checkedOnDisk.some(
+          ({ source, located }) => source?.id === id && located.some(({ findings }) => findings.some(isHere)),
+        ),
+      isInUse: (source) => this.host.isInUse(source),
+    });
+    const render = (source: Source): RenderedSource =>
+      this.host.renderedSource(source, { ...this.setupFor(source.stated), file: source.isPlain && this.path });
+    return { kind: "source-part", choices, rendered: render(first), others: others.map(render) };
   }
 }

@@ -1,13 +1,12 @@
+import { dirname } from "node:path";
 import { causeOf } from "../base/errors";
 import type { Checked } from "../check/check";
 import { locate, locateRoughly, type LocatedItem } from "../check/report/locate";
-import type { ApplyOptions } from "../managers/applier";
-import type { Build, Source, Tools } from "../sources/source";
-import type { Clock } from "../system/clock";
+import { SourceError, type Source } from "../sources/source";
+import { JobQueue, throwIfCancelled, type Job } from "../system/jobs";
 import { isInside } from "../system/paths";
-import type { ClusterConnection } from "./connection/connection";
 import { FilePoller } from "./file-poller";
-import { RunningCheck } from "./running-check";
+import { RunningCheck, type CheckSetup } from "./running-check";
 import type { RenderState } from "./state";
 
 export interface RenderEvents {
@@ -21,30 +20,23 @@ export interface RenderEvents {
 export class RenderedSource {
   private readonly check: RunningCheck;
   private readonly poller: FilePoller;
-  private build: Build | undefined;
+  private readonly jobs = new JobQueue();
   private latest: RenderState = { kind: "not-yet" };
-  private work: Promise<void> = Promise.resolve();
-  private queued = 0;
-  private closed = false;
+  private mustRender = true;
+  private isWaitingToRun = false;
+  isBusy = false;
 
   constructor(
     readonly source: Source,
-    readonly connection: ClusterConnection,
-    options: ApplyOptions,
-    private readonly tools: Tools,
-    private readonly clock: Clock,
+    readonly setup: CheckSetup,
     private readonly events: RenderEvents,
   ) {
-    this.check = new RunningCheck(connection, options);
-    this.poller = new FilePoller(clock, events.onChangeOnDisk);
+    this.check = new RunningCheck(setup);
+    this.poller = new FilePoller(setup.clock, events.onChangeOnDisk);
   }
 
   get state(): RenderState {
     return this.latest;
-  }
-
-  get isBusy(): boolean {
-    return this.queued > 0;
   }
 
   reads(path: string): boolean {
@@ -52,22 +44,26 @@ export class RenderedSource {
   }
 
   /** After a failed render it is not known which files count, so any may. */
-  dependsOn(path: string): boolean {
-    return isInside(path, this.source.path) || this.reads(path) || !this.build;
+  filesChanged(paths: readonly string[]): void {
+    const isOwn = (path: string): boolean => isInside(path, this.source.path) || this.reads(path);
+    if (this.latest.kind !== "rendered" || paths.some(isOwn)) this.render();
+    else if (this.check.usesOthers) this.run();
   }
 
   render(): void {
-    this.enqueue(() => this.buildAndCheck());
+    this.mustRender = true;
+    this.run();
   }
 
   /** A build that failed may have done so for what was on the cluster, too. */
   renderIfOutdated(): void {
-    this.enqueue(async () => (!this.build || (await this.build.isOutdated?.())) && this.buildAndCheck());
+    this.mustRender ||= this.latest.kind === "failed";
+    this.run();
   }
 
   /** Takes in the newest facts, and traces the findings again if they changed. */
   recheck(): void {
-    if (this.check.recheck()) this.enqueue(() => this.followCluster());
+    if (this.check.recheck()) this.run();
   }
 
   remember(answers: readonly Checked[]): void {
@@ -76,68 +72,68 @@ export class RenderedSource {
   }
 
   async settle(): Promise<void> {
-    this.enqueue(() => this.check.settle().then(() => this.followCluster()));
-    while (this.isBusy) await this.work;
+    await this.jobs.untilIdle();
+    await this.check.refreshFacts();
+    this.run();
+    await this.jobs.untilIdle();
   }
 
   close(): void {
-    this.closed = true;
+    this.jobs.cancel();
+    this.isWaitingToRun = true;
     this.poller.stop();
     this.check.close();
   }
 
-  private async buildAndCheck(): Promise<void> {
-    try {
-      // Taken before the build, so that a change during it is noticed too.
-      this.poller.watch(this.source.files());
-      this.build = await this.source.build(this.connection.reader, this.tools);
-      if (this.closed) return;
-      this.check.setBuild(this.build);
-      await this.check.settle();
-    } catch (error) {
-      this.build = undefined;
-      this.latest = { kind: "failed", problem: causeOf(error) };
-    }
-  }
-
-  /** A template may read the very objects that it renders. */
-  private async followCluster(): Promise<void> {
-    if (await this.build?.isOutdated?.()) await this.buildAndCheck();
-  }
-
-  private enqueue(step: () => Promise<unknown>): void {
-    this.work = this.work.then(async () => {
-      try {
-        if (!this.closed) await step();
-        // Tracing is slow, so it is done only after the last of several queued steps.
-        if (this.queued === 1 && !this.closed) await this.trace();
-      } catch (error) {
-        this.latest = {
-          kind: "failed",
-          problem: `Cannot trace the findings to their source lines: ${causeOf(error)}. Save the file to try again.`,
-        };
-      }
-      if (--this.queued === 0 && !this.closed) this.events.onChange("answer");
+  private run(): void {
+    if (this.isWaitingToRun) return;
+    this.isWaitingToRun = true;
+    this.jobs.start(async (job) => {
+      this.isWaitingToRun = false;
+      await this.update(job).catch((error: unknown) => (this.latest = { kind: "failed", problem: causeOf(error) }));
+      this.isBusy = this.jobs.size > 1;
+      if (!this.isBusy && !job.signal.aborted) this.events.onChange("answer");
     });
-    if (++this.queued === 1) this.events.onChange("progress");
+    if (this.isBusy) return;
+    this.isBusy = true;
+    this.events.onChange("progress");
   }
 
-  private async trace(): Promise<void> {
-    const { build } = this;
-    const { checked, pruned } = this.check;
-    if (!build) return;
+  private async update(job: Job): Promise<void> {
+    // A template may read the very objects that it renders.
+    if (this.mustRender || (this.latest.kind !== "failed" && (await this.check.result?.build.isOutdated?.()))) {
+      throwIfCancelled(job);
+      this.mustRender = false;
+      this.check.forgetBuilds();
+      // Taken before the build, so that a change during it is noticed too. A folder shows a file that is new in it.
+      const files = this.source.files();
+      this.poller.watch([...new Set([...files, ...files.map((file) => dirname(file))])]);
+    }
+    await this.check.run(this.source, job);
+    // Tracing is slow, so it is left to a run that is already waiting.
+    if (this.jobs.size === 1) await this.trace(job);
+  }
+
+  private async trace(job: Job): Promise<void> {
+    const { checked, result } = this.check;
+    if (!result) return;
     const traced = new Map<Checked, LocatedItem>();
     const withLinesSoFar = (): RenderState => {
       const located = checked.map((item) => traced.get(item) ?? locateRoughly(item));
-      return { kind: "rendered", build, pruned, located };
+      return { kind: "rendered", ...result, located };
     };
     // Lines that are already known come in before this timer, so only a trace that takes a render is shown in two steps.
-    const cancel = this.clock.after(0, () => {
-      if (this.closed) return;
+    const cancel = this.setup.clock.after(0, () => {
       this.latest = withLinesSoFar();
-      this.events.onChange("answer");
+      if (!job.signal.aborted) this.events.onChange("answer");
     });
-    await Promise.all(checked.map(async (item) => traced.set(item, await locate(item)))).finally(cancel);
+    await Promise.all(checked.map(async (item) => traced.set(item, await locate(item))))
+      .catch((error: unknown) => {
+        throw new SourceError(
+          `Cannot trace the findings to their source lines: ${causeOf(error)}. Save the file to try again.`,
+        );
+      })
+      .finally(cancel);
     this.latest = withLinesSoFar();
   }
 }

@@ -1,73 +1,133 @@
 import { hasApply, soleFailureOf, type Analysis, type ApplyAnalysis } from "../check/analysis";
-import { Checker, itemsOf, type Checked, type Item } from "../check/check";
-import type { Facts } from "../check/facts";
-import { prunedObjects, pruneQueries } from "../check/prune";
-import type { LiveObjectResult } from "../check/report/result";
+import { Checker, itemsOf, type Checked, type FactsFor, type KeyedQuery } from "../check/check";
+import { builtFrom, judge, runCheck, type Built, type CheckedDeploy } from "../check/run";
 import { consolidate } from "../findings/finding";
 import type { ApplyOptions } from "../managers/applier";
 import { sameButForStatus } from "../operations/effects";
-import type { Build, Input } from "../sources/source";
+import type { Build, Input, Source } from "../sources/source";
+import type { Clock } from "../system/clock";
+import type { Job } from "../system/jobs";
+import { samePath } from "../system/paths";
 import type { ClusterConnection } from "./connection/connection";
+import { deploysOfRepository } from "./deploys";
+import type { Configuration } from "./state";
 
-/** Keeps the objects of one file or one build checked against one connection, as their text and the cluster change. */
+/** What a check of an open file takes from its workspace. */
+export interface CheckSetup {
+  readonly connection: ClusterConnection;
+  readonly options: ApplyOptions;
+  readonly state: Configuration;
+  readonly clock: Clock;
+  /** Set for a plain manifest: its objects alone are shown. */
+  readonly file?: string;
+}
+
+/** Runs the check of one source on watched facts, and keeps its builds and its result for the next change. */
 export class RunningCheck {
   private readonly checker: Checker;
+  private readonly builds = new Map<string, Promise<Build>>();
   private readonly confirmations = new WeakMap<object, ApplyAnalysis>();
   private hasConfirmations = false;
-  private items: readonly Item[] = [];
-  private latest: readonly Checked[] = [];
-  private build: Build | undefined;
-  private latestPruned: readonly LiveObjectResult[] = [];
+  private latest: CheckedDeploy | undefined;
+  private text: Input | undefined;
+  private hasRun = false;
+  /** Whether the last run looked at the repository's other sources, so that a change to those matters. */
+  usesOthers = false;
 
-  constructor(
-    readonly connection: ClusterConnection,
-    options: ApplyOptions,
-  ) {
-    this.checker = new Checker(options, connection.reader.origin);
+  constructor(private readonly setup: CheckSetup) {
+    this.checker = new Checker(setup.options, setup.connection.reader.origin);
   }
 
-  get checked(): readonly Checked[] {
+  get result(): CheckedDeploy | undefined {
     return this.latest;
   }
 
-  /** The objects that the deploy of the build deletes. */
-  get pruned(): readonly LiveObjectResult[] {
-    return this.latestPruned;
+  /** The objects that are shown. */
+  get checked(): readonly Checked[] {
+    const { file } = this.setup;
+    const all = this.latest?.checked ?? [];
+    if (file === undefined) return all;
+    return all.filter(({ input }) => (this.text ? input === this.text : samePath(input.path, file)));
   }
 
-  setBuild(build: Build): void {
-    this.build = build;
-    this.setInputs(build.inputs, false);
+  forgetBuilds(): void {
+    this.builds.clear();
   }
 
-  setInputs(inputs: readonly Input[], isTyping: boolean): void {
-    this.items = itemsOf(inputs);
+  /** Rejects if the source cannot be built. With `isAlone`, no other source of the repository counts. */
+  async run(source: Source, job: Job, isAlone = false): Promise<void> {
+    const { connection, options, state, file } = this.setup;
+    const { facts, reader } = connection;
+    // What is typed from now on is not looked up before the next pause.
+    const { text } = this;
+    let needed: readonly KeyedQuery[] = [];
+    this.usesOthers = false;
+    const { results, failures } = await runCheck(
+      {
+        deploys: [{ source, reader, options }],
+        file,
+        others: async () => {
+          if (isAlone) return [];
+          this.usesOthers = true;
+          const others = await deploysOfRepository(state, connection);
+          return others.flatMap((other) => (other.source.deployId === source.deployId ? [] : { ...other, reader }));
+        },
+        build: async (deploy) => {
+          if (deploy.source.deployId !== source.deployId)
+            return builtFrom(deploy, await state.index.buildOf(deploy.source));
+          const build = this.builds.get(deploy.source.id) ?? deploy.source.build(reader, state.tools);
+          this.builds.set(deploy.source.id, build);
+          const built = withText(builtFrom(deploy, await build, this.checker), text);
+          // One slow lookup should not hold back the other objects of a file that has just been opened.
+          if (!this.hasRun) this.latest = { checked: [], pruned: [], ...this.latest, ...built };
+          this.hasRun = true;
+          return built;
+        },
+        lookUp: async (_reader, queries) => {
+          await facts.include(this, (needed = queries));
+          return this.factsFor;
+        },
+      },
+      job,
+    );
+    facts.want(this, needed);
+    if (failures[0]) throw failures[0].error;
+    this.adopt(results[0], this.text !== text);
+  }
+
+  /** Takes in a plain manifest's text. Says whether its objects may be other ones now, which takes a new run. */
+  type(text: Input): boolean {
+    const { connection, options } = this.setup;
+    const { source } = text;
+    const before = this.latest;
+    this.text = text;
+    const deploy = { source, reader: connection.reader, options };
+    const built = withText(before ?? builtFrom(deploy, { source, inputs: [], skipped: [] }, this.checker), text);
     // The shortcut reuses earlier results, and a server's answer among them must not outlive the edit.
-    const edited = isTyping && !this.hasConfirmations ? this.checker.checkEdit(this.items, this.latest) : undefined;
-    if (edited) this.latest = edited;
-    else {
-      const queries = this.checker.queriesFor(this.items);
-      this.connection.facts.want(this, this.build ? [...queries, ...pruneQueries(this.build)] : queries, isTyping);
-      this.recheck();
-    }
+    const edited = before && !this.hasConfirmations ? this.checker.checkEdit(built.items, before.checked) : undefined;
+    this.latest = { ...built, pruned: [], checked: edited ?? [] };
+    if (!edited) this.recheck();
+    return !edited;
+  }
+
+  /** Starts the lookups for the text, while it is being found out which source it belongs to. */
+  prefetch(): void {
+    this.setup.connection.facts.want(this, this.checker.queriesFor(this.latest?.items ?? []));
   }
 
   /** Takes in the newest facts, and says whether any answer changed. */
   recheck(): boolean {
-    const [before, prunedBefore] = [this.latest, this.latestPruned];
-    const factsFor = (key: string): Facts | undefined => this.connection.facts.get(key);
-    this.latest = this.checker.check(this.items, factsFor).map((item) => this.withConfirmation(item));
-    if (this.build) this.latestPruned = prunedObjects(this.build, this.checker.options, this.checker.origin, factsFor);
+    const before = this.latest;
+    this.adopt(before, true);
     return (
-      this.latest.some(({ analysis }, i) => analysis !== before[i]?.analysis) ||
-      stateOfPruned(this.latestPruned) !== stateOfPruned(prunedBefore)
+      (this.latest?.checked.some(({ analysis }, i) => analysis !== before?.checked[i]?.analysis) ?? false) ||
+      stateOfPruned(this.latest) !== stateOfPruned(before)
     );
   }
 
-  /** Waits for the freshest facts that can be had, and says whether any answer changed. */
-  async settle(): Promise<boolean> {
-    await this.connection.facts.settle(this);
-    return this.recheck();
+  /** Waits for the freshest facts that can be had. */
+  refreshFacts(): Promise<void> {
+    return this.setup.connection.facts.settle(this);
   }
 
   /** From the next check on, the server's answers replace the predictions until the text or the live object changes. */
@@ -80,7 +140,15 @@ export class RunningCheck {
   }
 
   close(): void {
-    this.connection.facts.want(this, [], false);
+    this.setup.connection.facts.want(this, []);
+  }
+
+  private readonly factsFor: FactsFor = (key) => (this.hasRun ? this.setup.connection.facts.get(key) : undefined);
+
+  private adopt(result: CheckedDeploy | undefined, mayBeOutdated: boolean): void {
+    if (!result) return;
+    const now = mayBeOutdated ? judge(withText(result, this.text), this.factsFor) : result;
+    this.latest = { ...now, checked: now.checked.map((item) => this.withConfirmation(item)) };
   }
 
   private withConfirmation(item: Checked): Checked {
@@ -88,6 +156,18 @@ export class RunningCheck {
     if (!confirmed || !stillHolds(confirmed, item.analysis)) return item;
     return { ...item, analysis: withHistoryOf(item.analysis, confirmed) };
   }
+}
+
+/** Puts the newest text of a file in the place of the one that the build read. */
+function withText(built: Built, text: Input | undefined): Built {
+  if (!text) return built;
+  const { inputs } = built.build;
+  const index = inputs.findIndex(({ path }) => samePath(path, text.path));
+  return { ...built, items: itemsOf(index < 0 ? [...inputs, text] : inputs.with(index, text)) };
+}
+
+function stateOfPruned(result: CheckedDeploy | undefined): string {
+  return JSON.stringify(result?.pruned.map(({ identity, findings }) => [identity, findings]));
 }
 
 /** A dry run sees only the present, so what the watch has seen is added to its answer. */
@@ -98,10 +178,6 @@ function withHistoryOf(predicted: Analysis | undefined, confirmed: ApplyAnalysis
     apply: { ...confirmed.apply, surroundings: predicted.apply.surroundings },
     findings: consolidate([...confirmed.findings, ...predicted.findings.filter(({ code }) => code === "contested")]),
   };
-}
-
-function stateOfPruned(pruned: readonly LiveObjectResult[]): string {
-  return JSON.stringify(pruned.map(({ identity, findings }) => [identity, findings]));
 }
 
 function stillHolds(confirmed: ApplyAnalysis, now: Analysis | undefined): boolean {

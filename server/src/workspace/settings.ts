@@ -1,69 +1,71 @@
 import { delimiter } from "node:path";
-import { arrayAt, field, isObject, stringsAt, textAt, type Json, type JsonObject } from "../base/json";
+import * as z from "zod/mini";
+import { objectAt, type Json } from "../base/json";
 import { kubeconfigFiles } from "../cluster/kubeconfig/kubeconfig";
 import { AUTO, type ApplyOptions } from "../managers/applier";
+import { MODES } from "../repository/config";
+import { optionsUnder } from "../repository/declared";
 import type { CommandScope, Statement, Tools } from "../sources/source";
+import { log } from "../system/log";
 
-export type ApplyModeSetting = "auto" | "server-side" | "forced" | "client-side";
+export type ApplyModeSetting = ApplyOptions["mode"];
 
-/** Sent as `initializationOptions`, and as the `fieldwise` section of the configuration. */
-export interface Settings {
-  readonly kubeconfig?: string;
-  readonly context?: string;
-  readonly namespace?: string;
-  readonly fieldManager: string;
-  readonly applyMode: ApplyModeSetting;
-  readonly snapshot?: string;
-  readonly connect: "auto" | "always" | "never";
-  readonly protectedContexts: readonly string[];
-  readonly inlayHints: "others" | "all" | "off";
-  /** The overlays and releases that the repository states. Each kind of source reads its own entries. */
-  readonly sources: readonly JsonObject[];
-  readonly kustomizePath?: string;
-  readonly helmPath?: string;
-  readonly fetchCharts: boolean;
-  /** False for an untrusted workspace, which gets no rendering and no writes. */
-  readonly trusted: boolean;
-  /** True for an editor that has the commands which the quick fixes name, as the VS Code extension does. */
-  readonly hasCommands: boolean;
-  /** The walkthrough's file, which is checked against its own snapshot and never against a cluster. */
-  readonly example?: { readonly uri: string; readonly snapshot: string };
+const text = z.catch(z.optional(z.string().check(z.minLength(1))), undefined);
+const flag = (unset: boolean): z.ZodMiniType<boolean> => z.catch(z.boolean(), unset);
+
+/** The first word is the default. A mistyped one is logged, and counts as `safe`. */
+function choice<const Word extends string>(
+  key: string,
+  words: readonly [Word, ...Word[]],
+  safe = words[0],
+): z.ZodMiniType<Word> {
+  return z.catch(z.enum(words), ({ value }) => {
+    if ((value ?? "") === "") return words[0];
+    log(`The setting fieldwise.${key} must be one of ${words.join(", ")}. Using "${safe}" until it is corrected.`);
+    return safe;
+  });
 }
 
+const SETTINGS = z.object({
+  kubeconfig: text,
+  context: text,
+  namespace: text,
+  fieldManager: z.pipe(
+    text,
+    z.transform((name) => name ?? AUTO),
+  ),
+  applyMode: choice("applyMode", MODES),
+  snapshot: text,
+  connect: choice("connect", ["auto", "always", "never"], "never"),
+  protectedContexts: z.pipe(
+    z.optional(z.unknown()),
+    z.transform((given) =>
+      [given]
+        .flat()
+        .filter((one) => typeof one === "string")
+        .filter((one) => one !== ""),
+    ),
+  ),
+  inlayHints: choice("inlayHints", ["others", "all", "off"]),
+  /** Entries as in `.fieldwise.yaml`, whose parser reads them. */
+  sources: z.optional(z.custom<Json>()),
+  kustomizePath: text,
+  helmPath: text,
+  fetchCharts: flag(false),
+  /** False for an untrusted workspace, which gets no rendering and no writes. */
+  trusted: flag(true),
+  /** True for an editor that has the commands which the quick fixes name, as the VS Code extension does. */
+  hasCommands: flag(false),
+  /** The walkthrough's file, which is checked against its own snapshot and never against a cluster. */
+  example: z.catch(z.optional(z.object({ uri: z.string(), snapshot: z.string() })), undefined),
+});
+
+/** Sent as `initializationOptions`, and as the `fieldwise` section of the configuration. */
+export type Settings = Readonly<z.output<typeof SETTINGS>>;
+
 /** Reads settings of any shape. An empty text counts as not set. */
-export function readSettings(raw: Json | undefined): { settings: Settings; problems: string[] } {
-  const problems: string[] = [];
-  const text = (key: string, from = raw): string | undefined => textAt(from, key);
-  function choice<T extends string>(key: string, allowed: readonly [T, ...T[]], safe: T = allowed[0]): T {
-    const value = field(raw, key) ?? "";
-    const found = value === "" ? allowed[0] : allowed.find((option) => option === value);
-    if (!found)
-      problems.push(
-        `The setting fieldwise.${key} must be one of ${allowed.join(", ")}. Using "${safe}" until it is corrected.`,
-      );
-    return found ?? safe;
-  }
-  const onePattern = text("protectedContexts");
-  const example = field(raw, "example");
-  const settings: Settings = {
-    kubeconfig: text("kubeconfig"),
-    context: text("context"),
-    namespace: text("namespace"),
-    fieldManager: text("fieldManager") ?? AUTO,
-    applyMode: choice("applyMode", ["auto", "server-side", "forced", "client-side"]),
-    snapshot: text("snapshot"),
-    connect: choice("connect", ["auto", "always", "never"], "never"),
-    protectedContexts: onePattern === undefined ? stringsAt(raw, "protectedContexts") : [onePattern],
-    inlayHints: choice("inlayHints", ["others", "all", "off"]),
-    sources: arrayAt(raw, "sources").filter(isObject),
-    kustomizePath: text("kustomizePath"),
-    helmPath: text("helmPath"),
-    fetchCharts: field(raw, "fetchCharts") === true,
-    trusted: field(raw, "trusted") !== false,
-    hasCommands: field(raw, "hasCommands") === true,
-    example: example ? { uri: text("uri", example) ?? "", snapshot: text("snapshot", example) ?? "" } : undefined,
-  };
-  return { settings, problems };
+export function readSettings(raw: Json | undefined): Settings {
+  return SETTINGS.parse(objectAt(raw));
 }
 
 /** What "Predict as…" chose for one file. */
@@ -82,12 +84,7 @@ export function applyOptionsOf(
   { fieldManager, namespace, applyMode }: Settings,
   override: Override = {},
 ): ApplyOptions {
-  const { stated = {} } = override;
-  return {
-    flags: { manager: override.manager },
-    settings: { manager: stated.manager ?? fieldManager, namespace: stated.namespace ?? namespace },
-    mode: override.mode ?? stated.mode ?? applyMode,
-  };
+  return optionsUnder(override.stated, override, { manager: fieldManager, namespace, mode: applyMode });
 }
 
 /** In a pattern, `*` stands for any text and `?` for one character. */

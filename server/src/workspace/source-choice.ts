@@ -1,7 +1,4 @@
-import { diagnosticsOf } from "../features/diagnostics";
 import { distinctDeploys, SourceError, type Source } from "../sources/source";
-import type { OpenFile, WorkspaceState } from "./state";
-import { isSameRange, type TextRange } from "./text-ranges";
 
 /** Each source takes a render and watches of its own. */
 const MAX_SOURCES = 12;
@@ -35,12 +32,4 @@ export function sourcesToShow(
       "No overlay or release that uses this file was found. Declare one in .fieldwise.yaml or the fieldwise.sources setting.",
     );
   return [first, ...distinctDeploys([first, ...choices.filter(hasFinding), ...choices]).slice(1, MAX_SOURCES)];
-}
-
-/** The source to switch to, when the user goes to a finding that only another of the file's sources has. */
-export function sourceOfFindingAt(state: WorkspaceState, file: OpenFile, range: TextRange): string | undefined {
-  if (file.content.kind !== "source-part") return undefined;
-  const there = diagnosticsOf(file, state.commandScope).filter((found) => isSameRange(found.range, range));
-  const sources = there.flatMap(({ source }) => source ?? []);
-  return sources.includes(file.content.source.label(state.root)) ? undefined : sources[0];
 }

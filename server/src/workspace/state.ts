@@ -3,17 +3,16 @@ import type { Checked } from "../check/check";
 import type { LocatedItem } from "../check/report/locate";
 import type { LiveObjectResult } from "../check/report/result";
 import { uncheckedIn } from "../check/report/unchecked";
-import type { ClusterReader } from "../cluster/reader";
-import type { CommandTarget } from "../features/answers";
-import type { FileDiagnostic } from "../features/diagnostics";
+import type { CheckedDeploy } from "../check/run";
+import type { Code, Severity } from "../findings/finding";
 import { identityKey } from "../findings/identity";
 import type { Lines } from "../manifest/lines";
-import type { RepositoryFinder } from "../repository/repository-finder";
-import { distinctDeploys, type Build, type Source, type Tools, type Unchecked } from "../sources/source";
-import type { SourceSearch } from "../sources/source-kind";
-import { samePath, type PathMap } from "../system/paths";
+import type { RepositoryIndex } from "../repository/repository-index";
+import { distinctDeploys, type Source, type Tools, type Unchecked } from "../sources/source";
+import { PathMap, samePath } from "../system/paths";
 import type { ClusterConnection } from "./connection/connection";
 import type { EditorScope, Override, Settings } from "./settings";
+import type { FileRange, TextRange } from "./text-ranges";
 
 /** Everything that an answer is computed from. It never changes: each change in the workspace makes a new one. */
 export interface WorkspaceState {
@@ -21,7 +20,8 @@ export interface WorkspaceState {
   readonly settings: Settings;
   readonly tools: Tools;
   readonly commandScope: EditorScope;
-  readonly finder: RepositoryFinder;
+  /** What the workspace deploys. It is the one part that is kept up to date in place. */
+  readonly index: RepositoryIndex;
   /** By URI. */
   readonly files: ReadonlyMap<string, OpenFile>;
   readonly checkedOnDisk: readonly DiskResult[];
@@ -29,13 +29,40 @@ export interface WorkspaceState {
   readonly refusals: PathMap<readonly FileDiagnostic[]>;
 }
 
-/** What Check Workspace found for one source, or for one file that is not part of any. */
+/** A finding as an editor draws it in one file. */
+export interface FileDiagnostic {
+  readonly range: TextRange;
+  readonly severity: Severity;
+  readonly code: Code | "unchecked" | "refused";
+  readonly message: string;
+  readonly related: readonly (FileRange & { readonly message: string })[];
+  /** The label of the overlay, release or other built source that it is about. */
+  readonly source?: string;
+}
+
+/** What Check Workspace found for one source, or for files that no source here reads. */
 export interface DiskResult {
   readonly source?: Source;
   /** The files that it was made from. */
   readonly files: readonly string[];
-  readonly diagnostics: PathMap<readonly FileDiagnostic[]>;
+  /** The file that shows what is about the whole source. It is the source's own where it can be. */
+  readonly home: string;
+  readonly located: readonly LocatedItem[];
+  readonly pruned: readonly LiveObjectResult[];
+  readonly unchecked: readonly Unchecked[];
+  /** Why the source could not be checked at all. */
+  readonly problem?: string;
 }
+
+/** A whole document, or one object of it: by the key that a lens or view was given, or by a line (from 0). */
+export interface CommandTarget {
+  readonly uri: string;
+  readonly object?: string;
+  readonly line?: number;
+}
+
+/** The part of a state that stays until the settings or the context change. */
+export type Configuration = Pick<WorkspaceState, "index" | "tools" | "settings">;
 
 export interface DocumentVersion {
   readonly uri: string;
@@ -49,12 +76,21 @@ export interface OpenFile extends DocumentVersion {
   readonly lines: Lines;
   readonly override: Override;
   readonly content: FileContent;
+  /** What could not be found out about the repository, and may bear on this file. */
+  readonly doubts: readonly Unchecked[];
 }
 
 /** How an open file is checked. All kinds but the first two are for a file that is only a part of a source. */
 export type FileContent =
   | { readonly kind: "not-kubernetes" }
-  | { readonly kind: "manifest"; readonly connection: ClusterConnection; readonly checked: readonly Checked[] }
+  | {
+      readonly kind: "manifest";
+      readonly connection: ClusterConnection;
+      readonly checked: readonly Checked[];
+      /** The check that these objects are a part of, with those of other files that bear on them. */
+      readonly result: CheckedDeploy | undefined;
+      readonly unchecked: readonly Unchecked[];
+    }
   | { readonly kind: "finding-source"; readonly connection: ClusterConnection }
   | { readonly kind: "no-source"; readonly connection: ClusterConnection; readonly problem: string }
   | SourcePart;
@@ -82,12 +118,7 @@ export type Rendered = Extract<RenderState, { kind: "rendered" }>;
 export type RenderState =
   | { readonly kind: "not-yet" }
   | { readonly kind: "failed"; readonly problem: string }
-  | {
-      readonly kind: "rendered";
-      readonly build: Build;
-      readonly located: readonly LocatedItem[];
-      readonly pruned: readonly LiveObjectResult[];
-    };
+  | (CheckedDeploy & { readonly kind: "rendered"; readonly located: readonly LocatedItem[] });
 
 export function fileAt({ files }: WorkspaceState, path: string): OpenFile | undefined {
   return [...files.values()].find((file) => samePath(file.path, path));
@@ -128,8 +159,10 @@ export function uncheckedFor(file: OpenFile): Unchecked[] {
     what: `${count(left, "more source")} with this file`,
     reason: "Choose one of them in the status bar, or run Check Workspace.",
   };
-  const ofBuilds = rendersOf(file).flatMap(({ build }) => build.unchecked ?? []);
-  return uncheckedIn(checkedInAll(file), left > 0 ? [...ofBuilds, beyond] : ofBuilds);
+  const own =
+    content.kind === "manifest" ? content.unchecked : rendersOf(file).flatMap(({ build }) => build.unchecked ?? []);
+  const checked = checkedInAll(file);
+  return uncheckedIn(checked, [...(checked.length > 0 ? file.doubts : []), ...own, ...(left > 0 ? [beyond] : [])]);
 }
 
 /** Why a part of a source cannot be checked at all. */
@@ -142,6 +175,11 @@ export function problemOf({ content }: OpenFile): string | undefined {
 export function checkedOf(file: OpenFile): readonly Checked[] {
   if (file.content.kind === "manifest") return file.content.checked;
   return renderOf(file)?.located.map(({ checked }) => checked) ?? [];
+}
+
+/** The check of the file's source. */
+export function resultOf(file: OpenFile): CheckedDeploy | undefined {
+  return file.content.kind === "manifest" ? file.content.result : renderOf(file);
 }
 
 /** The objects that the deploy of the file's source deletes. */
@@ -183,14 +221,10 @@ export function keyOf({ analysis }: Checked): string | undefined {
   return analysis && identityKey(analysis.request.identity);
 }
 
-export function sourceSearchOf({ settings, tools }: WorkspaceState, connection: ClusterConnection): SourceSearch {
-  return {
-    namespace: settings.namespace ?? connection.reader.origin.namespace,
-    tools,
-    isSnapshot: connection.destination.kind === "snapshot",
-    requireCluster(): ClusterReader {
-      connection.requireLive();
-      return connection.reader;
-    },
-  };
+export function refusalsWhere(
+  { refusals }: WorkspaceState,
+  isKept: (path: string, row: FileDiagnostic) => boolean,
+): WorkspaceState["refusals"] {
+  const kept = Array.from(refusals, ([path, rows]) => [path, rows.filter((row) => isKept(path, row))] as const);
+  return new PathMap(kept.filter(([, rows]) => rows.length > 0));
 }

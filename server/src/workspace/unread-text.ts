@@ -1,5 +1,6 @@
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { Clock } from "../system/clock";
+import { Debouncer } from "../system/debouncer";
 import type { DocumentVersion } from "./state";
 
 const LARGE_DOCUMENT = 50_000;
@@ -12,35 +13,31 @@ export function hasLargeDocument({ entries }: ManifestFile): boolean {
 
 /** The newest text of a file, while reading it is put off until the typing pauses. */
 export class UnreadText {
-  private held: { readonly document: DocumentVersion; readonly cancel: () => void } | undefined;
+  document: DocumentVersion | undefined;
+  private readonly pause: Debouncer;
   private readonly waiting: (() => void)[] = [];
 
-  constructor(
-    private readonly clock: Clock,
-    private readonly read: (document: DocumentVersion) => void,
-  ) {}
-
-  get document(): DocumentVersion | undefined {
-    return this.held?.document;
+  constructor(clock: Clock, read: (document: DocumentVersion) => void) {
+    this.pause = new Debouncer(clock, PAUSE_MS, () => this.document && read(this.document));
   }
 
   hold(document: DocumentVersion): void {
-    this.held?.cancel();
-    this.held = { document, cancel: this.clock.after(PAUSE_MS, () => this.readNow()) };
+    this.document = document;
+    this.pause.afterPause();
   }
 
   readNow(): void {
-    if (this.held) this.read(this.held.document);
+    this.pause.flush();
   }
 
   /** The text is being read, or its file was closed. */
   release(): void {
-    this.held?.cancel();
-    this.held = undefined;
+    this.pause.cancel();
+    this.document = undefined;
     for (const wake of this.waiting.splice(0)) wake();
   }
 
   untilRead(): Promise<void> {
-    return this.held ? new Promise((resolve) => this.waiting.push(resolve)) : Promise.resolve();
+    return this.document ? new Promise((resolve) => this.waiting.push(resolve)) : Promise.resolve();
   }
 }

@@ -1,149 +1,137 @@
-import { basename, relative } from "node:path";
-import { count } from "../base/wording";
-import type { Progress } from "../features/answers";
-import { summarize } from "../features/summary";
-import { CONFIG_NAME } from "../repository/config";
-import { hasManifestExtension, readSourceFile } from "../sources/source-file";
-import type { Clock } from "../system/clock";
-import { DISK, isFile } from "../system/files";
-import { isInside, pathKey } from "../system/paths";
+import { basename } from "node:path";
+import { causeOf } from "../base/errors";
+import { equal } from "../base/json";
+import { locateAll } from "../check/report/locate";
+import { uncheckedIn } from "../check/report/unchecked";
+import { buildWith, builtFrom, runCheck, type Built, type CheckRun, type Deploy } from "../check/run";
+import type { RepositoryIndex } from "../repository/repository-index";
+import { CONFIG_NAME } from "../sources/declaration";
+import type { LeftOut } from "../sources/found";
+import { SourceError, type Source } from "../sources/source";
+import { inTurns, JobQueue, throwIfCancelled, unlessCancelled, type Job } from "../system/jobs";
+import { coveredBy, isInside, samePath } from "../system/paths";
 import type { ClusterConnection } from "./connection/connection";
-import { DiskCheck } from "./disk-check";
+import { deploysOf, UNTRUSTED } from "./deploys";
 import type { DiskResult, WorkspaceState } from "./state";
 
 export interface CheckHost {
   state(): WorkspaceState;
-  /** The state once it is known what Flux and Argo CD deploy. */
-  searchedState(): Promise<WorkspaceState>;
-  /** The same, but without a search of the tree for changes that nobody reported. */
-  refreshedState(): Promise<WorkspaceState>;
   connection(): ClusterConnection;
-  clock(): Clock;
-  folders(): readonly string[];
   onResults(results: readonly DiskResult[]): void;
 }
 
-/** Check Workspace. Its findings stay until they are fixed: whatever may have changed one is checked again. */
+/** Check Workspace. It opens no watch. Its findings stay until they are fixed: whatever may have changed one is checked again. */
 export class WorkspaceCheck {
-  /** The files of the last run, and those found since. Undefined while there are no findings to keep current. */
-  private paths: readonly string[] | undefined;
-  private work: Promise<unknown> = Promise.resolve();
-  private generation = 0;
+  private readonly jobs = new JobQueue();
+  /** Tells the files that the last run was asked to check. Undefined while there are no findings to keep current. */
+  private isAsked: ((path: string) => boolean) | undefined;
+  private readonly changed = new Set<string>();
 
   constructor(private readonly host: CheckHost) {}
 
-  /** Resolves to a message that sums up the findings. */
-  run(paths: readonly string[], isCancelled: () => boolean, onProgress: (progress: Progress) => void): Promise<string> {
-    const generation = ++this.generation;
-    const isOvertaken = (): boolean => generation !== this.generation;
-    this.paths = paths;
-    return this.enqueue(async () => {
-      const check = new DiskCheck(await this.host.searchedState(), this.host.connection(), {
-        clock: this.host.clock(),
-        isCancelled: () => isCancelled() || isOvertaken(),
-        onProgress,
-      });
-      await check.run(paths.toSorted());
-      if (isOvertaken()) return "The context or the settings changed during the check. Run it again.";
-      this.host.onResults(check.results);
-      return summaryOf(check, isCancelled());
-    });
+  /** Checks every source that reads one of these files, and resolves to all their objects. */
+  run(paths: readonly string[], caller: Job): Promise<readonly DiskResult[]> {
+    this.jobs.cancel();
+    return this.jobs.add(async (job) => {
+      const isAsked = coveredBy(paths);
+      const results = await this.check(isAsked, [], job);
+      this.isAsked = isAsked;
+      return results;
+    }, caller);
   }
 
   /** The findings were for another context, or for other settings. */
   forget(): void {
-    this.generation++;
-    this.paths = undefined;
+    this.jobs.cancel();
+    this.isAsked = undefined;
   }
 
-  changedOnDisk(changed: readonly string[]): void {
-    const { paths } = this;
-    if (!paths) return;
-    const isKnown = isAmong(paths);
-    const added = changed.filter((path) => !isKnown(path) && this.isNewManifest(path));
-    this.paths = [...paths, ...added];
-    this.recheck(changed.some((path) => basename(path) === CONFIG_NAME) ? this.paths : changed);
-  }
-
-  /** While the file was open, its findings may have been fixed on the cluster. */
-  closed(path: string): void {
-    if (
-      this.host
-        .state()
-        .checkedOnDisk.filter(hasFindings)
-        .some(readsAnyOf([path]))
-    )
-      this.recheck([path]);
-  }
-
-  /** A write may have fixed any finding. */
-  afterWrite(): void {
-    const results = this.host.state().checkedOnDisk.filter(hasFindings);
-    this.recheck(results.flatMap(({ files }) => files));
-  }
-
-  private recheck(changed: readonly string[]): void {
-    const { generation } = this;
-    if (this.paths) void this.enqueue(() => this.checkAgain(changed, () => generation !== this.generation));
-  }
-
-  private async checkAgain(changed: readonly string[], isOvertaken: () => boolean): Promise<void> {
-    const before = this.host.state().checkedOnDisk;
-    const isOutdated = readsAnyOf(changed);
-    const [outdated, kept] = [before.filter(isOutdated), before.filter((result) => !isOutdated(result))];
-    // The other files of an outdated source may now stand alone, or belong to another one.
-    const paths = [...new Set([...changed, ...outdated.flatMap(({ files }) => files)])]
-      .filter(isAmong(this.paths ?? []))
-      .filter((path) => isFile(DISK, path));
-    if (isOvertaken() || paths.length + outdated.length === 0) return;
-
-    const keptDeploys = new Set(kept.map(({ source }) => source?.deployId));
-    const check = new DiskCheck(await this.host.refreshedState(), this.host.connection(), {
-      clock: this.host.clock(),
-      isCancelled: isOvertaken,
-      isWanted: ({ deployId }) => !keptDeploys.has(deployId),
+  /** What reads one of these files is checked again. */
+  recheck(paths: readonly string[]): void {
+    if (!this.isAsked && this.jobs.size === 0) return;
+    for (const path of paths) this.changed.add(path);
+    this.jobs.start(async (job) => {
+      const { isAsked } = this;
+      const changed = [...this.changed];
+      this.changed.clear();
+      if (!isAsked || changed.length === 0) return;
+      const isChanged = coveredBy(changed);
+      const restates = changed.some((path) => basename(path) === CONFIG_NAME);
+      const kept = this.host.state().checkedOnDisk.filter(({ files }) => !restates && !files.some(isChanged));
+      // A file that is new in the workspace joins those that were asked for.
+      this.isAsked = (path) => isChanged(path) || isAsked(path);
+      await this.check(this.isAsked, kept, job);
     });
-    await check.run(paths.toSorted());
-    // A manifest is no longer checked on its own once a source has taken it in.
-    const isCovered = isAmong([...paths, ...check.results.flatMap(({ files }) => files)]);
-    const stillHolds = ({ source, files }: DiskResult): boolean => source !== undefined || !files.some(isCovered);
-    if (!isOvertaken()) this.host.onResults([...kept.filter(stillHolds), ...check.results]);
   }
 
-  private isNewManifest(path: string): boolean {
-    const folder = this.host.folders().find((one) => isInside(path, one));
-    if (folder === undefined || !hasManifestExtension(path)) return false;
-    if (/(^|[\\/])(\.[^\\/]+|node_modules)[\\/]/.test(relative(folder, path))) return false;
-    return readSourceFile(DISK, path).text.includes("apiVersion") || this.host.state().finder.isPart(path);
+  /** A write may have fixed any finding, and so may a change on the cluster while a file was open. */
+  recheckFindings(path?: string): void {
+    const results = this.host.state().checkedOnDisk.filter(hasFindings);
+    const files = results.flatMap((result) => result.files);
+    this.recheck(path === undefined ? files : files.filter((file) => samePath(file, path)));
   }
 
-  private enqueue<Result>(step: () => Promise<Result>): Promise<Result> {
-    const result = this.work.then(step);
-    this.work = result.catch(() => undefined);
-    return result;
+  private async check(
+    isAsked: (path: string) => boolean,
+    kept: readonly DiskResult[],
+    job: Job,
+  ): Promise<DiskResult[]> {
+    const [state, connection] = [this.host.state(), this.host.connection()];
+    const { index, tools, settings } = state;
+    const { sources, leftOut } = await unlessCancelled(job, index.all());
+    const all = deploysOf(sources, state, connection);
+    const wanted = all.filter(({ source }) => index.inputsOf(source).some(isAsked));
+    const keptFor = ({ source }: Deploy): DiskResult | undefined =>
+      kept.find((one) => one.source?.id === source.id && equal([...one.files], [...index.inputsOf(source)]));
+    const deploys = wanted.filter((deploy) => !keptFor(deploy));
+    const build = async (deploy: Deploy): Promise<Built> => {
+      if (!settings.trusted && !deploy.source.isPlain) throw new SourceError(UNTRUSTED);
+      return deploys.includes(deploy)
+        ? buildWith(tools)(deploy)
+        : builtFrom(deploy, await index.buildOf(deploy.source));
+    };
+    const others = (): Promise<Deploy[]> => Promise.resolve(all.filter((deploy) => !deploys.includes(deploy)));
+    const run = await runCheck({ deploys, others, build }, job);
+    const results = await inTurns(job, { message: "Tracing", atATime: 4 }, wanted, async (deploy) => {
+      const known = keptFor(deploy);
+      return known ?? resultOf(deploy.source, index.inputsOf(deploy.source), run);
+    });
+    results.push(...leftOut.flatMap((one) => resultOfLeftOut(one, results, isAsked, index)));
+    throwIfCancelled(job);
+    // Objects without a finding would only take up memory.
+    this.host.onResults(
+      results.map((one) => ({ ...one, located: one.located.filter(({ findings }) => findings.length > 0) })),
+    );
+    return results;
   }
 }
 
-function isAmong(paths: readonly string[]): (path: string) => boolean {
-  const keys = new Set(paths.map((path) => pathKey(path)));
-  return (path) => keys.has(pathKey(path));
+const NOTHING = { located: [], pruned: [], unchecked: [] };
+
+async function resultOf(source: Source, files: readonly string[], run: CheckRun): Promise<DiskResult> {
+  const isOwn = (file: string): boolean => isInside(file, source.path) && source.isRepresentedBy(file);
+  const where = { source, files, home: source.definedIn ?? files.find(isOwn) ?? files[0] ?? source.path };
+  const result = run.results.find((one) => one.source === source);
+  try {
+    if (!result) throw run.failures.find((one) => one.source === source)?.error;
+    const { checked, pruned, build } = result;
+    return { ...where, located: await locateAll(checked), pruned, unchecked: uncheckedIn(checked, build.unchecked) };
+  } catch (error) {
+    return { ...where, ...NOTHING, problem: causeOf(error) };
+  }
 }
 
-/** A source may also read a file that is new in its folder. */
-function readsAnyOf(paths: readonly string[]): (result: DiskResult) => boolean {
-  const isOne = isAmong(paths);
-  return ({ source, files }) =>
-    files.some(isOne) || (source !== undefined && paths.some((path) => isInside(path, source.path)));
+/** What cannot be checked from here is said once, on the first of its files. */
+function resultOfLeftOut(
+  { what, reason, paths, concernsAll, definedIn = [] }: LeftOut,
+  results: readonly DiskResult[],
+  isAsked: (path: string) => boolean,
+  index: RepositoryIndex,
+): DiskResult[] {
+  const home = concernsAll ? results[0]?.home : [...definedIn, ...index.filesIn(paths)].find(isAsked);
+  return home === undefined ? [] : [{ ...NOTHING, files: [home], home, unchecked: [{ what, reason }] }];
 }
 
-function hasFindings({ diagnostics }: DiskResult): boolean {
-  return diagnostics.size > 0;
-}
-
-function summaryOf({ checked, pruned, leftOut, failures }: DiskCheck, isCancelled: boolean): string {
-  const unchecked = [...leftOut, ...failures.map(({ path, cause }) => ({ what: path, reason: cause }))];
-  const verdict = checked.length > 0 ? `: ${summarize(checked, pruned, unchecked)}` : "";
-  const failed =
-    failures.length > 0 ? ` ${count(failures.length, "source")} could not be checked; Problems says why.` : "";
-  return `${isCancelled ? "Cancelled after" : "Checked"} ${count(checked.length, "object")}${verdict}.${failed}`;
+function hasFindings({ located, pruned, unchecked, problem }: DiskResult): boolean {
+  return located.length + pruned.length + unchecked.length > 0 || problem !== undefined;
 }

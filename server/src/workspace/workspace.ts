@@ -1,17 +1,20 @@
 import type { Checked } from "../check/check";
-import { asRefusalsIn, refusalsAfterClosing, refusalsWhere } from "../features/problems";
-import { RepositoryFinder } from "../repository/repository-finder";
-import type { Controlled } from "../sources/gitops/find/controlled";
+import { attempt } from "../cluster/failure";
+import { listLabelled } from "../cluster/watch/listings";
+import { RepositoryIndex } from "../repository/repository-index";
 import type { Source } from "../sources/source";
+import { readSourceFile } from "../sources/source-file";
+import { Batcher, Debouncer } from "../system/debouncer";
+import { DISK, withUnsaved } from "../system/files";
 import { includesPath, isInside, PathMap, samePath } from "../system/paths";
-import type { ClusterConnection } from "./connection/connection";
 import { Connections } from "./connection/connections";
-import { ControllerSearch } from "./controller-search";
+import { clustersOf } from "./deploys";
 import type { Environment } from "./environment";
 import { FileSession, type ChangeCause, type SessionHost } from "./file-session";
 import { RenderedSource } from "./rendered-source";
-import { applyOptionsOf, commandScopeIn, toolsOf, type Override, type Settings } from "./settings";
-import { connectionOf, fileAt, type DocumentVersion, type WorkspaceState } from "./state";
+import type { CheckSetup } from "./running-check";
+import { commandScopeIn, toolsOf, type Override, type Settings } from "./settings";
+import { connectionOf, fileAt, refusalsWhere, type DocumentVersion, type WorkspaceState } from "./state";
 import { pathOf } from "./uris";
 import { WorkspaceCheck } from "./workspace-check";
 
@@ -21,6 +24,11 @@ export interface WorkspaceEvents {
   readonly onPluginOutput: (text: string) => void;
 }
 
+/** A save reaches the server twice, from the editor and from its file watcher. */
+const SAVE_DELAY_MS = 150;
+/** The other files of a source take in an edit once the typing pauses. */
+const EDIT_DELAY_MS = 500;
+
 /** Turns edits, settings and news from the cluster into a series of immutable states. */
 export class Workspace {
   readonly connections: Connections;
@@ -28,22 +36,14 @@ export class Workspace {
   private readonly sessions = new Map<string, FileSession>();
   private readonly renderedSources = new Map<string, RenderedSource>();
   private readonly host: SessionHost;
-  private readonly controllers = new ControllerSearch({
-    state: () => this.current,
-    connection: () => this.connections.for(),
-    onFound: (controlled) => this.takeInControlled(controlled),
-  });
+  private readonly saves: Batcher<string>;
+  private readonly edits: Batcher<string>;
+  /** Repeats a search for Flux and Argo CD that the cluster did not answer. */
+  private readonly searchRetry: Debouncer;
   readonly check = new WorkspaceCheck({
     state: () => this.current,
-    searchedState: () => this.searchedState(),
-    refreshedState: async () => {
-      this.controllers.outdateCluster();
-      await this.controllers.refresh();
-      return this.current;
-    },
     connection: () => this.connections.for(),
-    clock: () => this.environment.clock,
-    folders: () => this.roots,
+
     onResults: (checkedOnDisk) => {
       this.current = { ...this.current, checkedOnDisk };
       this.events.onChange([], false);
@@ -56,6 +56,10 @@ export class Workspace {
     settings: Settings,
     private readonly events: WorkspaceEvents,
   ) {
+    const { clock, timing } = environment;
+    this.saves = new Batcher(clock, SAVE_DELAY_MS, (paths) => this.changedOnDisk(paths));
+    this.edits = new Batcher(clock, EDIT_DELAY_MS, (paths) => this.takeInEdits(paths));
+    this.searchRetry = new Debouncer(clock, timing.pollMs, () => this.searchAgain());
     this.current = { ...this.configured(settings), files: new Map(), checkedOnDisk: [], refusals: new PathMap() };
     this.connections = new Connections(
       environment,
@@ -73,7 +77,7 @@ export class Workspace {
       state: () => this.current,
       connectionFor: (uri) => this.connections.for(uri),
       isInUse: ({ id }) => [...this.sessions.values()].some(({ renderedSource }) => renderedSource?.source.id === id),
-      renderedSource: (source, connection, override) => this.renderedSource(source, connection, override),
+      renderedSource: (source, setup) => this.renderedSource(source, setup),
       onChange: (session, cause) => this.show([session], cause),
     };
   }
@@ -98,18 +102,22 @@ export class Workspace {
 
   /** The state once the file's render and live data are in. */
   async settledState(uri: string): Promise<WorkspaceState> {
-    if (this.needsControllers()) await this.controllers.refresh();
+    this.edits.flush();
+    if (this.needsControllers()) await this.current.index.untilCurrent().catch(() => undefined);
     await this.sessions.get(uri)?.settle();
     const file = this.current.files.get(uri);
     await (file && connectionOf(file))?.access.settle();
     return this.current;
   }
 
-  /** The state once it is known what Flux and Argo CD deploy, for work on files that are not open. */
-  async searchedState(): Promise<WorkspaceState> {
-    this.controllers.outdate();
-    await this.controllers.refresh();
-    return this.current;
+  /** Takes in changes that nobody reported: to `.fieldwise.yaml`, or to any file and on the cluster. */
+  lookAgain(at: "config" | "everything"): void {
+    const { index } = this.current;
+    const restated = index.changedConfigs();
+    if (restated.length > 0) this.changedOnDisk(restated);
+    if (at === "config") return;
+    index.changed({ paths: index.roots, mayBeMore: true });
+    index.clusterChanged();
   }
 
   /** A document was opened or edited. */
@@ -119,43 +127,60 @@ export class Workspace {
     // An edit may have fixed any reason for a refusal.
     if (edited !== undefined && this.current.refusals.has(edited))
       this.current = { ...this.current, refusals: refusalsWhere(this.current, (path) => !samePath(path, edited)) };
+    if (edited !== undefined && this.sessions.size > 1) this.edits.add([edited]);
     if (known) return known.edit(document);
     const session = new FileSession(document, this.host);
     this.sessions.set(document.uri, session);
+    // Some editors do not report a new file before it is opened.
+    this.current.index.notice(session.path);
     session.restart();
   }
 
   closed(uri: string): void {
-    this.sessions.get(uri)?.close();
+    const session = this.sessions.get(uri);
+    if (!session) return;
+    session.close();
     this.sessions.delete(uri);
     this.dropUnusedSources();
     const files = new Map(this.current.files);
-    const file = files.get(uri);
     files.delete(uri);
-    if (file) this.current = { ...this.current, files, refusals: refusalsAfterClosing(this.current, file) };
-    this.check.closed(pathOf(uri) ?? uri);
-    if (![...this.sessions.values()].some((session) => session.wasPartOfSource())) {
-      this.connections.stopFollowingDeploys();
-      this.controllers.outdate();
+    this.current = { ...this.current, files };
+    // Text that was never saved has counted for the other files.
+    if (pathOf(uri) !== undefined && session.text !== readSourceFile(DISK, session.path).text) {
+      this.takeInEdits([session.path]);
+      this.check.recheck([session.path]);
     }
+    this.check.recheckFindings(session.path);
+    if (![...this.sessions.values()].some((other) => other.wasPartOfSource())) {
+      this.connections.stopFollowingDeploys();
+      this.current.index.clusterChanged();
+    }
+  }
+
+  /** The editor reports files that were saved, created or deleted. They are taken in once a burst of these is over. */
+  noteChangesOnDisk(paths: readonly string[]): void {
+    this.saves.add(paths);
+  }
+
+  flushChangesOnDisk(): void {
+    this.saves.flush();
   }
 
   /** Files were saved, created or deleted: what used them is rendered again. */
   changedOnDisk(paths: readonly string[]): void {
     // The tree is searched for changes that nobody reported only after a change to something that is being checked.
-    const change = { paths, mayBeMore: paths.some((path) => this.isBeingChecked(path)) };
+    this.current.index.changed({ paths, mayBeMore: paths.some((path) => this.isBeingChecked(path)) });
     this.current = {
       ...this.current,
-      finder: this.current.finder.afterChangeOnDisk(change),
+
       // The reason for refusing a built source may have been fixed in any of its files.
       refusals: refusalsWhere(this.current, (path, { source }) => source === undefined && !includesPath(paths, path)),
     };
-    for (const rendered of this.renderedSources.values())
-      if (paths.some((path) => rendered.dependsOn(path))) rendered.render();
-    for (const session of this.sessions.values()) session.filesChangedOnDisk();
-    this.controllers.outdate(change);
-    this.searchControllers();
-    this.check.changedOnDisk(paths);
+    for (const rendered of this.renderedSources.values()) rendered.filesChanged(paths);
+    for (const session of this.sessions.values()) session.filesChanged(paths);
+    this.takeInIndex();
+    this.check.recheck(paths);
+    this.events.onChange([], false);
   }
 
   /** Folders were added to the workspace or taken out of it. */
@@ -197,13 +222,13 @@ export class Workspace {
   /** Replaces the reasons for the last refusal. */
   showRefusals(rows: WorkspaceState["refusals"]): void {
     if (rows.size + this.current.refusals.size === 0) return;
-    this.current = { ...this.current, refusals: asRefusalsIn(this.current, rows) };
+    this.current = { ...this.current, refusals: rows };
     this.events.onChange([...this.current.files.keys()], false);
   }
 
   close(): void {
     this.check.forget();
-    this.controllers.startOver();
+    for (const pending of [this.saves, this.edits, this.searchRetry]) pending.cancel();
     for (const uri of [...this.sessions.keys()]) this.closed(uri);
     this.connections.close();
   }
@@ -218,13 +243,21 @@ export class Workspace {
   private configured(settings: Settings): Omit<WorkspaceState, "files" | "checkedOnDisk" | "refusals"> {
     const root = this.roots[0] ?? process.cwd();
     const { env } = this.environment;
-    return {
-      root,
-      settings,
-      tools: toolsOf(settings, env),
-      commandScope: commandScopeIn(root, settings, env),
-      finder: RepositoryFinder.open(this.roots, settings.sources, settings.trusted),
-    };
+    const tools = toolsOf(settings, env);
+    const unsaved = (path: string): string | undefined =>
+      [...this.sessions.values()].find((session) => samePath(session.path, path))?.text;
+    const index: RepositoryIndex = new RepositoryIndex({
+      folders: this.roots,
+      saved: DISK,
+      edited: withUnsaved(DISK, unsaved),
+      tools,
+      setting: settings.sources,
+      isUntrusted: !settings.trusted,
+      needsController: true,
+      clusters: () => clustersOf(this.connections.for(), settings),
+      onSearch: () => this.current.index === index && this.takeInSearch(),
+    });
+    return { root, settings, tools, commandScope: commandScopeIn(root, settings, env), index };
   }
 
   /** Makes a new state with these files as they are now. */
@@ -234,20 +267,17 @@ export class Workspace {
     this.current = { ...this.current, files };
     if (cause === "progress") return;
     if (cause === "answer") this.dropUnusedSources();
-    this.searchControllers();
     this.events.onChange(
       views.map(({ uri }) => uri),
       cause === "edit",
     );
   }
 
-  private renderedSource(source: Source, connection: ClusterConnection, override: Override): RenderedSource {
-    const key = JSON.stringify([source.id, override]);
+  private renderedSource(source: Source, setup: CheckSetup): RenderedSource {
+    const key = JSON.stringify([source.id, setup.options, setup.file]);
     const known = this.renderedSources.get(key);
     if (known) return known;
-    const { settings, tools } = this.current;
-    const options = applyOptionsOf(settings, override);
-    const rendered: RenderedSource = new RenderedSource(source, connection, options, tools, this.environment.clock, {
+    const rendered: RenderedSource = new RenderedSource(source, setup, {
       onChange: (cause) => {
         const users = [...this.sessions.values()].filter((session) => session.renderedSources.includes(rendered));
         this.show(users, cause);
@@ -276,17 +306,34 @@ export class Workspace {
     );
   }
 
-  private searchControllers(): void {
-    if (this.needsControllers()) void this.controllers.refresh();
+  private takeInIndex(): void {
+    for (const session of this.sessions.values()) session.indexChanged();
   }
 
-  private takeInControlled(controlled: readonly Controlled[] | "searching"): void {
-    this.current = { ...this.current, finder: this.current.finder.withControlled(controlled) };
-    for (const session of this.sessions.values()) session.filesChangedOnDisk();
+  /** The search for what Flux and Argo CD deploy has begun to build, or has ended. */
+  private takeInSearch(): void {
+    const { index } = this.current;
+    if (index.isWorthRepeating) this.searchRetry.soon();
+    // Where a controller deploys this workspace, its definitions are watched for new and changed ones.
+    for (const resource of this.needsControllers() ? index.definitionKinds : []) {
+      const definitions = { resource, namespace: undefined, labelSelector: "", followsSpec: true as const };
+      void attempt(listLabelled(this.connections.for().reader, definitions));
+    }
+    this.takeInIndex();
+  }
+
+  private searchAgain(): void {
+    this.current.index.clusterChanged();
+    this.takeInIndex();
+  }
+
+  private takeInEdits(paths: readonly string[]): void {
+    this.current.index.edited(paths);
+    for (const session of this.sessions.values()) session.filesChanged(paths);
   }
 
   private takeInFacts(): void {
-    this.controllers.clusterAnswered();
+    this.searchRetry.flush();
     for (const rendered of this.renderedSources.values()) rendered.recheck();
     for (const session of this.sessions.values()) session.takeInFacts();
     // A live object that is shown may have changed, although no open file did.
@@ -295,10 +342,8 @@ export class Workspace {
 
   /** A file may now have another release, and a release other values. */
   private takeInDeploys(): void {
-    this.controllers.outdateCluster();
-    this.searchControllers();
     for (const rendered of this.renderedSources.values()) rendered.renderIfOutdated();
-    for (const session of this.sessions.values()) if (session.wasPartOfSource()) session.restart();
+    this.searchAgain();
   }
 
   /** Answers now come from another context or under other settings, so nothing that was worked out still holds. */
@@ -310,7 +355,6 @@ export class Workspace {
   }
 
   private restartSessions(): void {
-    this.controllers.startOver();
     for (const session of this.sessions.values()) session.forgetSource();
     this.dropUnusedSources();
     for (const session of this.sessions.values()) session.restart();

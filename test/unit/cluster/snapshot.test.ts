@@ -1,7 +1,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { checkItems, itemsOf } from "../../../server/src/check/check";
+import { itemsOf } from "../../../server/src/check/check";
+import { checkItems } from "../../../server/src/check/run";
 import { openSnapshot } from "../../../server/src/cluster/snapshots/snapshot";
 import { readManifest } from "../../../server/src/manifest/manifest-file";
 import { inputOfText } from "../../../server/src/sources/registry";

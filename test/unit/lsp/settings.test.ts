@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { sendLogTo } from "../../../server/src/system/log";
 import { isProtected, readSettings } from "../../../server/src/workspace/settings";
 
 const { contributes, capabilities } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -9,7 +10,7 @@ test("the extension's defaults are the server's", () => {
   const defaults = Object.fromEntries(
     declared.map(([key, setting]) => [key.replace("fieldwise.", ""), setting.default]),
   );
-  expect(readSettings(defaults)).toEqual(readSettings(undefined));
+  expect(readSettings(defaults)).toEqual(readSettings({ sources: [] }));
 });
 
 test("every setting is described, and a workspace cannot choose programs or credentials", () => {
@@ -35,14 +36,16 @@ test("every setting is described, and a workspace cannot choose programs or cred
 });
 
 test("a misspelled connect setting sends nothing, and says so", () => {
-  expect(readSettings({ connect: "nevr" })).toMatchObject({
-    settings: { connect: "never" },
-    problems: [expect.stringContaining("fieldwise.connect")],
-  });
+  const lines: string[] = [];
+  sendLogTo((line) => lines.push(line));
+  expect([readSettings({ connect: "nevr" }).connect, lines]).toEqual([
+    "never",
+    [expect.stringContaining("fieldwise.connect")],
+  ]);
 });
 
 test("a protected pattern matches the whole name", () => {
-  const { settings } = readSettings({ protectedContexts: ["*prod*", "live-?", "a.b"] });
+  const settings = readSettings({ protectedContexts: ["*prod*", "live-?", "a.b"] });
   const names = ["arn:aws:eks:cluster/Prod-eu", "live-1", "a.b", "live-12", "axb", "staging"];
   expect(names.filter((name) => isProtected(name, settings))).toEqual(names.slice(0, 3));
 });

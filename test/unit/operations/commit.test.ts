@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { commit } from "../../../server/src/operations/commit";
+import { UNATTENDED } from "../../../server/src/system/jobs";
 import { MemoryCluster } from "../../support/memory-cluster";
 import type { MemoryStore } from "../../support/memory-store";
 import { configMap, deployment } from "../../support/objects";
@@ -15,12 +16,10 @@ describe("a commit", () => {
   test("writes in order as the manager, passes over what is unchanged, and reports progress", async () => {
     cluster.store.apply(THREE[1], "ci");
     const progress: string[] = [];
-    const results = await commit(
-      cluster,
-      ready(await previewApply(cluster, THREE)),
-      () => false,
-      (done, subject) => progress.push(`${done} ${subject}`),
-    );
+    const results = await commit(cluster, ready(await previewApply(cluster, THREE)), {
+      ...UNATTENDED,
+      report: ({ done, message }) => progress.push(`${done} ${message}`),
+    });
     expect(results.map(({ state }) => state)).toEqual(["written", "unchanged", "written"]);
     expect(cluster.requestsLike({ verb: "write" }).map(({ name }) => name)).toEqual(["a", "c"]);
     expect(THREE.flatMap((object) => cluster.store.owners(object))).toEqual(["ci", "ci", "ci"]);
@@ -28,14 +27,14 @@ describe("a commit", () => {
   });
 
   test("that is cancelled at once writes nothing", async () => {
-    const states = await statesAfter(cluster, await previewApply(cluster, THREE), () => true);
+    const states = await statesAfter(cluster, await previewApply(cluster, THREE), AbortSignal.abort());
     expect([states, existing()]).toEqual([["not-attempted", "not-attempted", "not-attempted"], []]);
   });
 
   test("that is cancelled during a write finishes that one, and starts no other", async () => {
-    let isCancelled = false;
-    raceWith(cluster, "write", () => (isCancelled = true));
-    const states = await statesAfter(cluster, await previewApply(cluster, THREE), () => isCancelled);
+    const stop = new AbortController();
+    raceWith(cluster, "write", () => stop.abort());
+    const states = await statesAfter(cluster, await previewApply(cluster, THREE), stop.signal);
     expect([states, existing()]).toEqual([["written", "not-attempted", "not-attempted"], ["a"]]);
   });
 
@@ -67,7 +66,7 @@ describe("a commit", () => {
     cluster.intercept({ verb: "write" }, async (request) => {
       throw Object.assign(cluster.errorFor(422, request), { message: "too weak: planted" });
     });
-    const [{ message }] = await commit(cluster, ready(await previewApply(cluster, [secret])), () => false);
+    const [{ message }] = await commit(cluster, ready(await previewApply(cluster, [secret])));
     expect(message).toContain("too weak: (hidden)");
   });
 });

@@ -1,5 +1,6 @@
 import { beforeEach, expect, test } from "vitest";
 import { confirmationOf } from "../../../server/src/check/analysis";
+import { checkItems } from "../../../server/src/check/run";
 import { ClusterError } from "../../../server/src/cluster/failure";
 import { dryRunAll } from "../../../server/src/operations/dry-run/server-check";
 import { itemsIn } from "../../support/in-memory";
@@ -12,7 +13,7 @@ let cluster: MemoryCluster;
 beforeEach(() => void (cluster = new MemoryCluster()));
 
 async function confirmed(object: object, options = AS_CI) {
-  const [{ checked }] = await dryRunAll(cluster, itemsIn([object]), options);
+  const [{ checked }] = await dryRunAll(cluster, await checkItems(cluster, itemsIn([object]), options));
   const { verdict, findings } = checked.analysis!;
   expect(cluster.requestsLike({ verb: "write" })).toEqual([]);
   return { verdict, findings: findings.map(briefly), ...confirmationOf(checked.analysis) };

@@ -135,7 +135,7 @@ describe("forcing", () => {
 describe("a source that may not be applied", () => {
   const writePolicy = { kind: "deployer-only", reason: "Its operator deploys it.", buttonTitle: "", command: () => [] };
   const SOURCES = {
-    "a release": sourcesFromFlags([], { helm: "chart", release: "shop" }, "shop")[0],
+    "a release": sourcesFromFlags([], { helm: "chart", release: "shop" }, "shop", DISK)[0],
     "one of a new kind": { ...fileSource(DISK, "-"), writePolicy } as Source,
   };
   const WRITES = {

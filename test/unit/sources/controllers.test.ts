@@ -5,7 +5,7 @@ import { recordedOwners } from "../../../server/src/fields/managed-fields";
 import { FREE_FORM } from "../../../server/src/fields/merge-type";
 import { fillOpaque, OPAQUE } from "../../../server/src/fields/opaque";
 import { insertInText } from "../../../server/src/manifest/insertion";
-import { COMMON_KEYS, ENTRY_KINDS, HELM_KEYS, MODES, readConfig } from "../../../server/src/repository/config";
+import { COMMON_KEYS, MODES, readConfig } from "../../../server/src/repository/config";
 import { jqPointers } from "../../../server/src/sources/gitops/argocd/jq-path";
 import { ControlledFinder } from "../../../server/src/sources/gitops/find/controlled";
 import { recordNameOf } from "../../../server/src/sources/gitops/flux/helm/release-build";
@@ -16,6 +16,7 @@ import { withIgnoredFields } from "../../../server/src/sources/gitops/flux/kusto
 import { decodeKustomization } from "../../../server/src/sources/gitops/flux/specs";
 import { addressOf } from "../../../server/src/sources/gitops/repository";
 import { layersOf } from "../../../server/src/sources/kustomize/kustomization";
+import { DECLARABLE } from "../../../server/src/sources/registry";
 import { fileWith } from "../../../server/src/sources/trace/changes";
 import { DISK } from "../../../server/src/system/files";
 import { kustomization } from "../../controllers/flux";
@@ -59,15 +60,15 @@ test.each([
 });
 
 describe(".fieldwise.yaml", () => {
-  const read = (text: string) => readConfig(root, fileWith(`${root}/.fieldwise.yaml`, text));
+  const read = (text: string) => readConfig(DISK, root, fileWith(`${root}/.fieldwise.yaml`, text));
 
   test("in the manual is valid, and the schema has the same keys", () => {
     const config = read(codeBlocks("docs/repository.md", "yaml")[0]);
-    expect([config.problems, config.entries.map(({ kind }) => kind)]).toEqual([[], ENTRY_KINDS]);
+    expect([config.problems, config.declarations.map(({ kind }) => kind)]).toEqual([[], Object.keys(DECLARABLE)]);
     expect([`${root}/test/a/b.yaml`, `${root}/tests/b.yaml`].map(config.isExcluded)).toEqual([true, false]);
     const { properties, definitions } = JSON.parse(readFileSync("schemas/fieldwise.schema.json", "utf8"));
     expect(properties.sources.items.oneOf.map((entry: any) => Object.keys(entry.properties))).toEqual(
-      ENTRY_KINDS.map((kind) => [kind, ...(kind === "helm" ? HELM_KEYS : []), ...COMMON_KEYS]),
+      Object.keys(DECLARABLE).map((kind) => [kind, ...(DECLARABLE[kind]!.keys ?? []), ...COMMON_KEYS]),
     );
     expect(definitions.mode.enum).toEqual(MODES);
   });
@@ -86,9 +87,9 @@ describe(".fieldwise.yaml", () => {
     ["sources:\n- helm: charts/api\n  release: api\n  values:\n  - gone.yaml", 5, "gone.yaml does not exist"],
     ["sources:\n- files: [\n", 3, ""],
   ])("%j has a problem on line %i", (text, line, message) => {
-    const { problems, entries, file } = read(text);
+    const { problems, declarations, file } = read(text);
     expect(problems.map(({ span }) => file.lines.at(span.start).line)).toEqual([line]);
-    expect([problems[0].message, entries]).toEqual([expect.stringContaining(message), []]);
+    expect([problems[0].message, declarations]).toEqual([expect.stringContaining(message), []]);
   });
 });
 
@@ -100,7 +101,8 @@ describe("Flux", () => {
     writeFiles(root, { "clusters/dev/all.yaml": JSON.stringify(owner) });
     const search = {
       repository: { root, disk: DISK, remotes: [] },
-      config: readConfig(root),
+      declarations: [],
+      isExcluded: () => false,
       files: [`${root}/clusters/dev/all.yaml`],
       reader: new MemoryCluster(),
       tools: { paths: {}, env: {} },

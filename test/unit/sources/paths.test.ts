@@ -1,8 +1,9 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { isInside, PathMap, samePath } from "../../../server/src/system/paths";
 import { SourceFinder } from "../../../server/src/sources/registry";
+import { DISK } from "../../../server/src/system/files";
+import { isInside, PathMap, samePath } from "../../../server/src/system/paths";
 import { fileAt } from "../../../server/src/workspace/state";
 import { temporaryFolder, writeFiles } from "../../support/process";
 
@@ -67,9 +68,9 @@ test.runIf(process.platform === "linux")(
     symlinkSync("base", join(root, "Base"));
     symlinkSync("web.yaml", join(root, "base/Web.yaml"));
     const file = join(root, "base/web.yaml");
-    expect(SourceFinder.open([root], []).isPart(file)).toBe(false);
+    expect(SourceFinder.open([root], DISK).isPart(file)).toBe(false);
     runOn("darwin");
-    const sources = await SourceFinder.open([root], [{ kustomize: "prod" }]).sourcesOf(file, { namespace: "" } as any);
+    const sources = await SourceFinder.open([root], DISK).sourcesOf(file, { namespace: "" } as any);
     expect(sources.map((source) => source.label(root))).toEqual(["prod"]);
   },
 );

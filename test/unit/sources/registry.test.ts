@@ -1,8 +1,10 @@
 import { rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { SourceFinder, sourcesFromFlags, type SourceFlags } from "../../../server/src/sources/registry";
+import { RepositoryIndex } from "../../../server/src/repository/repository-index";
+import { sourcesFromFlags, type SourceFlags } from "../../../server/src/sources/registry";
 import { SourceError } from "../../../server/src/sources/source";
+import { DISK } from "../../../server/src/system/files";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { temporaryFolder, writeFiles } from "../../support/process";
 
@@ -40,7 +42,7 @@ describe("flags", () => {
       "deployer-only",
     ],
   ])("name one source: %#", (positionals, flags, label, policy) => {
-    const [source] = sourcesFromFlags(positionals, flags, "shop");
+    const [source] = sourcesFromFlags(positionals, flags, "shop", DISK);
     expect([source.label(root), source.writePolicy.kind]).toEqual([label, policy]);
   });
 
@@ -50,20 +52,20 @@ describe("flags", () => {
     [[], { helm: "chart" }, "--release NAME"],
     [["plain.yaml"], { values: ["prod.yaml"] }, "require --helm"],
   ] as [string[], SourceFlags, string][])("%j with %j are refused", (positionals, flags, cause) => {
-    const find = () => sourcesFromFlags(positionals, flags, "shop");
+    const find = () => sourcesFromFlags(positionals, flags, "shop", DISK);
     expect(find).toThrow(SourceError);
     expect(find).toThrow(cause);
   });
 
   test("give two choices of values two ids, but one deploy", () => {
     const [a, b] = [[], [at("deploy/prod.yaml")]].flatMap((values) =>
-      sourcesFromFlags([], { ...CHART, values }, "shop"),
+      sourcesFromFlags([], { ...CHART, values }, "shop", DISK),
     );
     expect([a.id === b.id, a.deployId === b.deployId]).toEqual([false, true]);
   });
 
   test("for a folder take its whole manifests, and skip the parts of other sources with a reason", async () => {
-    const [source] = sourcesFromFlags([root], { recursive: true }, "shop");
+    const [source] = sourcesFromFlags([root], { recursive: true }, "shop", DISK);
     const { inputs, skipped } = await source.build(new MemoryCluster(), NO_PROGRAMS);
     expect(inputs.map(({ path }) => relative(root, path))).toEqual([join("base", "unlisted.yaml"), "plain.yaml"]);
     expect(Object.fromEntries(skipped.map(({ path, because }) => [path, because]))).toMatchObject({
@@ -77,9 +79,14 @@ describe("flags", () => {
 describe("the sources of a file", () => {
   const RELEASE = { helm: "chart", release: "api", values: ["deploy/prod.yaml"] };
 
-  async function labelsOf(name: string, finder: SourceFinder, cluster = new MemoryCluster(), isSnapshot = false) {
-    const search = { namespace: "shop", tools: NO_PROGRAMS, isSnapshot, requireCluster: () => cluster };
-    return (await finder.sourcesOf(at(name), search)).map((source) => source.label(root));
+  function indexWith(setting: any = [], usual = new MemoryCluster()) {
+    const clusters = () => ({ usual, namespace: "shop", readerFor: () => undefined });
+    return new RepositoryIndex({ folders: [root], saved: DISK, tools: NO_PROGRAMS, setting, clusters });
+  }
+
+  async function labelsOf(name: string, index: RepositoryIndex) {
+    const { sources } = await index.sourcesOf(at(name));
+    return sources.filter(({ isPlain }) => !isPlain).map((source) => source.label(root));
   }
 
   test.each([
@@ -93,25 +100,26 @@ describe("the sources of a file", () => {
     ["chart/templates/map.yaml", [RELEASE], ["api in shop with deploy/prod.yaml"]],
     ["deploy/prod.yaml", [{ ...RELEASE, namespace: "other" }], ["api in other with deploy/prod.yaml"]],
     ["plain.yaml", [RELEASE, { kustomize: "prod" }, { unknown: "kind" }], []],
-  ])("%s with the settings %j are %j, and take no request", async (name, settings, labels) => {
-    const [finder, cluster] = [SourceFinder.open([root], settings as any), new MemoryCluster()];
-    expect([finder.isPart(at(name)), await labelsOf(name, finder, cluster)]).toEqual([labels.length > 0, labels]);
-    expect(cluster.requests).toEqual([]);
+  ])("%s with the settings %j are %j, and no object is read for that", async (name, settings, labels) => {
+    const cluster = new MemoryCluster();
+    const index = indexWith(settings, cluster);
+    expect([index.isPart(at(name)), await labelsOf(name, index)]).toEqual([labels.length > 0, labels]);
+    expect(cluster.requestsLike({ verb: "get" }).concat(cluster.requestsLike({ verb: "list" }))).toEqual([]);
   });
 
   test("in a chart have to be stated for a snapshot, and the error says where", async () => {
-    const finder = SourceFinder.open([root], []);
-    await expect(labelsOf("chart/values.yaml", finder, undefined, true)).rejects.toThrow("fieldwise.sources");
+    const snapshot = new MemoryCluster();
+    Object.assign(snapshot.origin, { recordedAt: "2026-01-01T00:00:00Z" });
+    await expect(labelsOf("chart/values.yaml", indexWith([], snapshot))).rejects.toThrow("fieldwise.sources");
   });
 
   test("are remembered until a change on disk is announced", async () => {
-    const finder = SourceFinder.open([root], []);
+    const index = indexWith();
     writeFiles(root, { "late/map.yaml": MAP });
-    expect(finder.isPart(at("late/map.yaml"))).toBe(false);
+    expect(index.isPart(at("late/map.yaml"))).toBe(false);
     writeFiles(root, { "late/kustomization.yaml": "resources: [map.yaml]\n" });
-    expect(finder.isPart(at("late/map.yaml"))).toBe(false);
-    expect(
-      await labelsOf("late/map.yaml", finder.afterChangeOnDisk({ paths: [at("late")], mayBeMore: false })),
-    ).toEqual(["late"]);
+    expect(index.isPart(at("late/map.yaml"))).toBe(false);
+    index.changed({ paths: [at("late")], mayBeMore: false });
+    expect(await labelsOf("late/map.yaml", index)).toEqual(["late"]);
   });
 });

@@ -3,6 +3,8 @@ import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { stringify } from "yaml";
+import { checkWorkspace } from "../../../server/src/features/problems";
+import { UNATTENDED } from "../../../server/src/system/jobs";
 import { MemoryEditor } from "../../support/memory-editor";
 import { configMap } from "../../support/objects";
 import { writeFiles } from "../../support/process";
@@ -38,7 +40,7 @@ async function editorWith(files: Record<string, string> = {}) {
   await settled();
   return {
     editor,
-    isPart: (name: string) => workspace.state.finder.isPart(join(root, name)),
+    isPart: (name: string) => workspace.state.index.isPart(join(root, name)),
     overlays: () => {
       const { content } = workspace.state.files.get(editor.uri(OPEN))!;
       return content.kind === "source-part" ? content.choices.map((source) => source.label(root)) : [];
@@ -77,11 +79,7 @@ describe.skipIf(process.platform === "win32")("a change on disk", () => {
   ])("takes no walk of the tree after %s", async (_name, changes) => {
     const { editor, change, overlays } = await editorWith({ ".fieldwise.yaml": sources });
     const paths = OTHERS.map((name) => join(editor.root, name));
-    await editor.workspace.check.run(
-      paths,
-      () => false,
-      () => {},
-    );
+    await checkWorkspace(editor.workspace, paths, UNATTENDED);
     const touched = spyOnDisk();
     await change(changes);
     await editor.clock.advance(0);

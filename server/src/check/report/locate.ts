@@ -5,6 +5,7 @@ import { isWiped } from "../../findings/wiped";
 import { ignoredCodes } from "../../manifest/directive";
 import { markOf, nearestNode, shifted } from "../../manifest/source-node";
 import type { Place, Trace } from "../../sources/trace/rendering";
+import { UNATTENDED } from "../../system/jobs";
 import { hasApply, liveValueOf } from "../analysis";
 import { findingsOfItem, type Checked } from "../check";
 
@@ -56,6 +57,13 @@ export async function locate(checked: Checked): Promise<LocatedItem> {
     return locatedBy(trace, found);
   });
   return withoutIgnored(checked, await Promise.all(traced));
+}
+
+/** All at once, since the fields of one source share their trial renders. */
+export function locateAll(items: readonly Checked[], job = UNATTENDED): Promise<LocatedItem[]> {
+  let done = 0;
+  const step = (): void => job.report({ done: ++done, total: items.length, message: "Tracing" });
+  return Promise.all(items.map((item) => locate(item).finally(step)));
 }
 
 /** The findings of an item on their likely lines, to be shown until `locate` has traced them. It runs no program. */

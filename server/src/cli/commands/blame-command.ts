@@ -14,13 +14,11 @@ import { readLive } from "../../operations/named-object";
 import { forEachObject, namedScopes } from "../../operations/ownership/live-selection";
 import { DISK } from "../../system/files";
 import { openReader } from "../connection";
-import { requireSources, toolsOf } from "../deploys";
-import { choiceOf, optionsOf, selectsByType, type Flags } from "../flags";
+import { choiceOf, selectsByType, type Flags } from "../flags";
 import { blameText } from "../formats/blame-text";
 import { originText, skippedText, uncheckedText } from "../formats/text-report";
-import { countItems, NO_OBJECTS, readInputs, shownPath } from "../inputs";
+import { checkSources, NO_OBJECTS, requireSources, shownPath } from "../inputs";
 import { complain, jsonText, print } from "../terminal";
-import { checkInputs } from "./check-command";
 
 /** One object's owners, in both formats. Only the one that was asked for is worked out. */
 interface Blamed {
@@ -85,17 +83,13 @@ async function identitiesIn(reader: ClusterReader, scope: Scope): Promise<Identi
 }
 
 async function blameInputs(reader: ClusterReader, paths: readonly string[], flags: Flags): Promise<Outcome> {
-  const deploys = (await requireSources(paths, flags, reader)).map((source) => ({
-    source,
-    reader,
-    options: optionsOf(flags),
-  }));
-  const inputs = await readInputs({ deploys, leftOut: [], skipped: [], isUntouched: false }, toolsOf(flags));
+  const inputs = await checkSources(await requireSources(paths, flags, reader), flags, reader);
+  const { checked } = inputs;
   if (flags.output === "json") skippedText(inputs.skipped).forEach(complain);
   else print(skippedText(inputs.skipped));
   if (inputs.hasFailure) uncheckedText(inputs.unchecked).forEach(complain);
-  if (countItems(inputs) === 0) throw new UsageError(NO_OBJECTS);
-  const checked = await checkInputs(inputs);
+  if (checked.length === 0) throw new UsageError(NO_OBJECTS);
+
   const general = generalFailureOf(checked);
   if (general) throw general;
   const blamed = checked.flatMap((item) => blameItem(item, reader) ?? []);

@@ -7,7 +7,7 @@ import { namedScopes } from "../../operations/ownership/live-selection";
 import { ownershipChangesOf, subjectOf, type Plan } from "../../operations/plan";
 import { connect } from "../connection";
 import { choiceOf, type Flags } from "../flags";
-import { colors, print, terminalSafe, withStatusLine, wrap } from "../terminal";
+import { colors, print, terminalSafe, withProgress, wrap } from "../terminal";
 import { runWrite } from "../write-flow";
 
 const MAX_SPARED = 3;
@@ -19,9 +19,7 @@ export async function bulkCommand(names: readonly string[], change: OwnerChange,
   const cluster = connect(flags);
   const scopes = await namedScopes(cluster, choiceOf(names, flags));
   const preview = async (): Promise<BulkPlan["plans"]> => {
-    const bulk = await withStatusLine((show) =>
-      planBulk(cluster, scopes, change, { onProgress: (done, total) => show(`Dry-running ${done}/${total}`) }),
-    );
+    const bulk = await withProgress((job) => planBulk(cluster, scopes, change, job));
     print(leftAloneText(bulk, change));
     return bulk.plans;
   };

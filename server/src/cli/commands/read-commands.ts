@@ -1,6 +1,5 @@
 import { applyOf, hasApply, soleFailureOf } from "../../check/analysis";
 import { findingsOfItem, generalFailureOf } from "../../check/check";
-import { findPruned } from "../../check/prune";
 import { lookupGapsIn } from "../../check/report/unchecked";
 import { Recorder } from "../../cluster/snapshots/snapshot";
 import { secretPointersIn } from "../../findings/apply-context";
@@ -8,12 +7,10 @@ import { UsageError } from "../../operations/errors";
 import { resolveName } from "../../operations/named-object";
 import { extract } from "../../operations/ownership/extract";
 import { connect } from "../connection";
-import { findDeploys, toolsOf } from "../deploys";
 import type { Flags } from "../flags";
 import { skippedText, uncheckedText } from "../formats/text-report";
-import { countItems, NO_OBJECTS, NO_SOURCES, readInputs, shownPath } from "../inputs";
+import { checkInputs, NO_OBJECTS, NO_SOURCES, shownPath } from "../inputs";
 import { complain } from "../terminal";
-import { checkInputs } from "./check-command";
 import { managerOf } from "./write-commands";
 
 export async function extractCommand(object: string, flags: Flags): Promise<number> {
@@ -26,12 +23,11 @@ export async function extractCommand(object: string, flags: Flags): Promise<numb
 export async function snapshotCommand(paths: readonly string[], flags: Flags): Promise<number> {
   const recorder = new Recorder(connect(flags));
   // A snapshot is of one cluster.
-  const inputs = await readInputs(await findDeploys(paths, flags, recorder, true), toolsOf(flags));
+  const inputs = await checkInputs(paths, flags, recorder, true);
+  const { checked } = inputs;
   skippedText(inputs.skipped).forEach(complain);
   if (inputs.hasFailure) uncheckedText(inputs.unchecked).forEach(complain);
-  if (countItems(inputs) === 0) throw new UsageError(inputs.isRepository ? NO_SOURCES : NO_OBJECTS);
-  const checked = await checkInputs(inputs);
-  await Promise.all(inputs.built.map(({ build, options }) => findPruned(recorder, build, options)));
+  if (checked.length === 0) throw new UsageError(inputs.discovery ? NO_SOURCES : NO_OBJECTS);
   for (const apply of checked.flatMap(({ analysis }) => applyOf(analysis) ?? []))
     recorder.hide(apply.ref, secretPointersIn(apply, apply.target.live ?? {}));
   const general = generalFailureOf(checked);

@@ -6,7 +6,7 @@ import { connect } from "../connection";
 import { choiceOf, commandScopeOf, type Flags } from "../flags";
 import { scanText } from "../formats/scan-text";
 import { uncheckedText } from "../formats/text-report";
-import { complain, jsonText, print, withStatusLine } from "../terminal";
+import { complain, jsonText, print, withProgress } from "../terminal";
 
 const LEFT_OUT = 'Secrets, events and leases are read only when you name them, as in "fieldwise scan secrets".';
 
@@ -15,12 +15,7 @@ export async function scanCommand(names: readonly string[], flags: Flags): Promi
   const choice = choiceOf(names, flags);
   const scopes = await scopesToScan(cluster, choice);
   const isOfEveryType = names.length === 0;
-  const found = await withStatusLine((show) =>
-    scan(cluster, scopes, {
-      isOfEveryType,
-      onProgress: (done, objects) => show(`Scanning: ${done}/${scopes.length} types, ${objects} objects`),
-    }),
-  );
+  const found = await withProgress((job) => scan(cluster, scopes, isOfEveryType, job));
   if (found.objects.length === 0 && found.read.length > 0) await requireNamespace(cluster, scopes);
   const notes = isOfEveryType ? [LEFT_OUT] : [];
   const scope = commandScopeOf(flags);

@@ -2,16 +2,15 @@ import { nonEmpty } from "../../base/json";
 import { count, listOf, quoted } from "../../base/wording";
 import { hasApply } from "../../check/analysis";
 import type { Checked } from "../../check/check";
+import type { Deploy } from "../../check/run";
 import { describeApplier, namedManager, type Applier } from "../../managers/applier";
 import { rootAround } from "../../system/git";
 import { displayPath } from "../../system/paths";
 import { openReader } from "../connection";
-import { findDeploys, toolsOf, type Deploy } from "../deploys";
 import type { Flags } from "../flags";
 import { skippedText, uncheckedText } from "../formats/text-report";
-import { NO_SOURCES, readInputs } from "../inputs";
+import { checkInputs, NO_SOURCES } from "../inputs";
 import { colors, complain, jsonText, print, terminalSafe } from "../terminal";
-import { checkInputs } from "./check-command";
 
 /** One source, as `-o json` gives it. Keys may be added, but none is ever renamed or removed. */
 interface ListedSource {
@@ -28,22 +27,18 @@ interface ListedSource {
 
 /** Shows what a check with no input would cover. The objects are read too, since they tell who deploys a source. */
 export async function sourcesCommand(_args: readonly string[], flags: Flags): Promise<number> {
-  const found = await findDeploys([], flags, openReader(flags));
-  const inputs = await readInputs(found, toolsOf(flags));
-  const checked = await checkInputs(inputs);
+  const inputs = await checkInputs([], flags, openReader(flags));
   const root = rootAround(process.cwd());
-  const rows = found.deploys.map((deploy, index) => {
-    const { kind = "", name = "", why = "" } = found.discovery?.sources[index] ?? {};
-    const entries = new Set(
-      inputs.built.find(({ source }) => source === deploy.source)?.items.map(({ entry }) => entry),
-    );
-    const appliers = appliersOf(
-      deploy,
-      checked.filter(({ entry }) => entries.has(entry)),
-    );
+  const rows = (inputs.discovery?.sources ?? []).flatMap(({ kind, name, why, source }) => {
+    const isIt = (one: Deploy): boolean => one.source === source;
+    const result = inputs.results.find(isIt);
+    const deploy = result ?? inputs.failures.find(isIt);
+    if (!deploy) return [];
+    const { checked = [] } = result ?? {};
+    const appliers = appliersOf(deploy, checked);
     const [{ manager, mode }] = appliers;
     const [path, context] = [displayPath(deploy.source.path, root), nonEmpty(deploy.reader.origin.context) ?? null];
-    return { listed: { kind, name, path, context, manager, mode, objects: entries.size, why }, appliers };
+    return { listed: { kind, name, path, context, manager, mode, objects: checked.length, why }, appliers };
   });
   const unchecked = inputs.unchecked.map(({ what, reason }) => ({ what, reason }));
   if (flags.output === "json") print([jsonText({ sources: rows.map(({ listed }) => listed), unchecked })]);
@@ -53,7 +48,7 @@ export async function sourcesCommand(_args: readonly string[], flags: Flags): Pr
       ...skippedText(inputs.skipped),
       ...uncheckedText(unchecked),
     ]);
-  const isEmpty = rows.length === 0 && !found.isUntouched;
+  const isEmpty = rows.length === 0 && !inputs.isUntouched;
   if (isEmpty && unchecked.length === 0) complain(NO_SOURCES);
   return isEmpty ? 2 : 0;
 }

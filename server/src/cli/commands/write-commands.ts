@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import { itemsOf, type Item } from "../../check/check";
 import type { Cluster } from "../../cluster/cluster";
 import { AUTO } from "../../managers/applier";
@@ -9,17 +10,21 @@ import { resolveName } from "../../operations/named-object";
 import { planMigrate } from "../../operations/ownership/migrate";
 import { planRelease } from "../../operations/ownership/release";
 import { planRetire } from "../../operations/ownership/retire";
+import { NOTHING_IS_WRITTEN, readConfigs, requireNoMistake } from "../../repository/config";
+import { DISK, isFolder } from "../../system/files";
 import { connect } from "../connection";
-import { requireSources, toolsOf } from "../deploys";
 import { optionsOf, selectsByType, type Flags } from "../flags";
 import { skippedText } from "../formats/text-report";
-import { NO_OBJECTS } from "../inputs";
+import { NO_OBJECTS, requireSources, toolsOf } from "../inputs";
 import { print, terminalSafe, withProgress } from "../terminal";
 import { runWrite } from "../write-flow";
 import { bulkCommand } from "./bulk-commands";
 
 async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Cluster): Promise<readonly Item[]> {
-  const builds = (await requireSources(paths, flags, cluster)).map(async (source) => {
+  const sources = await requireSources(paths, flags, cluster);
+  const folders = sources.map(({ path }) => (isFolder(DISK, path) ? resolve(path) : dirname(resolve(path))));
+  requireNoMistake(readConfigs(DISK, folders), process.cwd(), NOTHING_IS_WRITTEN);
+  const builds = sources.map(async (source) => {
     const build = await source.build(cluster, toolsOf(flags)).catch((error: unknown) => {
       // An error of the render must not hide that the source would be refused anyway.
       requireWritable(source, cluster.origin, optionsOf(flags));
@@ -49,9 +54,7 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
   const items = await itemsToWrite(paths, flags, cluster);
   const force = flags.forceConflicts ? "all" : (flags.forceField ?? []);
   const preview = (): ReturnType<typeof planApply> =>
-    withProgress("Dry-running", items.length, (step) =>
-      planApply(cluster, items, optionsOf(flags), force, { onProgress: step }),
-    );
+    withProgress((job) => planApply(cluster, items, optionsOf(flags), force, job));
   return runWrite(cluster, preview, flags);
 }
 

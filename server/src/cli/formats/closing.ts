@@ -18,7 +18,7 @@ export function exitCodeOf(results: readonly ObjectResult[], inputs: Inputs, str
 /** What closes a report on the terminal: what was left out, what stopped everything, and the summary. */
 export function printClosing(
   results: readonly ObjectResult[],
-  { built, skipped, unchecked: leftOut, notes: deployNotes, isRepository, isUntouched }: Inputs,
+  { results: deploys, skipped, unchecked: leftOut, notes: deployNotes, discovery, isUntouched }: Inputs,
   origin: Origin,
   toStdout: boolean,
 ): void {
@@ -30,9 +30,9 @@ export function printClosing(
   if (isUntouched)
     return toStdout ? print(["No source reads a file that has changed, so there is nothing to check."]) : undefined;
   if (results.length === 0)
-    return complain(!isRepository ? NO_OBJECTS : unchecked.length > 0 ? "No object could be checked." : NO_SOURCES);
+    return complain(!discovery ? NO_OBJECTS : unchecked.length > 0 ? "No object could be checked." : NO_SOURCES);
   if (!toStdout) return;
-  const summary = summaryText(results, origin, unchecked.length, built.length);
+  const summary = summaryText(results, origin, unchecked.length, deploys.length);
   const said = deployNotes.map(terminalSafe);
-  print(built.length > 1 ? [...said, summary] : [[summary, ...said].join(" ")]);
+  print(deploys.length > 1 ? [...said, summary] : [[summary, ...said].join(" ")]);
 }

@@ -37,9 +37,9 @@ export function deployerHint(checked: readonly Checked[], flags: Flags): string[
 }
 
 /** The line that deploys a release, unless another program than Helm's command line deploys it. */
-export function deployText({ built }: Inputs, checked: readonly Checked[], flags: Flags): string[] {
+export function deployText({ results }: Inputs, checked: readonly Checked[], flags: Flags): string[] {
   if (checked.some(({ analysis }) => analysis && analysis.applier.manager !== "helm")) return [];
-  return built.flatMap(({ build: { source }, reader, options }) => {
+  return results.flatMap(({ build: { source }, reader, options }) => {
     const remedy =
       source.writePolicy.kind === "allowed" ? undefined : deployRemedy(source.writePolicy, reader.origin, options);
     return remedy ? [terminalSafe(`To deploy it: ${commandLine(remedy, commandScopeOf(flags))}`)] : [];

@@ -9,7 +9,7 @@ import { distinctDeploys } from "../../sources/source";
 import { samePath } from "../../system/paths";
 import type { ClusterConnection } from "../../workspace/connection/connection";
 import type { Settings } from "../../workspace/settings";
-import { checkedOf, connectionOf, sourceSearchOf, type OpenFile, type WorkspaceState } from "../../workspace/state";
+import { checkedOf, connectionOf, type OpenFile, type WorkspaceState } from "../../workspace/state";
 import type { TextRange } from "../../workspace/text-ranges";
 import { findingsShownIn, type ShownFinding } from "../diagnostics";
 import { changeOfSourceFile, offerOfChange, offerOfFieldChanges, type OfferedChange } from "./text-changes";
@@ -76,9 +76,9 @@ async function fixesFor(search: FixSearch, { checked, located }: ShownFinding): 
   const edits = tried.map(async (edit): Promise<QuickFix[]> => {
     const change = changeOfSourceFile(state, edit.change);
     const path = edit.change.file;
-    const users = await state.finder
-      .sourcesOf(path, sourceSearchOf(state, connection), connection.reader.origin.context)
-      .catch(() => []);
+    const { sources: users } = await state.index
+      .sourcesOf(path, connection.requireWatched)
+      .catch(() => ({ sources: [] }));
     const sources = distinctDeploys(users.filter(({ noun }) => noun === input.source.noun)).length;
     const reach = { otherFile: samePath(path, file.path) ? undefined : path, sources, noun: input.source.noun };
     return change ? [{ kind: "edit", edit, change: offerOfChange(change), reach }] : [];

@@ -1,4 +1,3 @@
-import { count } from "../../base/wording";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";
 import { nameOf } from "../../cluster/reply-shapes";
@@ -10,9 +9,10 @@ import type { Scope } from "../../inventory/scope";
 import { UsageError } from "../../operations/errors";
 import type { OwnerChange } from "../../operations/ownership/bulk";
 import { forEachObject, namedScopes, requireNamespace, scopesToScan } from "../../operations/ownership/live-selection";
+import { JobQueue, stoppedAlsoBy, type Job } from "../../system/jobs";
 import type { ClusterConnection } from "../../workspace/connection/connection";
 import type { Workspace } from "../../workspace/workspace";
-import type { ClusterOverview, GroupRemedy, Progress, ScanTarget } from "../answers";
+import type { ClusterOverview, GroupRemedy, ScanTarget } from "../answers";
 import { overviewOf } from "./cluster-overview";
 
 interface KeptScan {
@@ -34,32 +34,28 @@ export interface LiveWrite {
 export class ClusterScans {
   private latest: KeptScan | undefined;
   private lastId = 0;
+  private readonly jobs = new JobQueue();
 
   constructor(private readonly workspace: Workspace) {}
 
   /** Gives the id of a new scan, which outdates the last one. A scan that fails is also bound to its context. */
   begin(): number {
     const { connections, state } = this.workspace;
+    this.jobs.cancel();
     this.latest = { id: ++this.lastId, connection: connections.for(), namespaceSetting: state.settings.namespace };
     return this.lastId;
   }
 
-  async run(
-    id: number,
-    target: ScanTarget,
-    isCancelled: () => boolean,
-    onProgress: (progress: Progress) => void,
-  ): Promise<ClusterOverview> {
+  async run(id: number, target: ScanTarget, job: Job): Promise<ClusterOverview> {
     const connection = this.workspace.connections.for();
     const cluster = requireCluster(connection);
     const { allNamespaces, namespace = this.workspace.state.settings.namespace ?? cluster.origin.namespace } = target;
     await cluster.refreshKinds();
     const scopes = await scopesToScan(cluster, { names: [], namespace, allNamespaces });
-    const found = await scan(cluster, scopes, {
-      isOfEveryType: true,
-      isCancelled: () => isCancelled() || !this.isCurrent(id),
-      onProgress: (done, objects) => onProgress({ done, total: scopes.length, message: count(objects, "object") }),
-    });
+    const found = await this.jobs.add(
+      (own) => scan(cluster, scopes, true, own),
+      stoppedAlsoBy(connection.closing.signal, job),
+    );
     if (found.read.length === 0) throw new UsageError(`Nothing could be read. ${found.unchecked[0]?.reason ?? ""}`);
     if (found.objects.length === 0) await requireNamespace(cluster, scopes);
     const groups = groupFindings(found.objects);

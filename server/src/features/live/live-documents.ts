@@ -25,7 +25,7 @@ export class LiveDocuments {
 
   close({ object, from }: LiveTarget): void {
     const document = this.open.get(object + from);
-    document?.connection.facts.want(document, [], false);
+    document?.connection.facts.want(document, []);
     this.open.delete(object + from);
   }
 
@@ -38,13 +38,13 @@ export class LiveDocuments {
     this.open.set(target.object + target.from, document);
     const identity = identityFor(target, state, connection);
     const key = identityKey(identity);
-    connection.facts.want(document, [{ ...identity, key }], false);
+    connection.facts.want(document, [{ ...identity, key }]);
 
     const facts = connection.facts.get(key);
     const { origin } = connection.reader;
     const subject = describeIdentity({ ...identity, namespace: (facts?.ref ?? identity).namespace });
     const context = `context ${quoted(origin.context)}`;
-    if (!facts) return { heading: [subject, `Reading it from ${context}…`], isLoading: true };
+    if (!facts) return { heading: [subject, `Reading it from ${context}…`] };
     if (facts.kind !== "known") return { heading: [subject, `Unknown in ${context}.`, facts.error.message] };
     const age = ageOfFacts(facts, origin, environment.clock.now());
     const ageNote = age === undefined ? "" : ` (${age})`;
@@ -68,16 +68,6 @@ export class LiveDocuments {
         masking: { also: secretPointersIn({ secretFields, target: held }, facts.live) },
       },
     };
-  }
-
-  /** The view once the cluster has answered. */
-  async settledView(target: LiveTarget): Promise<LiveView> {
-    const view = this.view(target);
-    const document = this.open.get(target.object + target.from);
-    if (!view.isLoading || !document) return view;
-    const { connection } = document;
-    await connection.facts.settle(document);
-    return connection === this.workspace.connections.for(target.from) ? this.view(target) : this.settledView(target);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../base/json";
 import { plainText } from "../../base/wording";
-import { blameValue, objectAsYaml } from "../../check/owners/blame";
+import { objectAsYaml } from "../../check/owners/blame";
 import { describeEntry } from "../../check/owners/ownership";
 import type { Masking } from "../../fields/secret";
 import { managersOf } from "../../findings/finding";
@@ -15,10 +15,7 @@ export interface LiveView {
   /** Names the object and its context, and says why the object is missing if it is. */
   readonly heading: readonly string[];
   readonly object?: { readonly live: JsonObject; readonly target: ApplyTarget; readonly masking: Masking };
-  readonly isLoading?: true;
 }
-
-const MAX_COLUMN = 44;
 
 /** The object as plain YAML, with its owners beside the text. */
 export function liveDocumentOf({ heading, object }: LiveView, now: number): LiveDocument {
@@ -36,20 +33,6 @@ export function liveDocumentOf({ heading, object }: LiveView, now: number): Live
       details: owners.map((owner) => plainText(`${owner.manager}: ${describeEntry(owner, target, now)}`)),
     })),
   };
-}
-
-/** For an editor that can show only text: the owners stand in a column before each line. */
-export function textWithOwnerColumn({ heading, object }: LiveView, now: number): string {
-  if (!object) return comments(heading);
-  const { live, target, masking } = object;
-  const legend = target.owners.map((owner) => `${owner.manager}: ${describeEntry(owner, target, now)}`);
-  const rows = blameValue(live, target, masking).map(({ owners, text }) => ({
-    text,
-    column: plainText(distinctLabels(owners).join(", ")).replace(/[│#]/g, "?"),
-  }));
-  const widest = rows.reduce((most, { column }) => Math.max(most, column.length), 0);
-  const body = rows.map(({ column, text }) => `${column.padEnd(Math.min(widest, MAX_COLUMN))} │ ${plainText(text)}\n`);
-  return `${comments([...heading, ...legend])}\n${body.join("")}`;
 }
 
 function comments(lines: readonly string[]): string {

@@ -1,78 +1,37 @@
-import { stringAt } from "../../base/json";
 import { applyOf } from "../../check/analysis";
-import { checkItems, itemsOf, type Checked, type Group } from "../../check/check";
+import { itemsOf, type Checked, type Item } from "../../check/check";
+import { checkItems, type Deploy } from "../../check/run";
+import { nameOf } from "../../cluster/reply-shapes";
 import { groupKindOf } from "../../fields/kind-schema";
 import type { Path } from "../../fields/path";
 import { pointerFor } from "../../findings/apply-context";
 import { NAME_POINTER } from "../../findings/finding";
 import type { Identity } from "../../findings/identity";
 import { isExpectedFailure } from "../../operations/errors";
-import type { Source } from "../../sources/source";
-import { readSourceFile } from "../../sources/source-file";
-import { DISK } from "../../system/files";
-import type { ClusterConnection } from "../../workspace/connection/connection";
-import { deploysOf, optionsFor } from "../../workspace/file-deploys";
-import { fileAt, type WorkspaceState } from "../../workspace/state";
+import type { Job } from "../../system/jobs";
+import { deploysOfRepository } from "../../workspace/deploys";
 import type { FileRange } from "../../workspace/text-ranges";
-import { pathOf, uriOf } from "../../workspace/uris";
+import { uriOf } from "../../workspace/uris";
 import type { Workspace } from "../../workspace/workspace";
-import type { Progress } from "../answers";
 import { placeIn } from "../owners/ownership-view";
 
-export interface LineSearch {
-  readonly identity: Identity;
-  /** The field to go to. Without one, it is the object's name. */
-  readonly path: Path | undefined;
-  /** The files of the workspace. */
-  readonly uris: readonly string[];
-  readonly isCancelled: () => boolean;
-  readonly onProgress: (progress: Progress) => void;
-}
-
-/** Builds hold until a file, a setting or the context changes, and each of those makes a new finder. */
-interface Builds {
-  readonly finder: WorkspaceState["finder"];
-  readonly bySource: Map<string, Group | undefined>;
-}
-
-/** Finds the line of the workspace from which a live object is deployed. */
-export class SourceLines {
-  private builds: Builds | undefined;
-
-  constructor(private readonly workspace: Workspace) {}
-
-  /** Undefined if no file deploys it, as far as the sources can be built. */
-  async find({ identity, path, uris, isCancelled, onProgress }: LineSearch): Promise<FileRange | undefined> {
-    const { workspace } = this;
-    if (this.builds?.finder !== workspace.state.finder) await workspace.searchedState();
-    const state = workspace.freshState();
-    const connection = workspace.connections.for();
-    if (this.builds?.finder !== state.finder) this.builds = { finder: state.finder, bySource: new Map() };
-    const { builds } = this;
-
-    // Parsing is the slow part, and a manifest of the object has its name in it.
-    const readText = (file: string): string => {
-      const { text } = fileAt(state, file) ?? readSourceFile(DISK, file);
-      return text.includes(identity.name) ? text : "";
-    };
-    const sources = new Map<string, Source>();
-    for (const file of uris.flatMap((uri) => pathOf(uri) ?? []).sort()) {
-      if (isCancelled()) return undefined;
-      const deploys = await deploysOf(file, readText, state, connection).catch(ignoreExpected);
-      const found = await itemFor(identity, deploys?.manifest, connection);
-      if (found) return placeOf(found, path);
-      for (const source of deploys?.sources ?? [])
-        if (!sources.has(source.deployId)) sources.set(source.deployId, source);
-    }
-    for (const [done, source] of likeliestFirst([...sources.values()], identity, state.root).entries()) {
-      if (isCancelled()) return undefined;
-      onProgress({ done, total: sources.size, message: "Looking for its source" });
-      if (!builds.bySource.has(source.id)) builds.bySource.set(source.id, await groupOf(source, state, connection));
-      const found = await itemFor(identity, builds.bySource.get(source.id), connection);
-      if (found) return placeOf(found, path);
-    }
-    return undefined;
+/** The line from which a live object is deployed: that of a field, or of its name. Undefined if no source sends it. */
+export async function findSourceLine(
+  workspace: Workspace,
+  identity: Identity,
+  path: Path | undefined,
+  job: Job,
+): Promise<FileRange | undefined> {
+  const state = workspace.freshState();
+  const all = await deploysOfRepository(state, workspace.connections.for());
+  for (const [done, deploy] of likeliestFirst(all, identity, state.root).entries()) {
+    if (job.signal.aborted) return undefined;
+    job.report({ done, total: all.length, message: "Looking for its source" });
+    const build = await state.index.buildOf(deploy.source).catch(ignoreExpected);
+    const found = build && (await itemFor(identity, itemsOf(build.inputs), deploy));
+    if (found) return placeOf(found, path);
   }
+  return undefined;
 }
 
 function ignoreExpected(error: unknown): undefined {
@@ -80,35 +39,24 @@ function ignoreExpected(error: unknown): undefined {
   return undefined;
 }
 
-function likeliestFirst(sources: readonly Source[], { name, namespace = name }: Identity, root: string): Source[] {
-  const hints = (source: Source): number =>
-    [name, namespace].filter((word) => source.label(root).includes(word)).length;
-  return sources.toSorted((a, b) => hints(b) - hints(a));
-}
-
-async function groupOf(
-  source: Source,
-  state: WorkspaceState,
-  { live, reader }: ClusterConnection,
-): Promise<Group | undefined> {
-  const build = await source.build(live ?? reader, state.tools).catch(ignoreExpected);
-  return build && { items: itemsOf(build.inputs), options: optionsFor(state, source.stated) };
+/** Plain files come first, since they take no render. */
+function likeliestFirst(deploys: readonly Deploy[], { name, namespace = name }: Identity, root: string): Deploy[] {
+  const hints = ({ source }: Deploy): number =>
+    source.isPlain ? 3 : [name, namespace].filter((word) => source.label(root).includes(word)).length;
+  return deploys.toSorted((a, b) => hints(b) - hints(a));
 }
 
 /** Only a check tells the namespace that an object goes to. */
 async function itemFor(
   wanted: Identity,
-  group: Group | undefined,
-  { live, reader }: ClusterConnection,
+  items: readonly Item[],
+  { reader, options }: Deploy,
 ): Promise<Checked | undefined> {
-  const namesakes = group?.items.filter(
+  const namesakes = items.filter(
     ({ entry }) =>
-      entry.type === "object" &&
-      groupKindOf(entry) === groupKindOf(wanted) &&
-      stringAt(entry.value, ...NAME_POINTER) === wanted.name,
+      entry.type === "object" && groupKindOf(entry) === groupKindOf(wanted) && nameOf(entry.value) === wanted.name,
   );
-  if (!group || !namesakes?.length) return undefined;
-  const checked = await checkItems(live ?? reader, namesakes, group.options);
+  const checked = await checkItems(reader, namesakes, options);
   return checked.find(({ analysis }) => analysis?.identity.namespace === wanted.namespace);
 }
 

@@ -9,9 +9,9 @@ import { describeIdentity, identityKey } from "../../findings/identity";
 import { describeApplier } from "../../managers/applier";
 import { ownerLabel } from "../../managers/wording";
 import { markOf, nearestNode, shifted } from "../../manifest/source-node";
-import { itemsFor, keyOf, type OpenFile } from "../../workspace/state";
+import { itemsFor, keyOf, type CommandTarget, type OpenFile } from "../../workspace/state";
 import { fileRangeOf, rangeOf, type FileRange } from "../../workspace/text-ranges";
-import type { CommandTarget, ManagerSummary, ObjectSummary } from "../answers";
+import type { ManagerSummary, ObjectSummary } from "../answers";
 import { outlookOf, summarize } from "../summary";
 
 export function objectsIn(file: OpenFile, target: CommandTarget): ObjectSummary[] {

@@ -1,11 +1,14 @@
 import { count, listOf, plainText, quoted } from "../../base/wording";
 import { confirmationOf, soleFailureOf } from "../../check/analysis";
-import { findingsOfItem, verdictOfItem } from "../../check/check";
+import { findingsOfItem, verdictOfItem, type Checked, type Item } from "../../check/check";
+import { affectsOthers } from "../../check/dependencies";
 import type { LiveObjectResult } from "../../check/report/result";
+import { checkItems } from "../../check/run";
+import type { ClusterReader } from "../../cluster/reader";
 import { describeIdentity } from "../../findings/identity";
 import { compare, type Compared } from "../../operations/dry-run/diff";
 import { dryRunAll } from "../../operations/dry-run/server-check";
-import type { Supervision } from "../../operations/in-turns";
+import { UNATTENDED, type Job } from "../../system/jobs";
 import { prunedOf } from "../../workspace/state";
 import type { Workspace } from "../../workspace/workspace";
 import type { Preview, Refused, ServerAnswer } from "../answers";
@@ -16,18 +19,10 @@ import { diffSides, type DiffSection } from "./preview-text";
 import type { Selection } from "./selection";
 
 /** The diff of an apply as the predicted deployer, with no write to follow. */
-export async function showDiff(
-  selection: Selection,
-  supervision: Supervision,
-  now: number,
-): Promise<Preview | Refused> {
-  const { state, connection, items, prerequisites, options } = selection;
-  const compared = await compare(
-    connection.live ?? connection.reader,
-    [...prerequisites, ...items],
-    options,
-    supervision,
-  );
+export async function showDiff(selection: Selection, job: Job, now: number): Promise<Preview | Refused> {
+  const { state, connection, items, prerequisites } = selection;
+  const reader = connection.live ?? connection.reader;
+  const compared = await compare(reader, await checkAfresh(selection, [...prerequisites, ...items], reader), job);
   const all = compared.flatMap(sectionOf);
   const failed = compared
     .filter(({ change }) => !change)
@@ -59,6 +54,21 @@ export async function showDiff(
   };
 }
 
+/** Checks some objects against the cluster as it is now, together with what bears on them in their source. */
+async function checkAfresh(
+  { result, options }: Selection,
+  items: readonly Item[],
+  reader: ClusterReader,
+): Promise<Checked[]> {
+  const entries = new Set(items.map(({ entry }) => entry));
+  const bearing = result?.items.filter(
+    ({ entry }) => entries.has(entry) || (entry.type === "object" && affectsOthers(entry)),
+  );
+  return (await checkItems(reader, bearing ?? items, options, result?.provided)).filter(({ entry }) =>
+    entries.has(entry),
+  );
+}
+
 function sectionOf({ checked: { analysis }, change, localBecause }: Compared): (DiffSection & { name: string })[] {
   if (!analysis || !change) return [];
   const { identity, applier, verdict } = analysis;
@@ -83,9 +93,10 @@ function prunedIn({ state, uri }: Selection): readonly LiveObjectResult[] {
 export async function confirmWithServer(
   workspace: Workspace,
   selection: Selection,
-  supervision: Supervision = {},
+  job = UNATTENDED,
 ): Promise<ServerAnswer> {
-  const answers = await dryRunAll(selection.connection.requireLive(), selection.items, selection.options, supervision);
+  const cluster = selection.connection.requireLive();
+  const answers = await dryRunAll(cluster, await checkAfresh(selection, selection.items, cluster), job);
   if (!selection.isCurrent())
     return { ok: false, message: "The text or the context changed during the dry run. Run Confirm with Server again." };
   const checked = answers.map((answer) => answer.checked);

@@ -10,8 +10,9 @@ import { finding, isClash, NAME_POINTER, type Finding } from "../../findings/fin
 import type { Refusal } from "../../operations/plan";
 import { PathMap } from "../../system/paths";
 import type { EditorScope } from "../../workspace/settings";
+import type { FileDiagnostic } from "../../workspace/state";
 import type { Refused } from "../answers";
-import { diagnosticsByFile, type FileDiagnostic } from "../diagnostics";
+import { diagnosticsByFile } from "../diagnostics";
 import { editorMessage, refusedWith } from "../editor-wording";
 
 export function refusalOfPlans(all: readonly Refusal[], objects: number, scope: EditorScope): Refused {

@@ -3,6 +3,7 @@ import { shortListOf } from "../../base/wording";
 import type { Analysis } from "../../check/analysis";
 import { itemsOf, type Checked } from "../../check/check";
 import { countsOn } from "../../check/prerequisites";
+import type { CheckedDeploy } from "../../check/run";
 import type { ApplyOptions } from "../../managers/applier";
 import { readManifest } from "../../manifest/manifest-file";
 import { UsageError } from "../../operations/errors";
@@ -13,10 +14,17 @@ import { DISK } from "../../system/files";
 import { displayPath } from "../../system/paths";
 import type { ClusterConnection } from "../../workspace/connection/connection";
 import { applyOptionsOf } from "../../workspace/settings";
-import { checkedOf, fileAt, itemsFor, problemOf, type OpenFile, type WorkspaceState } from "../../workspace/state";
+import {
+  fileAt,
+  itemsFor,
+  problemOf,
+  resultOf,
+  type CommandTarget,
+  type OpenFile,
+  type WorkspaceState,
+} from "../../workspace/state";
 import { pathOf } from "../../workspace/uris";
 import type { Workspace } from "../../workspace/workspace";
-import type { CommandTarget } from "../answers";
 
 /** What a command is about, fixed at one moment. */
 export interface Selection {
@@ -24,8 +32,10 @@ export interface Selection {
   readonly connection: ClusterConnection;
   readonly options: ApplyOptions;
   readonly items: readonly Checked[];
-  /** The objects before them in their file that have to be written first, such as a new Namespace. */
+  /** The objects before them in their source that have to be written first, such as a new Namespace. */
   readonly prerequisites: readonly Checked[];
+  /** The check of the open file's source. */
+  readonly result?: CheckedDeploy;
   /** Undefined if the command is about several files, or one that is not open. */
   readonly uri: string | undefined;
   /** What a person should know about the choice before a write: files left out, or the overlay that was picked. */
@@ -46,12 +56,13 @@ interface Selected {
 export async function select(workspace: Workspace, targets: readonly CommandTarget[]): Promise<Selection> {
   const [first] = targets;
   const only = targets.length === 1 ? first : undefined;
+  workspace.lookAgain(only && workspace.state.files.has(only.uri) ? "config" : "everything");
   if (only) {
     // A file may have changed on disk without notice, and a write must not come from an old render.
     workspace.render(only.uri);
     await workspace.settledState(only.uri);
   }
-  if (!only || !workspace.state.files.has(only.uri)) await workspace.searchedState();
+  if (!only || !workspace.state.files.has(only.uri)) await workspace.state.index.untilCurrent();
   const state = workspace.freshState();
   const file = only && state.files.get(only.uri);
   const connection = workspace.connections.for(first?.uri);
@@ -65,12 +76,15 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
   // One object of a source is checked as it would be together with the others.
   const neighbour = items.find(({ analysis }) => analysis?.applier.fromNeighbour)?.analysis?.request.options.neighbour;
   const options = { ...applyOptionsOf(state.settings, file?.override ?? { stated }), neighbour };
-  const basis = basisOf(state, file?.uri, paths);
+  const result = file && resultOf(file);
+  const prerequisites = prerequisitesOf(items, result?.checked ?? []);
+  const read = [...paths, ...prerequisites.flatMap(({ input }) => (input.rendering ? [] : input.path))];
+  const basis = basisOf(state, file?.uri, read);
   const isCurrent = (): boolean => {
     workspace.connections.review();
     return (
       workspace.connections.for(first?.uri) === connection &&
-      equal(basisOf(workspace.freshState(), file?.uri, paths), basis)
+      equal(basisOf(workspace.freshState(), file?.uri, read), basis)
     );
   };
   return {
@@ -78,7 +92,8 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
     connection,
     options,
     items,
-    prerequisites: file ? prerequisitesOf(items, checkedOf(file)) : [],
+    prerequisites,
+    result,
     uri: file?.uri,
     notes,
     isCurrent,
@@ -122,8 +137,8 @@ export function requireTrust({ settings }: WorkspaceState): void {
 
 function prerequisitesOf(items: readonly Checked[], all: readonly Checked[]): Checked[] {
   const [first] = items;
-  if (!first || items.length === all.length) return [];
-  const needed = [first];
+  if (!first || items.length >= all.length) return [];
+  const needed = [...items];
   // Going backwards also finds what a prerequisite needs in its turn.
   for (const earlier of all
     .slice(
@@ -134,7 +149,7 @@ function prerequisitesOf(items: readonly Checked[], all: readonly Checked[]): Ch
     const { analysis } = earlier;
     if (analysis && needed.some((item) => item.analysis && countsOn(item.analysis, analysis))) needed.unshift(earlier);
   }
-  return needed.slice(0, -1);
+  return needed.slice(0, -items.length);
 }
 
 /** Everything besides the connection that a selection was made from, in a form that can be compared. */
@@ -144,6 +159,7 @@ function basisOf(state: WorkspaceState, uri: string | undefined, paths: readonly
   return [
     JSON.stringify(applyOptionsOf(state.settings, file?.override)),
     sourceId,
+    ...state.index.readConfigs().map((config) => config.file.text),
     ...paths.map((path) => textOf(state, path)),
   ];
 }
@@ -159,7 +175,7 @@ function selectInFile(state: WorkspaceState, file: OpenFile, target: CommandTarg
   const items = itemsFor(file, target);
   if (content.kind !== "source-part") return { items, paths: [file.path], notes: [] };
 
-  const paths = content.source.files();
+  const paths = content.source.isPlain ? [file.path] : content.source.files();
   const unsaved = paths.find((path) => textOf(state, path) !== readSourceFile(DISK, path).text);
   if (unsaved !== undefined)
     throw new UsageError(
@@ -173,9 +189,10 @@ function selectInFile(state: WorkspaceState, file: OpenFile, target: CommandTarg
 
 function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[], context: string): Selected {
   const all = targets.flatMap(({ uri }) => pathOf(uri) ?? []).sort();
-  const parts = all.filter((path) => state.finder.isPart(path));
+  const statementOf = (path: string): Statement | undefined => state.index.statementFor(path);
+  const parts = all.filter((path) => state.index.isBuilt(path));
   const plain = all.filter((path) => !parts.includes(path));
-  const statementOf = (path: string): Statement | undefined => state.finder.statementFor(path, () => context);
+
   const here = plain.filter((path) => (statementOf(path)?.context ?? context) === context);
   // One command has one manager, mode and namespace.
   const [stated] = here.map(statementOf);

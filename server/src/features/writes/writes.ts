@@ -1,21 +1,23 @@
-import { listOf, plainText, quoted } from "../../base/wording";
+import { listOf, quoted } from "../../base/wording";
 import type { Cluster } from "../../cluster/cluster";
 import { describeIdentity } from "../../findings/identity";
 import { planApply } from "../../operations/apply/apply";
 import { commit } from "../../operations/commit";
 import { UsageError } from "../../operations/errors";
-import type { Supervision } from "../../operations/in-turns";
 import { planBulk } from "../../operations/ownership/bulk";
 import { planMigrate } from "../../operations/ownership/migrate";
 import { planRelease } from "../../operations/ownership/release";
 import { planRetire } from "../../operations/ownership/retire";
 import { actionOf, type Plan, type Refusal } from "../../operations/plan";
+import { describeMistakes, NOTHING_IS_WRITTEN, requireNoMistake } from "../../repository/config";
+import { stoppedAlsoBy, throwIfCancelled, UNATTENDED, type Job } from "../../system/jobs";
 import { isProtected } from "../../workspace/settings";
 import type { TextChange } from "../../workspace/text-ranges";
 import type { Workspace } from "../../workspace/workspace";
-import type { Preview, Progress, Refused, WriteAccount } from "../answers";
+import type { Preview, Refused, WriteAccount } from "../answers";
 import { removalOfField } from "../fixes/text-changes";
 import type { LiveWrite } from "../live/cluster-scans";
+import { showRefusals } from "../problems";
 import { refusalOfPlans, rowsOf } from "./refusals";
 import { onlyAnalysis, requireTrust, type Selection } from "./selection";
 import { accountOf, notWritten, refusalsAmong } from "./write-account";
@@ -48,7 +50,7 @@ export class Writes {
 
   constructor(private readonly workspace: Workspace) {}
 
-  preview(selection: Selection, operation: WriteOperation, supervision: Supervision = {}): Promise<Preview | Refused> {
+  preview(selection: Selection, operation: WriteOperation, job = UNATTENDED): Promise<Preview | Refused> {
     const names = selection.prerequisites.flatMap(({ analysis }) =>
       analysis ? describeIdentity(analysis.identity) : [],
     );
@@ -56,19 +58,16 @@ export class Writes {
       operation.verb === "apply" && names.length > 0
         ? [`The object needs ${listOf(names)}, which will be applied first.`]
         : [];
-    return this.previewPlans(
-      { ...selection, notes: [...selection.notes, ...notes] },
-      operation,
-      supervision,
-      (cluster) => plansFor(cluster, selection, operation, supervision),
+    return this.previewPlans({ ...selection, notes: [...selection.notes, ...notes] }, operation, job, (cluster) =>
+      plansFor(cluster, selection, operation, job),
     );
   }
 
-  previewLive(selection: Selection, write: LiveWrite, supervision: Supervision): Promise<Preview | Refused> {
+  previewLive(selection: Selection, write: LiveWrite, job: Job): Promise<Preview | Refused> {
     const { change, scopes, isChosen } = write;
     const operation = change.verb === "retire" ? change : ({ verb: "migrate" } as const);
-    return this.previewPlans(selection, operation, supervision, async (cluster) => {
-      const { plans } = await planBulk(cluster, scopes, change, { ...supervision, isChosen });
+    return this.previewPlans(selection, operation, job, async (cluster) => {
+      const { plans } = await planBulk(cluster, scopes, change, job, isChosen);
       if (plans.length > 0) return plans;
       throw new UsageError("Nothing needs this change any more. Scan again.");
     });
@@ -77,18 +76,19 @@ export class Writes {
   private async previewPlans(
     selection: Selection,
     operation: WriteOperation,
-    { isCancelled }: Supervision,
+    job: Job,
     makePlans: (cluster: Cluster) => Promise<readonly (Plan | Refusal)[]>,
   ): Promise<Preview | Refused> {
     const { commandScope } = selection.state;
     requireTrust(selection.state);
+    requireNoMistake(selection.state.index.readConfigs(), selection.state.root, NOTHING_IS_WRITTEN);
     const cluster = selection.connection.requireLive();
     const previewed = await makePlans(cluster);
     const refusals = previewed.filter((plan) => plan.kind === "refused");
     const rows = await rowsOf(refusals, commandScope);
     // A cancelled preview must not replace the one that the user may have asked for since.
-    if (isCancelled?.()) throw new UsageError("The preview was cancelled.");
-    if (selection.isCurrent()) this.workspace.showRefusals(rows);
+    throwIfCancelled(job);
+    if (selection.isCurrent()) showRefusals(this.workspace, rows);
     if (refusals.length > 0) return refusalOfPlans(refusals, previewed.length, commandScope);
 
     const plans = previewed.filter((plan) => plan.kind === "ready");
@@ -101,12 +101,7 @@ export class Writes {
   }
 
   /** `typed` is what the user typed as the name of a protected context. */
-  async commit(
-    id: number,
-    typed: string | undefined,
-    isCancelled: () => boolean,
-    onProgress: (progress: Progress) => void,
-  ): Promise<WriteOutcome> {
+  async commit(id: number, typed: string | undefined, job = UNATTENDED): Promise<WriteOutcome> {
     const { pending, workspace } = this;
     if (pending?.id !== id) return notWritten("A newer preview has replaced this one.");
     this.pending = undefined;
@@ -114,21 +109,20 @@ export class Writes {
     if (!workspace.state.settings.trusted) return notWritten("The workspace is no longer trusted.", "Trust it first.");
     if (!selection.isCurrent())
       return notWritten("The text or the context changed after the preview.", "Run the command again.");
+    const mistakes = describeMistakes(workspace.state.index.readConfigs(), workspace.state.root);
+    if (mistakes !== undefined) return notWritten(mistakes);
     const cluster = selection.connection.requireLive();
     const { context } = cluster.origin;
     if (isProtected(context, workspace.state.settings) && typed !== context)
       return notWritten(`The context ${quoted(context)} is protected, and its name was not typed.`);
     for (const { key } of approvals) this.approved.add(key);
 
-    const mustStop = (): boolean => isCancelled() || selection.connection !== workspace.connections.for();
-    const results = await commit(cluster, plans, mustStop, (done, subject) =>
-      onProgress({ done, total: plans.length, message: plainText(subject) }),
-    );
+    const results = await commit(cluster, plans, stoppedAlsoBy(selection.connection.closing.signal, job));
     const account = accountOf(results);
-    if (account.written > 0) workspace.check.afterWrite();
+    if (account.written > 0) workspace.check.recheckFindings();
     const refusals = refusalsAmong(results, plans);
     if (refusals.length > 0 && selection.isCurrent())
-      workspace.showRefusals(await rowsOf(refusals, selection.state.commandScope));
+      showRefusals(workspace, await rowsOf(refusals, selection.state.commandScope));
     return account.outcome === "done" ? { ...account, change: await this.changeAfter(pending) } : account;
   }
 
@@ -144,14 +138,14 @@ async function plansFor(
   cluster: Cluster,
   selection: Selection,
   operation: WriteOperation,
-  supervision: Supervision,
+  job: Job,
 ): Promise<(Plan | Refusal)[]> {
   const { items, prerequisites, options } = selection;
   switch (operation.verb) {
     case "apply":
-      return planApply(cluster, [...prerequisites, ...items], options, operation.force ?? [], supervision);
+      return planApply(cluster, [...prerequisites, ...items], options, operation.force ?? [], job);
     case "migrate": {
-      const { plans } = await planMigrate(cluster, items, options, supervision);
+      const { plans } = await planMigrate(cluster, items, options, job);
       if (plans.length > 0) return plans;
       throw new UsageError("There is nothing to migrate: no object here is owned by client-side apply.");
     }

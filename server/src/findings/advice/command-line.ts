@@ -51,7 +51,7 @@ function spellWord(word: CommandWord): string {
 function fieldwiseWords(
   remedy: ReleaseRemedy | LiveRemedy,
   { names, namespace, allNamespaces, selector }: ObjectChoice,
-  { kubeconfig, context }: CommandScope,
+  { kubeconfig, context, inCluster }: CommandScope,
 ): string[] {
   return [
     "fieldwise",
@@ -60,6 +60,7 @@ function fieldwiseWords(
     ...(selector === undefined ? [] : ["-l", selector]),
     ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
     ...(context ? ["--context", context] : []),
+    ...(inCluster ? ["--in-cluster"] : []),
   ];
 }
 

@@ -3,6 +3,7 @@ import { listOf, quoted } from "../../base/wording";
 import { applyOf, hasApply, outcomeOf, soleFailureOf, type Analysis } from "../../check/analysis";
 import { findingsOfItem, type Checked, type Item } from "../../check/check";
 import { writeRankOf } from "../../check/prerequisites";
+import { checkItems } from "../../check/run";
 import type { Cluster } from "../../cluster/cluster";
 import type { ClusterError } from "../../cluster/failure";
 import { withOwners } from "../../fields/managed-fields";
@@ -15,8 +16,8 @@ import { refusalFindings } from "../../findings/refusal";
 import { obstacleToWriting } from "../../findings/write-obstacle";
 import type { ApplyOptions } from "../../managers/applier";
 import { writeBackNote } from "../../managers/wording";
+import { inTurns, UNATTENDED } from "../../system/jobs";
 import { dryRunAll, isForLackOfObject, type Previewed } from "../dry-run/server-check";
-import { inTurns, type Supervision } from "../in-turns";
 import type { Plan, Refusal } from "../plan";
 import { deliveryOf } from "./delivery";
 import { acceptedConflicts, type Force } from "./force";
@@ -33,10 +34,10 @@ export async function planApply(
   items: readonly Item[],
   options: ApplyOptions,
   force: Force,
-  supervision: Supervision = {},
+  job = UNATTENDED,
 ): Promise<(Plan | Refusal)[]> {
   const forWrite = optionsForWriting(items, options, cluster.origin);
-  const all = await dryRunAll(cluster, inWriteOrder(items), forWrite, supervision);
+  const all = await dryRunAll(cluster, await checkItems(cluster, inWriteOrder(items), forWrite), job);
   // What the deployer passes over stands in the way of no other object. Alone, it is refused with that reason.
   const sent = all.filter(({ checked }) => !applyOf(checked.analysis)?.target.isLeftAlone);
   const previews = sent.length > 0 ? sent : all;
@@ -44,7 +45,7 @@ export async function planApply(
     previews.map(({ checked }) => checked),
     force,
   );
-  return inTurns(previews, { isCancelled: supervision.isCancelled }, (previewed) =>
+  return inTurns({ ...UNATTENDED, signal: job.signal }, { message: "" }, previews, (previewed) =>
     toPlan(cluster, previewed, (found) => accepted.has(found)),
   );
 }
@@ -132,7 +133,8 @@ function takeOverNote(apply: ApplyContext, found: Finding): string {
 /** Dry-runs one item again. What was just written takes a moment to be served, or to be seen by admission. */
 async function awaitDependencies(cluster: Cluster, item: Checked, { request }: Analysis): Promise<Previewed> {
   for (let attempts = 1; ; attempts++) {
-    const [previewed = { checked: item, local: item }] = await dryRunAll(cluster, [item], request.options);
+    const checked = await checkItems(cluster, [item], request.options);
+    const [previewed = { checked: item, local: item }] = await dryRunAll(cluster, checked);
     const { analysis } = previewed.checked;
     const mayBeOutdated = applyOf(analysis)?.target.schema.custom === true || isForLackOfObject(previewed.answer);
     const mayCatchUp =

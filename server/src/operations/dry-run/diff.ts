@@ -1,12 +1,11 @@
 import type { JsonObject } from "../../base/json";
 import { applyOf, hasApply, outcomeOf } from "../../check/analysis";
-import { checkItems, type Checked, type Item } from "../../check/check";
+import type { Checked } from "../../check/check";
 import { isCluster } from "../../cluster/cluster";
 import type { ClusterReader } from "../../cluster/reader";
 import { withOwners } from "../../fields/managed-fields";
-import type { ApplyOptions } from "../../managers/applier";
+import { UNATTENDED } from "../../system/jobs";
 import { diffTexts, type OwnershipChange } from "../effects";
-import type { Supervision } from "../in-turns";
 import { hasStatus, ownershipChangesOf, type Plan } from "../plan";
 import { dryRunAll } from "./server-check";
 
@@ -36,18 +35,10 @@ export function changeOf({
 }
 
 /** Compares each live object with its forced dry run, or with the local prediction if the user may not dry-run. */
-export async function compare(
-  reader: ClusterReader,
-  items: readonly Item[],
-  options: ApplyOptions,
-  supervision: Supervision = {},
-): Promise<Compared[]> {
-  if (!isCluster(reader)) {
-    return (await checkItems(reader, items, options)).map((checked) =>
-      compared(checked, undefined, "a dry run is not possible against a snapshot"),
-    );
-  }
-  return (await dryRunAll(reader, items, options, supervision)).map(({ checked, local, answer, failure }) => {
+export async function compare(reader: ClusterReader, items: readonly Checked[], job = UNATTENDED): Promise<Compared[]> {
+  if (!isCluster(reader))
+    return items.map((item) => compared(item, undefined, "a dry run is not possible against a snapshot"));
+  return (await dryRunAll(reader, items, job)).map(({ checked, local, answer, failure }) => {
     if (answer) return compared(checked, answer.result);
     if (failure?.kind === "forbidden") return compared(local, undefined, "you do not have permission for a dry run");
     return failure ? { checked } : compared(checked, undefined, "it depends on an earlier object in the input");

@@ -1,14 +1,14 @@
 import { stringAt, type JsonObject } from "../../base/json";
 import { hasApply } from "../../check/analysis";
-import { checkItems, type Checked, type Item } from "../../check/check";
+import type { Checked } from "../../check/check";
 import { refersToNew } from "../../check/prerequisites";
+import { checkItems } from "../../check/run";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";
 import type { ApplyContext } from "../../findings/apply-context";
 import type { DryRun } from "../../findings/rule";
-import type { ApplyOptions } from "../../managers/applier";
+import { inTurns, UNATTENDED } from "../../system/jobs";
 import { sameButForStatus } from "../effects";
-import { inTurns, type Supervision } from "../in-turns";
 import { hasStatus } from "../plan";
 import { confirm, withFailure, type Confirmed } from "./confirm";
 
@@ -21,15 +21,9 @@ export interface Previewed extends Omit<Confirmed, "analysis"> {
 
 const MAX_ATTEMPTS = 10;
 
-/** Reads, predicts and dry-runs every item. `check --server`, Confirm with Server, diffs and writes all start here. */
-export async function dryRunAll(
-  cluster: Cluster,
-  items: readonly Item[],
-  options: ApplyOptions,
-  supervision: Supervision = {},
-): Promise<Previewed[]> {
-  const checked = await checkItems(cluster, items, options);
-  const previews = await inTurns(checked, supervision, (item) => dryRunOne(cluster, item));
+/** Dry-runs every item that was just checked. `check --server`, Confirm with Server, diffs and writes all do this. */
+export async function dryRunAll(cluster: Cluster, checked: readonly Checked[], job = UNATTENDED): Promise<Previewed[]> {
+  const previews = await inTurns(job, { message: "Dry-running" }, checked, (item) => dryRunOne(cluster, item));
   return previews.map((previewed, index) => postponed(previewed, checked, index) ?? previewed);
 }
 

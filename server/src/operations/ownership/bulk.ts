@@ -7,8 +7,8 @@ import { describeIdentity, type Identity } from "../../findings/identity";
 import { describeDeployer } from "../../findings/scanned-object";
 import { identityIn, isUnserved, type Scope } from "../../inventory/scope";
 import { deploymentOf, isKubectlRecord } from "../../managers/live-deployer";
+import { inTurns, UNATTENDED } from "../../system/jobs";
 import { isExpectedFailure } from "../errors";
-import { inTurns, type Supervision } from "../in-turns";
 import type { Plan, Refusal } from "../plan";
 import { forEachObject } from "./live-selection";
 import { planLiveMigration, requireServerSideName } from "./migrate";
@@ -26,16 +26,13 @@ export interface BulkPlan {
   readonly spared: readonly { readonly identity: Identity; readonly deployer: string }[];
 }
 
-export interface BulkOptions extends Supervision {
-  /** Narrows the scopes to some of their objects. */
-  readonly isChosen?: (identity: Identity) => boolean;
-}
-
+/** `isChosen` narrows the scopes to some of their objects. */
 export async function planBulk(
   cluster: Cluster,
   scopes: readonly Scope[],
   change: OwnerChange,
-  { isChosen, ...supervision }: BulkOptions = {},
+  job = UNATTENDED,
+  isChosen?: (identity: Identity) => boolean,
 ): Promise<BulkPlan> {
   if (change.verb === "migrate-live") requireServerSideName(change.into);
   const discovery = await cluster.discover();
@@ -64,7 +61,9 @@ export async function planBulk(
       return { kind: "refused", subject: describeIdentity(identity), forFinding: false, reasons: [error] };
     }
   };
-  const planned = await inTurns(wanted, supervision, ({ identity, scope }) => planOne(identity, scope));
+  const planned = await inTurns(job, { message: "Dry-running" }, wanted, ({ identity, scope }) =>
+    planOne(identity, scope),
+  );
   const plans = planned.filter((plan) => plan !== undefined);
   return { plans, passedOver: passedOver + planned.length - plans.length, spared };
 }

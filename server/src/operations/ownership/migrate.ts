@@ -1,6 +1,7 @@
 import { listOf, quoted } from "../../base/wording";
 import { applyOf, hasApply } from "../../check/analysis";
-import { checkItems, findingsOfItem, type Checked, type Item } from "../../check/check";
+import { findingsOfItem, type Checked, type Item } from "../../check/check";
+import { checkItems } from "../../check/run";
 import type { Cluster } from "../../cluster/cluster";
 import { ClusterError } from "../../cluster/failure";
 import { setOf } from "../../fields/field-set";
@@ -13,10 +14,10 @@ import { KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
 import { isKubectlRecord } from "../../managers/live-deployer";
 import { isClientSideEntry } from "../../predict/client-side/last-applied";
 import { predictServerSide } from "../../predict/server-side/server-side";
+import { inTurns, UNATTENDED } from "../../system/jobs";
 import { refusalOf } from "../apply/apply";
 import { optionsForWriting } from "../apply/write-policy";
 import { UsageError } from "../errors";
-import { inTurns, type Supervision } from "../in-turns";
 import { readLive } from "../named-object";
 import type { Plan, Refusal } from "../plan";
 import { planReassignment, transferOwnership } from "./ownership-patch";
@@ -32,7 +33,7 @@ export async function planMigrate(
   cluster: Cluster,
   items: readonly Item[],
   options: ApplyOptions,
-  supervision: Supervision = {},
+  job = UNATTENDED,
 ): Promise<Migration> {
   const serverSide = optionsForWriting(items, { ...options, mode: "server-side" }, cluster.origin);
   const checked = await checkItems(cluster, items, serverSide);
@@ -40,8 +41,9 @@ export async function planMigrate(
     hasApply(analysis) && !analysis.apply.target.owners.some(isClientSideEntry);
   return {
     plans: await inTurns(
+      job,
+      { message: "Dry-running" },
       checked.filter((item) => !hasNothingToMigrate(item) && !item.analysis?.request.dependsOnInput),
-      supervision,
       (item) => planOne(cluster, item),
     ),
     untouched: checked

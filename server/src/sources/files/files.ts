@@ -2,13 +2,15 @@ import { join, resolve } from "node:path";
 import { causeOf } from "../../base/errors";
 import { listOf } from "../../base/wording";
 import { decodeText } from "../../manifest/decode";
-import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
-import { filesBelow, isFile, isFolder, readPipe, withRealPaths, type Files } from "../../system/files";
+import type { ManifestFile } from "../../manifest/manifest-file";
+import { filesBelow, isFolder, readPipe, withRealPaths, type Files } from "../../system/files";
 import { displayPath, includesPath } from "../../system/paths";
+import type { DeclarableKind, PartsOfSources } from "../declaration";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { SourceError, type Build, type Input, type SkippedFile, type Source, type Unchecked } from "../source";
 import { hasManifestExtension } from "../source-file";
 import type { SourceFlag } from "../source-kind";
+import { readManifestAt } from "./parsed";
 
 export interface FilesFlags {
   readonly filename?: readonly string[];
@@ -20,17 +22,8 @@ export const FILES_FLAGS: readonly SourceFlag[] = [
   { syntax: "-R, --recursive", description: "also read subfolders" },
 ];
 
-/** A base has the wrong name and a patch is partial, so a part of another source is never taken for a whole object. */
-export interface PartsOfSources {
-  /** Undefined for a file that stands alone. */
-  whyNotAlone(file: string): string | undefined;
-  /** The overlays or charts that such a file belongs to. */
-  wholesOf(file: string): readonly Unchecked[];
-  /** The file that makes a folder another kind of source, if it is one. */
-  markerIn(folder: string): string | undefined;
-}
-
 const STANDARD_INPUT = "-";
+const FILES_PER_TURN = 100;
 export const NO_PARTS: PartsOfSources = { whyNotAlone: () => undefined, wholesOf: () => [], markerIn: () => undefined };
 const WHY_SKIPPED: Readonly<Partial<Record<ManifestFile["role"], string>>> = {
   template: "is a template; render it first, or check its chart with --helm",
@@ -46,6 +39,7 @@ export function filesSource(disk: Files, given: readonly string[], recursive: bo
     id,
     deployId: id,
     noun: "file",
+    isPlain: true,
     path: given[0] ?? STANDARD_INPUT,
     deployer: KUBECTL_RULES,
     writePolicy: { kind: "allowed" },
@@ -65,7 +59,12 @@ export function fileSource(disk: Files, path: string): Source {
   return filesSource(disk, [path], false, NO_PARTS);
 }
 
-async function readFiles(
+export const DECLARED_FILES: DeclarableKind = {
+  isPlain: true,
+  sourceOf: ({ path }, _namespace, disk, parts) => filesSource(disk, [path], true, parts),
+};
+
+export async function readFiles(
   disk: Files,
   source: Source,
   given: readonly string[],
@@ -75,15 +74,18 @@ async function readFiles(
   const listings = given.map((path) => list(disk, path, recursive, parts));
   const skipped = new Map(listings.flatMap(({ folders }) => folders).map(({ path, because }) => [path, because]));
   const inputs: Input[] = [];
+  let seen = 0;
   const wholes = new Map<string, Unchecked>();
   for (const path of listings.flatMap(({ files }) => files)) {
+    // An editor is answered, and a cancellation noticed, in the middle of a large folder.
+    if (++seen % FILES_PER_TURN === 0) await new Promise(setImmediate);
     const notAlone = path === STANDARD_INPUT ? undefined : parts.whyNotAlone(path);
     if (notAlone !== undefined) {
       skipped.set(path, notAlone);
       if (recursive) for (const whole of parts.wholesOf(path)) wholes.set(whole.what, whole);
       continue;
     }
-    const manifest = readManifest(await textOf(disk, path));
+    const manifest = readManifestAt(path, await textOf(disk, path));
     const because = WHY_SKIPPED[manifest.role];
     if (because === undefined) inputs.push({ source, path, manifest });
     else skipped.set(path, because);
@@ -130,6 +132,6 @@ function list(
     });
   const files = names
     .map((name) => join(path, name))
-    .filter((file) => isFile(disk, file) && hasManifestExtension(file));
+    .filter((file) => hasManifestExtension(file) && !isFolder(disk, file));
   return { files, folders };
 }

@@ -1,6 +1,6 @@
 import { join, posix } from "node:path";
 import type { Files } from "../../system/files";
-import { isGitRoot } from "../../system/git";
+import { isGitRoot, tryGit } from "../../system/git";
 
 /** The git work tree around a folder, or else that folder. */
 export interface Repository {
@@ -8,6 +8,12 @@ export interface Repository {
   /** As `addressOf` spells them. */
   readonly remotes: readonly string[];
   readonly disk: Files;
+}
+
+export async function openRepository(disk: Files, root: string, env: NodeJS.ProcessEnv): Promise<Repository> {
+  const listed = isGitRoot(root, disk) ? await tryGit(root, ["remote", "--verbose"], env) : undefined;
+  const urls = Array.from((listed ?? "").matchAll(/^\S+\t(.+?) \((?:fetch|push)\)/gm), ([, url = ""]) => url);
+  return { root, disk, remotes: [...new Set(urls.map(addressOf))] };
 }
 
 /** The host and path of a remote, which are the same over https and ssh. Credentials and the port are left out. */

@@ -1,8 +1,10 @@
 import { isAbsolute, resolve } from "node:path";
 import { listOf, quoted } from "../../base/wording";
 import { isFile, type Files } from "../../system/files";
+import type { Fault } from "../declaration";
 import { SourceError, type Source } from "../source";
 import type { SourceFlag, SourceKind } from "../source-kind";
+import { isChart } from "./chart";
 import { ChartIndex } from "./find/chart-index";
 import { ValuesFiles } from "./find/values-files";
 import { releaseSource } from "./release";
@@ -55,6 +57,22 @@ const HELM_ONLY_FLAGS: readonly SourceFlag[] = [
 ];
 
 export const HELM: SourceKind<HelmFlags> = {
+  key: "helm",
+  markerNames: ["Chart.yaml"],
+  declared: {
+    keys: ["release", "values", "set"],
+    faultsOf({ kind, path, release, values }, disk): Fault[] {
+      if (!isChart(disk, path) && !isFile(disk, path))
+        return [{ pointer: [kind], path, problem: "contains no Chart.yaml" }];
+      if (release === "")
+        return [{ pointer: [kind], problem: 'A "helm" entry needs the name of its release. Add "release".' }];
+      return values.flatMap((file, index) =>
+        isFile(disk, file) ? [] : { pointer: ["values", index], path: file, problem: "does not exist" },
+      );
+    },
+    sourceOf: ({ path, release, values, set }, namespace, disk) =>
+      releaseSource({ disk, chart: path, release, namespace, values, settings: settingsOf({ set }) }),
+  },
   usage: { flag: "--helm", argument: "CHART" },
   flags: [
     {

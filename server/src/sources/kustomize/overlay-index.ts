@@ -1,10 +1,11 @@
-import { basename, resolve } from "node:path";
-import { textAt, type JsonObject } from "../../base/json";
+import { basename, dirname } from "node:path";
+import { once } from "../../base/once";
 import { listOf, shellWords } from "../../base/wording";
 import { filesBelow, type Files } from "../../system/files";
-import { ancestorsOf, displayPath, includesPath, pathKey } from "../../system/paths";
+import { ancestorsOf, coveredBy, displayPath, pathKey, PathMap } from "../../system/paths";
 import type { Source, Unchecked } from "../source";
-import type { DiskChange, SourceIndex } from "../source-kind";
+import { hasManifestExtension } from "../source-file";
+import type { Claim, DiskChange, SourceIndex, SourceSearch } from "../source-kind";
 import {
   filesOf,
   KUSTOMIZATION_NAMES,
@@ -28,8 +29,13 @@ interface Indexed {
 /** Tells which overlays use a file, by reading the kustomizations. It runs no program. */
 export class OverlayIndex implements SourceIndex {
   private readonly kustomizations = new Map<string, Indexed | undefined>();
-  /** The `pathKey` of each file of each overlay. Finding them walks the whole repository, so it waits until needed. */
-  private overlays: ReadonlyMap<string, ReadonlySet<string>> | undefined;
+  /** The `pathKey` of each file of an overlay. */
+  private readonly keys = new Map<string, ReadonlySet<string>>();
+  /** Finding them walks the whole repository, so it waits until needed. */
+  private readonly overlays = once(() => {
+    const files = this.roots.flatMap((root) => filesBelow(this.disk, root, "search"));
+    return overlaysAmong(kustomizationsAmong(this.disk, files, this.read)).map(({ folder }) => folder);
+  });
 
   constructor(
     private readonly disk: Files,
@@ -56,16 +62,30 @@ export class OverlayIndex implements SourceIndex {
     }));
   }
 
-  fromSetting(entry: JsonObject, root: string, file: string): Source | undefined {
-    const path = textAt(entry, "kustomize");
-    if (path === undefined) return undefined;
-    const folder = resolve(root, path);
-    return includesPath(this.filesOfOverlay(folder), file) ? overlaySource(this.disk, folder) : undefined;
+  claimAmong(files: readonly string[], isFree: (file: string) => boolean): Omit<Claim, "kind"> {
+    const markers = files.filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)));
+    const kustomizations = kustomizationsAmong(this.disk, markers.filter(isFree), this.read);
+    const isListed = coveredBy(kustomizations.flatMap(({ folder }) => this.filesOfOverlay(folder)));
+    const folders = new PathMap(markers.map((file) => [dirname(file), true] as const));
+    // A file that its folder's kustomization does not list is switched off, or a patch that is not in use.
+    const isUnlisted = (file: string): boolean => folders.has(dirname(file)) && !isListed(file);
+    const because = "is not listed by the kustomization in its folder";
+    return {
+      noun: "overlay",
+      why: "No other kustomization includes it.",
+      folders: overlaysAmong(kustomizations).map(({ folder }) => folder),
+      covers: (file) => folders.has(dirname(file)) || isListed(file),
+      unused: once(() =>
+        files.filter((file) => hasManifestExtension(file) && isUnlisted(file)).map((path) => ({ path, because })),
+      ),
+    };
   }
 
-  sourcesOf(file: string, stated: readonly Source[]): Promise<readonly Source[]> {
-    const found = this.overlaysUsing(file).map((folder) => overlaySource(this.disk, folder));
-    return Promise.resolve([...stated, ...found.filter(({ id }) => !stated.some((source) => source.id === id))]);
+  sourcesOf(file: string, _search: SourceSearch, among?: readonly string[]): Promise<readonly Source[]> {
+    const uses = (folder: string): boolean =>
+      this.indexed(folder) !== undefined && this.keysOf(folder).has(pathKey(file));
+    const folders = among?.filter(uses) ?? this.overlaysUsing(file);
+    return Promise.resolve(folders.map((folder) => overlaySource(this.disk, folder)));
   }
 
   afterChangeOnDisk({ paths, mayBeMore }: DiskChange): OverlayIndex {
@@ -87,9 +107,7 @@ export class OverlayIndex implements SourceIndex {
 
   /** The kustomizations that lead to a file and that no other includes. */
   overlaysUsing(file: string): string[] {
-    this.overlays ??= this.findOverlays();
-    const key = pathKey(file);
-    const found = Array.from(this.overlays).flatMap(([folder, files]) => (files.has(key) ? [folder] : []));
+    const found = this.overlays().filter((folder) => this.keysOf(folder).has(pathKey(file)));
     const nearest = this.nearestUsing(file);
     return found.length === 0 && nearest !== undefined ? [nearest] : found;
   }
@@ -106,12 +124,10 @@ export class OverlayIndex implements SourceIndex {
     return this.kustomizations.get(folder);
   }
 
-  private findOverlays(): Map<string, Set<string>> {
-    const files = this.roots.flatMap((root) => filesBelow(this.disk, root, "search"));
-    const tops = overlaysAmong(kustomizationsAmong(this.disk, files, this.read));
-    return new Map(
-      tops.map(({ folder }) => [folder, new Set(this.filesOfOverlay(folder).map((file) => pathKey(file)))]),
-    );
+  private keysOf(folder: string): ReadonlySet<string> {
+    const keys = this.keys.get(folder) ?? new Set(this.filesOfOverlay(folder).map((file) => pathKey(file)));
+    this.keys.set(folder, keys);
+    return keys;
   }
 }
 

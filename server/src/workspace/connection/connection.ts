@@ -29,6 +29,8 @@ export class ClusterConnection {
   readonly access: WriteAccess;
   /** The context's name for where there is little room. */
   readonly shortName: string;
+  /** Stops the work that is bound to this context. */
+  readonly closing = new AbortController();
 
   constructor(
     readonly destination: Destination,
@@ -66,7 +68,14 @@ export class ClusterConnection {
     );
   }
 
+  /** The same, through the watches. */
+  readonly requireWatched = (): ClusterReader => {
+    this.requireLive();
+    return this.reader;
+  };
+
   close(): void {
+    this.closing.abort();
     this.facts.close();
     if (this.reader instanceof WatchedCluster) this.reader.close();
   }

@@ -1,10 +1,12 @@
-import { unwatchFile, watchFile } from "node:fs";
+import { quoted } from "../../base/wording";
+import { SYSTEM_CLOCK } from "../../system/clock";
+import { Debouncer } from "../../system/debouncer";
+import { log } from "../../system/log";
 import type { Environment } from "../environment";
+import { FilePoller, POLL_MS } from "../file-poller";
 import type { Settings } from "../settings";
 import { ClusterConnection, type ClusterEvents } from "./connection";
 import { destinationOf, snapshotDestination, type Destination } from "./destination";
-
-const FILE_POLL_MS = 1000;
 
 export interface ConnectionEvents extends ClusterEvents {
   /** The current connection was replaced by another. */
@@ -16,8 +18,8 @@ export class Connections {
   private current: ClusterConnection | undefined;
   private example: ClusterConnection | undefined;
   private opened = 0;
-  private watchedFiles: readonly string[] = [];
-  private cancelSecondLook: (() => void) | undefined;
+  private readonly poller: FilePoller;
+  private readonly secondLook: Debouncer;
   private readonly approved = new Set<string>();
 
   constructor(
@@ -25,7 +27,10 @@ export class Connections {
     private readonly root: () => string,
     private readonly settings: () => Settings,
     private readonly events: ConnectionEvents,
-  ) {}
+  ) {
+    this.poller = new FilePoller(SYSTEM_CLOCK, () => this.fileChanged());
+    this.secondLook = new Debouncer(environment.clock, POLL_MS, () => this.review());
+  }
 
   for(uri?: string): ClusterConnection {
     const { example } = this.settings();
@@ -34,7 +39,7 @@ export class Connections {
   }
 
   /** Looks at the settings and the kubeconfig again. */
-  readonly review = (): void => {
+  review(): void {
     if (!this.current) return;
     const destination = this.destination();
     if (destination.key === this.current.destination.key) {
@@ -44,14 +49,14 @@ export class Connections {
     this.current.close();
     this.current = this.open(destination);
     this.events.onReplaced();
-  };
+  }
 
   /** A tool that rewrites a kubeconfig may empty it first, so one that has become unusable gets a second look. */
-  private readonly fileChanged = (): void => {
-    this.cancelSecondLook?.();
+  private fileChanged(): void {
+    this.secondLook.cancel();
     if (this.destination().kind !== "none") this.review();
-    else this.cancelSecondLook = this.environment.clock.after(FILE_POLL_MS, this.review);
-  };
+    else this.secondLook.soon();
+  }
 
   /** Allows the current context's credential program to run. */
   approve(): void {
@@ -66,28 +71,25 @@ export class Connections {
   }
 
   close(): void {
-    this.cancelSecondLook?.();
+    this.secondLook.cancel();
     this.current?.close();
     this.example?.close();
-    this.watch([]);
+    this.poller.stop();
   }
 
   private destination(): Destination {
     const destination = destinationOf(this.settings(), this.root(), this.environment.env, this.approved);
-    this.watch(destination.files);
+    this.poller.watch(destination.files);
     return destination;
   }
 
-  /** Polling sees a file that is created later or replaced by a rename, as kubectl does it. */
-  private watch(files: readonly string[]): void {
-    for (const file of this.watchedFiles) if (!files.includes(file)) unwatchFile(file, this.fileChanged);
-    for (const file of files)
-      if (!this.watchedFiles.includes(file))
-        watchFile(file, { interval: FILE_POLL_MS, persistent: false }, this.fileChanged);
-    this.watchedFiles = files;
-  }
-
   private open(destination: Destination): ClusterConnection {
+    log(`Answers now come from: ${describeDestination(destination)}`);
     return new ClusterConnection(destination, ++this.opened, this.environment, this.events);
   }
+}
+
+function describeDestination(destination: Destination): string {
+  if ("error" in destination) return `nowhere. ${destination.error.message}`;
+  return destination.kind === "snapshot" ? destination.file : `the context ${quoted(destination.context.name)}`;
 }

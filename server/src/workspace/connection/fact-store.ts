@@ -5,10 +5,9 @@ import type { Revision } from "../../cluster/watch/resource-watch";
 import { backOff } from "../../cluster/watch/timing";
 import { WatchedCluster } from "../../cluster/watch/watched-cluster";
 import type { Clock } from "../../system/clock";
+import { Debouncer } from "../../system/debouncer";
 import { OpenHistory } from "./open-history";
 
-/** A name that is still being typed is not looked up. */
-const TYPING_PAUSE_MS = 500;
 /** A burst of watch events leads to one round of analysis. */
 const EVENT_DELAY_MS = 30;
 
@@ -16,23 +15,25 @@ const EVENT_DELAY_MS = 30;
 export class FactStore {
   private readonly facts = new Map<string, { readonly facts: Facts; readonly round: number }>();
   private readonly wanted = new Map<object, readonly KeyedQuery[]>();
-  private readonly typing = new Map<object, { readonly queries: readonly KeyedQuery[]; readonly cancel: () => void }>();
+  private readonly events: Debouncer;
+  private readonly kindsPoll: Debouncer;
   private readonly history: OpenHistory;
   private rounds = 0;
   private running = 0;
   private failures = 0;
-  private cancelRefresh: (() => void) | undefined;
-  private cancelKindsPoll: (() => void) | undefined;
+  private isPollingKinds = false;
   private isAnnouncing = false;
   private closed = false;
 
   constructor(
     private readonly reader: ClusterReader,
-    private readonly clock: Clock,
+    clock: Clock,
     private readonly onChange: () => void,
     /** Called for each object that is new, or has changed. */
     private readonly onFound: (facts: Facts) => void,
   ) {
+    this.events = new Debouncer(clock, EVENT_DELAY_MS, () => void this.refresh());
+    this.kindsPoll = new Debouncer(clock, 0, () => void this.pollKinds());
     this.history = new OpenHistory(clock, () => this.refreshSoon());
   }
 
@@ -45,32 +46,21 @@ export class FactStore {
     return this.facts.get(key)?.facts;
   }
 
-  /** Says which objects `user` needs. While typing, new ones are looked up only after a pause. */
-  want(user: object, queries: readonly KeyedQuery[], isTyping: boolean): void {
-    this.typing.get(user)?.cancel();
-    this.typing.delete(user);
-    const before = this.wanted.get(user) ?? [];
-    if (
-      before.length === queries.length &&
-      queries.every((query, i) => query.key === before[i]?.key && query.definedInInput === before[i].definedInInput)
-    )
-      return;
-    if (isTyping) {
-      this.typing.set(user, {
-        queries,
-        cancel: this.clock.after(TYPING_PAUSE_MS, () => this.want(user, queries, false)),
-      });
-      return;
-    }
-    if (queries.length > 0) this.wanted.set(user, queries);
-    else this.wanted.delete(user);
-    void this.refresh();
+  /** Says which objects `user` needs. */
+  want(user: object, queries: readonly KeyedQuery[]): void {
+    if (this.register(user, queries)) void this.refresh();
+  }
+
+  /** Adds to what `user` needs, and resolves once something is known of each. */
+  async include(user: object, queries: readonly KeyedQuery[]): Promise<void> {
+    const keys = new Set(queries.map(({ key }) => key));
+    const others = (this.wanted.get(user) ?? []).filter(({ key }) => !keys.has(key));
+    const isNew = this.register(user, [...queries, ...others]);
+    if (isNew || queries.some(({ key }) => !this.facts.has(key))) await this.refresh(queries);
   }
 
   /** Resolves once everything that `user` needs is known, and as fresh as it can be had. */
   async settle(user: object): Promise<void> {
-    const pending = this.typing.get(user);
-    if (pending) this.want(user, pending.queries, false);
     const known = (this.wanted.get(user) ?? []).flatMap(({ key }) => this.get(key) ?? []);
     if (this.reader instanceof WatchedCluster) {
       await Promise.all([
@@ -78,27 +68,33 @@ export class FactStore {
         known.some(dependsOnKinds) && this.reader.live.refreshKinds(),
       ]);
     }
-    await this.refresh(user);
+    await this.refresh(this.wanted.get(user) ?? []);
   }
 
   /** Takes in what the watches have seen, once a burst of their events is over. */
   refreshSoon(): void {
-    this.cancelRefresh ??= this.clock.after(EVENT_DELAY_MS, () => {
-      this.cancelRefresh = undefined;
-      void this.refresh();
-    });
+    this.events.soon();
   }
 
   close(): void {
     this.closed = true;
-    this.cancelRefresh?.();
-    this.cancelKindsPoll?.();
+    this.events.cancel();
+    this.kindsPoll.cancel();
     this.history.keepOnly([]);
-    for (const { cancel } of this.typing.values()) cancel();
   }
 
-  /** Rounds may overlap, so that one slow object holds up no other. Resolves when those of `user`, or all, are in. */
-  private async refresh(user?: object): Promise<void> {
+  /** Says whether `user` needs other objects than before. */
+  private register(user: object, queries: readonly KeyedQuery[]): boolean {
+    const spell = (all: readonly KeyedQuery[]): Set<string> =>
+      new Set(all.map(({ key, definedInInput }) => (definedInInput ? `${key} defined` : key)));
+    const [before, now] = [spell(this.wanted.get(user) ?? []), spell(queries)];
+    if (queries.length > 0) this.wanted.set(user, queries);
+    else this.wanted.delete(user);
+    return before.size !== now.size || [...now].some((query) => !before.has(query));
+  }
+
+  /** Rounds may overlap, so that one slow object holds up no other. Resolves when the `awaited` ones, or all, are in. */
+  private async refresh(awaited?: readonly KeyedQuery[]): Promise<void> {
     if (this.closed) return;
     const round = ++this.rounds;
     const overlaps = this.running++ > 0;
@@ -118,7 +114,7 @@ export class FactStore {
       // After rounds that overlapped, one more is needed to close the watches that only the earlier one used.
       if (overlaps || round !== this.rounds) this.refreshSoon();
     });
-    await (user ? Promise.all((this.wanted.get(user) ?? []).flatMap(({ key }) => lookups.get(key) ?? [])) : all);
+    await (awaited ? Promise.all(awaited.flatMap(({ key }) => lookups.get(key) ?? [])) : all);
   }
 
   private store(key: string, found: Facts, round: number): void {
@@ -142,18 +138,19 @@ export class FactStore {
     const all = Array.from(this.facts.values(), ({ facts }) => facts);
     const isFailing = all.some((facts) => facts.kind === "missing" && dependsOnKinds(facts));
     if (!isFailing) this.failures = 0;
-    if (this.cancelKindsPoll || !all.some(dependsOnKinds)) return;
+    if (this.isPollingKinds || !all.some(dependsOnKinds)) return;
     const { timing } = cluster;
     const delay = isFailing
       ? backOff(this.failures++, { ...timing, maxRetryMs: Math.min(timing.maxRetryMs, timing.pollMs) })
       : timing.pollMs;
-    this.cancelKindsPoll = this.clock.after(delay, () => void this.pollKinds(cluster));
+    this.isPollingKinds = true;
+    this.kindsPoll.soon(delay);
   }
 
-  private async pollKinds(cluster: WatchedCluster): Promise<void> {
+  private async pollKinds(): Promise<void> {
     const isInUse = this.wanted.size > 0;
-    if (isInUse) await cluster.live.refreshKinds();
-    this.cancelKindsPoll = undefined;
+    if (isInUse && this.reader instanceof WatchedCluster) await this.reader.live.refreshKinds();
+    this.isPollingKinds = false;
     if (isInUse) await this.refresh();
   }
 }

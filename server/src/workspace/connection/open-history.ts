@@ -5,19 +5,21 @@ import { nextExpiry } from "../../fields/history";
 import type { MergeType } from "../../fields/merge-type";
 import { ChangeHistory } from "../../inventory/change-history";
 import type { Clock } from "../../system/clock";
+import { Debouncer } from "../../system/debouncer";
 
 /** The recent changes of the objects in use. A watch on a whole collection also brings others, which are ignored. */
 export class OpenHistory {
   private readonly history: ChangeHistory;
   private readonly types = new Map<string, MergeType>();
-  private cancelExpiry: (() => void) | undefined;
+  private readonly expiry: Debouncer;
 
   /** `onExpiry` is called when a fight may have been quiet for long enough to be over. */
   constructor(
     private readonly clock: Clock,
-    private readonly onExpiry: () => void,
+    onExpiry: () => void,
   ) {
     this.history = new ChangeHistory(clock);
+    this.expiry = new Debouncer(clock, 0, onExpiry);
   }
 
   record(revision: Revision): void {
@@ -38,11 +40,10 @@ export class OpenHistory {
     for (const path of this.types.keys()) if (!paths.has(path)) this.types.delete(path);
     this.history.keepOnly(paths);
 
-    this.cancelExpiry?.();
+    this.expiry.cancel();
     const expiries = inUse.flatMap((facts) =>
       facts.kind === "known" && facts.history ? (nextExpiry(facts.history) ?? []) : [],
     );
-    this.cancelExpiry =
-      expiries.length > 0 ? this.clock.after(Math.min(...expiries) - this.clock.now(), this.onExpiry) : undefined;
+    if (expiries.length > 0) this.expiry.soon(Math.min(...expiries) - this.clock.now());
   }
 }

@@ -1,5 +1,5 @@
 import type { ClusterReader } from "../../../cluster/reader";
-import { includesPath, isInside } from "../../../system/paths";
+import { coveredBy, isInside } from "../../../system/paths";
 import { SourceError, type Definition, type Outline, type Source, type Tools } from "../../source";
 
 interface Known {
@@ -30,8 +30,9 @@ export class BuildMemory {
   }
 
   forget(paths: readonly string[]): void {
+    const isChanged = coveredBy(paths);
     for (const [key, { source, files }] of this.known)
-      if (paths.some((path) => isInside(path, source.path) || includesPath(files, path))) this.known.delete(key);
+      if (files.some(isChanged) || paths.some((path) => isInside(path, source.path))) this.known.delete(key);
   }
 
   private entryFor(source: Source): Known {

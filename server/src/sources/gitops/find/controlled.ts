@@ -1,30 +1,39 @@
 // Finds what Flux and Argo CD deploy from a repository to one cluster.
-import type { ClusterReader } from "../../../cluster/reader";
-import type { Config } from "../../../repository/config";
+import { basename } from "node:path";
+import { once } from "../../../base/once";
+import type { ClusterReader, Resource } from "../../../cluster/reader";
+import type { Files } from "../../../system/files";
+import { coveredBy, isInside, PathMap } from "../../../system/paths";
+import { CONFIG_NAME, type Declaration } from "../../declaration";
 import type { FoundSource, LeftOut } from "../../found";
+import { KUSTOMIZATION_NAMES } from "../../kustomize/kustomization";
 import { OverlayIndex } from "../../kustomize/overlay-index";
-import type { Definition, Source } from "../../source";
+import type { Definition, Source, Statement } from "../../source";
+import { hasManifestExtension, readSourceFile } from "../../source-file";
 import type { DiskChange } from "../../source-kind";
 import { Catalog } from "../catalog";
 import { isSource } from "../controller";
 import { keyOf, liveDefinition, qualifiedName } from "../definition";
 import type { Repository } from "../repository";
 import { BuildMemory } from "./build-memory";
-import { DefinitionFiles } from "./definition-files";
+import { DefinitionFiles, MENTIONS_CONTROLLER } from "./definition-files";
 import { DefinitionWalk, type Reached, type WalkOptions } from "./definition-walk";
 import { handAppliedDefinitions } from "./hand-applied";
-import { controllerOf, listDefinitions, type LiveDefinitions } from "./live-definitions";
-import { fileOf, hasSourceOfUnknownOrigin, pathsOf, rootsInFiles, statedRoots, type Resolved } from "./roots";
+import { controllerOf, listDefinitions } from "./live-definitions";
+import { hasSourceOfUnknownOrigin, pathsOf, rootsInFiles, statedRoots, type Resolved } from "./roots";
 import { describeUnlisted, describeUnreached, unreachedAmong } from "./unreached";
 
 /** A repository, and one cluster that it may be deployed to. */
 export interface Search extends WalkOptions {
   readonly repository: Repository;
-  readonly config: Config;
+  readonly declarations: readonly Declaration[];
+  readonly isExcluded: (path: string) => boolean;
+  /** What to say about each source that is found. */
+  readonly stated?: Statement;
   /** Those that are neither ignored nor excluded. */
   readonly files: readonly string[];
-  /** With this, a file's definition counts only if the cluster has its controller. Set it where a write may follow. */
-  readonly needsController?: true;
+  /** With this, a file's definition counts only if the cluster has its controller. */
+  readonly needsController?: boolean;
   /** Called if there is something to build, which may take a while. */
   readonly onBuilding?: () => void;
 }
@@ -36,27 +45,64 @@ export interface Controlled {
   readonly leftOut: readonly LeftOut[];
   /** The files of roots that nothing deploys. They are manifests of their own as well. */
   readonly appliedByHand: readonly string[];
-  readonly live: readonly LiveDefinitions[];
-  /** Those of the search's files that hold a definition. A search of only these finds the same. */
-  readonly definingFiles: readonly string[];
+  /** The sources that each file is worth checking through. */
+  readonly sourcesByFile: () => PathMap<Source[]>;
+  /** The kinds of definition that deploy this repository, as far as all of a kind can be listed. */
+  readonly definitionKinds: readonly Resource[];
+  /** Whether a list of definitions failed for a reason that may pass. */
+  readonly isIncomplete: boolean;
 }
 
-/** It remembers files and builds from one search to the next. Tell it which files have changed. */
+/** These decide what the files around them mean. */
+const SHAPING_NAMES = [...KUSTOMIZATION_NAMES, "Chart.yaml", ".sourceignore", CONFIG_NAME];
+
+/** It remembers files, builds and its last answer, and searches again only as far as the changes require. */
 export class ControlledFinder {
   private readonly definitionFiles = new DefinitionFiles();
   private readonly memory = new BuildMemory();
   private overlays: OverlayIndex | undefined;
+  /** They wait for the next search, since a build that is under way would be remembered with the old files. */
+  private readonly changes: DiskChange[] = [];
+  private isClusterCurrent = false;
+  private last: { readonly files: readonly string[]; readonly found: Controlled } | undefined;
 
-  forget(change: DiskChange): void {
-    this.memory.forget(change.paths);
-    this.overlays = this.overlays?.afterChangeOnDisk(change);
+  changed(change: DiskChange): void {
+    this.changes.push(change);
+  }
+
+  clusterChanged(): void {
+    this.isClusterCurrent = false;
   }
 
   async find(search: Search): Promise<Controlled> {
-    const { repository, config, reader, tools } = search;
+    const { last, isClusterCurrent } = this;
+    const { files, isTouched, repository } = search;
+    const changes = this.changes.splice(0);
+    const change = {
+      paths: changes.flatMap(({ paths }) => paths),
+      mayBeMore: changes.some(({ mayBeMore }) => mayBeMore),
+    };
+    const heldDefinition = change.paths.some((path) => this.definitionFiles.holdsAny(path));
+    if (changes.length > 0) {
+      this.memory.forget(change.paths);
+      this.definitionFiles.forget(change);
+      this.overlays = this.overlays?.afterChangeOnDisk(change);
+    }
+    const isKept = last?.files === files && isClusterCurrent && !change.mayBeMore && !isTouched && !heldDefinition;
+    if (isKept && !change.paths.some(bearsOn(last.found, repository.disk))) return last.found;
+    [this.last, this.isClusterCurrent] = [undefined, true];
+    const found = await this.search(search);
+    if (!isTouched) this.last = { files, found };
+    return found;
+  }
+
+  private async search(search: Search): Promise<Controlled> {
+    const { repository, isExcluded, isTouched, reader, tools } = search;
+    const { disk } = repository;
+    const withStatement = (source: Source): Source => (search.stated ? { ...source, stated: search.stated } : source);
     const live = await listDefinitions(reader);
     const onCluster = live.flatMap(({ objects }) => objects).map(liveDefinition);
-    const inFiles = this.definitionFiles.in(repository.disk, search.files);
+    const inFiles = this.definitionFiles.in(disk, search.files);
     const catalog = new Catalog(repository, inFiles);
     // A stated root may show more sources to be this repository, so it comes first.
     const stated = await statedIn(search, onCluster, inFiles, catalog);
@@ -72,14 +118,18 @@ export class ControlledFinder {
         ({ controller, definition }) => definition !== child && controller.hasDeployed(definition.value, child.value),
       );
     const byHand = await handAppliedDefinitions(
-      repository.disk,
+      disk,
       onCluster.filter(isRoot),
       written,
       [...ours, ...written],
-      (this.overlays ??= new OverlayIndex(repository.disk, [repository.root])),
+      (this.overlays ??= new OverlayIndex(disk, [repository.root])),
       tools,
     );
-    const walk = new DefinitionWalk(catalog, this.memory, search);
+    const walk = new DefinitionWalk(catalog, this.memory, {
+      reader,
+      tools,
+      isTouched: isTouched && ((source) => isTouched(withStatement(source))),
+    });
     await walk.follow([
       ...stated,
       ...byHand.map((definition) => ({
@@ -89,7 +139,7 @@ export class ControlledFinder {
       ...ours.filter(({ definition }) => isRoot(definition)).map(fromCluster),
     ]);
     // Its parent failed to build, or has dropped it. Until it is deleted, it goes on deploying.
-    await walk.follow(ours.filter(({ paths }) => paths.some((path) => repository.disk.stat(path))).map(fromCluster));
+    await walk.follow(ours.filter(({ paths }) => paths.some((path) => disk.stat(path))).map(fromCluster));
     const { roots, doubt } = rootsInFiles(written, live, walk.reached);
     await walk.follow(roots);
 
@@ -99,25 +149,62 @@ export class ControlledFinder {
       catalog,
       reader,
     );
-    const included = reached.filter(
-      ({ paths }) => paths.length === 0 || !paths.every((path) => config.isExcluded(path)),
+    const included = reached.filter(({ paths }) => paths.length === 0 || !paths.every((path) => isExcluded(path)));
+    const built = included.flatMap((one) =>
+      isSource(one.source) ? { ...one, source: withStatement(one.source) } : [],
     );
-    const sources = included.flatMap((one) => (isSource(one.source) ? [foundSource(one, one.source, walk)] : []));
+    const filesBySource = new Map(built.map(({ source }) => [source, source.files()]));
+    const leftOut = [
+      ...included.flatMap((one) => (isSource(one.source) ? [] : [leftOutOf(one, one.source.reason)])),
+      ...describeUnreached(unreachedAmong(written, reached), doubt, repository.root, reader.origin.context),
+      ...(doubt === undefined ? describeUnlisted(live, reached) : []),
+    ];
+    const listed = live.flatMap(({ resource, incompleteBecause }) =>
+      incompleteBecause === undefined ? (resource ?? []) : [],
+    );
     return {
-      sources,
-      filesBySource: new Map(sources.map(({ source }) => [source, source.files()])),
-      leftOut: [
-        ...included.flatMap((one) => (isSource(one.source) ? [] : [leftOutOf(one, one.source.reason)])),
-        ...describeUnreached(unreachedAmong(written, reached), doubt, repository.root, reader.origin.context),
-        ...(doubt === undefined ? describeUnlisted(live, reached) : []),
-      ],
+      sources: built.map((one) => foundSource(one, one.source, walk)),
+      filesBySource,
+      leftOut,
       appliedByHand: reached.flatMap(({ definition }) =>
         inFiles.includes(definition) || byHand.includes(definition) ? definition.files() : [],
       ),
-      live,
-      definingFiles: [...new Set(inFiles.map(fileOf))],
+      sourcesByFile: once(() => byFile(disk, built, filesBySource)),
+      definitionKinds: built.length + leftOut.length > 0 ? listed : [],
+      isIncomplete: live.some(({ mayPass }) => mayPass),
     };
   }
+}
+
+/** Tells whether an edit of a file can change what was found. */
+function bearsOn({ filesBySource, leftOut }: Controlled, disk: Files): (path: string) => boolean {
+  const isInUse = coveredBy([
+    ...[...filesBySource].flatMap(([source, files]) => [source.path, ...files]),
+    ...leftOut.flatMap(({ paths }) => paths),
+  ]);
+  return (path) =>
+    SHAPING_NAMES.includes(basename(path)) ||
+    isInUse(path) ||
+    (hasManifestExtension(path) && MENTIONS_CONTROLLER.test(readSourceFile(disk, path).text));
+}
+
+function byFile(
+  disk: Files,
+  built: readonly (Resolved & { readonly source: Source })[],
+  filesBySource: Controlled["filesBySource"],
+): PathMap<Source[]> {
+  const sources = new PathMap<Source[]>();
+  for (const { source, definition } of built) {
+    // A kustomization that only lists the definition says nothing about its objects, and may list hundreds.
+    const onlyLists = (file: string): boolean =>
+      KUSTOMIZATION_NAMES.includes(basename(file)) &&
+      definition.files().includes(file) &&
+      !isInside(file, source.path) &&
+      !/patch|Generator/.test(readSourceFile(disk, file).text);
+    for (const file of filesBySource.get(source) ?? [])
+      if (!onlyLists(file)) sources.set(file, [...(sources.get(file) ?? []), source]);
+  }
+  return sources;
 }
 
 function resolveAll(definitions: readonly Definition[], catalog: Catalog, reader: ClusterReader): Promise<Resolved[]> {
@@ -135,13 +222,13 @@ function pointingHere(resolved: readonly Resolved[]): Resolved[] {
 }
 
 async function statedIn(
-  { config, reader }: Search,
+  { declarations, reader }: Search,
   onCluster: readonly Definition[],
   inFiles: readonly Definition[],
   catalog: Catalog,
 ): Promise<Reached[]> {
   const { context } = reader.origin;
-  const entries = config.entries.filter(({ statement }) => (statement.context ?? context) === context);
+  const entries = declarations.filter(({ statement }) => (statement.context ?? context) === context);
   if (entries.length === 0) return [];
   const ours = pointingHere(await resolveAll(onCluster, catalog, reader)).map(({ definition }) => definition);
   const candidates = [...ours, ...onCluster.filter(hasSourceOfUnknownOrigin)];
@@ -155,7 +242,7 @@ function fromCluster({ definition }: Resolved): Reached {
 function foundSource({ controller, definition }: Resolved, source: Source, { reached }: DefinitionWalk): FoundSource {
   const { value } = definition;
   const why = reached.get(keyOf(value))?.why ?? "";
-  return { kind: controller.kind, name: qualifiedName(value), source, why, definitionFiles: definition.files() };
+  return { kind: controller.kind, name: qualifiedName(value), source, why };
 }
 
 function leftOutOf(resolved: Resolved, reason: string): LeftOut {

@@ -1,19 +1,21 @@
 import { isObject, stringAt, type Json } from "../../../base/json";
 import type { Files } from "../../../system/files";
-import { PathMap } from "../../../system/paths";
+import { coveredBy, PathMap } from "../../../system/paths";
 import { chartOf } from "../../helm/chart";
 import type { Definition } from "../../source";
 import { readSourceFile, regionsOf } from "../../source-file";
+import type { DiskChange } from "../../source-kind";
 import { writtenDefinition } from "../definition";
 
 export const MENTIONS_CONTROLLER = /fluxcd\.io\/v|argoproj\.io\/v/;
 
 interface Scanned {
   readonly stamp: string;
+  isInDoubt: boolean;
   readonly definitions: readonly Definition[];
 }
 
-/** Finds the objects of Flux and Argo CD that files spell out. A file is read again only once it has changed. */
+/** Finds the objects of Flux and Argo CD that files spell out. A file is read again only once it may have changed. */
 export class DefinitionFiles {
   private readonly scanned = new PathMap<Scanned>();
 
@@ -21,9 +23,21 @@ export class DefinitionFiles {
     return files.filter((path) => /\.(ya?ml|json)$/.test(path)).flatMap((path) => this.scan(disk, path));
   }
 
+  /** As the file was when it was last read. */
+  holdsAny(path: string): boolean {
+    return (this.scanned.get(path)?.definitions.length ?? 0) > 0;
+  }
+
+  forget({ paths, mayBeMore }: DiskChange): void {
+    const isChanged = coveredBy(paths);
+    for (const [path, known] of this.scanned) known.isInDoubt ||= mayBeMore || isChanged(path);
+  }
+
   private scan(disk: Files, path: string): readonly Definition[] {
-    const stamp = disk.stat(path)?.stamp ?? "";
     const known = this.scanned.get(path);
+    if (known && !known.isInDoubt) return known.definitions;
+    const stamp = disk.stat(path)?.stamp ?? "";
+    if (known) known.isInDoubt = false;
     if (known?.stamp === stamp) return known.definitions;
     const file = readSourceFile(disk, path);
     // A template may be valid YAML by chance.
@@ -31,7 +45,7 @@ export class DefinitionFiles {
     const definitions = regions
       .filter(({ root }) => isOfController(root.value))
       .map((region) => writtenDefinition(disk, region, usualNamespaceOf(region.root.value)));
-    this.scanned.set(path, { stamp, definitions });
+    this.scanned.set(path, { stamp, isInDoubt: false, definitions });
     return definitions;
   }
 }

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../base/json";
-import { attempt, ClusterError } from "../../../cluster/failure";
+import { attempt, ClusterError, failedWith } from "../../../cluster/failure";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
 import { groupKindOf } from "../../../fields/kind-schema";
 import { ARGO_APPLICATION } from "../argocd/application";
@@ -24,13 +24,21 @@ export interface LiveDefinitions {
   /** The rest of a sentence that starts with "The cluster does not tell, because". Unset if all could be listed. */
   readonly incompleteBecause?: string;
   readonly isUnasked?: true;
+  /** Set where the list failed for another reason than a missing permission. */
+  readonly mayPass?: boolean;
 }
 
 export async function listDefinitions(reader: ClusterReader): Promise<LiveDefinitions[]> {
   const served = await attempt(reader.resources());
   const list = async (controller: Controller): Promise<LiveDefinitions> => {
     if (served instanceof ClusterError)
-      return { controller, objects: [], incompleteBecause: "the cluster could not be queried", isUnasked: true };
+      return {
+        controller,
+        objects: [],
+        incompleteBecause: "the cluster could not be queried",
+        isUnasked: true,
+        mayPass: true,
+      };
     const resource = served.find((other) => groupKindOf(other) === controller.type);
     if (!resource)
       return { controller, objects: [], incompleteBecause: `the cluster does not serve ${controller.title}s` };
@@ -41,7 +49,13 @@ export async function listDefinitions(reader: ClusterReader): Promise<LiveDefini
     const nearby = await Promise.all([...new Set([reader.origin.namespace, controller.usualNamespace])].map(listIn));
     const objects = nearby.flatMap((listed) => (listed instanceof ClusterError ? [] : listed));
     const cause = all.kind === "forbidden" ? "you are not allowed to list" : "the cluster did not list its";
-    return { controller, resource, objects, incompleteBecause: `${cause} ${controller.title}s in all namespaces` };
+    return {
+      controller,
+      resource,
+      objects,
+      incompleteBecause: `${cause} ${controller.title}s in all namespaces`,
+      mayPass: !failedWith(all, "forbidden", "not-recorded"),
+    };
   };
   return Promise.all(CONTROLLERS.map(list));
 }

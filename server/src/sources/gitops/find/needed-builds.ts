@@ -1,7 +1,8 @@
 // A search builds a source only to find further definitions, and the objects that definitions refer to. Most hold neither.
-import { arrayAt, dig, stringAt, type JsonObject } from "../../../base/json";
+import { stringAt, type JsonObject } from "../../../base/json";
 import { nameOf } from "../../../cluster/reply-shapes";
 import type { Definition, Outline } from "../../source";
+import { decodeHelmRelease, decodeKustomization } from "../flux/specs";
 
 /** These define sources, or tell whether a definition points at the repository. */
 const LEADING_KINDS = ["Kustomization", "Application", "GitRepository", "HelmChart", "ArtifactGenerator"];
@@ -50,15 +51,16 @@ function mayDeployChanges(outline: Outline, changed: readonly Named[]): boolean 
   return refers && changed.some(({ name }) => outline.mentions(name) || outline.mentions("${"));
 }
 
-function referencesOf({ spec }: JsonObject): Named[] {
-  return [
-    ...arrayAt(spec, "postBuild", "substituteFrom"),
-    ...arrayAt(spec, "valuesFrom"),
-    dig(spec, "chartRef"),
-    dig(spec, "chart", "spec", "sourceRef"),
-  ]
-    .filter((reference) => reference !== undefined)
-    .map((reference) => ({ kind: stringAt(reference, "kind") ?? "", name: stringAt(reference, "name") ?? "" }));
+/** A definition of the other kind has none of these keys. */
+function referencesOf(definition: JsonObject): Named[] {
+  const { valuesFrom, chartRef, chart } = decodeHelmRelease(definition).spec;
+  const all = [
+    ...decodeKustomization(definition).spec.postBuild.substituteFrom,
+    ...valuesFrom,
+    chartRef,
+    chart.spec.sourceRef,
+  ];
+  return all.flatMap((reference) => (reference?.name ? reference : []));
 }
 
 function distinct(all: readonly Named[]): Named[] {

@@ -1,17 +1,17 @@
 // The definitions that a search starts from: those that nothing else in the repository deploys.
 import { dirname } from "node:path";
-import { dig, stringAt } from "../../../base/json";
 import { nameOf } from "../../../cluster/reply-shapes";
-import { CONFIG_NAME, type StatedEntry } from "../../../repository/config";
 import { displayPath, isInside, pathKey, samePath } from "../../../system/paths";
+import { CONFIG_NAME, type Declaration } from "../../declaration";
 import type { Definition } from "../../source";
 import { ARGO_APPLICATION } from "../argocd/application";
 import { keyOfReference, type Catalog } from "../catalog";
 import { isSource, type Controller, type Resolution } from "../controller";
 import { typeOf } from "../definition";
-import { sourceReference } from "../flux/artifact";
+import { referenceIn } from "../flux/artifact";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION, madeUpKustomization } from "../flux/kustomization";
+import { decodeKustomization } from "../flux/specs";
 import { pathIn } from "../repository";
 import type { Reached } from "./definition-walk";
 import type { LiveDefinitions } from "./live-definitions";
@@ -56,12 +56,12 @@ export function withDescendants(roots: readonly Resolved[], all: readonly Resolv
 
 /** An OCI artifact or a bucket does not say which repository it was made from. */
 export function hasSourceOfUnknownOrigin({ value }: Definition): boolean {
-  return ["OCIRepository", "Bucket"].includes(stringAt(value, "spec", "sourceRef", "kind") ?? "");
+  return ["OCIRepository", "Bucket"].includes(decodeKustomization(value).spec.sourceRef.kind);
 }
 
 /** The roots that an entry of `.fieldwise.yaml` names. */
 export function statedRoots(
-  { kind, path }: StatedEntry,
+  { kind, path }: Declaration,
   live: readonly Definition[],
   inFiles: readonly Definition[],
   catalog: Catalog,
@@ -75,11 +75,11 @@ export function statedRoots(
   const { repository } = catalog;
   const deploysIt = ({ value }: Definition): boolean =>
     typeOf(value) === FLUX_KUSTOMIZATION.type &&
-    samePath(pathIn(repository, stringAt(value, "spec", "path") ?? "."), path);
+    samePath(pathIn(repository, decodeKustomization(value).spec.path), path);
   const definition =
     live.find(deploysIt) ?? inFiles.find(deploysIt) ?? madeUpKustomization(displayPath(path, repository.root));
   catalog.statedSources.add(
-    keyOfReference(sourceReference(dig(definition.value, "spec", "sourceRef"), definition.value)),
+    keyOfReference(referenceIn(definition.value, decodeKustomization(definition.value).spec.sourceRef)),
   );
   return [{ definition, why }];
 }

@@ -2,8 +2,8 @@
 import { dirname } from "node:path";
 import { listOf, quoted } from "../../../base/wording";
 import { nameOf } from "../../../cluster/reply-shapes";
-import { CONFIG_NAME } from "../../../repository/config";
 import { displayPath, pathKey, samePath } from "../../../system/paths";
+import { CONFIG_NAME } from "../../declaration";
 import type { LeftOut } from "../../found";
 import { isSource } from "../controller";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
@@ -53,9 +53,9 @@ export function describeUnlisted(live: readonly LiveDefinitions[], reached: read
   if (reached.length > 0) return [];
   return live
     .filter(({ controller }) => controller !== FLUX_HELM_RELEASE)
-    .flatMap(({ controller: { title }, resource, incompleteBecause }): LeftOut[] => {
+    .flatMap(({ controller: { title }, resource, incompleteBecause, mayPass }): LeftOut[] => {
       if (!resource || incompleteBecause === undefined) return [];
-      const reason = `Fieldwise cannot tell, because ${incompleteBecause}. Ask for that permission, or declare the root in ${CONFIG_NAME}.`;
+      const reason = `Fieldwise cannot tell, because ${incompleteBecause}. ${mayPass ? "Try again" : "Ask for that permission"}, or declare the sources in ${CONFIG_NAME}.`;
       return [{ what: `whether any ${title} deploys this repository`, reason, paths: [], concernsAll: true }];
     });
 }

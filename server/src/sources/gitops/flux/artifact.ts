@@ -1,6 +1,6 @@
 // Which folder of this repository a path in a Flux source means.
 import { posix } from "node:path";
-import type { Json, JsonObject } from "../../../base/json";
+import type { JsonObject } from "../../../base/json";
 import { attempt, ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { groupKindOf } from "../../../fields/kind-schema";
@@ -15,11 +15,6 @@ const ARTIFACT_GENERATOR = typeIn("source.extensions.fluxcd.io", "ArtifactGenera
 /** What a `sourceRef` or `chartRef` in `owner` refers to. */
 export function referenceIn(owner: JsonObject, { kind, name, namespace }: SourceRef): Reference {
   return { type: typeIn(SOURCE_GROUP, kind), namespace: namespace ?? namespaceOf(owner), name };
-}
-
-/** The same for a reference that is not decoded. */
-export function sourceReference(sourceRef: Json | undefined, owner: JsonObject): Reference {
-  return referenceIn(owner, decodeFluxSource({ spec: { sourceRef: sourceRef ?? null } }).spec.sourceRef);
 }
 
 /** Undefined if the source is not made from this repository. */

@@ -1,11 +1,10 @@
-import { join, resolve } from "node:path";
-import { stringsAt, textAt, type JsonObject } from "../../../base/json";
+import { basename, dirname, join } from "node:path";
 import { listOf, quoted, shellWords } from "../../../base/wording";
 import type { Files } from "../../../system/files";
-import { displayPath, includesPath, PathMap, samePath } from "../../../system/paths";
+import { coveredBy, displayPath, includesPath, PathMap } from "../../../system/paths";
 import { SourceError, type Source, type Unchecked } from "../../source";
-import type { DiskChange, SourceIndex, SourceSearch } from "../../source-kind";
-import { chartOf, isChart, isInEveryRelease } from "../chart";
+import type { Claim, DiskChange, SourceIndex, SourceSearch } from "../../source-kind";
+import { chartOf, isChart, isInEveryRelease, isLibrary, topChartOf } from "../chart";
 import { RecordStore } from "../record/record";
 import { releaseSource } from "../release";
 import type { Upgrade } from "../upgrade";
@@ -51,30 +50,26 @@ export class ChartIndex implements SourceIndex {
     return [{ what: `the chart ${displayPath(chart, cwd)}`, reason }];
   }
 
-  fromSetting(entry: JsonObject, root: string, file: string, namespace: string): Source | undefined {
-    const [path, release] = [textAt(entry, "helm"), textAt(entry, "release")];
-    if (path === undefined || release === undefined) return undefined;
-    const chart = resolve(root, path);
-    const values = stringsAt(entry, "values").map((valuesFile) => resolve(root, valuesFile));
-    const isOfEveryRelease = isInEveryRelease(this.disk, file) && samePath(chartOf(this.disk, file) ?? file, chart);
-    if (!isChart(this.disk, chart) || !(isOfEveryRelease || includesPath(values, file))) return undefined;
-    return releaseSource({
-      disk: this.disk,
-      chart,
-      release,
-      namespace: textAt(entry, "namespace") ?? namespace,
-      values,
-    });
+  claimAmong(files: readonly string[], isFree: (file: string) => boolean): Omit<Claim, "kind"> {
+    const markers = files.filter((file) => basename(file) === "Chart.yaml" && isFree(file));
+    const charts = [...new Set(markers.map((file) => topChartOf(this.disk, dirname(file))))];
+    return {
+      noun: "chart",
+      why: "The cluster has this release of the chart.",
+      folders: charts.filter((chart) => !isLibrary(this.disk, chart)),
+      covers: coveredBy(charts),
+      unused: () => [],
+    };
   }
 
-  /** Where the settings state a release, no other is looked for. */
-  async sourcesOf(file: string, stated: readonly Source[], search: SourceSearch): Promise<readonly Source[]> {
-    if (stated.length > 0) return stated;
+  async sourcesOf(file: string, search: SourceSearch, among?: readonly string[]): Promise<readonly Source[]> {
+    const charts = this.chartsOf(file).filter((chart) => !among || includesPath(among, chart));
+    if (charts.length === 0) return [];
     if (search.isSnapshot)
       throw new SourceError(
         "A snapshot does not say which release this chart is. Declare the release in .fieldwise.yaml or the fieldwise.sources setting.",
       );
-    const found = (await Promise.all(this.chartsOf(file).map((chart) => this.releasesOf(chart, search)))).flat();
+    const found = (await Promise.all(charts.map((chart) => this.releasesOf(chart, search)))).flat();
     const using = isInEveryRelease(this.disk, file) ? found : found.filter(({ values }) => includesPath(values, file));
     if (using.length > 0) return using.map(releaseSource);
     throw new SourceError(whyNoRelease(found, search.requireCluster().origin.context));

@@ -1,0 +1,164 @@
+// The one way to run a check: for the command line, an open file, Check Workspace and the preview of a write.
+import { groupBy } from "../base/groups";
+import { count } from "../base/wording";
+import type { ClusterReader } from "../cluster/reader";
+import type { ApplyOptions } from "../managers/applier";
+import type { Build, Source, Tools } from "../sources/source";
+import { inTurns, UNATTENDED, unlessCancelled, type Job } from "../system/jobs";
+import { log, logStep } from "../system/log";
+import { samePath } from "../system/paths";
+import { Checker, findAll, itemsOf, type Checked, type FactsFor, type Item, type KeyedQuery } from "./check";
+import { mayAffectOthers, NOTHING_PROVIDED, type Provided } from "./dependencies";
+import { needsNeighbours } from "./neighbours";
+import { lacksProvider, Providers } from "./providers";
+import { prunedObjects, pruneQueries } from "./prune";
+import type { LiveObjectResult } from "./report/result";
+
+/** One source, as it goes to one cluster. */
+export interface Deploy {
+  readonly source: Source;
+  readonly reader: ClusterReader;
+  readonly options: ApplyOptions;
+}
+
+export interface Built extends Deploy {
+  readonly build: Build;
+  readonly items: readonly Item[];
+  readonly checker: Checker;
+  /** What other sources add to the cluster for it. */
+  readonly provided: Provided;
+}
+
+export interface CheckedDeploy extends Built {
+  readonly checked: readonly Checked[];
+  /** The objects that the deploy deletes. */
+  readonly pruned: readonly LiveObjectResult[];
+}
+
+export interface FailedDeploy extends Deploy {
+  readonly error: unknown;
+}
+
+export interface CheckRun {
+  readonly results: readonly CheckedDeploy[];
+  readonly failures: readonly FailedDeploy[];
+}
+
+export interface CheckRequest {
+  readonly deploys: readonly Deploy[];
+  /** Set where only this file's objects are wanted. Of the other files, only what bears on those is then checked. */
+  readonly file?: string;
+  /** The repository's other sources. They are asked for only if an object lacks its namespace or its kind. */
+  readonly others?: () => Promise<readonly Deploy[]>;
+  readonly build: (deploy: Deploy) => Promise<Built>;
+  /** By default, each object is read from the cluster once. */
+  readonly lookUp?: (reader: ClusterReader, queries: readonly KeyedQuery[], job: Job) => Promise<FactsFor>;
+}
+
+const SOURCES_AT_A_TIME = 64;
+
+/** A source that fails to build does not stop the others. */
+export async function runCheck(request: CheckRequest, job: Job = UNATTENDED): Promise<CheckRun> {
+  const { deploys, file, others } = request;
+  const done = logStep(`Checking ${file ?? count(deploys.length, "source")}`);
+  const wantedIn = ({ checked }: CheckedDeploy): readonly Checked[] =>
+    checked.filter(({ input }) => file === undefined || samePath(input.path, file));
+  const narrow = (deploy: Deploy): Deploy =>
+    file !== undefined && deploy.source.around
+      ? { ...deploy, source: deploy.source.around(file, mayAffectOthers) }
+      : deploy;
+
+  let { built, failures } = await buildAll(deploys.map(narrow), request, job);
+  let results = await checkAll(built, [], request, job);
+  const isNarrowed = built.some(({ source }) => !deploys.some((whole) => whole.source === source));
+  if (isNarrowed && results.flatMap(wantedIn).some(({ analysis }) => needsNeighbours(analysis))) {
+    log("An object has no deployer of its own, so the rest of its source is checked too.");
+    ({ built, failures } = await buildAll(deploys, request, job));
+    results = await checkAll(built, [], request, job);
+  }
+  if (others && results.flatMap(wantedIn).some(lacksProvider)) {
+    log("An object lacks its namespace or its kind, so the other sources are searched for it.");
+    const providers = await buildAll(await unlessCancelled(job, others()), request, job);
+    results = await checkAll(built, providers.built, request, job);
+  }
+  done(count(results.flatMap(wantedIn).length, "object"));
+  return { results, failures };
+}
+
+/** The usual way to build a source. */
+export function buildWith(tools: Tools): CheckRequest["build"] {
+  return async (deploy) => builtFrom(deploy, await deploy.source.build(deploy.reader, tools));
+}
+
+export function builtFrom(
+  deploy: Deploy,
+  build: Build,
+  checker = new Checker(deploy.options, deploy.reader.origin),
+): Built {
+  return { ...deploy, build, items: itemsOf(build.inputs), checker, provided: NOTHING_PROVIDED };
+}
+
+/** Checks objects that have been built already, against the cluster as it is now. */
+export async function checkItems(
+  reader: ClusterReader,
+  items: readonly Item[],
+  options: ApplyOptions,
+  provided = NOTHING_PROVIDED,
+): Promise<readonly Checked[]> {
+  const source = items[0]?.input.source;
+  if (!source) return [];
+  const { results } = await runCheck({
+    deploys: [{ source, reader, options }],
+    build: (deploy) => Promise.resolve({ ...builtFrom(deploy, { source, inputs: [], skipped: [] }), items, provided }),
+  });
+  return results.flatMap(({ checked }) => checked);
+}
+
+/** The step of a check that needs no I/O. An open file repeats it when the text or a live object changes. */
+export function judge(built: Built, factsFor: FactsFor): CheckedDeploy {
+  const { build, items, checker, options, provided } = built;
+  const checked = checker.check(items, factsFor, provided);
+  return { ...built, checked, pruned: prunedObjects(build, options, checker.origin, factsFor) };
+}
+
+async function buildAll(
+  deploys: readonly Deploy[],
+  { build }: CheckRequest,
+  job: Job,
+): Promise<{ built: Built[]; failures: FailedDeploy[] }> {
+  const building = inTurns(job, { message: "Building", atATime: SOURCES_AT_A_TIME }, deploys, (deploy) =>
+    build(deploy).catch((error: unknown): FailedDeploy => {
+      log(`The ${deploy.source.noun} at ${deploy.source.path} could not be built.`);
+      return { ...deploy, error };
+    }),
+  );
+  const all = await unlessCancelled(job, building);
+  return { built: all.filter((one): one is Built => !("error" in one)), failures: all.filter((one) => "error" in one) };
+}
+
+/** The sources of one cluster share one round of lookups, and with it the lists. */
+async function checkAll(
+  built: readonly Built[],
+  others: readonly Built[],
+  { lookUp = findAll }: CheckRequest,
+  job: Job,
+): Promise<CheckedDeploy[]> {
+  const byCluster = Array.from(
+    groupBy(built, ({ reader }) => reader),
+    async ([reader, here]) => {
+      const providers = new Providers(
+        here,
+        others.filter((other) => other.reader === reader),
+      );
+      const queries = here.flatMap(({ checker, items, build }) => [
+        ...checker.queriesFor(items, providers.kinds),
+        ...pruneQueries(build),
+      ]);
+      const factsFor = await unlessCancelled(job, lookUp(reader, [...queries, ...providers.queries()], job));
+      return here.map((one) =>
+        judge(providers.areAny ? { ...one, provided: providers.providedFor(one, factsFor) } : one, factsFor),
+      );
+    },
+  );
+  return (await Promise.all(byCluster)).flat();
+}

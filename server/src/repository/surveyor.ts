@@ -1,0 +1,116 @@
+import type { Json } from "../base/json";
+import type { ClusterError } from "../cluster/failure";
+import type { ClusterReader } from "../cluster/reader";
+import {
+  ControlledFinder,
+  DECLARABLE,
+  openRepository,
+  type Controlled,
+  type Repository,
+  type Search,
+} from "../sources/registry";
+import type { Tools } from "../sources/source";
+import type { DiskChange } from "../sources/source-kind";
+import type { Files } from "../system/files";
+import { isInside } from "../system/paths";
+import type { Config } from "./config";
+import { Listing } from "./listing";
+
+export interface Clusters {
+  readonly usual: ClusterReader;
+  /** The namespace that the user chose for objects that name none. */
+  readonly namespace: string | undefined;
+  /** Undefined for a context that is to be left out. */
+  readerFor(context: string): ClusterReader | undefined;
+  /** Set where there is no cluster to ask, so that nothing is worth searching for. */
+  readonly whyNone?: ClusterError;
+}
+
+export interface IndexOptions {
+  /** Each stands for the repository around it. */
+  readonly folders: readonly string[];
+  /** What the programs that render a source see. */
+  readonly saved: Files;
+  /** The same with an editor's unsaved text, from which plain manifests are read. */
+  readonly edited?: Files;
+  readonly tools: Tools;
+  /** The value of the `sources` setting. Its paths count from the folders. */
+  readonly setting?: Json;
+  /** An untrusted workspace runs no program, and has no say in how it is checked. */
+  readonly isUntrusted?: boolean;
+  /** With this, a file's definition counts only if the cluster has its controller. Set it where a write may follow. */
+  readonly needsController?: boolean;
+  readonly clusters: () => Clusters;
+  /** Called when the first search for controllers begins to build, and when any search has a new answer. */
+  readonly onSearch?: () => void;
+}
+
+/** Lists one repository, and searches it for what Flux and Argo CD deploy. It repeats only what a change requires. */
+export class Surveyor {
+  readonly listing: Listing;
+  private readonly finders = new Map<ClusterReader, ControlledFinder>();
+  private repository: Promise<Repository> | undefined;
+
+  constructor(
+    readonly root: string,
+    private readonly options: IndexOptions,
+  ) {
+    this.listing = new Listing(options.saved, root, options.isUntrusted ? undefined : options.tools.env);
+  }
+
+  changed(change: DiskChange): void {
+    this.listing.changed(change);
+    if (change.mayBeMore) this.repository = undefined;
+    for (const finder of this.finders.values()) finder.changed(change);
+  }
+
+  clusterChanged(): void {
+    for (const finder of this.finders.values()) finder.clusterChanged();
+  }
+
+  /** The first search is that of the usual context. */
+  async look(
+    configs: readonly Config[],
+    search: Pick<Search, "isTouched" | "onBuilding">,
+  ): Promise<{ files: readonly string[]; searches: Controlled[] }> {
+    const { saved, tools, isUntrusted, needsController } = this.options;
+    const clusters = this.options.clusters();
+    const isExcluded = (path: string): boolean => configs.some((config) => config.isExcluded(path));
+    const listing = this.listing.files(isExcluded);
+    if (isUntrusted || clusters.whyNone) return { files: await listing, searches: [] };
+    const [files, repository] = await Promise.all([
+      listing,
+      (this.repository ??= openRepository(saved, this.root, tools.env)),
+    ]);
+    const declarations = configs
+      .flatMap((config) => config.declarations)
+      .filter(({ path }) => isInside(path, this.root));
+    const contexts = declarations
+      .filter(({ kind }) => !DECLARABLE[kind]?.sourceOf)
+      .map(({ statement }) => statement.context);
+    const readers = new Set([clusters.usual, ...contexts.flatMap((context) => readerOf(clusters, context) ?? [])]);
+    const searches = Array.from(readers, (reader) => {
+      const finder = this.finders.get(reader) ?? new ControlledFinder();
+      this.finders.set(reader, finder);
+      const stated = reader === clusters.usual ? undefined : { context: reader.origin.context };
+      return finder.find({
+        ...search,
+        repository,
+        declarations,
+        isExcluded,
+        files,
+        reader,
+        stated,
+        tools,
+        needsController,
+      });
+    });
+    return { files, searches: await Promise.all(searches) };
+  }
+}
+
+export function readerOf(clusters: Clusters, context: string | undefined): ClusterReader | undefined {
+  return context === undefined || context === clusters.usual.origin.context
+    ? clusters.usual
+    : clusters.readerFor(context);
+}

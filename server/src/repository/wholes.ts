@@ -1,0 +1,40 @@
+import { causeOf } from "../base/errors";
+import { ClusterError } from "../cluster/failure";
+import type { FoundSource, LeftOut } from "../sources/found";
+import { distinctDeploys, SourceError } from "../sources/source";
+import type { Claim, SourceSearch } from "../sources/source-kind";
+import { displayPath, PathMap } from "../system/paths";
+import type { Surveyed } from "./survey";
+
+type Found = Promise<(FoundSource | LeftOut)[]>;
+
+/** The sources of each overlay and chart that is deployed by itself. They are kept, since finding a release takes requests. */
+export class Wholes {
+  private known = new PathMap<{ readonly kind: string; readonly found: Found }>();
+
+  /** Forgets those of the kinds for which `isOutdated` holds. */
+  forget(isOutdated: (kind: string) => boolean): void {
+    this.known = new PathMap([...this.known].filter(([, { kind }]) => !isOutdated(kind)));
+  }
+
+  async of({ finder }: Surveyed, claim: Claim, search: SourceSearch, rootOf: (path: string) => string): Found {
+    const { kind, noun, why } = claim;
+    const find = async (folder: string): Found => {
+      try {
+        const sources = distinctDeploys(await finder.sourcesAt(folder, kind, search));
+        return sources.map((source) => ({ kind, name: source.label(rootOf(folder)), source, why }));
+      } catch (error) {
+        if (!(error instanceof SourceError || error instanceof ClusterError)) throw error;
+        return [
+          { what: `the ${noun} ${displayPath(folder, rootOf(folder))}`, reason: causeOf(error), paths: [folder] },
+        ];
+      }
+    };
+    const all = claim.folders.map((folder) => {
+      const found = this.known.get(folder)?.found ?? find(folder);
+      this.known.set(folder, { kind, found });
+      return found;
+    });
+    return (await Promise.all(all)).flat();
+  }
+}

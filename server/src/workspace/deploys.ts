@@ -1,0 +1,39 @@
+import type { Deploy } from "../check/run";
+import type { Clusters } from "../repository/surveyor";
+import type { FoundSource } from "../sources/found";
+import type { ClusterConnection } from "./connection/connection";
+import { applyOptionsOf, type Settings } from "./settings";
+import type { Configuration } from "./state";
+
+export const UNTRUSTED =
+  "This file is part of an overlay or chart, and an untrusted workspace runs no program. Trust the workspace to check it.";
+
+/** The sources as they go to the connection's cluster. They are read once, and not watched. */
+export function deploysOf(
+  sources: readonly FoundSource[],
+  { settings }: Configuration,
+  { live, reader }: ClusterConnection,
+): Deploy[] {
+  return sources.map(({ source }) => ({
+    source,
+    reader: live ?? reader,
+    options: applyOptionsOf(settings, { stated: source.stated }),
+  }));
+}
+
+/** All that the workspace deploys there, as far as it may be built. */
+export async function deploysOfRepository(state: Configuration, connection: ClusterConnection): Promise<Deploy[]> {
+  const { sources } = await state.index.all();
+  return deploysOf(sources, state, connection).filter(({ source }) => state.settings.trusted || source.isPlain);
+}
+
+/** The editor checks one context at a time. */
+export function clustersOf(connection: ClusterConnection, { namespace }: Settings): Clusters {
+  const { live, reader, destination } = connection;
+  return {
+    usual: live ?? reader,
+    namespace,
+    readerFor: () => undefined,
+    whyNone: "error" in destination ? destination.error : undefined,
+  };
+}
