@@ -40,6 +40,21 @@ test("plain files: a Namespace, an autoscaler and the deployer in sibling files"
   expect(result.findings.map(({ code }) => code)).toEqual(["invalid", "autoscaled"]);
 });
 
+test("a value that reads like advice is shown as it is, and each front end words its own advice", async ({
+  box,
+  startLsp,
+}) => {
+  const file = box.write("map.yaml", configMap({ a: "1" }));
+  await box.apply(configMap({ a: "1" }), "ci");
+  await box.patch(configMap({}), "kubectl-edit", { data: { a: "with --force-field" } });
+  const lsp = await startLsp({ fieldManager: "ci" });
+  await lsp.open(file, box.read(file));
+  const owns = /owns it with "with --force-field"\. It may be a hotfix: .* over \((.*)\)\.$/;
+  const { findings } = await box.check(`${file} --field-manager ci`);
+  const advice = [findings[0], lsp.diagnostics(file)[0]].map(({ message }) => owns.exec(message)?.[1]);
+  expect(advice).toEqual(["with --force-field", "with the quick fix"]);
+});
+
 test("two copies of an object in a folder are each compared with the live one", async ({ box, startLsp }) => {
   await initRepository(box);
   box.write("copies/a.yaml", configMap({ a: "2" }));

@@ -7,7 +7,9 @@ import { openSnapshot } from "../cluster/snapshots/snapshot";
 import type { Flags } from "./flags";
 
 export function connect({ kubeconfig, context, inCluster, requestTimeout }: Flags): LiveCluster {
-  const config = inCluster ? podKubeconfig(context) : loadKubeconfig(kubeconfigFiles(kubeconfig, process.env));
+  const config = inCluster
+    ? podKubeconfig(context)
+    : loadKubeconfig(kubeconfigFiles(kubeconfig, process.env), "--kubeconfig");
   return new LiveCluster(chooseContext(config, context), {
     env: process.env,
     interactive: process.stdin.isTTY && process.stderr.isTTY,

@@ -46,7 +46,7 @@ export function shownPath(path: string): string {
 }
 
 export function toolsOf({ fetchCharts }: Flags): Tools {
-  return { paths: {}, env: process.env, fetchCharts };
+  return { paths: {}, env: process.env, fetchCharts, howToFetch: "To fetch it, use --fetch-charts." };
 }
 
 /** With `isOnlyContext`, a source that states another context than the reader's is left out. */

@@ -1,4 +1,6 @@
 import type { Cluster } from "../cluster/cluster";
+import { TERMINAL_WORDS } from "../findings/advice/command-line";
+import { sentencesOf } from "../findings/advice/remedy";
 import { commit, type WriteResult } from "../operations/commit";
 import { subjectOf, type Plan } from "../operations/plan";
 import { UNATTENDED } from "../system/jobs";
@@ -15,9 +17,9 @@ export async function commitAndReport(cluster: Cluster, plans: readonly Plan[]):
   let reported = 0;
   const interruption = new AbortController();
   const { signal } = interruption;
-  const report = ({ subject, message }: Pick<WriteResult, "subject" | "message">): void => {
+  const report = (result: Omit<WriteResult, "state">): void => {
     reported++;
-    print([terminalSafe(`${subject}: ${message}`)]);
+    print([terminalSafe(`${result.subject}: ${sentencesOf(result, TERMINAL_WORDS)}`)]);
   };
   const reportTheRest = (): void => {
     for (const [index, plan] of plans.slice(reported).entries()) {

@@ -24,7 +24,7 @@ import {
   type WorkspaceState,
 } from "../workspace/state";
 import { fileRangeOf, followEdit, isSameRange, rangeOf, type TextRange } from "../workspace/text-ranges";
-import { editorMessage, forEditor } from "./editor-wording";
+import { editorMessage } from "./editor-wording";
 
 /** A diagnostic with the finding and the object that it stands for. */
 export interface ShownFinding {
@@ -108,7 +108,7 @@ export function noteOnFile(
   message: string,
 ): FileDiagnostic {
   const range = rangeOf({ lines, span: { start: 0, end: lines.line(1)?.text.length ?? 0 } });
-  return { range, severity: "information", code, message: forEditor(message), related: [] };
+  return { range, severity: "information", code, message: plainText(message), related: [] };
 }
 
 /** With `namesObject`, each message starts with its object, even where the line shows which that is. */

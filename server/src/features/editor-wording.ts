@@ -1,21 +1,31 @@
 import { plainText, quoted } from "../base/wording";
 import { shortName } from "../fields/path";
-import { inEditorWords } from "../fields/phrases";
 import { commandLine, fullMessage } from "../findings/advice/command-line";
-import type { CommandRemedy, Message } from "../findings/advice/remedy";
+import { sentencesOf, type CommandRemedy, type Message } from "../findings/advice/remedy";
+import type { Action } from "../managers/hint";
 import type { EditorScope } from "../workspace/settings";
 import type { Refused } from "./answers";
 
-/** A message as an editor shows it: on one line, and naming the editor's commands in place of flags. */
-export function forEditor(message: string): string {
-  return plainText(inEditorWords(message));
-}
+/** An editor names its own commands in place of flags. */
+export const EDITOR_WORDS: Readonly<Record<Action, string>> = {
+  "take-over": "with the quick fix",
+  confirm: "Run Confirm with Server",
+  migrate: "run Migrate from Client-Side Apply",
+  "infer-deployer": "choose Automatic in Predict as…, and leave the settings for the manager and the mode at auto",
+  "show-owners": "use Show Live Object",
+  "show-diff": "use Diff with Live",
+  "apply-unforced": "Use Apply",
+  "choose-other-heir": "Let a different manager inherit its fields",
+  "choose-no-heir": "Let nobody inherit its fields",
+  "find-path": "Run Release a Field to see the fields that it owns",
+};
 
-/** The same with its advice, which names a quick fix where the editor can run one, and a command line elsewhere. */
-export function editorMessage({ message, advice }: Message, scope: EditorScope): string {
+/** A message on one line. Its advice names a quick fix where the editor can run one, and a command line elsewhere. */
+export function editorMessage(message: Message, scope: EditorScope): string {
+  const { advice } = message;
   const fix = advice && scope.hasClusterFixes ? purposeOf(advice.remedy) : undefined;
-  if (advice && fix !== undefined) return forEditor(`${message} ${advice.lead} the quick fix that ${fix}.`);
-  return fullMessage({ message: forEditor(message), advice }, scope);
+  if (!advice || fix === undefined) return fullMessage(message, scope, EDITOR_WORDS);
+  return plainText(`${sentencesOf(message, EDITOR_WORDS)} ${advice.lead} the quick fix that ${fix}.`);
 }
 
 export function refusedWith(reason: Message, scope: EditorScope): Refused {

@@ -22,7 +22,6 @@ import {
 } from "../workspace/state";
 import type { Status } from "./answers";
 import { summarizeContext } from "./context-summary";
-import { forEditor } from "./editor-wording";
 import { ageNote, outlookOf, summarize, summarizeSource } from "./summary";
 
 export function statusOf({ root, settings, files }: WorkspaceState, target: CommandTarget, now: number): Status | null {
@@ -64,7 +63,7 @@ export function statusOf({ root, settings, files }: WorkspaceState, target: Comm
       ...(part?.others.length ? sourcesOf(file).map((one) => summarizeSource(one, root)) : []),
       ...rendersOf(file).flatMap(({ build }) => build.notes ?? []),
       ...uncheckedFor(file).map(describeUnchecked),
-    ].map(forEditor),
+    ].map(plainText),
     canApply: settings.trusted && connection.live !== undefined && isWritable && denial === undefined,
     isReadOnly: denial !== undefined,
   };

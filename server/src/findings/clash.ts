@@ -1,18 +1,19 @@
 // What the codes `conflict` and `overwrite` share. A clash is a field to which an apply gives another value than its owner did.
+import { distinctBy } from "../base/groups";
 import { equal } from "../base/json";
 import { listOf, quoted } from "../base/wording";
 import { isWithin } from "../fields/differences";
 import { has } from "../fields/field-set";
 import { isApplierEntry } from "../fields/managed-fields";
-import { overlap } from "../fields/path";
-import { PHRASES } from "../fields/phrases";
+import { overlap, type Path } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { profileOf } from "../managers/catalog";
 import { appliesClientSide, KUBECTL_CLIENT_SIDE } from "../managers/client-side-entries";
+import type { Hint } from "../managers/hint";
 import { previousManifest } from "../predict/client-side/helm-patch";
 import type { Clash, Prediction } from "../predict/prediction";
 import { isNeededForInstall } from "./advice/fresh-install";
-import { releaseRemedy, retireRemedy, type Advice } from "./advice/remedy";
+import { releaseRemedy, retireRemedy, type Message } from "./advice/remedy";
 import { acceptedMerge, pointerFor, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
 import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "./client-side-record";
@@ -81,48 +82,60 @@ function clashFinding(apply: ApplyContext, clash: Clash, wording: ClashWording):
   const cause = causeOfClash(apply, path);
   // The advice about an injector also says what forcing would break, so it wins over that of the cause.
   const isInjected = owners.some((owner) => profileOf(owner).role === "injector");
-  const { sentences, advice } =
-    cause?.remedy && !isInjected
-      ? { sentences: [cause.remedy.advice], advice: undefined }
-      : adviceByOwner(apply, clash);
+  const { sentences, ...more } =
+    cause?.remedy && !isInjected ? { sentences: [cause.remedy.advice] } : adviceByOwner(apply, clash);
   const remarks = apply.remarks.filter((remark) => overlap(remark.path, path)).map(({ text }) => text);
   const explanations = [...(cause ? [cause.explanation] : []), ...new Set(remarks)];
   const message = [wording.opening(apply, clash), ...explanations, ...sentences].join(" ");
-  return { ...finding(wording.code, path, pointerFor(apply, path), message, managersOf(owners)), advice };
+  return finding(wording.code, path, pointerFor(apply, path), { ...more, message }, managersOf(owners));
 }
 
-function adviceByOwner(apply: ApplyContext, { path, owners }: Clash): { sentences: string[]; advice?: Advice } {
+type Advised = Omit<Message, "message"> & { readonly sentences: readonly string[] };
+
+function adviceByOwner(apply: ApplyContext, { path, owners }: Clash): Advised {
   const { manager, mode } = apply.applier;
   const namesake = owners.find((owner) => owner.manager === manager);
   if (namesake?.subresource === "" && appliesClientSide(manager, apply.target.owners)) {
-    const migrate =
-      manager === KUBECTL_CLIENT_SIDE ? "" : ` To move it to server-side apply, ${PHRASES.migrate.terminal}.`;
     const predict = `${quoted(manager)} itself applies client-side, which never conflicts. To predict that, use the field manager "auto".`;
-    return { sentences: [predict + migrate] };
+    const hint: Hint = ["To move it to server-side apply, ", { action: "migrate" }, "."];
+    return { sentences: [predict], hint: manager === KUBECTL_CLIENT_SIDE ? undefined : hint };
   }
   if (namesake?.subresource === "") {
+    const why =
+      "The manager name is the same, but the server treats its earlier Update and this Apply as different owners.";
     return {
-      sentences: [
-        "The manager name is the same, but the server treats its earlier Update and this Apply as different owners.",
-      ],
+      sentences: [why],
       advice: { lead: "Merge the two entries once with", remedy: retireRemedy(apply, manager) },
     };
   }
   const profiles = owners.map(profileOf);
   const means = apply.deployer.meansIn(mode);
-  const sentences = [...new Set(profiles.map(({ advice }) => (typeof advice === "string" ? advice : advice(means))))];
+  const all = distinctBy(
+    profiles.map(({ advice }) => (typeof advice === "string" ? advice : advice(means))),
+    JSON.stringify,
+  );
+  const sentences = all.filter((one) => typeof one === "string");
+  const hint = all.filter((one) => typeof one !== "string").flatMap((one, index) => (index > 0 ? [" ", ...one] : one));
   if (namesake) {
     const difference = `The manager name is the same, but a write through the ${namesake.subresource} subresource counts as a different owner.`;
-    return { sentences: [difference, ...sentences] };
+    return { sentences: [difference, ...sentences], hint };
   }
-  if (!profiles.some(({ advisesRemoval }) => advisesRemoval)) return { sentences };
+  if (!profiles.some(({ advisesRemoval }) => advisesRemoval)) return { sentences, hint };
+  const { sentences: cautions, advice } = beforeRemoving(
+    apply,
+    path,
+    profiles.some(({ role }) => role === "autoscaler"),
+  );
+  return { sentences: [...sentences, ...cautions], hint, advice };
+}
+
+function beforeRemoving(apply: ApplyContext, path: Path, isAutoscaled: boolean): Advised {
+  const { applier, target } = apply;
   if (isNeededForInstall(apply, path))
-    return { sentences: [...sentences, "A first install may need this field, so it is safer to use the live value."] };
-  const wasLastApplied =
-    mode === "client-side" && valueAt(previousManifest(apply.target), apply.target.schema.type, path) !== undefined;
-  if (wasLastApplied && apply.target.helmPatch) return { sentences: [...sentences, HELM_DELETES_DROPPED_FIELD] };
-  const isAutoscaled = profiles.some(({ role }) => role === "autoscaler");
-  if (!wasLastApplied) return { sentences, advice: isAutoscaled ? recordAdvice(apply, path) : undefined };
+    return { sentences: ["A first install may need this field, so it is safer to use the live value."] };
+  if (applier.mode !== "client-side" || valueAt(previousManifest(target), target.schema.type, path) === undefined)
+    return { sentences: [], advice: isAutoscaled ? recordAdvice(apply, path) : undefined };
+  if (target.helmPatch) return { sentences: [HELM_DELETES_DROPPED_FIELD] };
   const lead = "A client-side apply deletes fields that are removed from the file, so before removing it run";
-  return { sentences, advice: { lead, remedy: releaseRemedy(apply, path) } };
+  return { sentences: [], advice: { lead, remedy: releaseRemedy(apply, path) } };
 }

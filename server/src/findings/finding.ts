@@ -31,11 +31,12 @@ export function finding(
   code: Code,
   path: Path | string,
   pointer: Pointer,
-  message: string,
+  said: string | Message,
   managers: readonly string[] = [],
 ): Finding {
   const spelled = typeof path === "string" ? { path } : { path: spell(path), steps: path };
-  return { code, ...spelled, pointer, managers, message: plainText(message) };
+  const { message, hint, advice }: Message = typeof said === "string" ? { message: said } : said;
+  return { code, ...spelled, pointer, managers, message: plainText(message), hint, advice };
 }
 
 /** One finding for each code and path, with each manager named once. */
@@ -46,7 +47,8 @@ export function consolidate(findings: readonly Finding[]): Finding[] {
     const first = merged.get(key) ?? next;
     const message = first.message.includes(next.message) ? first.message : `${first.message} ${next.message}`;
     const managers = [...new Set([...first.managers, ...next.managers])];
-    merged.set(key, { ...next, ...first, message, managers });
+    const { hint = next.hint, advice = next.advice } = first;
+    merged.set(key, { ...next, ...first, message, hint, advice, managers });
   }
   return [...merged.values()];
 }

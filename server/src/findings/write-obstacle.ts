@@ -5,21 +5,21 @@ import { IDENTITY } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { isEncrypted } from "../fields/opaque";
 import { namesItem } from "../fields/path";
-import { PHRASES } from "../fields/phrases";
 import { claimedBy } from "../fields/typed-value";
 import { patchesLikeHelm } from "../managers/applier";
 import { isOtherTool } from "../managers/catalog";
 import { KUBECTL, repairedOwners } from "../managers/client-side-entries";
 import { inferDeployer } from "../managers/deployer";
+import type { Hint } from "../managers/hint";
 import { isClientSideEntry, lastApplied } from "../predict/client-side/last-applied";
 import type { Message } from "./advice/remedy";
 import type { ApplyContext } from "./apply-context";
 
 /** Why Fieldwise's write could not leave the object as its deployer would, whatever the file holds. */
 export function obstacleToWriting(apply: ApplyContext): Message | undefined {
-  const message =
-    whyNotAtAll(apply) ?? (apply.applier.mode === "client-side" ? whyNotClientSide(apply) : whyNotServerSide(apply));
-  return message === undefined ? undefined : { message };
+  const isClientSide = apply.applier.mode === "client-side";
+  const message = whyNotAtAll(apply) ?? (isClientSide ? whyNotClientSide(apply) : undefined);
+  return message !== undefined ? { message } : isClientSide ? undefined : whyNotServerSide(apply);
 }
 
 function whyNotAtAll({ obstacle, manifest, uncertainties }: ApplyContext): string | undefined {
@@ -36,20 +36,23 @@ function whyNotClientSide({ applier }: ApplyContext): string | undefined {
 }
 
 /** Beside a client-side entry, an apply deletes nothing that the file has dropped, and outdates the annotation. */
-function whyNotServerSide({ applier: { manager }, manifest, target }: ApplyContext): string | undefined {
+function whyNotServerSide({ applier: { manager }, manifest, target }: ApplyContext): Message | undefined {
   const { live, schema } = target;
   const entry = repairedOwners(target.owners).find(isClientSideEntry);
   const record = lastApplied(live);
   if (!live || !entry || !record) return undefined;
   const deployer = inferDeployer(record, live, target.owners, schema.type);
-  const migrate = `first ${PHRASES.migrate.terminal} as ${quoted(manager)}`;
+  const migrate: Hint = ["first ", { action: "migrate" }, ` as ${quoted(manager)}.`];
   if (deployer?.manager === manager && deployer.mode !== "client-side") {
     if (isOtherTool(manager)) return undefined;
-    return `${quoted(entry.manager)} still owns fields from a client-side apply. kubectl apply --server-side would take them over and delete those that are not in the file, and a dry run does not show that. To preview it and continue, ${migrate}.`;
+    const message = `${quoted(entry.manager)} still owns fields from a client-side apply. kubectl apply --server-side would take them over and delete those that are not in the file, and a dry run does not show that.`;
+    return { message, hint: ["To preview it and continue, ", ...migrate] };
   }
   // Under the name `kubectl` the server replaces the annotation, however little is applied.
   if (manager !== KUBECTL && !sharesValues(manifest, record, schema.type)) return undefined;
-  return `It is deployed by ${quoted(deployer?.manager ?? entry.manager)}, and has been applied client-side. A server-side apply as ${quoted(manager)} would not do what that deployer does with this file. To write as that deployer, ${PHRASES.inferDeployer.terminal}. To move it to server-side apply, ${migrate}.`;
+  const message = `It is deployed by ${quoted(deployer?.manager ?? entry.manager)}, and has been applied client-side. A server-side apply as ${quoted(manager)} would not do what that deployer does with this file.`;
+  const asDeployer: Hint = ["To write as that deployer, ", { action: "infer-deployer" }, ". "];
+  return { message, hint: [...asDeployer, "To move it to server-side apply, ", ...migrate] };
 }
 
 /** Whether two manifests set the same field. Naming the same list item does not count. */

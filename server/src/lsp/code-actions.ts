@@ -11,7 +11,6 @@ import {
 import { count, listOf, plainText, quoted, showValue } from "../base/wording";
 import type { CombinedFix, TriedEdit } from "../check/fixes/fixes";
 import type { ClusterRemedy } from "../check/fixes/remedies";
-import { forEditor } from "../features/editor-wording";
 import { quickFixesAt, type EditReach, type FixSearch, type QuickFix } from "../features/fixes/quick-fixes";
 import type { OfferedChange } from "../features/fixes/text-changes";
 import { shortName } from "../fields/path";
@@ -111,7 +110,7 @@ function actionOfFix(fix: QuickFix, found: Finding, target: CommandTarget): Code
     return { title: editTitle(fix.edit) + reachNote(fix.reach), isPreferred: fix.edit.preferred };
   if (fix.kind === "edit-all") return { title: editAllTitle(fix.fix), isPreferred: false };
   if (fix.kind === "none") {
-    const title = forEditor(`There is no fix, because ${fix.why}`);
+    const title = plainText(`There is no fix, because ${fix.why}`);
     // The menu cuts a long title short, so a click shows all of it.
     return { title, command: { title, command: COMMANDS.explain, arguments: [{ message: title }] } };
   }

@@ -1,6 +1,7 @@
 import { has } from "../fields/field-set";
 import type { Owner } from "../fields/managed-fields";
 import { fieldPath } from "../fields/path";
+import type { Hint } from "./hint";
 
 /** What a manager's name suggests. Any client can send any name, so this is a hint and never proof. */
 export interface Profile {
@@ -9,15 +10,15 @@ export interface Profile {
   readonly role: "autoscaler" | "injector" | "person" | "leftover" | "deployer" | "controller" | "unknown";
   /** When it writes its value back after losing the field; undefined if it does not. */
   readonly writesBack?: string;
-  readonly advice: string | ((means: Means) => string);
+  readonly advice: string | ((means: Means) => Hint);
   /** Whether that advice includes removing the field from the file. */
   readonly advisesRemoval?: boolean;
 }
 
 /** What the deployer at hand offers for taking a field. */
 export interface Means {
-  /** A few words, such as the name of a flag. */
-  readonly howToForce: string;
+  /** A few words, such as the name of the deployer's flag, or Fieldwise's own way. */
+  readonly howToForce: Hint[number];
   /** Whether Fieldwise can migrate its objects from client-side apply. */
   readonly canMigrate: boolean;
 }
@@ -39,8 +40,11 @@ function handEdit(who: string): Profile {
   return {
     who,
     role: "person",
-    advice: ({ howToForce }) =>
-      `It may be a hotfix: use the live value, or, if the file is right, take the field over (${howToForce}).`,
+    advice: ({ howToForce }) => [
+      "It may be a hotfix: use the live value, or, if the file is right, take the field over (",
+      howToForce,
+      ").",
+    ],
   };
 }
 
@@ -48,8 +52,11 @@ function leftover(who: string): Profile {
   return {
     who,
     role: "leftover",
-    advice: ({ howToForce }) =>
-      `Check the live value, then take the field over once (${howToForce}); nothing writes it back.`,
+    advice: ({ howToForce }) => [
+      "Check the live value, then take the field over once (",
+      howToForce,
+      "); nothing writes it back.",
+    ],
   };
 }
 
@@ -108,8 +115,11 @@ const PROFILES: readonly (readonly [RegExp, Profile | ((owner: Owner) => Profile
       who: "plain, client-side kubectl apply",
       role: "deployer",
       writesBack: "silently on its next run",
-      advice: ({ canMigrate, howToForce }) =>
-        `If this file replaces that workflow, ${canMigrate ? "migrate its ownership" : `take the field over (${howToForce})`}; otherwise use the live value.`,
+      advice: ({ canMigrate, howToForce }) => [
+        "If this file replaces that workflow, ",
+        ...(canMigrate ? ["migrate its ownership"] : ["take the field over (", howToForce, ")"]),
+        "; otherwise use the live value.",
+      ],
     },
   ],
   [/^kubectl-last-applied$/, leftover("kubectl's record of the last-applied annotation")],

@@ -2,8 +2,9 @@ import { dig } from "../base/json";
 import { plainText } from "../base/wording";
 import { applyOf } from "../check/analysis";
 import type { Cluster } from "../cluster/cluster";
-import { attempt, ClusterError, failedWith } from "../cluster/failure";
+import { attempt, ClusterError } from "../cluster/failure";
 import { hiddenTexts, withoutTexts } from "../fields/secret";
+import type { Message } from "../findings/advice/remedy";
 import { UNATTENDED, type Job } from "../system/jobs";
 import { mayHaveArrived } from "./bound-write";
 import { sameButForStatus } from "./effects";
@@ -23,10 +24,9 @@ export type WriteState =
   | "unfinished"
   | "not-attempted";
 
-export interface WriteResult {
+export interface WriteResult extends Message {
   readonly subject: string;
   readonly state: WriteState;
-  readonly message: string;
   /** With the state `changed`: what happened to the object. */
   readonly meanwhile?: Meanwhile;
 }
@@ -48,18 +48,13 @@ export async function commit(
     const subject = subjectOf(plan);
     if (stopped === undefined && job.signal.aborted) stopped = "cancelled";
     if (stopped === undefined) job.report({ done: results.length, total: plans.length, message: plainText(subject) });
-    const [state, message, meanwhile]: Ending =
+    const [state, message, more]: Ending =
       stopped === undefined
         ? await write(cluster, plan, job).catch(endingOf)
         : ["not-attempted", `not written: ${stopped}`];
     const asSecret = applyOf(plan.checked?.analysis)?.mayBeSecret;
     const hidden = [plan.before, plan.after].flatMap((object) => hiddenTexts(object, asSecret));
-    const result = {
-      subject,
-      state,
-      message: plainText(withoutTexts(message, hidden)),
-      ...(meanwhile && { meanwhile }),
-    };
+    const result = { ...more, subject, state, message: plainText(withoutTexts(message, hidden)) };
     results.push(result);
     onResult?.(result);
     if (!isDone(state)) stopped ??= state === "not-attempted" ? "cancelled" : "an earlier object stopped the run";
@@ -75,10 +70,10 @@ export function wasWritten({ state }: WriteResult): boolean {
   return state === "written" || state === "unfinished";
 }
 
-type Ending = readonly [WriteState, string, Meanwhile?];
+type Ending = readonly [WriteState, string, Pick<WriteResult, "hint" | "meanwhile">?];
 
 function changed(meanwhile: Meanwhile): Ending {
-  return ["changed", `not written: it ${meanwhile} on the cluster after the preview`, meanwhile];
+  return ["changed", `not written: it ${meanwhile} on the cluster after the preview`, { meanwhile }];
 }
 
 function endingOf(error: unknown): Ending {
@@ -94,9 +89,9 @@ async function write(cluster: Cluster, shown: Plan, job: Job): Promise<Ending> {
     if (job.signal.aborted) return ["not-attempted", "not written: cancelled"];
     const action = actionOf(plan);
     const sent = action === "unchanged" ? undefined : await attempt(plan.send(live));
-    if (sent && !(sent instanceof ClusterError))
-      return ["written", [action === "create" ? "created" : "updated", ...sent].join(". ")];
-    if (sent && !failedWith(sent, "refused", "not-found")) return failure(sent);
+    if (action !== "unchanged" && !(sent instanceof ClusterError))
+      return ["written", `${action}d${sent ? `. ${sent.message}` : ""}`, sent?.hint && { hint: sent.hint }];
+    if (sent instanceof ClusterError && !["refused", "not-found"].includes(sent.kind)) return failure(sent);
 
     const now = await attempt(cluster.getOne(plan.ref));
     if (now instanceof ClusterError) return ["failed", `not written: ${now.message}`];
@@ -127,11 +122,10 @@ async function renew(shown: Plan): Promise<Plan | Ending> {
     if (error instanceof ClusterError) return ["failed", `not written: ${error.message}`];
     throw error;
   }
-  if (now.kind === "refused")
-    return [
-      now.forFinding ? "refused" : "failed",
-      `not written: ${now.reasons.map(({ message }) => message).join(" ")}`,
-    ];
+  if (now.kind === "refused") {
+    const message = `not written: ${now.reasons.map(({ message }) => message).join(" ")}`;
+    return [now.forFinding ? "refused" : "failed", message, { hint: now.reasons.at(-1)?.hint }];
+  }
   if (showsTheSame(shown, now)) return now;
   const [then, uid] = [shown, now].map(({ before }) => dig(before, "metadata", "uid"));
   if (then === uid) return changed("changed");

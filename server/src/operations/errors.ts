@@ -1,13 +1,14 @@
 import { ClusterError } from "../cluster/failure";
-import type { Advice } from "../findings/advice/remedy";
+import type { Advice, Message } from "../findings/advice/remedy";
+import type { Hint } from "../managers/hint";
 import { SourceError } from "../sources/source";
 import { Cancelled } from "../system/jobs";
 
 /** The user asked for something that cannot be done. The message names the cause and the remedy. */
-export class UsageError extends Error {
+export class UsageError extends Error implements Message {
   constructor(
     message: string,
-    /** A command that ends the message. Each front end spells it out. */
+    readonly hint?: Hint,
     readonly advice?: Advice,
   ) {
     super(message);

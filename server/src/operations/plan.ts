@@ -6,6 +6,7 @@ import { recordedOwners } from "../fields/managed-fields";
 import type { Message } from "../findings/advice/remedy";
 import type { Finding } from "../findings/finding";
 import { describeIdentity, identityOfRef } from "../findings/identity";
+import type { Action } from "../managers/hint";
 import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
 
 /** One object's write, previewed and ready to send. */
@@ -21,8 +22,8 @@ export interface Plan {
   /** The conflicts that are forced and the fields that are removed, spelled out. */
   readonly consequences: readonly string[];
   readonly checked?: Checked;
-  /** Sends the write, bound to the uid and resourceVersion of `live`. Resolves to any words of warning. */
-  send(live: JsonObject | undefined): Promise<readonly string[]>;
+  /** Sends the write, bound to the uid and resourceVersion of `live`. Resolves to a warning, if there is one. */
+  send(live: JsonObject | undefined): Promise<Message | undefined>;
   /** Previews the same write against the cluster as it is now. */
   renew(): Promise<Plan | Refusal>;
 }
@@ -85,4 +86,9 @@ export function showsTheSame(shown: Plan, now: Plan): boolean {
       ]),
     ) + JSON.stringify(ownershipChangesOf(plan));
   return summary(shown) === summary(now);
+}
+
+/** For a write that was stored, but not as its dry run was. `action` shows the difference. */
+export function differsFromPreview(action: Action): Message {
+  return { message: "The result differs from the preview.", hint: ["To see it, ", { action }, "."] };
 }

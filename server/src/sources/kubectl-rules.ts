@@ -1,4 +1,3 @@
-import { PHRASES } from "../fields/phrases";
 import { AUTO, defaultApplier, patchesLikeHelm, resolveApplier } from "../managers/applier";
 import { inferDeployer } from "../managers/deployer";
 import { resolveAsNeighbour } from "../managers/neighbours";
@@ -9,7 +8,7 @@ import type { DeployerRules, PreparedApply } from "./source";
 export const KUBECTL_RULES: DeployerRules = {
   refusesOtherNamespace: true,
   mustStayInstallable: false,
-  meansIn: () => ({ howToForce: PHRASES.takeOver.terminal, canMigrate: true }),
+  meansIn: () => ({ howToForce: { action: "take-over" }, canMigrate: true }),
   refusalsOf: () => [],
   assumedApplier: defaultApplier,
   prepare(manifest, target, named, options): PreparedApply {

@@ -213,6 +213,8 @@ export interface Tools {
   readonly env: NodeJS.ProcessEnv;
   /** Whether the charts that HelmReleases and Applications name may be downloaded. */
   readonly fetchCharts?: boolean;
+  /** A sentence that says how to allow that, in the front end's own words. */
+  readonly howToFetch?: string;
 }
 
 /** A source cannot be found, read or rendered. The message names the cause and the remedy. */

@@ -101,7 +101,8 @@ export function isProtected(context: string, { protectedContexts }: Settings): b
 }
 
 export function toolsOf({ kustomizePath, helmPath, fetchCharts }: Settings, env: NodeJS.ProcessEnv): Tools {
-  return { paths: { kustomize: kustomizePath, helm: helmPath }, env, fetchCharts };
+  const howToFetch = "To fetch it, turn on the setting fieldwise.fetchCharts.";
+  return { paths: { kustomize: kustomizePath, helm: helmPath }, env, fetchCharts, howToFetch };
 }
 
 export interface EditorScope extends CommandScope {

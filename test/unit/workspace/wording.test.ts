@@ -1,12 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { inEditorWords, PHRASES } from "../../../server/src/fields/phrases";
+import { EDITOR_WORDS, editorMessage } from "../../../server/src/features/editor-wording";
+import { fullMessage, TERMINAL_WORDS } from "../../../server/src/findings/advice/command-line";
 
 const OWN_WORDS = /--(force-field|kubeconfig|field-manager|into|fetch-charts|server\b(?!-))|"fieldwise (?!snapshot)\w/;
-/** These make command lines, or are the table of phrases. */
-const FOR_TERMINALS = /^cli\/|command(-line)?\.ts$|phrases\.ts$|chart-runner\.ts$/;
+/** These make command lines, or hold the terminal's words. */
+const FOR_TERMINALS = /^cli\/|command(-line)?\.ts$|chart-runner\.ts$/;
 
-test("outside the command line, only the table of phrases names a flag or a command of Fieldwise", () => {
+test("outside the command line, only the terminal's table of words names a flag or a command of Fieldwise", () => {
   const files = (readdirSync("server/src", { recursive: true }) as string[]).map((file) => file.replaceAll("\\", "/"));
   const offending = files
     .filter((file) => file.endsWith(".ts") && !FOR_TERMINALS.test(file))
@@ -19,8 +20,14 @@ test("outside the command line, only the table of phrases names a flag or a comm
   expect(offending).toEqual([]);
 });
 
-test.each(Object.entries(PHRASES))("the editor's wording of %s names none", (_name, { terminal, editor }) => {
-  expect(terminal).toMatch(OWN_WORDS);
-  expect(inEditorWords(terminal)).toBe(editor);
-  expect(editor).not.toMatch(OWN_WORDS);
-});
+test.each(Object.keys(TERMINAL_WORDS))(
+  "each front end words %s itself, and leaves the other text alone",
+  (action: any) => {
+    const scope = { cwd: "/", hasClusterFixes: true };
+    const [terminal, editor] = [TERMINAL_WORDS, EDITOR_WORDS].map((words: any) => words[action]);
+    const said = { message: `The value is ${terminal}.`, hint: ["Then ", { action }, "."] };
+    expect(fullMessage(said, scope)).toBe(`The value is ${terminal}. Then ${terminal}.`);
+    expect(editorMessage(said, scope)).toBe(`The value is ${terminal}. Then ${editor}.`);
+    expect(editor).not.toMatch(OWN_WORDS);
+  },
+);

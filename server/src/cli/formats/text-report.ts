@@ -13,8 +13,8 @@ import {
 } from "../../check/report/result";
 import { describeUnchecked } from "../../check/report/unchecked";
 import type { Origin } from "../../cluster/reader";
-import { commandLine, fullMessage } from "../../findings/advice/command-line";
-import type { Message } from "../../findings/advice/remedy";
+import { commandLine, fullMessage, TERMINAL_WORDS } from "../../findings/advice/command-line";
+import { sentencesOf, type Message } from "../../findings/advice/remedy";
 import type { Finding, Verdict } from "../../findings/finding";
 import { describeIdentity } from "../../findings/identity";
 import { RULES, severityOf } from "../../findings/registry";
@@ -46,10 +46,10 @@ function heading(result: ObjectResult, found: Finding): string {
 
 /** On a terminal the prose is wrapped, and a command gets a line to itself so that it can be pasted. */
 function messageLines(found: Message, scope: CommandScope): string[] {
-  const { message, advice } = found;
+  const { advice } = found;
   if (!advice || !process.stdout.isTTY) return wrap(terminalSafe(fullMessage(found, scope)), "  ");
   return [
-    ...wrap(terminalSafe(`${message} ${advice.lead}:`), "  "),
+    ...wrap(terminalSafe(`${sentencesOf(found, TERMINAL_WORDS)} ${advice.lead}:`), "  "),
     `    ${terminalSafe(commandLine(advice.remedy, scope))}`,
   ];
 }

@@ -3,7 +3,6 @@ import { parse } from "yaml";
 import * as z from "zod/mini";
 import { causeOf, codeOf } from "../../base/errors";
 import { nonEmpty, textAt, type JsonObject } from "../../base/json";
-import { PHRASES } from "../../fields/phrases";
 import { DISK } from "../../system/files";
 import { homeFolder } from "../../system/home";
 import { ClusterError } from "../failure";
@@ -69,15 +68,14 @@ export function refuse(message: string): never {
   throw new ClusterError("no-cluster", message);
 }
 
-/** Merges the files as kubectl does: the first to set a name or the current context wins. */
-export function loadKubeconfig(files: readonly string[]): Kubeconfig {
+/** Merges the files as kubectl does: the first to set a name or the current context wins. `option` is how the user names a file. */
+export function loadKubeconfig(files: readonly string[], option = "the setting fieldwise.kubeconfig"): Kubeconfig {
   const loaded = files.flatMap((file) => {
     const values = readConfigFile(file);
     return values ? [{ values, file }] : [];
   });
-  if (loaded.length === 0) {
-    refuse(`No kubeconfig found at ${files.join(", ")}. Set KUBECONFIG, or ${PHRASES.nameKubeconfig.terminal}.`);
-  }
+  if (loaded.length === 0)
+    refuse(`No kubeconfig found at ${files.join(", ")}. Set KUBECONFIG, or name the file with ${option}.`);
   const entries = (section: "context" | "cluster" | "user"): Map<string, KubeconfigEntry> => {
     const found = new Map<string, KubeconfigEntry>();
     for (const { values, file } of loaded) {

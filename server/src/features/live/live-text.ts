@@ -7,7 +7,6 @@ import { managersOf } from "../../findings/finding";
 import { distinctLabels } from "../../managers/wording";
 import type { ApplyTarget } from "../../predict/prediction";
 import type { LiveDocument } from "../answers";
-import { forEditor } from "../editor-wording";
 import { blocksOf } from "../owners/owned-blocks";
 
 /** What a live document shows. */
@@ -36,5 +35,5 @@ export function liveDocumentOf({ heading, object }: LiveView, now: number): Live
 }
 
 function comments(lines: readonly string[]): string {
-  return lines.map((line) => `# ${forEditor(line)}\n`).join("");
+  return lines.map((line) => `# ${plainText(line)}\n`).join("");
 }

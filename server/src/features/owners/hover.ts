@@ -1,4 +1,5 @@
 import type { Pointer } from "../../base/json";
+import { plainText } from "../../base/wording";
 import { hasApply, soleFailureOf, type Analysis } from "../../check/analysis";
 import { describeWrite, incomparableOwners, ownershipAt, withHeldOwners } from "../../check/owners/ownership";
 import { has } from "../../fields/field-set";
@@ -15,7 +16,6 @@ import { readSourceFile } from "../../sources/source-file";
 import { DISK } from "../../system/files";
 import { checkedInAll, itemAt, rendersOf, sourcesOf, type OpenFile } from "../../workspace/state";
 import { followEdit, rangeOf, type TextRange } from "../../workspace/text-ranges";
-import { forEditor } from "../editor-wording";
 import { code } from "../markdown";
 import { ageNote } from "../summary";
 import { describeHistory } from "./hover-history";
@@ -27,7 +27,7 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
   const failure = soleFailureOf(analysis);
   if (!apply)
     return [
-      `The owner is unknown. ${failure ? code(forEditor(failure.message)) : "The object has not been looked up."}`,
+      `The owner is unknown. ${failure ? code(plainText(failure.message)) : "The object has not been looked up."}`,
     ];
   const { path, insideLeaf, owners, values, exists, bypassed } = ownershipAt(apply, pointer);
   const unplaced = incomparableOwners(apply.target);

@@ -13,7 +13,7 @@ import { prunedOf } from "../../workspace/state";
 import type { Workspace } from "../../workspace/workspace";
 import type { Preview, Refused, ServerAnswer } from "../answers";
 import { summarizeContext } from "../context-summary";
-import { editorMessage, forEditor } from "../editor-wording";
+import { editorMessage } from "../editor-wording";
 import { summarize } from "../summary";
 import { diffSides, type DiffSection } from "./preview-text";
 import type { Selection } from "./selection";
@@ -102,7 +102,7 @@ export async function confirmWithServer(
   const checked = answers.map((answer) => answer.checked);
   if (selection.uri !== undefined) workspace.showServerAnswers(selection.uri, checked);
   const [failure] = answers.flatMap((answer) => answer.failure ?? soleFailureOf(answer.checked.analysis) ?? []);
-  if (failure) return { ok: false, message: forEditor(`${failure.message} So nothing was confirmed.`) };
+  if (failure) return { ok: false, message: plainText(`${failure.message} So nothing was confirmed.`) };
 
   const confirmations = checked.flatMap(({ analysis }) => confirmationOf(analysis) ?? []);
   const disagreements = confirmations.filter(({ agrees }) => !agrees).length;

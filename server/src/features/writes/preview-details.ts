@@ -1,5 +1,5 @@
 // The lines of the question before a write.
-import { count, quoted, shortListOf, showChange } from "../../base/wording";
+import { count, plainText, quoted, shortListOf, showChange } from "../../base/wording";
 import { applyOf } from "../../check/analysis";
 import { describeUnchecked, uncheckedIn } from "../../check/report/unchecked";
 import { changesBetween } from "../../fields/changes";
@@ -8,7 +8,6 @@ import { isHidden, safePath } from "../../findings/apply-context";
 import { isClash } from "../../findings/finding";
 import { reasonsToAskAbout } from "../../findings/registry";
 import { subjectOf, type Plan } from "../../operations/plan";
-import { forEditor } from "../editor-wording";
 
 export interface PreviewDetails {
   /** What is lost comes first, and no other kind of line can push it out. */
@@ -39,7 +38,7 @@ export function detailsOf(plans: readonly Plan[], reasons: readonly string[]): P
     ...reasons,
   ];
   return {
-    lines: lines.map(forEditor),
+    lines: lines.map(plainText),
     mustAsk: losses.length + cautions.length + creations.length + reasons.length > 0,
   };
 }

@@ -1,7 +1,6 @@
-import { quoted } from "../../base/wording";
+import { plainText, quoted } from "../../base/wording";
 import type { ObjectDiff } from "../../operations/dry-run/diff";
 import { describeOwnershipChange } from "../../operations/effects";
-import { forEditor } from "../editor-wording";
 
 export interface DiffSection {
   readonly subject: string;
@@ -38,5 +37,5 @@ export function diffSides(
 }
 
 function comments(lines: readonly string[]): string {
-  return lines.map((line) => `# ${forEditor(line)}\n`).join("");
+  return lines.map((line) => `# ${plainText(line)}\n`).join("");
 }

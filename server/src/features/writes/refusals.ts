@@ -4,7 +4,7 @@ import { soleFailureOf } from "../../check/analysis";
 import type { Checked } from "../../check/check";
 import { locate } from "../../check/report/locate";
 import { shortName } from "../../fields/path";
-import type { Message } from "../../findings/advice/remedy";
+import { sentencesOf, type Message } from "../../findings/advice/remedy";
 import { redactAnswer } from "../../findings/apply-context";
 import { finding, isClash, NAME_POINTER, type Finding } from "../../findings/finding";
 import type { Refusal } from "../../operations/plan";
@@ -13,7 +13,7 @@ import type { EditorScope } from "../../workspace/settings";
 import type { FileDiagnostic } from "../../workspace/state";
 import type { Refused } from "../answers";
 import { diagnosticsByFile } from "../diagnostics";
-import { editorMessage, refusedWith } from "../editor-wording";
+import { EDITOR_WORDS, editorMessage, refusedWith } from "../editor-wording";
 
 export function refusalOfPlans(all: readonly Refusal[], objects: number, scope: EditorScope): Refused {
   const refusals = distinct(all);
@@ -21,7 +21,7 @@ export function refusalOfPlans(all: readonly Refusal[], objects: number, scope: 
   const [first] = reasons;
   const isInProblems = refusals.every(({ item }) => item !== undefined);
   const sentences = [
-    first?.reason.message ?? "",
+    first ? sentencesOf(first.reason, EDITOR_WORDS) : "",
     first && objects > 1 && !isGeneral(first.refusal) ? `This concerns ${first.refusal.subject}.` : "",
     "Nothing was written.",
     reasons.length > 1
@@ -68,7 +68,7 @@ function reasonsOf({ reasons, checked }: Refusal): readonly (Message | Finding)[
 
 function withReasons(item: Checked, refusal: Refusal): Checked {
   const findings = reasonsOf(refusal).map((reason) =>
-    "code" in reason ? reason : { ...finding("invalid", "", NAME_POINTER, reason.message), advice: reason.advice },
+    "code" in reason ? reason : finding("invalid", "", NAME_POINTER, reason),
   );
   return item.analysis ? { ...item, analysis: { ...item.analysis, findings } } : item;
 }

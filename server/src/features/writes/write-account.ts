@@ -1,9 +1,10 @@
 // What a commit did, worded for an editor.
-import { count } from "../../base/wording";
+import { count, plainText } from "../../base/wording";
+import { sentencesOf } from "../../findings/advice/remedy";
 import { isDone, wasWritten, type WriteResult } from "../../operations/commit";
 import type { Plan, Refusal } from "../../operations/plan";
 import type { WriteAccount } from "../answers";
-import { forEditor } from "../editor-wording";
+import { EDITOR_WORDS } from "../editor-wording";
 
 export function notWritten(cause: string, remedy?: string): WriteAccount {
   const message = [cause, "Nothing was written.", ...(remedy === undefined ? [] : [remedy])].join(" ");
@@ -11,7 +12,7 @@ export function notWritten(cause: string, remedy?: string): WriteAccount {
 }
 
 export function accountOf(results: readonly WriteResult[]): WriteAccount {
-  const lineOf = ({ subject, message }: WriteResult): string => forEditor(`${subject}: ${message}`);
+  const lineOf = (result: WriteResult): string => `${plainText(result.subject)}: ${sentencesOf(result, EDITOR_WORDS)}`;
   const account = results.map(lineOf);
   const written = results.filter(wasWritten).length;
   const stop = results.find(({ state }) => !isDone(state));
@@ -21,15 +22,15 @@ export function accountOf(results: readonly WriteResult[]): WriteAccount {
   }
   const message = `${lineOf(stop).replace(/\.?$/, ".")} ${written} of ${count(results.length, "object")} written.`;
   if (stop.meanwhile === undefined) return { outcome: "stopped", message, account, written };
-  const meanwhile = forEditor(`${stop.subject} ${stop.meanwhile} on the cluster after the last preview.`);
+  const meanwhile = plainText(`${stop.subject} ${stop.meanwhile} on the cluster after the last preview.`);
   return { outcome: "changed", message, account, written, meanwhile };
 }
 
 /** The object that the server refused only when it was written, if there is one. */
 export function refusalsAmong(results: readonly WriteResult[], plans: readonly Plan[]): Refusal[] {
-  return results.flatMap(({ subject, state, message }, index) =>
+  return results.flatMap(({ subject, state, ...reason }, index) =>
     state === "refused"
-      ? [{ kind: "refused", subject, forFinding: true, reasons: [{ message }], item: plans[index]?.checked }]
+      ? [{ kind: "refused", subject, forFinding: true, reasons: [reason], item: plans[index]?.checked }]
       : [],
   );
 }

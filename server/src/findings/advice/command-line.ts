@@ -1,9 +1,10 @@
 import { plainText, shellWords } from "../../base/wording";
 import { splitApiVersion } from "../../fields/kind-schema";
 import { spell } from "../../fields/path";
+import type { Action } from "../../managers/hint";
 import type { CommandScope, CommandWord } from "../../sources/source";
 import type { Identity } from "../identity";
-import type { CommandRemedy, LiveRemedy, Message, ReleaseRemedy } from "./remedy";
+import { sentencesOf, type CommandRemedy, type LiveRemedy, type Message, type ReleaseRemedy } from "./remedy";
 
 /** The live objects that a command acts on, in the words of the command line. */
 export interface ObjectChoice {
@@ -13,6 +14,19 @@ export interface ObjectChoice {
   readonly allNamespaces?: boolean;
   readonly selector?: string;
 }
+
+export const TERMINAL_WORDS: Readonly<Record<Action, string>> = {
+  "take-over": "with --force-field",
+  confirm: 'Ask the server with "fieldwise check --server"',
+  migrate: 'run "fieldwise migrate"',
+  "infer-deployer": "use --field-manager auto",
+  "show-owners": 'use "fieldwise blame"',
+  "show-diff": 'use "fieldwise diff"',
+  "apply-unforced": "Leave --force-field out",
+  "choose-other-heir": "Pass a different manager to --into",
+  "choose-no-heir": "Retire without --into",
+  "find-path": 'Write the path as "fieldwise check" prints it, such as .spec.replicas',
+};
 
 /** A remedy as one line, ready to paste into a shell. With `choice`, it acts on those objects in place of its own. */
 export function commandLine(remedy: CommandRemedy, scope: CommandScope, choice?: ObjectChoice): string {
@@ -25,8 +39,9 @@ export function commandLine(remedy: CommandRemedy, scope: CommandScope, choice?:
 }
 
 /** A message with the command that it advises, if any, at its end. */
-export function fullMessage({ message, advice }: Message, scope: CommandScope): string {
-  return advice ? `${message} ${advice.lead}: ${commandLine(advice.remedy, scope)}` : message;
+export function fullMessage(message: Message, scope: CommandScope, words = TERMINAL_WORDS): string {
+  const [sentences, { advice }] = [sentencesOf(message, words), message];
+  return advice ? `${sentences} ${advice.lead}: ${commandLine(advice.remedy, scope)}` : sentences;
 }
 
 /** The TYPE of an object for this remedy. */

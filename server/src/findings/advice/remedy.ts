@@ -1,6 +1,8 @@
 import type { Json, Pointer } from "../../base/json";
+import { plainText } from "../../base/wording";
 import type { Path } from "../../fields/path";
 import type { ApplyOptions } from "../../managers/applier";
+import type { Action, Hint } from "../../managers/hint";
 import type { DeployerOnly } from "../../sources/source";
 import type { FixKind } from "../../sources/trace/rendering";
 import type { ApplyContext } from "../apply-context";
@@ -88,9 +90,10 @@ export interface Advice {
   readonly remedy: CommandRemedy;
 }
 
-/** Sentences for the user, which may end in a command. */
+/** Sentences for the user. Each front end words the hint, and after it the command. */
 export interface Message {
   readonly message: string;
+  readonly hint?: Hint;
   readonly advice?: Advice;
 }
 
@@ -105,4 +108,10 @@ export function releaseRemedy(
 /** Hands a manager's fields to the applier. */
 export function retireRemedy({ identity, applier }: ApplyContext, manager: string): RetireRemedy {
   return { verb: "retire", object: identity, manager, into: applier.manager };
+}
+
+/** The sentences of a message without its command, with these words for the actions. */
+export function sentencesOf({ message, hint = [] }: Message, words: Readonly<Record<Action, string>>): string {
+  const hinted = hint.map((part) => (typeof part === "string" ? part : words[part.action])).join("");
+  return plainText([message, hinted].filter(Boolean).join(" "));
 }

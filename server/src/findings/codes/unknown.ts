@@ -2,7 +2,7 @@ import { quoted } from "../../base/wording";
 import type { ClusterError } from "../../cluster/failure";
 import { spellPointer } from "../../fields/differences";
 import { shortName } from "../../fields/path";
-import { PHRASES } from "../../fields/phrases";
+import type { Hint } from "../../managers/hint";
 import type { Doubt, Prediction } from "../../predict/prediction";
 import type { Uncertainty } from "../../sources/trace/rendering";
 import { acceptedMerge, pointerFor, redactAnswer, stopsAtConflicts, type ApplyContext } from "../apply-context";
@@ -63,7 +63,7 @@ function uncertaintyFinding(apply: ApplyContext, { pointer, why }: Uncertainty):
   );
 }
 
-const CONFIRM = PHRASES.confirm.terminal;
+const CONFIRM: Hint = [{ action: "confirm" }, "."];
 
 const WHY_NOT_CONVERTED = {
   converted: "only the server can convert between the two",
@@ -73,15 +73,15 @@ const WHY_NOT_CONVERTED = {
 
 function doubtFinding(apply: ApplyContext, doubt: Doubt): Finding {
   if (doubt.kind === "emptied") {
-    const message = `The apply empties ${shortName(doubt.path)}, which then becomes null, and a custom resource usually refuses that. Remove it from the file altogether, or keep something in it. ${CONFIRM}`;
-    return finding("unknown", doubt.path, pointerFor(apply, doubt.path), message);
+    const message = `The apply empties ${shortName(doubt.path)}, which then becomes null, and a custom resource usually refuses that. Remove it from the file altogether, or keep something in it.`;
+    return finding("unknown", doubt.path, pointerFor(apply, doubt.path), { message, hint: CONFIRM });
   }
   if (doubt.kind !== "other-version") {
     const message = explainUnstableOrder(doubt.path, apply.target);
     return finding("unknown", doubt.path, pointerFor(apply, doubt.path), message);
   }
   const { manager, apiVersion } = doubt.owner;
-  const message = `No prediction: ${quoted(manager)} is recorded in ${apiVersion}, this file is in ${apply.identity.apiVersion}, and ${WHY_NOT_CONVERTED[doubt.why]}. ${CONFIRM}`;
-  const found = finding("unknown", "", ["apiVersion"], message, [manager]);
-  return doubt.why === "not-served" ? { ...found, advice: moveAdvice(apply, manager) } : found;
+  const message = `No prediction: ${quoted(manager)} is recorded in ${apiVersion}, this file is in ${apply.identity.apiVersion}, and ${WHY_NOT_CONVERTED[doubt.why]}.`;
+  const advice = doubt.why === "not-served" ? moveAdvice(apply, manager) : undefined;
+  return finding("unknown", "", ["apiVersion"], { message, hint: CONFIRM, advice }, [manager]);
 }

@@ -3,11 +3,11 @@ import { quoted } from "../../base/wording";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";
 import { isApplierEntry, recordedOwners, type Owner } from "../../fields/managed-fields";
-import { PHRASES } from "../../fields/phrases";
+import type { Message } from "../../findings/advice/remedy";
 import { boundTo, despiteStatusChanges, isSameObject, isStale, mayHaveArrived, ownersPatch } from "../bound-write";
 import { sameButForStatus } from "../effects";
 import { StoppedWrite } from "../errors";
-import { hasStatus } from "../plan";
+import { differsFromPreview, hasStatus } from "../plan";
 import { hasIntendedValues, type ClientSideChange } from "./client-side-change";
 import { finishedOwners, needsStaging, stagedOwners, unstagedOwners } from "./client-side-owners";
 
@@ -35,8 +35,8 @@ export class ClientSideWrite {
     return hasIntendedValues(this.change, reply.body);
   }
 
-  /** Resolves to any words of warning. Rejects with a ClusterError only if the object is left as it was. */
-  async send(live: JsonObject | undefined): Promise<readonly string[]> {
+  /** Resolves to a warning, if there is one. Rejects with a ClusterError only if the object is left as it was. */
+  async send(live: JsonObject | undefined): Promise<Message | undefined> {
     const isStaged = live !== undefined && needsStaging(this.change, recordedOwners(live));
     const applied = isStaged ? await this.stageAndApply(live) : await this.applyDirectly(live);
     const finish = (now: readonly Owner[]): Owner[] => finishedOwners(this.change, recordedOwners(applied), now);
@@ -45,8 +45,7 @@ export class ClientSideWrite {
       const left = `${this.temporaryEntry} is still there`;
       throw new StoppedWrite("unfinished", `written, but ${left}. Apply again to repair that. ${failure.message}`);
     }
-    if (hasIntendedValues(this.change, applied)) return [];
-    return [`The result differs from the preview. To see it, ${PHRASES.showDiff.terminal}.`];
+    return hasIntendedValues(this.change, applied) ? undefined : differsFromPreview("show-diff");
   }
 
   private get temporaryEntry(): string {

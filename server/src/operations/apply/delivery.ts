@@ -4,12 +4,12 @@ import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";
 import { withOwners } from "../../fields/managed-fields";
 import { spell } from "../../fields/path";
-import { PHRASES } from "../../fields/phrases";
 import { redact } from "../../fields/secret";
 import type { Message } from "../../findings/advice/remedy";
 import type { ApplyContext } from "../../findings/apply-context";
 import { isClash, type Finding } from "../../findings/finding";
 import { isStuck, stuckEntryFinding } from "../../findings/stuck-entries";
+import type { Hint } from "../../managers/hint";
 import { actionOf, type Plan } from "../plan";
 import { clientSideChange, obstacleTo, type Obstacle } from "./client-side-change";
 import { needsStaging } from "./client-side-owners";
@@ -33,8 +33,11 @@ export async function deliveryOf(
   }
   const removals = findings.filter(({ code }) => code === "removal").map(({ path }) => path);
   if (standsIn && removals.length > 0) {
+    const message = `It is deployed client-side by ${quoted(manager)}, which would delete ${listOf(removals)}.`;
+    const asDeployer: Hint = ["To apply the file as that deployer does, ", { action: "infer-deployer" }, ". "];
     return {
-      message: `It is deployed client-side by ${quoted(manager)}, which would delete ${listOf(removals)}. To apply the file as that deployer does, ${PHRASES.inferDeployer.terminal}. To move the object to server-side apply, ${PHRASES.migrate.terminal} first.`,
+      message,
+      hint: [...asDeployer, "To move the object to server-side apply, ", { action: "migrate" }, " first."],
     };
   }
   return clientSideDelivery(cluster, apply, result);

@@ -1,7 +1,6 @@
 import { listOf } from "../../base/wording";
 import { hasApply } from "../../check/analysis";
 import type { Checked } from "../../check/check";
-import { PHRASES } from "../../fields/phrases";
 import { isClash, type Finding } from "../../findings/finding";
 import { describeIdentity } from "../../findings/identity";
 import { UsageError } from "../errors";
@@ -33,9 +32,9 @@ export function acceptedConflicts(items: readonly Checked[], force: Force): Set<
       );
       if (matches.length === 0 && isComplete) {
         const known = [...new Set(conflicts.map(({ found }) => found.path))];
-        throw new UsageError(
-          `No conflict has the path ${wanted}. ${known.length > 0 ? `The conflicts are: ${known.join(", ")}` : PHRASES.noConflicts.terminal}`,
-        );
+        const message = `No conflict has the path ${wanted}.`;
+        if (known.length > 0) throw new UsageError(`${message} The conflicts are: ${known.join(", ")}`);
+        throw new UsageError(`${message} There are no conflicts.`, [{ action: "apply-unforced" }, "."]);
       }
       if (matches.length > 1) {
         const remedy = type === undefined ? `Name one as TYPE/NAME:${path}` : "Apply them one at a time.";

@@ -2,6 +2,7 @@ import { stringAt, withValue, type JsonObject } from "../../base/json";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";
 import { LAST_APPLIED_POINTER } from "../../fields/managed-fields";
+import type { Message } from "../../findings/advice/remedy";
 import type { ApplyContext } from "../../findings/apply-context";
 import { ANNOTATION_KEEPER, KUBECTL } from "../../managers/client-side-entries";
 import { boundTo, despiteStatusChanges } from "../bound-write";
@@ -13,12 +14,12 @@ export interface ServerSideChange {
   readonly force: boolean;
 }
 
-/** Sends the apply, bound to `live`. Resolves to any words of warning. */
+/** Sends the apply, bound to `live`. Resolves to a warning, if there is one. */
 export async function sendServerSide(
   cluster: Cluster,
   { apply, after, force }: ServerSideChange,
   live: JsonObject | undefined,
-): Promise<string[]> {
+): Promise<Message | undefined> {
   const { ref } = apply;
   const { manager } = apply.applier;
   const reply = await cluster.write(ref, boundTo(apply.manifest, live), {
@@ -28,7 +29,7 @@ export async function sendServerSide(
     force,
   });
   const record = stringAt(after, ...LAST_APPLIED_POINTER);
-  if (manager !== KUBECTL || record === undefined) return [];
+  if (manager !== KUBECTL || record === undefined) return undefined;
 
   // For `kubectl` the server copies the request into the annotation, with the uid and resourceVersion that bind it.
   const { apiVersion, kind } = ref.resource;
@@ -37,8 +38,7 @@ export async function sendServerSide(
   const restore = async (now: JsonObject): Promise<JsonObject> =>
     (await cluster.write(ref, boundTo(body, now), options)).body;
   const restored = await attempt(despiteStatusChanges(cluster, ref, reply.body, restore));
-  if (!(restored instanceof ClusterError)) return [];
-  return [
-    `Its last-applied annotation may still hold a resourceVersion, which breaks a client-side apply. Apply again to repair that. ${restored.message}`,
-  ];
+  if (!(restored instanceof ClusterError)) return undefined;
+  const left = "Its last-applied annotation may still hold a resourceVersion, which breaks a client-side apply.";
+  return { message: `${left} Apply again to repair that. ${restored.message}` };
 }

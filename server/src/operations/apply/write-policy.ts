@@ -9,7 +9,7 @@ import { UsageError } from "../errors";
 export function requireWritable({ writePolicy }: Source, origin: Origin, options: ApplyOptions): void {
   if (writePolicy.kind === "allowed") return;
   const remedy = deployRemedy(writePolicy, origin, options);
-  throw new UsageError(writePolicy.reason, remedy && { lead: "To deploy it, run", remedy });
+  throw new UsageError(writePolicy.reason, undefined, remedy && { lead: "To deploy it, run", remedy });
 }
 
 /** The deployer's own command for what was checked, where it can be written out. */

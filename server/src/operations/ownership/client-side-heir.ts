@@ -3,7 +3,6 @@ import { listOf, quoted } from "../../base/wording";
 import { difference, setOf, unionOf } from "../../fields/field-set";
 import { LAST_APPLIED_PATH, LAST_APPLIED_POINTER, type Owner } from "../../fields/managed-fields";
 import { spell } from "../../fields/path";
-import { PHRASES } from "../../fields/phrases";
 import { repairedOwners, withFieldsAdded } from "../../managers/client-side-entries";
 import { toolOf } from "../../managers/deployer";
 import { predictClientSide } from "../../predict/client-side/client-side";
@@ -37,7 +36,8 @@ export function inheritClientSide(
   const record = lastApplied(live);
   if (!entry || !record) {
     throw new UsageError(
-      `${quoted(heir)} applies client-side and has no last-applied annotation here, so it cannot be made to delete the fields of ${quoted(stale)}. ${PHRASES.noHeir.terminal}, and use kubectl edit to delete the values that you no longer want.`,
+      `${quoted(heir)} applies client-side and has no last-applied annotation here, so it cannot be made to delete the fields of ${quoted(stale)}.`,
+      [{ action: "choose-no-heir" }, ", and use kubectl edit to delete the values that you no longer want."],
     );
   }
   const givers = owners.filter((owner) => owner.manager === stale && owner.subresource !== "status");

@@ -3,7 +3,6 @@ import type { ClusterReader } from "../../cluster/reader";
 import { childOf, isEmpty, unionOf, type FieldSet } from "../../fields/field-set";
 import { isApplierEntry, recordedOwners } from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";
-import { PHRASES } from "../../fields/phrases";
 import { hiddenParts, isSecretKind } from "../../fields/secret";
 import { isGranular, partsOf, type Part } from "../../fields/typed-value";
 import { managersOf } from "../../findings/finding";
@@ -12,19 +11,21 @@ import { blockYaml } from "../../manifest/write-value";
 import { UsageError } from "../errors";
 import { noSuchManager, readLive, type LiveObject } from "../named-object";
 
-const NOT_A_SECRET = `Fieldwise never shows the values of a Secret, so it does not extract one. To see who owns its keys, ${PHRASES.showOwners.terminal}.`;
+function refuseSecret(kind: Pick<Identity, "apiVersion" | "kind">): void {
+  const why = "Fieldwise never shows the values of a Secret, so it does not extract one.";
+  if (isSecretKind(kind)) throw new UsageError(why, ["To see who owns its keys, ", { action: "show-owners" }, "."]);
+}
 
 /** What the manager owns, as a manifest. Applying it under that name changes no value. */
 export async function extract(reader: ClusterReader, identity: Identity, manager: string): Promise<string> {
-  if (isSecretKind(identity)) throw new UsageError(NOT_A_SECRET);
+  refuseSecret(identity);
   const object = await readLive(reader, identity, manager);
   const { ref, target } = object;
   if (!target.owners.some((owner) => owner.manager === manager)) throw noSuchManager(object, target.owners, manager);
   const owned = ownedBy(object, manager);
+  const why = "These fields contain a Secret, whose values Fieldwise never shows.";
   if (hiddenParts(owned).length > 0)
-    throw new UsageError(
-      `These fields contain a Secret, whose values Fieldwise never shows. To see who owns them, ${PHRASES.showOwners.terminal}.`,
-    );
+    throw new UsageError(why, ["To see who owns them, ", { action: "show-owners" }, "."]);
   const { metadata, ...content } = owned;
   const place = { name: ref.name, ...(ref.namespace === undefined ? {} : { namespace: ref.namespace }) };
   return blockYaml({
@@ -37,7 +38,7 @@ export async function extract(reader: ClusterReader, identity: Identity, manager
 
 /** The managers whose fields can be extracted. Throws the reason if there is none. */
 export function extractableManagers(object: LiveObject): string[] {
-  if (isSecretKind(object.ref.resource)) throw new UsageError(NOT_A_SECRET);
+  refuseSecret(object.ref.resource);
   const names = managersOf(recordedOwners(object.live)).filter(
     (name) => hiddenParts(ownedBy(object, name)).length === 0,
   );

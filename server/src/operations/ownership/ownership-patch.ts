@@ -11,7 +11,6 @@ import {
   withOwners,
   type Owner,
 } from "../../fields/managed-fields";
-import { PHRASES } from "../../fields/phrases";
 import { redact } from "../../fields/secret";
 import { describeIdentity, identityOfRef } from "../../findings/identity";
 import { KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
@@ -21,7 +20,7 @@ import { despiteStatusChanges, isStale, ownersPatch } from "../bound-write";
 import { sameButForStatus, sameOwners, withoutNoise } from "../effects";
 import { StoppedWrite, UsageError } from "../errors";
 import type { LiveObject } from "../named-object";
-import { hasStatus, type Plan } from "../plan";
+import { differsFromPreview, hasStatus, type Plan } from "../plan";
 
 /** A change of owners that leaves every value in place. */
 export interface Reassignment {
@@ -114,9 +113,7 @@ export async function planReassignment(
       notes: reassign({ ...object, live }, recordedOwners(live)).notes,
       consequences: [],
       send: async (now) =>
-        (await patch(now ?? live, false)).asIntended
-          ? []
-          : [`The result differs from the preview. To see it, ${PHRASES.showOwners.terminal}.`],
+        (await patch(now ?? live, false)).asIntended ? undefined : differsFromPreview("show-owners"),
       renew: () => planReassignment(cluster, read, manager, reassign),
     };
   }

@@ -15,7 +15,6 @@ import {
 import { IDENTITY, isApplierEntry, LAST_APPLIED_PATH, recordedOwners, type Owner } from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";
 import { isItemKey, pathId, spell, startsWith, type Path } from "../../fields/path";
-import { PHRASES } from "../../fields/phrases";
 import { claimedBy, reach, widen } from "../../fields/typed-value";
 import type { Identity } from "../../findings/identity";
 import { isOtherTool } from "../../managers/catalog";
@@ -129,11 +128,9 @@ function findPath(held: FieldSet, text: string, manager: string, owners: readonl
   const path = matching(held);
   if (!path) {
     const others = owners.filter(({ fields }) => matching(fields)).map((owner) => quoted(owner.manager));
-    const hint =
-      others.length > 0
-        ? `It belongs to ${listOf(others)}; name the manager that should release it.`
-        : PHRASES.spellPath.terminal;
-    throw new UsageError(`${quoted(manager)} does not own ${text}. ${hint}`);
+    const message = `${quoted(manager)} does not own ${text}.`;
+    if (others.length === 0) throw new UsageError(message, [{ action: "find-path" }, "."]);
+    throw new UsageError(`${message} It belongs to ${listOf(others)}; name the manager that should release it.`);
   }
   if (isItemKey(path))
     throw new UsageError(`${text} identifies its list item. Release the whole item: ${spell(path.slice(0, -1))}`);

@@ -3,12 +3,12 @@ import type { Cluster } from "../../cluster/cluster";
 import type { Discovery } from "../../cluster/live/discovery";
 import { isEmpty } from "../../fields/field-set";
 import { isApplierEntry, recordedOwners, type Owner } from "../../fields/managed-fields";
-import { PHRASES } from "../../fields/phrases";
 import type { Identity } from "../../findings/identity";
 import { isStuck } from "../../findings/stuck-entries";
 import { isUnserved } from "../../inventory/scope";
 import { profileOf } from "../../managers/catalog";
 import { appliesClientSide, KUBECTL, repairedOwners } from "../../managers/client-side-entries";
+import type { Hint } from "../../managers/hint";
 import { UsageError } from "../errors";
 import { noSuchManager, readLive, type LiveObject } from "../named-object";
 import type { Plan } from "../plan";
@@ -107,18 +107,16 @@ function unite(object: LiveObject, owners: readonly Owner[], manager: string, ha
     if (repaired !== owners)
       return { owners: repaired, notes: ["An unused Apply entry is merged into the client-side entry."] };
     if (hasMoved) return { owners, notes: [] };
-    throw new UsageError(
-      `${quoted(manager)} applies client-side, so it would not use an Apply entry. To move the object to server-side apply, ${PHRASES.migrate.terminal} on its file.`,
-    );
+    const hint: Hint = ["To move the object to server-side apply, ", { action: "migrate" }, " on its file."];
+    throw new UsageError(`${quoted(manager)} applies client-side, so it would not use an Apply entry.`, hint);
   }
   const named = owners.filter((owner) => owner.manager === manager && owner.subresource !== "status");
   const updates = named.filter((owner) => !isApplierEntry(owner, manager));
   // A manager that only had to leave an old version is not given an Apply entry that it never had.
   if (hasMoved && (updates.length === 0 || updates.length === named.length)) return { owners, notes: [] };
   if (updates.length === 0) {
-    throw new UsageError(
-      `${quoted(manager)} has only its Apply entry, so there is nothing to merge. ${PHRASES.otherHeir.terminal}`,
-    );
+    const hint: Hint = [{ action: "choose-other-heir" }, "."];
+    throw new UsageError(`${quoted(manager)} has only its Apply entry, so there is nothing to merge.`, hint);
   }
   return { owners: transferOwnership(object, owners, updates, manager), notes: [inheritanceNote(manager, manager)] };
 }

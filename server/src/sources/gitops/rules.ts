@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../base/json";
 import { fillOpaque } from "../../fields/opaque";
-import { PHRASES } from "../../fields/phrases";
 import type { Applier, ApplyOptions } from "../../managers/applier";
 import type { ApplyTarget, Takeover } from "../../predict/prediction";
 import { withTakeover } from "../../predict/server-side/absorption";
@@ -19,7 +18,7 @@ export function controllerRules(
     lackOfNamespace,
     mustStayInstallable: false,
     meansIn: (mode) => ({
-      howToForce: mode === "forced" ? "the next deploy does that" : PHRASES.takeOver.terminal,
+      howToForce: mode === "forced" ? "the next deploy does that" : { action: "take-over" },
       canMigrate: false,
     }),
     refusalsOf: () => [],

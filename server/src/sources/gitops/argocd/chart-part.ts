@@ -10,7 +10,7 @@ import { ARGO_CONTROLLER } from "../../../managers/deployer";
 import { isFile } from "../../../system/files";
 import { ChartRunner, HELD, withoutCredentials } from "../../helm/render/chart-runner";
 import { buildDependencies } from "../../helm/render/dependencies";
-import { fetchRemoteChart, HOW_TO_FETCH } from "../../helm/render/remote-chart";
+import { fetchRemoteChart } from "../../helm/render/remote-chart";
 import { renderRelease } from "../../helm/render/render-release";
 import { ReleaseRendering } from "../../helm/trace/rendering";
 import { isUrl, type Setting, type Upgrade } from "../../helm/upgrade";
@@ -83,10 +83,10 @@ function fileOf(entry: string, { part, definition, repository }: PartJob): strin
 
 async function fetched({ part: { spec }, tools }: PartJob): Promise<Pick<Upgrade, "chart" | "heldChart">> {
   const { repoURL: url = "", chart: name = "", targetRevision: version } = spec;
-  if (!tools.fetchCharts) throw new NotAtHand(`Its chart ${quoted(name)} is not in this repository. ${HOW_TO_FETCH}`);
+  const lack = `Its chart ${quoted(name)} is not in this repository.`;
   // Argo CD writes a registry without a scheme.
   const remote = { repository: isUrl(url) ? url : `oci://${url}`, name, version };
-  return { chart: join(HELD, "chart"), heldChart: await fetchRemoteChart(remote, tools) };
+  return { chart: join(HELD, "chart"), heldChart: await fetchRemoteChart(remote, tools, lack) };
 }
 
 function inlineValues({ helm }: ArgoSource, job: PartJob): { values: JsonObject; settings: Setting[] } {

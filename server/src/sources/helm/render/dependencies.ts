@@ -8,7 +8,7 @@ import { NotAtHand, type Tools } from "../../source";
 import { valueOfFile } from "../../source-file";
 import { chartName, dependenciesOf, filesOfChart, isChart } from "../chart";
 import { isUrl } from "../upgrade";
-import { fetchRemoteChart, HOW_TO_FETCH } from "./remote-chart";
+import { fetchRemoteChart } from "./remote-chart";
 
 interface Dependency {
   readonly name: string;
@@ -69,8 +69,7 @@ export async function buildDependencies(disk: Files, chart: string, tools: Tools
       ))
         added.set(join(target, relative(folder, file)), Buffer.from(content));
     else if (!isUrl(repository)) throw new NotAtHand(`${lack} Run "helm dependency build" in the chart's folder.`);
-    else if (!tools.fetchCharts) throw new NotAtHand(`${lack} ${HOW_TO_FETCH}`);
-    else added.set(`${target}-fetched.tgz`, await fetchRemoteChart({ repository, name, version }, tools));
+    else added.set(`${target}-fetched.tgz`, await fetchRemoteChart({ repository, name, version }, tools, lack));
   }
   return added;
 }

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
-import { PHRASES } from "../../../fields/phrases";
 import { cachePath, readCached, writeCached } from "../../../system/cache";
-import type { Tools } from "../../source";
+import { NotAtHand, type Tools } from "../../source";
 import { fetchChart } from "./chart-runner";
 
 /** A chart in a Helm repository or an OCI registry. */
@@ -14,14 +13,13 @@ export interface RemoteChart {
   readonly isPlainHttp?: boolean;
 }
 
-export const HOW_TO_FETCH = `To fetch it, ${PHRASES.fetchCharts.terminal}.`;
-
 export function isExactVersion(version: string | undefined): version is string {
   return /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/.test(version ?? "");
 }
 
-/** The chart's archive. An exact version is fetched only once, and a range every time. */
-export async function fetchRemoteChart(remote: RemoteChart, tools: Tools): Promise<Buffer> {
+/** The chart's archive. An exact version is fetched only once. `lack` says what is missing, in case it may not be fetched. */
+export async function fetchRemoteChart(remote: RemoteChart, tools: Tools, lack: string): Promise<Buffer> {
+  if (!tools.fetchCharts) throw new NotAtHand(`${lack} ${tools.howToFetch ?? ""}`);
   const { repository, name, version, isPlainHttp } = remote;
   const key = createHash("sha256")
     .update(JSON.stringify([repository, name, version]))

@@ -10,7 +10,7 @@ import { filesOfChart } from "../../../helm/chart";
 import type { Revision } from "../../../helm/record/record";
 import { HELD } from "../../../helm/render/chart-runner";
 import { buildDependencies } from "../../../helm/render/dependencies";
-import { fetchRemoteChart, HOW_TO_FETCH, isExactVersion, type RemoteChart } from "../../../helm/render/remote-chart";
+import { fetchRemoteChart, isExactVersion, type RemoteChart } from "../../../helm/render/remote-chart";
 import type { Upgrade } from "../../../helm/upgrade";
 import { mergeValues, valueLeaves, valuesIn } from "../../../helm/values";
 import { filesToCopy } from "../../../program";
@@ -85,8 +85,7 @@ export async function findChart(search: ChartSearch): Promise<FoundChart> {
     throw new SourceError(
       `${lack} Fieldwise fetches only from a HelmRepository or OCIRepository that it can read, and only if valuesFiles is not set.`,
     );
-  if (!tools.fetchCharts) throw new SourceError(`${lack} ${HOW_TO_FETCH}`);
-  return { ...held, heldChart: await fetchRemoteChart(remote, tools) };
+  return { ...held, heldChart: await fetchRemoteChart(remote, tools, lack) };
 }
 
 /** The files replace the chart's values.yaml. Laying them over it gives the same, if they list it or repeat its keys. */
