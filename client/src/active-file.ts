@@ -1,4 +1,4 @@
-import { EventEmitter, TabInputText, TabInputTextDiff, window, type Disposable, type TextEditor } from "vscode";
+import { EventEmitter, TabInputText, TabInputTextDiff, window, type TextEditor } from "vscode";
 import { originOf } from "./views/own-documents";
 
 export interface Subject {
@@ -11,11 +11,12 @@ export interface Subject {
 }
 
 /** The file that the status item and the Ownership view are about. It stays while its live object or diff has the focus. */
-export class ActiveFile implements Disposable {
+export class ActiveFile {
   private readonly changed = new EventEmitter<"file" | "line">();
   readonly onDidChange = this.changed.event;
   private current: Subject | undefined;
-  private readonly listeners = [
+  readonly registrations = [
+    this.changed,
     window.onDidChangeActiveTextEditor((editor) => this.follow(editor)),
     window.onDidChangeTextEditorSelection(() => this.follow(window.activeTextEditor)),
     window.tabGroups.onDidChangeTabs(() => this.follow(window.activeTextEditor)),
@@ -27,10 +28,6 @@ export class ActiveFile implements Disposable {
 
   get subject(): Subject | undefined {
     return this.current;
-  }
-
-  dispose(): void {
-    for (const disposable of [this.changed, ...this.listeners]) disposable.dispose();
   }
 
   private follow(editor: TextEditor | undefined): void {

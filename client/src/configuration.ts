@@ -5,22 +5,11 @@ import { expandVariables } from "./variables";
 
 const CHOSEN_CONTEXT = "chosenContext";
 const TOGGLED_HINTS = "toggledHints";
-const MACHINE_KEYS = ["kubeconfig", "connect", "protectedContexts", "kustomizePath", "helmPath"] as const;
-const TRUSTED_KEYS = [
-  "context",
-  "namespace",
-  "fieldManager",
-  "applyMode",
-  "snapshot",
-  "sources",
-  "fetchCharts",
-] as const;
+const MACHINE_KEYS = ["kubeconfig", "connect", "protectedContexts", "kustomizePath", "helmPath"];
+const TRUSTED_KEYS = ["context", "namespace", "fieldManager", "applyMode", "snapshot", "sources", "fetchCharts"];
 
-export function exampleFiles({ globalStorageUri, extensionUri }: ExtensionContext): {
-  original: Uri;
-  copy: Uri;
-  snapshot: Uri;
-} {
+export function exampleFiles(context: ExtensionContext): Record<"original" | "copy" | "snapshot", Uri> {
+  const { globalStorageUri, extensionUri } = context;
   return {
     original: Uri.joinPath(extensionUri, "examples", "web.yaml"),
     copy: Uri.file(Uri.joinPath(globalStorageUri, "example", "web.yaml").fsPath),

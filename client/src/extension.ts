@@ -34,16 +34,15 @@ export function activate(context: ExtensionContext): void {
     if (server.isStarted || !LANGUAGES.includes(document.languageId)) return;
     if (document.languageId !== "json" || document.getText().includes('"apiVersion"')) void server.start();
   };
-  context.subscriptions.push(
-    server,
-    active,
-    bars,
-    diffView,
-    question,
+  const views = [
     new StatusBar(server, active),
     new OwnershipView(server, active, colours),
     new ClusterView(server, flow, colours),
     new LiveObjects(server, bars),
+  ];
+  context.subscriptions.push(
+    bars,
+    ...[server, active, diffView, question, ...views].flatMap(({ registrations }) => registrations),
     ...registerAllOwners(server, context, bars),
     followFindings(server),
     registerFindingHelp(context.extensionUri),

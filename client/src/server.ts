@@ -5,7 +5,7 @@ import {
   window,
   workspace,
   type CancellationToken,
-  type Disposable,
+  Disposable,
   type ExtensionContext,
   type OutputChannel,
 } from "vscode";
@@ -16,6 +16,8 @@ import { currentSettings } from "./configuration";
 import { asText } from "./notices";
 import { columnOf } from "./tabs";
 
+type Progress = Notifications["fieldwise/progress"];
+
 export const LANGUAGES = ["yaml", "json", "helm", "helm-template"];
 
 const PROGRESS_DELAY_MS = 400;
@@ -23,14 +25,15 @@ const PROGRESS_DELAY_MS = 400;
 const AGE_TICK_MS = 30_000;
 
 /** The language server, started on first use, with its own messages typed. */
-export class Server implements Disposable {
+export class Server {
   private readonly changed = new EventEmitter<void>();
-  private readonly progressed = new EventEmitter<Notifications["fieldwise/progress"]>();
+  private readonly progressed = new EventEmitter<Progress>();
   readonly onDidChange = this.changed.event;
   readonly onDidProgress = this.progressed.event;
   readonly client: LanguageClient;
   private started: Promise<void> | undefined;
   private readonly ticker = setInterval(() => this.changed.fire(), AGE_TICK_MS);
+  readonly registrations = [this.changed, this.progressed, new Disposable(() => clearInterval(this.ticker))];
 
   constructor(private readonly context: ExtensionContext) {
     const module = context.asAbsolutePath("dist/server.js");
@@ -51,9 +54,7 @@ export class Server implements Disposable {
       },
     );
     this.client.onNotification("fieldwise/changed", () => this.changed.fire());
-    this.client.onNotification("fieldwise/progress", (progress: Notifications["fieldwise/progress"]) =>
-      this.progressed.fire(progress),
-    );
+    this.client.onNotification("fieldwise/progress", (progress: Progress) => this.progressed.fire(progress));
     this.client.onNotification("fieldwise/signIn", ({ text }: Notifications["fieldwise/signIn"]) => {
       this.log.append(text);
       // A device login cannot go on until the person has seen its address and code.
@@ -110,7 +111,7 @@ export class Server implements Disposable {
     source = new CancellationTokenSource(),
   ): Promise<Requests[Method][1]> {
     const answer = this.ask(method, params, source.token);
-    let latest: Notifications["fieldwise/progress"] | undefined;
+    let latest: Progress | undefined;
     let report = (): void => undefined;
     const listener = this.progressed.event((progress) => {
       latest = progress;
@@ -151,11 +152,5 @@ export class Server implements Disposable {
     // Selecting all of a long line would scroll its start out of sight.
     const selection = convert.asRange({ start: range.start, end: range.start });
     await window.showTextDocument(document, { selection, viewColumn: columnOf(document) });
-  }
-
-  dispose(): void {
-    clearInterval(this.ticker);
-    this.changed.dispose();
-    this.progressed.dispose();
   }
 }

@@ -11,10 +11,10 @@ const SOURCE_END = 16;
 const HOW_TO_SWITCH = "Click to switch the context for Fieldwise only.";
 
 /** Verdict, context and manager of the active file, and beside them its overlay or release. */
-export class StatusBar implements Disposable {
+export class StatusBar {
   private readonly main = window.createStatusBarItem("fieldwise.status", StatusBarAlignment.Left, 1);
   private readonly source = window.createStatusBarItem("fieldwise.source", StatusBarAlignment.Left, 0);
-  private readonly listeners: Disposable[];
+  readonly registrations: Disposable[] = [this.main, this.source];
   private updates = 0;
 
   constructor(
@@ -24,11 +24,7 @@ export class StatusBar implements Disposable {
     this.main.name = "Fieldwise";
     this.source.name = "Fieldwise Overlay or Release";
     this.source.command = COMMANDS.chooseSource;
-    this.listeners = [server.onDidChange(() => void this.update()), active.onDidChange(() => void this.update())];
-  }
-
-  dispose(): void {
-    for (const disposable of [this.main, this.source, ...this.listeners]) disposable.dispose();
+    for (const news of [server, active]) this.registrations.push(news.onDidChange(() => void this.update()));
   }
 
   private async update(): Promise<void> {

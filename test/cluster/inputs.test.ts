@@ -5,6 +5,7 @@ import { dirname, join, relative } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { ClusterError } from "../../server/src/cluster/failure";
 import { noCluster } from "../../server/src/cluster/no-cluster";
+import { objectsOf } from "../../server/src/manifest/manifest-file";
 import { ARGO_APPLICATION } from "../../server/src/sources/gitops/argocd/application";
 import { Catalog } from "../../server/src/sources/gitops/catalog";
 import { liveDefinition } from "../../server/src/sources/gitops/definition";
@@ -12,7 +13,6 @@ import { FLUX_HELM_RELEASE } from "../../server/src/sources/gitops/flux/helm-rel
 import { FLUX_KUSTOMIZATION } from "../../server/src/sources/gitops/flux/kustomization";
 import { sourcesFromFlags } from "../../server/src/sources/registry";
 import type { Source } from "../../server/src/sources/source";
-import { objectsOf } from "../../server/src/sources/trace/prober";
 import { DISK, recording, type Files } from "../../server/src/system/files";
 import { sendLogTo } from "../../server/src/system/log";
 import { application, installArgo } from "../controllers/argocd";

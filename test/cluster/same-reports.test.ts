@@ -82,7 +82,7 @@ test("a sibling's unsaved text counts, and Apply writes its Namespace first", as
 
 renderTest("overlays: a CRD and a Namespace that one source adds and others use", async ({ box, startLsp }) => {
   await initRepository(box);
-  const { crd, widget } = widgets(box.namespace);
+  const { crd, widget } = widgets(box.namespace, { size: { type: "integer" } });
   const fresh = `${box.namespace}-new`;
   box.write("platform/all.yaml", crd, namespace(fresh));
   box.write("platform/kustomization.yaml", { resources: ["all.yaml"] });

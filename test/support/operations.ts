@@ -1,6 +1,6 @@
 // Short ways to call operations/ on an in-memory cluster.
 import { expect } from "vitest";
-import { identityOfRef } from "../../server/src/findings/identity";
+import { identityOfRef } from "../../server/src/fields/identity";
 import type { ApplyOptions } from "../../server/src/managers/applier";
 import { planApply } from "../../server/src/operations/apply/apply";
 import type { Force } from "../../server/src/operations/apply/force";

@@ -31,6 +31,11 @@ export async function expectSameReports(box: Sandbox, lsp: LspClient) {
   const reports = [];
   for (const file of files) {
     reports.push(await lsp.open(file, box.read(file)));
+    // A file that several sources read has a report for each.
+    for (const source of (await lsp.status(file))?.sourceChoices ?? []) {
+      await lsp.request("fieldwise/chooseSource", { uri: lsp.uri(file), source });
+      reports.push(await lsp.check(file));
+    }
     await lsp.close(file);
   }
   expect(distinct(reports.flatMap((report) => report.objects))).toEqual(distinct(objects));

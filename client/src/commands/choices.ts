@@ -44,11 +44,9 @@ export function choiceCommands(
     const setting = workspace.getConfiguration("fieldwise").get<string>("context", "");
     const configured = setting === "" ? contexts.current : setting;
     const items = [
-      ...contexts.names.map((name) => ({
-        name,
-        label: asText(name),
-        description: name === chosen ? "in use" : undefined,
-      })),
+      ...contexts.names.map((name) =>
+        itemOf({ name, label: name, description: name === chosen ? "in use" : undefined }),
+      ),
       {
         name: undefined,
         label: "Follow the kubeconfig and settings",
@@ -77,10 +75,7 @@ export function choiceCommands(
     const picked = await window.showQuickPick([automatic, ...known, ...(choices.takesName ? [other] : [])], {
       title: asText(`In context "${shortName}", predict and apply this file as…`),
     });
-    if (picked === automatic) {
-      await server.ask("fieldwise/predictAs", { uri });
-      return;
-    }
+    if (picked === automatic) return server.ask("fieldwise/predictAs", { uri });
     const manager =
       picked === other
         ? (await window.showInputBox({ title: "Name of the field manager" }))?.trim()
@@ -104,11 +99,8 @@ export function choiceCommands(
       tell("This file is not part of an overlay or release that Fieldwise could find.");
       return undefined;
     }
-    const items = status.sourceChoices.map((source) => ({
-      source,
-      label: asText(source),
-      description: source === status.source ? "in use" : undefined,
-    }));
+    const inUse = (source: string): string | undefined => (source === status.source ? "in use" : undefined);
+    const items = status.sourceChoices.map((source) => itemOf({ source, label: source, description: inUse(source) }));
     return (await window.showQuickPick(items, { title: "Check this file as part of…" }))?.source;
   }
 

@@ -14,14 +14,11 @@ export async function choicesFor(
   return undefined;
 }
 
-export function itemOf(choice: Choice): Choice & QuickPickItem {
+/** A row of a picker, whose texts may come from a file or the cluster. */
+export function itemOf<Item extends QuickPickItem>(choice: Item): Item {
   const { label, description, detail } = choice;
-  return {
-    ...choice,
-    label: asText(label),
-    description: description && asText(description),
-    detail: detail && asText(detail),
-  };
+  const escaped = { description: description && asText(description), detail: detail && asText(detail) };
+  return { ...choice, ...escaped, label: asText(label) };
 }
 
 export async function pick(choices: Choices | undefined, title: string): Promise<Choice | undefined> {

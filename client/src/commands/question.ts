@@ -1,4 +1,4 @@
-import { commands, window, type Disposable } from "vscode";
+import { commands, window } from "vscode";
 import type { Preview } from "../../../server/src/lsp/messages";
 import { asText, tell } from "../notices";
 import type { DiffView, ShownDiff } from "../views/diff-view";
@@ -11,9 +11,9 @@ export interface Consent {
 }
 
 /** Asks before a write: in a dialog, or with two buttons on the diff for as long as the user wants to read it. */
-export class Question implements Disposable {
+export class Question {
   private answerReview: ((isAccepted: boolean) => void) | undefined;
-  private readonly registrations = [
+  readonly registrations = [
     commands.registerCommand("fieldwise.acceptPreview", () => this.endReview(true)),
     commands.registerCommand("fieldwise.cancelPreview", () => this.endReview(false)),
   ];
@@ -41,10 +41,6 @@ export class Question implements Disposable {
   endReview(isAccepted: boolean): void {
     this.answerReview?.(isAccepted);
     this.answerReview = undefined;
-  }
-
-  dispose(): void {
-    for (const registration of this.registrations) registration.dispose();
   }
 
   /** A dialog covers the diff and keeps it from scrolling. Closing the diff counts as Cancel. */

@@ -3,7 +3,7 @@ import { COMMANDS } from "../../../server/src/lsp/messages";
 import { asText, showRefusal, tell, warn } from "../notices";
 import type { Server } from "../server";
 import { showLiveObject } from "../views/live-object";
-import { choicesFor, pick, tickAll } from "./pickers";
+import { choicesFor, itemOf, pick, tickAll } from "./pickers";
 import { detailsOf, type Argument, type Targets } from "./targets";
 import type { WriteFlow } from "./write-flow";
 
@@ -21,12 +21,10 @@ export function remedyCommands(
     const { conflicts = [], reasons = [] } = refused;
     const force = conflicts.map((conflict) => conflict.force);
     if (conflicts.length === 0) return showRefusal(refused, server.log);
-    const items = conflicts.map(({ label, path, description }) => ({
-      label: asText(label),
-      description: asText(description),
-      detail: asText(path),
-      picked: path === detailsOf(argument).field,
-    }));
+    const { field } = detailsOf(argument);
+    const items = conflicts.map((conflict) =>
+      itemOf({ ...conflict, detail: conflict.path, picked: conflict.path === field }),
+    );
     // If the refusal has a reason other than a conflict, no choice would help. The forced preview reports that reason.
     const needsNoTicks = items.every(({ picked }) => picked) || reasons.length > conflicts.length;
     if (needsNoTicks || (await tickAll(items, "The apply must take over all of these fields. Select each to accept.")))
@@ -63,11 +61,7 @@ export function remedyCommands(
     const title = "Whose fields should be extracted as a manifest?";
     const picked = target && (await pick(await choicesFor(server, { ...target, verb: "extract" }), title));
     if (!target || !picked) return;
-    const answer = await server.ask("fieldwise/extract", {
-      uri: target.uri,
-      object: target.object,
-      manager: picked.value,
-    });
+    const answer = await server.ask("fieldwise/extract", { ...target, manager: picked.value });
     if (answer.kind === "refused") return showRefusal(answer, server.log);
     await window.showTextDocument(await workspace.openTextDocument({ language: "yaml", content: answer.text }));
   }

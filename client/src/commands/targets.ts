@@ -1,8 +1,9 @@
 import { FileType, RelativePattern, Uri, window, workspace } from "vscode";
 import type { CommandTarget, ObjectSummary } from "../../../server/src/lsp/messages";
 import type { ActiveFile } from "../active-file";
-import { asText, warn } from "../notices";
+import { warn } from "../notices";
 import type { Server } from "../server";
+import { itemOf } from "./pickers";
 
 const MANIFEST_GLOB = "**/*.{yaml,yml,json}";
 const LEFT_OUT_GLOB = "{**/node_modules/**,**/.*/**}";
@@ -58,15 +59,9 @@ export class Targets {
     const line = subject?.uri === target.uri ? subject.line : undefined;
     const objects = await this.server.ask("fieldwise/objects", { ...target, line });
     if (objects.length === 0) warn("There is no Kubernetes object here. Put the cursor in one.");
-    const items = objects.map((summary) => ({
-      label: asText(summary.label),
-      description: asText(summary.description),
-      summary,
-    }));
-    const picked =
-      items.length > 1 && target.object === undefined
-        ? await window.showQuickPick(items, { title: "Which object?" })
-        : items[0];
+    const items = objects.map((summary) => itemOf({ label: summary.label, description: summary.description, summary }));
+    const mustPick = items.length > 1 && target.object === undefined;
+    const picked = mustPick ? await window.showQuickPick(items, { title: "Which object?" }) : items[0];
     return picked && { ...picked.summary, uri: target.uri };
   }
 }

@@ -61,18 +61,12 @@ function codeRow(code: string, { id, groups }: ClusterOverview, colours: Manager
     id: code,
     description: objectCount([...objects]),
     iconPath: isWarning ? new ThemeIcon("warning", new ThemeColor("list.warningForeground")) : new ThemeIcon("info"),
-    children: () =>
-      ofCode.map((group) =>
-        groupRow(
-          group,
-          { verb: "remedy", scan: id, group: groups.indexOf(group), into: group.suggestedManager },
-          colours,
-        ),
-      ),
+    children: () => ofCode.map((group) => groupRow(group, { scan: id, group: groups.indexOf(group) }, colours)),
   });
 }
 
-function groupRow(group: FindingGroupSummary, remedy: GroupRemedy, colours: ManagerColours): Row {
+function groupRow(group: FindingGroupSummary, place: Omit<GroupRemedy, "verb">, colours: ManagerColours): Row {
+  const remedy: GroupRemedy = { verb: "remedy", ...place, into: group.suggestedManager };
   const { manager, deployer, summary, objects, whyReadOnly } = group;
   const isWritable = whyReadOnly === undefined;
   return row(manager, objects.length <= MAX_OPEN_ROWS ? Expanded : Collapsed, {

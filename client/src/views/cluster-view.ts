@@ -58,7 +58,7 @@ export class ClusterView extends RowView {
     this.show(undefined);
     const answer = await window.withProgress({ location: { viewId: VIEW } }, async () => {
       const listener = this.server.onDidProgress(({ done, total, message }) => {
-        if (scan === this.scans) this.view.message = `Scanning: ${done}/${total} types, ${message}`;
+        if (scan === this.scans) this.view.message = `${message} ${done}/${total}`;
       });
       try {
         return await this.server.ask("fieldwise/scan", this.target);

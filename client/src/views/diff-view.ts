@@ -25,10 +25,10 @@ interface OpenDiff {
 }
 
 /** Shows previews in the editor's diff view, from memory. A preview of a context that is no longer in use is closed. */
-export class DiffView implements Disposable {
+export class DiffView {
   private readonly open = new Set<OpenDiff>();
   private shown = 0;
-  private readonly registrations: Disposable[];
+  readonly registrations: Disposable[];
 
   constructor(private readonly server: Server) {
     const provider = { provideTextDocumentContent: (uri: Uri): string => this.textOf(uri) };
@@ -60,10 +60,6 @@ export class DiffView implements Disposable {
   /** After a write, their left sides are no longer what the cluster holds. */
   async closeAll(): Promise<void> {
     await Promise.all(Array.from(this.open, (diff) => this.close(diff, "outdated")));
-  }
-
-  dispose(): void {
-    for (const registration of this.registrations) registration.dispose();
   }
 
   private textOf(uri: Uri): string {

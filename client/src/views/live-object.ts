@@ -28,11 +28,11 @@ export async function showLiveObject({ object, kind, name }: LiveObjectSummary, 
 }
 
 /** The documents of Show Live Object: plain YAML that follows the cluster, with its owners as hints and bars. */
-export class LiveObjects implements Disposable {
+export class LiveObjects {
   private readonly answers = new Map<string, LiveDocument>();
   private readonly textChanged = new EventEmitter<Uri>();
   private readonly ownersChanged = new EventEmitter<void>();
-  private readonly registrations: { dispose(): void }[];
+  readonly registrations: Disposable[];
 
   constructor(
     private readonly server: Server,
@@ -60,10 +60,6 @@ export class LiveObjects implements Disposable {
         if (this.answers.delete(uri.toString())) void server.ask("fieldwise/closeLiveDocument", targetOf(uri));
       }),
     ];
-  }
-
-  dispose(): void {
-    for (const registration of this.registrations) registration.dispose();
   }
 
   private async read(uri: Uri): Promise<string> {

@@ -12,9 +12,7 @@ export class OwnerBars implements Disposable {
     const ranges = new Map(Array.from(this.types.values(), (type) => [type, new Array<Range>()]));
     for (const { firstLine, lastLine, managers } of owned) {
       const type = this.typeFor(this.colours.of(managers[0] ?? ""), managers.length > 1 ? "dotted" : "solid");
-      const ofType = ranges.get(type) ?? [];
-      ofType.push(new Range(firstLine, 0, lastLine, 0));
-      ranges.set(type, ofType);
+      ranges.set(type, [...(ranges.get(type) ?? []), new Range(firstLine, 0, lastLine, 0)]);
     }
     for (const [type, lines] of ranges) editor.setDecorations(type, lines);
   }

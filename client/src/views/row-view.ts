@@ -27,11 +27,10 @@ export function managerIcon(colours: ManagerColours, manager: string): ThemeIcon
 }
 
 /** A view that only has to give its top rows. */
-export abstract class RowView implements TreeDataProvider<Row>, Disposable {
+export abstract class RowView implements TreeDataProvider<Row> {
   private readonly changed = new EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
-  /** Disposed of with the view. */
-  protected readonly registrations: { dispose(): void }[] = [this.changed];
+  readonly registrations: Disposable[] = [this.changed];
 
   getTreeItem(item: Row): TreeItem {
     return item;
@@ -39,10 +38,6 @@ export abstract class RowView implements TreeDataProvider<Row>, Disposable {
 
   getChildren(parent?: Row): Promise<Row[]> | Row[] {
     return parent ? parent.children() : this.topRows();
-  }
-
-  dispose(): void {
-    for (const registration of this.registrations) registration.dispose();
   }
 
   protected refresh(): void {

@@ -1,3 +1,5 @@
+import { tried } from "./errors";
+
 /** A `bigint` stands only for an integer that a `number` would round: Kubernetes compares int64 exactly. */
 export type Scalar = string | number | bigint | boolean | null;
 export type Json = Scalar | Json[] | JsonObject;
@@ -17,9 +19,22 @@ export function field(value: Json | undefined, key: string): Json | undefined {
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
-export function setField(object: JsonObject, key: string, value: Json): void {
-  if (key !== "__proto__") object[key] = value;
+/** Without a value, it removes the field. */
+export function setField(object: JsonObject, key: string, value: Json | undefined): void {
+  if (value === undefined) Reflect.deleteProperty(object, key);
+  else if (key !== "__proto__") object[key] = value;
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** A copy of the map with each value replaced. A key whose value becomes undefined is left out. */
+export function mapValues(object: JsonObject, change: (value: Json, key: string) => Json | undefined): JsonObject {
+  const copy: JsonObject = {};
+  for (const [key, value] of Object.entries(object)) setField(copy, key, change(value, key));
+  return copy;
+}
+
+export function withoutUnset(fields: Readonly<Record<string, Json | undefined>>): JsonObject {
+  return mapValues(fields as JsonObject, (value) => value);
 }
 
 export function dig(value: Json | undefined, ...pointer: Pointer): Json | undefined {
@@ -73,8 +88,7 @@ function replaceBelow(current: Json | undefined, [key, ...rest]: Pointer, value:
   const child = replaceBelow(dig(current, key), rest, value);
   if (typeof key === "number") return arrayAt(current).toSpliced(key, 1, ...(child === undefined ? [] : [child]));
   const copy = { ...objectAt(current) };
-  if (child === undefined) Reflect.deleteProperty(copy, key);
-  else setField(copy, key, child);
+  setField(copy, key, child);
   return copy;
 }
 
@@ -84,6 +98,11 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (!isObject(a) || !isObject(b)) return false;
   const keys = Object.keys(a);
   return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], field(b, key)));
+}
+
+/** The keys of a map, or the indexes of a list. */
+export function keysOf(value: Json | undefined): (string | number)[] {
+  return Array.isArray(value) ? [...value.keys()] : Object.keys(objectAt(value));
 }
 
 export function isEmptyCollection(value: Json | undefined): boolean {
@@ -116,6 +135,16 @@ export function parseJson(text: string): Json {
       ? fromInteger(BigInt(value.slice(INTEGER_MARK.length)))
       : value,
   ) as Json;
+}
+
+export function isJson(text: string): boolean {
+  return tried((): unknown => JSON.parse(text)) !== undefined;
+}
+
+/** Undefined if the text is not JSON, or holds anything but an object. */
+export function parseObject(text: string): JsonObject | undefined {
+  const value = tried(() => parseJson(text));
+  return isObject(value) ? value : undefined;
 }
 
 /** JSON that also reads back unchanged as YAML, which is how the server reads an apply body. */

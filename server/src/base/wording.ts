@@ -24,8 +24,8 @@ export function listOf(items: readonly string[]): string {
 }
 
 /** A list that names only its first few items, such as "a, b and 7 more". */
-export function shortListOf(items: readonly string[], most: number): string {
-  return listOf(items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items);
+export function shortListOf(items: readonly string[], most: number, more = "more"): string {
+  return listOf(items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} ${more}`] : items);
 }
 
 /** A long value loses its middle, since its end often matters most, as the tag of an image does. */

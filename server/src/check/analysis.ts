@@ -1,9 +1,9 @@
 import type { Json } from "../base/json";
 import type { ClusterError } from "../cluster/failure";
 import type { Origin } from "../cluster/reader";
+import type { Identity } from "../fields/identity";
 import { liveAt, type ApplyContext } from "../findings/apply-context";
 import type { Finding, Verdict } from "../findings/finding";
-import type { Identity } from "../findings/identity";
 import type { Applier, ApplyOptions } from "../managers/applier";
 import type { ManifestObject } from "../manifest/document";
 import type { Outcome, Prediction } from "../predict/prediction";

@@ -1,5 +1,6 @@
 import { textAt, withValue } from "../base/json";
 import type { ObjectRef } from "../cluster/reader";
+import { identityOfRef } from "../fields/identity";
 import { typeOfKey } from "../fields/merge-type";
 import { pathTo } from "../fields/typed-value";
 import type { ApplyContext, Surroundings } from "../findings/apply-context";
@@ -70,12 +71,7 @@ export function prepareApply(
     .filter(({ isSecret }) => isSecret)
     .map(({ pointer }) => pathTo(manifest, target.schema.type, pointer));
   return {
-    identity: {
-      apiVersion: object.apiVersion,
-      kind: object.kind,
-      name: request.identity.name,
-      namespace: ref.namespace,
-    },
+    identity: identityOfRef(ref),
     ref,
     applier,
     manifest,

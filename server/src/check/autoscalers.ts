@@ -1,10 +1,11 @@
+import { distinctBy } from "../base/groups";
 import { objectAt, stringAt, type JsonObject } from "../base/json";
+import { cached } from "../base/memo";
 import { attempt, ClusterError } from "../cluster/failure";
-import type { ClusterReader, Resource } from "../cluster/reader";
-import { splitApiVersion } from "../fields/kind-schema";
-import type { Identity } from "../findings/identity";
+import type { ClusterReader } from "../cluster/reader";
+import { kindOf, splitApiVersion, type Identity, type KindName } from "../fields/identity";
 
-export function isAutoscalerKind({ apiVersion, kind }: Pick<Resource, "apiVersion" | "kind">): boolean {
+export function isAutoscalerKind({ apiVersion, kind }: KindName): boolean {
   if (kind === "HorizontalPodAutoscaler") return apiVersion.startsWith("autoscaling/");
   return kind === "ScaledObject" && apiVersion.startsWith("keda.sh/");
 }
@@ -18,7 +19,7 @@ export function nameIfTargeting(autoscaler: JsonObject, workload: Identity): str
     // KEDA's target is a Deployment unless it says otherwise.
     (target.kind ?? "Deployment") === workload.kind &&
     (!apiVersion || splitApiVersion(apiVersion).group === splitApiVersion(workload.apiVersion).group);
-  return matches ? [`${stringAt(autoscaler, "kind") ?? ""}/${stringAt(autoscaler, "metadata", "name") ?? ""}`] : [];
+  return matches ? [`${kindOf(autoscaler)}/${stringAt(autoscaler, "metadata", "name") ?? ""}`] : [];
 }
 
 export interface AutoscalerSearch {
@@ -33,13 +34,11 @@ export function autoscalerLookup(reader: ClusterReader): (workload: Identity) =>
   const byNamespace = new Map<string | undefined, Promise<(readonly JsonObject[] | ClusterError)[]>>();
   const listIn = async (namespace: string | undefined): Promise<(readonly JsonObject[] | ClusterError)[]> => {
     const served = (await reader.resources()).filter(isAutoscalerKind);
-    const preferred = served.filter((resource) => served.find(({ kind }) => kind === resource.kind) === resource);
+    const preferred = distinctBy(served, ({ kind }) => kind);
     return Promise.all(preferred.map((resource) => attempt(reader.list({ resource, namespace }))));
   };
   return async (workload) => {
-    const listing = byNamespace.get(workload.namespace) ?? listIn(workload.namespace);
-    byNamespace.set(workload.namespace, listing);
-    const lists = await listing;
+    const lists = await cached(byNamespace, workload.namespace, () => listIn(workload.namespace));
     const autoscalers = lists.flatMap((list) => (list instanceof ClusterError ? [] : list));
     return {
       names: autoscalers.flatMap((autoscaler) => nameIfTargeting(autoscaler, workload)),

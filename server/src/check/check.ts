@@ -1,16 +1,14 @@
-import { equal } from "../base/json";
-import type { ClusterError } from "../cluster/failure";
+import { equal, stringAt } from "../base/json";
 import type { ClusterReader, Origin } from "../cluster/reader";
-import { groupKindOf } from "../fields/kind-schema";
+import { describeIdentity, groupKindOf, identityKey, nameOf, type Identity } from "../fields/identity";
 import { namingFinding, unreadableFinding } from "../findings/codes/invalid";
 import type { Finding, Verdict } from "../findings/finding";
-import { identityKey, identityOf } from "../findings/identity";
 import type { ApplyOptions } from "../managers/applier";
 import type { ManifestObject } from "../manifest/document";
-import type { Placed } from "../manifest/manifest-file";
+import { objectsOf, type Placed } from "../manifest/manifest-file";
 import type { Input } from "../sources/source";
 import type { Job } from "../system/jobs";
-import { soleFailureOf, type Analysis, type AnalysisRequest } from "./analysis";
+import type { Analysis, AnalysisRequest } from "./analysis";
 import { analyze } from "./analyze";
 import { affectsOthers, definedGroupKind, Dependencies, isCrd, NOTHING_PROVIDED, type Provided } from "./dependencies";
 import { FactFinder, type Facts, type Query } from "./facts";
@@ -51,7 +49,7 @@ export class Checker {
 
   /** What must be looked up for these items. `definedElsewhere` are the kinds that other sources define. */
   queriesFor(items: readonly Item[], definedElsewhere: Iterable<string> = []): KeyedQuery[] {
-    const objects = items.map(({ entry }) => entry).filter((entry) => entry.type === "object");
+    const objects = objectsOf({ entries: items });
     const defined = new Set([...definedElsewhere, ...objects.filter(isCrd).map((crd) => definedGroupKind(crd.value))]);
     return objects
       .map((object) => this.queryOf(object))
@@ -181,6 +179,11 @@ export async function findAll(reader: ClusterReader, queries: readonly KeyedQuer
   return (key) => facts.get(key);
 }
 
+/** The objects in words. An unreadable document is left out. */
+export function subjectsOf(items: readonly Checked[]): string[] {
+  return items.flatMap(({ analysis }) => (analysis ? describeIdentity(analysis.identity) : []));
+}
+
 export function verdictOfItem({ analysis }: Checked): Verdict {
   return analysis?.verdict ?? "invalid";
 }
@@ -189,7 +192,9 @@ export function findingsOfItem({ entry, analysis }: Checked): readonly Finding[]
   return entry.type === "unreadable" ? [unreadableFinding(entry)] : (analysis?.findings ?? []);
 }
 
-/** A failure that would hit every object alike, if one did. */
-export function generalFailureOf(items: readonly Checked[]): ClusterError | undefined {
-  return items.map(({ analysis }) => soleFailureOf(analysis)).find((failure) => failure?.affectsEverything);
+function identityOf(object: ManifestObject, options: ApplyOptions, contextNamespace: string): Identity {
+  const written = stringAt(object.value, "metadata", "namespace");
+  const candidates = [written, options.flags.namespace, object.directives.namespace, options.settings.namespace];
+  const namespace = candidates.find((name) => name !== undefined && name !== "") ?? contextNamespace;
+  return { apiVersion: object.apiVersion, kind: object.kind, namespace, name: nameOf(object.value) };
 }

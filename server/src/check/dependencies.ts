@@ -1,18 +1,18 @@
 import { dig, stringAt, type JsonObject } from "../base/json";
 import { definedResource } from "../cluster/reader";
-import { groupKindOf, kindSchemaFromCrd } from "../fields/kind-schema";
+import { groupKindOf, type Identity, type KindName } from "../fields/identity";
+import { kindSchemaFromCrd } from "../fields/kind-schema";
 import { withOwners } from "../fields/managed-fields";
-import type { Identity } from "../findings/identity";
 import type { ManifestObject } from "../manifest/document";
 import { outcomeOf, type Analysis } from "./analysis";
 import { isAutoscalerKind, nameIfTargeting } from "./autoscalers";
-import { crdVersion, replicasField, type Facts, type KnownFacts } from "./facts";
+import { crdVersion, replicasField, type Facts } from "./facts";
 
-export function isCrd({ apiVersion, kind }: Pick<Identity, "apiVersion" | "kind">): boolean {
+export function isCrd({ apiVersion, kind }: KindName): boolean {
   return kind === "CustomResourceDefinition" && apiVersion.startsWith("apiextensions.k8s.io/");
 }
 
-export function isNamespace({ apiVersion, kind }: Pick<Identity, "apiVersion" | "kind">): boolean {
+export function isNamespace({ apiVersion, kind }: KindName): boolean {
   return kind === "Namespace" && apiVersion === "v1";
 }
 
@@ -113,7 +113,7 @@ export class Dependencies {
     // A new version of a CRD that exists may already have objects, which cannot be read in that version yet.
     if (facts.error.kind !== "unknown-kind" || crdFacts.live) return facts;
     const { apiVersion, namespace, name } = identity;
-    const created: KnownFacts = {
+    return {
       kind: "known",
       ref: { resource, namespace: namespaced ? namespace : undefined, name },
       definitions: crdFacts.definitions,
@@ -126,6 +126,5 @@ export class Dependencies {
       replicas: subresources.includes("scale") ? replicasField(crd, apiVersion) : undefined,
       age: undefined,
     };
-    return created;
   }
 }

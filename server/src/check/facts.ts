@@ -1,11 +1,12 @@
 import { arrayAt, dig, equal, field, stringAt, type JsonObject } from "../base/json";
+import { cached, perObject } from "../base/memo";
 import { listOf } from "../base/wording";
 import { attempt, ClusterError } from "../cluster/failure";
-import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
-import { kindSchemaOf, splitApiVersion, type KindSchema } from "../fields/kind-schema";
+import { hasStatus, type ClusterReader, type ObjectRef, type Resource } from "../cluster/reader";
+import { findKind, splitApiVersion, type Identity, type KindName } from "../fields/identity";
+import { kindSchemaOf, type KindSchema } from "../fields/kind-schema";
 import { ownersOf, recordedVersions } from "../fields/managed-fields";
 import type { NamespaceState, Surroundings } from "../findings/apply-context";
-import type { Identity } from "../findings/identity";
 import type { ApplyTarget, OtherVersion } from "../predict/prediction";
 import { autoscalerLookup, type AutoscalerSearch } from "./autoscalers";
 
@@ -40,13 +41,10 @@ export interface MissingFacts {
 /** What the cluster says about one object. Nothing here depends on the manifest's content, so typing needs no request. */
 export type Facts = KnownFacts | MissingFacts;
 
-const schemas = new WeakMap<JsonObject, Map<string, KindSchema | undefined>>();
+const schemasIn = perObject<JsonObject, Map<string, KindSchema | undefined>>(() => new Map());
 
 function cachedSchema(definitions: JsonObject, apiVersion: string, kind: string): KindSchema {
-  const known = schemas.get(definitions) ?? new Map<string, KindSchema | undefined>();
-  schemas.set(definitions, known);
-  const schema = known.get(kind) ?? kindSchemaOf(definitions, apiVersion, kind);
-  known.set(kind, schema);
+  const schema = cached(schemasIn(definitions), kind, () => kindSchemaOf(definitions, apiVersion, kind));
   if (!schema)
     throw new ClusterError("no-schema", `There is no schema for ${kind} in ${apiVersion}. Confirm with the server.`);
   return schema;
@@ -76,7 +74,7 @@ export class FactFinder {
     let ref: ObjectRef | undefined;
     try {
       const resources = await this.reader.resources();
-      const resource = resources.find(({ apiVersion, kind }) => kind === query.kind && apiVersion === query.apiVersion);
+      const resource = findKind(resources, query);
       if (!resource) {
         const namespace = query.definedInInput ? await this.namespaceState(query.namespace) : undefined;
         const namespaceState = namespace instanceof ClusterError ? undefined : namespace;
@@ -124,48 +122,32 @@ export class FactFinder {
     };
   }
 
-  private async clusterScoped(
-    apiVersion: string,
-    kind: string,
-    name: string,
-  ): Promise<JsonObject | undefined | ClusterError> {
-    const resource = (await this.reader.resources()).find(
-      (served) => served.kind === kind && served.apiVersion === apiVersion,
-    );
-    if (!resource) return new ClusterError("unknown-kind", `${kind} is not served.`);
-    const key = `${kind}/${name}`;
-    const read = this.shared.get(key) ?? attempt(this.reader.get({ resource, namespace: undefined, name }));
-    this.shared.set(key, read);
-    return read;
+  private async clusterScoped(type: KindName, name: string): Promise<JsonObject | undefined | ClusterError> {
+    const resource = findKind(await this.reader.resources(), type);
+    if (!resource) return new ClusterError("unknown-kind", `${type.kind} is not served.`);
+    const ref = { resource, namespace: undefined, name };
+    return cached(this.shared, `${type.kind}/${name}`, () => attempt(this.reader.get(ref)));
   }
 
   private async namespaceState(name: string | undefined): Promise<NamespaceState | ClusterError> {
     if (name === undefined) return undefined;
-    const namespace = await this.clusterScoped("v1", "Namespace", name);
+    const namespace = await this.clusterScoped({ apiVersion: "v1", kind: "Namespace" }, name);
     if (namespace instanceof ClusterError) return namespace;
     if (!namespace) return "missing";
     return dig(namespace, "status", "phase") === "Terminating" ? "terminating" : undefined;
   }
 
   private definitionOf({ apiVersion, plural }: Resource): Promise<JsonObject | undefined | ClusterError> {
-    return this.clusterScoped(
-      "apiextensions.k8s.io/v1",
-      "CustomResourceDefinition",
-      `${plural}.${splitApiVersion(apiVersion).group}`,
-    );
+    const type = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+    return this.clusterScoped(type, `${plural}.${splitApiVersion(apiVersion).group}`);
   }
 
   private async otherVersion(apiVersion: string, kind: string, crd: JsonObject | undefined): Promise<OtherVersion> {
-    const served = (await this.reader.resources()).some(
-      (resource) => resource.kind === kind && resource.apiVersion === apiVersion,
-    );
-    if (!served) return { kind: "not-served" };
+    if (!findKind(await this.reader.resources(), { apiVersion, kind })) return { kind: "not-served" };
     if (!crd) return { kind: "unreadable" };
     if ((dig(crd, "spec", "conversion", "strategy") ?? "None") !== "None") return { kind: "converted" };
-    return {
-      kind: "same-paths",
-      schema: cachedSchema(await this.reader.definitions(apiVersion, kind), apiVersion, kind),
-    };
+    const definitions = await this.reader.definitions(apiVersion, kind);
+    return { kind: "same-paths", schema: cachedSchema(definitions, apiVersion, kind) };
   }
 
   private notServed({ apiVersion, kind }: Query, resources: readonly Resource[]): ClusterError {
@@ -213,18 +195,8 @@ export function sameFacts(a: Facts, b: Facts): boolean {
   );
 }
 
-const targets = new WeakMap<KnownFacts, ApplyTarget>();
-
 /** The facts as the predictor takes them. Reading `managedFields` is costly, so it is done once for each set of facts. */
-export function targetOf(facts: KnownFacts): ApplyTarget {
-  const { ref, schema, live, otherVersions } = facts;
-  const target = targets.get(facts) ?? {
-    schema,
-    live,
-    owners: live ? ownersOf(live, schema) : [],
-    otherVersions,
-    hasStatusSubresource: ref.resource.subresources.includes("status"),
-  };
-  targets.set(facts, target);
-  return target;
-}
+export const targetOf = perObject(({ ref, schema, live, otherVersions }: KnownFacts): ApplyTarget => {
+  const owners = live ? ownersOf(live, schema) : [];
+  return { schema, live, owners, otherVersions, hasStatusSubresource: hasStatus(ref) };
+});

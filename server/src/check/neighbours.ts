@@ -1,10 +1,11 @@
+import { perObject } from "../base/memo";
 import type { ApplyContext } from "../findings/apply-context";
 import { AUTO, namedManager, type Neighbour } from "../managers/applier";
 import { commonNeighbour, neighbourOf } from "../managers/neighbours";
 import { hasApply, type Analysis } from "./analysis";
 import type { Checked } from "./check";
 
-const neighbours = new WeakMap<ApplyContext, Neighbour | undefined>();
+const neighbourIn = perObject(({ manifest, target }: ApplyContext) => neighbourOf(manifest, target));
 
 /** Whether the manager is to be inferred, and the live object, if there is one, does not show it. */
 export function lacksDeployer(analysis: Analysis | undefined): boolean {
@@ -19,12 +20,8 @@ export function needsNeighbours(analysis: Analysis | undefined): boolean {
 
 /** The deployer of most of the objects that exist on the cluster. */
 export function neighbourAmong(items: readonly Checked[]): Neighbour | undefined {
+  const analyses = items.map(({ analysis }) => analysis).filter(hasApply);
   return commonNeighbour(
-    items.flatMap(({ analysis }) => {
-      if (!hasApply(analysis) || analysis.request.dependsOnInput) return [];
-      const { apply } = analysis;
-      if (!neighbours.has(apply)) neighbours.set(apply, neighbourOf(apply.manifest, apply.target));
-      return neighbours.get(apply) ?? [];
-    }),
+    analyses.flatMap(({ apply, request }) => (request.dependsOnInput ? [] : (neighbourIn(apply) ?? []))),
   );
 }

@@ -1,7 +1,6 @@
 // The objects that have to exist before the server accepts another one.
 import { stringAt } from "../base/json";
-import { groupKindOf } from "../fields/kind-schema";
-import type { Identity } from "../findings/identity";
+import { groupKindOf, type KindName } from "../fields/identity";
 import type { Analysis } from "./analysis";
 import { definedGroupKind, isCrd, isNamespace } from "./dependencies";
 
@@ -15,7 +14,7 @@ const REFERENCES = [
 ];
 
 /** Objects with a lower rank are written first, since the others may need them. */
-export function writeRankOf(object: Pick<Identity, "apiVersion" | "kind">): number {
+export function writeRankOf(object: KindName): number {
   if (isNamespace(object) || isCrd(object)) return 0;
   return REFERENCES.some(({ to }) => to === groupKindOf(object)) ? 1 : 2;
 }

@@ -1,7 +1,6 @@
-import { once } from "../base/once";
-import { nameOf } from "../cluster/reply-shapes";
-import { groupKindOf } from "../fields/kind-schema";
-import type { ManifestObject } from "../manifest/document";
+import { once } from "../base/memo";
+import { groupKindOf, nameOf } from "../fields/identity";
+import { objectsOf } from "../manifest/manifest-file";
 import type { Checked, Checker, FactsFor, Item, KeyedQuery } from "./check";
 import { definedGroupKind, isCrd, isNamespace, type Provided } from "./dependencies";
 
@@ -20,17 +19,19 @@ export class Providers {
   /** `others` are not checked themselves. */
   constructor(checked: readonly Group[], others: readonly Group[]) {
     const all = checked.length + others.length > 1 ? [...checked, ...others] : [];
-    const used = once(() => new Set(checked.flatMap(objectsOf).map(groupKindOf)));
+    const used = once(() => new Set(checked.flatMap(({ items }) => objectsOf({ entries: items })).map(groupKindOf)));
     const isUsedCrd = ({ entry }: Item): boolean =>
       entry.type === "object" && isCrd(entry) && used().has(definedGroupKind(entry.value));
     this.offers = all
       .map((from) => ({
         from,
-        namespaces: objectsOf(from).flatMap((object) => (isNamespace(object) ? nameOf(object.value) : [])),
+        namespaces: objectsOf({ entries: from.items })
+          .filter(isNamespace)
+          .map(({ value }) => nameOf(value)),
         crds: from.items.filter(isUsedCrd),
       }))
       .filter(({ namespaces, crds }) => namespaces.length + crds.length > 0);
-    for (const crd of this.offers.flatMap(({ crds }) => objectsOf({ items: crds })))
+    for (const crd of this.offers.flatMap(({ crds }) => objectsOf({ entries: crds })))
       this.kinds.add(definedGroupKind(crd.value));
   }
 
@@ -52,10 +53,6 @@ export class Providers {
         .flatMap(({ analysis }) => (analysis?.verdict === "create" ? analysis : [])),
     };
   }
-}
-
-function objectsOf({ items }: Pick<Group, "items">): ManifestObject[] {
-  return items.map(({ entry }) => entry).filter((entry) => entry.type === "object");
 }
 
 /** Whether another source could still add what the object needs. */

@@ -1,7 +1,7 @@
 import type { Origin } from "../cluster/reader";
+import { identityKey } from "../fields/identity";
 import { pruneFinding } from "../findings/codes/prune";
 import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
-import { identityKey } from "../findings/identity";
 import type { ApplyOptions } from "../managers/applier";
 import type { Build } from "../sources/source";
 import type { FactsFor, KeyedQuery } from "./check";

@@ -3,7 +3,7 @@ import { groupBy } from "../base/groups";
 import { count } from "../base/wording";
 import type { ClusterReader } from "../cluster/reader";
 import type { ApplyOptions } from "../managers/applier";
-import type { Build, Source, Tools } from "../sources/source";
+import { buildOf, type Build, type Source, type Tools } from "../sources/source";
 import { inTurns, UNATTENDED, unlessCancelled, type Job } from "../system/jobs";
 import { log, logStep } from "../system/log";
 import { samePath } from "../system/paths";
@@ -109,7 +109,7 @@ export async function checkItems(
   if (!source) return [];
   const { results } = await runCheck({
     deploys: [{ source, reader, options }],
-    build: (deploy) => Promise.resolve({ ...builtFrom(deploy, { source, inputs: [], skipped: [] }), items, provided }),
+    build: (deploy) => Promise.resolve({ ...builtFrom(deploy, buildOf(source)), items, provided }),
   });
   return results.flatMap(({ checked }) => checked);
 }
@@ -143,22 +143,18 @@ async function checkAll(
   { lookUp = findAll }: CheckRequest,
   job: Job,
 ): Promise<CheckedDeploy[]> {
-  const byCluster = Array.from(
-    groupBy(built, ({ reader }) => reader),
-    async ([reader, here]) => {
-      const providers = new Providers(
-        here,
-        others.filter((other) => other.reader === reader),
-      );
-      const queries = here.flatMap(({ checker, items, build }) => [
-        ...checker.queriesFor(items, providers.kinds),
-        ...pruneQueries(build),
-      ]);
-      const factsFor = await unlessCancelled(job, lookUp(reader, [...queries, ...providers.queries()], job));
-      return here.map((one) =>
-        judge(providers.areAny ? { ...one, provided: providers.providedFor(one, factsFor) } : one, factsFor),
-      );
-    },
-  );
+  const readers = [...groupBy(built, ({ reader }) => reader)];
+  const byCluster = readers.map(async ([reader, here]) => {
+    const nearby = others.filter((other) => other.reader === reader);
+    const providers = new Providers(here, nearby);
+    const queries = here.flatMap(({ checker, items, build }) => [
+      ...checker.queriesFor(items, providers.kinds),
+      ...pruneQueries(build),
+    ]);
+    const factsFor = await unlessCancelled(job, lookUp(reader, [...queries, ...providers.queries()], job));
+    return here.map((one) =>
+      judge(providers.areAny ? { ...one, provided: providers.providedFor(one, factsFor) } : one, factsFor),
+    );
+  });
   return (await Promise.all(byCluster)).flat();
 }

@@ -93,51 +93,40 @@ function requireOneCluster(flags: Flags): void {
     throw new UsageError(`--in-cluster and --${other} both choose the cluster. Leave out one of them.`);
 }
 
-export function withSourceFlags(command: Command, flags: readonly SourceFlag[]): Command {
-  command.argument("[input...]", "files, folders, or - for standard input");
-  for (const { syntax, description, repeatable, group } of flags) {
+export function sourceOptions(flags: readonly SourceFlag[]): Option[] {
+  return flags.map(({ syntax, description, repeatable, group }) => {
     const option = new Option(syntax, description);
     if (group !== undefined) option.helpGroup(group);
-    command.addOption(repeatable ? option.argParser(collect) : option);
-  }
-  return command;
+    return repeatable ? option.argParser(collect) : option;
+  });
 }
 
 /** For a command that takes the whole repository when it is given no input. */
-export function withRepositoryFlags(command: Command): Command {
-  return command
-    .option("--since <ref>", "when no input is given, use only the sources whose files differ from this commit")
-    .option("--fetch-charts", "download the charts that HelmReleases and Applications refer to");
-}
+export const REPOSITORY = [
+  new Option("--since <ref>", "when no input is given, use only the sources whose files differ from this commit"),
+  new Option("--fetch-charts", "download the charts that HelmReleases and Applications refer to"),
+];
 
+const SELECTOR = new Option("-l, --selector <labels>", "select only the objects with these labels, such as team=shop");
 /** For a command that takes live objects by their type. */
-export function withSelectionFlags(command: Command): Command {
-  return command
-    .option("-A, --all-namespaces", "select objects in all namespaces")
-    .option("-l, --selector <labels>", "select only the objects with these labels, such as team=shop", selector);
-}
+export const SELECTION = [
+  new Option("-A, --all-namespaces", "select objects in all namespaces"),
+  SELECTOR.argParser(selector),
+];
 
-export function withOutputFlag(command: Command, formats: readonly NonNullable<Flags["output"]>[]): Command {
-  return command.addOption(
-    new Option("-o, --output <format>", "the format of the report").choices(formats).default("text"),
-  );
-}
+export const SNAPSHOT = new Option("--snapshot <file>", "read a snapshot instead of the cluster").conflicts("server");
+export const CONSENT = new Option("-y, --yes", "write what the preview shows without asking");
 
-export function withSnapshotFlag(command: Command): Command {
-  return command.addOption(
-    new Option("--snapshot <file>", "read a snapshot instead of the cluster").conflicts("server"),
-  );
-}
+export const PREDICTION = [
+  SNAPSHOT,
+  new Option("--client-side", "predict plain, client-side kubectl apply").conflicts("forceConflicts"),
+  new Option("--force-conflicts", "predict a forced server-side apply"),
+  new Option("--strict", "exit 1 on warnings too"),
+];
 
-export function withPredictionFlags(command: Command): Command {
-  return withSnapshotFlag(command)
-    .addOption(new Option("--client-side", "predict plain, client-side kubectl apply").conflicts("forceConflicts"))
-    .option("--force-conflicts", "predict a forced server-side apply")
-    .option("--strict", "exit 1 on warnings too");
-}
-
-export function withConsentFlag(command: Command): Command {
-  return command.option("-y, --yes", "write what the preview shows without asking");
+export function outputOption(...further: readonly NonNullable<Flags["output"]>[]): Option {
+  const formats = ["text", "json", ...further];
+  return new Option("-o, --output <format>", "the format of the report").choices(formats).default("text");
 }
 
 export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts }: Flags): ApplyOptions {

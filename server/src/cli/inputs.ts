@@ -17,7 +17,7 @@ import { missingInput, sourcesFromFlags } from "../sources/registry";
 import type { SkippedFile, Source, Tools, Unchecked } from "../sources/source";
 import { DISK, isFolder } from "../system/files";
 import { isGitRoot, rootAround } from "../system/git";
-import { displayPath, isInside } from "../system/paths";
+import { isInside } from "../system/paths";
 import { openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
 import { withProgress } from "./terminal";
@@ -40,10 +40,6 @@ export const NO_OBJECTS =
   "The input contains no Kubernetes object. Pass a manifest that has apiVersion, kind and metadata.";
 export const NO_SOURCES =
   "Nothing to check was found in this repository. Name files, folders, -k FOLDER or --helm CHART, or declare the sources in .fieldwise.yaml.";
-
-export function shownPath(path: string): string {
-  return displayPath(path, process.cwd());
-}
 
 export function toolsOf({ fetchCharts }: Flags): Tools {
   return { paths: {}, env: process.env, fetchCharts, howToFetch: "To fetch it, use --fetch-charts." };

@@ -22,6 +22,10 @@ export function terminalSafe(text: string): string {
     .replace(/^(\s*):(?=:)/, "$1: ");
 }
 
+export function headline(text: string): string {
+  return colors.bold(terminalSafe(text));
+}
+
 // JSON.stringify leaves these raw, and a terminal would obey them.
 const UNSAFE_IN_JSON = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
 

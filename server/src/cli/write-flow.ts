@@ -1,6 +1,6 @@
 import { causeOf } from "../base/errors";
 import { count } from "../base/wording";
-import { locate } from "../check/report/locate";
+import { locate, locateAll } from "../check/report/locate";
 import { uncheckedIn } from "../check/report/unchecked";
 import type { Cluster } from "../cluster/cluster";
 import { fullMessage } from "../findings/advice/command-line";
@@ -15,7 +15,7 @@ import { diffText } from "./formats/diff-text";
 import { findingsText, generalFailures, uncheckedText } from "./formats/text-report";
 import { commitAndReport } from "./interruptible-commit";
 import { outputFailure } from "./output";
-import { ask, canAsk, colors, complain, print, terminalSafe, wrap } from "./terminal";
+import { ask, canAsk, complain, headline, print, terminalSafe, wrap } from "./terminal";
 
 async function printRefusals(refusals: readonly Refusal[], scope: CommandScope): Promise<void> {
   const items = await Promise.all(refusals.flatMap(({ checked }) => checked ?? []).map(locate));
@@ -24,33 +24,25 @@ async function printRefusals(refusals: readonly Refusal[], scope: CommandScope):
   const unexplained = refusals.filter(
     ({ checked }) => !items.some((item) => item.checked === checked && item.findings.length > 0),
   );
-  print(
-    unexplained.map(({ subject, reasons }) =>
-      terminalSafe(`${subject}: ${reasons.map((reason) => fullMessage(reason, scope)).join(" ")}`),
-    ),
-  );
+  for (const { subject, reasons } of unexplained)
+    print([terminalSafe(`${subject}: ${reasons.map((reason) => fullMessage(reason, scope)).join(" ")}`)]);
 }
 
 async function printPreview(plan: Plan, scope: CommandScope): Promise<void> {
   const action = actionOf(plan);
   if (action === "unchanged") return;
-  const located = plan.checked && (await locate(plan.checked));
+  const heading = `${action === "create" ? "Create" : "Update"} ${subjectOf(plan)}`;
+  // Accepted conflicts are in the notes already.
+  const located = (await locateAll(plan.checked ? [plan.checked] : [])).map((item) => ({
+    ...item,
+    findings: item.findings.filter(({ finding }) => finding.code !== "conflict"),
+  }));
   print([
-    colors.bold(
-      terminalSafe(
-        `${action === "create" ? "Create" : "Update"} ${subjectOf(plan)}${plan.checked ? `, as ${plan.manager}` : ""}`,
-      ),
-    ),
+    headline(plan.checked ? `${heading}, as ${plan.manager}` : heading),
     ...diffText(changeOf(plan), plan.source === "server" ? "the server's dry run" : "local prediction"),
     ...plan.notes.flatMap((note) => wrap(terminalSafe(note), "")),
     "",
-    // Accepted conflicts are in the notes already.
-    ...(located
-      ? findingsText(
-          [{ ...located, findings: located.findings.filter(({ finding }) => finding.code !== "conflict") }],
-          scope,
-        )
-      : []),
+    ...findingsText(located, scope),
   ]);
 }
 
@@ -65,16 +57,13 @@ export interface BulkStyle {
 /** Previews, asks, writes and accounts for it. Returns the exit code. */
 export async function runWrite(
   cluster: Cluster,
-  preview: () => Promise<readonly (Plan | Refusal)[]>,
   flags: Flags,
+  preview: () => Promise<readonly (Plan | Refusal)[]>,
   bulk?: BulkStyle,
 ): Promise<number> {
   const { yes = false } = flags;
   const scope = commandScopeOf(flags);
-  const {
-    origin: { context: name },
-    server,
-  } = cluster;
+  const where = `context "${cluster.origin.context}" (${cluster.server.origin})`;
   for (let isFirst = true; ; isFirst = false) {
     const nothing = isFirst ? "Nothing was written." : "Nothing more was written.";
     requireNoMistake(readConfigs(DISK, [process.cwd()]), process.cwd(), NOTHING_IS_WRITTEN);
@@ -99,15 +88,9 @@ export async function runWrite(
       complain(`${nothing} The preview could not be printed (${causeOf(lost)}). Send the output where it can be read.`);
       return 2;
     }
-    if (
-      !yes &&
-      !(canAsk() && (await ask(`Write ${count(changing, "object")} to context "${name}" (${server.origin})?`)))
-    ) {
-      complain(
-        canAsk()
-          ? nothing
-          : `${nothing} There is no terminal to ask for confirmation; add --yes to write what the preview shows.`,
-      );
+    if (!yes && !(canAsk() && (await ask(`Write ${count(changing, "object")} to ${where}?`)))) {
+      const howToAgree = " There is no terminal to ask for confirmation; add --yes to write what the preview shows.";
+      complain(nothing + (canAsk() ? "" : howToAgree));
       return 2;
     }
     const results = await commitAndReport(cluster, plans);

@@ -52,3 +52,13 @@ export async function attempt<T>(work: Promise<T>): Promise<T | ClusterError> {
     throw error;
   }
 }
+
+/** For an answer that the caller can do without. */
+export function unlessFailed<T>(answer: T | ClusterError): T | undefined {
+  return answer instanceof ClusterError ? undefined : answer;
+}
+
+/** Undefined where the user may not make the request. Any other failure stays one. */
+export function unlessForbidden<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => (failedWith(error, "forbidden") ? undefined : Promise.reject(error as Error)));
+}

@@ -2,7 +2,10 @@
 import * as z from "zod/mini";
 import { isObject, nonEmpty, type JsonObject } from "../base/json";
 
-function emptiable<In, Out>(schema: z.ZodMiniType<In>, read: (value: In | undefined) => Out): z.ZodMiniType<Out> {
+export function emptiable<In, Out>(
+  schema: z.ZodMiniType<In>,
+  read: (value: In | undefined) => Out,
+): z.ZodMiniType<Out> {
   const transform = z.transform((value: In | null | undefined) => read(value ?? undefined));
   return z.pipe(z.nullish(schema), transform);
 }

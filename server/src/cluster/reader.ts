@@ -1,9 +1,8 @@
 import { dig, stringAt, type Json, type JsonObject } from "../base/json";
+import type { KindName } from "../fields/identity";
 
 /** A kind that the cluster serves in one version. */
-export interface Resource {
-  readonly apiVersion: string;
-  readonly kind: string;
+export interface Resource extends KindName {
   readonly plural: string;
   readonly shortNames: readonly string[];
   readonly namespaced: boolean;
@@ -75,6 +74,11 @@ export function definedResource(crd: Json | undefined, version: Json): Resource 
   };
 }
 
+/** A namespaced kind with a regular plural, for where discovery cannot be asked. */
+export function assumedResource(apiVersion: string, kind: string): Resource {
+  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, shortNames: [], namespaced: true, subresources: [] };
+}
+
 export function groupVersionPath(apiVersion: string): string {
   return apiVersion.includes("/") ? `apis/${apiVersion}` : `api/${apiVersion}`;
 }
@@ -86,4 +90,8 @@ export function collectionPath({ resource, namespace }: Collection): string {
 
 export function objectPath(ref: ObjectRef): string {
   return `${collectionPath(ref)}/${encodeURIComponent(ref.name)}`;
+}
+
+export function hasStatus({ resource }: ObjectRef): boolean {
+  return resource.subresources.includes("status");
 }

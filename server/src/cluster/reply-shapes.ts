@@ -1,7 +1,7 @@
 // A gateway or a sign-in page can answer 200 with anything, so each request says what a true answer looks like.
 import * as z from "zod/mini";
 import { field, stringAt, type Json, type JsonObject } from "../base/json";
-import { splitApiVersion } from "../fields/kind-schema";
+import { nameOf, splitApiVersion } from "../fields/identity";
 import { STRING, TEXT } from "./go-values";
 import type { ObjectRef, Resource } from "./reader";
 
@@ -19,14 +19,6 @@ const LIST = z.object({
   items: z.nullable(z.custom<JsonObject[]>(Array.isArray)),
 });
 export type List = z.infer<typeof LIST>;
-
-export function nameOf(object: Json | undefined): string {
-  return stringAt(object, "metadata", "name") ?? "";
-}
-
-export function resourceVersionOf(object: Json | undefined): string | undefined {
-  return stringAt(object, "metadata", "resourceVersion");
-}
 
 /** Every group that a CRD or an aggregated server adds has a dot in its name. */
 export function mayBeAnExtension(apiVersion: string): boolean {

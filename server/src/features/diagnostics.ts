@@ -1,11 +1,13 @@
 import { basename, dirname, isAbsolute } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { cached } from "../base/memo";
 import { plainText } from "../base/wording";
 import { applyOf, soleFailureOf, type Analysis } from "../check/analysis";
 import type { Checked } from "../check/check";
 import { locateInText, type Located, type LocatedItem } from "../check/report/locate";
 import type { LiveObjectResult } from "../check/report/result";
 import { describeUnchecked } from "../check/report/unchecked";
-import { describeIdentity } from "../findings/identity";
+import { describeIdentity } from "../fields/identity";
 import { severityOf } from "../findings/registry";
 import type { Lines } from "../manifest/lines";
 import { readConfig } from "../repository/config";
@@ -15,6 +17,7 @@ import { DISK } from "../system/files";
 import { PathMap, samePath } from "../system/paths";
 import type { EditorScope } from "../workspace/settings";
 import {
+  prunedInAll,
   renderOf,
   rendersOf,
   sourcesOf,
@@ -23,7 +26,7 @@ import {
   type OpenFile,
   type WorkspaceState,
 } from "../workspace/state";
-import { fileRangeOf, followEdit, isSameRange, rangeOf, type TextRange } from "../workspace/text-ranges";
+import { fileRangeOf, rangeNow, rangeOf, type TextRange } from "../workspace/text-ranges";
 import { editorMessage } from "./editor-wording";
 
 /** A diagnostic with the finding and the object that it stands for. */
@@ -63,10 +66,7 @@ export function diagnosticsOf(file: OpenFile, scope: EditorScope): FileDiagnosti
   return [
     ...(sources.length > 1 ? failures.map(withSourceLabel) : failures),
     ...uncheckedFor(file).map((item) => noteOnFile(file, "unchecked", describeUnchecked(item))),
-    ...diagnosticsOfPruned(
-      rendersOf(file).flatMap(({ pruned }) => pruned),
-      file,
-    ),
+    ...diagnosticsOfPruned(prunedInAll(file), file),
     ...findingsShownIn(file, scope).map(({ diagnostic }) => diagnostic),
   ];
 }
@@ -86,10 +86,7 @@ export function diagnosticsOfPruned(pruned: readonly LiveObjectResult[], file: S
   return pruned.flatMap(({ identity, findings, place }) =>
     findings.map((found) => ({
       ...noteOnFile(file, found.code, `${describeIdentity(identity)}: ${found.message}`),
-      ...(place &&
-        samePath(place.file, file.path) && {
-          range: rangeOf({ lines: file.lines, span: followEdit(place.span, place.lines.text, file.text) }),
-        }),
+      ...(place && samePath(place.file, file.path) && { range: rangeNow(place, file.lines) }),
       severity: severityOf(found),
     })),
   );
@@ -118,10 +115,8 @@ export function diagnosticsByFile(
   namesObject = false,
 ): PathMap<FileDiagnostic[]> {
   const itemsByFile = new PathMap<Set<LocatedItem>>();
-  for (const item of items) {
-    for (const { place } of item.findings)
-      itemsByFile.set(place.file, (itemsByFile.get(place.file) ?? new Set()).add(item));
-  }
+  for (const item of items)
+    for (const { place } of item.findings) cached(itemsByFile, place.file, () => new Set()).add(item);
   const worded = ({ checked, diagnostic }: ShownFinding): FileDiagnostic =>
     namesObject && !checked.input.rendering
       ? { ...diagnostic, message: subjectOf(checked) + diagnostic.message }
@@ -141,8 +136,7 @@ function shownIn(items: readonly LocatedItem[], path: string, scope: EditorScope
       const isGeneral = found.code === "unknown" && isAboutTheCluster(checked.analysis);
       if (!samePath(place.file, path) || (isGeneral && said.has(found.message))) return [];
       said.add(found.message);
-      const span = edited ? followEdit(place.span, place.lines.text, edited.text) : place.span;
-      const range = rangeOf({ lines: edited ?? place.lines, span });
+      const range = rangeNow(place, edited ?? place.lines);
       return [{ checked, located, diagnostic: diagnosticOf(checked, located, range, scope) }];
     }),
   );
@@ -181,7 +175,7 @@ function isAboutTheCluster(analysis: Analysis | undefined): boolean {
 /** The source to switch to, when the user goes to a finding that only another of the file's sources has. */
 export function sourceOfFindingAt(state: WorkspaceState, file: OpenFile, range: TextRange): string | undefined {
   if (file.content.kind !== "source-part") return undefined;
-  const there = diagnosticsOf(file, state.commandScope).filter((found) => isSameRange(found.range, range));
+  const there = diagnosticsOf(file, state.commandScope).filter((found) => isDeepStrictEqual(found.range, range));
   const sources = there.flatMap(({ source }) => source ?? []);
   return sources.includes(file.content.source.label(state.root)) ? undefined : sources[0];
 }

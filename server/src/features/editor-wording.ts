@@ -46,3 +46,8 @@ function purposeOf(remedy: CommandRemedy): string | undefined {
   if (remedy.movesVersion) return `moves the entry of ${manager}`;
   return remedy.manager === remedy.into ? `merges the entries of ${manager}` : `retires ${manager}`;
 }
+
+/** Lines of YAML that say something above or below an object. */
+export function comments(lines: readonly string[]): string {
+  return lines.map((line) => `# ${plainText(line)}\n`).join("");
+}

@@ -2,8 +2,7 @@ import { count, listOf } from "../base/wording";
 import { hasApply, type Analysis } from "../check/analysis";
 import type { Checked } from "../check/check";
 import { withHeldOwners } from "../check/owners/ownership";
-import { ownsOnlyStatus } from "../fields/managed-fields";
-import { managersOf } from "../findings/finding";
+import { managersOf, ownsOnlyStatus } from "../fields/managed-fields";
 import { describeApplier } from "../managers/applier";
 import type { LineColumn } from "../manifest/lines";
 import type { Source } from "../sources/source";
@@ -65,16 +64,9 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
     const position = lines.at(offset + entry.node.body.start);
     const buttons = buttonsFor(input.source, [item], content.connection, settings);
     const others = otherManagersOf(analysis);
-    return [
-      {
-        position,
-        target: { uri, object: keyOf(item) },
-        about: "object",
-        buttons,
-        summary: summaryOf(item, analysis, others, isOverride(file.override), now),
-        tooltip: others.length > 0 ? `Also managed by ${listOf(others)}` : undefined,
-      },
-    ];
+    const summary = summaryOf(item, analysis, isOverride(file.override), now);
+    const tooltip = others.length > 0 ? `Also managed by ${listOf(others)}` : undefined;
+    return [{ position, target: { uri, object: keyOf(item) }, about: "object", buttons, summary, tooltip }];
   });
 }
 
@@ -110,13 +102,8 @@ function otherManagersOf(analysis: Analysis): string[] {
   );
 }
 
-function summaryOf(
-  item: Checked,
-  analysis: Analysis,
-  others: readonly string[],
-  isChosen: boolean,
-  now: number,
-): string {
+function summaryOf(item: Checked, analysis: Analysis, isChosen: boolean, now: number): string {
+  const others = otherManagersOf(analysis);
   const age = ageNote(analysis, now);
   const verdict = [
     `${summarize([item])} as ${describeApplier(analysis.applier)}${isChosen ? " (override)" : ""}`,

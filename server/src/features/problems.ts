@@ -1,6 +1,6 @@
 // The findings that are not those of an open file's own check: Check Workspace's, and the reasons for a refusal.
 import { causeOf } from "../base/errors";
-import { once } from "../base/once";
+import { cached, once } from "../base/memo";
 import { count } from "../base/wording";
 import { describeUnchecked } from "../check/report/unchecked";
 import { isClash } from "../findings/finding";
@@ -38,7 +38,7 @@ export function diagnosticsOfClosedFiles(state: WorkspaceState): PathMap<readonl
 
   const all = new PathMap<readonly FileDiagnostic[]>();
   for (const byFile of [
-    ...onDisk.map((result) => diagnosticsOfResult(result, state)),
+    ...onDisk.map((result) => cached(worded, result, () => diagnosticsOfResult(result, state))),
     diagnosticsByFile(located, state.commandScope),
   ])
     for (const [path, found] of byFile)
@@ -52,8 +52,6 @@ export function diagnosticsOfClosedFiles(state: WorkspaceState): PathMap<readonl
 const worded = new WeakMap<DiskResult, PathMap<FileDiagnostic[]>>();
 
 function diagnosticsOfResult(result: DiskResult, { root, commandScope }: WorkspaceState): PathMap<FileDiagnostic[]> {
-  const known = worded.get(result);
-  if (known) return known;
   const { source, home, located, pruned, unchecked, problem } = result;
   const byFile = diagnosticsByFile(located, commandScope);
   const file = once(() => readSourceFile(DISK, home));
@@ -63,7 +61,6 @@ function diagnosticsOfResult(result: DiskResult, { root, commandScope }: Workspa
     ...(pruned.length > 0 ? diagnosticsOfPruned(pruned, file()) : []),
   ].map((note) => ({ ...note, source: source?.isPlain ? undefined : source?.label(root) }));
   if (notes.length > 0) byFile.set(home, [...notes, ...(byFile.get(home) ?? [])]);
-  worded.set(result, byFile);
   return byFile;
 }
 
@@ -77,14 +74,8 @@ export async function checkWorkspace(workspace: Workspace, paths: readonly strin
       problem === undefined ? [] : { what: home, reason: problem },
     );
     const unchecked = [...results.flatMap((result) => result.unchecked), ...failures];
-    const verdict =
-      checked.length > 0
-        ? `: ${summarize(
-            checked,
-            results.flatMap(({ pruned }) => pruned),
-            unchecked,
-          )}`
-        : "";
+    const pruned = results.flatMap((result) => result.pruned);
+    const verdict = checked.length > 0 ? `: ${summarize(checked, pruned, unchecked)}` : "";
     const failed =
       failures.length > 0 ? ` ${count(failures.length, "source")} could not be checked; Problems says why.` : "";
     return `Checked ${count(checked.length, "object")}${verdict}.${failed}`;
@@ -98,10 +89,8 @@ export async function checkWorkspace(workspace: Workspace, paths: readonly strin
 
 /** Everything that an open file shows. Its own check keeps current what it can find by itself. */
 export function diagnosticsOfOpenFile({ refusals, commandScope }: WorkspaceState, file: OpenFile): FileDiagnostic[] {
-  return withRefusals(
-    diagnosticsOf(file, commandScope),
-    (refusals.get(file.path) ?? []).filter(isKnownOnlyFromRefusal),
-  );
+  const rows = (refusals.get(file.path) ?? []).filter(isKnownOnlyFromRefusal);
+  return withRefusals(diagnosticsOf(file, commandScope), rows);
 }
 
 /** Shows the rows of a new refusal, each marked by whether its file's own check finds it too. */

@@ -4,7 +4,7 @@ import { describeUnchecked } from "../check/report/unchecked";
 import { defaultApplier, describeApplier, namedManager, patchesLikeHelm, type Applier } from "../managers/applier";
 import type { ClusterConnection } from "../workspace/connection/connection";
 import { whyReadOnly } from "../workspace/connection/write-access";
-import { applyOptionsOf, isOverride } from "../workspace/settings";
+import { applyOptionsOf, isOverride, type Settings } from "../workspace/settings";
 import {
   awaitsFirstRender,
   checkedInAll,
@@ -12,6 +12,7 @@ import {
   connectionOf,
   itemsFor,
   problemOf,
+  prunedInAll,
   rendersOf,
   sourcesOf,
   uncheckedFor,
@@ -20,8 +21,7 @@ import {
   type SourceRender,
   type WorkspaceState,
 } from "../workspace/state";
-import type { Status } from "./answers";
-import { summarizeContext } from "./context-summary";
+import type { ContextSummary, Status } from "./answers";
 import { ageNote, outlookOf, summarize, summarizeSource } from "./summary";
 
 export function statusOf({ root, settings, files }: WorkspaceState, target: CommandTarget, now: number): Status | null {
@@ -76,21 +76,21 @@ function stateOf(file: OpenFile, { destination }: ClusterConnection): Status["st
   if (content.kind === "no-source" || (content.kind === "source-part" && sourcesOf(file).every(hasFailed)))
     return "unknown";
   if (awaitsFirstRender(file) || (content.kind === "source-part" && content.isBusy)) return "loading";
-  const pruned = rendersOf(file).flatMap((render) => render.pruned);
-  return outlookOf(checkedInAll(file), pruned, uncheckedFor(file).length > 0 || sourcesOf(file).some(hasFailed));
+  return outlookOf(
+    checkedInAll(file),
+    prunedInAll(file),
+    uncheckedFor(file).length > 0 || sourcesOf(file).some(hasFailed),
+  );
 }
 
 function summaryOf(file: OpenFile, state: Status["state"]): string {
   if (state === "waiting") return "click to connect";
   if (state === "loading") return "checking…";
   if (problemOf(file) !== undefined && rendersOf(file).length === 0) return "unknown";
-  const [checked, pruned] = [checkedInAll(file), rendersOf(file).flatMap((render) => render.pruned)];
+  const [checked, pruned] = [checkedInAll(file), prunedInAll(file)];
   const unchecked = uncheckedFor(file);
-  return checked.length + pruned.length > 0
-    ? summarize(checked, pruned, unchecked)
-    : unchecked.length > 0
-      ? "not checked"
-      : "no objects";
+  if (checked.length + pruned.length > 0) return summarize(checked, pruned, unchecked);
+  return unchecked.length > 0 ? "not checked" : "no objects";
 }
 
 function explainApplier(applier: Applier): string[] {
@@ -106,4 +106,15 @@ function explainApplier(applier: Applier): string[] {
     );
   if (mode === "forced") lines.push("Apply forces only the fields that you take over.");
   return lines;
+}
+
+export function summarizeContext(connection: ClusterConnection, { namespace, snapshot }: Settings): ContextSummary {
+  const { destination, reader, serial } = connection;
+  const isSnapshot = destination.kind === "snapshot";
+  return {
+    id: JSON.stringify([serial, namespace ?? reader.origin.namespace]),
+    name: plainText(reader.origin.context) || "no cluster",
+    shortName: plainText(connection.shortName) || "no cluster",
+    snapshot: isSnapshot ? (snapshot === undefined ? "example" : "setting") : undefined,
+  };
 }

@@ -1,14 +1,23 @@
-import { ago, count } from "../base/wording";
+import { ago } from "../base/wording";
 import type { Analysis } from "../check/analysis";
 import { findingsOfItem, verdictOfItem, type Checked } from "../check/check";
 import type { Facts } from "../check/facts";
 import type { LiveObjectResult } from "../check/report/result";
 import { uncheckedIn } from "../check/report/unchecked";
 import type { Origin } from "../cluster/reader";
-import { CODES, RULES, severityOf } from "../findings/registry";
+import type { Finding, Verdict } from "../findings/finding";
+import { countsOf, severityOf } from "../findings/registry";
 import type { Unchecked } from "../sources/source";
-import { checkedIn, checkedInAll, isLookingUp, type SourceRender, type WorkspaceState } from "../workspace/state";
+import { checkedInAll, isLookingUp, type SourceRender, type WorkspaceState } from "../workspace/state";
 import type { Status } from "./answers";
+
+function judgementsOf(
+  items: readonly Checked[],
+  pruned: readonly LiveObjectResult[],
+): { findings: Finding[]; verdicts: Set<Verdict> } {
+  const findings = [...items.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
+  return { findings, verdicts: new Set([...items.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)]) };
+}
 
 /** A few words on what an apply of these items would do. */
 export function summarize(
@@ -16,13 +25,8 @@ export function summarize(
   pruned: readonly LiveObjectResult[] = [],
   leftOut: readonly Unchecked[] = [],
 ): string {
-  const findings = [...items.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
-  const verdicts = new Set([...items.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)]);
-  const counts = CODES.flatMap((code) => {
-    const noun = RULES[code].countedAs;
-    const amount = findings.filter((found) => found.code === code).length;
-    return noun !== undefined && amount > 0 ? [count(amount, noun)] : [];
-  });
+  const { findings, verdicts } = judgementsOf(items, pruned);
+  const counts = countsOf(findings);
   if (isLookingUp(items)) return "checking…";
   if (verdicts.has("unknown")) return [...counts, "unknown"].join(", ");
   if (uncheckedIn(items, leftOut).length > 0) return [...counts, "partly unchecked"].join(", ");
@@ -38,11 +42,10 @@ export function outlookOf(
   isPartlyUnchecked = uncheckedIn(items).length > 0,
 ): Status["state"] {
   if (isLookingUp(items)) return "loading";
-  const findings = [...items.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
+  const { findings, verdicts } = judgementsOf(items, pruned);
   const severities = new Set(findings.map(severityOf));
   if (severities.has("error")) return "problems";
-  const verdicts = [...items.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)];
-  if (verdicts.length === 0 || verdicts.includes("unknown") || isPartlyUnchecked) return "unknown";
+  if (verdicts.size === 0 || verdicts.has("unknown") || isPartlyUnchecked) return "unknown";
   return severities.has("warning") ? "warnings" : "clean";
 }
 
@@ -74,5 +77,5 @@ export function summarizeSource({ source, render }: SourceRender, root: string):
   const label = source.label(root);
   if (render.kind !== "rendered") return `${label}: ${render.kind === "failed" ? "unknown" : "checking…"}`;
   const isEmpty = render.located.length + render.pruned.length === 0;
-  return `${label}: ${isEmpty && render.build.unchecked?.length ? "not checked" : summarize(checkedIn(render), render.pruned, render.build.unchecked)}`;
+  return `${label}: ${isEmpty && render.build.unchecked?.length ? "not checked" : summarize(render.checked, render.pruned, render.build.unchecked)}`;
 }

@@ -1,6 +1,6 @@
 // What one write did to an object, field by field.
 import { equal, isEmptyCollection, type Json, type JsonObject } from "../base/json";
-import { isWithin } from "./differences";
+import { touchesAny } from "./differences";
 import { below, isEmpty, NO_FIELDS, setOf, unionOf, withoutSubtrees, type FieldSet } from "./field-set";
 import { LAST_APPLIED_PATH, recordedOwners, SERVER_FIELDS, STATUS, type Owner } from "./managed-fields";
 import type { MergeType } from "./merge-type";
@@ -70,7 +70,7 @@ function fieldsOf(object: JsonObject, type: MergeType): Map<string, StoredField>
       const owners = entries
         .filter(({ fields }) => recordedAs.some((one) => !isEmpty(below(fields, one))))
         .map(({ owner }) => owner);
-      const isHidden = hidden.some((part) => isWithin(part, pointer) || isWithin(pointer, part));
+      const isHidden = touchesAny(hidden, pointer);
       return [pathId(path), { path, value, owners, isHidden }];
     }),
   );

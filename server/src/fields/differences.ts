@@ -27,3 +27,8 @@ export function spellPointer(pointer: Pointer): string {
 export function isWithin(pointer: Pointer, ancestor: Pointer): boolean {
   return ancestor.every((key, i) => pointer[i] === key);
 }
+
+/** Whether the pointer lies within one of the others, or holds one. */
+export function touchesAny(others: readonly Pointer[], pointer: Pointer): boolean {
+  return others.some((other) => isWithin(other, pointer) || isWithin(pointer, other));
+}

@@ -1,19 +1,11 @@
-import { arrayAt, field, isObject, objectAt, stringAt, type Json, type JsonObject } from "../base/json";
+import { arrayAt, field, isObject, mapValues, objectAt, stringAt, type Json, type JsonObject } from "../base/json";
+import { splitApiVersion } from "./identity";
 import { mergeTypeOf, referencedName, type MergeType } from "./merge-type";
 
 export interface KindSchema {
   readonly type: MergeType;
   /** A custom resource stores what it is given; a built-in kind passes through Go types. */
   readonly custom: boolean;
-}
-
-export function splitApiVersion(apiVersion: string): { group: string; version: string } {
-  const slash = apiVersion.indexOf("/");
-  return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
-}
-
-export function groupKindOf({ apiVersion, kind }: { readonly apiVersion: string; readonly kind: string }): string {
-  return `${splitApiVersion(apiVersion).group}/${kind}`;
 }
 
 /** The name under which the server publishes a CRD's schema. Built-in kinds go by their Go package instead. */
@@ -44,10 +36,7 @@ function mapSubschemas(schema: JsonObject, change: (child: JsonObject) => JsonOb
     const child = schema[key];
     if (isObject(child)) copy[key] = change(child);
   }
-  if (isObject(schema.properties)) {
-    const properties = Object.entries(schema.properties);
-    copy.properties = Object.fromEntries(properties.map(([name, child]) => [name, change(objectAt(child))]));
-  }
+  if (isObject(schema.properties)) copy.properties = mapValues(schema.properties, (child) => change(objectAt(child)));
   return copy;
 }
 

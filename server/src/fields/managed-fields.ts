@@ -1,5 +1,18 @@
-import { arrayAt, equal, field, isObject, isZero, stringAt, withValue, type Json, type JsonObject } from "../base/json";
 import {
+  arrayAt,
+  equal,
+  field,
+  isObject,
+  isZero,
+  nonEmpty,
+  stringAt,
+  withoutUnset,
+  withValue,
+  type Json,
+  type JsonObject,
+} from "../base/json";
+import {
+  below,
   difference,
   fromFieldsV1,
   isEmpty,
@@ -78,8 +91,7 @@ export function ownersOf(live: JsonObject, { type, custom }: KindSchema): Owner[
   const recorded = recordedOwners(live).sort((a, b) => Number(a.manager > b.manager) - Number(a.manager < b.manager));
   if (recorded.length > 0) return recorded.map((owner) => ({ ...owner, fields: foldIntoLeaves(owner.fields, type) }));
   const fields = difference(custom ? allPaths(live, type) : pathsBeyondBlank(live, type), IDENTITY);
-  const apiVersion = stringAt(live, "apiVersion") ?? "";
-  return [{ manager: BEFORE_FIRST_APPLY, operation: "Update", subresource: "", apiVersion, fields }];
+  return [updateEntry(BEFORE_FIRST_APPLY, stringAt(live, "apiVersion") ?? "", fields)];
 }
 
 /** A blank Go struct already has its nulls, and the zero values that the schema gives as defaults. Nobody gets those. */
@@ -114,11 +126,7 @@ export function toManagedFields(owners: readonly Owner[]): Json[] {
   return owners
     .filter((owner) => !isEmpty(owner.fields))
     .map(({ manager, operation, subresource, apiVersion, time, fields }) => ({
-      manager,
-      operation,
-      apiVersion,
-      ...(time === undefined ? {} : { time }),
-      ...(subresource === "" ? {} : { subresource }),
+      ...withoutUnset({ manager, operation, apiVersion, time, subresource: nonEmpty(subresource) }),
       fieldsType: "FieldsV1",
       fieldsV1: toFieldsV1(fields),
     }));
@@ -130,4 +138,28 @@ export function withOwners(object: JsonObject, owners: readonly Owner[]): JsonOb
 
 export function withoutServerMetadata(object: JsonObject): JsonObject {
   return SERVER_METADATA.reduce((rest, name) => withValue(rest, ["metadata", name], undefined), object);
+}
+
+/** The entry that a client-side apply as `manager` writes to. */
+export function updateEntry(manager: string, apiVersion: string, fields: FieldSet = NO_FIELDS): Owner {
+  return { manager, operation: "Update", subresource: "", apiVersion, fields };
+}
+
+export function managersOf(owners: readonly Owner[]): string[] {
+  return [...new Set(owners.map(({ manager }) => manager))];
+}
+
+/** The entry that a server-side apply as `manager` writes to. */
+export function applyEntry(manager: string, apiVersion: string, fields: FieldSet): Owner {
+  return { manager, operation: "Apply", subresource: "", apiVersion, fields };
+}
+
+/** The entries that hold the field or anything inside it. */
+export function ownersAt<Holder extends Pick<Owner, "fields">>(owners: readonly Holder[], path: Path): Holder[] {
+  return owners.filter(({ fields }) => !isEmpty(below(fields, path)));
+}
+
+/** An object without what the server keeps for itself. A status that has a subresource is among that. */
+export function contentOf(object: JsonObject, hasStatusSubresource: boolean): JsonObject {
+  return withoutServerMetadata(hasStatusSubresource ? withValue(object, ["status"], undefined) : object);
 }

@@ -1,5 +1,5 @@
 // An opaque value comes from a Secret or is encrypted, so Fieldwise does not know it. A stand-in marks its place.
-import { field, isObject, setField, stringAt, type Json, type JsonObject, type Pointer } from "../base/json";
+import { field, isObject, mapValues, setField, stringAt, type Json, type JsonObject, type Pointer } from "../base/json";
 import { HIDDEN } from "../base/wording";
 import { FREE_FORM, typeOfKey, type MergeType } from "./merge-type";
 
@@ -38,10 +38,7 @@ export function fitsOpaque(pattern: string, text: string): boolean {
 export function mapTexts(value: Json, change: (text: string, pointer: Pointer) => Json, pointer: Pointer = []): Json {
   if (typeof value === "string") return change(value, pointer);
   if (Array.isArray(value)) return value.map((item, index) => mapTexts(item, change, [...pointer, index]));
-  if (!isObject(value)) return value;
-  const changed: JsonObject = {};
-  for (const [key, child] of Object.entries(value)) setField(changed, key, mapTexts(child, change, [...pointer, key]));
-  return changed;
+  return isObject(value) ? mapValues(value, (child, key) => mapTexts(child, change, [...pointer, key])) : value;
 }
 
 export interface Filled {

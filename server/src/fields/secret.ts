@@ -1,6 +1,15 @@
 import { distance } from "fastest-levenshtein";
-import { dig, field, isObject, stringAt, withValue, type Json, type JsonObject, type Pointer } from "../base/json";
-import { parseObject } from "../base/parse-object";
+import {
+  dig,
+  field,
+  isObject,
+  parseObject,
+  stringAt,
+  withValue,
+  type Json,
+  type JsonObject,
+  type Pointer,
+} from "../base/json";
 import { HIDDEN } from "../base/wording";
 import { LAST_APPLIED, SERVER_METADATA } from "./managed-fields";
 

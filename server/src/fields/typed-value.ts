@@ -1,4 +1,13 @@
-import { field, isEmptyCollection, isObject, setField, type Json, type JsonObject, type Pointer } from "../base/json";
+import {
+  field,
+  isEmptyCollection,
+  isObject,
+  mapValues,
+  setField,
+  type Json,
+  type JsonObject,
+  type Pointer,
+} from "../base/json";
 import { childOf, isEmpty, node, ONLY_SELF, rebuilt, type FieldSet } from "./field-set";
 import { defaultOf, FREE_FORM, typeOfKey, type ListType, type MergeType } from "./merge-type";
 import { stepId, type Path, type Step } from "./path";
@@ -23,6 +32,12 @@ export function itemStep(item: Json, list: ListType): Step {
     if (value !== undefined) fields[key] = value;
   }
   return { kind: "key", fields };
+}
+
+/** Some content of a list item, with the keys that the item spells out. Without those, it could not be addressed. */
+export function withItemKeys({ step, value }: Pick<Part, "step" | "value">, content: Json): Json {
+  if (step.kind !== "key" || !isObject(content)) return content;
+  return { ...mapValues(step.fields, (_, key) => field(value, key)), ...content };
 }
 
 /** Whether the value merges part by part, rather than being a leaf. */
@@ -91,6 +106,12 @@ function follow(value: Json, type: MergeType, step: Step): Pick<Part, "at" | "va
   const child = typeof at === "string" ? field(value, at) : Array.isArray(value) ? value[at] : undefined;
   const childType = typeof at === "string" ? typeOfKey(type, at) : type.list?.items;
   return child === undefined ? undefined : { at, value: child, type: childType ?? FREE_FORM };
+}
+
+/** Undefined unless the whole path exists in `root`. */
+export function exactPointer(root: Json, type: MergeType, path: Path): Pointer | undefined {
+  const { pointer } = reach(root, type, path);
+  return pointer.length === path.length ? pointer : undefined;
 }
 
 export function valueAt(root: Json | undefined, type: MergeType, path: Path): Json | undefined {

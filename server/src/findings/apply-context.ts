@@ -1,10 +1,11 @@
 import type { Json, JsonObject, Pointer } from "../base/json";
+import { perObject } from "../base/memo";
 import { showValue } from "../base/wording";
 import type { Age, ObjectRef, Origin } from "../cluster/reader";
-import { isWithin } from "../fields/differences";
-import { below, isEmpty } from "../fields/field-set";
+import { touchesAny } from "../fields/differences";
 import type { ObjectHistory } from "../fields/history";
-import { isApplierEntry, type Owner } from "../fields/managed-fields";
+import type { Identity } from "../fields/identity";
+import { isApplierEntry, managersOf, ownersAt, type Owner } from "../fields/managed-fields";
 import { fieldPath, overlap, shortName, startsWith, type Path } from "../fields/path";
 import {
   HIDDEN_KEY,
@@ -16,12 +17,13 @@ import {
   textsIn,
   withoutTexts,
 } from "../fields/secret";
-import { reach, valueAt } from "../fields/typed-value";
+import { exactPointer, reach, valueAt } from "../fields/typed-value";
 import type { Applier } from "../managers/applier";
 import type { ApplyTarget, Outcome, Prediction } from "../predict/prediction";
 import type { DeployerRules, FieldRemark } from "../sources/source";
 import type { Uncertainty } from "../sources/trace/rendering";
-import type { Identity } from "./identity";
+import type { Message } from "./advice/remedy";
+import { finding, type Code, type Finding } from "./finding";
 
 /** One apply, as the findings describe it: who sends what to which object. */
 export interface ApplyContext {
@@ -77,7 +79,7 @@ export function acceptedMerge(apply: ApplyContext, prediction: Prediction): Outc
 export function rivalsBelow({ target, applier }: ApplyContext, path: Path): Owner[] {
   const isApplier = (owner: Owner): boolean =>
     applier.mode === "client-side" ? owner.manager === applier.manager : isApplierEntry(owner, applier.manager);
-  return target.owners.filter((owner) => !isApplier(owner) && !isEmpty(below(owner.fields, path)));
+  return ownersAt(target.owners, path).filter((owner) => !isApplier(owner));
 }
 
 export function writtenAt({ manifest, target }: ApplyContext, path: Path): Json | undefined {
@@ -94,12 +96,23 @@ export function storedAt(apply: ApplyContext, path: Path): Json | undefined {
   return liveAt(apply, isStringData ? [...fieldPath("data"), ...path.slice(1)] : path);
 }
 
+/** A finding that stands on the field, or on the nearest one above it that the manifest has. */
+export function findingAt(
+  apply: ApplyContext,
+  code: Code,
+  path: Path,
+  said: string | Message,
+  owners: readonly Owner[] = [],
+): Finding {
+  return finding(code, path, pointerFor(apply, path), said, managersOf(owners));
+}
+
 /** Where the longest prefix of the path stands in the manifest. */
 export function pointerFor({ manifest, target }: ApplyContext, path: Path): Pointer {
   return reach(manifest, target.schema.type, path).pointer;
 }
 
-const hiddenByObject = new WeakMap<JsonObject, readonly Pointer[]>();
+const hiddenIn = perObject((object: JsonObject) => hiddenParts(object));
 
 /** Whether the value at the path is a Secret's, lies inside one or holds one, in the manifest or on the cluster. */
 export function isHidden({ mayBeSecret, manifest, target, secretFields }: ApplyContext, path: Path): boolean {
@@ -107,11 +120,10 @@ export function isHidden({ mayBeSecret, manifest, target, secretFields }: ApplyC
   if (mayBeSecret && !isOpenInSecret(path.map((step) => (step.kind === "field" ? step.name : "")))) return true;
   return [manifest, target.live].some((object) => {
     if (!object) return false;
-    const hidden = hiddenByObject.get(object) ?? hiddenParts(object);
-    hiddenByObject.set(object, hidden);
+    const hidden = hiddenIn(object);
     if (hidden.length === 0) return false;
-    const { pointer } = reach(object, target.schema.type, path);
-    return pointer.length === path.length && hidden.some((part) => isWithin(part, pointer) || isWithin(pointer, part));
+    const pointer = exactPointer(object, target.schema.type, path);
+    return pointer !== undefined && touchesAny(hidden, pointer);
   });
 }
 
@@ -138,10 +150,7 @@ export function secretPointersIn(
   { secretFields, target }: Pick<ApplyContext, "secretFields" | "target">,
   object: JsonObject,
 ): Pointer[] {
-  return secretFields.flatMap((path) => {
-    const { pointer } = reach(object, target.schema.type, path);
-    return pointer.length === path.length ? [pointer] : [];
-  });
+  return secretFields.map((path) => exactPointer(object, target.schema.type, path)).filter((at) => at !== undefined);
 }
 
 export function show(apply: ApplyContext, path: Path, value: Json | undefined, width?: number): string {

@@ -1,5 +1,5 @@
 import { isEmptyCollection, isZero, type Json } from "../base/json";
-import { count, listOf, showValue } from "../base/wording";
+import { shortListOf, showValue } from "../base/wording";
 import { differences, spellPointer, type Difference } from "../fields/differences";
 import { fieldPath, startsWith, type Path } from "../fields/path";
 import { sameQuantity } from "../fields/quantity";
@@ -60,10 +60,7 @@ export function causeOfClash(apply: ApplyContext, path: Path): Cause | undefined
 
   const whole = `The ${Array.isArray(written) ? "list" : "map"} is atomic, owned as a whole`;
   const parts = differences(written, live);
-  const where = listOf([
-    ...parts.slice(0, 3).map(describeDifference),
-    ...(parts.length > 3 ? [count(parts.length - 3, "more place")] : []),
-  ]);
+  const where = shortListOf(parts.map(describeDifference), 3, "more places");
   if (!storesAs(written, live, type, apply.target.schema.custom))
     return { explanation: `${whole}, and differs at ${where}.` };
   const reason = parts.some(({ left }) => left === undefined)

@@ -4,7 +4,7 @@ import { equal } from "../base/json";
 import { listOf, quoted } from "../base/wording";
 import { isWithin } from "../fields/differences";
 import { has } from "../fields/field-set";
-import { isApplierEntry } from "../fields/managed-fields";
+import { isApplierEntry, managersOf } from "../fields/managed-fields";
 import { overlap, type Path } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { profileOf } from "../managers/catalog";
@@ -14,10 +14,10 @@ import { previousManifest } from "../predict/client-side/helm-patch";
 import type { Clash, Prediction } from "../predict/prediction";
 import { isNeededForInstall } from "./advice/fresh-install";
 import { releaseRemedy, retireRemedy, type Message } from "./advice/remedy";
-import { acceptedMerge, pointerFor, type ApplyContext } from "./apply-context";
+import { acceptedMerge, findingAt, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
 import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "./client-side-record";
-import { finding, managersOf, type Finding } from "./finding";
+import { finding, type Finding } from "./finding";
 import type { DryRunReview, ServerConflict } from "./rule";
 import { locateConflict } from "./server-paths";
 import { lastingDoubts, uncertaintiesOf } from "./uncertainties";
@@ -87,7 +87,7 @@ function clashFinding(apply: ApplyContext, clash: Clash, wording: ClashWording):
   const remarks = apply.remarks.filter((remark) => overlap(remark.path, path)).map(({ text }) => text);
   const explanations = [...(cause ? [cause.explanation] : []), ...new Set(remarks)];
   const message = [wording.opening(apply, clash), ...explanations, ...sentences].join(" ");
-  return finding(wording.code, path, pointerFor(apply, path), { ...more, message }, managersOf(owners));
+  return findingAt(apply, wording.code, path, { ...more, message }, owners);
 }
 
 type Advised = Omit<Message, "message"> & { readonly sentences: readonly string[] };

@@ -1,6 +1,5 @@
 import type { Pointer } from "../base/json";
 import { plainText } from "../base/wording";
-import type { Owner } from "../fields/managed-fields";
 import { spell, type Path } from "../fields/path";
 import type { Message } from "./advice/remedy";
 import type { RULES } from "./registry";
@@ -23,8 +22,9 @@ export interface Finding extends Message {
 /** Where a finding about a whole object stands. */
 export const NAME_POINTER = ["metadata", "name"] as const;
 
-export function managersOf(owners: readonly Owner[]): string[] {
-  return [...new Set(owners.map(({ manager }) => manager))];
+/** A finding that has no field of its own stands on the name. */
+export function orName(pointer: Pointer): Pointer {
+  return pointer.length > 0 ? pointer : NAME_POINTER;
 }
 
 export function finding(

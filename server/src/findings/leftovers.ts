@@ -1,13 +1,12 @@
 import { isObject, objectAt, type JsonObject } from "../base/json";
 import { quoted } from "../base/wording";
-import type { Owner } from "../fields/managed-fields";
+import { managersOf, type Owner } from "../fields/managed-fields";
 import { fieldPath, shortName, type Path } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { profileOf } from "../managers/catalog";
 import { describeOwners } from "../managers/wording";
 import { retireRemedy, type Message } from "./advice/remedy";
 import { liveAt, rivalsBelow, writtenAt, type ApplyContext } from "./apply-context";
-import { managersOf } from "./finding";
 
 /** A field that the file does not set, that stays from the live object, and that makes the server refuse the result. */
 export interface Leftover {

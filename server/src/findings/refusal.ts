@@ -1,7 +1,9 @@
 import { arrayAt, stringAt, type JsonObject } from "../base/json";
 import type { ClusterError } from "../cluster/failure";
+import { managersOf } from "../fields/managed-fields";
+import type { Message } from "./advice/remedy";
 import { redactAnswer, writtenAt, type ApplyContext } from "./apply-context";
-import { finding, managersOf, NAME_POINTER, type Finding } from "./finding";
+import { finding, NAME_POINTER, orName, type Finding } from "./finding";
 import { describeLeftover, leftoverBehind } from "./leftovers";
 import { locateValidationError } from "./server-paths";
 
@@ -16,26 +18,14 @@ export function refusalFindings(apply: ApplyContext, merged: JsonObject, refusal
     const { path, pointer } = locateValidationError(apply, merged, name);
     const said = hide(stringAt(cause, "message") ?? "").replace(/^(Invalid value: ).{120,}(: [^:]{3,})$/s, "$1…$2");
     const refuses = `The server refuses ${name}: ${said}.`;
-    const at = pointer.length > 0 ? pointer : NAME_POINTER;
+    const refused = ({ message, advice }: Message, managers?: readonly string[]): Finding =>
+      finding("invalid", path, orName(pointer), { message: `${refuses} ${message}`, advice }, managers);
     // The server has no reason code for an immutable field, only this word.
     if (said.includes("immutable"))
-      return finding(
-        "invalid",
-        path,
-        at,
-        `${refuses} Put the live value back, or delete the object and create it again.`,
-      );
+      return refused({ message: "Put the live value back, or delete the object and create it again." });
     const leftover = typeof path === "string" ? undefined : leftoverBehind(apply, merged, path, said);
-    if (!leftover) {
-      const isMissing = typeof path !== "string" && writtenAt(apply, path) === undefined;
-      return finding(
-        "invalid",
-        path,
-        at,
-        `${refuses} ${isMissing ? "Set it in the file." : "Correct it in the file."}`,
-      );
-    }
-    const { message, advice } = describeLeftover(apply, leftover);
-    return { ...finding("invalid", path, at, `${refuses} ${message}`, managersOf(leftover.owners)), advice };
+    if (leftover) return refused(describeLeftover(apply, leftover), managersOf(leftover.owners));
+    const isMissing = typeof path !== "string" && writtenAt(apply, path) === undefined;
+    return refused({ message: isMissing ? "Set it in the file." : "Correct it in the file." });
   });
 }

@@ -1,3 +1,4 @@
+import { count } from "../base/wording";
 import type { Prediction } from "../predict/prediction";
 import type { ApplyContext } from "./apply-context";
 import { AUTOSCALED } from "./codes/autoscaled";
@@ -48,6 +49,14 @@ export function severityOf({ code }: Pick<Finding, "code">): Severity {
 /** The gravest finding decides. With none that fails the object, the verdict is what the write would do. */
 export function verdictOf(findings: readonly Finding[], otherwise: Verdict): Verdict {
   return GRAVEST_FIRST.find((verdict) => findings.some(({ code }) => RULES[code].verdict === verdict)) ?? otherwise;
+}
+
+/** Such as "2 conflicts", for each code that a short summary counts. */
+export function countsOf(findings: readonly Finding[]): string[] {
+  return CODES.flatMap((code) => {
+    const [noun, amount] = [RULES[code].countedAs, withCode(findings, code).length];
+    return noun !== undefined && amount > 0 ? count(amount, noun) : [];
+  });
 }
 
 export function predictedFindings(apply: ApplyContext, prediction: Prediction): Finding[] {

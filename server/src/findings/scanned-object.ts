@@ -1,11 +1,11 @@
 import { quoted } from "../base/wording";
+import type { Identity } from "../fields/identity";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
 import type { Deployer } from "../managers/deployer";
 import type { Deployment } from "../managers/live-deployer";
 import { isClientSideEntry } from "../predict/client-side/last-applied";
 import type { LiveRemedy } from "./advice/remedy";
 import type { Finding } from "./finding";
-import type { Identity } from "./identity";
 
 /** A live object with no file, as far as its metadata tells. */
 export interface ScannedObject {

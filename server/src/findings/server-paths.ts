@@ -1,4 +1,4 @@
-import { field, isObject, type Json, type JsonObject, type Pointer } from "../base/json";
+import { dig, keysOf, type Json, type JsonObject, type Pointer } from "../base/json";
 import type { MergeType } from "../fields/merge-type";
 import { spell, spellStep, type Path } from "../fields/path";
 import { isSecretKind } from "../fields/secret";
@@ -34,18 +34,10 @@ export function locateConflict({ manifest, target }: ApplyContext, spelled: stri
 
 /** Follows a path as validation writes it, such as `spec.containers[0].env` or `data[a.b]`, as far as it exists. */
 function follow(value: Json | undefined, text: string): { pointer: Pointer; rest: string } {
-  const keys = Array.isArray(value)
-    ? [...value.keys()]
-    : isObject(value)
-      ? Object.keys(value).sort((a, b) => b.length - a.length)
-      : [];
-  for (const key of keys) {
+  for (const key of keysOf(value).sort((a, b) => String(b).length - String(a).length)) {
     const spelled = [`.${key}`, `[${key}]`].find((form) => continuesWith(text, form));
     if (spelled === undefined) continue;
-    const inner = follow(
-      Array.isArray(value) ? value[Number(key)] : field(value, String(key)),
-      text.slice(spelled.length),
-    );
+    const inner = follow(dig(value, key), text.slice(spelled.length));
     return { pointer: [key, ...inner.pointer], rest: inner.rest };
   }
   return { pointer: [], rest: text };

@@ -3,8 +3,8 @@ import { quoted } from "../base/wording";
 import type { ClusterError } from "../cluster/failure";
 import type { Owner } from "../fields/managed-fields";
 import type { ApplyTarget } from "../predict/prediction";
-import { findProblems } from "../predict/validate";
-import type { Advice } from "./advice/remedy";
+import { misfitsInVersion } from "../predict/validate";
+import type { Advice, RetireRemedy } from "./advice/remedy";
 import type { ApplyContext } from "./apply-context";
 import { finding, type Finding } from "./finding";
 
@@ -12,15 +12,16 @@ import { finding, type Finding } from "./finding";
 export function isStuck({ apiVersion }: Owner, { live = {}, otherVersions }: ApplyTarget): boolean {
   const version = otherVersions.get(apiVersion);
   if (version?.kind !== "same-paths") return version?.kind === "not-served";
-  return findProblems(live, version.schema.type).early.some(({ fault }) => fault.kind !== "duplicate-item");
+  return misfitsInVersion(live, version.schema.type).length > 0;
 }
 
 /** Retiring a name into itself, in the file's version, moves its entries there. */
-export function moveAdvice({ identity }: ApplyContext, manager: string): Advice {
-  return {
-    lead: `To move its entry to ${identity.apiVersion}, which changes no value, run`,
-    remedy: { verb: "retire", object: identity, manager, into: manager, movesVersion: true },
-  };
+export function moveAdvice(
+  { identity }: Pick<ApplyContext, "identity">,
+  manager: string,
+): Advice & { remedy: RetireRemedy } {
+  const remedy = { verb: "retire", object: identity, manager, into: manager, movesVersion: true } as const;
+  return { lead: `To move its entry to ${identity.apiVersion}, which changes no value, run`, remedy };
 }
 
 export function stuckEntryFinding(apply: ApplyContext, { manager, apiVersion }: Owner): Finding {

@@ -18,11 +18,8 @@ const HELM_PATCHES_CHANGES_ONLY =
 /** The places at which a comparison with the live value cannot be trusted. Each is `unknown` in place of a clash. */
 export function uncertaintiesOf(apply: ApplyContext, prediction: Prediction): Uncertainty[] {
   const { target, origin } = apply;
-  const clashes = acceptedMerge(apply, prediction)?.clashes ?? [];
-  const doubt =
-    (why: string) =>
-    ({ path }: Clash) => ({ pointer: pointerFor(apply, path), why });
-  const removals = acceptedMerge(apply, prediction)?.removals ?? [];
+  const { clashes = [], removals = [] } = acceptedMerge(apply, prediction) ?? {};
+  const pointersOf = (some: readonly Clash[]): Pointer[] => some.map(({ path }) => pointerFor(apply, path));
   // A value that cannot be known is no trouble while the deployer alone owns its field and goes on setting it.
   const doubts = apply.uncertainties.filter(({ pointer }) => {
     if (pointer.length === 0) return true;
@@ -30,15 +27,16 @@ export function uncertaintiesOf(apply: ApplyContext, prediction: Prediction): Un
     return path !== undefined && (rivalsBelow(apply, path).length > 0 || removals.some((gone) => overlap(gone, path)));
   });
   if (origin.recordedAt !== undefined && target.live) {
-    doubts.push(...clashes.filter(({ path }) => isMasked(liveAt(apply, path))).map(doubt(NOT_IN_SNAPSHOT)));
-    doubts.push(
-      ...stringDataOverRivals(apply).map(({ key }) => ({ pointer: ["stringData", key], why: NOT_IN_SNAPSHOT })),
-    );
-    doubts.push(...pastedMasks(apply).map((pointer) => ({ pointer, why: NOT_IN_SNAPSHOT })));
-    if (dig(target.live, ...LAST_APPLIED_POINTER) === HIDDEN) doubts.push({ pointer: [], why: NOT_IN_SNAPSHOT });
+    const unrecorded = [
+      ...pointersOf(clashes.filter(({ path }) => isMasked(liveAt(apply, path)))),
+      ...stringDataOverRivals(apply).map(({ key }) => ["stringData", key]),
+      ...pastedMasks(apply),
+      ...(dig(target.live, ...LAST_APPLIED_POINTER) === HIDDEN ? [[]] : []),
+    ];
+    doubts.push(...unrecorded.map((pointer) => ({ pointer, why: NOT_IN_SNAPSHOT })));
   }
   if (target.helmPatch && !target.helmPatch.original && target.schema.custom)
-    doubts.push(...clashes.map(doubt(HELM_PATCHES_CHANGES_ONLY)));
+    doubts.push(...pointersOf(clashes).map((pointer) => ({ pointer, why: HELM_PATCHES_CHANGES_ONLY })));
   return doubts;
 }
 

@@ -7,20 +7,20 @@ import type { Prediction } from "../predict/prediction";
 import type { Remedy } from "./advice/remedy";
 import {
   acceptedMerge,
+  findingAt,
   isHidden,
   liveAt,
-  pointerFor,
   withLiveValue,
   writtenAt,
   type ApplyContext,
 } from "./apply-context";
-import { finding, managersOf, type Finding } from "./finding";
+import type { Finding } from "./finding";
 
 export function wipedFindings(apply: ApplyContext, prediction: Prediction): Finding[] {
   const wiped = acceptedMerge(apply, prediction)?.wiped ?? [];
   return wiped.map(({ path, owners }) => {
     const message = `${withLiveValue(apply, path)} was added by ${describeOwners(owners)}. It will be deleted with no error, because ${apply.target.takeover?.because ?? ""}. To keep it, copy it into the file.`;
-    return finding("overwrite", path, pointerFor(apply, path), message, managersOf(owners));
+    return findingAt(apply, "overwrite", path, message, owners);
   });
 }
 

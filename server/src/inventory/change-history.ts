@@ -1,9 +1,8 @@
-import { dig } from "../base/json";
 import { objectPath, type ObjectRef } from "../cluster/reader";
-import { resourceVersionOf } from "../cluster/reply-shapes";
 import type { Revision } from "../cluster/watch/resource-watch";
 import { changesBetween, type FieldChange } from "../fields/changes";
 import { asOf, withChanges, type FieldHistory, type ObjectHistory } from "../fields/history";
+import { resourceVersionOf, uidOf } from "../fields/identity";
 import type { MergeType } from "../fields/merge-type";
 import { pathId } from "../fields/path";
 import type { Clock } from "../system/clock";
@@ -47,7 +46,7 @@ export class ChangeHistory {
     const version = resourceVersionOf(after) ?? "";
     if (known.versions.includes(version)) return [];
     const versions = [...known.versions, version].slice(-VERSIONS_REMEMBERED);
-    if (!before || dig(before, "metadata", "uid") !== dig(after, "metadata", "uid")) {
+    if (!before || uidOf(before) !== uidOf(after)) {
       this.followed.set(key, { history: new Map(), versions });
       return before ? [{ kind: "deleted" }, { kind: "created" }] : [{ kind: "created" }];
     }

@@ -1,8 +1,9 @@
 // Findings that share a remedy are shown as one, with commands that act on exactly their objects.
+import { chunksOf, groupBy } from "../base/groups";
 import { typeFor, type ObjectChoice } from "../findings/advice/command-line";
 import type { LiveRemedy } from "../findings/advice/remedy";
 import type { Code } from "../findings/finding";
-import { RULES } from "../findings/registry";
+import { CODES } from "../findings/registry";
 import type { ScanFinding } from "../findings/scanned-object";
 import type { Scan } from "./scan";
 import type { Scanned } from "./scanned";
@@ -33,23 +34,19 @@ const NAMES_PER_COMMAND = 8;
 
 /** In the order of the codes, and within a code the largest first. */
 export function groupFindings(objects: readonly Scanned[]): FindingGroup[] {
-  const groups = new Map<string, { first: ScanFinding; members: Map<Scanned, ScanFinding[]> }>();
-  for (const object of objects) {
-    for (const found of object.findings) {
-      const key = JSON.stringify([found.code, found.summary, found.advice.lead, found.advice.remedy.into]);
-      const group = groups.get(key) ?? { first: found, members: new Map<Scanned, ScanFinding[]>() };
-      groups.set(key, group);
-      group.members.set(object, [...(group.members.get(object) ?? []), found]);
-    }
-  }
-  const rank = ({ code }: FindingGroup): number => Object.keys(RULES).indexOf(code);
-  return Array.from(groups.values(), ({ first: { code, managers, summary, advice }, members }) => ({
-    code,
-    manager: managers[0] ?? "",
-    summary,
-    advice,
-    members: Array.from(members, ([object, findings]) => ({ object, findings })),
-  })).sort((a, b) => rank(a) - rank(b) || b.members.length - a.members.length);
+  const all = objects.flatMap((object) => object.findings.map((found) => ({ object, found })));
+  const byRemedy = groupBy(all, ({ found: { code, summary, advice } }) =>
+    JSON.stringify([code, summary, advice.lead, advice.remedy.into]),
+  );
+  const groups = Array.from(byRemedy.values(), (group): FindingGroup => {
+    const { code, managers, summary, advice } = group[0].found;
+    const members = Array.from(
+      groupBy(group, ({ object }) => object),
+      ([object, own]) => ({ object, findings: own.map(({ found }) => found) }),
+    );
+    return { code, manager: managers[0] ?? "", summary, advice, members };
+  });
+  return groups.sort((a, b) => CODES.indexOf(a.code) - CODES.indexOf(b.code) || b.members.length - a.members.length);
 }
 
 /** A type alone selects its objects only where the command would touch none outside the group. The largest comes first. */
@@ -60,8 +57,7 @@ export function portionsOf({ advice: { remedy }, members }: FindingGroup, { obje
   const placeOf = ({ identity }: Scanned): string => JSON.stringify([typeFor(remedy, identity), identity.namespace]);
   const mixedPlaces = new Set(outsiders.map(placeOf));
 
-  const byFlags = new Map<string, { flags: Omit<ObjectChoice, "names">; names: Map<string, number> }>();
-  for (const object of inGroup) {
+  const chosen = Array.from(inGroup, (object) => {
     const { identity, scope } = object;
     const type = typeFor(remedy, identity);
     const byType =
@@ -75,26 +71,17 @@ export function portionsOf({ advice: { remedy }, members }: FindingGroup, { obje
       ...(allNamespaces ? { allNamespaces } : { namespace: identity.namespace }),
       selector: byType ? scope.labelSelector : undefined,
     };
-    const key = JSON.stringify(flags);
-    const batch = byFlags.get(key) ?? { flags, names: new Map<string, number>() };
-    byFlags.set(key, batch);
-    const name = byType ? type : `${type}/${identity.name}`;
-    batch.names.set(name, (batch.names.get(name) ?? 0) + 1);
-  }
-  return [...byFlags.values()]
-    .flatMap(({ flags, names }) =>
-      chunksOf([...names], NAMES_PER_COMMAND).map((chunk) => ({
-        choice: { ...flags, names: chunk.map(([name]) => name) },
-        objects: chunk.reduce((sum, [, amount]) => sum + amount, 0),
-      })),
-    )
-    .sort((a, b) => b.objects - a.objects);
+    return { flags, name: byType ? type : `${type}/${identity.name}` };
+  });
+  const portions = [...groupBy(chosen, ({ flags }) => JSON.stringify(flags)).values()].flatMap((alike) =>
+    chunksOf([...groupBy(alike, ({ name }) => name)], NAMES_PER_COMMAND).map((chunk) => ({
+      choice: { ...alike[0].flags, names: chunk.map(([name]) => name) },
+      objects: chunk.reduce((sum, [, named]) => sum + named.length, 0),
+    })),
+  );
+  return portions.sort((a, b) => b.objects - a.objects);
 }
 
 function isTouchedBy(remedy: LiveRemedy, { writers, hasKubectlRecord }: Scanned): boolean {
   return remedy.verb === "retire" ? writers.some(({ manager }) => manager === remedy.manager) : hasKubectlRecord;
-}
-
-function chunksOf<Item>(items: readonly Item[], size: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
 }

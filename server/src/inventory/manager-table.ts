@@ -1,3 +1,4 @@
+import { groupBy, largestGroups } from "../base/groups";
 import { ago } from "../base/wording";
 import type { Scanned } from "./scanned";
 
@@ -10,28 +11,20 @@ export interface ManagerRow {
   readonly lastWrite: string | undefined;
 }
 
-interface Tally {
-  readonly objects: Set<Scanned>;
-  readonly descriptions: Map<string, number>;
-  lastWrite: string | undefined;
-}
-
 /** One row for each name. The manager with the most objects comes first. */
 export function managerTable(objects: readonly Scanned[]): ManagerRow[] {
-  const tallies = new Map<string, Tally>();
-  for (const object of objects) {
-    for (const { manager, who, time } of object.writers) {
-      const tally: Tally = tallies.get(manager) ?? { objects: new Set(), descriptions: new Map(), lastWrite: time };
-      tallies.set(manager, tally);
-      tally.objects.add(object);
-      tally.descriptions.set(who, (tally.descriptions.get(who) ?? 0) + 1);
-      if ((time ?? "") > (tally.lastWrite ?? "")) tally.lastWrite = time;
-    }
-  }
-  const rows = Array.from(tallies, ([name, tally]): ManagerRow => {
-    const [who] = [...tally.descriptions].reduce((a, b) => (b[1] > a[1] ? b : a));
-    return { name, who, objects: [...tally.objects], lastWrite: tally.lastWrite };
-  });
+  const entries = objects.flatMap((object) => object.writers.map((writer) => ({ ...writer, object })));
+  const rows = Array.from(
+    groupBy(entries, ({ manager }) => manager),
+    ([name, own]): ManagerRow => {
+      const [[{ who }] = own] = largestGroups(own, (entry) => entry.who);
+      const lastWrite = own
+        .flatMap(({ time }) => time ?? [])
+        .sort()
+        .at(-1);
+      return { name, who, objects: [...new Set(own.map(({ object }) => object))], lastWrite };
+    },
+  );
   return rows.sort((a, b) => b.objects.length - a.objects.length || a.name.localeCompare(b.name));
 }
 

@@ -1,7 +1,6 @@
-import { count } from "../base/wording";
 import { findingFacts, type Report, type ReportObject } from "../check/report/report";
 import type { Origin } from "../cluster/reader";
-import { RULES } from "../findings/registry";
+import { countsOf } from "../findings/registry";
 import type { CommandScope } from "../sources/source";
 import { managerTable } from "./manager-table";
 import type { Scan } from "./scan";
@@ -46,10 +45,5 @@ export function scanReport(scan: Scan, { context }: Origin, scope: CommandScope,
 
 /** Such as "2 hand edits, 30 client-side objects". */
 export function summarizeFindings({ objects }: Scan): string {
-  const codes: string[] = objects.flatMap(({ findings }) => findings.map(({ code }) => code));
-  const parts = Object.entries(RULES).flatMap(([code, { countedAs }]) => {
-    const amount = codes.filter((other) => other === code).length;
-    return amount > 0 ? [count(amount, countedAs ?? code)] : [];
-  });
-  return parts.join(", ") || "no findings";
+  return countsOf(objects.flatMap(({ findings }) => findings)).join(", ") || "no findings";
 }

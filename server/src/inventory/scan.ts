@@ -1,10 +1,9 @@
-import pLimit from "p-limit";
 import { count, plainText, quoted } from "../base/wording";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
 import type { Discovery } from "../cluster/live/discovery";
 import type { Unchecked } from "../sources/source";
-import { UNATTENDED } from "../system/jobs";
+import { inTurns, UNATTENDED } from "../system/jobs";
 import { scanObject, type Scanned } from "./scanned";
 import { describeScope, metadataIn, type Scope } from "./scope";
 
@@ -37,7 +36,7 @@ export async function scan(
   const report = (): void =>
     job.report({ done, total: scopes.length, message: `${count(seen, "object")} scanned, types` });
 
-  const readScope = async (scope: Scope, objects: Scanned[]): Promise<void> => {
+  const readScope = async (scope: Scope, objects: Scanned[]): Promise<undefined> => {
     const giveUp = job.signal.aborted ? CANCELLED : generalFailures[MAX_GENERAL_FAILURES - 1];
     if (giveUp) throw giveUp;
     for await (const page of metadataIn(cluster, scope)) {
@@ -49,20 +48,15 @@ export async function scan(
     if (scope.name !== undefined && objects.length === 0)
       throw new ClusterError("not-found", "It does not exist. Check the name and the namespace.");
   };
-  const limit = pLimit(PARALLEL_LISTS);
-  const results = await Promise.all(
-    scopes.map((scope) =>
-      limit(async () => {
-        const objects: Scanned[] = [];
-        const outcome = await attempt(readScope(scope, objects));
-        const failure = outcome instanceof ClusterError ? outcome : undefined;
-        if (failure?.affectsEverything) generalFailures.push(failure);
-        done++;
-        report();
-        return { scope, objects, failure };
-      }),
-    ),
-  );
+  // A cancelled scan still tells what it has read.
+  const results = await inTurns(UNATTENDED, { message: "", atATime: PARALLEL_LISTS }, scopes, async (scope) => {
+    const objects: Scanned[] = [];
+    const failure = await attempt(readScope(scope, objects));
+    if (failure?.affectsEverything) generalFailures.push(failure);
+    done++;
+    report();
+    return { scope, objects, failure };
+  });
   const failed = results.flatMap(({ scope, failure }) => (failure ? [gapOf(scope, failure, cluster)] : []));
   return {
     objects: results.flatMap(({ objects }) => objects),

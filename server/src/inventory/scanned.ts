@@ -1,10 +1,10 @@
 import type { JsonObject } from "../base/json";
 import type { Discovery } from "../cluster/live/discovery";
+import type { Identity } from "../fields/identity";
 import { recordedOwners } from "../fields/managed-fields";
 import { clientSideApplies } from "../findings/codes/client-side";
 import { handEdits } from "../findings/codes/hand-edit";
 import { staleManagers } from "../findings/codes/stale-manager";
-import type { Identity } from "../findings/identity";
 import type { ScanFinding, ScannedObject } from "../findings/scanned-object";
 import { profileOf } from "../managers/catalog";
 import type { Deployer } from "../managers/deployer";

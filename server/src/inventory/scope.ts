@@ -1,12 +1,12 @@
-import { stringAt, type JsonObject } from "../base/json";
+import { distinctBy } from "../base/groups";
+import type { JsonObject } from "../base/json";
 import { quoted } from "../base/wording";
 import type { Cluster } from "../cluster/cluster";
 import type { Discovery } from "../cluster/live/discovery";
 import type { Resource } from "../cluster/reader";
 import type { WatchScope } from "../cluster/watch/resource-watch";
-import { splitApiVersion } from "../fields/kind-schema";
+import { findKind, identityOfObject, splitApiVersion, type Identity } from "../fields/identity";
 import { isSecretKind } from "../fields/secret";
-import type { Identity } from "../findings/identity";
 
 /** The live objects of one type that a command is about: one by name, or all in a namespace or the cluster. */
 export type Scope = WatchScope;
@@ -22,9 +22,9 @@ export function typeName({ apiVersion, plural }: Resource): string {
 
 /** Each type once, in its preferred version. Even a list of their metadata would bring the values of Secrets. */
 export function typesToScan(stored: readonly Resource[]): Resource[] {
-  const preferred = new Map<string, Resource>();
-  for (const resource of stored) if (!preferred.has(typeName(resource))) preferred.set(typeName(resource), resource);
-  return [...preferred.values()].filter((resource) => !CHURN.includes(typeName(resource)) && !isSecretKind(resource));
+  return distinctBy(stored, typeName).filter(
+    (resource) => !CHURN.includes(typeName(resource)) && !isSecretKind(resource),
+  );
 }
 
 export function describeScope({ resource, namespace, name }: Scope): string {
@@ -32,10 +32,8 @@ export function describeScope({ resource, namespace, name }: Scope): string {
   return namespace === undefined ? what : `${what} in namespace ${quoted(namespace)}`;
 }
 
-export function identityIn({ resource }: Scope, object: JsonObject): Identity {
-  const { apiVersion, kind } = resource;
-  const [namespace, name = ""] = ["namespace", "name"].map((key) => stringAt(object, "metadata", key));
-  return { apiVersion, kind, namespace, name };
+export function identityIn({ resource: { apiVersion, kind } }: Scope, object: JsonObject): Identity {
+  return { ...identityOfObject(object), apiVersion, kind };
 }
 
 /** The objects of a scope, a page at a time. Only their type and metadata are sure to be there. */
@@ -54,6 +52,5 @@ export async function* metadataIn(cluster: Cluster, scope: Scope): AsyncGenerato
 
 /** Whether the cluster is known not to serve the kind in that version. An API that did not answer may still serve it. */
 export function isUnserved({ resources, unavailable }: Discovery, kind: string, apiVersion: string): boolean {
-  const isServed = resources.some((resource) => resource.kind === kind && resource.apiVersion === apiVersion);
-  return !isServed && !unavailable.includes(apiVersion);
+  return !findKind(resources, { apiVersion, kind }) && !unavailable.includes(apiVersion);
 }

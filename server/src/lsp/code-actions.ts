@@ -8,6 +8,7 @@ import {
   type Range,
   type WorkspaceEdit,
 } from "vscode-languageserver";
+import { distinctBy } from "../base/groups";
 import { count, listOf, plainText, quoted, showValue } from "../base/wording";
 import type { CombinedFix, TriedEdit } from "../check/fixes/fixes";
 import type { ClusterRemedy } from "../check/fixes/remedies";
@@ -89,20 +90,16 @@ async function offersFor(request: ActionRequest): Promise<Offer[]> {
     ({ checked, located, diagnostic, fixes }) =>
       fixes.map((fix): Offer => {
         const action = actionOfFix(fix, located.finding, { uri: request.file.uri, object: keyOf(checked) });
-        return {
-          action: {
-            ...action,
-            title: plainText(action.title),
-            kind: CodeActionKind.QuickFix,
-            diagnostics: [toDiagnostic(diagnostic)],
-          },
-          change: "change" in fix ? fix.change : undefined,
+        const shown = {
+          title: plainText(action.title),
+          kind: CodeActionKind.QuickFix,
+          diagnostics: [toDiagnostic(diagnostic)],
         };
+        return { action: { ...action, ...shown }, change: "change" in fix ? fix.change : undefined };
       }),
   );
   // Several findings may offer one and the same action.
-  const keys = offers.map(({ action, change }) => JSON.stringify([action.title, change?.id, action.command]));
-  return offers.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
+  return distinctBy(offers, ({ action, change }) => JSON.stringify([action.title, change?.id, action.command]));
 }
 
 function actionOfFix(fix: QuickFix, found: Finding, target: CommandTarget): CodeAction {
@@ -160,14 +157,13 @@ function buttonOf(remedy: ClusterRemedy, { path: field, steps }: Finding): Butto
       return { title: "Confirm with Server", command: COMMANDS.confirm };
     case "release": {
       const { thenRemove, preferred, manager } = remedy;
-      if (!thenRemove)
-        return {
-          title: `Keep the live value: release ${name}…`,
-          command: COMMANDS.release,
-          details: { field, manager },
-        };
-      const title = `Release ${name}, keeping its value, then remove it from the file…`;
-      return { title, command: COMMANDS.release, details: { field, manager, thenRemove }, isPreferred: preferred };
+      const button = { command: COMMANDS.release, details: { field, manager, ...(thenRemove && { thenRemove }) } };
+      if (!thenRemove) return { ...button, title: `Keep the live value: release ${name}…` };
+      return {
+        ...button,
+        title: `Release ${name}, keeping its value, then remove it from the file…`,
+        isPreferred: preferred,
+      };
     }
     case "migrate":
       return { title: `Migrate from client-side apply to ${quoted(remedy.into)}…`, command: COMMANDS.migrate };

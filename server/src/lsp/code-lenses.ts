@@ -5,6 +5,8 @@ import type { OpenFile, WorkspaceState } from "../workspace/state";
 import { COMMANDS } from "./messages";
 import { toRange } from "./positions";
 
+const TITLES = { connect: "Connect", apply: "Apply", diff: "Diff" };
+
 export function provideCodeLenses(state: WorkspaceState, file: OpenFile, now: number): CodeLens[] {
   return lensesOf(state, file, now).flatMap(({ position, target, about, buttons, summary, tooltip }) => {
     const title = asLabel(summary);
@@ -27,22 +29,9 @@ function asLabel(text: string): string {
 }
 
 function commandOf(button: LensButton): Command {
-  switch (button.verb) {
-    case "connect":
-      return { title: "Connect", command: COMMANDS.connect };
-    case "apply":
-      return { title: "Apply", command: COMMANDS.apply };
-    case "show-deploy-command":
-      // Apply is refused for such a source, with the command that deploys it.
-      return { title: button.title, command: COMMANDS.apply };
-    case "explain-read-only":
-      return {
-        title: "Read-only",
-        tooltip: button.why,
-        command: COMMANDS.explain,
-        arguments: [{ message: button.why }],
-      };
-    case "diff":
-      return { title: "Diff", command: COMMANDS.diff };
-  }
+  if (button.verb === "explain-read-only")
+    return { title: "Read-only", tooltip: button.why, command: COMMANDS.explain, arguments: [{ message: button.why }] };
+  // Apply is refused for such a source, with the command that deploys it.
+  if (button.verb === "show-deploy-command") return { title: button.title, command: COMMANDS.apply };
+  return { title: TITLES[button.verb], command: COMMANDS[button.verb] };
 }

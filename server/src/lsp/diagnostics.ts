@@ -13,17 +13,14 @@ const LEVELS = {
 const FINDINGS_PAGE = pathToFileURL(findingsPagePath()).href;
 
 export function toDiagnostic({ range, severity, code, message, related }: FileDiagnostic): Diagnostic {
-  const diagnostic = {
+  const relatedInformation = related.map((other) => ({ location: toLocation(other), message: other.message }));
+  return {
     range: toRange(range),
     severity: LEVELS[severity],
     code,
     codeDescription: { href: `${FINDINGS_PAGE}#${code}` },
     source: "Fieldwise",
     message,
-  };
-  if (related.length === 0) return diagnostic;
-  return {
-    ...diagnostic,
-    relatedInformation: related.map((other) => ({ location: toLocation(other), message: other.message })),
+    ...(relatedInformation.length > 0 && { relatedInformation }),
   };
 }

@@ -1,14 +1,10 @@
 // The messages beyond standard LSP. The extension imports this file, and nothing else of the server.
 import type { Location, Range, WorkspaceEdit } from "vscode-languageserver";
 import type {
-  Choice,
   Choices,
   ClusterOverview,
   ContextSummary,
-  FindingGroupSummary,
-  GroupRemedy,
   LiveDocument,
-  LiveObjectSummary,
   LiveTarget,
   ManagerSummary,
   ObjectSummary,
@@ -25,28 +21,8 @@ import type { Progress } from "../system/jobs";
 import type { ApplyModeSetting, Settings } from "../workspace/settings";
 import type { CommandTarget } from "../workspace/state";
 
-export type {
-  ApplyModeSetting,
-  Choice,
-  Choices,
-  ClusterOverview,
-  CommandTarget,
-  ContextSummary,
-  FindingGroupSummary,
-  GroupRemedy,
-  LiveDocument,
-  LiveObjectSummary,
-  LiveTarget,
-  ManagerSummary,
-  ObjectSummary,
-  Operation,
-  OwnedLines,
-  Preview,
-  Refused,
-  ScanTarget,
-  Settings,
-  Status,
-};
+export type * from "../features/answers";
+export type { ApplyModeSetting, CommandTarget, Settings };
 
 export interface ScanRefused extends Refused {
   readonly id: number;
@@ -66,11 +42,11 @@ export interface Requests {
   "fieldwise/contexts": [object, { readonly names: readonly string[]; readonly current?: string } | Refused];
   /** Where the answers for this file come from. An empty `uri` stands for the current context. */
   "fieldwise/context": [{ readonly uri: string }, ContextSummary];
-  "fieldwise/connect": [object, null];
-  "fieldwise/predictAs": [{ readonly uri: string; readonly manager?: string; readonly mode?: ApplyModeSetting }, null];
-  "fieldwise/chooseSource": [{ readonly uri: string; readonly source: string }, null];
+  "fieldwise/connect": [object, void];
+  "fieldwise/predictAs": [{ readonly uri: string; readonly manager?: string; readonly mode?: ApplyModeSetting }, void];
+  "fieldwise/chooseSource": [{ readonly uri: string; readonly source: string }, void];
   /** The user went to a finding. If it is one of another overlay or release, the file switches to that. */
-  "fieldwise/followFinding": [{ readonly uri: string; readonly range: Range }, null];
+  "fieldwise/followFinding": [{ readonly uri: string; readonly range: Range }, void];
   "fieldwise/choices": [
     CommandTarget & { readonly verb: "release" | "retire" | "extract" | "predictAs" },
     Choices | Refused,
@@ -91,7 +67,7 @@ export interface Requests {
   "fieldwise/ownedLines": [{ readonly uri: string }, readonly OwnedLines[]];
   /** What is known of a live object now. It stays watched until it is closed, and `fieldwise/changed` tells of news. */
   "fieldwise/liveDocument": [LiveTarget, LiveDocument];
-  "fieldwise/closeLiveDocument": [LiveTarget, null];
+  "fieldwise/closeLiveDocument": [LiveTarget, void];
   "fieldwise/checkWorkspace": [{ readonly uris: readonly string[] }, { readonly message: string }];
   "fieldwise/scan": [ScanTarget, ClusterOverview | ScanRefused];
   /** False once the context or the namespace setting has changed. */

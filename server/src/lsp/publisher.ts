@@ -1,5 +1,6 @@
 import { isAbsolute } from "node:path";
 import type { Connection } from "vscode-languageserver";
+import { cached } from "../base/memo";
 import { diagnosticsOfClosedFiles, diagnosticsOfOpenFile } from "../features/problems";
 import type { Clock } from "../system/clock";
 import { PathMap } from "../system/paths";
@@ -67,11 +68,7 @@ export class Publisher {
   }
 
   private hold(uri: string): void {
-    if (!this.held.has(uri))
-      this.held.set(
-        uri,
-        this.clock.after(FIRST_LOOKUP_MS, () => this.publish(uri, true)),
-      );
+    cached(this.held, uri, () => this.clock.after(FIRST_LOOKUP_MS, () => this.publish(uri, true)));
   }
 
   private stopHolding(uri: string): void {

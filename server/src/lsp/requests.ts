@@ -2,7 +2,6 @@ import { ErrorCodes, ResponseError } from "vscode-languageserver";
 import { plainText, quoted } from "../base/wording";
 import { kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig/kubeconfig";
 import type { Choices, Operation, Preview, Refused } from "../features/answers";
-import { summarizeContext } from "../features/context-summary";
 import { sourceOfFindingAt } from "../features/diagnostics";
 import { refusedWith } from "../features/editor-wording";
 import { reportOf } from "../features/file-report";
@@ -11,14 +10,14 @@ import { LiveDocuments } from "../features/live/live-documents";
 import { liveDocumentOf } from "../features/live/live-text";
 import { findSourceLine } from "../features/live/source-lines";
 import { ownedLinesIn } from "../features/owners/owner-hints";
-import { managersIn, objectsIn, placeOfField } from "../features/owners/ownership-view";
+import { managersIn, objectsIn, placeIn } from "../features/owners/ownership-view";
 import { fieldsToRelease, managersToExtract, managersToPredictAs, managersToRetire } from "../features/pickers";
 import { checkWorkspace } from "../features/problems";
-import { statusOf } from "../features/status";
+import { statusOf, summarizeContext } from "../features/status";
 import { confirmWithServer, showDiff } from "../features/writes/dry-runs";
 import { onlyAnalysis, select, selectCluster, type Selection } from "../features/writes/selection";
 import { Writes } from "../features/writes/writes";
-import { identityOfKey } from "../findings/identity";
+import { identityOfKey } from "../fields/identity";
 import { isExpectedFailure, UsageError } from "../operations/errors";
 import { extract } from "../operations/ownership/extract";
 import type { Job } from "../system/jobs";
@@ -42,9 +41,13 @@ export function customHandlers(workspace: Workspace, publisher: Publisher): Hand
   const liveDocuments = new LiveDocuments(workspace);
   const scans = new ClusterScans(workspace);
   const fileOf = ({ uri }: CommandTarget): OpenFile | undefined => workspace.freshState(uri).files.get(uri);
-  /** The views ask by themselves, also in the middle of typing. */
-  const fileAfterTyping = async ({ uri }: CommandTarget): Promise<OpenFile | undefined> =>
-    (await workspace.stateAfterTyping(uri)).files.get(uri);
+  /** The views ask by themselves, also in the middle of typing. A file that is not open has no rows. */
+  const rowsOf =
+    <Row>(rowsIn: (file: OpenFile, target: CommandTarget) => Row[]) =>
+    async (target: CommandTarget): Promise<Row[]> => {
+      const file = (await workspace.stateAfterTyping(target.uri)).files.get(target.uri);
+      return file ? rowsIn(file, target) : [];
+    };
 
   /** An expected failure is an answer to show, not an error of the protocol. */
   async function orRefused<T>(work: () => T | Promise<T>): Promise<T | Refused> {
@@ -88,25 +91,15 @@ export function customHandlers(workspace: Workspace, publisher: Publisher): Hand
         return { names: [...config.contexts.keys()], current: config.currentContext };
       }),
     "fieldwise/context": ({ uri }) => summarizeContext(workspace.connections.for(uri), workspace.state.settings),
-    "fieldwise/connect": () => {
-      workspace.connections.approve();
-      return null;
-    },
-    "fieldwise/predictAs": ({ uri, manager, mode }) => {
-      workspace.predictAs(uri, { manager, mode });
-      return null;
-    },
-    "fieldwise/chooseSource": ({ uri, source }) => {
-      workspace.chooseSource(uri, source);
-      return null;
-    },
+    "fieldwise/connect": () => workspace.connections.approve(),
+    "fieldwise/predictAs": ({ uri, manager, mode }) => workspace.sessionOf(uri)?.predictAs({ manager, mode }),
+    "fieldwise/chooseSource": ({ uri, source }) => workspace.sessionOf(uri)?.chooseSource(source),
     "fieldwise/followFinding": async ({ uri, range }) => {
-      if (fileOf({ uri })?.content.kind === "manifest") return null;
+      if (fileOf({ uri })?.content.kind === "manifest") return;
       const state = await workspace.settledState(uri);
       const file = state.files.get(uri);
       const source = file && sourceOfFindingAt(state, file, fromRange(range));
-      if (source !== undefined) workspace.chooseSource(uri, source);
-      return null;
+      if (source !== undefined) workspace.sessionOf(uri)?.chooseSource(source);
     },
     "fieldwise/choices": (request) => orRefused(() => choicesFor(request)),
     "fieldwise/confirm": async (target, job) => ({
@@ -133,27 +126,16 @@ export function customHandlers(workspace: Workspace, publisher: Publisher): Hand
         const heading = plainText(`# What ${quoted(target.manager)} owned in context ${quoted(reader.origin.context)}`);
         return { kind: "text" as const, text: `${heading}\n${text}` };
       }),
-    "fieldwise/objects": async (target) => {
-      const file = await fileAfterTyping(target);
-      return file ? objectsIn(file, target) : [];
-    },
-    "fieldwise/managers": async (target) => {
-      const file = await fileAfterTyping(target);
-      return file ? managersIn(file, target, clock.now()) : [];
-    },
+    "fieldwise/objects": rowsOf(objectsIn),
+    "fieldwise/managers": rowsOf((file, target) => managersIn(file, target, clock.now())),
     "fieldwise/reveal": async (target) => {
       const file = fileOf(target);
-      const place = file && (await placeOfField(file, target, target.pointer));
+      const [item] = file ? itemsFor(file, target) : [];
+      const place = item && (await placeIn(item, target.pointer, target.uri));
       return place ? toLocation(place) : null;
     },
-    "fieldwise/ownedLines": async (target) => {
-      const file = await fileAfterTyping(target);
-      return file ? ownedLinesIn(file) : [];
-    },
-    "fieldwise/closeLiveDocument": (target) => {
-      liveDocuments.close(target);
-      return null;
-    },
+    "fieldwise/ownedLines": rowsOf(ownedLinesIn),
+    "fieldwise/closeLiveDocument": (target) => liveDocuments.close(target),
     "fieldwise/liveDocument": (target) => liveDocumentOf(liveDocuments.view(target), clock.now()),
     "fieldwise/checkWorkspace": async ({ uris }, job) => {
       const paths = uris.flatMap((uri) => pathOf(uri) ?? []);

@@ -25,8 +25,7 @@ import { Announcer, whileConnected } from "./announcer";
 import { jobOf, outdated, pausing, rejectIfCancelled } from "./cancellation";
 import { provideCodeActions, resolveEdit, type ActionRequest, type DeferredEdit } from "./code-actions";
 import { provideCodeLenses } from "./code-lenses";
-import { provideHover } from "./hover";
-import { provideInlayHints } from "./inlay-hints";
+import { provideHover, provideInlayHints } from "./owners";
 import { Publisher } from "./publisher";
 import { customHandlers } from "./requests";
 

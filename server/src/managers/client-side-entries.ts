@@ -1,5 +1,12 @@
-import { difference, has, intersection, isEmpty, NO_FIELDS, union, type FieldSet } from "../fields/field-set";
-import { fieldsOf, isApplierEntry, LAST_APPLIED_PATH, ownerKey, type Owner } from "../fields/managed-fields";
+import { difference, has, intersection, isEmpty, union } from "../fields/field-set";
+import {
+  fieldsOf,
+  isApplierEntry,
+  isUpdateEntry,
+  LAST_APPLIED_PATH,
+  ownerKey,
+  type Owner,
+} from "../fields/managed-fields";
 import { isClientSideEntry } from "../predict/client-side/last-applied";
 
 export const KUBECTL = "kubectl";
@@ -12,11 +19,6 @@ export function withFieldsAdded(owners: readonly Owner[], entry: Owner): Owner[]
   const isSame = (owner: Owner): boolean => ownerKey(owner) === ownerKey(entry);
   if (!owners.some(isSame)) return [...owners, entry];
   return owners.map((owner) => (isSame(owner) ? { ...owner, fields: union(owner.fields, entry.fields) } : owner));
-}
-
-/** The entry that a client-side apply as `manager` writes to. */
-export function updateEntry(manager: string, apiVersion: string, fields: FieldSet = NO_FIELDS): Owner {
-  return { manager, operation: "Update", subresource: "", apiVersion, fields };
 }
 
 /**
@@ -42,8 +44,7 @@ export function withoutTemporaryEntries(owners: readonly Owner[], manager: strin
 /** The owners as they will be once an interrupted client-side write is repaired. Without one, they are unchanged. */
 export function repairedOwners(owners: readonly Owner[]): readonly Owner[] {
   // A migration also leaves the annotation with an Apply entry, but it leaves no Update entry of that name.
-  const hasUpdateEntry = (name: string): boolean =>
-    owners.some(({ manager, operation, subresource }) => manager === name && operation === "Update" && !subresource);
+  const hasUpdateEntry = (name: string): boolean => owners.some((owner) => isUpdateEntry(owner, name));
   const interrupted = owners.find(
     (owner) =>
       isTemporaryEntry(owner, owner.manager) &&

@@ -1,6 +1,6 @@
 import { arrayAt, dig, field, isObject, objectAt, stringAt, withValue, type JsonObject } from "../base/json";
 import { difference, has, intersection, size } from "../fields/field-set";
-import { splitApiVersion } from "../fields/kind-schema";
+import { annotationOf, groupKindOf, identityOfObject, labelOf } from "../fields/identity";
 import {
   fieldsOf,
   IDENTITY,
@@ -13,11 +13,9 @@ import type { MergeType } from "../fields/merge-type";
 import { fieldPath } from "../fields/path";
 import { claimedBy } from "../fields/typed-value";
 import { isClientSideEntry } from "../predict/client-side/last-applied";
-import { ANNOTATION_KEEPER, isAppliedLater, KUBECTL, KUBECTL_CLIENT_SIDE, repairedOwners } from "./client-side-entries";
+import { ANNOTATION_KEEPER, isAppliedLater, KUBECTL, repairedOwners } from "./client-side-entries";
 
 export type ApplyMode = "server-side" | "forced" | "client-side";
-
-export { KUBECTL, KUBECTL_CLIENT_SIDE };
 
 /** Who deploys a live object, as far as the object shows. */
 export interface Deployer {
@@ -73,8 +71,7 @@ function migrationHeir(owners: readonly Owner[], applier: Owner | undefined): Ow
 }
 
 export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | undefined {
-  const label = (key: string): string | undefined => stringAt(live, "metadata", "labels", key);
-  const annotation = (key: string): string | undefined => stringAt(live, "metadata", "annotations", key);
+  const label = (key: string): string | undefined => labelOf(live, key);
   const as = (manager: string, whenApply: ApplyMode): Pick<Deployer, "manager" | "mode"> => ({
     manager,
     mode: repairedOwners(owners).some((owner) => isApplierEntry(owner, manager)) ? whenApply : "client-side",
@@ -84,11 +81,8 @@ export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | u
     (reference) => field(reference, "controller") === true,
   );
   if (parent) {
-    return {
-      manager: KUBECTL,
-      mode: "server-side",
-      tool: `the operator of ${stringAt(parent, "kind") ?? ""}/${stringAt(parent, "name") ?? ""}`,
-    };
+    const [kind = "", name = ""] = [stringAt(parent, "kind"), stringAt(parent, "name")];
+    return { manager: KUBECTL, mode: "server-side", tool: `the operator of ${kind}/${name}` };
   }
   const helmRelease = label("helm.toolkit.fluxcd.io/name");
   if (helmRelease) {
@@ -100,7 +94,7 @@ export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | u
     const marks = /^kustomize\.toolkit\.fluxcd\.io\/name(space)?$/;
     return { manager: KUSTOMIZE_CONTROLLER, mode: "forced", tool: `the Flux Kustomization ${kustomization}`, marks };
   }
-  const tracked = trackingApplication(live, annotation(TRACKING_ID));
+  const tracked = trackingApplication(live, annotationOf(live, TRACKING_ID));
   const labelled = owners.some(({ manager }) => manager.startsWith("argocd-"))
     ? label("app.kubernetes.io/instance")
     : undefined;
@@ -117,19 +111,20 @@ export function toolOf(live: JsonObject, owners: readonly Owner[]): Deployer | u
     const marks = new RegExp(`^objectset\\.rio\\.cattle\\.io/|${HELM_MARKS.source}`);
     return { ...as("fleetagent", "server-side"), tool: "Rancher Fleet", marks };
   }
-  const release = annotation("meta.helm.sh/release-name");
+  const release = annotationOf(live, "meta.helm.sh/release-name");
   return release ? { ...as("helm", "server-side"), tool: `the Helm release ${release}`, marks: HELM_MARKS } : undefined;
+}
+
+/** The id by which Argo CD marks an object as its Application's. `fallback` is for one that names no namespace. */
+export function trackingIdOf(application: string, object: JsonObject, fallback = ""): string {
+  const identity = identityOfObject(object);
+  return `${application}:${groupKindOf(identity)}:${identity.namespace ?? fallback}/${identity.name}`;
 }
 
 /** Controllers copy annotations to the objects they create, so the id counts only if it names this very object. */
 export function trackingApplication(live: JsonObject, id: string | undefined): string | undefined {
-  const [, application, group, kind, namespace, name] = /^([^:]+):([^/]*)\/([^:]+):([^/]*)\/(.+)$/.exec(id ?? "") ?? [];
-  const matches =
-    group === splitApiVersion(stringAt(live, "apiVersion") ?? "").group &&
-    kind === live.kind &&
-    name === dig(live, "metadata", "name") &&
-    namespace === (dig(live, "metadata", "namespace") ?? namespace);
-  return matches ? application : undefined;
+  const [, application, namespace] = /^([^:]+):[^:]*:([^/]*)\//.exec(id ?? "") ?? [];
+  return application !== undefined && id === trackingIdOf(application, live, namespace) ? application : undefined;
 }
 
 function mainApplier(manifest: JsonObject, owners: readonly Owner[], type: MergeType): Owner | undefined {

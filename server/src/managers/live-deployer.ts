@@ -1,5 +1,6 @@
 // Who deploys an object whose file is not at hand. Only its metadata is needed.
 import { arrayAt, equal, field, type Json, type JsonObject } from "../base/json";
+import { perObject } from "../base/memo";
 import { below, innermostMembers, isEmpty, setOf, withoutSubtrees } from "../fields/field-set";
 import { isApplierEntry, ownsOnlyStatus, STATUS, type Owner } from "../fields/managed-fields";
 import { fieldPath, namesItem, pathId, type Path } from "../fields/path";
@@ -129,8 +130,6 @@ function hasBody({ fields }: Owner): boolean {
 
 /** Compares entries by the fields that came from a manifest, without marks, defaults and the names of items. */
 class Content {
-  private readonly known = new Map<Owner, ReadonlySet<string>>();
-
   constructor(private readonly live: JsonObject) {}
 
   size(owner: Owner): number {
@@ -146,17 +145,13 @@ class Content {
     return this.shared(a, b) > 0 && this.shared(a, b) * 2 >= Math.max(this.size(a), this.size(b));
   }
 
-  private of(owner: Owner): ReadonlySet<string> {
-    const known = this.known.get(owner);
-    if (known) return known;
+  private readonly of = perObject((owner: Owner): ReadonlySet<string> => {
     const record = isClientSideEntry(owner) ? lastApplied(this.live) : undefined;
     const paths = innermostMembers(withoutSubtrees(owner.fields, STATUS)).filter(
       (path) => !namesItem(path) && !isMark(path) && (!record || holdsPath(record, path)),
     );
-    const ids = new Set(paths.map(pathId));
-    this.known.set(owner, ids);
-    return ids;
-  }
+    return new Set(paths.map(pathId));
+  });
 }
 
 const MARK =

@@ -1,10 +1,9 @@
-import { groupBy } from "../base/groups";
+import { largestGroups } from "../base/groups";
 import { stringAt, withValue, type JsonObject } from "../base/json";
-import { splitApiVersion } from "../fields/kind-schema";
 import type { ApplyTarget } from "../predict/prediction";
 import { AUTO, defaultApplier, type Applier, type ApplyOptions, type Neighbour } from "./applier";
 import { KUBECTL } from "./client-side-entries";
-import { inferDeployer, TRACKING_ID, withMarks } from "./deployer";
+import { inferDeployer, TRACKING_ID, trackingIdOf, withMarks } from "./deployer";
 
 const TRACKING_POINTER = ["metadata", "annotations", TRACKING_ID] as const;
 
@@ -17,8 +16,9 @@ export function neighbourOf(manifest: JsonObject, { live, owners, schema }: Appl
 
 /** The deployer of more of the objects than any other. A tie gives none. */
 export function commonNeighbour(neighbours: readonly Neighbour[]): Neighbour | undefined {
-  const groups = groupBy(neighbours, ({ deployer: { manager, mode, tool } }) => JSON.stringify([manager, mode, tool]));
-  const [largest, second] = [...groups.values()].sort((a, b) => b.length - a.length);
+  const [largest, second] = largestGroups(neighbours, ({ deployer: { manager, mode, tool } }) =>
+    JSON.stringify([manager, mode, tool]),
+  );
   return largest?.length === second?.length ? undefined : largest?.[0];
 }
 
@@ -45,8 +45,5 @@ function withOwnTrackingId(marked: JsonObject, manifest: JsonObject): JsonObject
   const copied = stringAt(marked, ...TRACKING_POINTER);
   const [, application, neighbourNamespace] = /^([^:]+):[^:]*:([^/]*)\//.exec(copied ?? "") ?? [];
   if (application === undefined || copied === stringAt(manifest, ...TRACKING_POINTER)) return marked;
-  const { group } = splitApiVersion(stringAt(manifest, "apiVersion") ?? "");
-  const namespace = stringAt(manifest, "metadata", "namespace") ?? neighbourNamespace ?? "";
-  const id = `${application}:${group}/${stringAt(manifest, "kind") ?? ""}:${namespace}/${stringAt(manifest, "metadata", "name") ?? ""}`;
-  return withValue(marked, TRACKING_POINTER, id);
+  return withValue(marked, TRACKING_POINTER, trackingIdOf(application, manifest, neighbourNamespace));
 }

@@ -1,10 +1,15 @@
 import { listOf, quoted } from "../base/wording";
-import type { Owner } from "../fields/managed-fields";
+import { managersOf, type Owner } from "../fields/managed-fields";
 import { profileOf } from "./catalog";
 
 /** The name, with what tells it apart from the same name's ordinary apply. */
 export function ownerLabel({ manager, subresource }: Owner): string {
   return subresource === "" ? manager : `${manager} (${subresource})`;
+}
+
+/** Such as `"ci" and "helm"`. */
+export function namesOf(owners: readonly Owner[]): string {
+  return listOf(managersOf(owners).map(quoted));
 }
 
 export function describeOwners(owners: readonly Owner[]): string {
@@ -23,4 +28,14 @@ export function writeBackNote(owners: readonly Owner[]): string {
 /** Each label once, since a manager can have several entries. */
 export function distinctLabels(owners: Iterable<Owner>): string[] {
   return [...new Set(Array.from(owners, ownerLabel))];
+}
+
+/** Such as "from ci to hpa", or "still owned by ci". */
+export function describeHandover(
+  before: readonly Owner[],
+  after: readonly Owner[],
+  mark = (name: string) => name,
+): string {
+  const [from = "", to = ""] = [before, after].map((owners) => listOf(distinctLabels(owners).map(mark)) || "no owner");
+  return from === to ? `still ${after.length > 0 ? "owned by" : "with"} ${to}` : `from ${from} to ${to}`;
 }

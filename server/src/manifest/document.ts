@@ -1,10 +1,10 @@
-import { dig, field, isObject, stringAt, type Json, type JsonObject } from "../base/json";
+import { dig, field, isJson, isObject, stringAt, type Json, type JsonObject } from "../base/json";
 import { readDirectives, type Directives } from "./directive";
-import { LIMITS, ReadError, tooLarge } from "./limits";
+import { LIMITS, ReadError, TOO_LARGE } from "./limits";
 import { mayBeSecret, withoutMalformedKeys } from "./secret-keys";
 import { isInsideString, markOf, nearestNode, type SourceNode, type Span } from "./source-node";
 import { readTree, type Dialect } from "./source-tree";
-import { isJson, type Chunk } from "./split";
+import type { Chunk } from "./split";
 import { hasTemplateSyntax } from "./syntax";
 
 /** The text that an entry came from. Spans count from its start, so an edit elsewhere in the file leaves them valid. */
@@ -41,6 +41,12 @@ export type Entry = ManifestObject | Unreadable | { readonly type: "kustomizatio
 
 // eslint-disable-next-line no-control-regex -- these are what YAML forbids
 const CONTROL_CHARACTER = /[\u0000-\u0008\u000b\u000c\u000e-\u001f\u007f-\u0084\u0086-\u009f\ufffe\uffff]/;
+const BAD_TEXTS = [
+  [/\0/, "The file holds NUL bytes: it is binary, or UTF-16 without a byte order mark. Save it as UTF-8."],
+  [CONTROL_CHARACTER, "YAML does not allow control characters. Remove it, or escape it in double quotes."],
+  [/^(?![^]*\n)[^]*\r./, "The lines end in CR alone, so kubectl would miss each ---. Save the file with LF or CRLF."],
+  [/^%(YAML|TAG) /m, "kubectl does not accept % directives. Remove this line."],
+] as const;
 
 /** The objects of one document, with a List replaced by its items. */
 export function readDocument(chunk: Chunk): Entry[] {
@@ -81,7 +87,7 @@ export function unparsed(document: DocumentText, { message, offset }: ReadError)
 function refuseBadText({ text, dialect, badSeparator }: Chunk): void {
   if (badSeparator) throw new ReadError("Only a comment may follow ---. Move the rest to the next line.", 0);
   if (text.length > LIMITS.documentBytes / 3 && Buffer.byteLength(text) > LIMITS.documentBytes) {
-    throw tooLarge(text.search(/\S/));
+    throw new ReadError(TOO_LARGE, text.search(/\S/));
   }
   if (dialect === "json") {
     if (isJson(text)) return;
@@ -90,22 +96,10 @@ function refuseBadText({ text, dialect, badSeparator }: Chunk): void {
       text.search(/\S/),
     );
   }
-  const control = CONTROL_CHARACTER.exec(text);
-  if (control?.[0] === "\0") {
-    throw new ReadError(
-      "The file holds NUL bytes: it is binary, or UTF-16 without a byte order mark. Save it as UTF-8.",
-      control.index,
-    );
+  for (const [pattern, message] of BAD_TEXTS) {
+    const offset = text.search(pattern);
+    if (offset >= 0) throw new ReadError(message, offset);
   }
-  if (control)
-    throw new ReadError(
-      "YAML does not allow control characters. Remove it, or escape it in double quotes.",
-      control.index,
-    );
-  if (!text.includes("\n") && /\r./.test(text))
-    throw new ReadError("The lines end in CR alone, so kubectl would miss each ---. Save the file with LF or CRLF.", 0);
-  const directive = /^%(YAML|TAG) /m.exec(text);
-  if (directive) throw new ReadError("kubectl does not accept % directives. Remove this line.", directive.index);
 }
 
 function entriesOf(root: SourceNode, document: DocumentText): Entry[] {

@@ -2,8 +2,8 @@ import { equal, isEmptyCollection, stringifyJson, type Json } from "../base/json
 import { readDocument, type ManifestObject } from "./document";
 import { withEmptiedParents, withFieldChanges, type FieldChange } from "./field-changes";
 import { ReadError } from "./limits";
-import { exactNode, type SourceNode, type Span } from "./source-node";
-import { readTree } from "./source-tree";
+import { exactNode, extentOf, type SourceNode, type Span } from "./source-node";
+import { readTree, type Dialect } from "./source-tree";
 import { blockYaml, inlineYaml } from "./write-value";
 
 export interface TextEdit extends Span {
@@ -35,11 +35,6 @@ export function readTreeIfValid(text: string, dialect: "yaml" | "json"): SourceN
   }
 }
 
-/** The text of a document after the change, or undefined if it cannot be made alone. */
-export function changeText(text: string, dialect: "yaml" | "json", change: FieldChange): string | undefined {
-  return changeFields(text, dialect, [change]);
-}
-
 /** The object as it reads after the changes. A parent that removals would leave empty goes too. */
 export function changeObject(object: ManifestObject, changes: readonly FieldChange[]): ManifestObject | undefined {
   const { listIndex, document } = object;
@@ -68,8 +63,11 @@ interface PlacedChange {
   readonly value: Json | undefined;
 }
 
-/** Every result is read back and compared, which is what rules out shared anchors, merge keys and repeated keys. */
-function changeFields(text: string, dialect: "yaml" | "json", changes: readonly FieldChange[]): string | undefined {
+/**
+ * The text of a document after the changes, or undefined if they cannot be made alone. Every result is read back and
+ * compared, which is what rules out shared anchors, merge keys and repeated keys.
+ */
+export function changeFields(text: string, dialect: Dialect, changes: readonly FieldChange[]): string | undefined {
   const root = readTreeIfValid(text, dialect);
   if (!root) return undefined;
   const placed = changes.flatMap(({ pointer, value }): PlacedChange[] => {
@@ -122,8 +120,7 @@ export function lineEnd(text: string, offset: number): number {
 }
 
 function removal(text: string, node: SourceNode, parent: SourceNode): TextEdit {
-  const start = node.dash ?? node.head.start;
-  const end = Math.max(node.body.end, node.head.end);
+  const { start, end } = extentOf(node);
   if (parent.style === "flow") return flowRemoval(text, { start, end }, node, parent);
   const first = lineStart(text, start);
   if (text.slice(first, start).trim() === "") return wholeLines(text, first, end);

@@ -23,11 +23,7 @@ function changedBelow(current: Json | undefined, changes: readonly FieldChange[]
     return items.filter((item) => item !== undefined);
   }
   const copy = { ...objectAt(current) };
-  for (const [key, inner] of byKey) {
-    const child = changedBelow(dig(current, key), inner, depth + 1);
-    if (child === undefined) Reflect.deleteProperty(copy, key);
-    else setField(copy, String(key), child);
-  }
+  for (const [key, inner] of byKey) setField(copy, String(key), changedBelow(dig(current, key), inner, depth + 1));
   return copy;
 }
 

@@ -1,5 +1,5 @@
 import { equal, stringifyJson, withValue, type Json, type JsonObject, type Pointer } from "../base/json";
-import { applyEdit, changeText, lineEnd, lineStart, readTreeIfValid, type TextEdit } from "./edits";
+import { applyEdit, changeFields, lineEnd, lineStart, readTreeIfValid, type TextEdit } from "./edits";
 import { nodesAlong, type SourceNode } from "./source-node";
 import type { Dialect } from "./source-tree";
 import { blockYaml, inlineYaml } from "./write-value";
@@ -15,7 +15,7 @@ export function insertInText(text: string, dialect: Dialect, pointer: Pointer, v
   const added = missing.reduceRight(asMember, value);
   const last = Array.from(parent.children.values()).at(-1);
   // An empty or null parent is simply replaced.
-  if (!last) return changeText(text, dialect, { pointer: existing, value: asMember(added, key) });
+  if (!last) return changeFields(text, dialect, [{ pointer: existing, value: asMember(added, key) }]);
   const wanted = withValue(root.value as JsonObject, [...existing, key], added);
   const edit =
     parent.style === "block"

@@ -19,21 +19,7 @@ export class ReadError extends Error {
   }
 }
 
-export function tooManyNodes(offset: number): ReadError {
-  const limit = LIMITS.nodes.toLocaleString("en");
-  return new ReadError(
-    `The document has more than ${limit} values, counting aliases. Split it into smaller ones.`,
-    offset,
-  );
-}
-
-export function tooDeep(offset: number): ReadError {
-  return new ReadError(
-    `The document is nested more than ${LIMITS.depth} levels deep. Check its brackets and indentation.`,
-    offset,
-  );
-}
-
-export function tooLarge(offset: number): ReadError {
-  return new ReadError("The document is larger than 3 MiB, the most that the API server accepts. Split it.", offset);
-}
+export const TOO_MANY_NODES =
+  "The document has more than 200,000 values, counting aliases. Split it into smaller ones.";
+export const TOO_DEEP = `The document is nested more than ${LIMITS.depth} levels deep. Check its brackets and indentation.`;
+export const TOO_LARGE = "The document is larger than 3 MiB, the most that the API server accepts. Split it.";

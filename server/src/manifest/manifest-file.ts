@@ -1,3 +1,4 @@
+import type { JsonObject } from "../base/json";
 import { readDocument, unparsed, type Entry, type ManifestObject, type Unreadable } from "./document";
 import { LIMITS, ReadError } from "./limits";
 import { Lines } from "./lines";
@@ -24,17 +25,20 @@ interface Parsed {
   readonly entries: readonly Entry[];
 }
 
+export function objectsOf({ entries }: Pick<ManifestFile, "entries">): ManifestObject[] {
+  return entries.map(({ entry }) => entry).filter((entry) => entry.type === "object");
+}
+
+export function objectValuesOf(manifest: ManifestFile): JsonObject[] {
+  return objectsOf(manifest).map(({ value }) => value);
+}
+
 export function readManifest(text: string, previous?: ManifestFile): ManifestFile {
   const lines = new Lines(text);
   const refuse = (excess: string): ManifestFile => {
     const entry = unparsed({ text, dialect: "yaml" }, new ReadError(`The file ${excess}. Split it into several.`, 0));
-    return {
-      text,
-      lines,
-      parsed: [],
-      role: entry.meantAsObject ? "manifest" : "broken",
-      entries: [{ entry, offset: 0 }],
-    };
+    const role = entry.meantAsObject ? "manifest" : "broken";
+    return { text, lines, parsed: [], role, entries: [{ entry, offset: 0 }] };
   };
   if (text.length > LIMITS.fileBytes) return refuse("is larger than 16 MiB");
   const chunks = splitDocuments(text);

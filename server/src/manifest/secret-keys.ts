@@ -1,5 +1,5 @@
 import { isObject, stringAt, type Json, type JsonObject } from "../base/json";
-import { splitApiVersion } from "../fields/kind-schema";
+import { splitApiVersion } from "../fields/identity";
 import { HIDDEN_KEY, isMalformedKey, looksLikeSecret } from "../fields/secret";
 import type { SourceNode } from "./source-node";
 

@@ -45,9 +45,8 @@ export function exactNode(root: SourceNode, pointer: Pointer): SourceNode | unde
 /** The innermost field or item whose text holds `offset`. */
 export function pointerAt(node: SourceNode, offset: number): Pointer {
   for (const [key, child] of node.children) {
-    const start = child.dash ?? child.head.start;
-    if (offset >= start && offset <= Math.max(child.body.end, child.head.end))
-      return [key, ...pointerAt(child, offset)];
+    const { start, end } = extentOf(child);
+    if (offset >= start && offset <= end) return [key, ...pointerAt(child, offset)];
   }
   return [];
 }
@@ -69,4 +68,9 @@ export function markOf({ head, body }: SourceNode, text: string): Span {
 /** A span of a document as a span of the file in which that document starts at `offset`. */
 export function shifted({ start, end }: Span, offset: number): Span {
   return { start: start + offset, end: end + offset };
+}
+
+/** All the text of a field or item, from its key or dash. */
+export function extentOf({ dash, head, body }: SourceNode): Span {
+  return { start: dash ?? head.start, end: Math.max(head.end, body.end) };
 }

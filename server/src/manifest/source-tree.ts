@@ -10,7 +10,7 @@ import {
   type YAMLSeq,
 } from "yaml";
 import { fromInteger, isObject, setField, type Json, type JsonObject, type Scalar } from "../base/json";
-import { LIMITS, ReadError, tooDeep, tooLarge, tooManyNodes } from "./limits";
+import { LIMITS, ReadError, TOO_DEEP, TOO_LARGE, TOO_MANY_NODES } from "./limits";
 import { readQuickly } from "./quick-tree";
 import { keyText, resolvePlain, resolveTagged } from "./scalars";
 import { NO_CHILDREN, type SourceNode, type Span } from "./source-node";
@@ -124,9 +124,9 @@ class TreeBuilder {
     this.count += count;
     this.characters += characters;
     this.deepest = Math.max(this.deepest, depth + height);
-    if (this.count > LIMITS.nodes) throw tooManyNodes(offset);
-    if (this.characters > LIMITS.documentBytes) throw tooLarge(offset);
-    if (this.deepest > LIMITS.depth) throw tooDeep(offset);
+    if (this.count > LIMITS.nodes) throw new ReadError(TOO_MANY_NODES, offset);
+    if (this.characters > LIMITS.documentBytes) throw new ReadError(TOO_LARGE, offset);
+    if (this.deepest > LIMITS.depth) throw new ReadError(TOO_DEEP, offset);
   }
 
   private aliased(alias: Alias, depth: number, offset: number): Json {

@@ -1,3 +1,4 @@
+import { isJson } from "../base/json";
 import { LIMITS } from "./limits";
 import type { Dialect } from "./source-tree";
 import { endOfFlow } from "./syntax";
@@ -35,15 +36,6 @@ function leadingJson(text: string, from: number): Chunk[] {
     opening.lastIndex = offset + candidate.length;
   }
   return chunks;
-}
-
-export function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function yamlChunks(text: string, from: number): Chunk[] {

@@ -1,5 +1,5 @@
 import { Composer, isCollection, isScalar, Lexer, Parser, visit, type Document, type YAMLError } from "yaml";
-import { LIMITS, ReadError, tooDeep, tooManyNodes } from "./limits";
+import { LIMITS, ReadError, TOO_DEEP, TOO_MANY_NODES } from "./limits";
 
 export interface Syntax {
   readonly document: Document.Parsed | undefined;
@@ -36,8 +36,8 @@ function compose(text: string): Document.Parsed | undefined {
     for (const lexeme of new Lexer().lex(text)) {
       if (lexeme === ":") colons++;
       else if (ITEM_MARKS.has(lexeme)) items++;
-      if (Math.max(items, colons) > LIMITS.nodes) throw tooManyNodes(parser.offset);
-      if (parser.stack.length > LIMITS.depth + 2) throw tooDeep(parser.offset);
+      if (Math.max(items, colons) > LIMITS.nodes) throw new ReadError(TOO_MANY_NODES, parser.offset);
+      if (parser.stack.length > LIMITS.depth + 2) throw new ReadError(TOO_DEEP, parser.offset);
       yield* parser.next(lexeme);
     }
     yield* parser.end();

@@ -1,15 +1,16 @@
-import { dig } from "../base/json";
 import { plainText } from "../base/wording";
 import { applyOf } from "../check/analysis";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
+import { hasStatus } from "../cluster/reader";
+import { resourceVersionOf, uidOf } from "../fields/identity";
 import { hiddenTexts, withoutTexts } from "../fields/secret";
 import type { Message } from "../findings/advice/remedy";
 import { UNATTENDED, type Job } from "../system/jobs";
 import { mayHaveArrived } from "./bound-write";
 import { sameButForStatus } from "./effects";
 import { StoppedWrite, UsageError } from "./errors";
-import { actionOf, hasStatus, showsTheSame, subjectOf, type Plan, type Refusal } from "./plan";
+import { actionOf, showsTheSame, subjectOf, type Plan, type Refusal } from "./plan";
 
 export type WriteState =
   | "written"
@@ -99,7 +100,7 @@ async function write(cluster: Cluster, shown: Plan, job: Job): Promise<Ending> {
     const onlyStatusMoved =
       now !== undefined && plan.before !== undefined && sameButForStatus(plan.before, now, hasStatus(plan.ref));
     if (!sent && onlyStatusMoved) return ["unchanged", "unchanged"];
-    const hasMoved = dig(now, "metadata", "resourceVersion") !== dig(live, "metadata", "resourceVersion");
+    const hasMoved = resourceVersionOf(now) !== resourceVersionOf(live);
     if (sent && !hasMoved) return ["refused", `not written, the server refused it: ${sent.message}`];
     if (attempts >= MAX_ATTEMPTS) return ["failed", "not written: the object keeps changing. Try again."];
     if (!onlyStatusMoved) {
@@ -127,7 +128,7 @@ async function renew(shown: Plan): Promise<Plan | Ending> {
     return [now.forFinding ? "refused" : "failed", message, { hint: now.reasons.at(-1)?.hint }];
   }
   if (showsTheSame(shown, now)) return now;
-  const [then, uid] = [shown, now].map(({ before }) => dig(before, "metadata", "uid"));
+  const [then, uid] = [shown, now].map(({ before }) => uidOf(before));
   if (then === uid) return changed("changed");
   return changed(
     then === undefined ? "was created" : uid === undefined ? "was deleted" : "was deleted and created again",

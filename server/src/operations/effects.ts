@@ -1,12 +1,15 @@
-import { dig, equal, withoutField, withValue, type JsonObject } from "../base/json";
+import { groupBy } from "../base/groups";
+import { dig, equal, withoutField, type JsonObject } from "../base/json";
 import { HIDDEN, listOf } from "../base/wording";
-import { has, members, sameSet, unionOf } from "../fields/field-set";
+import { has, members, sameSet } from "../fields/field-set";
+import { uidOf } from "../fields/identity";
 import {
+  contentOf,
+  fieldsOf,
   LAST_APPLIED_POINTER,
   ownerKey,
   ownsOnlyStatus,
   recordedOwners,
-  withoutServerMetadata,
   type Owner,
 } from "../fields/managed-fields";
 import { spell, topmost, type Path } from "../fields/path";
@@ -17,7 +20,7 @@ import { blockYaml } from "../manifest/write-value";
 
 /** An object without what the server keeps for itself. The last-applied annotation only repeats a manifest. */
 export function withoutNoise(object: JsonObject, hasStatusSubresource: boolean): JsonObject {
-  const bare = withoutServerMetadata(hasStatusSubresource ? withValue(object, ["status"], undefined) : object);
+  const bare = contentOf(object, hasStatusSubresource);
   return dig(bare, ...LAST_APPLIED_POINTER) === undefined ? bare : withoutField(bare, LAST_APPLIED_POINTER);
 }
 
@@ -35,15 +38,10 @@ export function changesAnything(before: JsonObject, after: JsonObject): boolean 
 
 /** Whether two reads of an object differ in nothing that a write could overwrite. */
 export function sameButForStatus(a: JsonObject, b: JsonObject, hasStatusSubresource: boolean): boolean {
-  const content = (object: JsonObject): JsonObject =>
-    withoutServerMetadata(hasStatusSubresource ? withValue(object, ["status"], undefined) : object);
   const owners = (object: JsonObject): Owner[] =>
     recordedOwners(object).filter((owner) => !(hasStatusSubresource && ownsOnlyStatus(owner)));
-  return (
-    dig(a, "metadata", "uid") === dig(b, "metadata", "uid") &&
-    equal(content(a), content(b)) &&
-    sameOwners(owners(a), owners(b))
-  );
+  const [left, right] = [a, b].map((object) => contentOf(object, hasStatusSubresource));
+  return uidOf(a) === uidOf(b) && equal(left, right) && sameOwners(owners(a), owners(b));
 }
 
 /** Both sides as YAML for a diff. A Secret's values are hidden, but it shows which of them change. */
@@ -53,10 +51,8 @@ export function diffTexts(
   hasStatusSubresource: boolean,
   apply: ApplyContext | undefined,
 ): { before: string; after: string } {
-  const [left, right] = [
-    before && withoutNoise(before, hasStatusSubresource),
-    withoutNoise(after, hasStatusSubresource),
-  ];
+  const left = before && withoutNoise(before, hasStatusSubresource);
+  const right = withoutNoise(after, hasStatusSubresource);
   const masked = (object: JsonObject, changed: string): string =>
     blockYaml(
       maskSecret(object, {
@@ -85,16 +81,13 @@ export function ownershipChanges(before: readonly Owner[], after: readonly Owner
       : ownerLabel(owner);
   const holders = (owners: readonly Owner[], path: Path): string[] =>
     [...new Set(owners.filter(({ fields }) => has(fields, path)).map(label))].sort();
-  const groups = new Map<string, { from: string[]; to: string[]; paths: Path[] }>();
-  for (const path of members(unionOf(all.map(({ fields }) => fields)))) {
-    const [from, to] = [holders(before, path), holders(after, path)];
-    if (equal(from, to)) continue;
-    const key = JSON.stringify([from, to]);
-    const group = groups.get(key) ?? { from, to, paths: [] };
-    groups.set(key, group);
-    group.paths.push(path);
-  }
-  return Array.from(groups.values(), ({ from, to, paths }) => ({ from, to, paths: topmost(paths).map(spell).sort() }));
+  const moved = members(fieldsOf(all))
+    .map((path) => ({ path, from: holders(before, path), to: holders(after, path) }))
+    .filter(({ from, to }) => !equal(from, to));
+  return Array.from(groupBy(moved, ({ from, to }) => JSON.stringify([from, to])).values(), (group) => {
+    const paths = topmost(group.map(({ path }) => path));
+    return { from: group[0].from, to: group[0].to, paths: paths.map(spell).sort() };
+  });
 }
 
 export function describeOwnershipChange({ from, to }: OwnershipChange): string {

@@ -1,10 +1,17 @@
 import type { JsonObject } from "../base/json";
-import { listOf, quoted } from "../base/wording";
+import { quoted } from "../base/wording";
 import { FactFinder, targetOf } from "../check/facts";
 import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
-import { splitApiVersion } from "../fields/kind-schema";
+import {
+  describeIdentity,
+  findKind,
+  identityOfRef,
+  isUnaddressable,
+  splitApiVersion,
+  type Identity,
+} from "../fields/identity";
 import type { Owner } from "../fields/managed-fields";
-import { describeIdentity, identityOfRef, isUnaddressable, type Identity } from "../findings/identity";
+import { namesOf } from "../managers/wording";
 import type { ApplyTarget } from "../predict/prediction";
 import { UsageError } from "./errors";
 
@@ -42,11 +49,8 @@ export async function resolveName(
     throw new UsageError(`${quoted(text)} does not name an object. Write TYPE/NAME, such as deployment/web.`);
   }
   const resource = await resolveType(reader, type);
-  return identityOfRef({
-    resource,
-    name,
-    namespace: resource.namespaced ? (namespace ?? reader.origin.namespace) : undefined,
-  });
+  const placed = resource.namespaced ? (namespace ?? reader.origin.namespace) : undefined;
+  return identityOfRef({ resource, name, namespace: placed });
 }
 
 /** Reads an object that must exist. Given a manager, it is read in the version in which that manager's paths are. */
@@ -62,16 +66,14 @@ export async function readLive(reader: ClusterReader, identity: Identity, manage
   const target = targetOf(facts);
   const entries = target.owners.filter((owner) => owner.manager === manager && owner.subresource === "");
   const { apiVersion } = entries.find(({ operation }) => operation === "Apply") ?? entries[0] ?? identity;
-  const isServed = (await reader.resources()).some(
-    (served) => served.apiVersion === apiVersion && served.kind === identity.kind,
-  );
+  const isServed = findKind(await reader.resources(), { apiVersion, kind: identity.kind });
   return apiVersion !== identity.apiVersion && isServed
     ? readLive(reader, { ...identity, apiVersion })
     : { ref, live, target };
 }
 
 export function noSuchManager({ ref }: LiveObject, owners: readonly Owner[], manager: string): UsageError {
-  const names = listOf([...new Set(owners.map((owner) => quoted(owner.manager)))]) || "none";
+  const names = namesOf(owners) || "none";
   return new UsageError(
     `${quoted(manager)} owns nothing in ${describeIdentity(identityOfRef(ref))}. Name one of its managers: ${names}.`,
   );

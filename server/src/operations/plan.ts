@@ -1,11 +1,11 @@
 import { dig, equal, stringifyJson, type JsonObject } from "../base/json";
 import type { Checked } from "../check/check";
-import type { ObjectRef } from "../cluster/reader";
+import { hasStatus, type ObjectRef } from "../cluster/reader";
 import { differences, type Difference } from "../fields/differences";
+import { describeIdentity, identityOfRef, uidOf, type Identity } from "../fields/identity";
 import { recordedOwners } from "../fields/managed-fields";
 import type { Message } from "../findings/advice/remedy";
 import type { Finding } from "../findings/finding";
-import { describeIdentity, identityOfRef } from "../findings/identity";
 import type { Action } from "../managers/hint";
 import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
 
@@ -45,10 +45,6 @@ export function subjectOf(plan: Plan | Refusal): string {
   return plan.kind === "ready" ? describeIdentity(identityOfRef(plan.ref)) : plan.subject;
 }
 
-export function hasStatus({ resource }: ObjectRef): boolean {
-  return resource.subresources.includes("status");
-}
-
 export function actionOf({ before, after }: Pick<Plan, "before" | "after">): "create" | "update" | "unchanged" {
   return !before ? "create" : changesAnything(before, after) ? "update" : "unchanged";
 }
@@ -63,11 +59,11 @@ function changesOf({ before, after, ref }: Plan): Difference[] {
 
 /** Whether `now` does nothing that `shown` did not show. */
 export function showsTheSame(shown: Plan, now: Plan): boolean {
-  const uid = dig(shown.before, "metadata", "uid");
+  const uid = uidOf(shown.before);
   const isSameWrite =
     shown.manager === now.manager &&
     (shown.before === undefined) === (now.before === undefined) &&
-    (uid === undefined || uid === dig(now.before, "metadata", "uid")) &&
+    (uid === undefined || uid === uidOf(now.before)) &&
     equal(shown.consequences.toSorted(), now.consequences.toSorted());
   if (!isSameWrite) return false;
   // A local preview lacks the server's defaults, so it binds only the values that are replaced. With no uid, the
@@ -91,4 +87,9 @@ export function showsTheSame(shown: Plan, now: Plan): boolean {
 /** For a write that was stored, but not as its dry run was. `action` shows the difference. */
 export function differsFromPreview(action: Action): Message {
   return { message: "The result differs from the preview.", hint: ["To see it, ", { action }, "."] };
+}
+
+/** A refusal that no finding explains. */
+export function refusalFor(identity: Identity, reason: Message, item?: Checked): Refusal {
+  return { kind: "refused", subject: describeIdentity(identity), forFinding: false, reasons: [reason], item };
 }

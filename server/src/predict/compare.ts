@@ -17,8 +17,11 @@ export function changedPaths(before: Json | undefined, after: Json, type: MergeT
 
 function changedPart(before: Part | undefined, after: Part): FieldSet {
   if (!after.duplicates) return changedPaths(before?.duplicates ? undefined : before?.value, after.value, after.type);
-  const same = before?.duplicates && equal([before.value, ...before.duplicates], [after.value, ...after.duplicates]);
-  return same ? NO_FIELDS : ONLY_SELF;
+  return hasSameDuplicates(before, after) ? NO_FIELDS : ONLY_SELF;
+}
+
+export function hasSameDuplicates(before: Part | undefined, { value, duplicates = [] }: Part): boolean {
+  return before?.duplicates !== undefined && equal([before.value, ...before.duplicates], [value, ...duplicates]);
 }
 
 /** The paths of `before` that `after` lacks, with everything below them. */

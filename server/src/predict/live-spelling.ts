@@ -1,4 +1,4 @@
-import { dig, field, isObject, setField, withValue, type Json, type JsonObject } from "../base/json";
+import { dig, field, isObject, mapValues, withValue, type Json, type JsonObject } from "../base/json";
 import { FREE_FORM, typeOfKey, type MergeType } from "../fields/merge-type";
 import { isGranular, itemStep, valueAt } from "../fields/typed-value";
 import type { ApplyTarget } from "./prediction";
@@ -17,10 +17,7 @@ export function withLiveSpelling(manifest: JsonObject, { schema, live: deployed 
     if (Array.isArray(value) && list)
       return value.map((item) => respell(item, valueAt(live, type, [itemStep(item, list)]), list.items));
     if (!isObject(value)) return value;
-    const spelled: JsonObject = {};
-    for (const [key, child] of Object.entries(value))
-      setField(spelled, key, respell(child, field(live, key), typeOfKey(type, key) ?? FREE_FORM));
-    return spelled;
+    return mapValues(value, (child, key) => respell(child, field(live, key), typeOfKey(type, key) ?? FREE_FORM));
   };
   return respell(manifest, deployed, schema.type) as JsonObject;
 }

@@ -141,3 +141,8 @@ export function preconditionProblems(manifest: JsonObject, live: JsonObject | un
     ...(differs("uid") ? [metadataProblem("uid", { kind: "foreign-uid", exists: live !== undefined })] : []),
   ];
 }
+
+/** What keeps the server from reading a stored object in another version. Repeated items do not. */
+export function misfitsInVersion(object: JsonObject, type: MergeType): Problem[] {
+  return findProblems(object, type).early.filter(({ fault }) => fault.kind !== "duplicate-item");
+}

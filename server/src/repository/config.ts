@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import * as z from "zod/mini";
 import { causeOf } from "../base/errors";
 import { arrayAt, dig, isObject, nonEmpty, stringifyJson, stringsAt, type Json } from "../base/json";
-import { once } from "../base/once";
+import { once } from "../base/memo";
 import { listOf, quoted } from "../base/wording";
 import { ReadError } from "../manifest/limits";
 import { markOf, nearestNode, type SourceNode, type Span } from "../manifest/source-node";

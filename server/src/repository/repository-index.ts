@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import { causeOf } from "../base/errors";
 import { isSameList } from "../base/groups";
 import { nonEmpty } from "../base/json";
-import { once } from "../base/once";
+import { cached, once } from "../base/memo";
 import { count, listOf } from "../base/wording";
 import type { ClusterReader, Resource } from "../cluster/reader";
 import { CONFIG_NAME, type Declaration } from "../sources/declaration";
@@ -254,10 +254,11 @@ export class RepositoryIndex {
 
   private readonly isManifest = (file: string): boolean => {
     const { saved, edited = saved } = this.options;
-    const known =
-      this.manifests.get(file) ?? readIfKubernetes(file, readSourceFile(edited, file).text).role === "manifest";
-    this.manifests.set(file, known);
-    return known;
+    return cached(
+      this.manifests,
+      file,
+      () => readIfKubernetes(file, readSourceFile(edited, file).text).role === "manifest",
+    );
   };
 
   private mistakes(): LeftOut[] {

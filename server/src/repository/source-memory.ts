@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { cached } from "../base/memo";
 import type { ClusterReader } from "../cluster/reader";
 import type { Build, Source, Tools } from "../sources/source";
 import { coveredBy, isInside, PathMap } from "../system/paths";
@@ -37,15 +38,9 @@ export class SourceMemory {
   }
 
   private entryFor(source: Source): Known {
-    const known = this.known.get(source.id);
-    if (known) return known;
-    const inputs = source.files();
-    const entry = {
-      path: source.path,
-      inputs,
-      folders: new PathMap<true>(inputs.map((file) => [dirname(file), true])),
-    };
-    this.known.set(source.id, entry);
-    return entry;
+    return cached(this.known, source.id, () => {
+      const inputs = source.files();
+      return { path: source.path, inputs, folders: new PathMap<true>(inputs.map((file) => [dirname(file), true])) };
+    });
   }
 }

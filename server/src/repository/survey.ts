@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { groupBy } from "../base/groups";
-import { once } from "../base/once";
+import { distinctBy, groupBy } from "../base/groups";
+import { cached, once } from "../base/memo";
 import type { LeftOut } from "../sources/found";
 import type { Controlled, SourceFinder } from "../sources/registry";
 import type { Source } from "../sources/source";
@@ -33,10 +33,7 @@ export class Survey {
     const { searches, rootsElsewhere, hasSeveralContexts } = this.of;
     const isElsewhere = coveredBy([...rootsElsewhere, ...(hasSeveralContexts ? this.controlledFiles() : [])]);
     const all = searches.flatMap(({ leftOut }) => leftOut);
-    return all.filter(
-      (one, index) =>
-        all.findIndex(({ what }) => what === one.what) === index && !(one.definedIn?.some(isElsewhere) ?? false),
-    );
+    return distinctBy(all, ({ what }) => what).filter(({ definedIn }) => !definedIn?.some(isElsewhere));
   });
 
   /** The overlays and charts that are deployed by themselves, by kind. */
@@ -67,9 +64,7 @@ export class Survey {
   }
 
   sourceOfFolder(folder: string): Source {
-    const source = this.folderSources.get(folder) ?? this.of.folderSource(folder, this.looseIn(folder));
-    this.folderSources.set(folder, source);
-    return source;
+    return cached(this.folderSources, folder, () => this.of.folderSource(folder, this.looseIn(folder)));
   }
 
   private controlledFiles(): string[] {

@@ -1,4 +1,5 @@
 import type { Json } from "../base/json";
+import { cached } from "../base/memo";
 import type { ClusterError } from "../cluster/failure";
 import type { ClusterReader } from "../cluster/reader";
 import {
@@ -89,21 +90,11 @@ export class Surveyor {
       .filter(({ kind }) => !DECLARABLE[kind]?.sourceOf)
       .map(({ statement }) => statement.context);
     const readers = new Set([clusters.usual, ...contexts.flatMap((context) => readerOf(clusters, context) ?? [])]);
+    const common = { repository, declarations, isExcluded, files, tools, needsController };
     const searches = Array.from(readers, (reader) => {
-      const finder = this.finders.get(reader) ?? new ControlledFinder();
-      this.finders.set(reader, finder);
+      const finder = cached(this.finders, reader, () => new ControlledFinder());
       const stated = reader === clusters.usual ? undefined : { context: reader.origin.context };
-      return finder.find({
-        ...search,
-        repository,
-        declarations,
-        isExcluded,
-        files,
-        reader,
-        stated,
-        tools,
-        needsController,
-      });
+      return finder.find({ ...search, ...common, reader, stated });
     });
     return { files, searches: await Promise.all(searches) };
   }

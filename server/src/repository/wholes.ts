@@ -1,4 +1,5 @@
 import { causeOf } from "../base/errors";
+import { cached } from "../base/memo";
 import { ClusterError } from "../cluster/failure";
 import type { FoundSource, LeftOut } from "../sources/found";
 import { distinctDeploys, SourceError } from "../sources/source";
@@ -25,16 +26,11 @@ export class Wholes {
         return sources.map((source) => ({ kind, name: source.label(rootOf(folder)), source, why }));
       } catch (error) {
         if (!(error instanceof SourceError || error instanceof ClusterError)) throw error;
-        return [
-          { what: `the ${noun} ${displayPath(folder, rootOf(folder))}`, reason: causeOf(error), paths: [folder] },
-        ];
+        const what = `the ${noun} ${displayPath(folder, rootOf(folder))}`;
+        return [{ what, reason: causeOf(error), paths: [folder] }];
       }
     };
-    const all = claim.folders.map((folder) => {
-      const found = this.known.get(folder)?.found ?? find(folder);
-      this.known.set(folder, { kind, found });
-      return found;
-    });
+    const all = claim.folders.map((folder) => cached(this.known, folder, () => ({ kind, found: find(folder) })).found);
     return (await Promise.all(all)).flat();
   }
 }

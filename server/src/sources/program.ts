@@ -1,10 +1,11 @@
 import { causeOf } from "../base/errors";
 import type { Files } from "../system/files";
-import { displayPath, PathMap } from "../system/paths";
+import { PathMap, shownPath } from "../system/paths";
 import { PROGRAM_TIMEOUT_MS, type ProgramRun } from "../system/program";
 import { NoScratchFolder } from "../system/scratch-copy";
 import { safeErrorText } from "./program-error";
 import { SourceError } from "./source";
+import { NO_CHANGES } from "./source-file";
 
 export class MissingProgram extends SourceError {}
 
@@ -60,17 +61,19 @@ export function asSourceError(error: unknown): never {
 export function filesToCopy(
   disk: Files,
   paths: readonly string[],
-  changed: ReadonlyMap<string, string | Buffer>,
+  changed: ReadonlyMap<string, string | Buffer> = NO_CHANGES,
 ): Map<string, string | Buffer> {
   const given = new PathMap(changed);
   const read = (path: string): Buffer => {
     try {
       return disk.bytes(path);
     } catch (error) {
-      throw new SourceError(
-        `Cannot read ${displayPath(path, process.cwd())}: ${causeOf(error)}. Check its permissions.`,
-      );
+      throw unreadable(path, error);
     }
   };
   return new Map(paths.map((path) => [path, given.get(path) ?? read(path)]));
+}
+
+export function unreadable(path: string, error: unknown): SourceError {
+  return new SourceError(`Cannot read ${shownPath(path)}: ${causeOf(error)}. Check its permissions.`);
 }

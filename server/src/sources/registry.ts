@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
+import { listOf } from "../base/wording";
 import type { ManifestFile } from "../manifest/manifest-file";
 import { DISK, isFile, type Files } from "../system/files";
+import { shownPath } from "../system/paths";
 import type { DeclarableKind, PartsOfSources } from "./declaration";
 import { DECLARED_FILES, FILES_FLAGS, fileSource, filesSource, type FilesFlags } from "./files/files";
 import { HELM, type HelmFlags } from "./helm/helm";
@@ -96,11 +98,18 @@ export class SourceFinder implements PartsOfSources {
   }
 
   whyNotAlone(file: string): string | undefined {
-    return this.indexHolding(file)?.whyNotAlone(file, process.cwd());
+    const part = this.indexHolding(file)?.partOf(file);
+    return part && `${part.role}; check that with ${listOf(part.folders.map(shownPath).map(part.flagsFor))}`;
   }
 
   wholesOf(file: string): readonly Unchecked[] {
-    return this.indexHolding(file)?.wholesOf(file, process.cwd()) ?? [];
+    const part = this.indexHolding(file)?.partOf(file);
+    if (part?.noun === undefined) return [];
+    const { noun, folders, flagsFor } = part;
+    return folders.map(shownPath).map((folder) => ({
+      what: `the ${noun} ${folder}`,
+      reason: `Its files are not checked one by one. Use ${flagsFor(folder)}, or give no input to check the whole repository.`,
+    }));
   }
 
   markerIn(folder: string): string | undefined {

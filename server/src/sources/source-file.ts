@@ -1,3 +1,4 @@
+import { tried } from "../base/errors";
 import type { Json } from "../base/json";
 import { readTreeIfValid } from "../manifest/edits";
 import { LIMITS } from "../manifest/limits";
@@ -6,6 +7,7 @@ import type { SourceNode } from "../manifest/source-node";
 import type { Dialect } from "../manifest/source-tree";
 import { splitDocuments } from "../manifest/split";
 import { recording, withRealPaths, type Files } from "../system/files";
+import { PathMap } from "../system/paths";
 
 export interface SourceFile {
   readonly path: string;
@@ -24,13 +26,8 @@ export interface Region {
 
 /** A file that cannot be read counts as empty here: the program that needs it reports that in its own words. */
 export function readSourceFile(files: Files, path: string): SourceFile {
-  let text = "";
-  try {
-    if ((files.stat(path)?.size ?? 0) <= LIMITS.fileBytes) text = files.read(path);
-  } catch {
-    // The text stays empty.
-  }
-  return sourceFileOf(path, text);
+  const isTooLarge = (files.stat(path)?.size ?? 0) > LIMITS.fileBytes;
+  return sourceFileOf(path, isTooLarge ? "" : (tried(() => files.read(path)) ?? ""));
 }
 
 export function sourceFileOf(path: string, text: string): SourceFile {
@@ -52,6 +49,21 @@ export function hasManifestExtension(file: string): boolean {
 export function inputsOf(disk: Files, find: (disk: Files) => readonly string[]): string[] {
   const { files, wasRead } = recording(disk);
   return withRealPaths(disk, [...find(files), ...wasRead]);
+}
+
+/** Other text for some of the user's files, by their paths. A trial render sees this in place of what is on disk. */
+export type Changes = ReadonlyMap<string, string>;
+
+export const NO_CHANGES: Changes = new Map();
+
+export function readChanged(disk: Files, path: string, changed: Changes): SourceFile {
+  const text = new PathMap(changed).get(path);
+  return text === undefined ? readSourceFile(disk, path) : sourceFileOf(path, text);
+}
+
+/** The documents of a file. */
+export function regionsAt(disk: Files, path: string): Region[] {
+  return regionsOf(readSourceFile(disk, path));
 }
 
 /** The first document of a file. */

@@ -1,7 +1,7 @@
 import type { ClusterReader } from "../cluster/reader";
 import type { Files } from "../system/files";
 import type { DeclarableKind } from "./declaration";
-import type { SkippedFile, Source, Tools, Unchecked } from "./source";
+import type { SkippedFile, Source, Tools } from "./source";
 
 /** How the sources of one deployer are found: from the command line, from settings, or from one of their files. */
 export interface SourceKind<Flags> {
@@ -37,16 +37,24 @@ export interface SourceIndex {
   holds(file: string): boolean;
   /** The file that makes a folder such a source, if it is one. */
   markerIn(folder: string): string | undefined;
-  /** Why a file that it holds is not checked alone, and what to check instead. See `SkippedFile.because`. */
-  whyNotAlone(file: string, cwd: string): string;
-  /** The overlays or charts that go unchecked where a file that it holds is skipped. */
-  wholesOf(file: string, cwd: string): Unchecked[];
+  /** What a file that it holds is a part of. */
+  partOf(file: string): Part;
   /** What this kind takes of a repository's files. Only a folder whose marker `isFree` becomes a source. */
   claimAmong(files: readonly string[], isFree: (file: string) => boolean): Omit<Claim, "kind">;
   /** The sources that a file may be checked through, the likeliest first: those of these folders, or else of any. */
   sourcesOf(file: string, search: SourceSearch, among?: readonly string[]): Promise<readonly Source[]>;
   /** An index that reads anew what the change may bear on, and keeps what it learned from the cluster. */
   afterChangeOnDisk(change: DiskChange): SourceIndex;
+}
+
+export interface Part {
+  /** The rest of a sentence whose subject is the file, such as "is part of a Helm chart". */
+  readonly role: string;
+  /** What a message calls each of the folders. Undefined where the file only seems to belong to them. */
+  readonly noun: string | undefined;
+  readonly folders: readonly string[];
+  /** The flags that check one of the folders, given its path as it is shown. */
+  readonly flagsFor: (folder: string) => string;
 }
 
 /** The overlays or charts of a repository that nothing else deploys. */

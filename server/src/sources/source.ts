@@ -1,12 +1,14 @@
+import { distinctBy } from "../base/groups";
 import type { JsonObject } from "../base/json";
 import type { ClusterReader } from "../cluster/reader";
+import type { Identity } from "../fields/identity";
 import type { Path } from "../fields/path";
 import type { Applier, ApplyOptions } from "../managers/applier";
 import type { Means } from "../managers/catalog";
 import type { ApplyMode } from "../managers/deployer";
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { ApplyTarget } from "../predict/prediction";
-import type { Changes } from "./trace/changes";
+import type { Changes } from "./source-file";
 import type { Place, Rendering, Uncertainty } from "./trace/rendering";
 import type { Site } from "./trace/site";
 
@@ -30,8 +32,6 @@ export interface Source {
   readonly writePolicy: WritePolicy;
   /** Its name for a person who works in `cwd`. */
   label(cwd: string): string;
-  /** Whether a check of many files takes this source from that file, where several of its files could each suggest one. */
-  isRepresentedBy(file: string): boolean;
   /**
    * The files that a build reads, and where the links among them lead. Finding them runs no program, so it works even
    * where a build fails.
@@ -96,20 +96,13 @@ export interface Outline {
 
 /** The objects that an earlier deploy sent and this one does not, where the deployer deletes such objects. */
 export interface Pruning {
-  readonly dropped: readonly DroppedObject[];
+  readonly dropped: readonly Identity[];
   /** Whether the deployer leaves this live object in place all the same. */
   spares(live: JsonObject): boolean;
   /** Sentences that say why such an object is deleted, and how to keep it. */
   readonly why: string;
   /** Where such a finding stands, since no file holds its object any more. */
   readonly place?: Place;
-}
-
-export interface DroppedObject {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly namespace: string | undefined;
-  readonly name: string;
 }
 
 /** One text of manifests from a source: a file as the user wrote it, or the output of a program. */
@@ -223,14 +216,14 @@ export class SourceError extends Error {}
 /** A part of a source is not at hand, which is no fault of the repository. It goes unchecked, and fails nothing. */
 export class NotAtHand extends SourceError {}
 
-/** The first of the sources that stand for each deploy. */
-export function distinctDeploys(sources: readonly Source[]): Source[] {
-  return sources.filter((source, index) => sources.findIndex(({ deployId }) => deployId === source.deployId) === index);
+/** A build that leaves nothing out. */
+export function buildOf(source: Source, ...inputs: readonly Input[]): Build {
+  return { source, inputs, skipped: [] };
 }
 
-/** The build of a source whose objects all come from one render. */
-export function buildOfRendering(source: Source, rendering: Rendering): Build {
-  return { source, inputs: [inputOfRendering(source, rendering)], skipped: [] };
+/** The first of the sources that stand for each deploy. */
+export function distinctDeploys(sources: readonly Source[]): Source[] {
+  return distinctBy(sources, ({ deployId }) => deployId);
 }
 
 export function inputOfRendering(source: Source, rendering: Rendering): Input {

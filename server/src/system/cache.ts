@@ -4,8 +4,8 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/p
 import { dirname, join } from "node:path";
 import { causeOf } from "../base/errors";
 import { nonEmpty } from "../base/json";
-import { homeFolder } from "./home";
 import { log } from "./log";
+import { homeFolder } from "./paths";
 
 export function cachePath(env: NodeJS.ProcessEnv, ...names: readonly string[]): string {
   const base = nonEmpty(env.XDG_CACHE_HOME) ?? nonEmpty(env.LOCALAPPDATA) ?? join(homeFolder(env), ".cache");

@@ -1,6 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import { posix, win32 } from "node:path";
-import { causeOf } from "../base/errors";
+import { causeOf, tried } from "../base/errors";
 import { DISK, isFile } from "./files";
 
 export interface RunOptions {
@@ -62,7 +62,7 @@ export async function runToEnd(command: string, args: readonly string[], options
 export function findProgram(command: string, env: NodeJS.ProcessEnv): string | undefined {
   const files = programCandidates(command, env, process.platform).filter((file) => isFile(DISK, file));
   // Starting a file that is not executable gives a more exact error than "not found".
-  return files.find(isExecutable) ?? files[0];
+  return files.find((file) => tried(() => (accessSync(file, constants.X_OK), file))) ?? files[0];
 }
 
 /**
@@ -84,13 +84,4 @@ export function programCandidates(command: string, env: NodeJS.ProcessEnv, platf
   const names = hasExtension ? [command] : extensions.map((extension) => command + extension);
   if (/[/\\:]/.test(command)) return names.map((name) => win32.resolve(name));
   return listIn("PATH", "").flatMap((folder) => names.map((name) => win32.resolve(folder.replaceAll('"', ""), name)));
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

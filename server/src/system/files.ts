@@ -13,6 +13,7 @@ import {
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { tried } from "../base/errors";
 import { decodeText } from "../manifest/decode";
 import { LIMITS } from "../manifest/limits";
 
@@ -45,14 +46,10 @@ export interface FolderEntry {
 
 export const DISK: Files = {
   stat(path) {
-    try {
-      const stats = statSync(path, { throwIfNoEntry: false });
-      if (!stats) return undefined;
-      const { ino, size, mtimeMs } = stats;
-      return { kind: kindOf(stats), size, modifiedMs: mtimeMs, stamp: `${ino} ${size} ${mtimeMs}` };
-    } catch {
-      return undefined;
-    }
+    const stats = tried(() => statSync(path, { throwIfNoEntry: false }));
+    if (!stats) return undefined;
+    const { ino, size, mtimeMs } = stats;
+    return { kind: kindOf(stats), size, modifiedMs: mtimeMs, stamp: `${ino} ${size} ${mtimeMs}` };
   },
   read(path) {
     const descriptor = openSync(path, "r");
@@ -73,12 +70,8 @@ export const DISK: Files = {
       .sort((a, b) => (a.name < b.name ? -1 : 1)),
   realPath: (path) => realpathSync(path),
   linkTarget(path) {
-    try {
-      const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-      return isLink ? resolve(dirname(path), readlinkSync(path)) : undefined;
-    } catch {
-      return undefined;
-    }
+    const isLink = tried(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink();
+    return isLink ? tried(() => resolve(dirname(path), readlinkSync(path))) : undefined;
   },
 };
 
@@ -139,9 +132,8 @@ const MAX_SEARCHED_FOLDERS = 20_000;
 
 /**
  * The files in a folder and below it, in order, leaving out node_modules and the hidden folders that `hiddenToo` does
- * not match. Links to folders are not followed.
- * A search passes over what it may not read, and gives up on a huge tree; a listing of input never does, and it
- * keeps a link that leads nowhere.
+ * not match. Links to folders are not followed. A search passes over what it may not read, and gives up on a huge tree.
+ * A listing of input never does, and it keeps a link that leads nowhere.
  */
 export function filesBelow(
   files: Files,
@@ -149,27 +141,16 @@ export function filesBelow(
   purpose: "input" | "search" = "input",
   hiddenToo?: RegExp,
 ): string[] {
-  const found: string[] = [];
-  let folders = 0;
-  const entriesOf = (folder: string): readonly FolderEntry[] => {
-    try {
-      return purpose === "search" && ++folders > MAX_SEARCHED_FOLDERS ? [] : files.list(folder);
-    } catch (error) {
-      if (purpose === "search") return [];
-      throw error;
-    }
-  };
-  const visit = (folder: string): void => {
-    for (const { name, kind } of entriesOf(folder)) {
+  const list = purpose === "search" ? searching(files) : (folder: string) => files.list(folder);
+  const below = (folder: string): string[] =>
+    list(folder).flatMap(({ name, kind }) => {
       const path = join(folder, name);
-      if (kind !== "folder") {
-        const isBroken = purpose === "input" && kind === "link" && !files.stat(path);
-        if (kind === "file" || isBroken || isFile(files, path)) found.push(path);
-      } else if (name.startsWith(".") ? hiddenToo?.test(name) : name !== "node_modules") visit(path);
-    }
-  };
-  visit(root);
-  return found;
+      if (kind === "folder")
+        return (name.startsWith(".") ? hiddenToo?.test(name) : name !== "node_modules") ? below(path) : [];
+      const isBroken = purpose === "input" && kind === "link" && !files.stat(path);
+      return kind === "file" || isBroken || isFile(files, path) ? path : [];
+    });
+  return below(root);
 }
 
 /**
@@ -177,20 +158,21 @@ export function filesBelow(
  * A link that leads nowhere counts as a file. A folder that cannot be listed counts as empty.
  */
 export function filesThroughLinks(files: Files, root: string, isSkipped: (folderName: string) => boolean): string[] {
-  let folders = 0;
+  const list = searching(files);
   const below = (folder: string, above: readonly string[]): string[] => {
-    try {
-      const real = files.realPath(folder);
-      if (above.includes(real) || ++folders > MAX_SEARCHED_FOLDERS) return [];
-      return files.list(folder).flatMap((entry) => {
-        const path = join(folder, entry.name);
-        const kind = entry.kind === "link" ? (files.stat(path)?.kind ?? "file") : entry.kind;
-        if (kind === "folder") return isSkipped(entry.name) ? [] : below(path, [...above, real]);
-        return kind === "file" ? [path] : [];
-      });
-    } catch {
-      return [];
-    }
+    const real = tried(() => files.realPath(folder));
+    if (real === undefined || above.includes(real)) return [];
+    return list(folder).flatMap((entry) => {
+      const path = join(folder, entry.name);
+      const kind = entry.kind === "link" ? (files.stat(path)?.kind ?? "file") : entry.kind;
+      if (kind === "folder") return isSkipped(entry.name) ? [] : below(path, [...above, real]);
+      return kind === "file" ? path : [];
+    });
   };
   return below(root, []);
+}
+
+function searching(files: Files): Files["list"] {
+  let folders = 0;
+  return (folder) => (++folders > MAX_SEARCHED_FOLDERS ? undefined : tried(() => files.list(folder))) ?? [];
 }

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { dirname, isAbsolute, posix, relative, sep, win32 } from "node:path";
 
 /**
@@ -12,6 +13,10 @@ export function pathKey(path: string, platform: NodeJS.Platform = process.platfo
 
 export function samePath(a: string, b: string, platform: NodeJS.Platform = process.platform): boolean {
   return a === b || pathKey(a, platform) === pathKey(b, platform);
+}
+
+export function keySetOf(paths: readonly string[]): Set<string> {
+  return new Set(paths.map((path) => pathKey(path)));
 }
 
 export function includesPath(paths: readonly string[], path: string): boolean {
@@ -78,6 +83,14 @@ export function ancestorsOf(file: string): string[] {
 
 /** Tells whether a file is one of these paths, or lies below one. */
 export function coveredBy(paths: readonly string[]): (file: string) => boolean {
-  const keys = new Set(paths.map((path) => pathKey(path)));
+  const keys = keySetOf(paths);
   return (file) => [file, ...ancestorsOf(file)].some((path) => keys.has(pathKey(path)));
+}
+
+export function shownPath(path: string): string {
+  return displayPath(path, process.cwd());
+}
+
+export function homeFolder(env: NodeJS.ProcessEnv): string {
+  return env.HOME ?? homedir();
 }

@@ -26,9 +26,7 @@ export async function runProgram(
   subcommand = args[0] ?? "",
 ): Promise<ProgramRun> {
   let errorOutput = "";
-  const onErrorOutput = (text: string): void => {
-    errorOutput += text;
-  };
+  const onErrorOutput = (text: string): void => void (errorOutput += text);
   // A program that outlived this process could write into a temporary copy that was just removed.
   const stop = new AbortController();
   const withdraw = atProcessEnd(() => stop.abort());

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSyn
 import { rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { causeOf } from "../base/errors";
+import { causeOf, tried } from "../base/errors";
 import { atProcessEnd } from "./process-end";
 
 /** The name of a copy goes on with the id of its process, by which a later run tells that it was abandoned. */
@@ -69,20 +69,12 @@ async function writeAll(files: readonly (readonly [path: string, content: string
 }
 
 /** Cleaning up must not fail a run or hide why it ended. What stays is removed by a later run. */
-function ignoringFailure(action: () => void): void {
-  try {
-    action();
-  } catch {
-    // There is nobody to tell.
-  }
-}
-
 function removeNow(root: string): void {
   // Once the folder has another name, the writes that have yet to start can add nothing to it.
   const moved = `${root}-ended`;
-  ignoringFailure(() => renameSync(root, moved));
+  tried(() => renameSync(root, moved));
   // A write that had already found it may still land. The retries of rmSync miss such a file, so it is run twice.
-  for (const folder of [moved, moved, root]) ignoringFailure(() => rmSync(folder, REMOVAL));
+  for (const folder of [moved, moved, root]) tried(() => rmSync(folder, REMOVAL));
 }
 
 /** Removes this user's copies whose process was killed before it could do so itself. */
@@ -94,10 +86,8 @@ export function removeAbandonedCopies(): void {
     const isOwn = stats.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid);
     if (isOwn && isGone(Number.parseInt(name.slice(PREFIX.length), 10))) rmSync(path, REMOVAL);
   };
-  ignoringFailure(() => {
-    const names = readdirSync(tmpdir()).filter((name) => name.startsWith(PREFIX));
-    for (const name of names) ignoringFailure(() => removeIfAbandoned(name));
-  });
+  for (const name of tried(() => readdirSync(tmpdir())) ?? [])
+    if (name.startsWith(PREFIX)) tried(() => removeIfAbandoned(name));
 }
 
 function isGone(pid: number): boolean {

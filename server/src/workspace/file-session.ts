@@ -95,6 +95,10 @@ export class FileSession {
     return this.checking.kind === "source-part" ? [this.checking.rendered, ...this.checking.others] : [];
   }
 
+  get manifestCheck(): ManifestCheck | undefined {
+    return this.checking.kind === "manifest" ? this.checking.check : undefined;
+  }
+
   get text(): string {
     return (this.unread.document ?? this.document).text;
   }
@@ -102,16 +106,8 @@ export class FileSession {
   view(): OpenFile {
     const { uri, version, text } = this.document;
     const lines = this.manifest.text === text ? this.manifest.lines : new Lines(text);
-    return {
-      uri,
-      version,
-      text,
-      path: this.path,
-      lines,
-      override: this.overrideWith(this.renderedSource?.source.stated ?? this.stated),
-      content: this.content(),
-      doubts: this.doubts,
-    };
+    const override = this.overrideWith(this.renderedSource?.source.stated ?? this.stated);
+    return { uri, version, text, path: this.path, lines, override, content: this.content(), doubts: this.doubts };
   }
 
   edit(document: DocumentVersion): void {
@@ -153,22 +149,14 @@ export class FileSession {
     else if (this.checking.kind === "manifest") this.findSources();
   }
 
-  filesChanged(paths: readonly string[]): void {
-    if (this.checking.kind === "manifest") this.checking.check.filesChanged(paths);
-  }
-
   /** Lets go of a source that was found under other settings or in another context. */
   forgetSource(): void {
     if (this.wasPartOfSource()) this.checking = { kind: "not-kubernetes" };
   }
 
-  takeInFacts(): void {
-    if (this.checking.kind === "manifest") this.checking.check.recheck();
-  }
-
+  /** Shows the server's answers in place of the predictions. */
   remember(answers: readonly Checked[]): void {
-    this.renderedSource?.remember(answers);
-    if (this.checking.kind === "manifest") this.checking.check.remember(answers);
+    (this.manifestCheck ?? this.renderedSource)?.remember(answers);
   }
 
   /** Waits for the file's render and live data. An edit or a switch of context meanwhile starts the wait anew. */
@@ -194,21 +182,18 @@ export class FileSession {
     this.searches.cancel();
     this.retry.cancel();
     this.unread.release();
-    if (this.checking.kind === "manifest") this.checking.check.close();
+    this.manifestCheck?.close();
   }
 
   private content(): FileContent {
     const { checking } = this;
     if (checking.kind === "manifest") return checking.check.content;
     if (checking.kind !== "source-part") return checking;
-    const {
-      setup: { connection },
-      source,
-      state,
-    } = checking.rendered;
+    const { setup, source, state: render } = checking.rendered;
     const others = checking.others.map((other) => ({ source: other.source, render: other.state }));
+    const { choices } = checking;
     const isBusy = this.renderedSources.some((rendered) => rendered.isBusy);
-    return { kind: "source-part", connection, source, choices: checking.choices, render: state, others, isBusy };
+    return { kind: "source-part", connection: setup.connection, source, choices, render, others, isBusy };
   }
 
   private context(): string {

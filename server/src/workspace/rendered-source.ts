@@ -3,7 +3,7 @@ import { causeOf } from "../base/errors";
 import type { Checked } from "../check/check";
 import { locate, locateRoughly, type LocatedItem } from "../check/report/locate";
 import { SourceError, type Source } from "../sources/source";
-import { JobQueue, throwIfCancelled, type Job } from "../system/jobs";
+import { throwIfCancelled, type Job } from "../system/jobs";
 import { isInside } from "../system/paths";
 import { FilePoller } from "./file-poller";
 import { RunningCheck, type CheckSetup } from "./running-check";
@@ -17,26 +17,20 @@ export interface RenderEvents {
 }
 
 /** A source that some open file is part of. It is rendered when its files change, and traced whenever its findings change. */
-export class RenderedSource {
-  private readonly check: RunningCheck;
+export class RenderedSource extends RunningCheck {
   private readonly poller: FilePoller;
-  private readonly jobs = new JobQueue();
-  private latest: RenderState = { kind: "not-yet" };
+  state: RenderState = { kind: "not-yet" };
   private mustRender = true;
   private isWaitingToRun = false;
   isBusy = false;
 
   constructor(
     readonly source: Source,
-    readonly setup: CheckSetup,
+    setup: CheckSetup,
     private readonly events: RenderEvents,
   ) {
-    this.check = new RunningCheck(setup);
+    super(setup);
     this.poller = new FilePoller(setup.clock, events.onChangeOnDisk);
-  }
-
-  get state(): RenderState {
-    return this.latest;
   }
 
   reads(path: string): boolean {
@@ -46,8 +40,8 @@ export class RenderedSource {
   /** After a failed render it is not known which files count, so any may. */
   filesChanged(paths: readonly string[]): void {
     const isOwn = (path: string): boolean => isInside(path, this.source.path) || this.reads(path);
-    if (this.latest.kind !== "rendered" || paths.some(isOwn)) this.render();
-    else if (this.check.usesOthers) this.run();
+    if (this.state.kind !== "rendered" || paths.some(isOwn)) this.render();
+    else if (this.usesOthers) this.run();
   }
 
   render(): void {
@@ -57,32 +51,25 @@ export class RenderedSource {
 
   /** A build that failed may have done so for what was on the cluster, too. */
   renderIfOutdated(): void {
-    this.mustRender ||= this.latest.kind === "failed";
+    this.mustRender ||= this.state.kind === "failed";
     this.run();
   }
 
-  /** Takes in the newest facts, and traces the findings again if they changed. */
-  recheck(): void {
-    if (this.check.recheck()) this.run();
-  }
-
-  remember(answers: readonly Checked[]): void {
-    this.check.remember(answers);
-    this.recheck();
+  /** The findings have to be traced again. */
+  protected onNews(): void {
+    this.run();
   }
 
   async settle(): Promise<void> {
-    await this.jobs.untilIdle();
-    await this.check.refreshFacts();
+    await this.refreshFacts();
     this.run();
     await this.jobs.untilIdle();
   }
 
-  close(): void {
-    this.jobs.cancel();
+  override close(): void {
     this.isWaitingToRun = true;
     this.poller.stop();
-    this.check.close();
+    super.close();
   }
 
   private run(): void {
@@ -90,7 +77,7 @@ export class RenderedSource {
     this.isWaitingToRun = true;
     this.jobs.start(async (job) => {
       this.isWaitingToRun = false;
-      await this.update(job).catch((error: unknown) => (this.latest = { kind: "failed", problem: causeOf(error) }));
+      await this.update(job).catch((error: unknown) => (this.state = { kind: "failed", problem: causeOf(error) }));
       this.isBusy = this.jobs.size > 1;
       if (!this.isBusy && !job.signal.aborted) this.events.onChange("answer");
     });
@@ -101,30 +88,30 @@ export class RenderedSource {
 
   private async update(job: Job): Promise<void> {
     // A template may read the very objects that it renders.
-    if (this.mustRender || (this.latest.kind !== "failed" && (await this.check.result?.build.isOutdated?.()))) {
+    if (this.mustRender || (this.state.kind !== "failed" && (await this.result?.build.isOutdated?.()))) {
       throwIfCancelled(job);
       this.mustRender = false;
-      this.check.forgetBuilds();
+      this.forgetBuilds();
       // Taken before the build, so that a change during it is noticed too. A folder shows a file that is new in it.
       const files = this.source.files();
       this.poller.watch([...new Set([...files, ...files.map((file) => dirname(file))])]);
     }
-    await this.check.run(this.source, job);
+    await this.runOn(this.source, job);
     // Tracing is slow, so it is left to a run that is already waiting.
     if (this.jobs.size === 1) await this.trace(job);
   }
 
   private async trace(job: Job): Promise<void> {
-    const { checked, result } = this.check;
+    const { checked, result } = this;
     if (!result) return;
     const traced = new Map<Checked, LocatedItem>();
     const withLinesSoFar = (): RenderState => {
       const located = checked.map((item) => traced.get(item) ?? locateRoughly(item));
-      return { kind: "rendered", ...result, located };
+      return { kind: "rendered", ...result, checked, located };
     };
     // Lines that are already known come in before this timer, so only a trace that takes a render is shown in two steps.
     const cancel = this.setup.clock.after(0, () => {
-      this.latest = withLinesSoFar();
+      this.state = withLinesSoFar();
       if (!job.signal.aborted) this.events.onChange("answer");
     });
     await Promise.all(checked.map(async (item) => traced.set(item, await locate(item))))
@@ -134,6 +121,6 @@ export class RenderedSource {
         );
       })
       .finally(cancel);
-    this.latest = withLinesSoFar();
+    this.state = withLinesSoFar();
   }
 }

@@ -4,9 +4,9 @@ import { builtFrom, judge, runCheck, type Built, type CheckedDeploy } from "../c
 import { consolidate } from "../findings/finding";
 import type { ApplyOptions } from "../managers/applier";
 import { sameButForStatus } from "../operations/effects";
-import type { Build, Input, Source } from "../sources/source";
+import { buildOf, type Build, type Input, type Source } from "../sources/source";
 import type { Clock } from "../system/clock";
-import type { Job } from "../system/jobs";
+import { JobQueue, type Job } from "../system/jobs";
 import { samePath } from "../system/paths";
 import type { ClusterConnection } from "./connection/connection";
 import { deploysOfRepository } from "./deploys";
@@ -23,7 +23,8 @@ export interface CheckSetup {
 }
 
 /** Runs the check of one source on watched facts, and keeps its builds and its result for the next change. */
-export class RunningCheck {
+export abstract class RunningCheck {
+  protected readonly jobs = new JobQueue();
   private readonly checker: Checker;
   private readonly builds = new Map<string, Promise<Build>>();
   private readonly confirmations = new WeakMap<object, ApplyAnalysis>();
@@ -34,7 +35,7 @@ export class RunningCheck {
   /** Whether the last run looked at the repository's other sources, so that a change to those matters. */
   usesOthers = false;
 
-  constructor(private readonly setup: CheckSetup) {
+  constructor(readonly setup: CheckSetup) {
     this.checker = new Checker(setup.options, setup.connection.reader.origin);
   }
 
@@ -50,12 +51,12 @@ export class RunningCheck {
     return all.filter(({ input }) => (this.text ? input === this.text : samePath(input.path, file)));
   }
 
-  forgetBuilds(): void {
+  protected forgetBuilds(): void {
     this.builds.clear();
   }
 
   /** Rejects if the source cannot be built. With `isAlone`, no other source of the repository counts. */
-  async run(source: Source, job: Job, isAlone = false): Promise<void> {
+  protected async runOn(source: Source, job: Job, isAlone = false): Promise<void> {
     const { connection, options, state, file } = this.setup;
     const { facts, reader } = connection;
     // What is typed from now on is not looked up before the next pause.
@@ -96,27 +97,34 @@ export class RunningCheck {
   }
 
   /** Takes in a plain manifest's text. Says whether its objects may be other ones now, which takes a new run. */
-  type(text: Input): boolean {
+  protected takeIn(text: Input): boolean {
     const { connection, options } = this.setup;
     const { source } = text;
     const before = this.latest;
     this.text = text;
     const deploy = { source, reader: connection.reader, options };
-    const built = withText(before ?? builtFrom(deploy, { source, inputs: [], skipped: [] }, this.checker), text);
+    const built = withText(before ?? builtFrom(deploy, buildOf(source), this.checker), text);
     // The shortcut reuses earlier results, and a server's answer among them must not outlive the edit.
     const edited = before && !this.hasConfirmations ? this.checker.checkEdit(built.items, before.checked) : undefined;
     this.latest = { ...built, pruned: [], checked: edited ?? [] };
-    if (!edited) this.recheck();
+    if (!edited) this.rejudge();
     return !edited;
   }
 
   /** Starts the lookups for the text, while it is being found out which source it belongs to. */
-  prefetch(): void {
+  protected prefetch(): void {
     this.setup.connection.facts.want(this, this.checker.queriesFor(this.latest?.items ?? []));
   }
 
-  /** Takes in the newest facts, and says whether any answer changed. */
-  recheck(): boolean {
+  /** Takes in the newest facts. */
+  recheck(): void {
+    if (this.rejudge()) this.onNews();
+  }
+
+  /** Some answer has changed with the facts. */
+  protected abstract onNews(): void;
+
+  private rejudge(): boolean {
     const before = this.latest;
     this.adopt(before, true);
     return (
@@ -125,9 +133,10 @@ export class RunningCheck {
     );
   }
 
-  /** Waits for the freshest facts that can be had. */
-  refreshFacts(): Promise<void> {
-    return this.setup.connection.facts.settle(this);
+  /** Waits for the work under way, and then for the freshest facts that can be had. */
+  protected async refreshFacts(): Promise<void> {
+    await this.jobs.untilIdle();
+    await this.setup.connection.facts.settle(this);
   }
 
   /** From the next check on, the server's answers replace the predictions until the text or the live object changes. */
@@ -137,9 +146,11 @@ export class RunningCheck {
       this.hasConfirmations = true;
       this.confirmations.set(entry, analysis);
     }
+    this.recheck();
   }
 
   close(): void {
+    this.jobs.cancel();
     this.setup.connection.facts.want(this, []);
   }
 

@@ -1,6 +1,7 @@
 import { delimiter } from "node:path";
 import * as z from "zod/mini";
-import { objectAt, type Json } from "../base/json";
+import { objectAt, stringsAt, type Json } from "../base/json";
+import { emptiable, TEXT } from "../cluster/go-values";
 import { kubeconfigFiles } from "../cluster/kubeconfig/kubeconfig";
 import { AUTO, type ApplyOptions } from "../managers/applier";
 import { MODES } from "../repository/config";
@@ -10,7 +11,7 @@ import { log } from "../system/log";
 
 export type ApplyModeSetting = ApplyOptions["mode"];
 
-const text = z.catch(z.optional(z.string().check(z.minLength(1))), undefined);
+const text = z.catch(TEXT, undefined);
 const flag = (unset: boolean): z.ZodMiniType<boolean> => z.catch(z.boolean(), unset);
 
 /** The first word is the default. A mistyped one is logged, and counts as `safe`. */
@@ -30,22 +31,11 @@ const SETTINGS = z.object({
   kubeconfig: text,
   context: text,
   namespace: text,
-  fieldManager: z.pipe(
-    text,
-    z.transform((name) => name ?? AUTO),
-  ),
+  fieldManager: emptiable(text, (name = AUTO) => name),
   applyMode: choice("applyMode", MODES),
   snapshot: text,
   connect: choice("connect", ["auto", "always", "never"], "never"),
-  protectedContexts: z.pipe(
-    z.optional(z.unknown()),
-    z.transform((given) =>
-      [given]
-        .flat()
-        .filter((one) => typeof one === "string")
-        .filter((one) => one !== ""),
-    ),
-  ),
+  protectedContexts: emptiable(z.custom<Json>(), (given = []) => stringsAt([given].flat()).filter(Boolean)),
   inlayHints: choice("inlayHints", ["others", "all", "off"]),
   /** Entries as in `.fieldwise.yaml`, whose parser reads them. */
   sources: z.optional(z.custom<Json>()),
@@ -87,16 +77,12 @@ export function applyOptionsOf(
   return optionsUnder(override.stated, override, { manager: fieldManager, namespace, mode: applyMode });
 }
 
+const WILDCARDS: Readonly<Record<string, string | undefined>> = { "*": ".*", "?": "." };
+
 /** In a pattern, `*` stands for any text and `?` for one character. */
 export function isProtected(context: string, { protectedContexts }: Settings): boolean {
   const toRegExp = (pattern: string): RegExp =>
-    new RegExp(
-      `^${pattern
-        .replace(/[^\w*?]/g, "\\$&")
-        .replaceAll("?", ".")
-        .replaceAll("*", ".*")}$`,
-      "is",
-    );
+    new RegExp(`^${pattern.replace(/\W/g, (sign) => WILDCARDS[sign] ?? `\\${sign}`)}$`, "is");
   return protectedContexts.some((pattern) => toRegExp(pattern).test(context));
 }
 

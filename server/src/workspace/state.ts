@@ -4,8 +4,8 @@ import type { LocatedItem } from "../check/report/locate";
 import type { LiveObjectResult } from "../check/report/result";
 import { uncheckedIn } from "../check/report/unchecked";
 import type { CheckedDeploy } from "../check/run";
+import { identityKey } from "../fields/identity";
 import type { Code, Severity } from "../findings/finding";
-import { identityKey } from "../findings/identity";
 import type { Lines } from "../manifest/lines";
 import type { RepositoryIndex } from "../repository/repository-index";
 import { distinctDeploys, type Source, type Tools, type Unchecked } from "../sources/source";
@@ -144,11 +144,7 @@ export function rendersOf(file: OpenFile): Rendered[] {
 
 /** The objects of the file, or those of all its sources. */
 export function checkedInAll(file: OpenFile): readonly Checked[] {
-  return file.content.kind === "manifest" ? file.content.checked : rendersOf(file).flatMap(checkedIn);
-}
-
-export function checkedIn({ located }: Rendered): Checked[] {
-  return located.map(({ checked }) => checked);
+  return file.content.kind === "manifest" ? file.content.checked : rendersOf(file).flatMap(({ checked }) => checked);
 }
 
 /** What was not looked at for the file, in any of its sources. */
@@ -174,12 +170,16 @@ export function problemOf({ content }: OpenFile): string | undefined {
 /** The objects that the file stands for: its own, or all those of its source. */
 export function checkedOf(file: OpenFile): readonly Checked[] {
   if (file.content.kind === "manifest") return file.content.checked;
-  return renderOf(file)?.located.map(({ checked }) => checked) ?? [];
+  return renderOf(file)?.checked ?? [];
 }
 
 /** The check of the file's source. */
 export function resultOf(file: OpenFile): CheckedDeploy | undefined {
   return file.content.kind === "manifest" ? file.content.result : renderOf(file);
+}
+
+export function prunedInAll(file: OpenFile): LiveObjectResult[] {
+  return rendersOf(file).flatMap(({ pruned }) => pruned);
 }
 
 /** The objects that the deploy of the file's source deletes. */

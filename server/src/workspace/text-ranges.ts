@@ -1,5 +1,5 @@
 import { diffLines } from "diff";
-import type { LineColumn } from "../manifest/lines";
+import type { LineColumn, Lines } from "../manifest/lines";
 import type { Span } from "../manifest/source-node";
 import type { Place } from "../sources/trace/rendering";
 import { uriOf } from "./uris";
@@ -22,10 +22,9 @@ export function rangeOf({ lines, span }: Pick<Place, "lines" | "span">): TextRan
   return { start: lines.at(span.start), end: lines.at(span.end) };
 }
 
-export function isSameRange(a: TextRange, b: TextRange): boolean {
-  return (["start", "end"] as const).every(
-    (side) => a[side].line === b[side].line && a[side].column === b[side].column,
-  );
+/** Where a place in the saved text stands after the edits since. */
+export function rangeNow({ span, lines }: Place, edited: Lines): TextRange {
+  return rangeOf({ lines: edited, span: edited === lines ? span : followEdit(span, lines.text, edited.text) });
 }
 
 export function fileRangeOf(place: Place): FileRange {

@@ -1,4 +1,5 @@
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { tried } from "../base/errors";
 
 export function uriOf(path: string): string {
   return pathToFileURL(path).href;
@@ -6,9 +7,5 @@ export function uriOf(path: string): string {
 
 /** Undefined for a document that is not on disk. */
 export function pathOf(uri: string): string | undefined {
-  try {
-    return uri.startsWith("file:") ? fileURLToPath(uri) : undefined;
-  } catch {
-    return undefined;
-  }
+  return uri.startsWith("file:") ? tried(() => fileURLToPath(uri)) : undefined;
 }

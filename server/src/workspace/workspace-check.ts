@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { causeOf } from "../base/errors";
 import { equal } from "../base/json";
 import { locateAll } from "../check/report/locate";
@@ -7,6 +7,7 @@ import { buildWith, builtFrom, runCheck, type Built, type CheckRun, type Deploy 
 import type { RepositoryIndex } from "../repository/repository-index";
 import { CONFIG_NAME } from "../sources/declaration";
 import type { LeftOut } from "../sources/found";
+import { MARKER_NAMES } from "../sources/registry";
 import { SourceError, type Source } from "../sources/source";
 import { inTurns, JobQueue, throwIfCancelled, unlessCancelled, type Job } from "../system/jobs";
 import { coveredBy, isInside, samePath } from "../system/paths";
@@ -109,8 +110,9 @@ export class WorkspaceCheck {
 const NOTHING = { located: [], pruned: [], unchecked: [] };
 
 async function resultOf(source: Source, files: readonly string[], run: CheckRun): Promise<DiskResult> {
-  const isOwn = (file: string): boolean => isInside(file, source.path) && source.isRepresentedBy(file);
-  const where = { source, files, home: source.definedIn ?? files.find(isOwn) ?? files[0] ?? source.path };
+  const own = files.filter((file) => isInside(file, source.path));
+  const marker = own.find((file) => samePath(dirname(file), source.path) && MARKER_NAMES.includes(basename(file)));
+  const where = { source, files, home: source.definedIn ?? marker ?? own[0] ?? files[0] ?? source.path };
   const result = run.results.find((one) => one.source === source);
   try {
     if (!result) throw run.failures.find((one) => one.source === source)?.error;

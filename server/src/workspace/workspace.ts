@@ -1,4 +1,3 @@
-import type { Checked } from "../check/check";
 import { attempt } from "../cluster/failure";
 import { listLabelled } from "../cluster/watch/listings";
 import { RepositoryIndex } from "../repository/repository-index";
@@ -11,9 +10,10 @@ import { Connections } from "./connection/connections";
 import { clustersOf } from "./deploys";
 import type { Environment } from "./environment";
 import { FileSession, type ChangeCause, type SessionHost } from "./file-session";
+import type { ManifestCheck } from "./manifest-check";
 import { RenderedSource } from "./rendered-source";
 import type { CheckSetup } from "./running-check";
-import { commandScopeIn, toolsOf, type Override, type Settings } from "./settings";
+import { commandScopeIn, toolsOf, type Settings } from "./settings";
 import { connectionOf, fileAt, refusalsWhere, type DocumentVersion, type WorkspaceState } from "./state";
 import { pathOf } from "./uris";
 import { WorkspaceCheck } from "./workspace-check";
@@ -176,8 +176,7 @@ export class Workspace {
       // The reason for refusing a built source may have been fixed in any of its files.
       refusals: refusalsWhere(this.current, (path, { source }) => source === undefined && !includesPath(paths, path)),
     };
-    for (const rendered of this.renderedSources.values()) rendered.filesChanged(paths);
-    for (const session of this.sessions.values()) session.filesChanged(paths);
+    for (const check of this.runningChecks()) check.filesChanged(paths);
     this.takeInIndex();
     this.check.recheck(paths);
     this.events.onChange([], false);
@@ -201,22 +200,9 @@ export class Workspace {
     else this.reset();
   }
 
-  predictAs(uri: string, override: Override): void {
-    this.sessions.get(uri)?.predictAs(override);
-  }
-
-  chooseSource(uri: string, label: string): void {
-    this.sessions.get(uri)?.chooseSource(label);
-  }
-
-  /** Renders the file's source again, if it has one. */
-  render(uri: string): void {
-    this.sessions.get(uri)?.renderedSource?.render();
-  }
-
-  /** Shows the server's answers for a file in place of the predictions. */
-  showServerAnswers(uri: string, answers: readonly Checked[]): void {
-    this.sessions.get(uri)?.remember(answers);
+  /** For the commands that change how one open file is checked. */
+  sessionOf(uri: string): FileSession | undefined {
+    return this.sessions.get(uri);
   }
 
   /** Replaces the reasons for the last refusal. */
@@ -231,6 +217,11 @@ export class Workspace {
     for (const pending of [this.saves, this.edits, this.searchRetry]) pending.cancel();
     for (const uri of [...this.sessions.keys()]) this.closed(uri);
     this.connections.close();
+  }
+
+  private runningChecks(): (RenderedSource | ManifestCheck)[] {
+    const manifests = [...this.sessions.values()].flatMap(({ manifestCheck }) => manifestCheck ?? []);
+    return [...this.renderedSources.values(), ...manifests];
   }
 
   private isBeingChecked(path: string): boolean {
@@ -329,13 +320,12 @@ export class Workspace {
 
   private takeInEdits(paths: readonly string[]): void {
     this.current.index.edited(paths);
-    for (const session of this.sessions.values()) session.filesChanged(paths);
+    for (const session of this.sessions.values()) session.manifestCheck?.filesChanged(paths);
   }
 
   private takeInFacts(): void {
     this.searchRetry.flush();
-    for (const rendered of this.renderedSources.values()) rendered.recheck();
-    for (const session of this.sessions.values()) session.takeInFacts();
+    for (const check of this.runningChecks()) check.recheck();
     // A live object that is shown may have changed, although no open file did.
     this.events.onChange([], false);
   }

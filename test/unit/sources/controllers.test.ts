@@ -17,7 +17,7 @@ import { decodeKustomization } from "../../../server/src/sources/gitops/flux/spe
 import { addressOf } from "../../../server/src/sources/gitops/repository";
 import { layersOf } from "../../../server/src/sources/kustomize/kustomization";
 import { DECLARABLE } from "../../../server/src/sources/registry";
-import { fileWith } from "../../../server/src/sources/trace/changes";
+import { sourceFileOf } from "../../../server/src/sources/source-file";
 import { DISK } from "../../../server/src/system/files";
 import { kustomization } from "../../controllers/flux";
 import { codeBlocks } from "../../support/docs";
@@ -60,7 +60,7 @@ test.each([
 });
 
 describe(".fieldwise.yaml", () => {
-  const read = (text: string) => readConfig(DISK, root, fileWith(`${root}/.fieldwise.yaml`, text));
+  const read = (text: string) => readConfig(DISK, root, sourceFileOf(`${root}/.fieldwise.yaml`, text));
 
   test("in the manual is valid, and the schema has the same keys", () => {
     const config = read(codeBlocks("docs/repository.md", "yaml")[0]);

@@ -2,20 +2,19 @@ import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { dig } from "../../../server/src/base/json";
-import { readManifest } from "../../../server/src/manifest/manifest-file";
+import { objectsOf, readManifest } from "../../../server/src/manifest/manifest-file";
 import { candidatesAmong } from "../../../server/src/sources/helm/trace/candidates";
 import { steersTemplates } from "../../../server/src/sources/helm/trace/conditions";
 import { MarkedTemplates } from "../../../server/src/sources/helm/trace/marked-templates";
 import { ROLES, steersOverlay } from "../../../server/src/sources/kustomize/sites";
 import { SourceError } from "../../../server/src/sources/source";
-import { regionsOf } from "../../../server/src/sources/source-file";
-import { fileWith } from "../../../server/src/sources/trace/changes";
-import { couldFeed, objectsOf, Prober, rewriteTowards } from "../../../server/src/sources/trace/prober";
+import { regionsOf, sourceFileOf } from "../../../server/src/sources/source-file";
+import { couldFeed, Prober, rewriteTowards } from "../../../server/src/sources/trace/prober";
 import { sitesIn, type Site } from "../../../server/src/sources/trace/site";
 import { configMap, deployment } from "../../support/objects";
 
 const sitesOf = (path: string, values: object, role = { label: "the values" }) =>
-  regionsOf(fileWith(path, stringify(values))).flatMap((region) => sitesIn(region, role));
+  regionsOf(sourceFileOf(path, stringify(values))).flatMap((region) => sitesIn(region, role));
 const numbered = (length: number, valueOf: (n: number) => unknown) =>
   Object.fromEntries(Array.from({ length }, (_, n) => [`key${n}`, valueOf(n)]));
 
@@ -27,7 +26,7 @@ async function traceAll(values: object, render: (values: any) => object, keys?: 
   const prober = new Prober(
     output(stringify(values)),
     async (changed) => (renders++, output(changed.get("/values.yaml")!)),
-    { steers: steersTemplates([template]) },
+    { steering: () => steersTemplates([template]) },
   );
   const [object] = prober.objects;
   const trace = (key: string) => {
@@ -148,7 +147,10 @@ test("in an overlay, a label or image by which targets are chosen needs a render
 
 describe("the line marks of 20 templates", () => {
   const templates = Array.from({ length: 20 }, (_, n) =>
-    fileWith(`/templates/${n}.yaml`, `apiVersion: v1\nkind: ConfigMap\n${"\n".repeat(n)}metadata:\n  name: n${n}\n`),
+    sourceFileOf(
+      `/templates/${n}.yaml`,
+      `apiVersion: v1\nkind: ConfigMap\n${"\n".repeat(n)}metadata:\n  name: n${n}\n`,
+    ),
   );
 
   async function linesOfNames(renderTexts: (texts: string[]) => string[]) {

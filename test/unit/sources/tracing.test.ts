@@ -139,24 +139,24 @@ describe("a probe", () => {
     ["unused", []],
   ])("of %s finds what it feeds, with one render however often it is asked", async (key, fields) => {
     const { prober, site, trials } = tracerOf();
-    await prober.fedBy(site(key));
-    expect([spelled(await prober.fedBy(site(key))), trials.length]).toEqual([fields, 1]);
+    await prober.probes.fedBy(site(key));
+    expect([spelled(await prober.probes.fedBy(site(key))), trials.length]).toEqual([fields, 1]);
   });
 
   test("does not count a field that merely changes too, such as a checksum", async () => {
     const { prober, site } = tracerOf(({ region }) => [configMap({ region, length: String(region.length) })]);
-    expect(spelled(await prober.fedBy(site("region")))).toEqual(["ConfigMap data.region"]);
+    expect(spelled(await prober.probes.fedBy(site("region")))).toEqual(["ConfigMap data.region"]);
   });
 
   test("follows objects that change their order", async () => {
     const { prober, site } = tracerOf((values) => (values.replicas > 2 ? render(values).reverse() : render(values)));
-    expect(spelled(await prober.fedBy(site("replicas")))).toEqual(["Deployment spec.replicas"]);
+    expect(spelled(await prober.probes.fedBy(site("replicas")))).toEqual(["Deployment spec.replicas"]);
   });
 
   test("confirms nothing if the render fails or gives other objects, but a bug is not swallowed", async () => {
     const fedWhen = (probed: (values: any) => object[]) => {
       const { prober, site } = tracerOf((values) => (values.replicas === 2 ? render(values) : probed(values)));
-      return prober.fedBy(site("replicas"));
+      return prober.probes.fedBy(site("replicas"));
     };
     const failWith = (error: Error) => () => {
       throw error;

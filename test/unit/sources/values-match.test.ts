@@ -103,5 +103,5 @@ test("a key that may hold its value is not named", () => {
       ["image", "tag"],
       ["db", "password:swordfish"],
     ]),
-  ).toBe("image.tag, db.(hidden key)");
+  ).toBe("image.tag and db.(hidden key)");
 });

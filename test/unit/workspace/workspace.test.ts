@@ -22,7 +22,7 @@ describe("a state", () => {
     ["an edit", () => editor.replace("map.yaml", "info", "debug")],
     ["a watch event", () => editor.staging.store.delete(MAP)],
     ["another context", () => editor.configure({ context: "prod" })],
-    ["another manager", () => editor.workspace.predictAs(editor.uri("map.yaml"), { manager: "oncall" })],
+    ["another manager", () => editor.workspace.sessionOf(editor.uri("map.yaml"))!.predictAs({ manager: "oncall" })],
   ])("keeps its answers after %s, which makes a new one", async (_name, change) => {
     await editor.open("map.yaml", MAP);
     const before = editor.workspace.state;

@@ -1,17 +1,14 @@
 import { withValue, type JsonObject, type Pointer } from "../../base/json";
-import { below, isEmpty } from "../../fields/field-set";
+import type { Identity, KindName } from "../../fields/identity";
+import { managersOf, ownersAt } from "../../fields/managed-fields";
 import { spell, type Path } from "../../fields/path";
 import { leavesIn } from "../../fields/typed-value";
-import { managersOf } from "../../findings/finding";
-import type { Identity } from "../../findings/identity";
 import { profileOf } from "../../managers/catalog";
 import type { ApplyTarget } from "../../predict/prediction";
 import { comparableOwners, incomparableOwners } from "./ownership";
 
 /** One object of `blame -o json`. It holds no values. Keys may be added, but none is ever renamed or removed. */
-export interface BlamedObject {
-  readonly apiVersion: string;
-  readonly kind: string;
+export interface BlamedObject extends KindName {
   readonly namespace: string | null;
   readonly name: string;
   readonly exists: boolean;
@@ -63,7 +60,7 @@ export function blameObject(
     })),
     fields: leaves.map(({ path, pointer }) => ({
       path: spell(from ? from.safePath(path) : path),
-      managers: managersOf(comparable.filter(({ fields }) => !isEmpty(below(fields, path)))),
+      managers: managersOf(ownersAt(comparable, path)),
       line: from?.lineOf(pointer),
     })),
   };

@@ -1,7 +1,8 @@
-import { arrayAt, type Json, type JsonObject, type Pointer } from "../../base/json";
+import { isSameList } from "../../base/groups";
+import { arrayAt, keysOf, type Json, type JsonObject, type Pointer } from "../../base/json";
 import { ago } from "../../base/wording";
-import { below, childOf, innermostMembers, isEmpty, type FieldSet } from "../../fields/field-set";
-import { ownsOnlyStatus, type Owner } from "../../fields/managed-fields";
+import { childOf, innermostMembers, isEmpty, type FieldSet } from "../../fields/field-set";
+import { ownersAt, ownsOnlyStatus, type Owner } from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";
 import { fieldPath, type Path } from "../../fields/path";
 import { isSecretKind } from "../../fields/secret";
@@ -73,9 +74,9 @@ export function ownershipAt(apply: ApplyContext, pointer: Pointer): FieldOwnersh
   const path = pathTo(apply.manifest, type, pointer);
   const [written, live] = [writtenAt(apply, path), storedAt(apply, path)];
   const isLeaf =
-    pathTo(apply.manifest, type, [...pointer.slice(0, path.length), ...firstKey(written)]).length === path.length;
-  const ownersBelow = (at: Path): Owner[] =>
-    comparableOwners(apply.target).filter((owner) => !isEmpty(below(owner.fields, at)));
+    pathTo(apply.manifest, type, [...pointer.slice(0, path.length), ...keysOf(written).slice(0, 1)]).length ===
+    path.length;
+  const ownersBelow = (at: Path): Owner[] => ownersAt(comparableOwners(apply.target), at);
   const isStringData = isSecretKind(apply.identity) && pointer.length === 2 && pointer[0] === "stringData";
   return {
     path: safePath(apply, path),
@@ -85,11 +86,6 @@ export function ownershipAt(apply: ApplyContext, pointer: Pointer): FieldOwnersh
     values: isLeaf ? { written: show(apply, path, written, 200), live: show(apply, path, live, 200) } : undefined,
     exists: live !== undefined,
   };
-}
-
-function firstKey(value: Json | undefined): Pointer {
-  if (typeof value !== "object" || value === null) return [];
-  return Array.isArray(value) ? [0] : Object.keys(value).slice(0, 1);
 }
 
 /** A field in a text, with its owners. */
@@ -102,12 +98,8 @@ export interface OwnedNode {
 }
 
 export function ownedTree(node: SourceNode, value: JsonObject, type: MergeType, owners: readonly Owner[]): OwnedNode {
-  return visit(
-    node,
-    value,
-    type,
-    owners.map((owner) => ({ owner, fields: owner.fields })),
-  );
+  const holders = owners.map((owner) => ({ owner, fields: owner.fields }));
+  return visit(node, value, type, holders);
 }
 
 function visit(
@@ -128,10 +120,7 @@ function visit(
     const owners = holders.map(({ owner }) => owner);
     return { node, owners, children, uniform: owners };
   }
-  const same = ({ uniform }: OwnedNode): boolean =>
-    uniform !== undefined &&
-    uniform.length === first.uniform?.length &&
-    uniform.every((owner, i) => owner === first.uniform?.[i]);
+  const same = ({ uniform }: OwnedNode): boolean => !!uniform && !!first.uniform && isSameList(uniform, first.uniform);
   const owners = holders.filter(({ fields }) => fields.member).map(({ owner }) => owner);
   return { node, owners, children, uniform: others.every(same) ? first.uniform : undefined };
 }

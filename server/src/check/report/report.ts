@@ -8,7 +8,16 @@ import type { Place } from "../../sources/trace/rendering";
 import { displayPath } from "../../system/paths";
 import { confirmationOf, type Confirmation } from "../analysis";
 import type { Located } from "./locate";
-import { isOfFile, judgementOf, originOf, scopeFor, sourceLabelOf, uncheckedOf, type ObjectResult } from "./result";
+import {
+  analysisOf,
+  findingsOfResult,
+  judgementOf,
+  originOf,
+  scopeFor,
+  sourceLabelOf,
+  uncheckedOf,
+  type ObjectResult,
+} from "./result";
 
 export interface ReportPlace {
   readonly file: string;
@@ -97,7 +106,7 @@ interface ReportScope extends CommandScope {
 
 function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): ReportObject {
   const { identity, applier, verdict } = judgementOf(result);
-  const confirmation = isOfFile(result) ? confirmationOf(result.checked.analysis) : undefined;
+  const confirmation = confirmationOf(analysisOf(result));
   return {
     apiVersion: identity?.apiVersion ?? null,
     kind: identity?.kind ?? null,
@@ -109,13 +118,9 @@ function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): 
     source: sourceLabelOf(result, scope.pathsFrom),
     context: nonEmpty((originOf(result) ?? usual).context) ?? null,
     ...(confirmation ? { server: confirmation } : {}),
-    findings: isOfFile(result)
-      ? result.findings.map((located) => findingInFile(located, scope))
-      : result.findings.map((finding) =>
-          result.place
-            ? findingInFile({ finding, place: result.place, related: [], confirmed: true }, scope)
-            : findingFacts(finding, scope),
-        ),
+    findings: findingsOfResult(result).map(({ finding, place, related = [], confirmed = true }) =>
+      place ? findingInFile({ finding, place, related, confirmed }, scope) : findingFacts(finding, scope),
+    ),
   };
 }
 

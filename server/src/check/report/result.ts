@@ -1,11 +1,12 @@
 import type { Origin } from "../../cluster/reader";
+import type { Identity } from "../../fields/identity";
 import type { Finding, Verdict } from "../../findings/finding";
-import type { Identity } from "../../findings/identity";
 import type { Applier } from "../../managers/applier";
 import type { CommandScope, Source, Unchecked } from "../../sources/source";
 import type { Place } from "../../sources/trace/rendering";
 import { displayPath } from "../../system/paths";
-import type { LocatedItem } from "./locate";
+import type { Analysis } from "../analysis";
+import type { Located, LocatedItem } from "./locate";
 import { uncheckedIn } from "./unchecked";
 
 /** What a report says about one object: one in the user's files, or one that exists only on the cluster. */
@@ -38,16 +39,19 @@ export function judgementOf(result: ObjectResult): Judgement {
   return isOfFile(result) ? (result.checked.analysis ?? UNREADABLE) : result;
 }
 
-export function findingsOfResult(result: ObjectResult): readonly Finding[] {
-  return isOfFile(result) ? result.findings.map(({ finding: found }) => found) : result.findings;
+/** A finding on a live object has a place only if a file holds the definition that deletes it. */
+export function findingsOfResult(result: ObjectResult): readonly (Partial<Located> & Pick<Located, "finding">)[] {
+  return isOfFile(result) ? result.findings : result.findings.map((finding) => ({ finding, place: result.place }));
+}
+
+export function analysisOf(result: ObjectResult): Analysis | undefined {
+  return isOfFile(result) ? result.checked.analysis : undefined;
 }
 
 /** `others` is what was left out altogether, so that no result speaks of it. */
 export function uncheckedOf(results: readonly ObjectResult[], others: readonly Unchecked[] = []): Unchecked[] {
-  return uncheckedIn(
-    results.filter(isOfFile).map(({ checked }) => checked),
-    others,
-  );
+  const items = results.filter(isOfFile).map(({ checked }) => checked);
+  return uncheckedIn(items, others);
 }
 
 /** A plain file is its own source. */

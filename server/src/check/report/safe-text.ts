@@ -1,13 +1,13 @@
 // Decides which source text may be printed. Only text that is known to hold no Secret value is listed, so whatever
 // these rules do not foresee stays hidden.
 import { stringifyJson, type JsonObject, type Pointer } from "../../base/json";
+import { perObject } from "../../base/memo";
 import { isWithin } from "../../fields/differences";
 import { hiddenParts, hiddenTexts, maskSecret, spellsOutSecret, withoutTexts } from "../../fields/secret";
 import type { ManifestObject, Unreadable } from "../../manifest/document";
 import type { Lines } from "../../manifest/lines";
-import type { ManifestFile } from "../../manifest/manifest-file";
-import { exactNode, isInsideString, shifted, type SourceNode, type Span } from "../../manifest/source-node";
-import { objectsOf } from "../../sources/trace/prober";
+import { objectsOf, type ManifestFile } from "../../manifest/manifest-file";
+import { exactNode, extentOf, isInsideString, shifted, type SourceNode, type Span } from "../../manifest/source-node";
 import type { Place } from "../../sources/trace/rendering";
 import { applyOf } from "../analysis";
 import type { Checked } from "../check";
@@ -24,20 +24,12 @@ export function isSafeAsWritten(checked: Checked): boolean {
   return checked.entry.type === "object" && isOrdinary(checked) && hiddenParts(checked.entry.value).length === 0;
 }
 
-const spansByItem = new WeakMap<Checked, readonly Span[]>();
-
 /** The safe stretches of an item's own text, in order, as spans of its file. */
-export function safeSpansOf(checked: Checked): readonly Span[] {
-  const spans = spansByItem.get(checked) ?? findSafeSpans(checked);
-  spansByItem.set(checked, spans);
-  return spans;
-}
-
-function findSafeSpans(checked: Checked): Span[] {
+export const safeSpansOf = perObject((checked: Checked): readonly Span[] => {
   const { entry, offset } = checked;
   const spans = entry.type === "object" ? spansInObject(entry, isOrdinary(checked)) : spansInUnreadable(entry);
   return spans.map((span) => shifted(span, offset));
-}
+});
 
 /** The safe stretches of the file in which a finding stands. */
 export function safeSpansAt(checked: Checked, place: Place): readonly Span[] {
@@ -57,10 +49,6 @@ function spansInObject({ node, value, document: { text } }: ManifestObject, ordi
   const spans = ordinary ? spansAround(node, [], hiddenParts(value)) : identity();
   const isComment = (offset: number): boolean => !isInsideString(node, text, offset);
   return spans.sort((a, b) => a.start - b.start).flatMap((span) => withoutComments(text, span, isComment));
-}
-
-function extentOf({ dash, head, body }: SourceNode): Span {
-  return { start: dash ?? head.start, end: Math.max(head.end, body.end) };
 }
 
 /** The text of a node without the hidden parts below it. */
@@ -112,23 +100,13 @@ function wordsIn(text: string): string[] {
   return text.match(/[^\s"'\\,:=[\]{}-]+/g) ?? [];
 }
 
-const secretsByRender = new WeakMap<ManifestFile, readonly string[]>();
+const secretsIn = perObject((rendered: ManifestFile) =>
+  objectsOf(rendered).flatMap(({ value, mayBeSecret }) => hiddenTexts(value, mayBeSecret)),
+);
 
-function secretsIn(rendered: ManifestFile): readonly string[] {
-  const secrets =
-    secretsByRender.get(rendered) ??
-    objectsOf(rendered).flatMap(({ value, mayBeSecret }) => hiddenTexts(value, mayBeSecret));
-  secretsByRender.set(rendered, secrets);
-  return secrets;
-}
-
-const wordsByObject = new WeakMap<JsonObject, ReadonlySet<string>>();
-
-function wordsShownBy(object: JsonObject): ReadonlySet<string> {
-  const words = wordsByObject.get(object) ?? new Set(wordsIn(stringifyJson(maskSecret(object)).replaceAll("\\n", " ")));
-  wordsByObject.set(object, words);
-  return words;
-}
+const wordsShownBy = perObject(
+  (object: JsonObject) => new Set(wordsIn(stringifyJson(maskSecret(object)).replaceAll("\\n", " "))),
+);
 
 /**
  * In a values file, template, patch or generator, anything on the line may feed a Secret. So only the traced stretch is

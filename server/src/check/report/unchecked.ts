@@ -1,4 +1,4 @@
-import { count, listOf, plainText, quoted } from "../../base/wording";
+import { plainText, quoted, shortListOf } from "../../base/wording";
 import { fieldPath, shortName, topmost } from "../../fields/path";
 import { isHidden, safePath, writtenAt, type ApplyContext } from "../../findings/apply-context";
 import { isOpaque } from "../../findings/uncertainties";
@@ -37,8 +37,7 @@ function doubtfulValues(items: readonly Checked[]): Unchecked[] {
   const doubtful = items.filter(({ input }) => input.valuesAdvice !== undefined);
   const fields = doubtful.flatMap(({ analysis }) => (hasApply(analysis) ? describeUnreproduced(analysis.apply) : []));
   if (fields.length === 0) return [];
-  const more = fields.length > MAX_NAMED_FIELDS ? [count(fields.length - MAX_NAMED_FIELDS, "more field")] : [];
-  const reason = `The rendered chart does not reproduce what the last deploy set in ${listOf([...fields.slice(0, MAX_NAMED_FIELDS), ...more])}. Unless you changed that yourself, these are probably not the values that the release was deployed with. ${doubtful[0]?.input.valuesAdvice ?? ""}`;
+  const reason = `The rendered chart does not reproduce what the last deploy set in ${shortListOf(fields, MAX_NAMED_FIELDS, "more fields")}. Unless you changed that yourself, these are probably not the values that the release was deployed with. ${doubtful[0]?.input.valuesAdvice ?? ""}`;
   return [{ what: "whether these are the release's values", reason: plainText(reason) }];
 }
 

@@ -1,23 +1,25 @@
 import { applyOf } from "../../check/analysis";
-import { findingsOfItem, generalFailureOf, type Checked } from "../../check/check";
+import { findingsOfItem, type Checked } from "../../check/check";
 import { blameLines, blameValue, type BlamedLine } from "../../check/owners/blame";
 import { blameObject, type BlamedObject } from "../../check/owners/blame-report";
 import { isSafeAsWritten, safeLine, safeSpansOf } from "../../check/report/safe-text";
 import { isCluster } from "../../cluster/cluster";
 import type { ClusterReader } from "../../cluster/reader";
+import { describeIdentity, identityOfRef, type Identity } from "../../fields/identity";
 import { safePath } from "../../findings/apply-context";
-import { describeIdentity, identityOfRef, type Identity } from "../../findings/identity";
 import { identityIn, type Scope } from "../../inventory/scope";
 import { nearestNode } from "../../manifest/source-node";
 import { isExpectedFailure, UsageError } from "../../operations/errors";
 import { readLive } from "../../operations/named-object";
 import { forEachObject, namedScopes } from "../../operations/ownership/live-selection";
 import { DISK } from "../../system/files";
+import { shownPath } from "../../system/paths";
 import { openReader } from "../connection";
 import { choiceOf, selectsByType, type Flags } from "../flags";
 import { blameText } from "../formats/blame-text";
-import { originText, skippedText, uncheckedText } from "../formats/text-report";
-import { checkSources, NO_OBJECTS, requireSources, shownPath } from "../inputs";
+import { requireAnswers } from "../formats/closing";
+import { originText, skippedText } from "../formats/text-report";
+import { checkSources, requireSources } from "../inputs";
 import { complain, jsonText, print } from "../terminal";
 
 /** One object's owners, in both formats. Only the one that was asked for is worked out. */
@@ -87,11 +89,7 @@ async function blameInputs(reader: ClusterReader, paths: readonly string[], flag
   const { checked } = inputs;
   if (flags.output === "json") skippedText(inputs.skipped).forEach(complain);
   else print(skippedText(inputs.skipped));
-  if (inputs.hasFailure) uncheckedText(inputs.unchecked).forEach(complain);
-  if (checked.length === 0) throw new UsageError(NO_OBJECTS);
-
-  const general = generalFailureOf(checked);
-  if (general) throw general;
+  requireAnswers(inputs);
   const blamed = checked.flatMap((item) => blameItem(item, reader) ?? []);
   return { blamed, hasFailure: inputs.hasFailure || blamed.length < checked.length };
 }

@@ -1,5 +1,5 @@
 import { count, shortListOf } from "../../base/wording";
-import { describeIdentity } from "../../findings/identity";
+import { describeIdentity } from "../../fields/identity";
 import { describeOwnershipChange } from "../../operations/effects";
 import { UsageError } from "../../operations/errors";
 import { planBulk, type BulkPlan, type OwnerChange } from "../../operations/ownership/bulk";
@@ -7,7 +7,7 @@ import { namedScopes } from "../../operations/ownership/live-selection";
 import { ownershipChangesOf, subjectOf, type Plan } from "../../operations/plan";
 import { connect } from "../connection";
 import { choiceOf, type Flags } from "../flags";
-import { colors, print, terminalSafe, withProgress, wrap } from "../terminal";
+import { headline, print, terminalSafe, withProgress, wrap } from "../terminal";
 import { runWrite } from "../write-flow";
 
 const MAX_SPARED = 3;
@@ -23,7 +23,7 @@ export async function bulkCommand(names: readonly string[], change: OwnerChange,
     print(leftAloneText(bulk, change));
     return bulk.plans;
   };
-  return runWrite(cluster, preview, flags, { summarize: previewText, toFinish: "Run the command again to finish." });
+  return runWrite(cluster, flags, preview, { summarize: previewText, toFinish: "Run the command again to finish." });
 }
 
 function leftAloneText({ plans, passedOver, spared }: BulkPlan, change: OwnerChange): string[] {
@@ -49,7 +49,7 @@ function previewText(plans: readonly Plan[]): string[] {
     const changes = ownershipChangesOf(plan).map(
       (change) => `${describeOwnershipChange(change)} (${count(change.paths.length, "field")})`,
     );
-    return `${colors.bold(terminalSafe(subjectOf(plan)))}: ${terminalSafe(changes.join("; ") || "every field keeps its owner")}`;
+    return `${headline(subjectOf(plan))}: ${terminalSafe(changes.join("; ") || "every field keeps its owner")}`;
   };
   const notes = new Set(plans.flatMap((plan) => plan.notes));
   return [...plans.map(lineOf), "", ...[...notes].flatMap((note) => wrap(terminalSafe(note), "")), ""];

@@ -1,13 +1,13 @@
-import { describeIdentity } from "../../findings/identity";
+import { describeIdentity } from "../../fields/identity";
 import { describeApplier } from "../../managers/applier";
-import { compare } from "../../operations/dry-run/diff";
+import { compare, type Compared } from "../../operations/dry-run/diff";
 import { openReader } from "../connection";
 import { commandScopeOf, type Flags } from "../flags";
 import { exitCodeOf, printClosing } from "../formats/closing";
 import { diffText } from "../formats/diff-text";
 import { findingsText } from "../formats/text-report";
 import { checkInputs, resultsOf } from "../inputs";
-import { colors, print, terminalSafe, withProgress } from "../terminal";
+import { headline, print, withProgress } from "../terminal";
 
 export async function diffCommand(paths: readonly string[], flags: Flags): Promise<number> {
   const reader = openReader(flags);
@@ -15,34 +15,19 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
   const compared = await withProgress(async (job) =>
     (await Promise.all(inputs.results.map((deploy) => compare(deploy.reader, deploy.checked, job)))).flat(),
   );
-  const items = await resultsOf(
-    compared.map(({ checked }) => checked),
-    inputs,
-  );
-  for (const {
-    checked: { analysis },
-    change,
-    localBecause,
-  } of compared) {
-    const source =
-      localBecause === undefined
-        ? "the server's dry run"
-        : `local prediction, without defaults or admission: ${localBecause}`;
-    const lines = change
-      ? diffText(change, analysis?.verdict === "conflict" ? `${source}, if the conflicts were forced` : source)
-      : [];
-    if (analysis && lines.length > 0) {
-      const label = localBecause === undefined ? "" : " (local prediction)";
-      print([
-        colors.bold(
-          terminalSafe(`${describeIdentity(analysis.identity)}, as ${describeApplier(analysis.applier)}${label}`),
-        ),
-        ...lines,
-        "",
-      ]);
-    }
-  }
+  const checked = compared.map((one) => one.checked);
+  const items = await resultsOf(checked, inputs);
+  print(compared.flatMap(comparisonText));
   print(findingsText(items, commandScopeOf(flags), reader.origin, inputs.results.length > 1));
   printClosing(items, inputs, reader.origin, true);
   return exitCodeOf(items, inputs, flags.strict);
+}
+
+function comparisonText({ checked: { analysis }, change, localBecause }: Compared): string[] {
+  if (!analysis || !change) return [];
+  const isLocal = localBecause !== undefined;
+  const source = isLocal ? `local prediction, without defaults or admission: ${localBecause}` : "the server's dry run";
+  const lines = diffText(change, analysis.verdict === "conflict" ? `${source}, if the conflicts were forced` : source);
+  const subject = `${describeIdentity(analysis.identity)}, as ${describeApplier(analysis.applier)}`;
+  return lines.length === 0 ? [] : [headline(isLocal ? `${subject} (local prediction)` : subject), ...lines, ""];
 }

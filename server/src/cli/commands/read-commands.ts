@@ -1,19 +1,20 @@
 import { applyOf, hasApply, soleFailureOf } from "../../check/analysis";
-import { findingsOfItem, generalFailureOf } from "../../check/check";
+import { findingsOfItem } from "../../check/check";
 import { lookupGapsIn } from "../../check/report/unchecked";
 import { Recorder } from "../../cluster/snapshots/snapshot";
 import { secretPointersIn } from "../../findings/apply-context";
-import { UsageError } from "../../operations/errors";
 import { resolveName } from "../../operations/named-object";
 import { extract } from "../../operations/ownership/extract";
+import { shownPath } from "../../system/paths";
 import { connect } from "../connection";
 import type { Flags } from "../flags";
-import { skippedText, uncheckedText } from "../formats/text-report";
-import { checkInputs, NO_OBJECTS, NO_SOURCES, shownPath } from "../inputs";
+import { requireAnswers } from "../formats/closing";
+import { skippedText } from "../formats/text-report";
+import { checkInputs } from "../inputs";
 import { complain } from "../terminal";
 import { managerOf } from "./write-commands";
 
-export async function extractCommand(object: string, flags: Flags): Promise<number> {
+export async function extractCommand([object = ""]: readonly string[], flags: Flags): Promise<number> {
   const cluster = connect(flags);
   process.stdout.write(await extract(cluster, await resolveName(cluster, object, flags.namespace), managerOf(flags)));
   return 0;
@@ -26,12 +27,9 @@ export async function snapshotCommand(paths: readonly string[], flags: Flags): P
   const inputs = await checkInputs(paths, flags, recorder, true);
   const { checked } = inputs;
   skippedText(inputs.skipped).forEach(complain);
-  if (inputs.hasFailure) uncheckedText(inputs.unchecked).forEach(complain);
-  if (checked.length === 0) throw new UsageError(inputs.discovery ? NO_SOURCES : NO_OBJECTS);
+  requireAnswers(inputs);
   for (const apply of checked.flatMap(({ analysis }) => applyOf(analysis) ?? []))
     recorder.hide(apply.ref, secretPointersIn(apply, apply.target.live ?? {}));
-  const general = generalFailureOf(checked);
-  if (general) throw general;
   // A kind that the cluster does not serve is no gap: the snapshot records which kinds are served.
   const gaps = checked.filter(
     ({ analysis }) => !hasApply(analysis) && soleFailureOf(analysis)?.kind !== "unknown-kind",

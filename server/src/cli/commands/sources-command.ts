@@ -1,3 +1,4 @@
+import { largestGroups } from "../../base/groups";
 import { nonEmpty } from "../../base/json";
 import { count, listOf, quoted } from "../../base/wording";
 import { hasApply } from "../../check/analysis";
@@ -10,7 +11,7 @@ import { openReader } from "../connection";
 import type { Flags } from "../flags";
 import { skippedText, uncheckedText } from "../formats/text-report";
 import { checkInputs, NO_SOURCES } from "../inputs";
-import { colors, complain, jsonText, print, terminalSafe } from "../terminal";
+import { complain, headline, jsonText, print, terminalSafe } from "../terminal";
 
 /** One source, as `-o json` gives it. Keys may be added, but none is ever renamed or removed. */
 interface ListedSource {
@@ -56,7 +57,7 @@ export async function sourcesCommand(_args: readonly string[], flags: Flags): Pr
 function sourceText({ kind, name, path, context, objects, why }: ListedSource, appliers: readonly Applier[]): string[] {
   const where = context === null ? "" : ` in context ${quoted(context)}`;
   return [
-    colors.bold(terminalSafe(`${kind} ${name}${path === name ? "" : ` (${path})`}`)),
+    headline(`${kind} ${name}${path === name ? "" : ` (${path})`}`),
     terminalSafe(`  ${count(objects, "object")}, as ${listOf(appliers.map(describeApplier))}${where}. ${why}`),
   ];
 }
@@ -64,9 +65,6 @@ function sourceText({ kind, name, path, context, objects, why }: ListedSource, a
 /** The one with the most objects first. */
 function appliersOf({ source, options }: Deploy, checked: readonly Checked[]): [Applier, ...Applier[]] {
   const all = checked.flatMap(({ analysis }) => (hasApply(analysis) ? [analysis.applier] : []));
-  const shareOf = (applier: Applier): number =>
-    all.filter((other) => describeApplier(other) === describeApplier(applier)).length;
-  const distinct = [...new Map(all.map((applier) => [describeApplier(applier), applier])).values()];
-  const [first, ...others] = distinct.sort((a, b) => shareOf(b) - shareOf(a));
+  const [first, ...others] = largestGroups(all, describeApplier).map(([applier]) => applier);
   return [first ?? source.deployer.assumedApplier(namedManager(undefined, options), options), ...others];
 }

@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { itemsOf, type Item } from "../../check/check";
 import type { Cluster } from "../../cluster/cluster";
 import { AUTO } from "../../managers/applier";
-import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
+import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
 import { planApply } from "../../operations/apply/apply";
 import { requireWritable } from "../../operations/apply/write-policy";
 import { UsageError } from "../../operations/errors";
@@ -53,9 +53,7 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
   const cluster = connect(flags);
   const items = await itemsToWrite(paths, flags, cluster);
   const force = flags.forceConflicts ? "all" : (flags.forceField ?? []);
-  const preview = (): ReturnType<typeof planApply> =>
-    withProgress((job) => planApply(cluster, items, optionsOf(flags), force, job));
-  return runWrite(cluster, preview, flags);
+  return runWrite(cluster, flags, () => withProgress((job) => planApply(cluster, items, optionsOf(flags), force, job)));
 }
 
 export async function migrateCommand(paths: readonly string[], flags: Flags): Promise<number> {
@@ -63,25 +61,18 @@ export async function migrateCommand(paths: readonly string[], flags: Flags): Pr
   if (selectsByType(flags)) throw new UsageError("-A and -l select live objects. Add --live, or leave them out.");
   const cluster = connect(flags);
   const items = await itemsToWrite(paths, flags, cluster);
-  return runWrite(
-    cluster,
-    async () => {
-      const { plans, untouched } = await planMigrate(cluster, items, optionsOf(flags));
-      print(untouched.map((subject) => terminalSafe(`${subject}: no client-side owner, so nothing to migrate`)));
-      return plans;
-    },
-    flags,
-  );
+  return runWrite(cluster, flags, async () => {
+    const { plans, untouched } = await planMigrate(cluster, items, optionsOf(flags));
+    print(untouched.map((subject) => terminalSafe(`${subject}: no client-side owner, so nothing to migrate`)));
+    return plans;
+  });
 }
 
-export async function releaseCommand(object: string, flags: Flags): Promise<number> {
+export async function releaseCommand([object = ""]: readonly string[], flags: Flags): Promise<number> {
   const cluster = connect(flags);
   const identity = await resolveName(cluster, object, flags.namespace);
-  return runWrite(
-    cluster,
-    async () => [await planRelease(cluster, identity, managerOf(flags), flags.field ?? [])],
-    flags,
-  );
+  const { field = [] } = flags;
+  return runWrite(cluster, flags, async () => [await planRelease(cluster, identity, managerOf(flags), field)]);
 }
 
 /** The last word is the manager. For one named object, a manager that it lacks is an error and not passed over. */
@@ -94,5 +85,5 @@ export async function retireCommand(words: readonly string[], flags: Flags): Pro
     return bulkCommand(names, { verb: "retire", manager, into: flags.into }, flags);
   const cluster = connect(flags);
   const identity = await resolveName(cluster, object, flags.namespace);
-  return runWrite(cluster, async () => [await planRetire(cluster, identity, manager, flags.into)], flags);
+  return runWrite(cluster, flags, async () => [await planRetire(cluster, identity, manager, flags.into)]);
 }

@@ -2,7 +2,7 @@ import type { BlamedLine } from "../../check/owners/blame";
 import { describeEntry } from "../../check/owners/ownership";
 import { distinctLabels } from "../../managers/wording";
 import type { ApplyTarget } from "../../predict/prediction";
-import { colors, terminalSafe } from "../terminal";
+import { colors, headline, terminalSafe } from "../terminal";
 
 const PALETTE = [colors.cyan, colors.magenta, colors.green, colors.yellow, colors.blue];
 
@@ -20,7 +20,7 @@ export function blameText(
   const digits = String(lines.at(-1)?.line).length;
   const paint = (index: number): ((text: string) => string) => PALETTE[index % PALETTE.length] ?? colors.dim;
   return [
-    colors.bold(terminalSafe(heading)),
+    headline(heading),
     ...lines.map(({ line, text, owners: [first] }, i) => {
       const label = paint(first ? target.owners.indexOf(first) : -1)((labels[i] ?? "").padEnd(width));
       return `${label} ${colors.dim(`${numbered ? `${String(line).padStart(digits)} ` : ""}|`)} ${terminalSafe(text)}`;

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { plainText } from "../../base/wording";
 import { sectionOf } from "../../check/report/findings-page";
 import type { Report, ReportFinding, ReportObject, ReportPlace } from "../../check/report/report";
 import { describeUnchecked } from "../../check/report/unchecked";
 import type { Severity } from "../../findings/finding";
 import { CODES, RULES } from "../../findings/registry";
+import { sha256 } from "../../system/digest";
 import { terminalSafe } from "../terminal";
 
 function subjectOf({ kind, name }: ReportObject): string {
@@ -20,7 +20,7 @@ function titleOf(object: ReportObject, found: ReportFinding): string {
 /** GitHub reads only this fingerprint. It must stay the same when lines move, and differ between sources. */
 function lineHashOf({ source, context, kind, namespace, name }: ReportObject, { code, path }: ReportFinding): string {
   const identity = JSON.stringify([source, context, kind, namespace, name, code, path]);
-  return `${createHash("sha256").update(identity).digest("hex").slice(0, 16)}:1`;
+  return `${sha256(identity).slice(0, 16)}:1`;
 }
 
 /** Workflow commands, which GitHub Actions turns into annotations on the changed lines. */
@@ -53,12 +53,12 @@ function sarifMessage(text: string): object {
 
 function sarifLocation({ file, line, column, endLine, endColumn }: ReportPlace): object {
   const uri = file.split("/").map(encodeURIComponent).join("/");
-  return {
-    physicalLocation: {
-      artifactLocation: { uri },
-      region: { startLine: line, startColumn: column, endLine, endColumn },
-    },
-  };
+  const region = { startLine: line, startColumn: column, endLine, endColumn };
+  return { physicalLocation: { artifactLocation: { uri }, region } };
+}
+
+function sarifRelated(other: ReportPlace & { readonly message: string }, id: number): object {
+  return { id, ...sarifLocation(other), message: { text: other.message } };
 }
 
 /** A rule carries its section's text, because a log is read on other machines, where a link to the page would not work. */
@@ -84,15 +84,7 @@ export function sarifLog({ objects, unchecked }: Report, version: string, findin
       locations: [
         "file" in found ? sarifLocation(found) : { logicalLocations: [{ name: subjectOf(object), kind: "resource" }] },
       ],
-      ...("file" in found && found.related
-        ? {
-            relatedLocations: found.related.map((other, id) => ({
-              id,
-              ...sarifLocation(other),
-              message: { text: other.message },
-            })),
-          }
-        : {}),
+      relatedLocations: "file" in found ? found.related?.map(sarifRelated) : undefined,
       partialFingerprints: {
         primaryLocationLineHash: lineHashOf(object, found),
         "fieldwise/v1": [object.kind, object.namespace, object.name, found.code, found.path].join("/"),
@@ -104,16 +96,8 @@ export function sarifLog({ objects, unchecked }: Report, version: string, findin
     descriptor: { id: "unchecked" },
     message: sarifMessage(describeUnchecked(item)),
   }));
-  return {
-    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
-    version: "2.1.0",
-    runs: [
-      {
-        tool: { driver: { name: "Fieldwise", version, rules } },
-        invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
-        columnKind: "utf16CodeUnits",
-        results,
-      },
-    ],
-  };
+  const tool = { driver: { name: "Fieldwise", version, rules } };
+  const invocations = [{ executionSuccessful: true, toolExecutionNotifications }];
+  const runs = [{ tool, invocations, columnKind: "utf16CodeUnits", results }];
+  return { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs };
 }

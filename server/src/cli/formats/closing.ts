@@ -1,13 +1,15 @@
+import { soleFailureOf } from "../../check/analysis";
 import { findingsOfResult, judgementOf, uncheckedOf, type ObjectResult } from "../../check/report/result";
 import type { Origin } from "../../cluster/reader";
 import { severityOf } from "../../findings/registry";
+import { UsageError } from "../../operations/errors";
 import { NO_OBJECTS, NO_SOURCES, type Inputs } from "../inputs";
 import { complain, print, terminalSafe } from "../terminal";
 import { generalFailures, ignoredText, skippedText, summaryText, uncheckedText } from "./text-report";
 
 export function exitCodeOf(results: readonly ObjectResult[], inputs: Inputs, strict = false): number {
   const verdicts = new Set(results.map((result) => judgementOf(result).verdict));
-  const hasWarning = results.flatMap(findingsOfResult).some((found) => severityOf(found) === "warning");
+  const hasWarning = results.flatMap(findingsOfResult).some(({ finding }) => severityOf(finding) === "warning");
   if (verdicts.has("conflict") || verdicts.has("overwrite") || verdicts.has("invalid") || (strict && hasWarning))
     return 1;
   const isEmpty = results.length === 0 && !inputs.isUntouched;
@@ -35,4 +37,12 @@ export function printClosing(
   const summary = summaryText(results, origin, unchecked.length, deploys.length);
   const said = deployNotes.map(terminalSafe);
   print(deploys.length > 1 ? [...said, summary] : [[summary, ...said].join(" ")]);
+}
+
+/** For a command without a report: says what failed, and throws if there is no object or no cluster. */
+export function requireAnswers({ checked, hasFailure, unchecked, discovery }: Inputs): void {
+  if (hasFailure) uncheckedText(unchecked).forEach(complain);
+  if (checked.length === 0) throw new UsageError(discovery ? NO_SOURCES : NO_OBJECTS);
+  const general = checked.map(({ analysis }) => soleFailureOf(analysis)).find((failure) => failure?.affectsEverything);
+  if (general) throw general;
 }

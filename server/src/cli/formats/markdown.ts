@@ -1,6 +1,6 @@
 import { count, listOf, plainText } from "../../base/wording";
 import type { Report, ReportFinding, ReportObject } from "../../check/report/report";
-import { VERDICT_WORDS } from "./text-report";
+import { verdictsText } from "./text-report";
 
 const MAX_ROWS = 30;
 const MAX_UNCHECKED = 10;
@@ -37,13 +37,9 @@ export function markdownSummary({ objects, unchecked }: Report, exitCode: number
 
 function totalsOf(objects: readonly ReportObject[]): string {
   if (objects.length === 0) return "No object was checked.";
-  const parts = Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
-    const amount = objects.filter((object) => object.verdict === verdict).length;
-    return amount > 0 ? [`${amount} ${words}`] : [];
-  });
   const contexts = [...new Set(objects.flatMap(({ context }) => context ?? []))];
   const where = contexts.length > 0 ? ` in ${literal(listOf(contexts))}` : "";
-  return `${count(objects.length, "object")}${where}: ${parts.join(", ")}.`;
+  return `${count(objects.length, "object")}${where}: ${verdictsText(objects)}.`;
 }
 
 function rowOf({ kind, name, source, context }: ReportObject, found: ReportFinding): string {

@@ -1,15 +1,15 @@
 import { count, quoted, shortListOf } from "../../base/wording";
 import type { Origin } from "../../cluster/reader";
+import { describeIdentity } from "../../fields/identity";
 import { shortName } from "../../fields/path";
 import { commandLine } from "../../findings/advice/command-line";
-import { describeIdentity } from "../../findings/identity";
 import { severityOf } from "../../findings/registry";
 import { groupFindings, portionsOf, type FindingGroup, type Member } from "../../inventory/groups";
 import { describeLastWrite, managerTable, type ManagerRow } from "../../inventory/manager-table";
 import type { Scan } from "../../inventory/scan";
 import { summarizeFindings } from "../../inventory/scan-report";
 import type { CommandScope } from "../../sources/source";
-import { colors, terminalSafe, wrap } from "../terminal";
+import { colors, headline, terminalSafe, wrap } from "../terminal";
 import { originText, SEVERITY_PAINTS, uncheckedText } from "./text-report";
 
 // With these limits, a cluster of any size fits a screen or two. JSON has everything.
@@ -60,7 +60,7 @@ function tableText(all: readonly ManagerRow[]): string[] {
 function groupText(group: FindingGroup, scan: Scan, scope: CommandScope): string[] {
   const { code, manager, summary, advice, members } = group;
   const severity = severityOf(group);
-  const subject = colors.bold(terminalSafe(`${quoted(manager)} in ${count(members.length, "object")}`));
+  const subject = headline(`${quoted(manager)} in ${count(members.length, "object")}`);
   const portions = portionsOf(group, scan);
   const unlisted = members.length - MAX_OBJECTS;
   const uncovered = portions.slice(MAX_COMMANDS).reduce((sum, { objects }) => sum + objects, 0);

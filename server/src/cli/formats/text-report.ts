@@ -1,8 +1,11 @@
+import { groupBy } from "../../base/groups";
 import { nonEmpty } from "../../base/json";
-import { ago, count, listOf, quoted } from "../../base/wording";
+import { ago, count, listOf, quoted, shortListOf } from "../../base/wording";
 import { confirmationOf, soleFailureOf, type Analysis } from "../../check/analysis";
 import { verdictOfItem } from "../../check/check";
 import {
+  analysisOf,
+  findingsOfResult,
   isOfFile,
   judgementOf,
   originOf,
@@ -13,16 +16,16 @@ import {
 } from "../../check/report/result";
 import { describeUnchecked } from "../../check/report/unchecked";
 import type { Origin } from "../../cluster/reader";
+import { describeIdentity } from "../../fields/identity";
 import { commandLine, fullMessage, TERMINAL_WORDS } from "../../findings/advice/command-line";
 import { sentencesOf, type Message } from "../../findings/advice/remedy";
 import type { Finding, Verdict } from "../../findings/finding";
-import { describeIdentity } from "../../findings/identity";
 import { RULES, severityOf } from "../../findings/registry";
 import { describeApplier } from "../../managers/applier";
 import type { CommandScope, SkippedFile, Unchecked } from "../../sources/source";
 import type { Place } from "../../sources/trace/rendering";
-import { shownPath } from "../inputs";
-import { colors, terminalSafe, wrap } from "../terminal";
+import { shownPath } from "../../system/paths";
+import { colors, headline, terminalSafe, wrap } from "../terminal";
 import { codeFrame } from "./code-frame";
 
 export const SEVERITY_PAINTS = { error: colors.red, warning: colors.yellow, information: colors.cyan };
@@ -39,7 +42,7 @@ function subjectOf({ identity, applier }: Judgement): string {
 
 function heading(result: ObjectResult, found: Finding): string {
   const severity = severityOf(found);
-  const subject = colors.bold(terminalSafe(subjectOf(judgementOf(result))));
+  const subject = headline(subjectOf(judgementOf(result)));
   const path = found.path === "" ? "" : `: ${terminalSafe(found.path)}`;
   return `${SEVERITY_PAINTS[severity](`${severity} [${found.code}]`)} ${subject}${path}`;
 }
@@ -58,36 +61,20 @@ function messageLines(found: Message, scope: CommandScope): string[] {
 function sourceLine(result: ObjectResult, { cwd }: CommandScope): string[] {
   if (isOfFile(result) && !result.checked.input.rendering) return [];
   const context = nonEmpty(originOf(result)?.context);
-  return [
-    colors.dim(
-      terminalSafe(`  From ${sourceLabelOf(result, cwd)}${context === undefined ? "" : `, in context "${context}"`}.`),
-    ),
-  ];
+  const where = context === undefined ? "" : `, in context "${context}"`;
+  return [colors.dim(terminalSafe(`  From ${sourceLabelOf(result, cwd)}${where}.`))];
 }
 
 function findingLines(result: ObjectResult, scope: CommandScope, namesSource: boolean): string[] {
   const from = namesSource ? sourceLine(result, scope) : [];
-  if (!isOfFile(result)) {
-    const where = result.place ? `${location(result.place)}: ` : "";
-    return result.findings.flatMap((found) => [
-      where + heading(result, found),
-      ...messageLines(found, scope),
-      ...from,
-      "",
-    ]);
-  }
-  return result.findings.flatMap(({ finding: found, place, related }) => [
-    `${location(place)}: ${heading(result, found)}`,
-    ...codeFrame(result.checked, place, SEVERITY_PAINTS[severityOf(found)]),
+  return findingsOfResult(result).flatMap(({ finding: found, place, related = [] }) => [
+    (place ? `${location(place)}: ` : "") + heading(result, found),
+    ...(place && isOfFile(result) ? codeFrame(result.checked, place, SEVERITY_PAINTS[severityOf(found)]) : []),
     ...messageLines(found, scope),
     ...related.map((other) => colors.dim(`  Also see ${other.role}: ${location(other)}`)),
     ...from,
     "",
   ]);
-}
-
-function analysisOf(result: ObjectResult): Analysis | undefined {
-  return isOfFile(result) ? result.checked.analysis : undefined;
 }
 
 /** The failures that hit every object alike. Each is said once, apart from the findings. */
@@ -103,14 +90,7 @@ export function findingsText(
   namesSource = false,
 ): string[] {
   // A missing permission or kind is said once, however many objects it hits.
-  const hitBy = new Map<string, ObjectResult[]>();
-  for (const result of results) {
-    const message = soleFailureOf(analysisOf(result))?.message;
-    if (message === undefined) continue;
-    const hit = hitBy.get(message) ?? [];
-    hit.push(result);
-    hitBy.set(message, hit);
-  }
+  const hitBy = groupBy(results, (result) => soleFailureOf(analysisOf(result))?.message);
   return results.flatMap((result) => {
     const analysis = analysisOf(result);
     const failure = soleFailureOf(analysis);
@@ -131,11 +111,10 @@ function disagreementText(analysis: Analysis | undefined): string[] {
 }
 
 export function skippedText(skipped: readonly SkippedFile[]): string[] {
-  return Array.from(new Set(skipped.map(({ because }) => because)), (because) => {
-    const files = skipped
-      .filter((file) => file.because === because)
-      .map(({ path }) => (path === "-" ? "standard input" : shownPath(path)));
-    const names = listOf(files.length > 6 ? [...files.slice(0, 5), count(files.length - 5, "more file")] : files);
+  const byReason = groupBy(skipped, ({ because }) => because);
+  return Array.from(byReason, ([because, alike]) => {
+    const files = alike.map(({ path }) => (path === "-" ? "standard input" : shownPath(path)));
+    const names = shortListOf(files, 5, "more files");
     return terminalSafe(`Skipped ${names}: ${files.length > 1 ? "each" : "it"} ${because}.`);
   });
 }
@@ -167,14 +146,13 @@ export function ignoredText(results: readonly ObjectResult[]): string[] {
 }
 
 export function originText({ context, recordedAt }: Origin): string {
-  if (recordedAt !== undefined)
-    return terminalSafe(
-      ` against a snapshot of context "${context}", recorded ${ago(Date.parse(recordedAt), Date.now())}`,
-    );
-  return context === "" ? "" : terminalSafe(` in context "${context}"`);
+  if (recordedAt === undefined) return context === "" ? "" : terminalSafe(` in context "${context}"`);
+  return terminalSafe(
+    ` against a snapshot of context "${context}", recorded ${ago(Date.parse(recordedAt), Date.now())}`,
+  );
 }
 
-export const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
+const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
   conflict: "with conflicts",
   overwrite: "overwriting others",
   invalid: "invalid",
@@ -185,17 +163,22 @@ export const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
   unchanged: "unchanged",
 };
 
+/** Such as "1 with conflicts, 3 unchanged". */
+export function verdictsText(all: readonly { readonly verdict: Verdict }[]): string {
+  const parts = Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
+    const amount = all.filter((one) => one.verdict === verdict).length;
+    return amount > 0 ? [`${amount} ${words}`] : [];
+  });
+  return parts.join(", ");
+}
+
 export function summaryText(
   results: readonly ObjectResult[],
   origin: Origin,
   unchecked: number,
   sources: number,
 ): string {
-  const verdicts = results.map((result) => judgementOf(result).verdict);
-  const parts = Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
-    const amount = verdicts.filter((other) => other === verdict).length;
-    return amount > 0 ? [`${amount} ${words}`] : [];
-  });
+  const verdicts = verdictsText(results.map(judgementOf));
   const confirmed = results.filter((result) => confirmationOf(analysisOf(result))).length;
   const confirmation =
     confirmed === 0 ? "" : ` The server's dry run answered for ${confirmed === results.length ? "all" : confirmed}.`;
@@ -207,5 +190,5 @@ export function summaryText(
       : originText(origins[0] ?? origin);
   const from = sources > 1 ? ` from ${sources} sources` : "";
   const gaps = unchecked === 0 ? "" : ` ${count(unchecked, "thing")} could not be checked.`;
-  return colors.bold(`${count(results.length, "object")}${from}${where}: ${parts.join(", ")}.${confirmation}${gaps}`);
+  return colors.bold(`${count(results.length, "object")}${from}${where}: ${verdicts}.${confirmation}${gaps}`);
 }

@@ -1,19 +1,18 @@
 import { stringifyJson, type JsonObject } from "../../base/json";
-import { listOf, showValue } from "../../base/wording";
+import { showValue } from "../../base/wording";
 import { objectPath } from "../../cluster/reader";
 import type { Revision } from "../../cluster/watch/resource-watch";
 import { TIMING } from "../../cluster/watch/timing";
 import type { FieldChange } from "../../fields/changes";
 import { CONTEST, isContested, type FieldHistory } from "../../fields/history";
-import { recordedOwners, type Owner } from "../../fields/managed-fields";
+import { describeIdentity, identityOfRef } from "../../fields/identity";
+import { managersOf, recordedOwners } from "../../fields/managed-fields";
 import { pathId, spell } from "../../fields/path";
 import { contestedFinding } from "../../findings/codes/contested";
-import { managersOf } from "../../findings/finding";
-import { describeIdentity, identityOfRef } from "../../findings/identity";
 import type { Happening } from "../../inventory/change-history";
 import type { WatchNews } from "../../inventory/watch";
-import { distinctLabels } from "../../managers/wording";
-import { colors, safeJson, terminalSafe, wrap } from "../terminal";
+import { describeHandover } from "../../managers/wording";
+import { colors, headline, safeJson, terminalSafe, wrap } from "../terminal";
 
 /** One line of `watch -o json`. Keys may be added, but none is ever renamed or removed. */
 export function changeJson(happening: Happening, { ref, before, after, afterGap }: Revision, now: number): string {
@@ -47,11 +46,12 @@ export class ChangeText {
   private readonly explainedAt = new Map<string, number>();
 
   linesFor(happening: Happening, { ref, afterGap }: Revision, now: number): string[] {
-    const subject = `${colors.dim(timeOfDay(now))} ${colors.bold(terminalSafe(describeIdentity(identityOfRef(ref))))}`;
+    const subject = `${colors.dim(timeOfDay(now))} ${headline(describeIdentity(identityOfRef(ref)))}`;
     const late = afterGap ? colors.dim(" (at some time since the last read)") : "";
     if (happening.kind !== "changed") return [`${subject} was ${happening.kind}${late}`];
     const { change, history } = happening;
-    const line = `${subject} ${terminalSafe(`${spell(change.path)}: ${valuesText(change)}, ${ownersText(change)}`)}${late}`;
+    const owners = describeHandover(change.before.owners, change.after.owners);
+    const line = `${subject} ${terminalSafe(`${spell(change.path)}: ${valuesText(change)}, ${owners}`)}${late}`;
     if (!history || !isContested(history)) return [line];
     const marked = `${line} ${colors.yellow("[contested]")}`;
     for (const [key, time] of this.explainedAt) if (now - time > CONTEST.withinMs) this.explainedAt.delete(key);
@@ -65,12 +65,6 @@ export class ChangeText {
 function valuesText({ before, after, changesValue, isHidden }: FieldChange): string {
   if (isHidden) return changesValue ? "the hidden value changed" : "the hidden value stays";
   return changesValue ? `${showValue(before.value)} → ${showValue(after.value)}` : `stays ${showValue(after.value)}`;
-}
-
-function ownersText({ before, after }: FieldChange): string {
-  const names = (owners: readonly Owner[]): string => listOf(distinctLabels(owners)) || "no owner";
-  const [from, to] = [names(before.owners), names(after.owners)];
-  return from === to ? `still ${after.owners.length > 0 ? "owned by" : "with"} ${to}` : `from ${from} to ${to}`;
 }
 
 export function newsText(news: WatchNews, what: string, now: number): string {

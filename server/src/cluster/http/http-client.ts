@@ -2,6 +2,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { checkServerIdentity, createSecureContext, type PeerCertificate, type SecureContext } from "node:tls";
 import { codeOf } from "../../base/errors";
+import { cached } from "../../base/memo";
 import { logStep } from "../../system/log";
 import { createAgent, hostOf, proxyFor } from "./proxy";
 import { REDIRECT_CODES, refusalOf } from "./redirect";
@@ -125,9 +126,7 @@ export class HttpClient {
   /** A connection keeps the certificate it was opened with, so a rotated one needs new connections. */
   private poolFor({ url, credential }: HttpRequest, proxy: string | undefined): Promise<ConnectionPool> {
     const key = [url.protocol, proxy, credential.ca, credential.cert, credential.key].join("\n");
-    const pool = this.pools.get(key) ?? this.openPool(url, credential, proxy);
-    this.pools.set(key, pool);
-    return pool;
+    return cached(this.pools, key, () => this.openPool(url, credential, proxy));
   }
 
   private async openPool(url: URL, credential: Credential, proxy: string | undefined): Promise<ConnectionPool> {

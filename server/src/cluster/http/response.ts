@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { isObject, parseJson, stringAt, type JsonObject } from "../../base/json";
+import { stringAt, type JsonObject } from "../../base/json";
 import { ClusterError } from "../failure";
 
 export function decoded(response: IncomingMessage): Readable {
@@ -13,15 +13,6 @@ export function decoded(response: IncomingMessage): Readable {
 
 export async function readText(response: IncomingMessage): Promise<string> {
   return Buffer.concat(await decoded(response).toArray()).toString();
-}
-
-export function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value = parseJson(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** The texts of the `Warning` headers, which come from admission and from deprecated APIs. */

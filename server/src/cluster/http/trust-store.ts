@@ -1,5 +1,6 @@
 import { delimiter, join } from "node:path";
 import tls from "node:tls";
+import { tried } from "../../base/errors";
 import { nonEmpty } from "../../base/json";
 import { DISK } from "../../system/files";
 
@@ -17,6 +18,9 @@ const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g
 
 /** The authorities to trust where the kubeconfig names none: the system's, and those that Node itself trusts. */
 export function systemAuthorities(env: NodeJS.ProcessEnv): string[] {
+  const readIfPossible = (file: string): string => tried(() => DISK.bytes(file).toString("latin1")) ?? "";
+  const filesIn = (folder: string): string[] =>
+    tried(() => DISK.list(folder).map(({ name }) => join(folder, name))) ?? [];
   const namedFile = nonEmpty(env.SSL_CERT_FILE);
   const bundle = (namedFile === undefined ? BUNDLES : [namedFile]).map(readIfPossible).find((text) => text !== "");
   const folders = nonEmpty(env.SSL_CERT_DIR)?.split(delimiter) ?? FOLDERS;
@@ -37,20 +41,4 @@ function platformStore(): string[] {
   if (process.platform !== "darwin" && process.platform !== "win32") return [];
   const { getCACertificates } = tls as { getCACertificates?: (store: "system") => string[] };
   return getCACertificates?.("system") ?? [];
-}
-
-function filesIn(folder: string): string[] {
-  try {
-    return DISK.list(folder).map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
-}
-
-function readIfPossible(file: string): string {
-  try {
-    return DISK.bytes(file).toString("latin1");
-  } catch {
-    return "";
-  }
 }

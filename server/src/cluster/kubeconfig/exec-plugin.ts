@@ -1,11 +1,10 @@
 import * as z from "zod/mini";
-import type { JsonObject } from "../../base/json";
+import { parseObject, type JsonObject } from "../../base/json";
 import { findProgram, runToEnd } from "../../system/child-process";
 import { logStep } from "../../system/log";
 import { ClusterError } from "../failure";
 import { texts } from "../go-values";
 import type { Credential } from "../http/http-client";
-import { parseObject } from "../http/response";
 import type { Exec } from "./entries";
 import { commandPath, pluginConfigOf } from "./identity";
 import type { ContextConfig } from "./kubeconfig";

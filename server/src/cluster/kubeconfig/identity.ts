@@ -1,8 +1,8 @@
 import { X509Certificate } from "node:crypto";
 import { dirname, resolve } from "node:path";
-import { stringifyJson, textAt, type Json, type JsonObject } from "../../base/json";
+import { tried } from "../../base/errors";
+import { parseObject, stringifyJson, textAt, type Json, type JsonObject } from "../../base/json";
 import { DISK, isFile } from "../../system/files";
-import { parseObject } from "../http/response";
 import { USER } from "./entries";
 import { decodeEntry, loadKubeconfig, signInMethod, type ContextConfig } from "./kubeconfig";
 
@@ -71,9 +71,5 @@ function holderOfToken(token: string | undefined): Json {
 
 function holderOfCertificate(data: string | undefined): Json {
   if (data === undefined) return null;
-  try {
-    return new X509Certificate(Buffer.from(data, "base64")).subject;
-  } catch {
-    return data;
-  }
+  return tried(() => new X509Certificate(Buffer.from(data, "base64")).subject) ?? data;
 }

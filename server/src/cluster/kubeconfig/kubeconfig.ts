@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { causeOf, codeOf } from "../../base/errors";
 import { nonEmpty, textAt, type JsonObject } from "../../base/json";
 import { DISK } from "../../system/files";
-import { homeFolder } from "../../system/home";
+import { homeFolder } from "../../system/paths";
 import { ClusterError } from "../failure";
 import { arrayOf, OBJECT, STRING, TEXT } from "../go-values";
 import { CLUSTER, CONTEXT, USER, type Exec, type ProviderConfig } from "./entries";

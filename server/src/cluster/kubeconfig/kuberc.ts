@@ -5,7 +5,7 @@ import { causeOf, codeOf } from "../../base/errors";
 import { nonEmpty } from "../../base/json";
 import { findProgram } from "../../system/child-process";
 import { DISK } from "../../system/files";
-import { homeFolder } from "../../system/home";
+import { homeFolder } from "../../system/paths";
 import { ClusterError } from "../failure";
 import { TEXT } from "../go-values";
 import { YAML_OPTIONS } from "./kubeconfig";

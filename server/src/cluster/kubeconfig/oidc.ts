@@ -1,10 +1,10 @@
 import { causeOf } from "../../base/errors";
-import { textAt, type JsonObject } from "../../base/json";
+import { parseObject, textAt, type JsonObject } from "../../base/json";
 import { FileLocked, withFileLock } from "../../system/file-lock";
 import { DISK } from "../../system/files";
 import { ClusterError } from "../failure";
 import { HttpClient, type HttpRequest } from "../http/http-client";
-import { parseObject, readText } from "../http/response";
+import { readText } from "../http/response";
 import type { ProviderConfig } from "./entries";
 import type { IssuedCredential } from "./exec-plugin";
 import { claimsOf, withCurrentCredentials } from "./identity";

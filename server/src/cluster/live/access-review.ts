@@ -1,7 +1,7 @@
 // Asks the server what the user may do. A review stores nothing, and every signed-in user may ask for one.
 import type { V1ResourceAttributes, V1ResourceRule } from "@kubernetes/client-node";
 import * as z from "zod/mini";
-import { splitApiVersion } from "../../fields/kind-schema";
+import { splitApiVersion } from "../../fields/identity";
 import { arrayOf, FLAG, STRINGS } from "../go-values";
 import type { Collection } from "../reader";
 import { decodedBy } from "../reply-shapes";

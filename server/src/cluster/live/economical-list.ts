@@ -1,9 +1,9 @@
 // A list saves requests, but it also brings objects that nobody asked for. This decides when it stops being worth it.
 import { stringifyJson, type JsonObject } from "../../base/json";
+import { nameOf } from "../../fields/identity";
 import { PAGE_SIZE, type Cluster, type Page } from "../cluster";
 import { CostlyList } from "../failure";
 import type { Collection } from "../reader";
-import { nameOf } from "../reply-shapes";
 
 const MIN_PAGE_SIZE = 20;
 /** Reading this many bytes of unrelated objects costs about as much as one single read. */

@@ -1,5 +1,6 @@
 import { stringAt, stringifyJson, textAt, type Json, type JsonObject } from "../../base/json";
 import { quoted } from "../../base/wording";
+import { nameOf } from "../../fields/identity";
 import { isSecretKind } from "../../fields/secret";
 import { SYSTEM_CLOCK, type Clock } from "../../system/clock";
 import { log } from "../../system/log";
@@ -17,7 +18,7 @@ import { ClusterError, CostlyList, failedWith } from "../failure";
 import type { ContextConfig } from "../kubeconfig/kubeconfig";
 import { collectionPath, objectPath, type Collection, type ObjectRef, type Origin, type Resource } from "../reader";
 import { Remembered } from "../remembered";
-import { listOf, nameOf, theObject, watchEventOf, type Shape } from "../reply-shapes";
+import { listOf, theObject, watchEventOf, type Shape } from "../reply-shapes";
 import { permissionFor, type Permission, type WriteVerb } from "./access-review";
 import { discover, type Discovery } from "./discovery";
 import { economicalPages } from "./economical-list";

@@ -1,9 +1,8 @@
 // Schemas on disk, by the server's hash. Each file starts with its checksum, so damage is only a miss.
-import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { stringifyJson, type JsonObject } from "../../base/json";
+import { parseObject, stringifyJson, type JsonObject } from "../../base/json";
 import { cachePath, readCached, writeCached } from "../../system/cache";
-import { parseObject } from "../http/response";
+import { sha256 } from "../../system/digest";
 
 const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
 
@@ -12,16 +11,12 @@ export function cacheFolder(env: NodeJS.ProcessEnv): string {
   return cachePath(env, "schemas-1");
 }
 
-function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
-}
-
 export async function readSchemas(folder: string, key: string): Promise<JsonObject | undefined> {
-  const [checksum, body = ""] = (await readCached(join(folder, digest(key))))?.toString().split("\n") ?? [];
-  return checksum === digest(key + body) ? parseObject(body) : undefined;
+  const [checksum, body = ""] = (await readCached(join(folder, sha256(key))))?.toString().split("\n") ?? [];
+  return checksum === sha256(key + body) ? parseObject(body) : undefined;
 }
 
 export function storeSchemas(folder: string, key: string, definitions: JsonObject): Promise<void> {
   const body = stringifyJson(definitions);
-  return writeCached(join(folder, digest(key)), `${digest(key + body)}\n${body}`, MAX_AGE_MS);
+  return writeCached(join(folder, sha256(key)), `${sha256(key + body)}\n${body}`, MAX_AGE_MS);
 }

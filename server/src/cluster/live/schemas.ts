@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import * as z from "zod/mini";
-import { equal, objectAt, stringAt, type JsonObject } from "../../base/json";
+import { equal, mapValues, objectAt, stringAt, type JsonObject } from "../../base/json";
+import { cached } from "../../base/memo";
 import { compactSchema, kindSchemaOf } from "../../fields/kind-schema";
 import type { Clock } from "../../system/clock";
 import { log } from "../../system/log";
@@ -38,14 +39,11 @@ export class Schemas {
   ) {}
 
   definitions(apiVersion: string, kind: string): Promise<JsonObject> {
-    const key = `${apiVersion} ${kind}`;
-    const known =
-      this.byKind.get(key) ??
-      new Remembered(() => this.awaitKind(apiVersion, kind), {
-        ofFailure: (error) => (error instanceof UnpublishedSchema ? NO_SCHEMA_LIFETIME_MS : undefined),
-      });
-    this.byKind.set(key, known);
-    return known.get();
+    const lifetimes = {
+      ofFailure: (error: unknown) => (error instanceof UnpublishedSchema ? NO_SCHEMA_LIFETIME_MS : undefined),
+    };
+    const remember = (): Remembered<JsonObject> => new Remembered(() => this.awaitKind(apiVersion, kind), lifetimes);
+    return cached(this.byKind, `${apiVersion} ${kind}`, remember).get();
   }
 
   /** Reads the index again, and says whether any schema may have changed. */
@@ -101,8 +99,7 @@ export class Schemas {
     log(`Schema ${path.replace(/\?.*/, "")}: ${cached ? "found" : "not"} in the cache`);
     if (cached && Object.keys(cached).length > 0) return cached;
     const { body } = await this.transport.send({ path, shape: DOCUMENT });
-    const published = Object.entries(objectAt(body.components, "schemas"));
-    const definitions = Object.fromEntries(published.map(([name, schema]) => [name, compactSchema(objectAt(schema))]));
+    const definitions = mapValues(objectAt(body.components, "schemas"), (schema) => compactSchema(objectAt(schema)));
     await storeSchemas(this.cacheFolder, key, definitions);
     return definitions;
   }

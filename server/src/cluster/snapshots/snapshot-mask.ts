@@ -1,5 +1,6 @@
 import { equal, stringAt, type JsonObject, type Pointer } from "../../base/json";
 import { HIDDEN } from "../../base/wording";
+import { labelOf } from "../../fields/identity";
 import { maskSecret } from "../../fields/secret";
 import { TRACKING_ID, trackingApplication } from "../../managers/deployer";
 
@@ -18,6 +19,6 @@ export function maskForSnapshot(object: JsonObject, also: readonly Pointer[] = [
 function maskTrackingId(object: JsonObject, id: string): string {
   const application = trackingApplication(object, id);
   if (application === undefined) return HIDDEN;
-  const isShownByLabel = application === stringAt(object, "metadata", "labels", "app.kubernetes.io/instance");
+  const isShownByLabel = application === labelOf(object, "app.kubernetes.io/instance");
   return isShownByLabel ? id : HIDDEN + id.slice(application.length);
 }

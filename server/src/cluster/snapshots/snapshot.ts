@@ -1,23 +1,25 @@
-import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 import { causeOf } from "../../base/errors";
 import {
   field,
   isObject,
+  mapValues,
   objectAt,
-  stringAt,
+  parseObject,
   stringifyJson,
+  stringsAt,
   type Json,
   type JsonObject,
   type Pointer,
 } from "../../base/json";
+import { identityOfObject } from "../../fields/identity";
 import { definitionsFor } from "../../fields/kind-schema";
 import { decodeText } from "../../manifest/decode";
+import { sha256 } from "../../system/digest";
 import { DISK } from "../../system/files";
 import { log } from "../../system/log";
 import { ClusterError } from "../failure";
 import { arrayOf, FLAG, OBJECT, STRING, STRINGS } from "../go-values";
-import { parseObject } from "../http/response";
 import {
   collectionPath,
   objectPath,
@@ -27,27 +29,18 @@ import {
   type Origin,
   type Resource,
 } from "../reader";
-import { nameOf } from "../reply-shapes";
 import { maskForSnapshot } from "./snapshot-mask";
 
 const FORMAT = "fieldwise-snapshot";
 const VERSION = 1;
 
+const NAMES = { apiVersion: STRING, kind: STRING, plural: STRING, shortNames: STRINGS };
 const CONTENT = z.object({
   recordedAt: STRING,
   kubernetes: STRING,
   context: STRING,
   namespace: STRING,
-  resources: arrayOf(
-    z.object({
-      apiVersion: STRING,
-      kind: STRING,
-      plural: STRING,
-      shortNames: STRINGS,
-      namespaced: FLAG,
-      subresources: STRINGS,
-    }),
-  ),
+  resources: arrayOf(z.object({ ...NAMES, namespaced: FLAG, subresources: STRINGS })),
   objects: OBJECT,
   lists: OBJECT,
   schemas: OBJECT,
@@ -55,7 +48,7 @@ const CONTENT = z.object({
 
 /** Independent of layout and key order, so a formatter does no harm. */
 function checksumOf(content: Json): string {
-  return createHash("sha256").update(canonical(content)).digest("hex");
+  return sha256(canonical(content));
 }
 
 function canonical(value: Json): string {
@@ -72,7 +65,7 @@ export class Recorder implements ClusterReader {
   private readonly objects: JsonObject = {};
   private readonly lists: JsonObject = {};
   /** For each list that was only searched, the paths of its objects. */
-  private readonly searches = new Map<string, readonly string[]>();
+  private readonly searches: JsonObject = {};
 
   constructor(private readonly source: ClusterReader) {
     this.origin = source.origin;
@@ -100,9 +93,8 @@ export class Recorder implements ClusterReader {
 
   async list(collection: Collection): Promise<readonly JsonObject[]> {
     const items = await this.source.list(collection);
-    const pathOf = (item: JsonObject): string =>
-      objectPath({ ...collection, namespace: stringAt(item, "metadata", "namespace"), name: nameOf(item) });
-    if (collection.isSearch) this.searches.set(collectionPath(collection), items.map(pathOf));
+    const pathOf = (item: JsonObject): string => objectPath({ ...collection, ...identityOfObject(item) });
+    if (collection.isSearch) this.searches[collectionPath(collection)] = items.map(pathOf);
     else this.lists[collectionPath(collection)] = items.map((item) => maskForSnapshot(item));
     return items;
   }
@@ -116,10 +108,7 @@ export class Recorder implements ClusterReader {
   async toText(now: Date): Promise<string> {
     const sorted = (section: JsonObject): JsonObject =>
       Object.fromEntries(Object.entries(section).sort(([a], [b]) => (a < b ? -1 : 1)));
-    const found = Array.from(this.searches, ([path, paths]): [string, Json] => [
-      path,
-      paths.flatMap((one) => this.objects[one] ?? []),
-    ]);
+    const found = mapValues(this.searches, (paths) => stringsAt(paths).flatMap((one) => this.objects[one] ?? []));
     const content: JsonObject = {
       format: FORMAT,
       version: VERSION,
@@ -133,7 +122,7 @@ export class Recorder implements ClusterReader {
         subresources: [...resource.subresources],
       })),
       objects: sorted(this.objects),
-      lists: sorted({ ...this.lists, ...Object.fromEntries(found) }),
+      lists: sorted({ ...this.lists, ...found }),
       schemas: sorted(this.schemas),
     };
     const lines = Object.entries({ ...content, checksum: checksumOf(content) }).map(
@@ -193,10 +182,6 @@ function readerOf(content: z.infer<typeof CONTENT>): ClusterReader {
 }
 
 function notRecorded(what: string): Promise<never> {
-  return Promise.reject(
-    new ClusterError(
-      "not-recorded",
-      `The snapshot does not contain ${what}. Record a new one with this file as input, or check against the cluster.`,
-    ),
-  );
+  const remedy = "Record a new one with this file as input, or check against the cluster.";
+  return Promise.reject(new ClusterError("not-recorded", `The snapshot does not contain ${what}. ${remedy}`));
 }

@@ -1,4 +1,5 @@
 import { dig, stringifyJson, type JsonObject } from "../../base/json";
+import { cached } from "../../base/memo";
 import { Debouncer } from "../../system/debouncer";
 import { liveClusterOf, type Cluster } from "../cluster";
 import { collectionPath, type ClusterReader, type LabelledCollection } from "../reader";
@@ -44,10 +45,8 @@ export class Listings {
   async list(collection: LabelledCollection): Promise<readonly JsonObject[]> {
     const key = `${collectionPath(collection)}?${collection.labelSelector}`;
     const owner = { hasRoom: () => true, onChange: () => this.review.soon() };
-    const watch =
-      this.watches.get(key) ??
-      new ResourceWatch(this.cluster, { ...collection, metadataOnly: true }, this.timing, owner);
-    this.watches.set(key, watch);
+    const scope = { ...collection, metadataOnly: true as const };
+    const watch = cached(this.watches, key, () => new ResourceWatch(this.cluster, scope, this.timing, owner));
     if (collection.followsSpec) this.followingSpec.add(watch);
     await watch.ready;
     if (!this.announced.has(watch)) this.announced.set(watch, this.stateOf(watch));

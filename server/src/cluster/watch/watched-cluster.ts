@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../base/json";
+import { cached } from "../../base/memo";
 import { isSecretKind } from "../../fields/secret";
 import { batched } from "../batch";
 import type { Cluster } from "../cluster";
@@ -119,8 +120,7 @@ export class WatchedCluster implements ClusterReader {
 
   /** A list that was given up gets another try once twice as many of its objects are wanted. */
   private addDemand(key: string, refs: readonly ObjectRef[] | "all"): void {
-    const demand = this.demands.get(key) ?? { names: new Set<string>(), weighed: 0 };
-    this.demands.set(key, demand);
+    const demand = cached(this.demands, key, () => ({ names: new Set<string>(), weighed: 0 }));
     if (refs === "all") demand.names = undefined;
     else for (const { name } of refs) demand.names?.add(name);
     const watch = this.watches.get(key);
@@ -148,19 +148,16 @@ export class WatchedCluster implements ClusterReader {
 
   private async open(key: string, scope: WatchScope): Promise<ResourceWatch> {
     this.used.add(key);
-    let watch = this.watches.get(key);
-    if (!watch) {
+    const watch = cached(this.watches, key, () => {
       const polled = this.watches.size - this.countWatching();
       const timing = { ...this.timing, pollMs: this.timing.pollMs * Math.max(1, polled / POLLED_AT_FULL_RATE) };
-      const hasRoom = (): boolean => this.countWatching() < MAX_WATCHES;
-      watch = new ResourceWatch(this.live, scope, timing, {
-        hasRoom,
+      return new ResourceWatch(this.live, scope, timing, {
+        hasRoom: () => this.countWatching() < MAX_WATCHES,
         wanted: () => this.namesToWeigh(key),
         onChange: this.onChange,
         onRevision: this.onRevision,
       });
-      this.watches.set(key, watch);
-    }
+    });
     await watch.ready;
     return watch;
   }

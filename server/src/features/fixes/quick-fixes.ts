@@ -1,3 +1,4 @@
+import { cached, perObject } from "../../base/memo";
 import type { Analysis } from "../../check/analysis";
 import type { Checked } from "../../check/check";
 import { fixAll, sourceFixes, textFixes, type CombinedFix, type TriedEdit } from "../../check/fixes/fixes";
@@ -105,7 +106,7 @@ async function manifestEdits(
   return fixes;
 }
 
-const combinedByItem = new WeakMap<Checked, Map<string, readonly QuickFix[]>>();
+const combinedFor = perObject<Checked, Map<string, readonly QuickFix[]>>(() => new Map());
 
 /** These are the same for each clash with the manager, so they are worked out once while the cursor moves among them. */
 function combinedEdits(uri: string, checked: Checked, analysis: Analysis, manager: string): readonly QuickFix[] {
@@ -116,10 +117,7 @@ function combinedEdits(uri: string, checked: Checked, analysis: Analysis, manage
     const isSafe = change && (isSafeAsWritten(checked) || change.make()?.text.trim() === "");
     return fix && isSafe ? [{ kind: "edit-all", fix, change }] : [];
   };
-  const byManager = combinedByItem.get(checked) ?? new Map<string, readonly QuickFix[]>();
-  const edits = byManager.get(manager) ?? [...editOf("remove"), ...editOf("use-live")];
-  combinedByItem.set(checked, byManager.set(manager, edits));
-  return edits;
+  return cached(combinedFor(checked), manager, () => [...editOf("remove"), ...editOf("use-live")]);
 }
 
 function clusterFixes(

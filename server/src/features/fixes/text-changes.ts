@@ -1,5 +1,4 @@
-import { createHash } from "node:crypto";
-import { stringifyJson, type Json } from "../../base/json";
+import { stringifyJson, withoutUnset } from "../../base/json";
 import type { Checked } from "../../check/check";
 import { withFieldRemoved } from "../../check/fixes/fixes";
 import type { ManifestObject } from "../../manifest/document";
@@ -8,6 +7,7 @@ import type { FieldChange } from "../../manifest/field-changes";
 import { Lines } from "../../manifest/lines";
 import { shifted } from "../../manifest/source-node";
 import type { FileEdit } from "../../sources/trace/rendering";
+import { sha256 } from "../../system/digest";
 import { fileAt, type WorkspaceState } from "../../workspace/state";
 import { rangeOf, type TextChange } from "../../workspace/text-ranges";
 import { uriOf } from "../../workspace/uris";
@@ -22,7 +22,7 @@ export interface OfferedChange {
 }
 
 export function offerOfChange(change: TextChange): OfferedChange {
-  return { id: digestOf(JSON.stringify(change)), isMade: true, make: () => change };
+  return { id: sha256(JSON.stringify(change)), isMade: true, make: () => change };
 }
 
 /** Where anchors, merge keys or repeated keys may prevent the change, it is made at once, and undefined if they do. */
@@ -42,15 +42,8 @@ export function offerOfFieldChanges(
     const change = make();
     return change && offerOfChange(change);
   }
-  const described = changes.map(({ pointer, value }): Json => ({
-    at: [...pointer],
-    ...(value !== undefined && { value }),
-  }));
-  return { id: digestOf(stringifyJson([offset, described])), isMade: false, make };
-}
-
-function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("base64url");
+  const described = changes.map(({ pointer, value }) => withoutUnset({ at: [...pointer], value }));
+  return { id: sha256(stringifyJson([offset, described])), isMade: false, make };
 }
 
 /** The change that turns an object's document into that of `fixed`. */
@@ -78,11 +71,8 @@ export async function removalOfField(
   const found = analysis?.findings.find(({ path }) => path === field);
   if (!analysis || !found?.steps) return undefined;
   if (input.rendering) {
-    const edit = await input.rendering.edit(
-      { object: analysis.request.object, pointer: found.pointer },
-      undefined,
-      "remove",
-    );
+    const rendered = { object: analysis.request.object, pointer: found.pointer };
+    const edit = await input.rendering.edit(rendered, undefined, "remove");
     return "whyNot" in edit ? undefined : changeOfSourceFile(state, edit);
   }
   const fixed = withFieldRemoved(analysis, found.steps);

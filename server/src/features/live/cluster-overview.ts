@@ -1,8 +1,8 @@
 // A scan, worded for the rows of a view.
 import { count, plainText, quoted } from "../../base/wording";
+import { identityKey } from "../../fields/identity";
 import { shortName } from "../../fields/path";
 import type { LiveRemedy } from "../../findings/advice/remedy";
-import { identityKey } from "../../findings/identity";
 import { severityOf } from "../../findings/registry";
 import type { FindingGroup } from "../../inventory/groups";
 import { describeLastWrite, managerTable } from "../../inventory/manager-table";

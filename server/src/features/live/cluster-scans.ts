@@ -1,8 +1,7 @@
 import type { Cluster } from "../../cluster/cluster";
-import { attempt, ClusterError } from "../../cluster/failure";
-import { nameOf } from "../../cluster/reply-shapes";
+import { unlessForbidden } from "../../cluster/failure";
+import { identityKey, nameOf, type Identity } from "../../fields/identity";
 import type { Path } from "../../fields/path";
-import { identityKey, type Identity } from "../../findings/identity";
 import { groupFindings, type FindingGroup } from "../../inventory/groups";
 import { scan, type Scan } from "../../inventory/scan";
 import type { Scope } from "../../inventory/scope";
@@ -74,11 +73,8 @@ export class ClusterScans {
   /** Whether it is the latest scan, and of the context and namespace that are now chosen. */
   isCurrent(id: number): boolean {
     const { latest, workspace } = this;
-    if (
-      latest &&
-      (latest.connection !== workspace.connections.for() ||
-        latest.namespaceSetting !== workspace.state.settings.namespace)
-    )
+    const { connections, state } = workspace;
+    if (latest && (latest.connection !== connections.for() || latest.namespaceSetting !== state.settings.namespace))
       this.latest = undefined;
     return this.latest?.id === id;
   }
@@ -88,8 +84,7 @@ export class ClusterScans {
     const cluster = requireCluster(this.workspace.connections.for());
     const names: string[] = [];
     const scopes = await namedScopes(cluster, { names: ["namespaces"] });
-    const outcome = await attempt(forEachObject(cluster, scopes, (namespace) => names.push(nameOf(namespace))));
-    if (outcome instanceof ClusterError && outcome.kind !== "forbidden") throw outcome;
+    await unlessForbidden(forEachObject(cluster, scopes, (namespace) => names.push(nameOf(namespace))));
     return names;
   }
 

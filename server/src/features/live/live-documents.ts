@@ -1,9 +1,9 @@
 import { quoted } from "../../base/wording";
 import { applyOf } from "../../check/analysis";
 import { heldTarget } from "../../check/owners/ownership";
+import { describeIdentity, identityKey, identityOfKey, type Identity } from "../../fields/identity";
 import { spell, type Path } from "../../fields/path";
 import { secretPointersIn } from "../../findings/apply-context";
-import { describeIdentity, identityKey, identityOfKey, type Identity } from "../../findings/identity";
 import type { ClusterConnection } from "../../workspace/connection/connection";
 import { checkedInAll, checkedOf, keyOf, type WorkspaceState } from "../../workspace/state";
 import type { Workspace } from "../../workspace/workspace";

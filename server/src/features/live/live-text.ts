@@ -2,11 +2,12 @@ import type { JsonObject } from "../../base/json";
 import { plainText } from "../../base/wording";
 import { objectAsYaml } from "../../check/owners/blame";
 import { describeEntry } from "../../check/owners/ownership";
+import { managersOf } from "../../fields/managed-fields";
 import type { Masking } from "../../fields/secret";
-import { managersOf } from "../../findings/finding";
 import { distinctLabels } from "../../managers/wording";
 import type { ApplyTarget } from "../../predict/prediction";
 import type { LiveDocument } from "../answers";
+import { comments } from "../editor-wording";
 import { blocksOf } from "../owners/owned-blocks";
 
 /** What a live document shows. */
@@ -32,8 +33,4 @@ export function liveDocumentOf({ heading, object }: LiveView, now: number): Live
       details: owners.map((owner) => plainText(`${owner.manager}: ${describeEntry(owner, target, now)}`)),
     })),
   };
-}
-
-function comments(lines: readonly string[]): string {
-  return lines.map((line) => `# ${plainText(line)}\n`).join("");
 }

@@ -1,13 +1,13 @@
+import { ignoring } from "../../base/errors";
+import { sortedBy } from "../../base/groups";
 import { applyOf } from "../../check/analysis";
 import { itemsOf, type Checked, type Item } from "../../check/check";
 import { checkItems, type Deploy } from "../../check/run";
-import { nameOf } from "../../cluster/reply-shapes";
-import { groupKindOf } from "../../fields/kind-schema";
+import { groupKindOf, nameOf, type Identity } from "../../fields/identity";
 import type { Path } from "../../fields/path";
 import { pointerFor } from "../../findings/apply-context";
-import { NAME_POINTER } from "../../findings/finding";
-import type { Identity } from "../../findings/identity";
-import { isExpectedFailure } from "../../operations/errors";
+import { orName } from "../../findings/finding";
+import { SourceError } from "../../sources/source";
 import type { Job } from "../../system/jobs";
 import { deploysOfRepository } from "../../workspace/deploys";
 import type { FileRange } from "../../workspace/text-ranges";
@@ -27,23 +27,17 @@ export async function findSourceLine(
   for (const [done, deploy] of likeliestFirst(all, identity, state.root).entries()) {
     if (job.signal.aborted) return undefined;
     job.report({ done, total: all.length, message: "Looking for its source" });
-    const build = await state.index.buildOf(deploy.source).catch(ignoreExpected);
+    const build = await state.index.buildOf(deploy.source).catch(ignoring(SourceError));
     const found = build && (await itemFor(identity, itemsOf(build.inputs), deploy));
     if (found) return placeOf(found, path);
   }
   return undefined;
 }
 
-function ignoreExpected(error: unknown): undefined {
-  if (!isExpectedFailure(error)) throw error;
-  return undefined;
-}
-
 /** Plain files come first, since they take no render. */
 function likeliestFirst(deploys: readonly Deploy[], { name, namespace = name }: Identity, root: string): Deploy[] {
-  const hints = ({ source }: Deploy): number =>
-    source.isPlain ? 3 : [name, namespace].filter((word) => source.label(root).includes(word)).length;
-  return deploys.toSorted((a, b) => hints(b) - hints(a));
+  const hints = (label: string): number => [name, namespace].filter((word) => label.includes(word)).length;
+  return sortedBy(deploys, ({ source }) => (source.isPlain ? -3 : -hints(source.label(root))));
 }
 
 /** Only a check tells the namespace that an object goes to. */
@@ -63,5 +57,5 @@ async function itemFor(
 function placeOf(item: Checked, path: Path | undefined): Promise<FileRange | undefined> {
   const apply = applyOf(item.analysis);
   const pointer = apply && path ? pointerFor(apply, path) : [];
-  return placeIn(item, pointer.length > 0 ? pointer : NAME_POINTER, uriOf(item.input.path));
+  return placeIn(item, orName(pointer), uriOf(item.input.path));
 }

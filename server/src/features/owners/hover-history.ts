@@ -1,7 +1,6 @@
-import { ago, listOf } from "../../base/wording";
+import { ago } from "../../base/wording";
 import type { FieldHistory, PastChange } from "../../fields/history";
-import type { Owner } from "../../fields/managed-fields";
-import { distinctLabels } from "../../managers/wording";
+import { describeHandover } from "../../managers/wording";
 import { code } from "../markdown";
 
 /** The field's changes since its file was opened, newest first, as a Markdown paragraph. */
@@ -11,15 +10,11 @@ export function describeHistory({ changes }: FieldHistory, isSecret: boolean, no
 }
 
 function describeChange({ time, from, to, values, afterGap }: PastChange, isSecret: boolean, now: number): string {
-  const names = (owners: readonly Owner[]): string => listOf(distinctLabels(owners).map(code)) || "no owner";
   const value = !values
     ? "the value stayed"
     : isSecret
       ? "the hidden value changed"
       : `${code(values.old)} → ${code(values.new)}`;
-  const hands =
-    names(from) === names(to)
-      ? `still ${to.length > 0 ? "owned by" : "with"} ${names(to)}`
-      : `from ${names(from)} to ${names(to)}`;
+  const hands = describeHandover(from, to, code);
   return `${ago(time, now)}: ${value}, ${hands}${afterGap ? " (earlier changes may have been missed)" : ""}`;
 }

@@ -4,10 +4,10 @@ import { hasApply, soleFailureOf, type Analysis } from "../../check/analysis";
 import { describeWrite, incomparableOwners, ownershipAt, withHeldOwners } from "../../check/owners/ownership";
 import { has } from "../../fields/field-set";
 import { isContested } from "../../fields/history";
+import { describeIdentity } from "../../fields/identity";
 import { IDENTITY } from "../../fields/managed-fields";
 import { pathId, spell } from "../../fields/path";
 import { isHidden } from "../../findings/apply-context";
-import { describeIdentity } from "../../findings/identity";
 import { profileOf } from "../../managers/catalog";
 import type { LineColumn } from "../../manifest/lines";
 import { markOf, nearestNode, pointerAt, shifted } from "../../manifest/source-node";
@@ -38,6 +38,7 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
     (owner) =>
       `- **${code(owner.manager)}**: ${profileOf(owner).who}  \n  ${describeWrite(owner, now).replace(/[^\w\s,]/g, "\\$&")}`,
   );
+  const age = ageNote(analysis, now);
   const history = apply.surroundings.history?.get(pathId(path));
   const changes = history ? [describeHistory(history, isHidden(apply, path), now)] : [];
   return [
@@ -58,6 +59,7 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
       ? [`File: ${code(values.written)} · Live: ${code(values.live)}`]
       : []),
     ...(isContested(history) ? [] : changes),
+    ...(age ? [`_${age.charAt(0).toUpperCase()}${age.slice(1)}._`] : []),
   ];
 }
 
@@ -70,11 +72,6 @@ function whyUnowned(target: ApplyTarget, isIdentity: boolean, exists: boolean): 
   return exists
     ? "No owner: it is a default, or its owner released it. Any apply may set it."
     : "No owner: it is not set on the cluster.";
-}
-
-function footer(analysis: Analysis, now: number): string[] {
-  const age = hasApply(analysis) && ageNote(analysis, now);
-  return age ? [`_${age.charAt(0).toUpperCase()}${age.slice(1)}._`] : [];
 }
 
 export interface OwnerHover {
@@ -102,7 +99,7 @@ function hoverInManifest(file: OpenFile, offset: number, now: number): OwnerHove
   // Between the fields of a block there is nothing to say.
   if (pointer.length === 0 || (node.children.size > 0 && offset > span.end)) return undefined;
   const range = offset >= span.start && offset <= span.end ? rangeOf({ lines: file.lines, span }) : undefined;
-  return { paragraphs: [...describeField(analysis, pointer, now), ...footer(analysis, now)], range };
+  return { paragraphs: describeField(analysis, pointer, now), range };
 }
 
 /** One line of a source can feed fields of several objects. */
@@ -121,7 +118,7 @@ async function hoverInSource(
     if (!analysis) return [];
     const from = sourcesOf(file).length > 1 ? ` from ${code(analysis.request.source.label(root))}` : "";
     const heading = `**${code(describeIdentity(analysis.identity))}**${from}`;
-    return [...(index > 0 ? ["---"] : []), heading, ...describeField(analysis, pointer, now), ...footer(analysis, now)];
+    return [...(index > 0 ? ["---"] : []), heading, ...describeField(analysis, pointer, now)];
   });
   const more = fields.length > MAX_FIELDS ? [`This line also affects ${fields.length - MAX_FIELDS} more.`] : [];
   return paragraphs.length > 0 ? { paragraphs: [...paragraphs, ...more] } : undefined;

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../base/json";
+import { perObject } from "../../base/memo";
 import type { ApplyAnalysis } from "../../check/analysis";
 import { comparableOwners, ownedTree, uniformBlocks, withHeldOwners } from "../../check/owners/ownership";
 import { isApplierEntry, type Owner } from "../../fields/managed-fields";
@@ -20,15 +21,11 @@ export function blocksOf(node: SourceNode, value: JsonObject, target: ApplyTarge
     .map(({ node: { head, body }, owners }) => ({ start: head.start, end: Math.max(head.end, body.end), owners }));
 }
 
-const byAnalysis = new WeakMap<ApplyAnalysis, readonly OwnedBlock[]>();
-
 /** The blocks of an object's own text. An editor asks for them whenever it scrolls. */
-export function blocksOfAnalysis(analysis: ApplyAnalysis): readonly OwnedBlock[] {
+export const blocksOfAnalysis = perObject((analysis: ApplyAnalysis): readonly OwnedBlock[] => {
   const { node, value } = analysis.request.object;
-  const blocks = byAnalysis.get(analysis) ?? blocksOf(node, value, withHeldOwners(analysis).target);
-  byAnalysis.set(analysis, blocks);
-  return blocks;
-}
+  return blocksOf(node, value, withHeldOwners(analysis).target);
+});
 
 /** Whether the entry is the applier's own, or becomes that as the deploy starts. */
 export function isOwnEntry(owner: Owner, { applier: { manager, mode }, target }: ApplyContext): boolean {

@@ -1,8 +1,7 @@
 import { plainText } from "../../base/wording";
 import { hasApply } from "../../check/analysis";
 import { describeWrite } from "../../check/owners/ownership";
-import type { Owner } from "../../fields/managed-fields";
-import { managersOf } from "../../findings/finding";
+import { managersOf, type Owner } from "../../fields/managed-fields";
 import { distinctLabels } from "../../managers/wording";
 import type { LineColumn } from "../../manifest/lines";
 import type { Settings } from "../../workspace/settings";

@@ -4,8 +4,8 @@ import { hasApply } from "../../check/analysis";
 import type { Item } from "../../check/check";
 import { describeEntry, fieldsOwnedBy, withHeldOwners, type OwnedField } from "../../check/owners/ownership";
 import { labelsOf } from "../../fields/field-labels";
+import { describeIdentity, identityKey } from "../../fields/identity";
 import { isItemKey, pathId, spell } from "../../fields/path";
-import { describeIdentity, identityKey } from "../../findings/identity";
 import { describeApplier } from "../../managers/applier";
 import { ownerLabel } from "../../managers/wording";
 import { markOf, nearestNode, shifted } from "../../manifest/source-node";
@@ -64,16 +64,6 @@ function withoutImpliedKeys(fields: readonly OwnedField[]): OwnedField[] {
   const others = fields.filter(({ steps }) => !isItemKey(steps));
   const holders = new Set(others.flatMap(({ steps }) => steps.map((_, length) => pathId(steps.slice(0, length)))));
   return fields.filter(({ steps }) => !isItemKey(steps) || !holders.has(pathId(steps.slice(0, -1))));
-}
-
-/** The line that sets a field of an object. */
-export async function placeOfField(
-  file: OpenFile,
-  target: CommandTarget,
-  pointer: Pointer,
-): Promise<FileRange | undefined> {
-  const [item] = itemsFor(file, target);
-  return item && placeIn(item, pointer, file.uri);
 }
 
 /** `uri` is that of the item's own text. A rendered item is traced to its source instead. */

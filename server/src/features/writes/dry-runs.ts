@@ -5,15 +5,15 @@ import { affectsOthers } from "../../check/dependencies";
 import type { LiveObjectResult } from "../../check/report/result";
 import { checkItems } from "../../check/run";
 import type { ClusterReader } from "../../cluster/reader";
-import { describeIdentity } from "../../findings/identity";
+import { describeIdentity } from "../../fields/identity";
 import { compare, type Compared } from "../../operations/dry-run/diff";
 import { dryRunAll } from "../../operations/dry-run/server-check";
 import { UNATTENDED, type Job } from "../../system/jobs";
 import { prunedOf } from "../../workspace/state";
 import type { Workspace } from "../../workspace/workspace";
 import type { Preview, Refused, ServerAnswer } from "../answers";
-import { summarizeContext } from "../context-summary";
 import { editorMessage } from "../editor-wording";
+import { summarizeContext } from "../status";
 import { summarize } from "../summary";
 import { diffSides, type DiffSection } from "./preview-text";
 import type { Selection } from "./selection";
@@ -100,7 +100,7 @@ export async function confirmWithServer(
   if (!selection.isCurrent())
     return { ok: false, message: "The text or the context changed during the dry run. Run Confirm with Server again." };
   const checked = answers.map((answer) => answer.checked);
-  if (selection.uri !== undefined) workspace.showServerAnswers(selection.uri, checked);
+  if (selection.uri !== undefined) workspace.sessionOf(selection.uri)?.remember(checked);
   const [failure] = answers.flatMap((answer) => answer.failure ?? soleFailureOf(answer.checked.analysis) ?? []);
   if (failure) return { ok: false, message: plainText(`${failure.message} So nothing was confirmed.`) };
 

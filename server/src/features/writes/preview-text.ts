@@ -1,6 +1,7 @@
-import { plainText, quoted } from "../../base/wording";
+import { quoted } from "../../base/wording";
 import type { ObjectDiff } from "../../operations/dry-run/diff";
 import { describeOwnershipChange } from "../../operations/effects";
+import { comments } from "../editor-wording";
 
 export interface DiffSection {
   readonly subject: string;
@@ -34,8 +35,4 @@ export function diffSides(
     return comments([subject, outcome, ...caveats]) + change.after + comments([...notes, ...ownership]);
   });
   return { before: before.join("---\n"), after: after.join("---\n") };
-}
-
-function comments(lines: readonly string[]): string {
-  return lines.map((line) => `# ${plainText(line)}\n`).join("");
 }

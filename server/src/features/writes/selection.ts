@@ -59,7 +59,7 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
   workspace.lookAgain(only && workspace.state.files.has(only.uri) ? "config" : "everything");
   if (only) {
     // A file may have changed on disk without notice, and a write must not come from an old render.
-    workspace.render(only.uri);
+    workspace.sessionOf(only.uri)?.renderedSource?.render();
     await workspace.settledState(only.uri);
   }
   if (!only || !workspace.state.files.has(only.uri)) await workspace.state.index.untilCurrent();
@@ -87,17 +87,7 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
       equal(basisOf(workspace.freshState(), file?.uri, read), basis)
     );
   };
-  return {
-    state,
-    connection,
-    options,
-    items,
-    prerequisites,
-    result,
-    uri: file?.uri,
-    notes,
-    isCurrent,
-  };
+  return { state, connection, options, items, prerequisites, result, uri: file?.uri, notes, isCurrent };
 }
 
 /** For a write to live objects. No text goes into it, so only another context outdates it. */
@@ -108,16 +98,8 @@ export function selectCluster(workspace: Workspace): Selection {
     connections.review();
     return connections.for() === connection;
   };
-  return {
-    state,
-    connection,
-    options: applyOptionsOf(state.settings),
-    items: [],
-    prerequisites: [],
-    uri: undefined,
-    notes: [],
-    isCurrent,
-  };
+  const options = applyOptionsOf(state.settings);
+  return { state, connection, options, items: [], prerequisites: [], uri: undefined, notes: [], isCurrent };
 }
 
 /** The object of a command that takes exactly one. The same object twice in a file counts as one. */
@@ -139,13 +121,9 @@ function prerequisitesOf(items: readonly Checked[], all: readonly Checked[]): Ch
   const [first] = items;
   if (!first || items.length >= all.length) return [];
   const needed = [...items];
+  const start = all.findIndex(({ entry }) => entry === first.entry);
   // Going backwards also finds what a prerequisite needs in its turn.
-  for (const earlier of all
-    .slice(
-      0,
-      all.findIndex(({ entry }) => entry === first.entry),
-    )
-    .toReversed()) {
+  for (const earlier of all.slice(0, start).toReversed()) {
     const { analysis } = earlier;
     if (analysis && needed.some((item) => item.analysis && countsOn(item.analysis, analysis))) needed.unshift(earlier);
   }
@@ -199,24 +177,16 @@ function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[], c
   const paths = here.filter((path) => statementOf(path) === stated);
   const inputs = paths.map((path) => inputOfText(path, readManifest(fileAt(state, path)?.text ?? DISK.read(path))));
   const templates = inputs.filter(({ manifest }) => manifest.role === "template").map(({ path }) => path);
-  const leavesOut = (left: readonly string[], why: string): string[] =>
-    left.length === 0
-      ? []
-      : [
-          `Leaves out ${shortListOf(
-            left.map((path) => displayPath(path, state.root)),
-            3,
-          )}, ${why}.`,
-        ];
+  const leavesOut = (left: readonly string[], why: string): string[] => {
+    const names = left.map((path) => displayPath(path, state.root));
+    return names.length === 0 ? [] : [`Leaves out ${shortListOf(names, 3)}, ${why}.`];
+  };
+  const whyNotAlone =
+    "because templates, and files that belong to an overlay, a chart, or a Flux or Argo CD source, are not applied on their own";
+  const others = plain.filter((path) => !paths.includes(path));
   const notes = [
-    ...leavesOut(
-      [...parts, ...templates],
-      "because templates, and files that belong to an overlay, a chart, or a Flux or Argo CD source, are not applied on their own",
-    ),
-    ...leavesOut(
-      plain.filter((path) => !paths.includes(path)),
-      "which .fieldwise.yaml deploys elsewhere or in another way",
-    ),
+    ...leavesOut([...parts, ...templates], whyNotAlone),
+    ...leavesOut(others, "which .fieldwise.yaml deploys elsewhere or in another way"),
   ];
   return { items: itemsOf(inputs), paths, notes, stated };
 }

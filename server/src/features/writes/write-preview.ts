@@ -1,9 +1,10 @@
+import { sortedBy } from "../../base/groups";
 import { count, listOf, plainText, quoted } from "../../base/wording";
 import { changeOf } from "../../operations/dry-run/diff";
 import { actionOf, subjectOf, type Plan } from "../../operations/plan";
 import { isProtected } from "../../workspace/settings";
 import type { Operation, Preview } from "../answers";
-import { summarizeContext } from "../context-summary";
+import { summarizeContext } from "../status";
 import { detailsOf, lossesOf, nameOf } from "./preview-details";
 import { diffSides } from "./preview-text";
 import type { Selection } from "./selection";
@@ -55,8 +56,7 @@ export function previewOf(
 
 /** The diff opens at its top, so the objects that lose something stand there, and new ones at the end. */
 function gravestFirst(plans: readonly Plan[]): Plan[] {
-  const ranks = new Map(plans.map((plan) => [plan, lossesOf(plan, "").length > 0 ? 0 : plan.before ? 1 : 2]));
-  return plans.toSorted((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
+  return sortedBy(plans, (plan) => (lossesOf(plan, "").length > 0 ? 0 : plan.before ? 1 : 2));
 }
 
 function subjectOfPlans(plans: readonly Plan[]): string {

@@ -1,6 +1,6 @@
 import { listOf, quoted } from "../../base/wording";
+import { subjectsOf } from "../../check/check";
 import type { Cluster } from "../../cluster/cluster";
-import { describeIdentity } from "../../findings/identity";
 import { planApply } from "../../operations/apply/apply";
 import { commit } from "../../operations/commit";
 import { UsageError } from "../../operations/errors";
@@ -51,9 +51,7 @@ export class Writes {
   constructor(private readonly workspace: Workspace) {}
 
   preview(selection: Selection, operation: WriteOperation, job = UNATTENDED): Promise<Preview | Refused> {
-    const names = selection.prerequisites.flatMap(({ analysis }) =>
-      analysis ? describeIdentity(analysis.identity) : [],
-    );
+    const names = subjectsOf(selection.prerequisites);
     const notes =
       operation.verb === "apply" && names.length > 0
         ? [`The object needs ${listOf(names)}, which will be applied first.`]

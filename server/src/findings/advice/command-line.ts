@@ -1,9 +1,8 @@
 import { plainText, shellWords } from "../../base/wording";
-import { splitApiVersion } from "../../fields/kind-schema";
+import { splitApiVersion, type Identity } from "../../fields/identity";
 import { spell } from "../../fields/path";
 import type { Action } from "../../managers/hint";
 import type { CommandScope, CommandWord } from "../../sources/source";
-import type { Identity } from "../identity";
 import { sentencesOf, type CommandRemedy, type LiveRemedy, type Message, type ReleaseRemedy } from "./remedy";
 
 /** The live objects that a command acts on, in the words of the command line. */

@@ -1,12 +1,12 @@
 import type { Json, Pointer } from "../../base/json";
 import { plainText } from "../../base/wording";
+import type { Identity } from "../../fields/identity";
 import type { Path } from "../../fields/path";
 import type { ApplyOptions } from "../../managers/applier";
 import type { Action, Hint } from "../../managers/hint";
 import type { DeployerOnly } from "../../sources/source";
 import type { FixKind } from "../../sources/trace/rendering";
 import type { ApplyContext } from "../apply-context";
-import type { Identity } from "../identity";
 
 /** A way out of a finding, as a verb with its arguments. The editor makes a button of it, and the terminal a command. */
 export type Remedy = TextRemedy | ReleaseRemedy | RetireRemedy | MigrateRemedy | TakeOverRemedy | ConfirmRemedy;

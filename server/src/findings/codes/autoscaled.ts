@@ -2,11 +2,11 @@ import { dig, equal } from "../../base/json";
 import { listOf, quoted } from "../../base/wording";
 import { has } from "../../fields/field-set";
 import { fieldPath, samePath, shortName, type Path } from "../../fields/path";
-import { releaseRemedy } from "../advice/remedy";
+import { releaseRemedy, type Advice } from "../advice/remedy";
 import { oldAndNew } from "../advice/take-over";
-import { acceptedMerge, liveAt, pointerFor, rivalsBelow, show, writtenAt, type ApplyContext } from "../apply-context";
+import { acceptedMerge, findingAt, liveAt, rivalsBelow, show, writtenAt, type ApplyContext } from "../apply-context";
 import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "../client-side-record";
-import { finding, type Finding } from "../finding";
+import type { Finding } from "../finding";
 import type { FindingRule } from "../rule";
 
 export const AUTOSCALED: FindingRule = {
@@ -50,13 +50,12 @@ function replicasFinding(apply: ApplyContext, path: Path): Finding {
   sentences.push(
     `After the autoscaler next writes, an apply ${mode === "server-side" ? "will conflict" : "will silently undo that"}.`,
   );
-  const withMessage = (message: readonly string[]): Finding =>
-    finding("autoscaled", path, pointerFor(apply, path), message.join(" "));
-  if (!removalWouldReset(apply, path))
-    return { ...withMessage([...sentences, "Remove the field from the file."]), advice: recordAdvice(apply, path) };
-  if (apply.target.helmPatch) return withMessage([...sentences, HELM_DELETES_DROPPED_FIELD]);
-  const advice = { lead: "Removing the field alone would reset it, so first run", remedy: releaseRemedy(apply, path) };
-  return { ...withMessage(sentences), advice };
+  const advised = (said: string[], advice?: Advice): Finding =>
+    findingAt(apply, "autoscaled", path, { message: [...sentences, ...said].join(" "), advice });
+  if (!removalWouldReset(apply, path)) return advised(["Remove the field from the file."], recordAdvice(apply, path));
+  if (apply.target.helmPatch) return advised([HELM_DELETES_DROPPED_FIELD]);
+  const lead = "Removing the field alone would reset it, so first run";
+  return advised([], { lead, remedy: releaseRemedy(apply, path) });
 }
 
 function removalWouldReset(apply: ApplyContext, path: Path): boolean {

@@ -1,11 +1,11 @@
 import { quoted, showPair } from "../../base/wording";
+import { managersOf } from "../../fields/managed-fields";
 import { shortName } from "../../fields/path";
 import { describeOwners } from "../../managers/wording";
 import { clashRemedies } from "../advice/clash-remedies";
 import { describeTakeOvers } from "../advice/take-over";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
 import { confirmedClashes, predictedClashes, type ClashWording } from "../clash";
-import { managersOf } from "../finding";
 import type { FindingRule } from "../rule";
 
 export const CONFLICT: FindingRule = {

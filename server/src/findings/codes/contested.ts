@@ -1,13 +1,12 @@
 import type { Pointer } from "../../base/json";
-import { listOf, quoted } from "../../base/wording";
 import { isContested, type FieldHistory } from "../../fields/history";
-import type { Owner } from "../../fields/managed-fields";
+import { managersOf, type Owner } from "../../fields/managed-fields";
 import { shortName } from "../../fields/path";
 import { profileOf, type Profile } from "../../managers/catalog";
 import { ARGO_CONTROLLER } from "../../managers/deployer";
-import { describeOwners } from "../../managers/wording";
+import { describeOwners, namesOf } from "../../managers/wording";
 import { pointerFor } from "../apply-context";
-import { finding, managersOf, type Finding } from "../finding";
+import { finding, type Finding } from "../finding";
 import type { FindingRule } from "../rule";
 
 export const CONTESTED: FindingRule = {
@@ -35,7 +34,7 @@ export function contestedFinding({ path, handovers }: FieldHistory, pointer: Poi
 
 function howToEnd(parties: readonly Owner[]): string {
   const named = (...roles: Profile["role"][]): string =>
-    listOf(managersOf(parties.filter((owner) => roles.includes(profileOf(owner).role))).map(quoted));
+    namesOf(parties.filter((owner) => roles.includes(profileOf(owner).role)));
   const [deployers, scalers, automatic] = [named("deployer"), named("autoscaler"), named("autoscaler", "injector")];
   const others = named("controller", "unknown", "leftover");
   if (deployers === "")

@@ -1,5 +1,6 @@
 import { dig } from "../../base/json";
 import { quoted } from "../../base/wording";
+import { isUnaddressable, type Identity } from "../../fields/identity";
 import { fieldPath } from "../../fields/path";
 import type { ApplyOptions } from "../../managers/applier";
 import type { ManifestObject, Unreadable } from "../../manifest/document";
@@ -7,7 +8,6 @@ import type { Prediction } from "../../predict/prediction";
 import type { Problem } from "../../predict/validate";
 import { stopsAtConflicts, type ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, type Finding } from "../finding";
-import { isUnaddressable, type Identity } from "../identity";
 import { describeProblem } from "../problem-text";
 import { refusalFindings } from "../refusal";
 import type { FindingRule } from "../rule";
@@ -75,9 +75,9 @@ export function namespaceMismatch(
 
 function problemFinding(apply: ApplyContext, problem: Problem): Finding {
   const { fault, path, pointer } = problem;
-  const found = finding("invalid", path, pointer, describeProblem(apply, problem));
-  if (fault.kind !== "undeclared-in-version") return found;
-  return { ...found, managers: [fault.manager], advice: moveAdvice(apply, fault.manager) };
+  const message = describeProblem(apply, problem);
+  if (fault.kind !== "undeclared-in-version") return finding("invalid", path, pointer, message);
+  return finding("invalid", path, pointer, { message, advice: moveAdvice(apply, fault.manager) }, [fault.manager]);
 }
 
 function problemsOf(apply: ApplyContext, prediction: Prediction): readonly Problem[] {

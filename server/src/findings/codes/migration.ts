@@ -1,10 +1,11 @@
-import { listOf, quoted } from "../../base/wording";
+import { quoted } from "../../base/wording";
 import type { Path } from "../../fields/path";
 import { isOtherTool } from "../../managers/catalog";
 import { KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
+import { namesOf } from "../../managers/wording";
 import { migrationLosses } from "../../predict/server-side/migration";
-import { acceptedMerge, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
-import { finding, managersOf, type Finding } from "../finding";
+import { acceptedMerge, findingAt, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
+import type { Finding } from "../finding";
 import type { FindingRule } from "../rule";
 
 export const MIGRATION: FindingRule = {
@@ -27,7 +28,7 @@ export const MIGRATION: FindingRule = {
 };
 
 function lossFinding(apply: ApplyContext, path: Path): Finding {
-  const managers = managersOf(rivalsBelow(apply, path));
-  const message = `${withLiveValue(apply, path)} would be deleted by kubectl apply --server-side, although its dry run keeps it: kubectl transfers the fields of ${listOf(managers.map(quoted))} to ${quoted(apply.applier.manager)} and applies again, and this file does not have the field. Add it to the file to keep it.`;
-  return finding("migration", path, pointerFor(apply, path), message, managers);
+  const rivals = rivalsBelow(apply, path);
+  const message = `${withLiveValue(apply, path)} would be deleted by kubectl apply --server-side, although its dry run keeps it: kubectl transfers the fields of ${namesOf(rivals)} to ${quoted(apply.applier.manager)} and applies again, and this file does not have the field. Add it to the file to keep it.`;
+  return findingAt(apply, "migration", path, message, rivals);
 }

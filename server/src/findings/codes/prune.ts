@@ -1,5 +1,5 @@
+import type { Identity } from "../../fields/identity";
 import { finding, NAME_POINTER, type Finding } from "../finding";
-import type { Identity } from "../identity";
 import { WITHOUT_APPLY, type FindingRule } from "../rule";
 
 export const PRUNE: FindingRule = {

@@ -13,14 +13,14 @@ import { releaseRemedy } from "../advice/remedy";
 import { oldAndNew } from "../advice/take-over";
 import {
   acceptedMerge,
+  findingAt,
   liveAt,
-  pointerFor,
   rivalsBelow,
   withLiveValue,
   writtenAt,
   type ApplyContext,
 } from "../apply-context";
-import { finding, managersOf, type Finding } from "../finding";
+import type { Finding } from "../finding";
 import { clientSideToolOf } from "../patch-problem-text";
 import type { DryRunReview, FindingRule, PreviewedWrite } from "../rule";
 import { isOpaque } from "../uncertainties";
@@ -59,38 +59,41 @@ function removalFindings(apply: ApplyContext, paths: readonly Path[]): Finding[]
 }
 
 function removalFinding(apply: ApplyContext, path: Path): Finding {
-  const { manager, mode } = apply.applier;
   const rivals = rivalsBelow(apply, path);
-  const withMessage = (message: string): Finding =>
-    finding("removal", path, pointerFor(apply, path), message, managersOf(rivals));
-  const cause = causeOf(apply, path);
-  const tool = clientSideToolOf(apply.target);
-  const others = rivals.length > 0 ? ` What ${describeOwners(rivals)} set there is also deleted.` : "";
+  const { kind } = causeOf(apply, path);
+  const isBlind = kind === "dropped" && apply.applier.mode === "client-side";
+  const reason = isBlind ? ", since a client-side apply ignores owners" : "";
+  const others = rivals.length > 0 ? ` What ${describeOwners(rivals)} set there is also deleted${reason}.` : "";
+  const [fact, remedy] = explainRemoval(apply, path, rivals.length > 0);
+  const lead = "To keep it, put it back in the file, or first run";
+  const said =
+    remedy === undefined
+      ? { message: fact + others, advice: { lead, remedy: releaseRemedy(apply, path) } }
+      : `${fact}${others} ${remedy}`;
+  return findingAt(apply, "removal", path, said, rivals);
+}
+
+/** What happens, and the way to prevent it where that is not a release. */
+function explainRemoval(apply: ApplyContext, path: Path, isShared: boolean): [fact: string, remedy?: string] {
+  const [cause, tool, subject] = [causeOf(apply, path), clientSideToolOf(apply.target), withLiveValue(apply, path)];
   if (cause.kind === "repeated")
-    return withMessage(
-      `${shortName(path)} will be deleted altogether: the cluster has it more than once, and a client-side apply that drops one copy deletes all of them.${others} To get it back, run ${tool.command} a second time.`,
-    );
+    return [
+      `${shortName(path)} will be deleted altogether: the cluster has it more than once, and a client-side apply that drops one copy deletes all of them.`,
+      `To get it back, run ${tool.command} a second time.`,
+    ];
   if (cause.kind === "shared-key")
-    return withMessage(
-      `${withLiveValue(apply, path)} will be deleted or replaced: a client-side apply identifies the items of this list only by ${cause.mergeKey}, and mistakes this item for another with the same ${cause.mergeKey}.${others} To keep it, deploy with server-side apply (${tool.serverSide}).`,
-    );
+    return [
+      `${subject} will be deleted or replaced: a client-side apply identifies the items of this list only by ${cause.mergeKey}, and mistakes this item for another with the same ${cause.mergeKey}.`,
+      `To keep it, deploy with server-side apply (${tool.serverSide}).`,
+    ];
   if (cause.kind === "side-effect")
-    return withMessage(
-      `${withLiveValue(apply, path)} will be deleted or reset to its default, although the file never had it: this is a side effect of a change to the field that contains it.${others} If it is still needed, add it to the file.`,
-    );
-  const why =
-    writtenAt(apply, path) === null
-      ? "the file sets it to null"
-      : `${quoted(manager)} applied ${rivals.length > 0 ? "this" : "it"} before and the file no longer has it`;
-  const sentences = [`${withLiveValue(apply, path)} will be deleted or reset to its default: ${why}.`];
-  if (rivals.length > 0) {
-    const reason = mode === "client-side" ? ", since a client-side apply ignores owners" : "";
-    sentences.push(`What ${describeOwners(rivals)} set there is also deleted${reason}.`);
-  }
-  if (apply.target.helmPatch)
-    return withMessage([...sentences, "To keep it, put it back in the chart or its values."].join(" "));
-  const advice = { lead: "To keep it, put it back in the file, or first run", remedy: releaseRemedy(apply, path) };
-  return { ...withMessage(sentences.join(" ")), advice };
+    return [
+      `${subject} will be deleted or reset to its default, although the file never had it: this is a side effect of a change to the field that contains it.`,
+      "If it is still needed, add it to the file.",
+    ];
+  const dropped = `${quoted(apply.applier.manager)} applied ${isShared ? "this" : "it"} before and the file no longer has it`;
+  const fact = `${subject} will be deleted or reset to its default: ${writtenAt(apply, path) === null ? "the file sets it to null" : dropped}.`;
+  return apply.target.helmPatch ? [fact, "To keep it, put it back in the chart or its values."] : [fact];
 }
 
 /** Whether the path is the last-applied annotation, or a map of annotations that holds nothing else. */

@@ -3,8 +3,8 @@ import { listOf, quoted } from "../../base/wording";
 import { fieldPath, shortName } from "../../fields/path";
 import { describeOwners } from "../../managers/wording";
 import { withStringDataStored } from "../../predict/stored-form";
-import { acceptedMerge, type ApplyContext } from "../apply-context";
-import { finding, managersOf, type Finding } from "../finding";
+import { acceptedMerge, findingAt, type ApplyContext } from "../apply-context";
+import type { Finding } from "../finding";
 import type { FindingRule } from "../rule";
 import { stringDataOverRivals } from "../string-data";
 
@@ -34,12 +34,6 @@ function replacedKeys(apply: ApplyContext, stored: JsonObject): Finding[] {
     .filter(({ key }) => dig(stored, "data", key) !== dig(apply.target.live, "data", key))
     .map(({ key, owners }) => {
       const message = `${key} in stringData replaces the value that ${describeOwners(owners)} set, and the server reports no conflict for that. If that value was rotated, this apply restores an old one. Remove the key from the file to keep the live value, or write it under data, where the server checks its owner.`;
-      return finding(
-        "secret-overwrite",
-        fieldPath("stringData", key),
-        ["stringData", key],
-        message,
-        managersOf(owners),
-      );
+      return findingAt(apply, "secret-overwrite", fieldPath("stringData", key), message, owners);
     });
 }

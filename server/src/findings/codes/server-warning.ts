@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../base/json";
 import { redactAnswer, type ApplyContext } from "../apply-context";
-import { finding, NAME_POINTER, type Finding } from "../finding";
+import { finding, orName, type Finding } from "../finding";
 import type { FindingRule } from "../rule";
 import { locateValidationError } from "../server-paths";
 
@@ -21,5 +21,5 @@ function warningFinding(apply: ApplyContext, merged: JsonObject, warning: string
   const name = /^([a-z][^\s:]*[.[][^\s:]*):/.exec(warning)?.[1];
   const { path, pointer } = name === undefined ? { path: "", pointer: [] } : locateValidationError(apply, merged, name);
   const message = `The server warns: ${redactAnswer(apply, warning).replace(/\.$/, "")}.`;
-  return finding("server-warning", path, pointer.length > 0 ? pointer : NAME_POINTER, message);
+  return finding("server-warning", path, orName(pointer), message);
 }

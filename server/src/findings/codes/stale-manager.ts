@@ -2,9 +2,11 @@ import { quoted } from "../../base/wording";
 import type { Owner } from "../../fields/managed-fields";
 import { isKubectlRecord } from "../../managers/live-deployer";
 import { describeOwners } from "../../managers/wording";
+import type { LiveRemedy } from "../advice/remedy";
 import { finding } from "../finding";
 import { WITHOUT_APPLY, type FindingRule } from "../rule";
 import { describeDeployer, heirOf, type ScanFinding, type ScannedObject } from "../scanned-object";
+import { moveAdvice } from "../stuck-entries";
 
 export const STALE_MANAGER: FindingRule = {
   severity: "warning",
@@ -24,10 +26,9 @@ export function staleManagers(object: ScannedObject): ScanFinding[] {
   return [...new Map(all).values()];
 }
 
-function inUnservedVersion({ identity }: ScannedObject, { manager, apiVersion }: Owner): ScanFinding {
+function inUnservedVersion(object: ScannedObject, { manager, apiVersion }: Owner): ScanFinding {
   const message = `${quoted(manager)} is recorded in ${apiVersion}, which the cluster no longer serves. Such an entry can make the server refuse a server-side apply.`;
-  const remedy = { verb: "retire", object: identity, manager, into: manager, movesVersion: true } as const;
-  const advice = { lead: `To move its entry to ${identity.apiVersion}, which changes no value, run`, remedy };
+  const advice = moveAdvice(object, manager);
   return { ...finding("stale-manager", "", [], message, [manager]), summary: message, advice };
 }
 
@@ -39,23 +40,13 @@ function formerDeployer({ identity, deployment }: ScannedObject, owner: Owner): 
     `${describeOwners([owner])} still owns fields, although ${present} now deploys the object. Those fields stay on the cluster when they are removed from the source, and changing them can conflict.`;
   const ifGone = `If ${quoted(manager)} no longer deploys it`;
   // A migration leaves out the defaults that a client-side entry owns, and also moves the last-applied annotation.
-  const advice: ScanFinding["advice"] =
+  const remedy: LiveRemedy =
     into !== undefined && deployer?.mode !== "client-side" && isKubectlRecord(owner)
-      ? {
-          lead: `${ifGone}, transfer its fields to ${quoted(into)} with`,
-          remedy: { verb: "migrate-live", object: identity, into },
-        }
-      : {
-          lead:
-            into === undefined
-              ? `${ifGone}, remove its entry with`
-              : `${ifGone}, transfer its fields to ${quoted(into)} with`,
-          remedy: { verb: "retire", object: identity, manager, into },
-        };
-  const message = sentences(deployer ? describeDeployer(deployer) : "another");
-  return {
-    ...finding("stale-manager", "", [], message, [manager]),
-    summary: sentences(quoted(deployer?.manager ?? "")),
-    advice,
-  };
+      ? { verb: "migrate-live", object: identity, into }
+      : { verb: "retire", object: identity, manager, into };
+  const lead = `${ifGone}, ${into === undefined ? "remove its entry" : `transfer its fields to ${quoted(into)}`} with`;
+  const found = finding("stale-manager", "", [], sentences(deployer ? describeDeployer(deployer) : "another"), [
+    manager,
+  ]);
+  return { ...found, summary: sentences(quoted(deployer?.manager ?? "")), advice: { lead, remedy } };
 }

@@ -9,8 +9,8 @@ import { profileOf } from "../../managers/catalog";
 import { describeOwners } from "../../managers/wording";
 import type { Outcome } from "../../predict/prediction";
 import { retireRemedy } from "../advice/remedy";
-import { acceptedMerge, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
-import { finding, managersOf, type Finding } from "../finding";
+import { acceptedMerge, findingAt, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
+import { finding, type Finding } from "../finding";
 import type { FindingRule } from "../rule";
 
 export const SURVIVES: FindingRule = {
@@ -40,13 +40,9 @@ function keptByRivals(apply: ApplyContext, path: Path): Finding[] {
   const [first] = rivals;
   if (!first || heldOnlyLastApplied(apply, path)) return [];
   const message = `${withLiveValue(apply, path)} is no longer in the file, but stays on the cluster: besides ${quoted(apply.applier.manager)}, ${describeOwners(rivals)} owns it.`;
-  const found = finding("survives", path, pointerFor(apply, path), message, managersOf(rivals));
-  if (rivals.some(isController)) return [found];
-  const advice = {
-    lead: "If that manager is stale and the field should be deleted, first run",
-    remedy: retireRemedy(apply, first.manager),
-  };
-  return [{ ...found, advice }];
+  const lead = "If that manager is stale and the field should be deleted, first run";
+  const advice = rivals.some(isController) ? undefined : { lead, remedy: retireRemedy(apply, first.manager) };
+  return [findingAt(apply, "survives", path, { message, advice }, rivals)];
 }
 
 /** Retiring a running controller is of no use: it writes its fields again. */
@@ -72,7 +68,7 @@ function keptAccount(apply: ApplyContext, { keptAccount: path }: Outcome): Findi
     ? `A ${kind}'s service account cannot be changed, so delete the ${kind} and create it again.`
     : 'To stop using the account, write "serviceAccountName: default" in the file.';
   const message = `The file no longer sets ${withLiveValue(apply, path)}, but the pods keep that account: the server stores it as both serviceAccountName and serviceAccount, and fills in a missing one from the other. ${remedy}`;
-  return [finding("survives", path, pointerFor(apply, path), message)];
+  return [findingAt(apply, "survives", path, message)];
 }
 
 /** The applier owned `stringData.key`, while the value lives under `data.key`, which it never owned. */

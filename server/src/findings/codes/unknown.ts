@@ -5,8 +5,8 @@ import { shortName } from "../../fields/path";
 import type { Hint } from "../../managers/hint";
 import type { Doubt, Prediction } from "../../predict/prediction";
 import type { Uncertainty } from "../../sources/trace/rendering";
-import { acceptedMerge, pointerFor, redactAnswer, stopsAtConflicts, type ApplyContext } from "../apply-context";
-import { finding, NAME_POINTER, type Finding } from "../finding";
+import { acceptedMerge, findingAt, redactAnswer, stopsAtConflicts, type ApplyContext } from "../apply-context";
+import { finding, NAME_POINTER, orName, type Finding } from "../finding";
 import { explainUnstableOrder } from "../patch-problem-text";
 import type { FindingRule } from "../rule";
 import { moveAdvice } from "../stuck-entries";
@@ -55,12 +55,7 @@ function staleFindings({ surroundings: { age } }: ApplyContext): Finding[] {
 
 function uncertaintyFinding(apply: ApplyContext, { pointer, why }: Uncertainty): Finding {
   const path = pathOfPointer(apply, pointer) ?? [];
-  return finding(
-    "unknown",
-    path.length > 0 ? path : spellPointer(pointer),
-    pointer.length > 0 ? pointer : NAME_POINTER,
-    why,
-  );
+  return finding("unknown", path.length > 0 ? path : spellPointer(pointer), orName(pointer), why);
 }
 
 const CONFIRM: Hint = [{ action: "confirm" }, "."];
@@ -74,12 +69,10 @@ const WHY_NOT_CONVERTED = {
 function doubtFinding(apply: ApplyContext, doubt: Doubt): Finding {
   if (doubt.kind === "emptied") {
     const message = `The apply empties ${shortName(doubt.path)}, which then becomes null, and a custom resource usually refuses that. Remove it from the file altogether, or keep something in it.`;
-    return finding("unknown", doubt.path, pointerFor(apply, doubt.path), { message, hint: CONFIRM });
+    return findingAt(apply, "unknown", doubt.path, { message, hint: CONFIRM });
   }
-  if (doubt.kind !== "other-version") {
-    const message = explainUnstableOrder(doubt.path, apply.target);
-    return finding("unknown", doubt.path, pointerFor(apply, doubt.path), message);
-  }
+  if (doubt.kind !== "other-version")
+    return findingAt(apply, "unknown", doubt.path, explainUnstableOrder(doubt.path, apply.target));
   const { manager, apiVersion } = doubt.owner;
   const message = `No prediction: ${quoted(manager)} is recorded in ${apiVersion}, this file is in ${apply.identity.apiVersion}, and ${WHY_NOT_CONVERTED[doubt.why]}.`;
   const advice = doubt.why === "not-served" ? moveAdvice(apply, manager) : undefined;

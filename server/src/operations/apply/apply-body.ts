@@ -1,7 +1,7 @@
-import { equal, field, isObject, setField, type Json, type JsonObject } from "../../base/json";
+import { equal, objectAt, setField, type Json, type JsonObject } from "../../base/json";
 import { childOf, isEmpty, type FieldSet } from "../../fields/field-set";
 import type { MergeType } from "../../fields/merge-type";
-import { isGranular, partsOf, type Part } from "../../fields/typed-value";
+import { isGranular, partsOf, withItemKeys } from "../../fields/typed-value";
 
 /**
  * The least that a server-side apply must send to turn `before` into `after`, apart from deletions. Values outside
@@ -30,15 +30,10 @@ export function applyBody(
     const old = earlier.get(id);
     const content = applyBody(old?.duplicates ? undefined : old?.value, part.value, part.type, childOf(writable, id));
     if (typeof part.at === "number") {
-      if (old || content !== undefined) items.push(namedItem(part, content));
+      // An item that is owned as a whole is sent whole.
+      const isWhole = part.step.kind !== "key" || !isGranular(part.value, part.type);
+      if (old || content !== undefined) items.push(isWhole ? part.value : withItemKeys(part, objectAt(content)));
     } else if (content !== undefined) setField(map, part.at, content);
   }
   return Array.isArray(after) ? items : map;
-}
-
-/** A list item with its keys, and otherwise only `content`. An item that is owned as a whole is sent whole. */
-function namedItem({ step, value, type }: Part, content: Json | undefined): Json {
-  if (step.kind !== "key" || !isGranular(value, type)) return value;
-  const keys = Object.entries(step.fields).filter(([key]) => field(value, key) !== undefined);
-  return { ...Object.fromEntries(keys), ...(isObject(content) ? content : {}) };
 }

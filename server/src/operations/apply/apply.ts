@@ -1,3 +1,4 @@
+import { sortedBy } from "../../base/groups";
 import { stringifyJson } from "../../base/json";
 import { listOf, quoted } from "../../base/wording";
 import { applyOf, hasApply, outcomeOf, soleFailureOf, type Analysis } from "../../check/analysis";
@@ -6,27 +7,21 @@ import { writeRankOf } from "../../check/prerequisites";
 import { checkItems } from "../../check/run";
 import type { Cluster } from "../../cluster/cluster";
 import type { ClusterError } from "../../cluster/failure";
+import { describeIdentity } from "../../fields/identity";
 import { withOwners } from "../../fields/managed-fields";
-import type { Message } from "../../findings/advice/remedy";
 import { ownersWhoLose } from "../../findings/advice/take-over";
 import { liveAt, type ApplyContext } from "../../findings/apply-context";
 import { isClash, type Finding } from "../../findings/finding";
-import { describeIdentity } from "../../findings/identity";
 import { refusalFindings } from "../../findings/refusal";
 import { obstacleToWriting } from "../../findings/write-obstacle";
 import type { ApplyOptions } from "../../managers/applier";
 import { writeBackNote } from "../../managers/wording";
 import { inTurns, UNATTENDED } from "../../system/jobs";
 import { dryRunAll, isForLackOfObject, type Previewed } from "../dry-run/server-check";
-import type { Plan, Refusal } from "../plan";
+import { refusalFor, type Plan, type Refusal } from "../plan";
 import { deliveryOf } from "./delivery";
 import { acceptedConflicts, type Force } from "./force";
 import { optionsForWriting } from "./write-policy";
-
-function inWriteOrder(items: readonly Item[]): Item[] {
-  const rankOf = ({ entry }: Item): number => (entry.type === "object" ? writeRankOf(entry) : Number.MAX_VALUE);
-  return items.toSorted((a, b) => rankOf(a) - rankOf(b));
-}
 
 /** Dry-runs every item as its deployer would send it. Nothing is written until the plans are committed. */
 export async function planApply(
@@ -37,14 +32,12 @@ export async function planApply(
   job = UNATTENDED,
 ): Promise<(Plan | Refusal)[]> {
   const forWrite = optionsForWriting(items, options, cluster.origin);
-  const all = await dryRunAll(cluster, await checkItems(cluster, inWriteOrder(items), forWrite), job);
+  const ordered = sortedBy(items, ({ entry }) => (entry.type === "object" ? writeRankOf(entry) : Number.MAX_VALUE));
+  const all = await dryRunAll(cluster, await checkItems(cluster, ordered, forWrite), job);
   // What the deployer passes over stands in the way of no other object. Alone, it is refused with that reason.
   const sent = all.filter(({ checked }) => !applyOf(checked.analysis)?.target.isLeftAlone);
   const previews = sent.length > 0 ? sent : all;
-  const accepted = acceptedConflicts(
-    previews.map(({ checked }) => checked),
-    force,
-  );
+  const accepted = acceptedConflicts(previews, force);
   return inTurns({ ...UNATTENDED, signal: job.signal }, { message: "" }, previews, (previewed) =>
     toPlan(cluster, previewed, (found) => accepted.has(found)),
   );
@@ -54,19 +47,8 @@ export function refusalOf(checked: Checked, blocking: readonly Finding[], failur
   const subject = checked.analysis ? describeIdentity(checked.analysis.identity) : "An unreadable document";
   const reasons =
     blocking.length > 0 ? blocking : [{ message: failure?.message ?? "The server did not complete a dry run." }];
-  return {
-    kind: "refused",
-    subject,
-    forFinding: blocking.some(({ code }) => code !== "unknown"),
-    reasons,
-    item: checked,
-    checked,
-  };
-}
-
-/** A refusal that no finding explains. */
-function refusalFor(item: Checked, { identity }: Analysis, reason: Message): Refusal {
-  return { kind: "refused", subject: describeIdentity(identity), forFinding: false, reasons: [reason], item };
+  const forFinding = blocking.some(({ code }) => code !== "unknown");
+  return { kind: "refused", subject, forFinding, reasons, item: checked, checked };
 }
 
 async function toPlan(
@@ -76,7 +58,7 @@ async function toPlan(
 ): Promise<Plan | Refusal> {
   const { analysis } = checked;
   const obstacle = hasApply(analysis) ? obstacleToWriting(analysis.apply) : undefined;
-  if (analysis && obstacle) return refusalFor(checked, analysis, obstacle);
+  if (analysis && obstacle) return refusalFor(analysis.identity, obstacle, checked);
   const findings = findingsOfItem(checked);
   const blocking = findings.filter(
     (found) => found.code === "invalid" || found.code === "unknown" || (isClash(found) && !isAccepted(found)),
@@ -92,7 +74,7 @@ async function toPlan(
   const after = answer?.result ?? (outcome && withOwners(outcome.result, outcome.owners));
   if (!after) return refusalOf(checked, []);
   const delivery = answer ? await deliveryOf(cluster, apply, after, findings) : { after, send: sendWithoutDryRun };
-  if ("message" in delivery) return refusalFor(checked, analysis, delivery);
+  if ("message" in delivery) return refusalFor(analysis.identity, delivery, checked);
   const forced = findings.filter(isClash);
   const consequences = findings
     .filter((found) => isClash(found) || found.code === "removal")

@@ -8,7 +8,7 @@ import {
   type Json,
   type JsonObject,
 } from "../../base/json";
-import type { ObjectRef } from "../../cluster/reader";
+import { hasStatus, type ObjectRef } from "../../cluster/reader";
 import {
   below,
   difference,
@@ -22,11 +22,13 @@ import {
   type FieldSet,
 } from "../../fields/field-set";
 import {
+  contentOf,
+  fieldsOf,
   isApplierEntry,
   LAST_APPLIED_POINTER,
   ownerKey,
   recordedOwners,
-  withoutServerMetadata,
+  updateEntry,
   type Owner,
 } from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";
@@ -37,12 +39,11 @@ import {
   isTemporaryEntry,
   KUBECTL,
   KUBECTL_CLIENT_SIDE,
-  updateEntry,
   withoutTemporaryEntries,
 } from "../../managers/client-side-entries";
-import { changedPaths, removedPaths } from "../../predict/compare";
+import { changedPaths, hasSameDuplicates, removedPaths } from "../../predict/compare";
 import { withStringDataStored } from "../../predict/stored-form";
-import { hasStatus } from "../plan";
+import { addressedTo } from "../bound-write";
 import { applyBody } from "./apply-body";
 
 /** What `kubectl apply` would do to one object, restated as a server-side apply. */
@@ -75,14 +76,12 @@ export function clientSideChange(apply: ApplyContext, result: JsonObject): Clien
   const { ref } = apply;
   const { live, schema } = apply.target;
   const { manager } = apply.applier;
-  const before = live ? valuesOf(ref, live) : {};
-  const after = valuesOf(ref, result);
+  const before = live ? contentOf(live, hasStatus(ref)) : {};
+  const after = contentOf(result, hasStatus(ref));
   const owners = withoutTemporaryEntries(recordedOwners(result), manager);
   const writable = writablePaths(apply, result);
   const changes = objectAt(applyBody(before, after, schema.type, writable));
-  const identity = { name: ref.name, ...(ref.namespace === undefined ? {} : { namespace: ref.namespace }) };
-  const { apiVersion, kind } = ref.resource;
-  const addressed = { ...changes, apiVersion, kind, metadata: { ...objectAt(changes, "metadata"), ...identity } };
+  const addressed = addressedTo(ref, changes);
   return {
     ref,
     type: schema.type,
@@ -94,13 +93,9 @@ export function clientSideChange(apply: ApplyContext, result: JsonObject): Clien
     // The annotation is sent even if it is unchanged: holding it is what marks the Apply entry as temporary.
     body: withValue(addressed, LAST_APPLIED_POINTER, dig(after, ...LAST_APPLIED_POINTER)),
     // A field that is gone but still owned was dropped by the server, as when a Service changes its type.
-    removed: difference(removedPaths(before, after, schema.type), unionOf(owners.map(({ fields }) => fields))),
+    removed: difference(removedPaths(before, after, schema.type), fieldsOf(owners)),
     writable,
   };
-}
-
-function valuesOf(ref: ObjectRef, object: JsonObject): JsonObject {
-  return withoutServerMetadata(hasStatus(ref) ? withValue(object, ["status"], undefined) : object);
 }
 
 /**
@@ -151,8 +146,7 @@ function changedDuplicate(before: Json | undefined, after: Json, type: MergeType
   for (const [id, part] of partsOf(after, type)) {
     const old = earlier.get(id);
     if (part.duplicates) {
-      const isUnchanged = old?.duplicates && equal([old.value, ...old.duplicates], [part.value, ...part.duplicates]);
-      if (!isUnchanged) return [part.step];
+      if (!hasSameDuplicates(old, part)) return [part.step];
     } else {
       const inner = changedDuplicate(old?.value, part.value, part.type);
       if (inner) return [part.step, ...inner];
@@ -170,5 +164,5 @@ export function hasIntendedValues(
     const changed = members(changedPaths(before, values, type));
     return without(values, type, setOf(...changed.filter((path) => isEmpty(below(writable, path)))));
   };
-  return equal(withoutServersOwn(after), withoutServersOwn(valuesOf(ref, object)));
+  return equal(withoutServersOwn(after), withoutServersOwn(contentOf(object, hasStatus(ref))));
 }

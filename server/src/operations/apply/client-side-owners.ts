@@ -1,6 +1,14 @@
 import { difference, intersection, isEmpty, setOf, union } from "../../fields/field-set";
-import { fieldsOf, isApplierEntry, LAST_APPLIED_PATH, ownerKey, type Owner } from "../../fields/managed-fields";
-import { updateEntry, withFieldsAdded, withoutTemporaryEntries } from "../../managers/client-side-entries";
+import {
+  applyEntry,
+  fieldsOf,
+  isApplierEntry,
+  LAST_APPLIED_PATH,
+  ownerKey,
+  updateEntry,
+  type Owner,
+} from "../../fields/managed-fields";
+import { withFieldsAdded, withoutTemporaryEntries } from "../../managers/client-side-entries";
 import type { ClientSideChange } from "./client-side-change";
 
 /** Whether owners must change before the apply: for its deletions, or so that it deletes nothing else. */
@@ -10,13 +18,7 @@ export function needsStaging({ removed, applyAs }: ClientSideChange, owners: rea
 
 /** Before the apply, the temporary entry alone holds what is to be deleted. The apply omits it, and so deletes it. */
 export function stagedOwners({ ref, manager, applyAs, removed }: ClientSideChange, owners: readonly Owner[]): Owner[] {
-  const temporary: Owner = {
-    manager: applyAs,
-    operation: "Apply",
-    subresource: "",
-    apiVersion: ref.resource.apiVersion,
-    fields: union(removed, setOf(LAST_APPLIED_PATH)),
-  };
+  const temporary = applyEntry(applyAs, ref.resource.apiVersion, union(removed, setOf(LAST_APPLIED_PATH)));
   const others = withoutTemporaryEntries(owners, manager).map((owner) => ({
     ...owner,
     fields: difference(owner.fields, removed),

@@ -1,13 +1,15 @@
-import { dig, withValue, type JsonObject } from "../../base/json";
+import { withValue, type JsonObject } from "../../base/json";
 import { quoted } from "../../base/wording";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";
+import { hasStatus } from "../../cluster/reader";
+import { uidOf } from "../../fields/identity";
 import { isApplierEntry, recordedOwners, type Owner } from "../../fields/managed-fields";
 import type { Message } from "../../findings/advice/remedy";
-import { boundTo, despiteStatusChanges, isSameObject, isStale, mayHaveArrived, ownersPatch } from "../bound-write";
+import { boundTo, despiteStatusChanges, isStale, mayHaveArrived, ownersPatch } from "../bound-write";
 import { sameButForStatus } from "../effects";
 import { StoppedWrite } from "../errors";
-import { differsFromPreview, hasStatus } from "../plan";
+import { differsFromPreview } from "../plan";
 import { hasIntendedValues, type ClientSideChange } from "./client-side-change";
 import { finishedOwners, needsStaging, stagedOwners, unstagedOwners } from "./client-side-owners";
 
@@ -30,7 +32,7 @@ export class ClientSideWrite {
   /** Whether a dry run of the apply gives kubectl's values. Deletions show in it only once they are staged. */
   async isExact(live: JsonObject | undefined): Promise<boolean> {
     const { ref, body, applyAs } = this.change;
-    const sent = withValue(body, ["metadata", "uid"], dig(live, "metadata", "uid"));
+    const sent = withValue(body, ["metadata", "uid"], uidOf(live));
     const reply = await this.cluster.write(ref, sent, { type: "apply", manager: applyAs, dryRun: true, force: true });
     return hasIntendedValues(this.change, reply.body);
   }
@@ -93,7 +95,7 @@ export class ClientSideWrite {
   /** The object as it is now. Undefined if it cannot be read, or is not the same object any more. */
   private async reread(live: JsonObject | undefined): Promise<JsonObject | undefined> {
     const now = await attempt(this.cluster.getOne(this.change.ref));
-    return now instanceof ClusterError || (live && !isSameObject(live, now)) ? undefined : now;
+    return now instanceof ClusterError || (live && uidOf(live) !== uidOf(now)) ? undefined : now;
   }
 
   private isApplied(now: JsonObject): boolean {
@@ -136,7 +138,7 @@ export class ClientSideWrite {
   ): Promise<ClusterError | undefined> {
     const patch = async (isFirst: boolean): Promise<void> => {
       const now = isFirst && this.hasTemporaryEntry(known) ? known : await this.cluster.getOne(this.change.ref);
-      if (now && isSameObject(known, now) && this.hasTemporaryEntry(now))
+      if (now && uidOf(known) === uidOf(now) && this.hasTemporaryEntry(now))
         await this.patchOwners(now, settle(recordedOwners(now)));
     };
     let failures = 0;

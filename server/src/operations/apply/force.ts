@@ -1,8 +1,9 @@
 import { listOf } from "../../base/wording";
 import { hasApply } from "../../check/analysis";
-import type { Checked } from "../../check/check";
+import type { ObjectRef } from "../../cluster/reader";
+import { describeIdentity } from "../../fields/identity";
 import { isClash, type Finding } from "../../findings/finding";
-import { describeIdentity } from "../../findings/identity";
+import type { Previewed } from "../dry-run/server-check";
 import { UsageError } from "../errors";
 import { matchesType } from "../named-object";
 
@@ -10,26 +11,21 @@ import { matchesType } from "../named-object";
 export type Force = "all" | readonly string[];
 
 /** Matches each `PATH` or `TYPE/NAME:PATH` as text. Matching nothing, or several objects, is an error. */
-export function acceptedConflicts(items: readonly Checked[], force: Force): Set<Finding> {
-  const conflicts = items.flatMap(({ analysis }) =>
-    hasApply(analysis) ? analysis.findings.filter(isClash).map((found) => ({ analysis, found })) : [],
-  );
+export function acceptedConflicts(previews: readonly Previewed[], force: Force): Set<Finding> {
+  const analyses = previews.map(({ checked }) => checked.analysis);
+  const conflicts = analyses
+    .filter(hasApply)
+    .flatMap(({ findings, identity, apply }) =>
+      findings.filter(isClash).map((found) => ({ found, identity, ref: apply.ref })),
+    );
   if (force === "all") return new Set(conflicts.map(({ found }) => found));
   // An object that could not be checked stops the write anyway, and is the better thing to report.
-  const isComplete = items.every(
-    ({ analysis }) => analysis && analysis.verdict !== "unknown" && analysis.verdict !== "invalid",
-  );
+  const isComplete = analyses.every((one) => one && one.verdict !== "unknown" && one.verdict !== "invalid");
   return new Set(
     force.flatMap((wanted) => {
       const [, type, name, path = wanted] = /^([^./][^/]*)\/(.+?):(\..*)$/.exec(wanted) ?? [];
-      const matches = conflicts.filter(
-        ({
-          analysis: {
-            apply: { ref },
-          },
-          found,
-        }) => found.path === path && (type === undefined || (ref.name === name && matchesType(ref.resource, type))),
-      );
+      const isNamed = (ref: ObjectRef): boolean => !type || (ref.name === name && matchesType(ref.resource, type));
+      const matches = conflicts.filter(({ found, ref }) => found.path === path && isNamed(ref));
       if (matches.length === 0 && isComplete) {
         const known = [...new Set(conflicts.map(({ found }) => found.path))];
         const message = `No conflict has the path ${wanted}.`;
@@ -38,9 +34,8 @@ export function acceptedConflicts(items: readonly Checked[], force: Force): Set<
       }
       if (matches.length > 1) {
         const remedy = type === undefined ? `Name one as TYPE/NAME:${path}` : "Apply them one at a time.";
-        throw new UsageError(
-          `${wanted} conflicts in ${listOf(matches.map(({ analysis }) => describeIdentity(analysis.identity)))}. ${remedy}`,
-        );
+        const objects = listOf(matches.map(({ identity }) => describeIdentity(identity)));
+        throw new UsageError(`${wanted} conflicts in ${objects}. ${remedy}`);
       }
       return matches.map(({ found }) => found);
     }),

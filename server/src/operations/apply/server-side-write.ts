@@ -5,7 +5,7 @@ import { LAST_APPLIED_POINTER } from "../../fields/managed-fields";
 import type { Message } from "../../findings/advice/remedy";
 import type { ApplyContext } from "../../findings/apply-context";
 import { ANNOTATION_KEEPER, KUBECTL } from "../../managers/client-side-entries";
-import { boundTo, despiteStatusChanges } from "../bound-write";
+import { addressedTo, boundTo, despiteStatusChanges } from "../bound-write";
 
 export interface ServerSideChange {
   readonly apply: ApplyContext;
@@ -22,21 +22,16 @@ export async function sendServerSide(
 ): Promise<Message | undefined> {
   const { ref } = apply;
   const { manager } = apply.applier;
-  const reply = await cluster.write(ref, boundTo(apply.manifest, live), {
-    type: "apply",
-    manager,
-    dryRun: false,
-    force,
-  });
+  const options = { type: "apply", manager, dryRun: false, force } as const;
+  const reply = await cluster.write(ref, boundTo(apply.manifest, live), options);
   const record = stringAt(after, ...LAST_APPLIED_POINTER);
   if (manager !== KUBECTL || record === undefined) return undefined;
 
   // For `kubectl` the server copies the request into the annotation, with the uid and resourceVersion that bind it.
-  const { apiVersion, kind } = ref.resource;
-  const body = withValue({ apiVersion, kind, metadata: { name: ref.name } }, LAST_APPLIED_POINTER, record);
-  const options = { type: "apply", manager: ANNOTATION_KEEPER, dryRun: false, force: true } as const;
+  const body = addressedTo(ref, withValue({}, LAST_APPLIED_POINTER, record));
+  const asKeeper = { ...options, manager: ANNOTATION_KEEPER, force: true };
   const restore = async (now: JsonObject): Promise<JsonObject> =>
-    (await cluster.write(ref, boundTo(body, now), options)).body;
+    (await cluster.write(ref, boundTo(body, now), asKeeper)).body;
   const restored = await attempt(despiteStatusChanges(cluster, ref, reply.body, restore));
   if (!(restored instanceof ClusterError)) return undefined;
   const left = "Its last-applied annotation may still hold a resourceVersion, which breaks a client-side apply.";

@@ -71,30 +71,16 @@ async function withoutSchema(cluster: Cluster, analysis: Analysis): Promise<Appl
     hasStatusSubresource: false,
   };
   const apply = prepareApply(request, ref, target, NO_SURROUNDINGS);
-  return {
-    stage: "predicted",
-    request,
-    identity,
-    applier: apply.applier,
-    apply,
-    prediction: undefined,
-    verdict,
-    findings,
-  };
+  const { applier } = apply;
+  return { stage: "predicted", request, identity, applier, apply, prediction: undefined, verdict, findings };
 }
 
 /** The local prediction, marked as one that the server did not confirm. */
 export function withFailure(local: ApplyAnalysis, failure: ClusterError): Analysis {
   const findings = consolidate([...local.findings, dryRunFailed(local.apply, failure)]);
   const hasLocalFindings = local.findings.length > 0;
-  return {
-    ...local,
-    stage: "dry-run-failed",
-    failure,
-    hasLocalFindings,
-    findings,
-    verdict: verdictOf(findings, "unknown"),
-  };
+  const verdict = verdictOf(findings, "unknown");
+  return { ...local, stage: "dry-run-failed", failure, hasLocalFindings, findings, verdict };
 }
 
 function withAnswer(local: ApplyAnalysis, answer: DryRun, first: Analysis): Analysis {

@@ -2,11 +2,11 @@ import type { JsonObject } from "../../base/json";
 import { applyOf, hasApply, outcomeOf } from "../../check/analysis";
 import type { Checked } from "../../check/check";
 import { isCluster } from "../../cluster/cluster";
-import type { ClusterReader } from "../../cluster/reader";
+import { hasStatus, type ClusterReader } from "../../cluster/reader";
 import { withOwners } from "../../fields/managed-fields";
 import { UNATTENDED } from "../../system/jobs";
 import { diffTexts, type OwnershipChange } from "../effects";
-import { hasStatus, ownershipChangesOf, type Plan } from "../plan";
+import { ownershipChangesOf, type Plan } from "../plan";
 import { dryRunAll } from "./server-check";
 
 /** What an apply does to one object, ready to be shown. */
@@ -24,12 +24,8 @@ export interface Compared {
   readonly localBecause?: string;
 }
 
-export function changeOf({
-  ref,
-  before,
-  after,
-  checked,
-}: Pick<Plan, "ref" | "before" | "after" | "checked">): ObjectDiff {
+export function changeOf(write: Pick<Plan, "ref" | "before" | "after" | "checked">): ObjectDiff {
+  const { ref, before, after, checked } = write;
   const apply = applyOf(checked?.analysis);
   return { ...diffTexts(before, after, hasStatus(ref), apply), ownership: ownershipChangesOf({ before, after }) };
 }

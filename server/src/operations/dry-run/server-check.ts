@@ -1,15 +1,16 @@
-import { stringAt, type JsonObject } from "../../base/json";
+import type { JsonObject } from "../../base/json";
 import { hasApply } from "../../check/analysis";
 import type { Checked } from "../../check/check";
 import { refersToNew } from "../../check/prerequisites";
 import { checkItems } from "../../check/run";
 import type { Cluster } from "../../cluster/cluster";
-import { attempt, ClusterError } from "../../cluster/failure";
+import { attempt, ClusterError, unlessFailed } from "../../cluster/failure";
+import { hasStatus } from "../../cluster/reader";
+import { resourceVersionOf } from "../../fields/identity";
 import type { ApplyContext } from "../../findings/apply-context";
 import type { DryRun } from "../../findings/rule";
 import { inTurns, UNATTENDED } from "../../system/jobs";
 import { sameButForStatus } from "../effects";
-import { hasStatus } from "../plan";
 import { confirm, withFailure, type Confirmed } from "./confirm";
 
 /** An object with the server's answer, taken from one and the same state of it. */
@@ -65,13 +66,7 @@ async function isFromSameState(
   { ref, target: { live } }: ApplyContext,
   result: JsonObject,
 ): Promise<boolean> {
-  const versionOf = (object: JsonObject | undefined): string => stringAt(object, "metadata", "resourceVersion") ?? "";
-  if (versionOf(result) === versionOf(live)) return true;
-  const now = await attempt(cluster.getOne(ref));
-  return (
-    live !== undefined &&
-    now !== undefined &&
-    !(now instanceof ClusterError) &&
-    sameButForStatus(live, now, hasStatus(ref))
-  );
+  if (resourceVersionOf(result) === resourceVersionOf(live)) return true;
+  const now = unlessFailed(await attempt(cluster.getOne(ref)));
+  return live !== undefined && now !== undefined && sameButForStatus(live, now, hasStatus(ref));
 }

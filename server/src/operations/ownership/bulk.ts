@@ -2,14 +2,14 @@
 import type { JsonObject } from "../../base/json";
 import type { Cluster } from "../../cluster/cluster";
 import type { Discovery } from "../../cluster/live/discovery";
+import type { Identity } from "../../fields/identity";
 import { isApplierEntry, recordedOwners, type Owner } from "../../fields/managed-fields";
-import { describeIdentity, type Identity } from "../../findings/identity";
 import { describeDeployer } from "../../findings/scanned-object";
 import { identityIn, isUnserved, type Scope } from "../../inventory/scope";
 import { deploymentOf, isKubectlRecord } from "../../managers/live-deployer";
 import { inTurns, UNATTENDED } from "../../system/jobs";
 import { isExpectedFailure } from "../errors";
-import type { Plan, Refusal } from "../plan";
+import { refusalFor, type Plan, type Refusal } from "../plan";
 import { forEachObject } from "./live-selection";
 import { planLiveMigration, requireServerSideName } from "./migrate";
 import { planRetire } from "./retire";
@@ -58,7 +58,7 @@ export async function planBulk(
       if (!isExpectedFailure(error)) throw error;
       const now = await cluster.getOne({ resource, namespace: identity.namespace, name: identity.name });
       if (!now || !needsChange(change, identity, recordedOwners(now), discovery)) return undefined;
-      return { kind: "refused", subject: describeIdentity(identity), forFinding: false, reasons: [error] };
+      return refusalFor(identity, error);
     }
   };
   const planned = await inTurns(job, { message: "Dry-running" }, wanted, ({ identity, scope }) =>

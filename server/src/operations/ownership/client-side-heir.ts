@@ -1,7 +1,7 @@
 import { objectAt, withValue } from "../../base/json";
 import { listOf, quoted } from "../../base/wording";
 import { difference, setOf, unionOf } from "../../fields/field-set";
-import { LAST_APPLIED_PATH, LAST_APPLIED_POINTER, type Owner } from "../../fields/managed-fields";
+import { fieldsOf, LAST_APPLIED_PATH, LAST_APPLIED_POINTER, type Owner } from "../../fields/managed-fields";
 import { spell } from "../../fields/path";
 import { repairedOwners, withFieldsAdded } from "../../managers/client-side-entries";
 import { toolOf } from "../../managers/deployer";
@@ -46,7 +46,7 @@ export function inheritClientSide(
   const staying = owners.filter((owner) => owner.manager !== stale);
   // What a third manager shares stays with it, and must not be deleted along with the rest.
   const shared = unionOf(staying.filter(({ manager }) => manager !== heir).map(({ fields }) => fields));
-  const given = unionOf(givers.map(({ fields }) => fields));
+  const given = fieldsOf(givers);
   const inherited = difference(difference(given, shared), setOf(LAST_APPLIED_PATH));
   const remaining = withFieldsAdded(staying, { ...entry, fields: inherited });
   const values = objectAt(ownedValues(live, type, inherited));

@@ -1,17 +1,17 @@
-import { field, isObject, objectAt, type Json, type JsonObject } from "../../base/json";
+import { objectAt, type Json, type JsonObject } from "../../base/json";
 import type { ClusterReader } from "../../cluster/reader";
 import { childOf, isEmpty, unionOf, type FieldSet } from "../../fields/field-set";
-import { isApplierEntry, recordedOwners } from "../../fields/managed-fields";
+import { describeIdentity, identityOfRef, type Identity, type KindName } from "../../fields/identity";
+import { isApplierEntry, managersOf, recordedOwners } from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";
 import { hiddenParts, isSecretKind } from "../../fields/secret";
-import { isGranular, partsOf, type Part } from "../../fields/typed-value";
-import { managersOf } from "../../findings/finding";
-import { describeIdentity, identityOfRef, type Identity } from "../../findings/identity";
+import { isGranular, partsOf, withItemKeys } from "../../fields/typed-value";
 import { blockYaml } from "../../manifest/write-value";
+import { addressedTo } from "../bound-write";
 import { UsageError } from "../errors";
 import { noSuchManager, readLive, type LiveObject } from "../named-object";
 
-function refuseSecret(kind: Pick<Identity, "apiVersion" | "kind">): void {
+function refuseSecret(kind: KindName): void {
   const why = "Fieldwise never shows the values of a Secret, so it does not extract one.";
   if (isSecretKind(kind)) throw new UsageError(why, ["To see who owns its keys, ", { action: "show-owners" }, "."]);
 }
@@ -26,14 +26,7 @@ export async function extract(reader: ClusterReader, identity: Identity, manager
   const why = "These fields contain a Secret, whose values Fieldwise never shows.";
   if (hiddenParts(owned).length > 0)
     throw new UsageError(why, ["To see who owns them, ", { action: "show-owners" }, "."]);
-  const { metadata, ...content } = owned;
-  const place = { name: ref.name, ...(ref.namespace === undefined ? {} : { namespace: ref.namespace }) };
-  return blockYaml({
-    apiVersion: ref.resource.apiVersion,
-    kind: ref.resource.kind,
-    metadata: { ...place, ...objectAt(metadata) },
-    ...content,
-  });
+  return blockYaml(addressedTo(ref, owned));
 }
 
 /** The managers whose fields can be extracted. Throws the reason if there is none. */
@@ -60,17 +53,8 @@ export function ownedValues(value: Json, type: MergeType, fields: FieldSet): Jso
   const kept = Array.from(partsOf(value, type)).flatMap(([id, part]) => {
     const inner = childOf(fields, id);
     const content = isEmpty(inner) ? undefined : ownedValues(part.value, part.type, inner);
-    return content === undefined ? [] : [[part.at, withKeys(content, part)] as const];
+    return content === undefined ? [] : [[part.at, withItemKeys(part, content)] as const];
   });
   if (kept.length === 0 && !fields.member) return undefined;
   return Array.isArray(value) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
-}
-
-/** An item needs its keys to be addressed, whoever owns them. */
-function withKeys(content: Json, { step, value }: Part): Json {
-  if (step.kind !== "key" || !isObject(content)) return content;
-  const keys: JsonObject = Object.fromEntries(
-    Object.entries(step.fields).filter(([key]) => field(value, key) !== undefined),
-  );
-  return { ...keys, ...content };
 }

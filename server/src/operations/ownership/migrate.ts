@@ -1,25 +1,25 @@
-import { listOf, quoted } from "../../base/wording";
+import { quoted } from "../../base/wording";
 import { applyOf, hasApply } from "../../check/analysis";
-import { findingsOfItem, type Checked, type Item } from "../../check/check";
+import { findingsOfItem, subjectsOf, type Checked, type Item } from "../../check/check";
 import { checkItems } from "../../check/run";
 import type { Cluster } from "../../cluster/cluster";
 import { ClusterError } from "../../cluster/failure";
 import { setOf } from "../../fields/field-set";
-import { LAST_APPLIED_PATH, type Owner } from "../../fields/managed-fields";
+import type { Identity } from "../../fields/identity";
+import { LAST_APPLIED_PATH, updateEntry, type Owner } from "../../fields/managed-fields";
 import { spell } from "../../fields/path";
-import { managersOf } from "../../findings/finding";
-import { describeIdentity, type Identity } from "../../findings/identity";
 import type { ApplyOptions } from "../../managers/applier";
 import { KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
 import { isKubectlRecord } from "../../managers/live-deployer";
+import { namesOf } from "../../managers/wording";
 import { isClientSideEntry } from "../../predict/client-side/last-applied";
 import { predictServerSide } from "../../predict/server-side/server-side";
 import { inTurns, UNATTENDED } from "../../system/jobs";
 import { refusalOf } from "../apply/apply";
 import { optionsForWriting } from "../apply/write-policy";
 import { UsageError } from "../errors";
-import { readLive } from "../named-object";
-import type { Plan, Refusal } from "../plan";
+import { readLive, type LiveObject } from "../named-object";
+import { refusalFor, type Plan, type Refusal } from "../plan";
 import { planReassignment, transferOwnership } from "./ownership-patch";
 
 export interface Migration {
@@ -39,16 +39,10 @@ export async function planMigrate(
   const checked = await checkItems(cluster, items, serverSide);
   const hasNothingToMigrate = ({ analysis }: Checked): boolean =>
     hasApply(analysis) && !analysis.apply.target.owners.some(isClientSideEntry);
+  const wanted = checked.filter((item) => !hasNothingToMigrate(item) && !item.analysis?.request.dependsOnInput);
   return {
-    plans: await inTurns(
-      job,
-      { message: "Dry-running" },
-      checked.filter((item) => !hasNothingToMigrate(item) && !item.analysis?.request.dependsOnInput),
-      (item) => planOne(cluster, item),
-    ),
-    untouched: checked
-      .filter(hasNothingToMigrate)
-      .flatMap(({ analysis }) => (analysis ? [describeIdentity(analysis.identity)] : [])),
+    plans: await inTurns(job, { message: "Dry-running" }, wanted, (item) => planOne(cluster, item)),
+    untouched: subjectsOf(checked.filter(hasNothingToMigrate)),
   };
 }
 
@@ -56,20 +50,26 @@ export async function planMigrate(
 export function planLiveMigration(cluster: Cluster, identity: Identity, manager: string): Promise<Plan> {
   const outlook =
     "Its next server-side apply deletes the fields that are not in its file, and the last-applied annotation.";
-  return planReassignment(
-    cluster,
-    () => readLive(cluster, identity),
-    manager,
-    (object, owners) => {
-      const leaving = owners.filter(isKubectlRecord);
-      if (leaving.length === 0)
-        throw new UsageError("It has no client-side owner any more, so there is nothing to migrate.");
-      return {
-        owners: transferOwnership(object, owners, leaving, manager),
-        notes: [migrationNote(manager, leaving, outlook)],
-      };
-    },
-  );
+  return planMigration(cluster, identity, manager, isKubectlRecord, () => outlook);
+}
+
+/** `outlookOf` says what the manager's next apply deletes, given the owners after the migration. */
+function planMigration(
+  cluster: Cluster,
+  identity: Identity,
+  manager: string,
+  leaves: (owner: Owner) => boolean,
+  outlookOf: (object: LiveObject, migrated: readonly Owner[]) => string,
+): Promise<Plan> {
+  const read = (): Promise<LiveObject> => readLive(cluster, identity);
+  return planReassignment(cluster, read, manager, (object, before) => {
+    const leaving = before.filter(leaves);
+    if (leaving.length === 0)
+      throw new UsageError("It has no client-side owner any more, so there is nothing to migrate.");
+    const owners = transferOwnership(object, before, leaving, manager);
+    const takeOver = `${quoted(manager)} takes over from ${namesOf(leaving)}.`;
+    return { owners, notes: [`${takeOver} No value changes now. ${outlookOf(object, owners)}`] };
+  });
 }
 
 export function requireServerSideName(manager: string): void {
@@ -79,11 +79,6 @@ export function requireServerSideName(manager: string): void {
     );
 }
 
-function migrationNote(manager: string, leaving: readonly Owner[], outlook: string): string {
-  const names = listOf(managersOf(leaving).map(quoted));
-  return `${quoted(manager)} takes over from ${names}. No value changes now. ${outlook}`;
-}
-
 async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refusal> {
   const apply = applyOf(checked.analysis);
   const invalid = findingsOfItem(checked).filter(({ code }) => code === "invalid");
@@ -91,43 +86,16 @@ async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refus
   const { manager } = apply.applier;
   try {
     requireServerSideName(manager);
-    return await planReassignment(
-      cluster,
-      () => readLive(cluster, apply.identity),
-      manager,
-      (object, owners) => {
-        const leaving = owners.filter(isClientSideEntry);
-        const migrated = transferOwnership(object, owners, leaving, manager);
-        // The annotation is meant to go too. A stand-in owner keeps it out of the losses that are listed.
-        const standIn: Owner = {
-          manager: "",
-          operation: "Update",
-          subresource: "",
-          apiVersion: apply.identity.apiVersion,
-          fields: setOf(LAST_APPLIED_PATH),
-        };
-        const next = predictServerSide(
-          apply.manifest,
-          { ...object.target, live: object.live, owners: [...migrated, standIn] },
-          manager,
-        );
-        const losses = next.kind === "merged" ? next.removals.map(spell) : undefined;
-        const outlook = !losses
-          ? "What its next apply deletes cannot be predicted; look at a diff first."
-          : losses.length > 0
-            ? `Its next apply deletes the fields that are not in the file: ${losses.join(", ")}, and the last-applied annotation.`
-            : "Its next apply of this file deletes only the last-applied annotation.";
-        return { owners: migrated, notes: [migrationNote(manager, leaving, outlook)] };
-      },
-    );
+    return await planMigration(cluster, apply.identity, manager, isClientSideEntry, ({ target, live }, migrated) => {
+      // The annotation is meant to go too. A stand-in owner keeps it out of the losses that are listed.
+      const standIn = updateEntry("", apply.identity.apiVersion, setOf(LAST_APPLIED_PATH));
+      const next = predictServerSide(apply.manifest, { ...target, live, owners: [...migrated, standIn] }, manager);
+      if (next.kind !== "merged") return "What its next apply deletes cannot be predicted; look at a diff first.";
+      if (next.removals.length === 0) return "Its next apply of this file deletes only the last-applied annotation.";
+      return `Its next apply deletes the fields that are not in the file: ${next.removals.map(spell).join(", ")}, and the last-applied annotation.`;
+    });
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof ClusterError)) throw error;
-    return {
-      kind: "refused",
-      subject: describeIdentity(apply.identity),
-      forFinding: false,
-      reasons: [error],
-      item: checked,
-    };
+    return refusalFor(apply.identity, error, checked);
   }
 }

@@ -2,7 +2,9 @@ import { equal, type Json, type JsonObject } from "../../base/json";
 import { quoted } from "../../base/wording";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";
+import { hasStatus } from "../../cluster/reader";
 import { difference, isEmpty, setOf, unionOf } from "../../fields/field-set";
+import { describeIdentity, identityOfRef } from "../../fields/identity";
 import {
   isApplierEntry,
   LAST_APPLIED,
@@ -12,15 +14,14 @@ import {
   type Owner,
 } from "../../fields/managed-fields";
 import { redact } from "../../fields/secret";
-import { describeIdentity, identityOfRef } from "../../findings/identity";
-import { KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
+import { KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
 import { isClientSideEntry } from "../../predict/client-side/last-applied";
 import { writtenFields } from "../../predict/server-side/migration";
 import { despiteStatusChanges, isStale, ownersPatch } from "../bound-write";
-import { sameButForStatus, sameOwners, withoutNoise } from "../effects";
+import { sameOwners, withoutNoise } from "../effects";
 import { StoppedWrite, UsageError } from "../errors";
 import type { LiveObject } from "../named-object";
-import { differsFromPreview, hasStatus, type Plan } from "../plan";
+import { differsFromPreview, type Plan } from "../plan";
 
 /** A change of owners that leaves every value in place. */
 export interface Reassignment {
@@ -82,21 +83,12 @@ export async function planReassignment(
       patchOwners(cluster, { ref, live }, reassign({ ...object, live }, recordedOwners(live)), manager, dryRun);
 
     let live = object.live;
-    let tried = await attempt(patch(live, true));
     // Status churn between the read and the dry run needs only a fresher version, not a new preview.
-    for (let retries = 0; isStale(tried) && retries < 10; retries++) {
-      const now = await cluster.getOne(ref);
-      if (!now || !sameButForStatus(live, now, hasStatus(ref))) break;
-      tried = await attempt(patch((live = now), true));
-    }
+    const tried = await attempt(despiteStatusChanges(cluster, ref, live, (now) => patch((live = now), true)));
     if (isStale(tried) && attempts < 5) continue;
     if (tried instanceof ClusterError) {
-      throw new ClusterError(
-        tried.kind,
-        tried.kind === "refused"
-          ? `The server refuses the change to ${subject}: ${redact(tried.message, live)}`
-          : tried.message,
-      );
+      const refusal = `The server refuses the change to ${subject}: ${redact(tried.message, live)}`;
+      throw new ClusterError(tried.kind, tried.kind === "refused" ? refusal : tried.message);
     }
     if (!tried.asIntended) {
       throw new UsageError(
@@ -158,11 +150,9 @@ async function patchOwners(
 
   // The object had no client-side entry, and would pass for client-side if that one stayed.
   const handBack = (now: JsonObject): Promise<JsonObject> => {
-    const status = recordedOwners(now).filter(({ subresource }) => subresource === "status");
-    return send(
-      ownersPatch(now, [...wanted.filter(({ subresource }) => subresource !== "status"), ...status]),
-      manager,
-    );
+    const isStatus = ({ subresource }: Owner): boolean => subresource === "status";
+    const owners = [...wanted.filter((owner) => !isStatus(owner)), ...recordedOwners(now).filter(isStatus)];
+    return send(ownersPatch(now, owners), manager);
   };
   const restored = await attempt(despiteStatusChanges(cluster, ref, reply, handBack));
   if (!(restored instanceof ClusterError)) return { reply: restored, asIntended };

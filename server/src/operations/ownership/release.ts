@@ -1,5 +1,6 @@
+import { distinctBy } from "../../base/groups";
 import { objectAt, withoutField, withValue, type JsonObject } from "../../base/json";
-import { listOf, quoted } from "../../base/wording";
+import { quoted } from "../../base/wording";
 import type { Cluster } from "../../cluster/cluster";
 import {
   below,
@@ -7,18 +8,29 @@ import {
   innermostMembers,
   isEmpty,
   members,
+  NO_FIELDS,
   setOf,
-  unionOf,
+  union,
   withoutSubtrees,
   type FieldSet,
 } from "../../fields/field-set";
-import { IDENTITY, isApplierEntry, LAST_APPLIED_PATH, recordedOwners, type Owner } from "../../fields/managed-fields";
+import type { Identity } from "../../fields/identity";
+import {
+  fieldsOf,
+  IDENTITY,
+  isApplierEntry,
+  LAST_APPLIED_PATH,
+  ownersAt,
+  recordedOwners,
+  type Owner,
+} from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";
 import { isItemKey, pathId, spell, startsWith, type Path } from "../../fields/path";
-import { claimedBy, reach, widen } from "../../fields/typed-value";
-import type { Identity } from "../../findings/identity";
+import { claimedBy, exactPointer, widen } from "../../fields/typed-value";
 import { isOtherTool } from "../../managers/catalog";
-import { inferDeployer, KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/deployer";
+import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
+import { inferDeployer } from "../../managers/deployer";
+import { namesOf } from "../../managers/wording";
 import { isClientSideEntry, lastApplied } from "../../predict/client-side/last-applied";
 import { goJson } from "../../predict/go-json";
 import { UsageError } from "../errors";
@@ -33,12 +45,8 @@ export function planRelease(
   manager: string,
   fields: readonly string[],
 ): Promise<Plan> {
-  return planReassignment(
-    cluster,
-    () => readLive(cluster, identity, manager),
-    manager,
-    (object, owners) => release(object, owners, manager, fields),
-  );
+  const read = (): Promise<LiveObject> => readLive(cluster, identity, manager);
+  return planReassignment(cluster, read, manager, (object, owners) => release(object, owners, manager, fields));
 }
 
 /** The innermost fields and list items that the manager can let go of. */
@@ -49,7 +57,7 @@ export function releasablePaths(object: LiveObject, manager: string): Path[] {
   const leaves = innermostMembers(held).filter((path) => !isItemKey(path) && !startsWith(path, LAST_APPLIED_PATH));
   const parents = new Set(leaves.flatMap((path) => path.map((_, length) => pathId(path.slice(0, length)))));
   const bareItems = members(held).filter((path) => path.at(-1)?.kind === "key" && !parents.has(pathId(path)));
-  const paths = [...new Map([...leaves, ...bareItems].map((path) => [pathId(path), path])).values()];
+  const paths = distinctBy([...leaves, ...bareItems], pathId);
   // An object cannot be left with no manager at all.
   const isLast = (path: Path): boolean =>
     owners.every((owner) => mine.includes(owner) && isEmpty(cut(owner.fields, path)));
@@ -72,11 +80,8 @@ function claimsOf(object: LiveObject, owners: readonly Owner[], manager: string)
   const isOtherKind = (owner: Owner): boolean =>
     named.some(isClientSideEntry) ? isApplierEntry(owner, KUBECTL) : isClientSideEntry(owner);
   const mine = original ? owners.filter((owner) => named.includes(owner) || isOtherKind(owner)) : named;
-  const held = difference(
-    widen(unionOf([...mine.map(({ fields }) => fields), ...(original ? [claimedBy(original, type)] : [])]), type),
-    IDENTITY,
-  );
-  return { mine, held, original };
+  const claimed = union(fieldsOf(mine), original ? claimedBy(original, type) : NO_FIELDS);
+  return { mine, held: difference(widen(claimed, type), IDENTITY), original };
 }
 
 function release(
@@ -94,10 +99,8 @@ function release(
     mine.includes(owner) ? { ...owner, fields: paths.reduce(cut, owner.fields) } : owner,
   );
   const notes = paths.map((path) => {
-    const others = [
-      ...new Set(after.filter(({ fields }) => !isEmpty(below(fields, path))).map((owner) => quoted(owner.manager))),
-    ];
-    return `${quoted(manager)} gives up ${spell(path)}. Its value stays, ${others.length > 0 ? `owned by ${listOf(others)}` : "with no owner"}. Remove it from the file too, or the next apply claims it again.`;
+    const others = namesOf(ownersAt(after, path));
+    return `${quoted(manager)} gives up ${spell(path)}. Its value stays, ${others === "" ? "with no owner" : `owned by ${others}`}. Remove it from the file too, or the next apply claims it again.`;
   });
   if (!record || record === original) return { owners: after, notes };
   return {
@@ -127,10 +130,10 @@ function findPath(held: FieldSet, text: string, manager: string, owners: readonl
   const matching = (set: FieldSet): Path | undefined => members(set).find((path) => spell(path) === text);
   const path = matching(held);
   if (!path) {
-    const others = owners.filter(({ fields }) => matching(fields)).map((owner) => quoted(owner.manager));
+    const others = owners.filter(({ fields }) => matching(fields));
     const message = `${quoted(manager)} does not own ${text}.`;
     if (others.length === 0) throw new UsageError(message, [{ action: "find-path" }, "."]);
-    throw new UsageError(`${message} It belongs to ${listOf(others)}; name the manager that should release it.`);
+    throw new UsageError(`${message} It belongs to ${namesOf(others)}; name the manager that should release it.`);
   }
   if (isItemKey(path))
     throw new UsageError(`${text} identifies its list item. Release the whole item: ${spell(path.slice(0, -1))}`);
@@ -140,20 +143,13 @@ function findPath(held: FieldSet, text: string, manager: string, owners: readonl
 /** Cuts the field, and any parent that held nothing else: a claim on the parent would still delete it. */
 function cut(fields: FieldSet, path: Path): FieldSet {
   if (isEmpty(below(fields, path))) return fields;
-  let rest = withoutSubtrees(fields, setOf(path));
-  for (
-    let parent = path.slice(0, -1);
-    parent.length > 0 && below(rest, parent).children.size === 0;
-    parent = parent.slice(0, -1)
-  ) {
-    rest = withoutSubtrees(rest, setOf(parent));
-  }
-  return rest;
+  const [rest, parent] = [withoutSubtrees(fields, setOf(path)), path.slice(0, -1)];
+  return parent.length > 0 && below(fields, parent).children.size === 1 ? cut(fields, parent) : rest;
 }
 
 function withoutPath(record: JsonObject, type: MergeType, path: Path): JsonObject {
-  const { pointer } = reach(record, type, path);
-  if (pointer.length < path.length) return record;
+  const pointer = exactPointer(record, type, path);
+  if (!pointer) return record;
   const rest = withoutField(record, pointer);
   // kubectl always records this map, even when it is empty.
   return withValue(rest, ["metadata", "annotations"], objectAt(rest, "metadata", "annotations"));

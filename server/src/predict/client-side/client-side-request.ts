@@ -1,4 +1,4 @@
-import { objectAt, stringAt, withValue, type Json, type JsonObject } from "../../base/json";
+import { mapValues, objectAt, stringAt, withValue, type JsonObject } from "../../base/json";
 import { HIDDEN } from "../../base/wording";
 import { LAST_APPLIED_POINTER } from "../../fields/managed-fields";
 import { patchMergeKey, type MergeType } from "../../fields/merge-type";
@@ -28,9 +28,8 @@ export type Patched = { readonly kind: "object"; readonly object: JsonObject } |
 /** The manifest with a copy of itself in the last-applied annotation, byte for byte as kubectl writes it. */
 export function withLastApplied(written: JsonObject): JsonObject {
   const bare = withValue(written, LAST_APPLIED_POINTER, undefined);
-  const annotations = Object.entries(objectAt(bare, "metadata", "annotations"));
   // kubectl reads annotations as strings, which turns `null` into an empty one.
-  const asRead = Object.fromEntries(annotations.map(([key, value]): [string, Json] => [key, value ?? ""]));
+  const asRead = mapValues(objectAt(bare, "metadata", "annotations"), (value) => value ?? "");
   const recorded = withValue(bare, ["metadata", "annotations"], asRead);
   return withValue(recorded, LAST_APPLIED_POINTER, `${goJson(recorded)}\n`);
 }

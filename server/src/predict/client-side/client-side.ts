@@ -10,7 +10,14 @@ import {
   topMembers,
   union,
 } from "../../fields/field-set";
-import { fieldsOf, IDENTITY, isUpdateEntry, SERVER_METADATA, type Owner } from "../../fields/managed-fields";
+import {
+  fieldsOf,
+  IDENTITY,
+  isUpdateEntry,
+  SERVER_METADATA,
+  updateEntry,
+  type Owner,
+} from "../../fields/managed-fields";
 import { fieldPath, startsWith, topmost, type Path } from "../../fields/path";
 import { reach, valueAt } from "../../fields/typed-value";
 import { changedPaths, removedPaths } from "../compare";
@@ -117,7 +124,7 @@ export function predictClientSide(written: JsonObject, target: ApplyTarget, mana
     changesAnything: !isEmpty(changed) || !storesAs(result, live, type, custom),
     result,
     owners: [
-      { manager, operation: "Update" as const, subresource: "", apiVersion, fields: union(held, changed) },
+      updateEntry(manager, apiVersion, union(held, changed)),
       ...target.owners
         .filter((owner) => !isMine(owner))
         .map((owner) => ({ ...owner, fields: difference(owner.fields, union(changed, removed)) })),

@@ -1,6 +1,6 @@
 // Where Helm's client-side patch differs from kubectl's.
 import { equal, isObject, withValue, type JsonObject } from "../../base/json";
-import { splitApiVersion } from "../../fields/kind-schema";
+import { splitApiVersion } from "../../fields/identity";
 import type { MergeType } from "../../fields/merge-type";
 import { valueAt } from "../../fields/typed-value";
 import type { ApplyTarget } from "../prediction";

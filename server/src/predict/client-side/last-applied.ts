@@ -1,5 +1,4 @@
-import { stringAt, type JsonObject } from "../../base/json";
-import { parseObject } from "../../base/parse-object";
+import { parseObject, stringAt, type JsonObject } from "../../base/json";
 import { difference, has, NO_FIELDS, union, type FieldSet } from "../../fields/field-set";
 import { isUpdateEntry, LAST_APPLIED_PATH, LAST_APPLIED_POINTER, type Owner } from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";

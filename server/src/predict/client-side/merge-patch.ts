@@ -3,6 +3,7 @@ import {
   field,
   isEmptyCollection,
   isObject,
+  mapValues,
   objectAt,
   setField,
   type Json,
@@ -13,43 +14,35 @@ import {
 export function withoutNulls(value: Json): Json {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (!isObject(value)) return value;
-  const kept = Object.entries(value).filter(([, child]) => child !== null);
-  return Object.fromEntries(kept.map(([key, child]) => [key, withoutNulls(child)]));
+  return mapValues(value, (child) => (child === null ? undefined : withoutNulls(child)));
 }
 
 /** kubectl reads every number as a float while it builds this kind of patch, which rounds very large integers. */
 function withFloats(value: Json): Json {
   if (typeof value === "bigint") return Number(value);
   if (Array.isArray(value)) return value.map(withFloats);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, withFloats(child)]));
+  return isObject(value) ? mapValues(value, withFloats) : value;
 }
 
 /** What the file adds to the live object or changes in it. */
 function changes(live: JsonObject, written: JsonObject): JsonObject {
-  const patch: JsonObject = {};
-  for (const [key, value] of Object.entries(written)) {
+  return mapValues(written, (value, key) => {
     const old = field(live, key);
-    if (value === null || equal(old, value)) continue;
+    if (value === null || equal(old, value)) return undefined;
     const change = isObject(value) ? changes(objectAt(old), value) : withoutNulls(value);
     const isNewEmptyMap = isEmptyCollection(value) && !isObject(old);
-    if (!isObject(change) || !isEmptyCollection(change) || isNewEmptyMap) setField(patch, key, change);
-  }
-  return patch;
+    return !isObject(change) || !isEmptyCollection(change) || isNewEmptyMap ? change : undefined;
+  });
 }
 
 /** What has left the file since the last apply, and what it has newly set to `null`. */
 function deletions(original: JsonObject, written: JsonObject): JsonObject {
-  const patch: JsonObject = {};
-  for (const key of Object.keys({ ...original, ...written })) {
+  return mapValues({ ...original, ...written }, (_either, key) => {
     const [old, value] = [field(original, key), field(written, key)];
-    if (value === undefined || (value === null && old !== null)) setField(patch, key, null);
-    else if (isObject(value)) {
-      const inner = deletions(objectAt(old), value);
-      if (!isEmptyCollection(inner)) setField(patch, key, inner);
-    }
-  }
-  return patch;
+    if (value === undefined || (value === null && old !== null)) return null;
+    const inner = isObject(value) ? deletions(objectAt(old), value) : {};
+    return isEmptyCollection(inner) ? undefined : inner;
+  });
 }
 
 /** The JSON merge patch that kubectl sends for a custom resource. Lists are always replaced whole. */
@@ -61,21 +54,17 @@ export function threeWayMergePatch(original: JsonObject, written: JsonObject, li
 
 /** The JSON merge patch that turns one object into another. */
 export function twoWayMergePatch(before: JsonObject, after: JsonObject): JsonObject {
-  const patch: JsonObject = {};
-  for (const key of Object.keys({ ...before, ...after })) {
+  return mapValues({ ...before, ...after }, (_either, key) => {
     const [old, value] = [field(before, key), field(after, key)];
-    if (equal(old, value)) continue;
-    setField(patch, key, isObject(old) && isObject(value) ? twoWayMergePatch(old, value) : (value ?? null));
-  }
-  return patch;
+    if (equal(old, value)) return undefined;
+    return isObject(old) && isObject(value) ? twoWayMergePatch(old, value) : (value ?? null);
+  });
 }
 
 /** What the server makes of a JSON merge patch (RFC 7386). */
 export function applyMergePatch(live: JsonObject, patch: JsonObject): JsonObject {
   const patched = { ...live };
-  for (const [key, value] of Object.entries(patch)) {
-    if (value === null) Reflect.deleteProperty(patched, key);
-    else setField(patched, key, isObject(value) ? applyMergePatch(objectAt(live, key), value) : value);
-  }
+  for (const [key, value] of Object.entries(patch))
+    setField(patched, key, isObject(value) ? applyMergePatch(objectAt(live, key), value) : (value ?? undefined));
   return patched;
 }

@@ -14,9 +14,11 @@ import {
   type FieldSet,
 } from "../../fields/field-set";
 import {
+  applyEntry,
   fieldsOf,
   IDENTITY,
   isApplierEntry,
+  ownersAt,
   STATUS,
   withoutServerMetadata,
   type Owner,
@@ -28,7 +30,7 @@ import { excusedPaths } from "../client-side/last-applied";
 import { changedPaths, removedPaths } from "../compare";
 import { clashesAmong, doubtAboutVersions, type ApplyTarget, type Doubt, type Prediction } from "../prediction";
 import { accountRefill, withAccountAliases } from "../service-account";
-import { findProblems, metadataProblem, preconditionProblems, type Problem } from "../validate";
+import { findProblems, metadataProblem, misfitsInVersion, preconditionProblems, type Problem } from "../validate";
 import { merge } from "./merge";
 import { doomedPaths } from "./prune";
 
@@ -86,7 +88,7 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
   );
   const wiped = losses
     .filter((path) => isEmpty(below(own, path)))
-    .map((path) => ({ path, owners: takenFromOthers.filter(({ fields }) => !isEmpty(below(fields, path))) }))
+    .map((path) => ({ path, owners: ownersAt(takenFromOthers, path) }))
     .filter(({ owners }) => owners.length > 0);
   const movesOwnership = target.absorbed !== undefined || takenFromOthers.length > 0 || !sameSet(applied, previous);
   return {
@@ -106,7 +108,7 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
       : movesOwnership || !equal(live, stored),
     result: stored,
     owners: [
-      { manager, operation: "Apply" as const, subresource: "", apiVersion, fields: applied },
+      applyEntry(manager, apiVersion, applied),
       ...rivals.map((rival) => ({
         ...rival,
         fields: difference(rival.fields, union(takenFrom(rival), visibleTo(rival, removed))),
@@ -124,9 +126,7 @@ function undeclaredInOtherVersions(
   for (const { manager, apiVersion: version } of target.owners) {
     const other = version === apiVersion ? undefined : target.otherVersions.get(version);
     if (other?.kind !== "same-paths") continue;
-    const misfits = findProblems(result, other.schema.type).early.filter(
-      ({ fault }) => fault.kind !== "duplicate-item",
-    );
+    const misfits = misfitsInVersion(result, other.schema.type);
     if (misfits.length === 0) continue;
     return misfits.map(({ path }) => ({
       fault: { kind: "undeclared-in-version", apiVersion: version, manager },
@@ -147,11 +147,9 @@ function survivingPaths(dropped: FieldSet, manifest: JsonObject, result: JsonObj
 function doubtAboutEmptied(doomed: readonly Path[], result: JsonObject, type: MergeType): Doubt | undefined {
   for (const path of doomed.map((child) => child.slice(0, -1))) {
     if (startsWith(path, fieldPath("metadata"))) continue;
-    const {
-      value,
-      type: { schema },
-    } = reach(result, type, path);
-    if (value === null && schema.type !== undefined && schema.nullable !== true) return { kind: "emptied", path };
+    const { value, type: own } = reach(result, type, path);
+    if (value === null && own.schema.type !== undefined && own.schema.nullable !== true)
+      return { kind: "emptied", path };
   }
   return undefined;
 }

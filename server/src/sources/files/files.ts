@@ -1,14 +1,14 @@
 import { join, resolve } from "node:path";
-import { causeOf } from "../../base/errors";
 import { listOf } from "../../base/wording";
 import { decodeText } from "../../manifest/decode";
 import type { ManifestFile } from "../../manifest/manifest-file";
-import { filesBelow, isFolder, readPipe, withRealPaths, type Files } from "../../system/files";
-import { displayPath, includesPath } from "../../system/paths";
+import { filesBelow, isFolder, readPipe, type Files } from "../../system/files";
+import { displayPath, shownPath } from "../../system/paths";
 import type { DeclarableKind, PartsOfSources } from "../declaration";
 import { KUBECTL_RULES } from "../kubectl-rules";
+import { unreadable } from "../program";
 import { SourceError, type Build, type Input, type SkippedFile, type Source, type Unchecked } from "../source";
-import { hasManifestExtension } from "../source-file";
+import { hasManifestExtension, inputsOf } from "../source-file";
 import type { SourceFlag } from "../source-kind";
 import { readManifestAt } from "./parsed";
 
@@ -44,12 +44,7 @@ export function filesSource(disk: Files, given: readonly string[], recursive: bo
     deployer: KUBECTL_RULES,
     writePolicy: { kind: "allowed" },
     label: (cwd) => listOf(given.map((path) => displayPath(path === STANDARD_INPUT ? path : resolve(path), cwd))),
-    isRepresentedBy: (file) => includesPath(given, file),
-    files: () =>
-      withRealPaths(
-        disk,
-        given.flatMap((path) => list(disk, path, recursive, parts).files),
-      ),
+    files: () => inputsOf(disk, () => given.flatMap((path) => list(disk, path, recursive, parts).files)),
     build: () => readFiles(disk, source, given, recursive, parts),
   };
   return source;
@@ -90,19 +85,15 @@ export async function readFiles(
     if (because === undefined) inputs.push({ source, path, manifest });
     else skipped.set(path, because);
   }
-  return {
-    source,
-    inputs,
-    skipped: Array.from(skipped, ([path, because]) => ({ path, because })),
-    unchecked: [...wholes.values()],
-  };
+  const unchecked = [...wholes.values()];
+  return { source, inputs, skipped: Array.from(skipped, ([path, because]) => ({ path, because })), unchecked };
 }
 
 async function textOf(disk: Files, path: string): Promise<string> {
   try {
     return path === STANDARD_INPUT ? decodeText(await readPipe(path)) : disk.read(path);
   } catch (error) {
-    throw new SourceError(`Cannot read ${displayPath(path, process.cwd())}: ${causeOf(error)}. Check its permissions.`);
+    throw unreadable(path, error);
   }
 }
 
@@ -116,7 +107,7 @@ function list(
   if (given === STANDARD_INPUT) return { files: [given], folders: [] };
   const path = resolve(given);
   const stats = disk.stat(path);
-  if (!stats) throw new SourceError(`${displayPath(path, process.cwd())} does not exist. Check the path.`);
+  if (!stats) throw new SourceError(`${shownPath(path)} does not exist. Check the path.`);
   if (stats.kind !== "folder") return { files: [path], folders: [] };
   if (recursive) return { files: filesBelow(disk, path).filter(hasManifestExtension), folders: [] };
 

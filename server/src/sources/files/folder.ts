@@ -23,7 +23,6 @@ export function folderSource(
       deployId: `folder ${pathKey(folder)}`,
       path: folder,
       label: (cwd) => displayPath(folder, cwd),
-      isRepresentedBy: () => true,
       files: () => withRealPaths(disk, manifests()),
       build: () => readFiles(disk, source, manifests(), false, NO_PARTS),
       around: (file, mayBear) =>

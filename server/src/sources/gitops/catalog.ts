@@ -1,10 +1,10 @@
 import type { JsonObject } from "../../base/json";
-import { attempt, ClusterError } from "../../cluster/failure";
+import { cached } from "../../base/memo";
+import { attempt, ClusterError, unlessFailed } from "../../cluster/failure";
 import type { ClusterReader } from "../../cluster/reader";
-import { nameOf } from "../../cluster/reply-shapes";
-import { groupKindOf } from "../../fields/kind-schema";
+import { groupKindOf, nameOf, namespaceOf, typeOf } from "../../fields/identity";
 import type { Definition } from "../source";
-import { liveDefinition, namespaceOf, typeOf } from "./definition";
+import { keyOf, liveDefinition } from "./definition";
 import type { Repository } from "./repository";
 
 /** One object, whichever version it is written in. `type` is as `groupKindOf` gives it. */
@@ -12,6 +12,10 @@ export interface Reference {
   readonly type: string;
   readonly namespace: string;
   readonly name: string;
+}
+
+export function keyOfReference({ type, namespace, name }: Reference): string {
+  return `${type} ${namespace}/${name}`;
 }
 
 export function referenceTo(object: JsonObject): Reference {
@@ -29,16 +33,9 @@ const readsOfThisTurn = new WeakMap<ClusterReader, Map<string, Promise<LiveAnswe
 
 /** Most definitions name the same GitRepository. Those that ask in one turn of the event loop share a request. */
 export function readLive(reader: ClusterReader, reference: Reference): Promise<LiveAnswer> {
-  let reads = readsOfThisTurn.get(reader);
-  if (!reads) {
-    reads = new Map();
-    readsOfThisTurn.set(reader, reads);
-    setImmediate(() => readsOfThisTurn.delete(reader));
-  }
-  const key = keyOfReference(reference);
-  const read = reads.get(key) ?? readOne(reader, reference);
-  reads.set(key, read);
-  return read;
+  if (!readsOfThisTurn.has(reader)) setImmediate(() => readsOfThisTurn.delete(reader));
+  const reads = cached(readsOfThisTurn, reader, () => new Map());
+  return cached(reads, keyOfReference(reference), () => readOne(reader, reference));
 }
 
 async function readOne(reader: ClusterReader, { type, namespace, name }: Reference): Promise<LiveAnswer> {
@@ -61,7 +58,7 @@ export class Catalog {
   ) {}
 
   add(definitions: readonly Definition[]): void {
-    for (const definition of definitions) this.built.set(keyOfReference(referenceTo(definition.value)), definition);
+    for (const definition of definitions) this.built.set(keyOf(definition.value), definition);
   }
 
   inRepository(reference: Reference): Definition | undefined {
@@ -82,17 +79,12 @@ export class Catalog {
     const built = this.inRepository(reference);
     if (built) return built;
     const live = await readLive(reader, reference);
-    if (live !== undefined && !(live instanceof ClusterError)) return liveDefinition(live);
+    if (live && !(live instanceof ClusterError)) return liveDefinition(live);
     const key = keyOfReference(reference);
-    return this.writtenOfType(reference.type).find(({ value }) => keyOfReference(referenceTo(value)) === key) ?? live;
+    return this.writtenOfType(reference.type).find(({ value }) => keyOf(value) === key) ?? live;
   }
 
   async findIfReadable(reader: ClusterReader, reference: Reference): Promise<Definition | undefined> {
-    const found = await this.find(reader, reference);
-    return found instanceof ClusterError ? undefined : found;
+    return unlessFailed(await this.find(reader, reference));
   }
-}
-
-export function keyOfReference({ type, namespace, name }: Reference): string {
-  return `${type} ${namespace}/${name}`;
 }

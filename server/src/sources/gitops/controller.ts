@@ -1,11 +1,12 @@
 import type { JsonObject } from "../../base/json";
 import type { ClusterReader } from "../../cluster/reader";
+import { qualifiedName } from "../../fields/identity";
 import type { Files } from "../../system/files";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { SourceError, type Build, type Definition, type Source, type Tools } from "../source";
 import { inputsOf } from "../source-file";
 import type { Catalog } from "./catalog";
-import { digestOf, qualifiedName } from "./definition";
+import { digestOf } from "./definition";
 import type { Repository } from "./repository";
 
 /** A program in the cluster that deploys what the objects of one kind tell it to. */
@@ -73,7 +74,6 @@ export function controlledSource(
     writePolicy,
     outline,
     label: () => label,
-    isRepresentedBy: () => true,
     files: () => inputsOf(disk, (files) => [...deploy.inputs(files), ...definitions.flatMap((one) => one.files())]),
     build: (reader, tools) => deploy.build(source, reader, tools),
   };

@@ -1,7 +1,8 @@
 // A definition is decoded once, here, so that the code behind works with typed values.
 import * as z from "zod/mini";
-import { dig, isObject, nonEmpty, withValue, type JsonObject, type Pointer } from "../../base/json";
-import { once } from "../../base/once";
+import { dig, withValue, type JsonObject, type Pointer } from "../../base/json";
+import { cached, once } from "../../base/memo";
+import { emptiable, OBJECT } from "../../cluster/go-values";
 import { isOpaqueText } from "../../fields/opaque";
 
 type Table = Record<string, z.ZodMiniType>;
@@ -9,28 +10,15 @@ type Type<Value> = z.ZodMiniType<Value>;
 type Values<Keys extends Table> = { [Key in keyof Keys]: z.output<Keys[Key]> };
 export type Decoded<Keys extends () => Table> = Values<ReturnType<Keys>>;
 
-/** As for the API server, a key that is null is not set. */
-function orElse<Value, Unset>(type: Type<Value>, unset: Unset): Type<Value | Unset> {
-  const withDefault = z.transform((value: Value | null | undefined) => value ?? unset);
-  return z.pipe(z.nullish(type), withDefault);
-}
-
-export const optional = <Value>(type: Type<Value>): Type<Value | undefined> => orElse(type, undefined);
-export const flag = (unset = false): Type<boolean> => orElse(z.boolean(), unset);
-/** Empty if it is not set. */
-export const word = (): Type<string> => orElse(z.string(), "");
-/** Undefined if it is empty. */
-export const text = (): Type<string | undefined> =>
-  z.pipe(
-    word(),
-    z.transform((value: string) => nonEmpty(value)),
-  );
-export const list = <Item>(item: Type<Item>): Type<Item[]> => orElse(z.array(item), []);
+export const optional = <Value>(type: Type<Value>): Type<Value | undefined> => emptiable(type, (value) => value);
+export const flag = (unset = false): Type<boolean> => emptiable(z.boolean(), (value = unset) => value);
 /** A map that is handed on as it is, such as a chart's values. */
-export const anyMap = (): Type<JsonObject> => z.custom<JsonObject>(isObject);
-export const map = (): Type<JsonObject> => orElse(anyMap(), {});
+export const MAP = emptiable(OBJECT, (value = {}) => value);
 export const group = <Keys extends Table>(keys: Keys): Type<Values<Keys>> =>
-  z.pipe(orElse(z.unknown(), {}), z.object(keys)) as Type<Values<Keys>>;
+  z.pipe(
+    emptiable(z.unknown(), (value = {}) => value),
+    z.object(keys),
+  ) as Type<Values<Keys>>;
 
 const EXPECTED: Readonly<Record<string, string>> = { string: "a string", boolean: "true or false", array: "a list" };
 
@@ -54,11 +42,7 @@ export function decoder<Keys extends Table>(
       : `Its ${key} must be ${expectedBy(issue)}. Correct that key.`;
     return { ...decode(withValue(value, pointer, undefined), at), problem };
   };
-  return (value, at = "") => {
-    const decoded = known.get(value) ?? decode(value, at);
-    known.set(value, decoded);
-    return decoded;
-  };
+  return (value, at = "") => cached(known, value, () => decode(value, at));
 }
 
 /** It never quotes the value, which may be secret. */

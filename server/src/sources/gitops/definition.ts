@@ -1,49 +1,33 @@
-import { createHash } from "node:crypto";
-import { dig, objectAt, stringAt, stringifyJson, type JsonObject } from "../../base/json";
-import { once } from "../../base/once";
-import { nameOf } from "../../cluster/reply-shapes";
-import { groupKindOf } from "../../fields/kind-schema";
-import type { ManifestFile } from "../../manifest/manifest-file";
+import { dig, objectAt, stringAt, stringifyJson, type Json, type JsonObject } from "../../base/json";
+import { once } from "../../base/memo";
+import { kindOf, nameOf, namespaceOf, qualifiedName, typeOf } from "../../fields/identity";
+import { objectsOf, objectValuesOf, type ManifestFile } from "../../manifest/manifest-file";
+import { sha256 } from "../../system/digest";
 import type { Files } from "../../system/files";
 import { includesPath } from "../../system/paths";
 import { SourceError, type Definition } from "../source";
-import { regionsOf, type Region } from "../source-file";
-import { fileWith, readChanged, type Changes } from "../trace/changes";
-import { objectsOf } from "../trace/prober";
+import { readChanged, regionsOf, sourceFileOf, type Changes, type Region } from "../source-file";
 import type { Place } from "../trace/rendering";
-import { placeOfSite, sitesIn, spanIn, type Site } from "../trace/site";
-
-export function typeOf(object: JsonObject): string {
-  return groupKindOf({ apiVersion: stringAt(object, "apiVersion") ?? "", kind: stringAt(object, "kind") ?? "" });
-}
-
-export function namespaceOf(object: JsonObject): string {
-  return stringAt(object, "metadata", "namespace") ?? "";
-}
+import { kindSitesAmong, placeOfSite, sitesIn, spanIn, type Site } from "../trace/site";
 
 export function keyOf(object: JsonObject): string {
-  return `${typeOf(object)} ${qualifiedName(object)}`;
-}
-
-export function qualifiedName(object: JsonObject): string {
-  return [namespaceOf(object), nameOf(object)].filter((part) => part !== "").join("/");
+  return `${typeOf(object)} ${namespaceOf(object)}/${nameOf(object)}`;
 }
 
 /** For the id of a source, which holds on to its definitions' lines. An id may be logged, and the values may be secret. */
 export function digestOf(disk: Files, ...definitions: readonly Definition[]): string {
-  const hash = createHash("sha256");
-  for (const definition of definitions) {
-    hash.update(stringifyJson([definition.value.spec ?? null, definition.value.data ?? null]));
-    for (const path of definition.files())
-      hash.update(`${path} ${disk.stat(path)?.modifiedMs ?? 0} ${disk.stat(path)?.size ?? 0}`);
-  }
-  return hash.digest("hex");
+  const stateOf = (one: Definition): Json => [
+    one.value.spec ?? null,
+    one.value.data ?? null,
+    one.files().map((path) => `${path} ${disk.stat(path)?.stamp ?? ""}`),
+  ];
+  return sha256(stringifyJson(definitions.map(stateOf)));
 }
 
 /** Where a finding stands that belongs to the definition as a whole. One that is in no file is named in place of a file. */
 export function placeOrName(definition: Definition): Place {
   const { value } = definition;
-  const file = fileWith(`${stringAt(value, "kind") ?? ""} ${qualifiedName(value)}`, "");
+  const file = sourceFileOf(`${kindOf(value)} ${qualifiedName(value)}`, "");
   return definition.place() ?? placeOfSite({ file, span: { start: 0, end: 0 }, role: roleOf(value) });
 }
 
@@ -104,10 +88,7 @@ export function builtDefinitions(maker: Maker): Definition[] {
       sites: once(() => maker.sites.filter((site) => !maker.isInObject(site) || site.within?.region === document())),
       again: async (changed) => {
         if (![...changed.keys()].some((path) => includesPath(files(), path))) return value;
-        return twinOf(
-          value,
-          objectsOf(await maker.render(changed)).map((object) => object.value),
-        );
+        return twinOf(value, objectValuesOf(await maker.render(changed)));
       },
     };
   });
@@ -116,9 +97,9 @@ export function builtDefinitions(maker: Maker): Definition[] {
 /** The document of the object's kind whose name, or else whose longest name, the built name holds. */
 function documentOf(object: JsonObject, maker: Maker): Region | undefined {
   const name = nameOf(object);
-  const documents = maker.sites
-    .filter((site) => site.key === "kind" && site.value === object.kind && site.within?.pointer.length === 1)
-    .flatMap((site) => (maker.isInObject(site) && site.within ? [site.within.region] : []));
+  const documents = kindSitesAmong(maker.sites, kindOf(object)).flatMap((site) =>
+    maker.isInObject(site) && site.within ? [site.within.region] : [],
+  );
   const score = ({ root: { value } }: Region): number => {
     const written = nameOf(value);
     if (!name.includes(written)) return written.includes("${") ? 1 : 0;

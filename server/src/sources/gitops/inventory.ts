@@ -1,12 +1,9 @@
 import type { JsonObject } from "../../base/json";
-import { nameOf } from "../../cluster/reply-shapes";
-import { groupKindOf } from "../../fields/kind-schema";
+import { groupKindOf, nameOf, namespaceOf, typeOf, type Identity } from "../../fields/identity";
 import { fitsOpaque } from "../../fields/opaque";
-import type { DroppedObject } from "../source";
-import { namespaceOf, typeOf } from "./definition";
 
 /** Whether a controller's record of an object may stand for this built one, whose name may be partly opaque. */
-export function standsFor(entry: DroppedObject, object: JsonObject): boolean {
+export function standsFor(entry: Identity, object: JsonObject): boolean {
   return (
     entry.kind === object.kind &&
     fitsOpaque(nameOf(object), entry.name) &&
@@ -16,6 +13,6 @@ export function standsFor(entry: DroppedObject, object: JsonObject): boolean {
   );
 }
 
-export function droppedFrom(inventory: readonly DroppedObject[], objects: readonly JsonObject[]): DroppedObject[] {
+export function droppedFrom(inventory: readonly Identity[], objects: readonly JsonObject[]): Identity[] {
   return inventory.filter((entry) => !objects.some((object) => standsFor(entry, object)));
 }

@@ -1,11 +1,10 @@
 import { arrayAt, dig, stringAt, stringifyJson, type Json } from "../../base/json";
-import { once } from "../../base/once";
-import { nameOf } from "../../cluster/reply-shapes";
-import { readManifest } from "../../manifest/manifest-file";
+import { once } from "../../base/memo";
+import { nameOf } from "../../fields/identity";
+import { objectsOf, readManifest } from "../../manifest/manifest-file";
 import { isLocal, type Kustomization } from "../kustomize/kustomization";
 import type { Outline } from "../source";
 import { readSourceFile } from "../source-file";
-import { objectsOf } from "../trace/prober";
 
 /** With these, a kustomization makes objects that no file spells out, or may give one another kind or name. */
 const UNFORESEEABLE_KEYS = ["helmCharts", "helmChartInflationGenerator", "generators", "transformers", "replacements"];

@@ -1,9 +1,10 @@
 // The values in a definition's files, as candidates for the fields of what it deploys.
 import { stringAt, stringifyJson, type Json } from "../../base/json";
+import { kindOf } from "../../fields/identity";
 import type { Files } from "../../system/files";
 import { inlinePatchSites, regionsInText, ROLES } from "../kustomize/sites";
 import type { Definition } from "../source";
-import { readSourceFile, regionsOf } from "../source-file";
+import { regionsAt, regionsOf } from "../source-file";
 import { sitesIn, type Site } from "../trace/site";
 
 const ROLE_OF = {
@@ -14,7 +15,7 @@ const ROLE_OF = {
 } as const;
 
 export function specSites(definition: Definition): Site[] {
-  const role = { label: `the ${stringAt(definition.value, "kind") ?? ""}` };
+  const role = { label: `the ${kindOf(definition.value)}` };
   return definition.sites().flatMap((site): Site[] => {
     const { pointer = [], region } = site.within ?? {};
     if (pointer[0] === "spec") return sitesOfSetting({ ...site, role });
@@ -25,9 +26,7 @@ export function specSites(definition: Definition): Site[] {
 
 /** The values in a file that overrides the source of an Application. */
 export function overrideSites(disk: Files, path: string): Site[] {
-  return regionsOf(readSourceFile(disk, path)).flatMap((region) =>
-    sitesIn(region, ROLE_OF.override).flatMap(sitesOfSetting),
-  );
+  return regionsAt(disk, path).flatMap((region) => sitesIn(region, ROLE_OF.override).flatMap(sitesOfSetting));
 }
 
 function sitesOfSetting(site: Site): Site[] {

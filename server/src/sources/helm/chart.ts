@@ -2,14 +2,23 @@ import { basename, dirname, join, sep } from "node:path";
 import { arrayAt, stringAt, type Json } from "../../base/json";
 import { filesThroughLinks, isFile, type Files } from "../../system/files";
 import { ancestorsOf, isInside, samePath } from "../../system/paths";
-import { readSourceFile, valueOfFile } from "../source-file";
-import { fileWith } from "../trace/changes";
+import { readSourceFile, sourceFileOf, valueOfFile } from "../source-file";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine } from "../trace/site";
 import { valuesIn } from "./values";
 
 export function isChart(disk: Files, folder: string): boolean {
   return isFile(disk, join(folder, "Chart.yaml"));
+}
+
+/** The nearest chart above a file. */
+export function chartAround(disk: Files, file: string): string | undefined {
+  return ancestorsOf(file).find((folder) => isChart(disk, folder));
+}
+
+/** The charts whose Chart.yaml is among these files. */
+export function chartFoldersAmong(files: readonly string[]): string[] {
+  return files.filter((file) => basename(file) === "Chart.yaml").map(dirname);
 }
 
 /** The files that Helm may load from a folder. A packed chart has none. */
@@ -34,7 +43,7 @@ export function isValuesFile(file: string): boolean {
 
 /** The chart that a template, values file or Chart.yaml belongs to. For a subchart's file, that is its parent. */
 export function chartOf(disk: Files, file: string): string | undefined {
-  const chart = ancestorsOf(file).find((folder) => isChart(disk, folder));
+  const chart = chartAround(disk, file);
   return chart !== undefined && (isInEveryRelease(disk, file) || isValuesFile(file))
     ? topChartOf(disk, chart)
     : undefined;
@@ -42,7 +51,7 @@ export function chartOf(disk: Files, file: string): string | undefined {
 
 /** Whether the file is a chart's own: a template, its defaults or its Chart.yaml. */
 export function isInEveryRelease(disk: Files, file: string): boolean {
-  const chart = ancestorsOf(file).find((folder) => isChart(disk, folder));
+  const chart = chartAround(disk, file);
   if (chart === undefined) return false;
   return (
     isInside(file, join(chart, "templates")) ||
@@ -60,20 +69,16 @@ export function chartNamesIn(disk: Files, chart: string): string[] {
   const declared = dependenciesOf(disk, chart).flatMap((dependency) =>
     ["name", "alias"].flatMap((key) => stringAt(dependency, key) ?? []),
   );
-  const unpacked = filesOfChart(disk, chart).filter((file) => basename(file) === "Chart.yaml");
-  return [...new Set([...unpacked.map((file) => chartName(disk, dirname(file))), ...declared])];
+  const unpacked = chartFoldersAmong(filesOfChart(disk, chart)).map((folder) => chartName(disk, folder));
+  return [...new Set([...unpacked, ...declared])];
 }
 
 /** The top-level keys of values that the chart has a use for. */
 export function keysKnownTo(disk: Files, chart: string): Set<string> {
   const defaults = Object.keys(valuesIn(readSourceFile(disk, join(chart, "values.yaml"))));
   const used = matchesInTemplates(disk, join(chart, "templates"), /\.Values\.(\w+)/g);
-  return new Set([
-    "global",
-    ...defaults,
-    ...used,
-    ...chartNamesIn(disk, chart).filter((name) => name !== chartName(disk, chart)),
-  ]);
+  const subcharts = chartNamesIn(disk, chart).filter((name) => name !== chartName(disk, chart));
+  return new Set(["global", ...defaults, ...used, ...subcharts]);
 }
 
 export function kindsNamedIn(disk: Files, chart: string): string[] {
@@ -88,7 +93,7 @@ function matchesInTemplates(disk: Files, folder: string, pattern: RegExp): strin
 
 /** Where a finding stands that has no line of its own. A packed chart has no lines at all. */
 export function placeOfChart(disk: Files, chart: string): Place {
-  const file = isChart(disk, chart) ? readSourceFile(disk, join(chart, "Chart.yaml")) : fileWith(chart, "");
+  const file = isChart(disk, chart) ? readSourceFile(disk, join(chart, "Chart.yaml")) : sourceFileOf(chart, "");
   return placeOfSite({ file, span: wholeLine(file, 1), role: { label: "the chart" } });
 }
 
@@ -106,15 +111,9 @@ export function templatePath(disk: Files, chart: string, source: string): string
     const path = join(chart, ...parts);
     return isFile(disk, path) ? path : undefined;
   }
-  const name =
-    stringAt(
-      dependenciesOf(disk, chart).find((dependency) => stringAt(dependency, "alias") === parts[1]),
-      "name",
-    ) ?? parts[1];
-  const subcharts = filesOfChart(disk, join(chart, "charts"))
-    .filter((file) => basename(file) === "Chart.yaml")
-    .map(dirname);
-  const subchart = subcharts.find(
+  const aliased = dependenciesOf(disk, chart).find((dependency) => stringAt(dependency, "alias") === parts[1]);
+  const name = stringAt(aliased, "name") ?? parts[1];
+  const subchart = chartFoldersAmong(filesOfChart(disk, join(chart, "charts"))).find(
     (folder) => dirname(folder) === join(chart, "charts") && chartName(disk, folder) === name,
   );
   return subchart === undefined ? undefined : templatePath(disk, subchart, parts.slice(1).join("/"));

@@ -1,5 +1,6 @@
-import { dig, equal, type Json, type JsonObject } from "../../base/json";
+import type { JsonObject } from "../../base/json";
 import type { Resource } from "../../cluster/reader";
+import { findKind, identityOfObject } from "../../fields/identity";
 import { isApplierEntry, type Owner } from "../../fields/managed-fields";
 import { AUTO, type Applier, type ApplyOptions } from "../../managers/applier";
 import { ARGO_CONTROLLER, HELM_CONTROLLER, toolOf, withMarks, type ApplyMode } from "../../managers/deployer";
@@ -93,10 +94,9 @@ function commonRules(situation: Situation): Omit<DeployerRules, "prepare" | "ref
 
 function refusalsOf(situation: Situation, manifest: JsonObject, options: ApplyOptions): string[] {
   const { history, refusals = [], unserved = [], first } = situation;
-  const isFirst = isSameObject(manifest, first);
-  const unservedKind = unserved.find(
-    ({ apiVersion, kind }) => apiVersion === manifest.apiVersion && kind === manifest.kind,
-  );
+  const identity = identityOfObject(manifest);
+  const isFirst = first && findKind([identityOfObject(first)], identity)?.name === identity.name;
+  const unservedKind = findKind(unserved, identity);
   return [
     ...(isFirst ? refusals : []),
     ...(isFirst && !checksFlagsByObject(situation)
@@ -192,10 +192,4 @@ export function askedServerSide(
 ): boolean | undefined {
   if (serverSide !== undefined) return serverSide === "auto" ? undefined : serverSide === "true";
   return mode === AUTO || forceConflicts ? undefined : mode !== "client-side";
-}
-
-function isSameObject(a: JsonObject, b: JsonObject | undefined): boolean {
-  const identityOf = (object: JsonObject | undefined): Json[] =>
-    [["apiVersion"], ["kind"], ["metadata", "name"]].map((pointer) => dig(object, ...pointer) ?? null);
-  return equal(identityOf(a), identityOf(b));
 }

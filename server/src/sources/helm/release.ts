@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
-import { basename, resolve } from "node:path";
+import { resolve } from "node:path";
 import { stringifyJson } from "../../base/json";
 import { count } from "../../base/wording";
+import { sha256 } from "../../system/digest";
 import type { Files } from "../../system/files";
 import { displayPath, isInside, pathKey } from "../../system/paths";
 import type { DeployerOnly, Source } from "../source";
@@ -29,8 +29,6 @@ export function releaseSource(upgrade: Upgrade): Source {
     deployer: helmRules({ upgrade, history: { kind: "unreadable", reason: "" }, knowsServerSide: true }),
     writePolicy: writePolicyOf(upgrade, undefined),
     label: (cwd) => labelOf(upgrade, cwd),
-    // Any other file may belong to only some of the chart's releases.
-    isRepresentedBy: (file) => basename(file) === "Chart.yaml",
     files: () => inputsOf(disk, (files) => filesOfUpgrade(files, upgrade)),
     build: (reader, tools) =>
       buildRelease(upgrade, reader, tools, (deployer, checked) => ({
@@ -51,10 +49,7 @@ function filesOfUpgrade(disk: Files, { chart, fetchFlags, values, settings = [] 
 /** An id may be logged, and the values may be secret. */
 function digestOf({ values, settings, reuseFlags, stored }: Upgrade): string {
   const given = JSON.stringify([values.map((file) => pathKey(file)), settings, reuseFlags, stored?.canBeReused]);
-  return createHash("sha256")
-    .update(given)
-    .update(stringifyJson(stored?.setAtDeployTime ?? {}))
-    .digest("hex");
+  return sha256(given + stringifyJson(stored?.setAtDeployTime ?? {}));
 }
 
 function writePolicyOf(upgrade: Upgrade, checked: CheckedRender | undefined): DeployerOnly {

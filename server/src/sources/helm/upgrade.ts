@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/json";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
-import type { Changes } from "../trace/changes";
+import type { Changes } from "../source-file";
 import type { Place } from "../trace/rendering";
 import type { Site } from "../trace/site";
 

@@ -1,4 +1,5 @@
 import { isEmptyCollection, isObject, objectAt, setField, type Json, type JsonObject } from "../../base/json";
+import { shortListOf } from "../../base/wording";
 import { HIDDEN_KEY, isMalformedKey } from "../../fields/secret";
 import { regionsOf, type SourceFile } from "../source-file";
 
@@ -26,8 +27,6 @@ const MAX_NAMED_KEYS = 4;
 
 /** A few of the keys, for a message. A key and its value may have been read as one, as in `{password:value}`. */
 export function spellKeys(leaves: readonly ValueKeys[]): string {
-  const named = leaves
-    .slice(0, MAX_NAMED_KEYS)
-    .map((keys) => keys.map((key) => (isMalformedKey(key) ? HIDDEN_KEY : key)).join("."));
-  return named.join(", ") + (leaves.length > MAX_NAMED_KEYS ? ` and ${leaves.length - MAX_NAMED_KEYS} more` : "");
+  const named = leaves.map((keys) => keys.map((key) => (isMalformedKey(key) ? HIDDEN_KEY : key)).join("."));
+  return shortListOf(named, MAX_NAMED_KEYS);
 }

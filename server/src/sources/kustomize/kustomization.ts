@@ -1,10 +1,11 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { LRUCache } from "lru-cache";
-import { arrayAt, dig, stringAt, stringsAt, type Json, type Pointer } from "../../base/json";
-import { once } from "../../base/once";
+import { arrayAt, dig, objectAt, stringAt, stringsAt, type Json, type Pointer } from "../../base/json";
+import { cached, once } from "../../base/memo";
+import { identityOfObject } from "../../fields/identity";
 import { isFile, isFolder, withRealPaths, type Files } from "../../system/files";
-import { pathKey } from "../../system/paths";
-import { readSourceFile, regionsOf, type Region, type SourceFile } from "../source-file";
+import { keySetOf, pathKey } from "../../system/paths";
+import { readSourceFile, regionsAt, regionsOf, type Region, type SourceFile } from "../source-file";
 import { lastKey, leafPointers } from "../trace/site";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -19,8 +20,6 @@ export interface Kustomization {
   readonly children: readonly string[];
   readonly resources: readonly string[];
   readonly patches: readonly string[];
-  /** The documents that configure its transformers and generators. */
-  readonly configurations: readonly Region[];
   /** Every file that it names, those above included. */
   readonly named: readonly string[];
   /** The paths whose text or appearance changes what it refers to: its plugins' files, and what it names in vain. */
@@ -77,9 +76,7 @@ const parsed = new LRUCache<string, readonly Region[]>({
 
 /** The document of a kustomization file. */
 export function regionOfKustomization(file: SourceFile): Region | undefined {
-  const regions = parsed.get(file.text) ?? regionsOf(file);
-  parsed.set(file.text, regions);
-  const [region] = regions;
+  const [region] = cached<string, readonly Region[]>(parsed, file.text, () => regionsOf(file));
   return region && { ...region, file };
 }
 
@@ -91,8 +88,7 @@ export function kustomizationIn(disk: Files, file: SourceFile): Kustomization {
   const listed = (...keys: string[]): string[] => keys.flatMap((key) => stringsAt(value, key)).map(pathOf);
   const patchPath = (patch: Json): string => pathOf(stringAt(patch) ?? stringAt(patch, "path") ?? ".");
   const plugins = listed("transformers", "generators").filter((path) => isFile(disk, path));
-  const configurations = plugins.flatMap((plugin) => regionsOf(readSourceFile(disk, plugin)));
-  const documents = [...(region ? [region] : []), ...configurations];
+  const documents = [...(region ? [region] : []), ...plugins.flatMap((plugin) => regionsAt(disk, plugin))];
   // Any text that is the path of a file counts as a reference, so no list of kustomize's fields can fall behind.
   const paths = documents.flatMap((document) => pathsIn(document)).map(pathOf);
   const named = new Set(paths.filter((path) => isFile(disk, path)));
@@ -109,7 +105,6 @@ export function kustomizationIn(disk: Files, file: SourceFile): Kustomization {
       .flatMap((key) => arrayAt(value, key))
       .map(patchPath)
       .filter((path) => isFile(disk, path)),
-    configurations,
     named: [...named],
     deciding: [...plugins, ...paths.filter((path) => !named.has(path))],
     loaded: () =>
@@ -158,12 +153,8 @@ export function safeTextsOfOverlay(disk: Files, folder: string): string[] {
   });
   const names = layers
     .flatMap(({ resources, patches }) => [...resources, ...patches])
-    .flatMap((path) => regionsOf(readSourceFile(disk, path)))
-    .flatMap(({ root: { value } }) =>
-      [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]].flatMap(
-        (pointer) => stringAt(value, ...pointer) ?? [],
-      ),
-    );
+    .flatMap((path) => regionsAt(disk, path))
+    .flatMap(({ root }) => Object.values({ ...identityOfObject(objectAt(root.value)) }).flatMap((word) => word ?? []));
   return [folder, ...filesOf(layers), ...inKustomizations, ...names];
 }
 
@@ -173,17 +164,6 @@ export function isComponent({ region }: Kustomization): boolean {
 
 /** Those that none of the others includes. A component is never deployed by itself. */
 export function overlaysAmong(kustomizations: readonly Kustomization[]): Kustomization[] {
-  const included = new Set(kustomizations.flatMap(({ children }) => children).map((child) => pathKey(child)));
+  const included = keySetOf(kustomizations.flatMap(({ children }) => children));
   return kustomizations.filter((one) => !included.has(pathKey(one.folder)) && !isComponent(one));
-}
-
-/** The kustomizations whose files are among these. */
-export function kustomizationsAmong(
-  disk: Files,
-  files: readonly string[],
-  read = (folder: string): Kustomization | undefined => readKustomization(disk, folder),
-): Kustomization[] {
-  return files
-    .filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)))
-    .flatMap((file) => read(dirname(file)) ?? []);
 }

@@ -1,16 +1,15 @@
 import { basename, dirname } from "node:path";
-import { once } from "../../base/once";
-import { listOf, shellWords } from "../../base/wording";
+import { cached, once } from "../../base/memo";
+import { shellWords } from "../../base/wording";
 import { filesBelow, type Files } from "../../system/files";
-import { ancestorsOf, coveredBy, displayPath, pathKey, PathMap } from "../../system/paths";
-import type { Source, Unchecked } from "../source";
+import { ancestorsOf, coveredBy, keySetOf, pathKey, PathMap } from "../../system/paths";
+import type { Source } from "../source";
 import { hasManifestExtension } from "../source-file";
-import type { Claim, DiskChange, SourceIndex, SourceSearch } from "../source-kind";
+import type { Claim, DiskChange, Part, SourceIndex, SourceSearch } from "../source-kind";
 import {
   filesOf,
   KUSTOMIZATION_NAMES,
   kustomizationFile,
-  kustomizationsAmong,
   layersOf,
   overlaysAmong,
   readKustomization,
@@ -34,7 +33,7 @@ export class OverlayIndex implements SourceIndex {
   /** Finding them walks the whole repository, so it waits until needed. */
   private readonly overlays = once(() => {
     const files = this.roots.flatMap((root) => filesBelow(this.disk, root, "search"));
-    return overlaysAmong(kustomizationsAmong(this.disk, files, this.read)).map(({ folder }) => folder);
+    return overlaysAmong(this.kustomizationsAmong(files)).map(({ folder }) => folder);
   });
 
   constructor(
@@ -50,21 +49,14 @@ export class OverlayIndex implements SourceIndex {
     return kustomizationFile(this.disk, folder);
   }
 
-  whyNotAlone(file: string, cwd: string): string {
-    const flags = this.overlaysUsing(file).map((folder) => shellWords(["-k", displayPath(folder, cwd)]));
-    return `is part of a Kustomize overlay; check that with ${listOf(flags)}`;
-  }
-
-  wholesOf(file: string, cwd: string): Unchecked[] {
-    return this.overlaysUsing(file).map((folder) => ({
-      what: `the overlay ${displayPath(folder, cwd)}`,
-      reason: `Its files are not checked one by one. Use ${shellWords(["-k", displayPath(folder, cwd)])}, or give no input to check the whole repository.`,
-    }));
+  partOf(file: string): Part {
+    const flagsFor = (folder: string): string => shellWords(["-k", folder]);
+    return { role: "is part of a Kustomize overlay", noun: "overlay", folders: this.overlaysUsing(file), flagsFor };
   }
 
   claimAmong(files: readonly string[], isFree: (file: string) => boolean): Omit<Claim, "kind"> {
     const markers = files.filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)));
-    const kustomizations = kustomizationsAmong(this.disk, markers.filter(isFree), this.read);
+    const kustomizations = this.kustomizationsAmong(markers.filter(isFree));
     const isListed = coveredBy(kustomizations.flatMap(({ folder }) => this.filesOfOverlay(folder)));
     const folders = new PathMap(markers.map((file) => [dirname(file), true] as const));
     // A file that its folder's kustomization does not list is switched off, or a patch that is not in use.
@@ -112,6 +104,11 @@ export class OverlayIndex implements SourceIndex {
     return found.length === 0 && nearest !== undefined ? [nearest] : found;
   }
 
+  private kustomizationsAmong(files: readonly string[]): Kustomization[] {
+    const markers = files.filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)));
+    return markers.flatMap((file) => this.read(dirname(file)) ?? []);
+  }
+
   private filesOfOverlay(folder: string): string[] {
     return filesOf(layersOf(this.disk, folder, this.read));
   }
@@ -125,16 +122,13 @@ export class OverlayIndex implements SourceIndex {
   }
 
   private keysOf(folder: string): ReadonlySet<string> {
-    const keys = this.keys.get(folder) ?? new Set(this.filesOfOverlay(folder).map((file) => pathKey(file)));
-    this.keys.set(folder, keys);
-    return keys;
+    return cached(this.keys, folder, () => keySetOf(this.filesOfOverlay(folder)));
   }
 }
 
 function indexOf(kustomization: Kustomization | undefined): Indexed | undefined {
   if (!kustomization) return undefined;
   const files = filesOf([kustomization]);
-  const keysOf = (paths: readonly string[]): Set<string> => new Set(paths.map((path) => pathKey(path)));
   const folders = new Set(files.flatMap(ancestorsOf));
-  return { kustomization, files: keysOf(files), deciding: keysOf([...kustomization.deciding, ...folders]) };
+  return { kustomization, files: keySetOf(files), deciding: keySetOf([...kustomization.deciding, ...folders]) };
 }

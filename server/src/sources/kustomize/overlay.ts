@@ -5,7 +5,7 @@ import { displayPath, pathKey } from "../../system/paths";
 import { inScratchCopy } from "../../system/scratch-copy";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { asSourceError, filesToCopy } from "../program";
-import { buildOfRendering, SourceError, type Source, type Tools } from "../source";
+import { buildOf, inputOfRendering, SourceError, type Source, type Tools } from "../source";
 import { inputsOf } from "../source-file";
 import { filesOf, inputsOfLayers, layersOf } from "./kustomization";
 import { runKustomize } from "./program";
@@ -23,9 +23,9 @@ export function overlaySource(disk: Files, folder: string): Source {
     deployer: KUBECTL_RULES,
     writePolicy: { kind: "allowed" },
     label: (cwd) => displayPath(folder, cwd),
-    isRepresentedBy: () => true,
     files: () => inputsOf(disk, (files) => inputsOfLayers(files, layersOf(files, folder))),
-    build: async (_cluster, tools) => buildOfRendering(source, await renderOverlay(disk, folder, tools)),
+    build: async (_cluster, tools) =>
+      buildOf(source, inputOfRendering(source, await renderOverlay(disk, folder, tools))),
   };
   return source;
 }

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { sha256 } from "../../system/digest";
 import type { Files } from "../../system/files";
 import { log } from "../../system/log";
 import { runProgram } from "../../system/program";
@@ -45,11 +45,8 @@ const outputs = new LRUCache<string, string>({ maxSize: 32 * 2 ** 20, sizeCalcul
 
 export async function buildInCopy(disk: Files, build: CopyBuild, tools: Tools): Promise<string> {
   const { folder, contents, flags, isLocal } = build;
-  const hash = createHash("sha256").update(
-    JSON.stringify([folder, [...contents.keys()], flags, tools.paths.kustomize]),
-  );
-  for (const content of contents.values()) hash.update("\0").update(content);
-  const key = hash.digest("hex");
+  const digests = Array.from(contents, ([path, content]) => [path, sha256(content)]);
+  const key = sha256(JSON.stringify([folder, digests, flags, tools.paths.kustomize]));
   const known = outputs.get(key);
   if (known !== undefined) {
     log(`Reused the build of ${folder}, since its files have not changed`);

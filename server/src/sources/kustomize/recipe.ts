@@ -1,13 +1,22 @@
 import { join, resolve } from "node:path";
-import { arrayAt, isZero, objectAt, stringifyJson, stringsAt, type Json, type JsonObject } from "../../base/json";
+import {
+  arrayAt,
+  isZero,
+  mapValues,
+  objectAt,
+  stringifyJson,
+  stringsAt,
+  withoutUnset,
+  type Json,
+  type JsonObject,
+} from "../../base/json";
 import { quoted } from "../../base/wording";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
 import { displayPath, isInside, samePath } from "../../system/paths";
 import { filesToCopy } from "../program";
 import { SourceError, type Tools } from "../source";
-import type { SourceFile } from "../source-file";
-import { fileWith, NO_CHANGES, readChanged, type Changes } from "../trace/changes";
+import { NO_CHANGES, readChanged, sourceFileOf, type Changes, type SourceFile } from "../source-file";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine, type Site } from "../trace/site";
 import {
@@ -49,7 +58,7 @@ export interface EditedFolder {
 /** The folder's kustomization file, which is empty if it has none, and what the controller makes of it. */
 function editedIn({ disk, folder, edit }: EditedFolder, changed: Changes): { file: SourceFile; value: JsonObject } {
   const path = kustomizationFile(disk, folder);
-  if (path === undefined) return { file: fileWith(join(folder, "kustomization.yaml"), ""), value: edit(undefined) };
+  if (path === undefined) return { file: sourceFileOf(join(folder, "kustomization.yaml"), ""), value: edit(undefined) };
   const file = readChanged(disk, path, changed);
   return { file, value: edit(objectAt(regionOfKustomization(file)?.root.value)) };
 }
@@ -59,7 +68,7 @@ export function editedLayers(edited: EditedFolder, changed = NO_CHANGES): Kustom
   const { file, value } = editedIn(edited, changed);
   // Lines are those of the file that the user has.
   const top = {
-    ...kustomizationIn(disk, fileWith(file.path, stringifyJson(value))),
+    ...kustomizationIn(disk, sourceFileOf(file.path, stringifyJson(value))),
     file,
     region: regionOfKustomization(file),
   };
@@ -113,7 +122,7 @@ export function withOriginAnnotations(kustomization: JsonObject): JsonObject {
 
 /** The first line of the top kustomization, or the folder if it has none. */
 export function placeOfLayers(folder: string, [top]: readonly Kustomization[]): Place {
-  const file = top?.region ? top.file : fileWith(folder, "");
+  const file = top?.region ? top.file : sourceFileOf(folder, "");
   return placeOfSite({ file, span: wholeLine(file, 1), role: ROLES.kustomization });
 }
 
@@ -135,13 +144,12 @@ export function withEdits(
   others: Readonly<Record<string, Json | undefined>>,
 ): JsonObject {
   const added = components.filter((path) => !ignoreMissingComponents || disk.stat(resolve(folder, path)));
-  const edits = Object.entries<Json | undefined>({
+  const edits = withoutUnset({
     ...others,
     namePrefix,
     nameSuffix,
     components: [...new Set([...arrayAt(kustomization, "components"), ...added])],
     patches: [...arrayAt(kustomization, "patches"), ...patches],
   });
-  const isSet = (edit: [string, Json | undefined]): edit is [string, Json] => edit[1] !== undefined && !isZero(edit[1]);
-  return { ...kustomization, ...Object.fromEntries(edits.filter(isSet)) };
+  return { ...kustomization, ...mapValues(edits, (value) => (isZero(value) ? undefined : value)) };
 }

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
+import { isSameList } from "../../base/groups";
 import { dig, equal, stringAt, type Json, type Pointer } from "../../base/json";
-import { once } from "../../base/once";
-import { nameOf } from "../../cluster/reply-shapes";
+import { once } from "../../base/memo";
+import { annotationOf, nameOf } from "../../fields/identity";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { samePath } from "../../system/paths";
-import { regionsOf, type Region } from "../source-file";
-import { fileWith, NO_CHANGES } from "../trace/changes";
+import { NO_CHANGES, regionsOf, sourceFileOf, type Region } from "../source-file";
 import {
   couldFeed,
   differsFrom,
@@ -28,7 +28,7 @@ import type {
   Trace,
   Uncertainty,
 } from "../trace/rendering";
-import { counterpart, holdsVariable, insertIn, placeOfSite, spanIn, type Site } from "../trace/site";
+import { counterpart, holdsVariable, insertIn, kindSitesAmong, placeOfSite, spanIn, type Site } from "../trace/site";
 import { ORIGIN_ANNOTATION, type Recipe } from "./recipe";
 import { generatorEntry, ROLES, sitesOfLayer, steersOverlay } from "./sites";
 
@@ -50,9 +50,8 @@ export class OverlayRendering implements Rendering {
     readonly manifest: ManifestFile,
   ) {
     this.sites = [...recipe.outerSites(), ...recipe.layers.flatMap(sitesOfLayer)];
-    const steers = once(() => steersOverlay(this.sites));
     this.prober = new Prober(manifest, (changed) => recipe.render(changed), {
-      steers: (site) => steers()(site),
+      steering: once(() => steersOverlay(this.sites)),
     });
   }
 
@@ -65,14 +64,10 @@ export class OverlayRendering implements Rendering {
     if (!confirmed)
       return { ...(await this.origin({ ...field, pointer: field.pointer.slice(0, -1) })), confirmed: false };
     const place = placeOfConfirmedSite(confirmed, field.pointer);
-    const others = (await this.overridden(field, confirmed)).map((site) =>
-      placeOfConfirmedSite({ ...confirmed, site }, field.pointer),
-    );
-    return {
-      place,
-      confirmed: true,
-      related: others.filter(({ file, span }) => !samePath(file, place.file) || span.start !== place.span.start),
-    };
+    const related = (await this.overridden(field, confirmed))
+      .map((site) => placeOfConfirmedSite({ ...confirmed, site }, field.pointer))
+      .filter(({ file, span }) => !samePath(file, place.file) || span.start !== place.span.start);
+    return { place, confirmed: true, related };
   }
 
   async origin(field: RenderedField): Promise<Trace> {
@@ -108,9 +103,8 @@ export class OverlayRendering implements Rendering {
     if (how === "use-live" && holdsVariable(confirmed.site))
       return { whyNot: "its line holds a variable. Change the variable where it is set." };
     const value = how === "remove" ? undefined : live;
-    return this.prober.verifiedEdit(field, value, [
-      [confirmed.site.file, rewriteTowards(confirmed, field.pointer, value)],
-    ]);
+    const text = rewriteTowards(confirmed, field.pointer, value);
+    return this.prober.verifiedEdit(field, value, [[confirmed.site.file, text]]);
   }
 
   private async addition(field: RenderedField, value: Json): Promise<FileEdit | NoEdit> {
@@ -140,22 +134,14 @@ export class OverlayRendering implements Rendering {
     const mayHoldIt = (site: Site): boolean => !holdsVariable(site) || couldFeed(site, rendered);
     const standsThere = (site: Site): boolean =>
       !site.within || Array.isArray(site.within.region.root.value) || this.mirrors(site, object, leaf);
-    return ranked(
-      this.sites.filter(isPlausible),
-      mayHoldIt,
-      namesKey(leaf),
-      isForThisObject,
-      standsThere,
-      differsFrom(live),
-    );
+    const plausible = this.sites.filter(isPlausible);
+    return ranked(plausible, mayHoldIt, namesKey(leaf), isForThisObject, standsThere, differsFrom(live));
   }
 
   /** Whether the site stands, in a base or patch, at the very path of the rendered leaf. */
   private mirrors({ within }: Site, object: ManifestObject, leaf: Pointer): boolean {
-    return (
-      within?.pointer.length === leaf.length &&
-      equal([...within.pointer], [...counterpart(within.region.root.value, object.value, leaf)])
-    );
+    if (within?.pointer.length !== leaf.length) return false;
+    return isSameList(within.pointer, counterpart(within.region.root.value, object.value, leaf));
   }
 
   /** The other places that set the same field of the same object. */
@@ -179,19 +165,17 @@ export class OverlayRendering implements Rendering {
     this.annotated ??= this.prober.twinsIn(this.recipe.render(NO_CHANGES, true));
     const annotated = await this.annotated;
     if (!annotated) return this.likelyOriginOf(object);
-    const note =
-      stringAt(annotated[this.prober.objects.indexOf(object)]?.value, "metadata", "annotations", ORIGIN_ANNOTATION) ??
-      "";
-    const origin = regionsOf(fileWith("", note))[0]?.root.value;
+    const note = annotationOf(annotated[this.prober.objects.indexOf(object)]?.value, ORIGIN_ANNOTATION) ?? "";
+    const origin = regionsOf(sourceFileOf("", note))[0]?.root.value;
     const path = resolve(folder, stringAt(origin, "path") ?? stringAt(origin, "configuredIn") ?? ".");
     const name = nameOf(object.value);
     const declaring = layers.find((layer) => samePath(layer.file.path, path))?.region;
     if (declaring) return { region: declaring, generator: generatorEntry(declaring, object.kind, name) ?? [] };
     const isInFile = (site: Site): boolean => samePath(site.file.path, path);
     // kustomize may have replaced the name, as it does that of a Namespace.
-    const ofKind = this.sites.find(
-      (site) => isInFile(site) && site.key === "kind" && site.value === object.kind,
-    )?.within;
+    const ofKind = this.sites
+      .filter(isInFile)
+      .find(({ key, value }) => key === "kind" && value === object.kind)?.within;
     return this.documentOf(object, isInFile) ?? (ofKind && { region: ofKind.region });
   }
 
@@ -208,15 +192,8 @@ export class OverlayRendering implements Rendering {
   /** The document of the object's kind with the longest name that the rendered name holds. */
   private documentOf(object: ManifestObject, isCandidate: (site: Site) => boolean): { region: Region } | undefined {
     const name = nameOf(object.value);
-    const [best] = this.sites
-      .filter(
-        (site) =>
-          site.key === "kind" &&
-          isCandidate(site) &&
-          site.value === object.kind &&
-          site.within?.pointer.length === 1 &&
-          name.includes(site.objectName ?? ""),
-      )
+    const [best] = kindSitesAmong(this.sites, object.kind)
+      .filter((site) => isCandidate(site) && name.includes(site.objectName ?? ""))
       .sort((a, b) => (b.objectName?.length ?? 0) - (a.objectName?.length ?? 0));
     return best?.within && { region: best.within.region };
   }

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { arrayAt, dig, stringAt, stringsAt, type Pointer } from "../../base/json";
 import { nearestNode } from "../../manifest/source-node";
-import { readSourceFile, regionsOf, type Region } from "../source-file";
+import { readSourceFile, regionsAt, regionsOf, type Region } from "../source-file";
 import { leafPointers, rewriteIn, siteAt, sitesIn, wholeLine, type Site, type SiteRole } from "../trace/site";
 import type { Kustomization } from "./kustomization";
 
@@ -18,8 +18,7 @@ const GENERATORS = ["configMapGenerator", "secretGenerator"];
 
 /** Every value in one layer that may end up in the output, the last writer first. */
 export function sitesOfLayer(layer: Kustomization): Site[] {
-  const inFiles = (paths: readonly string[]): Region[] =>
-    paths.flatMap((path) => regionsOf(readSourceFile(layer.disk, path)));
+  const inFiles = (paths: readonly string[]): Region[] => paths.flatMap((path) => regionsAt(layer.disk, path));
   return [
     ...(layer.region ? [...ownSites(layer.region), ...generatorFileSites(layer, layer.region)] : []),
     ...inFiles(layer.patches.toReversed()).flatMap(patchSites),

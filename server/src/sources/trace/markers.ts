@@ -4,7 +4,7 @@ import { differences, type Difference } from "../../fields/differences";
 import { applyEdit, editBetween, type TextEdit } from "../../manifest/edits";
 import type { Span } from "../../manifest/source-node";
 import { PathMap } from "../../system/paths";
-import type { Changes } from "./changes";
+import type { Changes } from "../source-file";
 import { holdsVariable, lastKey, type Site } from "./site";
 
 /** With more, a number would no longer pass for a port. */

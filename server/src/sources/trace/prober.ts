@@ -1,31 +1,27 @@
-import { dig, equal, stringAt, withoutField, withValue, type Json, type Pointer } from "../../base/json";
-import { nameOf } from "../../cluster/reply-shapes";
+import { ignoring } from "../../base/errors";
+import { sortedBy } from "../../base/groups";
+import { dig, equal, keysOf, withoutField, withValue, type Json, type Pointer } from "../../base/json";
 import { differences, isWithin } from "../../fields/differences";
+import { nameOf, qualifiedName } from "../../fields/identity";
 import type { ManifestObject } from "../../manifest/document";
-import type { ManifestFile } from "../../manifest/manifest-file";
+import { objectsOf, type ManifestFile } from "../../manifest/manifest-file";
 import { pointerAt } from "../../manifest/source-node";
 import { pathKey } from "../../system/paths";
 import { SourceError } from "../source";
-import type { SourceFile } from "../source-file";
-import type { Changes } from "./changes";
+import type { Changes, SourceFile } from "../source-file";
 import { isChecksum, readings, type Frame } from "./markers";
-import { Probes, type FedField, type ProbeRules } from "./probes";
+import { Probes, type ProbeRules } from "./probes";
 import type { FileEdit, NoEdit, Place, RenderedField } from "./rendering";
 import { lastKey, placeOfSite, siteAt, type Site } from "./site";
 
 const MAX_CANDIDATES = 8;
-
-export function objectsOf(manifest: ManifestFile): ManifestObject[] {
-  return manifest.entries.map(({ entry }) => entry).filter((entry) => entry.type === "object");
-}
 
 /** For each object, the same one in another render. One whose name changed is known by its place, if the count is the same. */
 export function twinsOf(
   objects: readonly ManifestObject[],
   others: readonly ManifestObject[],
 ): (ManifestObject | undefined)[] {
-  const keyOf = ({ kind, value }: ManifestObject): string =>
-    [kind, stringAt(value, "metadata", "namespace"), nameOf(value)].join();
+  const keyOf = ({ kind, value }: ManifestObject): string => `${kind} ${qualifiedName(value)}`;
   const byKey = new Map(others.map((other) => [keyOf(other), other]));
   return objects.map(
     (object, index) => byKey.get(keyOf(object)) ?? (others.length === objects.length ? others[index] : undefined),
@@ -62,7 +58,7 @@ function holdsDifference({ value }: Site, [before, after]: Frame, wanted: string
 /** Finds out which site feeds which field, by putting a unique value into a copy of the sources and rendering again. */
 export class Prober {
   readonly objects: readonly ManifestObject[];
-  private readonly probes: Probes;
+  readonly probes: Probes;
 
   constructor(
     manifest: ManifestFile,
@@ -79,19 +75,10 @@ export class Prober {
   }
 
   async twinsIn(render: Promise<ManifestFile>): Promise<readonly ManifestObject[] | undefined> {
-    try {
-      const objects = objectsOf(await render);
-      if (objects.length !== this.objects.length) return undefined;
-      return twinsOf(this.objects, objects).flatMap((twin) => twin ?? []);
-    } catch (error) {
-      if (error instanceof SourceError) return undefined;
-      throw error;
-    }
-  }
-
-  /** The rendered fields in which a value written at the site turns up. */
-  fedBy(site: Site): Promise<FedField[]> {
-    return this.probes.fedBy(site);
+    const manifest = await render.catch(ignoring(SourceError));
+    const objects = manifest && objectsOf(manifest);
+    if (objects?.length !== this.objects.length) return undefined;
+    return twinsOf(this.objects, objects).flatMap((twin) => twin ?? []);
   }
 
   /**
@@ -124,12 +111,12 @@ export class Prober {
     const key = pathKey(file);
     const inFile = sites.filter((site) => pathKey(site.file.path) === key);
     const exact = inFile.find(({ span }) => offset >= span.start && offset <= span.end);
-    if (exact) return this.fedBy(exact);
+    if (exact) return this.probes.fedBy(exact);
     for (const site of inFile) {
       const { region, pointer = [] } = site.within ?? {};
       const block = region ? pointerAt(region.root, offset - region.offset) : [];
       if (block.length === 0 || !isWithin(pointer, block)) continue;
-      const fields = await this.fedBy(site);
+      const fields = await this.probes.fedBy(site);
       const depth = pointer.length - block.length;
       return fields
         .filter((field) => endsAlike(field.pointer, pointer, depth))
@@ -172,8 +159,7 @@ export function leafToTrace({ object, pointer }: RenderedField, live: Json | und
 
 /** In a list or map, the first value that differs from the live one, or else the first. */
 function firstDifferingLeaf(value: Json | undefined, live: Json | undefined): Pointer {
-  if (typeof value !== "object" || value === null) return [];
-  const keys = Array.isArray(value) ? [...value.keys()] : Object.keys(value);
+  const keys = keysOf(value);
   const key = keys.find((candidate) => !equal(dig(value, candidate), dig(live, candidate))) ?? keys[0];
   return key === undefined ? [] : [key, ...firstDifferingLeaf(dig(value, key), dig(live, key))];
 }
@@ -214,10 +200,7 @@ export function rewriteTowards(
 /** Orders by a list of tests, the first of which weighs most. Ties keep their order. */
 export function ranked(sites: readonly Site[], ...tests: readonly ((site: Site) => boolean)[]): Site[] {
   const score = (site: Site): number => tests.reduce((sum, test) => 2 * sum + Number(test(site)), 0);
-  return sites
-    .map((site) => ({ site, score: score(site) }))
-    .sort((a, b) => b.score - a.score)
-    .map(({ site }) => site);
+  return sortedBy(sites, (site) => -score(site));
 }
 
 /** Whether the site's part of the value is what differs from the live one. */

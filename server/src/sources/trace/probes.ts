@@ -1,7 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { chunksOf } from "../../base/groups";
+import type { Pointer } from "../../base/json";
 import type { ManifestObject } from "../../manifest/document";
+import type { Changes } from "../source-file";
 import { Batches, settleInGroups } from "./batches";
-import type { Changes } from "./changes";
 import { arrivalsIn, isPlaceholder, markerAt, MAX_MARKERS, writeMarkers, type Frame, type Marker } from "./markers";
 import type { RenderedField } from "./rendering";
 import type { Site } from "./site";
@@ -14,8 +16,8 @@ export interface FedField extends RenderedField {
 export interface ProbeRules {
   /** Whether the field differs in every render. */
   readonly isUnstable?: (field: RenderedField) => boolean;
-  /** Whether the site's value may decide which other sites are used, as one that a template compares does. */
-  readonly steers?: (site: Site) => boolean;
+  /** Gives the test of whether a site's value may decide which other sites are used, as one that a template compares does. */
+  readonly steering?: () => (site: Site) => boolean;
 }
 
 /** Which fields of this object does the site feed? Without an object, the question is about all of them. */
@@ -46,7 +48,7 @@ export class Probes {
   /** The fields, of one object or of all, that the site feeds. If that takes a render, those of `others` that can share it do. */
   async fedBy(site: Site, object?: ManifestObject, others: readonly Site[] = []): Promise<FedField[]> {
     if (!this.outcomeFor({ site, object })) {
-      const sites = [site, ...others.filter((other) => !this.rules.steers?.(other))];
+      const sites = [site, ...others.filter((other) => !this.rules.steering?.()(other))];
       await this.batches.add(sites.map((one) => ({ site: one, object })));
     }
     const fed = this.outcomeFor({ site, object })?.fed ?? [];
@@ -75,17 +77,10 @@ export class Probes {
 
   /** A marker in an empty site would hide the site that it falls back on, so the two kinds never share a render. */
   private groupsOf(sites: readonly Site[]): Site[][] {
-    const steering = new Set(sites.filter((site) => this.rules.steers?.(site)));
+    const steering = new Set(sites.filter((site) => this.rules.steering?.()(site)));
     const others = sites.filter((site) => !steering.has(site));
     const kinds = [others.filter(isPlaceholder), others.filter((site) => !isPlaceholder(site))];
-    return [
-      ...Array.from(steering, (site) => [site]),
-      ...kinds.flatMap((kind) =>
-        Array.from({ length: Math.ceil(kind.length / MAX_MARKERS) }, (_, part) =>
-          kind.slice(part * MAX_MARKERS, (part + 1) * MAX_MARKERS),
-        ),
-      ),
-    ];
+    return [...Array.from(steering, (site) => [site]), ...kinds.flatMap((kind) => chunksOf(kind, MAX_MARKERS))];
   }
 
   /** A site in which no marker can be written is settled here: it is not seen to feed anything. */
@@ -110,12 +105,8 @@ export class Probes {
     const unclear = new Set<ManifestObject>();
     for (const [index, object] of this.objects.entries()) {
       const { value } = marked?.[index] ?? object;
-      const { arrivals, isPlain } = arrivalsIn(
-        object.value,
-        value,
-        written,
-        (pointer) => this.rules.isUnstable?.({ object, pointer }) ?? false,
-      );
+      const isUnstable = (pointer: Pointer): boolean => this.rules.isUnstable?.({ object, pointer }) ?? false;
+      const { arrivals, isPlain } = arrivalsIn(object.value, value, written, isUnstable);
       if (!isPlain && !isAlone) unclear.add(object);
       else for (const { site, pointer, frame } of arrivals) fed.get(site)?.push({ object, pointer, frame });
     }

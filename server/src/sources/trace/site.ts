@@ -1,7 +1,7 @@
 import { arrayAt, dig, isEmptyCollection, removalRoot, stringAt, type Json, type Pointer } from "../../base/json";
-import { changeText } from "../../manifest/edits";
+import { changeFields } from "../../manifest/edits";
 import { insertInText } from "../../manifest/insertion";
-import { markOf, nearestNode, type SourceNode, type Span } from "../../manifest/source-node";
+import { markOf, nearestNode, shifted, type SourceNode, type Span } from "../../manifest/source-node";
 import type { Region, SourceFile } from "../source-file";
 import type { Place } from "./rendering";
 
@@ -33,8 +33,7 @@ export function placeOfSite({ file, span, role }: Pick<Site, "file" | "span" | "
 }
 
 export function spanIn(region: Region, pointer: Pointer): Span {
-  const { start, end } = markOf(nearestNode(region.root, pointer), region.text);
-  return { start: start + region.offset, end: end + region.offset };
+  return shifted(markOf(nearestNode(region.root, pointer), region.text), region.offset);
 }
 
 export function wholeLine(file: SourceFile, line: number): Span {
@@ -44,7 +43,7 @@ export function wholeLine(file: SourceFile, line: number): Span {
 
 export function rewriteIn(region: Region, pointer: Pointer, value: Json | undefined): string | undefined {
   const target = value === undefined ? removalRoot(region.root.value, pointer) : pointer;
-  return withRegionText(region, changeText(region.text, region.dialect, { pointer: target, value }));
+  return withRegionText(region, changeFields(region.text, region.dialect, [{ pointer: target, value }]));
 }
 
 /** The file's text with a new field. `pointer` is its place in `model`, the object that the region turns into. */
@@ -103,4 +102,9 @@ export function counterpart(value: Json | undefined, model: Json | undefined, [k
     name !== undefined && Array.isArray(value) ? value.findIndex((item) => stringAt(item, "name") === name) : key;
   const child = dig(value, at);
   return child === undefined ? [] : [at, ...counterpart(child, dig(model, key), rest)];
+}
+
+/** The `kind` lines of the documents of one kind. */
+export function kindSitesAmong(sites: readonly Site[], kind: string): Site[] {
+  return sites.filter(({ key, value, within }) => key === "kind" && value === kind && within?.pointer.length === 1);
 }

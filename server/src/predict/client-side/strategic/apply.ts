@@ -1,4 +1,13 @@
-import { arrayAt, field, isObject, setField, stringsAt, type Json, type JsonObject } from "../../../base/json";
+import {
+  arrayAt,
+  field,
+  isObject,
+  mapValues,
+  setField,
+  stringsAt,
+  type Json,
+  type JsonObject,
+} from "../../../base/json";
 import { hasPatchStrategy, patchMergeKey, type MergeType } from "../../../fields/merge-type";
 import { withoutNulls } from "../merge-patch";
 import { DELETE_FROM, isDeletion, PATCH, RETAIN_KEYS, SET_ORDER } from "./directives";
@@ -26,10 +35,7 @@ function mergeMap(old: JsonObject, patch: JsonObject, position: Position, base: 
 
   const retained = base === "object" && RETAIN_KEYS in patch ? stringsAt(patch, RETAIN_KEYS) : undefined;
   const merged = Object.fromEntries(Object.entries(old).filter(([key]) => retained?.includes(key) ?? true));
-  const put = (key: string, value: Json | undefined): void => {
-    if (value === undefined) Reflect.deleteProperty(merged, key);
-    else setField(merged, key, value);
-  };
+  const put = (key: string, value: Json | undefined): void => setField(merged, key, value);
   const entries = Object.entries(patch);
   for (const [key, value] of entries) {
     if (key.startsWith(SET_ORDER)) {
@@ -66,13 +72,7 @@ function mergeValue(old: Json | undefined, value: Json, position: Position, base
 function withoutMarked(value: Json): Json | undefined {
   if (Array.isArray(value)) return value.map(withoutMarked).filter((item) => item !== undefined);
   if (!isObject(value)) return value;
-  if (PATCH in value) return undefined;
-  const kept: JsonObject = {};
-  for (const [key, child] of Object.entries(value)) {
-    const rest = withoutMarked(child);
-    if (rest !== undefined) setField(kept, key, rest);
-  }
-  return kept;
+  return PATCH in value ? undefined : mapValues(value, withoutMarked);
 }
 
 function mergeInOrder(

@@ -1,8 +1,9 @@
 import { arrayAt, dig, objectAt, stringAt, textAt, type JsonObject } from "../../../base/json";
 import { count, plainText, quoted } from "../../../base/wording";
-import { ClusterError } from "../../../cluster/failure";
+import { ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
-import type { ManifestFile } from "../../../manifest/manifest-file";
+import { kindOf, namespaceOf, qualifiedName, type Identity } from "../../../fields/identity";
+import { objectValuesOf, type ManifestFile } from "../../../manifest/manifest-file";
 import { isFolder } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
 import { mapObjects, withDefaultNamespace } from "../../built-objects";
@@ -14,17 +15,15 @@ import {
   SourceError,
   type Build,
   type Definition,
-  type DroppedObject,
   type Pruning,
   type Source,
   type Tools,
   type Unchecked,
 } from "../../source";
-import { NO_CHANGES } from "../../trace/changes";
-import { objectsOf } from "../../trace/prober";
+import { NO_CHANGES } from "../../source-file";
 import type { Rendering } from "../../trace/rendering";
 import { readLive, referenceTo } from "../catalog";
-import { builtDefinitions, keyOf, namespaceOf, qualifiedName, type Maker } from "../definition";
+import { builtDefinitions, keyOf, type Maker } from "../definition";
 import { droppedFrom } from "../inventory";
 import { makerOfLayers } from "../makers";
 import type { Repository } from "../repository";
@@ -36,7 +35,7 @@ import { editedByArgo } from "./kustomize-edits";
 import { layersOfPart, partsOf, type PartJob } from "./parts";
 import { readSettings, type ArgoSettings } from "./settings";
 import { decodeApplication } from "./specs";
-import { hasOption, syncRules } from "./sync-rules";
+import { hasOption, syncRules, toolNameOf } from "./sync-rules";
 import { isTrackedBy } from "./tracking";
 
 export interface ArgoApplication {
@@ -51,24 +50,22 @@ export async function buildApplication(
   tools: Tools,
 ): Promise<Build> {
   const application = definition.value;
-  const tool = `the Argo CD Application ${qualifiedName(application)}`;
+  const tool = toolNameOf(application);
   const read = await readLive(reader, referenceTo(application));
-  const live = read instanceof ClusterError ? undefined : read;
-  const settings = await readSettings(
-    reader,
-    textAt(live, "status", "controllerNamespace") ?? namespaceOf(application),
-  );
+  const live = unlessFailed(read);
+  const home = textAt(live, "status", "controllerNamespace") ?? namespaceOf(application);
+  const settings = await readSettings(reader, home);
   const source = { ...unbuilt, deployer: syncRules(application, settings) };
   const destination = decodeApplication(application).spec.destination.namespace;
 
   const rendered: { rendering: Rendering; maker: Maker }[] = [];
   const missing: Unchecked[] = [];
   const hooks = new Set<string>();
+  const objectsSoFar = (): JsonObject[] => rendered.flatMap(({ rendering }) => objectValuesOf(rendering.manifest));
+  const parts = partsOf(application, repository);
   // Of two objects with one name, that of the later source wins.
-  for (const part of partsOf(application, repository).toReversed()) {
-    const later = new Set(
-      rendered.flatMap(({ rendering }) => objectsOf(rendering.manifest)).map(({ value }) => keyOf(value)),
-    );
+  for (const part of parts.toReversed()) {
+    const later = new Set(objectsSoFar().map(keyOf));
     const finish = (manifest: ManifestFile): ManifestFile =>
       mapObjects(manifest, (object) => {
         const placed = withDefaultNamespace(object, destination);
@@ -96,29 +93,20 @@ export async function buildApplication(
       rendered.unshift(await renderPart(job, settings));
     } catch (error) {
       if (!(error instanceof NotAtHand)) throw error;
-      missing.push({
-        what: partsOf(application, repository).length > 1 ? `source ${part.index + 1} of ${tool}` : tool,
-        reason: error.message,
-      });
+      missing.push({ what: parts.length > 1 ? `source ${part.index + 1} of ${tool}` : tool, reason: error.message });
     }
   }
-  const objects = rendered.flatMap(({ rendering }) => objectsOf(rendering.manifest)).map(({ value }) => value);
+  const dropped = droppedFrom(resourcesOf(live), objectsSoFar());
+  const onHooks = `Argo CD runs ${count(hooks.size, "hook")} of ${qualifiedName(application)} again in each sync, so hooks are not compared.`;
   const providedNamespaces =
     destination !== undefined && hasOption(application, undefined, "CreateNamespace=true") ? [destination] : [];
   return {
     source,
     inputs: rendered.map(({ rendering }) => ({ ...inputOfRendering(source, rendering), providedNamespaces })),
     skipped: [],
-    notes:
-      hooks.size === 0
-        ? []
-        : [
-            plainText(
-              `Argo CD runs ${count(hooks.size, "hook")} of ${qualifiedName(application)} again in each sync, so hooks are not compared.`,
-            ),
-          ],
+    notes: hooks.size === 0 ? [] : [plainText(onHooks)],
     // The objects of an unavailable source would look as if they had been removed.
-    pruning: missing.length > 0 ? undefined : pruningOf(definition, droppedFrom(resourcesOf(live), objects), settings),
+    pruning: missing.length > 0 ? undefined : pruningOf(definition, dropped, settings),
     unchecked: [...missing, ...uncheckedOf(application, read, settings)],
     definitions: rendered.flatMap(({ maker }) => builtDefinitions(maker)),
     isOutdated: async () => {
@@ -164,25 +152,22 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
 }
 
 function isHook(object: JsonObject): boolean {
-  const annotations = objectAt(object, "metadata", "annotations");
-  return (
-    annotations["argocd.argoproj.io/hook"] !== undefined ||
-    (annotations["helm.sh/hook"] ?? "crd-install") !== "crd-install"
-  );
+  const { "argocd.argoproj.io/hook": own, "helm.sh/hook": helms } = objectAt(object, "metadata", "annotations");
+  return own !== undefined || (helms ?? "crd-install") !== "crd-install";
 }
 
-function resourcesOf(live: JsonObject | undefined): DroppedObject[] {
+function resourcesOf(live: JsonObject | undefined): Identity[] {
   return arrayAt(live, "status", "resources")
     .filter((resource) => dig(resource, "hook") !== true)
     .map((resource) => ({
       apiVersion: [textAt(resource, "group"), stringAt(resource, "version")].filter(Boolean).join("/"),
-      kind: stringAt(resource, "kind") ?? "",
+      kind: kindOf(resource),
       namespace: textAt(resource, "namespace"),
       name: stringAt(resource, "name") ?? "",
     }));
 }
 
-function pruningOf(definition: Definition, dropped: readonly DroppedObject[], settings: ArgoSettings): Pruning {
+function pruningOf(definition: Definition, dropped: readonly Identity[], settings: ArgoSettings): Pruning {
   const application = definition.value;
   const { prune, enabled } = decodeApplication(application).spec.syncPolicy.automated;
   const when =
@@ -205,7 +190,7 @@ function uncheckedOf(
   live: JsonObject | ClusterError | undefined,
   settings: ArgoSettings,
 ): Unchecked[] {
-  const subject = `the Argo CD Application ${qualifiedName(application)}`;
+  const subject = toolNameOf(application);
   const unchecked = settings.unchecked ? [settings.unchecked] : [];
   if (live instanceof ClusterError && !live.affectsEverything)
     unchecked.push({ what: `what ${subject} deletes`, reason: live.message });

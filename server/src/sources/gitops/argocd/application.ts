@@ -1,3 +1,4 @@
+import { namespaceOf } from "../../../fields/identity";
 import type { Files } from "../../../system/files";
 import { filesOfChart } from "../../helm/chart";
 import { filesWithDependencies } from "../../helm/render/dependencies";
@@ -5,7 +6,6 @@ import { inputsOfLayers } from "../../kustomize/kustomization";
 import type { Source } from "../../source";
 import { typeIn } from "../catalog";
 import { controlledSource, OTHER_CLUSTER, refusingFaults, type Controller } from "../controller";
-import { namespaceOf } from "../definition";
 import { outlineOfLayers } from "../outline";
 import { onlyByController } from "../rules";
 import { buildApplication, type ArgoApplication } from "./application-build";
@@ -26,14 +26,11 @@ export const ARGO_APPLICATION: Controller = {
   hasDeployed: (definition, object) => isTrackedBy(definition, object),
   resolve: refusingFaults(TITLE, (definition, { repository }) => {
     const { value } = definition;
-    const {
-      spec: { destination },
-      problem,
-    } = decodeApplication(value);
+    const { spec, problem } = decodeApplication(value);
     const parts = partsOf(value, repository);
     const paths = parts.flatMap((part) => part.folder ?? valueFilesOf(part, value, repository));
-    const isHere =
-      destination.name === undefined ? THIS_CLUSTER.test(destination.server) : destination.name === "in-cluster";
+    const { name, server } = spec.destination;
+    const isHere = name === undefined ? THIS_CLUSTER.test(server) : name === "in-cluster";
     const source = isHere ? applicationSource({ definition, repository }, parts, paths) : OTHER_CLUSTER;
     const problems = [problem, ...[...sourcesOf(value), ...parts].map((one) => one.problem)];
     return Promise.resolve({ paths, source, problem: problems.find((one) => one !== undefined) });

@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import type { JsonObject } from "../../../base/json";
 import { quoted } from "../../../base/wording";
-import { attempt, ClusterError } from "../../../cluster/failure";
+import { attempt, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
-import { nameOf } from "../../../cluster/reply-shapes";
+import { nameOf } from "../../../fields/identity";
 import { OPAQUE } from "../../../fields/opaque";
 import { ARGO_CONTROLLER } from "../../../managers/deployer";
 import { isFile } from "../../../system/files";
@@ -16,7 +16,7 @@ import { ReleaseRendering } from "../../helm/trace/rendering";
 import { isUrl, type Setting, type Upgrade } from "../../helm/upgrade";
 import { valuesIn } from "../../helm/values";
 import { NotAtHand, SourceError } from "../../source";
-import { fileWith } from "../../trace/changes";
+import { sourceFileOf } from "../../source-file";
 import type { Rendering } from "../../trace/rendering";
 import { placeOrName, type Maker } from "../definition";
 import type { Repository } from "../repository";
@@ -100,7 +100,7 @@ function inlineValues({ helm }: ArgoSource, job: PartJob): { values: JsonObject;
     flag: "--set-file",
     argument: `${name}=${fileOf(path, job)}`,
   }));
-  return { values: helm.valuesObject ?? valuesIn(fileWith("", helm.values)), settings: [...parameters, ...files] };
+  return { values: helm.valuesObject ?? valuesIn(sourceFileOf("", helm.values)), settings: [...parameters, ...files] };
 }
 
 /** Argo CD fills in variables about the build. Those that only it knows, such as the commit, are opaque. */
@@ -123,12 +123,11 @@ function withBuildVariables(text: string, { definition: { value }, part: { spec 
 
 async function templateFlags(helm: ArgoSource["helm"], reader: ClusterReader): Promise<string[]> {
   const [version, resources] = await Promise.all([attempt(reader.version()), attempt(reader.resources())]);
-  const kubeVersion =
-    helm.kubeVersion ?? (version instanceof ClusterError ? undefined : /\d+\.\d+\.\d+/.exec(version)?.[0]);
-  const served =
-    resources instanceof ClusterError
-      ? []
-      : resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]);
+  const kubeVersion = helm.kubeVersion ?? /\d+\.\d+\.\d+/.exec(unlessFailed(version) ?? "")?.[0];
+  const served = (unlessFailed(resources) ?? []).flatMap(({ apiVersion, kind }) => [
+    apiVersion,
+    `${apiVersion}/${kind}`,
+  ]);
 
   return [
     ...(helm.skipCrds ? [] : ["--include-crds"]),

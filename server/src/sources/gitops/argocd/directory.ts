@@ -1,15 +1,15 @@
 // A source of plain files.
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import picomatch from "picomatch";
 import { stringifyJson } from "../../../base/json";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
 import { filesBelow, isFolder, type Files } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
 import { manifestOf, withMetadata } from "../../built-objects";
-import type { Kustomization } from "../../kustomize/kustomization";
+import { kustomizationIn, type Kustomization } from "../../kustomize/kustomization";
 import { ORIGIN_ANNOTATION } from "../../kustomize/recipe";
 import { SourceError } from "../../source";
-import { fileWith, readChanged, type Changes } from "../../trace/changes";
+import { readChanged, sourceFileOf, type Changes } from "../../source-file";
 import type { ArgoSource } from "./specs";
 
 function filesOfDirectory(disk: Files, folder: string, spec: ArgoSource): string[] {
@@ -20,7 +20,7 @@ function filesOfDirectory(disk: Files, folder: string, spec: ArgoSource): string
     : disk.list(folder).map(({ name }) => join(folder, name));
 
   return all.filter((file) => {
-    const path = relative(folder, file).split(sep).join("/");
+    const path = displayPath(file, folder);
     const isWanted =
       (include === undefined || matches(include, path)) && !(exclude !== undefined && matches(exclude, path));
     return /\.(ya?ml|json|jsonnet)$/.test(file) && isWanted && !isFolder(disk, file);
@@ -36,19 +36,8 @@ function matches(glob: string, path: string): boolean {
 /** The files as the one layer of an overlay, by which they are traced. */
 export function layerOfDirectory(disk: Files, folder: string, spec: ArgoSource): Kustomization {
   const files = filesOfDirectory(disk, folder, spec);
-  return {
-    disk,
-    folder,
-    file: fileWith(folder, ""),
-    region: undefined,
-    children: [],
-    resources: files,
-    patches: [],
-    configurations: [],
-    deciding: [],
-    named: files,
-    loaded: () => files.map((path) => ({ text: "", path })),
-  };
+  const loaded = (): { text: string; path: string }[] => files.map((path) => ({ text: "", path }));
+  return { ...kustomizationIn(disk, sourceFileOf(folder, "")), folder, resources: files, named: files, loaded };
 }
 
 export function readDirectory(
@@ -74,11 +63,8 @@ export function readDirectory(
     return entries.map(({ entry, offset }) => {
       if (entry.type !== "object")
         throw new SourceError(`${shown}:${lines.at(offset + entry.span.start).line}: ${entry.message}`);
-      return withMetadata(
-        entry.value,
-        "annotations",
-        withOrigins ? { [ORIGIN_ANNOTATION]: stringifyJson({ path: shown }) } : {},
-      );
+      const origin = { [ORIGIN_ANNOTATION]: stringifyJson({ path: shown }) };
+      return withOrigins ? withMetadata(entry.value, "annotations", origin) : entry.value;
     });
   });
   return manifestOf(objects);

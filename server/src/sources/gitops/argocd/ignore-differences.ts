@@ -1,13 +1,11 @@
 import picomatch from "picomatch";
 import { dig, stringAt, withValue, type JsonObject } from "../../../base/json";
-import { nameOf } from "../../../cluster/reply-shapes";
 import { members } from "../../../fields/field-set";
-import { splitApiVersion } from "../../../fields/kind-schema";
+import { kindOf, nameOf, namespaceOf, splitApiVersion } from "../../../fields/identity";
 import { fieldsOf } from "../../../fields/managed-fields";
 import type { Path } from "../../../fields/path";
 import { isGranular, pathTo, reach, valueAt } from "../../../fields/typed-value";
 import type { ApplyTarget } from "../../../predict/prediction";
-import { namespaceOf } from "../definition";
 import { parsePointer } from "../pointers";
 import { jqPointers } from "./jq-path";
 import type { IgnoreRule } from "./specs";
@@ -44,7 +42,7 @@ function isFor({ group, kind, name, namespace }: IgnoreRule, object: JsonObject)
     glob === text || glob === "*" || (glob !== "" && picomatch.isMatch(text, glob));
   return (
     matches(group, splitApiVersion(stringAt(object, "apiVersion") ?? "").group) &&
-    matches(kind, stringAt(object, "kind") ?? "") &&
+    matches(kind, kindOf(object)) &&
     (name === undefined || name === nameOf(object)) &&
     (namespace === undefined || namespace === namespaceOf(object))
   );

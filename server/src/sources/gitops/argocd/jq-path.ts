@@ -1,5 +1,5 @@
 // The part of jq that paths in ignoreDifferences are usually written in: keys, `[]`, indexes and `select(.key == value)`.
-import { dig, equal, isObject, parseJson, type Json, type Pointer } from "../../../base/json";
+import { dig, equal, isJson, keysOf, parseJson, type Json, type Pointer } from "../../../base/json";
 
 const STRING = String.raw`"(?:[^"\\]|\\.)*"`;
 const STEP = new RegExp(
@@ -28,17 +28,4 @@ export function jqPointers(expression: string, value: Json | undefined): Pointer
 
 function stepOf(text: string): string | number {
   return text.startsWith('"') ? text.slice(1, -1).replace(/\\(.)/g, "$1") : /^\d/.test(text) ? Number(text) : text;
-}
-
-function keysOf(value: Json | undefined): (string | number)[] {
-  return Array.isArray(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : [];
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -1,5 +1,15 @@
 // What Argo CD changes in a source's kustomization with `kustomize edit`, before it builds.
-import { arrayAt, dig, isZero, objectAt, stringAt, type Json, type JsonObject } from "../../../base/json";
+import {
+  arrayAt,
+  dig,
+  isZero,
+  mapValues,
+  objectAt,
+  stringAt,
+  withoutUnset,
+  type Json,
+  type JsonObject,
+} from "../../../base/json";
 import type { Files } from "../../../system/files";
 import { withEdits, type EditedFolder } from "../../kustomize/recipe";
 import type { ArgoSource } from "./specs";
@@ -30,20 +40,12 @@ function withOverrides(
 /** An entry replaces the one of its name. A `*` in it keeps that one's value. */
 function withNamed(entries: Json[], entry: JsonObject): Json[] {
   const old = entries.find((other) => stringAt(other, "name") === entry.name);
-  const values = Object.entries(entry).flatMap(([key, value]) => {
-    const kept = value === "*" ? dig(old, key) : value;
-    return kept === undefined ? [] : [[key, kept] as const];
-  });
-  return [...entries.filter((other) => other !== old), Object.fromEntries(values)];
+  const kept = mapValues(entry, (value, key) => (value === "*" ? dig(old, key) : value));
+  return [...entries.filter((other) => other !== old), kept];
 }
 
 /** Reads `[old=]name[:tag][@digest]`. */
 function imageEntry(text: string): JsonObject {
   const [, old, name = "", newTag, digest] = /^(?:([^=]*)=)?(.*?)(?::([^:/@]+))?(?:@(.*))?$/.exec(text) ?? [];
-  return {
-    name: old ?? name,
-    ...(old === undefined ? {} : { newName: name }),
-    ...(newTag === undefined ? {} : { newTag }),
-    ...(digest === undefined ? {} : { digest }),
-  };
+  return withoutUnset({ name: old ?? name, newName: old === undefined ? undefined : name, newTag, digest });
 }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { isObject, objectAt, type JsonObject } from "../../../base/json";
 import type { ClusterReader } from "../../../cluster/reader";
-import { nameOf } from "../../../cluster/reply-shapes";
+import { nameOf } from "../../../fields/identity";
 import type { ManifestFile } from "../../../manifest/manifest-file";
 import { applyMergePatch } from "../../../predict/client-side/merge-patch";
 import { isFile, type Files } from "../../../system/files";
@@ -12,8 +12,7 @@ import { isUrl } from "../../helm/upgrade";
 import { kustomizationFile, type Kustomization } from "../../kustomize/kustomization";
 import { editedLayers } from "../../kustomize/recipe";
 import type { Definition, Tools } from "../../source";
-import { regionsOf } from "../../source-file";
-import { NO_CHANGES, readChanged, type Changes } from "../../trace/changes";
+import { NO_CHANGES, readChanged, regionsOf, type Changes } from "../../source-file";
 import type { Site } from "../../trace/site";
 import { isThisRepository, pathIn, type Repository } from "../repository";
 import { layerOfDirectory } from "./directory";

@@ -1,6 +1,6 @@
 // What the ConfigMap argocd-cm says about all Applications.
 import { objectAt, stringAt, textAt } from "../../../base/json";
-import { ClusterError } from "../../../cluster/failure";
+import { ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { readTreeIfValid } from "../../../manifest/edits";
 import type { Unchecked } from "../../source";
@@ -23,7 +23,7 @@ const IGNORE_KEY = /^resource\.customizations\.ignoreDifferences\.(?:(.*)_)?([^_
 
 export async function readSettings(reader: ClusterReader, namespace: string): Promise<ArgoSettings> {
   const found = await readLive(reader, { type: typeIn("", "ConfigMap"), namespace, name: "argocd-cm" });
-  const data = objectAt(found instanceof ClusterError ? undefined : found, "data");
+  const data = objectAt(unlessFailed(found), "data");
   const restrictor = HARMLESS_FLAG.exec(stringAt(data, "kustomize.buildOptions") ?? "")?.[1];
   const ignoreDifferences = Object.keys(data).flatMap((key) => {
     const [, group = "", kind] = IGNORE_KEY.exec(key) ?? [];

@@ -1,60 +1,53 @@
 // The keys of an Application that Fieldwise models.
 /* eslint-disable @typescript-eslint/explicit-function-return-type -- the types are derived from these tables */
 import * as z from "zod/mini";
-import { anyMap, decoder, flag, group, list, map, optional, text, word, type Decoded } from "../decode";
+import { arrayOf, OBJECT, STRING, STRINGS, TEXT, texts } from "../../../cluster/go-values";
+import { decoder, flag, group, MAP, optional, type Decoded } from "../decode";
 
 const IGNORE_RULE = () => ({
-  group: word(),
-  kind: word(),
-  name: text(),
-  namespace: text(),
-  jsonPointers: list(z.string()),
-  jqPathExpressions: list(z.string()),
-  managedFieldsManagers: list(z.string()),
+  group: STRING,
+  kind: STRING,
+  ...texts("name", "namespace"),
+  jsonPointers: STRINGS,
+  jqPathExpressions: STRINGS,
+  managedFieldsManagers: STRINGS,
 });
 
 const APPLICATION = () => ({
-  project: text(),
-  destination: group({ name: text(), server: word(), namespace: text() }),
+  project: TEXT,
+  destination: group({ name: TEXT, server: STRING, namespace: TEXT }),
   // A source is decoded by itself, since the files in its folder may override it.
-  source: optional(anyMap()),
-  sources: list(anyMap()),
-  syncPolicy: group({ automated: group({ prune: flag(), enabled: flag(true) }), syncOptions: list(z.string()) }),
-  ignoreDifferences: list(group(IGNORE_RULE())),
+  source: optional(OBJECT),
+  sources: arrayOf(OBJECT),
+  syncPolicy: group({ automated: group({ prune: flag(), enabled: flag(true) }), syncOptions: STRINGS }),
+  ignoreDifferences: arrayOf(group(IGNORE_RULE())),
 });
 
 const SOURCE = () => ({
-  repoURL: text(),
+  ...texts("repoURL", "chart", "targetRevision", "ref"),
   path: optional(z.string()),
-  chart: text(),
-  targetRevision: text(),
-  ref: text(),
-  directory: group({ recurse: flag(), include: text(), exclude: text() }),
+  directory: group({ recurse: flag(), include: TEXT, exclude: TEXT }),
   kustomize: group({
-    namePrefix: text(),
-    nameSuffix: text(),
-    namespace: text(),
-    commonLabels: map(),
+    ...texts("namePrefix", "nameSuffix", "namespace"),
+    commonLabels: MAP,
     labelWithoutSelector: flag(),
     labelIncludeTemplates: flag(),
-    commonAnnotations: map(),
-    images: list(z.string()),
-    replicas: list(group({ name: word(), count: optional(z.union([z.number(), z.string()])) })),
-    components: list(z.string()),
+    commonAnnotations: MAP,
+    images: STRINGS,
+    replicas: arrayOf(group({ name: STRING, count: optional(z.union([z.number(), z.string()])) })),
+    components: STRINGS,
     ignoreMissingComponents: flag(),
-    patches: list(anyMap()),
+    patches: arrayOf(OBJECT),
   }),
   helm: group({
-    releaseName: text(),
-    namespace: text(),
-    valueFiles: list(z.string()),
+    ...texts("releaseName", "namespace", "kubeVersion"),
+    valueFiles: STRINGS,
     ignoreMissingValueFiles: flag(),
-    values: word(),
-    valuesObject: optional(anyMap()),
-    parameters: list(group({ name: word(), value: word(), forceString: flag() })),
-    fileParameters: list(group({ name: word(), path: word() })),
-    kubeVersion: text(),
-    apiVersions: list(z.string()),
+    values: STRING,
+    valuesObject: optional(OBJECT),
+    parameters: arrayOf(group({ name: STRING, value: STRING, forceString: flag() })),
+    fileParameters: arrayOf(group({ name: STRING, path: STRING })),
+    apiVersions: STRINGS,
     skipCrds: flag(),
     skipSchemaValidation: flag(),
   }),

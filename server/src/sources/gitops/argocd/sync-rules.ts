@@ -1,13 +1,14 @@
-import { stringAt, type JsonObject } from "../../../base/json";
-import { isApplierEntry, ownsOnlyStatus, type Owner } from "../../../fields/managed-fields";
+import type { JsonObject } from "../../../base/json";
+import { annotationOf, qualifiedName } from "../../../fields/identity";
+import { isApplierEntry, isUpdateEntry, ownsOnlyStatus, type Owner } from "../../../fields/managed-fields";
 import type { Applier, ApplyOptions } from "../../../managers/applier";
-import { ARGO_CONTROLLER, KUBECTL_CLIENT_SIDE } from "../../../managers/deployer";
+import { KUBECTL_CLIENT_SIDE } from "../../../managers/client-side-entries";
+import { ARGO_CONTROLLER } from "../../../managers/deployer";
 import { isClientSideEntry } from "../../../predict/client-side/last-applied";
 import { withLiveSpelling } from "../../../predict/live-spelling";
 import type { ApplyTarget, Takeover } from "../../../predict/prediction";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../../predict/server-side/absorption";
 import type { DeployerRules, PreparedApply } from "../../source";
-import { qualifiedName } from "../definition";
 import { controllerRules, takingOver, withOpaqueFilled } from "../rules";
 import { ignoredPaths, withLiveValues } from "./ignore-differences";
 import type { ArgoSettings } from "./settings";
@@ -22,9 +23,13 @@ const NOT_RESPECTED =
 
 /** Whether the Application, or the object for itself, has this sync option. */
 export function hasOption(application: JsonObject, object: JsonObject | undefined, option: string): boolean {
-  const own = stringAt(object, "metadata", "annotations", "argocd.argoproj.io/sync-options")?.split(",") ?? [];
+  const own = annotationOf(object, "argocd.argoproj.io/sync-options")?.split(",") ?? [];
   const { syncOptions } = decodeApplication(application).spec.syncPolicy;
   return [...syncOptions, ...own].some((given) => given.trim() === option);
+}
+
+export function toolNameOf(application: JsonObject): string {
+  return `the Argo CD Application ${qualifiedName(application)}`;
 }
 
 /** How Argo CD sends the objects of one Application. */
@@ -33,12 +38,7 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     const has = (option: string): boolean => hasOption(application, object, option);
     const forces = has("Replace=true") || (has("ServerSideApply=true") && !has("ServerSideApply=false"));
     const mode = !forces ? "client-side" : forWrite ? "server-side" : "forced";
-    return {
-      manager: ARGO_CONTROLLER,
-      mode,
-      inferred: true,
-      tool: `the Argo CD Application ${qualifiedName(application)}`,
-    };
+    return { manager: ARGO_CONTROLLER, mode, inferred: true, tool: toolNameOf(application) };
   };
   const rules = [...decodeApplication(application).spec.ignoreDifferences, ...settings.ignoreDifferences];
   return controllerRules(applierFor, NO_NAMESPACE, (written, target, options): PreparedApply => {
@@ -56,18 +56,13 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
       withInheritedDefaults(withUpdatesAbsorbed(target, ARGO_CONTROLLER), ARGO_CONTROLLER, manifest, undefined);
     if (hasOption(application, written, "Replace=true")) {
       const replaced: ApplyTarget = { ...withOwnUpdates(), isReplaced: true };
-      return {
-        ...prepared,
-        ...takingOver(replaced, applier, manifest, byReplacing(replaced.owners), options),
-        obstacle: REPLACES,
-      };
+      const taken = takingOver(replaced, applier, manifest, byReplacing(replaced.owners), options);
+      return { ...prepared, ...taken, obstacle: REPLACES };
     }
     // Argo CD has kubectl inside, which merges its own client-side entry when it first applies server-side.
     const met = !options.forWrite && target.owners.some(isOwnClientSideEntry) ? withOwnUpdates() : target;
-    return {
-      ...prepared,
-      ...takingOver(met, applier, manifest, byMigration(application, written, met.owners), options),
-    };
+    const migration = byMigration(application, written, met.owners);
+    return { ...prepared, ...takingOver(met, applier, manifest, migration, options) };
   });
 }
 
@@ -84,19 +79,11 @@ function byReplacing(owners: readonly Owner[]): Takeover {
 }
 
 function byMigration(application: JsonObject, object: JsonObject, owners: readonly Owner[]): Takeover {
-  const named = stringAt(
-    application,
-    "metadata",
-    "annotations",
-    "argocd.argoproj.io/client-side-apply-migration-manager",
-  );
+  const named = annotationOf(application, "argocd.argoproj.io/client-side-apply-migration-manager");
   const former = named ?? KUBECTL_CLIENT_SIDE;
   const migrates = !hasOption(application, object, "ClientSideApplyMigration=false");
   return {
-    entries: owners.filter(
-      ({ manager, operation, subresource }) =>
-        migrates && manager === former && operation === "Update" && subresource === "",
-    ),
+    entries: owners.filter((owner) => migrates && isUpdateEntry(owner, former)),
     because: `before a server-side sync Argo CD takes over what ${former} has written, and keeps only what is in Git`,
   };
 }

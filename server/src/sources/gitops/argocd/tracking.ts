@@ -1,13 +1,12 @@
 // Argo CD marks each object as its Application's, with an annotation, a label or both.
-import { stringAt, type JsonObject } from "../../../base/json";
-import { nameOf } from "../../../cluster/reply-shapes";
+import type { JsonObject } from "../../../base/json";
 import { has } from "../../../fields/field-set";
-import { splitApiVersion } from "../../../fields/kind-schema";
+import { annotationOf, labelOf, nameOf, namespaceOf } from "../../../fields/identity";
+import { fieldsOf } from "../../../fields/managed-fields";
 import { fieldPath } from "../../../fields/path";
-import { ARGO_CONTROLLER, TRACKING_ID, trackingApplication, withMarks } from "../../../managers/deployer";
+import { ARGO_CONTROLLER, TRACKING_ID, trackingApplication, trackingIdOf, withMarks } from "../../../managers/deployer";
 import type { ApplyTarget } from "../../../predict/prediction";
 import { withMetadata } from "../../built-objects";
-import { namespaceOf } from "../definition";
 import type { ArgoSettings } from "./settings";
 import { decodeApplication } from "./specs";
 
@@ -20,13 +19,13 @@ function namesOf(application: JsonObject): [inOwnNamespace: string, elsewhere: s
 }
 
 function annotatedApplication(live: JsonObject): string | undefined {
-  return trackingApplication(live, stringAt(live, "metadata", "annotations", TRACKING_ID));
+  return trackingApplication(live, annotationOf(live, TRACKING_ID));
 }
 
 export function isTrackedBy(application: JsonObject, live: JsonObject, instanceLabel?: string): boolean {
   const annotated = annotatedApplication(live);
   const labels = instanceLabel === undefined ? USUAL_LABELS : [instanceLabel];
-  const marks = annotated === undefined ? labels.map((key) => stringAt(live, "metadata", "labels", key)) : [annotated];
+  const marks = annotated === undefined ? labels.map((key) => labelOf(live, key)) : [annotated];
   return namesOf(application).some((name) => marks.includes(name));
 }
 
@@ -40,26 +39,17 @@ export function withTracking(
   if (manifest.kind === "CustomResourceDefinition") return manifest;
   const names = namesOf(application);
   const annotated = live && annotatedApplication(live);
-  const labelOf = (key: string): string | undefined => stringAt(live, "metadata", "labels", key);
-  const liveLabel = [settings.instanceLabel ?? [], USUAL_LABELS]
-    .flat()
-    .find(
-      (key) =>
-        names.some((name) => name === labelOf(key)) &&
-        owners.some(
-          ({ manager, fields }) => manager.startsWith("argocd") && has(fields, fieldPath("metadata", "labels", key)),
-        ),
-    );
-  const seen = annotated ?? labelOf(liveLabel ?? "");
+  const byArgo = fieldsOf(owners.filter(({ manager }) => manager.startsWith("argocd")));
+  const isInUse = (key: string): boolean =>
+    names.includes(labelOf(live, key) ?? "") && has(byArgo, fieldPath("metadata", "labels", key));
+  const liveLabel = [settings.instanceLabel ?? [], USUAL_LABELS].flat().find(isInUse);
+  const seen = annotated ?? labelOf(live, liveLabel ?? "");
   const name = names.find((one) => one === seen) ?? names[namespaceOf(application) === settings.namespace ? 0 : 1];
   const usual = annotated === undefined && (liveLabel ?? settings.instanceLabel) !== undefined ? "label" : "annotation";
   const method =
     settings.trackingMethod ?? (annotated !== undefined && liveLabel !== undefined ? "annotation+label" : usual);
 
-  const { group } = splitApiVersion(stringAt(manifest, "apiVersion") ?? "");
-  const namespace =
-    stringAt(manifest, "metadata", "namespace") ?? decodeApplication(application).spec.destination.namespace ?? "";
-  const id = `${name}:${group}/${stringAt(manifest, "kind") ?? ""}:${namespace}/${nameOf(manifest)}`;
+  const id = trackingIdOf(name, manifest, decodeApplication(application).spec.destination.namespace);
   const label = { [settings.instanceLabel ?? liveLabel ?? USUAL_LABELS[1]]: name.slice(0, MAX_LABEL_LENGTH) };
   const labelled = withMetadata(manifest, "labels", method.includes("label") ? label : {});
   const marked = withMetadata(labelled, "annotations", method.includes("annotation") ? { [TRACKING_ID]: id } : {});

@@ -1,3 +1,4 @@
+import { ignoring } from "../../../base/errors";
 import type { ClusterReader } from "../../../cluster/reader";
 import { coveredBy, isInside } from "../../../system/paths";
 import { SourceError, type Definition, type Outline, type Source, type Tools } from "../../source";
@@ -19,14 +20,12 @@ export class BuildMemory {
 
   /** Undefined if the build fails. */
   async definitionsOf(source: Source, reader: ClusterReader, tools: Tools): Promise<readonly Definition[] | undefined> {
-    try {
-      return (this.entryFor(source).definitions ??= (await source.build(reader, tools)).definitions ?? []);
-    } catch (error) {
-      // The check of the source says why.
-      if (!(error instanceof SourceError)) throw error;
-      this.known.delete(source.deployId);
-      return undefined;
-    }
+    const entry = this.entryFor(source);
+    if (entry.definitions) return entry.definitions;
+    // If it fails, the check of the source says why.
+    const build = await source.build(reader, tools).catch(ignoring(SourceError));
+    if (!build) this.known.delete(source.deployId);
+    return build && (entry.definitions = build.definitions ?? []);
   }
 
   forget(paths: readonly string[]): void {

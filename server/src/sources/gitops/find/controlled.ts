@@ -1,7 +1,8 @@
 // Finds what Flux and Argo CD deploy from a repository to one cluster.
 import { basename } from "node:path";
-import { once } from "../../../base/once";
+import { once } from "../../../base/memo";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
+import { qualifiedName } from "../../../fields/identity";
 import type { Files } from "../../../system/files";
 import { coveredBy, isInside, PathMap } from "../../../system/paths";
 import { CONFIG_NAME, type Declaration } from "../../declaration";
@@ -13,7 +14,7 @@ import { hasManifestExtension, readSourceFile } from "../../source-file";
 import type { DiskChange } from "../../source-kind";
 import { Catalog } from "../catalog";
 import { isSource } from "../controller";
-import { keyOf, liveDefinition, qualifiedName } from "../definition";
+import { keyOf, liveDefinition } from "../definition";
 import type { Repository } from "../repository";
 import { BuildMemory } from "./build-memory";
 import { DefinitionFiles, MENTIONS_CONTROLLER } from "./definition-files";

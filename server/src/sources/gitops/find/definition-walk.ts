@@ -1,9 +1,10 @@
 import { equal } from "../../../base/json";
 import type { ClusterReader } from "../../../cluster/reader";
+import { qualifiedName } from "../../../fields/identity";
 import type { Definition, Source, Tools } from "../../source";
 import type { Catalog } from "../catalog";
 import { isSource } from "../controller";
-import { keyOf, qualifiedName } from "../definition";
+import { keyOf } from "../definition";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import type { BuildMemory } from "./build-memory";
 import { controllerOf } from "./live-definitions";

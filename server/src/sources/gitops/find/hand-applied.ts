@@ -1,5 +1,6 @@
 // Definitions that the repository holds and no controller deploys. A person or a pipeline applies them with kubectl.
-import { nameOf } from "../../../cluster/reply-shapes";
+import { ignoring } from "../../../base/errors";
+import { nameOf } from "../../../fields/identity";
 import type { Files } from "../../../system/files";
 import { coveredBy } from "../../../system/paths";
 import { renderOverlay } from "../../kustomize/overlay";
@@ -40,13 +41,9 @@ export async function handAppliedDefinitions(
 }
 
 async function definitionsOfOverlay(disk: Files, folder: string, tools: Tools): Promise<Definition[]> {
-  try {
-    return builtDefinitions(makerOfLayers(disk, await renderOverlay(disk, folder, tools), [])).filter(({ value }) =>
-      controllerOf(value),
-    );
-  } catch (error) {
-    // The check of the overlay says why.
-    if (error instanceof SourceError) return [];
-    throw error;
-  }
+  // If it fails, the check of the overlay says why.
+  const rendering = await renderOverlay(disk, folder, tools).catch(ignoring(SourceError));
+  return rendering
+    ? builtDefinitions(makerOfLayers(disk, rendering, [])).filter(({ value }) => controllerOf(value))
+    : [];
 }

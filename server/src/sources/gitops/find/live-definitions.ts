@@ -1,10 +1,9 @@
 import type { JsonObject } from "../../../base/json";
 import { attempt, ClusterError, failedWith } from "../../../cluster/failure";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
-import { groupKindOf } from "../../../fields/kind-schema";
+import { groupKindOf, typeOf } from "../../../fields/identity";
 import { ARGO_APPLICATION } from "../argocd/application";
 import type { Controller } from "../controller";
-import { typeOf } from "../definition";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
 

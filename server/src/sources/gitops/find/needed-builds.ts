@@ -1,6 +1,7 @@
 // A search builds a source only to find further definitions, and the objects that definitions refer to. Most hold neither.
-import { stringAt, type JsonObject } from "../../../base/json";
-import { nameOf } from "../../../cluster/reply-shapes";
+import { distinctBy } from "../../../base/groups";
+import type { JsonObject } from "../../../base/json";
+import { kindOf, nameOf } from "../../../fields/identity";
 import type { Definition, Outline } from "../../source";
 import { decodeHelmRelease, decodeKustomization } from "../flux/specs";
 
@@ -31,9 +32,12 @@ interface Named {
 
 /** Tells whether the search has to build a source after all. */
 export function neededFor({ inUse, changedObjects }: Needs): (source: Unbuilt) => boolean {
-  const referredTo = distinct(inUse.flatMap(({ value }) => referencesOf(value)));
+  const referredTo = distinctBy(
+    inUse.flatMap(({ value }) => referencesOf(value)),
+    ({ kind, name }) => `${kind} ${name}`,
+  );
   const changed = changedObjects
-    ?.map(({ value }) => ({ kind: stringAt(value, "kind") ?? "", name: nameOf(value) }))
+    ?.map(({ value }) => ({ kind: kindOf(value), name: nameOf(value) }))
     .filter(({ kind }) => FEEDING_KINDS.includes(kind));
   const isChanged = (one: Named): boolean =>
     changed?.some(({ kind, name }) => kind === one.kind && name === one.name) ?? false;
@@ -54,15 +58,7 @@ function mayDeployChanges(outline: Outline, changed: readonly Named[]): boolean 
 /** A definition of the other kind has none of these keys. */
 function referencesOf(definition: JsonObject): Named[] {
   const { valuesFrom, chartRef, chart } = decodeHelmRelease(definition).spec;
-  const all = [
-    ...decodeKustomization(definition).spec.postBuild.substituteFrom,
-    ...valuesFrom,
-    chartRef,
-    chart.spec.sourceRef,
-  ];
+  const { substituteFrom } = decodeKustomization(definition).spec.postBuild;
+  const all = [...substituteFrom, ...valuesFrom, chartRef, chart.spec.sourceRef];
   return all.flatMap((reference) => (reference?.name ? reference : []));
-}
-
-function distinct(all: readonly Named[]): Named[] {
-  return [...new Map(all.map((one) => [`${one.kind} ${one.name}`, one])).values()];
 }

@@ -1,13 +1,13 @@
 // The definitions that a search starts from: those that nothing else in the repository deploys.
 import { dirname } from "node:path";
-import { nameOf } from "../../../cluster/reply-shapes";
+import { perObject } from "../../../base/memo";
+import { nameOf, typeOf } from "../../../fields/identity";
 import { displayPath, isInside, pathKey, samePath } from "../../../system/paths";
 import { CONFIG_NAME, type Declaration } from "../../declaration";
 import type { Definition } from "../../source";
 import { ARGO_APPLICATION } from "../argocd/application";
 import { keyOfReference, type Catalog } from "../catalog";
 import { isSource, type Controller, type Resolution } from "../controller";
-import { typeOf } from "../definition";
 import { referenceIn } from "../flux/artifact";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION, madeUpKustomization } from "../flux/kustomization";
@@ -26,17 +26,12 @@ export function fileOf(definition: Definition): string {
   return definition.place()?.file ?? "";
 }
 
-const knownPaths = new WeakMap<Resolved, readonly string[]>();
-
 /** The folders that it deploys, and the files that it reads outside them, its own file aside. */
-export function pathsOf(resolved: Resolved): readonly string[] {
-  const { paths, source, definition } = resolved;
+export const pathsOf = perObject(({ paths, source, definition }: Resolved): readonly string[] => {
   const isOutside = (file: string): boolean =>
     !samePath(file, fileOf(definition)) && !paths.some((path) => isInside(file, path));
-  const all = knownPaths.get(resolved) ?? [...paths, ...(isSource(source) ? source.files().filter(isOutside) : [])];
-  knownPaths.set(resolved, all);
-  return all;
-}
+  return [...paths, ...(isSource(source) ? source.files().filter(isOutside) : [])];
+});
 
 /** Whether `parent` deploys the file of `child`. Two that each deploy both are both roots. */
 function holds(parent: Resolved, child: Resolved): boolean {

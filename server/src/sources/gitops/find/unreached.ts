@@ -1,8 +1,9 @@
 // The definitions in the files that no deploy to this cluster leads to.
 import { dirname } from "node:path";
-import { listOf, quoted } from "../../../base/wording";
-import { nameOf } from "../../../cluster/reply-shapes";
-import { displayPath, pathKey, samePath } from "../../../system/paths";
+import { groupBy } from "../../../base/groups";
+import { quoted, shortListOf } from "../../../base/wording";
+import { nameOf } from "../../../fields/identity";
+import { displayPath, keySetOf, pathKey, samePath } from "../../../system/paths";
 import { CONFIG_NAME } from "../../declaration";
 import type { LeftOut } from "../../found";
 import { isSource } from "../controller";
@@ -15,7 +16,7 @@ const MAX_NAMED = 3;
 
 export function unreachedAmong(written: readonly Resolved[], reached: readonly Resolved[]): Resolved[] {
   const files = reached.flatMap(({ source, definition }) => (isSource(source) ? source.files() : definition.files()));
-  const read = new Set(files.map((file) => pathKey(file)));
+  const read = keySetOf(files);
   return written.filter(({ definition }) => !read.has(pathKey(fileOf(definition))));
 }
 
@@ -29,17 +30,13 @@ export function describeUnreached(
   const roots = rootsAmong(unreached);
   const folderOf = ({ definition }: Resolved): string => dirname(fileOf(definition));
   const notHere = `Nothing that runs in context ${quoted(context)} refers to it, so it is new, disabled or meant for another cluster. To check it, use that cluster's context, or declare its root in ${CONFIG_NAME}.`;
-  return [...new Set(roots.map(folderOf))].map((folder) => {
-    const inFolder = roots.filter((one) => folderOf(one) === folder);
-    const names = [
-      ...new Set(inFolder.map(({ controller, definition }) => `${controller.title} ${nameOf(definition.value)}`)),
-    ];
-    const shown = names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), `${names.length - MAX_NAMED} more`] : names;
+  return Array.from(groupBy(roots, folderOf), ([folder, inFolder]) => {
+    const names = [...new Set(inFolder.map((one) => `${one.controller.title} ${nameOf(one.definition.value)}`))];
     // Beside the Kustomizations of a cluster stand its other objects.
     const isOfCluster = !samePath(folder, root) && inFolder.some(({ controller }) => controller === FLUX_KUSTOMIZATION);
     const below = withDescendants(inFolder, unreached).flatMap((one) => [fileOf(one.definition), ...pathsOf(one)]);
     return {
-      what: `what ${displayPath(folder, root)} defines (${listOf(shown)})`,
+      what: `what ${displayPath(folder, root)} defines (${shortListOf(names, MAX_NAMED)})`,
       reason: doubt ?? notHere,
       definedIn: inFolder.map(({ definition }) => fileOf(definition)),
       paths: isOfCluster ? [folder, ...below] : below,

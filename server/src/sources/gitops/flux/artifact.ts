@@ -1,11 +1,10 @@
 // Which folder of this repository a path in a Flux source means.
 import { posix } from "node:path";
 import type { JsonObject } from "../../../base/json";
-import { attempt, ClusterError } from "../../../cluster/failure";
+import { attempt, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
-import { groupKindOf } from "../../../fields/kind-schema";
+import { groupKindOf, namespaceOf } from "../../../fields/identity";
 import { keyOfReference, typeIn, type Catalog, type Reference } from "../catalog";
-import { namespaceOf } from "../definition";
 import { isThisRepository, pathIn } from "../repository";
 import { SOURCE_GROUP } from "./marks";
 import { decodeArtifactGenerator, decodeFluxSource, type Copy, type SourceRef } from "./specs";
@@ -68,10 +67,7 @@ function offsetOf(copy: Copy): string | undefined {
 }
 
 async function liveGenerators(reader: ClusterReader, namespace: string): Promise<readonly JsonObject[]> {
-  const list = async (): Promise<readonly JsonObject[]> => {
-    const resource = (await reader.resources()).find((served) => groupKindOf(served) === ARTIFACT_GENERATOR);
-    return resource ? reader.list({ resource, namespace }) : [];
-  };
-  const listed = await attempt(list());
-  return listed instanceof ClusterError ? [] : listed;
+  const served = unlessFailed(await attempt(reader.resources()));
+  const resource = served?.find((one) => groupKindOf(one) === ARTIFACT_GENERATOR);
+  return (resource && unlessFailed(await attempt(reader.list({ resource, namespace })))) ?? [];
 }

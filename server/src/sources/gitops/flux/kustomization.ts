@@ -1,11 +1,12 @@
 import { nonEmpty } from "../../../base/json";
+import { qualifiedName } from "../../../fields/identity";
 import type { Files } from "../../../system/files";
 import { inputsOfLayers, type Kustomization } from "../../kustomize/kustomization";
 import { editedLayers } from "../../kustomize/recipe";
 import type { Definition, Source } from "../../source";
 import { typeIn } from "../catalog";
 import { controlledSource, OTHER_CLUSTER, refusingFaults, type Controller } from "../controller";
-import { liveDefinition, qualifiedName } from "../definition";
+import { liveDefinition } from "../definition";
 import { outlineOfLayers } from "../outline";
 import { folderIn, referenceIn } from "./artifact";
 import { editedByFlux } from "./kustomize/generator";
@@ -24,10 +25,8 @@ export const FLUX_KUSTOMIZATION: Controller = {
   usualNamespace: "flux-system",
   hasDeployed: (definition, object) => hasOwnerLabels(KUSTOMIZE_GROUP, definition, object),
   resolve: refusingFaults(TITLE, async (definition, catalog, reader) => {
-    const {
-      spec: { sourceRef, path, kubeConfig },
-      problem,
-    } = decodeKustomization(definition.value);
+    const { spec, problem } = decodeKustomization(definition.value);
+    const { sourceRef, path, kubeConfig } = spec;
     const folder = await folderIn(referenceIn(definition.value, sourceRef), path, catalog, reader);
     if (folder === undefined) {
       const reason = `Fieldwise cannot tell whether its ${nonEmpty(sourceRef.kind) ?? "source"} ${sourceRef.name} contains this repository. If it does, add its address as a git remote or, for an OCI artifact or a bucket, declare the path under "flux" in .fieldwise.yaml.`;
@@ -42,10 +41,8 @@ export const FLUX_KUSTOMIZATION: Controller = {
 export function madeUpKustomization(path: string): Definition {
   const spec = { path, sourceRef: { kind: "GitRepository", name: "flux-system" }, decryption: { provider: "sops" } };
   const metadata = { name: "flux-system", namespace: "flux-system" };
-  return {
-    ...liveDefinition({ apiVersion: `${KUSTOMIZE_GROUP}/v1`, kind: "Kustomization", metadata, spec }),
-    isMadeUp: true,
-  };
+  const value = { apiVersion: `${KUSTOMIZE_GROUP}/v1`, kind: "Kustomization", metadata, spec };
+  return { ...liveDefinition(value), isMadeUp: true };
 }
 
 export function kustomizationSource(flux: FluxFolder): Source {

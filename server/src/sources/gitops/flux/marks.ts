@@ -1,7 +1,6 @@
 import { stringAt, type JsonObject } from "../../../base/json";
-import { nameOf } from "../../../cluster/reply-shapes";
+import { labelOf, nameOf, namespaceOf } from "../../../fields/identity";
 import { withMetadata } from "../../built-objects";
-import { namespaceOf } from "../definition";
 import type { KustomizationSpec } from "./specs";
 
 export const KUSTOMIZE_GROUP = "kustomize.toolkit.fluxcd.io";
@@ -25,9 +24,7 @@ export function ownerLabels(group: string, owner: JsonObject): JsonObject {
 }
 
 export function hasOwnerLabels(group: string, owner: JsonObject, object: JsonObject): boolean {
-  return Object.entries(ownerLabels(group, owner)).every(
-    ([key, value]) => stringAt(object, "metadata", "labels", key) === value,
-  );
+  return Object.entries(ownerLabels(group, owner)).every(([key, value]) => labelOf(object, key) === value);
 }
 
 export function withCommonMetadata(

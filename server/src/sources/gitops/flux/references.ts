@@ -3,11 +3,11 @@ import { objectAt, type JsonObject } from "../../../base/json";
 import { quoted } from "../../../base/wording";
 import { ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
+import { namespaceOf } from "../../../fields/identity";
 import { mapTexts, OPAQUE } from "../../../fields/opaque";
 import { SourceError, type Definition, type Unchecked } from "../../source";
-import type { Changes } from "../../trace/changes";
+import type { Changes } from "../../source-file";
 import { typeIn, type Catalog, type Reference } from "../catalog";
-import { namespaceOf } from "../definition";
 import type { ObjectRef } from "./specs";
 
 export interface Referenced {

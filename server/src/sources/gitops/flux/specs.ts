@@ -1,46 +1,44 @@
 // The keys of Flux's objects that Fieldwise models.
 /* eslint-disable @typescript-eslint/explicit-function-return-type -- the types are derived from these tables */
 import * as z from "zod/mini";
-import { anyMap, decoder, flag, group, list, map, optional, text, word, type Decoded } from "../decode";
+import { arrayOf, OBJECT, STRING, STRINGS, TEXT, texts } from "../../../cluster/go-values";
+import { decoder, flag, group, MAP, optional, type Decoded } from "../decode";
 
-const SOURCE_REF = () => ({ kind: word(), name: word(), namespace: text() });
-const OBJECT_REF = () => ({ kind: word(), name: word(), optional: flag() });
-const VALUES_REF = () => ({ ...OBJECT_REF(), valuesKey: text(), targetPath: text(), literal: flag() });
-const EDITS = () => ({ patches: list(anyMap()), images: list(anyMap()) });
+const SOURCE_REF = () => ({ kind: STRING, name: STRING, namespace: TEXT });
+const OBJECT_REF = () => ({ kind: STRING, name: STRING, optional: flag() });
+const VALUES_REF = () => ({ ...OBJECT_REF(), valuesKey: TEXT, targetPath: TEXT, literal: flag() });
+const EDITS = () => ({ patches: arrayOf(OBJECT), images: arrayOf(OBJECT) });
 const COMMON = () => ({
-  kubeConfig: optional(anyMap()),
-  targetNamespace: text(),
-  commonMetadata: group({ labels: map(), annotations: map() }),
+  kubeConfig: optional(OBJECT),
+  targetNamespace: TEXT,
+  commonMetadata: group({ labels: MAP, annotations: MAP }),
 });
-const IDENTITY = () => ({ group: text(), version: text(), kind: text(), name: text(), namespace: text() });
-const TARGET = () => ({ ...IDENTITY(), labelSelector: word(), annotationSelector: word() });
+const IDENTITY = () => texts("group", "version", "kind", "name", "namespace");
+const TARGET = () => ({ ...IDENTITY(), labelSelector: STRING, annotationSelector: STRING });
 
 const KUSTOMIZATION = () => ({
   ...COMMON(),
   ...EDITS(),
   sourceRef: group(SOURCE_REF()),
-  path: word(),
+  path: STRING,
   prune: flag(),
   suspend: flag(),
-  namePrefix: text(),
-  nameSuffix: text(),
-  components: list(z.string()),
+  ...texts("namePrefix", "nameSuffix"),
+  components: STRINGS,
   ignoreMissingComponents: flag(),
-  decryption: optional(anyMap()),
-  postBuild: group({ substitute: map(), substituteFrom: list(group(OBJECT_REF())), substituteStrategy: text() }),
-  ignore: list(group({ paths: list(z.string()), target: group(TARGET()) })),
+  decryption: optional(OBJECT),
+  postBuild: group({ substitute: MAP, substituteFrom: arrayOf(group(OBJECT_REF())), substituteStrategy: TEXT }),
+  ignore: arrayOf(group({ paths: STRINGS, target: group(TARGET()) })),
 });
 
 /** A HelmChart, the same inside a HelmRelease, or a Git, Helm or OCI repository. */
 const SOURCE = () => ({
-  chart: text(),
-  version: text(),
+  ...texts("chart", "version", "url"),
   sourceRef: group(SOURCE_REF()),
-  valuesFiles: list(z.string()),
+  valuesFiles: STRINGS,
   ignoreMissingValuesFiles: flag(),
-  url: text(),
   insecure: flag(),
-  ref: group({ semver: text(), tag: text() }),
+  ref: group({ semver: TEXT, tag: TEXT }),
 });
 
 const ACTION = () => ({
@@ -54,19 +52,18 @@ const HELM_RELEASE = () => ({
   ...COMMON(),
   chart: group({ spec: group(SOURCE()) }),
   chartRef: optional(group(SOURCE_REF())),
-  releaseName: text(),
-  storageNamespace: text(),
+  ...texts("releaseName", "storageNamespace"),
   install: group(ACTION()),
   upgrade: group({ ...ACTION(), preserveValues: flag() }),
-  values: map(),
-  valuesFrom: list(group(VALUES_REF())),
-  postRenderers: list(group({ kustomize: optional(group(EDITS())) })),
+  values: MAP,
+  valuesFrom: arrayOf(group(VALUES_REF())),
+  postRenderers: arrayOf(group({ kustomize: optional(group(EDITS())) })),
 });
 
-const COPY = () => ({ from: word(), to: word(), exclude: list(z.string()) });
+const COPY = () => ({ from: STRING, to: STRING, exclude: STRINGS });
 const ARTIFACT_GENERATOR = () => ({
-  sources: list(group({ ...SOURCE_REF(), alias: word() })),
-  artifacts: list(group({ name: word(), copy: list(group(COPY())) })),
+  sources: arrayOf(group({ ...SOURCE_REF(), alias: STRING })),
+  artifacts: arrayOf(group({ name: STRING, copy: arrayOf(group(COPY())) })),
 });
 
 export const decodeKustomization = decoder(() => ({ spec: group(KUSTOMIZATION()) }));

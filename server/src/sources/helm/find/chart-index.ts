@@ -1,10 +1,10 @@
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { listOf, quoted, shellWords } from "../../../base/wording";
 import type { Files } from "../../../system/files";
-import { coveredBy, displayPath, includesPath, PathMap } from "../../../system/paths";
-import { SourceError, type Source, type Unchecked } from "../../source";
-import type { Claim, DiskChange, SourceIndex, SourceSearch } from "../../source-kind";
-import { chartOf, isChart, isInEveryRelease, isLibrary, topChartOf } from "../chart";
+import { coveredBy, includesPath, PathMap } from "../../../system/paths";
+import { SourceError, type Source } from "../../source";
+import type { Claim, DiskChange, Part, SourceIndex, SourceSearch } from "../../source-kind";
+import { chartFoldersAmong, chartOf, isChart, isInEveryRelease, isLibrary, topChartOf } from "../chart";
 import { RecordStore } from "../record/record";
 import { releaseSource } from "../release";
 import type { Upgrade } from "../upgrade";
@@ -36,23 +36,21 @@ export class ChartIndex implements SourceIndex {
     return isChart(this.disk, folder) ? join(folder, "Chart.yaml") : undefined;
   }
 
-  whyNotAlone(file: string, cwd: string): string {
-    const [chart = file] = this.chartsOf(file);
-    const what = chartOf(this.disk, file) === undefined ? "looks like values for" : "is part of";
-    return `${what} a Helm chart; check that with ${shellWords(["--helm", displayPath(chart, cwd)])} --release NAME`;
-  }
-
-  wholesOf(file: string, cwd: string): Unchecked[] {
-    const chart = chartOf(this.disk, file);
-    if (chart === undefined) return [];
-    const flags = `${shellWords(["--helm", displayPath(chart, cwd)])} --release NAME`;
-    const reason = `Its files are not checked one by one. Use ${flags}, or give no input to check the whole repository.`;
-    return [{ what: `the chart ${displayPath(chart, cwd)}`, reason }];
+  partOf(file: string): Part {
+    const isOwn = chartOf(this.disk, file) !== undefined;
+    const role = `${isOwn ? "is part of" : "looks like values for"} a Helm chart`;
+    const flagsFor = (chart: string): string => `${shellWords(["--helm", chart])} --release NAME`;
+    return { role, noun: isOwn ? "chart" : undefined, folders: this.chartsOf(file).slice(0, 1), flagsFor };
   }
 
   claimAmong(files: readonly string[], isFree: (file: string) => boolean): Omit<Claim, "kind"> {
-    const markers = files.filter((file) => basename(file) === "Chart.yaml" && isFree(file));
-    const charts = [...new Set(markers.map((file) => topChartOf(this.disk, dirname(file))))];
+    const charts = [
+      ...new Set(
+        chartFoldersAmong(files)
+          .filter((chart) => isFree(join(chart, "Chart.yaml")))
+          .map((chart) => topChartOf(this.disk, chart)),
+      ),
+    ];
     return {
       noun: "chart",
       why: "The cluster has this release of the chart.",

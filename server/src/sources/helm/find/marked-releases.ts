@@ -1,20 +1,21 @@
-import { equal, stringAt, type JsonObject, type Pointer } from "../../../base/json";
+import { distinctBy } from "../../../base/groups";
+import { stringAt, type JsonObject, type Pointer } from "../../../base/json";
 import { liveClusterOf } from "../../../cluster/cluster";
-import { attempt, ClusterError } from "../../../cluster/failure";
+import { attempt, ClusterError, unlessForbidden } from "../../../cluster/failure";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
-import { nameOf } from "../../../cluster/reply-shapes";
 import { listLabelled } from "../../../cluster/watch/listings";
+import { findKind, labelOf, nameOf } from "../../../fields/identity";
 import { kindSchemaOf } from "../../../fields/kind-schema";
 import { ownersOf } from "../../../fields/managed-fields";
 import { startsWith } from "../../../fields/path";
 import { isSecretKind } from "../../../fields/secret";
 import { pathTo } from "../../../fields/typed-value";
 import type { ManifestObject } from "../../../manifest/document";
+import { objectsOf } from "../../../manifest/manifest-file";
 import { unreproducedFields } from "../../../predict/reproduction";
 import type { Files } from "../../../system/files";
 import { ProgramFailure } from "../../program";
 import type { SourceSearch } from "../../source-kind";
-import { objectsOf } from "../../trace/prober";
 import { chartNamesIn, kindsNamedIn } from "../chart";
 import { HELM_MANAGER } from "../helm-rules";
 import { hasHelmMarks, MANAGED_BY, markedRelease, withHelmMarks, type ReleaseName } from "../record/marks";
@@ -22,7 +23,6 @@ import { ChartRunner } from "../render/chart-runner";
 import { Lookups } from "../render/lookups";
 import { renderRelease } from "../render/render-release";
 import type { Upgrade } from "../upgrade";
-import { unlessForbidden } from "./recorded-releases";
 
 const MAX_RELEASES = 6;
 const MAX_VALUES_FILES = 6;
@@ -47,13 +47,13 @@ export async function markedReleaseNames(
   const objects = (await Promise.all(resources.map((resource) => helmObjects(reader, resource, namespace)))).flat();
   const charts = chartNamesIn(disk, chart);
   const isOfChart = (object: JsonObject): boolean | undefined => {
-    const label = stringAt(object, "metadata", "labels", "helm.sh/chart");
+    const label = labelOf(object, "helm.sh/chart");
     return label === undefined ? undefined : charts.some((name) => label.startsWith(`${name}-`));
   };
   const names = [true, undefined]
     .flatMap((likelihood) => objects.filter((object) => isOfChart(object) === likelihood))
     .flatMap((object) => markedRelease(object) ?? []);
-  return names.filter((name, index) => names.findIndex((other) => equal({ ...other }, { ...name })) === index);
+  return distinctBy(names, ({ namespace, release }) => `${namespace}/${release}`);
 }
 
 /** Helm's objects of one kind: in all namespaces if that is allowed, else in the current one. */
@@ -117,9 +117,7 @@ async function compareWithLive(
   upgrade: Upgrade,
   reader: ClusterReader,
 ): Promise<Trial> {
-  const resource = (await reader.resources()).find(
-    (served) => served.apiVersion === apiVersion && served.kind === kind,
-  );
+  const resource = findKind(await reader.resources(), { apiVersion, kind });
   if (!resource || isSecretKind(resource)) return "unrelated";
   const namespace = resource.namespaced ? stringAt(value, "metadata", "namespace") : undefined;
   const read = await attempt(

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { groupBy } from "../../../base/groups";
 import { stringAt } from "../../../base/json";
-import { attempt, ClusterError } from "../../../cluster/failure";
+import { attempt, ClusterError, unlessForbidden } from "../../../cluster/failure";
 import type { Files } from "../../../system/files";
 import { displayPath, isInside } from "../../../system/paths";
 import type { SourceSearch } from "../../source-kind";
@@ -119,11 +119,4 @@ function recognizerOf(disk: Files, chart: string): (recorded: ChartOfRecord) => 
   return (recorded) =>
     recorded.name === name &&
     (own.length === 0 || recorded.templates.length === 0 || recorded.templates.some((path) => own.includes(path)));
-}
-
-export async function unlessForbidden<T>(work: Promise<T>): Promise<T | undefined> {
-  const result = await attempt(work);
-  if (!(result instanceof ClusterError)) return result;
-  if (result.kind === "forbidden") return undefined;
-  throw result;
 }

@@ -1,9 +1,10 @@
 import { basename, dirname } from "node:path";
+import { cached } from "../../../base/memo";
 import { filesBelow, isFile, type Files } from "../../../system/files";
-import { ancestorsOf, includesPath, isInside, PathMap, samePath } from "../../../system/paths";
+import { includesPath, isInside, PathMap, samePath } from "../../../system/paths";
 import { readSourceFile } from "../../source-file";
 import type { DiskChange } from "../../source-kind";
-import { isChart, isValuesFile, keysKnownTo, topChartOf } from "../chart";
+import { chartAround, chartFoldersAmong, isChart, isValuesFile, keysKnownTo, topChartOf } from "../chart";
 
 const MAX_VALUES_BYTES = 2 ** 20;
 /** Hidden folders are mostly caches and tools' own. These are the ones that hold deploy files. */
@@ -25,12 +26,8 @@ export class ValuesFiles {
     const isUnchanged = (file: string): boolean => !paths.some((path) => isInside(file, path));
     const unchanged = this.yamlFiles?.filter(isUnchanged);
     const topKeys = new PathMap(mayBeMore ? [] : [...this.topKeys].filter(([file]) => isUnchanged(file)));
-    return new ValuesFiles(
-      this.disk,
-      this.roots,
-      unchanged && [...unchanged, ...yamlFilesIn(this.disk, paths)].sort(),
-      topKeys,
-    );
+    const yamlFiles = unchanged && [...unchanged, ...yamlFilesIn(this.disk, paths)].sort();
+    return new ValuesFiles(this.disk, this.roots, yamlFiles, topKeys);
   }
 
   /** The repository is searched only for a file that could hold values. */
@@ -38,13 +35,8 @@ export class ValuesFiles {
     if (this.keysOf(file).length === 0) return [];
     // Some editors do not report a new file before it is opened.
     if (this.yamlFiles && !includesPath(this.yamlFiles, file)) this.yamlFiles = [...this.yamlFiles, file];
-    const holder = ancestorsOf(file).find((folder) => isChart(this.disk, folder));
-    const charts =
-      holder === undefined
-        ? this.allYamlFiles()
-            .filter((path) => basename(path) === "Chart.yaml")
-            .map(dirname)
-        : [holder];
+    const holder = chartAround(this.disk, file);
+    const charts = holder === undefined ? chartFoldersAmong(this.allYamlFiles()) : [holder];
     return [...new Set(charts.map((chart) => topChartOf(this.disk, chart)))].filter((chart) => this.suits(file, chart));
   }
 
@@ -52,7 +44,7 @@ export class ValuesFiles {
   candidatesFor(chart: string, keys: readonly string[]): string[] {
     return this.allYamlFiles().filter((file) => {
       if (!this.keysOf(file).some((key) => keys.includes(key))) return false;
-      const holder = ancestorsOf(file).find((folder) => isChart(this.disk, folder));
+      const holder = chartAround(this.disk, file);
       return holder === undefined || samePath(holder, chart);
     });
   }
@@ -73,20 +65,16 @@ export class ValuesFiles {
 
   /** None for a file that cannot hold values, such as a manifest. */
   private keysOf(file: string): readonly string[] {
-    const known = this.topKeys.get(file);
-    if (known) return known;
-    const isSmallYaml = /\.ya?ml$/i.test(file) && (this.disk.stat(file)?.size ?? Infinity) <= MAX_VALUES_BYTES;
-    const text = isSmallYaml ? readSourceFile(this.disk, file).text : "";
-    const found = Array.from(text.matchAll(/^["']?(\w[\w./-]*)["']?[ \t]*:(?=\s|$)/gm), ([, key = ""]) => key);
-    const keys = found.includes("apiVersion") ? [] : found;
-    this.topKeys.set(file, keys);
-    return keys;
+    return cached(this.topKeys, file, () => {
+      const isSmallYaml = /\.ya?ml$/i.test(file) && (this.disk.stat(file)?.size ?? Infinity) <= MAX_VALUES_BYTES;
+      const text = isSmallYaml ? readSourceFile(this.disk, file).text : "";
+      const found = Array.from(text.matchAll(/^["']?(\w[\w./-]*)["']?[ \t]*:(?=\s|$)/gm), ([, key = ""]) => key);
+      return found.includes("apiVersion") ? [] : found;
+    });
   }
 
   private keysKnownTo(chart: string): ReadonlySet<string> {
-    const known = this.knownKeys.get(chart) ?? keysKnownTo(this.disk, chart);
-    this.knownKeys.set(chart, known);
-    return known;
+    return cached(this.knownKeys, chart, () => keysKnownTo(this.disk, chart));
   }
 
   private allYamlFiles(): readonly string[] {

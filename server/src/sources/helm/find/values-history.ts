@@ -1,10 +1,10 @@
 import { basename, dirname } from "node:path";
 import type { JsonObject } from "../../../base/json";
+import { cached } from "../../../base/memo";
 import type { Files } from "../../../system/files";
 import { tryGit } from "../../../system/git";
 import { PathMap } from "../../../system/paths";
-import { readSourceFile } from "../../source-file";
-import { fileWith } from "../../trace/changes";
+import { readSourceFile, sourceFileOf } from "../../source-file";
 import { valuesIn } from "../values";
 import type { FileVersion, ValuesFile } from "./values-match";
 
@@ -34,9 +34,7 @@ export class ValuesHistory {
 
   /** Git is asked once for each deploy, since a later commit cannot be what was deployed. */
   async committedVersions(path: string, deployId: string, env: NodeJS.ProcessEnv): Promise<FileVersion[]> {
-    const key = `${deployId} ${path}`;
-    const committed = this.committed.get(key) ?? committedValues(path, env);
-    this.committed.set(key, committed);
+    const committed = cached(this.committed, `${deployId} ${path}`, () => committedValues(path, env));
     return (await committed).map((values) => ({ values, isLaterEdit: false }));
   }
 
@@ -61,5 +59,5 @@ async function committedValues(path: string, env: NodeJS.ProcessEnv): Promise<Js
     .split("\n")
     .filter((commit) => commit !== "")
     .map((commit) => git("cat-file", "blob", `${commit}:./${basename(path)}`));
-  return (await Promise.all(texts)).map((text) => valuesIn(fileWith(path, text)));
+  return (await Promise.all(texts)).map((text) => valuesIn(sourceFileOf(path, text)));
 }

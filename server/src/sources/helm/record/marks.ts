@@ -1,6 +1,7 @@
 // Helm marks each object that it sends as the release's, and adopts an existing one only if it has these marks.
 import { stringAt, type JsonObject } from "../../../base/json";
 import { HIDDEN } from "../../../base/wording";
+import { annotationOf } from "../../../fields/identity";
 import { withMetadata } from "../../built-objects";
 import type { Upgrade } from "../upgrade";
 
@@ -33,8 +34,6 @@ export function hasHelmMarks(live: JsonObject, name: ReleaseName): boolean {
 }
 
 export function markedRelease(live: JsonObject): ReleaseName | undefined {
-  const [release, namespace] = [RELEASE_NAME, RELEASE_NAMESPACE].map((key) =>
-    stringAt(live, "metadata", "annotations", key),
-  );
+  const [release, namespace] = [RELEASE_NAME, RELEASE_NAMESPACE].map((key) => annotationOf(live, key));
   return release && namespace ? { release, namespace } : undefined;
 }

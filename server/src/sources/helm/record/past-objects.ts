@@ -1,9 +1,7 @@
-import { stringAt, withValue, type JsonObject } from "../../../base/json";
+import { withValue, type JsonObject } from "../../../base/json";
 import type { Resource } from "../../../cluster/reader";
-import { nameOf } from "../../../cluster/reply-shapes";
-import { groupKindOf } from "../../../fields/kind-schema";
-import type { DroppedObject } from "../../source";
-import { objectsOf } from "../../trace/prober";
+import { findKind, groupKindOf, identityOfObject, type Identity } from "../../../fields/identity";
+import { objectsOf } from "../../../manifest/manifest-file";
 import { inNamespace } from "../render/dry-run";
 
 /** The objects that one revision sent. Helm knows an object by its group, kind, namespace and name. */
@@ -30,28 +28,26 @@ export class PastObjects {
   }
 
   /** Those that are not among these objects. */
-  droppedBy(objects: readonly JsonObject[]): DroppedObject[] {
+  droppedBy(objects: readonly JsonObject[]): Identity[] {
     const kept = new Set(objects.map((object) => keyOf(this.identityOf(object))));
     return this.identities().filter((identity) => !kept.has(keyOf(identity)) && identity.name !== "");
   }
 
   /** Those whose kind or version the cluster no longer serves. */
-  unserved(): DroppedObject[] {
-    const served = new Set(this.resources.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`));
-    return this.identities().filter(({ apiVersion, kind }) => !served.has(`${apiVersion} ${kind}`));
+  unserved(): Identity[] {
+    return this.identities().filter((identity) => !findKind(this.resources, identity));
   }
 
-  private identities(): DroppedObject[] {
+  private identities(): Identity[] {
     return Array.from(this.byKey.values(), (object) => this.identityOf(object));
   }
 
-  private identityOf(object: JsonObject): DroppedObject {
-    const type = { apiVersion: stringAt(object, "apiVersion") ?? "", kind: stringAt(object, "kind") ?? "" };
-    const namespace = this.clusterScoped.has(groupKindOf(type)) ? undefined : stringAt(object, "metadata", "namespace");
-    return { ...type, namespace, name: nameOf(object) };
+  private identityOf(object: JsonObject): Identity {
+    const identity = identityOfObject(object);
+    return this.clusterScoped.has(groupKindOf(identity)) ? { ...identity, namespace: undefined } : identity;
   }
 }
 
-function keyOf(identity: DroppedObject): string {
+function keyOf(identity: Identity): string {
   return JSON.stringify([groupKindOf(identity), identity.namespace, identity.name]);
 }

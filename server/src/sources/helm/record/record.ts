@@ -1,13 +1,13 @@
 // Helm's record of a release holds every value and every Secret of it. Nothing here may reach a message, a log or a file.
 import { gunzipSync } from "node:zlib";
-import { arrayAt, objectAt, stringAt, stringifyJson, textAt, type JsonObject } from "../../../base/json";
+import { tried } from "../../../base/errors";
+import { arrayAt, objectAt, parseObject, stringAt, stringifyJson, textAt, type JsonObject } from "../../../base/json";
 import { quoted } from "../../../base/wording";
 import { liveClusterOf, type Cluster } from "../../../cluster/cluster";
 import { attempt, ClusterError } from "../../../cluster/failure";
-import { parseObject } from "../../../cluster/http/response";
-import type { ClusterReader, Resource } from "../../../cluster/reader";
-import { nameOf } from "../../../cluster/reply-shapes";
+import { assumedResource, type ClusterReader, type Resource } from "../../../cluster/reader";
 import { listLabelled } from "../../../cluster/watch/listings";
+import { identityOfObject, labelOf, uidOf } from "../../../fields/identity";
 import type { Upgrade } from "../upgrade";
 
 /** What the labels of a record say. */
@@ -75,8 +75,7 @@ export class RecordStore {
     private readonly cluster: Cluster,
     private readonly kind: "Secret" | "ConfigMap",
   ) {
-    const plural = `${kind.toLowerCase()}s`;
-    this.resource = { apiVersion: "v1", kind, plural, shortNames: [], namespaced: true, subresources: [] };
+    this.resource = assumedResource("v1", kind);
   }
 
   /** The store, or the reason why there is none. */
@@ -94,15 +93,9 @@ export class RecordStore {
     const labelSelector = release === undefined ? "owner=helm" : `owner=helm,name=${release}`;
     const items = await listLabelled(this.reader, { resource: this.resource, namespace, labelSelector });
     const entries = items.map((item): RevisionEntry => {
-      const label = (key: string): string => stringAt(item, "metadata", "labels", key) ?? "";
-      return {
-        release: label("name"),
-        namespace: stringAt(item, "metadata", "namespace") ?? "",
-        number: Number(label("version")),
-        status: label("status"),
-        name: nameOf(item),
-        uid: stringAt(item, "metadata", "uid") ?? "",
-      };
+      const [release = "", version, status = ""] = ["name", "version", "status"].map((key) => labelOf(item, key));
+      const { namespace = "", name } = identityOfObject(item);
+      return { release, namespace, number: Number(version), status, name, uid: uidOf(item) ?? "" };
     });
     return entries.filter(({ number }) => number > 0).sort((a, b) => b.number - a.number);
   }
@@ -188,10 +181,7 @@ function fromBase64(text: string): Buffer {
 
 function decode(text: string): JsonObject | undefined {
   const bytes = fromBase64(text);
-  try {
-    const isCompressed = bytes[0] === 0x1f && bytes[1] === 0x8b;
-    return parseObject((isCompressed ? gunzipSync(bytes, { maxOutputLength: MAX_RECORD_BYTES }) : bytes).toString());
-  } catch {
-    return undefined;
-  }
+  const isCompressed = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  const plain = isCompressed ? tried(() => gunzipSync(bytes, { maxOutputLength: MAX_RECORD_BYTES })) : bytes;
+  return plain && parseObject(plain.toString());
 }

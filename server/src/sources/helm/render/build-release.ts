@@ -1,6 +1,8 @@
-import { equal, stringAt } from "../../../base/json";
-import { attempt, ClusterError } from "../../../cluster/failure";
+import { equal } from "../../../base/json";
+import { attempt, ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
+import { annotationOf, findKind } from "../../../fields/identity";
+import { objectsOf } from "../../../manifest/manifest-file";
 import {
   inputOfRendering,
   SourceError,
@@ -11,7 +13,6 @@ import {
   type Source,
   type Tools,
 } from "../../source";
-import { objectsOf } from "../../trace/prober";
 import type { CheckedRender } from "../command";
 import { crdsFolderRules, helmRules, type Situation } from "../helm-rules";
 import { PastObjects } from "../record/past-objects";
@@ -41,17 +42,14 @@ export async function buildRelease(
     attempt(reader.version()),
     attempt(reader.resources()),
   ]);
-  const resources = served instanceof ClusterError ? undefined : served;
+  const resources = unlessFailed(served);
   const crds = history.kind === "none" && !upgrade.skipCrds ? await readCrdsFolder(runner) : undefined;
   const lookups = new Lookups(reader);
-  const standIn: StandIn | undefined =
-    resources && !(version instanceof ClusterError)
-      ? {
-          kubeVersion: version,
-          resources: [...resources, ...(crds ? resourcesDefinedIn(crds) : [])],
-          lookups,
-          previous: previousIn(history),
-        }
+  const kubeVersion = unlessFailed(version);
+  const toBeServed = [...(resources ?? []), ...(crds ? resourcesDefinedIn(crds) : [])];
+  const standIn =
+    resources && kubeVersion
+      ? { kubeVersion, resources: toBeServed, lookups, previous: previousIn(history) }
       : undefined;
   const render = await renderRelease(runner, standIn, history.kind !== "unreadable");
   const lacksNamespace = history.kind === "none" && (await isMissing(reader, resources ?? [], upgrade.namespace));
@@ -65,14 +63,10 @@ export async function buildRelease(
     chartVersion: render.chartVersion,
   };
   const source = sourceWith(helmRules(situation), checked);
+  const failure = [served, version].find((answer) => answer instanceof ClusterError);
   const templates: Input = {
     ...inputOfRendering(source, new ReleaseRendering(upgrade, render)),
-    unchecked: await uncheckedOf(
-      history,
-      [served, version].find((answer) => answer instanceof ClusterError),
-      render,
-      lookups,
-    ),
+    unchecked: await uncheckedOf(history, failure, render, lookups),
     valuesAdvice: upgrade.driver ? undefined : valuesAdviceFor(history),
     providedNamespaces: lacksNamespace ? [upgrade.namespace] : [],
   };
@@ -166,7 +160,7 @@ async function earlierManifests(
 }
 
 async function isMissing(reader: ClusterReader, resources: readonly Resource[], name: string): Promise<boolean> {
-  const resource = resources.find(({ apiVersion, kind }) => apiVersion === "v1" && kind === "Namespace");
+  const resource = findKind(resources, { apiVersion: "v1", kind: "Namespace" });
   return resource !== undefined && (await attempt(reader.get({ resource, namespace: undefined, name }))) === undefined;
 }
 
@@ -176,7 +170,7 @@ function pruningOf(past: PastObjects, { manifest, alternatives }: ReleaseRender)
   const sent = [...objectsOf(manifest), ...alternatives].map(({ value }) => value);
   return {
     dropped: isComplete ? past.droppedBy(sent) : [],
-    spares: (live) => stringAt(live, "metadata", "annotations", "helm.sh/resource-policy") === "keep",
+    spares: (live) => annotationOf(live, "helm.sh/resource-policy") === "keep",
     why: "The release's last deployed revision contains it, but the chart no longer renders it. To keep it, have the chart render it again, or annotate the live object with helm.sh/resource-policy=keep.",
   };
 }

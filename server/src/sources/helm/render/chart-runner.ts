@@ -4,7 +4,7 @@ import { causeOf } from "../../../base/errors";
 import { dig, stringifyJson, type JsonObject } from "../../../base/json";
 import { OPAQUE } from "../../../fields/opaque";
 import { isFile, readPipe, type Files } from "../../../system/files";
-import { displayPath, isInside } from "../../../system/paths";
+import { isInside, shownPath } from "../../../system/paths";
 import { runProgram } from "../../../system/program";
 import { fileWrittenBy, inScratchCopy } from "../../../system/scratch-copy";
 import { asSourceError, filesToCopy, outputOf } from "../../program";
@@ -141,9 +141,7 @@ function wholeNumberFlags(values: JsonObject): string[] {
 function existingChart(disk: Files, path: string): string {
   if (isChart(disk, path) || isFile(disk, path)) return path;
   const problem = disk.stat(path) ? "contains no Chart.yaml" : "does not exist";
-  throw new SourceError(
-    `${displayPath(path, process.cwd())} ${problem}. Name a chart's folder, a .tgz, REPO/NAME or a URL.`,
-  );
+  throw new SourceError(`${shownPath(path)} ${problem}. Name a chart's folder, a .tgz, REPO/NAME or a URL.`);
 }
 
 export async function fetchChart(
@@ -167,7 +165,7 @@ async function pipedValues(file: string): Promise<Buffer> {
   try {
     return await readPipe(file);
   } catch (error) {
-    const shown = displayPath(file, process.cwd());
+    const shown = shownPath(file);
     throw new SourceError(`Cannot read the values file ${shown} (${causeOf(error)}). Check the path.`);
   }
 }

@@ -1,11 +1,10 @@
 import { dirname, relative, sep } from "node:path";
 import { arrayAt, field } from "../../../base/json";
 import { definedResource, type Resource } from "../../../cluster/reader";
-import { nameOf } from "../../../cluster/reply-shapes";
-import type { ManifestFile } from "../../../manifest/manifest-file";
+import { nameOf } from "../../../fields/identity";
+import { objectsOf, type ManifestFile } from "../../../manifest/manifest-file";
 import { ProgramFailure } from "../../program";
 import { readSourceFile, regionsOf } from "../../source-file";
-import { objectsOf } from "../../trace/prober";
 import { fixedRendering, type RenderedField, type Rendering, type Trace } from "../../trace/rendering";
 import { placeOfSite, spanIn } from "../../trace/site";
 import { filesOfChart, placeOfChart } from "../chart";

@@ -1,12 +1,13 @@
 // Flux and Argo CD fetch the dependencies that a chart's folder lacks before they render it.
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
+import { distinctBy } from "../../../base/groups";
 import { arrayAt, stringAt, textAt, type Json } from "../../../base/json";
 import { quoted } from "../../../base/wording";
 import { isFile, withRealPaths, type Files } from "../../../system/files";
 import { filesToCopy } from "../../program";
 import { NotAtHand, type Tools } from "../../source";
 import { valueOfFile } from "../../source-file";
-import { chartName, dependenciesOf, filesOfChart, isChart } from "../chart";
+import { chartFoldersAmong, chartName, dependenciesOf, filesOfChart, isChart } from "../chart";
 import { isUrl } from "../upgrade";
 import { fetchRemoteChart } from "./remote-chart";
 
@@ -20,12 +21,9 @@ interface Dependency {
 
 function missingDependencies(disk: Files, chart: string): Dependency[] {
   const inside = filesOfChart(disk, join(chart, "charts"));
+  const unpacked = chartFoldersAmong(inside).map((folder) => chartName(disk, folder));
   const isPresent = (name: string): boolean =>
-    inside.some((file) =>
-      basename(file) === "Chart.yaml"
-        ? chartName(disk, dirname(file)) === name
-        : file.endsWith(".tgz") && basename(file).startsWith(`${name}-`),
-    );
+    unpacked.includes(name) || inside.some((file) => file.endsWith(".tgz") && basename(file).startsWith(`${name}-`));
   const locked = arrayAt(valueOfFile(disk, join(chart, "Chart.lock")), "dependencies");
   const all = dependenciesOf(disk, chart).map((dependency): Dependency => {
     const [name = "", repository = ""] = [stringAt(dependency, "name"), stringAt(dependency, "repository")];
@@ -33,7 +31,7 @@ function missingDependencies(disk: Files, chart: string): Dependency[] {
 
     return { name, repository, folder: folderOf(chart, dependency), version: textAt(lock ?? dependency, "version") };
   });
-  return all.filter(({ name }, index) => !isPresent(name) && all.findIndex((other) => other.name === name) === index);
+  return distinctBy(all, ({ name }) => name).filter(({ name }) => !isPresent(name));
 }
 
 function folderOf(chart: string, dependency: Json): string | undefined {
@@ -50,7 +48,7 @@ export function filesWithDependencies(disk: Files, chart: string, seen = new Set
   if (seen.has(disk.realPath(chart))) return [join(chart, "Chart.yaml")];
   seen.add(disk.realPath(chart));
   const own = filesOfChart(disk, chart);
-  const charts = withRealPaths(disk, own.filter((file) => basename(file) === "Chart.yaml").map(dirname));
+  const charts = withRealPaths(disk, chartFoldersAmong(own));
   const folders = charts.flatMap((one) => dependenciesOf(disk, one).flatMap((entry) => folderOf(one, entry) ?? []));
   return [...own, ...folders.flatMap((folder) => filesWithDependencies(disk, folder, seen))];
 }
@@ -61,14 +59,10 @@ export async function buildDependencies(disk: Files, chart: string, tools: Tools
   for (const { name, repository, version, folder } of missingDependencies(disk, chart)) {
     const target = join(chart, "charts", basename(name));
     const lack = `Its chart depends on ${quoted(name)}, which is not in this repository.`;
-    if (folder !== undefined)
-      for (const [file, content] of filesToCopy(
-        disk,
-        isChart(disk, folder) ? filesOfChart(disk, folder) : [],
-        new Map(),
-      ))
-        added.set(join(target, relative(folder, file)), Buffer.from(content));
-    else if (!isUrl(repository)) throw new NotAtHand(`${lack} Run "helm dependency build" in the chart's folder.`);
+    if (folder !== undefined) {
+      const files = filesToCopy(disk, isChart(disk, folder) ? filesOfChart(disk, folder) : []);
+      for (const [file, content] of files) added.set(join(target, relative(folder, file)), Buffer.from(content));
+    } else if (!isUrl(repository)) throw new NotAtHand(`${lack} Run "helm dependency build" in the chart's folder.`);
     else added.set(`${target}-fetched.tgz`, await fetchRemoteChart({ repository, name, version }, tools, lack));
   }
   return added;

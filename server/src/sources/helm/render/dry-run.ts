@@ -1,12 +1,11 @@
-import { arrayAt, objectAt, stringAt, type JsonObject } from "../../../base/json";
+import { arrayAt, objectAt, parseObject, stringAt, type JsonObject } from "../../../base/json";
 import { serveOnLoopback } from "../../../cluster/http/loopback";
-import { parseObject } from "../../../cluster/http/response";
-import type { Resource } from "../../../cluster/reader";
+import { assumedResource, type Resource } from "../../../cluster/reader";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
 import { mapObjects, withDefaultNamespace } from "../../built-objects";
 import { ProgramFailure } from "../../program";
 import { SourceError } from "../../source";
-import { NO_CHANGES } from "../../trace/changes";
+import { NO_CHANGES } from "../../source-file";
 import type { ChartRunner, HelmRun } from "./chart-runner";
 import { standInHandler, type StandIn } from "./stand-in";
 
@@ -55,13 +54,9 @@ async function runHelm(runner: ChartRunner, standIn: StandIn | undefined, change
     const unknownKinds = error instanceof ProgramFailure ? error.find(NO_SUCH_KIND) : [];
     if (unknownKinds.length === 0) throw error;
     // Helm prints nothing if it cannot place one object, and the others are to be checked all the same.
-    const unserved = unknownKinds.map(([, kind = "", apiVersion = ""]) => pretendedResource(apiVersion, kind));
+    const unserved = unknownKinds.map(([, kind = "", apiVersion = ""]) => assumedResource(apiVersion, kind));
     return dryRun(runner, standIn, changes, unserved);
   }
-}
-
-export function pretendedResource(apiVersion: string, kind: string): Resource {
-  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, shortNames: [], namespaced: true, subresources: [] };
 }
 
 async function dryRun(

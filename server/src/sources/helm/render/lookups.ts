@@ -1,4 +1,5 @@
 import { equal, objectAt, withValue, type JsonObject } from "../../../base/json";
+import { cached } from "../../../base/memo";
 import { liveClusterOf } from "../../../cluster/cluster";
 import { attempt, ClusterError } from "../../../cluster/failure";
 import type { ClusterReader, Collection } from "../../../cluster/reader";
@@ -24,9 +25,7 @@ export class Lookups {
 
   answer(lookup: Lookup): Promise<Answer> {
     const key = JSON.stringify([lookup.resource.apiVersion, lookup.resource.kind, lookup.namespace, lookup.name]);
-    const known = this.answers.get(key) ?? { lookup, answer: attempt(this.read(lookup)) };
-    this.answers.set(key, known);
-    return known.answer;
+    return cached(this.answers, key, () => ({ lookup, answer: attempt(this.read(lookup)) })).answer;
   }
 
   /** The lookups that got no answer, each with the cause. */

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { cachePath, readCached, writeCached } from "../../../system/cache";
+import { sha256 } from "../../../system/digest";
 import { NotAtHand, type Tools } from "../../source";
 import { fetchChart } from "./chart-runner";
 
@@ -21,9 +21,7 @@ export function isExactVersion(version: string | undefined): version is string {
 export async function fetchRemoteChart(remote: RemoteChart, tools: Tools, lack: string): Promise<Buffer> {
   if (!tools.fetchCharts) throw new NotAtHand(`${lack} ${tools.howToFetch ?? ""}`);
   const { repository, name, version, isPlainHttp } = remote;
-  const key = createHash("sha256")
-    .update(JSON.stringify([repository, name, version]))
-    .digest("hex");
+  const key = sha256(JSON.stringify([repository, name, version]));
   const path = isExactVersion(version) ? cachePath(tools.env, "charts", `${key}.tgz`) : undefined;
   const cached = path === undefined ? undefined : await readCached(path);
   if (cached) return cached;

@@ -1,14 +1,15 @@
 import { sep } from "node:path";
+import { ignoring } from "../../../base/errors";
 import { stringifyJson, type Pointer } from "../../../base/json";
 import { NoLoopback } from "../../../cluster/http/loopback";
 import { differences } from "../../../fields/differences";
 import { textsIn } from "../../../fields/secret";
 import type { ManifestObject } from "../../../manifest/document";
-import type { ManifestFile } from "../../../manifest/manifest-file";
+import { objectsOf, type ManifestFile } from "../../../manifest/manifest-file";
 import { NoScratchCopy, ProgramFailure } from "../../program";
 import { SourceError } from "../../source";
-import { readSourceFile, type SourceFile } from "../../source-file";
-import { objectsOf, twinsOf } from "../../trace/prober";
+import { readSourceFile, type Changes, type SourceFile } from "../../source-file";
+import { twinsOf } from "../../trace/prober";
 import { filesOfChart } from "../chart";
 import type { ChartRunner } from "./chart-runner";
 import { renderChart, type RenderChanges, type Rendered } from "./dry-run";
@@ -28,7 +29,7 @@ export interface ReleaseRender extends Rendered {
   /** Renders again under the same conditions. */
   again(changes: RenderChanges): Promise<ManifestFile>;
   /** Whether a first install renders with nothing but the chart's defaults. */
-  installsWithDefaults(changed: ReadonlyMap<string, string>): Promise<boolean>;
+  installsWithDefaults(changed: Changes): Promise<boolean | undefined>;
 }
 
 /** Renders the chart twice, the second time with everything changed that is not known, to see what depends on that. */
@@ -69,7 +70,7 @@ export async function renderRelease(
     installsWithDefaults: (changed) =>
       renderChart(runner, standIn && { ...standIn, previous: undefined }, { changed, onlyDefaults: true }).then(
         () => true,
-        (error: unknown) => (error instanceof SourceError ? false : Promise.reject(error as Error)),
+        ignoring(SourceError),
       ),
   };
 }

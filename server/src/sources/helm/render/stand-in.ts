@@ -1,11 +1,12 @@
 // `helm template` claims API versions that the cluster lacks, finds nothing with `lookup`, and knows no stored values.
 // Helm's server dry run has none of these faults, but it needs the deployer's rights and stops at the first refusal.
 // So that dry run is made against this stand-in for the API server, which answers from what Fieldwise has read.
+import { groupBy } from "../../../base/groups";
 import { stringifyJson, type JsonObject } from "../../../base/json";
 import { ClusterError } from "../../../cluster/failure";
 import type { LoopbackHandler, LoopbackReply } from "../../../cluster/http/loopback";
 import { groupVersionPath, type Resource } from "../../../cluster/reader";
-import { splitApiVersion } from "../../../fields/kind-schema";
+import { splitApiVersion } from "../../../fields/identity";
 import type { Revision } from "../record/record";
 import type { Upgrade } from "../upgrade";
 import type { Lookup, Lookups } from "./lookups";
@@ -53,19 +54,22 @@ function versionInfo(gitVersion: string): JsonObject {
 function discovery(resources: readonly Resource[], isCore: boolean, accept: string): LoopbackReply | undefined {
   const format = /;v=(\w+);as=APIGroupDiscoveryList/.exec(accept)?.[1];
   if (format === undefined) return undefined;
-  const groups = new Map<string, Map<string, JsonObject[]>>();
-  for (const { apiVersion, kind, plural, namespaced } of resources) {
-    const { group, version } = splitApiVersion(apiVersion);
-    if (isCore !== (group === "")) continue;
-    const versions = groups.get(group) ?? new Map<string, JsonObject[]>();
-    const scope = namespaced ? "Namespaced" : "Cluster";
-    const entry = { resource: plural, responseKind: { group, version, kind }, scope, verbs: ["get", "list"] };
-    groups.set(group, versions.set(version, [...(versions.get(version) ?? []), entry]));
-  }
-  const items = Array.from(groups, ([name, versions]) => ({
-    metadata: { name },
-    versions: Array.from(versions, ([version, served]) => ({ version, resources: served, freshness: "Current" })),
+  const entries = resources.map(({ apiVersion, kind, plural, namespaced }) => ({
+    resource: plural,
+    responseKind: { ...splitApiVersion(apiVersion), kind },
+    scope: namespaced ? "Namespaced" : "Cluster",
+    verbs: ["get", "list"],
   }));
+  const groups = [...groupBy(entries, ({ responseKind }) => responseKind.group)].filter(
+    ([name]) => isCore === (name === ""),
+  );
+  const items = groups.map(([name, inGroup]) => {
+    const versions = [...groupBy(inGroup, ({ responseKind }) => responseKind.version)];
+    return {
+      metadata: { name },
+      versions: versions.map(([version, served]) => ({ version, resources: served, freshness: "Current" })),
+    };
+  });
   return {
     body: { apiVersion: `apidiscovery.k8s.io/${format}`, kind: "APIGroupDiscoveryList", items },
     contentType: `application/json;g=apidiscovery.k8s.io;v=${format};as=APIGroupDiscoveryList`,

@@ -1,5 +1,5 @@
 import { dig, equal, type Json } from "../../../base/json";
-import { nameOf } from "../../../cluster/reply-shapes";
+import { nameOf } from "../../../fields/identity";
 import { couldFeed, differsFrom, namesKey, ranked } from "../../trace/prober";
 import type { RenderedField } from "../../trace/rendering";
 import { holdsVariable, type Site } from "../../trace/site";

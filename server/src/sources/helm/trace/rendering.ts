@@ -1,13 +1,13 @@
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { dig, equal, stringifyJson, type Json, type Pointer } from "../../../base/json";
-import { once } from "../../../base/once";
+import { once } from "../../../base/memo";
 import { isWithin } from "../../../fields/differences";
 import type { ManifestObject } from "../../../manifest/document";
 import type { ManifestFile } from "../../../manifest/manifest-file";
 import type { SourceNode } from "../../../manifest/source-node";
 import { isFile } from "../../../system/files";
 import { includesPath, isInside, samePath } from "../../../system/paths";
-import { readSourceFile, regionsOf, type SourceFile } from "../../source-file";
+import { NO_CHANGES, regionsAt, regionsOf, type SourceFile } from "../../source-file";
 import {
   couldFeed,
   leafToTrace,
@@ -27,7 +27,7 @@ import type {
   Uncertainty,
 } from "../../trace/rendering";
 import { holdsVariable, lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../../trace/site";
-import { filesOfChart, isChart, isInEveryRelease, placeOfChart, templatePath } from "../chart";
+import { chartFoldersAmong, filesOfChart, isInEveryRelease, placeOfChart, templatePath } from "../chart";
 import type { ReleaseRender } from "../render/render-release";
 import type { Upgrade } from "../upgrade";
 import { spellKeys, valueLeaves, type ValueKeys } from "../values";
@@ -62,17 +62,13 @@ export class ReleaseRendering implements Rendering {
     const { disk } = source;
     this.manifest = render.manifest;
     const isUnstable = (field: RenderedField): boolean => this.isUnstable(field);
-    const steers = once(() => steersTemplates(render.templates.map(({ text }) => text)));
-    this.prober = new Prober(render.manifest, (changed) => render.again({ changed }), {
-      isUnstable,
-      steers: (site) => steers()(site),
-    });
+    const steering = once(() => steersTemplates(render.templates.map(({ text }) => text)));
+    this.prober = new Prober(render.manifest, (changed) => render.again({ changed }), { isUnstable, steering });
     this.marked = new MarkedTemplates(this.prober, (object) => this.templateOf(object), isUnstable);
-    const defaults = filesOfChart(disk, source.chart)
-      .filter((file) => basename(file) === "values.yaml" && isChart(disk, dirname(file)))
-      .sort((a, b) => a.length - b.length);
+    const charts = chartFoldersAmong(filesOfChart(disk, source.chart)).sort((a, b) => a.length - b.length);
+    const defaults = charts.map((chart) => join(chart, "values.yaml"));
     const sitesOf = (file: string, role: SiteRole): Site[] =>
-      regionsOf(readSourceFile(disk, file)).flatMap((region) => sitesIn(region, role));
+      regionsAt(disk, file).flatMap((region) => sitesIn(region, role));
     const valuesFiles = source.values.filter((file) => isFile(disk, file) && !includesPath(defaults, file));
     this.sites = [
       ...(source.driver?.sites ?? []),
@@ -113,11 +109,8 @@ export class ReleaseRendering implements Rendering {
     const others = this.sites
       .filter(setsTheSame)
       .map((site) => placeOfConfirmedSite({ ...confirmed, site }, field.pointer));
-    return {
-      place: placeOfConfirmedSite(confirmed, field.pointer),
-      confirmed: true,
-      related: template.file ? [...others, template.place] : others,
-    };
+    const related = template.file ? [...others, template.place] : others;
+    return { place: placeOfConfirmedSite(confirmed, field.pointer), confirmed: true, related };
   }
 
   likelyPlace(field: RenderedField, live: Json | undefined): Place {
@@ -176,9 +169,8 @@ export class ReleaseRendering implements Rendering {
   /** The trial had the release's values, which may make up for what the edit takes from the chart. */
   private async breaksInstall({ file, after }: FileEdit): Promise<boolean> {
     if (!isInEveryRelease(this.source.disk, file)) return false;
-    const installs = (changed: [string, string][]): Promise<boolean> =>
-      this.render.installsWithDefaults(new Map(changed));
-    return !(await installs([[file, after]])) && installs([]);
+    if (await this.render.installsWithDefaults(new Map([[file, after]]))) return false;
+    return (await this.render.installsWithDefaults(NO_CHANGES)) === true;
   }
 
   /** Where a value comes from that none of the user's files is seen to set, if that can be told. */
@@ -236,21 +228,12 @@ export class ReleaseRendering implements Rendering {
 
   private templateLine({ object, pointer }: RenderedField, lines: readonly (number | undefined)[]): TemplateLine {
     const file = this.templateOf(object);
-    if (!file)
-      return {
-        file,
-        place: this.source.driver?.place ?? placeOfChart(this.source.disk, this.source.chart),
-        exact: false,
-        text: "",
-      };
+    const { driver, disk, chart } = this.source;
+    if (!file) return { file, place: driver?.place ?? placeOfChart(disk, chart), exact: false, text: "" };
     const span = wholeLine(file, lines.findLast((line) => line !== undefined) ?? 1);
     const exact = lines[pointer.length] !== undefined;
-    return {
-      file,
-      place: placeOfSite({ file, span, role: ROLES.template }),
-      exact,
-      text: file.text.slice(span.start, span.end),
-    };
+    const place = placeOfSite({ file, span, role: ROLES.template });
+    return { file, place, exact, text: file.text.slice(span.start, span.end) };
   }
 }
 
@@ -265,9 +248,7 @@ interface TemplateLine {
 
 /** A value that the template spells out itself. */
 function literalSite({ file, place: { span }, text }: TemplateLine): Site | undefined {
-  const sites =
-    !file || text.includes("{{")
-      ? []
-      : regionsOf(file, span.start, span.end).flatMap((region) => sitesIn(region, ROLES.template));
+  if (!file || text.includes("{{")) return undefined;
+  const sites = regionsOf(file, span.start, span.end).flatMap((region) => sitesIn(region, ROLES.template));
   return sites.length === 1 ? sites[0] : undefined;
 }

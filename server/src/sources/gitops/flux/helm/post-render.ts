@@ -2,13 +2,12 @@
 import { join } from "node:path";
 import { dig, stringifyJson, withoutField, withValue, type JsonObject } from "../../../../base/json";
 import type { ManifestObject } from "../../../../manifest/document";
-import { readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
+import { objectsOf, objectValuesOf, readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
 import type { Files } from "../../../../system/files";
 import { manifestOf, mapObjects, withMetadata } from "../../../built-objects";
 import { HELD } from "../../../helm/render/chart-runner";
 import { buildInCopy } from "../../../kustomize/program";
 import type { Tools } from "../../../source";
-import { objectsOf } from "../../../trace/prober";
 import { keyOf } from "../../definition";
 import { HELM_GROUP, ownerLabels, withCommonMetadata } from "../marks";
 import { decodeHelmRelease } from "../specs";
@@ -47,7 +46,7 @@ async function kustomized(disk: Files, manifest: ManifestFile, edits: JsonObject
     [join(folder, "chart.yaml"), manifestOf(numbered).text],
   ]);
   const output = readManifest(await buildInCopy(disk, { folder, contents, flags: [], isLocal: true }, tools));
-  const built = objectsOf(output).map(({ value }) => value);
+  const built = objectValuesOf(output);
   return mapObjects(manifest, (value, object) => {
     const index = String(objects.indexOf(object));
     const twin =

@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
 import { stringifyJson, type JsonObject } from "../../../../base/json";
-import { attempt, ClusterError } from "../../../../cluster/failure";
+import { attempt, unlessFailed } from "../../../../cluster/failure";
 import type { ClusterReader } from "../../../../cluster/reader";
-import { nameOf } from "../../../../cluster/reply-shapes";
+import { nameOf, namespaceOf, qualifiedName } from "../../../../fields/identity";
 import { isOpaqueText } from "../../../../fields/opaque";
 import { AUTO } from "../../../../managers/applier";
 import { HELM_CONTROLLER } from "../../../../managers/deployer";
+import { sha256 } from "../../../../system/digest";
 import type { Files } from "../../../../system/files";
 import { helmRules } from "../../../helm/helm-rules";
 import { PastObjects } from "../../../helm/record/past-objects";
@@ -23,9 +23,9 @@ import {
   type Source,
   type Tools,
 } from "../../../source";
-import { NO_CHANGES, type Changes } from "../../../trace/changes";
+import { NO_CHANGES, type Changes } from "../../../source-file";
 import { readLive, referenceTo, type Catalog } from "../../catalog";
-import { namespaceOf, placeOrName, qualifiedName } from "../../definition";
+import { placeOrName } from "../../definition";
 import { withOpaqueFilled } from "../../rules";
 import { dataSites, specSites } from "../../spec-sites";
 import { readReferenced, type Referenced } from "../references";
@@ -46,7 +46,7 @@ const MAX_NAME_LENGTH = 53;
 export function recordNameOf(owner: JsonObject): RecordName {
   const { targetNamespace: target, releaseName, storageNamespace } = decodeHelmRelease(owner).spec;
   const name = releaseName ?? [target, nameOf(owner)].filter(Boolean).join("-");
-  const hash = createHash("sha256").update(name).digest("hex");
+  const hash = sha256(name);
   return {
     release: name.length > MAX_NAME_LENGTH ? `${name.slice(0, 40)}-${hash.slice(0, 12)}` : name,
     namespace: target ?? namespaceOf(owner),
@@ -107,10 +107,8 @@ export async function buildHelmRelease(
     if (!(error instanceof SourceError) || isOwnFault) throw error;
     const what = deployed ? `what a change to the chart or the values of ${driver.tool} does` : driver.tool;
     const reason = [error.message, ...(history.kind === "unreadable" ? [history.reason] : [])].join(" ");
-    const resources = await attempt(reader.resources());
-    const past =
-      deployed &&
-      new PastObjects(deployed.manifest, name.namespace, resources instanceof ClusterError ? [] : resources);
+    const resources = unlessFailed(await attempt(reader.resources())) ?? [];
+    const past = deployed && new PastObjects(deployed.manifest, name.namespace, resources);
     const stored = sourceWith(helmRules({ upgrade, history, knowsServerSide: true, past }));
     return {
       source: stored,

@@ -1,7 +1,7 @@
 // Where the chart of a HelmRelease can be had: in this repository, in the release's record, or from its own repository.
 import { join, relative } from "node:path";
 import { dig, equal, stringAt, type Json, type JsonObject } from "../../../../base/json";
-import { ClusterError } from "../../../../cluster/failure";
+import { unlessFailed } from "../../../../cluster/failure";
 import type { ClusterReader } from "../../../../cluster/reader";
 import { isOpaqueText } from "../../../../fields/opaque";
 import { isFile, type Files } from "../../../../system/files";
@@ -102,11 +102,8 @@ function withValuesFiles(
       ? []
       : valueLeaves(valuesIn(readSourceFile(disk, own))).filter((keys) => dig(given, ...keys) === undefined);
   if (dropped.length === 0) return { chart, values: files, addedFiles };
-  const others = filesToCopy(
-    disk,
-    filesOfChart(disk, chart).filter((file) => !samePath(file, own)),
-    new Map(),
-  );
+  const kept = filesOfChart(disk, chart).filter((file) => !samePath(file, own));
+  const others = filesToCopy(disk, kept);
   const heldChart = new Map([...others, ...addedFiles].map(([file, content]) => [relative(chart, file), content]));
   return { chart, values: files, heldChart };
 }
@@ -126,15 +123,10 @@ async function isDeployedChart(
   const name = (spec.chart ?? spec.url)?.replace(/.*\//, "");
   if (isExactVersion(version) && plain(version) !== plain(stringAt(metadata, "version"))) return false;
   if (isExactVersion(version) && name === metadata.name && spec.valuesFiles.length === 0) return true;
-  const live = await readLive(reader, referenceTo(referenced?.value ?? owner));
-  if (live === undefined || live instanceof ClusterError) return false;
+  const live = unlessFailed(await readLive(reader, referenceTo(referenced?.value ?? owner)));
+  if (!live) return false;
   const liveSpec = referenced ? decodeFluxSource(live).spec : decodeHelmRelease(live).spec.chart.spec;
-  const choiceIn = (one: FluxSourceSpec): Json => [
-    versionIn(one) ?? "*",
-    one.chart ?? "",
-    one.url ?? "",
-    one.valuesFiles,
-  ];
+  const choiceIn = (of: FluxSourceSpec): Json => [versionIn(of) ?? "*", of.chart ?? "", of.url ?? "", of.valuesFiles];
   return name !== undefined && equal(choiceIn(spec), choiceIn(liveSpec));
 }
 
@@ -145,10 +137,8 @@ async function remoteChartOf({ owner, chart, catalog, reader }: ChartSearch): Pr
     return { repository: spec.url ?? "", name: "", version, isPlainHttp: spec.insecure };
   if (spec.sourceRef.kind !== "HelmRepository" || spec.valuesFiles.length > 0) return undefined;
   const found = await catalog.findIfReadable(reader, referenceIn(referenced?.value ?? owner, spec.sourceRef));
-  const {
-    spec: { url, insecure },
-    problem,
-  } = decodeFluxSource(found?.value ?? {}, "HelmRepository's ");
+  const { spec: repository, problem } = decodeFluxSource(found?.value ?? {}, "HelmRepository's ");
+  const { url, insecure } = repository;
   if (problem !== undefined) throw new SourceError(problem);
   if (url === undefined || isOpaqueText(url)) return undefined;
   return { repository: url, name: spec.chart ?? "", version, isPlainHttp: insecure };

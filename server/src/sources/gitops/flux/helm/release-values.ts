@@ -4,7 +4,7 @@ import { textsIn } from "../../../../fields/secret";
 import type { Setting } from "../../../helm/upgrade";
 import { mergeValues, valuesIn } from "../../../helm/values";
 import { SourceError } from "../../../source";
-import { fileWith, type Changes } from "../../../trace/changes";
+import { sourceFileOf, type Changes } from "../../../source-file";
 import { dataOf, type Referenced } from "../references";
 import { decodeHelmRelease } from "../specs";
 
@@ -32,7 +32,7 @@ export async function valuesOfRelease(
       throw new SourceError(`Its ${kind} ${name} has no key ${key}. Add that key, or correct valuesKey.`);
     if (targetPath !== undefined) settings.push(settingOf(targetPath, text, literal));
     else if (text === OPAQUE) hasUnreadFile = true;
-    else files.push(valuesIn(fileWith(key, text)));
+    else files.push(valuesIn(sourceFileOf(key, text)));
   }
   return { values: mergeValues([...files, decodeHelmRelease(owner).spec.values]), settings, hasUnreadFile };
 }

@@ -1,11 +1,11 @@
 // Without its chart, a release is known only by what it last deployed. That still tells which hand edits an upgrade undoes.
 import { objectAt } from "../../../../base/json";
 import { mapTexts, OPAQUE } from "../../../../fields/opaque";
+import { objectsOf } from "../../../../manifest/manifest-file";
 import { manifestOf } from "../../../built-objects";
 import type { Revision } from "../../../helm/record/record";
 import { inNamespace } from "../../../helm/render/dry-run";
 import { SHORTEST_SECRET } from "../../../helm/render/render-release";
-import { objectsOf } from "../../../trace/prober";
 import { fixedRendering, type Place, type Rendering } from "../../../trace/rendering";
 
 /** `secrets` are the texts among the release's values that came from a Secret. */

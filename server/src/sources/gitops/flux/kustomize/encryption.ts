@@ -2,17 +2,19 @@
 import { resolve } from "node:path";
 import {
   arrayAt,
+  isEmptyCollection,
   isObject,
+  mapValues,
   objectAt,
-  stringAt,
   stringsAt,
   withValue,
   type Json,
   type JsonObject,
 } from "../../../../base/json";
-import { nameOf } from "../../../../cluster/reply-shapes";
+import { nameOf } from "../../../../fields/identity";
 import { isCiphertext, isEncrypted, isOpaqueText, mapTexts, OPAQUE } from "../../../../fields/opaque";
 import { isSecretKind } from "../../../../fields/secret";
+import { withStringDataStored } from "../../../../predict/stored-form";
 import type { Kustomization } from "../../../kustomize/kustomization";
 import { readSourceFile } from "../../../source-file";
 
@@ -55,14 +57,9 @@ export function asStoredSecret(object: JsonObject): JsonObject {
   const { stringData = {}, data = {} } = object;
   const isWellFormed = isObject(stringData) && Object.values(stringData).every((value) => typeof value === "string");
   if (!isSecretKind(object) || !isWellFormed || !isObject(data)) return object;
-  const encoded = Object.entries(stringData).map(([key, text]): [string, Json] => [
-    key,
-    Buffer.from(stringAt(text) ?? "").toString("base64"),
-  ]);
-  const entries = [...Object.entries(data), ...encoded].map(([key, value]): [string, Json] => [
-    key,
+  const stored = withStringDataStored(object);
+  const masked = mapValues(objectAt(stored, "data"), (value) =>
     isOpaqueText(value) || encodesOpaque(value) ? OPAQUE : value,
-  ]);
-  const stored = withValue(object, ["stringData"], undefined);
-  return entries.length > 0 ? { ...stored, data: Object.fromEntries(entries) } : stored;
+  );
+  return isEmptyCollection(masked) ? stored : { ...stored, data: masked };
 }

@@ -1,7 +1,8 @@
 // What kustomize-controller makes of a folder's kustomization before it builds.
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { arrayAt, equal, objectAt, stringAt, textAt, type Json, type JsonObject } from "../../../../base/json";
 import { isFolder, type Files } from "../../../../system/files";
+import { displayPath } from "../../../../system/paths";
 import { kustomizationFile } from "../../../kustomize/kustomization";
 import { withEdits, type EditedFolder } from "../../../kustomize/recipe";
 import type { KustomizationSpec } from "../specs";
@@ -12,9 +13,8 @@ export function editedByFlux(disk: Files, folder: string, spec: KustomizationSpe
 }
 
 function generatedFor(disk: Files, folder: string): JsonObject {
-  const resources = resourcesBelow(disk, folder, sourceIgnoreFor(disk, folder)).map(
-    (path) => `./${relative(folder, path).split(sep).join("/")}`,
-  );
+  const paths = resourcesBelow(disk, folder, sourceIgnoreFor(disk, folder));
+  const resources = paths.map((path) => `./${displayPath(path, folder)}`);
   return { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources };
 }
 

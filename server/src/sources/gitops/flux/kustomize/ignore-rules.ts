@@ -1,11 +1,10 @@
 // `spec.ignore` of a Kustomization names fields whose drift Flux does not correct.
+import { tried } from "../../../../base/errors";
 import { dig, equal, objectAt, stringAt, withValue, type JsonObject } from "../../../../base/json";
-import { nameOf } from "../../../../cluster/reply-shapes";
 import { has } from "../../../../fields/field-set";
-import { splitApiVersion } from "../../../../fields/kind-schema";
+import { kindOf, nameOf, namespaceOf, splitApiVersion } from "../../../../fields/identity";
 import { pathTo } from "../../../../fields/typed-value";
 import type { ApplyTarget } from "../../../../predict/prediction";
-import { namespaceOf } from "../../definition";
 import { parsePointer } from "../../pointers";
 import type { KustomizationSpec } from "../specs";
 
@@ -38,7 +37,7 @@ function isTargeted(object: JsonObject, target: KustomizationSpec["ignore"][numb
   return (
     matchesWhole(target.group, group) &&
     matchesWhole(target.version, version) &&
-    matchesWhole(target.kind, stringAt(object, "kind") ?? "") &&
+    matchesWhole(target.kind, kindOf(object)) &&
     matchesWhole(target.name, nameOf(object)) &&
     matchesWhole(target.namespace, namespaceOf(object)) &&
     isSelected(objectAt(object, "metadata", "labels"), target.labelSelector) &&
@@ -47,11 +46,7 @@ function isTargeted(object: JsonObject, target: KustomizationSpec["ignore"][numb
 }
 
 function matchesWhole(pattern: string | undefined, text: string): boolean {
-  try {
-    return new RegExp(`^(?:${pattern ?? ".*"})$`).test(text);
-  } catch {
-    return false;
-  }
+  return tried(() => new RegExp(`^(?:${pattern ?? ".*"})$`))?.test(text) ?? false;
 }
 
 const REQUIREMENT = /(!?)\s*([\w./-]+)\s*(?:(==?|!=)\s*([\w./-]*)|(in|notin)\s*\(([^)]*)\))?/g;

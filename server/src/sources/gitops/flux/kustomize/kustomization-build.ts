@@ -1,10 +1,10 @@
-import { equal, stringAt, type Json, type JsonObject } from "../../../../base/json";
+import { equal, type Json, type JsonObject } from "../../../../base/json";
 import { listOf, plainText } from "../../../../base/wording";
 import { ClusterError } from "../../../../cluster/failure";
 import type { ClusterReader } from "../../../../cluster/reader";
-import { nameOf } from "../../../../cluster/reply-shapes";
+import { kindOf, nameOf, qualifiedName, type Identity } from "../../../../fields/identity";
 import { OPAQUE, showOpaque } from "../../../../fields/opaque";
-import { readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
+import { objectValuesOf, readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
 import { isFolder } from "../../../../system/files";
 import { displayPath } from "../../../../system/paths";
 import { mapObjects, withMetadata } from "../../../built-objects";
@@ -15,16 +15,14 @@ import {
   SourceError,
   type Build,
   type Definition,
-  type DroppedObject,
   type Pruning,
   type Source,
   type Tools,
   type Unchecked,
 } from "../../../source";
-import { NO_CHANGES, type Changes } from "../../../trace/changes";
-import { objectsOf } from "../../../trace/prober";
+import { NO_CHANGES, type Changes } from "../../../source-file";
 import { readLive, referenceTo, type Catalog } from "../../catalog";
-import { builtDefinitions, qualifiedName } from "../../definition";
+import { builtDefinitions } from "../../definition";
 import { droppedFrom } from "../../inventory";
 import { makerOfLayers } from "../../makers";
 import { dataSites, specSites } from "../../spec-sites";
@@ -46,7 +44,7 @@ export interface FluxFolder {
 /** What a build has read from the cluster. */
 interface ClusterState {
   readonly referenced: readonly Referenced[];
-  readonly inventory: readonly DroppedObject[] | ClusterError;
+  readonly inventory: readonly Identity[] | ClusterError;
 }
 
 const BUILD_FLAGS = ["--load-restrictor=LoadRestrictionsNone"];
@@ -58,17 +56,15 @@ export async function buildKustomization(
   tools: Tools,
 ): Promise<Build> {
   const { definition, folder, catalog } = flux;
-  const { disk } = catalog.repository;
+  const { disk, root } = catalog.repository;
   if (!isFolder(disk, folder))
-    throw new SourceError(
-      `Its path ${displayPath(folder, catalog.repository.root)} is not a folder. Correct spec.path.`,
-    );
+    throw new SourceError(`Its path ${displayPath(folder, root)} is not a folder. Correct spec.path.`);
   const { spec } = decodeKustomization(definition.value);
   const state = await readState(flux, reader);
   const { referenced } = state;
   const inventory = state.inventory instanceof ClusterError ? [] : state.inventory;
   const named = (manifest: ManifestFile): ManifestFile => {
-    const all = objectsOf(manifest).map(({ value }) => value);
+    const all = objectValuesOf(manifest);
     return mapObjects(manifest, (object) => namedByInventory(object, inventory, all));
   };
   const layers = editedLayers(editedByFlux(disk, folder, spec));
@@ -85,7 +81,7 @@ export async function buildKustomization(
       named((await render(flux, referenced, { changed, withOrigins }, tools)).manifest),
   };
   const { manifest, unset } = await render(flux, referenced, { changed: NO_CHANGES, withOrigins: false }, tools);
-  const objects = objectsOf(manifest).map(({ value }) => value);
+  const objects = objectValuesOf(manifest);
   const rendering = new OverlayRendering(recipe, named(manifest));
   const outerFiles = [definition, ...variableFiles].flatMap((one) => one.files());
   const unnamed = objects.filter((object) => hasOpaqueName(object) && !namedByInventory(object, inventory, objects));
@@ -122,18 +118,13 @@ async function render(
   { changed, withOrigins }: { readonly changed: Changes; readonly withOrigins: boolean },
   tools: Tools,
 ): Promise<SubstitutedManifest> {
-  const { disk } = catalog.repository;
+  const { disk, root } = catalog.repository;
   const owner = await definition.again(changed);
   const { spec } = decodeKustomization(owner);
   const edited = editedByFlux(disk, folder, spec);
   const decrypts = spec.decryption !== undefined;
   const standIns = decrypts ? opaqueGeneratorFiles(editedLayers(edited, changed)) : [];
-  const build = {
-    changed: new Map([...changed, ...standIns]),
-    withOrigins,
-    flags: BUILD_FLAGS,
-    root: catalog.repository.root,
-  };
+  const build = { changed: new Map([...changed, ...standIns]), withOrigins, flags: BUILD_FLAGS, root };
   const built = withOpaqueHashes(await buildEdited(edited, build, tools));
   const variables = await variablesOf(spec.postBuild, referenced, changed);
   const { manifest, unset } = variables ? substituteIn(built, variables) : { manifest: built, unset: [] };
@@ -145,12 +136,12 @@ async function render(
 }
 
 function withOpaqueHashes(built: ManifestFile): ManifestFile {
-  const names = namesHashedFromOpaque(objectsOf(built).map(({ value }) => value));
+  const names = namesHashedFromOpaque(objectValuesOf(built));
   const text = names.reduce((all, name) => all.replaceAll(name, name.replace(/[^-]+$/, OPAQUE)), built.text);
   return names.length === 0 ? built : readManifest(text, built);
 }
 
-function pruningOf(definition: Definition, dropped: readonly DroppedObject[]): Pruning | undefined {
+function pruningOf(definition: Definition, dropped: readonly Identity[]): Pruning | undefined {
   const { value } = definition;
   if (!decodeKustomization(value).spec.prune) return undefined;
   return {
@@ -185,7 +176,7 @@ function uncheckedOf(
     unchecked.push({ what: `what ${subject} deletes`, reason: inventory.message });
   for (const object of unnamed)
     unchecked.push({
-      what: `${showOpaque(`${stringAt(object, "kind") ?? ""}/${nameOf(object)}`)} of ${subject}`,
+      what: `${showOpaque(`${kindOf(object)}/${nameOf(object)}`)} of ${subject}`,
       reason:
         "A part of its name or namespace is secret, and the Kustomization's inventory does not have exactly one matching entry. It is checked once Flux has applied it.",
     });

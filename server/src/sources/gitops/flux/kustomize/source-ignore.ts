@@ -1,9 +1,10 @@
 // Flux's source-controller leaves some files out of what it hands on, so a generated kustomization never lists them.
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { cached } from "../../../../base/memo";
 import type { Files } from "../../../../system/files";
 import { rootAround } from "../../../../system/git";
-import { ancestorsOf, isInside } from "../../../../system/paths";
+import { ancestorsOf, displayPath, isInside } from "../../../../system/paths";
 import { readSourceFile } from "../../../source-file";
 
 export type IsIgnored = (path: string, isFolder: boolean) => boolean;
@@ -15,19 +16,16 @@ const BY_DEFAULT = `.git/ .github/ .circleci/ .travis.yml .gitlab-ci.yml appveyo
 export function sourceIgnoreFor(disk: Files, folder: string): IsIgnored {
   const root = rootAround(folder, disk);
   const known = new Map<string, Ignore>();
-  const rulesIn = (holder: string): Ignore => {
-    const rules =
-      known.get(holder) ??
+  const rulesIn = (holder: string): Ignore =>
+    cached(known, holder, () =>
       ignore({ ignorecase: false })
         .add(holder === root ? BY_DEFAULT : [])
-        .add(readSourceFile(disk, join(holder, ".sourceignore")).text);
-    known.set(holder, rules);
-    return rules;
-  };
+        .add(readSourceFile(disk, join(holder, ".sourceignore")).text),
+    );
   return (path, isFolder) => {
     const verdicts = ancestorsOf(path)
       .filter((holder) => isInside(holder, root))
-      .map((holder) => rulesIn(holder).test(relative(holder, path).split(sep).join("/") + (isFolder ? "/" : "")));
+      .map((holder) => rulesIn(holder).test(displayPath(path, holder) + (isFolder ? "/" : "")));
     return verdicts.find(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
   };
 }

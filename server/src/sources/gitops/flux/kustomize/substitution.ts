@@ -1,11 +1,10 @@
 import { field, stringAt, stringifyJson } from "../../../../base/json";
-import { nameOf } from "../../../../cluster/reply-shapes";
+import { nameOf } from "../../../../fields/identity";
 import { OPAQUE } from "../../../../fields/opaque";
 import type { ManifestObject } from "../../../../manifest/document";
-import { readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
+import { objectsOf, readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
 import { SourceError } from "../../../source";
-import type { Changes } from "../../../trace/changes";
-import { objectsOf } from "../../../trace/prober";
+import type { Changes } from "../../../source-file";
 import { hasPolicy } from "../marks";
 import { dataOf, type Referenced } from "../references";
 import type { KustomizationSpec } from "../specs";

@@ -1,0 +1,114 @@
+import { Argument, Option } from "commander";
+import {
+  collect,
+  CONSENT,
+  duration,
+  managerName,
+  outputOption,
+  PREDICTION,
+  REPOSITORY,
+  SELECTION,
+  SNAPSHOT,
+  type Flags,
+} from "../flags";
+import { blameCommand } from "./blame-command";
+import { checkCommand } from "./check-command";
+import { diffCommand } from "./diff-command";
+import { extractCommand, snapshotCommand } from "./read-commands";
+import { scanCommand } from "./scan-command";
+import { sourcesCommand } from "./sources-command";
+import { watchCommand } from "./watch-command";
+import { applyCommand, migrateCommand, releaseCommand, retireCommand } from "./write-commands";
+
+export interface CommandEntry {
+  readonly about: string;
+  readonly run: (args: string[], flags: Flags) => Promise<number>;
+  /** Its arguments and flags, in the order of the help. */
+  readonly takes: readonly (Argument | Option)[];
+  readonly usage?: string;
+}
+
+const OBJECT = new Argument("<type/name>");
+const SERVER = new Option("--server", "also confirm with a dry run on the server");
+const SCANNED = new Argument(
+  "[type[/name]...]",
+  "the objects to read (default: every type except Secrets, events and leases)",
+);
+const STRICT_SCAN = new Option("--strict", "exit 1 on warnings, and 2 if something could not be checked");
+const FOR = new Option("--for <time>", "stop after this long, such as 10m (default: at Ctrl+C)").argParser(duration);
+const FORCE_FIELD = new Option(
+  "--force-field <path>",
+  "take this field over, as PATH or TYPE/NAME:PATH; may be repeated",
+);
+const FORCE_ALL = new Option("--force-conflicts", "take over every field that conflicts in the preview");
+const LIVE = new Option("--live", "migrate live objects given as TYPE[/NAME], instead of files");
+const FIELD = new Option("--field <path>", "the field, such as .spec.replicas; may be repeated").argParser(collect);
+const AS_CLIENT_SIDE = new Option("--client-side", "act as kubectl-client-side-apply");
+const INTO = new Option("--into <manager>", "the manager that inherits its fields").argParser(managerName);
+
+/** By name. `sourceFlags` are those by which a command is given its input. */
+export function commandsWith(sourceFlags: readonly Option[]): Record<string, CommandEntry> {
+  const input = [new Argument("[input...]", "files, folders, or - for standard input"), ...sourceFlags];
+  const live = [...SELECTION, outputOption()];
+  return {
+    check: {
+      about:
+        "predict conflicts, overwrites and removals; checks the whole repository if no input is given; needs only read access",
+      run: checkCommand,
+      takes: [...input, ...REPOSITORY, ...PREDICTION, SERVER, outputOption("sarif", "github", "markdown")],
+    },
+    sources: {
+      about: "show what a check of the whole repository covers, and why",
+      run: sourcesCommand,
+      takes: [...REPOSITORY, SNAPSHOT, outputOption()],
+    },
+    blame: {
+      about: "show the owners of each line of a manifest, or of live objects given as TYPE[/NAME]",
+      run: blameCommand,
+      takes: [...input, SNAPSHOT, ...live],
+    },
+    scan: {
+      about: "show who manages live objects, and what was changed by hand",
+      run: scanCommand,
+      takes: [SCANNED, ...live, STRICT_SCAN],
+    },
+    watch: {
+      about:
+        "print each change of a field's value or owner, and report fields that managers keep taking from each other",
+      run: watchCommand,
+      takes: [new Argument("<type[/name]...>", "the objects to watch"), ...live, FOR],
+    },
+    diff: {
+      about: "compare the live objects with the result of the server's dry run",
+      run: diffCommand,
+      takes: [...input, ...REPOSITORY, ...PREDICTION],
+    },
+    apply: {
+      about: "show a preview, then apply the objects as their deployer would",
+      run: applyCommand,
+      takes: [...input, CONSENT, FORCE_FIELD.argParser(collect).conflicts("forceConflicts"), FORCE_ALL],
+    },
+    migrate: {
+      about: "move field ownership from client-side apply to a server-side manager, without changing any value",
+      run: migrateCommand,
+      takes: [...input, LIVE.conflicts(sourceFlags.map((flag) => flag.attributeName())), ...SELECTION, CONSENT],
+    },
+    release: {
+      about: "give up ownership of a field and keep its value",
+      run: releaseCommand,
+      takes: [OBJECT, CONSENT, FIELD.makeOptionMandatory(), AS_CLIENT_SIDE],
+    },
+    retire: {
+      about: "remove a stale manager and keep the values of its fields",
+      run: retireCommand,
+      takes: [new Argument("<type[/name]>"), new Argument("<manager...>"), ...SELECTION, CONSENT, INTO],
+      usage: "[options] <type[/name]...> <manager>",
+    },
+    extract: { about: "print the fields that a manager owns, as a manifest", run: extractCommand, takes: [OBJECT] },
+    snapshot: {
+      about: "print the objects and schemas that a check of the input needs",
+      run: snapshotCommand,
+      takes: [...input, ...REPOSITORY],
+    },
+  };
+}

@@ -1,0 +1,6 @@
+import { createHash } from "node:crypto";
+
+/** In hexadecimal. */
+export function sha256(content: string | Buffer): string {
+  return createHash("sha256").update(content).digest("hex");
+}
