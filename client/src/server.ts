@@ -5,7 +5,6 @@ import {
   window,
   workspace,
   type CancellationToken,
-  Disposable,
   type ExtensionContext,
   type OutputChannel,
 } from "vscode";
@@ -33,7 +32,7 @@ export class Server {
   readonly client: LanguageClient;
   private started: Promise<void> | undefined;
   private readonly ticker = setInterval(() => this.changed.fire(), AGE_TICK_MS);
-  readonly registrations = [this.changed, this.progressed, new Disposable(() => clearInterval(this.ticker))];
+  readonly registrations = [this.changed, this.progressed, { dispose: () => clearInterval(this.ticker) }];
 
   constructor(private readonly context: ExtensionContext) {
     const module = context.asAbsolutePath("dist/server.js");

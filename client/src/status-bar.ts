@@ -1,4 +1,4 @@
-import { commands, StatusBarAlignment, ThemeColor, window, type Disposable } from "vscode";
+import { commands, StatusBarAlignment, ThemeColor, window, type ExtensionContext } from "vscode";
 import { COMMANDS, type ContextSummary, type Status } from "../../server/src/lsp/messages";
 import type { ActiveFile } from "./active-file";
 import { asText } from "./notices";
@@ -14,7 +14,7 @@ const HOW_TO_SWITCH = "Click to switch the context for Fieldwise only.";
 export class StatusBar {
   private readonly main = window.createStatusBarItem("fieldwise.status", StatusBarAlignment.Left, 1);
   private readonly source = window.createStatusBarItem("fieldwise.source", StatusBarAlignment.Left, 0);
-  readonly registrations: Disposable[] = [this.main, this.source];
+  readonly registrations: ExtensionContext["subscriptions"] = [this.main, this.source];
   private updates = 0;
 
   constructor(

@@ -41,25 +41,28 @@ function writeChart(box: Sandbox, folder: string, dependency?: string): void {
   box.write(`${folder}/templates/map.yaml`, configMap({ mode: "calm" }, nameOf(folder)));
 }
 
-const OF_CHART = ["app", "extra", "inner", "lib", "linked", "packed", "text"];
+const OF_CHART = ["extra", "inner", "lib", "linked", "packed", "text", "umbrella"];
 
-/** A chart that takes an object from everywhere that Helm can. As in most repositories, git ignores what Helm builds. */
+/**
+ * A chart that takes an object from everywhere that Helm can. As in most repositories, git ignores what Helm builds.
+ * No other test may use its folder's name, since a folder with no git remote matches any definition of that path.
+ */
 async function writeCharts(box: Sandbox): Promise<void> {
-  writeChart(box, "app", "../libs/lib");
+  writeChart(box, "umbrella", "../libs/lib");
   writeChart(box, "libs/lib", "../inner");
   for (const name of ["inner", "linked", "packed"]) writeChart(box, `libs/${name}`);
   box.write(".gitignore", "lib-*.tgz\ninner-*.tgz\nChart.lock\n");
-  for (const chart of ["libs/lib", "app"]) await mustHelm(box, `dependency build ${chart}`);
+  for (const chart of ["libs/lib", "umbrella"]) await mustHelm(box, `dependency build ${chart}`);
   await mustHelm(box, "package libs/packed --destination libs");
   rmSync(`${box.cwd}/libs/packed`, { recursive: true });
-  link(box, "app/charts/packed-1.0.0.tgz", "libs/packed-1.0.0.tgz");
-  link(box, "app/charts/linked", "libs/linked");
+  link(box, "umbrella/charts/packed-1.0.0.tgz", "libs/packed-1.0.0.tgz");
+  link(box, "umbrella/charts/linked", "libs/linked");
   for (const name of ["extra", "other"]) box.write(`texts/${name}.txt`, configMap({ name }, "extra"));
   link(box, "libs/linked/templates/extra.yaml", "texts/extra.txt");
-  box.write("app/.texts/motd", "hello");
+  box.write("umbrella/.texts/motd", "hello");
   box.write("texts/note.txt", "noted");
   const data = 'data: {motd: {{ .Files.Get ".texts/motd" | quote }}, note: "{{ .Values.note }}"}';
-  box.write("app/templates/text.yaml", template("ConfigMap", "text", data));
+  box.write("umbrella/templates/text.yaml", template("ConfigMap", "text", data));
 }
 
 const helmRelease = (box: Sandbox, chart: string) => ({
@@ -87,22 +90,22 @@ const touch = (box: Sandbox, file: string) => () => box.write(file, `${box.read(
 test.for([
   {
     kind: "a release",
-    declare: (box: Sandbox) => box.write(".fieldwise.yaml", { sources: [{ helm: "app", release: "app" }] }),
+    declare: (box: Sandbox) => box.write(".fieldwise.yaml", { sources: [{ helm: "umbrella", release: "app" }] }),
   },
   {
     kind: "a HelmRelease",
     declare: async (box: Sandbox) => {
       await installFlux(box);
-      box.write("root/map.yaml", configMap({}, "root"));
-      await bootstrap(box, { path: "./root", targetNamespace: box.namespace });
-      await box.apply(helmRelease(box, "./app"), "flux");
+      box.write("umbrella-root/map.yaml", configMap({}, "root"));
+      await bootstrap(box, { path: "./umbrella-root", targetNamespace: box.namespace });
+      await box.apply(helmRelease(box, "./umbrella"), "flux");
     },
   },
   {
     kind: "an Application",
     declare: async (box: Sandbox) => {
       await installArgo(box);
-      await box.apply(application(box, "app", { path: "app" }), "argocd");
+      await box.apply(application(box, "app", { path: "umbrella" }), "argocd");
     },
   },
 ])("--since checks $kind when a subchart or a linked file changes", async ({ declare }, { box }) => {
@@ -115,7 +118,7 @@ test.for([
     "a linked subchart": touch(box, "libs/linked/templates/map.yaml"),
     "a linked file in that one": touch(box, "texts/extra.txt"),
     "where that link leads": () => link(box, "libs/linked/templates/extra.yaml", "texts/other.txt"),
-    "a hidden folder": touch(box, "app/.texts/motd"),
+    "a hidden folder": touch(box, "umbrella/.texts/motd"),
     "a packed subchart": async () => {
       writeChart(box, "../packed");
       box.write("../packed/values.yaml", { edited: true });
@@ -167,15 +170,15 @@ const argo = (box: Sandbox, disk: Files, source: object) => controlled(box, disk
 const KINDS: [string, string[], (box: Sandbox, disk: Files) => Source | Promise<Source>][] = [
   ["a plain folder", ["draft", "plain"], (box, disk) => named(disk, { filename: [`${box.cwd}/plain`] })],
   ["an overlay", ["base", "env"], (box, disk) => named(disk, { kustomize: [`${box.cwd}/prod`] })],
-  ["a release", OF_CHART, (box, disk) => release(box, disk, "app")],
+  ["a release", OF_CHART, (box, disk) => release(box, disk, "umbrella")],
   ["a packed release", ["packed"], (box, disk) => release(box, disk, "libs/packed-1.0.0.tgz")],
   ["a Kustomization of an overlay", ["base", "env"], (box, disk) => flux(box, disk, "./prod")],
   ["a Kustomization of a folder", ["plain"], (box, disk) => flux(box, disk, "./plain")],
-  ["a HelmRelease", OF_CHART, (box, disk) => controlled(box, disk, helmRelease(box, "./app"))],
+  ["a HelmRelease", OF_CHART, (box, disk) => controlled(box, disk, helmRelease(box, "./umbrella"))],
   ["a packed HelmRelease", ["packed"], (box, disk) => controlled(box, disk, helmRelease(box, "libs/packed-1.0.0.tgz"))],
   ["an Application of a folder", ["draft", "plain"], (box, disk) => argo(box, disk, { path: "plain" })],
   ["an Application of an overlay", ["base-argo", "env-argo"], (box, disk) => argo(box, disk, { path: "prod" })],
-  ["an Application of a chart", OF_CHART, (box, disk) => argo(box, disk, { path: "app", helm: NOTE })],
+  ["an Application of a chart", OF_CHART, (box, disk) => argo(box, disk, { path: "umbrella", helm: NOTE })],
 ];
 
 test.for(KINDS)("%s reads no file that it does not list", async ([, names, open], { box }) => {
@@ -213,12 +216,12 @@ test("a file that was deleted behind a link is still an input", async ({ box }) 
   link(box, "plain/map.yaml", "shared/gone.yaml");
   box.write("prod/kustomization.yaml", { resources: ["base"] });
   link(box, "prod/base", "shared/gone.yaml");
-  writeChart(box, "app");
-  link(box, "app/templates/gone.yaml", "shared/gone.yaml");
+  writeChart(box, "umbrella");
+  link(box, "umbrella/templates/gone.yaml", "shared/gone.yaml");
   const sources = [
     named(DISK, { filename: [`${box.cwd}/plain`], recursive: true }),
     named(DISK, { kustomize: [`${box.cwd}/prod`] }),
-    release(box, DISK, "app"),
+    release(box, DISK, "umbrella"),
     await flux(box, DISK, "./plain"),
     await argo(box, DISK, { path: "plain" }),
     await argo(box, DISK, { path: "plain", directory: { recurse: true } }),
@@ -230,12 +233,12 @@ test("a file that was deleted behind a link is still an input", async ({ box }) 
 });
 
 test("links and dependencies that lead in a circle end", async ({ box }) => {
-  writeChart(box, "app", "../lib");
-  writeChart(box, "lib", "../app");
-  link(box, "app/charts/self", "app");
-  link(box, "app/templates/one", "app/templates/two");
-  link(box, "app/templates/two", "app/templates/one");
-  const source = named(DISK, { helm: `${box.cwd}/app`, release: "app" });
+  writeChart(box, "umbrella", "../lib");
+  writeChart(box, "lib", "../umbrella");
+  link(box, "umbrella/charts/self", "umbrella");
+  link(box, "umbrella/templates/one", "umbrella/templates/two");
+  link(box, "umbrella/templates/two", "umbrella/templates/one");
+  const source = named(DISK, { helm: `${box.cwd}/umbrella`, release: "app" });
   expect(source.files()).toContain(`${box.cwd}/lib/templates/map.yaml`);
   await expect(objectsFrom(box, source)).rejects.toThrow("Cannot render the chart");
 });

@@ -75,7 +75,7 @@ export function choiceCommands(
     const picked = await window.showQuickPick([automatic, ...known, ...(choices.takesName ? [other] : [])], {
       title: asText(`In context "${shortName}", predict and apply this file as…`),
     });
-    if (picked === automatic) return server.ask("fieldwise/predictAs", { uri });
+    if (picked === automatic) return void (await server.ask("fieldwise/predictAs", { uri }));
     const manager =
       picked === other
         ? (await window.showInputBox({ title: "Name of the field manager" }))?.trim()

@@ -1,4 +1,4 @@
-import { commands, TabInputTextDiff, window, workspace, type Disposable, type Tab, type Uri } from "vscode";
+import { commands, TabInputTextDiff, window, workspace, type ExtensionContext, type Tab, type Uri } from "vscode";
 import type { Preview } from "../../../server/src/lsp/messages";
 import type { Server } from "../server";
 import { ownUri, PREVIEW_SCHEME, QUESTION_SCHEME } from "./own-documents";
@@ -28,7 +28,7 @@ interface OpenDiff {
 export class DiffView {
   private readonly open = new Set<OpenDiff>();
   private shown = 0;
-  readonly registrations: Disposable[];
+  readonly registrations: ExtensionContext["subscriptions"];
 
   constructor(private readonly server: Server) {
     const provider = { provideTextDocumentContent: (uri: Uri): string => this.textOf(uri) };

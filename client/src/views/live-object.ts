@@ -7,7 +7,7 @@ import {
   ViewColumn,
   window,
   workspace,
-  type Disposable,
+  type ExtensionContext,
   type Position,
   type TextDocument,
   type Uri,
@@ -32,7 +32,7 @@ export class LiveObjects {
   private readonly answers = new Map<string, LiveDocument>();
   private readonly textChanged = new EventEmitter<Uri>();
   private readonly ownersChanged = new EventEmitter<void>();
-  readonly registrations: Disposable[];
+  readonly registrations: ExtensionContext["subscriptions"];
 
   constructor(
     private readonly server: Server,

@@ -3,7 +3,7 @@ import {
   ThemeColor,
   ThemeIcon,
   TreeItem,
-  type Disposable,
+  type ExtensionContext,
   type TreeDataProvider,
   type TreeItemCollapsibleState,
 } from "vscode";
@@ -30,7 +30,7 @@ export function managerIcon(colours: ManagerColours, manager: string): ThemeIcon
 export abstract class RowView implements TreeDataProvider<Row> {
   private readonly changed = new EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
-  readonly registrations: Disposable[] = [this.changed];
+  readonly registrations: ExtensionContext["subscriptions"] = [this.changed];
 
   getTreeItem(item: Row): TreeItem {
     return item;

@@ -1,6 +1,6 @@
 import { equal, stringAt } from "../base/json";
 import type { ClusterReader, Origin } from "../cluster/reader";
-import { describeIdentity, groupKindOf, identityKey, nameOf, type Identity } from "../fields/identity";
+import { describeIdentity, identityKey, nameOf, type Identity } from "../fields/identity";
 import { namingFinding, unreadableFinding } from "../findings/codes/invalid";
 import type { Finding, Verdict } from "../findings/finding";
 import type { ApplyOptions } from "../managers/applier";
@@ -10,8 +10,8 @@ import type { Input } from "../sources/source";
 import type { Job } from "../system/jobs";
 import type { Analysis, AnalysisRequest } from "./analysis";
 import { analyze } from "./analyze";
-import { affectsOthers, definedGroupKind, Dependencies, isCrd, NOTHING_PROVIDED, type Provided } from "./dependencies";
-import { FactFinder, type Facts, type Query } from "./facts";
+import { affectsOthers, Dependencies, NOTHING_PROVIDED, type Provided } from "./dependencies";
+import { FactFinder, type Facts } from "./facts";
 import { lacksDeployer, neighbourAmong } from "./neighbours";
 
 /** One document of an input, or one item of a List. */
@@ -24,7 +24,7 @@ export interface Checked extends Item {
   readonly analysis?: Analysis;
 }
 
-export interface KeyedQuery extends Query {
+export interface KeyedQuery extends Identity {
   readonly key: string;
 }
 
@@ -47,16 +47,11 @@ export class Checker {
     readonly origin: Origin,
   ) {}
 
-  /** What must be looked up for these items. `definedElsewhere` are the kinds that other sources define. */
-  queriesFor(items: readonly Item[], definedElsewhere: Iterable<string> = []): KeyedQuery[] {
-    const objects = objectsOf({ entries: items });
-    const defined = new Set([...definedElsewhere, ...objects.filter(isCrd).map((crd) => definedGroupKind(crd.value))]);
-    return objects
+  /** What must be looked up for these items. */
+  queriesFor(items: readonly Item[]): KeyedQuery[] {
+    return objectsOf({ entries: items })
       .map((object) => this.queryOf(object))
-      .filter(({ lookUp }) => lookUp)
-      .map((query) =>
-        defined.size > 0 && defined.has(groupKindOf(query)) ? { ...query, definedInInput: true } : query,
-      );
+      .filter(({ lookUp }) => lookUp);
   }
 
   /** Objects whose deployer cannot be inferred, such as new ones, are checked again as that of the others. */

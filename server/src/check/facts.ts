@@ -10,11 +10,6 @@ import type { NamespaceState, Surroundings } from "../findings/apply-context";
 import type { ApplyTarget, OtherVersion } from "../predict/prediction";
 import { autoscalerLookup, type AutoscalerSearch } from "./autoscalers";
 
-export interface Query extends Identity {
-  /** The input itself defines this kind, so it is no surprise if the cluster does not serve it yet. */
-  readonly definedInInput?: boolean;
-}
-
 /** A lookup beside the object's own that failed, so that one kind of finding may be missing. */
 export interface Gap {
   readonly about: "autoscalers" | "namespace";
@@ -70,13 +65,14 @@ export class FactFinder {
     private readonly autoscalersOf: (workload: Identity) => Promise<AutoscalerSearch> = autoscalerLookup(reader),
   ) {}
 
-  async find(query: Query): Promise<Facts> {
+  async find(query: Identity): Promise<Facts> {
     let ref: ObjectRef | undefined;
     try {
       const resources = await this.reader.resources();
       const resource = findKind(resources, query);
       if (!resource) {
-        const namespace = query.definedInInput ? await this.namespaceState(query.namespace) : undefined;
+        // A CRD of the same deploy may yet define the kind.
+        const namespace = await this.namespaceState(query.namespace);
         const namespaceState = namespace instanceof ClusterError ? undefined : namespace;
         return { kind: "missing", error: this.notServed(query, resources), namespaceState };
       }
@@ -88,7 +84,7 @@ export class FactFinder {
     }
   }
 
-  private async known(ref: ObjectRef, query: Query): Promise<KnownFacts> {
+  private async known(ref: ObjectRef, query: Identity): Promise<KnownFacts> {
     const { apiVersion, kind, subresources, namespaced } = ref.resource;
     const scalable = subresources.includes("scale");
     const [live, definitions, autoscalers] = await Promise.all([
@@ -150,7 +146,7 @@ export class FactFinder {
     return { kind: "same-paths", schema: cachedSchema(definitions, apiVersion, kind) };
   }
 
-  private notServed({ apiVersion, kind }: Query, resources: readonly Resource[]): ClusterError {
+  private notServed({ apiVersion, kind }: Identity, resources: readonly Resource[]): ClusterError {
     const near = resources.filter((resource) => resource.kind.toLowerCase() === kind.toLowerCase());
     const remedy =
       near.length > 0

@@ -12,8 +12,6 @@ interface Group {
 
 /** The Namespaces and CRDs that the sources of one cluster add for each other. */
 export class Providers {
-  /** The kinds in use that some source defines. */
-  readonly kinds = new Set<string>();
   private readonly offers: { readonly from: Group; readonly namespaces: string[]; readonly crds: Item[] }[];
 
   /** `others` are not checked themselves. */
@@ -31,8 +29,6 @@ export class Providers {
         crds: from.items.filter(isUsedCrd),
       }))
       .filter(({ namespaces, crds }) => namespaces.length + crds.length > 0);
-    for (const crd of this.offers.flatMap(({ crds }) => objectsOf({ entries: crds })))
-      this.kinds.add(definedGroupKind(crd.value));
   }
 
   get areAny(): boolean {

@@ -147,10 +147,7 @@ async function checkAll(
   const byCluster = readers.map(async ([reader, here]) => {
     const nearby = others.filter((other) => other.reader === reader);
     const providers = new Providers(here, nearby);
-    const queries = here.flatMap(({ checker, items, build }) => [
-      ...checker.queriesFor(items, providers.kinds),
-      ...pruneQueries(build),
-    ]);
+    const queries = here.flatMap(({ checker, items, build }) => [...checker.queriesFor(items), ...pruneQueries(build)]);
     const factsFor = await unlessCancelled(job, lookUp(reader, [...queries, ...providers.queries()], job));
     return here.map((one) =>
       judge(providers.areAny ? { ...one, provided: providers.providedFor(one, factsFor) } : one, factsFor),

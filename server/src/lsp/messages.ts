@@ -42,11 +42,14 @@ export interface Requests {
   "fieldwise/contexts": [object, { readonly names: readonly string[]; readonly current?: string } | Refused];
   /** Where the answers for this file come from. An empty `uri` stands for the current context. */
   "fieldwise/context": [{ readonly uri: string }, ContextSummary];
-  "fieldwise/connect": [object, void];
-  "fieldwise/predictAs": [{ readonly uri: string; readonly manager?: string; readonly mode?: ApplyModeSetting }, void];
-  "fieldwise/chooseSource": [{ readonly uri: string; readonly source: string }, void];
+  "fieldwise/connect": [object, unknown];
+  "fieldwise/predictAs": [
+    { readonly uri: string; readonly manager?: string; readonly mode?: ApplyModeSetting },
+    unknown,
+  ];
+  "fieldwise/chooseSource": [{ readonly uri: string; readonly source: string }, unknown];
   /** The user went to a finding. If it is one of another overlay or release, the file switches to that. */
-  "fieldwise/followFinding": [{ readonly uri: string; readonly range: Range }, void];
+  "fieldwise/followFinding": [{ readonly uri: string; readonly range: Range }, unknown];
   "fieldwise/choices": [
     CommandTarget & { readonly verb: "release" | "retire" | "extract" | "predictAs" },
     Choices | Refused,
@@ -67,7 +70,7 @@ export interface Requests {
   "fieldwise/ownedLines": [{ readonly uri: string }, readonly OwnedLines[]];
   /** What is known of a live object now. It stays watched until it is closed, and `fieldwise/changed` tells of news. */
   "fieldwise/liveDocument": [LiveTarget, LiveDocument];
-  "fieldwise/closeLiveDocument": [LiveTarget, void];
+  "fieldwise/closeLiveDocument": [LiveTarget, unknown];
   "fieldwise/checkWorkspace": [{ readonly uris: readonly string[] }, { readonly message: string }];
   "fieldwise/scan": [ScanTarget, ClusterOverview | ScanRefused];
   /** False once the context or the namespace setting has changed. */

@@ -126,9 +126,10 @@ export class RepositoryIndex {
     return this.searchState !== "idle" && this.holds(file);
   }
 
-  /** Whether the last search failed for a reason that may pass. */
+  /** Whether the last search failed for a reason that may pass, and no other is waiting to run. */
   get isWorthRepeating(): boolean {
-    return this.searchState === "failed" || this.searches.some(({ isIncomplete }) => isIncomplete);
+    const hasFailed = this.searchState === "failed" || this.searches.some(({ isIncomplete }) => isIncomplete);
+    return hasFailed && this.jobs.size <= 1;
   }
 
   /** The kinds of definition that deploy this repository. */

@@ -313,9 +313,10 @@ export class Workspace {
     this.takeInIndex();
   }
 
+  /** Open files keep their answers meanwhile, and `takeInSearch` hears of the new one. */
   private searchAgain(): void {
     this.current.index.clusterChanged();
-    this.takeInIndex();
+    this.current.index.untilCurrent().catch(() => undefined);
   }
 
   private takeInEdits(paths: readonly string[]): void {
@@ -333,7 +334,8 @@ export class Workspace {
   /** A file may now have another release, and a release other values. */
   private takeInDeploys(): void {
     for (const rendered of this.renderedSources.values()) rendered.renderIfOutdated();
-    this.searchAgain();
+    this.current.index.clusterChanged();
+    this.takeInIndex();
   }
 
   /** Answers now come from another context or under other settings, so nothing that was worked out still holds. */

@@ -53,7 +53,7 @@ export class FactStore {
 
   /** Adds to what `user` needs, and resolves once something is known of each. */
   async include(user: object, queries: readonly KeyedQuery[]): Promise<void> {
-    const keys = new Set(queries.map(({ key }) => key));
+    const keys = keysOf(queries);
     const others = (this.wanted.get(user) ?? []).filter(({ key }) => !keys.has(key));
     const isNew = this.register(user, [...queries, ...others]);
     if (isNew || queries.some(({ key }) => !this.facts.has(key))) await this.refresh(queries);
@@ -85,9 +85,7 @@ export class FactStore {
 
   /** Says whether `user` needs other objects than before. */
   private register(user: object, queries: readonly KeyedQuery[]): boolean {
-    const spell = (all: readonly KeyedQuery[]): Set<string> =>
-      new Set(all.map(({ key, definedInInput }) => (definedInInput ? `${key} defined` : key)));
-    const [before, now] = [spell(this.wanted.get(user) ?? []), spell(queries)];
+    const [before, now] = [keysOf(this.wanted.get(user) ?? []), keysOf(queries)];
     if (queries.length > 0) this.wanted.set(user, queries);
     else this.wanted.delete(user);
     return before.size !== now.size || [...now].some((query) => !before.has(query));
@@ -157,4 +155,8 @@ export class FactStore {
 
 function dependsOnKinds(facts: Facts): boolean {
   return facts.kind === "known" ? facts.schema.custom : facts.error.kind !== "forbidden";
+}
+
+function keysOf(queries: readonly KeyedQuery[]): Set<string> {
+  return new Set(queries.map(({ key }) => key));
 }
