@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import { serveOnLoopback } from "../../server/src/cluster/http/loopback";
+import { assumedResource } from "../../server/src/cluster/reader";
 import { ChartRunner } from "../../server/src/sources/helm/render/chart-runner";
-import { pretendedResource, renderChart } from "../../server/src/sources/helm/render/dry-run";
+import { renderChart } from "../../server/src/sources/helm/render/dry-run";
 import { Lookups } from "../../server/src/sources/helm/render/lookups";
 import { DISK } from "../../server/src/system/files";
 import { template, writeChart } from "../support/charts";
@@ -25,11 +26,11 @@ test("a chart sees exactly the served APIs, however many, and Helm reaches no cl
     { "apis.yaml": template("ConfigMap", "apis", `data:\n${lines.join("\n")}\n  revision: "{{ .Release.Revision }}"`) },
   );
   const many = Array.from({ length: 9000 }, (_, n) =>
-    pretendedResource(`g${Math.floor(n / 10)}.example.com/v1`, `Kind${n}`),
+    assumedResource(`g${Math.floor(n / 10)}.example.com/v1`, `Kind${n}`),
   );
   const standIn = {
     kubeVersion: "v1.31.2-eks-7f9249a",
-    resources: [pretendedResource("v1", "ConfigMap"), ...many],
+    resources: [assumedResource("v1", "ConfigMap"), ...many],
     lookups: new Lookups(new MemoryCluster()),
     previous: { number: 41 },
   };

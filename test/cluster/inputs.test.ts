@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { dirname, join, relative } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { ClusterError } from "../../server/src/cluster/failure";
-import { noCluster } from "../../server/src/cluster/no-cluster";
+import { noCluster } from "../../server/src/cluster/reader";
 import { objectsOf } from "../../server/src/manifest/manifest-file";
 import { ARGO_APPLICATION } from "../../server/src/sources/gitops/argocd/application";
 import { Catalog } from "../../server/src/sources/gitops/catalog";

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
-import type { Clock } from "../../server/src/system/clock";
-import { collectionPath, type Collection, type ObjectRef, type Resource } from "../../server/src/cluster/reader";
 import { equal } from "../../server/src/base/json";
+import { collectionPath } from "../../server/src/cluster/api-paths";
+import type { Collection, ObjectRef, Resource } from "../../server/src/cluster/reader";
 import { kindSchemaOf } from "../../server/src/fields/kind-schema";
+import type { Clock } from "../../server/src/system/clock";
 import { resultOf, StatusError, type Write } from "./memory-writes";
 
 /** As a real server published them. scripts/record-kinds.ts records the file. */

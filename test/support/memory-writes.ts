@@ -1,7 +1,8 @@
 // What one write makes of one object, as the API server works it out. There are no defaults and no admission.
+import { dig, equal, isObject } from "../../server/src/base/json";
+import { withValue } from "../../server/src/base/json-edits";
 import type { WriteOptions } from "../../server/src/cluster/cluster";
 import { difference, isEmpty, NO_FIELDS, union } from "../../server/src/fields/field-set";
-import { dig, equal, isObject, withValue } from "../../server/src/base/json";
 import type { KindSchema } from "../../server/src/fields/kind-schema";
 import {
   IDENTITY,

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { collectionPath, objectPath } from "../../server/src/cluster/reader";
+import { collectionPath, objectPath } from "../../server/src/cluster/api-paths";
 import { openSnapshot } from "../../server/src/cluster/snapshots/snapshot";
 import { lostFacts, releasedContract } from "../support/contract/contract";
 import { extensionFacts } from "../support/contract/extension";

@@ -61,7 +61,7 @@ export function choiceCommands(
     await server.sendSettings();
   }
 
-  async function predictAs(argument: Argument): Promise<void> {
+  async function predictAs(argument: Argument): Promise<unknown> {
     const target = await targets.object(argument);
     const choices = target && (await choicesFor(server, { ...target, verb: "predictAs" }));
     if (!target || !choices) return;
@@ -75,7 +75,7 @@ export function choiceCommands(
     const picked = await window.showQuickPick([automatic, ...known, ...(choices.takesName ? [other] : [])], {
       title: asText(`In context "${shortName}", predict and apply this file as…`),
     });
-    if (picked === automatic) return void (await server.ask("fieldwise/predictAs", { uri }));
+    if (picked === automatic) return server.ask("fieldwise/predictAs", { uri });
     const manager =
       picked === other
         ? (await window.showInputBox({ title: "Name of the field manager" }))?.trim()

@@ -19,24 +19,6 @@ export function field(value: Json | undefined, key: string): Json | undefined {
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
-/** Without a value, it removes the field. */
-export function setField(object: JsonObject, key: string, value: Json | undefined): void {
-  if (value === undefined) Reflect.deleteProperty(object, key);
-  else if (key !== "__proto__") object[key] = value;
-  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
-}
-
-/** A copy of the map with each value replaced. A key whose value becomes undefined is left out. */
-export function mapValues(object: JsonObject, change: (value: Json, key: string) => Json | undefined): JsonObject {
-  const copy: JsonObject = {};
-  for (const [key, value] of Object.entries(object)) setField(copy, key, change(value, key));
-  return copy;
-}
-
-export function withoutUnset(fields: Readonly<Record<string, Json | undefined>>): JsonObject {
-  return mapValues(fields as JsonObject, (value) => value);
-}
-
 export function dig(value: Json | undefined, ...pointer: Pointer): Json | undefined {
   let current = value;
   for (const key of pointer) {
@@ -65,33 +47,6 @@ export function objectAt(value: Json | undefined, ...pointer: Pointer): JsonObje
   return isObject(found) ? found : {};
 }
 
-/** A copy with the value at `pointer` replaced, or removed if `value` is undefined. Missing maps are created. */
-export function withValue(root: JsonObject, pointer: Pointer, value: Json | undefined): JsonObject {
-  if (value === undefined && dig(root, ...pointer) === undefined) return root;
-  return replaceBelow(root, pointer, value) as JsonObject;
-}
-
-/** What to remove along with a field: the topmost parent that it would leave empty, since `{}` is a claim. */
-export function removalRoot(root: Json, pointer: Pointer): Pointer {
-  const parent = pointer.slice(0, -1);
-  const holder = dig(root, ...parent);
-  const isAlone = typeof holder === "object" && holder !== null && Object.keys(holder).length === 1;
-  return isAlone && parent.length > 0 ? removalRoot(root, parent) : pointer;
-}
-
-export function withoutField(root: JsonObject, pointer: Pointer): JsonObject {
-  return withValue(root, removalRoot(root, pointer), undefined);
-}
-
-function replaceBelow(current: Json | undefined, [key, ...rest]: Pointer, value: Json | undefined): Json | undefined {
-  if (key === undefined) return value;
-  const child = replaceBelow(dig(current, key), rest, value);
-  if (typeof key === "number") return arrayAt(current).toSpliced(key, 1, ...(child === undefined ? [] : [child]));
-  const copy = { ...objectAt(current) };
-  setField(copy, key, child);
-  return copy;
-}
-
 export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
@@ -103,15 +58,6 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
 /** The keys of a map, or the indexes of a list. */
 export function keysOf(value: Json | undefined): (string | number)[] {
   return Array.isArray(value) ? [...value.keys()] : Object.keys(objectAt(value));
-}
-
-export function isEmptyCollection(value: Json | undefined): boolean {
-  return Array.isArray(value) ? value.length === 0 : isObject(value) && Object.keys(value).length === 0;
-}
-
-/** Go leaves these out when it stores a built-in kind. */
-export function isZero(value: Json | undefined): boolean {
-  return value === null || value === false || value === 0 || value === "" || isEmptyCollection(value);
 }
 
 /** An integer as the server reads it: exact within int64, a float beyond. */

@@ -1,4 +1,5 @@
-import { textAt, withValue } from "../base/json";
+import { textAt } from "../base/json";
+import { withValue } from "../base/json-edits";
 import type { ObjectRef } from "../cluster/reader";
 import { identityOfRef } from "../fields/identity";
 import { typeOfKey } from "../fields/merge-type";

@@ -3,7 +3,6 @@ import type { ApplyContext } from "../findings/apply-context";
 import { AUTO, namedManager, type Neighbour } from "../managers/applier";
 import { commonNeighbour, neighbourOf } from "../managers/neighbours";
 import { hasApply, type Analysis } from "./analysis";
-import type { Checked } from "./check";
 
 const neighbourIn = perObject(({ manifest, target }: ApplyContext) => neighbourOf(manifest, target));
 
@@ -19,7 +18,7 @@ export function needsNeighbours(analysis: Analysis | undefined): boolean {
 }
 
 /** The deployer of most of the objects that exist on the cluster. */
-export function neighbourAmong(items: readonly Checked[]): Neighbour | undefined {
+export function neighbourAmong(items: readonly { readonly analysis?: Analysis }[]): Neighbour | undefined {
   const analyses = items.map(({ analysis }) => analysis).filter(hasApply);
   return commonNeighbour(
     analyses.flatMap(({ apply, request }) => (request.dependsOnInput ? [] : (neighbourIn(apply) ?? []))),

@@ -1,8 +1,7 @@
 import { podKubeconfig } from "../cluster/kubeconfig/client-node";
 import { chooseContext, kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig/kubeconfig";
 import { LiveCluster } from "../cluster/live/live-cluster";
-import { readerOrReason } from "../cluster/no-cluster";
-import type { ClusterReader } from "../cluster/reader";
+import { readerOrReason, type ClusterReader } from "../cluster/reader";
 import { openSnapshot } from "../cluster/snapshots/snapshot";
 import type { Flags } from "./flags";
 

@@ -56,12 +56,6 @@ export function duration(text: string): number {
   return total;
 }
 
-/** An empty selector matches everything, and is usually a variable that was not set. */
-function selector(text: string): string {
-  if (text.trim() === "") throw new InvalidArgumentError("Give a label selector, such as team=shop, or leave out -l.");
-  return text;
-}
-
 export function managerName(text: string): string {
   if (!/^\P{C}{1,128}$/u.test(text))
     throw new InvalidArgumentError("A manager's name must have 1 to 128 printable characters.");
@@ -99,34 +93,6 @@ export function sourceOptions(flags: readonly SourceFlag[]): Option[] {
     if (group !== undefined) option.helpGroup(group);
     return repeatable ? option.argParser(collect) : option;
   });
-}
-
-/** For a command that takes the whole repository when it is given no input. */
-export const REPOSITORY = [
-  new Option("--since <ref>", "when no input is given, use only the sources whose files differ from this commit"),
-  new Option("--fetch-charts", "download the charts that HelmReleases and Applications refer to"),
-];
-
-const SELECTOR = new Option("-l, --selector <labels>", "select only the objects with these labels, such as team=shop");
-/** For a command that takes live objects by their type. */
-export const SELECTION = [
-  new Option("-A, --all-namespaces", "select objects in all namespaces"),
-  SELECTOR.argParser(selector),
-];
-
-export const SNAPSHOT = new Option("--snapshot <file>", "read a snapshot instead of the cluster").conflicts("server");
-export const CONSENT = new Option("-y, --yes", "write what the preview shows without asking");
-
-export const PREDICTION = [
-  SNAPSHOT,
-  new Option("--client-side", "predict plain, client-side kubectl apply").conflicts("forceConflicts"),
-  new Option("--force-conflicts", "predict a forced server-side apply"),
-  new Option("--strict", "exit 1 on warnings too"),
-];
-
-export function outputOption(...further: readonly NonNullable<Flags["output"]>[]): Option {
-  const formats = ["text", "json", ...further];
-  return new Option("-o, --output <format>", "the format of the report").choices(formats).default("text");
 }
 
 export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts }: Flags): ApplyOptions {

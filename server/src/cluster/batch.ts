@@ -1,5 +1,6 @@
 import { groupBy } from "../base/groups";
-import { collectionPath, objectPath, type ObjectRef } from "./reader";
+import { collectionPath, objectPath } from "./api-paths";
+import type { ObjectRef } from "./reader";
 
 type Lookup<T> = (ref: ObjectRef) => Promise<T>;
 

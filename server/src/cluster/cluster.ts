@@ -5,8 +5,6 @@ import type { Permission, WriteVerb } from "./live/access-review";
 import type { Discovery } from "./live/discovery";
 import type { ClusterReader, Collection, ObjectRef } from "./reader";
 
-export const PAGE_SIZE = 500;
-
 export interface Paging {
   /** The most objects in one page. */
   readonly size?: number;

@@ -1,5 +1,6 @@
 import { dig, stringAt, type Json, type JsonObject } from "../base/json";
 import type { KindName } from "../fields/identity";
+import { ClusterError } from "./failure";
 
 /** A kind that the cluster serves in one version. */
 export interface Resource extends KindName {
@@ -79,19 +80,21 @@ export function assumedResource(apiVersion: string, kind: string): Resource {
   return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, shortNames: [], namespaced: true, subresources: [] };
 }
 
-export function groupVersionPath(apiVersion: string): string {
-  return apiVersion.includes("/") ? `apis/${apiVersion}` : `api/${apiVersion}`;
-}
-
-export function collectionPath({ resource, namespace }: Collection): string {
-  const scope = namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`;
-  return `/${groupVersionPath(resource.apiVersion)}${scope}/${resource.plural}`;
-}
-
-export function objectPath(ref: ObjectRef): string {
-  return `${collectionPath(ref)}/${encodeURIComponent(ref.name)}`;
-}
-
 export function hasStatus({ resource }: ObjectRef): boolean {
   return resource.subresources.includes("status");
+}
+
+/** A reader that answers everything with the reason why there is no cluster, so that each object is `unknown`. */
+export function noCluster(error: ClusterError, origin: Origin = { context: "", namespace: "default" }): ClusterReader {
+  const refuse = (): Promise<never> => Promise.reject(error);
+  return { origin, version: refuse, resources: refuse, definitions: refuse, get: refuse, list: refuse };
+}
+
+export function readerOrReason<Reader extends ClusterReader>(open: () => Reader): Reader | ClusterReader {
+  try {
+    return open();
+  } catch (error) {
+    if (error instanceof ClusterError) return noCluster(error);
+    throw error;
+  }
 }

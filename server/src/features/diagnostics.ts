@@ -15,18 +15,10 @@ import { CONFIG_NAME } from "../sources/declaration";
 import type { SourceFile } from "../sources/source-file";
 import { DISK } from "../system/files";
 import { PathMap, samePath } from "../system/paths";
+import { prunedInAll, renderOf, rendersOf, sourcesOf, uncheckedFor, type OpenFile } from "../workspace/open-file";
+import { fileRangeOf, rangeNow, rangeOf, type TextRange } from "../workspace/places";
 import type { EditorScope } from "../workspace/settings";
-import {
-  prunedInAll,
-  renderOf,
-  rendersOf,
-  sourcesOf,
-  uncheckedFor,
-  type FileDiagnostic,
-  type OpenFile,
-  type WorkspaceState,
-} from "../workspace/state";
-import { fileRangeOf, rangeNow, rangeOf, type TextRange } from "../workspace/text-ranges";
+import type { FileDiagnostic, WorkspaceState } from "../workspace/state";
 import { editorMessage } from "./editor-wording";
 
 /** A diagnostic with the finding and the object that it stands for. */

@@ -1,6 +1,7 @@
 import { buildReport, type Report } from "../check/report/report";
 import { displayPath } from "../system/paths";
-import { connectionOf, problemOf, prunedOf, renderOf, type OpenFile, type WorkspaceState } from "../workspace/state";
+import { connectionOf, problemOf, prunedOf, renderOf, type OpenFile } from "../workspace/open-file";
+import type { WorkspaceState } from "../workspace/state";
 import { locatedItemsOf } from "./diagnostics";
 
 /** The same report as `fieldwise check -o json` gives for the file, or for the source that it is part of. */

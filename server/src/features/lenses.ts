@@ -8,15 +8,9 @@ import type { LineColumn } from "../manifest/lines";
 import type { Source } from "../sources/source";
 import type { ClusterConnection } from "../workspace/connection/connection";
 import { whyReadOnly } from "../workspace/connection/write-access";
+import { checkedOf, keyOf, sourcesOf, type CommandTarget, type OpenFile } from "../workspace/open-file";
 import { isOverride, type Settings } from "../workspace/settings";
-import {
-  checkedOf,
-  keyOf,
-  sourcesOf,
-  type CommandTarget,
-  type OpenFile,
-  type WorkspaceState,
-} from "../workspace/state";
+import type { WorkspaceState } from "../workspace/state";
 import { ageNote, summarize, summarizeSource } from "./summary";
 
 /** The line above an object, or above a file that is part of a source: its buttons, and then a summary. */

@@ -7,6 +7,7 @@ import { describeIdentity } from "../fields/identity";
 import { managersOf, ownsOnlyStatus, recordedOwners, type Owner } from "../fields/managed-fields";
 import { spell } from "../fields/path";
 import { safePath, show, storedAt } from "../findings/apply-context";
+import { APPLY_MODES } from "../managers/deployer";
 import { UsageError } from "../operations/errors";
 import { readLive, type LiveObject } from "../operations/named-object";
 import { extractableManagers } from "../operations/ownership/extract";
@@ -15,8 +16,6 @@ import { canRetire } from "../operations/ownership/retire";
 import type { ApplyTarget } from "../predict/prediction";
 import type { Choice, Choices } from "./answers";
 import { onlyAnalysis, requireTrust, type Selection } from "./writes/selection";
-
-const MODES = ["server-side", "forced", "client-side"] as const;
 
 export async function fieldsToRelease(selection: Selection): Promise<Choices> {
   const analysis = onlyAnalysis(selection);
@@ -62,7 +61,7 @@ export async function managersToExtract(selection: Selection, now: number): Prom
 export function managersToPredictAs({ request: { source, options, facts } }: Analysis, now: number): Choices {
   const { deployer } = source;
   const takesName = ["one", "another"].every((name) => deployer.assumedApplier(name, options).manager === name);
-  const modes = MODES.filter((mode) => deployer.assumedApplier(undefined, { ...options, mode }).mode === mode);
+  const modes = APPLY_MODES.filter((mode) => deployer.assumedApplier(undefined, { ...options, mode }).mode === mode);
   if (!takesName && modes.length <= 1) {
     const { manager } = deployer.assumedApplier(undefined, options);
     throw new UsageError(

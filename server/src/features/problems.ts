@@ -8,16 +8,8 @@ import { readSourceFile } from "../sources/source-file";
 import { DISK } from "../system/files";
 import { Cancelled, type Job } from "../system/jobs";
 import { PathMap, samePath } from "../system/paths";
-import {
-  fileAt,
-  refusalsWhere,
-  rendersOf,
-  sourcesOf,
-  type DiskResult,
-  type FileDiagnostic,
-  type OpenFile,
-  type WorkspaceState,
-} from "../workspace/state";
+import { rendersOf, sourcesOf, type OpenFile } from "../workspace/open-file";
+import { fileAt, refusalsWhere, type DiskResult, type FileDiagnostic, type WorkspaceState } from "../workspace/state";
 import type { Workspace } from "../workspace/workspace";
 import { diagnosticsByFile, diagnosticsOf, diagnosticsOfPruned, noteOnFile, withSourceLabel } from "./diagnostics";
 import { summarize } from "./summary";

@@ -4,7 +4,6 @@ import { describeUnchecked } from "../check/report/unchecked";
 import { defaultApplier, describeApplier, namedManager, patchesLikeHelm, type Applier } from "../managers/applier";
 import type { ClusterConnection } from "../workspace/connection/connection";
 import { whyReadOnly } from "../workspace/connection/write-access";
-import { applyOptionsOf, isOverride, type Settings } from "../workspace/settings";
 import {
   awaitsFirstRender,
   checkedInAll,
@@ -19,8 +18,9 @@ import {
   type CommandTarget,
   type OpenFile,
   type SourceRender,
-  type WorkspaceState,
-} from "../workspace/state";
+} from "../workspace/open-file";
+import { applyOptionsOf, isOverride, type Settings } from "../workspace/settings";
+import type { WorkspaceState } from "../workspace/state";
 import type { ContextSummary, Status } from "./answers";
 import { ageNote, outlookOf, summarize, summarizeSource } from "./summary";
 

@@ -8,7 +8,8 @@ import type { Origin } from "../cluster/reader";
 import type { Finding, Verdict } from "../findings/finding";
 import { countsOf, severityOf } from "../findings/registry";
 import type { Unchecked } from "../sources/source";
-import { checkedInAll, isLookingUp, type SourceRender, type WorkspaceState } from "../workspace/state";
+import { checkedInAll, isLookingUp, type SourceRender } from "../workspace/open-file";
+import type { WorkspaceState } from "../workspace/state";
 import type { Status } from "./answers";
 
 function judgementsOf(

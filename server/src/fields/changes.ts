@@ -1,8 +1,10 @@
 // What one write did to an object, field by field.
-import { equal, isEmptyCollection, type Json, type JsonObject } from "../base/json";
+import { equal, type Json, type JsonObject } from "../base/json";
+import { isEmptyCollection } from "../base/zero-values";
 import { touchesAny } from "./differences";
 import { below, isEmpty, NO_FIELDS, setOf, unionOf, withoutSubtrees, type FieldSet } from "./field-set";
-import { LAST_APPLIED_PATH, recordedOwners, SERVER_FIELDS, STATUS, type Owner } from "./managed-fields";
+import { LAST_APPLIED_PATH } from "./last-applied";
+import { recordedOwners, SERVER_FIELDS, STATUS, type Owner } from "./managed-fields";
 import type { MergeType } from "./merge-type";
 import { fieldPath, namesItem, pathId, type Path } from "./path";
 import { hiddenParts, isSecretKind } from "./secret";

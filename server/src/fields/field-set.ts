@@ -1,5 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../base/json";
-import { canonicalId, parseStep, stepId, type Path } from "./path";
+import { parseStep, stepId, type Path } from "./path";
 
 /** A set of paths as a tree of step ids. A member says nothing about what lies above or below it. */
 export interface FieldSet {
@@ -116,22 +115,4 @@ export function innermostMembers(set: FieldSet): Path[] {
 export function topMembers(set: FieldSet, prefix: Path = []): Path[] {
   if (set.member) return [prefix];
   return Array.from(set.children).flatMap(([id, child]) => topMembers(child, [...prefix, parseStep(id)]));
-}
-
-export function fromFieldsV1(tree: Json | undefined, isRoot = true): FieldSet {
-  if (!isObject(tree)) return NO_FIELDS;
-  let children: Map<string, FieldSet> | undefined;
-  let member = false;
-  for (const id in tree) {
-    if (id === ".") member = true;
-    else (children ??= new Map()).set(canonicalId(id), fromFieldsV1(tree[id], false));
-  }
-  if (!children) return isRoot ? NO_FIELDS : ONLY_SELF;
-  return { member: member && !isRoot, children };
-}
-
-export function toFieldsV1(set: FieldSet): JsonObject {
-  const tree: JsonObject = set.member && set.children.size > 0 ? { ".": {} } : {};
-  for (const [id, child] of set.children) tree[id] = toFieldsV1(child);
-  return tree;
 }

@@ -31,15 +31,8 @@ export function isUnaddressable(name: string): boolean {
   return /^\.\.?$|[/%]/.test(name);
 }
 
-export function identityOfRef({
-  resource,
-  namespace,
-  name,
-}: {
-  resource: KindName;
-  namespace: string | undefined;
-  name: string;
-}): Identity {
+export function identityOfRef(ref: { resource: KindName } & Omit<Identity, keyof KindName>): Identity {
+  const { resource, namespace, name } = ref;
   return { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name };
 }
 

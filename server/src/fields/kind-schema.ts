@@ -1,4 +1,5 @@
-import { arrayAt, field, isObject, mapValues, objectAt, stringAt, type Json, type JsonObject } from "../base/json";
+import { arrayAt, field, isObject, objectAt, stringAt, type Json, type JsonObject } from "../base/json";
+import { mapValues } from "../base/json-edits";
 import { splitApiVersion } from "./identity";
 import { mergeTypeOf, referencedName, type MergeType } from "./merge-type";
 

@@ -1,31 +1,10 @@
-import {
-  arrayAt,
-  equal,
-  field,
-  isObject,
-  isZero,
-  nonEmpty,
-  stringAt,
-  withoutUnset,
-  withValue,
-  type Json,
-  type JsonObject,
-} from "../base/json";
-import {
-  below,
-  difference,
-  fromFieldsV1,
-  isEmpty,
-  NO_FIELDS,
-  node,
-  setOf,
-  toFieldsV1,
-  unionOf,
-  type FieldSet,
-} from "./field-set";
+import { arrayAt, equal, field, isObject, nonEmpty, stringAt, type Json, type JsonObject } from "../base/json";
+import { withoutUnset, withValue } from "../base/json-edits";
+import { isZero } from "../base/zero-values";
+import { below, difference, isEmpty, NO_FIELDS, node, ONLY_SELF, setOf, unionOf, type FieldSet } from "./field-set";
 import type { KindSchema } from "./kind-schema";
 import { defaultOf, type MergeType } from "./merge-type";
-import { fieldPath, type Path } from "./path";
+import { canonicalId, fieldPath, type Path } from "./path";
 import { allPaths, foldIntoLeaves, isGranular, partsOf } from "./typed-value";
 
 /** One entry of `managedFields`. The same name under another operation or subresource is another owner. */
@@ -39,9 +18,6 @@ export interface Owner {
 }
 
 export const BEFORE_FIRST_APPLY = "before-first-apply";
-export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
-export const LAST_APPLIED_POINTER = ["metadata", "annotations", LAST_APPLIED] as const;
-export const LAST_APPLIED_PATH: Path = fieldPath(...LAST_APPLIED_POINTER);
 export const STATUS: FieldSet = setOf(fieldPath("status"));
 
 export const SERVER_METADATA = [
@@ -162,4 +138,22 @@ export function ownersAt<Holder extends Pick<Owner, "fields">>(owners: readonly 
 /** An object without what the server keeps for itself. A status that has a subresource is among that. */
 export function contentOf(object: JsonObject, hasStatusSubresource: boolean): JsonObject {
   return withoutServerMetadata(hasStatusSubresource ? withValue(object, ["status"], undefined) : object);
+}
+
+export function fromFieldsV1(tree: Json | undefined, isRoot = true): FieldSet {
+  if (!isObject(tree)) return NO_FIELDS;
+  let children: Map<string, FieldSet> | undefined;
+  let member = false;
+  for (const id in tree) {
+    if (id === ".") member = true;
+    else (children ??= new Map()).set(canonicalId(id), fromFieldsV1(tree[id], false));
+  }
+  if (!children) return isRoot ? NO_FIELDS : ONLY_SELF;
+  return { member: member && !isRoot, children };
+}
+
+export function toFieldsV1(set: FieldSet): JsonObject {
+  const tree: JsonObject = set.member && set.children.size > 0 ? { ".": {} } : {};
+  for (const [id, child] of set.children) tree[id] = toFieldsV1(child);
+  return tree;
 }

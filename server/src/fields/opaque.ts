@@ -1,5 +1,6 @@
 // An opaque value comes from a Secret or is encrypted, so Fieldwise does not know it. A stand-in marks its place.
-import { field, isObject, mapValues, setField, stringAt, type Json, type JsonObject, type Pointer } from "../base/json";
+import { field, isObject, stringAt, type Json, type JsonObject, type Pointer } from "../base/json";
+import { mapValues, setField } from "../base/json-edits";
 import { HIDDEN } from "../base/wording";
 import { FREE_FORM, typeOfKey, type MergeType } from "./merge-type";
 

@@ -1,17 +1,9 @@
 import { distance } from "fastest-levenshtein";
-import {
-  dig,
-  field,
-  isObject,
-  parseObject,
-  stringAt,
-  withValue,
-  type Json,
-  type JsonObject,
-  type Pointer,
-} from "../base/json";
+import { dig, field, isObject, parseObject, stringAt, type Json, type JsonObject, type Pointer } from "../base/json";
+import { withValue } from "../base/json-edits";
 import { HIDDEN } from "../base/wording";
-import { LAST_APPLIED, SERVER_METADATA } from "./managed-fields";
+import { LAST_APPLIED } from "./last-applied";
+import { SERVER_METADATA } from "./managed-fields";
 
 export function isSecretKind({ apiVersion, kind }: { readonly apiVersion?: Json; readonly kind?: Json }): boolean {
   return kind === "Secret" && apiVersion === "v1";

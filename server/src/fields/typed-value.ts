@@ -1,13 +1,6 @@
-import {
-  field,
-  isEmptyCollection,
-  isObject,
-  mapValues,
-  setField,
-  type Json,
-  type JsonObject,
-  type Pointer,
-} from "../base/json";
+import { field, isObject, type Json, type JsonObject, type Pointer } from "../base/json";
+import { mapValues, setField } from "../base/json-edits";
+import { isEmptyCollection } from "../base/zero-values";
 import { childOf, isEmpty, node, ONLY_SELF, rebuilt, type FieldSet } from "./field-set";
 import { defaultOf, FREE_FORM, typeOfKey, type ListType, type MergeType } from "./merge-type";
 import { stepId, type Path, type Step } from "./path";

@@ -19,7 +19,7 @@ import {
 } from "../fields/secret";
 import { exactPointer, reach, valueAt } from "../fields/typed-value";
 import type { Applier } from "../managers/applier";
-import type { ApplyTarget, Outcome, Prediction } from "../predict/prediction";
+import type { ApplyTarget } from "../predict/prediction";
 import type { DeployerRules, FieldRemark } from "../sources/source";
 import type { Uncertainty } from "../sources/trace/rendering";
 import type { Message } from "./advice/remedy";
@@ -62,17 +62,6 @@ export interface Surroundings {
   readonly age: Age | undefined;
   /** The changes that a watch has seen. Only the editor has one. */
   readonly history?: ObjectHistory;
-}
-
-/** Whether conflicts end the apply before the server looks at anything else. */
-export function stopsAtConflicts({ applier }: ApplyContext, { clashes }: Outcome): boolean {
-  return applier.mode === "server-side" && clashes.length > 0;
-}
-
-/** The predicted merge, unless the server refuses the object for a reason that makes its effects moot. */
-export function acceptedMerge(apply: ApplyContext, prediction: Prediction): Outcome | undefined {
-  if (prediction.kind !== "merged") return undefined;
-  return prediction.lateProblems.length === 0 || stopsAtConflicts(apply, prediction) ? prediction : undefined;
 }
 
 /** The entries, other than the applier's own, that hold the field or anything inside it. */

@@ -1,5 +1,6 @@
-import { isEmptyCollection, isZero, type Json } from "../base/json";
+import type { Json } from "../base/json";
 import { shortListOf, showValue } from "../base/wording";
+import { isEmptyCollection, isZero } from "../base/zero-values";
 import { differences, spellPointer, type Difference } from "../fields/differences";
 import { fieldPath, startsWith, type Path } from "../fields/path";
 import { sameQuantity } from "../fields/quantity";

@@ -4,21 +4,22 @@ import { equal } from "../base/json";
 import { listOf, quoted } from "../base/wording";
 import { isWithin } from "../fields/differences";
 import { has } from "../fields/field-set";
-import { isApplierEntry, managersOf } from "../fields/managed-fields";
-import { overlap, type Path } from "../fields/path";
+import { isApplierEntry, managersOf, type Owner } from "../fields/managed-fields";
+import { overlap, shortName, type Path } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { profileOf } from "../managers/catalog";
 import { appliesClientSide, KUBECTL_CLIENT_SIDE } from "../managers/client-side-entries";
 import type { Hint } from "../managers/hint";
+import { writeBackNote } from "../managers/wording";
 import { previousManifest } from "../predict/client-side/helm-patch";
 import type { Clash, Prediction } from "../predict/prediction";
 import { isNeededForInstall } from "./advice/fresh-install";
 import { releaseRemedy, retireRemedy, type Message } from "./advice/remedy";
-import { acceptedMerge, findingAt, type ApplyContext } from "./apply-context";
+import { findingAt, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
 import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "./client-side-record";
 import { finding, type Finding } from "./finding";
-import type { DryRunReview, ServerConflict } from "./rule";
+import { acceptedMerge, oldAndNew, type DryRunReview, type PreviewedWrite, type ServerConflict } from "./rule";
 import { locateConflict } from "./server-paths";
 import { lastingDoubts, uncertaintiesOf } from "./uncertainties";
 
@@ -138,4 +139,18 @@ function beforeRemoving(apply: ApplyContext, path: Path, isAutoscaled: boolean):
   if (target.helmPatch) return { sentences: [HELM_DELETES_DROPPED_FIELD] };
   const lead = "A client-side apply deletes fields that are removed from the file, so before removing it run";
   return { sentences: [], advice: { lead, remedy: releaseRemedy(apply, path) } };
+}
+
+export function ownersWhoLose({ target }: ApplyContext, { steps, managers }: Finding): Owner[] {
+  return target.owners.filter((owner) => managers.includes(owner.manager) && (!steps || has(owner.fields, steps)));
+}
+
+export function describeTakeOvers(clashes: readonly Finding[], write: PreviewedWrite): string[] {
+  return clashes.map((found) => {
+    const { path, steps } = found;
+    const change = steps
+      ? `${shortName(steps)} in ${write.subject}: ${oldAndNew(write, steps)}`
+      : `${path} in ${write.subject}`;
+    return `Takes over ${change}. ${writeBackNote(ownersWhoLose(write.apply, found))}`;
+  });
 }

@@ -1,8 +1,8 @@
+import { isClientSideEntry, lastApplied } from "../fields/last-applied";
 import { isApplierEntry } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { isOtherTool } from "../managers/catalog";
-import { isClientSideEntry, lastApplied } from "../predict/client-side/last-applied";
 import { releaseRemedy, type Advice } from "./advice/remedy";
 import type { ApplyContext } from "./apply-context";
 

@@ -2,9 +2,27 @@ import type { Pointer } from "../base/json";
 import { plainText } from "../base/wording";
 import { spell, type Path } from "../fields/path";
 import type { Message } from "./advice/remedy";
-import type { RULES } from "./registry";
 
-export type Code = keyof typeof RULES;
+/** In the order in which findings are listed. Codes are public, so none is renamed or removed. */
+export const CODES = [
+  "conflict",
+  "overwrite",
+  "invalid",
+  "removal",
+  "prune",
+  "secret-overwrite",
+  "autoscaled",
+  "migration",
+  "survives",
+  "server-warning",
+  "contested",
+  "hand-edit",
+  "stale-manager",
+  "client-side",
+  "unknown",
+] as const;
+
+export type Code = (typeof CODES)[number];
 export type Severity = "error" | "warning" | "information";
 export type Verdict = "create" | "update" | "unchanged" | "delete" | "conflict" | "overwrite" | "invalid" | "unknown";
 

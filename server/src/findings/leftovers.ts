@@ -1,18 +1,16 @@
 import { isObject, objectAt, type JsonObject } from "../base/json";
 import { quoted } from "../base/wording";
-import { managersOf, type Owner } from "../fields/managed-fields";
+import { managersOf } from "../fields/managed-fields";
 import { fieldPath, shortName, type Path } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { profileOf } from "../managers/catalog";
 import { describeOwners } from "../managers/wording";
+import type { Clash } from "../predict/prediction";
 import { retireRemedy, type Message } from "./advice/remedy";
 import { liveAt, rivalsBelow, writtenAt, type ApplyContext } from "./apply-context";
 
 /** A field that the file does not set, that stays from the live object, and that makes the server refuse the result. */
-export interface Leftover {
-  readonly path: Path;
-  readonly owners: readonly Owner[];
-}
+export type Leftover = Clash;
 
 // Validation has no reason code for fields that exclude each other, only these words.
 const EXCLUDES_ANOTHER = /more than (1|one)|(exactly|only|at most) one|mutually exclusive/i;

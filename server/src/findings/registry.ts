@@ -16,11 +16,10 @@ import { SERVER_WARNING } from "./codes/server-warning";
 import { STALE_MANAGER } from "./codes/stale-manager";
 import { SURVIVES } from "./codes/survives";
 import { UNKNOWN } from "./codes/unknown";
-import { consolidate, type Code, type Finding, type Severity, type Verdict } from "./finding";
+import { CODES, consolidate, type Code, type Finding, type Severity, type Verdict } from "./finding";
 import type { DryRunReview, FailingVerdict, FindingRule, PreviewedWrite } from "./rule";
 
-/** Every finding code, in the order in which findings are listed. Codes are public, so none is renamed or removed. */
-export const RULES = {
+export const RULES: Readonly<Record<Code, FindingRule>> = {
   conflict: CONFLICT,
   overwrite: OVERWRITE,
   invalid: INVALID,
@@ -36,9 +35,7 @@ export const RULES = {
   "stale-manager": STALE_MANAGER,
   "client-side": CLIENT_SIDE,
   unknown: UNKNOWN,
-} satisfies Record<string, FindingRule>;
-
-export const CODES = Object.keys(RULES) as readonly Code[];
+};
 
 const GRAVEST_FIRST: readonly FailingVerdict[] = ["invalid", "conflict", "overwrite", "unknown"];
 

@@ -1,8 +1,11 @@
 import type { JsonObject } from "../base/json";
+import { showChange } from "../base/wording";
 import type { ClusterError } from "../cluster/failure";
-import type { Prediction } from "../predict/prediction";
+import type { Path } from "../fields/path";
+import { valueAt } from "../fields/typed-value";
+import type { Outcome, Prediction } from "../predict/prediction";
 import type { Remedy } from "./advice/remedy";
-import type { ApplyContext } from "./apply-context";
+import { isHidden, type ApplyContext } from "./apply-context";
 import type { Finding, Severity, Verdict } from "./finding";
 
 /** Everything about one finding code. Every member is required, so that a new code has to decide each of them. */
@@ -69,4 +72,21 @@ export interface PreviewedWrite {
   readonly subject: string;
   readonly before: JsonObject | undefined;
   readonly after: JsonObject;
+}
+
+/** Whether conflicts end the apply before the server looks at anything else. */
+export function stopsAtConflicts({ applier }: ApplyContext, { clashes }: Outcome): boolean {
+  return applier.mode === "server-side" && clashes.length > 0;
+}
+
+/** The predicted merge, unless the server refuses the object for a reason that makes its effects moot. */
+export function acceptedMerge(apply: ApplyContext, prediction: Prediction): Outcome | undefined {
+  if (prediction.kind !== "merged") return undefined;
+  return prediction.lateProblems.length === 0 || stopsAtConflicts(apply, prediction) ? prediction : undefined;
+}
+
+/** Such as `10 → 2`. */
+export function oldAndNew({ apply, before, after }: PreviewedWrite, path: Path): string {
+  const [old, now] = [before, after].map((object) => valueAt(object, apply.target.schema.type, path));
+  return showChange(old, now, isHidden(apply, path));
 }

@@ -1,9 +1,9 @@
 import { quoted } from "../base/wording";
 import type { Identity } from "../fields/identity";
+import { isClientSideEntry } from "../fields/last-applied";
 import { isApplierEntry, type Owner } from "../fields/managed-fields";
 import type { Deployer } from "../managers/deployer";
 import type { Deployment } from "../managers/live-deployer";
-import { isClientSideEntry } from "../predict/client-side/last-applied";
 import type { LiveRemedy } from "./advice/remedy";
 import type { Finding } from "./finding";
 

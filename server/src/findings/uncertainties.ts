@@ -1,15 +1,16 @@
-import { dig, type Json, type Pointer } from "../base/json";
+import { dig, objectAt, type Json, type Pointer } from "../base/json";
 import { HIDDEN } from "../base/wording";
-import { LAST_APPLIED_POINTER } from "../fields/managed-fields";
-import { overlap, type Path } from "../fields/path";
-import { hiddenParts, textsIn } from "../fields/secret";
+import { has } from "../fields/field-set";
+import { LAST_APPLIED_POINTER } from "../fields/last-applied";
+import type { Owner } from "../fields/managed-fields";
+import { fieldPath, overlap, type Path } from "../fields/path";
+import { hiddenParts, isSecretKind, textsIn } from "../fields/secret";
 import { pathTo } from "../fields/typed-value";
 import type { Clash, Prediction } from "../predict/prediction";
 import type { Uncertainty } from "../sources/trace/rendering";
-import { acceptedMerge, liveAt, pointerFor, rivalsBelow, type ApplyContext } from "./apply-context";
+import { liveAt, pointerFor, rivalsBelow, type ApplyContext } from "./apply-context";
 import type { Finding } from "./finding";
-import type { DryRunReview } from "./rule";
-import { stringDataOverRivals } from "./string-data";
+import { acceptedMerge, type DryRunReview } from "./rule";
 
 const NOT_IN_SNAPSHOT = "A snapshot contains no Secret values, so this cannot be compared. Check against the cluster.";
 const HELM_PATCHES_CHANGES_ONLY =
@@ -69,4 +70,16 @@ function pastedMasks(apply: ApplyContext): Pointer[] {
 /** A dry run sends the rendered values, so it cannot settle a doubt about those values themselves. */
 export function lastingDoubts({ apply, local }: DryRunReview): Finding[] {
   return apply.uncertainties.length > 0 ? local.findings.filter(({ code }) => code === "unknown") : [];
+}
+
+/** The keys of a Secret's `stringData` whose stored form, under `data`, another manager owns. */
+export function stringDataOverRivals(apply: ApplyContext): { key: string; owners: Owner[] }[] {
+  const { identity, manifest, applier, target } = apply;
+  if (!isSecretKind(identity)) return [];
+  return Object.keys(objectAt(manifest, "stringData")).flatMap((key) => {
+    const owners = target.owners.filter(
+      ({ manager, fields }) => manager !== applier.manager && has(fields, fieldPath("data", key)),
+    );
+    return owners.length > 0 ? [{ key, owners }] : [];
+  });
 }

@@ -5,16 +5,9 @@ import { reach } from "../fields/typed-value";
 import { describeOwners } from "../managers/wording";
 import type { Prediction } from "../predict/prediction";
 import type { Remedy } from "./advice/remedy";
-import {
-  acceptedMerge,
-  findingAt,
-  isHidden,
-  liveAt,
-  withLiveValue,
-  writtenAt,
-  type ApplyContext,
-} from "./apply-context";
+import { findingAt, isHidden, liveAt, withLiveValue, writtenAt, type ApplyContext } from "./apply-context";
 import type { Finding } from "./finding";
+import { acceptedMerge } from "./rule";
 
 export function wipedFindings(apply: ApplyContext, prediction: Prediction): Finding[] {
   const wiped = acceptedMerge(apply, prediction)?.wiped ?? [];

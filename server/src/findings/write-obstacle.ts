@@ -1,6 +1,7 @@
 import type { JsonObject } from "../base/json";
 import { quoted } from "../base/wording";
 import { difference, intersection, members } from "../fields/field-set";
+import { isClientSideEntry, lastApplied } from "../fields/last-applied";
 import { IDENTITY } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { isEncrypted } from "../fields/opaque";
@@ -11,7 +12,6 @@ import { isOtherTool } from "../managers/catalog";
 import { KUBECTL, repairedOwners } from "../managers/client-side-entries";
 import { inferDeployer } from "../managers/deployer";
 import type { Hint } from "../managers/hint";
-import { isClientSideEntry, lastApplied } from "../predict/client-side/last-applied";
 import type { Message } from "./advice/remedy";
 import type { ApplyContext } from "./apply-context";
 

@@ -1,4 +1,5 @@
-import { objectPath, type ObjectRef } from "../cluster/reader";
+import { objectPath } from "../cluster/api-paths";
+import type { ObjectRef } from "../cluster/reader";
 import type { Revision } from "../cluster/watch/resource-watch";
 import { changesBetween, type FieldChange } from "../fields/changes";
 import { asOf, withChanges, type FieldHistory, type ObjectHistory } from "../fields/history";

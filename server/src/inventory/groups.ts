@@ -2,8 +2,7 @@
 import { chunksOf, groupBy } from "../base/groups";
 import { typeFor, type ObjectChoice } from "../findings/advice/command-line";
 import type { LiveRemedy } from "../findings/advice/remedy";
-import type { Code } from "../findings/finding";
-import { CODES } from "../findings/registry";
+import { CODES, type Code } from "../findings/finding";
 import type { ScanFinding } from "../findings/scanned-object";
 import type { Scan } from "./scan";
 import type { Scanned } from "./scanned";

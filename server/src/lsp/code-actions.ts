@@ -17,7 +17,7 @@ import type { OfferedChange } from "../features/fixes/text-changes";
 import { shortName } from "../fields/path";
 import type { RetireRemedy } from "../findings/advice/remedy";
 import type { Finding } from "../findings/finding";
-import { keyOf, type CommandTarget } from "../workspace/state";
+import { keyOf, type CommandTarget } from "../workspace/open-file";
 import { outdated } from "./cancellation";
 import { toDiagnostic } from "./diagnostics";
 import { COMMANDS } from "./messages";

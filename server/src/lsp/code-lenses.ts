@@ -1,7 +1,8 @@
 import type { CodeLens, Command } from "vscode-languageserver";
 import { plainText } from "../base/wording";
 import { lensesOf, type LensButton } from "../features/lenses";
-import type { OpenFile, WorkspaceState } from "../workspace/state";
+import type { OpenFile } from "../workspace/open-file";
+import type { WorkspaceState } from "../workspace/state";
 import { COMMANDS } from "./messages";
 import { toRange } from "./positions";
 

@@ -1,36 +1,20 @@
 // The messages beyond standard LSP. The extension imports this file, and nothing else of the server.
 import type { Location, Range, WorkspaceEdit } from "vscode-languageserver";
-import type {
-  Choices,
-  ClusterOverview,
-  ContextSummary,
-  LiveDocument,
-  LiveTarget,
-  ManagerSummary,
-  ObjectSummary,
-  Operation,
-  OwnedLines,
-  Preview,
-  Refused,
-  ScanTarget,
-  ServerAnswer,
-  Status,
-  WriteAccount,
-} from "../features/answers";
+import type * as answers from "../features/answers";
 import type { Progress } from "../system/jobs";
+import type { CommandTarget } from "../workspace/open-file";
 import type { ApplyModeSetting, Settings } from "../workspace/settings";
-import type { CommandTarget } from "../workspace/state";
 
 export type * from "../features/answers";
 export type { ApplyModeSetting, CommandTarget, Settings };
 
-export interface ScanRefused extends Refused {
+export interface ScanRefused extends answers.Refused {
   readonly id: number;
   /** Whether the context's credential program waits for a click. */
   readonly canConnect: boolean;
 }
 
-export interface Committed extends WriteAccount {
+export interface Committed extends answers.WriteAccount {
   /** A change to the text that goes with the write. */
   readonly edit?: WorkspaceEdit;
 }
@@ -38,10 +22,10 @@ export interface Committed extends WriteAccount {
 /** Each request, as its parameters and its result. `fieldwise/check` returns the report of `check -o json`. */
 export interface Requests {
   "fieldwise/check": [{ readonly uri: string }, object];
-  "fieldwise/status": [CommandTarget, Status | null];
-  "fieldwise/contexts": [object, { readonly names: readonly string[]; readonly current?: string } | Refused];
+  "fieldwise/status": [CommandTarget, answers.Status | null];
+  "fieldwise/contexts": [object, { readonly names: readonly string[]; readonly current?: string } | answers.Refused];
   /** Where the answers for this file come from. An empty `uri` stands for the current context. */
-  "fieldwise/context": [{ readonly uri: string }, ContextSummary];
+  "fieldwise/context": [{ readonly uri: string }, answers.ContextSummary];
   "fieldwise/connect": [object, unknown];
   "fieldwise/predictAs": [
     { readonly uri: string; readonly manager?: string; readonly mode?: ApplyModeSetting },
@@ -52,30 +36,30 @@ export interface Requests {
   "fieldwise/followFinding": [{ readonly uri: string; readonly range: Range }, unknown];
   "fieldwise/choices": [
     CommandTarget & { readonly verb: "release" | "retire" | "extract" | "predictAs" },
-    Choices | Refused,
+    answers.Choices | answers.Refused,
   ];
-  "fieldwise/confirm": [CommandTarget, ServerAnswer];
+  "fieldwise/confirm": [CommandTarget, answers.ServerAnswer];
   "fieldwise/preview": [
-    { readonly targets: readonly CommandTarget[]; readonly operation: Operation },
-    Preview | Refused,
+    { readonly targets: readonly CommandTarget[]; readonly operation: answers.Operation },
+    answers.Preview | answers.Refused,
   ];
   "fieldwise/commit": [{ readonly id: number; readonly typed?: string }, Committed];
   "fieldwise/extract": [
     CommandTarget & { readonly manager: string },
-    { readonly kind: "text"; readonly text: string } | Refused,
+    { readonly kind: "text"; readonly text: string } | answers.Refused,
   ];
-  "fieldwise/objects": [CommandTarget, readonly ObjectSummary[]];
-  "fieldwise/managers": [CommandTarget, readonly ManagerSummary[]];
+  "fieldwise/objects": [CommandTarget, readonly answers.ObjectSummary[]];
+  "fieldwise/managers": [CommandTarget, readonly answers.ManagerSummary[]];
   "fieldwise/reveal": [CommandTarget & { readonly pointer: readonly (string | number)[] }, Location | null];
-  "fieldwise/ownedLines": [{ readonly uri: string }, readonly OwnedLines[]];
+  "fieldwise/ownedLines": [{ readonly uri: string }, readonly answers.OwnedLines[]];
   /** What is known of a live object now. It stays watched until it is closed, and `fieldwise/changed` tells of news. */
-  "fieldwise/liveDocument": [LiveTarget, LiveDocument];
-  "fieldwise/closeLiveDocument": [LiveTarget, unknown];
+  "fieldwise/liveDocument": [answers.LiveTarget, answers.LiveDocument];
+  "fieldwise/closeLiveDocument": [answers.LiveTarget, unknown];
   "fieldwise/checkWorkspace": [{ readonly uris: readonly string[] }, { readonly message: string }];
-  "fieldwise/scan": [ScanTarget, ClusterOverview | ScanRefused];
+  "fieldwise/scan": [answers.ScanTarget, answers.ClusterOverview | ScanRefused];
   /** False once the context or the namespace setting has changed. */
   "fieldwise/isScanCurrent": [{ readonly id: number }, boolean];
-  "fieldwise/namespaces": [object, readonly string[] | Refused];
+  "fieldwise/namespaces": [object, readonly string[] | answers.Refused];
   /** Where the workspace deploys a live object, or its field. */
   "fieldwise/findSource": [{ readonly object: string; readonly path?: string }, Location | null];
 }

@@ -2,7 +2,8 @@
 import type { Hover, InlayHint, Position, Range } from "vscode-languageserver";
 import { hoverAt } from "../features/owners/hover";
 import { hintsIn } from "../features/owners/owner-hints";
-import type { OpenFile, WorkspaceState } from "../workspace/state";
+import type { OpenFile } from "../workspace/open-file";
+import type { WorkspaceState } from "../workspace/state";
 import { fromPosition, fromRange, toPosition, toRange } from "./positions";
 
 export async function provideHover(

@@ -1,7 +1,7 @@
 // The workspace counts lines and columns from 1, and the protocol from 0.
 import type { Location, Position, Range, WorkspaceEdit } from "vscode-languageserver";
 import type { LineColumn } from "../manifest/lines";
-import type { FileRange, TextChange, TextRange } from "../workspace/text-ranges";
+import type { FileRange, TextChange, TextRange } from "../workspace/places";
 
 export function toPosition({ line, column }: LineColumn): Position {
   return { line: line - 1, character: column - 1 };

@@ -4,15 +4,9 @@ import { cached } from "../base/memo";
 import { diagnosticsOfClosedFiles, diagnosticsOfOpenFile } from "../features/problems";
 import type { Clock } from "../system/clock";
 import { PathMap } from "../system/paths";
-import {
-  awaitsFirstRender,
-  checkedOf,
-  fileAt,
-  isLookingUp,
-  type FileDiagnostic,
-  type WorkspaceState,
-} from "../workspace/state";
-import { uriOf } from "../workspace/uris";
+import { awaitsFirstRender, checkedOf, isLookingUp } from "../workspace/open-file";
+import { uriOf } from "../workspace/places";
+import { fileAt, type FileDiagnostic, type WorkspaceState } from "../workspace/state";
 import { toDiagnostic } from "./diagnostics";
 
 /** Most lookups answer within this, which spares a newly opened file a flicker of "looking up". */

@@ -7,7 +7,7 @@ import { inferDeployer, toolOf, withMarks, type ApplyMode, type Deployer } from 
 
 export const AUTO = "auto";
 
-export interface Choices {
+export interface ApplyChoices {
   readonly manager?: string;
   readonly namespace?: string;
 }
@@ -21,8 +21,8 @@ export interface Neighbour {
 
 /** How the user asked for a prediction. Flags win over a document's comment, and that over settings. */
 export interface ApplyOptions {
-  readonly flags: Choices;
-  readonly settings: Choices;
+  readonly flags: ApplyChoices;
+  readonly settings: ApplyChoices;
   readonly mode: ApplyMode | typeof AUTO;
   /** Under `auto`, an object that shows no deployer of its own takes this one. */
   readonly neighbour?: Neighbour;

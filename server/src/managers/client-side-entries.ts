@@ -1,13 +1,6 @@
 import { difference, has, intersection, isEmpty, union } from "../fields/field-set";
-import {
-  fieldsOf,
-  isApplierEntry,
-  isUpdateEntry,
-  LAST_APPLIED_PATH,
-  ownerKey,
-  type Owner,
-} from "../fields/managed-fields";
-import { isClientSideEntry } from "../predict/client-side/last-applied";
+import { isClientSideEntry, LAST_APPLIED_PATH } from "../fields/last-applied";
+import { fieldsOf, isApplierEntry, isUpdateEntry, ownerKey, type Owner } from "../fields/managed-fields";
 
 export const KUBECTL = "kubectl";
 export const KUBECTL_CLIENT_SIDE = "kubectl-client-side-apply";

@@ -1,21 +1,16 @@
-import { arrayAt, dig, field, isObject, objectAt, stringAt, withValue, type JsonObject } from "../base/json";
+import { arrayAt, dig, field, isObject, objectAt, stringAt, type JsonObject } from "../base/json";
+import { withValue } from "../base/json-edits";
 import { difference, has, intersection, size } from "../fields/field-set";
 import { annotationOf, groupKindOf, identityOfObject, labelOf } from "../fields/identity";
-import {
-  fieldsOf,
-  IDENTITY,
-  isApplierEntry,
-  LAST_APPLIED_PATH,
-  LAST_APPLIED_POINTER,
-  type Owner,
-} from "../fields/managed-fields";
+import { isClientSideEntry, LAST_APPLIED_PATH, LAST_APPLIED_POINTER } from "../fields/last-applied";
+import { fieldsOf, IDENTITY, isApplierEntry, type Owner } from "../fields/managed-fields";
 import type { MergeType } from "../fields/merge-type";
 import { fieldPath } from "../fields/path";
 import { claimedBy } from "../fields/typed-value";
-import { isClientSideEntry } from "../predict/client-side/last-applied";
 import { ANNOTATION_KEEPER, isAppliedLater, KUBECTL, repairedOwners } from "./client-side-entries";
 
-export type ApplyMode = "server-side" | "forced" | "client-side";
+export const APPLY_MODES = ["server-side", "forced", "client-side"] as const;
+export type ApplyMode = (typeof APPLY_MODES)[number];
 
 /** Who deploys a live object, as far as the object shows. */
 export interface Deployer {

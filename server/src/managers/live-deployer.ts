@@ -2,9 +2,9 @@
 import { arrayAt, equal, field, type Json, type JsonObject } from "../base/json";
 import { perObject } from "../base/memo";
 import { below, innermostMembers, isEmpty, setOf, withoutSubtrees } from "../fields/field-set";
+import { isClientSideEntry, lastApplied } from "../fields/last-applied";
 import { isApplierEntry, ownsOnlyStatus, STATUS, type Owner } from "../fields/managed-fields";
 import { fieldPath, namesItem, pathId, type Path } from "../fields/path";
-import { isClientSideEntry, lastApplied } from "../predict/client-side/last-applied";
 import { isOtherTool, profileOf } from "./catalog";
 import { isAppliedLater, KUBECTL, KUBECTL_CLIENT_SIDE } from "./client-side-entries";
 import { toolOf, type Deployer } from "./deployer";

@@ -1,5 +1,6 @@
 import { largestGroups } from "../base/groups";
-import { stringAt, withValue, type JsonObject } from "../base/json";
+import { stringAt, type JsonObject } from "../base/json";
+import { withValue } from "../base/json-edits";
 import type { ApplyTarget } from "../predict/prediction";
 import { AUTO, defaultApplier, type Applier, type ApplyOptions, type Neighbour } from "./applier";
 import { KUBECTL } from "./client-side-entries";

@@ -1,4 +1,5 @@
-import { equal, isEmptyCollection, stringifyJson, type Json } from "../base/json";
+import { equal, stringifyJson, type Json } from "../base/json";
+import { isEmptyCollection } from "../base/zero-values";
 import { readDocument, type ManifestObject } from "./document";
 import { withEmptiedParents, withFieldChanges, type FieldChange } from "./field-changes";
 import { ReadError } from "./limits";

@@ -1,6 +1,7 @@
 // Many changes to one value, made in one pass. Every pointer counts in the value as it was before any of them.
 import { groupBy } from "../base/groups";
-import { arrayAt, dig, objectAt, setField, type Json, type Pointer } from "../base/json";
+import { arrayAt, dig, objectAt, type Json, type Pointer } from "../base/json";
+import { setField } from "../base/json-edits";
 
 /** Sets the value at `pointer`, or removes the field if `value` is undefined. */
 export interface FieldChange {

@@ -1,4 +1,5 @@
-import { equal, stringifyJson, withValue, type Json, type JsonObject, type Pointer } from "../base/json";
+import { equal, stringifyJson, type Json, type JsonObject, type Pointer } from "../base/json";
+import { withValue } from "../base/json-edits";
 import { applyEdit, changeFields, lineEnd, lineStart, readTreeIfValid, type TextEdit } from "./edits";
 import { nodesAlong, type SourceNode } from "./source-node";
 import type { Dialect } from "./source-tree";

@@ -10,7 +10,8 @@ import {
   type Event,
   type ScalarEvent,
 } from "js-yaml";
-import { setField, type Json, type JsonObject } from "../base/json";
+import type { Json, JsonObject } from "../base/json";
+import { setField } from "../base/json-edits";
 import { LIMITS } from "./limits";
 import { resolvePlain } from "./scalars";
 import { NO_CHILDREN, type SourceNode, type Span } from "./source-node";

@@ -9,7 +9,8 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import { fromInteger, isObject, setField, type Json, type JsonObject, type Scalar } from "../base/json";
+import { fromInteger, isObject, type Json, type JsonObject, type Scalar } from "../base/json";
+import { setField } from "../base/json-edits";
 import { LIMITS, ReadError, TOO_DEEP, TOO_LARGE, TOO_MANY_NODES } from "./limits";
 import { readQuickly } from "./quick-tree";
 import { keyText, resolvePlain, resolveTagged } from "./scalars";

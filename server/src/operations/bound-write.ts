@@ -1,4 +1,5 @@
-import { objectAt, withoutUnset, withValue, type Json, type JsonObject } from "../base/json";
+import { objectAt, type Json, type JsonObject } from "../base/json";
+import { withoutUnset, withValue } from "../base/json-edits";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../cluster/failure";
 import { hasStatus, type ObjectRef } from "../cluster/reader";

@@ -1,17 +1,11 @@
 import { groupBy } from "../base/groups";
-import { dig, equal, withoutField, type JsonObject } from "../base/json";
+import { dig, equal, type JsonObject } from "../base/json";
+import { withoutField } from "../base/json-edits";
 import { HIDDEN, listOf } from "../base/wording";
 import { has, members, sameSet } from "../fields/field-set";
 import { uidOf } from "../fields/identity";
-import {
-  contentOf,
-  fieldsOf,
-  LAST_APPLIED_POINTER,
-  ownerKey,
-  ownsOnlyStatus,
-  recordedOwners,
-  type Owner,
-} from "../fields/managed-fields";
+import { LAST_APPLIED_POINTER } from "../fields/last-applied";
+import { contentOf, fieldsOf, ownerKey, ownsOnlyStatus, recordedOwners, type Owner } from "../fields/managed-fields";
 import { spell, topmost, type Path } from "../fields/path";
 import { maskSecret } from "../fields/secret";
 import { secretPointersIn, type ApplyContext } from "../findings/apply-context";

@@ -1,7 +1,7 @@
 import { ClusterError } from "../cluster/failure";
 import type { Advice, Message } from "../findings/advice/remedy";
 import type { Hint } from "../managers/hint";
-import { SourceError } from "../sources/source";
+import { SourceError } from "../sources/program";
 import { Cancelled } from "../system/jobs";
 
 /** The user asked for something that cannot be done. The message names the cause and the remedy. */

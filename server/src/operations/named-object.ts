@@ -2,14 +2,7 @@ import type { JsonObject } from "../base/json";
 import { quoted } from "../base/wording";
 import { FactFinder, targetOf } from "../check/facts";
 import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
-import {
-  describeIdentity,
-  findKind,
-  identityOfRef,
-  isUnaddressable,
-  splitApiVersion,
-  type Identity,
-} from "../fields/identity";
+import { describeIdentity, findKind, identityOfRef, splitApiVersion, type Identity } from "../fields/identity";
 import type { Owner } from "../fields/managed-fields";
 import { namesOf } from "../managers/wording";
 import type { ApplyTarget } from "../predict/prediction";
@@ -37,20 +30,6 @@ export async function resolveType(reader: ClusterReader, type: string): Promise<
   throw new UsageError(
     `The cluster of context "${reader.origin.context}" has no resource type ${quoted(type)}. See "kubectl api-resources".`,
   );
-}
-
-export async function resolveName(
-  reader: ClusterReader,
-  text: string,
-  namespace: string | undefined,
-): Promise<Identity> {
-  const [, type, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
-  if (type === undefined || name === undefined || isUnaddressable(name) || isUnaddressable(namespace ?? "")) {
-    throw new UsageError(`${quoted(text)} does not name an object. Write TYPE/NAME, such as deployment/web.`);
-  }
-  const resource = await resolveType(reader, type);
-  const placed = resource.namespaced ? (namespace ?? reader.origin.namespace) : undefined;
-  return identityOfRef({ resource, name, namespace: placed });
 }
 
 /** Reads an object that must exist. Given a manager, it is read in the version in which that manager's paths are. */

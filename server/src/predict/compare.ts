@@ -1,4 +1,5 @@
-import { equal, isEmptyCollection, type Json } from "../base/json";
+import { equal, type Json } from "../base/json";
+import { isEmptyCollection } from "../base/zero-values";
 import { NO_FIELDS, node, ONLY_SELF, type FieldSet } from "../fields/field-set";
 import type { MergeType } from "../fields/merge-type";
 import { allPaths, isGranular, partsOf, type Part } from "../fields/typed-value";

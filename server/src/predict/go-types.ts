@@ -1,14 +1,7 @@
 // Flux reads an object of a built-in kind into its Go type and writes it out again, so it sends more and less than the file has.
-import {
-  field,
-  isEmptyCollection,
-  isObject,
-  isZero,
-  setField,
-  withValue,
-  type Json,
-  type JsonObject,
-} from "../base/json";
+import { field, isObject, type Json, type JsonObject } from "../base/json";
+import { setField, withValue } from "../base/json-edits";
+import { isEmptyCollection, isZero } from "../base/zero-values";
 import { below, isEmpty, type FieldSet } from "../fields/field-set";
 import { fieldsOf } from "../fields/managed-fields";
 import { defaultOf, typeOfKey, type MergeType } from "../fields/merge-type";

@@ -1,4 +1,5 @@
-import { dig, field, isObject, mapValues, withValue, type Json, type JsonObject } from "../base/json";
+import { dig, field, isObject, type Json, type JsonObject } from "../base/json";
+import { mapValues, withValue } from "../base/json-edits";
 import { FREE_FORM, typeOfKey, type MergeType } from "../fields/merge-type";
 import { isGranular, itemStep, valueAt } from "../fields/typed-value";
 import type { ApplyTarget } from "./prediction";

@@ -1,4 +1,5 @@
-import { isZero, type Json, type JsonObject } from "../base/json";
+import type { Json, JsonObject } from "../base/json";
+import { isZero } from "../base/zero-values";
 import { differences } from "../fields/differences";
 import { members } from "../fields/field-set";
 import type { Path } from "../fields/path";

@@ -1,4 +1,5 @@
-import { dig, objectAt, textAt, withValue, type JsonObject } from "../base/json";
+import { dig, objectAt, textAt, type JsonObject } from "../base/json";
+import { withValue } from "../base/json-edits";
 import type { KindSchema } from "../fields/kind-schema";
 import { typeOfKey, type MergeType } from "../fields/merge-type";
 import { fieldPath, type Path } from "../fields/path";

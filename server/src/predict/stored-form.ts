@@ -1,16 +1,6 @@
-import {
-  equal,
-  field,
-  isEmptyCollection,
-  isObject,
-  isZero,
-  objectAt,
-  setField,
-  stringAt,
-  withValue,
-  type Json,
-  type JsonObject,
-} from "../base/json";
+import { equal, field, isObject, objectAt, stringAt, type Json, type JsonObject } from "../base/json";
+import { setField, withValue } from "../base/json-edits";
+import { isEmptyCollection, isZero } from "../base/zero-values";
 import { defaultOf, FREE_FORM, typeOfKey, type MergeType } from "../fields/merge-type";
 import { sameQuantity } from "../fields/quantity";
 import { isSecretKind } from "../fields/secret";

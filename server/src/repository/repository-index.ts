@@ -6,18 +6,11 @@ import { cached, once } from "../base/memo";
 import { count, listOf } from "../base/wording";
 import type { ClusterReader, Resource } from "../cluster/reader";
 import { CONFIG_NAME, type Declaration } from "../sources/declaration";
-import type { FoundSource, LeftOut } from "../sources/found";
+import { SourceError } from "../sources/program";
 import { MARKER_NAMES, plainFolder, readIfKubernetes, SourceFinder, type Controlled } from "../sources/registry";
-import {
-  SourceError,
-  type Build,
-  type SkippedFile,
-  type Source,
-  type Statement,
-  type Unchecked,
-} from "../sources/source";
+import type { Build, SkippedFile, Source, Statement, Unchecked } from "../sources/source";
 import { hasManifestExtension, readSourceFile } from "../sources/source-file";
-import type { DiskChange, SourceSearch } from "../sources/source-kind";
+import type { DiskChange, FoundSource, LeftOut, SourceSearch } from "../sources/source-kind";
 import { isFile } from "../system/files";
 import { rootAround } from "../system/git";
 import { JobQueue } from "../system/jobs";

@@ -1,9 +1,9 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { quoted } from "../base/wording";
 import { CONFIG_NAME } from "../sources/declaration";
-import { MissingProgram, outputOf } from "../sources/program";
+import { MissingProgram, outputOf, SourceError } from "../sources/program";
 import { MARKER_NAMES } from "../sources/registry";
-import { SourceError, type Source } from "../sources/source";
+import type { Source } from "../sources/source";
 import { withRealPaths, type Files } from "../system/files";
 import { runGit } from "../system/git";
 import { coveredBy, includesPath } from "../system/paths";

@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
 import { cached } from "../base/memo";
 import type { ClusterReader } from "../cluster/reader";
-import type { Build, Source, Tools } from "../sources/source";
+import type { Tools } from "../sources/program";
+import type { Build, Source } from "../sources/source";
 import { coveredBy, isInside, PathMap } from "../system/paths";
 
 interface Known {

@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
 import { distinctBy, groupBy } from "../base/groups";
 import { cached, once } from "../base/memo";
-import type { LeftOut } from "../sources/found";
 import type { Controlled, SourceFinder } from "../sources/registry";
 import type { Source } from "../sources/source";
 import { hasManifestExtension } from "../sources/source-file";
+import type { LeftOut } from "../sources/source-kind";
 import { coveredBy, PathMap } from "../system/paths";
 
 /** What a survey is made from. */

@@ -2,6 +2,7 @@ import type { Json } from "../base/json";
 import { cached } from "../base/memo";
 import type { ClusterError } from "../cluster/failure";
 import type { ClusterReader } from "../cluster/reader";
+import type { Tools } from "../sources/program";
 import {
   ControlledFinder,
   DECLARABLE,
@@ -10,7 +11,6 @@ import {
   type Repository,
   type Search,
 } from "../sources/registry";
-import type { Tools } from "../sources/source";
 import type { DiskChange } from "../sources/source-kind";
 import type { Files } from "../system/files";
 import { isInside } from "../system/paths";

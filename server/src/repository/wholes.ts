@@ -1,9 +1,9 @@
 import { causeOf } from "../base/errors";
 import { cached } from "../base/memo";
 import { ClusterError } from "../cluster/failure";
-import type { FoundSource, LeftOut } from "../sources/found";
-import { distinctDeploys, SourceError } from "../sources/source";
-import type { Claim, SourceSearch } from "../sources/source-kind";
+import { SourceError } from "../sources/program";
+import { distinctDeploys } from "../sources/source";
+import type { Claim, FoundSource, LeftOut, SourceSearch } from "../sources/source-kind";
 import { displayPath, PathMap } from "../system/paths";
 import type { Surveyed } from "./survey";
 

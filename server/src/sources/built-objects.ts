@@ -1,4 +1,5 @@
-import { dig, isObject, objectAt, textAt, withValue, type JsonObject } from "../base/json";
+import { dig, isObject, objectAt, textAt, type JsonObject } from "../base/json";
+import { withValue } from "../base/json-edits";
 import type { ManifestObject } from "../manifest/document";
 import { readManifest, type ManifestFile, type Placed } from "../manifest/manifest-file";
 import { blockYaml } from "../manifest/write-value";

@@ -4,8 +4,24 @@ import { PathMap, shownPath } from "../system/paths";
 import { PROGRAM_TIMEOUT_MS, type ProgramRun } from "../system/program";
 import { NoScratchFolder } from "../system/scratch-copy";
 import { safeErrorText } from "./program-error";
-import { SourceError } from "./source";
 import { NO_CHANGES } from "./source-file";
+
+/** The user's own programs. */
+export interface Tools {
+  /** Paths by the name of the program. One that has none here is looked for on the PATH. */
+  readonly paths: Readonly<Record<string, string | undefined>>;
+  readonly env: NodeJS.ProcessEnv;
+  /** Whether the charts that HelmReleases and Applications name may be downloaded. */
+  readonly fetchCharts?: boolean;
+  /** A sentence that says how to allow that, in the front end's own words. */
+  readonly howToFetch?: string;
+}
+
+/** A source cannot be found, read or rendered. The message names the cause and the remedy. */
+export class SourceError extends Error {}
+
+/** A part of a source is not at hand, which is no fault of the repository. It goes unchecked, and fails nothing. */
+export class NotAtHand extends SourceError {}
 
 export class MissingProgram extends SourceError {}
 

@@ -7,7 +7,8 @@ import type { DeclarableKind, PartsOfSources } from "./declaration";
 import { DECLARED_FILES, FILES_FLAGS, fileSource, filesSource, type FilesFlags } from "./files/files";
 import { HELM, type HelmFlags } from "./helm/helm";
 import { KUSTOMIZE, type KustomizeFlags } from "./kustomize/kustomize";
-import { SourceError, type Input, type Source, type Unchecked } from "./source";
+import { SourceError } from "./program";
+import type { Input, Source, Unchecked } from "./source";
 import type { Claim, DiskChange, SourceFlag, SourceIndex, SourceKind, SourceSearch } from "./source-kind";
 
 /** The kinds that a program renders. A file that belongs to none of them is a plain file. The first to claim it wins. */

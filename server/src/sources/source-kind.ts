@@ -1,7 +1,8 @@
 import type { ClusterReader } from "../cluster/reader";
 import type { Files } from "../system/files";
 import type { DeclarableKind } from "./declaration";
-import type { SkippedFile, Source, Tools } from "./source";
+import type { Tools } from "./program";
+import type { SkippedFile, Source, Unchecked } from "./source";
 
 /** How the sources of one deployer are found: from the command line, from settings, or from one of their files. */
 export interface SourceKind<Flags> {
@@ -86,4 +87,26 @@ export interface SourceSearch {
   readonly isSnapshot: boolean;
   /** Throws a ClusterError that says why, if there is no cluster to ask. */
   requireCluster(): ClusterReader;
+}
+
+/** A source of the repository, with how it came to be one. */
+export interface FoundSource {
+  /** `files`, `kustomize`, `helm`, `flux`, `flux-helm` or `argocd`. */
+  readonly kind: string;
+  readonly name: string;
+  readonly source: Source;
+  /** A sentence that says why it is checked. */
+  readonly why: string;
+}
+
+/** Something in the repository that is deployed, but cannot be checked from here. */
+export interface LeftOut extends Unchecked {
+  /** Its files and folders. Taken as plain files or as an overlay, they would give false findings. */
+  readonly paths: readonly string[];
+  /** For definitions that this cluster does not run: their files. */
+  readonly definedIn?: readonly string[];
+  /** Set where it may bear on any file. */
+  readonly concernsAll?: true;
+  /** Set where it may well be deployed to this cluster, so that a check without it proves little. */
+  readonly isFailure?: true;
 }

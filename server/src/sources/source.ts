@@ -3,11 +3,12 @@ import type { JsonObject } from "../base/json";
 import type { ClusterReader } from "../cluster/reader";
 import type { Identity } from "../fields/identity";
 import type { Path } from "../fields/path";
-import type { Applier, ApplyOptions } from "../managers/applier";
+import type { Applier, ApplyChoices, ApplyOptions } from "../managers/applier";
 import type { Means } from "../managers/catalog";
 import type { ApplyMode } from "../managers/deployer";
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { ApplyTarget } from "../predict/prediction";
+import type { Tools } from "./program";
 import type { Changes } from "./source-file";
 import type { Place, Rendering, Uncertainty } from "./trace/rendering";
 import type { Site } from "./trace/site";
@@ -49,10 +50,8 @@ export interface Source {
 }
 
 /** Where and as whom a source is deployed, as far as the repository says so. */
-export interface Statement {
+export interface Statement extends ApplyChoices {
   readonly context?: string;
-  readonly namespace?: string;
-  readonly manager?: string;
   readonly mode?: ApplyOptions["mode"];
 }
 
@@ -198,23 +197,6 @@ export interface CommandScope {
   readonly inCluster?: boolean;
   readonly context?: string;
 }
-
-/** The user's own programs. */
-export interface Tools {
-  /** Paths by the name of the program. One that has none here is looked for on the PATH. */
-  readonly paths: Readonly<Record<string, string | undefined>>;
-  readonly env: NodeJS.ProcessEnv;
-  /** Whether the charts that HelmReleases and Applications name may be downloaded. */
-  readonly fetchCharts?: boolean;
-  /** A sentence that says how to allow that, in the front end's own words. */
-  readonly howToFetch?: string;
-}
-
-/** A source cannot be found, read or rendered. The message names the cause and the remedy. */
-export class SourceError extends Error {}
-
-/** A part of a source is not at hand, which is no fault of the repository. It goes unchecked, and fails nothing. */
-export class NotAtHand extends SourceError {}
 
 /** A build that leaves nothing out. */
 export function buildOf(source: Source, ...inputs: readonly Input[]): Build {

@@ -1,6 +1,6 @@
 import type { Deploy } from "../check/run";
 import type { Clusters } from "../repository/surveyor";
-import type { FoundSource } from "../sources/found";
+import type { FoundSource } from "../sources/source-kind";
 import type { ClusterConnection } from "./connection/connection";
 import { applyOptionsOf, type Settings } from "./settings";
 import type { Configuration } from "./state";

@@ -6,8 +6,9 @@ import { describeUnchecked } from "../check/report/unchecked";
 import { failedWith } from "../cluster/failure";
 import { Lines } from "../manifest/lines";
 import { readManifest, type ManifestFile } from "../manifest/manifest-file";
+import { SourceError } from "../sources/program";
 import { readIfKubernetes } from "../sources/registry";
-import { SourceError, type Source, type Statement, type Unchecked } from "../sources/source";
+import type { Source, Statement, Unchecked } from "../sources/source";
 import { Debouncer } from "../system/debouncer";
 import { JobQueue, throwIfCancelled, unlessCancelled } from "../system/jobs";
 import { log } from "../system/log";
@@ -16,20 +17,14 @@ import type { ClusterConnection } from "./connection/connection";
 import { UNTRUSTED } from "./deploys";
 import type { Environment } from "./environment";
 import { ManifestCheck } from "./manifest-check";
+import { checkedOf, isLookingUp, type DocumentVersion, type FileContent, type OpenFile } from "./open-file";
+import { pathOf } from "./places";
 import type { RenderedSource } from "./rendered-source";
 import type { CheckSetup } from "./running-check";
 import { applyOptionsOf, type Override } from "./settings";
 import { sourcesToShow } from "./source-choice";
-import {
-  checkedOf,
-  isLookingUp,
-  type DocumentVersion,
-  type FileContent,
-  type OpenFile,
-  type WorkspaceState,
-} from "./state";
+import type { WorkspaceState } from "./state";
 import { hasLargeDocument, UnreadText } from "./unread-text";
-import { pathOf } from "./uris";
 
 /** What a file's session needs from its workspace. */
 export interface SessionHost {

@@ -5,8 +5,8 @@ import { buildOf, type Source, type Unchecked } from "../sources/source";
 import { Debouncer } from "../system/debouncer";
 import { throwIfCancelled } from "../system/jobs";
 import { isInside, samePath } from "../system/paths";
+import type { FileContent } from "./open-file";
 import { RunningCheck, type CheckSetup } from "./running-check";
-import type { FileContent } from "./state";
 
 /** A name that is still being typed is not looked up. */
 const TYPING_PAUSE_MS = 500;

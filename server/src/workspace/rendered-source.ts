@@ -2,12 +2,13 @@ import { dirname } from "node:path";
 import { causeOf } from "../base/errors";
 import type { Checked } from "../check/check";
 import { locate, locateRoughly, type LocatedItem } from "../check/report/locate";
-import { SourceError, type Source } from "../sources/source";
+import { SourceError } from "../sources/program";
+import type { Source } from "../sources/source";
 import { throwIfCancelled, type Job } from "../system/jobs";
 import { isInside } from "../system/paths";
 import { FilePoller } from "./file-poller";
+import type { RenderState } from "./open-file";
 import { RunningCheck, type CheckSetup } from "./running-check";
-import type { RenderState } from "./state";
 
 export interface RenderEvents {
   /** Called when work starts (`progress`), when findings can be shown on their likely lines, and when all is done. */

@@ -6,7 +6,8 @@ import { kubeconfigFiles } from "../cluster/kubeconfig/kubeconfig";
 import { AUTO, type ApplyOptions } from "../managers/applier";
 import { MODES } from "../repository/config";
 import { optionsUnder } from "../repository/declared";
-import type { CommandScope, Statement, Tools } from "../sources/source";
+import type { Tools } from "../sources/program";
+import type { CommandScope, Statement } from "../sources/source";
 import { log } from "../system/log";
 
 export type ApplyModeSetting = ApplyOptions["mode"];

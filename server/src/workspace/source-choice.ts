@@ -1,4 +1,5 @@
-import { distinctDeploys, SourceError, type Source } from "../sources/source";
+import { SourceError } from "../sources/program";
+import { distinctDeploys, type Source } from "../sources/source";
 
 /** Each source takes a render and watches of its own. */
 const MAX_SOURCES = 12;

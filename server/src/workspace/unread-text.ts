@@ -1,7 +1,7 @@
 import type { ManifestFile } from "../manifest/manifest-file";
 import type { Clock } from "../system/clock";
 import { Debouncer } from "../system/debouncer";
-import type { DocumentVersion } from "./state";
+import type { DocumentVersion } from "./open-file";
 
 const LARGE_DOCUMENT = 50_000;
 const PAUSE_MS = 300;

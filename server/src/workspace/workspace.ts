@@ -11,11 +11,12 @@ import { clustersOf } from "./deploys";
 import type { Environment } from "./environment";
 import { FileSession, type ChangeCause, type SessionHost } from "./file-session";
 import type { ManifestCheck } from "./manifest-check";
+import { connectionOf, type DocumentVersion } from "./open-file";
+import { pathOf } from "./places";
 import { RenderedSource } from "./rendered-source";
 import type { CheckSetup } from "./running-check";
 import { commandScopeIn, toolsOf, type Settings } from "./settings";
-import { connectionOf, fileAt, refusalsWhere, type DocumentVersion, type WorkspaceState } from "./state";
-import { pathOf } from "./uris";
+import { fileAt, refusalsWhere, type WorkspaceState } from "./state";
 import { WorkspaceCheck } from "./workspace-check";
 
 export interface WorkspaceEvents {

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { dig } from "../../../server/src/base/json";
+import { withoutField, withValue } from "../../../server/src/base/json-edits";
 import { fixAll } from "../../../server/src/check/fixes/fixes";
-import { dig, withoutField, withValue } from "../../../server/src/base/json";
 import { afterFix, analysisOf, customSchema, history, writtenFixes } from "../../support/in-memory";
 import { maps, styles, values, written } from "../../support/yaml-texts";
 

@@ -1,10 +1,10 @@
 import { expect } from "vitest";
 import { ClusterError } from "../../../server/src/cluster/failure";
-import { noCluster } from "../../../server/src/cluster/no-cluster";
+import { noCluster } from "../../../server/src/cluster/reader";
 import { Catalog } from "../../../server/src/sources/gitops/catalog";
 import { liveDefinition } from "../../../server/src/sources/gitops/definition";
 import { kustomizationSource } from "../../../server/src/sources/gitops/flux/kustomization";
-import { SourceError } from "../../../server/src/sources/source";
+import { SourceError } from "../../../server/src/sources/program";
 import { DISK } from "../../../server/src/system/files";
 import { fluxBuild } from "../../controllers/flux";
 import { generateCase } from "../../controllers/generated-kustomization";

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
-import { fromFieldsV1, members, toFieldsV1 } from "../../../server/src/fields/field-set";
-import { equal, field, parseJson, stringifyJson, withoutField, withValue } from "../../../server/src/base/json";
+import { equal, field, parseJson, stringifyJson } from "../../../server/src/base/json";
+import { withoutField, withValue } from "../../../server/src/base/json-edits";
+import { members } from "../../../server/src/fields/field-set";
+import { fromFieldsV1, toFieldsV1 } from "../../../server/src/fields/managed-fields";
 import { spell } from "../../../server/src/fields/path";
 import { sameQuantity } from "../../../server/src/fields/quantity";
 import { maskSecret, redact } from "../../../server/src/fields/secret";

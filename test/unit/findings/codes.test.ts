@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { kindSchemaOf } from "../../../server/src/fields/kind-schema";
-import { CODES } from "../../../server/src/findings/registry";
+import { CODES } from "../../../server/src/findings/finding";
 import { checkFindings, ownedBy } from "../../support/check-findings";
 import { history, partial, withContainer, type Setting } from "../../support/in-memory";
 import { MemoryCluster } from "../../support/memory-cluster";

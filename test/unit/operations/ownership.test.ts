@@ -1,10 +1,10 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { LAST_APPLIED } from "../../../server/src/fields/managed-fields";
+import { LAST_APPLIED } from "../../../server/src/fields/last-applied";
 import { UsageError } from "../../../server/src/operations/errors";
 import { planMigrate } from "../../../server/src/operations/ownership/migrate";
-import type { Plan, Refusal } from "../../../server/src/operations/plan";
 import { planRelease } from "../../../server/src/operations/ownership/release";
 import { planRetire } from "../../../server/src/operations/ownership/retire";
+import type { Plan, Refusal } from "../../../server/src/operations/plan";
 import { itemsIn } from "../../support/in-memory";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { configMap, deployment, IMAGE } from "../../support/objects";

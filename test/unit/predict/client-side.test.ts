@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withLastApplied } from "../../../server/src/predict/client-side/client-side-request";
+import { withLastApplied } from "../../../server/src/predict/client-side/request";
 import { applyStrategicPatch } from "../../../server/src/predict/client-side/strategic/apply";
 import { threeWayStrategicPatch } from "../../../server/src/predict/client-side/strategic/diff";
 import { analysisOf, DEPLOYMENT, history, partial, withContainer } from "../../support/in-memory";

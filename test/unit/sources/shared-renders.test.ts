@@ -7,9 +7,10 @@ import { candidatesAmong } from "../../../server/src/sources/helm/trace/candidat
 import { steersTemplates } from "../../../server/src/sources/helm/trace/conditions";
 import { MarkedTemplates } from "../../../server/src/sources/helm/trace/marked-templates";
 import { ROLES, steersOverlay } from "../../../server/src/sources/kustomize/sites";
-import { SourceError } from "../../../server/src/sources/source";
+import { SourceError } from "../../../server/src/sources/program";
 import { regionsOf, sourceFileOf } from "../../../server/src/sources/source-file";
-import { couldFeed, Prober, rewriteTowards } from "../../../server/src/sources/trace/prober";
+import { Prober, rewriteTowards } from "../../../server/src/sources/trace/prober";
+import { couldFeed } from "../../../server/src/sources/trace/ranking";
 import { sitesIn, type Site } from "../../../server/src/sources/trace/site";
 import { configMap, deployment } from "../../support/objects";
 

@@ -2,17 +2,10 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { Lines } from "../../../server/src/manifest/lines";
 import { readManifest } from "../../../server/src/manifest/manifest-file";
-import { SourceError } from "../../../server/src/sources/source";
+import { SourceError } from "../../../server/src/sources/program";
 import { regionsOf } from "../../../server/src/sources/source-file";
-import {
-  couldFeed,
-  differsFrom,
-  namesKey,
-  placeOfConfirmedSite,
-  Prober,
-  ranked,
-  rewriteTowards,
-} from "../../../server/src/sources/trace/prober";
+import { placeOfConfirmedSite, Prober, rewriteTowards } from "../../../server/src/sources/trace/prober";
+import { couldFeed, differsFrom, namesKey, ranked } from "../../../server/src/sources/trace/ranking";
 import { counterpart, sitesIn } from "../../../server/src/sources/trace/site";
 import { configMap, deployment } from "../../support/objects";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { spellKeys } from "../../../server/src/sources/helm/values";
 import { matchValues, type ValuesFile } from "../../../server/src/sources/helm/find/values-match";
+import { spellKeys } from "../../../server/src/sources/helm/upgrade";
 
 /** A file that has not changed since the deploy. */
 function file(path: string, values: object, affinity = 0): ValuesFile {

@@ -1,4 +1,5 @@
-import { withValue, type JsonObject, type Pointer } from "../../base/json";
+import type { JsonObject, Pointer } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import type { Identity, KindName } from "../../fields/identity";
 import { managersOf, ownersAt } from "../../fields/managed-fields";
 import { spell, type Path } from "../../fields/path";

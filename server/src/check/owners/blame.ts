@@ -1,4 +1,5 @@
-import { objectAt, withValue, type JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import type { Owner } from "../../fields/managed-fields";
 import { mapTexts, showOpaque } from "../../fields/opaque";
 import { maskSecret, type Masking } from "../../fields/secret";

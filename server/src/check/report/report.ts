@@ -3,26 +3,16 @@ import type { Origin } from "../../cluster/reader";
 import { fullMessage } from "../../findings/advice/command-line";
 import type { Code, Finding, Severity, Verdict } from "../../findings/finding";
 import { severityOf } from "../../findings/registry";
+import type { LineColumn } from "../../manifest/lines";
 import type { CommandScope, SkippedFile, Unchecked } from "../../sources/source";
 import type { Place } from "../../sources/trace/rendering";
 import { displayPath } from "../../system/paths";
 import { confirmationOf, type Confirmation } from "../analysis";
 import type { Located } from "./locate";
-import {
-  analysisOf,
-  findingsOfResult,
-  judgementOf,
-  originOf,
-  scopeFor,
-  sourceLabelOf,
-  uncheckedOf,
-  type ObjectResult,
-} from "./result";
+import { judgementOf, scopeFor, sourceLabelOf, uncheckedOf, type ObjectResult } from "./result";
 
-export interface ReportPlace {
+export interface ReportPlace extends LineColumn {
   readonly file: string;
-  readonly line: number;
-  readonly column: number;
   readonly endLine: number;
   readonly endColumn: number;
 }
@@ -105,8 +95,8 @@ interface ReportScope extends CommandScope {
 }
 
 function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): ReportObject {
-  const { identity, applier, verdict } = judgementOf(result);
-  const confirmation = confirmationOf(analysisOf(result));
+  const { identity, applier, verdict, analysis, origin = usual, findings } = judgementOf(result);
+  const confirmation = confirmationOf(analysis);
   return {
     apiVersion: identity?.apiVersion ?? null,
     kind: identity?.kind ?? null,
@@ -116,9 +106,9 @@ function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): 
     mode: applier?.mode ?? null,
     verdict,
     source: sourceLabelOf(result, scope.pathsFrom),
-    context: nonEmpty((originOf(result) ?? usual).context) ?? null,
+    context: nonEmpty(origin.context) ?? null,
     ...(confirmation ? { server: confirmation } : {}),
-    findings: findingsOfResult(result).map(({ finding, place, related = [], confirmed = true }) =>
+    findings: findings.map(({ finding, place, related = [], confirmed = true }) =>
       place ? findingInFile({ finding, place, related, confirmed }, scope) : findingFacts(finding, scope),
     ),
   };

@@ -1,11 +1,10 @@
 import type { Origin } from "../../cluster/reader";
-import type { Identity } from "../../fields/identity";
-import type { Finding, Verdict } from "../../findings/finding";
-import type { Applier } from "../../managers/applier";
+import type { Verdict } from "../../findings/finding";
 import type { CommandScope, Source, Unchecked } from "../../sources/source";
 import type { Place } from "../../sources/trace/rendering";
 import { displayPath } from "../../system/paths";
 import type { Analysis } from "../analysis";
+import { verdictOfItem } from "../check";
 import type { Located, LocatedItem } from "./locate";
 import { uncheckedIn } from "./unchecked";
 
@@ -13,39 +12,32 @@ import { uncheckedIn } from "./unchecked";
 export type ObjectResult = LocatedItem | LiveObjectResult;
 
 /** Findings on a live object that no file holds. */
-export interface LiveObjectResult extends Judgement {
-  readonly identity: Identity;
-  readonly findings: readonly Finding[];
+export interface LiveObjectResult extends Pick<Analysis, "identity" | "applier" | "verdict" | "findings"> {
   readonly source: Source;
   readonly origin: Origin;
   /** The definition that deletes it, where a file holds that. */
   readonly place?: Place;
 }
 
-export interface Judgement {
-  /** Undefined for a document that could not be read. */
-  readonly identity: Identity | undefined;
-  readonly applier: Applier | undefined;
+/** What both kinds of result tell. A document that could not be read has only its verdict and its findings. */
+export interface Judgement extends Partial<Pick<LiveObjectResult, "identity" | "applier" | "origin">> {
+  readonly analysis?: Analysis;
   readonly verdict: Verdict;
+  /** A finding on a live object has a place only if a file holds the definition that deletes it. */
+  readonly findings: readonly (Partial<Located> & Pick<Located, "finding">)[];
 }
-
-const UNREADABLE: Judgement = { identity: undefined, applier: undefined, verdict: "invalid" };
 
 export function isOfFile(result: ObjectResult): result is LocatedItem {
   return "checked" in result;
 }
 
 export function judgementOf(result: ObjectResult): Judgement {
-  return isOfFile(result) ? (result.checked.analysis ?? UNREADABLE) : result;
-}
-
-/** A finding on a live object has a place only if a file holds the definition that deletes it. */
-export function findingsOfResult(result: ObjectResult): readonly (Partial<Located> & Pick<Located, "finding">)[] {
-  return isOfFile(result) ? result.findings : result.findings.map((finding) => ({ finding, place: result.place }));
-}
-
-export function analysisOf(result: ObjectResult): Analysis | undefined {
-  return isOfFile(result) ? result.checked.analysis : undefined;
+  if (!isOfFile(result))
+    return { ...result, findings: result.findings.map((finding) => ({ finding, place: result.place })) };
+  const { checked, findings } = result;
+  const { identity, applier, request } = checked.analysis ?? {};
+  const verdict = verdictOfItem(checked);
+  return { identity, applier, origin: request?.origin, analysis: checked.analysis, verdict, findings };
 }
 
 /** `others` is what was left out altogether, so that no result speaks of it. */
@@ -63,11 +55,6 @@ export function sourceLabelOf(result: ObjectResult, cwd: string): string {
 
 /** A command that is suggested for an object in another context than the usual one has to name that context. */
 export function scopeFor<Scope extends CommandScope>(result: ObjectResult, scope: Scope, usual: Origin): Scope {
-  const { context } = originOf(result) ?? usual;
+  const { context } = judgementOf(result).origin ?? usual;
   return context === usual.context ? scope : { ...scope, context };
-}
-
-/** Undefined for a document that could not be read. */
-export function originOf(result: ObjectResult): Origin | undefined {
-  return isOfFile(result) ? result.checked.analysis?.request.origin : result.origin;
 }

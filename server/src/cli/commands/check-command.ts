@@ -4,6 +4,9 @@ import { buildReport, reportSkipped } from "../../check/report/report";
 import type { ObjectResult } from "../../check/report/result";
 import { isCluster } from "../../cluster/cluster";
 import type { Origin } from "../../cluster/reader";
+import { describeIdentity } from "../../fields/identity";
+import { describeApplier } from "../../managers/applier";
+import { compare, type Compared } from "../../operations/dry-run/diff";
 import { dryRunAll } from "../../operations/dry-run/server-check";
 import { DISK } from "../../system/files";
 import { rootAround } from "../../system/git";
@@ -13,10 +16,11 @@ import { commandScopeOf, type Flags } from "../flags";
 import { githubAnnotations, sarifLog } from "../formats/ci-formats";
 import { exitCodeOf, printClosing } from "../formats/closing";
 import { deployerHint, deployText } from "../formats/deployer-lines";
+import { diffText } from "../formats/diff-text";
 import { markdownSummary } from "../formats/markdown";
 import { findingsText } from "../formats/text-report";
 import { checkInputs, resultsOf, type Inputs } from "../inputs";
-import { jsonText, print, withProgress } from "../terminal";
+import { headline, jsonText, print, withProgress } from "../terminal";
 import { VERSION } from "../version";
 
 export async function checkCommand(paths: readonly string[], flags: Flags): Promise<number> {
@@ -49,4 +53,27 @@ function formatted(results: readonly ObjectResult[], inputs: Inputs, origin: Ori
   if (flags.output === "markdown") return markdownSummary(report, exitCodeOf(results, inputs, flags.strict));
   if (flags.output === "sarif") return [jsonText(sarifLog(report, VERSION, DISK.read(findingsPagePath())))];
   return [jsonText(report)];
+}
+
+export async function diffCommand(paths: readonly string[], flags: Flags): Promise<number> {
+  const reader = openReader(flags);
+  const inputs = await checkInputs(paths, flags, reader);
+  const compared = await withProgress(async (job) =>
+    (await Promise.all(inputs.results.map((deploy) => compare(deploy.reader, deploy.checked, job)))).flat(),
+  );
+  const checked = compared.map((one) => one.checked);
+  const items = await resultsOf(checked, inputs);
+  print(compared.flatMap(comparisonText));
+  print(findingsText(items, commandScopeOf(flags), reader.origin, inputs.results.length > 1));
+  printClosing(items, inputs, reader.origin, true);
+  return exitCodeOf(items, inputs, flags.strict);
+}
+
+function comparisonText({ checked: { analysis }, change, localBecause }: Compared): string[] {
+  if (!analysis || !change) return [];
+  const isLocal = localBecause !== undefined;
+  const source = isLocal ? `local prediction, without defaults or admission: ${localBecause}` : "the server's dry run";
+  const lines = diffText(change, analysis.verdict === "conflict" ? `${source}, if the conflicts were forced` : source);
+  const subject = `${describeIdentity(analysis.identity)}, as ${describeApplier(analysis.applier)}`;
+  return lines.length === 0 ? [] : [headline(isLocal ? `${subject} (local prediction)` : subject), ...lines, ""];
 }

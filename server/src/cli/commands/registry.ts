@@ -1,19 +1,7 @@
-import { Argument, Option } from "commander";
-import {
-  collect,
-  CONSENT,
-  duration,
-  managerName,
-  outputOption,
-  PREDICTION,
-  REPOSITORY,
-  SELECTION,
-  SNAPSHOT,
-  type Flags,
-} from "../flags";
+import { Argument, InvalidArgumentError, Option } from "commander";
+import { collect, duration, managerName, type Flags } from "../flags";
 import { blameCommand } from "./blame-command";
-import { checkCommand } from "./check-command";
-import { diffCommand } from "./diff-command";
+import { checkCommand, diffCommand } from "./check-command";
 import { extractCommand, snapshotCommand } from "./read-commands";
 import { scanCommand } from "./scan-command";
 import { sourcesCommand } from "./sources-command";
@@ -45,6 +33,42 @@ const LIVE = new Option("--live", "migrate live objects given as TYPE[/NAME], in
 const FIELD = new Option("--field <path>", "the field, such as .spec.replicas; may be repeated").argParser(collect);
 const AS_CLIENT_SIDE = new Option("--client-side", "act as kubectl-client-side-apply");
 const INTO = new Option("--into <manager>", "the manager that inherits its fields").argParser(managerName);
+
+/** For a command that takes the whole repository when it is given no input. */
+const REPOSITORY = [
+  new Option("--since <ref>", "when no input is given, use only the sources whose files differ from this commit"),
+  new Option("--fetch-charts", "download the charts that HelmReleases and Applications refer to"),
+];
+
+const SELECTOR = new Option("-l, --selector <labels>", "select only the objects with these labels, such as team=shop");
+
+/** For a command that takes live objects by their type. */
+const SELECTION = [
+  new Option("-A, --all-namespaces", "select objects in all namespaces"),
+  SELECTOR.argParser(selector),
+];
+
+const SNAPSHOT = new Option("--snapshot <file>", "read a snapshot instead of the cluster").conflicts("server");
+
+const CONSENT = new Option("-y, --yes", "write what the preview shows without asking");
+
+const PREDICTION = [
+  SNAPSHOT,
+  new Option("--client-side", "predict plain, client-side kubectl apply").conflicts("forceConflicts"),
+  new Option("--force-conflicts", "predict a forced server-side apply"),
+  new Option("--strict", "exit 1 on warnings too"),
+];
+
+function outputOption(...further: readonly NonNullable<Flags["output"]>[]): Option {
+  const formats = ["text", "json", ...further];
+  return new Option("-o, --output <format>", "the format of the report").choices(formats).default("text");
+}
+
+/** An empty selector matches everything, and is usually a variable that was not set. */
+function selector(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("Give a label selector, such as team=shop, or leave out -l.");
+  return text;
+}
 
 /** By name. `sourceFlags` are those by which a command is given its input. */
 export function commandsWith(sourceFlags: readonly Option[]): Record<string, CommandEntry> {

@@ -6,7 +6,7 @@ import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries
 import { planApply } from "../../operations/apply/apply";
 import { requireWritable } from "../../operations/apply/write-policy";
 import { UsageError } from "../../operations/errors";
-import { resolveName } from "../../operations/named-object";
+import { resolveName } from "../../operations/ownership/live-selection";
 import { planMigrate } from "../../operations/ownership/migrate";
 import { planRelease } from "../../operations/ownership/release";
 import { planRetire } from "../../operations/ownership/retire";

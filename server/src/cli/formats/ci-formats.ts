@@ -2,8 +2,8 @@ import { plainText } from "../../base/wording";
 import { sectionOf } from "../../check/report/findings-page";
 import type { Report, ReportFinding, ReportObject, ReportPlace } from "../../check/report/report";
 import { describeUnchecked } from "../../check/report/unchecked";
-import type { Severity } from "../../findings/finding";
-import { CODES, RULES } from "../../findings/registry";
+import { CODES, type Severity } from "../../findings/finding";
+import { RULES } from "../../findings/registry";
 import { sha256 } from "../../system/digest";
 import { terminalSafe } from "../terminal";
 

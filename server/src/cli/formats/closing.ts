@@ -1,5 +1,5 @@
 import { soleFailureOf } from "../../check/analysis";
-import { findingsOfResult, judgementOf, uncheckedOf, type ObjectResult } from "../../check/report/result";
+import { judgementOf, uncheckedOf, type ObjectResult } from "../../check/report/result";
 import type { Origin } from "../../cluster/reader";
 import { severityOf } from "../../findings/registry";
 import { UsageError } from "../../operations/errors";
@@ -8,8 +8,11 @@ import { complain, print, terminalSafe } from "../terminal";
 import { generalFailures, ignoredText, skippedText, summaryText, uncheckedText } from "./text-report";
 
 export function exitCodeOf(results: readonly ObjectResult[], inputs: Inputs, strict = false): number {
-  const verdicts = new Set(results.map((result) => judgementOf(result).verdict));
-  const hasWarning = results.flatMap(findingsOfResult).some(({ finding }) => severityOf(finding) === "warning");
+  const judgements = results.map(judgementOf);
+  const verdicts = new Set(judgements.map(({ verdict }) => verdict));
+  const hasWarning = judgements.some(({ findings }) =>
+    findings.some(({ finding }) => severityOf(finding) === "warning"),
+  );
   if (verdicts.has("conflict") || verdicts.has("overwrite") || verdicts.has("invalid") || (strict && hasWarning))
     return 1;
   const isEmpty = results.length === 0 && !inputs.isUntouched;

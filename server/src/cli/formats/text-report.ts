@@ -3,17 +3,7 @@ import { nonEmpty } from "../../base/json";
 import { ago, count, listOf, quoted, shortListOf } from "../../base/wording";
 import { confirmationOf, soleFailureOf, type Analysis } from "../../check/analysis";
 import { verdictOfItem } from "../../check/check";
-import {
-  analysisOf,
-  findingsOfResult,
-  isOfFile,
-  judgementOf,
-  originOf,
-  scopeFor,
-  sourceLabelOf,
-  type Judgement,
-  type ObjectResult,
-} from "../../check/report/result";
+import { isOfFile, judgementOf, scopeFor, sourceLabelOf, type ObjectResult } from "../../check/report/result";
 import { describeUnchecked } from "../../check/report/unchecked";
 import type { Origin } from "../../cluster/reader";
 import { describeIdentity } from "../../fields/identity";
@@ -35,14 +25,15 @@ function location({ file, lines, span }: Place): string {
   return terminalSafe(`${shownPath(file)}:${line}:${column}`);
 }
 
-function subjectOf({ identity, applier }: Judgement): string {
+function subjectOf(result: ObjectResult): string {
+  const { identity, applier } = judgementOf(result);
   if (!identity) return "unreadable document";
   return applier ? `${describeIdentity(identity)}, as ${describeApplier(applier)}` : describeIdentity(identity);
 }
 
 function heading(result: ObjectResult, found: Finding): string {
   const severity = severityOf(found);
-  const subject = headline(subjectOf(judgementOf(result)));
+  const subject = headline(subjectOf(result));
   const path = found.path === "" ? "" : `: ${terminalSafe(found.path)}`;
   return `${SEVERITY_PAINTS[severity](`${severity} [${found.code}]`)} ${subject}${path}`;
 }
@@ -60,14 +51,14 @@ function messageLines(found: Message, scope: CommandScope): string[] {
 /** Where several sources are checked, one line may have a finding for each. */
 function sourceLine(result: ObjectResult, { cwd }: CommandScope): string[] {
   if (isOfFile(result) && !result.checked.input.rendering) return [];
-  const context = nonEmpty(originOf(result)?.context);
+  const context = nonEmpty(judgementOf(result).origin?.context);
   const where = context === undefined ? "" : `, in context "${context}"`;
   return [colors.dim(terminalSafe(`  From ${sourceLabelOf(result, cwd)}${where}.`))];
 }
 
 function findingLines(result: ObjectResult, scope: CommandScope, namesSource: boolean): string[] {
   const from = namesSource ? sourceLine(result, scope) : [];
-  return findingsOfResult(result).flatMap(({ finding: found, place, related = [] }) => [
+  return judgementOf(result).findings.flatMap(({ finding: found, place, related = [] }) => [
     (place ? `${location(place)}: ` : "") + heading(result, found),
     ...(place && isOfFile(result) ? codeFrame(result.checked, place, SEVERITY_PAINTS[severityOf(found)]) : []),
     ...messageLines(found, scope),
@@ -79,7 +70,7 @@ function findingLines(result: ObjectResult, scope: CommandScope, namesSource: bo
 
 /** The failures that hit every object alike. Each is said once, apart from the findings. */
 export function generalFailures(results: readonly ObjectResult[]): string[] {
-  const failures = results.flatMap((result) => soleFailureOf(analysisOf(result)) ?? []);
+  const failures = results.flatMap((result) => soleFailureOf(judgementOf(result).analysis) ?? []);
   return [...new Set(failures.filter((failure) => failure.affectsEverything).map(({ message }) => message))];
 }
 
@@ -90,9 +81,9 @@ export function findingsText(
   namesSource = false,
 ): string[] {
   // A missing permission or kind is said once, however many objects it hits.
-  const hitBy = groupBy(results, (result) => soleFailureOf(analysisOf(result))?.message);
+  const hitBy = groupBy(results, (result) => soleFailureOf(judgementOf(result).analysis)?.message);
   return results.flatMap((result) => {
-    const analysis = analysisOf(result);
+    const analysis = judgementOf(result).analysis;
     const failure = soleFailureOf(analysis);
     const hit = (failure && hitBy.get(failure.message)) ?? [result];
     if (failure?.affectsEverything || hit[0] !== result) return [];
@@ -179,10 +170,10 @@ export function summaryText(
   sources: number,
 ): string {
   const verdicts = verdictsText(results.map(judgementOf));
-  const confirmed = results.filter((result) => confirmationOf(analysisOf(result))).length;
+  const confirmed = results.filter((result) => confirmationOf(judgementOf(result).analysis)).length;
   const confirmation =
     confirmed === 0 ? "" : ` The server's dry run answered for ${confirmed === results.length ? "all" : confirmed}.`;
-  const origins = results.flatMap((result) => originOf(result) ?? []);
+  const origins = results.flatMap((result) => judgementOf(result).origin ?? []);
   const contexts = [...new Set(origins.map(({ context }) => context))];
   const where =
     contexts.length > 1

@@ -1,6 +1,6 @@
 import { stringifyJson, type JsonObject } from "../../base/json";
 import { showValue } from "../../base/wording";
-import { objectPath } from "../../cluster/reader";
+import { objectPath } from "../../cluster/api-paths";
 import type { Revision } from "../../cluster/watch/resource-watch";
 import { TIMING } from "../../cluster/watch/timing";
 import type { FieldChange } from "../../fields/changes";

@@ -6,7 +6,7 @@ import { ClusterError } from "../failure";
 import { texts } from "../go-values";
 import type { Credential } from "../http/http-client";
 import type { Exec } from "./entries";
-import { commandPath, pluginConfigOf } from "./identity";
+import { commandPath, expiryOf, pluginConfigOf } from "./identity";
 import type { ContextConfig } from "./kubeconfig";
 
 export interface PluginOptions {
@@ -95,12 +95,6 @@ export async function runExecPlugin(
   const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp } = status ?? {};
   if (!token && !(cert && key)) throw programFailure(context, command, "printed no credential");
   return { token, cert, key, expiresAt: expiryOf(expirationTimestamp) };
-}
-
-/** A credential with no readable expiry lasts until the server rejects it. */
-export function expiryOf(timestamp: string | undefined): number {
-  const time = Date.parse(timestamp ?? "");
-  return Number.isNaN(time) ? Infinity : time;
 }
 
 function clusterInfo(context: ContextConfig, ca: Buffer | undefined): object {

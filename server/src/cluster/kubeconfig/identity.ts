@@ -73,3 +73,9 @@ function holderOfCertificate(data: string | undefined): Json {
   if (data === undefined) return null;
   return tried(() => new X509Certificate(Buffer.from(data, "base64")).subject) ?? data;
 }
+
+/** A credential with no readable expiry lasts until the server rejects it. */
+export function expiryOf(timestamp: string | undefined): number {
+  const time = Date.parse(timestamp ?? "");
+  return Number.isNaN(time) ? Infinity : time;
+}

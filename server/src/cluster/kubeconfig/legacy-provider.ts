@@ -1,13 +1,8 @@
 import { stringAt, textAt } from "../../base/json";
 import { ClusterError } from "../failure";
 import type { ProviderConfig } from "./entries";
-import {
-  expiryOf,
-  programFailure,
-  runCredentialProgram,
-  type IssuedCredential,
-  type PluginOptions,
-} from "./exec-plugin";
+import { programFailure, runCredentialProgram, type IssuedCredential, type PluginOptions } from "./exec-plugin";
+import { expiryOf } from "./identity";
 import type { ContextConfig } from "./kubeconfig";
 
 /** The token of a `gcp` or `azure` auth provider: the stored one while it lasts, then one from its command. */

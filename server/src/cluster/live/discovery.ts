@@ -1,8 +1,9 @@
 import type { V1APIResource } from "@kubernetes/client-node";
 import * as z from "zod/mini";
+import { groupVersionPath } from "../api-paths";
 import { ClusterError, failedWith } from "../failure";
 import { arrayOf, FLAG, STRING, STRINGS, TEXT } from "../go-values";
-import { groupVersionPath, type Resource } from "../reader";
+import type { Resource } from "../reader";
 import { decodedBy, mayBeAnExtension } from "../reply-shapes";
 import type { Transport } from "./transport";
 

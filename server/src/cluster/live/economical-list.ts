@@ -1,9 +1,11 @@
 // A list saves requests, but it also brings objects that nobody asked for. This decides when it stops being worth it.
 import { stringifyJson, type JsonObject } from "../../base/json";
 import { nameOf } from "../../fields/identity";
-import { PAGE_SIZE, type Cluster, type Page } from "../cluster";
+import type { Cluster, Page } from "../cluster";
 import { CostlyList } from "../failure";
 import type { Collection } from "../reader";
+
+export const PAGE_SIZE = 500;
 
 const MIN_PAGE_SIZE = 20;
 /** Reading this many bytes of unrelated objects costs about as much as one single read. */

@@ -4,24 +4,17 @@ import { nameOf } from "../../fields/identity";
 import { isSecretKind } from "../../fields/secret";
 import { SYSTEM_CLOCK, type Clock } from "../../system/clock";
 import { log } from "../../system/log";
+import { collectionPath, objectPath } from "../api-paths";
 import { batched } from "../batch";
-import {
-  PAGE_SIZE,
-  type Cluster,
-  type Page,
-  type Paging,
-  type Reply,
-  type WatchRequest,
-  type WriteOptions,
-} from "../cluster";
+import type { Cluster, Page, Paging, Reply, WatchRequest, WriteOptions } from "../cluster";
 import { ClusterError, CostlyList, failedWith } from "../failure";
 import type { ContextConfig } from "../kubeconfig/kubeconfig";
-import { collectionPath, objectPath, type Collection, type ObjectRef, type Origin, type Resource } from "../reader";
+import type { Collection, ObjectRef, Origin, Resource } from "../reader";
 import { Remembered } from "../remembered";
 import { listOf, theObject, watchEventOf, type Shape } from "../reply-shapes";
 import { permissionFor, type Permission, type WriteVerb } from "./access-review";
 import { discover, type Discovery } from "./discovery";
-import { economicalPages } from "./economical-list";
+import { economicalPages, PAGE_SIZE } from "./economical-list";
 import { cacheFolder } from "./schema-cache";
 import { Schemas } from "./schemas";
 import { Transport, type Request, type TransportOptions } from "./transport";

@@ -1,13 +1,14 @@
 import { LRUCache } from "lru-cache";
 import * as z from "zod/mini";
-import { equal, mapValues, objectAt, stringAt, type JsonObject } from "../../base/json";
+import { equal, objectAt, stringAt, type JsonObject } from "../../base/json";
+import { mapValues } from "../../base/json-edits";
 import { cached } from "../../base/memo";
 import { compactSchema, kindSchemaOf } from "../../fields/kind-schema";
 import type { Clock } from "../../system/clock";
 import { log } from "../../system/log";
+import { groupVersionPath } from "../api-paths";
 import { attempt, ClusterError, failedWith } from "../failure";
 import { OBJECT } from "../go-values";
-import { groupVersionPath } from "../reader";
 import { Remembered } from "../remembered";
 import { decodedBy } from "../reply-shapes";
 import { readSchemas, storeSchemas } from "./schema-cache";

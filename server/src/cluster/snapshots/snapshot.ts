@@ -3,7 +3,6 @@ import { causeOf } from "../../base/errors";
 import {
   field,
   isObject,
-  mapValues,
   objectAt,
   parseObject,
   stringifyJson,
@@ -12,23 +11,17 @@ import {
   type JsonObject,
   type Pointer,
 } from "../../base/json";
+import { mapValues } from "../../base/json-edits";
 import { identityOfObject } from "../../fields/identity";
 import { definitionsFor } from "../../fields/kind-schema";
 import { decodeText } from "../../manifest/decode";
 import { sha256 } from "../../system/digest";
 import { DISK } from "../../system/files";
 import { log } from "../../system/log";
+import { collectionPath, objectPath } from "../api-paths";
 import { ClusterError } from "../failure";
 import { arrayOf, FLAG, OBJECT, STRING, STRINGS } from "../go-values";
-import {
-  collectionPath,
-  objectPath,
-  type ClusterReader,
-  type Collection,
-  type ObjectRef,
-  type Origin,
-  type Resource,
-} from "../reader";
+import type { ClusterReader, Collection, ObjectRef, Origin, Resource } from "../reader";
 import { maskForSnapshot } from "./snapshot-mask";
 
 const FORMAT = "fieldwise-snapshot";

@@ -1,8 +1,9 @@
 import { dig, stringifyJson, type JsonObject } from "../../base/json";
 import { cached } from "../../base/memo";
 import { Debouncer } from "../../system/debouncer";
+import { collectionPath } from "../api-paths";
 import { liveClusterOf, type Cluster } from "../cluster";
-import { collectionPath, type ClusterReader, type LabelledCollection } from "../reader";
+import type { ClusterReader, LabelledCollection } from "../reader";
 import { contentsOf, ResourceWatch } from "./resource-watch";
 import type { Timing } from "./timing";
 

@@ -1,10 +1,11 @@
 import { objectAt, stringAt, type JsonObject } from "../../base/json";
 import { nameOf, resourceVersionOf } from "../../fields/identity";
 import { log, logStep } from "../../system/log";
+import { collectionPath } from "../api-paths";
 import type { Cluster } from "../cluster";
 import { ClusterError, CostlyList, failedWith } from "../failure";
 import { bytesOf, economicalPages, outweighs } from "../live/economical-list";
-import { collectionPath, type Age, type Collection, type ObjectRef } from "../reader";
+import type { Age, Collection, ObjectRef } from "../reader";
 import { backOff, type Timing } from "./timing";
 import { WatchPermit } from "./watch-permit";
 

@@ -1,19 +1,11 @@
 import type { JsonObject } from "../../base/json";
 import { cached } from "../../base/memo";
 import { isSecretKind } from "../../fields/secret";
+import { collectionPath, objectPath } from "../api-paths";
 import { batched } from "../batch";
 import type { Cluster } from "../cluster";
 import { CostlyList } from "../failure";
-import {
-  collectionPath,
-  objectPath,
-  type Age,
-  type ClusterReader,
-  type Collection,
-  type ObjectRef,
-  type Origin,
-  type Resource,
-} from "../reader";
+import type { Age, ClusterReader, Collection, ObjectRef, Origin, Resource } from "../reader";
 import { Listings } from "./listings";
 import { contentsOf, ResourceWatch, type Revision, type WatchScope } from "./resource-watch";
 import { TIMING, type Timing } from "./timing";

@@ -9,9 +9,10 @@ import { isClash, type Finding } from "../../findings/finding";
 import { distinctDeploys } from "../../sources/source";
 import { samePath } from "../../system/paths";
 import type { ClusterConnection } from "../../workspace/connection/connection";
+import { checkedOf, connectionOf, type OpenFile } from "../../workspace/open-file";
+import type { TextRange } from "../../workspace/places";
 import type { Settings } from "../../workspace/settings";
-import { checkedOf, connectionOf, type OpenFile, type WorkspaceState } from "../../workspace/state";
-import type { TextRange } from "../../workspace/text-ranges";
+import type { WorkspaceState } from "../../workspace/state";
 import { findingsShownIn, type ShownFinding } from "../diagnostics";
 import { changeOfSourceFile, offerOfChange, offerOfFieldChanges, type OfferedChange } from "./text-changes";
 

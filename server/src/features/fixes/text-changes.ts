@@ -1,4 +1,5 @@
-import { stringifyJson, withoutUnset } from "../../base/json";
+import { stringifyJson } from "../../base/json";
+import { withoutUnset } from "../../base/json-edits";
 import type { Checked } from "../../check/check";
 import { withFieldRemoved } from "../../check/fixes/fixes";
 import type { ManifestObject } from "../../manifest/document";
@@ -8,9 +9,8 @@ import { Lines } from "../../manifest/lines";
 import { shifted } from "../../manifest/source-node";
 import type { FileEdit } from "../../sources/trace/rendering";
 import { sha256 } from "../../system/digest";
+import { rangeOf, uriOf, type TextChange } from "../../workspace/places";
 import { fileAt, type WorkspaceState } from "../../workspace/state";
-import { rangeOf, type TextChange } from "../../workspace/text-ranges";
-import { uriOf } from "../../workspace/uris";
 
 /** The change of a quick fix. Working out its text takes several parses, so that may wait until the fix is chosen. */
 export interface OfferedChange {

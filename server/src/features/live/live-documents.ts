@@ -5,7 +5,8 @@ import { describeIdentity, identityKey, identityOfKey, type Identity } from "../
 import { spell, type Path } from "../../fields/path";
 import { secretPointersIn } from "../../findings/apply-context";
 import type { ClusterConnection } from "../../workspace/connection/connection";
-import { checkedInAll, checkedOf, keyOf, type WorkspaceState } from "../../workspace/state";
+import { checkedInAll, checkedOf, keyOf } from "../../workspace/open-file";
+import type { WorkspaceState } from "../../workspace/state";
 import type { Workspace } from "../../workspace/workspace";
 import type { LiveTarget } from "../answers";
 import { ageOfFacts } from "../summary";

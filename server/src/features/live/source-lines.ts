@@ -7,11 +7,10 @@ import { groupKindOf, nameOf, type Identity } from "../../fields/identity";
 import type { Path } from "../../fields/path";
 import { pointerFor } from "../../findings/apply-context";
 import { orName } from "../../findings/finding";
-import { SourceError } from "../../sources/source";
+import { SourceError } from "../../sources/program";
 import type { Job } from "../../system/jobs";
 import { deploysOfRepository } from "../../workspace/deploys";
-import type { FileRange } from "../../workspace/text-ranges";
-import { uriOf } from "../../workspace/uris";
+import { uriOf, type FileRange } from "../../workspace/places";
 import type { Workspace } from "../../workspace/workspace";
 import { placeIn } from "../owners/ownership-view";
 

@@ -1,24 +1,24 @@
 import type { Pointer } from "../../base/json";
-import { plainText } from "../../base/wording";
+import { ago, plainText } from "../../base/wording";
 import { hasApply, soleFailureOf, type Analysis } from "../../check/analysis";
 import { describeWrite, incomparableOwners, ownershipAt, withHeldOwners } from "../../check/owners/ownership";
 import { has } from "../../fields/field-set";
-import { isContested } from "../../fields/history";
+import { isContested, type FieldHistory, type PastChange } from "../../fields/history";
 import { describeIdentity } from "../../fields/identity";
 import { IDENTITY } from "../../fields/managed-fields";
 import { pathId, spell } from "../../fields/path";
 import { isHidden } from "../../findings/apply-context";
 import { profileOf } from "../../managers/catalog";
+import { describeHandover } from "../../managers/wording";
 import type { LineColumn } from "../../manifest/lines";
 import { markOf, nearestNode, pointerAt, shifted } from "../../manifest/source-node";
 import type { ApplyTarget } from "../../predict/prediction";
 import { readSourceFile } from "../../sources/source-file";
 import { DISK } from "../../system/files";
-import { checkedInAll, itemAt, rendersOf, sourcesOf, type OpenFile } from "../../workspace/state";
-import { followEdit, rangeOf, type TextRange } from "../../workspace/text-ranges";
+import { checkedInAll, itemAt, rendersOf, sourcesOf, type OpenFile } from "../../workspace/open-file";
+import { followEdit, rangeOf, type TextRange } from "../../workspace/places";
 import { code } from "../markdown";
 import { ageNote } from "../summary";
-import { describeHistory } from "./hover-history";
 
 const MAX_FIELDS = 4;
 
@@ -122,4 +122,20 @@ async function hoverInSource(
   });
   const more = fields.length > MAX_FIELDS ? [`This line also affects ${fields.length - MAX_FIELDS} more.`] : [];
   return paragraphs.length > 0 ? { paragraphs: [...paragraphs, ...more] } : undefined;
+}
+
+/** The field's changes since its file was opened, newest first, as a Markdown paragraph. */
+export function describeHistory({ changes }: FieldHistory, isSecret: boolean, now: number): string {
+  const rows = changes.toReversed().map((change) => `- ${describeChange(change, isSecret, now)}`);
+  return `Recent changes:\n${rows.join("\n")}`;
+}
+
+function describeChange({ time, from, to, values, afterGap }: PastChange, isSecret: boolean, now: number): string {
+  const value = !values
+    ? "the value stayed"
+    : isSecret
+      ? "the hidden value changed"
+      : `${code(values.old)} → ${code(values.new)}`;
+  const hands = describeHandover(from, to, code);
+  return `${ago(time, now)}: ${value}, ${hands}${afterGap ? " (earlier changes may have been missed)" : ""}`;
 }

@@ -4,9 +4,9 @@ import { describeWrite } from "../../check/owners/ownership";
 import { managersOf, type Owner } from "../../fields/managed-fields";
 import { distinctLabels } from "../../managers/wording";
 import type { LineColumn } from "../../manifest/lines";
+import type { OpenFile } from "../../workspace/open-file";
+import type { TextRange } from "../../workspace/places";
 import type { Settings } from "../../workspace/settings";
-import type { OpenFile } from "../../workspace/state";
-import type { TextRange } from "../../workspace/text-ranges";
 import type { OwnedLines } from "../answers";
 import { blocksOfAnalysis, isOwnEntry } from "./owned-blocks";
 

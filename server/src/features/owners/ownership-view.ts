@@ -9,8 +9,8 @@ import { isItemKey, pathId, spell } from "../../fields/path";
 import { describeApplier } from "../../managers/applier";
 import { ownerLabel } from "../../managers/wording";
 import { markOf, nearestNode, shifted } from "../../manifest/source-node";
-import { itemsFor, keyOf, type CommandTarget, type OpenFile } from "../../workspace/state";
-import { fileRangeOf, rangeOf, type FileRange } from "../../workspace/text-ranges";
+import { itemsFor, keyOf, type CommandTarget, type OpenFile } from "../../workspace/open-file";
+import { fileRangeOf, rangeOf, type FileRange } from "../../workspace/places";
 import type { ManagerSummary, ObjectSummary } from "../answers";
 import { outlookOf, summarize } from "../summary";
 

@@ -9,7 +9,7 @@ import { describeIdentity } from "../../fields/identity";
 import { compare, type Compared } from "../../operations/dry-run/diff";
 import { dryRunAll } from "../../operations/dry-run/server-check";
 import { UNATTENDED, type Job } from "../../system/jobs";
-import { prunedOf } from "../../workspace/state";
+import { prunedOf } from "../../workspace/open-file";
 import type { Workspace } from "../../workspace/workspace";
 import type { Preview, Refused, ServerAnswer } from "../answers";
 import { editorMessage } from "../editor-wording";

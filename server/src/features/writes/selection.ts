@@ -13,17 +13,10 @@ import { readSourceFile } from "../../sources/source-file";
 import { DISK } from "../../system/files";
 import { displayPath } from "../../system/paths";
 import type { ClusterConnection } from "../../workspace/connection/connection";
+import { itemsFor, problemOf, resultOf, type CommandTarget, type OpenFile } from "../../workspace/open-file";
+import { pathOf } from "../../workspace/places";
 import { applyOptionsOf } from "../../workspace/settings";
-import {
-  fileAt,
-  itemsFor,
-  problemOf,
-  resultOf,
-  type CommandTarget,
-  type OpenFile,
-  type WorkspaceState,
-} from "../../workspace/state";
-import { pathOf } from "../../workspace/uris";
+import { fileAt, type WorkspaceState } from "../../workspace/state";
 import type { Workspace } from "../../workspace/workspace";
 
 /** What a command is about, fixed at one moment. */
@@ -80,13 +73,9 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
   const prerequisites = prerequisitesOf(items, result?.checked ?? []);
   const read = [...paths, ...prerequisites.flatMap(({ input }) => (input.rendering ? [] : input.path))];
   const basis = basisOf(state, file?.uri, read);
-  const isCurrent = (): boolean => {
-    workspace.connections.review();
-    return (
-      workspace.connections.for(first?.uri) === connection &&
-      equal(basisOf(workspace.freshState(), file?.uri, read), basis)
-    );
-  };
+  const isCurrent = (): boolean =>
+    workspace.connections.isCurrent(connection, first?.uri) &&
+    equal(basisOf(workspace.freshState(), file?.uri, read), basis);
   return { state, connection, options, items, prerequisites, result, uri: file?.uri, notes, isCurrent };
 }
 
@@ -94,10 +83,7 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
 export function selectCluster(workspace: Workspace): Selection {
   const { state, connections } = workspace;
   const connection = connections.for();
-  const isCurrent = (): boolean => {
-    connections.review();
-    return connections.for() === connection;
-  };
+  const isCurrent = (): boolean => connections.isCurrent(connection);
   const options = applyOptionsOf(state.settings);
   return { state, connection, options, items: [], prerequisites: [], uri: undefined, notes: [], isCurrent };
 }

@@ -1,10 +1,10 @@
 import type { Json } from "../../base/json";
 import { has } from "../../fields/field-set";
+import { isClientSideEntry } from "../../fields/last-applied";
 import type { Owner } from "../../fields/managed-fields";
 import type { Path } from "../../fields/path";
 import { profileOf } from "../../managers/catalog";
 import { appliesClientSide, KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
-import { isClientSideEntry } from "../../predict/client-side/last-applied";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
 import { causeOfClash } from "../clash-cause";
 import type { Finding } from "../finding";

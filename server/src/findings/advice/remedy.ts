@@ -2,11 +2,10 @@ import type { Json, Pointer } from "../../base/json";
 import { plainText } from "../../base/wording";
 import type { Identity } from "../../fields/identity";
 import type { Path } from "../../fields/path";
-import type { ApplyOptions } from "../../managers/applier";
+import type { Applier, ApplyOptions } from "../../managers/applier";
 import type { Action, Hint } from "../../managers/hint";
 import type { DeployerOnly } from "../../sources/source";
 import type { FixKind } from "../../sources/trace/rendering";
-import type { ApplyContext } from "../apply-context";
 
 /** A way out of a finding, as a verb with its arguments. The editor makes a button of it, and the terminal a command. */
 export type Remedy = TextRemedy | ReleaseRemedy | RetireRemedy | MigrateRemedy | TakeOverRemedy | ConfirmRemedy;
@@ -90,6 +89,9 @@ export interface Advice {
   readonly remedy: CommandRemedy;
 }
 
+/** An object, and who applies it. */
+type Applied = { readonly identity: Identity; readonly applier: Applier };
+
 /** Sentences for the user. Each front end words the hint, and after it the command. */
 export interface Message {
   readonly message: string;
@@ -97,8 +99,14 @@ export interface Message {
   readonly advice?: Advice;
 }
 
+/** The sentences of a message without its command, with these words for the actions. */
+export function sentencesOf({ message, hint = [] }: Message, words: Readonly<Record<Action, string>>): string {
+  const hinted = hint.map((part) => (typeof part === "string" ? part : words[part.action])).join("");
+  return plainText([message, hinted].filter(Boolean).join(" "));
+}
+
 export function releaseRemedy(
-  { identity, applier }: ApplyContext,
+  { identity, applier }: Applied,
   path: Path,
   { thenRemove = false, preferred = false } = {},
 ): ReleaseRemedy {
@@ -106,12 +114,6 @@ export function releaseRemedy(
 }
 
 /** Hands a manager's fields to the applier. */
-export function retireRemedy({ identity, applier }: ApplyContext, manager: string): RetireRemedy {
+export function retireRemedy({ identity, applier }: Applied, manager: string): RetireRemedy {
   return { verb: "retire", object: identity, manager, into: applier.manager };
-}
-
-/** The sentences of a message without its command, with these words for the actions. */
-export function sentencesOf({ message, hint = [] }: Message, words: Readonly<Record<Action, string>>): string {
-  const hinted = hint.map((part) => (typeof part === "string" ? part : words[part.action])).join("");
-  return plainText([message, hinted].filter(Boolean).join(" "));
 }

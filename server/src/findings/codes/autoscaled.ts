@@ -3,11 +3,10 @@ import { listOf, quoted } from "../../base/wording";
 import { has } from "../../fields/field-set";
 import { fieldPath, samePath, shortName, type Path } from "../../fields/path";
 import { releaseRemedy, type Advice } from "../advice/remedy";
-import { oldAndNew } from "../advice/take-over";
-import { acceptedMerge, findingAt, liveAt, rivalsBelow, show, writtenAt, type ApplyContext } from "../apply-context";
+import { findingAt, liveAt, rivalsBelow, show, writtenAt, type ApplyContext } from "../apply-context";
 import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "../client-side-record";
 import type { Finding } from "../finding";
-import type { FindingRule } from "../rule";
+import { acceptedMerge, oldAndNew, type FindingRule } from "../rule";
 
 export const AUTOSCALED: FindingRule = {
   severity: "warning",

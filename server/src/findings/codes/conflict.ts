@@ -3,9 +3,8 @@ import { managersOf } from "../../fields/managed-fields";
 import { shortName } from "../../fields/path";
 import { describeOwners } from "../../managers/wording";
 import { clashRemedies } from "../advice/clash-remedies";
-import { describeTakeOvers } from "../advice/take-over";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
-import { confirmedClashes, predictedClashes, type ClashWording } from "../clash";
+import { confirmedClashes, describeTakeOvers, predictedClashes, type ClashWording } from "../clash";
 import type { FindingRule } from "../rule";
 
 export const CONFLICT: FindingRule = {

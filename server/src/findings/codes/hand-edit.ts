@@ -1,6 +1,7 @@
 import { quoted } from "../../base/wording";
 import { below, innermostMembers, isEmpty, setOf, unionOf, withoutSubtrees } from "../../fields/field-set";
-import { fieldsOf, LAST_APPLIED_PATH, STATUS, type Owner } from "../../fields/managed-fields";
+import { LAST_APPLIED_PATH } from "../../fields/last-applied";
+import { fieldsOf, STATUS, type Owner } from "../../fields/managed-fields";
 import { fieldPath, pathId, shortName, spell, type Path } from "../../fields/path";
 import { profileOf } from "../../managers/catalog";
 import { KUBECTL } from "../../managers/client-side-entries";

@@ -6,11 +6,11 @@ import type { ApplyOptions } from "../../managers/applier";
 import type { ManifestObject, Unreadable } from "../../manifest/document";
 import type { Prediction } from "../../predict/prediction";
 import type { Problem } from "../../predict/validate";
-import { stopsAtConflicts, type ApplyContext } from "../apply-context";
+import type { ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, type Finding } from "../finding";
 import { describeProblem } from "../problem-text";
 import { refusalFindings } from "../refusal";
-import type { FindingRule } from "../rule";
+import { stopsAtConflicts, type FindingRule } from "../rule";
 import { entryBehind, moveAdvice, stuckEntryFinding } from "../stuck-entries";
 
 export const INVALID: FindingRule = {

@@ -4,9 +4,9 @@ import { isOtherTool } from "../../managers/catalog";
 import { KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
 import { namesOf } from "../../managers/wording";
 import { migrationLosses } from "../../predict/server-side/migration";
-import { acceptedMerge, findingAt, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
+import { findingAt, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
 import type { Finding } from "../finding";
-import type { FindingRule } from "../rule";
+import { acceptedMerge, type FindingRule } from "../rule";
 
 export const MIGRATION: FindingRule = {
   severity: "warning",

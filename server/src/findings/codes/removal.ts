@@ -1,28 +1,19 @@
 import { equal, objectAt, type JsonObject } from "../../base/json";
 import { quoted } from "../../base/wording";
 import { below, isEmpty, members, NO_FIELDS, topMembers, unionOf, type FieldSet } from "../../fields/field-set";
-import { isApplierEntry, LAST_APPLIED, LAST_APPLIED_PATH, recordedOwners } from "../../fields/managed-fields";
+import { LAST_APPLIED, LAST_APPLIED_PATH } from "../../fields/last-applied";
+import { isApplierEntry, recordedOwners } from "../../fields/managed-fields";
 import { samePath, shortName, startsWith, topmost, type Path } from "../../fields/path";
 import { valueAt } from "../../fields/typed-value";
 import { describeOwners } from "../../managers/wording";
-import { removalsInDryRun } from "../../predict/client-side/client-side-dry-run";
-import { causeOfLoss, type LossCause } from "../../predict/client-side/client-side-losses";
+import { causeOfLoss, removalsInDryRun, type LossCause } from "../../predict/client-side/losses";
 import { removedPaths } from "../../predict/compare";
 import { withStringDataStored } from "../../predict/stored-form";
 import { releaseRemedy } from "../advice/remedy";
-import { oldAndNew } from "../advice/take-over";
-import {
-  acceptedMerge,
-  findingAt,
-  liveAt,
-  rivalsBelow,
-  withLiveValue,
-  writtenAt,
-  type ApplyContext,
-} from "../apply-context";
+import { findingAt, liveAt, rivalsBelow, withLiveValue, writtenAt, type ApplyContext } from "../apply-context";
 import type { Finding } from "../finding";
-import { clientSideToolOf } from "../patch-problem-text";
-import type { DryRunReview, FindingRule, PreviewedWrite } from "../rule";
+import { clientSideToolOf } from "../problem-text";
+import { acceptedMerge, oldAndNew, type DryRunReview, type FindingRule, type PreviewedWrite } from "../rule";
 import { isOpaque } from "../uncertainties";
 
 export const REMOVAL: FindingRule = {

@@ -3,10 +3,10 @@ import { listOf, quoted } from "../../base/wording";
 import { fieldPath, shortName } from "../../fields/path";
 import { describeOwners } from "../../managers/wording";
 import { withStringDataStored } from "../../predict/stored-form";
-import { acceptedMerge, findingAt, type ApplyContext } from "../apply-context";
+import { findingAt, type ApplyContext } from "../apply-context";
 import type { Finding } from "../finding";
-import type { FindingRule } from "../rule";
-import { stringDataOverRivals } from "../string-data";
+import { acceptedMerge, type FindingRule } from "../rule";
+import { stringDataOverRivals } from "../uncertainties";
 
 /** The server looks for conflicts before it moves `stringData` into `data`, so it never sees this one. */
 export const SECRET_OVERWRITE: FindingRule = {

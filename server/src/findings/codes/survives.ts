@@ -1,7 +1,8 @@
 import { dig, objectAt } from "../../base/json";
 import { quoted } from "../../base/wording";
 import { below, has } from "../../fields/field-set";
-import { isApplierEntry, LAST_APPLIED_PATH, type Owner } from "../../fields/managed-fields";
+import { LAST_APPLIED_PATH } from "../../fields/last-applied";
+import { isApplierEntry, type Owner } from "../../fields/managed-fields";
 import { fieldPath, samePath, type Path } from "../../fields/path";
 import { isSecretKind } from "../../fields/secret";
 import { valueAt } from "../../fields/typed-value";
@@ -9,9 +10,9 @@ import { profileOf } from "../../managers/catalog";
 import { describeOwners } from "../../managers/wording";
 import type { Outcome } from "../../predict/prediction";
 import { retireRemedy } from "../advice/remedy";
-import { acceptedMerge, findingAt, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
+import { findingAt, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
 import { finding, type Finding } from "../finding";
-import type { FindingRule } from "../rule";
+import { acceptedMerge, type FindingRule } from "../rule";
 
 export const SURVIVES: FindingRule = {
   severity: "information",

@@ -5,10 +5,10 @@ import { shortName } from "../../fields/path";
 import type { Hint } from "../../managers/hint";
 import type { Doubt, Prediction } from "../../predict/prediction";
 import type { Uncertainty } from "../../sources/trace/rendering";
-import { acceptedMerge, findingAt, redactAnswer, stopsAtConflicts, type ApplyContext } from "../apply-context";
+import { findingAt, redactAnswer, type ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, orName, type Finding } from "../finding";
-import { explainUnstableOrder } from "../patch-problem-text";
-import type { FindingRule } from "../rule";
+import { explainUnstableOrder } from "../problem-text";
+import { acceptedMerge, stopsAtConflicts, type FindingRule } from "../rule";
 import { moveAdvice } from "../stuck-entries";
 import { lastingDoubts, pathOfPointer, uncertaintiesOf } from "../uncertainties";
 

@@ -1,4 +1,5 @@
-import { equal, objectAt, setField, type Json, type JsonObject } from "../../base/json";
+import { equal, objectAt, type Json, type JsonObject } from "../../base/json";
+import { setField } from "../../base/json-edits";
 import { childOf, isEmpty, type FieldSet } from "../../fields/field-set";
 import type { MergeType } from "../../fields/merge-type";
 import { isGranular, partsOf, withItemKeys } from "../../fields/typed-value";

@@ -1,13 +1,6 @@
-import {
-  dig,
-  equal,
-  isEmptyCollection,
-  isZero,
-  objectAt,
-  withValue,
-  type Json,
-  type JsonObject,
-} from "../../base/json";
+import { dig, equal, objectAt, type Json, type JsonObject } from "../../base/json";
+import { withValue } from "../../base/json-edits";
+import { isEmptyCollection, isZero } from "../../base/zero-values";
 import { hasStatus, type ObjectRef } from "../../cluster/reader";
 import {
   below,
@@ -21,11 +14,11 @@ import {
   unionOf,
   type FieldSet,
 } from "../../fields/field-set";
+import { LAST_APPLIED_POINTER } from "../../fields/last-applied";
 import {
   contentOf,
   fieldsOf,
   isApplierEntry,
-  LAST_APPLIED_POINTER,
   ownerKey,
   recordedOwners,
   updateEntry,

@@ -1,13 +1,6 @@
 import { difference, intersection, isEmpty, setOf, union } from "../../fields/field-set";
-import {
-  applyEntry,
-  fieldsOf,
-  isApplierEntry,
-  LAST_APPLIED_PATH,
-  ownerKey,
-  updateEntry,
-  type Owner,
-} from "../../fields/managed-fields";
+import { LAST_APPLIED_PATH } from "../../fields/last-applied";
+import { applyEntry, fieldsOf, isApplierEntry, ownerKey, updateEntry, type Owner } from "../../fields/managed-fields";
 import { withFieldsAdded, withoutTemporaryEntries } from "../../managers/client-side-entries";
 import type { ClientSideChange } from "./client-side-change";
 

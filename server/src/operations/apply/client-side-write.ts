@@ -1,4 +1,5 @@
-import { withValue, type JsonObject } from "../../base/json";
+import type { JsonObject } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import { quoted } from "../../base/wording";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";

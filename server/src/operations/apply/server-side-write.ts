@@ -1,7 +1,8 @@
-import { stringAt, withValue, type JsonObject } from "../../base/json";
+import { stringAt, type JsonObject } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";
-import { LAST_APPLIED_POINTER } from "../../fields/managed-fields";
+import { LAST_APPLIED_POINTER } from "../../fields/last-applied";
 import type { Message } from "../../findings/advice/remedy";
 import type { ApplyContext } from "../../findings/apply-context";
 import { ANNOTATION_KEEPER, KUBECTL } from "../../managers/client-side-entries";

@@ -1,11 +1,12 @@
-import { arrayAt, field, isEmptyCollection, stringAt, type Json } from "../../base/json";
+import { arrayAt, field, stringAt, type Json } from "../../base/json";
+import { isEmptyCollection } from "../../base/zero-values";
 import type { Cluster, WriteOptions } from "../../cluster/cluster";
 import { attempt, ClusterError, failedWith } from "../../cluster/failure";
 import { withOwners } from "../../fields/managed-fields";
 import type { ApplyContext } from "../../findings/apply-context";
 import type { DryRun, ServerConflict } from "../../findings/rule";
-import { clientSideRequest } from "../../predict/client-side/client-side-request";
 import { twoWayMergePatch } from "../../predict/client-side/merge-patch";
+import { clientSideRequest } from "../../predict/client-side/request";
 import type { Outcome } from "../../predict/prediction";
 
 export function conflictsIn({ status }: ClusterError): ServerConflict[] {

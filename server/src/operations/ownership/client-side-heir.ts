@@ -1,12 +1,13 @@
-import { objectAt, withValue } from "../../base/json";
+import { objectAt } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import { listOf, quoted } from "../../base/wording";
 import { difference, setOf, unionOf } from "../../fields/field-set";
-import { fieldsOf, LAST_APPLIED_PATH, LAST_APPLIED_POINTER, type Owner } from "../../fields/managed-fields";
+import { isClientSideEntry, LAST_APPLIED_PATH, LAST_APPLIED_POINTER, lastApplied } from "../../fields/last-applied";
+import { fieldsOf, type Owner } from "../../fields/managed-fields";
 import { spell } from "../../fields/path";
 import { repairedOwners, withFieldsAdded } from "../../managers/client-side-entries";
 import { toolOf } from "../../managers/deployer";
 import { predictClientSide } from "../../predict/client-side/client-side";
-import { isClientSideEntry, lastApplied } from "../../predict/client-side/last-applied";
 import { goJson } from "../../predict/go-json";
 import { merge } from "../../predict/server-side/merge";
 import { UsageError } from "../errors";

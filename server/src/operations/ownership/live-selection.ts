@@ -4,7 +4,7 @@ import { quoted } from "../../base/wording";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt } from "../../cluster/failure";
 import type { ClusterReader, Resource } from "../../cluster/reader";
-import { isUnaddressable } from "../../fields/identity";
+import { identityOfRef, isUnaddressable, type Identity } from "../../fields/identity";
 import type { ObjectChoice } from "../../findings/advice/command-line";
 import { describeScope, metadataIn, typeName, typesToScan, type Scope } from "../../inventory/scope";
 import { UsageError } from "../errors";
@@ -85,4 +85,15 @@ export async function forEachObject(
       );
   }
   if (total === 0) await requireNamespace(cluster, scopes);
+}
+
+/** The one object that a word names. */
+export async function resolveName(
+  reader: ClusterReader,
+  word: string,
+  namespace: string | undefined,
+): Promise<Identity> {
+  const { name, ...collection } = await scopeOf(reader, word, { names: [word], namespace });
+  if (name !== undefined) return identityOfRef({ ...collection, name });
+  throw new UsageError(`${quoted(word)} does not name an object. Write TYPE/NAME, such as deployment/web.`);
 }

@@ -5,17 +5,10 @@ import { attempt, ClusterError } from "../../cluster/failure";
 import { hasStatus } from "../../cluster/reader";
 import { difference, isEmpty, setOf, unionOf } from "../../fields/field-set";
 import { describeIdentity, identityOfRef } from "../../fields/identity";
-import {
-  isApplierEntry,
-  LAST_APPLIED,
-  LAST_APPLIED_PATH,
-  recordedOwners,
-  withOwners,
-  type Owner,
-} from "../../fields/managed-fields";
+import { isClientSideEntry, LAST_APPLIED, LAST_APPLIED_PATH } from "../../fields/last-applied";
+import { isApplierEntry, recordedOwners, withOwners, type Owner } from "../../fields/managed-fields";
 import { redact } from "../../fields/secret";
 import { KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
-import { isClientSideEntry } from "../../predict/client-side/last-applied";
 import { writtenFields } from "../../predict/server-side/migration";
 import { despiteStatusChanges, isStale, ownersPatch } from "../bound-write";
 import { sameOwners, withoutNoise } from "../effects";

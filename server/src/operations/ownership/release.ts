@@ -1,5 +1,6 @@
 import { distinctBy } from "../../base/groups";
-import { objectAt, withoutField, withValue, type JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/json";
+import { withoutField, withValue } from "../../base/json-edits";
 import { quoted } from "../../base/wording";
 import type { Cluster } from "../../cluster/cluster";
 import {
@@ -15,15 +16,8 @@ import {
   type FieldSet,
 } from "../../fields/field-set";
 import type { Identity } from "../../fields/identity";
-import {
-  fieldsOf,
-  IDENTITY,
-  isApplierEntry,
-  LAST_APPLIED_PATH,
-  ownersAt,
-  recordedOwners,
-  type Owner,
-} from "../../fields/managed-fields";
+import { isClientSideEntry, LAST_APPLIED_PATH, lastApplied } from "../../fields/last-applied";
+import { fieldsOf, IDENTITY, isApplierEntry, ownersAt, recordedOwners, type Owner } from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";
 import { isItemKey, pathId, spell, startsWith, type Path } from "../../fields/path";
 import { claimedBy, exactPointer, widen } from "../../fields/typed-value";
@@ -31,7 +25,6 @@ import { isOtherTool } from "../../managers/catalog";
 import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
 import { inferDeployer } from "../../managers/deployer";
 import { namesOf } from "../../managers/wording";
-import { isClientSideEntry, lastApplied } from "../../predict/client-side/last-applied";
 import { goJson } from "../../predict/go-json";
 import { UsageError } from "../errors";
 import { noSuchManager, readLive, type LiveObject } from "../named-object";

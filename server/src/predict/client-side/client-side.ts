@@ -1,4 +1,6 @@
-import { dig, isEmptyCollection, isZero, objectAt, stringAt, withValue, type JsonObject } from "../../base/json";
+import { stringAt, type JsonObject } from "../../base/json";
+import { withValue } from "../../base/json-edits";
+import { isEmptyCollection, isZero } from "../../base/zero-values";
 import {
   below,
   difference,
@@ -10,60 +12,20 @@ import {
   topMembers,
   union,
 } from "../../fields/field-set";
-import {
-  fieldsOf,
-  IDENTITY,
-  isUpdateEntry,
-  SERVER_METADATA,
-  updateEntry,
-  type Owner,
-} from "../../fields/managed-fields";
+import { fieldsOf, IDENTITY, isUpdateEntry, updateEntry, type Owner } from "../../fields/managed-fields";
 import { fieldPath, startsWith, topmost, type Path } from "../../fields/path";
 import { reach, valueAt } from "../../fields/typed-value";
 import { changedPaths, removedPaths } from "../compare";
 import { clashesAmong, doubtAboutVersions, type ApplyTarget, type Prediction } from "../prediction";
 import { accountRefill, withAccountAliases } from "../service-account";
 import { storesAs, withDefaults, withStringDataStored } from "../stored-form";
-import { preconditionProblems } from "../validate";
-import {
-  causeOfLoss,
-  clearedValues,
-  clientSideRivals,
-  isDefaultAt,
-  isSetInFile,
-  mixedUpValues,
-} from "./client-side-losses";
-import { mistakesInFile, requestProblems } from "./client-side-problems";
-import { clientSideRequest, requestedObject, type Patched } from "./client-side-request";
-import { previousManifest, withoutUnknownFields } from "./helm-patch";
-import { withoutNulls } from "./merge-patch";
+import { previousManifest } from "./helm-patch";
+import { causeOfLoss, clearedValues, clientSideRivals, isDefaultAt, isSetInFile, mixedUpValues } from "./losses";
+import { patchedObject } from "./request";
 
 /** Even in a custom resource, metadata passes through a Go type. */
 function isMetadata(path: Path): boolean {
   return startsWith(path, fieldPath("metadata"));
-}
-
-/** The live object with the patch applied, before defaults. The metadata that the server manages stays as it is. */
-export function patchedObject(written: JsonObject, target: ApplyTarget): Patched {
-  const request = clientSideRequest(written, target);
-  const requested = request.kind === "request" ? requestedObject(request, written, target) : request;
-  const asRead = (object: JsonObject): JsonObject =>
-    target.helmPatch ? withoutUnknownFields(object, target.schema.type) : object;
-  if (requested.kind !== "object") {
-    const mistakes = mistakesInFile(asRead(written), target);
-    return mistakes.length > 0 ? { kind: "invalid", problems: mistakes } : requested;
-  }
-  const received = asRead(requested.object);
-  const problems = [
-    ...requestProblems(received, written, target),
-    ...(target.live ? preconditionProblems(written, target.live) : []),
-  ];
-  if (problems.length > 0) return { kind: "invalid", problems };
-  const object = SERVER_METADATA.reduce(
-    (sofar, name) => withValue(sofar, ["metadata", name], dig(target.live, "metadata", name)),
-    objectAt(target.schema.custom ? received : withoutNulls(received)),
-  );
-  return { kind: "object", object };
 }
 
 /** What plain `kubectl apply` or client-side Helm does. It never conflicts, so each clash is silently replaced. */

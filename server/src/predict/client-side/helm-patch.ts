@@ -1,11 +1,12 @@
 // Where Helm's client-side patch differs from kubectl's.
-import { equal, isObject, withValue, type JsonObject } from "../../base/json";
+import { equal, isObject, type JsonObject } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import { splitApiVersion } from "../../fields/identity";
+import { lastApplied } from "../../fields/last-applied";
 import type { MergeType } from "../../fields/merge-type";
 import { valueAt } from "../../fields/typed-value";
 import type { ApplyTarget } from "../prediction";
 import { findProblems, type Problem } from "../validate";
-import { lastApplied } from "./last-applied";
 
 /** The manifest that a client-side patch takes for the previous one, if it is known. */
 export function previousManifest({ live, helmPatch }: ApplyTarget): JsonObject | undefined {

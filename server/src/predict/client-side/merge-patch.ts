@@ -1,14 +1,6 @@
-import {
-  equal,
-  field,
-  isEmptyCollection,
-  isObject,
-  mapValues,
-  objectAt,
-  setField,
-  type Json,
-  type JsonObject,
-} from "../../base/json";
+import { equal, field, isObject, objectAt, type Json, type JsonObject } from "../../base/json";
+import { mapValues, setField } from "../../base/json-edits";
+import { isEmptyCollection } from "../../base/zero-values";
 
 /** The value without the fields that are `null`, at any depth. A `null` item of a list stays. */
 export function withoutNulls(value: Json): Json {

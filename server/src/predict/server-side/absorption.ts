@@ -1,11 +1,15 @@
 import type { JsonObject } from "../../base/json";
-import { below, difference, members, NO_FIELDS, setOf } from "../../fields/field-set";
-import { fieldsOf, isApplierEntry, isUpdateEntry, LAST_APPLIED_PATH } from "../../fields/managed-fields";
+import { below, difference, members, NO_FIELDS, setOf, union, type FieldSet } from "../../fields/field-set";
+import { LAST_APPLIED_PATH, lastApplied } from "../../fields/last-applied";
+import { fieldsOf, isApplierEntry, isUpdateEntry } from "../../fields/managed-fields";
+import type { MergeType } from "../../fields/merge-type";
 import { samePath, spell, type Path } from "../../fields/path";
-import { isDeclaredField, isGranular, reach, valueAt } from "../../fields/typed-value";
-import { isDefaultAt } from "../client-side/client-side-losses";
+import { claimedBy, isDeclaredField, isGranular, reach, valueAt } from "../../fields/typed-value";
+import { isDefaultAt } from "../client-side/losses";
+import { changedPaths, removedPaths } from "../compare";
 import type { ApplyTarget, Takeover } from "../prediction";
 import { storesAs, withStringDataStored } from "../stored-form";
+import { findProblems } from "../validate";
 
 /** The fields, labels and annotations of built-in kinds that the server fills in, although no schema says with what. */
 export const FILLED_IN_BY_SERVER: ReadonlySet<string> = new Set(
@@ -88,4 +92,13 @@ function isServerDefault(path: Path, target: ApplyTarget, earlier: readonly Json
     const written = valueAt(manifest, schema.type, path);
     return written !== undefined && storesAs(written, value, type, false);
   });
+}
+
+/** The paths that the server forces silently for the manager `kubectl`: those still as last applied. */
+export function excusedPaths(live: JsonObject, type: MergeType): FieldSet {
+  const original = lastApplied(live);
+  if (!original || original.apiVersion !== live.apiVersion) return NO_FIELDS;
+  if (findProblems(original, type).early.length > 0) return NO_FIELDS;
+  const drifted = union(changedPaths(original, live, type), removedPaths(original, live, type));
+  return difference(claimedBy(original, type), drifted);
 }

@@ -1,12 +1,13 @@
-import { isEmptyCollection, type JsonObject } from "../../base/json";
+import type { JsonObject } from "../../base/json";
+import { isEmptyCollection } from "../../base/zero-values";
 import { below, difference, isEmpty, members, setOf, topMembers, unionOf, type FieldSet } from "../../fields/field-set";
-import { fieldsOf, isApplierEntry, LAST_APPLIED_PATH, type Owner } from "../../fields/managed-fields";
+import { isClientSideEntry, LAST_APPLIED_PATH, lastApplied } from "../../fields/last-applied";
+import { fieldsOf, isApplierEntry, type Owner } from "../../fields/managed-fields";
 import type { MergeType } from "../../fields/merge-type";
 import { samePath, type Path } from "../../fields/path";
 import { claimedBy, valueAt } from "../../fields/typed-value";
-import { isClientSideEntry, lastApplied } from "../client-side/last-applied";
 import type { ApplyTarget, Outcome } from "../prediction";
-import { doomedPaths } from "./prune";
+import { doomedPaths } from "./merge";
 
 /** The part of a client-side entry that came from a file. The rest are defaults, which come back unchanged. */
 export function writtenFields(owner: Owner, live: JsonObject, type: MergeType): FieldSet {

@@ -1,4 +1,5 @@
-import { dig, equal, stringAt, withValue, type JsonObject } from "../../base/json";
+import { dig, equal, stringAt, type JsonObject } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import {
   below,
   difference,
@@ -26,13 +27,12 @@ import {
 import type { MergeType } from "../../fields/merge-type";
 import { fieldPath, startsWith, topmost, type Path } from "../../fields/path";
 import { claimedBy, reach, valueAt, without } from "../../fields/typed-value";
-import { excusedPaths } from "../client-side/last-applied";
 import { changedPaths, removedPaths } from "../compare";
 import { clashesAmong, doubtAboutVersions, type ApplyTarget, type Doubt, type Prediction } from "../prediction";
 import { accountRefill, withAccountAliases } from "../service-account";
 import { findProblems, metadataProblem, misfitsInVersion, preconditionProblems, type Problem } from "../validate";
-import { merge } from "./merge";
-import { doomedPaths } from "./prune";
+import { excusedPaths } from "./absorption";
+import { doomedPaths, merge } from "./merge";
 
 /** What a server-side apply of `written` under the name `manager` does to the target. */
 export function predictServerSide(written: JsonObject, target: ApplyTarget, manager: string): Prediction {

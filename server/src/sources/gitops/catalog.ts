@@ -2,25 +2,10 @@ import type { JsonObject } from "../../base/json";
 import { cached } from "../../base/memo";
 import { attempt, ClusterError, unlessFailed } from "../../cluster/failure";
 import type { ClusterReader } from "../../cluster/reader";
-import { groupKindOf, nameOf, namespaceOf, typeOf } from "../../fields/identity";
+import { groupKindOf, typeOf } from "../../fields/identity";
 import type { Definition } from "../source";
-import { keyOf, liveDefinition } from "./definition";
+import { keyOf, keyOfReference, liveDefinition, type Reference } from "./definition";
 import type { Repository } from "./repository";
-
-/** One object, whichever version it is written in. `type` is as `groupKindOf` gives it. */
-export interface Reference {
-  readonly type: string;
-  readonly namespace: string;
-  readonly name: string;
-}
-
-export function keyOfReference({ type, namespace, name }: Reference): string {
-  return `${type} ${namespace}/${name}`;
-}
-
-export function referenceTo(object: JsonObject): Reference {
-  return { type: typeOf(object), namespace: namespaceOf(object), name: nameOf(object) };
-}
 
 export function typeIn(group: string, kind: string): string {
   return groupKindOf({ apiVersion: group === "" ? "v1" : `${group}/v1`, kind });

@@ -1,6 +1,7 @@
 // A definition is decoded once, here, so that the code behind works with typed values.
 import * as z from "zod/mini";
-import { dig, withValue, type JsonObject, type Pointer } from "../../base/json";
+import { dig, type JsonObject, type Pointer } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import { cached, once } from "../../base/memo";
 import { emptiable, OBJECT } from "../../cluster/go-values";
 import { isOpaqueText } from "../../fields/opaque";

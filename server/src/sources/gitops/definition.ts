@@ -5,13 +5,14 @@ import { objectsOf, objectValuesOf, type ManifestFile } from "../../manifest/man
 import { sha256 } from "../../system/digest";
 import type { Files } from "../../system/files";
 import { includesPath } from "../../system/paths";
-import { SourceError, type Definition } from "../source";
+import { SourceError } from "../program";
+import type { Definition } from "../source";
 import { readChanged, regionsOf, sourceFileOf, type Changes, type Region } from "../source-file";
 import type { Place } from "../trace/rendering";
 import { kindSitesAmong, placeOfSite, sitesIn, spanIn, type Site } from "../trace/site";
 
 export function keyOf(object: JsonObject): string {
-  return `${typeOf(object)} ${namespaceOf(object)}/${nameOf(object)}`;
+  return keyOfReference(referenceTo(object));
 }
 
 /** For the id of a source, which holds on to its definitions' lines. An id may be logged, and the values may be secret. */
@@ -114,4 +115,19 @@ function twinOf(object: JsonObject, others: readonly JsonObject[]): JsonObject {
   const twin = others.find((other) => keyOf(other) === keyOf(object));
   if (!twin) throw new SourceError(`The files no longer define ${qualifiedName(object)}.`);
   return twin;
+}
+
+/** One object, whichever version it is written in. `type` is as `groupKindOf` gives it. */
+export interface Reference {
+  readonly type: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export function keyOfReference({ type, namespace, name }: Reference): string {
+  return `${type} ${namespace}/${name}`;
+}
+
+export function referenceTo(object: JsonObject): Reference {
+  return { type: typeOf(object), namespace: namespaceOf(object), name: nameOf(object) };
 }

@@ -1,6 +1,6 @@
 import { arrayAt, dig, stringAt, stringifyJson, type Json } from "../../base/json";
 import { once } from "../../base/memo";
-import { nameOf } from "../../fields/identity";
+import { nameOf, type Identity } from "../../fields/identity";
 import { objectsOf, readManifest } from "../../manifest/manifest-file";
 import { isLocal, type Kustomization } from "../kustomize/kustomization";
 import type { Outline } from "../source";
@@ -12,10 +12,8 @@ const RENAMING_PATCH = /allow(Name|Kind)Change|\/(metadata\/name|metadata|kind|a
 const KIND_FROM_VARIABLE = /\bkind["']?\s*:\s*["']?\w*\$/;
 const GENERATORS: Readonly<Record<string, string>> = { ConfigMap: "configMapGenerator", Secret: "secretGenerator" };
 
-interface Written {
-  readonly kind: string;
-  readonly name: string;
-}
+/** An object as a file or a reference names it. */
+export type NamedKind = Pick<Identity, "kind" | "name">;
 
 /** `patches` are those that the controller adds. Undefined where only a build can tell. */
 export function outlineOfLayers(layers: readonly Kustomization[], patches: Json): Outline | undefined {
@@ -46,7 +44,7 @@ function isForeseeable(layer: Kustomization): boolean {
 }
 
 /** Undefined if not all of the text reads as objects. */
-function objectsIn(text: string): Written[] | undefined {
+function objectsIn(text: string): NamedKind[] | undefined {
   const manifest = readManifest(text);
   const objects = objectsOf(manifest).map(({ kind, value }) => ({ kind, name: nameOf(value) }));
   const isWhole = manifest.role === "manifest" && objects.length === manifest.entries.length;

@@ -5,7 +5,7 @@ import { ancestorsOf, isInside, samePath } from "../../system/paths";
 import { readSourceFile, sourceFileOf, valueOfFile } from "../source-file";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine } from "../trace/site";
-import { valuesIn } from "./values";
+import { valuesIn } from "./upgrade";
 
 export function isChart(disk: Files, folder: string): boolean {
   return isFile(disk, join(folder, "Chart.yaml"));

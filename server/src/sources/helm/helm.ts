@@ -2,7 +2,8 @@ import { isAbsolute, resolve } from "node:path";
 import { listOf, quoted } from "../../base/wording";
 import { isFile, type Files } from "../../system/files";
 import type { Fault } from "../declaration";
-import { SourceError, type Source } from "../source";
+import { SourceError } from "../program";
+import type { Source } from "../source";
 import type { SourceFlag, SourceKind } from "../source-kind";
 import { isChart } from "./chart";
 import { ChartIndex } from "./find/chart-index";
@@ -10,7 +11,7 @@ import { ValuesFiles } from "./find/values-files";
 import { releaseSource } from "./release";
 import { isUrl, type Setting, type Upgrade } from "./upgrade";
 
-export interface HelmFlags {
+export interface HelmFlags extends Pick<Upgrade, "takeOwnership" | "skipCrds" | "createNamespace"> {
   readonly helm?: string;
   readonly release?: string;
   readonly values?: readonly string[];
@@ -27,9 +28,7 @@ export interface HelmFlags {
   readonly resetValues?: boolean;
   readonly resetThenReuseValues?: boolean;
   readonly serverSide?: string;
-  readonly takeOwnership?: boolean;
-  readonly skipCrds?: boolean;
-  readonly createNamespace?: boolean;
+
   /** Flags of the commands themselves, which Helm has rules about. */
   readonly forceConflicts?: boolean;
   readonly clientSide?: boolean;

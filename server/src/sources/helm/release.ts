@@ -10,8 +10,7 @@ import { upgradeCommand, type CheckedRender } from "./command";
 import { helmRules } from "./helm-rules";
 import { buildRelease } from "./render/build-release";
 import { filesWithDependencies } from "./render/dependencies";
-import { isUrl, valuesOf, type Upgrade } from "./upgrade";
-import { valueLeaves } from "./values";
+import { isUrl, valueLeaves, valuesOf, type Upgrade } from "./upgrade";
 
 const NEVER_APPLIED = "Fieldwise never applies a chart, since Helm would lose track of the release.";
 const NO_COMMAND =

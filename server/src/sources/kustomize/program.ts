@@ -4,8 +4,7 @@ import type { Files } from "../../system/files";
 import { log } from "../../system/log";
 import { runProgram } from "../../system/program";
 import { inScratchCopy } from "../../system/scratch-copy";
-import { asSourceError, MissingProgram, outputOf } from "../program";
-import { SourceError, type Tools } from "../source";
+import { asSourceError, MissingProgram, outputOf, SourceError, type Tools } from "../program";
 import { safeTextsOfOverlay } from "./kustomization";
 
 const WHAT = "build the overlay";

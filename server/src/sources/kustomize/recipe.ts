@@ -1,21 +1,12 @@
 import { join, resolve } from "node:path";
-import {
-  arrayAt,
-  isZero,
-  mapValues,
-  objectAt,
-  stringifyJson,
-  stringsAt,
-  withoutUnset,
-  type Json,
-  type JsonObject,
-} from "../../base/json";
+import { arrayAt, objectAt, stringifyJson, stringsAt, type Json, type JsonObject } from "../../base/json";
+import { mapValues, withoutUnset } from "../../base/json-edits";
 import { quoted } from "../../base/wording";
+import { isZero } from "../../base/zero-values";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
 import { displayPath, isInside, samePath } from "../../system/paths";
-import { filesToCopy } from "../program";
-import { SourceError, type Tools } from "../source";
+import { filesToCopy, SourceError, type Tools } from "../program";
 import { NO_CHANGES, readChanged, sourceFileOf, type Changes, type SourceFile } from "../source-file";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine, type Site } from "../trace/site";

@@ -7,27 +7,9 @@ import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { samePath } from "../../system/paths";
 import { NO_CHANGES, regionsOf, sourceFileOf, type Region } from "../source-file";
-import {
-  couldFeed,
-  differsFrom,
-  leafToTrace,
-  namesKey,
-  placeOfConfirmedSite,
-  Prober,
-  ranked,
-  rewriteTowards,
-  type ConfirmedSite,
-} from "../trace/prober";
-import type {
-  FileEdit,
-  FixKind,
-  NoEdit,
-  Place,
-  RenderedField,
-  Rendering,
-  Trace,
-  Uncertainty,
-} from "../trace/rendering";
+import { placeOfConfirmedSite, Prober, rewriteTowards, type ConfirmedSite } from "../trace/prober";
+import { couldFeed, differsFrom, namesKey, ranked } from "../trace/ranking";
+import type { Edit, FixKind, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
 import { counterpart, holdsVariable, insertIn, kindSitesAmong, placeOfSite, spanIn, type Site } from "../trace/site";
 import { ORIGIN_ANNOTATION, type Recipe } from "./recipe";
 import { generatorEntry, ROLES, sitesOfLayer, steersOverlay } from "./sites";
@@ -76,9 +58,8 @@ export class OverlayRendering implements Rendering {
   }
 
   likelyPlace(field: RenderedField, live: Json | undefined): Place {
-    const leaf = leafToTrace(field, live);
-    const [site] = this.candidates(field.object, leaf, live);
-    return site ? placeOfConfirmedSite({ site, leaf }, field.pointer) : this.likelyOrigin(field);
+    const place = this.prober.likelyPlace(field, live, (leaf) => this.candidates(field.object, leaf, live));
+    return place ?? this.likelyOrigin(field);
   }
 
   likelyOrigin(field: RenderedField): Place {
@@ -96,7 +77,7 @@ export class OverlayRendering implements Rendering {
     return this.prober.fieldsAt(this.sites, file, offset);
   }
 
-  async edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<FileEdit | NoEdit> {
+  async edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<Edit> {
     if (how === "add") return this.addition(field, live ?? null);
     const confirmed = await this.siteFeeding(field, live);
     if (!confirmed) return { whyNot: "the line that sets it could not be confirmed." };
@@ -107,7 +88,7 @@ export class OverlayRendering implements Rendering {
     return this.prober.verifiedEdit(field, value, [[confirmed.site.file, text]]);
   }
 
-  private async addition(field: RenderedField, value: Json): Promise<FileEdit | NoEdit> {
+  private async addition(field: RenderedField, value: Json): Promise<Edit> {
     const { region, generator } = (await this.originOf(field.object)) ?? {};
     if (!region || generator) return { whyNot: "the object is in no file of its own. Add the field with a patch." };
     const text = insertIn(region, field.object.value, field.pointer, value);

@@ -65,12 +65,6 @@ function touches(a: Span, b: Span): boolean {
   return a.start <= b.end && b.start <= a.end;
 }
 
-/** The value itself, and what it says if it is base64, as in a Secret. */
-export function readings(value: Json | undefined): string[] {
-  if (typeof value === "string") return [value, Buffer.from(value, "base64").toString()];
-  return value === undefined ? [] : [stringifyJson(value)];
-}
-
 export function isEmptySite({ value }: Site): boolean {
   return !value || typeof value === "object";
 }
@@ -144,4 +138,10 @@ function isGeneratedName({ left, right }: Difference): boolean {
     typeof name === "string" ? /^(.+)-[2456789bcdfghkmt]{10}$/.exec(name)?.[1] : undefined,
   );
   return before !== undefined && before === after;
+}
+
+/** The value itself, and what it says if it is base64, as in a Secret. */
+export function readings(value: Json | undefined): string[] {
+  if (typeof value === "string") return [value, Buffer.from(value, "base64").toString()];
+  return value === undefined ? [] : [stringifyJson(value)];
 }

@@ -1,17 +1,17 @@
 import { ignoring } from "../../base/errors";
-import { sortedBy } from "../../base/groups";
-import { dig, equal, keysOf, withoutField, withValue, type Json, type Pointer } from "../../base/json";
+import { dig, equal, keysOf, type Json, type Pointer } from "../../base/json";
+import { withoutField, withValue } from "../../base/json-edits";
 import { differences, isWithin } from "../../fields/differences";
 import { nameOf, qualifiedName } from "../../fields/identity";
 import type { ManifestObject } from "../../manifest/document";
 import { objectsOf, type ManifestFile } from "../../manifest/manifest-file";
 import { pointerAt } from "../../manifest/source-node";
 import { pathKey } from "../../system/paths";
-import { SourceError } from "../source";
+import { SourceError } from "../program";
 import type { Changes, SourceFile } from "../source-file";
-import { isChecksum, readings, type Frame } from "./markers";
+import { isChecksum, type Frame } from "./markers";
 import { Probes, type ProbeRules } from "./probes";
-import type { FileEdit, NoEdit, Place, RenderedField } from "./rendering";
+import type { Edit, Place, RenderedField } from "./rendering";
 import { lastKey, placeOfSite, siteAt, type Site } from "./site";
 
 const MAX_CANDIDATES = 8;
@@ -28,11 +28,8 @@ export function twinsOf(
   );
 }
 
-export function couldFeed(site: Pick<Site, "value">, rendered: Json | undefined): boolean {
-  if (typeof site.value === "object" || site.value === "") return equal(site.value, rendered);
-  const part = String(site.value);
-  return typeof rendered !== "object" && readings(rendered).some((text) => text.includes(part));
-}
+/** Lists the sites that may feed a leaf, the likeliest first. */
+export type Candidates = (leaf: Pointer) => readonly Site[];
 
 /** A site that a trial render has shown to feed a field, and the value inside that field which changed with it. */
 export interface ConfirmedSite {
@@ -83,12 +80,12 @@ export class Prober {
 
   /**
    * Of the candidates that are seen to feed the field, the first at which an edit can give it the live value, or else
-   * the first whose part differs from that. `candidates` lists the sites for a leaf, the likeliest first.
+   * the first whose part differs from that.
    */
   async siteFeeding(
     { object, pointer }: RenderedField,
     live: Json | undefined,
-    candidates: (leaf: Pointer) => readonly Site[],
+    candidates: Candidates,
   ): Promise<ConfirmedSite | undefined> {
     const leaf = leafToTrace({ object, pointer }, live);
     const wanted = dig(live, ...leaf.slice(pointer.length));
@@ -104,6 +101,13 @@ export class Prober {
       if (holdsDifference(site, frame, wanted)) first ??= { site, leaf, frame };
     }
     return first;
+  }
+
+  /** A guess at what `siteFeeding` will find. It takes no render. */
+  likelyPlace(field: RenderedField, live: Json | undefined, candidates: Candidates): Place | undefined {
+    const leaf = leafToTrace(field, live);
+    const [site] = candidates(leaf);
+    return site && placeOfConfirmedSite({ site, leaf }, field.pointer);
   }
 
   /** The fields fed from a place in a file. A key that opens a block stands for what its first value feeds. */
@@ -130,7 +134,7 @@ export class Prober {
     { object, pointer }: RenderedField,
     value: Json | undefined,
     attempts: readonly (readonly [SourceFile, string | undefined])[],
-  ): Promise<FileEdit | NoEdit> {
+  ): Promise<Edit> {
     const wanted = value === undefined ? withoutField(object.value, pointer) : withValue(object.value, pointer, value);
     const isTheField = (field: RenderedField): boolean =>
       field.object === object && (isWithin(field.pointer, pointer) || isWithin(pointer, field.pointer));
@@ -153,7 +157,7 @@ export class Prober {
 }
 
 /** The single value that stands for a field, which may be a list or map. */
-export function leafToTrace({ object, pointer }: RenderedField, live: Json | undefined): Pointer {
+function leafToTrace({ object, pointer }: RenderedField, live: Json | undefined): Pointer {
   return [...pointer, ...firstDifferingLeaf(dig(object.value, ...pointer), live)];
 }
 
@@ -195,19 +199,4 @@ export function rewriteTowards(
     return siteOfField(confirmed, pointer).rewrite(value);
   const part = partWithin(frame, value);
   return part === undefined ? undefined : site.rewrite(part);
-}
-
-/** Orders by a list of tests, the first of which weighs most. Ties keep their order. */
-export function ranked(sites: readonly Site[], ...tests: readonly ((site: Site) => boolean)[]): Site[] {
-  const score = (site: Site): number => tests.reduce((sum, test) => 2 * sum + Number(test(site)), 0);
-  return sortedBy(sites, (site) => -score(site));
-}
-
-/** Whether the site's part of the value is what differs from the live one. */
-export function differsFrom(live: Json | undefined): (site: Site) => boolean {
-  return (site) => typeof live !== "string" || !couldFeed(site, live);
-}
-
-export function namesKey(leaf: Pointer): (site: Site) => boolean {
-  return ({ key }) => key === lastKey(leaf);
 }

@@ -44,10 +44,8 @@ export interface FileEdit {
   readonly after: string;
 }
 
-export interface NoEdit {
-  /** The rest of a sentence that starts with "There is no fix, because". */
-  readonly whyNot: string;
-}
+/** `whyNot` is the rest of a sentence that starts with "There is no fix, because". */
+export type Edit = FileEdit | { readonly whyNot: string };
 
 /** The output of one render. Tracing runs the program again, so it is done only on request. */
 export interface Rendering {
@@ -63,7 +61,7 @@ export interface Rendering {
   /** The rendered fields that a place in a source file feeds. */
   fieldsAt(file: string, offset: number): Promise<RenderedField[]>;
   /** An edit that removes the field or gives it the live value and, as a trial render shows, changes nothing else. */
-  edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<FileEdit | NoEdit>;
+  edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<Edit>;
 }
 
 /** A text that no value feeds: each field stands where `traceOf` says, and none has a fix. */

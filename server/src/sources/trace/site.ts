@@ -1,4 +1,6 @@
-import { arrayAt, dig, isEmptyCollection, removalRoot, stringAt, type Json, type Pointer } from "../../base/json";
+import { arrayAt, dig, stringAt, type Json, type Pointer } from "../../base/json";
+import { removalRoot } from "../../base/json-edits";
+import { isEmptyCollection } from "../../base/zero-values";
 import { changeFields } from "../../manifest/edits";
 import { insertInText } from "../../manifest/insertion";
 import { markOf, nearestNode, shifted, type SourceNode, type Span } from "../../manifest/source-node";

@@ -1,8 +1,7 @@
 import type { Cluster } from "../../cluster/cluster";
 import { ClusterError } from "../../cluster/failure";
 import { shortContextName } from "../../cluster/kubeconfig/context-names";
-import { noCluster, readerOrReason } from "../../cluster/no-cluster";
-import type { ClusterReader } from "../../cluster/reader";
+import { noCluster, readerOrReason, type ClusterReader } from "../../cluster/reader";
 import { openSnapshot } from "../../cluster/snapshots/snapshot";
 import { WatchedCluster } from "../../cluster/watch/watched-cluster";
 import type { Environment } from "../environment";

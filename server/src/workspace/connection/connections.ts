@@ -38,6 +38,12 @@ export class Connections {
     return (this.current ??= this.open(this.destination()));
   }
 
+  /** Whether the settings and the kubeconfig still lead to this connection. */
+  isCurrent(connection: ClusterConnection, uri?: string): boolean {
+    this.review();
+    return this.for(uri) === connection;
+  }
+
   /** Looks at the settings and the kubeconfig again. */
   review(): void {
     if (!this.current) return;

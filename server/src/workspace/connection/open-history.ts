@@ -1,5 +1,5 @@
 import type { Facts } from "../../check/facts";
-import { objectPath } from "../../cluster/reader";
+import { objectPath } from "../../cluster/api-paths";
 import type { Revision } from "../../cluster/watch/resource-watch";
 import { nextExpiry } from "../../fields/history";
 import type { MergeType } from "../../fields/merge-type";

@@ -3,10 +3,11 @@ import { quoted } from "../../base/wording";
 import { hasApply, type Analysis } from "../../check/analysis";
 import type { Checked } from "../../check/check";
 import type { Facts } from "../../check/facts";
+import { collectionPath } from "../../cluster/api-paths";
 import type { Cluster } from "../../cluster/cluster";
 import { attempt, ClusterError } from "../../cluster/failure";
 import type { Permission, WriteVerb } from "../../cluster/live/access-review";
-import { collectionPath, type ObjectRef } from "../../cluster/reader";
+import type { ObjectRef } from "../../cluster/reader";
 
 /** Rights may be granted at any time, so a denial is asked about again when it is shown after this long. */
 const LIFETIME_MS = 60_000;

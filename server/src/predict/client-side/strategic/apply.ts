@@ -1,13 +1,5 @@
-import {
-  arrayAt,
-  field,
-  isObject,
-  mapValues,
-  setField,
-  stringsAt,
-  type Json,
-  type JsonObject,
-} from "../../../base/json";
+import { arrayAt, field, isObject, stringsAt, type Json, type JsonObject } from "../../../base/json";
+import { mapValues, setField } from "../../../base/json-edits";
 import { hasPatchStrategy, patchMergeKey, type MergeType } from "../../../fields/merge-type";
 import { withoutNulls } from "../merge-patch";
 import { DELETE_FROM, isDeletion, PATCH, RETAIN_KEYS, SET_ORDER } from "./directives";

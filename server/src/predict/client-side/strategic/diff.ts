@@ -1,13 +1,6 @@
-import {
-  equal,
-  field,
-  isEmptyCollection,
-  isObject,
-  objectAt,
-  setField,
-  type Json,
-  type JsonObject,
-} from "../../../base/json";
+import { equal, field, isObject, objectAt, type Json, type JsonObject } from "../../../base/json";
+import { setField } from "../../../base/json-edits";
+import { isEmptyCollection } from "../../../base/zero-values";
 import { hasPatchStrategy, patchMergeKey, type MergeType } from "../../../fields/merge-type";
 import { compareAsGo, goJson } from "../../go-json";
 import { combinePatches } from "./apply";

@@ -9,21 +9,12 @@ import { displayPath } from "../../../system/paths";
 import { mapObjects, withDefaultNamespace } from "../../built-objects";
 import { buildEdited, placeOfLayers, type Recipe } from "../../kustomize/recipe";
 import { OverlayRendering } from "../../kustomize/rendering";
-import {
-  inputOfRendering,
-  NotAtHand,
-  SourceError,
-  type Build,
-  type Definition,
-  type Pruning,
-  type Source,
-  type Tools,
-  type Unchecked,
-} from "../../source";
+import { NotAtHand, SourceError, type Tools } from "../../program";
+import { inputOfRendering, type Build, type Definition, type Pruning, type Source, type Unchecked } from "../../source";
 import { NO_CHANGES } from "../../source-file";
 import type { Rendering } from "../../trace/rendering";
-import { readLive, referenceTo } from "../catalog";
-import { builtDefinitions, keyOf, type Maker } from "../definition";
+import { readLive } from "../catalog";
+import { builtDefinitions, keyOf, referenceTo, type Maker } from "../definition";
 import { droppedFrom } from "../inventory";
 import { makerOfLayers } from "../makers";
 import type { Repository } from "../repository";

@@ -8,7 +8,7 @@ import { displayPath } from "../../../system/paths";
 import { manifestOf, withMetadata } from "../../built-objects";
 import { kustomizationIn, type Kustomization } from "../../kustomize/kustomization";
 import { ORIGIN_ANNOTATION } from "../../kustomize/recipe";
-import { SourceError } from "../../source";
+import { SourceError } from "../../program";
 import { readChanged, sourceFileOf, type Changes } from "../../source-file";
 import type { ArgoSource } from "./specs";
 

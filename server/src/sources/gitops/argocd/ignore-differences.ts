@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
-import { dig, stringAt, withValue, type JsonObject } from "../../../base/json";
+import { dig, stringAt, type JsonObject } from "../../../base/json";
+import { withValue } from "../../../base/json-edits";
 import { members } from "../../../fields/field-set";
 import { kindOf, nameOf, namespaceOf, splitApiVersion } from "../../../fields/identity";
 import { fieldsOf } from "../../../fields/managed-fields";

@@ -1,15 +1,7 @@
 // What Argo CD changes in a source's kustomization with `kustomize edit`, before it builds.
-import {
-  arrayAt,
-  dig,
-  isZero,
-  mapValues,
-  objectAt,
-  stringAt,
-  withoutUnset,
-  type Json,
-  type JsonObject,
-} from "../../../base/json";
+import { arrayAt, dig, objectAt, stringAt, type Json, type JsonObject } from "../../../base/json";
+import { mapValues, withoutUnset } from "../../../base/json-edits";
+import { isZero } from "../../../base/zero-values";
 import type { Files } from "../../../system/files";
 import { withEdits, type EditedFolder } from "../../kustomize/recipe";
 import type { ArgoSource } from "./specs";

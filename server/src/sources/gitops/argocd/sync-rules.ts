@@ -1,10 +1,10 @@
 import type { JsonObject } from "../../../base/json";
 import { annotationOf, qualifiedName } from "../../../fields/identity";
+import { isClientSideEntry } from "../../../fields/last-applied";
 import { isApplierEntry, isUpdateEntry, ownsOnlyStatus, type Owner } from "../../../fields/managed-fields";
 import type { Applier, ApplyOptions } from "../../../managers/applier";
 import { KUBECTL_CLIENT_SIDE } from "../../../managers/client-side-entries";
 import { ARGO_CONTROLLER } from "../../../managers/deployer";
-import { isClientSideEntry } from "../../../predict/client-side/last-applied";
 import { withLiveSpelling } from "../../../predict/live-spelling";
 import type { ApplyTarget, Takeover } from "../../../predict/prediction";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../../predict/server-side/absorption";

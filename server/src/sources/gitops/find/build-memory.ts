@@ -1,7 +1,8 @@
 import { ignoring } from "../../../base/errors";
 import type { ClusterReader } from "../../../cluster/reader";
 import { coveredBy, isInside } from "../../../system/paths";
-import { SourceError, type Definition, type Outline, type Source, type Tools } from "../../source";
+import { SourceError, type Tools } from "../../program";
+import type { Definition, Outline, Source } from "../../source";
 
 interface Known {
   readonly source: Source;

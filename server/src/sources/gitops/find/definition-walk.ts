@@ -1,7 +1,8 @@
 import { equal } from "../../../base/json";
 import type { ClusterReader } from "../../../cluster/reader";
 import { qualifiedName } from "../../../fields/identity";
-import type { Definition, Source, Tools } from "../../source";
+import type { Tools } from "../../program";
+import type { Definition, Source } from "../../source";
 import type { Catalog } from "../catalog";
 import { isSource } from "../controller";
 import { keyOf } from "../definition";

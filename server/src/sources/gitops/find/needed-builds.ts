@@ -4,6 +4,7 @@ import type { JsonObject } from "../../../base/json";
 import { kindOf, nameOf } from "../../../fields/identity";
 import type { Definition, Outline } from "../../source";
 import { decodeHelmRelease, decodeKustomization } from "../flux/specs";
+import type { NamedKind } from "../outline";
 
 /** These define sources, or tell whether a definition points at the repository. */
 const LEADING_KINDS = ["Kustomization", "Application", "GitRepository", "HelmChart", "ArtifactGenerator"];
@@ -25,11 +26,6 @@ export interface Needs {
   readonly changedObjects: readonly Definition[] | undefined;
 }
 
-interface Named {
-  readonly kind: string;
-  readonly name: string;
-}
-
 /** Tells whether the search has to build a source after all. */
 export function neededFor({ inUse, changedObjects }: Needs): (source: Unbuilt) => boolean {
   const referredTo = distinctBy(
@@ -39,7 +35,7 @@ export function neededFor({ inUse, changedObjects }: Needs): (source: Unbuilt) =
   const changed = changedObjects
     ?.map(({ value }) => ({ kind: kindOf(value), name: nameOf(value) }))
     .filter(({ kind }) => FEEDING_KINDS.includes(kind));
-  const isChanged = (one: Named): boolean =>
+  const isChanged = (one: NamedKind): boolean =>
     changed?.some(({ kind, name }) => kind === one.kind && name === one.name) ?? false;
   return ({ definition, outline }) =>
     LEADING_KINDS.some((kind) => outline.mayHold(kind)) ||
@@ -49,14 +45,14 @@ export function neededFor({ inUse, changedObjects }: Needs): (source: Unbuilt) =
 }
 
 /** Whether the HelmReleases of an unchanged source may read something that has changed elsewhere. */
-function mayDeployChanges(outline: Outline, changed: readonly Named[]): boolean {
+function mayDeployChanges(outline: Outline, changed: readonly NamedKind[]): boolean {
   if (LOCAL_CHART_KINDS.some((kind) => outline.mentions(kind))) return true;
   const refers = outline.mentions("valuesFrom") || outline.mentions("chartRef");
   return refers && changed.some(({ name }) => outline.mentions(name) || outline.mentions("${"));
 }
 
 /** A definition of the other kind has none of these keys. */
-function referencesOf(definition: JsonObject): Named[] {
+function referencesOf(definition: JsonObject): NamedKind[] {
   const { valuesFrom, chartRef, chart } = decodeHelmRelease(definition).spec;
   const { substituteFrom } = decodeKustomization(definition).spec.postBuild;
   const all = [...substituteFrom, ...valuesFrom, chartRef, chart.spec.sourceRef];

@@ -6,8 +6,9 @@ import { displayPath, isInside, pathKey, samePath } from "../../../system/paths"
 import { CONFIG_NAME, type Declaration } from "../../declaration";
 import type { Definition } from "../../source";
 import { ARGO_APPLICATION } from "../argocd/application";
-import { keyOfReference, type Catalog } from "../catalog";
+import type { Catalog } from "../catalog";
 import { isSource, type Controller, type Resolution } from "../controller";
+import { keyOfReference } from "../definition";
 import { referenceIn } from "../flux/artifact";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION, madeUpKustomization } from "../flux/kustomization";

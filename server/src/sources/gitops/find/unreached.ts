@@ -5,7 +5,7 @@ import { quoted, shortListOf } from "../../../base/wording";
 import { nameOf } from "../../../fields/identity";
 import { displayPath, keySetOf, pathKey, samePath } from "../../../system/paths";
 import { CONFIG_NAME } from "../../declaration";
-import type { LeftOut } from "../../found";
+import type { LeftOut } from "../../source-kind";
 import { isSource } from "../controller";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../flux/kustomization";

@@ -5,9 +5,11 @@ import { ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { namespaceOf } from "../../../fields/identity";
 import { mapTexts, OPAQUE } from "../../../fields/opaque";
-import { SourceError, type Definition, type Unchecked } from "../../source";
+import { SourceError } from "../../program";
+import type { Definition, Unchecked } from "../../source";
 import type { Changes } from "../../source-file";
-import { typeIn, type Catalog, type Reference } from "../catalog";
+import { typeIn, type Catalog } from "../catalog";
+import type { Reference } from "../definition";
 import type { ObjectRef } from "./specs";
 
 export interface Referenced {

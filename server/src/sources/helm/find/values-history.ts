@@ -5,7 +5,7 @@ import type { Files } from "../../../system/files";
 import { tryGit } from "../../../system/git";
 import { PathMap } from "../../../system/paths";
 import { readSourceFile, sourceFileOf } from "../../source-file";
-import { valuesIn } from "../values";
+import { valuesIn } from "../upgrade";
 import type { FileVersion, ValuesFile } from "./values-match";
 
 const MAX_COMMITS = 10;

@@ -1,7 +1,8 @@
 // Helm stores a release's values merged, without the names of the files that they came from. This finds those files.
-import { dig, equal, isEmptyCollection, isObject, withValue, type JsonObject } from "../../../base/json";
-import type { StoredValues } from "../upgrade";
-import { mergeValues, valueLeaves, type ValueKeys } from "../values";
+import { dig, equal, isObject, type JsonObject } from "../../../base/json";
+import { withValue } from "../../../base/json-edits";
+import { isEmptyCollection } from "../../../base/zero-values";
+import { mergeValues, valueLeaves, type StoredValues, type ValueKeys } from "../upgrade";
 
 export interface ValuesFile {
   readonly path: string;

@@ -1,4 +1,5 @@
-import { withValue, type JsonObject } from "../../../base/json";
+import type { JsonObject } from "../../../base/json";
+import { withValue } from "../../../base/json-edits";
 import type { Resource } from "../../../cluster/reader";
 import { findKind, groupKindOf, identityOfObject, type Identity } from "../../../fields/identity";
 import { objectsOf } from "../../../manifest/manifest-file";

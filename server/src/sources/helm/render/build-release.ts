@@ -3,16 +3,8 @@ import { attempt, ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
 import { annotationOf, findKind } from "../../../fields/identity";
 import { objectsOf } from "../../../manifest/manifest-file";
-import {
-  inputOfRendering,
-  SourceError,
-  type Build,
-  type DeployerRules,
-  type Input,
-  type Pruning,
-  type Source,
-  type Tools,
-} from "../../source";
+import { SourceError, type Tools } from "../../program";
+import { inputOfRendering, type Build, type DeployerRules, type Input, type Pruning, type Source } from "../../source";
 import type { CheckedRender } from "../command";
 import { crdsFolderRules, helmRules, type Situation } from "../helm-rules";
 import { PastObjects } from "../record/past-objects";

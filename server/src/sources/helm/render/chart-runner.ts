@@ -7,11 +7,9 @@ import { isFile, readPipe, type Files } from "../../../system/files";
 import { isInside, shownPath } from "../../../system/paths";
 import { runProgram } from "../../../system/program";
 import { fileWrittenBy, inScratchCopy } from "../../../system/scratch-copy";
-import { asSourceError, filesToCopy, outputOf } from "../../program";
-import { SourceError, type Tools } from "../../source";
+import { asSourceError, filesToCopy, outputOf, SourceError, type Tools } from "../../program";
 import { filesOfChart, isChart } from "../chart";
-import { isUrl, valuesArgument, type Upgrade } from "../upgrade";
-import { valueLeaves } from "../values";
+import { isUrl, valueLeaves, valuesArgument, type Upgrade } from "../upgrade";
 import { FETCH_WORDS, safeTextsOfUpgrade } from "./safe-texts";
 
 /** Names for what is held in memory. Such a file exists only in the temporary copy of one run. */

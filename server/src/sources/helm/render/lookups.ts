@@ -1,4 +1,5 @@
-import { equal, objectAt, withValue, type JsonObject } from "../../../base/json";
+import { equal, objectAt, type JsonObject } from "../../../base/json";
+import { withValue } from "../../../base/json-edits";
 import { cached } from "../../../base/memo";
 import { liveClusterOf } from "../../../cluster/cluster";
 import { attempt, ClusterError } from "../../../cluster/failure";

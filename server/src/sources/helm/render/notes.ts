@@ -5,8 +5,7 @@ import type { ClusterError } from "../../../cluster/failure";
 import type { Unchecked } from "../../source";
 import { hiddenSettings, type CheckedRender } from "../command";
 import type { History, RecordedHistory } from "../record/record";
-import type { Upgrade } from "../upgrade";
-import { spellKeys, valueLeaves } from "../values";
+import { spellKeys, valueLeaves, type Upgrade } from "../upgrade";
 import type { Lookup, Lookups } from "./lookups";
 import type { ReleaseRender } from "./render-release";
 

@@ -1,6 +1,6 @@
 import { cachePath, readCached, writeCached } from "../../../system/cache";
 import { sha256 } from "../../../system/digest";
-import { NotAtHand, type Tools } from "../../source";
+import { NotAtHand, type Tools } from "../../program";
 import { fetchChart } from "./chart-runner";
 
 /** A chart in a Helm repository or an OCI registry. */

@@ -3,9 +3,10 @@
 // So that dry run is made against this stand-in for the API server, which answers from what Fieldwise has read.
 import { groupBy } from "../../../base/groups";
 import { stringifyJson, type JsonObject } from "../../../base/json";
+import { groupVersionPath } from "../../../cluster/api-paths";
 import { ClusterError } from "../../../cluster/failure";
 import type { LoopbackHandler, LoopbackReply } from "../../../cluster/http/loopback";
-import { groupVersionPath, type Resource } from "../../../cluster/reader";
+import type { Resource } from "../../../cluster/reader";
 import { splitApiVersion } from "../../../fields/identity";
 import type { Revision } from "../record/record";
 import type { Upgrade } from "../upgrade";

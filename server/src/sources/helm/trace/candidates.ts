@@ -1,6 +1,6 @@
 import { dig, equal, type Json } from "../../../base/json";
 import { nameOf } from "../../../fields/identity";
-import { couldFeed, differsFrom, namesKey, ranked } from "../../trace/prober";
+import { couldFeed, differsFrom, namesKey, ranked } from "../../trace/ranking";
 import type { RenderedField } from "../../trace/rendering";
 import { holdsVariable, type Site } from "../../trace/site";
 

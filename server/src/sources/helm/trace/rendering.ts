@@ -8,29 +8,13 @@ import type { SourceNode } from "../../../manifest/source-node";
 import { isFile } from "../../../system/files";
 import { includesPath, isInside, samePath } from "../../../system/paths";
 import { NO_CHANGES, regionsAt, regionsOf, type SourceFile } from "../../source-file";
-import {
-  couldFeed,
-  leafToTrace,
-  placeOfConfirmedSite,
-  Prober,
-  rewriteTowards,
-  type ConfirmedSite,
-} from "../../trace/prober";
-import type {
-  FileEdit,
-  FixKind,
-  NoEdit,
-  Place,
-  RenderedField,
-  Rendering,
-  Trace,
-  Uncertainty,
-} from "../../trace/rendering";
+import { placeOfConfirmedSite, Prober, rewriteTowards, type Candidates } from "../../trace/prober";
+import { couldFeed } from "../../trace/ranking";
+import type { Edit, FixKind, Place, RenderedField, Rendering, Trace, Uncertainty } from "../../trace/rendering";
 import { holdsVariable, lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../../trace/site";
 import { chartFoldersAmong, filesOfChart, isInEveryRelease, placeOfChart, templatePath } from "../chart";
 import type { ReleaseRender } from "../render/render-release";
-import type { Upgrade } from "../upgrade";
-import { spellKeys, valueLeaves, type ValueKeys } from "../values";
+import { spellKeys, valueLeaves, type Upgrade, type ValueKeys } from "../upgrade";
 import { candidatesAmong } from "./candidates";
 import { steersTemplates } from "./conditions";
 import { MarkedTemplates } from "./marked-templates";
@@ -92,7 +76,7 @@ export class ReleaseRendering implements Rendering {
 
   async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {
     const template = await this.inTemplate(field);
-    const confirmed = await this.siteFeeding(field, live, template.text);
+    const confirmed = await this.prober.siteFeeding(field, live, this.candidates(field, live, template.text));
     if (!confirmed) {
       const remark = this.whyNoSite(field, template)?.replace(/^the/, "The");
       return { place: template.place, confirmed: template.exact, related: [], remark };
@@ -114,9 +98,7 @@ export class ReleaseRendering implements Rendering {
   }
 
   likelyPlace(field: RenderedField, live: Json | undefined): Place {
-    const leaf = leafToTrace(field, live);
-    const [site] = candidatesAmong(this.sites, { object: field.object, pointer: leaf }, live, "");
-    return site ? placeOfConfirmedSite({ site, leaf }, field.pointer) : this.likelyOrigin(field);
+    return this.prober.likelyPlace(field, live, this.candidates(field, live, "")) ?? this.likelyOrigin(field);
   }
 
   likelyOrigin(field: RenderedField): Place {
@@ -145,10 +127,10 @@ export class ReleaseRendering implements Rendering {
     return (await Promise.all(fields)).flat();
   }
 
-  async edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<FileEdit | NoEdit> {
+  async edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<Edit> {
     if (how === "add") return { whyNot: "the chart does not render this field. Add it to a template or the values." };
     const template = await this.inTemplate(field);
-    const confirmed = await this.siteFeeding(field, live, template.text);
+    const confirmed = await this.prober.siteFeeding(field, live, this.candidates(field, live, template.text));
     if (how === "use-live" && confirmed && holdsVariable(confirmed.site))
       return { whyNot: "its line contains a variable. Change the variable where it is set." };
     const value = how === "remove" ? undefined : live;
@@ -163,11 +145,12 @@ export class ReleaseRendering implements Rendering {
     }
     const edit = await this.prober.verifiedEdit(field, value, attempts);
     if ("whyNot" in edit) return confirmed ? edit : { whyNot: this.whyNoSite(field, template) ?? edit.whyNot };
-    return (await this.breaksInstall(edit)) ? { whyNot: "the chart would no longer install with its defaults." } : edit;
+    const isBroken = await this.breaksInstall(edit.file, edit.after);
+    return isBroken ? { whyNot: "the chart would no longer install with its defaults." } : edit;
   }
 
   /** The trial had the release's values, which may make up for what the edit takes from the chart. */
-  private async breaksInstall({ file, after }: FileEdit): Promise<boolean> {
+  private async breaksInstall(file: string, after: string): Promise<boolean> {
     if (!isInEveryRelease(this.source.disk, file)) return false;
     if (await this.render.installsWithDefaults(new Map([[file, after]]))) return false;
     return (await this.render.installsWithDefaults(NO_CHANGES)) === true;
@@ -206,14 +189,8 @@ export class ReleaseRendering implements Rendering {
     return this.render.unstable.get(object)?.some((unstable) => isWithin(pointer, unstable)) ?? false;
   }
 
-  private siteFeeding(
-    field: RenderedField,
-    live: Json | undefined,
-    templateLine: string,
-  ): Promise<ConfirmedSite | undefined> {
-    return this.prober.siteFeeding(field, live, (leaf) =>
-      candidatesAmong(this.sites, { object: field.object, pointer: leaf }, live, templateLine),
-    );
+  private candidates({ object }: RenderedField, live: Json | undefined, templateLine: string): Candidates {
+    return (pointer) => candidatesAmong(this.sites, { object, pointer }, live, templateLine);
   }
 
   private templateOf({ document }: ManifestObject): SourceFile | undefined {

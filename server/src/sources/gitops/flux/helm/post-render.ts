@@ -1,13 +1,14 @@
 // What helm-controller does to Helm's output, before Helm sends it.
 import { join } from "node:path";
-import { dig, stringifyJson, withoutField, withValue, type JsonObject } from "../../../../base/json";
+import { dig, stringifyJson, type JsonObject } from "../../../../base/json";
+import { withoutField, withValue } from "../../../../base/json-edits";
 import type { ManifestObject } from "../../../../manifest/document";
 import { objectsOf, objectValuesOf, readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
 import type { Files } from "../../../../system/files";
 import { manifestOf, mapObjects, withMetadata } from "../../../built-objects";
 import { HELD } from "../../../helm/render/chart-runner";
 import { buildInCopy } from "../../../kustomize/program";
-import type { Tools } from "../../../source";
+import type { Tools } from "../../../program";
 import { keyOf } from "../../definition";
 import { HELM_GROUP, ownerLabels, withCommonMetadata } from "../marks";
 import { decodeHelmRelease } from "../specs";

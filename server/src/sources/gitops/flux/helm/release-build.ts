@@ -11,21 +11,12 @@ import { helmRules } from "../../../helm/helm-rules";
 import { PastObjects } from "../../../helm/record/past-objects";
 import { RecordStore, type History, type RecordName } from "../../../helm/record/record";
 import { buildRelease, hasMovedOn, historyIn } from "../../../helm/render/build-release";
-import type { Driver, Upgrade } from "../../../helm/upgrade";
-import { mergeValues } from "../../../helm/values";
-import {
-  inputOfRendering,
-  NotAtHand,
-  SourceError,
-  type Build,
-  type Definition,
-  type DeployerRules,
-  type Source,
-  type Tools,
-} from "../../../source";
+import { mergeValues, type Driver, type Upgrade } from "../../../helm/upgrade";
+import { NotAtHand, SourceError, type Tools } from "../../../program";
+import { inputOfRendering, type Build, type Definition, type DeployerRules, type Source } from "../../../source";
 import { NO_CHANGES, type Changes } from "../../../source-file";
-import { readLive, referenceTo, type Catalog } from "../../catalog";
-import { placeOrName } from "../../definition";
+import { readLive, type Catalog } from "../../catalog";
+import { placeOrName, referenceTo } from "../../definition";
 import { withOpaqueFilled } from "../../rules";
 import { dataSites, specSites } from "../../spec-sites";
 import { readReferenced, type Referenced } from "../references";

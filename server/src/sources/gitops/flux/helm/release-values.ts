@@ -1,9 +1,8 @@
 import { dig, objectAt, stringAt, type JsonObject } from "../../../../base/json";
 import { fillOpaque, isOpaqueText, mapTexts, OPAQUE } from "../../../../fields/opaque";
 import { textsIn } from "../../../../fields/secret";
-import type { Setting } from "../../../helm/upgrade";
-import { mergeValues, valuesIn } from "../../../helm/values";
-import { SourceError } from "../../../source";
+import { mergeValues, valuesIn, type Setting } from "../../../helm/upgrade";
+import { SourceError } from "../../../program";
 import { sourceFileOf, type Changes } from "../../../source-file";
 import { dataOf, type Referenced } from "../references";
 import { decodeHelmRelease } from "../specs";

@@ -1,16 +1,8 @@
 // Flux decrypts with SOPS, and Fieldwise never does, so each encrypted value becomes opaque.
 import { resolve } from "node:path";
-import {
-  arrayAt,
-  isEmptyCollection,
-  isObject,
-  mapValues,
-  objectAt,
-  stringsAt,
-  withValue,
-  type Json,
-  type JsonObject,
-} from "../../../../base/json";
+import { arrayAt, isObject, objectAt, stringsAt, type Json, type JsonObject } from "../../../../base/json";
+import { mapValues, withValue } from "../../../../base/json-edits";
+import { isEmptyCollection } from "../../../../base/zero-values";
 import { nameOf } from "../../../../fields/identity";
 import { isCiphertext, isEncrypted, isOpaqueText, mapTexts, OPAQUE } from "../../../../fields/opaque";
 import { isSecretKind } from "../../../../fields/secret";

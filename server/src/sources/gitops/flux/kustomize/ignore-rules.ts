@@ -1,6 +1,7 @@
 // `spec.ignore` of a Kustomization names fields whose drift Flux does not correct.
 import { tried } from "../../../../base/errors";
-import { dig, equal, objectAt, stringAt, withValue, type JsonObject } from "../../../../base/json";
+import { dig, equal, objectAt, stringAt, type JsonObject } from "../../../../base/json";
+import { withValue } from "../../../../base/json-edits";
 import { has } from "../../../../fields/field-set";
 import { kindOf, nameOf, namespaceOf, splitApiVersion } from "../../../../fields/identity";
 import { pathTo } from "../../../../fields/typed-value";

@@ -10,19 +10,18 @@ import { displayPath } from "../../../../system/paths";
 import { mapObjects, withMetadata } from "../../../built-objects";
 import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../../../kustomize/recipe";
 import { OverlayRendering } from "../../../kustomize/rendering";
+import { SourceError, type Tools } from "../../../program";
 import {
   inputOfRendering,
-  SourceError,
   type Build,
   type Definition,
   type Pruning,
   type Source,
-  type Tools,
   type Unchecked,
 } from "../../../source";
 import { NO_CHANGES, type Changes } from "../../../source-file";
-import { readLive, referenceTo, type Catalog } from "../../catalog";
-import { builtDefinitions } from "../../definition";
+import { readLive, type Catalog } from "../../catalog";
+import { builtDefinitions, referenceTo } from "../../definition";
 import { droppedFrom } from "../../inventory";
 import { makerOfLayers } from "../../makers";
 import { dataSites, specSites } from "../../spec-sites";

@@ -1,4 +1,5 @@
-import { dig, withValue, type JsonObject } from "../../../../base/json";
+import { dig, type JsonObject } from "../../../../base/json";
+import { withValue } from "../../../../base/json-edits";
 import { BEFORE_FIRST_APPLY, type Owner } from "../../../../fields/managed-fields";
 import { isEncrypted } from "../../../../fields/opaque";
 import { isSecretKind } from "../../../../fields/secret";

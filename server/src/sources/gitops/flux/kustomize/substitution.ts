@@ -3,7 +3,7 @@ import { nameOf } from "../../../../fields/identity";
 import { OPAQUE } from "../../../../fields/opaque";
 import type { ManifestObject } from "../../../../manifest/document";
 import { objectsOf, readManifest, type ManifestFile } from "../../../../manifest/manifest-file";
-import { SourceError } from "../../../source";
+import { SourceError } from "../../../program";
 import type { Changes } from "../../../source-file";
 import { hasPolicy } from "../marks";
 import { dataOf, type Referenced } from "../references";

@@ -1,6 +1,7 @@
-import { dig, equal, objectAt, stringAt, withValue, type JsonObject } from "../../base/json";
+import { dig, equal, objectAt, stringAt, type JsonObject } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import { members, setOf } from "../../fields/field-set";
-import { LAST_APPLIED } from "../../fields/managed-fields";
+import { LAST_APPLIED } from "../../fields/last-applied";
 import { fieldPath, startsWith, type Path } from "../../fields/path";
 import { reach, valueAt } from "../../fields/typed-value";
 import type { ApplyTarget } from "../prediction";

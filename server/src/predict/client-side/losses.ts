@@ -1,14 +1,17 @@
 import { arrayAt, dig, equal, field, type JsonObject } from "../../base/json";
-import { members, union } from "../../fields/field-set";
-import { LAST_APPLIED_PATH, recordedEntries, type Owner } from "../../fields/managed-fields";
+import { isEmptyCollection } from "../../base/zero-values";
+import { members, setOf, topMembers, union, withoutSubtrees, type FieldSet } from "../../fields/field-set";
+import { LAST_APPLIED_PATH } from "../../fields/last-applied";
+import { recordedEntries, SERVER_FIELDS, type Owner } from "../../fields/managed-fields";
 import { patchMergeKey, type MergeType } from "../../fields/merge-type";
-import { samePath, stepId, type Path } from "../../fields/path";
+import { samePath, stepId, topmost, type Path } from "../../fields/path";
 import { foldIntoLeaves, isGranular, partsOf, reach, valueAt } from "../../fields/typed-value";
 import { changedPaths, removedPaths } from "../compare";
 import { compareAsGo } from "../go-json";
 import type { ApplyTarget } from "../prediction";
-import { storesAs } from "../stored-form";
+import { storesAs, withStringDataStored } from "../stored-form";
 import { previousManifest } from "./helm-patch";
+import { patchedObject } from "./request";
 
 /**
  * Everyone else who is recorded as having written something. An apply would ignore the earlier of two entries with one
@@ -102,4 +105,40 @@ export function causeOfLoss(path: Path, written: JsonObject, target: ApplyTarget
     if ([live, original, written].some(hasNamesake)) return { kind: "shared-key", mergeKey };
   }
   return { kind: "side-effect" };
+}
+
+/** The live values that a client-side apply replaces with the file's, going by the object that its dry run returned. */
+export function overwrittenInDryRun(
+  written: JsonObject,
+  { live = {}, schema }: ApplyTarget,
+  result: JsonObject,
+): FieldSet {
+  const { type } = schema;
+  const isSet = (path: Path): boolean => isSetInFile(path, written, type);
+  // The server stores no zero value, so a value that the file sets to one is cleared.
+  return setOf(...[...members(changedPaths(live, result, type)), ...clearedValues(live, result, type)].filter(isSet));
+}
+
+/** What a client-side apply deletes or resets, going by the object that its dry run returned. */
+export function removalsInDryRun(written: JsonObject, target: ApplyTarget, result: JsonObject): Path[] {
+  const { live = {}, schema } = target;
+  const { type } = schema;
+  const patch = patchedObject(written, target);
+  // The patch tells which changed values were reset, and not merely changed by the server for its own reasons.
+  const patched = patch.kind === "object" ? patch.object : live;
+  const deleted = [
+    ...topMembers(removedPaths(live, withStringDataStored(patched), type)),
+    ...mixedUpValues(written, target, patched),
+  ];
+  const reset = deleted.filter((path) => !equal(valueAt(live, type, path), valueAt(result, type, path)));
+  // A field that the file sets to its zero value vanishes too, but that is a change.
+  const gone = members(withoutSubtrees(removedPaths(live, result, type), SERVER_FIELDS)).filter(
+    (path) => path.at(-1)?.kind !== "field" || (valueAt(written, type, path) ?? null) === null,
+  );
+  const holdsSomething = (path: Path): boolean => {
+    const value = valueAt(live, type, path);
+    return schema.custom || (value !== null && !isEmptyCollection(value));
+  };
+  const paths = members(setOf(...reset, ...gone));
+  return topmost(paths.filter(holdsSomething));
 }

@@ -1,8 +1,9 @@
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { diffLines } from "diff";
+import { tried } from "../base/errors";
 import type { LineColumn, Lines } from "../manifest/lines";
 import type { Span } from "../manifest/source-node";
 import type { Place } from "../sources/trace/rendering";
-import { uriOf } from "./uris";
 
 export interface TextRange {
   readonly start: LineColumn;
@@ -48,4 +49,13 @@ export function followEdit(span: Span, from: string, to: string): Span {
     return offset - old + now;
   };
   return { start: move(span.start), end: move(span.end) };
+}
+
+export function uriOf(path: string): string {
+  return pathToFileURL(path).href;
+}
+
+/** Undefined for a document that is not on disk. */
+export function pathOf(uri: string): string | undefined {
+  return uri.startsWith("file:") ? tried(() => fileURLToPath(uri)) : undefined;
 }

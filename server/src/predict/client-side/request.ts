@@ -1,14 +1,16 @@
-import { mapValues, objectAt, stringAt, withValue, type JsonObject } from "../../base/json";
+import { dig, objectAt, stringAt, type JsonObject } from "../../base/json";
+import { mapValues, withValue } from "../../base/json-edits";
 import { HIDDEN } from "../../base/wording";
-import { LAST_APPLIED_POINTER } from "../../fields/managed-fields";
+import { LAST_APPLIED_POINTER, lastApplied } from "../../fields/last-applied";
+import { SERVER_METADATA } from "../../fields/managed-fields";
 import { patchMergeKey, type MergeType } from "../../fields/merge-type";
 import { pathTo } from "../../fields/typed-value";
 import { goJson } from "../go-json";
 import type { ApplyTarget, Outcome, Prediction } from "../prediction";
-import { findProblems, metadataProblem } from "../validate";
-import { changedUnknownCollections, hasGoTypeInHelm, previousManifest } from "./helm-patch";
-import { lastApplied } from "./last-applied";
+import { findProblems, metadataProblem, preconditionProblems } from "../validate";
+import { changedUnknownCollections, hasGoTypeInHelm, previousManifest, withoutUnknownFields } from "./helm-patch";
 import { applyMergePatch, threeWayMergePatch, twoWayMergePatch, withoutNulls } from "./merge-patch";
+import { mistakesInFile, requestProblems } from "./problems";
 import { applyStrategicPatch } from "./strategic/apply";
 import { threeWayStrategicPatch } from "./strategic/diff";
 import { PatchError, pointerTo } from "./strategic/position";
@@ -98,4 +100,27 @@ function failureOf(error: unknown, written: JsonObject, type: MergeType): PatchF
   if (trouble === "unstable-order") return { kind: "unknown", doubt: { kind: trouble, path } };
   const cause = { kind: trouble, mergeKey: patchMergeKey(position.type.schema) ?? "" };
   return { kind: "invalid", problems: [{ fault: { kind: "client-side", cause }, path, pointer }] };
+}
+
+/** The live object with the patch applied, before defaults. The metadata that the server manages stays as it is. */
+export function patchedObject(written: JsonObject, target: ApplyTarget): Patched {
+  const request = clientSideRequest(written, target);
+  const requested = request.kind === "request" ? requestedObject(request, written, target) : request;
+  const asRead = (object: JsonObject): JsonObject =>
+    target.helmPatch ? withoutUnknownFields(object, target.schema.type) : object;
+  if (requested.kind !== "object") {
+    const mistakes = mistakesInFile(asRead(written), target);
+    return mistakes.length > 0 ? { kind: "invalid", problems: mistakes } : requested;
+  }
+  const received = asRead(requested.object);
+  const problems = [
+    ...requestProblems(received, written, target),
+    ...(target.live ? preconditionProblems(written, target.live) : []),
+  ];
+  if (problems.length > 0) return { kind: "invalid", problems };
+  const object = SERVER_METADATA.reduce(
+    (sofar, name) => withValue(sofar, ["metadata", name], dig(target.live, "metadata", name)),
+    objectAt(target.schema.custom ? received : withoutNulls(received)),
+  );
+  return { kind: "object", object };
 }
