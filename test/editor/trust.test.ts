@@ -83,6 +83,7 @@ test("an untrusted workspace runs no program", async () => {
   await editor.command("Fieldwise: Check Workspace");
   await editor.toast("could not be checked");
   await editor.problemFilter.fill("untrusted");
-  await editor.problem("overlays and charts are not rendered").first().waitFor();
+  await editor.problem("Not checked: the chart examples/chart.").waitFor();
+  await editor.problem("[examples/kustomize/overlays/prod]").waitFor();
   expect(ran("tool")).toBe(false);
 });

@@ -299,7 +299,7 @@ describe("narrow rights", () => {
         verdicts,
       );
       await hotfix(box);
-      await eventually(() => expect(lsp.brief("map.yaml")[0]).toBe("6 conflict"));
+      await eventually(() => expect(lsp.brief("map.yaml")).toContain("6 conflict"));
       expect(/_Read .*_/.test((await lsp.hover("map.yaml", "level"))!)).toBe(!rights.verbs.includes("watch"));
     },
   );

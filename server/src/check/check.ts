@@ -166,9 +166,11 @@ export async function findAll(reader: ClusterReader, queries: readonly KeyedQuer
   const finder = new FactFinder(reader);
   const distinct = new Map(queries.map((query) => [query.key, query]));
   const facts = new Map<string, Facts>();
+  const report = (): void => job.report({ done: facts.size, total: distinct.size, message: "Reading objects" });
+  if (distinct.size > 0) report();
   const lookups = Array.from(distinct, async ([key, query]) => {
     facts.set(key, await finder.find(query));
-    job.report({ done: facts.size, total: distinct.size, message: "Reading objects" });
+    report();
   });
   await Promise.all(lookups);
   return (key) => facts.get(key);

@@ -14,7 +14,7 @@ const suite = editorSuite(async (box) => {
   await mustHelm(box, "install api harbour");
   await box.kubectl("scale deployment/api-harbour --replicas=5");
   // The editor looks for new ports every few seconds, so one render has to outlast that.
-  const helm = `#!/bin/sh\nif [ "$1" = template ] && rm "$0-is-slow" 2>/dev/null; then sleep 8; fi\nexec "${render.helm}" "$@"\n`;
+  const helm = `#!/bin/sh\nif [ "$1" = upgrade ] && rm "$0-is-slow" 2>/dev/null; then sleep 8; fi\nexec "${render.helm}" "$@"\n`;
   writeFiles(box.home, { helm, "helm-is-slow": "" });
   return { settings: { "fieldwise.helmPath": `${box.home}/helm`, "remote.autoForwardPorts": true } };
 });
