@@ -72,3 +72,14 @@ test("Show Live Object follows the cluster and cannot be edited", async () => {
   await editor.page.mouse.move(640, 5);
   await editor.screenshot("ownership");
 });
+
+test("Show Log tells what was requested and checked, and how long it took", async () => {
+  const { editor } = suite;
+  await editor.command("Fieldwise: Show Log");
+  onTestFinished(() => editor.command("View: Toggle Panel Visibility"));
+  await editor.page
+    .locator(".output-view .view-line", { hasText: /\(\d+\sms\)/ })
+    .first()
+    .waitFor();
+  await editor.screenshot("log");
+});
