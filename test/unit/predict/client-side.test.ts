@@ -5,7 +5,7 @@ import { threeWayStrategicPatch } from "../../../server/src/predict/client-side/
 import { analysisOf, DEPLOYMENT, history, partial, withContainer } from "../../support/in-memory";
 import { briefly } from "../../support/sandbox";
 
-// These pin the rules down quickly. test/cluster/client-side.test.ts holds them against kubectl.
+// These pin the rules down quickly. test/long/client-side.test.ts holds them against kubectl.
 const POD = ".spec.template.spec";
 const PORTS = `${POD}.containers[name="web"].ports`;
 const CSA = "kubectl-client-side-apply";
