@@ -84,7 +84,8 @@ export function ancestorsOf(file: string): string[] {
 /** Tells whether a file is one of these paths, or lies below one. */
 export function coveredBy(paths: readonly string[]): (file: string) => boolean {
   const keys = keySetOf(paths);
-  return (file) => [file, ...ancestorsOf(file)].some((path) => keys.has(pathKey(path)));
+  const isCovered = (key: string): boolean => keys.has(key) || (dirname(key) !== key && isCovered(dirname(key)));
+  return (file) => keys.size > 0 && isCovered(pathKey(file));
 }
 
 export function shownPath(path: string): string {

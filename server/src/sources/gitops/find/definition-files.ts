@@ -30,7 +30,12 @@ export class DefinitionFiles {
 
   forget({ paths, mayBeMore }: DiskChange): void {
     const isChanged = coveredBy(paths);
-    for (const [path, known] of this.scanned) known.isInDoubt ||= mayBeMore || isChanged(path);
+    // Most changes are edits of known files, and then thousands of others need no look.
+    const areEdits = !mayBeMore && paths.every((path) => this.scanned.has(path));
+    for (const path of areEdits ? paths : Array.from(this.scanned, ([file]) => file)) {
+      const known = this.scanned.get(path);
+      if (known) known.isInDoubt ||= mayBeMore || isChanged(path);
+    }
   }
 
   private scan(disk: Files, path: string): readonly Definition[] {
