@@ -11,6 +11,8 @@ test("every released exit code, finding code, verdict and key of the report is s
   expect(lostFacts(released.reports, await reportFacts(CLI, box))).toEqual([]);
 });
 
-test("the language server still answers fieldwise/check, and gives other editors what the docs promise", async ({ box }) => {
+test("the language server still answers fieldwise/check, and gives other editors what the docs promise", async ({
+  box,
+}) => {
   expect(lostFacts(released.languageServer, await languageServerFacts(CLI, box))).toEqual([]);
 });
