@@ -117,6 +117,8 @@ export class Editor {
     await this.page.mouse.move(640, 5);
     const settled = this.code.locator('.codelens-decoration, .monaco-editor[data-uri^="fieldwise-live:"]');
     await settled.first().waitFor({ state: "attached" });
+    // The editor adds a lens at once, but moves the lines only when it next draws.
+    await this.page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
     // Finding and measuring are one step, since the editor replaces a line whenever it redraws it.
     const source = typeof word === "string" ? word.replace(/\W/g, "\\$&") : word.source;
     const point = await this.page.waitForFunction(
