@@ -42,7 +42,7 @@ test("Predict as… picks another manager and mode", async () => {
 
 test("the Ownership view lists fields that are only live, and a click goes to the line", async () => {
   const { editor } = suite;
-  await editor.setPane("Ownership", true);
+  await editor.showOwnership();
   await editor.expand(editor.treeRow("kubectl-label"), /^team/);
   expect(await editor.treeRow(/^team/).innerText()).toContain("not in the file");
   await editor.expand(editor.treeRow("kube-controller-manager"), /^replicas/);
@@ -65,7 +65,7 @@ test("Show Live Object follows the cluster and cannot be edited", async () => {
   onTestFinished(() => editor.command("Fieldwise: Toggle All Owners"));
   await eventually(async () => expect(await editor.barColour(/replicas/)).toBeDefined());
   await editor.setPane("manifests", false);
-  await editor.setPane("Ownership", true);
+  await editor.showOwnership();
   await editor.expand(editor.treeRow("kubectl-set"), "DEBUG");
   await editor.treeRow(/^web/).click();
   await editor.lens("1 conflict as ci").waitFor();

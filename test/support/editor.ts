@@ -6,6 +6,8 @@ import type { Sandbox } from "./sandbox";
 
 /** How long after a move of the cursor VS Code looks for quick fixes by itself. */
 const AUTO_FIX_DELAY_MS = 250;
+/** How long VS Code holds back the last of a burst of changes to a view. */
+const VIEW_DELAY_MS = 200;
 const ACTIVE_EDITOR = ".editor-group-container.active .editor-instance";
 const spaced = (text: string) => text.replaceAll("\u00a0", " ");
 
@@ -80,6 +82,11 @@ export class Editor {
 
   /** Closes every file without saving it, and puts the workbench back as it started. */
   async reset(): Promise<void> {
+    const explorer = this.page.locator(".explorer-viewlet");
+    if (!(await explorer.isVisible())) await this.command("View: Show Explorer");
+    await explorer.waitFor();
+    // Left open, the view would show its old rows beside the next file, and replace them under the next test's mouse.
+    if (await this.paneHeader("Ownership").isVisible()) await this.setPane("Ownership", false);
     const tabs = this.page.locator(".tab");
     for (let open = await tabs.count(); open > 0; open = await tabs.count()) {
       await this.command("View: Revert and Close Editor");
@@ -90,7 +97,6 @@ export class Editor {
       await this.problemFilter.clear();
       await this.command("View: Toggle Panel Visibility");
     }
-    if (!(await this.page.locator(".explorer-viewlet").isVisible())) await this.command("View: Show Explorer");
     await this.page.locator('.statusbar-item[id$="fieldwise.status"]').waitFor({ state: "hidden" });
   }
 
@@ -98,10 +104,20 @@ export class Editor {
     return this.command("Notifications: Clear All Notifications");
   }
 
+  private paneHeader(title: string): Locator {
+    return this.page.locator(".pane-header", { hasText: title });
+  }
+
   /** Opens or closes a section of the Explorer. */
   async setPane(title: string, expanded: boolean): Promise<void> {
-    const header = this.page.locator(".pane-header", { hasText: title });
+    const header = this.paneHeader(title);
     if ((await header.getAttribute("aria-expanded")) !== String(expanded)) await header.click();
+  }
+
+  /** Call it once the status item has the verdict. A refresh that overtakes the view's first one drops rows for a moment. */
+  async showOwnership(): Promise<void> {
+    await this.page.waitForTimeout(3 * VIEW_DELAY_MS);
+    await this.setPane("Ownership", true);
   }
 
   async text(): Promise<string> {

@@ -190,7 +190,7 @@ test("an object with no recorded managers lists none, and a key of stringData is
   await box.apply(configMap({ level: "debug" }, "wiped"), "platform");
   await box.patch(configMap({}, "wiped"), "wiper", { metadata: { managedFields: [{}] } });
   await open("wiped", configMap({ level: "debug" }, "wiped"));
-  await editor.setPane("Ownership", true);
+  await editor.showOwnership();
   await editor.treeRow("No managers are recorded").waitFor();
   expect(await editor.page.locator(".monaco-workbench").innerText()).not.toContain("before-first-apply");
 

@@ -93,7 +93,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     await editor.useTheme(theme);
     await editor.open("shop.yaml");
     await editor.status("2 conflicts").waitFor();
-    await editor.setPane("Ownership", true);
+    await editor.showOwnership();
     await editor.setPane("manifests", false);
   });
 
