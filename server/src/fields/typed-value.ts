@@ -84,13 +84,15 @@ export interface Reached {
 
 /** Follows the longest prefix of `path` that exists in `root`. */
 export function reach(root: Json, rootType: MergeType, path: Path): Reached {
-  let reached: Reached = { pointer: [], value: root, type: rootType };
+  const pointer: (string | number)[] = [];
+  let reached = { value: root, type: rootType };
   for (const step of path) {
     const next = follow(reached.value, reached.type, step);
     if (!next) break;
-    reached = { pointer: [...reached.pointer, next.at], value: next.value, type: next.type };
+    pointer.push(next.at);
+    reached = next;
   }
-  return reached;
+  return { pointer, value: reached.value, type: reached.type };
 }
 
 function follow(value: Json, type: MergeType, step: Step): Pick<Part, "at" | "value" | "type"> | undefined {

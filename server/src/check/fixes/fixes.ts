@@ -1,3 +1,4 @@
+import { isSameList } from "../../base/groups";
 import { objectAt, type Json, type Pointer } from "../../base/json";
 import { fieldPath, samePath, type Path } from "../../fields/path";
 import type { FixKind, TextRemedy } from "../../findings/advice/remedy";
@@ -35,8 +36,10 @@ export interface CombinedFix {
 
 export function textFixes(analysis: Analysis, found: Finding): TextFix[] {
   return editsFor(analysis, found).flatMap((edit) => {
-    const changes = [{ pointer: edit.pointer ?? found.pointer, value: edit.value }];
-    const tried = areInText(analysis, changes) && judge(analysis, afterChanges(analysis, changes), found, edit);
+    const pointer = edit.pointer ?? found.pointer;
+    const changes = [{ pointer, value: edit.value }];
+    const tried =
+      areInText(analysis, changes) && judge(analysis, withFieldSet(analysis, pointer, edit.value), found, edit);
     return tried ? [{ ...tried, changes }] : [];
   });
 }
@@ -151,6 +154,12 @@ function afterChanges({ request }: Analysis, changes: readonly FieldChange[]): A
   return analyze({ ...request, object: { ...object, value } });
 }
 
-function withFieldSet(analysis: Analysis, pointer: Pointer, value: Json | undefined): Analysis {
-  return afterChanges(analysis, [{ pointer, value }]);
+/** A finding's edits and its release each try the field's removal, and a trial analyzes the whole object. */
+let lastRemoval: { readonly before: Analysis; readonly pointer: Pointer; readonly after: Analysis } | undefined;
+
+function withFieldSet(before: Analysis, pointer: Pointer, value: Json | undefined): Analysis {
+  if (value !== undefined) return afterChanges(before, [{ pointer, value }]);
+  if (lastRemoval?.before !== before || !isSameList(lastRemoval.pointer, pointer))
+    lastRemoval = { before, pointer, after: afterChanges(before, [{ pointer, value }]) };
+  return lastRemoval.after;
 }
