@@ -82,6 +82,8 @@ export class Editor {
 
   /** Closes every file without saving it, and puts the workbench back as it started. */
   async reset(): Promise<void> {
+    // A menu that is still open would take the first click.
+    await this.page.keyboard.press("Escape");
     const explorer = this.page.locator(".explorer-viewlet");
     if (!(await explorer.isVisible())) await this.command("View: Show Explorer");
     await explorer.waitFor();
