@@ -28,7 +28,7 @@ const TITLES: Readonly<Partial<Record<string, string>>> = {
 const MAX_OPEN_ROWS = 5;
 
 export function clusterRows(overview: ClusterOverview, colours: ManagerColours): Row[] {
-  const { groups, managers, unchecked } = overview;
+  const { groups, managers, unchecked, leftOut } = overview;
   const codes = [...new Set(groups.map(({ code }) => code))];
   const managersRow = row("Managers", Expanded, {
     id: "managers",
@@ -46,6 +46,7 @@ export function clusterRows(overview: ClusterOverview, colours: ManagerColours):
     ...codes.map((code) => codeRow(code, overview, colours)),
     ...(unchecked.length > 0 ? [uncheckedRow] : []),
     managersRow,
+    row(leftOut.what, None, { id: "left-out", tooltip: leftOut.reason, iconPath: new ThemeIcon("lock") }),
   ];
 }
 

@@ -2,12 +2,12 @@ import type { Json } from "../base/json";
 import type { ClusterError } from "../cluster/failure";
 import type { Origin } from "../cluster/reader";
 import type { Identity } from "../fields/identity";
-import { liveAt, type ApplyContext } from "../findings/apply-context";
+import { liveAt, type ApplyContext, type CommittedObject } from "../findings/apply-context";
 import type { Finding, Verdict } from "../findings/finding";
 import type { Applier, ApplyOptions } from "../managers/applier";
 import type { ManifestObject } from "../manifest/document";
 import type { Outcome, Prediction } from "../predict/prediction";
-import type { Source } from "../sources/source";
+import type { Hook, Source } from "../sources/source";
 import type { Uncertainty } from "../sources/trace/rendering";
 import type { Facts } from "./facts";
 
@@ -23,6 +23,8 @@ export interface AnalysisRequest {
   readonly uncertainties: readonly Uncertainty[];
   /** The facts are those that earlier objects of the input will bring about, so the server cannot be asked yet. */
   readonly dependsOnInput: boolean;
+  /** The object in git's history, if that was asked for. */
+  readonly committed?: CommittedObject;
 }
 
 interface Judged {
@@ -59,6 +61,10 @@ export type ApplyAnalysis =
 export interface Confirmation {
   readonly predicted: Verdict;
   readonly agrees: boolean;
+}
+
+export function hookOf({ source, object }: AnalysisRequest): Hook | undefined {
+  return source.deployer.hookOf?.(object.value);
 }
 
 export function hasApply(analysis: Analysis | undefined): analysis is ApplyAnalysis {

@@ -1,6 +1,7 @@
 import { textAt } from "../base/json";
 import { withValue } from "../base/json-edits";
 import type { ObjectRef } from "../cluster/reader";
+import { credentialFields } from "../fields/credentials";
 import { identityOfRef } from "../fields/identity";
 import { typeOfKey } from "../fields/merge-type";
 import { pathTo } from "../fields/typed-value";
@@ -13,11 +14,15 @@ import { namedManager } from "../managers/applier";
 import { predictClientSide } from "../predict/client-side/client-side";
 import { withoutEffect, type ApplyTarget, type Prediction } from "../predict/prediction";
 import { predictServerSide } from "../predict/server-side/server-side";
-import type { Analysis, AnalysisRequest } from "./analysis";
+import { hookOf, type Analysis, type AnalysisRequest } from "./analysis";
 import { targetOf } from "./facts";
+import { placeholdersIn } from "./placeholders";
 
 /** Turns one object and what the cluster says about it into findings. It sends no request. */
 export function analyze(request: AnalysisRequest): Analysis {
+  const isReplaced = request.facts?.kind === "known" && request.facts.live && hookOf(request)?.isRecreated;
+  // The server cannot be asked about a new hook while the old one is still there.
+  if (isReplaced) return analyze({ ...request, facts: { ...request.facts, live: undefined }, dependsOnInput: true });
   const { object, facts, options, source } = request;
   const { apiVersion, kind, name } = request.identity;
   const identity = { apiVersion, kind, name, namespace: (facts?.ref ?? request.identity).namespace };
@@ -67,7 +72,9 @@ export function prepareApply(
   const placed = withValue(object.value, ["metadata", "namespace"], ref.namespace);
   const prepared = source.deployer.prepare(placed, target, namedManager(object, options), options);
   const { applier, manifest, refusals = [], doubt, opaque = [], secretFields = [], remarks = [] } = prepared;
-  const uncertainties = [...request.uncertainties, ...opaque];
+  const placeholders = object.document.text.includes("$") ? placeholdersIn(manifest, target.schema.custom) : [];
+  const uncertainties = [...request.uncertainties, ...opaque, ...placeholders];
+  const credentials = options.isForPublication ? credentialFields([manifest, target.live], target.schema.type) : [];
   const secret = uncertainties
     .filter(({ isSecret }) => isSecret)
     .map(({ pointer }) => pathTo(manifest, target.schema.type, pointer));
@@ -82,7 +89,8 @@ export function prepareApply(
     surroundings,
     origin,
     uncertainties: doubt === undefined ? uncertainties : [...uncertainties, { pointer: [], why: doubt }],
-    secretFields: [...secret, ...secretFields],
+    secretFields: [...secret, ...secretFields, ...credentials],
+    committed: request.committed,
     remarks,
     obstacle: prepared.obstacle,
     deployer: source.deployer,

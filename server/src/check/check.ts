@@ -1,6 +1,7 @@
-import { equal, stringAt } from "../base/json";
+import { equal, stringAt, type Json } from "../base/json";
 import type { ClusterReader, Origin } from "../cluster/reader";
 import { describeIdentity, identityKey, nameOf, type Identity } from "../fields/identity";
+import type { CommittedObject } from "../findings/apply-context";
 import { namingFinding, unreadableFinding } from "../findings/codes/invalid";
 import type { Finding, Verdict } from "../findings/finding";
 import type { ApplyOptions } from "../managers/applier";
@@ -41,11 +42,21 @@ export class Checker {
   private readonly analyses = new WeakMap<ManifestObject, { found: Facts | undefined; analysis: Analysis }>();
   /** Analyses, and remembers, the objects that take their deployer from the others. */
   private withNeighbour: Checker | undefined;
+  private committed: ReadonlyMap<string, CommittedObject> = new Map();
 
   constructor(
     readonly options: ApplyOptions,
     readonly origin: Origin,
   ) {}
+
+  /** Takes in what git's history says about some objects, by their keys. Says whether another check would differ. */
+  recall(committed: ReadonlyMap<string, CommittedObject>): boolean {
+    const valuesOf = (all: typeof committed): Json =>
+      Array.from(all, ([key, { deployed, earlier }]) => [key, deployed, earlier ?? null]);
+    if (equal(valuesOf(committed), valuesOf(this.committed))) return false;
+    this.committed = committed;
+    return true;
+  }
 
   /** What must be looked up for these items. */
   queriesFor(items: readonly Item[]): KeyedQuery[] {
@@ -145,11 +156,22 @@ export class Checker {
       ? dependencies.adjust(identity, found)
       : { facts: undefined, dependsOnInput: false };
     const cached = this.analyses.get(object);
-    if (cached && cached.found === found && !dependsOnInput && sameAutoscalers(cached.analysis.request, facts))
-      return cached.analysis;
+    const committed = this.committed.get(identity.key);
+    const isCurrent = cached && cached.found === found && cached.analysis.request.committed === committed;
+    if (isCurrent && !dependsOnInput && sameAutoscalers(cached.analysis.request, facts)) return cached.analysis;
     const { options, origin } = this;
     const uncertainties = rendering?.uncertainties(object) ?? [];
-    const analysis = analyze({ object, identity, facts, options, origin, source, dependsOnInput, uncertainties });
+    const analysis = analyze({
+      object,
+      identity,
+      facts,
+      options,
+      origin,
+      source,
+      dependsOnInput,
+      uncertainties,
+      committed,
+    });
     if (!dependsOnInput) this.analyses.set(object, { found, analysis });
     return analysis;
   }

@@ -3,23 +3,28 @@ import { groupBy } from "../base/groups";
 import { count } from "../base/wording";
 import type { ClusterReader } from "../cluster/reader";
 import type { ApplyOptions } from "../managers/applier";
+import { RepositoryHistory } from "../repository/history";
 import type { Tools } from "../sources/program";
 import { buildOf, type Build, type Source } from "../sources/source";
 import { inTurns, UNATTENDED, unlessCancelled, type Job } from "../system/jobs";
 import { log, logStep } from "../system/log";
 import { samePath } from "../system/paths";
 import { Checker, findAll, itemsOf, type Checked, type FactsFor, type Item, type KeyedQuery } from "./check";
+import { recallCommitted } from "./committed";
 import { mayAffectOthers, NOTHING_PROVIDED, type Provided } from "./dependencies";
 import { needsNeighbours } from "./neighbours";
 import { lacksProvider, Providers } from "./providers";
 import { prunedObjects, pruneQueries } from "./prune";
 import type { LiveObjectResult } from "./report/result";
+import { sortOutRivals } from "./rivals";
 
 /** One source, as it goes to one cluster. */
 export interface Deploy {
   readonly source: Source;
   readonly reader: ClusterReader;
   readonly options: ApplyOptions;
+  /** Set where only its files suggest that it goes to this cluster. */
+  readonly isPresumed?: boolean;
 }
 
 export interface Built extends Deploy {
@@ -42,6 +47,8 @@ export interface FailedDeploy extends Deploy {
 
 export interface CheckRun {
   readonly results: readonly CheckedDeploy[];
+  /** The presumed sources that turned out to be another cluster's. */
+  readonly elsewhere: readonly Deploy[];
   readonly failures: readonly FailedDeploy[];
 }
 
@@ -52,6 +59,8 @@ export interface CheckRequest {
   /** The repository's other sources. They are asked for only if an object lacks its namespace or its kind. */
   readonly others?: () => Promise<readonly Deploy[]>;
   readonly build: (deploy: Deploy) => Promise<Built>;
+  /** Without it, no `drift` is found. */
+  readonly history?: RepositoryHistory;
   /** By default, each object is read from the cluster once. */
   readonly lookUp?: (reader: ClusterReader, queries: readonly KeyedQuery[], job: Job) => Promise<FactsFor>;
 }
@@ -60,7 +69,7 @@ const SOURCES_AT_A_TIME = 64;
 
 /** A source that fails to build does not stop the others. */
 export async function runCheck(request: CheckRequest, job: Job = UNATTENDED): Promise<CheckRun> {
-  const { deploys, file, others } = request;
+  const { deploys, file, others, history } = request;
   const done = logStep(`Checking ${file ?? count(deploys.length, "source")}`);
   const wantedIn = ({ checked }: CheckedDeploy): readonly Checked[] =>
     checked.filter(({ input }) => file === undefined || samePath(input.path, file));
@@ -83,7 +92,7 @@ export async function runCheck(request: CheckRequest, job: Job = UNATTENDED): Pr
     results = await checkAll(built, providers.built, request, job);
   }
   done(count(results.flatMap(wantedIn).length, "object"));
-  return { results, failures };
+  return { results, elsewhere: [], ...(history && (await sortOutRivals(results, history))), failures };
 }
 
 /** The usual way to build a source. */
@@ -141,7 +150,7 @@ async function buildAll(
 async function checkAll(
   built: readonly Built[],
   others: readonly Built[],
-  { lookUp = findAll }: CheckRequest,
+  { lookUp = findAll, history, file }: CheckRequest,
   job: Job,
 ): Promise<CheckedDeploy[]> {
   const readers = [...groupBy(built, ({ reader }) => reader)];
@@ -150,9 +159,16 @@ async function checkAll(
     const providers = new Providers(here, nearby);
     const queries = here.flatMap(({ checker, items, build }) => [...checker.queriesFor(items), ...pruneQueries(build)]);
     const factsFor = await unlessCancelled(job, lookUp(reader, [...queries, ...providers.queries()], job));
-    return here.map((one) =>
-      judge(providers.areAny ? { ...one, provided: providers.providedFor(one, factsFor) } : one, factsFor),
-    );
+    const results = here.map(async (one) => {
+      const result = judge(
+        providers.areAny ? { ...one, provided: providers.providedFor(one, factsFor) } : one,
+        factsFor,
+      );
+      const wanted = result.checked.filter(({ input }) => file === undefined || samePath(input.path, file));
+      const hasNews = history && one.checker.recall(await recallCommitted(wanted, history));
+      return hasNews ? judge(result, factsFor) : result;
+    });
+    return unlessCancelled(job, Promise.all(results));
   });
   return (await Promise.all(byCluster)).flat();
 }

@@ -1,6 +1,8 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { nonEmpty } from "../base/json";
+import { listOf } from "../base/wording";
 import type { ObjectChoice } from "../findings/advice/command-line";
+import type { Code } from "../findings/finding";
 import { AUTO, type ApplyOptions } from "../managers/applier";
 import { UsageError } from "../operations/errors";
 import type { SourceFlags } from "../sources/registry";
@@ -22,6 +24,8 @@ export interface Flags extends SourceFlags {
   readonly forceField?: readonly string[];
   readonly server?: boolean;
   readonly strict?: boolean;
+  readonly accept?: readonly string[];
+  readonly failOn?: readonly Code[];
   readonly output?: "text" | "json" | "sarif" | "github" | "markdown";
   readonly since?: string;
   readonly fetchCharts?: boolean;
@@ -36,6 +40,17 @@ export interface Flags extends SourceFlags {
 
 export function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Reads a list such as `prune,drift`. The flag may be repeated. */
+export function codesAmong<Known extends string>(
+  known: readonly Known[],
+): (text: string, earlier?: readonly Known[]) => Known[] {
+  return (text, earlier = []) => {
+    const codes = text.split(",").flatMap((word) => known.find((code) => code === word.trim()) ?? []);
+    if (codes.length < text.split(",").length) throw new InvalidArgumentError(`The codes are ${listOf(known)}.`);
+    return [...earlier, ...codes];
+  };
 }
 
 const MILLISECONDS_IN = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
@@ -95,9 +110,15 @@ export function sourceOptions(flags: readonly SourceFlag[]): Option[] {
   });
 }
 
-export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts }: Flags): ApplyOptions {
+export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts, output }: Flags): ApplyOptions {
+  const isForPublication = output === "sarif" || output === "github" || output === "markdown";
   const mode = clientSide ? "client-side" : forceConflicts ? "forced" : AUTO;
-  return { flags: { manager: fieldManager, namespace: namespace === "" ? undefined : namespace }, settings: {}, mode };
+  return {
+    flags: { manager: fieldManager, namespace: namespace === "" ? undefined : namespace },
+    settings: {},
+    mode,
+    isForPublication,
+  };
 }
 
 export function choiceOf(names: readonly string[], { namespace, allNamespaces, selector }: Flags): ObjectChoice {

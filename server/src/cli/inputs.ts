@@ -1,21 +1,29 @@
 // What a command checks: the sources that its input names or, with no input, all those of the repository.
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { causeOf } from "../base/errors";
+import { cached } from "../base/memo";
 import type { Checked } from "../check/check";
+import type { Gate } from "../check/report/gate";
 import { locateAll } from "../check/report/locate";
 import type { ObjectResult } from "../check/report/result";
+import { uncheckedOfBuild } from "../check/report/unchecked";
 import { buildWith, runCheck, type CheckRun, type Deploy } from "../check/run";
 import type { ClusterReader } from "../cluster/reader";
+import { CODES } from "../findings/finding";
+import { severityOf } from "../findings/registry";
 import { AUTO } from "../managers/applier";
 import { UsageError } from "../operations/errors";
-import { readConfigs, requireNoMistake } from "../repository/config";
-import { optionsUnder } from "../repository/declared";
+import { readConfigs, requireNoMistake, uncheckedOfMistakes, type Config } from "../repository/config";
+import { boundContexts, optionsUnder } from "../repository/declared";
+import { RepositoryHistory } from "../repository/history";
 import { RepositoryIndex, type Discovery } from "../repository/repository-index";
 import { changedSince } from "../repository/since";
 import type { Clusters } from "../repository/surveyor";
+import { CONFIG_NAME } from "../sources/declaration";
 import type { Tools } from "../sources/program";
 import { missingInput, sourcesFromFlags } from "../sources/registry";
-import type { SkippedFile, Source, Unchecked } from "../sources/source";
+import type { SkippedFile, Source } from "../sources/source";
+import type { Unchecked } from "../sources/unchecked";
 import { DISK, isFolder } from "../system/files";
 import { isGitRoot, rootAround } from "../system/git";
 import { isInside } from "../system/paths";
@@ -31,6 +39,7 @@ export interface Inputs extends CheckRun {
   readonly skipped: readonly SkippedFile[];
   readonly unchecked: readonly Unchecked[];
   readonly notes: readonly string[];
+  readonly gate: Gate;
   /** Whether a source could not be checked at all. */
   readonly hasFailure: boolean;
   /** Whether `--since` has left none of the sources. */
@@ -42,6 +51,8 @@ export const NO_OBJECTS =
 export const NO_SOURCES =
   "Nothing to check was found in this repository. Name files, folders, -k FOLDER or --helm CHART, or declare the sources in .fieldwise.yaml.";
 
+const FOR_OTHER_CLUSTER = `is for another cluster, as the live objects are another source's. To check it, declare it with its context in ${CONFIG_NAME}`;
+
 export function toolsOf({ fetchCharts }: Flags): Tools {
   return { paths: {}, env: process.env, fetchCharts, howToFetch: "To fetch it, use --fetch-charts." };
 }
@@ -51,7 +62,7 @@ export async function checkInputs(
   paths: readonly string[],
   flags: Flags,
   reader: ClusterReader,
-  isOnlyContext = flags.context !== undefined || flags.snapshot !== undefined,
+  isOnlyContext = namesCluster(flags),
 ): Promise<Inputs> {
   const named = await namedSources(paths, flags, reader);
   if (named.length === 0) return checkRepository(flags, reader, isOnlyContext);
@@ -59,15 +70,55 @@ export async function checkInputs(
     throw new UsageError(
       "--since selects sources from the whole repository, so it cannot be combined with an input. Remove one of the two.",
     );
-  return checkSources(named, flags, reader);
+  return checkSources(named, flags, reader, isOnlyContext);
+}
+
+/** The configuration of each repository that these sources are in. */
+export function configsAround(sources: readonly Source[]): Config[] {
+  const folders = sources.map(({ path }) => (isFolder(DISK, path) ? resolve(path) : dirname(resolve(path))));
+  // Outside git, the current folder is the repository.
+  return readConfigs(
+    DISK,
+    folders.flatMap((folder) => (isInside(folder, process.cwd()) ? [folder, process.cwd()] : folder)),
+  );
+}
+
+function gateOf({ accept = [], failOn = [], strict }: Flags, configs: readonly Config[]): Gate {
+  const warnings = strict ? CODES.filter((code) => severityOf({ code }) === "warning") : [];
+  const byFlag = accept.map((code) => ({ code, root: process.cwd() }));
+  return { accept: [...configs.flatMap((config) => config.accept), ...byFlag], failOn: [...failOn, ...warnings] };
 }
 
 /** One source that fails does not stop the others. If it is the only one, its error is the command's. */
-export async function checkSources(sources: readonly Source[], flags: Flags, reader: ClusterReader): Promise<Inputs> {
-  const deploys = sources.map((source) => ({ source, reader, options: optionsOf(flags) }));
-  const run = await withProgress((job) => runCheck({ deploys, build: buildWith(toolsOf(flags)) }, job));
+export async function checkSources(
+  sources: readonly Source[],
+  flags: Flags,
+  usual: ClusterReader,
+  isOnlyContext = namesCluster(flags),
+): Promise<Inputs> {
+  const configs = configsAround(sources);
+  const readerFor = readersBeside(usual, flags, isOnlyContext);
+  const deploys = sources.flatMap((source) => {
+    const bound = boundContexts(configs, source);
+    const readers = bound.includes(usual.origin.context) ? [] : bound.flatMap((context) => readerFor(context) ?? []);
+    return (readers.length > 0 ? readers : [usual]).map((reader) => ({ source, reader, options: optionsOf(flags) }));
+  });
+  const history = new RepositoryHistory(DISK, process.env);
+  const run = await withProgress((job) => runCheck({ deploys, history, build: buildWith(toolsOf(flags)) }, job));
   if (deploys.length === 1 && run.failures[0]) throw run.failures[0].error;
-  return inputsOf(run);
+  const inputs = inputsOf(run, gateOf(flags, configs));
+  return { ...inputs, unchecked: [...uncheckedOfMistakes(configs, process.cwd()), ...inputs.unchecked] };
+}
+
+function namesCluster({ context, snapshot }: Flags): boolean {
+  return context !== undefined || snapshot !== undefined;
+}
+
+/** Opens each other context once. With `isOnlyContext`, it gives none. */
+function readersBeside(usual: ClusterReader, flags: Flags, isOnlyContext: boolean): Clusters["readerFor"] {
+  const readers = new Map([[usual.origin.context, usual]]);
+  return (context) =>
+    isOnlyContext ? readers.get(context) : cached(readers, context, () => openReader({ ...flags, context }));
 }
 
 /** For a command that cannot do without input. */
@@ -100,22 +151,22 @@ function openIndex(folder: string, flags: Flags, clusters: Clusters, needsContro
 }
 
 async function checkRepository(flags: Flags, usual: ClusterReader, isOnlyContext: boolean): Promise<Inputs> {
-  const { flags: chosen, mode } = optionsOf(flags);
-  const readers = new Map([[usual.origin.context, usual]]);
-  const readerFor = (context: string): ClusterReader | undefined => {
-    if (!isOnlyContext && !readers.has(context)) readers.set(context, openReader({ ...flags, context }));
-    return readers.get(context);
-  };
+  const { flags: chosen, mode, isForPublication } = optionsOf(flags);
+  const readerFor = readersBeside(usual, flags, isOnlyContext);
   const deploysOf = ({ sources }: Discovery): Deploy[] =>
-    sources.map(({ source }) => ({
+    sources.map(({ source, isPresumed }) => ({
       source,
+      isPresumed,
       reader: readerFor(source.stated?.context ?? usual.origin.context) ?? usual,
       // Objects of a whole repository name many namespaces, so -n is only the default here.
-      options: optionsUnder(
-        source.stated,
-        { manager: chosen.manager, mode: mode === AUTO ? undefined : mode },
-        { manager: AUTO, namespace: chosen.namespace, mode: AUTO },
-      ),
+      options: {
+        isForPublication,
+        ...optionsUnder(
+          source.stated,
+          { manager: chosen.manager, mode: mode === AUTO ? undefined : mode },
+          { manager: AUTO, namespace: chosen.namespace, mode: AUTO },
+        ),
+      },
     }));
   const index = openIndex(process.cwd(), flags, { usual, namespace: chosen.namespace, readerFor });
   const discovery = await (flags.since === undefined
@@ -124,30 +175,45 @@ async function checkRepository(flags: Flags, usual: ClusterReader, isOnlyContext
   const deploys = deploysOf(discovery);
   const others = async (): Promise<Deploy[]> =>
     deploysOf(await index.all()).filter(({ source }) => !deploys.some((one) => one.source.id === source.id));
-  const run = await withProgress((job) =>
-    runCheck(
-      { deploys, others: flags.since === undefined ? undefined : others, build: buildWith(toolsOf(flags)) },
-      job,
-    ),
-  );
-  return { ...inputsOf(run, discovery), isUntouched: flags.since !== undefined && deploys.length === 0 };
+  const history = new RepositoryHistory(DISK, process.env, flags.since);
+  const request = {
+    deploys,
+    history,
+    others: flags.since === undefined ? undefined : others,
+    build: buildWith(toolsOf(flags)),
+  };
+  const run = await withProgress((job) => runCheck(request, job));
+  const inputs = inputsOf(run, gateOf(flags, index.readConfigs()), discovery);
+  return { ...inputs, isUntouched: flags.since !== undefined && deploys.length + inputs.unchecked.length === 0 };
 }
 
-function inputsOf(run: CheckRun, discovery?: Discovery): Inputs {
+function inputsOf(run: CheckRun, gate: Gate, discovery?: Discovery): Inputs {
   const { leftOut = [], skipped = [] } = discovery ?? {};
   const builds = run.results.map(({ build }) => build);
-  const failures = run.failures.map(({ source, error }) => {
+  const failures = run.failures.map(({ source, error }): Unchecked => {
     const label = source.label(process.cwd());
-    return { what: `the ${label.includes(source.noun) ? label : `${source.noun} ${label}`}`, reason: causeOf(error) };
+    const what = `the ${label.includes(source.noun) ? label : `${source.noun} ${label}`}`;
+    return { cause: "build", what, reason: causeOf(error), of: source };
   });
+  const elsewhere = [
+    ...leftOut.flatMap(({ whyElsewhere: because, paths, of }) =>
+      because === undefined ? [] : { path: paths[0] ?? of?.path ?? "", because },
+    ),
+    ...run.elsewhere.map(({ source }) => ({ path: source.path, because: FOR_OTHER_CLUSTER })),
+  ];
   return {
     ...run,
     discovery,
     checked: run.results.flatMap(({ checked }) => checked),
-    skipped: [...skipped, ...builds.flatMap((build) => build.skipped)],
-    unchecked: [...failures, ...leftOut, ...builds.flatMap((build) => build.unchecked ?? [])],
+    gate,
+    skipped: [...skipped, ...elsewhere, ...builds.flatMap((build) => build.skipped)],
+    unchecked: [
+      ...failures,
+      ...leftOut.filter(({ whyElsewhere }) => whyElsewhere === undefined),
+      ...builds.flatMap(uncheckedOfBuild),
+    ],
     notes: builds.flatMap((build) => build.notes ?? []),
-    hasFailure: failures.length > 0 || leftOut.some(({ isFailure }) => isFailure),
+    hasFailure: failures.length > 0 || leftOut.some(({ cause }) => cause === "guess" || cause === "request"),
     isUntouched: false,
   };
 }

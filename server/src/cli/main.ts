@@ -14,7 +14,7 @@ const EXIT_CODES = `
 Exit codes:
   0  nothing blocks the deploy, or everything was written
   1  a conflict, an overwrite or an invalid object
-  2  something is unknown, or the command could not run`;
+  2  something is unknown or was not checked, or the command could not run`;
 
 /** Resolves to the exit code, or to undefined for the language server, which goes on running. */
 async function run(argv: readonly string[]): Promise<number | undefined> {

@@ -186,6 +186,8 @@ export interface ClusterOverview {
     readonly objects: readonly LiveObjectSummary[];
   }[];
   readonly unchecked: readonly { readonly what: string; readonly reason: string }[];
+  /** The types that a scan does not read, and why. */
+  readonly leftOut: { readonly what: string; readonly reason: string };
 }
 
 export interface FindingGroupSummary {

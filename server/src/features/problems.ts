@@ -63,7 +63,7 @@ export async function checkWorkspace(workspace: Workspace, paths: readonly strin
     const results = await workspace.check.run(paths, job);
     const checked = results.flatMap(({ located }) => located.map((item) => item.checked));
     const failures = results.flatMap(({ home, problem }) =>
-      problem === undefined ? [] : { what: home, reason: problem },
+      problem === undefined ? [] : { cause: "build" as const, what: home, reason: problem },
     );
     const unchecked = [...results.flatMap((result) => result.unchecked), ...failures];
     const pruned = results.flatMap((result) => result.pruned);

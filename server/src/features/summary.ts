@@ -7,7 +7,7 @@ import { uncheckedIn } from "../check/report/unchecked";
 import type { Origin } from "../cluster/reader";
 import type { Finding, Verdict } from "../findings/finding";
 import { countsOf, severityOf } from "../findings/registry";
-import type { Unchecked } from "../sources/source";
+import type { Unchecked } from "../sources/unchecked";
 import { checkedInAll, isLookingUp, type SourceRender } from "../workspace/open-file";
 import type { WorkspaceState } from "../workspace/state";
 import type { Status } from "./answers";

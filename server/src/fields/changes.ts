@@ -6,7 +6,7 @@ import { below, isEmpty, NO_FIELDS, setOf, unionOf, withoutSubtrees, type FieldS
 import { LAST_APPLIED_PATH } from "./last-applied";
 import { recordedOwners, SERVER_FIELDS, STATUS, type Owner } from "./managed-fields";
 import type { MergeType } from "./merge-type";
-import { fieldPath, namesItem, pathId, type Path } from "./path";
+import { fieldPath, namesItem, overlap, pathId, type Path } from "./path";
 import { hiddenParts, isSecretKind } from "./secret";
 import { foldIntoLeaves, leavesIn } from "./typed-value";
 
@@ -49,6 +49,16 @@ export function changesBetween(before: JsonObject, after: JsonObject, type: Merg
     return { path, before: told(from), after: told(to), changesValue: !equal(from?.value, to?.value), isHidden };
   }).filter((change) => change.changesValue || !equal(writersOf(change.before.owners), writersOf(change.after.owners)));
   return withoutImplied(changes);
+}
+
+/** The change without its values, if they may have come from a Secret. */
+export function withoutSecrets(change: FieldChange, secretFields: readonly Path[]): FieldChange {
+  if (!secretFields.some((secret) => overlap(secret, change.path))) return change;
+  const [before, after] = [change.before, change.after].map(({ owners }) => ({ owners, value: undefined })) as [
+    FieldState,
+    FieldState,
+  ];
+  return { ...change, before, after, isHidden: true };
 }
 
 /** Names the owners, and tells a write through a subresource from the same name's ordinary one. */

@@ -42,11 +42,20 @@ export interface ApplyContext {
   /** The fields of an ordinary object whose values may have come from a Secret. */
   readonly secretFields: readonly Path[];
   readonly remarks: readonly FieldRemark[];
+  readonly committed?: CommittedObject;
   /** Why Fieldwise must not write it, as far as the deployer's rules tell. */
   readonly obstacle: string | undefined;
   readonly deployer: DeployerRules;
   /** Why the deployer itself will refuse, whatever the server would say. */
   readonly refusals: readonly string[];
+}
+
+/** What the repository's history says about an object. */
+export interface CommittedObject {
+  /** As the repository had it when its deployer last wrote it. */
+  readonly deployed: JsonObject;
+  /** The version before that, which a slow pipeline may have deployed instead. */
+  readonly earlier: JsonObject | undefined;
 }
 
 export type NamespaceState = "missing" | "terminating" | undefined;
@@ -134,11 +143,11 @@ export function redactAnswer(apply: ApplyContext, message: string): string {
   ]);
 }
 
+/** The fields of an ordinary object that are hidden, with the schema by which they are found. */
+export type Secrecy = Pick<ApplyContext, "secretFields" | "target"> & { readonly mayBeSecret?: boolean };
+
 /** Where one form of the object, such as the live one, holds values that came from a Secret. */
-export function secretPointersIn(
-  { secretFields, target }: Pick<ApplyContext, "secretFields" | "target">,
-  object: JsonObject,
-): Pointer[] {
+export function secretPointersIn({ secretFields, target }: Secrecy, object: JsonObject): Pointer[] {
   return secretFields.map((path) => exactPointer(object, target.schema.type, path)).filter((at) => at !== undefined);
 }
 

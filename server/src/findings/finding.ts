@@ -11,6 +11,7 @@ export const CODES = [
   "removal",
   "prune",
   "secret-overwrite",
+  "drift",
   "autoscaled",
   "migration",
   "survives",

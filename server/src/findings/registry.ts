@@ -5,6 +5,7 @@ import { AUTOSCALED } from "./codes/autoscaled";
 import { CLIENT_SIDE } from "./codes/client-side";
 import { CONFLICT } from "./codes/conflict";
 import { CONTESTED } from "./codes/contested";
+import { DRIFT } from "./codes/drift";
 import { HAND_EDIT } from "./codes/hand-edit";
 import { INVALID } from "./codes/invalid";
 import { MIGRATION } from "./codes/migration";
@@ -26,6 +27,7 @@ export const RULES: Readonly<Record<Code, FindingRule>> = {
   removal: REMOVAL,
   prune: PRUNE,
   "secret-overwrite": SECRET_OVERWRITE,
+  drift: DRIFT,
   autoscaled: AUTOSCALED,
   migration: MIGRATION,
   survives: SURVIVES,

@@ -22,8 +22,8 @@ export function uncertaintiesOf(apply: ApplyContext, prediction: Prediction): Un
   const { clashes = [], removals = [] } = acceptedMerge(apply, prediction) ?? {};
   const pointersOf = (some: readonly Clash[]): Pointer[] => some.map(({ path }) => pointerFor(apply, path));
   // A value that cannot be known is no trouble while the deployer alone owns its field and goes on setting it.
-  const doubts = apply.uncertainties.filter(({ pointer }) => {
-    if (pointer.length === 0) return true;
+  const doubts = apply.uncertainties.filter(({ pointer, isUnfilled }) => {
+    if (pointer.length === 0 || isUnfilled) return true;
     const path = pathOfPointer(apply, pointer);
     return path !== undefined && (rivalsBelow(apply, path).length > 0 || removals.some((gone) => overlap(gone, path)));
   });

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../base/json";
 import { quoted } from "../base/wording";
+import { spellPointer } from "../fields/differences";
 import { difference, intersection, members } from "../fields/field-set";
 import { isClientSideEntry, lastApplied } from "../fields/last-applied";
 import { IDENTITY } from "../fields/managed-fields";
@@ -27,7 +28,10 @@ function whyNotAtAll({ obstacle, manifest, uncertainties }: ApplyContext): strin
     return "It is encrypted with SOPS, and Fieldwise never decrypts, so an apply would write the ciphertext. Let its deployer apply it.";
   if (uncertainties.some(({ isSecret }) => isSecret))
     return "Its deployer fills in values that Fieldwise does not know, so an apply would write wrong values. Commit the change, and let the deployer apply it.";
-  return obstacle;
+  const unfilled = uncertainties.find(({ isUnfilled }) => isUnfilled);
+  return (
+    obstacle ?? (unfilled && `An apply would store a placeholder in ${spellPointer(unfilled.pointer)}. ${unfilled.why}`)
+  );
 }
 
 function whyNotClientSide({ applier }: ApplyContext): string | undefined {

@@ -1,11 +1,11 @@
 import { objectPath } from "../cluster/api-paths";
 import type { ObjectRef } from "../cluster/reader";
 import type { Revision } from "../cluster/watch/resource-watch";
-import { changesBetween, type FieldChange } from "../fields/changes";
+import { changesBetween, withoutSecrets, type FieldChange } from "../fields/changes";
 import { asOf, withChanges, type FieldHistory, type ObjectHistory } from "../fields/history";
 import { resourceVersionOf, uidOf } from "../fields/identity";
 import type { MergeType } from "../fields/merge-type";
-import { pathId } from "../fields/path";
+import { pathId, type Path } from "../fields/path";
 import type { Clock } from "../system/clock";
 
 /** What one write did. An object that was replaced during a gap is both deleted and created. */
@@ -37,7 +37,7 @@ export class ChangeHistory {
     return history;
   }
 
-  record({ ref, before, after, afterGap }: Revision, type: MergeType): Happening[] {
+  record({ ref, before, after, afterGap }: Revision, type: MergeType, secretFields: readonly Path[] = []): Happening[] {
     const key = objectPath(ref);
     if (!after) {
       this.followed.delete(key);
@@ -51,7 +51,7 @@ export class ChangeHistory {
       this.followed.set(key, { history: new Map(), versions });
       return before ? [{ kind: "deleted" }, { kind: "created" }] : [{ kind: "created" }];
     }
-    const changes = changesBetween(before, after, type);
+    const changes = changesBetween(before, after, type).map((change) => withoutSecrets(change, secretFields));
     const history =
       changes.length > 0 ? withChanges(known.history, changes, this.clock.now(), afterGap) : known.history;
     this.followed.set(key, { history, versions });

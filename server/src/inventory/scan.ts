@@ -2,7 +2,7 @@ import { count, plainText, quoted } from "../base/wording";
 import type { Cluster } from "../cluster/cluster";
 import { attempt, ClusterError } from "../cluster/failure";
 import type { Discovery } from "../cluster/live/discovery";
-import type { Unchecked } from "../sources/source";
+import { causeOfFailure, type Unchecked } from "../sources/unchecked";
 import { inTurns, UNATTENDED } from "../system/jobs";
 import { scanObject, type Scanned } from "./scanned";
 import { describeScope, metadataIn, type Scope } from "./scope";
@@ -73,10 +73,10 @@ function gapOf(scope: Scope, failure: ClusterError, { origin }: Cluster): Unchec
     failure.kind === "forbidden" && scope.name === undefined
       ? `You are not allowed to list these objects in context ${quoted(origin.context)} (403). Ask for the list permission, or ${narrower}.`
       : failure.message;
-  return { what: plainText(describeScope(scope)), reason: plainText(reason) };
+  return { cause: causeOfFailure(failure), what: plainText(describeScope(scope)), reason: plainText(reason) };
 }
 
 function unavailableApis({ unavailable }: Discovery): Unchecked[] {
   const reason = 'The API does not answer. "kubectl get apiservices" shows why.';
-  return unavailable.map((apiVersion) => ({ what: plainText(`the types of ${apiVersion}`), reason }));
+  return unavailable.map((apiVersion) => ({ cause: "request", what: plainText(`the types of ${apiVersion}`), reason }));
 }

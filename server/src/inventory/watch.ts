@@ -4,6 +4,8 @@ import { ResourceWatch, type Revision } from "../cluster/watch/resource-watch";
 import type { Timing } from "../cluster/watch/timing";
 import { kindSchemaOf } from "../fields/kind-schema";
 import { FREE_FORM, type MergeType } from "../fields/merge-type";
+import { liveSecretFields } from "../sources/gitops/flux/live-secrets";
+import { JobQueue } from "../system/jobs";
 import { ChangeHistory, type Happening } from "./change-history";
 import type { Scope } from "./scope";
 
@@ -38,6 +40,8 @@ export class ScopeWatch {
     private readonly listener: WatchListener,
   ) {
     const history = new ChangeHistory(cluster.clock);
+    // Finding out what to hide may take a request, and the changes are still told in their order.
+    const telling = new JobQueue();
     this.watch = new ResourceWatch(cluster, scope, timing, {
       hasRoom: () => true,
       onChange: () => this.tellNews(),
@@ -45,9 +49,13 @@ export class ScopeWatch {
         // Polling has a gap before every read, which is said once.
         if (!this.watch.isPolling || this.toldFailure) listener.onNews({ kind: "gap", since }, scope);
       },
-      onRevision: (revision) => {
-        for (const happening of history.record(revision, type)) listener.onHappening(happening, revision);
-      },
+      onRevision: (revision) =>
+        telling.start(async () => {
+          const versions = revision.before && revision.after ? [revision.before, revision.after] : [];
+          const secret = await Promise.all(versions.map((live) => liveSecretFields(cluster, live, type)));
+          for (const happening of history.record(revision, type, secret.flat()))
+            listener.onHappening(happening, revision);
+        }),
     });
   }
 

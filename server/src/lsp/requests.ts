@@ -136,7 +136,7 @@ export function customHandlers(workspace: Workspace, publisher: Publisher): Hand
     },
     "fieldwise/ownedLines": rowsOf(ownedLinesIn),
     "fieldwise/closeLiveDocument": (target) => liveDocuments.close(target),
-    "fieldwise/liveDocument": (target) => liveDocumentOf(liveDocuments.view(target), clock.now()),
+    "fieldwise/liveDocument": async (target) => liveDocumentOf(await liveDocuments.view(target), clock.now()),
     "fieldwise/checkWorkspace": async ({ uris }, job) => {
       const paths = uris.flatMap((uri) => pathOf(uri) ?? []);
       return { message: await checkWorkspace(workspace, paths, job) };

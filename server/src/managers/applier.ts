@@ -28,6 +28,8 @@ export interface ApplyOptions {
   readonly neighbour?: Neighbour;
   /** Predict the write that Fieldwise itself would make: never forced, and client-side where its deployer is. */
   readonly forWrite?: boolean;
+  /** Set where the findings will be published, so that values which are named like credentials are hidden too. */
+  readonly isForPublication?: boolean;
 }
 
 /** As whom, and how, an object is predicted. */

@@ -3,7 +3,7 @@ import { arrayAt, equal, field, type Json, type JsonObject } from "../base/json"
 import { perObject } from "../base/memo";
 import { below, innermostMembers, isEmpty, setOf, withoutSubtrees } from "../fields/field-set";
 import { isClientSideEntry, lastApplied } from "../fields/last-applied";
-import { isApplierEntry, ownsOnlyStatus, STATUS, type Owner } from "../fields/managed-fields";
+import { fieldsOf, isApplierEntry, ownsOnlyStatus, STATUS, type Owner } from "../fields/managed-fields";
 import { fieldPath, namesItem, pathId, type Path } from "../fields/path";
 import { isOtherTool, profileOf } from "./catalog";
 import { isAppliedLater, KUBECTL, KUBECTL_CLIENT_SIDE } from "./client-side-entries";
@@ -16,7 +16,7 @@ export interface Deployment {
   readonly entries: readonly Owner[];
   /** The entries of those who deployed the object before. */
   readonly former: readonly Owner[];
-  /** The entries of a kubectl apply over an object that a tool deploys. */
+  /** The entries of a kubectl apply over an object that another deploys, and those that have replaced all that its maker set. */
   readonly appliedByHand: readonly Owner[];
 }
 
@@ -95,7 +95,30 @@ function patchedOver(rival: Owner, entries: readonly Owner[]): boolean {
   return isKubectlRecord(rival) && !madeAnnotations && entries.some(({ time }) => time === rival.time);
 }
 
+/** Whether someone has run kubectl apply over what another applier deploys. Pipelines have names of their own. */
+function isHotfix(entry: Owner, pipeline: Owner, content: Content): boolean {
+  if (entry === pipeline || !isApplierEntry(pipeline, pipeline.manager) || pipeline.time === undefined) return false;
+  if (entry.manager === KUBECTL_CLIENT_SIDE)
+    return (wroteLater(entry, pipeline) || entry.time === pipeline.time) && content.repeats(entry, pipeline);
+  const isAfter = wroteLater(entry, pipeline) || entry.time === pipeline.time;
+  return isApplierEntry(entry, KUBECTL) && isAfter && content.mirrors(entry, pipeline);
+}
+
+/** An entry vanishes with its last field. Whoever creates the map of a ConfigMap or Secret in an update owns that map. */
+function hasLostItsMaker(writers: readonly Owner[]): boolean {
+  const maps = ["data", "binaryData"].map((name) => below(fieldsOf(writers), fieldPath(name)));
+  return writers.every(({ operation }) => operation === "Update") && maps.some((map) => !isEmpty(map) && !map.member);
+}
+
 function withoutTool(writers: readonly Owner[], candidates: readonly Owner[], content: Content): Deployment {
+  const hotfixes = candidates.filter((one) => candidates.some((pipeline) => isHotfix(one, pipeline, content)));
+  if (hotfixes.length > 0) {
+    const others = (some: readonly Owner[]): Owner[] => some.filter((owner) => !hotfixes.includes(owner));
+    return { ...withoutTool(others(writers), others(candidates), content), appliedByHand: hotfixes };
+  }
+  const lastWriters = writers.filter((owner) => isKubectlRecord(owner) || profileOf(owner).role === "person");
+  if (lastWriters.length === writers.length && hasLostItsMaker(writers))
+    return { ...NOT_DEPLOYED, appliedByHand: writers };
   const records = candidates.filter(isKubectlRecord);
   const record = records.find(({ manager }) => manager === KUBECTL_CLIENT_SIDE) ?? records[0];
   // A manager that only labels what another has made does not deploy it.
@@ -138,6 +161,19 @@ class Content {
 
   shared(a: Owner, b: Owner): number {
     return [...this.of(a)].filter((id) => this.of(b).has(id)).length;
+  }
+
+  /** Whether a client-side apply sent most of the other's fields too, and has changed fewer than the other still owns. */
+  repeats(record: Owner, other: Owner): boolean {
+    const sent = lastApplied(this.live);
+    const repeated = innermostMembers(other.fields).filter(
+      (path) => this.of(other).has(pathId(path)) && holdsPath(sent, path),
+    );
+    return (
+      2 * repeated.length > this.size(other) &&
+      this.shared(record, other) === 0 &&
+      this.size(record) <= this.size(other)
+    );
   }
 
   /** Whether both send much the same manifest. Managers that each apply their own part of an object do not. */

@@ -1,7 +1,7 @@
 import { dig, field, isJson, isObject, stringAt, type Json, type JsonObject } from "../base/json";
 import { readDirectives, type Directives } from "./directive";
 import { LIMITS, ReadError, TOO_LARGE } from "./limits";
-import { mayBeSecret, withoutMalformedKeys } from "./secret-keys";
+import { cutValueIn, mayBeSecret, withoutMalformedKeys } from "./secret-keys";
 import { isInsideString, markOf, nearestNode, type SourceNode, type Span } from "./source-node";
 import { readTree, type Dialect } from "./source-tree";
 import type { Chunk } from "./split";
@@ -47,6 +47,9 @@ const BAD_TEXTS = [
   [/^(?![^]*\n)[^]*\r./, "The lines end in CR alone, so kubectl would miss each ---. Save the file with LF or CRLF."],
   [/^%(YAML|TAG) /m, "kubectl does not accept % directives. Remove this line."],
 ] as const;
+
+const CUT_VALUE =
+  "A value of this Secret has a comma and no quotes, so YAML cuts it there and reads the rest as a key. Put the value in quotes.";
 
 /** The objects of one document, with a List replaced by its items. */
 export function readDocument(chunk: Chunk): Entry[] {
@@ -127,7 +130,9 @@ function entriesOf(root: SourceNode, document: DocumentText): Entry[] {
       const message = isObject(value)
         ? `This is not a Kubernetes object: it lacks ${lacks.join(" and ")}. Add what is missing, or move it to another file.`
         : "This is not a Kubernetes object. Write a map with apiVersion, kind and metadata, and part objects with ---.";
-      return refuse(message, markOf(node, text), listIndex !== undefined);
+      const hasLostOne =
+        lacks.length === 1 && (stringAt(value, "metadata", "name") ?? dig(value, "spec")) !== undefined;
+      return refuse(message, markOf(node, text), listIndex !== undefined || hasLostOne);
     }
     if (directives.misspelled) {
       return refuse(
@@ -137,6 +142,8 @@ function entriesOf(root: SourceNode, document: DocumentText): Entry[] {
       );
     }
     const isSecret = mayBeSecret(node, value);
+    const cut = isSecret ? cutValueIn(node, text) : undefined;
+    if (cut) return refuse(CUT_VALUE, cut, true);
     const content = isSecret ? withoutMalformedKeys(node, value) : { node, value };
     return {
       type: "object",

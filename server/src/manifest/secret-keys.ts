@@ -1,7 +1,7 @@
 import { isObject, stringAt, type Json, type JsonObject } from "../base/json";
 import { splitApiVersion } from "../fields/identity";
 import { HIDDEN_KEY, isMalformedKey, looksLikeSecret } from "../fields/secret";
-import type { SourceNode } from "./source-node";
+import type { SourceNode, Span } from "./source-node";
 
 const IDENTIFYING_KEYS = ["apiVersion", "kind", "metadata"];
 /** The maps of a built-in object in which the server refuses a malformed key. */
@@ -42,4 +42,14 @@ function renameKeys(node: SourceNode, map: JsonObject): { node: SourceNode; valu
 
 function hiddenKeyName(ordinal: number): string {
   return ordinal === 1 ? HIDDEN_KEY : `${HIDDEN_KEY} ${ordinal}`;
+}
+
+/** The map in which a key has no colon after it. That is the second half of a value, as in `{password: abc,def}`. */
+export function cutValueIn(node: SourceNode, text: string): Span | undefined {
+  const hasBareKey = ({ children }: SourceNode): boolean =>
+    [...children].some(
+      ([key, { head, value }]) =>
+        value === null && !isMalformedKey(String(key)) && /^\s*[,}]/.test(text.slice(head.end, head.end + 200)),
+    );
+  return ["data", "stringData"].flatMap((key) => node.children.get(key) ?? []).find(hasBareKey)?.head;
 }

@@ -8,7 +8,7 @@ import { LAST_APPLIED_POINTER } from "../fields/last-applied";
 import { contentOf, fieldsOf, ownerKey, ownsOnlyStatus, recordedOwners, type Owner } from "../fields/managed-fields";
 import { spell, topmost, type Path } from "../fields/path";
 import { maskSecret } from "../fields/secret";
-import { secretPointersIn, type ApplyContext } from "../findings/apply-context";
+import { secretPointersIn, type Secrecy } from "../findings/apply-context";
 import { ownerLabel } from "../managers/wording";
 import { blockYaml } from "../manifest/write-value";
 
@@ -43,7 +43,7 @@ export function diffTexts(
   before: JsonObject | undefined,
   after: JsonObject,
   hasStatusSubresource: boolean,
-  apply: ApplyContext | undefined,
+  apply: Secrecy | undefined,
 ): { before: string; after: string } {
   const left = before && withoutNoise(before, hasStatusSubresource);
   const right = withoutNoise(after, hasStatusSubresource);

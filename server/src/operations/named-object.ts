@@ -4,14 +4,18 @@ import { FactFinder, targetOf } from "../check/facts";
 import type { ClusterReader, ObjectRef, Resource } from "../cluster/reader";
 import { describeIdentity, findKind, identityOfRef, splitApiVersion, type Identity } from "../fields/identity";
 import type { Owner } from "../fields/managed-fields";
+import type { Path } from "../fields/path";
 import { namesOf } from "../managers/wording";
 import type { ApplyTarget } from "../predict/prediction";
+import { liveSecretFields } from "../sources/gitops/flux/live-secrets";
 import { UsageError } from "./errors";
 
 export interface LiveObject {
   readonly ref: ObjectRef;
   readonly live: JsonObject;
   readonly target: ApplyTarget;
+  /** The fields whose values may have come from a Secret. No command or view shows those. */
+  readonly secretFields: readonly Path[];
 }
 
 /** Whether `type` names the resource as it would to kubectl: `deploy`, `deployments.apps`, `deployment.v1.apps`. */
@@ -46,9 +50,8 @@ export async function readLive(reader: ClusterReader, identity: Identity, manage
   const entries = target.owners.filter((owner) => owner.manager === manager && owner.subresource === "");
   const { apiVersion } = entries.find(({ operation }) => operation === "Apply") ?? entries[0] ?? identity;
   const isServed = findKind(await reader.resources(), { apiVersion, kind: identity.kind });
-  return apiVersion !== identity.apiVersion && isServed
-    ? readLive(reader, { ...identity, apiVersion })
-    : { ref, live, target };
+  if (apiVersion !== identity.apiVersion && isServed) return readLive(reader, { ...identity, apiVersion });
+  return { ref, live, target, secretFields: await liveSecretFields(reader, live, target.schema.type) };
 }
 
 export function noSuchManager({ ref }: LiveObject, owners: readonly Owner[], manager: string): UsageError {

@@ -5,6 +5,7 @@ import { differences, type Difference } from "../fields/differences";
 import { describeIdentity, identityOfRef, uidOf, type Identity } from "../fields/identity";
 import { recordedOwners } from "../fields/managed-fields";
 import type { Message } from "../findings/advice/remedy";
+import type { Secrecy } from "../findings/apply-context";
 import type { Finding } from "../findings/finding";
 import type { Action } from "../managers/hint";
 import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
@@ -22,6 +23,8 @@ export interface Plan {
   /** The conflicts that are forced and the fields that are removed, spelled out. */
   readonly consequences: readonly string[];
   readonly checked?: Checked;
+  /** What to hide of an object that no file holds. */
+  readonly secrecy?: Secrecy;
   /** Sends the write, bound to the uid and resourceVersion of `live`. Resolves to a warning, if there is one. */
   send(live: JsonObject | undefined): Promise<Message | undefined>;
   /** Previews the same write against the cluster as it is now. */

@@ -3,21 +3,23 @@ import { join, resolve } from "node:path";
 import picomatch from "picomatch";
 import * as z from "zod/mini";
 import { causeOf } from "../base/errors";
-import { arrayAt, dig, isObject, nonEmpty, stringifyJson, stringsAt, type Json } from "../base/json";
+import { arrayAt, dig, isObject, nonEmpty, stringifyJson, stringsAt, type Json, type Pointer } from "../base/json";
 import { once } from "../base/memo";
 import { listOf, quoted } from "../base/wording";
 import { AUTO } from "../managers/applier";
 import { APPLY_MODES } from "../managers/deployer";
-import { ReadError } from "../manifest/limits";
+import { LIMITS, ReadError } from "../manifest/limits";
 import { markOf, nearestNode, type SourceNode, type Span } from "../manifest/source-node";
 import { readTree } from "../manifest/source-tree";
 import { CONFIG_NAME, type Declaration, type Fault } from "../sources/declaration";
 import { SourceError } from "../sources/program";
 import { DECLARABLE } from "../sources/registry";
 import { sourceFileOf, type SourceFile } from "../sources/source-file";
+import { CAUSES, type Unchecked } from "../sources/unchecked";
 import type { Files } from "../system/files";
 import { rootAround } from "../system/git";
 import { displayPath, isInside } from "../system/paths";
+import type { Acceptance } from "./acceptance";
 
 export const MODES = [AUTO, ...APPLY_MODES] as const;
 export const COMMON_KEYS = ["context", "namespace", "manager", "mode"];
@@ -32,6 +34,7 @@ export interface Config {
   readonly file: SourceFile;
   /** Those without a problem. */
   readonly declarations: readonly Declaration[];
+  readonly accept: readonly Acceptance[];
   readonly problems: readonly { readonly message: string; readonly span: Span }[];
   isExcluded(path: string): boolean;
 }
@@ -40,7 +43,21 @@ const schemas = once(() => {
   const name = z.optional(z.string().check(z.minLength(1)));
   const list = z.optional(z.array(z.string()));
   return {
-    file: z.strictObject({ sources: z.nullish(z.array(z.custom<Json>())), exclude: z.nullable(list) }),
+    file: z.strictObject({
+      sources: z.nullish(z.array(z.custom<Json>())),
+      exclude: z.nullable(list),
+      accept: z.nullish(z.array(z.custom<Json>())),
+    }),
+    acceptance: z.strictObject({
+      code: z.string().check(z.minLength(1)),
+      reason: z.string().check(z.regex(/\S/)),
+      cause: z.optional(z.enum(CAUSES)),
+      kind: name,
+      name,
+      namespace: name,
+      path: name,
+      source: name,
+    }),
     entry: z.catchall(z.object({ mode: z.optional(z.enum(MODES)), values: list, set: list }), name),
   };
 });
@@ -48,6 +65,10 @@ const schemas = once(() => {
 /** What each key must be, where that is not a name. */
 const EXPECTED: Readonly<Record<string, string | undefined>> = {
   sources: "a list of entries",
+  accept: "a list of entries",
+  code: "the code of a finding, or unchecked",
+  reason: "a sentence that says why this is accepted",
+  cause: `one of ${CAUSES.join(", ")}`,
   exclude: 'a list of patterns, such as ["test/**"]',
   values: "a list of strings",
   set: "a list of strings",
@@ -58,13 +79,18 @@ const EXPECTED: Readonly<Record<string, string | undefined>> = {
 export function readConfigs(disk: Files, folders: readonly string[]): Config[] {
   return Array.from(new Set(folders.map((folder) => rootAround(folder, disk))), (root) => {
     const path = join(root, CONFIG_NAME);
+    const unread = (message: string): Config => ({
+      ...readConfig(disk, root, sourceFileOf(path, "")),
+      problems: [{ message, span: { start: 0, end: 0 } }],
+    });
+    if ((disk.stat(path)?.size ?? 0) > LIMITS.fileBytes) return unread("It is larger than 16 MiB. Shorten it.");
     try {
-      return readConfig(disk, root, sourceFileOf(path, disk.stat(path) ? disk.read(path) : ""));
+      const isThere = (disk.stat(path) ?? disk.linkTarget(path)) !== undefined;
+      return readConfig(disk, root, sourceFileOf(path, isThere ? disk.read(path) : ""));
     } catch (error) {
-      const problems = [
-        { message: `It cannot be read (${causeOf(error)}). Check its permissions.`, span: { start: 0, end: 0 } },
-      ];
-      return { ...readConfig(disk, root, sourceFileOf(path, "")), problems };
+      return unread(
+        `It cannot be read (${causeOf(error)}). Check its permissions, and where it leads if it is a link.`,
+      );
     }
   });
 }
@@ -81,7 +107,7 @@ export function readSetting(disk: Files, folders: readonly string[], setting: Js
 }
 
 export function readConfig(disk: Files, root: string, file: SourceFile): Config {
-  const config = { name: CONFIG_NAME, root, file, declarations: [], isExcluded: () => false };
+  const config = { name: CONFIG_NAME, root, file, declarations: [], accept: [], isExcluded: () => false };
   let tree: SourceNode | undefined;
   try {
     tree = file.text === "" ? undefined : readTree(file.text, "yaml");
@@ -92,12 +118,15 @@ export function readConfig(disk: Files, root: string, file: SourceFile): Config 
   if (!tree) return { ...config, problems: [] };
   const value = tree.value ?? {};
   const entries = arrayAt(value, "sources").map((entry) => readEntry(disk, entry, root));
+  const accepted = arrayAt(value, "accept").map((entry) => schemas().acceptance.safeParse(entry));
+  const within = (pointer: Pointer, faults: readonly Fault[]): Fault[] =>
+    faults.map((fault) => ({ ...fault, pointer: [...pointer, ...fault.pointer] }));
   const faults = [
     ...faultsIn(schemas().file.safeParse(value).error),
-    ...entries.flatMap((entry, index) =>
-      Array.isArray(entry) ? entry.map((fault) => ({ ...fault, pointer: ["sources", index, ...fault.pointer] })) : [],
-    ),
+    ...entries.flatMap((entry, index) => within(["sources", index], Array.isArray(entry) ? entry : [])),
+    ...accepted.flatMap(({ error }, index) => within(["accept", index], faultsIn(error, ACCEPT_WORDS))),
   ];
+  const lineOf = (pointer: Pointer): number => file.lines.at(nearestNode(tree, pointer).head.start).line;
   const base = file.path === "" ? "the workspace folder" : `the folder of ${CONFIG_NAME}`;
   const problems = faults.map(({ pointer, problem, path }) => ({
     message: path === undefined ? problem : `${displayPath(path, root)} ${problem}. Paths are relative to ${base}.`,
@@ -111,6 +140,7 @@ export function readConfig(disk: Files, root: string, file: SourceFile): Config 
   return {
     ...config,
     declarations: entries.flatMap((entry) => (Array.isArray(entry) ? [] : entry)),
+    accept: accepted.flatMap(({ data }, index) => (data ? { ...data, root, line: lineOf(["accept", index]) } : [])),
     problems,
     isExcluded: (path) => patterns.length > 0 && isInside(path, root) && matches(displayPath(path, root)),
   };
@@ -133,15 +163,20 @@ export function requireNoMistake(configs: readonly Config[], cwd: string, conseq
   if (mistakes !== undefined) throw new SourceError(`${mistakes} ${consequence}`.trimEnd());
 }
 
-function faultsIn(error: z.core.$ZodError | undefined): Fault[] {
+const FILE_WORDS = { subject: "The file", keys: '"sources", "exclude" and "accept"' };
+const ACCEPT_WORDS = {
+  subject: "An entry",
+  keys: '"code" and "reason", and may add "cause", "kind", "name", "namespace", "path" and "source"',
+};
+
+function faultsIn(error: z.core.$ZodError | undefined, { subject, keys } = FILE_WORDS): Fault[] {
   const faults = (error?.issues ?? []).flatMap((issue): Fault[] => {
     if (issue.code === "unrecognized_keys")
       return issue.keys.map((key) => ({
         pointer: [key],
-        problem: `${quoted(key)} is not a known key. Use "sources" or "exclude".`,
+        problem: `${quoted(key)} is not a known key. ${subject} takes ${keys}.`,
       }));
-    if (issue.path.length === 0)
-      return [{ pointer: [], problem: 'The file must be a map with the keys "sources" and "exclude".' }];
+    if (issue.path.length === 0) return [{ pointer: [], problem: `${subject} must be a map. It takes ${keys}.` }];
     const key = String(issue.path[0]);
     return [
       {
@@ -180,4 +215,9 @@ function readEntry(disk: Files, entry: Json, root: string): Declaration | Fault[
     ? (DECLARABLE[kind]?.faultsOf?.(declaration, disk) ?? [])
     : [{ pointer: [kind], path, problem: "does not exist" }];
   return faults.length > 0 ? faults : declaration;
+}
+
+export function uncheckedOfMistakes(configs: readonly Config[], cwd: string): Unchecked[] {
+  const reason = describeMistakes(configs, cwd);
+  return reason === undefined ? [] : [{ cause: "build", what: "the declared sources", reason }];
 }

@@ -1,9 +1,11 @@
 import { basename, resolve } from "node:path";
+import { tried } from "../base/errors";
 import { equal } from "../base/json";
 import { CONFIG_NAME } from "../sources/declaration";
+import { gitOutput } from "../sources/git-output";
 import type { DiskChange } from "../sources/source-kind";
-import { filesBelow, isFile, type Files } from "../system/files";
-import { isGitRoot, tryGit } from "../system/git";
+import { filesBelow, isFile, isFolder, isUnreachable, type Files } from "../system/files";
+import { isGitRoot } from "../system/git";
 import { coveredBy, displayPath, isInside, PathMap } from "../system/paths";
 
 /** These decide which files count. */
@@ -61,14 +63,27 @@ export class Listing {
     const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
     const inGit =
       env && isGitRoot(root, disk)
-        ? await tryGit(root, [...args, ...paths.map((path) => displayPath(path, root))], env)
+        ? await gitOutput(root, [...args, ...paths.map((path) => displayPath(path, root))], env)
         : undefined;
+    // A link that leads nowhere and a folder that cannot be listed are kept, so that the check can say so.
+    const below = (path: string): string[] => filesBelow(withGapsListed(disk), path, "search");
     const names =
-      inGit?.split("\0") ??
-      paths.flatMap((path) => [path, ...filesBelow(disk, path, "search")]).map((path) => displayPath(path, root));
+      inGit?.split("\0") ?? paths.flatMap((path) => [path, ...below(path)]).map((path) => displayPath(path, root));
     return names
       .filter((name) => !HIDDEN_FOLDER.test(name))
       .map((name) => resolve(root, name))
-      .filter((path) => isFile(disk, path));
+      .filter((path) => isFile(disk, path) || isUnreachable(disk, path));
   }
+}
+
+/** In a folder that cannot be listed, this name stands for the manifests that it may hold. */
+const ANY_MANIFEST = "*.yaml";
+
+function withGapsListed(disk: Files): Files {
+  const list: Files["list"] = (folder) => {
+    const entries =
+      tried(() => disk.list(folder)) ?? (isFolder(disk, folder) ? [{ name: ANY_MANIFEST, kind: "file" }] : []);
+    return entries.map(({ name, kind }) => ({ name, kind: kind === "link" ? "file" : kind }));
+  };
+  return { ...disk, list };
 }

@@ -3,21 +3,26 @@ import { causeOf } from "../base/errors";
 import { isSameList } from "../base/groups";
 import { nonEmpty } from "../base/json";
 import { cached, once } from "../base/memo";
-import { count, listOf } from "../base/wording";
+import { count, listOf, quoted } from "../base/wording";
 import type { ClusterReader, Resource } from "../cluster/reader";
 import { CONFIG_NAME, type Declaration } from "../sources/declaration";
+import { unreadTemplate } from "../sources/files/files";
+import { roleOfFile, type FileRole } from "../sources/files/parsed";
 import { SourceError } from "../sources/program";
-import { MARKER_NAMES, plainFolder, readIfKubernetes, SourceFinder, type Controlled } from "../sources/registry";
-import type { Build, SkippedFile, Source, Statement, Unchecked } from "../sources/source";
+import { MARKER_NAMES, plainFolder, SourceFinder, type Controlled } from "../sources/registry";
+import type { Build, SkippedFile, Source, Statement } from "../sources/source";
 import { hasManifestExtension, readSourceFile } from "../sources/source-file";
 import type { DiskChange, FoundSource, LeftOut, SourceSearch } from "../sources/source-kind";
+import type { Unchecked } from "../sources/unchecked";
 import { isFile } from "../system/files";
 import { rootAround } from "../system/git";
 import { JobQueue } from "../system/jobs";
 import { log, logStep } from "../system/log";
 import { coveredBy, includesPath, isInside, PathMap, samePath } from "../system/paths";
-import { describeMistakes, readConfigs, readSetting, type Config } from "./config";
+import type { Acceptance } from "./acceptance";
+import { readConfigs, readSetting, uncheckedOfMistakes, type Config } from "./config";
 import { declaredSources, whyNotHere, type Declared } from "./declared";
+import { isHelmfile, unreadHelmfile } from "./deploy-inputs";
 import { SourceMemory } from "./source-memory";
 import { Survey } from "./survey";
 import { readerOf, Surveyor, type IndexOptions } from "./surveyor";
@@ -46,7 +51,7 @@ export class RepositoryIndex {
   private readonly surveyors: readonly Surveyor[];
   private readonly memory = new SourceMemory();
   private readonly jobs = new JobQueue();
-  private readonly manifests = new PathMap<boolean>();
+  private readonly roles = new PathMap<FileRole>();
   private readonly wholes = new Wholes();
   private finder: SourceFinder;
   private configs = once(() => this.readConfigs());
@@ -83,8 +88,8 @@ export class RepositoryIndex {
   edited(paths: readonly string[]): void {
     this.memory.forget(paths);
     const isBelow = paths.some((path) => !isFile(this.options.saved, path)) ? coveredBy(paths) : undefined;
-    for (const path of isBelow ? Array.from(this.manifests, ([file]) => file).filter(isBelow) : paths)
-      this.manifests.delete(path);
+    for (const path of isBelow ? Array.from(this.roles, ([file]) => file).filter(isBelow) : paths)
+      this.roles.delete(path);
   }
 
   /** Takes in a file that may be new, although nobody reported it. */
@@ -195,23 +200,65 @@ export class RepositoryIndex {
     const why = "It contains manifests that belong to no other source.";
     const folders = Array.from(survey.folders(), ([folder]) => survey.sourceOfFolder(folder))
       .filter((source) => this.inputsOf(source).length > 0)
-      .map((source) => ({ kind: "files", name: source.label(rootOf(source.path)), source, why }));
+      .map((source) => ({ kind: "files", name: source.label(rootOf(source.path)), source, why, isPresumed: true }));
     const declared = this.declared()
       .filter(this.isHere)
       .flatMap(({ found }) => found ?? []);
     const undeclared = [...wholes.filter((one) => "source" in one), ...folders];
-    // Nothing is left to guess where every source is declared.
+    const known = [...survey.of.searches.flatMap(({ sources }) => sources), ...declared];
+    // For a user with few rights, nothing is left to guess once every file has its source.
     const leftOut = survey
       .leftOut()
-      .filter(({ concernsAll }) => !concernsAll || declared.length === 0 || undeclared.length > 0);
+      .filter(
+        ({ concernsAll, cause }) =>
+          !concernsAll || cause !== "permission" || undeclared.length > 0 || known.length === 0,
+      );
+    const loose = Array.from(survey.folders(), ([folder]) => survey.looseIn(folder)).flat();
+    const withRole = (role: FileRole): string[] => loose.filter((path) => this.roleOf(path) === role);
+    const unread = [
+      ...withRole("template").map((path) => unreadTemplate(path, rootOf(path))),
+      ...survey.of.files.filter(isHelmfile).map((path) => unreadHelmfile(path, rootOf(path))),
+    ];
+    const elsewhere = this.declared().filter((one) => !this.isHere(one));
     return {
-      sources: [...survey.of.searches.flatMap(({ sources }) => sources), ...declared, ...undeclared],
-      leftOut: [...this.mistakes(), ...leftOut, ...wholes.filter((one) => "reason" in one)],
-      skipped: survey
-        .claims()
-        .flatMap(({ unused }) => unused())
-        .filter(({ path }) => survey.isFree()(path) && this.isManifest(path)),
+      sources: [...known, ...undeclared],
+      leftOut: [
+        ...this.mistakes(),
+        ...leftOut,
+        ...wholes.filter((one) => "reason" in one),
+        ...unread.map((one) => ({ ...one, paths: one.of ? [one.of.path] : [] })),
+      ],
+      skipped: [
+        ...survey
+          .claims()
+          .flatMap(({ unused }) => unused())
+          .filter(({ path }) => survey.isFree()(path) && this.isManifest(path)),
+        ...withRole("other-tool").map((path) => ({
+          path,
+          because: "configures another tool, and is not for a cluster",
+        })),
+        ...elsewhere
+          .filter(({ path }) => !known.some(({ source }) => samePath(source.path, path)))
+          .map(({ path, statement }) => ({
+            path,
+            because: `is declared for context ${quoted(statement.context ?? "")}`,
+          })),
+      ],
     };
+  }
+
+  /** The files and folders of the sources that are declared for contexts which are left out. */
+  declaredElsewhere(): string[] {
+    const elsewhere = this.declared().filter((one) => !this.isHere(one));
+    return elsewhere.flatMap(({ found, path }) => [path, ...(found ? this.inputsOf(found.source) : [])]);
+  }
+
+  isExcluded(path: string): boolean {
+    return this.configs().some((config) => config.isExcluded(path));
+  }
+
+  acceptances(): Acceptance[] {
+    return this.configs().flatMap(({ accept }) => accept);
   }
 
   /** What Flux or Argo CD deploys from exactly this folder. */
@@ -246,18 +293,19 @@ export class RepositoryIndex {
   private readonly isHere = ({ statement }: Declaration): boolean =>
     readerOf(this.options.clusters(), statement.context) !== undefined;
 
-  private readonly isManifest = (file: string): boolean => {
+  private readonly isManifest = (file: string): boolean => this.roleOf(file) === "manifest";
+
+  private roleOf(file: string): FileRole {
     const { saved, edited = saved } = this.options;
-    return cached(
-      this.manifests,
-      file,
-      () => readIfKubernetes(file, readSourceFile(edited, file).text).role === "manifest",
-    );
-  };
+    return cached(this.roles, file, () => roleOfFile(edited, file));
+  }
 
   private mistakes(): LeftOut[] {
-    const reason = describeMistakes(this.configs(), this.roots[0] ?? "");
-    return reason === undefined ? [] : [{ what: "the declared sources", reason, paths: [], concernsAll: true }];
+    return uncheckedOfMistakes(this.configs(), this.roots[0] ?? "").map((one) => ({
+      ...one,
+      paths: [],
+      concernsAll: true,
+    }));
   }
 
   private readDeclared(): Declared[] {

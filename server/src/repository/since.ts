@@ -1,15 +1,20 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { quoted } from "../base/wording";
 import { CONFIG_NAME } from "../sources/declaration";
-import { MissingProgram, outputOf, SourceError } from "../sources/program";
+import { gitOutput } from "../sources/git-output";
+import { ProgramFailure, SourceError } from "../sources/program";
 import { MARKER_NAMES } from "../sources/registry";
 import type { Source } from "../sources/source";
-import { withRealPaths, type Files } from "../system/files";
-import { runGit } from "../system/git";
-import { coveredBy, includesPath } from "../system/paths";
-import type { Discovery, RepositoryIndex } from "./repository-index";
+import type { LeftOut } from "../sources/source-kind";
+import { subjectAt } from "../sources/unchecked";
+import { isFolder, withRealPaths, type Files } from "../system/files";
+import { rootAround } from "../system/git";
+import { coveredBy, displayPath, includesPath, isInside } from "../system/paths";
+import { mayFeedDeploy } from "./deploy-inputs";
+import { pathsIn } from "./history";
+import { RepositoryIndex, type Discovery } from "./repository-index";
 
-/** The part of what a repository deploys that the files which differ from a commit bear on. Only that part is built. */
+/** The part of what a repository deploys that the branch's changes bear on. Only that part is built. */
 export async function changedSince(
   index: RepositoryIndex,
   ref: string,
@@ -20,34 +25,70 @@ export async function changedSince(
   const isChanged = coveredBy(changed);
   const deleted = changed.filter((path) => !disk.stat(path));
   const restates = index.roots.some((root) => includesPath(changed, join(root, CONFIG_NAME)));
-  const isTouched = (source: Source): boolean => {
+  const changesIn = (source: Source): string[] => {
     const inputs = source.files();
     // No build names a file that is gone, so any from its folders counts.
     const layers = inputs.filter((file) => MARKER_NAMES.includes(basename(file))).map((file) => dirname(file));
-    const hasLost = deleted.length > 0 && deleted.some(coveredBy(withRealPaths(disk, [source.path, ...layers])));
-    return inputs.some(isChanged) || hasLost || (restates && source.stated !== undefined);
+    const lost = deleted.length > 0 ? deleted.filter(coveredBy(withRealPaths(disk, [source.path, ...layers]))) : [];
+    return [...inputs.filter(isChanged), ...lost];
   };
-  const { sources, leftOut, skipped } = await index.all(isTouched);
-  return {
-    sources: sources.filter(({ source }) => isTouched(source)),
-    leftOut: leftOut.filter(({ paths, concernsAll }) => concernsAll ?? changed.some(coveredBy(paths))),
-    skipped: skipped.filter(({ path }) => isChanged(path)),
-  };
+  const isTouched = (source: Source): boolean =>
+    changesIn(source).length > 0 || (restates && source.stated !== undefined);
+
+  const all = await index.all(isTouched);
+  const sources = all.sources.filter(({ source }) => isTouched(source));
+  const leftOut = all.leftOut
+    .filter(({ paths, changesWith = [] }) => changed.some(coveredBy([...paths, ...changesWith])))
+    .map((one): LeftOut => ({ ...one, whyElsewhere: undefined }));
+  const skipped = all.skipped.filter(({ path, isSwitchedOff }) => !isSwitchedOff && changed.some(coveredBy([path])));
+
+  const read = sources.flatMap(({ source }) => changesIn(source).filter((file) => !source.passesOver?.(file)));
+  const isAccountedFor = coveredBy([
+    // Git names a submodule, and a link to a folder, in place of the files in it.
+    ...changed.filter((path) => isFolder(disk, path) && read.some((file) => isInside(file, path))),
+    ...read,
+    ...leftOut.flatMap(({ paths }) => paths),
+    ...skipped.map(({ path }) => path),
+    ...index.declaredElsewhere(),
+  ]);
+  const unread = changed
+    .filter((path) => !isAccountedFor(path) && !index.isExcluded(path) && mayFeedDeploy(disk, path))
+    .map((path) => unreadChange(disk, path, rootAround(dirname(path), disk)));
+  const concerning = sources.length + unread.length > 0 ? all.leftOut.filter(({ concernsAll }) => concernsAll) : [];
+  return { sources, leftOut: [...concerning, ...leftOut, ...unread], skipped };
 }
 
-/** The files that differ from a commit, deleted and uncommitted ones included. */
+function unreadChange(disk: Files, path: string, root: string): LeftOut {
+  const reason =
+    (disk.stat(path) ?? disk.linkTarget(path))
+      ? `It has changed and may feed a deploy, but no source here reads it. Declare its source in ${CONFIG_NAME}, or list it there under "exclude".`
+      : "It was deleted and may have fed a deploy, but no source here knows it. Make sure that what it deployed is no longer needed.";
+  return { cause: "unread-file", what: displayPath(path, root), reason, of: subjectAt(path), paths: [path] };
+}
+
+/** The files that differ from where the branch left `ref`, deleted and uncommitted ones included. */
 async function filesChangedSince(root: string, ref: string, env: NodeJS.ProcessEnv): Promise<string[]> {
-  const git = async (...args: string[]): Promise<string> =>
-    outputOf(await runGit(root, args, env, "find out what has changed"));
-  const commit = await git("rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`).catch((error: unknown) => {
-    if (error instanceof MissingProgram || !(error instanceof SourceError)) throw error;
-    throw new SourceError(
-      `Git cannot find the commit ${quoted(ref)} in this repository. Check the name, or fetch the commit first: a shallow clone in CI often does not include it.`,
+  const git = async (...args: string[]): Promise<string> => {
+    const output = await gitOutput(root, args, env);
+    if (output !== undefined) return output;
+    throw new SourceError('--since needs git and a git repository. Install "git", and run Fieldwise in the work tree.');
+  };
+  const commitFrom = (problem: string, ...args: string[]): Promise<string> =>
+    git(...args).then(
+      (commit) => commit.trim(),
+      (error: unknown) => Promise.reject(error instanceof ProgramFailure ? new SourceError(problem) : (error as Error)),
     );
-  });
+  const commit = await commitFrom(
+    `Git cannot find the commit ${quoted(ref)} in this repository. Check the name, or fetch the commit first: a shallow clone in CI often does not include it.`,
+    ...["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`],
+  );
+  const base = await commitFrom(
+    `This clone has no commit that ${quoted(ref)} and HEAD share, so Git cannot tell what the branch has changed. If the clone is shallow, run "git fetch --unshallow", or check out with fetch-depth: 0.`,
+    ...["merge-base", commit, "HEAD"],
+  );
   const lists = await Promise.all([
-    git("diff", "--name-only", "--no-renames", "-z", commit.trim(), "--"),
+    git("diff", "--name-only", "--no-renames", "-z", base, "--"),
     git("ls-files", "-z", "--others", "--exclude-standard"),
   ]);
-  return lists.flatMap((list) => list.split("\0").filter((path) => path !== "")).map((path) => resolve(root, path));
+  return lists.flatMap((list) => pathsIn(list, root));
 }

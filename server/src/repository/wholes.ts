@@ -1,9 +1,10 @@
 import { causeOf } from "../base/errors";
 import { cached } from "../base/memo";
 import { ClusterError } from "../cluster/failure";
-import { SourceError } from "../sources/program";
+import { NotDeployed, ProgramFailure, SourceError } from "../sources/program";
 import { distinctDeploys } from "../sources/source";
 import type { Claim, FoundSource, LeftOut, SourceSearch } from "../sources/source-kind";
+import { causeOfFailure, subjectAt } from "../sources/unchecked";
 import { displayPath, PathMap } from "../system/paths";
 import type { Surveyed } from "./survey";
 
@@ -19,15 +20,29 @@ export class Wholes {
   }
 
   async of({ finder }: Surveyed, claim: Claim, search: SourceSearch, rootOf: (path: string) => string): Found {
-    const { kind, noun, why } = claim;
+    const { kind, noun, why, isPresumed } = claim;
     const find = async (folder: string): Found => {
       try {
         const sources = distinctDeploys(await finder.sourcesAt(folder, kind, search));
-        return sources.map((source) => ({ kind, name: source.label(rootOf(folder)), source, why }));
+        return sources.map((source) => ({ kind, name: source.label(rootOf(folder)), source, why, isPresumed }));
       } catch (error) {
         if (!(error instanceof SourceError || error instanceof ClusterError)) throw error;
         const what = `the ${noun} ${displayPath(folder, rootOf(folder))}`;
-        return [{ what, reason: causeOf(error), paths: [folder] }];
+        const whyElsewhere =
+          error instanceof NotDeployed ? `is a ${noun} that is not deployed in this context` : undefined;
+        const cause =
+          error instanceof ClusterError ? causeOfFailure(error) : whyElsewhere ? "unread-file" : "helm-record";
+        const of = subjectAt(folder);
+        return [
+          {
+            cause: error instanceof ProgramFailure ? "build" : cause,
+            what,
+            reason: causeOf(error),
+            of,
+            paths: [folder],
+            whyElsewhere,
+          },
+        ];
       }
     };
     const all = claim.folders.map((folder) => cached(this.known, folder, () => ({ kind, found: find(folder) })).found);

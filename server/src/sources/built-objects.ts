@@ -1,5 +1,6 @@
 import { dig, isObject, objectAt, textAt, type JsonObject } from "../base/json";
 import { withValue } from "../base/json-edits";
+import { nameOf } from "../fields/identity";
 import type { ManifestObject } from "../manifest/document";
 import { readManifest, type ManifestFile, type Placed } from "../manifest/manifest-file";
 import { blockYaml } from "../manifest/write-value";
@@ -29,4 +30,10 @@ export function withMetadata(object: JsonObject, section: "labels" | "annotation
 
 export function withDefaultNamespace(object: JsonObject, namespace: string | undefined): JsonObject {
   return textAt(object, "metadata", "namespace") ? object : withValue(object, ["metadata", "namespace"], namespace);
+}
+
+/** A hook that gets a new name at each run has a stand-in for it, under which no object exists. */
+export function withGeneratedName(hook: JsonObject): JsonObject {
+  const prefix = textAt(hook, "metadata", "generateName");
+  return prefix === undefined || nameOf(hook) !== "" ? hook : withValue(hook, ["metadata", "name"], `${prefix}xxxxx`);
 }

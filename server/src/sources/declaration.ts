@@ -1,7 +1,8 @@
 // A source as `.fieldwise.yaml` or the `sources` setting declares it.
 import type { Pointer } from "../base/json";
 import type { Files } from "../system/files";
-import type { Source, Statement, Unchecked } from "./source";
+import type { Source, Statement } from "./source";
+import type { Unchecked } from "./unchecked";
 
 export const CONFIG_NAME = ".fieldwise.yaml";
 

@@ -20,8 +20,11 @@ export interface Tools {
 /** A source cannot be found, read or rendered. The message names the cause and the remedy. */
 export class SourceError extends Error {}
 
-/** A part of a source is not at hand, which is no fault of the repository. It goes unchecked, and fails nothing. */
+/** A part of a source is not at hand, which is no fault of the repository. The rest is still checked. */
 export class NotAtHand extends SourceError {}
+
+/** The cluster's records show that this is deployed nowhere on it. */
+export class NotDeployed extends SourceError {}
 
 export class MissingProgram extends SourceError {}
 
@@ -56,7 +59,8 @@ export function outputOf(
         `Cannot ${purpose}: "${program}" did not finish in ${PROGRAM_TIMEOUT_MS / 1000} s. Run it in a terminal to see why.`,
       );
     case "failed": {
-      const said = safeErrorText(errorOutput, safeTexts());
+      // What a program had printed before it was stopped does not say why.
+      const said = outcome.reason.startsWith("failed") ? safeErrorText(errorOutput, safeTexts()) : "";
       throw new ProgramFailure(
         said === ""
           ? `Cannot ${purpose}: "${program}" ${outcome.reason}. Run it in a terminal to see why.`
@@ -91,5 +95,7 @@ export function filesToCopy(
 }
 
 export function unreadable(path: string, error: unknown): SourceError {
-  return new SourceError(`Cannot read ${shownPath(path)}: ${causeOf(error)}. Check its permissions.`);
+  return new SourceError(
+    `Cannot read ${shownPath(path)}: ${causeOf(error)}. Check its permissions, and where it leads if it is a link.`,
+  );
 }

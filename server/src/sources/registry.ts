@@ -1,15 +1,16 @@
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { listOf } from "../base/wording";
 import type { ManifestFile } from "../manifest/manifest-file";
 import { DISK, isFile, type Files } from "../system/files";
-import { shownPath } from "../system/paths";
+import { isInside, samePath, shownPath } from "../system/paths";
 import type { DeclarableKind, PartsOfSources } from "./declaration";
 import { DECLARED_FILES, FILES_FLAGS, fileSource, filesSource, type FilesFlags } from "./files/files";
 import { HELM, type HelmFlags } from "./helm/helm";
 import { KUSTOMIZE, type KustomizeFlags } from "./kustomize/kustomize";
 import { SourceError } from "./program";
-import type { Input, Source, Unchecked } from "./source";
+import type { Input, Source } from "./source";
 import type { Claim, DiskChange, SourceFlag, SourceIndex, SourceKind, SourceSearch } from "./source-kind";
+import { subjectAt, type Unchecked } from "./unchecked";
 
 /** The kinds that a program renders. A file that belongs to none of them is a plain file. The first to claim it wins. */
 const KINDS: readonly SourceKind<SourceFlags>[] = [KUSTOMIZE, HELM];
@@ -29,7 +30,11 @@ export const DECLARABLE: Readonly<Record<string, DeclarableKind | undefined>> = 
 
 // What is found in a repository without a marker of its own.
 export { folderSource as plainFolder } from "./files/folder";
-export { readIfKubernetes } from "./files/parsed";
+export { unreadTemplate } from "./files/files";
+export { readIfKubernetes, roleOfFile, type FileRole } from "./files/parsed";
+export { deploysOthers, generatesDefinitions } from "./gitops/find/live-definitions";
+export { liveSecretFields } from "./gitops/flux/live-secrets";
+export { isValuesFile } from "./helm/chart";
 export { ControlledFinder, type Controlled, type Search } from "./gitops/find/controlled";
 export { openRepository, type Repository } from "./gitops/repository";
 
@@ -107,9 +112,11 @@ export class SourceFinder implements PartsOfSources {
     const part = this.indexHolding(file)?.partOf(file);
     if (part?.noun === undefined) return [];
     const { noun, folders, flagsFor } = part;
-    return folders.map(shownPath).map((folder) => ({
-      what: `the ${noun} ${folder}`,
-      reason: `Its files are not checked one by one. Use ${flagsFor(folder)}, or give no input to check the whole repository.`,
+    return folders.map((folder) => ({
+      cause: "unread-file",
+      of: subjectAt(folder),
+      what: `the ${noun} ${shownPath(folder)}`,
+      reason: `Its files are not checked one by one. Use ${flagsFor(shownPath(folder))}, or give no input to check the whole repository.`,
     }));
   }
 
@@ -133,4 +140,11 @@ export class SourceFinder implements PartsOfSources {
   private indexHolding(file: string): SourceIndex | undefined {
     return [...this.indexes.values()].find((index) => index.holds(file));
   }
+}
+
+/** The file that shows what is about a whole source. It is the source's own where it can be. */
+export function homeOf(source: Source, files: readonly string[]): string {
+  const own = files.filter((file) => isInside(file, source.path));
+  const marker = own.find((file) => samePath(dirname(file), source.path) && MARKER_NAMES.includes(basename(file)));
+  return source.definedIn ?? marker ?? own[0] ?? files[0] ?? source.path;
 }

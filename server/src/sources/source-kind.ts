@@ -2,7 +2,8 @@ import type { ClusterReader } from "../cluster/reader";
 import type { Files } from "../system/files";
 import type { DeclarableKind } from "./declaration";
 import type { Tools } from "./program";
-import type { SkippedFile, Source, Unchecked } from "./source";
+import type { SkippedFile, Source } from "./source";
+import type { Unchecked } from "./unchecked";
 
 /** How the sources of one deployer are found: from the command line, from settings, or from one of their files. */
 export interface SourceKind<Flags> {
@@ -65,6 +66,8 @@ export interface Claim {
   readonly noun: string;
   /** A sentence that says why its sources are checked. */
   readonly why: string;
+  /** Set where only its files suggest that such a folder is deployed to this cluster. */
+  readonly isPresumed?: true;
   readonly folders: readonly string[];
   /** Whether the file lies where this kind decides about it, so that it is no plain manifest. */
   covers(file: string): boolean;
@@ -97,6 +100,8 @@ export interface FoundSource {
   readonly source: Source;
   /** A sentence that says why it is checked. */
   readonly why: string;
+  /** Set where only its files suggest that it is deployed to this cluster. */
+  readonly isPresumed?: boolean;
 }
 
 /** Something in the repository that is deployed, but cannot be checked from here. */
@@ -105,8 +110,10 @@ export interface LeftOut extends Unchecked {
   readonly paths: readonly string[];
   /** For definitions that this cluster does not run: their files. */
   readonly definedIn?: readonly string[];
+  /** The files of other sources that define it. */
+  readonly changesWith?: readonly string[];
   /** Set where it may bear on any file. */
   readonly concernsAll?: true;
-  /** Set where it may well be deployed to this cluster, so that a check without it proves little. */
-  readonly isFailure?: true;
+  /** Set where it is not deployed to this cluster, as in "is for another cluster". It is then only skipped, unless a change touches it. */
+  readonly whyElsewhere?: string;
 }

@@ -12,9 +12,10 @@ import type { Tools } from "./program";
 import type { Changes } from "./source-file";
 import type { Place, Rendering, Uncertainty } from "./trace/rendering";
 import type { Site } from "./trace/site";
+import type { Subject, Unchecked } from "./unchecked";
 
 /** What is deployed as one, such as some files, an overlay or a Helm release. All its paths are absolute. */
-export interface Source {
+export interface Source extends Subject {
   /** Equal for two sources that give the same objects. */
   readonly id: string;
   /** Equal for two sources that stand for the same deploy, such as one release with two choices of values files. */
@@ -31,8 +32,10 @@ export interface Source {
   readonly isPlain?: true;
   readonly deployer: DeployerRules;
   readonly writePolicy: WritePolicy;
-  /** Its name for a person who works in `cwd`. */
-  label(cwd: string): string;
+  /** Set where the command line gives it values, so that git's history cannot tell what it deployed before. */
+  readonly isShapedByFlags?: boolean;
+  /** Whether it lists a file among its inputs that is meant for another deploy, such as another release's values. */
+  passesOver?(file: string): boolean;
   /**
    * The files that a build reads, and where the links among them lead. Finding them runs no program, so it works even
    * where a build fails.
@@ -124,6 +127,8 @@ export interface SkippedFile {
   readonly path: string;
   /** The rest of a sentence whose subject is the file, such as "is empty". */
   readonly because: string;
+  /** Set for a manifest that nothing deploys, so that a change to it goes nowhere. */
+  readonly isSwitchedOff?: true;
 }
 
 /** As whom and in which mode a deployer sends an object, and what it does around the apply. */
@@ -134,12 +139,24 @@ export interface DeployerRules {
   readonly lackOfNamespace?: string;
   /** Whether the source is also installed afresh, so that no fix may remove a field that a new object needs. */
   readonly mustStayInstallable: boolean;
+  /** Set for a program in the cluster, under whose name no person writes. */
+  readonly isController?: true;
   meansIn(mode: ApplyMode): Means;
+  /** Undefined for an object that is no hook. */
+  hookOf?(manifest: JsonObject): Hook | undefined;
   /** Why the deployer will refuse, as far as that does not depend on the live object. Each names the remedy. */
   refusalsOf(manifest: JsonObject, options: ApplyOptions): readonly string[];
   /** The applier when the cluster cannot be asked. `named` is the manager that the user chose, if any. */
   assumedApplier(named: string | undefined, options: ApplyOptions): Applier;
   prepare(manifest: JsonObject, target: ApplyTarget, named: string | undefined, options: ApplyOptions): PreparedApply;
+}
+
+/** An object that the deployer creates at a certain moment of each deploy. */
+export interface Hook {
+  /** In the deployer's words, such as "pre-install,pre-upgrade". */
+  readonly phase: string;
+  /** Whether the object from the last deploy is deleted first. */
+  readonly isRecreated: boolean;
 }
 
 export interface PreparedApply {
@@ -210,11 +227,4 @@ export function distinctDeploys(sources: readonly Source[]): Source[] {
 
 export function inputOfRendering(source: Source, rendering: Rendering): Input {
   return { source, path: source.path, manifest: rendering.manifest, rendering };
-}
-
-/** A kind of effect that a check did not look at. */
-export interface Unchecked {
-  readonly what: string;
-  /** The cause and the remedy. */
-  readonly reason: string;
 }

@@ -20,6 +20,9 @@ export type RunOutcome =
   | { readonly kind: "failed"; readonly reason: string };
 
 const MAX_OUTPUT_MIB = 64;
+/** The largest real charts need a few hundred MiB. A template or an alias that expands without end would take all there is. */
+const MAX_MEMORY_MIB = 1536;
+const MEMORY_POLL_MS = 500;
 
 /** Runs a program without a shell, except for a Windows script such as az.cmd, which needs one. */
 export async function runToEnd(command: string, args: readonly string[], options: RunOptions): Promise<RunOutcome> {
@@ -36,6 +39,7 @@ export async function runToEnd(command: string, args: readonly string[], options
     });
     const finish = (outcome: RunOutcome): void => {
       clearTimeout(timer);
+      clearInterval(memoryPoll);
       child.kill("SIGKILL");
       // A grandchild may hold the pipes open.
       child.stdout?.destroy();
@@ -43,6 +47,12 @@ export async function runToEnd(command: string, args: readonly string[], options
       resolve(outcome);
     };
     const timer = setTimeout(() => finish({ kind: "timed-out" }), options.timeoutMs);
+    const memoryPoll = setInterval(() => {
+      void memoryOf(child.pid).then((bytes) => {
+        if (bytes > MAX_MEMORY_MIB * 2 ** 20)
+          finish({ kind: "failed", reason: `took more than ${MAX_MEMORY_MIB} MiB of memory, and was stopped` });
+      });
+    }, MEMORY_POLL_MS);
     let output = "";
     child.stdout?.setEncoding("utf8").on("data", (text: string) => {
       output += text;
@@ -56,6 +66,17 @@ export async function runToEnd(command: string, args: readonly string[], options
       else finish({ kind: "failed", reason: `failed with exit code ${code ?? "none"}` });
     });
   });
+}
+
+/** Zero for a process that has ended, or that the system does not tell about. */
+async function memoryOf(pid: number | undefined): Promise<number> {
+  const { default: usageOf } = await import("pidusage");
+  return pid === undefined
+    ? 0
+    : usageOf(pid, { maxage: 1 }).then(
+        ({ memory }) => memory,
+        () => 0,
+      );
 }
 
 /** The file that a command names, by its path or on the PATH. */

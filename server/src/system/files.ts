@@ -16,6 +16,7 @@ import { buffer } from "node:stream/consumers";
 import { tried } from "../base/errors";
 import { decodeText } from "../manifest/decode";
 import { LIMITS } from "../manifest/limits";
+import { ancestorsOf } from "./paths";
 
 /** The one way to read the file system. Paths are absolute, and links are followed. */
 export interface Files {
@@ -29,6 +30,8 @@ export interface Files {
   realPath(path: string): string;
   /** Where a link leads in one step. Undefined for anything else. */
   linkTarget(path: string): string | undefined;
+  /** Whether `bytes` gives something else than a program would find at that path. */
+  isAltered?(path: string): boolean;
 }
 
 export interface FileStats {
@@ -126,6 +129,13 @@ export function isFile(files: Files, path: string): boolean {
 
 export function isFolder(files: Files, path: string): boolean {
   return files.stat(path)?.kind === "folder";
+}
+
+/** Whether something is at the path that cannot be looked at: a link that leads nowhere, or a file in a closed folder. */
+export function isUnreachable(files: Files, path: string): boolean {
+  if (files.stat(path)) return false;
+  const isClosed = (folder: string): boolean => isFolder(files, folder) && !tried(() => files.list(folder));
+  return files.linkTarget(path) !== undefined || ancestorsOf(path).some(isClosed);
 }
 
 const MAX_SEARCHED_FOLDERS = 20_000;

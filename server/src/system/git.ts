@@ -10,11 +10,11 @@ export function runGit(
   env: NodeJS.ProcessEnv,
   purpose: string,
 ): Promise<ProgramRun> {
-  const offline = { ...env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", GIT_LITERAL_PATHSPECS: "1" };
+  const offline = { ...env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", GIT_LITERAL_PATHSPECS: "1", LC_ALL: "C" };
   return runProgram("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], offline, purpose, args[0]);
 }
 
-/** The output, or undefined without git or outside a repository. */
+/** The output, or undefined if git fails. It is for questions to the history, which may have no answer. */
 export async function tryGit(
   folder: string,
   args: readonly string[],

@@ -6,6 +6,7 @@ import { logStep } from "./log";
 import { atProcessEnd } from "./process-end";
 
 export const PROGRAM_TIMEOUT_MS = 60_000;
+const MAX_ERROR_LENGTH = 2 ** 20;
 const limit = pLimit(Math.min(availableParallelism(), 4));
 
 export interface ProgramRun {
@@ -26,7 +27,7 @@ export async function runProgram(
   subcommand = args[0] ?? "",
 ): Promise<ProgramRun> {
   let errorOutput = "";
-  const onErrorOutput = (text: string): void => void (errorOutput += text);
+  const onErrorOutput = (text: string): void => void (errorOutput = (errorOutput + text).slice(-MAX_ERROR_LENGTH));
   // A program that outlived this process could write into a temporary copy that was just removed.
   const stop = new AbortController();
   const withdraw = atProcessEnd(() => stop.abort());

@@ -1,6 +1,8 @@
 import type { Deploy } from "../check/run";
+import { RepositoryHistory } from "../repository/history";
 import type { Clusters } from "../repository/surveyor";
 import type { FoundSource } from "../sources/source-kind";
+import { DISK } from "../system/files";
 import type { ClusterConnection } from "./connection/connection";
 import { applyOptionsOf, type Settings } from "./settings";
 import type { Configuration } from "./state";
@@ -14,8 +16,9 @@ export function deploysOf(
   { settings }: Configuration,
   { live, reader }: ClusterConnection,
 ): Deploy[] {
-  return sources.map(({ source }) => ({
+  return sources.map(({ source, isPresumed }) => ({
     source,
+    isPresumed,
     reader: live ?? reader,
     options: applyOptionsOf(settings, { stated: source.stated }),
   }));
@@ -36,4 +39,9 @@ export function clustersOf(connection: ClusterConnection, { namespace }: Setting
     readerFor: () => undefined,
     whyNone: "error" in destination ? destination.error : undefined,
   };
+}
+
+/** An untrusted workspace runs no git. */
+export function historyOf({ settings, tools }: Configuration): RepositoryHistory | undefined {
+  return settings.trusted ? new RepositoryHistory(DISK, tools.env) : undefined;
 }

@@ -1,7 +1,8 @@
 import { causeOf } from "../base/errors";
 import type { ManifestFile } from "../manifest/manifest-file";
 import { inputOfText } from "../sources/registry";
-import { buildOf, type Source, type Unchecked } from "../sources/source";
+import { buildOf, type Source } from "../sources/source";
+import type { Unchecked } from "../sources/unchecked";
 import { Debouncer } from "../system/debouncer";
 import { throwIfCancelled } from "../system/jobs";
 import { isInside, samePath } from "../system/paths";
@@ -96,10 +97,10 @@ export class ManifestCheck extends RunningCheck {
       const before = this.content;
       this.failure = await this.runOn(source, job, source === this.alone).then(
         () => [],
-        async (error: unknown) => {
+        async (error: unknown): Promise<Unchecked[]> => {
           throwIfCancelled(job);
           await this.runOn(this.alone, job, true);
-          return [{ what: "the other files of this file's source", reason: causeOf(error) }];
+          return [{ cause: "build", what: "the other files of this file's source", reason: causeOf(error) }];
         },
       );
       const isSame = this.checked.every(({ analysis }, i) => analysis === before.checked[i]?.analysis);

@@ -1,12 +1,13 @@
 import { count } from "../base/wording";
 import type { Checked } from "../check/check";
 import type { LocatedItem } from "../check/report/locate";
-import type { LiveObjectResult } from "../check/report/result";
-import { uncheckedIn } from "../check/report/unchecked";
+import { uncheckedOfPruned, type LiveObjectResult } from "../check/report/result";
+import { uncheckedIn, uncheckedOfBuild } from "../check/report/unchecked";
 import type { CheckedDeploy } from "../check/run";
 import { identityKey } from "../fields/identity";
 import type { Lines } from "../manifest/lines";
-import { distinctDeploys, type Source, type Unchecked } from "../sources/source";
+import { distinctDeploys, type Source } from "../sources/source";
+import type { Unchecked } from "../sources/unchecked";
 import type { ClusterConnection } from "./connection/connection";
 import type { Override } from "./settings";
 
@@ -100,12 +101,15 @@ export function checkedInAll(file: OpenFile): readonly Checked[] {
 export function uncheckedFor(file: OpenFile): Unchecked[] {
   const { content } = file;
   const left = content.kind === "source-part" ? distinctDeploys(content.choices).length - sourcesOf(file).length : 0;
-  const beyond = {
+  const beyond: Unchecked = {
+    cause: "limit",
     what: `${count(left, "more source")} with this file`,
     reason: "Choose one of them in the status bar, or run Check Workspace.",
   };
   const own =
-    content.kind === "manifest" ? content.unchecked : rendersOf(file).flatMap(({ build }) => build.unchecked ?? []);
+    content.kind === "manifest"
+      ? content.unchecked
+      : rendersOf(file).flatMap(({ build, pruned }) => [...uncheckedOfBuild(build), ...uncheckedOfPruned(pruned)]);
   const checked = checkedInAll(file);
   return uncheckedIn(checked, [...(checked.length > 0 ? file.doubts : []), ...own, ...(left > 0 ? [beyond] : [])]);
 }

@@ -9,7 +9,7 @@ import type { Clock } from "../system/clock";
 import { JobQueue, type Job } from "../system/jobs";
 import { samePath } from "../system/paths";
 import type { ClusterConnection } from "./connection/connection";
-import { deploysOfRepository } from "./deploys";
+import { deploysOfRepository, historyOf } from "./deploys";
 import type { Configuration } from "./state";
 
 /** What a check of an open file takes from its workspace. */
@@ -67,6 +67,7 @@ export abstract class RunningCheck {
       {
         deploys: [{ source, reader, options }],
         file,
+        history: historyOf(state),
         others: async () => {
           if (isAlone) return [];
           this.usesOthers = true;

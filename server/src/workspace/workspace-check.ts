@@ -1,19 +1,20 @@
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import { causeOf } from "../base/errors";
 import { equal } from "../base/json";
 import { locateAll } from "../check/report/locate";
-import { uncheckedIn } from "../check/report/unchecked";
+import { uncheckedOfPruned } from "../check/report/result";
+import { uncheckedIn, uncheckedOfBuild } from "../check/report/unchecked";
 import { buildWith, builtFrom, runCheck, type Built, type CheckRun, type Deploy } from "../check/run";
 import type { RepositoryIndex } from "../repository/repository-index";
 import { CONFIG_NAME } from "../sources/declaration";
 import { SourceError } from "../sources/program";
-import { MARKER_NAMES } from "../sources/registry";
+import { homeOf } from "../sources/registry";
 import type { Source } from "../sources/source";
 import type { LeftOut } from "../sources/source-kind";
 import { inTurns, JobQueue, throwIfCancelled, unlessCancelled, type Job } from "../system/jobs";
-import { coveredBy, isInside, samePath } from "../system/paths";
+import { coveredBy, samePath } from "../system/paths";
 import type { ClusterConnection } from "./connection/connection";
-import { deploysOf, UNTRUSTED } from "./deploys";
+import { deploysOf, historyOf, UNTRUSTED } from "./deploys";
 import type { DiskResult, WorkspaceState } from "./state";
 
 export interface CheckHost {
@@ -93,7 +94,7 @@ export class WorkspaceCheck {
         : builtFrom(deploy, await index.buildOf(deploy.source));
     };
     const others = (): Promise<Deploy[]> => Promise.resolve(all.filter((deploy) => !deploys.includes(deploy)));
-    const run = await runCheck({ deploys, others, build }, job);
+    const run = await runCheck({ deploys, others, build, history: historyOf(state) }, job);
     const results = await inTurns(job, { message: "Tracing", atATime: 4 }, wanted, async (deploy) => {
       const known = keptFor(deploy);
       return known ?? resultOf(deploy.source, index.inputsOf(deploy.source), run);
@@ -111,14 +112,18 @@ export class WorkspaceCheck {
 const NOTHING = { located: [], pruned: [], unchecked: [] };
 
 async function resultOf(source: Source, files: readonly string[], run: CheckRun): Promise<DiskResult> {
-  const own = files.filter((file) => isInside(file, source.path));
-  const marker = own.find((file) => samePath(dirname(file), source.path) && MARKER_NAMES.includes(basename(file)));
-  const where = { source, files, home: source.definedIn ?? marker ?? own[0] ?? files[0] ?? source.path };
+  const where = { source, files, home: homeOf(source, files) };
+  if (run.elsewhere.some((one) => one.source === source)) return { ...where, ...NOTHING };
   const result = run.results.find((one) => one.source === source);
   try {
     if (!result) throw run.failures.find((one) => one.source === source)?.error;
     const { checked, pruned, build } = result;
-    return { ...where, located: await locateAll(checked), pruned, unchecked: uncheckedIn(checked, build.unchecked) };
+    return {
+      ...where,
+      located: await locateAll(checked),
+      pruned,
+      unchecked: uncheckedIn(checked, [...uncheckedOfBuild(build), ...uncheckedOfPruned(pruned)]),
+    };
   } catch (error) {
     return { ...where, ...NOTHING, problem: causeOf(error) };
   }
@@ -126,13 +131,15 @@ async function resultOf(source: Source, files: readonly string[], run: CheckRun)
 
 /** What cannot be checked from here is said once, on the first of its files. */
 function resultOfLeftOut(
-  { what, reason, paths, concernsAll, definedIn = [] }: LeftOut,
+  { paths, concernsAll, definedIn = [], whyElsewhere, ...unchecked }: LeftOut,
   results: readonly DiskResult[],
   isAsked: (path: string) => boolean,
   index: RepositoryIndex,
 ): DiskResult[] {
   const home = concernsAll ? results[0]?.home : [...definedIn, ...index.filesIn(paths)].find(isAsked);
-  return home === undefined ? [] : [{ ...NOTHING, files: [home], home, unchecked: [{ what, reason }] }];
+  return home === undefined || whyElsewhere !== undefined
+    ? []
+    : [{ ...NOTHING, files: [home], home, unchecked: [unchecked] }];
 }
 
 function hasFindings({ located, pruned, unchecked, problem }: DiskResult): boolean {

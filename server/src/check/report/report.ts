@@ -4,10 +4,13 @@ import { fullMessage } from "../../findings/advice/command-line";
 import type { Code, Finding, Severity, Verdict } from "../../findings/finding";
 import { severityOf } from "../../findings/registry";
 import type { LineColumn } from "../../manifest/lines";
-import type { CommandScope, SkippedFile, Unchecked } from "../../sources/source";
+import type { Acceptance } from "../../repository/acceptance";
+import type { CommandScope, SkippedFile } from "../../sources/source";
 import type { Place } from "../../sources/trace/rendering";
+import type { Unchecked } from "../../sources/unchecked";
 import { displayPath } from "../../system/paths";
-import { confirmationOf, type Confirmation } from "../analysis";
+import { confirmationOf, hookOf, type Confirmation } from "../analysis";
+import { acceptancesOf, isAcceptedGap } from "./gate";
 import type { Located } from "./locate";
 import { judgementOf, scopeFor, sourceLabelOf, uncheckedOf, type ObjectResult } from "./result";
 
@@ -23,6 +26,7 @@ interface FindingFacts {
   readonly path: string;
   readonly managers: readonly string[];
   readonly message: string;
+  readonly accepted?: true;
 }
 
 export interface FindingInFile extends FindingFacts, ReportPlace {
@@ -45,6 +49,8 @@ export interface ReportObject {
   /** A label for the file, overlay, release, Kustomization or Application that it comes from. */
   readonly source: string;
   readonly context: string | null;
+  /** Present on a hook: when the deployer runs it. */
+  readonly hook?: string;
   /** Present after a dry run. */
   readonly server?: Confirmation;
   readonly findings: readonly ReportFinding[];
@@ -55,34 +61,57 @@ export interface Skipped {
   readonly reason: string;
 }
 
+export interface ReportGap extends Pick<Unchecked, "what" | "reason" | "cause"> {
+  /** A label for the source or file that it belongs to. */
+  readonly source?: string;
+  readonly accepted?: true;
+}
+
 /** The public report. Keys may be added, but none is ever renamed or removed. */
 export interface Report {
   readonly version: 1;
   readonly context?: string;
   readonly snapshotRecordedAt?: string;
   readonly objects: readonly ReportObject[];
-  readonly unchecked: readonly Unchecked[];
+  readonly unchecked: readonly ReportGap[];
   readonly skipped?: readonly Skipped[];
   /** Sentences about the deploy as a whole. */
   readonly notes?: readonly string[];
+}
+
+/** What a report tells beside its objects. */
+interface Circumstances extends Pick<Report, "skipped" | "notes"> {
+  readonly unchecked?: readonly Unchecked[];
+  readonly accept?: readonly Acceptance[];
 }
 
 export function buildReport(
   results: readonly ObjectResult[],
   origin: Origin,
   scope: CommandScope,
-  { skipped = [], notes = [], unchecked }: Partial<Pick<Report, "skipped" | "notes" | "unchecked">> = {},
+  { skipped = [], notes = [], unchecked, accept = [] }: Circumstances = {},
   pathsFrom = scope.cwd,
 ): Report {
   return {
     version: 1,
     ...(origin.context === "" ? {} : { context: origin.context }),
     ...(origin.recordedAt === undefined ? {} : { snapshotRecordedAt: origin.recordedAt }),
-    objects: results.map((result) => reportObject(result, origin, scopeFor(result, { ...scope, pathsFrom }, origin))),
-    unchecked: uncheckedOf(results, unchecked),
+    objects: results.map((result) =>
+      reportObject(result, origin, scopeFor(result, { ...scope, pathsFrom, accept }, origin)),
+    ),
+    unchecked: uncheckedOf(results, unchecked).map((one) => reportGap(one, pathsFrom, accept)),
     ...(skipped.length > 0 ? { skipped } : {}),
     ...(notes.length > 0 ? { notes } : {}),
   };
+}
+
+export function reportGap(unchecked: Unchecked, cwd: string, accept: readonly Acceptance[] = []): ReportGap {
+  const { what, reason, cause, of } = unchecked;
+  return { what, reason, cause, ...(of && { source: of.label(cwd) }), ...acceptedIf(isAcceptedGap(unchecked, accept)) };
+}
+
+function acceptedIf(isAccepted: boolean): { accepted?: true } {
+  return isAccepted ? { accepted: true } : {};
 }
 
 export function reportSkipped({ path, because }: SkippedFile, cwd: string): Skipped {
@@ -92,11 +121,13 @@ export function reportSkipped({ path, because }: SkippedFile, cwd: string): Skip
 /** A suggested command is run in `cwd`, and the paths of the report count from `pathsFrom`. */
 interface ReportScope extends CommandScope {
   readonly pathsFrom: string;
+  readonly accept: readonly Acceptance[];
 }
 
 function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): ReportObject {
   const { identity, applier, verdict, analysis, origin = usual, findings } = judgementOf(result);
   const confirmation = confirmationOf(analysis);
+  const hook = analysis && hookOf(analysis.request);
   return {
     apiVersion: identity?.apiVersion ?? null,
     kind: identity?.kind ?? null,
@@ -107,10 +138,12 @@ function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): 
     verdict,
     source: sourceLabelOf(result, scope.pathsFrom),
     context: nonEmpty(origin.context) ?? null,
+    ...(hook && { hook: hook.phase }),
     ...(confirmation ? { server: confirmation } : {}),
-    findings: findings.map(({ finding, place, related = [], confirmed = true }) =>
-      place ? findingInFile({ finding, place, related, confirmed }, scope) : findingFacts(finding, scope),
-    ),
+    findings: findings.map(({ finding, place, related = [], confirmed = true }) => ({
+      ...(place ? findingInFile({ finding, place, related, confirmed }, scope) : findingFacts(finding, scope)),
+      ...acceptedIf(acceptancesOf(result, finding, scope.accept).length > 0),
+    })),
   };
 }
 

@@ -1,7 +1,11 @@
+import { plainText } from "../../base/wording";
 import type { Origin } from "../../cluster/reader";
+import { describeIdentity } from "../../fields/identity";
 import type { Verdict } from "../../findings/finding";
-import type { CommandScope, Source, Unchecked } from "../../sources/source";
+import { deploysOthers } from "../../sources/gitops/find/live-definitions";
+import type { CommandScope, Source } from "../../sources/source";
 import type { Place } from "../../sources/trace/rendering";
+import type { Unchecked } from "../../sources/unchecked";
 import { displayPath } from "../../system/paths";
 import type { Analysis } from "../analysis";
 import { verdictOfItem } from "../check";
@@ -43,7 +47,21 @@ export function judgementOf(result: ObjectResult): Judgement {
 /** `others` is what was left out altogether, so that no result speaks of it. */
 export function uncheckedOf(results: readonly ObjectResult[], others: readonly Unchecked[] = []): Unchecked[] {
   const items = results.filter(isOfFile).map(({ checked }) => checked);
-  return uncheckedIn(items, others);
+  const deleted = results.flatMap((result) => (isOfFile(result) ? [] : result));
+  return uncheckedIn(items, [...others, ...uncheckedOfPruned(deleted)]);
+}
+
+/** A deleted definition may take along all that it has deployed. */
+export function uncheckedOfPruned(pruned: readonly LiveObjectResult[]): Unchecked[] {
+  return pruned
+    .filter(({ identity, verdict }) => verdict === "delete" && deploysOthers(identity))
+    .map(({ identity, source }) => ({
+      cause: "setting",
+      what: plainText(`what is deleted together with ${describeIdentity(identity)}`),
+      reason:
+        "Its controller may delete all that it has deployed. Make sure that none of those objects is still needed.",
+      of: source,
+    }));
 }
 
 /** A plain file is its own source. */

@@ -1,19 +1,60 @@
+import { distinctBy, groupBy } from "../../base/groups";
+import { equal } from "../../base/json";
 import { plainText, quoted, shortListOf } from "../../base/wording";
+import { describeIdentity } from "../../fields/identity";
 import { fieldPath, shortName, topmost } from "../../fields/path";
 import { isHidden, safePath, writtenAt, type ApplyContext } from "../../findings/apply-context";
 import { isOpaque } from "../../findings/uncertainties";
 import { unreproducedFields } from "../../predict/reproduction";
-import type { Unchecked } from "../../sources/source";
-import { hasApply, type ApplyAnalysis } from "../analysis";
+import { generatesDefinitions } from "../../sources/gitops/find/live-definitions";
+import type { Build } from "../../sources/source";
+import type { Unchecked } from "../../sources/unchecked";
+import { hasApply, hookOf, outcomeOf, soleFailureOf, type Analysis, type ApplyAnalysis } from "../analysis";
 import type { Checked } from "../check";
 import type { Gap } from "../facts";
 
 /** What was not looked at for these items, each thing once. */
 export function uncheckedIn(items: readonly Checked[], others: readonly Unchecked[] = []): Unchecked[] {
-  const ofSources = new Map<string, Unchecked>(others.map(({ what, reason }) => [what, { what, reason }]));
-  for (const { input } of items)
-    for (const unchecked of input.unchecked ?? []) ofSources.set(unchecked.what, unchecked);
-  return [...ofSources.values(), ...doubtfulValues(items), ...lookupGapsIn(items)];
+  const byInput = [...groupBy(items, ({ input }) => input)].flatMap(([{ source, unchecked = [] }, own]) =>
+    unchecked
+      .filter(({ needsChange }) => !needsChange || own.some(isChanged))
+      .map((one): Unchecked => ({ ...one, of: source })),
+  );
+  // What stops every object is said once, by the objects.
+  const general = new Set(items.flatMap(({ analysis }) => generalFailureOf(analysis) ?? []));
+  const all = [...others, ...byInput, ...unfollowed(items), ...doubtfulValues(items), ...lookupGapsIn(items)];
+  return distinctBy(
+    all.filter(({ reason }) => !general.has(reason)),
+    ({ what, of }) => `${what} ${of?.path ?? ""} ${of?.label("/") ?? ""}`,
+  );
+}
+
+/** What a build had to leave out altogether. */
+export function uncheckedOfBuild({ source, unchecked = [] }: Build): Unchecked[] {
+  return unchecked.map((one) => ({ of: source, ...one }));
+}
+
+function isChanged({ analysis }: Checked): boolean {
+  return analysis?.verdict !== "unchanged" && !(analysis && hookOf(analysis.request));
+}
+
+function generalFailureOf(analysis: Analysis | undefined): string | undefined {
+  const failure = soleFailureOf(analysis);
+  return failure?.affectsEverything ? failure.message : undefined;
+}
+
+/** A change to an object from which a controller makes definitions, in a way that Fieldwise does not follow. */
+function unfollowed(items: readonly Checked[]): Unchecked[] {
+  return items.flatMap(({ analysis, input }): Unchecked[] => {
+    if (!hasApply(analysis) || !generatesDefinitions(analysis.identity)) return [];
+    const { manifest, target } = analysis.apply;
+    const spec = outcomeOf(analysis)?.result.spec ?? manifest.spec;
+    if (equal(spec, target.live?.spec)) return [];
+    const what = plainText(`what the change to ${describeIdentity(analysis.identity)} deploys and deletes`);
+    const reason =
+      "Fieldwise does not expand this kind, and checks only what it has generated so far. Review the change by hand.";
+    return [{ cause: "setting", what, reason, of: input.source }];
+  });
 }
 
 /** What was not looked at because a lookup beside an object's own failed. */
@@ -24,7 +65,8 @@ export function lookupGapsIn(items: readonly Checked[]): Unchecked[] {
     if (facts?.kind !== "known" || facts.gaps.length === 0 || !hasApply(analysis)) continue;
     for (const gap of facts.gaps) {
       const what = subjectOfGap(gap, analysis);
-      if (what !== undefined) all.set(what, { what: plainText(what), reason: plainText(gap.failure.message) });
+      if (what !== undefined)
+        all.set(what, { cause: "request", what: plainText(what), reason: plainText(gap.failure.message) });
     }
   }
   return [...all.values()];
@@ -38,7 +80,7 @@ function doubtfulValues(items: readonly Checked[]): Unchecked[] {
   const fields = doubtful.flatMap(({ analysis }) => (hasApply(analysis) ? describeUnreproduced(analysis.apply) : []));
   if (fields.length === 0) return [];
   const reason = `The rendered chart does not reproduce what the last deploy set in ${shortListOf(fields, MAX_NAMED_FIELDS, "more fields")}. Unless you changed that yourself, these are probably not the values that the release was deployed with. ${doubtful[0]?.input.valuesAdvice ?? ""}`;
-  return [{ what: "whether these are the release's values", reason: plainText(reason) }];
+  return [{ cause: "helm-record", what: "whether these are the release's values", reason: plainText(reason) }];
 }
 
 function describeUnreproduced(apply: ApplyContext): string[] {
@@ -50,7 +92,7 @@ function describeUnreproduced(apply: ApplyContext): string[] {
   return topmost(paths).map((path) => `${shortName(safePath(apply, path))} of ${identity.kind}/${identity.name}`);
 }
 
-export function describeUnchecked({ what, reason }: Unchecked): string {
+export function describeUnchecked({ what, reason }: Pick<Unchecked, "what" | "reason">): string {
   return `Not checked: ${what}. ${reason}`;
 }
 

@@ -6,7 +6,7 @@ import { isSafeAsWritten, safeLine, safeSpansOf } from "../../check/report/safe-
 import { isCluster } from "../../cluster/cluster";
 import type { ClusterReader } from "../../cluster/reader";
 import { describeIdentity, identityOfRef, type Identity } from "../../fields/identity";
-import { safePath } from "../../findings/apply-context";
+import { safePath, secretPointersIn } from "../../findings/apply-context";
 import { identityIn, type Scope } from "../../inventory/scope";
 import { nearestNode } from "../../manifest/source-node";
 import { isExpectedFailure, UsageError } from "../../operations/errors";
@@ -60,9 +60,11 @@ async function blameLive(reader: ClusterReader, words: readonly string[], flags:
   const failures = new Set<string>();
   const reading = identities.map(async (identity): Promise<Blamed[]> => {
     try {
-      const { live, target } = await readLive(reader, identity);
+      const object = await readLive(reader, identity);
+      const { live, target } = object;
+      const masking = { also: secretPointersIn(object, live) };
       const heading = describeIdentity(identity) + originText(reader.origin);
-      const text = (): string[] => blameText(heading, blameValue(live, target), target, false);
+      const text = (): string[] => blameText(heading, blameValue(live, target, masking), target, false);
       return [{ text, json: () => blameObject(identity, live, target) }];
     } catch (error) {
       if (!isExpectedFailure(error)) throw error;

@@ -1,16 +1,21 @@
+import { join, resolve } from "node:path";
 import type { Checked } from "../../check/check";
 import { findingsPagePath } from "../../check/report/findings-page";
+import { describeUnused } from "../../check/report/gate";
 import { buildReport, reportSkipped } from "../../check/report/report";
-import type { ObjectResult } from "../../check/report/result";
+import { isOfFile, uncheckedOf, type ObjectResult } from "../../check/report/result";
 import { isCluster } from "../../cluster/cluster";
 import type { Origin } from "../../cluster/reader";
 import { describeIdentity } from "../../fields/identity";
 import { describeApplier } from "../../managers/applier";
 import { compare, type Compared } from "../../operations/dry-run/diff";
 import { dryRunAll } from "../../operations/dry-run/server-check";
-import { DISK } from "../../system/files";
+import { CONFIG_NAME } from "../../sources/declaration";
+import { homeOf } from "../../sources/registry";
+import { DISK, isFile } from "../../system/files";
 import { rootAround } from "../../system/git";
 import type { Job } from "../../system/jobs";
+import { displayPath, isInside } from "../../system/paths";
 import { openReader } from "../connection";
 import { commandScopeOf, type Flags } from "../flags";
 import { githubAnnotations, sarifLog } from "../formats/ci-formats";
@@ -25,16 +30,20 @@ import { VERSION } from "../version";
 
 export async function checkCommand(paths: readonly string[], flags: Flags): Promise<number> {
   const reader = openReader(flags);
-  const inputs = await checkInputs(paths, flags, reader);
-  const checked = flags.server ? await withProgress((job) => dryRuns(inputs, job)) : inputs.checked;
-  const results = await resultsOf(checked, inputs);
+  const read = await checkInputs(paths, flags, reader);
+  const checked = flags.server ? await withProgress((job) => dryRuns(read, job)) : read.checked;
+  const results = await resultsOf(checked, read);
+  const isWhole = read.discovery !== undefined && flags.since === undefined;
+  const unused = isWhole ? describeUnused(results, uncheckedOf(results, read.unchecked), read.gate.accept) : [];
+  const inputs = { ...read, notes: [...read.notes, ...unused] };
   const { output = "text" } = flags;
-  if (output === "text") print(findingsText(results, commandScopeOf(flags), reader.origin, inputs.results.length > 1));
+  if (output === "text")
+    print(findingsText(results, commandScopeOf(flags), reader.origin, inputs.results.length > 1, inputs.gate.accept));
   else print(formatted(results, inputs, reader.origin, flags));
   printClosing(results, inputs, reader.origin, output === "text" || output === "github");
   if (output === "text" && !inputs.discovery)
     print([...deployerHint(checked, flags), ...deployText(inputs, checked, flags)]);
-  return exitCodeOf(results, inputs, flags.strict);
+  return exitCodeOf(results, inputs);
 }
 
 async function dryRuns({ results }: Inputs, job: Job): Promise<Checked[]> {
@@ -48,11 +57,28 @@ function formatted(results: readonly ObjectResult[], inputs: Inputs, origin: Ori
   // GitHub places a finding by its path from the repository's root, wherever the step runs.
   const cwd = flags.output === "json" ? process.cwd() : rootAround(process.cwd());
   const skipped = inputs.skipped.map((file) => reportSkipped(file, cwd));
-  const report = buildReport(results, origin, commandScopeOf(flags), { ...inputs, skipped }, cwd);
+  const report = buildReport(results, origin, commandScopeOf(flags), { ...inputs, ...inputs.gate, skipped }, cwd);
   if (flags.output === "github") return githubAnnotations(report);
-  if (flags.output === "markdown") return markdownSummary(report, exitCodeOf(results, inputs, flags.strict));
-  if (flags.output === "sarif") return [jsonText(sarifLog(report, VERSION, DISK.read(findingsPagePath())))];
+  if (flags.output === "markdown") return markdownSummary(report, exitCodeOf(results, inputs));
+  if (flags.output === "sarif")
+    return [
+      jsonText(
+        sarifLog(report, VERSION, DISK.read(findingsPagePath()), (index, file) => fileFor(results[index], file, cwd)),
+      ),
+    ];
   return [jsonText(report)];
+}
+
+/** GitHub refuses a whole log if one result is in no file, so such a finding stands on a file of its source. */
+function fileFor(result: ObjectResult | undefined, own: string | undefined, root: string): string | undefined {
+  if (!result || (own !== undefined && isFile(DISK, resolve(root, own)))) return own;
+  const source = isOfFile(result) ? result.checked.input.source : result.source;
+  const candidates = [
+    homeOf(source, source.files()),
+    ...[CONFIG_NAME, ...DISK.list(root).map(({ name }) => name)].map((name) => join(root, name)),
+  ];
+  const file = candidates.find((path) => isInside(path, root) && isFile(DISK, path));
+  return file === undefined ? own : displayPath(file, root);
 }
 
 export async function diffCommand(paths: readonly string[], flags: Flags): Promise<number> {
@@ -64,9 +90,9 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
   const checked = compared.map((one) => one.checked);
   const items = await resultsOf(checked, inputs);
   print(compared.flatMap(comparisonText));
-  print(findingsText(items, commandScopeOf(flags), reader.origin, inputs.results.length > 1));
+  print(findingsText(items, commandScopeOf(flags), reader.origin, inputs.results.length > 1, inputs.gate.accept));
   printClosing(items, inputs, reader.origin, true);
-  return exitCodeOf(items, inputs, flags.strict);
+  return exitCodeOf(items, inputs);
 }
 
 function comparisonText({ checked: { analysis }, change, localBecause }: Compared): string[] {

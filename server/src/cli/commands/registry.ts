@@ -1,5 +1,6 @@
 import { Argument, InvalidArgumentError, Option } from "commander";
-import { collect, duration, managerName, type Flags } from "../flags";
+import { CODES } from "../../findings/finding";
+import { codesAmong, collect, duration, managerName, type Flags } from "../flags";
 import { blameCommand } from "./blame-command";
 import { checkCommand, diffCommand } from "./check-command";
 import { extractCommand, snapshotCommand } from "./read-commands";
@@ -57,6 +58,12 @@ const PREDICTION = [
   new Option("--client-side", "predict plain, client-side kubectl apply").conflicts("forceConflicts"),
   new Option("--force-conflicts", "predict a forced server-side apply"),
   new Option("--strict", "exit 1 on warnings too"),
+  new Option("--fail-on <codes>", "exit 1 on findings with these codes too, such as prune,drift").argParser(
+    codesAmong(CODES),
+  ),
+  new Option("--accept <codes>", "keep these codes out of the exit code; also takes unknown and unchecked").argParser(
+    codesAmong([...CODES, "unchecked"]),
+  ),
 ];
 
 function outputOption(...further: readonly NonNullable<Flags["output"]>[]): Option {

@@ -3,6 +3,7 @@ import { nonEmpty } from "../../base/json";
 import { count, listOf, quoted } from "../../base/wording";
 import { hasApply } from "../../check/analysis";
 import type { Checked } from "../../check/check";
+import { reportGap, reportSkipped } from "../../check/report/report";
 import type { Deploy } from "../../check/run";
 import { describeApplier, namedManager, type Applier } from "../../managers/applier";
 import { rootAround } from "../../system/git";
@@ -41,8 +42,16 @@ export async function sourcesCommand(_args: readonly string[], flags: Flags): Pr
     const [path, context] = [displayPath(deploy.source.path, root), nonEmpty(deploy.reader.origin.context) ?? null];
     return { listed: { kind, name, path, context, manager, mode, objects: checked.length, why }, appliers };
   });
-  const unchecked = inputs.unchecked.map(({ what, reason }) => ({ what, reason }));
-  if (flags.output === "json") print([jsonText({ sources: rows.map(({ listed }) => listed), unchecked })]);
+  const { unchecked } = inputs;
+  const skipped = inputs.skipped.map((one) => reportSkipped(one, root));
+  if (flags.output === "json")
+    print([
+      jsonText({
+        sources: rows.map(({ listed }) => listed),
+        unchecked: unchecked.map((one) => reportGap(one, root)),
+        skipped,
+      }),
+    ]);
   else
     print([
       ...rows.flatMap(({ listed, appliers }) => sourceText(listed, appliers)),

@@ -1,6 +1,8 @@
-import { dirname, resolve } from "node:path";
+import { listOf, quoted, shellWords } from "../../base/wording";
 import { itemsOf, type Item } from "../../check/check";
+import { uncheckedOfBuild } from "../../check/report/unchecked";
 import type { Cluster } from "../../cluster/cluster";
+import type { Origin } from "../../cluster/reader";
 import { AUTO } from "../../managers/applier";
 import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
 import { planApply } from "../../operations/apply/apply";
@@ -10,20 +12,23 @@ import { resolveName } from "../../operations/ownership/live-selection";
 import { planMigrate } from "../../operations/ownership/migrate";
 import { planRelease } from "../../operations/ownership/release";
 import { planRetire } from "../../operations/ownership/retire";
-import { NOTHING_IS_WRITTEN, readConfigs, requireNoMistake } from "../../repository/config";
-import { DISK, isFolder } from "../../system/files";
+import { NOTHING_IS_WRITTEN, requireNoMistake } from "../../repository/config";
+import { boundContexts } from "../../repository/declared";
+import { CONFIG_NAME } from "../../sources/declaration";
+import type { Source } from "../../sources/source";
 import { connect } from "../connection";
 import { optionsOf, selectsByType, type Flags } from "../flags";
-import { skippedText } from "../formats/text-report";
-import { NO_OBJECTS, requireSources, toolsOf } from "../inputs";
+import { skippedText, uncheckedText } from "../formats/text-report";
+import { configsAround, NO_OBJECTS, requireSources, toolsOf } from "../inputs";
 import { print, terminalSafe, withProgress } from "../terminal";
 import { runWrite } from "../write-flow";
 import { bulkCommand } from "./bulk-commands";
 
 async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Cluster): Promise<readonly Item[]> {
   const sources = await requireSources(paths, flags, cluster);
-  const folders = sources.map(({ path }) => (isFolder(DISK, path) ? resolve(path) : dirname(resolve(path))));
-  requireNoMistake(readConfigs(DISK, folders), process.cwd(), NOTHING_IS_WRITTEN);
+  const configs = configsAround(sources);
+  requireNoMistake(configs, process.cwd(), NOTHING_IS_WRITTEN);
+  for (const source of sources) requireBoundContext(boundContexts(configs, source), source, cluster.origin);
   const builds = sources.map(async (source) => {
     const build = await source.build(cluster, toolsOf(flags)).catch((error: unknown) => {
       // An error of the render must not hide that the source would be refused anyway.
@@ -34,10 +39,18 @@ async function itemsToWrite(paths: readonly string[], flags: Flags, cluster: Clu
     return build;
   });
   const built = await Promise.all(builds);
-  print(skippedText(built.flatMap(({ skipped }) => skipped)));
+  print([...skippedText(built.flatMap(({ skipped }) => skipped)), ...uncheckedText(built.flatMap(uncheckedOfBuild))]);
   const items = itemsOf(built.flatMap(({ inputs }) => inputs));
   if (items.length === 0) throw new UsageError(NO_OBJECTS);
   return items;
+}
+
+function requireBoundContext(bound: readonly string[], source: Source, { context }: Origin): void {
+  const [first] = bound;
+  if (first === undefined || bound.includes(context)) return;
+  throw new UsageError(
+    `${CONFIG_NAME} deploys ${source.label(process.cwd())} only to ${listOf(bound.map(quoted))}, so nothing is written to ${quoted(context)}. Run the command with ${shellWords(["--context", first])}.`,
+  );
 }
 
 /** The manager of a command that has no file to infer one from. */

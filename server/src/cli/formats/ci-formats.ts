@@ -31,14 +31,16 @@ export function githubAnnotations({ objects, unchecked }: Report): string[] {
     `file=${property(file)},line=${line},col=${column},endLine=${endLine},endColumn=${endColumn},`;
   const findings = objects.flatMap((object) =>
     object.findings.map((found) => {
-      const level = found.severity === "information" ? "notice" : found.severity;
+      const level = found.severity === "information" || found.accepted ? "notice" : found.severity;
       const title = property(`Fieldwise ${found.code}: ${titleOf(object, found)}`);
       return `::${level} ${"file" in found ? position(found) : ""}title=${title}::${data(found.message)}`;
     }),
   );
   return [
     ...findings,
-    ...unchecked.map((item) => `::warning title=Fieldwise unchecked::${data(describeUnchecked(item))}`),
+    ...unchecked.map(
+      (item) => `::${item.accepted ? "notice" : "warning"} title=Fieldwise unchecked::${data(describeUnchecked(item))}`,
+    ),
   ];
 }
 
@@ -68,22 +70,35 @@ function sarifHelp(markdown: string | undefined): object {
   return { fullDescription: { text: text.split("\n\n")[0] }, help: { text, markdown } };
 }
 
-export function sarifLog({ objects, unchecked }: Report, version: string, findingsPage: string): object {
+const FIRST_LINE = { line: 1, column: 1, endLine: 1, endColumn: 1 };
+
+/** `fileFor` gives a file that exists for a finding of the object at an index: the finding's own if it can. */
+export function sarifLog(
+  { objects, unchecked }: Report,
+  version: string,
+  findingsPage: string,
+  fileFor: (index: number, own: string | undefined) => string | undefined = (_index, own) => own,
+): object {
+  const locationOf = (object: ReportObject, index: number, found: ReportFinding): object => {
+    const file = fileFor(index, "file" in found ? found.file : undefined);
+    if ("file" in found && file === found.file) return sarifLocation(found);
+    const logicalLocations = [{ name: subjectOf(object), kind: "resource" }];
+    return { ...(file === undefined ? {} : sarifLocation({ file, ...FIRST_LINE })), logicalLocations };
+  };
   const rules = CODES.map((id) => ({
     id,
     shortDescription: { text: RULES[id].meaning },
     ...sarifHelp(sectionOf(findingsPage, id)),
     defaultConfiguration: { level: sarifLevel(RULES[id].severity) },
   }));
-  const results = objects.flatMap((object) =>
+  const results = objects.flatMap((object, index) =>
     object.findings.map((found) => ({
       ruleId: found.code,
       ruleIndex: CODES.indexOf(found.code),
       level: sarifLevel(found.severity),
       message: sarifMessage(`${titleOf(object, found)}: ${found.message}`),
-      locations: [
-        "file" in found ? sarifLocation(found) : { logicalLocations: [{ name: subjectOf(object), kind: "resource" }] },
-      ],
+      locations: [locationOf(object, index, found)],
+      suppressions: found.accepted && [{ kind: "external", status: "accepted" }],
       relatedLocations: "file" in found ? found.related?.map(sarifRelated) : undefined,
       partialFingerprints: {
         primaryLocationLineHash: lineHashOf(object, found),
@@ -92,7 +107,7 @@ export function sarifLog({ objects, unchecked }: Report, version: string, findin
     })),
   );
   const toolExecutionNotifications = unchecked.map((item) => ({
-    level: "warning",
+    level: item.accepted ? "note" : "warning",
     descriptor: { id: "unchecked" },
     message: sarifMessage(describeUnchecked(item)),
   }));

@@ -1,34 +1,29 @@
 import { soleFailureOf } from "../../check/analysis";
-import { judgementOf, uncheckedOf, type ObjectResult } from "../../check/report/result";
+import { standingOf, type Standing } from "../../check/report/gate";
+import { uncheckedOf, type ObjectResult } from "../../check/report/result";
 import type { Origin } from "../../cluster/reader";
-import { severityOf } from "../../findings/registry";
 import { UsageError } from "../../operations/errors";
 import { NO_OBJECTS, NO_SOURCES, type Inputs } from "../inputs";
 import { complain, print, terminalSafe } from "../terminal";
 import { generalFailures, ignoredText, skippedText, summaryText, uncheckedText } from "./text-report";
 
-export function exitCodeOf(results: readonly ObjectResult[], inputs: Inputs, strict = false): number {
-  const judgements = results.map(judgementOf);
-  const verdicts = new Set(judgements.map(({ verdict }) => verdict));
-  const hasWarning = judgements.some(({ findings }) =>
-    findings.some(({ finding }) => severityOf(finding) === "warning"),
-  );
-  if (verdicts.has("conflict") || verdicts.has("overwrite") || verdicts.has("invalid") || (strict && hasWarning))
-    return 1;
-  const isEmpty = results.length === 0 && !inputs.isUntouched;
-  const hasGaps = inputs.hasFailure || (strict && uncheckedOf(results, inputs.unchecked).length > 0);
-  return verdicts.has("unknown") || isEmpty || hasGaps ? 2 : 0;
+const EXIT_CODES: Readonly<Record<Standing, number>> = { passes: 0, fails: 1, incomplete: 2 };
+
+export function exitCodeOf(results: readonly ObjectResult[], inputs: Inputs): number {
+  const unchecked = uncheckedOf(results, inputs.unchecked);
+  const isEmpty = results.length + unchecked.length === 0 && !inputs.isUntouched;
+  return EXIT_CODES[isEmpty ? "incomplete" : standingOf(results, unchecked, inputs.gate)];
 }
 
 /** What closes a report on the terminal: what was left out, what stopped everything, and the summary. */
 export function printClosing(
   results: readonly ObjectResult[],
-  { results: deploys, skipped, unchecked: leftOut, notes: deployNotes, discovery, isUntouched }: Inputs,
+  { results: deploys, skipped, unchecked: leftOut, notes: deployNotes, discovery, isUntouched, gate }: Inputs,
   origin: Origin,
   toStdout: boolean,
 ): void {
   const unchecked = uncheckedOf(results, leftOut);
-  const notes = [...skippedText(skipped), ...ignoredText(results), ...uncheckedText(unchecked)];
+  const notes = [...skippedText(skipped), ...ignoredText(results), ...uncheckedText(unchecked, gate.accept)];
   if (toStdout) print(notes);
   else notes.forEach(complain);
   generalFailures(results).forEach(complain);

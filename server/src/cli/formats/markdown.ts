@@ -23,7 +23,9 @@ export function markdownSummary({ objects, unchecked }: Report, exitCode: number
     "",
     "Not checked:",
     "",
-    ...unchecked.slice(0, MAX_UNCHECKED).map(({ what, reason }) => `- ${literal(`${what}. ${reason}`)}`),
+    ...unchecked
+      .slice(0, MAX_UNCHECKED)
+      .map(({ what, reason, accepted }) => `- ${literal(`${what}. ${reason}`)}${accepted ? " This is accepted." : ""}`),
     ...rest(unchecked.length - MAX_UNCHECKED, "more thing"),
   ];
   return [
@@ -49,7 +51,12 @@ function rowOf({ kind, name, source, context }: ReportObject, found: ReportFindi
     "file" in found ? `${found.file}:${found.line}` : "",
     found.message,
   ];
-  return `| ${found.severity === "error" ? `**${found.code}**` : found.code} | ${cells.map(literal).join(" | ")} |`;
+  const code = found.accepted
+    ? `${found.code} (accepted)`
+    : found.severity === "error"
+      ? `**${found.code}**`
+      : found.code;
+  return `| ${code} | ${cells.map(literal).join(" | ")} |`;
 }
 
 function rest(amount: number, noun: string): string[] {

@@ -1,8 +1,10 @@
+import { resolve } from "node:path";
 import { groupBy } from "../../base/groups";
 import { nonEmpty } from "../../base/json";
 import { ago, count, listOf, quoted, shortListOf } from "../../base/wording";
 import { confirmationOf, soleFailureOf, type Analysis } from "../../check/analysis";
 import { verdictOfItem } from "../../check/check";
+import { acceptancesOf, isAcceptedGap } from "../../check/report/gate";
 import { isOfFile, judgementOf, scopeFor, sourceLabelOf, type ObjectResult } from "../../check/report/result";
 import { describeUnchecked } from "../../check/report/unchecked";
 import type { Origin } from "../../cluster/reader";
@@ -12,9 +14,13 @@ import { sentencesOf, type Message } from "../../findings/advice/remedy";
 import type { Finding, Verdict } from "../../findings/finding";
 import { RULES, severityOf } from "../../findings/registry";
 import { describeApplier } from "../../managers/applier";
-import type { CommandScope, SkippedFile, Unchecked } from "../../sources/source";
+import type { Acceptance } from "../../repository/acceptance";
+import { CONFIG_NAME } from "../../sources/declaration";
+import type { CommandScope, SkippedFile } from "../../sources/source";
 import type { Place } from "../../sources/trace/rendering";
-import { shownPath } from "../../system/paths";
+import type { Unchecked } from "../../sources/unchecked";
+import { rootAround } from "../../system/git";
+import { displayPath, shownPath } from "../../system/paths";
 import { colors, headline, terminalSafe, wrap } from "../terminal";
 import { codeFrame } from "./code-frame";
 
@@ -31,11 +37,12 @@ function subjectOf(result: ObjectResult): string {
   return applier ? `${describeIdentity(identity)}, as ${describeApplier(applier)}` : describeIdentity(identity);
 }
 
-function heading(result: ObjectResult, found: Finding): string {
+function heading(result: ObjectResult, found: Finding, accept: readonly Acceptance[]): string {
+  const accepted = acceptancesOf(result, found, accept).length > 0 ? " (accepted)" : "";
   const severity = severityOf(found);
   const subject = headline(subjectOf(result));
   const path = found.path === "" ? "" : `: ${terminalSafe(found.path)}`;
-  return `${SEVERITY_PAINTS[severity](`${severity} [${found.code}]`)} ${subject}${path}`;
+  return `${SEVERITY_PAINTS[severity](`${severity} [${found.code}]`)} ${subject}${path}${accepted}`;
 }
 
 /** On a terminal the prose is wrapped, and a command gets a line to itself so that it can be pasted. */
@@ -56,10 +63,15 @@ function sourceLine(result: ObjectResult, { cwd }: CommandScope): string[] {
   return [colors.dim(terminalSafe(`  From ${sourceLabelOf(result, cwd)}${where}.`))];
 }
 
-function findingLines(result: ObjectResult, scope: CommandScope, namesSource: boolean): string[] {
+function findingLines(
+  result: ObjectResult,
+  scope: CommandScope,
+  namesSource: boolean,
+  accept: readonly Acceptance[],
+): string[] {
   const from = namesSource ? sourceLine(result, scope) : [];
   return judgementOf(result).findings.flatMap(({ finding: found, place, related = [] }) => [
-    (place ? `${location(place)}: ` : "") + heading(result, found),
+    (place ? `${location(place)}: ` : "") + heading(result, found, accept),
     ...(place && isOfFile(result) ? codeFrame(result.checked, place, SEVERITY_PAINTS[severityOf(found)]) : []),
     ...messageLines(found, scope),
     ...related.map((other) => colors.dim(`  Also see ${other.role}: ${location(other)}`)),
@@ -79,6 +91,7 @@ export function findingsText(
   scope: CommandScope,
   usual?: Origin,
   namesSource = false,
+  accept: readonly Acceptance[] = [],
 ): string[] {
   // A missing permission or kind is said once, however many objects it hits.
   const hitBy = groupBy(results, (result) => soleFailureOf(judgementOf(result).analysis)?.message);
@@ -87,7 +100,7 @@ export function findingsText(
     const failure = soleFailureOf(analysis);
     const hit = (failure && hitBy.get(failure.message)) ?? [result];
     if (failure?.affectsEverything || hit[0] !== result) return [];
-    const lines = findingLines(result, usual ? scopeFor(result, scope, usual) : scope, namesSource);
+    const lines = findingLines(result, usual ? scopeFor(result, scope, usual) : scope, namesSource, accept);
     if (hit.length > 1)
       return [...lines.slice(0, -1), `  The same applies to ${count(hit.length - 1, "more object")}.`, ""];
     return [...lines, ...disagreementText(analysis)];
@@ -110,16 +123,31 @@ export function skippedText(skipped: readonly SkippedFile[]): string[] {
   });
 }
 
-export function uncheckedText(unchecked: readonly Unchecked[]): string[] {
+/** With `accept`, each group also says whether it is accepted, or else how to accept it. */
+export function uncheckedText(unchecked: readonly Unchecked[], accept?: readonly Acceptance[]): string[] {
   // In a repository, one cause often hits many sources.
-  return Array.from(new Set(unchecked.map(({ reason }) => reason)), (reason) => {
-    const all = unchecked.filter((item) => item.reason === reason).map(({ what }) => what);
+  const groups = groupBy(unchecked, (one) => `${String(isAcceptedGap(one, accept ?? []))} ${one.reason}`);
+  return Array.from(groups.values(), (group) => {
+    const [first] = group;
+    const all = [...new Set(group.map(({ what }) => what))];
     const what =
       all.length > 4
         ? `${all.slice(0, 3).join("; ")}; and ${all.length - 3} more, which -o json lists`
         : all.join("; ");
-    return terminalSafe(describeUnchecked({ what, reason }));
-  });
+    const line = terminalSafe(describeUnchecked({ what, reason: first.reason }));
+    if (accept && isAcceptedGap(first, accept)) return [`${line} This is accepted.`];
+    // A build or a request that fails wants mending.
+    return !accept || first.cause === "build" || first.cause === "request" ? [line] : [line, howToAccept(group)];
+  }).flat();
+}
+
+function howToAccept([{ cause, of }, ...others]: readonly [Unchecked, ...Unchecked[]]): string {
+  const isOfOne = of && others.every((other) => other.of?.path === of.path && other.of.name === of.name);
+  const source = isOfOne
+    ? `source: ${quoted(of.name ?? displayPath(resolve(of.path), rootAround(process.cwd())))}, `
+    : "";
+  const entry = `{ code: unchecked, cause: ${cause}, ${source}reason: WHY }`;
+  return colors.dim(terminalSafe(`  To accept this, add under "accept" in ${CONFIG_NAME}: - ${entry}`));
 }
 
 /** A comment hides a finding but not its verdict. Without this, the run would fail with no reason in sight. */

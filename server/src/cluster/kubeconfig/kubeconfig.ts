@@ -138,7 +138,7 @@ export function decodeEntry<Values>(schema: z.ZodMiniType<Values>, entry: Kubeco
 
 /** Validates the chosen context alone: a broken one that nobody uses is no error. */
 export function chooseContext(config: Kubeconfig, wanted: string | undefined): ContextConfig {
-  const name = nonEmpty(wanted) ?? config.currentContext;
+  const name = nonEmpty(wanted) ?? config.currentContext ?? (config.contexts.has("") ? "" : undefined);
   if (name === undefined) refuse(`The kubeconfig has no current context. ${contextChoices(config)}`);
   const context = config.contexts.get(name);
   if (!context) refuse(`The kubeconfig has no context "${name}". ${contextChoices(config)}`);

@@ -1,10 +1,11 @@
 import { equal, stringAt, type JsonObject, type Pointer } from "../../base/json";
 import { HIDDEN } from "../../base/wording";
+import { maskCredentials } from "../../fields/credentials";
 import { labelOf } from "../../fields/identity";
-import { maskSecret } from "../../fields/secret";
+import { isSecretKind, maskSecret } from "../../fields/secret";
 import { TRACKING_ID, trackingApplication } from "../../managers/deployer";
 
-/** An object as a snapshot stores it: without Secret values, but with enough to infer the same deployer. */
+/** An object as a snapshot stores it: without Secret values and credentials, but with enough to infer the same deployer. */
 export function maskForSnapshot(object: JsonObject, also: readonly Pointer[] = []): JsonObject {
   const mask = (pointer: Pointer): string => {
     const text = stringAt(object, ...pointer);
@@ -12,7 +13,8 @@ export function maskForSnapshot(object: JsonObject, also: readonly Pointer[] = [
     if (pointer[0] === "metadata" && text === "") return "";
     return equal([...pointer], ["metadata", "annotations", TRACKING_ID]) ? maskTrackingId(object, text ?? "") : HIDDEN;
   };
-  return maskSecret(object, { mask, also });
+  const masked = maskSecret(object, { mask, also });
+  return isSecretKind(object) ? masked : maskCredentials(masked);
 }
 
 /** Argo CD's id counts only if it names this very object. That part is kept, since it only repeats the object's name. */

@@ -11,7 +11,7 @@ import { summarizeFindings } from "../../inventory/scan-report";
 import type { Scanned } from "../../inventory/scanned";
 import type { ClusterOverview, LiveObjectSummary } from "../answers";
 
-type Contents = Pick<ClusterOverview, "summary" | "groups" | "managers" | "unchecked">;
+type Contents = Pick<ClusterOverview, "summary" | "groups" | "managers" | "unchecked" | "leftOut">;
 
 /** `denials` says for each group why its remedy may not be run. */
 export function overviewOf(
@@ -47,6 +47,10 @@ export function overviewOf(
       objects: objects.map(summaryOf),
     })),
     unchecked: scan.unchecked,
+    leftOut: {
+      what: "Secrets are not scanned",
+      reason: 'Secrets, events and leases are read only when you name them, as in "fieldwise scan secrets".',
+    },
   };
 }
 

@@ -1,9 +1,11 @@
+import { equal } from "../../base/json";
 import { quoted } from "../../base/wording";
 import { applyOf } from "../../check/analysis";
 import { heldTarget } from "../../check/owners/ownership";
 import { describeIdentity, identityKey, identityOfKey, type Identity } from "../../fields/identity";
 import { spell, type Path } from "../../fields/path";
-import { secretPointersIn } from "../../findings/apply-context";
+import { isHidden, liveAt, secretPointersIn, writtenAt } from "../../findings/apply-context";
+import { liveSecretFields } from "../../sources/gitops/flux/live-secrets";
 import type { ClusterConnection } from "../../workspace/connection/connection";
 import { checkedInAll, checkedOf, keyOf } from "../../workspace/open-file";
 import type { WorkspaceState } from "../../workspace/state";
@@ -31,7 +33,7 @@ export class LiveDocuments {
   }
 
   /** What is known at this moment. After a switch of context that is nothing, and never the old context's object. */
-  view(target: LiveTarget): LiveView {
+  async view(target: LiveTarget): Promise<LiveView> {
     const { state, connections, environment } = this.workspace;
     const connection = connections.for(target.from);
     const document = this.open.get(target.object + target.from) ?? { connection, secretFields: [] };
@@ -51,12 +53,18 @@ export class LiveDocuments {
     const ageNote = age === undefined ? "" : ` (${age})`;
     if (!facts.live) return { heading: [subject, `It does not exist in ${context}${ageNote}.`] };
 
-    const also = [...state.files.values()]
+    const held = heldTarget(facts);
+    const applies = [...state.files.values()]
       .flatMap(checkedInAll)
-      .flatMap((item) => (keyOf(item) === key ? (applyOf(item.analysis)?.secretFields ?? []) : []));
+      .flatMap((item) => (keyOf(item) === key ? (applyOf(item.analysis) ?? []) : []));
+    const also = applies.flatMap((apply) => apply.secretFields);
+    // A value that an open file spells out just as it is live is no secret.
+    const isSpelledOut = (path: Path): boolean =>
+      applies.some((apply) => !isHidden(apply, path) && equal(writtenAt(apply, path), liveAt(apply, path)));
+    const doubtful = await liveSecretFields(connection.live ?? connection.reader, facts.live, held.schema.type);
     const secretFields = [...new Map([...document.secretFields, ...also].map((path) => [spell(path), path])).values()];
     document.secretFields = secretFields;
-    const held = heldTarget(facts);
+    const hidden = [...secretFields, ...doubtful.filter((path) => !isSpelledOut(path))];
     return {
       heading: [
         subject,
@@ -66,7 +74,7 @@ export class LiveDocuments {
       object: {
         live: facts.live,
         target: held,
-        masking: { also: secretPointersIn({ secretFields, target: held }, facts.live) },
+        masking: { also: secretPointersIn({ secretFields: hidden, target: held }, facts.live) },
       },
     };
   }

@@ -1,13 +1,16 @@
 // The lines of the question before a write.
-import { count, plainText, quoted, shortListOf, showChange } from "../../base/wording";
+import { stringifyJson } from "../../base/json";
+import { count, plainText, quoted, shortListOf, showChange, showValue } from "../../base/wording";
 import { applyOf } from "../../check/analysis";
 import { describeUnchecked, uncheckedIn } from "../../check/report/unchecked";
 import { changesBetween } from "../../fields/changes";
-import { fieldPath, overlap, shortName } from "../../fields/path";
-import { isHidden, safePath } from "../../findings/apply-context";
+import { fieldPath, overlap, pathId, shortName, type Path } from "../../fields/path";
+import { valueAt } from "../../fields/typed-value";
+import { isHidden, rivalsBelow, safePath } from "../../findings/apply-context";
 import { isClash } from "../../findings/finding";
 import { reasonsToAskAbout } from "../../findings/registry";
 import { subjectOf, type Plan } from "../../operations/plan";
+import { innerChanges, type InnerChange } from "./lost-parts";
 
 export interface PreviewDetails {
   /** What is lost comes first, and no other kind of line can push it out. */
@@ -18,6 +21,9 @@ export interface PreviewDetails {
 
 const MAX_LOSSES = 10;
 const MAX_OF_A_KIND = 4;
+/** A finding shows a value of this length whole. */
+const SHOWN_WIDTH = 60;
+const PART_WIDTH = 240;
 
 /** `plans` are those that change something. `reasons` are further ones to ask, which do not come from the plans. */
 export function detailsOf(plans: readonly Plan[], reasons: readonly string[]): PreviewDetails {
@@ -44,9 +50,44 @@ export function detailsOf(plans: readonly Plan[], reasons: readonly string[]): P
 }
 
 /** The values that the write deletes, or takes from another manager. */
-export function lossesOf({ checked, before, after }: Plan, subject: string): string[] {
+export function lossesOf(plan: Plan, subject: string): string[] {
+  const { checked, before, after } = plan;
   const apply = applyOf(checked?.analysis);
-  return apply ? reasonsToAskAbout(checked?.analysis?.findings ?? [], { apply, subject, before, after }) : [];
+  if (!apply) return [];
+  const findings = checked?.analysis?.findings ?? [];
+  const removed = findings.flatMap(({ code, steps }) => (code === "removal" && steps ? [steps] : []));
+  const parts = partsOf(plan, removed).flatMap(({ field, at, before: old, after: now, isRivalled }) => {
+    if (now === undefined) return `Removes ${showValue(old, false, PART_WIDTH)} from ${field}${at} in ${subject}.`;
+    return isRivalled ? `Replaces ${field}${at} in ${subject}: ${showChange(old, now)}.` : [];
+  });
+  return [...reasonsToAskAbout(findings, { apply, subject, before, after }), ...parts];
+}
+
+interface ChangedPart extends InnerChange {
+  readonly field: string;
+  readonly path: Path;
+  /** Whether another manager owns the field. */
+  readonly isRivalled: boolean;
+}
+
+/** The changes inside each value that is too long to be shown whole, or that is a list. `removed` go altogether. */
+function partsOf({ checked, before, after }: Plan, removed: readonly Path[]): ChangedPart[] {
+  const apply = applyOf(checked?.analysis);
+  if (!apply || !before) return [];
+  const { type } = apply.target.schema;
+  const changed = changesBetween(before, after, type).flatMap(({ path, changesValue }) =>
+    changesValue && !removed.some((gone) => overlap(gone, path)) ? [path] : [],
+  );
+  const isCut = (path: Path): boolean => stringifyJson(valueAt(before, type, path) ?? null).length > SHOWN_WIDTH;
+  return [...removed.filter(isCut), ...changed]
+    .filter((path) => !isHidden(apply, path))
+    .flatMap((path) => {
+      const about = { field: shortName(path), path, isRivalled: rivalsBelow(apply, path).length > 0 };
+      return innerChanges(valueAt(before, type, path), valueAt(after, type, path)).map((change) => ({
+        ...change,
+        ...about,
+      }));
+    });
 }
 
 export function nameOf({ ref }: Plan): string {
@@ -67,7 +108,8 @@ function cautionsOf({ checked, notes, source, before }: Plan, subject: string): 
   ];
 }
 
-function plainChangesOf({ checked, before, after }: Plan, subject: string): string[] {
+function plainChangesOf(plan: Plan, subject: string): string[] {
+  const { checked, before, after } = plan;
   const apply = applyOf(checked?.analysis);
   if (!apply || !before) return [];
   const findings = checked?.analysis?.findings ?? [];
@@ -77,12 +119,19 @@ function plainChangesOf({ checked, before, after }: Plan, subject: string): stri
   // What is written under stringData changes under data.
   const replaced = findings.filter(({ code }) => code === "secret-overwrite");
   told.push(...replaced.map(({ steps = [] }) => [...fieldPath("data"), ...steps.slice(1)]));
+  const parts = partsOf(plan, told);
   return changesBetween(before, after, apply.target.schema.type)
     .filter(({ path, changesValue }) => changesValue && !told.some((other) => overlap(other, path)))
-    .map((change) => {
+    .flatMap((change) => {
       const field = `${shortName(safePath(apply, change.path))} in ${subject}`;
       if (change.isHidden || isHidden(apply, change.path)) return `Changes the hidden value of ${field}.`;
-      return `Changes ${field}: ${showChange(change.before.value, change.after.value)}.`;
+      const inner = parts.filter(({ path }) => pathId(path) === pathId(change.path));
+      if (inner.length === 0) return `Changes ${field}: ${showChange(change.before.value, change.after.value)}.`;
+      return inner.flatMap((part) =>
+        part.after === undefined
+          ? []
+          : `Changes ${part.field}${part.at} in ${subject}: ${showChange(part.before, part.after)}.`,
+      );
     });
 }
 

@@ -8,7 +8,7 @@ import type { ApplyOptions } from "../../managers/applier";
 import { readManifest } from "../../manifest/manifest-file";
 import { UsageError } from "../../operations/errors";
 import { inputOfText } from "../../sources/registry";
-import type { Statement } from "../../sources/source";
+import type { Input, Statement } from "../../sources/source";
 import { readSourceFile } from "../../sources/source-file";
 import { DISK } from "../../system/files";
 import { displayPath } from "../../system/paths";
@@ -170,9 +170,14 @@ function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[], c
   const whyNotAlone =
     "because templates, and files that belong to an overlay, a chart, or a Flux or Argo CD source, are not applied on their own";
   const others = plain.filter((path) => !paths.includes(path));
+  const isDamaged = ({ manifest }: Input): boolean =>
+    manifest.role === "manifest" &&
+    manifest.entries.every(({ entry }) => entry.type === "unreadable" && entry.cause === "not-an-object");
+  const damaged = inputs.filter(isDamaged).map(({ path }) => path);
   const notes = [
     ...leavesOut([...parts, ...templates], whyNotAlone),
+    ...leavesOut(damaged, "where no document has all of apiVersion, kind and metadata"),
     ...leavesOut(others, "which .fieldwise.yaml deploys elsewhere or in another way"),
   ];
-  return { items: itemsOf(inputs), paths, notes, stated };
+  return { items: itemsOf(inputs.filter((input) => !isDamaged(input))), paths, notes, stated };
 }

@@ -50,7 +50,8 @@ export class Writes {
 
   constructor(private readonly workspace: Workspace) {}
 
-  preview(selection: Selection, operation: WriteOperation, job = UNATTENDED): Promise<Preview | Refused> {
+  preview(chosen: Selection, asked: WriteOperation, job = UNATTENDED): Promise<Preview | Refused> {
+    const [selection, operation] = asWholeSource(chosen, asked);
     const names = subjectsOf(selection.prerequisites);
     const notes =
       operation.verb === "apply" && names.length > 0
@@ -130,6 +131,23 @@ export class Writes {
     if (operation.verb !== "release" || !operation.thenRemove || uri === undefined || !item) return undefined;
     return removalOfField(this.workspace.freshState(), uri, item, operation.field);
   }
+}
+
+/** The objects of an overlay refer to each other, as by the name of a generated ConfigMap, so it is applied whole. */
+function asWholeSource(selection: Selection, operation: WriteOperation): [Selection, WriteOperation] {
+  const { result, items, notes, state } = selection;
+  if (operation.verb !== "apply" || !result || result.source.isPlain || items.length >= result.checked.length)
+    return [selection, operation];
+  const { source, checked } = result;
+  const note = `All of ${source.label(state.root)} is applied, since its objects belong together.`;
+  const { kind, name } = onlyAnalysis(selection).identity;
+  const force = Array.isArray(operation.force)
+    ? operation.force.map((path: string) => (path.startsWith(".") ? `${kind}/${name}:${path}` : path))
+    : operation.force;
+  return [
+    { ...selection, items: checked, prerequisites: [], notes: [...notes, note] },
+    { ...operation, force },
+  ];
 }
 
 async function plansFor(

@@ -67,24 +67,38 @@ function fieldwiseWords(
   { names, namespace, allNamespaces, selector }: ObjectChoice,
   { kubeconfig, context, inCluster }: CommandScope,
 ): string[] {
-  return [
-    "fieldwise",
-    ...verbWords(remedy, names),
+  const [verb, positionals, own] = verbWords(remedy, names);
+  const flags = [
+    ...own,
     ...(allNamespaces ? ["-A"] : namespace === undefined ? [] : ["-n", namespace]),
     ...(selector === undefined ? [] : ["-l", selector]),
-    ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
-    ...(context ? ["--context", context] : []),
+    ...(kubeconfig ? flagWords("--kubeconfig", kubeconfig) : []),
+    ...(context ? flagWords("--context", context) : []),
     ...(inCluster ? ["--in-cluster"] : []),
   ];
+  // Any client chooses its own name as a manager, and so may choose one that reads as a flag.
+  const readsAsFlag = positionals.some((word) => word.startsWith("-"));
+  return ["fieldwise", ...verb, ...(readsAsFlag ? [...flags, "--", ...positionals] : [...positionals, ...flags])];
 }
 
-function verbWords(remedy: ReleaseRemedy | LiveRemedy, names: readonly string[]): string[] {
+function flagWords(flag: string, value: string): string[] {
+  return value.startsWith("-") ? [`${flag}=${value}`] : [flag, value];
+}
+
+function verbWords(
+  remedy: ReleaseRemedy | LiveRemedy,
+  names: readonly string[],
+): [verb: string[], positionals: readonly string[], flags: string[]] {
   switch (remedy.verb) {
     case "release":
-      return ["release", ...names, "--field", spell(remedy.path), "--field-manager", remedy.manager];
+      return [["release"], names, ["--field", spell(remedy.path), ...flagWords("--field-manager", remedy.manager)]];
     case "retire":
-      return ["retire", ...names, remedy.manager, ...(remedy.into === undefined ? [] : ["--into", remedy.into])];
+      return [
+        ["retire"],
+        [...names, remedy.manager],
+        remedy.into === undefined ? [] : flagWords("--into", remedy.into),
+      ];
     case "migrate-live":
-      return ["migrate", "--live", ...names, "--field-manager", remedy.into];
+      return [["migrate", "--live"], names, flagWords("--field-manager", remedy.into)];
   }
 }

@@ -26,18 +26,19 @@ const BOOKKEEPING = /\.kubectl\.kubernetes\.io\/restartedAt$|[."]cattle\.io\//;
 export function handEdits(object: ScannedObject): ScanFinding[] {
   const { owners, deployment } = object;
   const { deployer, entries, former, appliedByHand } = deployment;
-  if (!deployer) return [];
+  if (!deployer && appliedByHand.length === 0) return [];
   const isByHand = (owner: Owner): boolean =>
     appliedByHand.includes(owner) ||
     (profileOf(owner).role === "person" && !entries.includes(owner) && !former.includes(owner));
   return owners.filter(isByHand).flatMap((owner) => {
-    const who = appliedByHand.includes(owner)
-      ? `${quoted(owner.manager)} (someone who ran kubectl apply)`
-      : describeOwners([owner]);
+    const who =
+      appliedByHand.includes(owner) && profileOf(owner).role !== "person"
+        ? `${quoted(owner.manager)} (someone who ran kubectl apply)`
+        : describeOwners([owner]);
     const summary = `${who} owns fields that were set by hand.`;
     const advice = adviceFor(object, owner);
     return editedPaths(owner, object).map((path) => {
-      const message = `${shortName(path)} was set by hand, by ${who}, but ${describeDeployer(deployer)} deploys this object.`;
+      const message = `${shortName(path)} was set by hand, by ${who}, but ${deployer ? `${describeDeployer(deployer)} deploys this object` : "another manager created this object, and no longer owns any field"}.`;
       return { ...finding("hand-edit", path, [], message, [owner.manager]), summary, advice };
     });
   });

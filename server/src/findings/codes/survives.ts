@@ -1,6 +1,6 @@
 import { dig, objectAt } from "../../base/json";
 import { quoted } from "../../base/wording";
-import { below, has } from "../../fields/field-set";
+import { below, has, NO_FIELDS } from "../../fields/field-set";
 import { LAST_APPLIED_PATH } from "../../fields/last-applied";
 import { isApplierEntry, type Owner } from "../../fields/managed-fields";
 import { fieldPath, samePath, type Path } from "../../fields/path";
@@ -8,6 +8,7 @@ import { isSecretKind } from "../../fields/secret";
 import { valueAt } from "../../fields/typed-value";
 import { profileOf } from "../../managers/catalog";
 import { describeOwners } from "../../managers/wording";
+import { previousManifest } from "../../predict/client-side/helm-patch";
 import type { Outcome } from "../../predict/prediction";
 import { retireRemedy } from "../advice/remedy";
 import { findingAt, pointerFor, rivalsBelow, withLiveValue, type ApplyContext } from "../apply-context";
@@ -72,16 +73,20 @@ function keptAccount(apply: ApplyContext, { keptAccount: path }: Outcome): Findi
   return [findingAt(apply, "survives", path, message)];
 }
 
-/** The applier owned `stringData.key`, while the value lives under `data.key`, which it never owned. */
+/** The applier sent `stringData.key`, while the value lives under `data.key`, which it never sent. */
 function droppedStringData(apply: ApplyContext, { result }: Outcome): Finding[] {
   const { manager, mode } = apply.applier;
+  if (!isSecretKind(apply.identity)) return [];
   const mine = apply.target.owners.find((owner) => isApplierEntry(owner, manager));
-  if (!isSecretKind(apply.identity) || !mine || mode === "client-side") return [];
+  const wasApplied = (key: string): boolean =>
+    mode === "client-side"
+      ? dig(previousManifest(apply.target), "stringData", key) !== undefined
+      : has(mine?.fields ?? NO_FIELDS, fieldPath("stringData", key));
   return Object.keys(objectAt(result, "data"))
-    .filter((key) => has(mine.fields, fieldPath("stringData", key)))
+    .filter(wasApplied)
     .filter((key) => ["stringData", "data"].every((section) => dig(apply.manifest, section, key) === undefined))
     .map((key) => {
-      const message = `${key} is no longer in stringData, but stays on the cluster: ${quoted(manager)} owned it only under stringData, and the value is stored under data. To delete it, apply it once under data and then drop it, or remove it with kubectl edit.`;
+      const message = `${key} is no longer in stringData, but stays on the cluster: ${quoted(manager)} applied it only under stringData, and the value is stored under data. To delete it, apply it once under data and then drop it, or remove it with kubectl edit.`;
       return finding("survives", fieldPath("data", key), pointerFor(apply, fieldPath("stringData")), message);
     });
 }

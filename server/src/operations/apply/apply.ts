@@ -21,7 +21,7 @@ import { dryRunAll, isForLackOfObject, type Previewed } from "../dry-run/server-
 import { refusalFor, type Plan, type Refusal } from "../plan";
 import { deliveryOf } from "./delivery";
 import { acceptedConflicts, type Force } from "./force";
-import { optionsForWriting } from "./write-policy";
+import { optionsForWriting, withoutHooks } from "./write-policy";
 
 /** Dry-runs every item as its deployer would send it. Nothing is written until the plans are committed. */
 export async function planApply(
@@ -32,7 +32,9 @@ export async function planApply(
   job = UNATTENDED,
 ): Promise<(Plan | Refusal)[]> {
   const forWrite = optionsForWriting(items, options, cluster.origin);
-  const ordered = sortedBy(items, ({ entry }) => (entry.type === "object" ? writeRankOf(entry) : Number.MAX_VALUE));
+  const ordered = sortedBy(withoutHooks(items), ({ entry }) =>
+    entry.type === "object" ? writeRankOf(entry) : Number.MAX_VALUE,
+  );
   const all = await dryRunAll(cluster, await checkItems(cluster, ordered, forWrite), job);
   // What the deployer passes over stands in the way of no other object. Alone, it is refused with that reason.
   const sent = all.filter(({ checked }) => !applyOf(checked.analysis)?.target.isLeftAlone);

@@ -29,3 +29,8 @@ export function optionsForWriting(items: readonly Item[], options: ApplyOptions,
   for (const { input } of items) requireWritable(input.source, origin, options);
   return { ...options, forWrite: true };
 }
+
+/** Only the deployer runs a hook, at the moment of the deploy that it names. */
+export function withoutHooks(items: readonly Item[]): Item[] {
+  return items.filter(({ entry, input }) => entry.type !== "object" || !input.source.deployer.hookOf?.(entry.value));
+}

@@ -24,9 +24,9 @@ export interface Compared {
   readonly localBecause?: string;
 }
 
-export function changeOf(write: Pick<Plan, "ref" | "before" | "after" | "checked">): ObjectDiff {
-  const { ref, before, after, checked } = write;
-  const apply = applyOf(checked?.analysis);
+export function changeOf(write: Pick<Plan, "ref" | "before" | "after" | "checked" | "secrecy">): ObjectDiff {
+  const { ref, before, after, checked, secrecy } = write;
+  const apply = secrecy ?? applyOf(checked?.analysis);
   return { ...diffTexts(before, after, hasStatus(ref), apply), ownership: ownershipChangesOf({ before, after }) };
 }
 

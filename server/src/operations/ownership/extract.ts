@@ -6,6 +6,8 @@ import { isApplierEntry, managersOf, recordedOwners } from "../../fields/managed
 import type { MergeType } from "../../fields/merge-type";
 import { hiddenParts, isSecretKind } from "../../fields/secret";
 import { isGranular, partsOf, withItemKeys } from "../../fields/typed-value";
+import { secretPointersIn } from "../../findings/apply-context";
+import type { Hint } from "../../managers/hint";
 import { blockYaml } from "../../manifest/write-value";
 import { addressedTo } from "../bound-write";
 import { UsageError } from "../errors";
@@ -24,8 +26,10 @@ export async function extract(reader: ClusterReader, identity: Identity, manager
   if (!target.owners.some((owner) => owner.manager === manager)) throw noSuchManager(object, target.owners, manager);
   const owned = ownedBy(object, manager);
   const why = "These fields contain a Secret, whose values Fieldwise never shows.";
-  if (hiddenParts(owned).length > 0)
-    throw new UsageError(why, ["To see who owns them, ", { action: "show-owners" }, "."]);
+  const hint: Hint = ["To see who owns them, ", { action: "show-owners" }, "."];
+  if (hiddenParts(owned).length > 0) throw new UsageError(why, hint);
+  if (secretPointersIn(object, owned).length > 0)
+    throw new UsageError("Flux may have filled these fields from a Secret, whose values Fieldwise never shows.", hint);
   return blockYaml(addressedTo(ref, owned));
 }
 
@@ -33,7 +37,7 @@ export async function extract(reader: ClusterReader, identity: Identity, manager
 export function extractableManagers(object: LiveObject): string[] {
   refuseSecret(object.ref.resource);
   const names = managersOf(recordedOwners(object.live)).filter(
-    (name) => hiddenParts(ownedBy(object, name)).length === 0,
+    (name) => [...hiddenParts(ownedBy(object, name)), ...secretPointersIn(object, ownedBy(object, name))].length === 0,
   );
   if (names.length > 0) return names;
   throw new UsageError(`${describeIdentity(identityOfRef(object.ref))} has no manager whose fields can be shown.`);

@@ -16,7 +16,7 @@ import { namesOf } from "../../managers/wording";
 import { predictServerSide } from "../../predict/server-side/server-side";
 import { inTurns, UNATTENDED } from "../../system/jobs";
 import { refusalOf } from "../apply/apply";
-import { optionsForWriting } from "../apply/write-policy";
+import { optionsForWriting, withoutHooks } from "../apply/write-policy";
 import { UsageError } from "../errors";
 import { readLive, type LiveObject } from "../named-object";
 import { refusalFor, type Plan, type Refusal } from "../plan";
@@ -36,7 +36,7 @@ export async function planMigrate(
   job = UNATTENDED,
 ): Promise<Migration> {
   const serverSide = optionsForWriting(items, { ...options, mode: "server-side" }, cluster.origin);
-  const checked = await checkItems(cluster, items, serverSide);
+  const checked = await checkItems(cluster, withoutHooks(items), serverSide);
   const hasNothingToMigrate = ({ analysis }: Checked): boolean =>
     hasApply(analysis) && !analysis.apply.target.owners.some(isClientSideEntry);
   const wanted = checked.filter((item) => !hasNothingToMigrate(item) && !item.analysis?.request.dependsOnInput);

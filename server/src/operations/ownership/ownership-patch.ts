@@ -97,6 +97,7 @@ export async function planReassignment(
       source: "server",
       notes: reassign({ ...object, live }, recordedOwners(live)).notes,
       consequences: [],
+      secrecy: object,
       send: async (now) =>
         (await patch(now ?? live, false)).asIntended ? undefined : differsFromPreview("show-owners"),
       renew: () => planReassignment(cluster, read, manager, reassign),

@@ -7,10 +7,11 @@ import { displayPath, shownPath } from "../../system/paths";
 import type { DeclarableKind, PartsOfSources } from "../declaration";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { SourceError, unreadable } from "../program";
-import type { Build, Input, SkippedFile, Source, Unchecked } from "../source";
+import type { Build, Input, SkippedFile, Source } from "../source";
 import { hasManifestExtension, inputsOf } from "../source-file";
 import type { SourceFlag } from "../source-kind";
-import { readManifestAt } from "./parsed";
+import { subjectAt, type Unchecked } from "../unchecked";
+import { mayBeManifest, readManifestAt } from "./parsed";
 
 export interface FilesFlags {
   readonly filename?: readonly string[];
@@ -26,7 +27,7 @@ const STANDARD_INPUT = "-";
 const FILES_PER_TURN = 100;
 export const NO_PARTS: PartsOfSources = { whyNotAlone: () => undefined, wholesOf: () => [], markerIn: () => undefined };
 const WHY_SKIPPED: Readonly<Partial<Record<ManifestFile["role"], string>>> = {
-  template: "is a template; render it first, or check its chart with --helm",
+  template: "is a template, and holds no Kubernetes object",
   kustomization: "configures Kustomize; check its overlay with -k",
   other: "contains no Kubernetes object (one needs apiVersion, kind and metadata)",
   empty: "is empty",
@@ -83,10 +84,16 @@ export async function readFiles(
     const manifest = readManifestAt(path, await textOf(disk, path));
     const because = WHY_SKIPPED[manifest.role];
     if (because === undefined) inputs.push({ source, path, manifest });
+    else if (manifest.role === "template" && mayBeManifest(manifest.text)) wholes.set(path, unreadTemplate(path));
     else skipped.set(path, because);
   }
   const unchecked = [...wholes.values()];
   return { source, inputs, skipped: Array.from(skipped, ([path, because]) => ({ path, because })), unchecked };
+}
+
+export function unreadTemplate(path: string, cwd = process.cwd()): Unchecked {
+  const reason = "It is a template. Render it first and check the output, or check its chart with --helm.";
+  return { cause: "unread-file", what: displayPath(path, cwd), reason, of: subjectAt(path) };
 }
 
 async function textOf(disk: Files, path: string): Promise<string> {

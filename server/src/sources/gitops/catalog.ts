@@ -4,6 +4,7 @@ import { attempt, ClusterError, unlessFailed } from "../../cluster/failure";
 import type { ClusterReader } from "../../cluster/reader";
 import { groupKindOf, typeOf } from "../../fields/identity";
 import type { Definition } from "../source";
+import { causeOfFailure } from "../unchecked";
 import { keyOf, keyOfReference, liveDefinition, type Reference } from "./definition";
 import type { Repository } from "./repository";
 
@@ -35,6 +36,8 @@ export class Catalog {
   private readonly built = new Map<string, Definition>();
   /** The Flux sources that `.fieldwise.yaml` shows to be made from this repository, whatever their address. */
   readonly statedSources = new Set<string>();
+  /** The requests that failed for a reason that may pass, by what they were to tell. */
+  readonly failures = new Map<string, ClusterError>();
 
   /** `inFiles` are the objects of Flux that files spell out, whichever cluster they are meant for. */
   constructor(
@@ -66,7 +69,12 @@ export class Catalog {
     const live = await readLive(reader, reference);
     if (live && !(live instanceof ClusterError)) return liveDefinition(live);
     const key = keyOfReference(reference);
+    this.noteFailure(`what ${reference.type.replace(/.*\//, "")} ${reference.namespace}/${reference.name} says`, live);
     return this.writtenOfType(reference.type).find(({ value }) => keyOf(value) === key) ?? live;
+  }
+
+  noteFailure(what: string, answer: unknown): void {
+    if (answer instanceof ClusterError && causeOfFailure(answer) === "request") this.failures.set(what, answer);
   }
 
   async findIfReadable(reader: ClusterReader, reference: Reference): Promise<Definition | undefined> {

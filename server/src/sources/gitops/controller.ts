@@ -6,9 +6,12 @@ import { KUBECTL_RULES } from "../kubectl-rules";
 import { SourceError, type Tools } from "../program";
 import type { Build, Definition, Source } from "../source";
 import { inputsOf } from "../source-file";
+import type { LeftOut } from "../source-kind";
+import type { Unchecked } from "../unchecked";
 import type { Catalog } from "./catalog";
 import { digestOf } from "./definition";
 import type { Repository } from "./repository";
+import { withUnchecked } from "./settings";
 
 /** A program in the cluster that deploys what the objects of one kind tell it to. */
 export interface Controller {
@@ -32,7 +35,7 @@ export interface Resolution {
   readonly source: Source | NoSource;
 }
 
-export interface NoSource {
+export interface NoSource extends Pick<LeftOut, "whyElsewhere"> {
   /** The cause and the remedy. */
   readonly reason: string;
 }
@@ -42,6 +45,7 @@ export function isSource(source: Source | NoSource): source is Source {
 }
 
 export const OTHER_CLUSTER: NoSource = {
+  whyElsewhere: "is deployed to another cluster",
   reason:
     "It deploys to another cluster. To check its folder against that cluster, declare the folder with a context in .fieldwise.yaml.",
 };
@@ -53,6 +57,8 @@ interface Deploy extends Partial<Pick<Source, "path" | "writePolicy" | "outline"
   /** See `inputsOf`. */
   readonly inputs: (disk: Files) => readonly string[];
   readonly build: (source: Source, reader: ClusterReader, tools: Tools) => Promise<Build>;
+  /** The settings of the definition, and of those that it refers to, which are not modelled. */
+  readonly unmodelled: (reader: ClusterReader) => Promise<readonly Unchecked[]>;
 }
 
 export function controlledSource(
@@ -68,6 +74,7 @@ export function controlledSource(
   const source: Source = {
     id: `${label} ${path} ${digestOf(disk, ...definitions)}`,
     deployId: label,
+    name: qualifiedName(definition.value),
     noun: title.replace(/.* /, ""),
     path,
     definedIn,
@@ -76,7 +83,10 @@ export function controlledSource(
     outline,
     label: () => label,
     files: () => inputsOf(disk, (files) => [...deploy.inputs(files), ...definitions.flatMap((one) => one.files())]),
-    build: (reader, tools) => deploy.build(source, reader, tools),
+    build: async (reader, tools) => {
+      const [build, unchecked] = await Promise.all([deploy.build(source, reader, tools), deploy.unmodelled(reader)]);
+      return withUnchecked(build, unchecked);
+    },
   };
   return source;
 }
@@ -89,7 +99,7 @@ export function refusingFaults(title: string, resolve: Resolver): Controller["re
     const { paths, source, problem } = await resolve(definition, catalog, reader);
     if (problem === undefined) return { paths, source };
     const build = (): Promise<Build> => Promise.reject(new SourceError(problem));
-    const bare = { deployer: KUBECTL_RULES, inputs: () => [], build };
+    const bare = { deployer: KUBECTL_RULES, inputs: () => [], build, unmodelled: () => Promise.resolve([]) };
     return {
       paths,
       source: isSource(source) ? { ...source, build } : controlledSource(title, definition, catalog.repository, bare),

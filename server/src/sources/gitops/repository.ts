@@ -1,6 +1,9 @@
-import { join, posix } from "node:path";
+import { join, posix, resolve } from "node:path";
 import type { Files } from "../../system/files";
 import { isGitRoot, tryGit } from "../../system/git";
+import { keySetOf, pathKey } from "../../system/paths";
+import { gitOutput } from "../git-output";
+import { readSourceFile } from "../source-file";
 
 /** The git work tree around a folder, or else that folder. */
 export interface Repository {
@@ -11,9 +14,26 @@ export interface Repository {
 }
 
 export async function openRepository(disk: Files, root: string, env: NodeJS.ProcessEnv): Promise<Repository> {
-  const listed = isGitRoot(root, disk) ? await tryGit(root, ["remote", "--verbose"], env) : undefined;
+  const [listed, stored] = isGitRoot(root, disk)
+    ? await Promise.all([gitOutput(root, ["remote", "--verbose"], env), asStored(disk, root, env)])
+    : [];
   const urls = Array.from((listed ?? "").matchAll(/^\S+\t(.+?) \((?:fetch|push)\)/gm), ([, url = ""]) => url);
-  return { root, disk, remotes: [...new Set(urls.map(addressOf))] };
+  return { root, disk: stored ?? disk, remotes: [...new Set(urls.map(addressOf))] };
+}
+
+/** A controller deploys what Git stores, and a checkout may have given those files other line ends. */
+async function asStored(disk: Files, root: string, env: NodeJS.ProcessEnv): Promise<Files> {
+  const settings = await tryGit(root, ["config", "--get-regexp", "^core\\.(autocrlf|eol)$"], env);
+  const attributes = readSourceFile(disk, join(root, ".gitattributes")).text;
+  // Listing the line ends reads every file, so it is done only where a checkout may change them.
+  if (!/ (true|crlf)$/im.test(settings ?? "") && !/\btext\b|\beol=/.test(attributes)) return disk;
+  const rows = ((await gitOutput(root, ["ls-files", "--eol", "-z"], env)) ?? "").matchAll(
+    /i\/lf +w\/(?:crlf|mixed)[^\t]*\t([^\0]*)/g,
+  );
+  const converted = keySetOf(Array.from(rows, ([, name = ""]) => resolve(root, name)));
+  const isAltered = (path: string): boolean => converted.has(pathKey(path));
+  const withLf = (bytes: Buffer): Buffer => Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
+  return { ...disk, isAltered, bytes: (path) => (isAltered(path) ? withLf(disk.bytes(path)) : disk.bytes(path)) };
 }
 
 /** The host and path of a remote, which are the same over https and ssh. Credentials and the port are left out. */

@@ -17,6 +17,7 @@ export function controllerRules(
     refusesOtherNamespace: true,
     lackOfNamespace,
     mustStayInstallable: false,
+    isController: true,
     meansIn: (mode) => ({
       howToForce: mode === "forced" ? "the next deploy does that" : { action: "take-over" },
       canMigrate: false,

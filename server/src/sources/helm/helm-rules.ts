@@ -8,6 +8,7 @@ import type { ApplyTarget } from "../../predict/prediction";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/server-side/absorption";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import type { DeployerRules, PreparedApply } from "../source";
+import { helmHookOf } from "./hooks";
 import { hasHelmMarks, withHelmMarks } from "./record/marks";
 import type { PastObjects } from "./record/past-objects";
 import type { History } from "./record/record";
@@ -37,7 +38,9 @@ export function helmRules(situation: Situation): DeployerRules {
   return {
     ...commonRules(situation),
     refusalsOf: (manifest, options) => refusalsOf(situation, manifest, options),
+    hookOf: helmHookOf,
     prepare: (manifest, target, named, options) =>
+      preparedHook(situation, manifest, target, options) ??
       preparedByArgo(situation, manifest, target, named, options) ??
       prepareObject(situation, manifest, target, options),
   };
@@ -57,6 +60,23 @@ export function crdsFolderRules(situation: Situation): DeployerRules {
     return { applier, manifest: sent, target: { ...target, helmPatch: { original: sent } }, refusals };
   };
   return { ...commonRules(situation), refusalsOf: () => [], prepare };
+}
+
+const HOOK_EXISTS =
+  "Helm will fail on this hook, because its object from an earlier run still exists. Delete that, or add before-hook-creation to its helm.sh/hook-delete-policy.";
+
+/** A hook gets none of Helm's marks. Client-side, Helm can only create it. */
+function preparedHook(
+  situation: Situation,
+  manifest: JsonObject,
+  target: ApplyTarget,
+  options: ApplyOptions,
+): PreparedApply | undefined {
+  if (!helmHookOf(manifest)) return undefined;
+  const applier = applierOf(situation, options, []);
+  if (applier.mode !== "client-side") return { applier, manifest, target };
+  const refusals = target.live ? [HOOK_EXISTS] : [];
+  return { applier, manifest, target: { ...target, helmPatch: { original: manifest } }, refusals };
 }
 
 /** Argo CD only renders with Helm. It keeps no release, and applies the objects itself. */

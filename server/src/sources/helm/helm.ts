@@ -96,7 +96,7 @@ export const HELM: SourceKind<HelmFlags> = {
       throw new SourceError(
         `Helm does not accept ${quoted(release)} as the name of a release. Use at most 53 lowercase letters, digits, dots and hyphens.`,
       );
-    const source = releaseSource({
+    const upgrade: Upgrade = {
       disk,
       ...chartNamed(disk, helm, flags),
       release,
@@ -111,8 +111,8 @@ export const HELM: SourceKind<HelmFlags> = {
       takeOwnership: flags.takeOwnership,
       skipCrds: flags.skipCrds,
       createNamespace: flags.createNamespace,
-    });
-    return [source];
+    };
+    return [releaseSource(upgrade, true)];
   },
   index: (roots, disk) => new ChartIndex(disk, new ValuesFiles(disk, roots)),
 };

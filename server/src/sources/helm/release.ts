@@ -1,11 +1,12 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { stringifyJson } from "../../base/json";
 import { count } from "../../base/wording";
 import { sha256 } from "../../system/digest";
-import type { Files } from "../../system/files";
-import { displayPath, isInside, pathKey } from "../../system/paths";
+import { isFile, type Files } from "../../system/files";
+import { displayPath, includesPath, isInside, pathKey, samePath } from "../../system/paths";
 import type { DeployerOnly, Source } from "../source";
 import { inputsOf } from "../source-file";
+import { isInEveryRelease, isValuesFile } from "./chart";
 import { upgradeCommand, type CheckedRender } from "./command";
 import { helmRules } from "./helm-rules";
 import { buildRelease } from "./render/build-release";
@@ -17,13 +18,22 @@ const NO_COMMAND =
   "Fieldwise cannot show an upgrade command, because it would have to show values that were set at deploy time. Upgrade the release the way it was deployed.";
 
 /** A chart with its values, as `helm upgrade --install` deploys it. */
-export function releaseSource(upgrade: Upgrade): Source {
+export function releaseSource(upgrade: Upgrade, isShapedByFlags = false): Source {
   const { disk, chart, namespace, release } = upgrade;
   const deployId = `helm ${pathKey(chart)} ${namespace}/${release}`;
   const source: Source = {
     id: `${deployId} ${digestOf(upgrade)}`,
     deployId,
     noun: "release",
+    name: release,
+    isShapedByFlags,
+    // Each is a file of the chart, but only the files that are passed give values.
+    passesOver: (file) =>
+      samePath(dirname(file), chart) &&
+      isValuesFile(file) &&
+      !isInEveryRelease(disk, file) &&
+      !includesPath(upgrade.values, file) &&
+      isFile(disk, file),
     path: chart,
     deployer: helmRules({ upgrade, history: { kind: "unreadable", reason: "" }, knowsServerSide: true }),
     writePolicy: writePolicyOf(upgrade, undefined),

@@ -8,6 +8,7 @@ import type { Files } from "../../system/files";
 import { regionsOf, type Changes, type SourceFile } from "../source-file";
 import type { Place } from "../trace/rendering";
 import type { Site } from "../trace/site";
+import type { Unchecked } from "../unchecked";
 
 /** One `helm upgrade --install`, as data. Paths are absolute. */
 export interface Upgrade {
@@ -29,9 +30,12 @@ export interface Upgrade {
   readonly forceConflicts?: boolean;
   readonly takeOwnership?: boolean;
   readonly skipCrds?: boolean;
+  readonly skipHooks?: boolean;
   readonly createNamespace?: boolean;
   /** For a release that was found on the cluster: how its stored values relate to `values`. */
   readonly stored?: StoredValues;
+  /** What was guessed in finding it. */
+  readonly guesses?: readonly Unchecked[];
   /** A chart that is in no folder: an archive, or files by their paths in the chart. `chart` then only names it. */
   readonly heldChart?: Buffer | ReadonlyMap<string, Buffer | string>;
   /** Files that the chart's folder lacks, by their paths in it. */
@@ -51,6 +55,8 @@ export interface Driver {
   /** Set where it runs `helm template` with these flags, and keeps no release. */
   readonly templateFlags?: readonly string[];
   readonly hasOpaqueValues?: boolean;
+  /** Set where an upgrade creates the missing objects of the crds folder, or also replaces those that exist. */
+  readonly upgradesCrds?: "Create" | "CreateReplace";
   /** What goes on top of the values files. */
   valuesWith(changed: Changes): Promise<{ readonly values: JsonObject; readonly settings: readonly Setting[] }>;
   /** What it does to Helm's output. */

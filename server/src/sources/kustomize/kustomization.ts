@@ -1,10 +1,12 @@
 import { dirname, join, resolve } from "node:path";
 import { LRUCache } from "lru-cache";
+import { tried } from "../../base/errors";
+import { groupBy } from "../../base/groups";
 import { arrayAt, dig, objectAt, stringAt, stringsAt, type Json, type Pointer } from "../../base/json";
-import { cached, once } from "../../base/memo";
+import { cached, once, perObject } from "../../base/memo";
 import { identityOfObject } from "../../fields/identity";
 import { isFile, isFolder, withRealPaths, type Files } from "../../system/files";
-import { keySetOf, pathKey } from "../../system/paths";
+import { pathKey } from "../../system/paths";
 import { readSourceFile, regionsAt, regionsOf, type Region, type SourceFile } from "../source-file";
 import { lastKey, leafPointers } from "../trace/site";
 
@@ -112,16 +114,25 @@ export function kustomizationIn(disk: Files, file: SourceFile): Kustomization {
   };
 }
 
+/** Folders that link to each other have more paths than could ever be walked. */
+const MAX_LAYERS = 5000;
+
 /** A kustomization and all below it, the last writer first. */
 export function layersOf(
   disk: Files,
   folder: string,
   read = (folder: string): Kustomization | undefined => readKustomization(disk, folder),
-  seen = new Set<string>(),
 ): Kustomization[] {
-  const own = seen.has(pathKey(folder)) ? undefined : read(folder);
-  seen.add(pathKey(folder));
-  return own ? [own, ...own.children.toReversed().flatMap((child) => layersOf(disk, child, read, seen))] : [];
+  const seen = new Set<string>();
+  const below = (path: string, above: readonly string[]): Kustomization[] => {
+    if (seen.has(pathKey(path)) || seen.size >= MAX_LAYERS) return [];
+    seen.add(pathKey(path));
+    // A link may lead back up, under a new path each time. kustomize refuses that.
+    const real = tried(() => disk.realPath(path)) ?? path;
+    const own = above.includes(real) ? undefined : read(path);
+    return own ? [own, ...own.children.toReversed().flatMap((child) => below(child, [...above, real]))] : [];
+  };
+  return below(folder, []);
 }
 
 export function filesOf(layers: readonly Kustomization[]): string[] {
@@ -162,8 +173,14 @@ export function isComponent({ region }: Kustomization): boolean {
   return dig(region?.root.value, "kind") === "Component";
 }
 
-/** Those that none of the others includes. A component is never deployed by itself. */
+/** Those that no other includes, or only those that they include themselves. A component is never deployed by itself. */
 export function overlaysAmong(kustomizations: readonly Kustomization[]): Kustomization[] {
-  const included = keySetOf(kustomizations.flatMap(({ children }) => children));
-  return kustomizations.filter((one) => !included.has(pathKey(one.folder)) && !isComponent(one));
+  const edges = kustomizations.flatMap((parent) => parent.children.map((child) => ({ parent, child })));
+  const parents = groupBy(edges, ({ child }) => pathKey(child));
+  const allAbove = perObject((one: Kustomization): ReadonlySet<Kustomization> => {
+    const found = new Set([one]);
+    for (const { folder } of found) for (const { parent } of parents.get(pathKey(folder)) ?? []) found.add(parent);
+    return found;
+  });
+  return kustomizations.filter((one) => !isComponent(one) && [...allAbove(one)].every((top) => allAbove(top).has(one)));
 }

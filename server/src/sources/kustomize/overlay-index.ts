@@ -65,10 +65,13 @@ export class OverlayIndex implements SourceIndex {
     return {
       noun: "overlay",
       why: "No other kustomization includes it.",
+      isPresumed: true,
       folders: overlaysAmong(kustomizations).map(({ folder }) => folder),
       covers: (file) => folders.has(dirname(file)) || isListed(file),
       unused: once(() =>
-        files.filter((file) => hasManifestExtension(file) && isUnlisted(file)).map((path) => ({ path, because })),
+        files
+          .filter((file) => hasManifestExtension(file) && isUnlisted(file))
+          .map((path) => ({ path, because, isSwitchedOff: true })),
       ),
     };
   }

@@ -6,7 +6,7 @@ import { annotationOf, nameOf } from "../../fields/identity";
 import type { ManifestObject } from "../../manifest/document";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { samePath } from "../../system/paths";
-import { NO_CHANGES, regionsOf, sourceFileOf, type Region } from "../source-file";
+import { NO_CHANGES, regionsOf, sourceFileOf, type Changes, type Region } from "../source-file";
 import { placeOfConfirmedSite, Prober, rewriteTowards, type ConfirmedSite } from "../trace/prober";
 import { couldFeed, differsFrom, namesKey, ranked } from "../trace/ranking";
 import type { Edit, FixKind, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
@@ -39,6 +39,10 @@ export class OverlayRendering implements Rendering {
 
   uncertainties(): readonly Uncertainty[] {
     return [];
+  }
+
+  renderWith(changed: Changes): Promise<ManifestFile> {
+    return this.recipe.render(changed);
   }
 
   async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {

@@ -3,6 +3,7 @@ import type { ManifestObject } from "../../manifest/document";
 import type { Lines } from "../../manifest/lines";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import type { Span } from "../../manifest/source-node";
+import type { Changes } from "../source-file";
 
 /** A stretch of one of the user's files. */
 export interface Place {
@@ -33,6 +34,8 @@ export interface Uncertainty {
   readonly why: string;
   /** Set where the value comes from a Secret, so that the live one is never shown. */
   readonly isSecret?: true;
+  /** Set where the text is only a placeholder, so that it is in doubt whoever owns the field. */
+  readonly isUnfilled?: true;
 }
 
 /** With `add`, the field is not in the output yet, and its pointer says where it belongs. */
@@ -51,6 +54,8 @@ export type Edit = FileEdit | { readonly whyNot: string };
 export interface Rendering {
   readonly manifest: ManifestFile;
   uncertainties(object: ManifestObject): readonly Uncertainty[];
+  /** The output with other text in some files. Absent where no file feeds it. Rejects with a SourceError. */
+  renderWith?(changed: Changes): Promise<ManifestFile>;
   /** The line to edit in order to change a field. Of several that feed it, the one that differs from `live`. */
   trace(field: RenderedField, live: Json | undefined): Promise<Trace>;
   /** The nearest place to a field in the file that its object comes from. */

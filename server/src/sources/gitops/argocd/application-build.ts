@@ -1,26 +1,29 @@
-import { arrayAt, dig, objectAt, stringAt, textAt, type JsonObject } from "../../../base/json";
-import { count, plainText, quoted } from "../../../base/wording";
+import { arrayAt, dig, stringAt, textAt, type JsonObject } from "../../../base/json";
+import { quoted } from "../../../base/wording";
 import { ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { kindOf, namespaceOf, qualifiedName, type Identity } from "../../../fields/identity";
 import { objectValuesOf, type ManifestFile } from "../../../manifest/manifest-file";
 import { isFolder } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
-import { mapObjects, withDefaultNamespace } from "../../built-objects";
+import { mapObjects, withDefaultNamespace, withGeneratedName } from "../../built-objects";
 import { buildEdited, placeOfLayers, type Recipe } from "../../kustomize/recipe";
 import { OverlayRendering } from "../../kustomize/rendering";
 import { NotAtHand, SourceError, type Tools } from "../../program";
-import { inputOfRendering, type Build, type Definition, type Pruning, type Source, type Unchecked } from "../../source";
+import { inputOfRendering, type Build, type Definition, type Pruning, type Source } from "../../source";
 import { NO_CHANGES } from "../../source-file";
 import type { Rendering } from "../../trace/rendering";
+import { uncheckedFrom, type Unchecked } from "../../unchecked";
 import { readLive } from "../catalog";
 import { builtDefinitions, keyOf, referenceTo, type Maker } from "../definition";
 import { droppedFrom } from "../inventory";
 import { makerOfLayers } from "../makers";
 import type { Repository } from "../repository";
+import { withUnchecked } from "../settings";
 import { overrideSites, specSites } from "../spec-sites";
 import { renderChartPart } from "./chart-part";
 import { readDirectory } from "./directory";
+import { argoHookOf, isHook } from "./hooks";
 import { unreadExpressions } from "./ignore-differences";
 import { editedByArgo } from "./kustomize-edits";
 import { layersOfPart, partsOf, type PartJob } from "./parts";
@@ -28,6 +31,7 @@ import { readSettings, type ArgoSettings } from "./settings";
 import { decodeApplication } from "./specs";
 import { hasOption, syncRules, toolNameOf } from "./sync-rules";
 import { isTrackedBy } from "./tracking";
+import { uncheckedArgoMarks } from "./unmodelled";
 
 export interface ArgoApplication {
   readonly definition: Definition;
@@ -51,7 +55,7 @@ export async function buildApplication(
 
   const rendered: { rendering: Rendering; maker: Maker }[] = [];
   const missing: Unchecked[] = [];
-  const hooks = new Set<string>();
+  const idle: JsonObject[] = [];
   const objectsSoFar = (): JsonObject[] => rendered.flatMap(({ rendering }) => objectValuesOf(rendering.manifest));
   const parts = partsOf(application, repository);
   // Of two objects with one name, that of the later source wins.
@@ -60,7 +64,8 @@ export async function buildApplication(
     const finish = (manifest: ManifestFile): ManifestFile =>
       mapObjects(manifest, (object) => {
         const placed = withDefaultNamespace(object, destination);
-        if (isHook(object)) hooks.add(keyOf(object) + (stringAt(object, "metadata", "generateName") ?? ""));
+        if (argoHookOf(object)) return withGeneratedName(placed);
+        if (isHook(object)) idle.push(placed);
         return isHook(object) || later.has(keyOf(placed)) ? undefined : placed;
       });
     const job: PartJob = {
@@ -84,18 +89,22 @@ export async function buildApplication(
       rendered.unshift(await renderPart(job, settings));
     } catch (error) {
       if (!(error instanceof NotAtHand)) throw error;
-      missing.push({ what: parts.length > 1 ? `source ${part.index + 1} of ${tool}` : tool, reason: error.message });
+      missing.push({
+        cause: "not-at-hand",
+        what: parts.length > 1 ? `source ${part.index + 1} of ${tool}` : tool,
+        reason: error.message,
+      });
     }
   }
-  const dropped = droppedFrom(resourcesOf(live), objectsSoFar());
-  const onHooks = `Argo CD runs ${count(hooks.size, "hook")} of ${qualifiedName(application)} again in each sync, so hooks are not compared.`;
+  // An object that becomes a hook is not pruned, whether or not a sync runs it.
+  const dropped = droppedFrom(resourcesOf(live), [...objectsSoFar(), ...idle]);
   const providedNamespaces =
     destination !== undefined && hasOption(application, undefined, "CreateNamespace=true") ? [destination] : [];
-  return {
+  const build: Build = {
     source,
     inputs: rendered.map(({ rendering }) => ({ ...inputOfRendering(source, rendering), providedNamespaces })),
     skipped: [],
-    notes: hooks.size === 0 ? [] : [plainText(onHooks)],
+
     // The objects of an unavailable source would look as if they had been removed.
     pruning: missing.length > 0 ? undefined : pruningOf(definition, dropped, settings),
     unchecked: [...missing, ...uncheckedOf(application, read, settings)],
@@ -105,6 +114,7 @@ export async function buildApplication(
       return !(now instanceof ClusterError) && JSON.stringify(resourcesOf(now)) !== JSON.stringify(resourcesOf(live));
     },
   };
+  return withUnchecked(build, uncheckedArgoMarks(application, objectsSoFar()));
 }
 
 async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{ rendering: Rendering; maker: Maker }> {
@@ -140,11 +150,6 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
   };
   const rendering = new OverlayRendering(recipe, await recipe.render(NO_CHANGES));
   return { rendering, maker: makerOfLayers(disk, rendering, [...definition.files(), ...part.overrideFiles]) };
-}
-
-function isHook(object: JsonObject): boolean {
-  const { "argocd.argoproj.io/hook": own, "helm.sh/hook": helms } = objectAt(object, "metadata", "annotations");
-  return own !== undefined || (helms ?? "crd-install") !== "crd-install";
 }
 
 function resourcesOf(live: JsonObject | undefined): Identity[] {
@@ -183,12 +188,12 @@ function uncheckedOf(
 ): Unchecked[] {
   const subject = toolNameOf(application);
   const unchecked = settings.unchecked ? [settings.unchecked] : [];
-  if (live instanceof ClusterError && !live.affectsEverything)
-    unchecked.push({ what: `what ${subject} deletes`, reason: live.message });
+  if (live instanceof ClusterError) unchecked.push(uncheckedFrom(live, `what ${subject} deletes`));
   const rules = [...decodeApplication(application).spec.ignoreDifferences, ...settings.ignoreDifferences];
   if (hasOption(application, undefined, "RespectIgnoreDifferences=true"))
     for (const expression of unreadExpressions(rules))
       unchecked.push({
+        cause: "setting",
         what: `which fields ${subject} ignores by ${quoted(expression)}`,
         reason:
           "In jq expressions, Fieldwise understands only keys, indexes, [] and select(.key == value), so it may report a field that Argo CD leaves alone.",

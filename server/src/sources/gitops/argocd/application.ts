@@ -14,6 +14,7 @@ import { layersOfPart, partsOf, sourcesOf, type Part } from "./parts";
 import { decodeApplication } from "./specs";
 import { syncRules } from "./sync-rules";
 import { isTrackedBy } from "./tracking";
+import { uncheckedApplication } from "./unmodelled";
 
 const TITLE = "Argo CD Application";
 const THIS_CLUSTER = /^https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?\/?$/;
@@ -61,5 +62,6 @@ function applicationSource(application: ArgoApplication, parts: readonly Part[],
       return layers.every((some) => some !== undefined) ? outlineOfLayers(layers.flat(), patches) : undefined;
     },
     build: (source, reader, tools) => buildApplication(source, application, reader, tools),
+    unmodelled: (reader) => uncheckedApplication(definition, parts, reader),
   });
 }

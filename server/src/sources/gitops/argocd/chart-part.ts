@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { JsonObject } from "../../../base/json";
 import { quoted } from "../../../base/wording";
-import { attempt, unlessFailed } from "../../../cluster/failure";
+import { attempt, ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { nameOf } from "../../../fields/identity";
 import { OPAQUE } from "../../../fields/opaque";
@@ -122,6 +122,9 @@ function withBuildVariables(text: string, { definition: { value }, part: { spec 
 
 async function templateFlags(helm: ArgoSource["helm"], reader: ClusterReader): Promise<string[]> {
   const [version, resources] = await Promise.all([attempt(reader.version()), attempt(reader.resources())]);
+  // Without the kinds, no object is predicted at all. Without the version alone, wrong ones would be.
+  if (version instanceof ClusterError && !(resources instanceof ClusterError) && helm.kubeVersion === undefined)
+    throw new SourceError(`Its chart needs the cluster's version. ${version.message}`);
   const kubeVersion = helm.kubeVersion ?? /\d+\.\d+\.\d+/.exec(unlessFailed(version) ?? "")?.[0];
   const served = (unlessFailed(resources) ?? []).flatMap(({ apiVersion, kind }) => [
     apiVersion,

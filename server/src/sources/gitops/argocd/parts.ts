@@ -16,6 +16,7 @@ import type { Definition } from "../../source";
 import { NO_CHANGES, readChanged, regionsOf, type Changes } from "../../source-file";
 import type { Site } from "../../trace/site";
 import { isThisRepository, pathIn, type Repository } from "../repository";
+import { unclaimedKeys } from "../settings";
 import { layerOfDirectory } from "./directory";
 import { editedByArgo } from "./kustomize-edits";
 import { decodeApplication, decodeArgoSource, type ArgoSource } from "./specs";
@@ -29,6 +30,8 @@ export interface Part {
   readonly folder: string | undefined;
   readonly overrideFiles: readonly string[];
   readonly tool: "directory" | "kustomize" | "helm" | "plugin";
+  /** The keys that are set in it and not modelled. */
+  readonly unclaimed: readonly string[];
   /** Set where its overrides do not decode. */
   readonly problem?: string;
 }
@@ -54,7 +57,17 @@ export function partsOf(application: JsonObject, repository: Repository, changed
       .map((file) => objectAt(regionsOf(readChanged(disk, file, changed))[0]?.root.value))
       .reduce((own, override) => applyMergePatch(own, override), written);
     const { problem, ...spec } = decodeArgoSource(merged, "override file's ");
-    return [{ index, spec, folder, overrideFiles, tool: toolOf(disk, merged, folder), problem }];
+    return [
+      {
+        index,
+        spec,
+        folder,
+        overrideFiles,
+        tool: toolOf(disk, merged, folder),
+        unclaimed: unclaimedKeys(merged, spec),
+        problem,
+      },
+    ];
   });
 }
 

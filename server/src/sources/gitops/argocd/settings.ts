@@ -3,7 +3,7 @@ import { objectAt, stringAt, textAt } from "../../../base/json";
 import { ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { readTreeIfValid } from "../../../manifest/edits";
-import type { Unchecked } from "../../source";
+import { uncheckedFrom, type Unchecked } from "../../unchecked";
 import { readLive, typeIn } from "../catalog";
 import { decodeIgnoreRule, type IgnoreRule } from "./specs";
 
@@ -31,14 +31,19 @@ export async function readSettings(reader: ClusterReader, namespace: string): Pr
     const target = kind === "all" ? { group: "*", kind: "*" } : { group, kind: kind ?? "" };
     return rule ? [decodeIgnoreRule({ ...objectAt(rule), ...target }, `${key}: `)] : [];
   });
-  const isUnread = found instanceof ClusterError && !found.affectsEverything;
-  const reason = isUnread ? found.message : ignoreDifferences.find(({ problem }) => problem !== undefined)?.problem;
+  const what = `Argo CD's own settings in ${namespace}/argocd-cm`;
+  const reason = ignoreDifferences.find(({ problem }) => problem !== undefined)?.problem;
   return {
     namespace,
     trackingMethod: textAt(data, "application.resourceTrackingMethod"),
     instanceLabel: textAt(data, "application.instanceLabelKey"),
     buildFlags: restrictor === undefined ? [] : [`--load-restrictor=${restrictor}`],
     ignoreDifferences,
-    unchecked: reason === undefined ? undefined : { what: `Argo CD's own settings in ${namespace}/argocd-cm`, reason },
+    unchecked:
+      found instanceof ClusterError
+        ? uncheckedFrom(found, what)
+        : reason === undefined
+          ? undefined
+          : { cause: "setting", what, reason },
   };
 }

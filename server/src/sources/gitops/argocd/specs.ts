@@ -1,8 +1,9 @@
-// The keys of an Application that Fieldwise models.
+// The keys of an Application that Fieldwise models, and what is known about the others.
 /* eslint-disable @typescript-eslint/explicit-function-return-type -- the types are derived from these tables */
 import * as z from "zod/mini";
 import { arrayOf, OBJECT, STRING, STRINGS, TEXT, texts } from "../../../cluster/go-values";
 import { decoder, flag, group, MAP, optional, type Decoded } from "../decode";
+import type { KeyTable } from "../settings";
 
 const IGNORE_RULE = () => ({
   group: STRING,
@@ -52,6 +53,69 @@ const SOURCE = () => ({
     skipSchemaValidation: flag(),
   }),
 });
+
+const SOURCE_WITHOUT_EFFECT = [
+  "name",
+  // A source that needs Jsonnet or a plugin is not built at all.
+  ...["directory.jsonnet", "plugin"],
+  ...["helm.passCredentials", "helm.skipTests", "helm.version"],
+  ...[
+    "kustomize.forceCommonLabels",
+    "kustomize.forceCommonAnnotations",
+    "kustomize.kubeVersion",
+    "kustomize.apiVersions",
+  ],
+];
+
+export const APPLICATION_KEYS: KeyTable = {
+  withoutEffect: [
+    ...[
+      "info",
+      "revisionHistoryLimit",
+      "syncPolicy.retry",
+      "syncPolicy.automated.selfHeal",
+      "syncPolicy.automated.allowEmpty",
+    ],
+    ...SOURCE_WITHOUT_EFFECT.flatMap((key) => [`source.${key}`, `sources.${key}`]),
+  ],
+  whenEdited: ["project", "destination.server", "destination.name"],
+};
+
+/** The sync options that are modelled, or that change nothing in what is written. */
+export const KNOWN_OPTIONS = [
+  ...["ServerSideApply", "Replace", "CreateNamespace", "RespectIgnoreDifferences", "Prune", "ClientSideApplyMigration"],
+  ...["Validate", "SkipDryRunOnMissingResource", "PruneLast", "PrunePropagationPolicy", "ApplyOutOfSyncOnly", "Delete"],
+];
+
+/** The same for the labels and annotations under argocd.argoproj.io/. */
+export const KNOWN_MARKS = [
+  ...[
+    "hook",
+    "hook-delete-policy",
+    "sync-options",
+    "tracking-id",
+    "installation-id",
+    "instance",
+    "client-side-apply-migration-manager",
+  ],
+  ...[
+    "sync-wave",
+    "compare-options",
+    "manifest-generate-paths",
+    "refresh",
+    "application-set-refresh",
+    "skip-reconcile",
+  ],
+  ...[
+    "secret-type",
+    "managed-by",
+    "managed-by-url",
+    "ignore-resource-updates",
+    "ignore-healthcheck",
+    "ignore-default-links",
+    "ignore-restart-policy",
+  ],
+];
 
 export const decodeApplication = decoder(() => ({ spec: group(APPLICATION()) }));
 export const decodeArgoSource = decoder(SOURCE);

@@ -10,6 +10,7 @@ import type { ApplyTarget, Takeover } from "../../../predict/prediction";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../../predict/server-side/absorption";
 import type { DeployerRules, PreparedApply } from "../../source";
 import { controllerRules, takingOver, withOpaqueFilled } from "../rules";
+import { argoHookOf } from "./hooks";
 import { ignoredPaths, withLiveValues } from "./ignore-differences";
 import type { ArgoSettings } from "./settings";
 import { decodeApplication } from "./specs";
@@ -41,7 +42,7 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     return { manager: ARGO_CONTROLLER, mode, inferred: true, tool: toolNameOf(application) };
   };
   const rules = [...decodeApplication(application).spec.ignoreDifferences, ...settings.ignoreDifferences];
-  return controllerRules(applierFor, NO_NAMESPACE, (written, target, options): PreparedApply => {
+  const usual = controllerRules(applierFor, NO_NAMESPACE, (written, target, options): PreparedApply => {
     const applier = applierFor(options, written);
     const { manifest: filled, opaque } = withOpaqueFilled(written, target);
     const tracked = withTracking(filled, target, application, settings);
@@ -64,6 +65,7 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     const migration = byMigration(application, written, met.owners);
     return { ...prepared, ...takingOver(met, applier, manifest, migration, options) };
   });
+  return { ...usual, hookOf: argoHookOf };
 }
 
 function isOwnClientSideEntry(owner: Owner): boolean {

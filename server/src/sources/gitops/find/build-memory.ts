@@ -3,6 +3,7 @@ import type { ClusterReader } from "../../../cluster/reader";
 import { coveredBy, isInside } from "../../../system/paths";
 import { SourceError, type Tools } from "../../program";
 import type { Definition, Outline, Source } from "../../source";
+import type { Unchecked } from "../../unchecked";
 
 interface Known {
   readonly source: Source;
@@ -19,13 +20,19 @@ export class BuildMemory {
     return (this.entryFor(source).outline ??= source.outline?.());
   }
 
-  /** Undefined if the build fails. */
-  async definitionsOf(source: Source, reader: ClusterReader, tools: Tools): Promise<readonly Definition[] | undefined> {
+  /** Undefined if the build fails. `onGap` is told of each failed request, which may have hidden a definition. */
+  async definitionsOf(
+    source: Source,
+    { reader, tools }: { readonly reader: ClusterReader; readonly tools: Tools },
+    onGap: (gap: Unchecked) => void,
+  ): Promise<readonly Definition[] | undefined> {
     const entry = this.entryFor(source);
     if (entry.definitions) return entry.definitions;
     // If it fails, the check of the source says why.
     const build = await source.build(reader, tools).catch(ignoring(SourceError));
-    if (!build) this.known.delete(source.deployId);
+    const gaps = build?.unchecked?.filter(({ cause }) => cause === "request") ?? [];
+    for (const gap of gaps) onGap({ of: source, ...gap });
+    if (!build || gaps.length > 0) this.known.delete(source.deployId);
     return build && (entry.definitions = build.definitions ?? []);
   }
 

@@ -11,8 +11,9 @@ import { OverlayIndex } from "../../kustomize/overlay-index";
 import type { Definition, Source, Statement } from "../../source";
 import { hasManifestExtension, readSourceFile } from "../../source-file";
 import type { DiskChange, FoundSource, LeftOut } from "../../source-kind";
+import { uncheckedFrom } from "../../unchecked";
 import { Catalog } from "../catalog";
-import { isSource } from "../controller";
+import { isSource, type NoSource } from "../controller";
 import { keyOf, liveDefinition } from "../definition";
 import type { Repository } from "../repository";
 import { BuildMemory } from "./build-memory";
@@ -155,9 +156,15 @@ export class ControlledFinder {
     );
     const filesBySource = new Map(built.map(({ source }) => [source, source.files()]));
     const leftOut = [
-      ...included.flatMap((one) => (isSource(one.source) ? [] : [leftOutOf(one, one.source.reason)])),
+      ...included.flatMap((one) => (isSource(one.source) ? [] : [leftOutOf(one, one.source)])),
+      ...walk.gaps.map((gap): LeftOut => ({ ...gap, paths: [], concernsAll: true })),
+      ...Array.from(catalog.failures, ([what, failure]): LeftOut => ({
+        ...uncheckedFrom(failure, what),
+        paths: [],
+        concernsAll: true,
+      })),
       ...describeUnreached(unreachedAmong(written, reached), doubt, repository.root, reader.origin.context),
-      ...(doubt === undefined ? describeUnlisted(live, reached) : []),
+      ...(doubt === undefined ? describeUnlisted(live) : []),
     ];
     const listed = live.flatMap(({ resource, incompleteBecause }) =>
       incompleteBecause === undefined ? (resource ?? []) : [],
@@ -171,7 +178,7 @@ export class ControlledFinder {
       ),
       sourcesByFile: once(() => byFile(disk, built, filesBySource)),
       definitionKinds: built.length + leftOut.length > 0 ? listed : [],
-      isIncomplete: live.some(({ mayPass }) => mayPass),
+      isIncomplete: live.some(({ mayPass }) => mayPass) || leftOut.some(({ cause }) => cause === "request"),
     };
   }
 }
@@ -245,7 +252,17 @@ function foundSource({ controller, definition }: Resolved, source: Source, { rea
   return { kind: controller.kind, name: qualifiedName(value), source, why };
 }
 
-function leftOutOf(resolved: Resolved, reason: string): LeftOut {
-  const { controller, definition } = resolved;
-  return { what: `the ${controller.title} ${qualifiedName(definition.value)}`, reason, paths: pathsOf(resolved) };
+function leftOutOf(resolved: Resolved, noSource: NoSource): LeftOut {
+  const { controller, definition, paths } = resolved;
+  const [name, file] = [qualifiedName(definition.value), definition.place()?.file];
+  const label = `${controller.title} ${name}`;
+  const of = { path: file ?? paths[0] ?? label, name, label: () => label };
+  return {
+    ...noSource,
+    cause: "not-at-hand",
+    what: `the ${label}`,
+    of,
+    paths: pathsOf(resolved),
+    changesWith: definition.files(),
+  };
 }

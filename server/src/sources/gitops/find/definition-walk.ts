@@ -3,6 +3,7 @@ import type { ClusterReader } from "../../../cluster/reader";
 import { qualifiedName } from "../../../fields/identity";
 import type { Tools } from "../../program";
 import type { Definition, Source } from "../../source";
+import type { Unchecked } from "../../unchecked";
 import type { Catalog } from "../catalog";
 import { isSource } from "../controller";
 import { keyOf } from "../definition";
@@ -25,9 +26,21 @@ export interface WalkOptions {
   readonly isTouched?: (source: Source) => boolean;
 }
 
+/** A definition may deploy a copy of itself under a new name, and that one the next. */
+const MAX_DEPTH = 10;
+const MAX_GENERATED = 2000;
+const ENDLESS: Unchecked = {
+  cause: "limit",
+  what: "the definitions that are generated further down",
+  reason: `Fieldwise follows at most ${MAX_DEPTH} levels of Kustomizations and Applications, and ${MAX_GENERATED} that others deploy. Look for one that deploys a copy of itself.`,
+};
+
 /** Follows definitions to those that they deploy, and on from there. */
 export class DefinitionWalk {
   readonly reached = new Map<string, Reached>();
+  /** What kept the walk from finding everything. */
+  readonly gaps: Unchecked[] = [];
+  private generated = 0;
   private readonly built = new Set<string>();
   private readonly fromBuilds = new Set<string>();
   private readonly unbuilt = new Map<string, Unbuilt>();
@@ -47,7 +60,12 @@ export class DefinitionWalk {
       if (!this.reached.has(key)) level.push(root);
       this.reached.set(key, this.reached.get(key) ?? root);
     }
-    while (level.length > 0) {
+    for (let depth = 0; level.length > 0; depth++) {
+      if (depth > MAX_DEPTH || this.generated > MAX_GENERATED) {
+        this.gaps.push(ENDLESS);
+        for (const { definition } of level) this.reached.delete(keyOf(definition.value));
+        return;
+      }
       level = await this.visit(
         level.map(({ definition }) => definition),
         true,
@@ -85,6 +103,7 @@ export class DefinitionWalk {
       const key = keyOf(definition.value);
       if (!controllerOf(definition.value) || this.fromBuilds.has(key)) return [];
       this.fromBuilds.add(key);
+      if (controllerOf(definition.value) !== FLUX_HELM_RELEASE) this.generated++;
       const known = this.reached.get(key);
       const child = { definition, why: known?.why ?? `The ${maker} deploys its definition.` };
       this.reached.set(key, child);
@@ -94,7 +113,7 @@ export class DefinitionWalk {
   }
 
   private async definitionsMadeBy(definition: Definition, mayWait: boolean): Promise<readonly Definition[]> {
-    const { reader, tools, isTouched } = this.options;
+    const { reader, isTouched } = this.options;
     const controller = controllerOf(definition.value);
     if (!controller || controller === FLUX_HELM_RELEASE) return [];
     const { source } = await controller.resolve(definition, this.catalog, reader);
@@ -105,7 +124,7 @@ export class DefinitionWalk {
       this.unbuilt.set(keyOf(definition.value), { definition, outline });
       return [];
     }
-    const made = await this.memory.definitionsOf(source, reader, tools);
+    const made = await this.memory.definitionsOf(source, this.options, (gap) => this.gaps.push(gap));
     if (made) this.built.add(keyOf(definition.value));
     if (made && hasChanged) this.changedObjects.push(...made);
     return made ?? [];

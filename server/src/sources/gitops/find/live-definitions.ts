@@ -1,8 +1,9 @@
 import type { JsonObject } from "../../../base/json";
 import { attempt, ClusterError, failedWith } from "../../../cluster/failure";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
-import { groupKindOf, typeOf } from "../../../fields/identity";
+import { groupKindOf, typeOf, type KindName } from "../../../fields/identity";
 import { ARGO_APPLICATION } from "../argocd/application";
+import { typeIn } from "../catalog";
 import type { Controller } from "../controller";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
@@ -57,4 +58,15 @@ export async function listDefinitions(reader: ClusterReader): Promise<LiveDefini
     };
   };
   return Promise.all(CONTROLLERS.map(list));
+}
+
+/** The kinds from which a controller makes definitions or objects by rules that Fieldwise does not follow. */
+const GENERATING_TYPES = [typeIn("argoproj.io", "ApplicationSet"), typeIn("fluxcd.controlplane.io", "ResourceSet")];
+
+export function generatesDefinitions(kind: KindName): boolean {
+  return kind.kind.endsWith("Set") && GENERATING_TYPES.includes(groupKindOf(kind));
+}
+
+export function deploysOthers(kind: KindName): boolean {
+  return generatesDefinitions(kind) || CONTROLLERS.some(({ type }) => type === groupKindOf(kind));
 }

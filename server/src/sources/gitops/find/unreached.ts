@@ -6,6 +6,7 @@ import { nameOf } from "../../../fields/identity";
 import { displayPath, keySetOf, pathKey, samePath } from "../../../system/paths";
 import { CONFIG_NAME } from "../../declaration";
 import type { LeftOut } from "../../source-kind";
+import { subjectAt } from "../../unchecked";
 import { isSource } from "../controller";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
@@ -36,23 +37,33 @@ export function describeUnreached(
     const isOfCluster = !samePath(folder, root) && inFolder.some(({ controller }) => controller === FLUX_KUSTOMIZATION);
     const below = withDescendants(inFolder, unreached).flatMap((one) => [fileOf(one.definition), ...pathsOf(one)]);
     return {
+      cause: doubt === undefined ? "unread-file" : "guess",
+      of: subjectAt(folder),
       what: `what ${displayPath(folder, root)} defines (${shortListOf(names, MAX_NAMED)})`,
       reason: doubt ?? notHere,
       definedIn: inFolder.map(({ definition }) => fileOf(definition)),
       paths: isOfCluster ? [folder, ...below] : below,
-      ...(doubt === undefined ? {} : { isFailure: true }),
+      whyElsewhere:
+        doubt === undefined ? `holds definitions that nothing in context ${quoted(context)} runs` : undefined,
     };
   });
 }
 
 /** Definitions that only the cluster has may point here, and would give other findings than the files taken as they stand. */
-export function describeUnlisted(live: readonly LiveDefinitions[], reached: readonly Resolved[]): LeftOut[] {
-  if (reached.length > 0) return [];
+export function describeUnlisted(live: readonly LiveDefinitions[]): LeftOut[] {
   return live
-    .filter(({ controller }) => controller !== FLUX_HELM_RELEASE)
+    .filter(({ controller, mayPass }) => mayPass === true || controller !== FLUX_HELM_RELEASE)
     .flatMap(({ controller: { title }, resource, incompleteBecause, mayPass }): LeftOut[] => {
       if (!resource || incompleteBecause === undefined) return [];
       const reason = `Fieldwise cannot tell, because ${incompleteBecause}. ${mayPass ? "Try again" : "Ask for that permission"}, or declare the sources in ${CONFIG_NAME}.`;
-      return [{ what: `whether any ${title} deploys this repository`, reason, paths: [], concernsAll: true }];
+      return [
+        {
+          cause: mayPass ? "request" : "permission",
+          what: `whether any ${title} deploys this repository`,
+          reason,
+          paths: [],
+          concernsAll: true,
+        },
+      ];
     });
 }

@@ -43,7 +43,7 @@ async function folderInArtifact(
 ): Promise<string | undefined> {
   const generators = [
     ...catalog.ofType(ARTIFACT_GENERATOR).map(({ value }) => value),
-    ...(await liveGenerators(reader, namespace)),
+    ...(await liveGenerators(reader, namespace, catalog)),
     ...catalog.writtenOfType(ARTIFACT_GENERATOR).map(({ value }) => value),
   ];
   for (const generator of generators.filter((one) => namespaceOf(one) === namespace)) {
@@ -67,8 +67,14 @@ function offsetOf(copy: Copy): string | undefined {
   return from.slice(0, from.length - to.length + 1);
 }
 
-async function liveGenerators(reader: ClusterReader, namespace: string): Promise<readonly JsonObject[]> {
+async function liveGenerators(
+  reader: ClusterReader,
+  namespace: string,
+  catalog: Catalog,
+): Promise<readonly JsonObject[]> {
   const served = unlessFailed(await attempt(reader.resources()));
   const resource = served?.find((one) => groupKindOf(one) === ARTIFACT_GENERATOR);
-  return (resource && unlessFailed(await attempt(reader.list({ resource, namespace })))) ?? [];
+  const listed = resource && (await attempt(reader.list({ resource, namespace })));
+  catalog.noteFailure(`what the ArtifactGenerators in ${namespace} say`, listed);
+  return unlessFailed(listed) ?? [];
 }

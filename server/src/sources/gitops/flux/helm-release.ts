@@ -1,14 +1,17 @@
+import { filesOfChart } from "../../helm/chart";
 import { helmRules } from "../../helm/helm-rules";
 import { filesWithDependencies } from "../../helm/render/dependencies";
 import type { Source } from "../../source";
 import { typeIn } from "../catalog";
 import { controlledSource, OTHER_CLUSTER, refusingFaults, type Controller } from "../controller";
 import { onlyByController } from "../rules";
+import { referenceIn } from "./artifact";
 import { asController, buildHelmRelease, recordNameOf, type FluxRelease } from "./helm/release-build";
 import { chartSpecOf } from "./helm/release-chart";
 import { HELM_GROUP } from "./marks";
 import { referencedInRepository } from "./references";
-import { decodeHelmRelease } from "./specs";
+import { decodeHelmRelease, HELM_RELEASE_KEYS, SOURCE_TABLE } from "./specs";
+import { uncheckedArtifact, uncheckedSpec } from "./unmodelled";
 
 const TITLE = "Flux HelmRelease";
 
@@ -43,5 +46,17 @@ function helmReleaseSource(release: FluxRelease): Source {
     referenced: referenced ? [referenced, ...holders] : holders,
     inputs: (disk) => [...(folder === undefined ? [] : filesWithDependencies(disk, folder)), ...valuesFiles],
     build: (source, reader, tools) => buildHelmRelease(source, release, reader, tools),
+    unmodelled: async (reader) => {
+      const holder = referenced?.value ?? value;
+      const files = folder === undefined ? [] : [...filesOfChart(catalog.repository.disk, folder), ...valuesFiles];
+      const all = await Promise.all([
+        uncheckedSpec(definition, decodeHelmRelease(value).spec, HELM_RELEASE_KEYS, reader),
+        referenced ? uncheckedSpec(referenced, chart.spec, SOURCE_TABLE, reader) : [],
+        folder === undefined
+          ? []
+          : uncheckedArtifact(referenceIn(holder, chart.spec.sourceRef), files, catalog, reader),
+      ]);
+      return all.flat();
+    },
   });
 }

@@ -1,7 +1,6 @@
 import { nonEmpty } from "../../../base/json";
-import { qualifiedName } from "../../../fields/identity";
 import type { Files } from "../../../system/files";
-import { inputsOfLayers, type Kustomization } from "../../kustomize/kustomization";
+import { filesOf, inputsOfLayers, type Kustomization } from "../../kustomize/kustomization";
 import { editedLayers } from "../../kustomize/recipe";
 import type { Definition, Source } from "../../source";
 import { typeIn } from "../catalog";
@@ -14,7 +13,8 @@ import { buildKustomization, type FluxFolder } from "./kustomize/kustomization-b
 import { kustomizationRules } from "./kustomize/kustomization-rules";
 import { hasOwnerLabels, KUSTOMIZE_GROUP } from "./marks";
 import { referencedInRepository } from "./references";
-import { decodeKustomization } from "./specs";
+import { decodeKustomization, KUSTOMIZATION_KEYS } from "./specs";
+import { uncheckedArtifact, uncheckedSpec } from "./unmodelled";
 
 const TITLE = "Flux Kustomization";
 
@@ -52,7 +52,16 @@ export function kustomizationSource(flux: FluxFolder): Source {
   const layersIn = (disk: Files): Kustomization[] => editedLayers(editedByFlux(disk, folder, spec));
   return controlledSource(TITLE, definition, catalog.repository, {
     path: folder,
-    deployer: kustomizationRules(spec, `the ${TITLE} ${qualifiedName(value)}`, definition.isMadeUp === true),
+    deployer: kustomizationRules(definition),
+    unmodelled: async (reader) => [
+      ...(await uncheckedArtifact(
+        referenceIn(value, spec.sourceRef),
+        filesOf(layersIn(catalog.repository.disk)),
+        catalog,
+        reader,
+      )),
+      ...(await uncheckedSpec(definition, spec, KUSTOMIZATION_KEYS, reader)),
+    ],
     referenced: referencedInRepository(value, spec.postBuild.substituteFrom, catalog),
     inputs: (disk) => inputsOfLayers(disk, layersIn(disk)),
     outline: () => outlineOfLayers(layersIn(catalog.repository.disk), spec.patches),

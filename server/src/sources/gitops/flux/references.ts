@@ -6,8 +6,9 @@ import type { ClusterReader } from "../../../cluster/reader";
 import { namespaceOf } from "../../../fields/identity";
 import { mapTexts, OPAQUE } from "../../../fields/opaque";
 import { SourceError } from "../../program";
-import type { Definition, Unchecked } from "../../source";
+import type { Definition } from "../../source";
 import type { Changes } from "../../source-file";
+import { uncheckedFrom, type Unchecked } from "../../unchecked";
 import { typeIn, type Catalog } from "../catalog";
 import type { Reference } from "../definition";
 import type { ObjectRef } from "./specs";
@@ -35,7 +36,7 @@ export async function readReferenced(
     const found = await catalog.find(reader, reference);
     const described = `the ConfigMap ${quoted(`${reference.namespace}/${name}`)}`;
     if (found instanceof ClusterError) {
-      const unchecked = { what: `the values that come from ${described}`, reason: found.message };
+      const unchecked = uncheckedFrom(found, `the values that come from ${described}`);
       return [{ entry, isSecret: false, definition: undefined, unchecked }];
     }
     if (found) return [{ entry, isSecret: false, definition: found }];

@@ -1,8 +1,9 @@
-// The keys of Flux's objects that Fieldwise models.
+// The keys of Flux's objects that Fieldwise models, and what is known about the others.
 /* eslint-disable @typescript-eslint/explicit-function-return-type -- the types are derived from these tables */
 import * as z from "zod/mini";
 import { arrayOf, OBJECT, STRING, STRINGS, TEXT, texts } from "../../../cluster/go-values";
 import { decoder, flag, group, MAP, optional, type Decoded } from "../decode";
+import type { KeyTable } from "../settings";
 
 const SOURCE_REF = () => ({ kind: STRING, name: STRING, namespace: TEXT });
 const OBJECT_REF = () => ({ kind: STRING, name: STRING, optional: flag() });
@@ -39,6 +40,8 @@ const SOURCE = () => ({
   ignoreMissingValuesFiles: flag(),
   insecure: flag(),
   ref: group({ semver: TEXT, tag: TEXT }),
+  ignore: TEXT,
+  sparseCheckout: STRINGS,
 });
 
 const ACTION = () => ({
@@ -46,6 +49,7 @@ const ACTION = () => ({
   disableTakeOwnership: flag(),
   crds: optional(z.literal(["Skip", "Create", "CreateReplace"])),
   skipCRDs: flag(),
+  disableHooks: flag(),
 });
 
 const HELM_RELEASE = () => ({
@@ -55,6 +59,7 @@ const HELM_RELEASE = () => ({
   ...texts("releaseName", "storageNamespace"),
   install: group(ACTION()),
   upgrade: group({ ...ACTION(), preserveValues: flag() }),
+  driftDetection: group({ mode: TEXT }),
   values: MAP,
   valuesFrom: arrayOf(group(VALUES_REF())),
   postRenderers: arrayOf(group({ kustomize: optional(group(EDITS())) })),
@@ -65,6 +70,42 @@ const ARTIFACT_GENERATOR = () => ({
   sources: arrayOf(group({ ...SOURCE_REF(), alias: STRING })),
   artifacts: arrayOf(group({ name: STRING, copy: arrayOf(group(COPY())) })),
 });
+
+const under = (parent: string, keys: string): string[] => keys.split(" ").map((key) => `${parent}${key}`);
+
+const TIMING = "interval retryInterval timeout suspend dependsOn wait healthChecks healthCheckExprs serviceAccountName";
+const SOURCE_KEYS =
+  "interval timeout suspend secretRef certSecretRef proxySecretRef serviceAccountName provider passCredentials accessFrom type verify layerSelector recurseSubmodules reconcileStrategy sourceRef.apiVersion";
+const ACTION_KEYS =
+  "timeout strategy remediation disableWait disableWaitForJobs disableOpenAPIValidation disableSchemaValidation";
+
+export const KUSTOMIZATION_KEYS: KeyTable = {
+  // A Kustomization that is deleted is unchecked whatever its policy.
+  withoutEffect: under("", `${TIMING} deletionPolicy sourceRef.apiVersion`),
+  needingChange: ["force"],
+};
+
+export const SOURCE_TABLE: KeyTable = {
+  withoutEffect: under("", `${SOURCE_KEYS} ref.branch ref.name ref.commit ref.digest ref.semverFilter`),
+  whenEdited: ["ref.branch", "ref.name", "ref.commit", "ref.digest"],
+};
+
+/** The work tree stands for whichever revision a GitRepository follows, so it cannot show a move to another. */
+export const GIT_REPOSITORY_KEYS: KeyTable = { ...SOURCE_TABLE, whenEdited: ["url", "ref"] };
+
+export const HELM_RELEASE_KEYS: KeyTable = {
+  withoutEffect: [
+    ...under(
+      "",
+      `${TIMING} waitStrategy maxHistory persistentClient test rollback uninstall driftDetection.ignore chart.metadata chartRef.apiVersion`,
+    ),
+    ...under("chart.spec.", SOURCE_KEYS),
+    ...under("install.", `${ACTION_KEYS} replace createNamespace`),
+    ...under("upgrade.", `${ACTION_KEYS} cleanupOnFail chartNameChangeStrategy`),
+  ],
+  needingChange: ["upgrade.force"],
+  whenEdited: ["releaseName", "targetNamespace", "storageNamespace", "chart.spec.chart", "chartRef.name"],
+};
 
 export const decodeKustomization = decoder(() => ({ spec: group(KUSTOMIZATION()) }));
 export const decodeHelmRelease = decoder(() => ({ spec: group(HELM_RELEASE()) }));

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { listOf, quoted, shellWords } from "../../../base/wording";
 import type { Files } from "../../../system/files";
 import { coveredBy, includesPath, PathMap } from "../../../system/paths";
-import { SourceError } from "../../program";
+import { NotDeployed, SourceError } from "../../program";
 import type { Source } from "../../source";
 import type { Claim, DiskChange, Part, SourceIndex, SourceSearch } from "../../source-kind";
 import { chartFoldersAmong, chartOf, isChart, isInEveryRelease, isLibrary, topChartOf } from "../chart";
@@ -10,7 +10,7 @@ import { RecordStore } from "../record/record";
 import { releaseSource } from "../release";
 import type { Upgrade } from "../upgrade";
 import { confirmReleases, markedReleaseNames } from "./marked-releases";
-import { RecordedReleases } from "./recorded-releases";
+import { RecordedReleases, type RecordedSearch } from "./recorded-releases";
 import type { ValuesFiles } from "./values-files";
 
 /** What was found without the records, and for which releases. */
@@ -68,10 +68,13 @@ export class ChartIndex implements SourceIndex {
       throw new SourceError(
         "A snapshot does not say which release this chart is. Declare the release in .fieldwise.yaml or the fieldwise.sources setting.",
       );
-    const found = (await Promise.all(charts.map((chart) => this.releasesOf(chart, search)))).flat();
+    const searches = await Promise.all(charts.map((chart) => this.releasesOf(chart, search)));
+    const found = searches.flatMap(({ releases }) => releases);
     const using = isInEveryRelease(this.disk, file) ? found : found.filter(({ values }) => includesPath(values, file));
-    if (using.length > 0) return using.map(releaseSource);
-    throw new SourceError(whyNoRelease(found, search.requireCluster().origin.context));
+    if (using.length > 0) return using.map((upgrade) => releaseSource(upgrade));
+    const why = whyNoRelease(found, search.requireCluster().origin.context);
+    if (searches.every(({ isComplete }) => isComplete)) throw new NotDeployed(why);
+    throw new SourceError(`${why} Not all of Helm's records, which are Secrets, could be read.`);
   }
 
   afterChangeOnDisk(change: DiskChange): SourceIndex {
@@ -83,12 +86,12 @@ export class ChartIndex implements SourceIndex {
     return chart === undefined ? this.valuesFiles.chartsFor(file) : [chart];
   }
 
-  private async releasesOf(chart: string, search: SourceSearch): Promise<readonly Upgrade[]> {
+  private async releasesOf(chart: string, search: SourceSearch): Promise<RecordedSearch> {
     const reader = search.requireCluster();
     const store = RecordStore.open(reader, search.tools.env);
     const { releases = [], isComplete = false } =
       typeof store === "string" ? {} : await this.recorded.find(store, chart, this.valuesFiles, search);
-    if (isComplete) return releases;
+    if (isComplete) return { releases, isComplete };
     const unrecorded = (await markedReleaseNames(this.disk, reader, chart, search.namespace)).filter(
       (name) => !releases.some(({ release, namespace }) => release === name.release && namespace === name.namespace),
     );
@@ -100,7 +103,7 @@ export class ChartIndex implements SourceIndex {
         : { names, releases: confirmReleases(this.disk, unrecorded, chart, this.valuesFiles.suiting(chart), search) };
     this.confirmations.set(chart, confirmation);
     try {
-      return [...releases, ...(await confirmation.releases)];
+      return { releases: [...releases, ...(await confirmation.releases)], isComplete };
     } catch (error) {
       // Only a success is remembered, so that the next search tries again.
       this.confirmations.delete(chart);

@@ -1,13 +1,19 @@
 import { relative } from "node:path";
+import { ignoring } from "../../../base/errors";
 import { groupBy } from "../../../base/groups";
-import { stringAt } from "../../../base/json";
-import { attempt, ClusterError, unlessForbidden } from "../../../cluster/failure";
+import { once } from "../../../base/memo";
+import { listOf, plainText, quoted } from "../../../base/wording";
+import { unlessForbidden } from "../../../cluster/failure";
 import type { Files } from "../../../system/files";
+import { rootAround } from "../../../system/git";
 import { displayPath, isInside } from "../../../system/paths";
+import { CONFIG_NAME } from "../../declaration";
 import type { SourceSearch } from "../../source-kind";
-import { chartName, filesOfChart, isInEveryRelease } from "../chart";
+import type { Unchecked } from "../../unchecked";
+import { chartName, isInEveryRelease } from "../chart";
 import { currentOf, DamagedRecord, type RecordStore, type Revision, type RevisionEntry } from "../record/record";
 import type { Upgrade } from "../upgrade";
+import { chartOfRecord, recognizerOf, type ChartOfRecord, type Kinship } from "./chart-identity";
 import type { ValuesFiles } from "./values-files";
 import { ValuesHistory } from "./values-history";
 import { matchValues, worthLookingBack, type ValuesFile } from "./values-match";
@@ -18,8 +24,7 @@ export interface RecordedSearch {
   readonly isComplete: boolean;
 }
 
-type ChartOfRecord = Pick<Revision["chart"], "templates"> & { readonly name: string | undefined };
-type GivenValues = Pick<Revision, "namespace" | "values" | "valuesGivenAt">;
+type GivenValues = Pick<Revision, "namespace" | "values" | "valuesGivenAt"> & { readonly kinship?: Kinship };
 
 /** Finds the releases of a chart from Helm's records, each with the files that gave it its values. */
 export class RecordedReleases {
@@ -33,7 +38,7 @@ export class RecordedReleases {
   async find(store: RecordStore, chart: string, files: ValuesFiles, search: SourceSearch): Promise<RecordedSearch> {
     const everywhere = await unlessForbidden(store.entries(undefined));
     const entries = everywhere ?? (await unlessForbidden(store.entries(search.namespace))) ?? [];
-    const isOfChart = recognizerOf(this.disk, chart);
+    const isOfChart = recognizerOf(this.disk, chart, search.tools.env);
     const current = currentEntries(entries);
     const found = await Promise.all(current.map((entry) => unlessForbidden(this.valuesIfOf(isOfChart, store, entry))));
     const installed = current.flatMap((entry, index) => {
@@ -50,30 +55,30 @@ export class RecordedReleases {
     return { releases, isComplete: everywhere !== undefined && !found.includes(undefined) };
   }
 
-  /** False for the record of another chart. */
+  /** False for the record of another chart, and undefined for a damaged one, which must not hide the other releases. */
   private async valuesIfOf(
-    isOfChart: (recorded: ChartOfRecord) => boolean,
+    kinshipOf: (recorded: ChartOfRecord) => Promise<Kinship>,
     store: RecordStore,
     entry: RevisionEntry,
-  ): Promise<GivenValues | false> {
-    const [knownChart, knownValues] = [this.charts.get(entry.uid), this.values.get(entry.uid)];
-    if (knownChart && !isOfChart(knownChart)) return false;
-    if (knownValues) return knownValues;
-    const revision = await attempt(store.read(entry));
-    // One damaged record must not hide the other releases.
-    if (revision instanceof ClusterError) return revision instanceof DamagedRecord ? false : Promise.reject(revision);
-    const { chart, namespace, values, valuesGivenAt } = revision;
-    const recorded = { name: stringAt(chart.metadata, "name"), templates: chart.templates };
-    this.charts.set(entry.uid, recorded);
-    if (!isOfChart(recorded)) return false;
-    this.values.set(entry.uid, { namespace, values, valuesGivenAt });
-    return { namespace, values, valuesGivenAt };
+  ): Promise<GivenValues | false | undefined> {
+    const read = once(() => store.read(entry));
+    try {
+      const recorded = this.charts.get(entry.uid) ?? chartOfRecord(await read());
+      this.charts.set(entry.uid, recorded);
+      const kinship = await kinshipOf(recorded);
+      if (kinship === "foreign") return false;
+      const { namespace, values, valuesGivenAt } = this.values.get(entry.uid) ?? (await read());
+      this.values.set(entry.uid, { namespace, values, valuesGivenAt });
+      return { namespace, values, valuesGivenAt, kinship };
+    } catch (error) {
+      return ignoring(DamagedRecord)(error);
+    }
   }
 
   private async withFiles(
     chart: string,
     entry: RevisionEntry,
-    { namespace, values, valuesGivenAt }: GivenValues,
+    { namespace, values, valuesGivenAt, kinship }: GivenValues,
     files: ValuesFiles,
     search: SourceSearch,
   ): Promise<Upgrade> {
@@ -95,8 +100,28 @@ export class RecordedReleases {
         : [];
       return { ...file, versions: [...file.versions, ...committed] };
     });
-    const { files: used, ...stored } = matchValues(values, await Promise.all(withHistory));
-    return { disk: this.disk, chart, release, namespace, recordNamespace: entry.namespace, values: used, stored };
+    const { files: used, tied, ...stored } = matchValues(values, await Promise.all(withHistory));
+    const subject = `release ${quoted(release)} in namespace ${quoted(namespace)}`;
+    const names = tied.map((path) => displayPath(path, rootAround(chart, this.disk)));
+    const guesses = [
+      tied.length > 0 &&
+        guess(`which values file ${subject} takes`, `${listOf(names)} fit its stored values equally well`),
+      kinship === "unproven" &&
+        guess(
+          `whether ${subject} is of this chart`,
+          "It has the chart's name, but templates that are not in this repository's history",
+        ),
+    ].filter((one) => one !== false);
+    return {
+      disk: this.disk,
+      chart,
+      release,
+      namespace,
+      recordNamespace: entry.namespace,
+      values: used,
+      stored,
+      guesses,
+    };
   }
 }
 
@@ -110,13 +135,7 @@ function currentEntries(entries: readonly RevisionEntry[]): RevisionEntry[] {
   return [...byRelease.values()].flatMap((revisions) => currentOf(revisions) ?? []);
 }
 
-/** Two charts may share a name, such as "app", so they must also share a template. An umbrella chart has none. */
-function recognizerOf(disk: Files, chart: string): (recorded: ChartOfRecord) => boolean {
-  const name = chartName(disk, chart);
-  const own = filesOfChart(disk, chart)
-    .map((file) => displayPath(file, chart))
-    .filter((path) => path.startsWith("templates/"));
-  return (recorded) =>
-    recorded.name === name &&
-    (own.length === 0 || recorded.templates.length === 0 || recorded.templates.some((path) => own.includes(path)));
+function guess(what: string, why: string): Unchecked {
+  const reason = `${why}. Declare the chart's releases, each with its values files, in ${CONFIG_NAME}.`;
+  return { cause: "guess", what: plainText(what), reason: plainText(reason) };
 }

@@ -23,6 +23,8 @@ export interface FileVersion {
 export interface ValuesMatch extends StoredValues {
   /** In the order of Helm's flags: a later one wins. */
   readonly files: readonly string[];
+  /** Files that fit equally well, and that would give different values now. */
+  readonly tied: readonly string[];
 }
 
 /** How one version of a file agrees with the stored values. */
@@ -34,7 +36,8 @@ interface Fit {
 }
 
 export function matchValues(stored: JsonObject, candidates: readonly ValuesFile[]): ValuesMatch {
-  const fits = withoutRedundant(peelFiles(stored, candidates), stored);
+  const { found, tied } = peelFiles(stored, candidates);
+  const fits = withoutRedundant(found, stored);
   const deployed = mergeValues(fits.map(({ version }) => version.values));
   // In a file that was edited since, another value is that edit. In any other file, the deploy overrode it.
   const isEdited = (keys: ValueKeys): boolean =>
@@ -49,6 +52,7 @@ export function matchValues(stored: JsonObject, candidates: readonly ValuesFile[
   const reusesExactly = !hasLargeNumber && equal(mergeValues([stored, now]), mergeValues([now, setAtDeployTime]));
   return {
     files: fits.map(({ file }) => file.path),
+    tied,
     setAtDeployTime,
     canBeReused: unexplained.length === 0 || reusesExactly,
   };
@@ -60,13 +64,19 @@ function numberText(values: JsonObject, keys: ValueKeys): string {
 }
 
 /** Finds the last file first, since it agrees with the stored values best. What it sets hides that key in earlier files. */
-function peelFiles(stored: JsonObject, candidates: readonly ValuesFile[]): Fit[] {
+function peelFiles(stored: JsonObject, candidates: readonly ValuesFile[]): { found: Fit[]; tied: string[] } {
   const found: Fit[] = [];
+  const tied = new Set<string>();
   let left = candidates;
   for (;;) {
     const hidden = mergeValues(found.map(({ version }) => version.values));
     const [best, ...others] = left.flatMap((file) => bestFit(file, stored, hidden) ?? []).sort(byQuality);
-    if (!best) return found;
+    if (!best) return { found, tied: [...tied] };
+    // A file's name and its age decide between such files here, but the record does not.
+    const equals = [best, ...others].filter(
+      ({ misfits, agreeing }) => misfits === best.misfits && sameKeys(agreeing, best.agreeing),
+    );
+    if (equals.length > 1 && !equals.every(isAsNow)) for (const { file } of equals) tied.add(file.path);
     // Of two files that say the same, nothing tells which one was used.
     const twins = others.filter((other) => byQuality(best, other) === 0 && sameKeys(best.agreeing, other.agreeing));
     if (twins.length === 0) found.unshift(best);

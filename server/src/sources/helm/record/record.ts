@@ -1,7 +1,16 @@
 // Helm's record of a release holds every value and every Secret of it. Nothing here may reach a message, a log or a file.
 import { gunzipSync } from "node:zlib";
 import { tried } from "../../../base/errors";
-import { arrayAt, objectAt, parseObject, stringAt, stringifyJson, textAt, type JsonObject } from "../../../base/json";
+import {
+  arrayAt,
+  objectAt,
+  parseObject,
+  stringAt,
+  stringifyJson,
+  textAt,
+  type Json,
+  type JsonObject,
+} from "../../../base/json";
 import { quoted } from "../../../base/wording";
 import { liveClusterOf, type Cluster } from "../../../cluster/cluster";
 import { attempt, ClusterError } from "../../../cluster/failure";
@@ -31,7 +40,9 @@ export interface Revision {
   readonly valuesGivenAt: number | undefined;
   /** Those that the user gave. */
   readonly values: JsonObject;
-  readonly chart: { readonly metadata: JsonObject; readonly values: JsonObject; readonly templates: readonly string[] };
+  readonly chart: { readonly metadata: JsonObject; readonly values: JsonObject };
+  /** The content of each template, by its path in the chart. */
+  templateFiles(): ReadonlyMap<string, Buffer>;
   readonly manifest: string;
   /** The chart's files by their paths. Undefined if it has subcharts, which Helm does not record. */
   chartFiles(): ReadonlyMap<string, Buffer | string> | undefined;
@@ -41,7 +52,12 @@ export type RecordName = Pick<Upgrade, "release" | "namespace" | "recordNamespac
 
 export type History =
   | { readonly kind: "none"; readonly entries: readonly RevisionEntry[] }
-  | { readonly kind: "unreadable"; readonly reason: string; readonly entries?: readonly RevisionEntry[] }
+  | {
+      readonly kind: "unreadable";
+      readonly reason: string;
+      readonly mayPass?: boolean;
+      readonly entries?: readonly RevisionEntry[];
+    }
   | RecordedHistory;
 
 export interface RecordedHistory {
@@ -116,23 +132,27 @@ export class RecordStore {
       chart: {
         metadata: objectAt(record, "chart", "metadata"),
         values: objectAt(record, "chart", "values"),
-        templates: arrayAt(record, "chart", "templates").flatMap((template) => stringAt(template, "name") ?? []),
       },
       manifest: stringAt(record, "manifest") ?? "",
       chartFiles: () => chartFilesIn(record),
+      templateFiles: () => new Map(filesIn(arrayAt(record, "chart", "templates"))),
     };
   }
 
   async history(upgrade: RecordName): Promise<History> {
     const namespace = upgrade.recordNamespace ?? upgrade.namespace;
-    const reasonFor = ({ kind, message }: ClusterError): string =>
-      kind === "forbidden"
-        ? `Helm records a release in ${this.kind}s, and you are not allowed to list and read those in namespace ${quoted(namespace)}. Ask for these permissions, or run the check as the account that deploys.`
-        : `Helm's record of the release could not be read. ${message}`;
+    const unreadable = ({ kind, message }: ClusterError): Extract<History, { kind: "unreadable" }> => ({
+      kind: "unreadable",
+      mayPass: kind !== "forbidden",
+      reason:
+        kind === "forbidden"
+          ? `Helm records a release in ${this.kind}s, and you are not allowed to list and read those in namespace ${quoted(namespace)}. Ask for these permissions, or run the check as the account that deploys.`
+          : `Helm's record of the release could not be read. ${message}`,
+    });
     const entries = await attempt(this.entries(namespace, upgrade.release));
-    if (entries instanceof ClusterError) return { kind: "unreadable", reason: reasonFor(entries) };
+    if (entries instanceof ClusterError) return unreadable(entries);
     const history = await attempt(this.readHistory(entries));
-    return history instanceof ClusterError ? { kind: "unreadable", reason: reasonFor(history), entries } : history;
+    return history instanceof ClusterError ? { ...unreadable(history), entries } : history;
   }
 
   private async readHistory(entries: readonly RevisionEntry[]): Promise<History> {
@@ -159,9 +179,7 @@ function chartFilesIn(record: JsonObject): Map<string, Buffer | string> | undefi
   const hasSubcharts =
     arrayAt(chart, "metadata", "dependencies").length > 0 ||
     /^# Source: [^/\n]+\/charts\//m.test(stringAt(record, "manifest") ?? "");
-  const files = [...arrayAt(chart, "templates"), ...arrayAt(chart, "files")].map(
-    (file) => [stringAt(file, "name") ?? "", fromBase64(stringAt(file, "data") ?? "")] as const,
-  );
+  const files = filesIn([...arrayAt(chart, "templates"), ...arrayAt(chart, "files")]);
   // Whoever may write the record chooses these names, and they are written to a temporary folder.
   const isOutside = (name: string): boolean => /^$|^[/\\]|:|(^|[/\\])\.\.([/\\]|$)/.test(name);
   if (hasSubcharts || files.some(([name]) => isOutside(name))) return undefined;
@@ -173,6 +191,10 @@ function chartFilesIn(record: JsonObject): Map<string, Buffer | string> | undefi
     ["values.yaml", stringifyJson(objectAt(chart, "values"))],
     ...(schema === undefined ? [] : [["values.schema.json", fromBase64(schema)] as const]),
   ]);
+}
+
+function filesIn(recorded: readonly Json[]): [string, Buffer][] {
+  return recorded.map((file) => [stringAt(file, "name") ?? "", fromBase64(stringAt(file, "data") ?? "")]);
 }
 
 function fromBase64(text: string): Buffer {

@@ -5,15 +5,17 @@ import { annotationOf, findKind } from "../../../fields/identity";
 import { objectsOf } from "../../../manifest/manifest-file";
 import { SourceError, type Tools } from "../../program";
 import { inputOfRendering, type Build, type DeployerRules, type Input, type Pruning, type Source } from "../../source";
+import { uncheckedFrom } from "../../unchecked";
 import type { CheckedRender } from "../command";
 import { crdsFolderRules, helmRules, type Situation } from "../helm-rules";
+import { helmHookOf } from "../hooks";
 import { PastObjects } from "../record/past-objects";
 import { RecordStore, type History, type RecordName, type RevisionEntry } from "../record/record";
 import { historyRefusals, missingNamespaceRefusal } from "../refusals";
 import { ReleaseRendering } from "../trace/rendering";
 import type { Upgrade } from "../upgrade";
 import { ChartRunner } from "./chart-runner";
-import { crdsRendering, readCrdsFolder, resourcesDefinedIn } from "./crds-folder";
+import { crdsRendering, readCrdsFolder, resourcesDefinedIn, uncheckedCrds } from "./crds-folder";
 import { Lookups } from "./lookups";
 import { notesOn, uncheckedOf, valuesAdviceFor } from "./notes";
 import { renderRelease, type ReleaseRender } from "./render-release";
@@ -45,7 +47,11 @@ export async function buildRelease(
       : undefined;
   const render = await renderRelease(runner, standIn, history.kind !== "unreadable");
   const lacksNamespace = history.kind === "none" && (await isMissing(reader, resources ?? [], upgrade.namespace));
-  const earlier = await earlierManifests(store, history, upgrade);
+  const revisions = await earlierManifests(store, history, upgrade);
+  const earlier = revisions?.filter((one) => typeof one === "string");
+  const unread = (revisions ?? [])
+    .filter((one) => one instanceof ClusterError)
+    .map((failure) => uncheckedFrom(failure, "what earlier revisions of the release have left behind"));
   const situation = situationOf(upgrade, history, render, resources, earlier, lacksNamespace);
 
   const checked: CheckedRender = {
@@ -58,7 +64,7 @@ export async function buildRelease(
   const failure = [served, version].find((answer) => answer instanceof ClusterError);
   const templates: Input = {
     ...inputOfRendering(source, new ReleaseRendering(upgrade, render)),
-    unchecked: await uncheckedOf(history, failure, render, lookups),
+    unchecked: [...(await uncheckedOf(history, failure, render, lookups)), ...unread],
     valuesAdvice: upgrade.driver ? undefined : valuesAdviceFor(history),
     providedNamespaces: lacksNamespace ? [upgrade.namespace] : [],
   };
@@ -68,6 +74,7 @@ export async function buildRelease(
     source,
     inputs: ofCrds ? [ofCrds, templates] : [templates],
     skipped: [],
+    unchecked: [...(upgrade.guesses ?? []), ...(history.kind === "none" ? [] : await uncheckedCrds(runner, resources))],
     notes: upgrade.driver ? [] : notesOn(upgrade, history, render, checked),
     pruning: situation.past && { ...pruningOf(situation.past, render), place: upgrade.driver?.place },
     isOutdated: async () =>
@@ -138,7 +145,7 @@ async function earlierManifests(
   store: RecordStore | string,
   history: History,
   upgrade: Upgrade,
-): Promise<string[] | undefined> {
+): Promise<(string | ClusterError)[] | undefined> {
   if (typeof store === "string" || history.kind === "unreadable") return undefined;
   // A first install may adopt what an uninstalled revision has kept.
   const moves =
@@ -148,7 +155,7 @@ async function earlierManifests(
   const current = history.kind === "recorded" ? history.current.number : undefined;
   const others = moves ? history.entries.filter(({ number }) => number !== current).slice(0, MAX_REVISIONS) : [];
   const revisions = await Promise.all(others.map((entry) => attempt(store.read(entry))));
-  return revisions.flatMap((revision) => (revision instanceof ClusterError ? [] : [revision.manifest]));
+  return revisions.map((revision) => (revision instanceof ClusterError ? revision : revision.manifest));
 }
 
 async function isMissing(reader: ClusterReader, resources: readonly Resource[], name: string): Promise<boolean> {
@@ -159,7 +166,7 @@ async function isMissing(reader: ClusterReader, resources: readonly Resource[], 
 function pruningOf(past: PastObjects, { manifest, alternatives }: ReleaseRender): Pruning {
   // A document that cannot be read may be any of the objects.
   const isComplete = manifest.entries.every(({ entry }) => entry.type === "object");
-  const sent = [...objectsOf(manifest), ...alternatives].map(({ value }) => value);
+  const sent = [...objectsOf(manifest), ...alternatives].map(({ value }) => value).filter((one) => !helmHookOf(one));
   return {
     dropped: isComplete ? past.droppedBy(sent) : [],
     spares: (live) => annotationOf(live, "helm.sh/resource-policy") === "keep",

@@ -1,12 +1,13 @@
 import { dirname, relative, sep } from "node:path";
 import { arrayAt, field } from "../../../base/json";
 import { definedResource, type Resource } from "../../../cluster/reader";
-import { nameOf } from "../../../fields/identity";
+import { groupKindOf, nameOf } from "../../../fields/identity";
 import { objectsOf, type ManifestFile } from "../../../manifest/manifest-file";
 import { ProgramFailure } from "../../program";
 import { readSourceFile, regionsOf } from "../../source-file";
 import { fixedRendering, type RenderedField, type Rendering, type Trace } from "../../trace/rendering";
 import { placeOfSite, spanIn } from "../../trace/site";
+import type { Unchecked } from "../../unchecked";
 import { filesOfChart, placeOfChart } from "../chart";
 import type { Upgrade } from "../upgrade";
 import type { ChartRunner } from "./chart-runner";
@@ -54,4 +55,26 @@ export function crdsRendering({ disk, chart }: Upgrade, manifest: ManifestFile):
     return { place, confirmed: region !== undefined, related: [] };
   };
   return fixedRendering(manifest, inFile, "it is in the crds folder. Edit that file, or install with --skip-crds.");
+}
+
+/** Helm's own upgrade leaves the crds folder alone, but Flux's may send it. */
+export async function uncheckedCrds(
+  runner: ChartRunner,
+  served: readonly Resource[] | undefined,
+): Promise<Unchecked[]> {
+  const { driver, disk, chart, heldChart, addedFiles } = runner.upgrade;
+  if (driver?.upgradesCrds === undefined || !served) return [];
+  const files = heldChart
+    ? Buffer.isBuffer(heldChart)
+      ? [".tgz"]
+      : [...heldChart.keys()]
+    : [...filesOfChart(disk, chart), ...(addedFiles?.keys() ?? [])];
+  if (!files.some((file) => /(^|[/\\])crds[/\\]|\.tgz$/.test(file))) return [];
+  const defined = resourcesDefinedIn(await readCrdsFolder(runner));
+  const isSent = (crd: Resource): boolean =>
+    driver.upgradesCrds === "CreateReplace" || !served.some((one) => groupKindOf(one) === groupKindOf(crd));
+  if (!defined.some(isSent)) return [];
+  const reason =
+    "Flux sends the chart's crds folder in an upgrade, and Fieldwise does not predict that. Review the changes to that folder by hand.";
+  return [{ cause: "setting", what: `spec.upgrade.crds of ${driver.tool}`, reason }];
 }

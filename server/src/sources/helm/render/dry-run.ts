@@ -5,10 +5,11 @@ import { readManifest, type ManifestFile } from "../../../manifest/manifest-file
 import { mapObjects, withDefaultNamespace } from "../../built-objects";
 import { ProgramFailure, SourceError } from "../../program";
 import { NO_CHANGES } from "../../source-file";
+import { withHooksOf } from "../hooks";
 import type { ChartRunner, HelmRun } from "./chart-runner";
 import { standInHandler, type StandIn } from "./stand-in";
 
-/** What Helm makes of a chart. The manifest has no hooks, and lacks the marks that Helm adds when it sends an object. */
+/** What Helm makes of a chart. The manifest ends with the hooks that the deploy runs, and lacks the marks that Helm adds when it sends an object. */
 export interface Rendered {
   readonly manifest: ManifestFile;
   /** Undefined where Helm made no dry run, which is what tells. */
@@ -44,8 +45,9 @@ async function runHelm(runner: ChartRunner, standIn: StandIn | undefined, change
     return { manifest: readManifest(output), unserved: [] };
   }
   if (!standIn) {
-    const output = await runner.run({ ...changes, command: ["template", "--is-upgrade", "--no-hooks"] });
-    return { manifest: inNamespace(output, runner.upgrade.namespace), unserved: [] };
+    const output = await runner.run({ ...changes, command: ["template", "--is-upgrade"] });
+    const { namespace, skipHooks } = runner.upgrade;
+    return { manifest: withHooksOf(skipHooks ? undefined : "upgrade", inNamespace(output, namespace)), unserved: [] };
   }
   try {
     return await dryRun(runner, standIn, changes, []);
@@ -84,8 +86,12 @@ async function dryRun(
   const release = parseObject(output.slice(Math.max(output.search(/^\{/m), 0)));
   if (!release)
     throw new SourceError('Helm did not print the release. Check that "helm version" shows version 3 or 4.');
+  const hooks = arrayAt(release, "hooks").map(
+    (hook) => `\n---\n# Source: ${stringAt(hook, "path") ?? ""}\n${stringAt(hook, "manifest") ?? ""}\n`,
+  );
+  const all = inNamespace((stringAt(release, "manifest") ?? "") + hooks.join(""), upgrade.namespace);
   return {
-    manifest: inNamespace(stringAt(release, "manifest") ?? "", upgrade.namespace),
+    manifest: withHooksOf(upgrade.skipHooks ? undefined : standIn.previous ? "upgrade" : "install", all),
     knowsServerSide: release.apply_method !== undefined,
     chartVersion: stringAt(release, "chart", "metadata", "version"),
     hookKinds: arrayAt(release, "hooks").flatMap((hook) => stringAt(hook, "kind") ?? []),

@@ -2,7 +2,7 @@
 import { dig } from "../../../base/json";
 import { listOf, quoted } from "../../../base/wording";
 import type { ClusterError } from "../../../cluster/failure";
-import type { Unchecked } from "../../source";
+import { causeOfFailure, uncheckedFrom, type Unchecked } from "../../unchecked";
 import { hiddenSettings, type CheckedRender } from "../command";
 import type { History, RecordedHistory } from "../record/record";
 import { spellKeys, valueLeaves, type Upgrade } from "../upgrade";
@@ -58,20 +58,20 @@ export async function uncheckedOf(
   { offlineBecause }: ReleaseRender,
   lookups: Lookups,
 ): Promise<Unchecked[]> {
-  // A failure that hits every object is reported once, by the check itself.
-  if (discoveryFailure?.affectsEverything) return [];
-  const unchecked = (await lookups.failures()).map(({ lookup, failure }) => ({
-    what: `how the chart uses its lookup of ${describeLookup(lookup)}`,
-    reason: failure.message,
-  }));
+  const unchecked = (await lookups.failures()).map(({ lookup, failure }) =>
+    uncheckedFrom(failure, `how the chart uses its lookup of ${describeLookup(lookup)}`),
+  );
   const offline = discoveryFailure?.message ?? offlineBecause;
   if (offline !== undefined)
     unchecked.unshift({
+      cause: discoveryFailure ? causeOfFailure(discoveryFailure) : "not-at-hand",
       what: "how the chart renders with this cluster's version and APIs, its lookups and the stored values",
       reason: offline,
     });
-  if (history.kind === "unreadable")
+  // Without a cluster, that is all there is to say.
+  if (history.kind === "unreadable" && !discoveryFailure?.affectsEverything)
     unchecked.unshift({
+      cause: history.mayPass ? "request" : "helm-record",
       what: "the release's stored values, mode and status, and what the upgrade deletes",
       reason: history.reason,
     });

@@ -1,3 +1,5 @@
+import { gunzipSync } from "node:zlib";
+import { tried } from "../../../base/errors";
 import { cachePath, readCached, writeCached } from "../../../system/cache";
 import { sha256 } from "../../../system/digest";
 import { NotAtHand, type Tools } from "../../program";
@@ -24,7 +26,8 @@ export async function fetchRemoteChart(remote: RemoteChart, tools: Tools, lack: 
   const key = sha256(JSON.stringify([repository, name, version]));
   const path = isExactVersion(version) ? cachePath(tools.env, "charts", `${key}.tgz`) : undefined;
   const cached = path === undefined ? undefined : await readCached(path);
-  if (cached) return cached;
+  // An archive has a checksum of its own, so a damaged one is fetched again.
+  if (cached && tried(() => gunzipSync(cached).length)) return cached;
   const isOci = repository.startsWith("oci://");
   const fetchFlags = [
     ...(isOci ? [] : [`--repo=${repository}`]),

@@ -7,7 +7,7 @@ import type { ManifestFile } from "../../../manifest/manifest-file";
 import type { SourceNode } from "../../../manifest/source-node";
 import { isFile } from "../../../system/files";
 import { includesPath, isInside, samePath } from "../../../system/paths";
-import { NO_CHANGES, regionsAt, regionsOf, type SourceFile } from "../../source-file";
+import { NO_CHANGES, regionsAt, regionsOf, type Changes, type SourceFile } from "../../source-file";
 import { placeOfConfirmedSite, Prober, rewriteTowards, type Candidates } from "../../trace/prober";
 import { couldFeed } from "../../trace/ranking";
 import type { Edit, FixKind, Place, RenderedField, Rendering, Trace, Uncertainty } from "../../trace/rendering";
@@ -72,6 +72,10 @@ export class ReleaseRendering implements Rendering {
     const mayUseTime = (path: string): boolean =>
       path === this.templateOf(object)?.path || basename(path).startsWith("_");
     return this.render.untried.some(mayUseTime) ? [{ pointer: [], why: UNTRIED }] : [];
+  }
+
+  renderWith(changed: Changes): Promise<ManifestFile> {
+    return this.render.again({ changed });
   }
 
   async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {

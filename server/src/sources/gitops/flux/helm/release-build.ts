@@ -18,6 +18,7 @@ import { NO_CHANGES, type Changes } from "../../../source-file";
 import { readLive, type Catalog } from "../../catalog";
 import { placeOrName, referenceTo } from "../../definition";
 import { withOpaqueFilled } from "../../rules";
+import { unmodelled, withUnchecked } from "../../settings";
 import { dataSites, specSites } from "../../spec-sites";
 import { readReferenced, type Referenced } from "../references";
 import { decodeHelmRelease } from "../specs";
@@ -51,6 +52,7 @@ export function asController(rules: DeployerRules): DeployerRules {
     ...rules,
     meansIn: () => ({ howToForce: "Flux's next upgrade does that", canMigrate: false }),
     refusalsOf: () => [],
+    isController: true,
     assumedApplier: (named, options) => {
       const applier = rules.assumedApplier(named, { ...options, mode: AUTO });
       return { ...applier, manager: HELM_CONTROLLER, mode: applier.mode === "server-side" ? "forced" : applier.mode };
@@ -82,7 +84,13 @@ export async function buildHelmRelease(
   const deployed = history.kind === "recorded" ? history.current : undefined;
   const { driver, secrets, lacksValues } = await driverOf(disk, definition, referenced, deployed?.values, tools);
   const upgrade: Upgrade = { disk, ...name, ...flagsOf(owner, history), chart: source.path, values: [], driver };
-  const unchecked = referenced.flatMap((one) => one.unchecked ?? []);
+  // Server-side, a correction of drift writes what an upgrade does. Client-side, it writes more.
+  const correctsMore =
+    decodeHelmRelease(owner).spec.driftDetection.mode === "enabled" && deployed?.isServerSide === false;
+  const unchecked = [
+    ...referenced.flatMap((one) => one.unchecked ?? []),
+    ...(correctsMore ? [unmodelled(`spec.driftDetection of ${driver.tool}`, true)] : []),
+  ];
   const sourceWith = (rules: DeployerRules): Source => ({ ...source, deployer: asController(rules) });
   try {
     if (lacksValues)
@@ -90,7 +98,7 @@ export async function buildHelmRelease(
         "One of its values files comes from an object that Fieldwise does not read, and there is no release record that shows those values.",
       );
     const found = await findChart({ owner, chart, deployed, catalog, reader, tools });
-    return { ...(await buildRelease({ ...upgrade, ...found }, reader, tools, sourceWith, history)), unchecked };
+    return withUnchecked(await buildRelease({ ...upgrade, ...found }, reader, tools, sourceWith, history), unchecked);
   } catch (error) {
     // A chart of this repository that fails with known values fails for Flux too.
     const isOwnFault =
@@ -105,7 +113,7 @@ export async function buildHelmRelease(
       source: stored,
       inputs: deployed ? [inputOfRendering(stored, storedRendering(deployed, secrets, placeOrName(definition)))] : [],
       skipped: [],
-      unchecked: [...unchecked, { what, reason }],
+      unchecked: [...unchecked, { cause: "not-at-hand", what, reason }],
       isOutdated: () => hasMovedOn(store, history, name),
     };
   }
@@ -119,6 +127,7 @@ function flagsOf(owner: JsonObject, history: History): Partial<Upgrade> {
       asked === true || asked === "enabled" ? "true" : asked === false || asked === "disabled" ? "false" : "auto",
     takeOwnership: !action.disableTakeOwnership,
     skipCrds: action.crds === "Skip" || action.skipCRDs,
+    skipHooks: action.disableHooks,
   };
 }
 
@@ -135,7 +144,7 @@ async function driverOf(
   recorded: JsonObject | undefined,
   tools: Tools,
 ): Promise<Driven> {
-  const keepsRecorded = decodeHelmRelease(definition.value).spec.upgrade.preserveValues;
+  const { preserveValues: keepsRecorded, crds = "Create" } = decodeHelmRelease(definition.value).spec.upgrade;
   const valuesWith = async (changed: Changes): Promise<ReleaseValues> => {
     const given = await valuesOfRelease(await definition.again(changed), referenced, changed);
     if (given.hasUnreadFile) return { ...given, values: withRecordedRest(given.values, recorded ?? {}) };
@@ -149,6 +158,7 @@ async function driverOf(
     );
   const driver: Driver = {
     manager: HELM_CONTROLLER,
+    upgradesCrds: crds === "Skip" ? undefined : crds,
     tool: `the Flux HelmRelease ${qualifiedName(definition.value)}`,
     place: placeOrName(definition),
     sites: [...specSites(definition), ...fromConfigMaps],

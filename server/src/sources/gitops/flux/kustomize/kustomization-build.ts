@@ -1,6 +1,6 @@
 import { equal, type Json, type JsonObject } from "../../../../base/json";
 import { listOf, plainText } from "../../../../base/wording";
-import { ClusterError } from "../../../../cluster/failure";
+import { ClusterError, unlessFailed } from "../../../../cluster/failure";
 import type { ClusterReader } from "../../../../cluster/reader";
 import { kindOf, nameOf, qualifiedName, type Identity } from "../../../../fields/identity";
 import { OPAQUE, showOpaque } from "../../../../fields/opaque";
@@ -11,26 +11,23 @@ import { mapObjects, withMetadata } from "../../../built-objects";
 import { buildEdited, editedLayers, placeOfLayers, type Recipe } from "../../../kustomize/recipe";
 import { OverlayRendering } from "../../../kustomize/rendering";
 import { SourceError, type Tools } from "../../../program";
-import {
-  inputOfRendering,
-  type Build,
-  type Definition,
-  type Pruning,
-  type Source,
-  type Unchecked,
-} from "../../../source";
+import { inputOfRendering, type Build, type Definition, type Pruning, type Source } from "../../../source";
 import { NO_CHANGES, type Changes } from "../../../source-file";
+import { uncheckedFrom, type Unchecked } from "../../../unchecked";
 import { readLive, type Catalog } from "../../catalog";
 import { builtDefinitions, referenceTo } from "../../definition";
 import { droppedFrom } from "../../inventory";
 import { makerOfLayers } from "../../makers";
+import { withUnchecked } from "../../settings";
 import { dataSites, specSites } from "../../spec-sites";
 import { hasOwnerLabels, hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels, withCommonMetadata } from "../marks";
 import { readReferenced, type Referenced } from "../references";
 import { decodeKustomization } from "../specs";
+import { overriddenManagers, uncheckedMarks } from "../unmodelled";
 import { asDecrypted, asStoredSecret, namesHashedFromOpaque, opaqueGeneratorFiles } from "./encryption";
 import { editedByFlux, mergedImages } from "./generator";
 import { hasOpaqueName, inventoryOf, namedByInventory } from "./inventory";
+import { kustomizationRules } from "./kustomization-rules";
 import { substituteIn, variablesOf, type SubstitutedManifest } from "./substitution";
 
 /** A Kustomization with the folder that its path means. */
@@ -49,7 +46,7 @@ interface ClusterState {
 const BUILD_FLAGS = ["--load-restrictor=LoadRestrictionsNone"];
 
 export async function buildKustomization(
-  source: Source,
+  unbuilt: Source,
   flux: FluxFolder,
   reader: ClusterReader,
   tools: Tools,
@@ -59,7 +56,8 @@ export async function buildKustomization(
   if (!isFolder(disk, folder))
     throw new SourceError(`Its path ${displayPath(folder, root)} is not a folder. Correct spec.path.`);
   const { spec } = decodeKustomization(definition.value);
-  const state = await readState(flux, reader);
+  const [state, overridden] = await Promise.all([readState(flux, reader), overriddenManagers(reader)]);
+  const source = { ...unbuilt, deployer: kustomizationRules(definition, unlessFailed(overridden)) };
   const { referenced } = state;
   const inventory = state.inventory instanceof ClusterError ? [] : state.inventory;
   const named = (manifest: ManifestFile): ManifestFile => {
@@ -84,7 +82,9 @@ export async function buildKustomization(
   const rendering = new OverlayRendering(recipe, named(manifest));
   const outerFiles = [definition, ...variableFiles].flatMap((one) => one.files());
   const unnamed = objects.filter((object) => hasOpaqueName(object) && !namedByInventory(object, inventory, objects));
-  return {
+  const unread =
+    overridden instanceof ClusterError ? [uncheckedFrom(overridden, "the flags of kustomize-controller")] : [];
+  const build: Build = {
     source,
     inputs: [inputOfRendering(source, rendering)],
     skipped: [],
@@ -94,6 +94,7 @@ export async function buildKustomization(
     definitions: builtDefinitions(makerOfLayers(disk, rendering, outerFiles)),
     isOutdated: async () => !equal(summaryOf(await readState(flux, reader).catch(() => undefined)), summaryOf(state)),
   };
+  return withUnchecked(build, [...unread, ...uncheckedMarks(objects)]);
 }
 
 async function readState({ definition: { value }, catalog }: FluxFolder, reader: ClusterReader): Promise<ClusterState> {
@@ -171,10 +172,11 @@ function uncheckedOf(
 ): Unchecked[] {
   const subject = `the Flux Kustomization ${qualifiedName(owner)}`;
   const unchecked = referenced.flatMap((one) => one.unchecked ?? []);
-  if (inventory instanceof ClusterError && !inventory.affectsEverything && decodeKustomization(owner).spec.prune)
-    unchecked.push({ what: `what ${subject} deletes`, reason: inventory.message });
+  if (inventory instanceof ClusterError && decodeKustomization(owner).spec.prune)
+    unchecked.push(uncheckedFrom(inventory, `what ${subject} deletes`));
   for (const object of unnamed)
     unchecked.push({
+      cause: "guess",
       what: `${showOpaque(`${kindOf(object)}/${nameOf(object)}`)} of ${subject}`,
       reason:
         "A part of its name or namespace is secret, and the Kustomization's inventory does not have exactly one matching entry. It is checked once Flux has applied it.",

@@ -1,20 +1,23 @@
 import { dig, type JsonObject } from "../../../../base/json";
 import { withValue } from "../../../../base/json-edits";
+import { qualifiedName } from "../../../../fields/identity";
 import { BEFORE_FIRST_APPLY, type Owner } from "../../../../fields/managed-fields";
 import { isEncrypted } from "../../../../fields/opaque";
 import { isSecretKind } from "../../../../fields/secret";
 import type { Applier, ApplyOptions } from "../../../../managers/applier";
 import { KUSTOMIZE_CONTROLLER } from "../../../../managers/deployer";
 import { throughGoTypes } from "../../../../predict/go-types";
-import type { DeployerRules, PreparedApply } from "../../../source";
+import type { Definition, DeployerRules, PreparedApply } from "../../../source";
 import { controllerRules, takingOver, withOpaqueFilled } from "../../rules";
 import { hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels } from "../marks";
-import type { KustomizationSpec } from "../specs";
+import { decodeKustomization } from "../specs";
 import { droppedTexts } from "./dropped-texts";
 import { withIgnoredFields } from "./ignore-rules";
 
-/** How kustomize-controller sends the objects of one Kustomization. `isMadeUp` is for one whose real name is not known. */
-export function kustomizationRules(spec: KustomizationSpec, tool: string, isMadeUp: boolean): DeployerRules {
+/** How kustomize-controller sends the objects of one Kustomization. `overridden` are the names of its --override-manager flags. */
+export function kustomizationRules({ value, isMadeUp }: Definition, overridden: readonly string[] = []): DeployerRules {
+  const { spec } = decodeKustomization(value);
+  const tool = `the Flux Kustomization ${qualifiedName(value)}`;
   const applierFor = ({ forWrite }: ApplyOptions): Applier => ({
     manager: KUSTOMIZE_CONTROLLER,
     mode: forWrite ? "server-side" : "forced",
@@ -36,7 +39,7 @@ export function kustomizationRules(spec: KustomizationSpec, tool: string, isMade
     }
     const merges = hasPolicy(written, "ssa", "merge") || hasPolicy(live, "ssa", "merge");
     const takeover = {
-      entries: merges ? [] : target.owners.filter(isTakenOver),
+      entries: merges ? [] : target.owners.filter((owner) => isTakenOver(owner, overridden)),
       because: "at each interval Flux takes over what kubectl has written, and keeps only what is in Git",
     };
     return {
@@ -55,11 +58,12 @@ const NO_NAMESPACE =
 const NOT_DECRYPTED = "Flux refuses a Secret that is still encrypted. Set spec.decryption in its Kustomization.";
 
 /** Flux matches these names by their start, so `kubectl` stands for `kubectl-edit` too. */
-function isTakenOver({ manager, operation, subresource }: Owner): boolean {
+function isTakenOver({ manager, operation, subresource }: Owner, overridden: readonly string[]): boolean {
   const startsAs = (name: string): boolean => manager.startsWith(name);
   return (
     subresource === "" &&
-    (startsAs("kubectl") || (operation === "Update" && [BEFORE_FIRST_APPLY, KUSTOMIZE_CONTROLLER].some(startsAs)))
+    (["kubectl", ...overridden].some(startsAs) ||
+      (operation === "Update" && [BEFORE_FIRST_APPLY, KUSTOMIZE_CONTROLLER].some(startsAs)))
   );
 }
 

@@ -1,0 +1,82 @@
+// What an Application and the marks on its objects may say beyond what Fieldwise predicts.
+
+import type { JsonObject } from "../../../base/json";
+import { ClusterError } from "../../../cluster/failure";
+import type { ClusterReader } from "../../../cluster/reader";
+import { kindOf, nameOf } from "../../../fields/identity";
+import type { Definition } from "../../source";
+import type { Unchecked } from "../../unchecked";
+import { readLive } from "../catalog";
+import { referenceTo } from "../definition";
+import { marksIn, uncheckedEdits, uncheckedKeys, unclaimedKeys, unmodelled, type KeyTable } from "../settings";
+import { sourcesOf, type Part } from "./parts";
+import { APPLICATION_KEYS, decodeApplication, KNOWN_MARKS, KNOWN_OPTIONS } from "./specs";
+import { hasOption, toolNameOf } from "./sync-rules";
+
+export async function uncheckedApplication(
+  definition: Definition,
+  parts: readonly Part[],
+  reader: ClusterReader,
+): Promise<Unchecked[]> {
+  const { value } = definition;
+  const [subject, { spec }] = [toolNameOf(value), decodeApplication(value)];
+  const at = spec.sources.length > 0 ? "sources" : "source";
+  const keys = [
+    ...unclaimedKeys(value.spec, spec),
+    ...parts.flatMap(({ unclaimed }) => unclaimed.map((key) => `${at}.${key}`)),
+  ];
+  const live = definition.files().length > 0 ? await readLive(reader, referenceTo(value)) : undefined;
+  return [
+    ...uncheckedKeys(keys, APPLICATION_KEYS, subject),
+    ...uncheckedEdits(value, live, APPLICATION_KEYS, subject),
+    ...uncheckedEdits(
+      revisionsOf(value),
+      live instanceof ClusterError ? undefined : live && revisionsOf(live),
+      REVISION_KEYS,
+      subject,
+    ),
+    // A project may forbid a kind or a namespace.
+    ...((spec.project ?? "default") === "default" ? [] : [unmodelled(`spec.project of ${subject}`, true)]),
+    ...uncheckedOptions(spec.syncPolicy.syncOptions, value, undefined),
+  ];
+}
+
+const REVISION_KEYS: KeyTable = { withoutEffect: [], whenEdited: ["source.targetRevision"] };
+
+/** The work tree stands for whichever revision of Git an Application follows. The version of a chart is modelled. */
+function revisionsOf(application: JsonObject): JsonObject {
+  const revisions = sourcesOf(application).flatMap(({ chart, targetRevision = "HEAD" }) =>
+    chart === undefined ? targetRevision : [],
+  );
+  return { spec: { source: { targetRevision: [...new Set(revisions)].sort() } } };
+}
+
+export function uncheckedArgoMarks(application: JsonObject, objects: readonly JsonObject[]): Unchecked[] {
+  return objects.flatMap((object) =>
+    marksIn(object, "argocd.argoproj.io/").flatMap(([key, value]) => {
+      if (key === "sync-options") return uncheckedOptions(value.split(","), application, object);
+      return KNOWN_MARKS.includes(key)
+        ? []
+        : unmodelled(`argocd.argoproj.io/${key} on ${kindOf(object)}/${nameOf(object)}`);
+    }),
+  );
+}
+
+function uncheckedOptions(
+  options: readonly string[],
+  application: JsonObject,
+  object: JsonObject | undefined,
+): Unchecked[] {
+  const subject = object ? `${kindOf(object)}/${nameOf(object)}` : toolNameOf(application);
+  // With both Force and Replace, an object is deleted and created again at every sync.
+  const isAtEverySync = hasOption(application, object, "Force=true") && hasOption(application, object, "Replace=true");
+  return options
+    .map((option) => option.trim().split("="))
+    .filter(([name = "", value]) => name !== "" && value !== "false" && !KNOWN_OPTIONS.includes(name))
+    .map(([name = ""]) =>
+      unmodelled(
+        `the sync option ${name} of ${subject}`,
+        ["Force", "FailOnSharedResource"].includes(name) && !isAtEverySync,
+      ),
+    );
+}

@@ -1,0 +1,99 @@
+// What Flux's definitions and marks may say beyond what Fieldwise predicts.
+import ignore from "ignore";
+import { arrayAt, stringsAt, type JsonObject } from "../../../base/json";
+import { shortListOf } from "../../../base/wording";
+import { ClusterError, failedWith, unlessFailed } from "../../../cluster/failure";
+import type { ClusterReader } from "../../../cluster/reader";
+import { kindOf, nameOf, qualifiedName } from "../../../fields/identity";
+import { showOpaque } from "../../../fields/opaque";
+import { KUSTOMIZE_CONTROLLER } from "../../../managers/deployer";
+import { isFile } from "../../../system/files";
+import { coveredBy, displayPath, isInside } from "../../../system/paths";
+import type { Definition } from "../../source";
+import { causeOfFailure, uncheckedFrom, type Unchecked } from "../../unchecked";
+import { Catalog, readLive, typeIn } from "../catalog";
+import { keyOfReference, referenceTo, type Reference } from "../definition";
+import { pathIn } from "../repository";
+import { marksIn, uncheckedEdits, uncheckedKeys, unclaimedKeys, unmodelled, type KeyTable } from "../settings";
+import { sourceIgnoreFor } from "./kustomize/source-ignore";
+import { KUSTOMIZE_GROUP, SOURCE_GROUP } from "./marks";
+import { decodeFluxSource, GIT_REPOSITORY_KEYS } from "./specs";
+
+const MODELLED_MARKS = ["name", "namespace", "prune", "ssa", "reconcile", "substitute"];
+
+/** The keys of one of Flux's objects, and the changes to it, that are not modelled. */
+export async function uncheckedSpec(
+  definition: Definition,
+  decodedSpec: unknown,
+  table: KeyTable,
+  reader: ClusterReader,
+): Promise<Unchecked[]> {
+  const { value } = definition;
+  const subject = `the Flux ${kindOf(value)} ${qualifiedName(value)}`;
+  const mayBeEdited = table.whenEdited && definition.files().length > 0;
+  const live = mayBeEdited ? await readLive(reader, referenceTo(value)) : undefined;
+  return [
+    ...uncheckedKeys(unclaimedKeys(value.spec, decodedSpec), table, subject),
+    ...uncheckedEdits(value, live, table, subject),
+  ];
+}
+
+/** Flux builds from an artifact, which may lack some of the repository's `files`. */
+export async function uncheckedArtifact(
+  reference: Reference,
+  files: readonly string[],
+  catalog: Catalog,
+  reader: ClusterReader,
+): Promise<Unchecked[]> {
+  if (reference.type !== typeIn(SOURCE_GROUP, "GitRepository")) return [];
+  const { disk, root } = catalog.repository;
+  const read = await catalog.find(reader, reference);
+  const subject = `the Flux GitRepository ${reference.namespace}/${reference.name}`;
+  // A declaration is the user's word for what cannot be read.
+  const isStated =
+    catalog.statedSources.has(keyOfReference(reference)) && failedWith(read, "forbidden", "not-recorded");
+  if (read instanceof ClusterError && !isStated) return [uncheckedFrom(read, `whether ${subject} is this repository`)];
+  const found = unlessFailed(read);
+  const { spec } = decodeFluxSource(found?.value ?? {});
+  const [rules, isIgnoredByFile] = [ignore({ ignorecase: false }).add(spec.ignore ?? ""), sourceIgnoreFor(disk, root)];
+  const isCheckedOut = coveredBy(spec.sparseCheckout.map((path) => pathIn(catalog.repository, path)));
+  const tests: readonly [why: string, isLeftOut: (file: string) => boolean][] = [
+    [`spec.ignore of ${subject}`, (file) => rules.ignores(displayPath(file, root))],
+    [`spec.sparseCheckout of ${subject}`, (file) => spec.sparseCheckout.length > 0 && !isCheckedOut(file)],
+    ["a .sourceignore file", (file) => isIgnoredByFile(file, false)],
+  ];
+  // Flux leaves out a chart's pictures and notes too, and does not miss them.
+  const needed = files.filter(
+    (file) => isInside(file, root) && !/\.(md|png|svg|jpe?g)$|[/\\]\.[^/\\]*$/i.test(file) && isFile(disk, file),
+  );
+  const lacking = tests.flatMap(([why, isLeftOut]): Unchecked[] => {
+    const names = needed.filter(isLeftOut).map((file) => displayPath(file, root));
+    const reason = `Flux does not get such a file, because ${why} leaves it out. Change that, or stop using the file.`;
+    return names.length > 0 ? [{ cause: "setting", what: `the deploy without ${shortListOf(names, 3)}`, reason }] : [];
+  });
+  return [...lacking, ...(found ? await uncheckedSpec(found, spec, GIT_REPOSITORY_KEYS, reader) : [])];
+}
+
+export function uncheckedMarks(objects: readonly JsonObject[]): Unchecked[] {
+  return objects.flatMap((object) =>
+    marksIn(object, `${KUSTOMIZE_GROUP}/`)
+      .filter(([key, value]) => !MODELLED_MARKS.includes(key) && value.toLowerCase() !== "disabled")
+      .map(([key]) =>
+        unmodelled(showOpaque(`${KUSTOMIZE_GROUP}/${key} on ${kindOf(object)}/${nameOf(object)}`), key === "force"),
+      ),
+  );
+}
+
+/** The managers whose fields the controller takes over beside kubectl's. To read its Deployment is an optional permission. */
+export async function overriddenManagers(reader: ClusterReader): Promise<string[] | ClusterError> {
+  const found = await readLive(reader, {
+    type: typeIn("apps", "Deployment"),
+    namespace: "flux-system",
+    name: KUSTOMIZE_CONTROLLER,
+  });
+  if (found instanceof ClusterError) return causeOfFailure(found) === "permission" ? [] : found;
+  const args = arrayAt(found, "spec", "template", "spec", "containers").flatMap((container) =>
+    stringsAt(container, "args"),
+  );
+  return Array.from(args.join(" ").matchAll(/--override-manager[= ](\S+)/g), ([, name = ""]) => name);
+}
