@@ -9,6 +9,7 @@ const KUBERNETES = process.env.K8S_VERSION ?? "1.34.3";
 const OLDEST_KUBERNETES = "1.29.4";
 const CODE_SERVER = "4.114.0";
 const FLUX = "2.8.8";
+const ARGO_CD = "3.4.3";
 const ENVTEST = "1.34.1";
 
 // From envtest-releases.yaml in kubernetes-sigs/controller-tools.
@@ -158,6 +159,13 @@ export async function fluxProgram(): Promise<string> {
   const program = prefix ? onPath("flux", [join(prefix, "bin")]) : onPath("flux");
   if (!program) throw new Unavailable("flux was not found. Put it on the PATH, or install micromamba.");
   return program;
+}
+
+/** The whole of Argo CD is one program. */
+export async function argoProgram(): Promise<string> {
+  const prefix = await fromCondaForge(`argocd-${ARGO_CD}`, [`argocd-cli=${ARGO_CD}`]);
+  if (!prefix) throw new Unavailable("Argo CD could not be installed from conda-forge. Install micromamba.");
+  return join(prefix, "bin", "argocd");
 }
 
 export interface BrowserEditor {

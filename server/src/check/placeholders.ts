@@ -12,7 +12,7 @@ export function placeholdersIn(manifest: JsonObject, isCustom: boolean): Uncerta
   mapTexts(manifest, (text, pointer) => {
     const variable = VARIABLE.exec(text)?.[0];
     if (variable !== undefined && takesNoVariable(pointer, isCustom)) {
-      const why = `This holds the variable ${variable.replace(/[:=-].*/, "}")}, so the value that will be deployed is not known. Fill it in first, as in "envsubst < FILE | fieldwise check -".`;
+      const why = `This holds the variable ${variable.replace(/[:=-].*/, "}")}, so the value that will be deployed is not known. Fill it in first, for example with envsubst.`;
       found.push({ pointer, why, isUnfilled: true });
     }
     return text;

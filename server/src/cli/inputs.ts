@@ -192,7 +192,8 @@ function inputsOf(run: CheckRun, gate: Gate, discovery?: Discovery): Inputs {
   const builds = run.results.map(({ build }) => build);
   const failures = run.failures.map(({ source, error }): Unchecked => {
     const label = source.label(process.cwd());
-    const what = `the ${label.includes(source.noun) ? label : `${source.noun} ${label}`}`;
+    const noun = source.isPlain && isFolder(DISK, source.path) ? "files in" : source.noun;
+    const what = `the ${label.includes(noun) ? label : `${noun} ${label}`}`;
     return { cause: "build", what, reason: causeOf(error), of: source };
   });
   const elsewhere = [

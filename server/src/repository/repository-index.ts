@@ -185,7 +185,9 @@ export class RepositoryIndex {
     log(
       `${file} belongs to ${nonEmpty(listOf(sources.map(({ noun, path }) => `the ${noun} source at ${path}`))) ?? "no source"}.`,
     );
-    const doubts = declared.length > 0 ? [] : (survey?.leftOut().filter(({ concernsAll }) => concernsAll) ?? []);
+    const isSettled = declared.length + this.controlledWith(file).length > 0;
+    const doubts =
+      survey?.leftOut().filter(({ concernsAll, cause }) => concernsAll && !(isSettled && cause === "permission")) ?? [];
     return { sources, doubts: survey ? [...this.mistakes(), ...doubts] : [] };
   }
 

@@ -232,6 +232,7 @@ test("every code that one version of an object can show in a manifest has a fixt
   const isMarked = (code: string) => FIXTURES[code]?.some(([, , text]) => text.includes(`^ ${code}`));
   expect(CODES.filter((code) => !isMarked(code))).toEqual([
     "prune",
+    "drift",
     "server-warning",
     "contested",
     "hand-edit",

@@ -48,6 +48,6 @@ test("a finding on a live object that has no file reaches every format, with no 
   expect((sarifLog(report, "1", PAGE) as any).runs[0].results[0].locations).toEqual([
     { logicalLocations: [{ name: "Deployment/web", kind: "resource" }] },
   ]);
-  const inputs: any = { unchecked: [] };
-  expect([exitCodeOf(results, inputs), exitCodeOf(results, inputs, true)]).toEqual([0, 1]);
+  const exitWith = (...failOn: string[]) => exitCodeOf(results, { unchecked: [], gate: { accept: [], failOn } } as any);
+  expect([exitWith(), exitWith("removal")]).toEqual([0, 1]);
 });

@@ -4,6 +4,7 @@ import { lookupGapsIn } from "../../check/report/unchecked";
 import { Recorder } from "../../cluster/snapshots/snapshot";
 import { secretPointersIn } from "../../findings/apply-context";
 import { extract } from "../../operations/ownership/extract";
+import { readLive } from "../../operations/named-object";
 import { resolveName } from "../../operations/ownership/live-selection";
 import { shownPath } from "../../system/paths";
 import { connect } from "../connection";
@@ -28,6 +29,10 @@ export async function snapshotCommand(paths: readonly string[], flags: Flags): P
   const { checked } = inputs;
   skippedText(inputs.skipped).forEach(complain);
   requireAnswers(inputs);
+  // No manifest tells which values of an object that the deploy deletes came from a Secret.
+  const deleted = inputs.results.flatMap(({ pruned }) => pruned).filter(({ verdict }) => verdict === "delete");
+  for (const object of await Promise.all(deleted.map(({ identity }) => readLive(recorder, identity))))
+    recorder.hide(object.ref, secretPointersIn(object, object.live));
   for (const apply of checked.flatMap(({ analysis }) => applyOf(analysis) ?? []))
     recorder.hide(apply.ref, secretPointersIn(apply, apply.target.live ?? {}));
   // A kind that the cluster does not serve is no gap: the snapshot records which kinds are served.

@@ -49,7 +49,7 @@ export function overviewOf(
     unchecked: scan.unchecked,
     leftOut: {
       what: "Secrets are not scanned",
-      reason: 'Secrets, events and leases are read only when you name them, as in "fieldwise scan secrets".',
+      reason: "This view reads no Secrets, events or leases. The command line scans them when you name their type.",
     },
   };
 }

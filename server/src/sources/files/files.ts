@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { listOf } from "../../base/wording";
 import { decodeText } from "../../manifest/decode";
 import type { ManifestFile } from "../../manifest/manifest-file";
-import { filesBelow, isFolder, readPipe, type Files } from "../../system/files";
+import { filesBelow, isFolder, isUnreachable, readPipe, type Files } from "../../system/files";
 import { displayPath, shownPath } from "../../system/paths";
 import type { DeclarableKind, PartsOfSources } from "../declaration";
 import { KUBECTL_RULES } from "../kubectl-rules";
@@ -114,6 +114,7 @@ function list(
   if (given === STANDARD_INPUT) return { files: [given], folders: [] };
   const path = resolve(given);
   const stats = disk.stat(path);
+  if (isUnreachable(disk, path)) return { files: [path], folders: [] };
   if (!stats) throw new SourceError(`${shownPath(path)} does not exist. Check the path.`);
   if (stats.kind !== "folder") return { files: [path], folders: [] };
   if (recursive) return { files: filesBelow(disk, path).filter(hasManifestExtension), folders: [] };

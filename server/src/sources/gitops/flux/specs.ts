@@ -73,20 +73,21 @@ const ARTIFACT_GENERATOR = () => ({
 
 const under = (parent: string, keys: string): string[] => keys.split(" ").map((key) => `${parent}${key}`);
 
-const TIMING = "interval retryInterval timeout suspend dependsOn wait healthChecks healthCheckExprs serviceAccountName";
+const TIMING = "interval timeout suspend dependsOn healthCheckExprs serviceAccountName";
+const CHART_KEYS = "interval verify reconcileStrategy sourceRef.apiVersion";
 const SOURCE_KEYS =
-  "interval timeout suspend secretRef certSecretRef proxySecretRef serviceAccountName provider passCredentials accessFrom type verify layerSelector recurseSubmodules reconcileStrategy sourceRef.apiVersion";
+  "timeout suspend secretRef certSecretRef proxySecretRef serviceAccountName provider layerSelector recurseSubmodules";
 const ACTION_KEYS =
   "timeout strategy remediation disableWait disableWaitForJobs disableOpenAPIValidation disableSchemaValidation";
 
 export const KUSTOMIZATION_KEYS: KeyTable = {
   // A Kustomization that is deleted is unchecked whatever its policy.
-  withoutEffect: under("", `${TIMING} deletionPolicy sourceRef.apiVersion`),
+  withoutEffect: under("", `${TIMING} retryInterval wait healthChecks deletionPolicy sourceRef.apiVersion`),
   needingChange: ["force"],
 };
 
 export const SOURCE_TABLE: KeyTable = {
-  withoutEffect: under("", `${SOURCE_KEYS} ref.branch ref.name ref.commit ref.digest ref.semverFilter`),
+  withoutEffect: under("", `${CHART_KEYS} ${SOURCE_KEYS} ref.branch ref.name ref.commit ref.digest ref.semverFilter`),
   whenEdited: ["ref.branch", "ref.name", "ref.commit", "ref.digest"],
 };
 
@@ -99,7 +100,7 @@ export const HELM_RELEASE_KEYS: KeyTable = {
       "",
       `${TIMING} waitStrategy maxHistory persistentClient test rollback uninstall driftDetection.ignore chart.metadata chartRef.apiVersion`,
     ),
-    ...under("chart.spec.", SOURCE_KEYS),
+    ...under("chart.spec.", CHART_KEYS),
     ...under("install.", `${ACTION_KEYS} replace createNamespace`),
     ...under("upgrade.", `${ACTION_KEYS} cleanupOnFail chartNameChangeStrategy`),
   ],
