@@ -15,7 +15,7 @@ test("while .fieldwise.yaml has a mistake, the editor writes nothing and is not 
   expect(await lsp.preview(file)).toEqual(refused);
   const { unchecked } = await lsp.open(file, box.read(file));
   expect([unchecked, (await lsp.status(file)).state]).toEqual([
-    [{ what: "the declared sources", reason: expect.stringContaining(MISTAKE) }],
+    [{ cause: "build", what: "the declared sources", reason: expect.stringContaining(MISTAKE) }],
     "unknown",
   ]);
   expect(await lsp.preview(file)).toEqual(refused);

@@ -347,7 +347,9 @@ test("a user who may not list Kustomizations gets the files' own, and is asked f
   const check = () => box.check(`--context ${name}`);
   const byFiles = await check();
   expect(byFiles.brief).toContain("overwrite .data.mode kubectl-patch");
-  expect(byFiles.report.unchecked[0].what).toBe(`what the Flux Kustomization ${box.namespace}/app deletes`);
+    expect(byFiles.report.unchecked).toContainEqual(
+    expect.objectContaining({ cause: "permission", what: `what the Flux Kustomization ${box.namespace}/app deletes` }),
+  );
 
   box.write(
     "gitops/staging/app.yaml",
@@ -362,9 +364,7 @@ test("a user who may not list Kustomizations gets the files' own, and is asked f
   box.write(".fieldwise.yaml", "sources: [{ flux: gitops/prod }]\n");
   const stated = await check();
   expect([stated.code, stated.brief]).toEqual([1, ["unknown", "overwrite .data.mode kubectl-patch"]]);
-  expect(stated.report.unchecked.map(({ what }: any) => what)).toContain(
-    "what gitops/staging defines (Flux Kustomization app)",
-  );
+    expect(stated.report.skipped.map(({ file }: any) => file)).toEqual(["gitops/staging"]);
 
   for (const path of [".fieldwise.yaml", "gitops/prod", "gitops/staging"])
     rmSync(`${box.cwd}/${path}`, { recursive: true });

@@ -54,7 +54,7 @@ test("a client-side release gets overwrite, and the real upgrade does overwrite"
   expect((await box.live(deployment({ name: "shop-checkout" }))).spec.replicas).toBe(2);
 });
 
-test("subcharts count, hooks do not, and a random value is unknown only where another manager owns it", async ({
+test("subcharts and hooks count, and a random value is unknown only where another manager owns it", async ({
   box,
 }) => {
   const map = (name: string, data: string, extra = "") =>
@@ -81,6 +81,7 @@ test("subcharts count, hooks do not, and a random value is unknown only where an
   expect(report.objects).toMatchObject([
     { name: "db", verdict: "conflict" },
     { name: "random", verdict: "unknown" },
+    { name: "hook", verdict: "create", hook: "pre-upgrade" },
   ]);
   expect(findings.map((found) => `${found.code} ${found.path} ${found.file}:${found.line}`).sort()).toEqual([
     "conflict .data.fixed app/charts/db/templates/map.yaml:8",

@@ -92,6 +92,8 @@ renderTest("overlays: a CRD and a Namespace that one source adds and others use"
   box.write("new/kustomization.yaml", { resources: ["../base"], namespace: fresh });
   box.write("prod/kustomization.yaml", { resources: ["../base"], namePrefix: "prod-" });
   box.write("plain/widget.yaml", widget({ size: 2 }));
+  // An overlay of which nothing exists would be taken for another cluster's.
+  box.write(".fieldwise.yaml", "sources: [{ kustomize: new }]\n");
   await box.apply(configMap({ a: "1" }, "prod-settings"), "ci");
   await commit(box);
 
@@ -167,7 +169,7 @@ fluxTest(
 
     const { report } = await expectSameReports(box, lsp);
     expect(report.unchecked).toEqual([
-      { what: "whether any Flux Kustomization deploys this repository", reason: expect.stringContaining("Try again") },
+      { cause: "request", what: "whether any Flux Kustomization deploys this repository", reason: expect.stringContaining("Try again") },
     ]);
     await lsp.open(file, box.read(file));
     expect([lsp.brief(file), (await lsp.status(file)).state]).toEqual([["1 unchecked"], "unknown"]);

@@ -34,6 +34,7 @@ async function readOne(reader: ClusterReader, { type, namespace, name }: Referen
 /** The objects that the repository's sources build for one cluster, for the definitions that refer to them. */
 export class Catalog {
   private readonly built = new Map<string, Definition>();
+  private readonly answers = new Map<string, Definition | undefined | ClusterError>();
   /** The Flux sources that `.fieldwise.yaml` shows to be made from this repository, whatever their address. */
   readonly statedSources = new Set<string>();
   /** The requests that failed for a reason that may pass, by what they were to tell. */
@@ -78,6 +79,16 @@ export class Catalog {
   }
 
   async findIfReadable(reader: ClusterReader, reference: Reference): Promise<Definition | undefined> {
-    return unlessFailed(await this.find(reader, reference));
+    const answer = await this.find(reader, reference);
+    this.answers.set(keyOfReference(reference), answer);
+    return unlessFailed(answer);
+  }
+
+  /** The same as `find`, without asking again for what a definition was resolved by. */
+  async recall(reader: ClusterReader, reference: Reference): Promise<Definition | undefined | ClusterError> {
+    const key = keyOfReference(reference);
+    return (
+      this.inRepository(reference) ?? (this.answers.has(key) ? this.answers.get(key) : this.find(reader, reference))
+    );
   }
 }

@@ -6,7 +6,6 @@ import { KUBECTL_RULES } from "../kubectl-rules";
 import { SourceError, type Tools } from "../program";
 import type { Build, Definition, Source } from "../source";
 import { inputsOf } from "../source-file";
-import type { LeftOut } from "../source-kind";
 import type { Unchecked } from "../unchecked";
 import type { Catalog } from "./catalog";
 import { digestOf } from "./definition";
@@ -35,7 +34,7 @@ export interface Resolution {
   readonly source: Source | NoSource;
 }
 
-export interface NoSource extends Pick<LeftOut, "whyElsewhere"> {
+export interface NoSource {
   /** The cause and the remedy. */
   readonly reason: string;
 }
@@ -44,8 +43,8 @@ export function isSource(source: Source | NoSource): source is Source {
   return "build" in source;
 }
 
+/** It is not just skipped, since the address may be another name for this very cluster. */
 export const OTHER_CLUSTER: NoSource = {
-  whyElsewhere: "is deployed to another cluster",
   reason:
     "It deploys to another cluster. To check its folder against that cluster, declare the folder with a context in .fieldwise.yaml.",
 };

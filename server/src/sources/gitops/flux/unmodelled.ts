@@ -47,7 +47,7 @@ export async function uncheckedArtifact(
 ): Promise<Unchecked[]> {
   if (reference.type !== typeIn(SOURCE_GROUP, "GitRepository")) return [];
   const { disk, root } = catalog.repository;
-  const read = await catalog.find(reader, reference);
+  const read = await catalog.recall(reader, reference);
   const subject = `the Flux GitRepository ${reference.namespace}/${reference.name}`;
   // A declaration is the user's word for what cannot be read.
   const isStated =
