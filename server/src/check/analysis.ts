@@ -23,6 +23,8 @@ export interface AnalysisRequest {
   readonly uncertainties: readonly Uncertainty[];
   /** The facts are those that earlier objects of the input will bring about, so the server cannot be asked yet. */
   readonly dependsOnInput: boolean;
+  /** Set for the trial of a fix, which needs only the codes and paths of the findings. */
+  readonly isTrial?: boolean;
   /** The object in git's history, if that was asked for. */
   readonly committed?: CommittedObject;
 }

@@ -91,6 +91,7 @@ export function prepareApply(
     uncertainties: doubt === undefined ? uncertainties : [...uncertainties, { pointer: [], why: doubt }],
     secretFields: [...secret, ...secretFields, ...credentials],
     committed: request.committed,
+    isTrial: request.isTrial,
     remarks,
     obstacle: prepared.obstacle,
     deployer: source.deployer,

@@ -43,6 +43,8 @@ export interface ApplyContext {
   readonly secretFields: readonly Path[];
   readonly remarks: readonly FieldRemark[];
   readonly committed?: CommittedObject;
+  /** Set where nobody reads the messages. */
+  readonly isTrial?: boolean;
   /** Why Fieldwise must not write it, as far as the deployer's rules tell. */
   readonly obstacle: string | undefined;
   readonly deployer: DeployerRules;

@@ -80,6 +80,8 @@ function unpredictedClash(
 
 function clashFinding(apply: ApplyContext, clash: Clash, wording: ClashWording): Finding {
   const { path, owners } = clash;
+  // An object may have thousands of clashes, and their wording costs more than their prediction.
+  if (apply.isTrial) return findingAt(apply, wording.code, path, "", owners);
   const cause = causeOfClash(apply, path);
   // The advice about an injector also says what forcing would break, so it wins over that of the cause.
   const isInjected = owners.some((owner) => profileOf(owner).role === "injector");

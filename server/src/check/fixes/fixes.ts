@@ -151,7 +151,7 @@ function areInText({ request: { object } }: Analysis, changes: readonly FieldCha
 function afterChanges({ request }: Analysis, changes: readonly FieldChange[]): Analysis {
   const { object } = request;
   const value = objectAt(withFieldChanges(object.value, withEmptiedParents(object.value, changes)));
-  return analyze({ ...request, object: { ...object, value } });
+  return analyze({ ...request, object: { ...object, value }, isTrial: true });
 }
 
 /** A finding's edits and its release each try the field's removal, and a trial analyzes the whole object. */

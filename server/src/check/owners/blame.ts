@@ -1,5 +1,6 @@
 import { objectAt, type JsonObject } from "../../base/json";
 import { withValue } from "../../base/json-edits";
+import { cached } from "../../base/memo";
 import type { Owner } from "../../fields/managed-fields";
 import { mapTexts, showOpaque } from "../../fields/opaque";
 import { maskSecret, type Masking } from "../../fields/secret";
@@ -32,7 +33,8 @@ export function blameLines(
     if (children.some((child) => lineAt(child.node.head.start) === first)) return children.forEach(visit);
     const last = children.length > 0 ? first : lineAt(Math.max(body.end, head.end));
     for (let line = first; line <= last; line++) {
-      byLine.set(line, new Set([...(byLine.get(line) ?? []), ...owners]));
+      const known = cached(byLine, line, () => new Set());
+      for (const owner of owners) known.add(owner);
     }
     children.forEach(visit);
   };
