@@ -116,7 +116,7 @@ test("input without an object exits 2, names what was skipped, and sends no requ
   expectOneClearMessage(await box.fieldwise("check -"), 2, /contains no Kubernetes object\. Pass/);
   const folder = await box.fieldwise("check files");
   expectOneClearMessage(folder, 2, /Skipped files\/compose.yaml: it contains no Kubernetes object/);
-  expect(folder.stdout).toContain("Skipped files/template.yaml: it is a template");
+  expect(folder.stdout).toContain("Not checked: files/template.yaml. It is a template");
   expect(proxy.seen).toEqual([]);
 });
 

@@ -1,5 +1,6 @@
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, truncateSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { bootstrap, installFlux, reconcile, upgradeRelease } from "../controllers/flux";
 import { commit, initRepository, setEntries } from "../controllers/replay";
@@ -117,6 +118,8 @@ test("a chart with subcharts is judged by its stored manifest, until it is fetch
     ]);
     expect(stored.report.unchecked).toEqual([
       {
+        cause: "not-at-hand",
+        source: `Flux HelmRelease ${box.namespace}/search`,
         what: expect.stringContaining("a change to the chart or the values"),
         reason: expect.stringMatching(/does not include its subcharts.*--fetch-charts/),
       },
@@ -130,6 +133,9 @@ test("a chart with subcharts is judged by its stored manifest, until it is fetch
     box.write("gitops/app/search.yaml", box.read("gitops/app/search.yaml").replace("replicas: 2", "replicas: 6"));
     expect((await box.check("--fetch-charts")).brief).toEqual([]);
     expect(requests).toEqual(["/index.yaml", "/search-1.0.0.tgz"]);
+    const cache = join(box.home, ".cache/fieldwise/charts");
+    truncateSync(join(cache, readdirSync(cache)[0]), 200);
+    expect([(await box.check("--fetch-charts")).code, requests.length]).toEqual([0, 4]);
     await reconcile(box, root);
     await upgradeRelease(box, release, published);
     expect((await box.live(SEARCH)).spec.replicas).toBe(6);

@@ -157,6 +157,10 @@ test("only the hooks that the deploy runs are reported, and one that stays fails
   );
   expect(await hooksOf()).toEqual([1, "each invalid"]);
   await expect(deployChart(box)).rejects.toThrow("already exists");
+
+  box.write("chart/templates/each.yaml", hook("each", "helm.sh/hook: pre-upgrade").replace("name:", "generateName:"));
+  expect(await hooksOf()).toEqual([1, "eachxxxxx invalid"]);
+  await expect(deployChart(box)).rejects.toThrow("resource name may not be empty");
 });
 
 test("a release with the chart's name and unknown templates is a guess", async ({ box }) => {
@@ -202,7 +206,9 @@ fluxTest("a setting that is not modelled is unchecked by name, where it can matt
 
   await box.patch(source, "flux", { spec: { ignore: null } });
   rmSync(join(box.cwd, "gate/cluster/app.yaml"));
-    expect(gapsOf(await box.check([]))).toContain(`setting: what is deleted together with Kustomization/app in ${box.namespace}`);
+  expect(gapsOf(await box.check([]))).toContain(
+    `setting: what is deleted together with Kustomization/app in ${box.namespace}`,
+  );
 });
 
 test("Applications that deploy copies of themselves end at the stated limit, and Apply leaves hooks out", async ({
@@ -287,4 +293,18 @@ test("a scan finds hotfixes by kubectl apply, and an edit to a ConfigMap of one 
   expect(
     objects.flatMap(({ name, findings }: any) => findings.map(({ code, path }: any) => `${name} ${code} ${path}`)),
   ).toEqual(names.toSorted().map((name) => `${name} hand-edit .data.a`));
+});
+
+test("a checkout with CRLF is no change to a chart that a controller renders", async ({ box }) => {
+  await Promise.all([installArgo(box), initRepository(box)]);
+  const body = 'data: { file: {{ .Files.Get "app.conf" | quote }} }';
+  writeChart(box, {}, { "map.yaml": template("ConfigMap", "settings", body) }, "gate/chart");
+  box.write("gate/chart/app.conf", "a=1\nb=2\n");
+  await commit(box);
+  await deploy(box, application(box, "web", { path: "gate/chart" }));
+  await runIn(box, "git", ["config", "core.autocrlf", "true"]);
+  rmSync(join(box.cwd, "gate"), { recursive: true });
+  await runIn(box, "git", ["checkout", "--quiet", "."]);
+  expect(box.read("gate/chart/app.conf")).toBe("a=1\r\nb=2\r\n");
+  expect(await box.check([])).toMatchObject({ code: 0, verdicts: ["unchanged"] });
 });

@@ -234,6 +234,7 @@ describe("what cannot be read", () => {
     const { code, brief, report } = await scanOf(box, "--context lister");
     expect([code, brief]).toEqual([0, [`ConfigMap/settings client-side ${CLIENT_SIDE}`]]);
     expect(report.unchecked).toContainEqual({
+      cause: "permission",
       what: `deployments.apps in namespace "${box.namespace}"`,
       reason: expect.stringContaining("Ask for the list permission"),
     });

@@ -11,7 +11,7 @@ const failing = (part: string) => (exchange: Exchange) => exchange.url.includes(
 // Only the retries are short. A short watch would count as lost whenever the machine stalls.
 const QUICK = { inProcess: { timing: { ...TIMING, firstRetryMs: 50, maxRetryMs: 800 } } };
 
-test("a failed list of autoscalers shows in every format, and fails only a strict check", async ({ box, proxy }) => {
+test("a failed list of autoscalers shows in every format, and is not green", async ({ box, proxy }) => {
   await box.apply(web, "kubectl");
   box.write("web.yaml", web);
   expect(await box.check("web.yaml --strict")).toMatchObject({ code: 0, report: { unchecked: [] } });
@@ -25,7 +25,7 @@ test("a failed list of autoscalers shows in every format, and fails only a stric
     box.fieldwise("check web.yaml -o sarif"),
     box.fieldwise("snapshot web.yaml"),
   ]);
-  expect(json).toMatchObject({ code: 0, report: { unchecked: [{ what, reason: expect.stringContaining("503") }] } });
+  expect(json).toMatchObject({ code: 2, report: { unchecked: [{ what, reason: expect.stringContaining("503") }] } });
   expect([text.code, text.stdout]).toEqual([
     2,
     expect.stringMatching(/Not checked: whether[^]*1 unchanged.*not be checked/),

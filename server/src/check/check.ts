@@ -52,7 +52,7 @@ export class Checker {
   /** Takes in what git's history says about some objects, by their keys. Says whether another check would differ. */
   recall(committed: ReadonlyMap<string, CommittedObject>): boolean {
     const valuesOf = (all: typeof committed): Json =>
-      Array.from(all, ([key, { deployed, earlier }]) => [key, deployed, earlier ?? null]);
+      Array.from(all, ([key, { deployed, earlier }]) => [key, deployed, ...earlier.map((one) => one ?? null)]);
     if (equal(valuesOf(committed), valuesOf(this.committed))) return false;
     this.committed = committed;
     return true;

@@ -33,11 +33,11 @@ export async function recallCommitted(
         const { object, identity } = analysis.request;
         const twinAt = async (commit: string | undefined): Promise<JsonObject | undefined> =>
           commit === undefined ? undefined : (await versionAt(commit))?.find((old) => isSameObject(old, object.value));
-        const [last, beforeLast] = await history.commitsBefore(input.source, files, time);
+        const [last, ...before] = await history.commitsBefore(input.source, files, time);
         const deployed = await twinAt(last);
-        // An ordinary change is told by the first version alone, which saves a render.
+        // An ordinary change is told by the first version alone, which saves the other renders.
         if (!deployed || !hasUnexplainedChange(analysis, deployed)) return [];
-        return [[identityKey(identity), { deployed, earlier: await twinAt(beforeLast) }]];
+        return [[identityKey(identity), { deployed, earlier: await Promise.all(before.map(twinAt)) }]];
       });
     },
   );
@@ -55,8 +55,7 @@ function mayHaveDrifted(analysis: Analysis | undefined): boolean {
 
 function hasUnexplainedChange({ apply, prediction }: ApplyAnalysis, deployed: JsonObject): boolean {
   return (
-    prediction !== undefined &&
-    DRIFT.predict({ ...apply, committed: { deployed, earlier: undefined } }, prediction).length > 0
+    prediction !== undefined && DRIFT.predict({ ...apply, committed: { deployed, earlier: [] } }, prediction).length > 0
   );
 }
 

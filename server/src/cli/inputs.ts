@@ -99,7 +99,7 @@ export async function checkSources(
   const configs = configsAround(sources);
   const readerFor = readersBeside(usual, flags, isOnlyContext);
   const deploys = sources.flatMap((source) => {
-    const bound = boundContexts(configs, source);
+    const bound = isOnlyContext ? [] : boundContexts(configs, source);
     const readers = bound.includes(usual.origin.context) ? [] : bound.flatMap((context) => readerFor(context) ?? []);
     return (readers.length > 0 ? readers : [usual]).map((reader) => ({ source, reader, options: optionsOf(flags) }));
   });

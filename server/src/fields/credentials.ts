@@ -10,15 +10,17 @@ import type { Path } from "./path";
 import { pathTo } from "./typed-value";
 
 const CREDENTIAL =
-  /pass(word|wd|phrase)|secret|token|credential|(api|access|private|encryption|signing|license)_?key|(^|_)(pass|pwd|dsn|auth)$/;
+  /pass(word|wd|phrase)|credential|(secret|token)(_|$)|(api|access|private|encryption|signing|license)_?key|(^|_)(pass|pwd|dsn|auth)$/;
 /** Such a name only says where a credential is, or how it is treated. */
 const REFERENCE = /(name|names|ref|file|path|dir|url|type|enabled|seconds|ttl)$|^checksum_|^existing_/;
 /** A setting inside a longer text, such as a line of a configuration file or a flag. */
-const ASSIGNMENT = /(?<![\w.-])([\w.-]{1,80})["']?[ \t]*[:=][ \t]*[^\s,}]/g;
+const ASSIGNMENT = /(?<![\w.-])([\w.-]{1,80})(?:["']?[ \t]*=|["']:|:[ \t])[ \t]*[^\s,}]/g;
 const PASSWORD_IN_ADDRESS = /:\/\/[^\s/:@]*:[^\s/@]+@/;
 
 function isCredentialName(name: string): boolean {
+  // The domain before a label's or an annotation's name says nothing about its value.
   const words = name
+    .replace(/^[\w-]+\.[\w.-]+\//, "")
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .replace(/[^a-z\d]+/gi, "_")
     .toLowerCase();

@@ -56,8 +56,8 @@ export interface ApplyContext {
 export interface CommittedObject {
   /** As the repository had it when its deployer last wrote it. */
   readonly deployed: JsonObject;
-  /** The version before that, which a slow pipeline may have deployed instead. */
-  readonly earlier: JsonObject | undefined;
+  /** The versions before that, the newest first. A slow pipeline may have deployed one of these instead. */
+  readonly earlier: readonly (JsonObject | undefined)[];
 }
 
 export type NamespaceState = "missing" | "terminating" | undefined;

@@ -4,7 +4,7 @@ import { ResourceWatch, type Revision } from "../cluster/watch/resource-watch";
 import type { Timing } from "../cluster/watch/timing";
 import { kindSchemaOf } from "../fields/kind-schema";
 import { FREE_FORM, type MergeType } from "../fields/merge-type";
-import { liveSecretFields } from "../sources/gitops/flux/live-secrets";
+import { liveSecretFields } from "../sources/registry";
 import { JobQueue } from "../system/jobs";
 import { ChangeHistory, type Happening } from "./change-history";
 import type { Scope } from "./scope";

@@ -7,7 +7,7 @@ import type { Owner } from "../fields/managed-fields";
 import type { Path } from "../fields/path";
 import { namesOf } from "../managers/wording";
 import type { ApplyTarget } from "../predict/prediction";
-import { liveSecretFields } from "../sources/gitops/flux/live-secrets";
+import { liveSecretFields } from "../sources/registry";
 import { UsageError } from "./errors";
 
 export interface LiveObject {

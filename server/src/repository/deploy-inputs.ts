@@ -1,10 +1,8 @@
 // Tells the files that may feed a deploy from those that plainly do not, such as a README or a program's source.
 
 import { basename, dirname } from "node:path";
-import { CONFIG_NAME } from "../sources/declaration";
-import { isValuesFile } from "../sources/helm/chart";
+import { isValuesFile } from "../sources/registry";
 import { readSourceFile } from "../sources/source-file";
-import { subjectAt, type Unchecked } from "../sources/unchecked";
 import { filesBelow, isFolder, isUnreachable, type Files } from "../system/files";
 import { rootAround } from "../system/git";
 import { displayPath } from "../system/paths";
@@ -28,10 +26,6 @@ const TOOL_FOLDER =
 const TOOL_FILE =
   /^(\.[^/]+|(docker-)?compose([.-].+)?\.ya?ml|(pnpm-.+|mkdocs|codecov|openapi|swagger|buf(\..+)?|sqlc|action|pubspec|lefthook|crowdin|_config|azure-pipelines|bitbucket-pipelines|cloudbuild|artifacthub-.+|Taskfile)\.ya?ml)$/i;
 
-export function isHelmfile(path: string): boolean {
-  return /^helmfile.*\.ya?ml(\.gotmpl)?$/.test(basename(path)) || basename(dirname(path)) === "helmfile.d";
-}
-
 export function mayFeedDeploy(disk: Files, path: string): boolean {
   const name = basename(path);
   // A submodule may hold anything.
@@ -41,9 +35,4 @@ export function mayFeedDeploy(disk: Files, path: string): boolean {
   if (DEPLOY_FORMAT.test(name) || /values.*\.json$/i.test(name)) return true;
   const [, telling] = TELLING_TEXTS.find(([names]) => names.test(name)) ?? [];
   return telling !== undefined && (isUnreachable(disk, path) || telling.test(readSourceFile(disk, path).text));
-}
-
-export function unreadHelmfile(path: string, root: string): Unchecked {
-  const reason = `Fieldwise does not read helmfiles. Check each of its releases with --helm, and list the file under "exclude" in ${CONFIG_NAME}.`;
-  return { cause: "unread-file", what: displayPath(path, root), reason, of: subjectAt(path) };
 }

@@ -12,6 +12,7 @@ import { displayPath, isInside, keySetOf, pathKey, PathMap } from "../system/pat
 /** What a pull request is usually merged into, and so what is deployed. */
 const MAIN_BRANCHES = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
 const MAX_CHANGED_FILES = 50;
+const MAX_VERSIONS = 6;
 
 export class RepositoryHistory {
   private readonly bases = new PathMap<Promise<string | undefined>>();
@@ -24,14 +25,14 @@ export class RepositoryHistory {
     private readonly ref?: string,
   ) {}
 
-  /** The last two commits up to `time` that changed one of these files, the newest first. */
+  /** The last few commits up to `time` that changed one of these files, the newest first. */
   async commitsBefore(source: Source, files: readonly string[], time: string): Promise<string[]> {
     const [root, base] = [this.rootOf(source), await this.baseOf(source)];
     if (base === undefined) return [];
     const args = [
       "rev-list",
       "--first-parent",
-      "--max-count=2",
+      `--max-count=${MAX_VERSIONS}`,
       `--until=${time}`,
       base,
       "--",

@@ -6,10 +6,15 @@ import { cached, once } from "../base/memo";
 import { count, listOf, quoted } from "../base/wording";
 import type { ClusterReader, Resource } from "../cluster/reader";
 import { CONFIG_NAME, type Declaration } from "../sources/declaration";
-import { unreadTemplate } from "../sources/files/files";
-import { roleOfFile, type FileRole } from "../sources/files/parsed";
 import { SourceError } from "../sources/program";
-import { MARKER_NAMES, plainFolder, SourceFinder, type Controlled } from "../sources/registry";
+import {
+  MARKER_NAMES,
+  plainFolder,
+  roleOfFile,
+  SourceFinder,
+  type Controlled,
+  type FileRole,
+} from "../sources/registry";
 import type { Build, SkippedFile, Source, Statement } from "../sources/source";
 import { hasManifestExtension, readSourceFile } from "../sources/source-file";
 import type { DiskChange, FoundSource, LeftOut, SourceSearch } from "../sources/source-kind";
@@ -22,8 +27,8 @@ import { coveredBy, includesPath, isInside, PathMap, samePath } from "../system/
 import type { Acceptance } from "./acceptance";
 import { readConfigs, readSetting, uncheckedOfMistakes, type Config } from "./config";
 import { declaredSources, whyNotHere, type Declared } from "./declared";
-import { isHelmfile, unreadHelmfile } from "./deploy-inputs";
 import { SourceMemory } from "./source-memory";
+import { straysIn } from "./strays";
 import { Survey } from "./survey";
 import { readerOf, Surveyor, type IndexOptions } from "./surveyor";
 import { Wholes } from "./wholes";
@@ -215,30 +220,13 @@ export class RepositoryIndex {
         ({ concernsAll, cause }) =>
           !concernsAll || cause !== "permission" || undeclared.length > 0 || known.length === 0,
       );
-    const loose = Array.from(survey.folders(), ([folder]) => survey.looseIn(folder)).flat();
-    const withRole = (role: FileRole): string[] => loose.filter((path) => this.roleOf(path) === role);
-    const unread = [
-      ...withRole("template").map((path) => unreadTemplate(path, rootOf(path))),
-      ...survey.of.files.filter(isHelmfile).map((path) => unreadHelmfile(path, rootOf(path))),
-    ];
+    const strays = straysIn(survey, (file) => this.roleOf(file), rootOf);
     const elsewhere = this.declared().filter((one) => !this.isHere(one));
     return {
       sources: [...known, ...undeclared],
-      leftOut: [
-        ...this.mistakes(),
-        ...leftOut,
-        ...wholes.filter((one) => "reason" in one),
-        ...unread.map((one) => ({ ...one, paths: one.of ? [one.of.path] : [] })),
-      ],
+      leftOut: [...this.mistakes(), ...leftOut, ...wholes.filter((one) => "reason" in one), ...strays.leftOut],
       skipped: [
-        ...survey
-          .claims()
-          .flatMap(({ unused }) => unused())
-          .filter(({ path }) => survey.isFree()(path) && this.isManifest(path)),
-        ...withRole("other-tool").map((path) => ({
-          path,
-          because: "configures another tool, and is not for a cluster",
-        })),
+        ...strays.skipped,
         ...elsewhere
           .filter(({ path }) => !known.some(({ source }) => samePath(source.path, path)))
           .map(({ path, statement }) => ({

@@ -32,8 +32,14 @@ export function withDefaultNamespace(object: JsonObject, namespace: string | und
   return textAt(object, "metadata", "namespace") ? object : withValue(object, ["metadata", "namespace"], namespace);
 }
 
+const GENERATED = "xxxxx";
+
 /** A hook that gets a new name at each run has a stand-in for it, under which no object exists. */
 export function withGeneratedName(hook: JsonObject): JsonObject {
   const prefix = textAt(hook, "metadata", "generateName");
-  return prefix === undefined || nameOf(hook) !== "" ? hook : withValue(hook, ["metadata", "name"], `${prefix}xxxxx`);
+  return prefix === undefined || nameOf(hook) !== "" ? hook : withValue(hook, ["metadata", "name"], prefix + GENERATED);
+}
+
+export function hasGeneratedName(hook: JsonObject): boolean {
+  return nameOf(hook) === (textAt(hook, "metadata", "generateName") ?? "/") + GENERATED;
 }

@@ -39,7 +39,7 @@ test("a host that leaves an Ingress, and a rule that leaves a Role, are asked ab
     'Removes {"host":"admin.shop.example.com"} from rules in Ingress/front.',
   );
   expect(await questionFor("role", role("pods", "services", "events"))).toContain(
-    'Removes {"apiGroups":[""],"resources":["endpoints"],"verbs":["get"]} from rules in Role/reader.',
+    'Removes {"verbs":["get"],"apiGroups":[""],"resources":["endpoints"]} from rules in Role/reader.',
   );
 });
 

@@ -2,7 +2,7 @@ import { plainText } from "../../base/wording";
 import type { Origin } from "../../cluster/reader";
 import { describeIdentity } from "../../fields/identity";
 import type { Verdict } from "../../findings/finding";
-import { deploysOthers } from "../../sources/gitops/find/live-definitions";
+import { deploysOthers } from "../../sources/registry";
 import type { CommandScope, Source } from "../../sources/source";
 import type { Place } from "../../sources/trace/rendering";
 import type { Unchecked } from "../../sources/unchecked";

@@ -6,7 +6,7 @@ import { fieldPath, shortName, topmost } from "../../fields/path";
 import { isHidden, safePath, writtenAt, type ApplyContext } from "../../findings/apply-context";
 import { isOpaque } from "../../findings/uncertainties";
 import { unreproducedFields } from "../../predict/reproduction";
-import { generatesDefinitions } from "../../sources/gitops/find/live-definitions";
+import { generatesDefinitions } from "../../sources/registry";
 import type { Build } from "../../sources/source";
 import type { Unchecked } from "../../sources/unchecked";
 import { hasApply, hookOf, outcomeOf, soleFailureOf, type Analysis, type ApplyAnalysis } from "../analysis";

@@ -25,7 +25,7 @@ import { diffText } from "../formats/diff-text";
 import { markdownSummary } from "../formats/markdown";
 import { findingsText } from "../formats/text-report";
 import { checkInputs, resultsOf, type Inputs } from "../inputs";
-import { headline, jsonText, print, withProgress } from "../terminal";
+import { complain, headline, jsonText, print, withProgress } from "../terminal";
 import { VERSION } from "../version";
 
 export async function checkCommand(paths: readonly string[], flags: Flags): Promise<number> {
@@ -41,6 +41,7 @@ export async function checkCommand(paths: readonly string[], flags: Flags): Prom
     print(findingsText(results, commandScopeOf(flags), reader.origin, inputs.results.length > 1, inputs.gate.accept));
   else print(formatted(results, inputs, reader.origin, flags));
   printClosing(results, inputs, reader.origin, output === "text" || output === "github");
+  if (output === "sarif" || output === "markdown" || results.length === 0) unused.forEach(complain);
   if (output === "text" && !inputs.discovery)
     print([...deployerHint(checked, flags), ...deployText(inputs, checked, flags)]);
   return exitCodeOf(results, inputs);

@@ -5,7 +5,7 @@ import { heldTarget } from "../../check/owners/ownership";
 import { describeIdentity, identityKey, identityOfKey, type Identity } from "../../fields/identity";
 import { spell, type Path } from "../../fields/path";
 import { isHidden, liveAt, secretPointersIn, writtenAt } from "../../findings/apply-context";
-import { liveSecretFields } from "../../sources/gitops/flux/live-secrets";
+import { liveSecretFields } from "../../sources/registry";
 import type { ClusterConnection } from "../../workspace/connection/connection";
 import { checkedInAll, checkedOf, keyOf } from "../../workspace/open-file";
 import type { WorkspaceState } from "../../workspace/state";

@@ -25,8 +25,11 @@ export const DRIFT: FindingRule = {
     if (!committed || !outcome) return [];
     const { type } = target.schema;
     const hasDrifted = (path: Path): boolean => {
-      const [written, earlier] = [writtenAt(apply, path), valueAt(committed.earlier, type, path)];
-      const isPending = committed.earlier && !equal(earlier, written) && equal(earlier, liveAt(apply, path));
+      const [written, live] = [writtenAt(apply, path), liveAt(apply, path)];
+      // Every field was once absent, so for a missing one only the last version before counts.
+      const isPending = committed.earlier
+        .slice(0, live === undefined ? 1 : undefined)
+        .some((version) => version && equal(valueAt(version, type, path), live));
       return equal(valueAt(committed.deployed, type, path), written) && !isPending;
     };
     // A deleted map or list item is one change.

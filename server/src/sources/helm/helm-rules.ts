@@ -8,7 +8,7 @@ import type { ApplyTarget } from "../../predict/prediction";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/server-side/absorption";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import type { DeployerRules, PreparedApply } from "../source";
-import { helmHookOf } from "./hooks";
+import { helmHookOf, hookRefusals } from "./hooks";
 import { hasHelmMarks, withHelmMarks } from "./record/marks";
 import type { PastObjects } from "./record/past-objects";
 import type { History } from "./record/record";
@@ -62,9 +62,6 @@ export function crdsFolderRules(situation: Situation): DeployerRules {
   return { ...commonRules(situation), refusalsOf: () => [], prepare };
 }
 
-const HOOK_EXISTS =
-  "Helm will fail on this hook, because its object from an earlier run still exists. Delete that, or add before-hook-creation to its helm.sh/hook-delete-policy.";
-
 /** A hook gets none of Helm's marks. Client-side, Helm can only create it. */
 function preparedHook(
   situation: Situation,
@@ -72,10 +69,11 @@ function preparedHook(
   target: ApplyTarget,
   options: ApplyOptions,
 ): PreparedApply | undefined {
-  if (!helmHookOf(manifest)) return undefined;
+  const hook = helmHookOf(manifest);
+  if (!hook) return undefined;
   const applier = applierOf(situation, options, []);
-  if (applier.mode !== "client-side") return { applier, manifest, target };
-  const refusals = target.live ? [HOOK_EXISTS] : [];
+  const refusals = hookRefusals(hook, manifest, target.live, applier.mode);
+  if (applier.mode !== "client-side") return { applier, manifest, target, refusals };
   return { applier, manifest, target: { ...target, helmPatch: { original: manifest } }, refusals };
 }
 

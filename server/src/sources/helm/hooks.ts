@@ -2,8 +2,9 @@
 
 import type { JsonObject } from "../../base/json";
 import { annotationOf } from "../../fields/identity";
+import type { ApplyMode } from "../../managers/deployer";
 import type { ManifestFile } from "../../manifest/manifest-file";
-import { mapObjects, withGeneratedName } from "../built-objects";
+import { hasGeneratedName, mapObjects, withGeneratedName } from "../built-objects";
 import type { Hook } from "../source";
 
 function listIn(object: JsonObject, annotation: string): string[] {
@@ -24,4 +25,20 @@ export function withHooksOf(action: "install" | "upgrade" | undefined, manifest:
     if (!events) return object;
     return action && events.some((event) => event.endsWith(`-${action}`)) ? withGeneratedName(object) : undefined;
   });
+}
+
+export function hookRefusals(
+  hook: Hook,
+  manifest: JsonObject,
+  live: JsonObject | undefined,
+  mode: ApplyMode,
+): string[] {
+  if (hasGeneratedName(manifest) && (hook.isRecreated || mode !== "client-side"))
+    return [
+      "Helm will fail on this hook, because it cannot apply or delete an object that has only a generateName. Set metadata.name.",
+    ];
+  if (!live || mode !== "client-side") return [];
+  return [
+    "Helm will fail on this hook, because its object from an earlier run still exists. Delete that, or add before-hook-creation to its helm.sh/hook-delete-policy.",
+  ];
 }

@@ -1,7 +1,8 @@
 import type { JsonObject } from "../../../base/json";
-import { attempt, ClusterError, failedWith } from "../../../cluster/failure";
+import { liveClusterOf } from "../../../cluster/cluster";
+import { attempt, ClusterError, failedWith, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
-import { groupKindOf, typeOf, type KindName } from "../../../fields/identity";
+import { groupKindOf, splitApiVersion, typeOf, type KindName } from "../../../fields/identity";
 import { ARGO_APPLICATION } from "../argocd/application";
 import { typeIn } from "../catalog";
 import type { Controller } from "../controller";
@@ -30,6 +31,8 @@ export interface LiveDefinitions {
 
 export async function listDefinitions(reader: ClusterReader): Promise<LiveDefinitions[]> {
   const served = await attempt(reader.resources());
+  const cluster = served instanceof ClusterError ? undefined : liveClusterOf(reader);
+  const { unavailable = [] } = (cluster && unlessFailed(await attempt(cluster.discover()))) ?? {};
   const list = async (controller: Controller): Promise<LiveDefinitions> => {
     if (served instanceof ClusterError)
       return {
@@ -40,6 +43,16 @@ export async function listDefinitions(reader: ClusterReader): Promise<LiveDefini
         mayPass: true,
       };
     const resource = served.find((other) => groupKindOf(other) === controller.type);
+    if (
+      !resource &&
+      unavailable.some((apiVersion) => controller.type.startsWith(`${splitApiVersion(apiVersion).group}/`))
+    )
+      return {
+        controller,
+        objects: [],
+        incompleteBecause: `the API of ${controller.title}s does not answer`,
+        mayPass: true,
+      };
     if (!resource)
       return { controller, objects: [], incompleteBecause: `the cluster does not serve ${controller.title}s` };
     const listIn = (namespace: string | undefined): Promise<readonly JsonObject[] | ClusterError> =>

@@ -53,8 +53,8 @@ export function describeUnreached(
 export function describeUnlisted(live: readonly LiveDefinitions[]): LeftOut[] {
   return live
     .filter(({ controller, mayPass }) => mayPass === true || controller !== FLUX_HELM_RELEASE)
-    .flatMap(({ controller: { title }, resource, incompleteBecause, mayPass }): LeftOut[] => {
-      if (!resource || incompleteBecause === undefined) return [];
+    .flatMap(({ controller: { title }, resource, incompleteBecause, mayPass, isUnasked }): LeftOut[] => {
+      if (isUnasked || !(resource ?? mayPass) || incompleteBecause === undefined) return [];
       const reason = `Fieldwise cannot tell, because ${incompleteBecause}. ${mayPass ? "Try again" : "Ask for that permission"}, or declare the sources in ${CONFIG_NAME}.`;
       return [
         {

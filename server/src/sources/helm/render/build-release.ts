@@ -66,7 +66,8 @@ export async function buildRelease(
     ...inputOfRendering(source, new ReleaseRendering(upgrade, render)),
     unchecked: [...(await uncheckedOf(history, failure, render, lookups)), ...unread],
     valuesAdvice: upgrade.driver ? undefined : valuesAdviceFor(history),
-    providedNamespaces: lacksNamespace ? [upgrade.namespace] : [],
+    // Without a controller, the lack is a refusal of the whole install. With one, another source may still bring it.
+    providedNamespaces: lacksNamespace && (!upgrade.driver || upgrade.createNamespace) ? [upgrade.namespace] : [],
   };
   const ofCrds =
     crds && inputOfRendering(sourceWith(crdsFolderRules(situation), checked), crdsRendering(upgrade, crds));

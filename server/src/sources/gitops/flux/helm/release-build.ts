@@ -128,6 +128,7 @@ function flagsOf(owner: JsonObject, history: History): Partial<Upgrade> {
     takeOwnership: !action.disableTakeOwnership,
     skipCrds: action.crds === "Skip" || action.skipCRDs,
     skipHooks: action.disableHooks,
+    createNamespace: decodeHelmRelease(owner).spec.install.createNamespace,
   };
 }
 
