@@ -43,7 +43,7 @@ test("a host that leaves an Ingress, and a rule that leaves a Role, are asked ab
   );
 });
 
-test("others' variables that go are shown one by one", async () => {
+test("others' variables that go are all named", async () => {
   const { box } = suite;
   const variables = ["FIRST", "FEATURE_CHECKOUT", "FEATURE_SEARCH", "LAST"].map((name) => ({ name, value: "on" }));
   const withSidecar = deployment({ name: "worker" });
@@ -52,7 +52,7 @@ test("others' variables that go are shown one by one", async () => {
   withSidecar.spec.template.spec.containers[1].env = variables;
   await box.patch(withSidecar, "oncall", { spec: withSidecar.spec });
   const asked = await questionFor("worker", deployment({ name: "worker" }));
-  for (const { name } of variables) expect(asked).toContain(`{"name":"${name}","value":"on"}`);
+    expect(asked).toContain("Removes FIRST, FEATURE_CHECKOUT, FEATURE_SEARCH and LAST from env in Deployment/worker.");
 });
 
 test("of a long JSON value, the question shows the part that goes and the part that changes", async () => {

@@ -1,9 +1,12 @@
 // The lines of the question before a write.
-import { stringifyJson } from "../../base/json";
+import { groupBy } from "../../base/groups";
+import { isObject, stringAt, stringifyJson, type Json } from "../../base/json";
 import { count, plainText, quoted, shortListOf, showChange, showValue } from "../../base/wording";
 import { applyOf } from "../../check/analysis";
 import { describeUnchecked, uncheckedIn } from "../../check/report/unchecked";
 import { changesBetween } from "../../fields/changes";
+import { below, topMembers } from "../../fields/field-set";
+import { fieldsOf } from "../../fields/managed-fields";
 import { fieldPath, overlap, pathId, shortName, type Path } from "../../fields/path";
 import { valueAt } from "../../fields/typed-value";
 import { isHidden, rivalsBelow, safePath } from "../../findings/apply-context";
@@ -24,6 +27,7 @@ const MAX_OF_A_KIND = 4;
 /** A finding shows a value of this length whole. */
 const SHOWN_WIDTH = 60;
 const PART_WIDTH = 240;
+const MAX_ITEMS = 30;
 
 /** `plans` are those that change something. `reasons` are further ones to ask, which do not come from the plans. */
 export function detailsOf(plans: readonly Plan[], reasons: readonly string[]): PreviewDetails {
@@ -56,11 +60,27 @@ export function lossesOf(plan: Plan, subject: string): string[] {
   if (!apply) return [];
   const findings = checked?.analysis?.findings ?? [];
   const removed = findings.flatMap(({ code, steps }) => (code === "removal" && steps ? [steps] : []));
-  const parts = partsOf(plan, removed).flatMap(({ field, at, before: old, after: now, isRivalled }) => {
-    if (now === undefined) return `Removes ${showValue(old, false, PART_WIDTH)} from ${field}${at} in ${subject}.`;
-    return isRivalled ? `Replaces ${field}${at} in ${subject}: ${showChange(old, now)}.` : [];
-  });
-  return [...reasonsToAskAbout(findings, { apply, subject, before, after }), ...parts];
+  const parts = partsOf(plan, removed);
+  const gone = groupBy(
+    parts.filter((part) => part.after === undefined),
+    ({ field, at }) => field + at,
+  );
+  return [
+    ...reasonsToAskAbout(findings, { apply, subject, before, after }),
+    ...Array.from(gone, ([place, items]) => `Removes ${describeItems(items)} from ${place} in ${subject}.`),
+    ...parts
+      .filter((part) => part.isRivalled && part.after !== undefined)
+      .map((part) => `Replaces ${part.field}${part.at} in ${subject}: ${showChange(part.before, part.after)}.`),
+  ];
+}
+
+/** Several items of a list go by their names, so that all of them fit. */
+function describeItems(items: readonly InnerChange[]): string {
+  const nameIn = (item: Json): string | undefined => (items.length > 1 ? stringAt(item, "name") : undefined);
+  return shortListOf(
+    items.map(({ before }) => nameIn(before) ?? showValue(before, false, PART_WIDTH)),
+    MAX_ITEMS,
+  );
 }
 
 interface ChangedPart extends InnerChange {
@@ -79,15 +99,25 @@ function partsOf({ checked, before, after }: Plan, removed: readonly Path[]): Ch
     changesValue && !removed.some((gone) => overlap(gone, path)) ? [path] : [],
   );
   const isCut = (path: Path): boolean => stringifyJson(valueAt(before, type, path) ?? null).length > SHOWN_WIDTH;
-  return [...removed.filter(isCut), ...changed]
-    .filter((path) => !isHidden(apply, path))
-    .flatMap((path) => {
-      const about = { field: shortName(path), path, isRivalled: rivalsBelow(apply, path).length > 0 };
-      return innerChanges(valueAt(before, type, path), valueAt(after, type, path)).map((change) => ({
-        ...change,
-        ...about,
-      }));
+  const partsAt = (path: Path, changes: readonly InnerChange[]): ChangedPart[] => {
+    const about = { field: shortName(path), path, isRivalled: rivalsBelow(apply, path).length > 0 };
+    return isHidden(apply, path) ? [] : changes.map((change) => ({ ...change, ...about }));
+  };
+  const inside = (path: Path): ChangedPart[] =>
+    partsAt(path, innerChanges(valueAt(before, type, path), valueAt(after, type, path)));
+  // Of a map that goes, only what others have added is news.
+  const addedByOthers = (path: Path): ChangedPart[] =>
+    topMembers(below(fieldsOf(rivalsBelow(apply, path)), path), path).flatMap((added) => {
+      const value = valueAt(before, type, added) ?? null;
+      const holder = added.at(-1)?.kind === "field" ? added : added.slice(0, -1);
+      return Array.isArray(value) ? inside(added) : partsAt(holder, [{ at: "", before: value, after: undefined }]);
     });
+  return [
+    ...removed
+      .filter(isCut)
+      .flatMap((path) => (isObject(valueAt(before, type, path)) ? addedByOthers(path) : inside(path))),
+    ...changed.flatMap(inside),
+  ];
 }
 
 export function nameOf({ ref }: Plan): string {
