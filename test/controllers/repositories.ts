@@ -5,7 +5,7 @@ import { configMap, deployment } from "../support/objects";
 import type { Sandbox } from "../support/sandbox";
 import { application, deploy, installArgo, sync } from "./argocd";
 import { bootstrap, installFlux, kustomization, reconcileAll } from "./flux";
-import { commit, initRepository } from "./replay";
+import { commit, initRepository, runIn } from "./replay";
 
 export interface Deployed {
   /** Deploys the work tree. It rejects if the deploy fails. */
@@ -51,10 +51,14 @@ async function byPipeline(box: Sandbox): Promise<Deployed> {
     "../vendor",
   );
   box.write("../vendor/Chart.yaml", stringify({ apiVersion: "v2", name: "vendor", version: "1.0.0" }));
-  const apply = (input: string) => box.kubectl(`apply --server-side --field-manager=ci ${input}`);
+  const apply = (path: string, text?: string) => box.kubectl(`apply --server-side --field-manager=ci -f ${path}`, text);
+  // kubectl has an older kustomize built in, which refuses some overlays that the one on the PATH builds.
+  const build = () => runIn(box, box.render!.kustomize, ["build", "shop/prod"]);
   const deploy = () =>
     settled([
-      apply("-k shop/prod").then(() => apply("-f shop/plain")),
+      build()
+        .then((built) => apply("-", built))
+        .then(() => apply("shop/plain")),
       deployChart(box, "-f shop/values/prod.yaml", "shop/chart"),
       mustHelm(box, "upgrade --install vendor ../vendor -f shop/values/vendor.yaml --disable-openapi-validation"),
     ]);

@@ -5,6 +5,7 @@ import { expect } from "vitest";
 import { application, deploy, installArgo } from "../controllers/argocd";
 import { bootstrap, installFlux, kustomization } from "../controllers/flux";
 import { commit, initRepository, runIn } from "../controllers/replay";
+import { deployedRepository } from "../controllers/repositories";
 import { deployChart, template, VALUES_AS_CONFIG_MAP, writeChart } from "../support/charts";
 import { fluxTest, renderTest as test } from "../support/fixtures";
 import { configMap, deployment } from "../support/objects";
@@ -209,6 +210,17 @@ fluxTest("a setting that is not modelled is unchecked by name, where it can matt
   expect(gapsOf(await box.check([]))).toContain(
     `setting: what is deleted together with Kustomization/app in ${box.namespace}`,
   );
+});
+
+fluxTest("a deleted file counts for the sources that need it, although they no longer read it", async ({ box }) => {
+  await deployedRepository(box, "Flux");
+  rmSync(join(box.cwd, "shop/cluster/a-variables.yaml"));
+  expect(gapsOf(await box.check("--since HEAD"))).toEqual([
+    "setting: what the Flux Kustomization app does without ConfigMap/variables",
+  ]);
+  await runIn(box, "git", ["checkout", "--quiet", "."]);
+  rmSync(join(box.cwd, "shop/base/kustomization.yaml"));
+  expect(gapsOf(await box.check("--since HEAD"))).toEqual([`build: the Flux Kustomization ${box.namespace}/app`]);
 });
 
 test("Applications that deploy copies of themselves end at the stated limit, and Apply leaves hooks out", async ({

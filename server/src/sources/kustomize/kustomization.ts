@@ -144,7 +144,11 @@ export function inputsOfLayers(disk: Files, layers: readonly Kustomization[]): s
   // A remote base may carry a token in its address.
   const local = layers.flatMap((layer) => layer.loaded()).filter(({ text }) => !/[:@?]/.test(text));
   const missing = local.map(({ path }) => path).filter((path) => !disk.stat(path));
-  return [...filesOf(layers).filter((path) => isFile(disk, path)), ...missing];
+  const bare = layers
+    .flatMap(({ children }) => children)
+    .filter((child) => kustomizationFile(disk, child) === undefined);
+  const lost = bare.flatMap((child) => KUSTOMIZATION_NAMES.map((name) => join(child, name)));
+  return [...filesOf(layers).filter((path) => isFile(disk, path)), ...missing, ...lost];
 }
 
 /** Whether the files on disk are all that kustomize needs for it. */

@@ -1,9 +1,8 @@
 // A search builds a source only to find further definitions, and the objects that definitions refer to. Most hold neither.
 import { distinctBy } from "../../../base/groups";
-import type { JsonObject } from "../../../base/json";
 import { kindOf, nameOf } from "../../../fields/identity";
 import type { Definition, Outline } from "../../source";
-import { decodeHelmRelease, decodeKustomization } from "../flux/specs";
+import { referencesOf } from "../flux/references";
 import type { NamedKind } from "../outline";
 
 /** These define sources, or tell whether a definition points at the repository. */
@@ -49,12 +48,4 @@ function mayDeployChanges(outline: Outline, changed: readonly NamedKind[]): bool
   if (LOCAL_CHART_KINDS.some((kind) => outline.mentions(kind))) return true;
   const refers = outline.mentions("valuesFrom") || outline.mentions("chartRef");
   return refers && changed.some(({ name }) => outline.mentions(name) || outline.mentions("${"));
-}
-
-/** A definition of the other kind has none of these keys. */
-function referencesOf(definition: JsonObject): NamedKind[] {
-  const { valuesFrom, chartRef, chart } = decodeHelmRelease(definition).spec;
-  const { substituteFrom } = decodeKustomization(definition).spec.postBuild;
-  const all = [...substituteFrom, ...valuesFrom, chartRef, chart.spec.sourceRef];
-  return all.flatMap((reference) => (reference?.name ? reference : []));
 }

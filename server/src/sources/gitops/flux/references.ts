@@ -11,7 +11,8 @@ import type { Changes } from "../../source-file";
 import { uncheckedFrom, type Unchecked } from "../../unchecked";
 import { typeIn, type Catalog } from "../catalog";
 import type { Reference } from "../definition";
-import type { ObjectRef } from "./specs";
+import type { NamedKind } from "../outline";
+import { decodeHelmRelease, decodeKustomization, type ObjectRef } from "./specs";
 
 export interface Referenced {
   /** The item of `substituteFrom` or `valuesFrom`. */
@@ -67,4 +68,12 @@ export function referencedInRepository(
 
 function referenceFrom(owner: JsonObject, { kind, name }: ObjectRef): Reference {
   return { type: typeIn("", kind), namespace: namespaceOf(owner), name };
+}
+
+/** What a Kustomization or HelmRelease takes values or its chart from. A definition of the other kind has none of these keys. */
+export function referencesOf(definition: JsonObject): NamedKind[] {
+  const { valuesFrom, chartRef, chart } = decodeHelmRelease(definition).spec;
+  const { substituteFrom } = decodeKustomization(definition).spec.postBuild;
+  const all = [...substituteFrom, ...valuesFrom, chartRef, chart.spec.sourceRef];
+  return all.flatMap((reference) => (reference?.name ? reference : []));
 }

@@ -1,10 +1,10 @@
 // What Flux's definitions and marks may say beyond what Fieldwise predicts.
 import ignore from "ignore";
 import { arrayAt, stringsAt, type JsonObject } from "../../../base/json";
-import { shortListOf } from "../../../base/wording";
+import { plainText, shortListOf } from "../../../base/wording";
 import { ClusterError, failedWith, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
-import { kindOf, nameOf, qualifiedName } from "../../../fields/identity";
+import { kindOf, nameOf, qualifiedName, type Identity } from "../../../fields/identity";
 import { showOpaque } from "../../../fields/opaque";
 import { KUSTOMIZE_CONTROLLER } from "../../../managers/deployer";
 import { isFile } from "../../../system/files";
@@ -16,8 +16,9 @@ import { keyOfReference, referenceTo, type Reference } from "../definition";
 import { pathIn } from "../repository";
 import { marksIn, uncheckedEdits, uncheckedKeys, unclaimedKeys, unmodelled, type KeyTable } from "../settings";
 import { sourceIgnoreFor } from "./kustomize/source-ignore";
-import { KUSTOMIZE_GROUP, SOURCE_GROUP } from "./marks";
-import { decodeFluxSource, GIT_REPOSITORY_KEYS } from "./specs";
+import { HELM_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP } from "./marks";
+import { referencesOf } from "./references";
+import { decodeFluxSource, decodeKustomization, GIT_REPOSITORY_KEYS } from "./specs";
 
 const MODELLED_MARKS = ["name", "namespace", "prune", "ssa", "reconcile", "substitute"];
 
@@ -96,4 +97,29 @@ export async function overriddenManagers(reader: ClusterReader): Promise<string[
     stringsAt(container, "args"),
   );
   return Array.from(args.join(" ").matchAll(/--override-manager[= ](\S+)/g), ([, name = ""]) => name);
+}
+
+/** A definition is checked with the live object where the repository has none, and that one may be about to be pruned. */
+export function uncheckedLosses(dropped: readonly Identity[], catalog: Catalog): Unchecked[] {
+  const types = [typeIn(KUSTOMIZE_GROUP, "Kustomization"), typeIn(HELM_GROUP, "HelmRelease")];
+  return dropped.flatMap(({ kind, name, namespace }) => {
+    const needsIt = ({ value }: Definition): boolean =>
+      [...referencesOf(value), decodeKustomization(value).spec.sourceRef].some(
+        (one) => one.kind === kind && one.name === name,
+      );
+    const user = types.flatMap((type) => [...catalog.ofType(type), ...catalog.writtenOfType(type)]).find(needsIt);
+    const hasMoved = catalog.inRepository({
+      type: typeIn(kind.endsWith("Repository") ? SOURCE_GROUP : "", kind),
+      namespace: namespace ?? "",
+      name,
+    });
+    if (!user || hasMoved) return [];
+    const what = plainText(`what the Flux ${kindOf(user.value)} ${nameOf(user.value)} does without ${kind}/${name}`);
+    return {
+      cause: "setting",
+      what,
+      reason:
+        "The deploy deletes that object, and the definition still refers to it. Restore the object, or remove the reference.",
+    };
+  });
 }

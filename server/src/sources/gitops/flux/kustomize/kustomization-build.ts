@@ -23,7 +23,7 @@ import { dataSites, specSites } from "../../spec-sites";
 import { hasOwnerLabels, hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels, withCommonMetadata } from "../marks";
 import { readReferenced, type Referenced } from "../references";
 import { decodeKustomization } from "../specs";
-import { overriddenManagers, uncheckedMarks } from "../unmodelled";
+import { overriddenManagers, uncheckedLosses, uncheckedMarks } from "../unmodelled";
 import { asDecrypted, asStoredSecret, namesHashedFromOpaque, opaqueGeneratorFiles } from "./encryption";
 import { editedByFlux, mergedImages } from "./generator";
 import { hasOpaqueName, inventoryOf, namedByInventory } from "./inventory";
@@ -94,7 +94,11 @@ export async function buildKustomization(
     definitions: builtDefinitions(makerOfLayers(disk, rendering, outerFiles)),
     isOutdated: async () => !equal(summaryOf(await readState(flux, reader).catch(() => undefined)), summaryOf(state)),
   };
-  return withUnchecked(build, [...unread, ...uncheckedMarks(objects)]);
+  return withUnchecked(build, [
+    ...unread,
+    ...uncheckedMarks(objects),
+    ...uncheckedLosses(build.pruning?.dropped ?? [], catalog),
+  ]);
 }
 
 async function readState({ definition: { value }, catalog }: FluxFolder, reader: ClusterReader): Promise<ClusterState> {
