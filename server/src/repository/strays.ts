@@ -1,7 +1,6 @@
 import { basename, dirname } from "node:path";
 import { CONFIG_NAME } from "../sources/declaration";
-import { unreadTemplate } from "../sources/files/files";
-import type { FileRole } from "../sources/files/parsed";
+import { unreadTemplate, type FileRole } from "../sources/registry";
 import type { SkippedFile } from "../sources/source";
 import type { LeftOut } from "../sources/source-kind";
 import { subjectAt } from "../sources/unchecked";
