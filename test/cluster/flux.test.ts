@@ -347,7 +347,7 @@ test("a user who may not list Kustomizations gets the files' own, and is asked f
   const check = () => box.check(`--context ${name}`);
   const byFiles = await check();
   expect(byFiles.brief).toContain("overwrite .data.mode kubectl-patch");
-    expect(byFiles.report.unchecked).toContainEqual(
+  expect(byFiles.report.unchecked).toContainEqual(
     expect.objectContaining({ cause: "permission", what: `what the Flux Kustomization ${box.namespace}/app deletes` }),
   );
 
@@ -364,7 +364,7 @@ test("a user who may not list Kustomizations gets the files' own, and is asked f
   box.write(".fieldwise.yaml", "sources: [{ flux: gitops/prod }]\n");
   const stated = await check();
   expect([stated.code, stated.brief]).toEqual([1, ["unknown", "overwrite .data.mode kubectl-patch"]]);
-    expect(stated.report.skipped.map(({ file }: any) => file)).toEqual(["gitops/staging"]);
+  expect(stated.report.skipped.map(({ file }: any) => file)).toEqual(["gitops/staging"]);
 
   for (const path of [".fieldwise.yaml", "gitops/prod", "gitops/staging"])
     rmSync(`${box.cwd}/${path}`, { recursive: true });

@@ -54,9 +54,7 @@ test("a client-side release gets overwrite, and the real upgrade does overwrite"
   expect((await box.live(deployment({ name: "shop-checkout" }))).spec.replicas).toBe(2);
 });
 
-test("subcharts and hooks count, and a random value is unknown only where another manager owns it", async ({
-  box,
-}) => {
+test("subcharts and hooks count, and a random value is unknown only where another manager owns it", async ({ box }) => {
   const map = (name: string, data: string, extra = "") =>
     `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n${extra}data:\n${data}\n`;
   writeFiles(box.cwd, {

@@ -169,7 +169,11 @@ fluxTest(
 
     const { report } = await expectSameReports(box, lsp);
     expect(report.unchecked).toEqual([
-      { cause: "request", what: "whether any Flux Kustomization deploys this repository", reason: expect.stringContaining("Try again") },
+      {
+        cause: "request",
+        what: "whether any Flux Kustomization deploys this repository",
+        reason: expect.stringContaining("Try again"),
+      },
     ]);
     await lsp.open(file, box.read(file));
     expect([lsp.brief(file), (await lsp.status(file)).state]).toEqual([["1 unchecked"], "unknown"]);

@@ -40,8 +40,6 @@ test("Predict as… picks another manager and mode", async () => {
   await editor.status("1 conflict · admin · ci").waitFor();
 });
 
-
-
 // Only this test opens the Ownership view. Opened again, it shows its old rows first, and drops a click on one of those.
 test("Show Live Object follows the cluster and cannot be edited, and the Ownership view goes to a field's line", async () => {
   const { editor, box } = suite;
@@ -59,10 +57,10 @@ test("Show Live Object follows the cluster and cannot be edited, and the Ownersh
   await eventually(async () => expect(await editor.barColour(/replicas/)).toBeDefined());
   await editor.setPane("manifests", false);
   await editor.showOwnership();
-    await editor.expand(editor.treeRow("kubectl-label"), /^team/);
+  await editor.expand(editor.treeRow("kubectl-label"), /^team/);
   expect(await editor.treeRow(/^team/).innerText()).toContain("not in the file");
   await editor.expand(editor.treeRow("kube-controller-manager"), /^replicas/);
-await editor.expand(editor.treeRow("kubectl-set"), "DEBUG");
+  await editor.expand(editor.treeRow("kubectl-set"), "DEBUG");
   await editor.treeRow(/^replicas/).click();
   await editor.page.locator(".statusbar-item", { hasText: "Ln 7," }).waitFor();
   await editor.treeRow(/^web/).click();

@@ -30,7 +30,7 @@ test("each key of Flux's schemas is modelled, listed as without effect, or unche
     HelmRelease: uncheckedAmong(HelmRelease, flux.HELM_RELEASE_KEYS, unclaimedBy(flux.decodeHelmRelease)),
     sources: uncheckedAmong(sources, flux.SOURCE_TABLE, unclaimedBy(flux.decodeFluxSource)),
   }).toEqual({ Kustomization: ["force"], HelmRelease: ["upgrade.force"], sources: ["include"] });
-    // Flux 2.9 adds this key, and the program here is older.
+  // Flux 2.9 adds this key, and the program here is older.
   expect([
     ...strangersIn(flux.KUSTOMIZATION_KEYS, Kustomization),
     ...strangersIn(flux.HELM_RELEASE_KEYS, HelmRelease),

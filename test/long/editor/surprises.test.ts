@@ -52,7 +52,7 @@ test("others' variables that go are all named", async () => {
   withSidecar.spec.template.spec.containers[1].env = variables;
   await box.patch(withSidecar, "oncall", { spec: withSidecar.spec });
   const asked = await questionFor("worker", deployment({ name: "worker" }));
-    expect(asked).toContain("Removes FIRST, FEATURE_CHECKOUT, FEATURE_SEARCH and LAST from env in Deployment/worker.");
+  expect(asked).toContain("Removes FIRST, FEATURE_CHECKOUT, FEATURE_SEARCH and LAST from env in Deployment/worker.");
 });
 
 test("of a long JSON value, the question shows the part that goes and the part that changes", async () => {

@@ -48,7 +48,7 @@ async function contentOf(box: Sandbox): Promise<Record<string, unknown>> {
 /** The objects that the deploy changes, and whether it fails. */
 async function outcomeOf(box: Sandbox, { deploy }: Deployed) {
   const before = await contentOf(box);
-    // Only a dry run tells of the server's own validation.
+  // Only a dry run tells of the server's own validation.
   const fails = await deploy().then(
     () => false,
     ({ message }) => !message.includes(" is invalid: "),
@@ -122,7 +122,7 @@ describe.each(Object.keys(DEPLOYERS) as (keyof typeof DEPLOYERS)[])("deployed by
       const outcome = report.isGreen ? await outcomeOf(box, deployed) : undefined;
       if (outcome) missed.push(...untold(report, outcome).map((what) => `${name}: ${what}`));
       await runIn(box, "git", ["checkout", "--quiet", "."]);
-            if (!outcome?.fails && !outcome?.changed.length) continue;
+      if (!outcome?.fails && !outcome?.changed.length) continue;
       withEffect++;
       await deployed.deploy();
     }
