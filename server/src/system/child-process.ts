@@ -71,9 +71,10 @@ export async function runToEnd(command: string, args: readonly string[], options
 /** Zero for a process that has ended, or that the system does not tell about. */
 async function memoryOf(pid: number | undefined): Promise<number> {
   const { default: usageOf } = await import("pidusage");
+  // With a short `maxage`, pidusage closes a descriptor twice, which can abort this process.
   return pid === undefined
     ? 0
-    : usageOf(pid, { maxage: 1 }).then(
+    : usageOf(pid).then(
         ({ memory }) => memory,
         () => 0,
       );
