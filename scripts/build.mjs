@@ -4,13 +4,19 @@ import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { build } from "esbuild";
 
 // Each of these is a file of its own, loaded only when needed, to keep the command line's start short.
-const SEPARATE = { "./proxy-agents": "./proxy-agents.js", "../lsp/main": "./server.js" };
+const LIBRARIES = { cel: "@marcbachmann/cel-js", re2: "re2js" };
+const SEPARATE = {
+  "./proxy-agents": "./proxy-agents.js",
+  "../lsp/main": "./server.js",
+  [LIBRARIES.cel]: "./cel.js",
+  [LIBRARIES.re2]: "./re2.js",
+};
 
 const keepSeparate = {
   name: "keep-separate",
   setup(bundler) {
-    bundler.onResolve({ filter: /proxy-agents$|lsp\/main$/ }, ({ path, kind }) =>
-      kind === "dynamic-import" ? { path: SEPARATE[path], external: true } : undefined,
+    bundler.onResolve({ filter: /proxy-agents$|lsp\/main$|cel-js$|re2js$/ }, ({ path, kind }) =>
+      kind === "dynamic-import" || kind === "require-call" ? { path: SEPARATE[path], external: true } : undefined,
     );
   },
 };
@@ -59,7 +65,11 @@ const results = await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: { server: "server/src/lsp/main.ts", "proxy-agents": "server/src/cluster/http/proxy-agents.ts" },
+    entryPoints: {
+      server: "server/src/lsp/main.ts",
+      "proxy-agents": "server/src/cluster/http/proxy-agents.ts",
+      ...LIBRARIES,
+    },
   }),
   // Libraries in the extension look at the names of classes. Keeping names slows every closure, so the others do without.
   build({ ...common, keepNames: true, entryPoints: { extension: "client/src/extension.ts" } }),

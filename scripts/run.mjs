@@ -13,7 +13,8 @@ await build({
   format: "esm",
   packages: "external",
   sourcemap: "inline",
-  // The product is built as CommonJS, and finds its docs through this.
+  // The product is built as CommonJS. It loads some libraries late, and finds its docs through its folder.
+  banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
   define: { __dirname: JSON.stringify(dirname(outfile)) },
 });
 process.setSourceMapsEnabled(true);

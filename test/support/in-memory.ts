@@ -11,7 +11,7 @@ import { withOwners } from "../../server/src/fields/managed-fields";
 import type { Finding } from "../../server/src/findings/finding";
 import type { ApplyOptions } from "../../server/src/managers/applier";
 import type { ManifestObject } from "../../server/src/manifest/document";
-import { changeObject } from "../../server/src/manifest/edits";
+import { changeObject } from "../../server/src/manifest/object-edits";
 import { readManifest } from "../../server/src/manifest/manifest-file";
 import { fileSource } from "../../server/src/sources/files/files";
 import { DISK } from "../../server/src/system/files";

@@ -18,7 +18,7 @@ import { spell } from "../../server/src/fields/path";
 import { changedPaths, removedPaths } from "../../server/src/predict/compare";
 import type { Clash } from "../../server/src/predict/prediction";
 import { predictServerSide } from "../../server/src/predict/server-side/server-side";
-import { withStringDataStored } from "../../server/src/predict/stored-form";
+import { withStringDataStored } from "../../server/src/predict/stored/rewrites";
 import { findProblems, type Problem } from "../../server/src/predict/validate";
 
 /** The server's refusal of a request. */

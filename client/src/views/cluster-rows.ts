@@ -4,7 +4,7 @@ import type {
   FindingGroupSummary,
   GroupRemedy,
   LiveObjectSummary,
-} from "../../../server/src/lsp/messages";
+} from "../../../server/src/features/answers";
 import type { ManagerColours } from "./manager-colours";
 import { managerIcon, row, type Row } from "./row-view";
 

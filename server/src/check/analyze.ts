@@ -17,6 +17,7 @@ import { predictServerSide } from "../predict/server-side/server-side";
 import { hookOf, type Analysis, type AnalysisRequest } from "./analysis";
 import { targetOf } from "./facts";
 import { placeholdersIn } from "./placeholders";
+import { withValidation } from "./validation";
 
 /** Turns one object and what the cluster says about it into findings. It sends no request. */
 export function analyze(request: AnalysisRequest): Analysis {
@@ -54,7 +55,7 @@ export function analyze(request: AnalysisRequest): Analysis {
     return { ...unresolved, stage: "refused", verdict: "invalid", findings: deployerRefusals([lackOfNamespace]) };
 
   const apply = prepareApply(request, facts.ref, targetOf(facts), facts);
-  const prediction = predict(apply);
+  const prediction = withValidation(apply, predict(apply), facts.admission);
   const findings = apply.target.isLeftAlone ? [] : predictedFindings(apply, prediction);
   const verdict = verdictOf(findings, writeVerdict(apply, prediction));
   return { stage: "predicted", request, identity, applier: apply.applier, apply, prediction, findings, verdict };

@@ -198,6 +198,21 @@ export async function findAll(reader: ClusterReader, queries: readonly KeyedQuer
   return (key) => facts.get(key);
 }
 
+/** The same facts, with what admission does to these objects. It costs requests, so it is not looked up for every object. */
+export async function addAdmission(
+  reader: ClusterReader,
+  identities: readonly Identity[],
+  factsFor: FactsFor,
+): Promise<FactsFor> {
+  const finder = new FactFinder(reader);
+  const lookups = identities.map(async (identity) => {
+    const facts = factsFor(identityKey(identity));
+    return [identityKey(identity), facts && (await finder.withAdmission(identity, facts))] as const;
+  });
+  const added = new Map(await Promise.all(lookups));
+  return (key) => added.get(key) ?? factsFor(key);
+}
+
 /** The objects in words. An unreadable document is left out. */
 export function subjectsOf(items: readonly Checked[]): string[] {
   return items.flatMap(({ analysis }) => (analysis ? describeIdentity(analysis.identity) : []));

@@ -1,9 +1,10 @@
-import { dig, stringAt, type JsonObject } from "../base/json";
+import { dig, objectAt, stringAt, type JsonObject } from "../base/json";
 import { definedResource } from "../cluster/reader";
 import { groupKindOf, type Identity, type KindName } from "../fields/identity";
 import { kindSchemaFromCrd } from "../fields/kind-schema";
 import { withOwners } from "../fields/managed-fields";
 import type { ManifestObject } from "../manifest/document";
+import { customForm } from "../predict/stored/custom-form";
 import { outcomeOf, type Analysis } from "./analysis";
 import { isAutoscalerKind, nameIfTargeting } from "./autoscalers";
 import { crdVersion, replicasField, type Facts } from "./facts";
@@ -109,7 +110,13 @@ export class Dependencies {
     const resource = definedResource(crd, version);
     const { namespaced, subresources } = resource;
     if (facts.kind === "known")
-      return { ...facts, schema, ref: { ...facts.ref, resource: { ...facts.ref.resource, subresources } } };
+      return {
+        ...facts,
+        schema,
+        // The server prunes and defaults the live object by the new schema as it reads it.
+        live: facts.live && objectAt(customForm(facts.live, undefined, schema.type, false)),
+        ref: { ...facts.ref, resource: { ...facts.ref.resource, subresources } },
+      };
     // A new version of a CRD that exists may already have objects, which cannot be read in that version yet.
     if (facts.error.kind !== "unknown-kind" || crdFacts.live) return facts;
     const { apiVersion, namespace, name } = identity;
@@ -122,6 +129,7 @@ export class Dependencies {
       otherVersions: new Map(),
       namespaceState: namespaced ? facts.namespaceState : undefined,
       gaps: [],
+      admission: facts.admission,
       autoscalers: [],
       replicas: subresources.includes("scale") ? replicasField(crd, apiVersion) : undefined,
       age: undefined,

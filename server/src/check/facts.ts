@@ -1,13 +1,14 @@
-import { arrayAt, dig, equal, field, stringAt, type JsonObject } from "../base/json";
+import { arrayAt, dig, equal, field, objectAt, stringAt, type JsonObject } from "../base/json";
 import { cached, perObject } from "../base/memo";
 import { listOf } from "../base/wording";
-import { attempt, ClusterError } from "../cluster/failure";
+import { attempt, ClusterError, isOptionalFailure, unlessFailed } from "../cluster/failure";
 import { hasStatus, type ClusterReader, type ObjectRef, type Resource } from "../cluster/reader";
 import { findKind, splitApiVersion, type Identity, type KindName } from "../fields/identity";
 import { kindSchemaOf, type KindSchema } from "../fields/kind-schema";
 import { ownersOf, recordedVersions } from "../fields/managed-fields";
 import type { NamespaceState, Surroundings } from "../findings/apply-context";
 import type { ApplyTarget, OtherVersion } from "../predict/prediction";
+import { admissionLookup, type Admission } from "./admission";
 import { autoscalerLookup, type AutoscalerSearch } from "./autoscalers";
 
 /** A lookup beside the object's own that failed, so that one kind of finding may be missing. */
@@ -24,6 +25,8 @@ export interface KnownFacts extends Surroundings {
   readonly live: JsonObject | undefined;
   readonly otherVersions: ReadonlyMap<string, OtherVersion>;
   readonly gaps: readonly Gap[];
+  /** A single check looks this up only for an object that breaks a rule. */
+  readonly admission?: Admission;
 }
 
 export interface MissingFacts {
@@ -31,10 +34,13 @@ export interface MissingFacts {
   readonly error: ClusterError;
   readonly ref?: ObjectRef;
   readonly namespaceState?: NamespaceState;
+  readonly admission?: Admission;
 }
 
 /** What the cluster says about one object. Nothing here depends on the manifest's content, so typing needs no request. */
 export type Facts = KnownFacts | MissingFacts;
+
+const NAMESPACE = { apiVersion: "v1", kind: "Namespace" };
 
 const schemasIn = perObject<JsonObject, Map<string, KindSchema | undefined>>(() => new Map());
 
@@ -60,10 +66,25 @@ export class FactFinder {
   /** Namespaces and CRDs, which many objects ask for. */
   private readonly shared = new Map<string, Promise<JsonObject | undefined | ClusterError>>();
 
+  private readonly admissionOf: ReturnType<typeof admissionLookup>;
+
   constructor(
     private readonly reader: ClusterReader,
     private readonly autoscalersOf: (workload: Identity) => Promise<AutoscalerSearch> = autoscalerLookup(reader),
-  ) {}
+  ) {
+    this.admissionOf = admissionLookup(reader, async (name) => {
+      const namespace = unlessFailed(await this.clusterScoped(NAMESPACE, name));
+      return namespace && objectAt(namespace, "metadata", "labels");
+    });
+  }
+
+  async withAdmission(query: Identity, facts: Facts): Promise<Facts> {
+    if (facts.kind === "missing" && facts.error.kind !== "unknown-kind") return facts;
+    return {
+      ...facts,
+      admission: await this.admissionOf(facts.ref?.resource ?? query, (facts.ref ?? query).namespace),
+    };
+  }
 
   async find(query: Identity): Promise<Facts> {
     let ref: ObjectRef | undefined;
@@ -127,7 +148,7 @@ export class FactFinder {
 
   private async namespaceState(name: string | undefined): Promise<NamespaceState | ClusterError> {
     if (name === undefined) return undefined;
-    const namespace = await this.clusterScoped({ apiVersion: "v1", kind: "Namespace" }, name);
+    const namespace = await this.clusterScoped(NAMESPACE, name);
     if (namespace instanceof ClusterError) return namespace;
     if (!namespace) return "missing";
     return dig(namespace, "status", "phase") === "Terminating" ? "terminating" : undefined;
@@ -159,17 +180,17 @@ export class FactFinder {
   }
 }
 
-/** These lookups are optional: a user may lack the right to make them, and that user's snapshot then lacks them too. */
 function gapsAbout(about: Gap["about"], results: readonly unknown[]): Gap[] {
   return results
     .filter((result) => result instanceof ClusterError)
-    .filter(({ kind }) => kind !== "forbidden" && kind !== "not-recorded" && kind !== "unknown-kind")
+    .filter((failure) => !isOptionalFailure(failure))
     .map((failure) => ({ about, failure }));
 }
 
 /** Whether an analysis made from `a` still holds for `b`. */
 export function sameFacts(a: Facts, b: Facts): boolean {
-  if (a.namespaceState !== b.namespaceState) return false;
+  if (a.namespaceState !== b.namespaceState || JSON.stringify(a.admission) !== JSON.stringify(b.admission))
+    return false;
   if (a.kind === "missing" || b.kind === "missing")
     return a.kind === "missing" && b.kind === "missing" && a.error.message === b.error.message;
   const summary = (facts: KnownFacts): string[] => [

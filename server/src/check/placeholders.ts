@@ -1,10 +1,14 @@
-import type { JsonObject, Pointer } from "../base/json";
+import type { Json, JsonObject, Pointer } from "../base/json";
 import { mapTexts } from "../fields/opaque";
 import type { Uncertainty } from "../sources/trace/rendering";
 
 const VARIABLE = /\$(\{[A-Za-z_]\w*([:=-][^}]*)?\}|[A-Za-z_]\w*)/;
 /** In a command, a variable's value or a configuration file, `${NAME}` may be meant as it stands. In these it cannot be. */
 const LITERAL_KEY = /^(image|name|namespace|hosts?|[a-z][A-Za-z]*Name)$/;
+
+export function holdsVariable(value: Json | undefined): boolean {
+  return typeof value === "string" && VARIABLE.test(value);
+}
 
 /** The fields that still hold a variable which a pipeline is to fill in. */
 export function placeholdersIn(manifest: JsonObject, isCustom: boolean): Uncertainty[] {

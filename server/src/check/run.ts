@@ -9,7 +9,16 @@ import { buildOf, type Build, type Source } from "../sources/source";
 import { inTurns, UNATTENDED, unlessCancelled, type Job } from "../system/jobs";
 import { log, logStep } from "../system/log";
 import { samePath } from "../system/paths";
-import { Checker, findAll, itemsOf, type Checked, type FactsFor, type Item, type KeyedQuery } from "./check";
+import {
+  addAdmission,
+  Checker,
+  findAll,
+  itemsOf,
+  type Checked,
+  type FactsFor,
+  type Item,
+  type KeyedQuery,
+} from "./check";
 import { recallCommitted } from "./committed";
 import { mayAffectOthers, NOTHING_PROVIDED, type Provided } from "./dependencies";
 import { needsNeighbours } from "./neighbours";
@@ -17,6 +26,7 @@ import { lacksProvider, Providers } from "./providers";
 import { prunedObjects, pruneQueries } from "./prune";
 import type { LiveObjectResult } from "./report/result";
 import { sortOutRivals } from "./rivals";
+import { awaitsAdmission } from "./validation";
 
 /** One source, as it goes to one cluster. */
 export interface Deploy {
@@ -158,12 +168,18 @@ async function checkAll(
     const nearby = others.filter((other) => other.reader === reader);
     const providers = new Providers(here, nearby);
     const queries = here.flatMap(({ checker, items, build }) => [...checker.queriesFor(items), ...pruneQueries(build)]);
-    const factsFor = await unlessCancelled(job, lookUp(reader, [...queries, ...providers.queries()], job));
-    const results = here.map(async (one) => {
-      const result = judge(
-        providers.areAny ? { ...one, provided: providers.providedFor(one, factsFor) } : one,
-        factsFor,
+    const found = await unlessCancelled(job, lookUp(reader, [...queries, ...providers.queries()], job));
+    const first = here.map((one) =>
+      judge(providers.areAny ? { ...one, provided: providers.providedFor(one, found) } : one, found),
+    );
+    const waiting = first
+      .flatMap(({ checked }) => checked.map(({ analysis }) => analysis))
+      .flatMap((analysis) =>
+        analysis && (reader.isRecording || awaitsAdmission(analysis)) ? analysis.request.identity : [],
       );
+    const factsFor = waiting.length > 0 ? await unlessCancelled(job, addAdmission(reader, waiting, found)) : found;
+    const results = first.map(async (one) => {
+      const result = waiting.length > 0 ? judge(one, factsFor) : one;
       const wanted = result.checked.filter(({ input }) => file === undefined || samePath(input.path, file));
       const hasNews = history && one.checker.recall(await recallCommitted(wanted, history));
       return hasNews ? judge(result, factsFor) : result;

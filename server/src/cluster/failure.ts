@@ -62,3 +62,8 @@ export function unlessFailed<T>(answer: T | ClusterError): T | undefined {
 export function unlessForbidden<T>(work: Promise<T>): Promise<T | undefined> {
   return work.catch((error: unknown) => (failedWith(error, "forbidden") ? undefined : Promise.reject(error as Error)));
 }
+
+/** Some lookups are optional: a user may lack the right to make them, and that user's snapshot then lacks them too. */
+export function isOptionalFailure({ kind }: ClusterError): boolean {
+  return kind === "forbidden" || kind === "not-recorded" || kind === "unknown-kind";
+}

@@ -51,6 +51,8 @@ export interface ClusterReader {
   readonly origin: Origin;
   /** Set for a reader that keeps the lists that it reads current. */
   readonly listings?: { list(collection: LabelledCollection): Promise<readonly JsonObject[]>; clear(): void };
+  /** Set while a snapshot is made. It has to hold what a later version of the files may need, too. */
+  readonly isRecording?: true;
   /** The Kubernetes release, such as `v1.34.3`. */
   version(): Promise<string>;
   /** Preferred versions come first. */

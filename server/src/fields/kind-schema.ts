@@ -27,7 +27,8 @@ function definitionName(definitions: JsonObject, apiVersion: string, kind: strin
 export function kindSchemaOf(definitions: JsonObject, apiVersion: string, kind: string): KindSchema | undefined {
   const name = definitionName(definitions, apiVersion, kind);
   if (name === undefined) return undefined;
-  return { type: mergeTypeOf(objectAt(definitions, name), definitions), custom: name === customName(apiVersion, kind) };
+  const custom = name === customName(apiVersion, kind);
+  return { type: mergeTypeOf(custom ? objectAt(definitions, name) : { $ref: name }, definitions), custom };
 }
 
 /** Applies `change` to each schema directly below `schema`. */
@@ -41,19 +42,24 @@ function mapSubschemas(schema: JsonObject, change: (child: JsonObject) => JsonOb
   return copy;
 }
 
-const KEPT_KEYWORDS = new Set(
-  ["type", "format", "default", "nullable", "properties", "additionalProperties", "items"].concat(
-    ["list-type", "list-map-keys", "map-type", "patch-strategy", "patch-merge-key"]
-      .concat("preserve-unknown-fields", "int-or-string", "group-version-kind")
-      .map((name) => `x-kubernetes-${name}`),
-  ),
-);
+const KEPT_KEYWORDS = new Set([
+  ...`type format default nullable properties additionalProperties items required enum pattern minLength maxLength minimum
+    maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems minProperties maxProperties allOf anyOf oneOf
+    not`.split(/\s+/),
+  ...`list-type list-map-keys map-type patch-strategy patch-merge-key preserve-unknown-fields int-or-string
+    embedded-resource validations group-version-kind`
+    .split(/\s+/)
+    .map((name) => `x-kubernetes-${name}`),
+]);
 
 /** Keeps what prediction reads, about a tenth of the document. Of a description, only what it says about defaults. */
 export function compactSchema(schema: JsonObject): JsonObject {
   const kept: JsonObject = Object.fromEntries(Object.entries(schema).filter(([key]) => KEPT_KEYWORDS.has(key)));
   const reference = referencedName(schema);
-  if (reference !== undefined) kept.$ref = reference;
+  if (reference !== undefined) {
+    kept.$ref = reference;
+    delete kept.allOf;
+  }
   const description = stringAt(schema, "description") ?? "";
   if (/default/i.test(description)) {
     const sentences = description.split(/(?<=\.)\s+/).filter((sentence) => /default/i.test(sentence));

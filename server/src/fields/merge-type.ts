@@ -23,6 +23,8 @@ export interface MergeType {
   /** The OpenAPI schema behind this type, for the facts that merging does not need. */
   readonly schema: JsonObject;
   readonly isQuantity?: boolean;
+  /** The name of the Go type, such as `Container`, where it is one of Kubernetes' own. */
+  readonly goType?: string;
 }
 
 function openType(atomic: boolean): MergeType {
@@ -70,9 +72,10 @@ export function mergeTypeOf(written: JsonObject, definitions: JsonObject, inheri
   const schema = name === undefined ? written : { ...objectAt(definitions, name), ...written };
   const open = (inheritsOpen && name === undefined) || schema["x-kubernetes-preserve-unknown-fields"] === true;
   const resolve = (child: JsonObject): MergeType => mergeTypeOf(child, definitions, open);
+  const goType = name?.startsWith("io.k8s.") ? name.slice(name.lastIndexOf(".") + 1) : undefined;
   switch (schema.type) {
     case "object":
-      return { schema, map: mapType(schema, open, resolve) };
+      return { schema, goType, map: mapType(schema, open, resolve) };
     case "array":
       return { schema, list: listType(schema, resolve) };
     case "integer":
@@ -83,7 +86,7 @@ export function mergeTypeOf(written: JsonObject, definitions: JsonObject, inheri
     case "string":
       return { schema, scalar: schema.format === undefined || schema.format === "byte" ? "string" : "any" };
     default:
-      return { schema, scalar: "any", list: listType(schema, resolve), map: mapType(schema, open, resolve) };
+      return { schema, goType, scalar: "any", list: listType(schema, resolve), map: mapType(schema, open, resolve) };
   }
 }
 

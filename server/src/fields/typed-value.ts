@@ -127,6 +127,15 @@ export function pathTo(value: Json, type: MergeType, [at, ...rest]: Pointer): Pa
   return part ? [part.step, ...pathTo(part.value, part.type, rest)] : [];
 }
 
+/** The path to the value at `pointer`, also where that is inside a leaf or does not exist. */
+export function pathAlong(value: Json, type: MergeType, pointer: Pointer): Path {
+  const owned = pathTo(value, type, pointer);
+  const inside = pointer
+    .slice(owned.length)
+    .map((key): Step => (typeof key === "number" ? { kind: "index", index: key } : { kind: "field", name: key }));
+  return [...owned, ...inside];
+}
+
 /** What applying the value claims: leaves, items, entries, and fields that are `null` or `{}`. */
 export function claimedBy(value: Json, type: MergeType): FieldSet {
   if (!isGranular(value, type)) return ONLY_SELF;

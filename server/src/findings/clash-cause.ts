@@ -6,7 +6,7 @@ import { fieldPath, startsWith, type Path } from "../fields/path";
 import { sameQuantity } from "../fields/quantity";
 import { isSecretKind } from "../fields/secret";
 import { isGranular, reach } from "../fields/typed-value";
-import { storesAs } from "../predict/stored-form";
+import { storesAs } from "../predict/stored/stored-form";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "./apply-context";
 
 /** Why two values clash where that is not plain to see, and the way out if the cause dictates one. */

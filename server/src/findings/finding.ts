@@ -1,7 +1,7 @@
 import type { Pointer } from "../base/json";
 import { plainText } from "../base/wording";
 import { spell, type Path } from "../fields/path";
-import type { Message } from "./advice/remedy";
+import type { Message, TextRemedy } from "./advice/remedy";
 
 /** In the order in which findings are listed. Codes are public, so none is renamed or removed. */
 export const CODES = [
@@ -36,6 +36,16 @@ export interface Finding extends Message {
   /** Where the finding stands in the object: in its manifest, or in the live object if it has no manifest. */
   readonly pointer: Pointer;
   readonly managers: readonly string[];
+  /** Set where it predicts the server's validation. */
+  readonly rule?: BrokenRule;
+}
+
+export interface BrokenRule {
+  /** The fields that the server may name when it refuses the object for this. */
+  readonly paths: readonly Path[];
+  readonly isUnreadable: boolean;
+  /** The edit that takes a refused change back. */
+  readonly restore?: TextRemedy;
 }
 
 /** Where a finding about a whole object stands. */

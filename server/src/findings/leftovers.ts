@@ -1,4 +1,4 @@
-import { isObject, objectAt, type JsonObject } from "../base/json";
+import { equal, isObject, objectAt, type JsonObject } from "../base/json";
 import { quoted } from "../base/wording";
 import { managersOf } from "../fields/managed-fields";
 import { fieldPath, shortName, type Path } from "../fields/path";
@@ -7,7 +7,7 @@ import { profileOf } from "../managers/catalog";
 import { describeOwners } from "../managers/wording";
 import type { Clash } from "../predict/prediction";
 import { retireRemedy, type Message } from "./advice/remedy";
-import { liveAt, rivalsBelow, writtenAt, type ApplyContext } from "./apply-context";
+import { liveAt, pointerFor, rivalsBelow, writtenAt, type ApplyContext } from "./apply-context";
 
 /** A field that the file does not set, that stays from the live object, and that makes the server refuse the result. */
 export type Leftover = Clash;
@@ -40,6 +40,23 @@ export function leftoverBehind(
     ({ leftover }) => leftover.owners.length > 0 && isObject(liveAt(apply, leftover.path)),
   );
   return alternatives.length === 1 ? alternatives[0]?.leftover : undefined;
+}
+
+/** The first of these fields that the file does not set and that stays, with all above it that the file lacks too. */
+export function leftoverAmong(apply: ApplyContext, merged: JsonObject, paths: readonly Path[]): Leftover | undefined {
+  const { type } = apply.target.schema;
+  const staying = paths.filter(
+    (path) =>
+      writtenAt(apply, path) === undefined &&
+      liveAt(apply, path) !== undefined &&
+      equal(valueAt(merged, type, path), liveAt(apply, path)),
+  );
+  const leftovers = staying.map((path) => {
+    const whole = path.slice(0, pointerFor(apply, path).length + 1);
+    return { path: whole, owners: rivalsBelow(apply, whole) };
+  });
+  // A default that nobody owns is the cause only if it is itself refused.
+  return leftovers.find(({ owners }, index) => owners.length > 0 || staying[index] === paths[0]);
 }
 
 /** Names the leftover and its owner, and says how to get rid of it. */

@@ -5,10 +5,11 @@ import { LAST_APPLIED } from "../fields/last-applied";
 import type { MergeType } from "../fields/merge-type";
 import { shortName, type Path } from "../fields/path";
 import { reach } from "../fields/typed-value";
-import { ANNOTATION_LIMIT } from "../predict/client-side/problems";
+import { ANNOTATION_LIMIT } from "../predict/validation/metadata";
+
 import { LONGEST_PREDICTABLE_SORT } from "../predict/client-side/strategic/diff";
 import type { ApplyTarget } from "../predict/prediction";
-import type { PatchFault, Problem } from "../predict/validate";
+import type { Fault, PatchFault } from "../predict/validate";
 import { isHidden, type ApplyContext } from "./apply-context";
 
 function shapeOf(value: Json): string {
@@ -17,7 +18,7 @@ function shapeOf(value: Json): string {
   return typeof value === "bigint" ? "a number" : `a ${typeof value}`;
 }
 
-function wrongType(apply: ApplyContext, { path }: Problem, expected: string, value: Json): string {
+function wrongType(apply: ApplyContext, path: Path, expected: string, value: Json): string {
   const { type } = reach(apply.manifest, apply.target.schema.type, path);
   const seen =
     typeof value === "object" || isHidden(apply, path) ? shapeOf(value) : `${shapeOf(value)}, ${showValue(value)}`;
@@ -32,8 +33,7 @@ function howToRetype({ schema, scalar }: MergeType, value: Json, expected: strin
 }
 
 /** Why the server refuses a manifest that does not fit its schema, and what to do about it. */
-export function describeProblem(apply: ApplyContext, problem: Problem): string {
-  const { fault, path } = problem;
+export function describeProblem(apply: ApplyContext, path: Path, fault: Exclude<Fault, { kind: "violation" }>): string {
   const name = shortName(path);
   switch (fault.kind) {
     case "undeclared": {
@@ -43,7 +43,7 @@ export function describeProblem(apply: ApplyContext, problem: Problem): string {
       return `${apply.identity.kind} has no field ${name} here. ${isClose ? `Did you mean ${nearest}?` : "Check its spelling and indentation, or remove it."}`;
     }
     case "wrong-type":
-      return wrongType(apply, problem, fault.expected, fault.value);
+      return wrongType(apply, path, fault.expected, fault.value);
     case "duplicate-item":
       return `${name} is listed twice, which server-side apply refuses. Keep one; if a client-side apply accepted both before, the last one was in effect.`;
     case "item-without-key":

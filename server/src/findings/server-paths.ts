@@ -2,7 +2,7 @@ import { dig, keysOf, type Json, type JsonObject, type Pointer } from "../base/j
 import type { MergeType } from "../fields/merge-type";
 import { spell, spellStep, type Path } from "../fields/path";
 import { isSecretKind } from "../fields/secret";
-import { partsOf, pathTo, reach } from "../fields/typed-value";
+import { partsOf, pathAlong, pathTo, reach } from "../fields/typed-value";
 import type { ApplyContext } from "./apply-context";
 
 export interface FieldLocation {
@@ -55,11 +55,7 @@ export function locateValidationError(
   if (isSecretKind(manifest) && asString.rest === "")
     return { path: pathTo(manifest, type, asString.pointer), pointer: asString.pointer };
   const { pointer, rest } = follow(merged, `.${name}`);
-  const owned = pathTo(merged, type, pointer);
-  const inside: Path = pointer
-    .slice(owned.length)
-    .map((key) => (typeof key === "number" ? { kind: "index", index: key } : { kind: "field", name: key }));
-  const path = [...owned, ...inside];
+  const path = pathAlong(merged, type, pointer);
   return {
     path: pointer.length === 0 ? "" : rest === "" ? path : spell(path) + rest,
     pointer: reach(manifest, type, path).pointer,

@@ -55,7 +55,7 @@ export function pathOfPointer({ manifest, target }: ApplyContext, pointer: Point
   return holder && pathTo(holder, target.schema.type, pointer);
 }
 
-function isMasked(value: Json | undefined): boolean {
+export function isMasked(value: Json | undefined): boolean {
   return textsIn(value).some((text) => text.startsWith(HIDDEN));
 }
 
@@ -69,7 +69,7 @@ function pastedMasks(apply: ApplyContext): Pointer[] {
 
 /** A dry run sends the rendered values, so it cannot settle a doubt about those values themselves. */
 export function lastingDoubts({ apply, local }: DryRunReview): Finding[] {
-  return apply.uncertainties.length > 0 ? local.findings.filter(({ code }) => code === "unknown") : [];
+  return apply.uncertainties.length > 0 ? local.findings.filter(({ code, rule }) => code === "unknown" && !rule) : [];
 }
 
 /** The keys of a Secret's `stringData` whose stored form, under `data`, another manager owns. */

@@ -1,10 +1,8 @@
 // A field that another manager added, and that the deployer deletes because it takes over that manager's entry.
-import { isObject, type Json } from "../base/json";
-import type { Path } from "../fields/path";
-import { reach } from "../fields/typed-value";
 import { describeOwners } from "../managers/wording";
 import type { Prediction } from "../predict/prediction";
 import type { Remedy } from "./advice/remedy";
+import { additionOf } from "./advice/restore";
 import { findingAt, isHidden, liveAt, withLiveValue, writtenAt, type ApplyContext } from "./apply-context";
 import type { Finding } from "./finding";
 import { acceptedMerge } from "./rule";
@@ -22,21 +20,8 @@ export function isWiped(apply: ApplyContext, { code, steps }: Finding): boolean 
   return writtenAt(apply, steps) === undefined;
 }
 
-/** Copies the live value into the file, with the maps and list items above it that the file lacks. */
 export function wipedRemedies({ steps: path = [] }: Finding, apply: ApplyContext): Remedy[] {
   const live = isHidden(apply, path) ? undefined : liveAt(apply, path);
-  const { pointer, value: parent } = reach(apply.manifest, apply.target.schema.type, path);
-  const [first, ...missing] = path.slice(pointer.length);
-  if (live === undefined || !first) return [];
-  const at = first.kind === "field" ? first.name : Array.isArray(parent) ? parent.length : 0;
-  const value = withKeys(first, missing.reduceRight(wrapped, live));
-  return [{ verb: "edit", kind: "add", path, pointer: [...pointer, at], value, preferred: true }];
-}
-
-function wrapped(value: Json, step: Path[number]): Json {
-  return step.kind === "field" ? { [step.name]: value } : [withKeys(step, value)];
-}
-
-function withKeys(step: Path[number], value: Json): Json {
-  return step.kind === "key" && isObject(value) ? { ...step.fields, ...value } : value;
+  const addition = live === undefined ? undefined : additionOf(apply, path, live);
+  return addition ? [addition] : [];
 }

@@ -1,7 +1,6 @@
 import { equal, stringifyJson, type Json } from "../base/json";
 import { isEmptyCollection } from "../base/zero-values";
-import { readDocument, type ManifestObject } from "./document";
-import { withEmptiedParents, withFieldChanges, type FieldChange } from "./field-changes";
+import { withFieldChanges, type FieldChange } from "./field-changes";
 import { ReadError } from "./limits";
 import { exactNode, extentOf, type SourceNode, type Span } from "./source-node";
 import { readTree, type Dialect } from "./source-tree";
@@ -34,27 +33,6 @@ export function readTreeIfValid(text: string, dialect: "yaml" | "json"): SourceN
     if (error instanceof ReadError) return undefined;
     throw error;
   }
-}
-
-/** The object as it reads after the changes. A parent that removals would leave empty goes too. */
-export function changeObject(object: ManifestObject, changes: readonly FieldChange[]): ManifestObject | undefined {
-  const { listIndex, document } = object;
-  const inDocument = withEmptiedParents(object.value, changes).map(({ pointer, value }) => ({
-    pointer: listIndex === undefined ? pointer : ["items", listIndex, ...pointer],
-    value,
-  }));
-  const text = inDocument.length > 0 ? changeFields(document.text, document.dialect, inDocument) : undefined;
-  const entry =
-    text === undefined ? undefined : readDocument({ offset: 0, text, dialect: document.dialect })[listIndex ?? 0];
-  return entry?.type === "object" ? entry : undefined;
-}
-
-/** Whether each value of the object is written once and in its own place, so that an edit of it touches no other. */
-export function isPlainlyWritten({ node, listIndex, mayBeSecret }: ManifestObject): boolean {
-  const isPlain = ({ style, repeatedKeys, children }: SourceNode): boolean =>
-    style !== "alias" && style !== "merged" && !repeatedKeys && Array.from(children.values()).every(isPlain);
-  // Another item of a List may use an anchor of this one, and the reader renames a Secret's malformed keys.
-  return listIndex === undefined && !mayBeSecret && isPlain(node);
 }
 
 /** A change with its place in the text. */

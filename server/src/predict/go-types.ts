@@ -1,7 +1,7 @@
 // Flux reads an object of a built-in kind into its Go type and writes it out again, so it sends more and less than the file has.
 import { field, isObject, type Json, type JsonObject } from "../base/json";
 import { setField, withValue } from "../base/json-edits";
-import { isEmptyCollection, isZero } from "../base/zero-values";
+import { isZero } from "../base/zero-values";
 import { below, isEmpty, type FieldSet } from "../fields/field-set";
 import { fieldsOf } from "../fields/managed-fields";
 import { defaultOf, typeOfKey, type MergeType } from "../fields/merge-type";
@@ -9,18 +9,10 @@ import { fieldPath } from "../fields/path";
 import { isGranular, itemStep, valueAt } from "../fields/typed-value";
 import { withLiveSpelling } from "./live-spelling";
 import type { ApplyTarget } from "./prediction";
-import { withStringDataStored } from "./stored-form";
+import { withStringDataStored } from "./stored/rewrites";
+import { countsAsUnset } from "./stored/zero-fields";
 
 const SENT_AS_WRITTEN = ["Role", "ClusterRole", "CustomResourceDefinition", "APIService"];
-
-// No schema says which fields are pointers, and only those keep a zero value. Most strings are not, and most others are.
-const OMITTED_WHEN_ZERO: ReadonlySet<string> = new Set(
-  `failureThreshold healthCheckNodePort hostIPC hostNetwork hostPID hostPort initialDelaySeconds minReadySeconds nodePort
-  paused periodSeconds publishNotReadyAddresses readOnly stdin stdinOnce successThreshold timeoutSeconds tty`.split(
-    /\s+/,
-  ),
-);
-const KEPT_WHEN_EMPTY = /(ClassName|^apiGroup|^mountPropagation|^scope|^schedulingPolicy)$/;
 
 interface Position {
   readonly type: MergeType;
@@ -61,7 +53,13 @@ function convertMap(value: JsonObject, { type, live, owned }: Position): JsonObj
     const written = field(value, name);
     const isDeclared = type.map?.declared(name) !== undefined;
     const kept = isDeclared
-      ? declaredValue(name, written, value, child, live === undefined)
+      ? declaredValue(
+          name,
+          isOmitted(type, name, written, child.live) ? undefined : written,
+          value,
+          child,
+          live === undefined,
+        )
       : entryValue(written, childType);
     if (kept !== undefined) setField(sent, name, convert(kept, child));
   }
@@ -76,11 +74,11 @@ function declaredValue(
   name: string,
   written: Json | undefined,
   parent: JsonObject,
-  { type, live, owned }: Position,
+  { type, owned }: Position,
   isNew: boolean,
 ): Json | undefined {
   const blank = blankOf(name, parent, type);
-  if (written !== undefined && written !== null && !isOmitted(name, written, type, live)) return written;
+  if (written !== undefined && written !== null) return written;
   // A blank field that nobody owns changes no value, so claiming it would only make an unchanged object look changed.
   return (isNew && blank !== null) || !isEmpty(owned) ? blank : undefined;
 }
@@ -94,9 +92,7 @@ function blankOf(name: string, parent: JsonObject, type: MergeType): Json | unde
   return blank !== undefined && isZero(blank) ? blank : undefined;
 }
 
-function isOmitted(name: string, written: Json, type: MergeType, live: Json | undefined): boolean {
-  if (!isZero(written) || isZero(defaultOf(type) ?? 1) || (live !== undefined && isZero(live))) return false;
-  // An empty list or map is left out, and an empty struct, as in `emptyDir: {}`, is not.
-  if (isEmptyCollection(written)) return Array.isArray(written) || type.schema.additionalProperties !== undefined;
-  return written === "" ? !KEPT_WHEN_EMPTY.test(name) : OMITTED_WHEN_ZERO.has(name) || name === "targetPort";
+function isOmitted(struct: MergeType, name: string, written: Json | undefined, live: Json | undefined): boolean {
+  if (written === undefined || (live !== undefined && isZero(live))) return false;
+  return countsAsUnset(struct, name, written) && !isZero(defaultOf(struct.map?.declared(name)) ?? 1);
 }

@@ -1,9 +1,9 @@
-import { dig, field, isObject, type Json, type JsonObject } from "../base/json";
-import { mapValues, withValue } from "../base/json-edits";
+import { field, isObject, type Json, type JsonObject } from "../base/json";
+import { mapValues } from "../base/json-edits";
 import { FREE_FORM, typeOfKey, type MergeType } from "../fields/merge-type";
 import { isGranular, itemStep, valueAt } from "../fields/typed-value";
 import type { ApplyTarget } from "./prediction";
-import { storesAs } from "./stored-form";
+import { storesAs } from "./stored/stored-form";
 
 /**
  * The manifest with the live value wherever the server would store its own as that, after defaults and respelling.
@@ -12,8 +12,7 @@ import { storesAs } from "./stored-form";
 export function withLiveSpelling(manifest: JsonObject, { schema, live: deployed }: ApplyTarget): JsonObject {
   const respell = (value: Json, live: Json | undefined, type: MergeType): Json => {
     if (live === undefined) return value;
-    if (!isGranular(value, type))
-      return storesAs(value, withoutClaimDefaults(live, value), type, schema.custom) ? live : value;
+    if (!isGranular(value, type)) return storesAs(value, live, type, schema.custom) ? live : value;
     const { list } = type;
     if (Array.isArray(value) && list)
       return value.map((item) => respell(item, valueAt(live, type, [itemStep(item, list)]), list.items));
@@ -21,15 +20,4 @@ export function withLiveSpelling(manifest: JsonObject, { schema, live: deployed 
     return mapValues(value, (child, key) => respell(child, field(live, key), typeOfKey(type, key) ?? FREE_FORM));
   };
   return respell(manifest, deployed, schema.type) as JsonObject;
-}
-
-/** The server fills in more of a StatefulSet's volume claim than any schema tells. */
-function withoutClaimDefaults(live: Json, written: Json): Json {
-  if (!Array.isArray(live)) return live;
-  return live.map((item, index) => {
-    if (!isObject(item) || item.kind !== "PersistentVolumeClaim") return item;
-    const hasUsualMode = dig(item, "spec", "volumeMode") === "Filesystem";
-    const filledIn = [["apiVersion"], ["kind"], ["status"], ...(hasUsualMode ? [["spec", "volumeMode"]] : [])];
-    return filledIn.reduce((claim, pointer) => withValue(claim, pointer, dig(written, index, ...pointer)), item);
-  });
 }

@@ -28,6 +28,8 @@ export interface ApplyTarget {
   readonly isReplaced?: true;
   /** Set where the deployer passes over this object, and sends nothing. */
   readonly isLeftAlone?: true;
+  /** Set where the deployer deletes the object and creates it again, if the server refuses to change it. */
+  readonly isRecreatedIfRefused?: boolean;
   /** The fields of the applier's entry that an apply may delete, but that the server fills in again. */
   readonly refilled?: FieldSet;
 }
@@ -55,7 +57,7 @@ export interface Clash {
 
 export type Doubt =
   | { readonly kind: "other-version"; readonly owner: Owner; readonly why: "converted" | "not-served" | "unreadable" }
-  | { readonly kind: "emptied" | "unstable-order"; readonly path: Path };
+  | { readonly kind: "unstable-order"; readonly path: Path };
 
 export interface Outcome {
   readonly kind: "merged";
@@ -70,7 +72,11 @@ export interface Outcome {
   readonly keptAccount?: Path;
   /** Refusals that the server gets to only when no conflict stops it first. */
   readonly lateProblems: readonly Problem[];
-  readonly doubt?: Doubt;
+
+  /** What the server validates and stores. It is the live object itself if no value changes. */
+  readonly stored: JsonObject;
+  /** What the server's validation may refuse in that. What it certainly refuses is among `lateProblems`. */
+  readonly possibleProblems?: readonly Problem[];
   readonly changesAnything: boolean;
   /** The object afterwards, before defaults and admission, and who owns what in it. */
   readonly result: JsonObject;
@@ -104,5 +110,5 @@ export function doubtAboutVersions(target: ApplyTarget, apiVersion: string): Dou
 /** The outcome for an object that is not sent at all. */
 export function withoutEffect({ live = {}, owners }: ApplyTarget): Outcome {
   const nothing = { clashes: [], removals: [], survivors: [], lateProblems: [] };
-  return { kind: "merged", ...nothing, changesAnything: false, result: live, owners };
+  return { kind: "merged", ...nothing, changesAnything: false, result: live, stored: live, owners };
 }

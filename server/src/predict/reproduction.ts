@@ -6,8 +6,8 @@ import type { Path } from "../fields/path";
 import { sameQuantity } from "../fields/quantity";
 import { isDeclaredField, isGranular, reach, valueAt } from "../fields/typed-value";
 import type { ApplyTarget } from "./prediction";
-import { FILLED_IN_BY_SERVER } from "./server-side/absorption";
-import { withStringDataStored } from "./stored-form";
+import { withStringDataStored } from "./stored/rewrites";
+import { isDefaultAt } from "./stored/stored-form";
 
 /** The fields that the manager has set on the live object, and that the manifest lacks or gives another value. */
 export function unreproducedFields(
@@ -23,7 +23,7 @@ export function unreproducedFields(
     if (written !== undefined) return !isGranular(value, type) && !isReproduced(written, value);
     const last = path.at(-1);
     if (!mayBeDefault || last?.kind !== "field") return true;
-    return !isDeclaredField(live ?? {}, schema.type, path) && !FILLED_IN_BY_SERVER.has(last.name);
+    return !isDeclaredField(live ?? {}, schema.type, path) && !isDefaultAt(path, { live, schema });
   };
   // An Update entry also owns the defaults that the server filled in.
   return owners

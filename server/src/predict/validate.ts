@@ -2,6 +2,7 @@ import { dig, isObject, stringAt, type Json, type JsonObject, type Pointer } fro
 import { typeOfKey, type ListType, type MergeType } from "../fields/merge-type";
 import { fieldPath, stepId, type Path, type Step } from "../fields/path";
 import { itemStep } from "../fields/typed-value";
+import type { Violation } from "./validation/violation";
 
 export type Fault =
   | { readonly kind: "undeclared"; readonly declared: readonly string[] }
@@ -12,7 +13,8 @@ export type Fault =
   | { readonly kind: "stale-resource-version" }
   | { readonly kind: "foreign-uid"; readonly exists: boolean }
   | { readonly kind: "undeclared-in-version"; readonly apiVersion: string; readonly manager: string }
-  | { readonly kind: "client-side"; readonly cause: PatchFault };
+  | { readonly kind: "client-side"; readonly cause: PatchFault }
+  | { readonly kind: "violation"; readonly violation: Violation; readonly stored: JsonObject };
 
 /** Why a list cannot be patched. `unstable-order` means only that the patch cannot be told. */
 export type ListTrouble = "no-merge-key" | "scattered-repeats" | "malformed" | "unstable-order";

@@ -178,7 +178,7 @@ const FIXTURES: Record<string, [name: string, setting: Setting, text: string][]>
     ],
     [
       "is silenced by a comment",
-      { autoscalers: AUTOSCALERS },
+      { autoscalers: AUTOSCALERS, live: ownedBy("ci", { spec: { replicas: 2 } }) },
       `
       spec:
         replicas: 2 # fieldwise: ignore=autoscaled`,

@@ -88,10 +88,17 @@ test.each([
     findings: ["removal .spec.replicas hpa"],
   },
   {
-    name: "client-side, a documented default inside an atomic list is no change",
+    name: "client-side, a default inside an atomic struct is no change",
     mode: "client-side",
-    live: [["a", partial({ template: { spec: { tolerations: [{ key: "k", operator: "Equal" }] } } })]],
-    file: partial({ template: { spec: { tolerations: [{ key: "k" }] } } }),
+    live: [
+      [
+        "a",
+        withContainer({
+          env: [{ name: "POD", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "metadata.name" } } }],
+        }),
+      ],
+    ],
+    file: withContainer({ env: [{ name: "POD", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } }] }),
     findings: [],
   },
 ] as any[])("$name", ({ live, file, findings, manager, mode }) => {

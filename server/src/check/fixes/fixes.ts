@@ -7,8 +7,8 @@ import { isInClientSideRecord } from "../../findings/client-side-record";
 import { isClash, type Finding } from "../../findings/finding";
 import { RULES } from "../../findings/registry";
 import type { ManifestObject } from "../../manifest/document";
-import { changeObject } from "../../manifest/edits";
 import { withEmptiedParents, withFieldChanges, type FieldChange } from "../../manifest/field-changes";
+import { changeObject } from "../../manifest/object-edits";
 import { exactNode } from "../../manifest/source-node";
 import type { FileEdit, Rendering } from "../../sources/trace/rendering";
 import { applyOf, hasApply, liveValueOf, type Analysis } from "../analysis";
@@ -37,9 +37,11 @@ export interface CombinedFix {
 export function textFixes(analysis: Analysis, found: Finding): TextFix[] {
   return editsFor(analysis, found).flatMap((edit) => {
     const pointer = edit.pointer ?? found.pointer;
-    const changes = [{ pointer, value: edit.value }];
+    const changes = [{ pointer, value: edit.value }, ...(edit.along ?? [])];
+    const after = (): Analysis =>
+      changes.length > 1 ? afterChanges(analysis, changes) : withFieldSet(analysis, pointer, edit.value);
     const tried =
-      areInText(analysis, changes) && judge(analysis, withFieldSet(analysis, pointer, edit.value), found, edit);
+      (edit.kind === "add" || areInText(analysis, changes.slice(0, 1))) && judge(analysis, after(), found, edit);
     return tried ? [{ ...tried, changes }] : [];
   });
 }
@@ -60,7 +62,7 @@ export async function sourceFixes(analysis: Analysis, found: Finding, rendering:
   });
   const results = (await Promise.all(attempts)).flat();
   const fixes = results.flatMap(({ tried, change }) => ("whyNot" in change ? [] : [{ ...tried, change }]));
-  if (fixes.length > 0 || !isClash(found)) return { fixes };
+  if (fixes.length > 0 || !(isClash(found) || found.rule?.restore)) return { fixes };
   // Using the live value is tried last, and its obstacle is the one that matters most.
   const obstacle = results.flatMap(({ change }) => ("whyNot" in change ? [change.whyNot] : [])).at(-1);
   return { fixes, whyNone: obstacle ?? whyNoEditHelps(analysis, found) };

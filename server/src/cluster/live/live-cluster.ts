@@ -29,6 +29,8 @@ const CONTENT_TYPES = {
 /** Up to this many objects, single requests are faster than lists. */
 const MAX_SINGLE_READS = 16;
 const INCOMPLETE_DISCOVERY_LIFETIME_MS = 30_000;
+/** A cluster may be upgraded while an editor is open. */
+const RELEASE_LIFETIME_MS = 3_600_000;
 
 /** One context of a real cluster. Discovery and schemas are remembered; objects are read afresh each time. */
 export class LiveCluster implements Cluster {
@@ -38,6 +40,10 @@ export class LiveCluster implements Cluster {
   private readonly transport: Transport;
   private readonly schemas: Schemas;
   private readonly discovery: Remembered<Discovery>;
+  private readonly release = new Remembered(
+    async () => (await this.transport.send({ path: "/version", shape: (reply) => textAt(reply, "gitVersion") })).body,
+    { ofValue: () => RELEASE_LIFETIME_MS },
+  );
   private lastDiscovered: readonly Resource[] | undefined;
 
   constructor(context: ContextConfig, options: TransportOptions) {
@@ -56,8 +62,8 @@ export class LiveCluster implements Cluster {
     this.transport.credentials.replace(context);
   }
 
-  async version(): Promise<string> {
-    return (await this.transport.send({ path: "/version", shape: (reply) => textAt(reply, "gitVersion") })).body;
+  version(): Promise<string> {
+    return this.release.get();
   }
 
   async resources(): Promise<readonly Resource[]> {

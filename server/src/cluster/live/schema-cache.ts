@@ -8,7 +8,7 @@ const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
 
 export function cacheFolder(env: NodeJS.ProcessEnv): string {
   // The number changes whenever the compact form of a schema does.
-  return cachePath(env, "schemas-1");
+  return cachePath(env, "schemas-2");
 }
 
 export async function readSchemas(folder: string, key: string): Promise<JsonObject | undefined> {

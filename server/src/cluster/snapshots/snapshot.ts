@@ -54,6 +54,7 @@ function canonical(value: Json): string {
 /** Passes reads on to a cluster and remembers the answers, without Secret values. */
 export class Recorder implements ClusterReader {
   readonly origin: Origin;
+  readonly isRecording = true;
   private readonly schemas: Record<string, JsonObject> = {};
   private readonly objects: JsonObject = {};
   private readonly lists: JsonObject = {};

@@ -4,6 +4,7 @@ import type { Identity } from "../../fields/identity";
 import type { Path } from "../../fields/path";
 import type { Applier, ApplyOptions } from "../../managers/applier";
 import type { Action, Hint } from "../../managers/hint";
+import type { FieldChange } from "../../manifest/field-changes";
 import type { DeployerOnly } from "../../sources/source";
 import type { FixKind } from "../../sources/trace/rendering";
 
@@ -21,6 +22,8 @@ export interface TextRemedy {
   readonly pointer?: Pointer;
   /** The value to write, or undefined to remove the field. */
   readonly value: Json | undefined;
+  /** The other changes without which this one would be refused. */
+  readonly along?: readonly FieldChange[];
   readonly preferred: boolean;
 }
 

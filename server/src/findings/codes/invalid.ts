@@ -1,7 +1,7 @@
 import { dig } from "../../base/json";
 import { quoted } from "../../base/wording";
 import { isUnaddressable, type Identity } from "../../fields/identity";
-import { fieldPath } from "../../fields/path";
+import { fieldPath, overlap, spell, type Path } from "../../fields/path";
 import type { ApplyOptions } from "../../managers/applier";
 import type { ManifestObject, Unreadable } from "../../manifest/document";
 import type { Prediction } from "../../predict/prediction";
@@ -12,6 +12,7 @@ import { describeProblem } from "../problem-text";
 import { refusalFindings } from "../refusal";
 import { stopsAtConflicts, type FindingRule } from "../rule";
 import { entryBehind, moveAdvice, stuckEntryFinding } from "../stuck-entries";
+import { violationFinding } from "../violation-text";
 
 export const INVALID: FindingRule = {
   severity: "error",
@@ -28,14 +29,30 @@ export const INVALID: FindingRule = {
     const isStoppedEarlier = apply.applier.mode === "server-side" && answer.conflicts.length > 0;
     if (!answer.refusal || isStoppedEarlier) return deployerRefusals(apply.refusals);
     // The local findings say the same in better words, and on the exact line.
-    if (predicted.length > 0) return predicted;
+    if (predicted.some(({ rule }) => !rule || rule.isUnreadable)) return predicted;
     const stuck = entryBehind(apply, answer.refusal);
-    return stuck ? [stuckEntryFinding(apply, stuck)] : refusalFindings(apply, merged, answer.refusal);
+    return stuck
+      ? [stuckEntryFinding(apply, stuck)]
+      : inLocalWords(refusalFindings(apply, merged, answer.refusal), predicted);
   },
-  remedies: ({ advice }) => (advice?.remedy.verb === "retire" ? [advice.remedy] : []),
+  remedies: ({ advice, rule }) => [
+    ...(rule?.restore ? [rule.restore] : []),
+    ...(advice?.remedy.verb === "retire" ? [advice.remedy] : []),
+  ],
   // An invalid object is never written.
   reasonsToAsk: () => [],
 };
+
+/** The server's reasons decide. Where a predicted one is about the same field, it stands in for the server's. */
+function inLocalWords(answered: readonly Finding[], predicted: readonly Finding[]): Finding[] {
+  return answered.flatMap((reason) => {
+    const named = reason.steps ?? (reason.path === "" ? undefined : reason.path);
+    const isSame = (path: Path): boolean =>
+      typeof named === "string" ? spell(path).startsWith(named) : named !== undefined && overlap(path, named);
+    const same = predicted.filter(({ rule }) => rule?.paths.some(isSame));
+    return same.length > 0 ? same : reason;
+  });
+}
 
 export function unreadableFinding({ message }: Unreadable): Finding {
   return finding("invalid", "", [], message);
@@ -73,9 +90,9 @@ export function namespaceMismatch(
   );
 }
 
-function problemFinding(apply: ApplyContext, problem: Problem): Finding {
-  const { fault, path, pointer } = problem;
-  const message = describeProblem(apply, problem);
+export function problemFinding(apply: ApplyContext, { fault, path, pointer }: Problem): Finding {
+  if (fault.kind === "violation") return violationFinding(apply, fault.stored, fault.violation);
+  const message = describeProblem(apply, path, fault);
   if (fault.kind !== "undeclared-in-version") return finding("invalid", path, pointer, message);
   return finding("invalid", path, pointer, { message, advice: moveAdvice(apply, fault.manager) }, [fault.manager]);
 }

@@ -8,7 +8,7 @@ import { valueAt } from "../../fields/typed-value";
 import { describeOwners } from "../../managers/wording";
 import { causeOfLoss, removalsInDryRun, type LossCause } from "../../predict/client-side/losses";
 import { removedPaths } from "../../predict/compare";
-import { withStringDataStored } from "../../predict/stored-form";
+import { withStringDataStored } from "../../predict/stored/rewrites";
 import { releaseRemedy } from "../advice/remedy";
 import { findingAt, liveAt, rivalsBelow, withLiveValue, writtenAt, type ApplyContext } from "../apply-context";
 import type { Finding } from "../finding";

@@ -2,7 +2,7 @@ import { dig, type JsonObject } from "../../base/json";
 import { listOf, quoted } from "../../base/wording";
 import { fieldPath, shortName } from "../../fields/path";
 import { describeOwners } from "../../managers/wording";
-import { withStringDataStored } from "../../predict/stored-form";
+import { withStringDataStored } from "../../predict/stored/rewrites";
 import { findingAt, type ApplyContext } from "../apply-context";
 import type { Finding } from "../finding";
 import { acceptedMerge, type FindingRule } from "../rule";

@@ -1,9 +1,9 @@
 import { quoted } from "../../base/wording";
 import type { ClusterError } from "../../cluster/failure";
 import { spellPointer } from "../../fields/differences";
-import { shortName } from "../../fields/path";
 import type { Hint } from "../../managers/hint";
 import type { Doubt, Prediction } from "../../predict/prediction";
+import type { Problem } from "../../predict/validate";
 import type { Uncertainty } from "../../sources/trace/rendering";
 import { findingAt, redactAnswer, type ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, orName, type Finding } from "../finding";
@@ -11,6 +11,7 @@ import { explainUnstableOrder } from "../problem-text";
 import { acceptedMerge, stopsAtConflicts, type FindingRule } from "../rule";
 import { moveAdvice } from "../stuck-entries";
 import { lastingDoubts, pathOfPointer, uncertaintiesOf } from "../uncertainties";
+import { problemFinding } from "./invalid";
 
 export const UNKNOWN: FindingRule = {
   severity: "information",
@@ -19,7 +20,8 @@ export const UNKNOWN: FindingRule = {
   standsOn: "field",
   countedAs: undefined,
   predict: (apply, prediction) => [
-    ...predictionDoubts(apply, prediction).map((doubt) => doubtFinding(apply, doubt)),
+    ...(prediction.kind === "unknown" ? [doubtFinding(apply, prediction.doubt)] : []),
+    ...possibleProblems(apply, prediction).map((problem) => problemFinding(apply, problem)),
     ...staleFindings(apply),
     ...uncertaintiesOf(apply, prediction).map((uncertainty) => uncertaintyFinding(apply, uncertainty)),
   ],
@@ -40,10 +42,9 @@ export function dryRunFailed(apply: ApplyContext, failure: ClusterError): Findin
   return finding("unknown", "", NAME_POINTER, message);
 }
 
-function predictionDoubts(apply: ApplyContext, prediction: Prediction): Doubt[] {
-  if (prediction.kind === "unknown") return [prediction.doubt];
+function possibleProblems(apply: ApplyContext, prediction: Prediction): readonly Problem[] {
   const outcome = acceptedMerge(apply, prediction);
-  return outcome?.doubt && !stopsAtConflicts(apply, outcome) ? [outcome.doubt] : [];
+  return outcome && !stopsAtConflicts(apply, outcome) ? (outcome.possibleProblems ?? []) : [];
 }
 
 function staleFindings({ surroundings: { age } }: ApplyContext): Finding[] {
@@ -67,10 +68,6 @@ const WHY_NOT_CONVERTED = {
 };
 
 function doubtFinding(apply: ApplyContext, doubt: Doubt): Finding {
-  if (doubt.kind === "emptied") {
-    const message = `The apply empties ${shortName(doubt.path)}, which then becomes null, and a custom resource usually refuses that. Remove it from the file altogether, or keep something in it.`;
-    return findingAt(apply, "unknown", doubt.path, { message, hint: CONFIRM });
-  }
   if (doubt.kind !== "other-version")
     return findingAt(apply, "unknown", doubt.path, explainUnstableOrder(doubt.path, apply.target));
   const { manager, apiVersion } = doubt.owner;

@@ -35,7 +35,7 @@ import {
   withoutTemporaryEntries,
 } from "../../managers/client-side-entries";
 import { changedPaths, hasSameDuplicates, removedPaths } from "../../predict/compare";
-import { withStringDataStored } from "../../predict/stored-form";
+import { withStringDataStored } from "../../predict/stored/rewrites";
 import { addressedTo } from "../bound-write";
 import { applyBody } from "./apply-body";
 

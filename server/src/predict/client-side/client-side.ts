@@ -1,5 +1,4 @@
 import { stringAt, type JsonObject } from "../../base/json";
-import { withValue } from "../../base/json-edits";
 import { isEmptyCollection, isZero } from "../../base/zero-values";
 import {
   below,
@@ -14,13 +13,14 @@ import {
 } from "../../fields/field-set";
 import { fieldsOf, IDENTITY, isUpdateEntry, updateEntry, type Owner } from "../../fields/managed-fields";
 import { fieldPath, startsWith, topmost, type Path } from "../../fields/path";
-import { reach, valueAt } from "../../fields/typed-value";
+import { valueAt } from "../../fields/typed-value";
 import { changedPaths, removedPaths } from "../compare";
 import { clashesAmong, doubtAboutVersions, type ApplyTarget, type Prediction } from "../prediction";
 import { accountRefill, withAccountAliases } from "../service-account";
-import { storesAs, withDefaults, withStringDataStored } from "../stored-form";
+import { withStringDataStored } from "../stored/rewrites";
+import { storedForm } from "../stored/stored-form";
 import { previousManifest } from "./helm-patch";
-import { causeOfLoss, clearedValues, clientSideRivals, isDefaultAt, isSetInFile, mixedUpValues } from "./losses";
+import { causeOfLoss, clearedValues, clientSideRivals, isSetInFile, mixedUpValues } from "./losses";
 import { patchedObject } from "./request";
 
 /** Even in a custom resource, metadata passes through a Go type. */
@@ -40,21 +40,13 @@ export function predictClientSide(written: JsonObject, target: ApplyTarget, mana
   const live = target.live ?? {};
   const original = previousManifest(target);
   const patched = patch.object;
-  const stored = withStringDataStored(patched);
-  const defaulted = custom ? (withDefaults(stored, type) as JsonObject) : withAccountAliases(stored, target.schema);
-  const result = target.hasStatusSubresource ? withValue(defaulted, ["status"], live.status) : defaulted;
-
-  const reallyChanges = (path: Path): boolean => {
-    const sent = reach(result, type, path);
-    const old = valueAt(live, type, path);
-    const isEntry = reach(result, type, path.slice(0, -1)).type.map?.entries !== undefined;
-    return (old === undefined && isEntry) || !storesAs(sent.value, old, sent.type, custom && !isMetadata(path));
-  };
-  const changed = setOf(...members(difference(changedPaths(live, result, type), IDENTITY)).filter(reallyChanges));
+  const sent = withStringDataStored(patched);
+  const result = storedForm(withAccountAliases(sent, target.schema), target, "update");
+  const changed = difference(changedPaths(live, result, type), IDENTITY);
   const removed = removedPaths(live, result, type);
   const rivals = clientSideRivals(target, manager);
   const isSet = (path: Path): boolean => isSetInFile(path, written, type);
-  const cleared = clearedValues(live, result, type).filter((path) => isSet(path) && !isDefaultAt(path, target));
+  const cleared = clearedValues(live, result, type).filter(isSet);
   const overwritten = setOf(...members(changed).filter(isSet), ...cleared);
 
   const rivalFields = fieldsOf(rivals);
@@ -63,16 +55,23 @@ export function predictClientSide(written: JsonObject, target: ApplyTarget, mana
     const value = valueAt(live, type, path);
     if ((!custom || isMetadata(path)) && (isEmptyCollection(value) || value === null)) return false;
     if (custom || Array.isArray(valueAt(result, type, path.slice(0, -1)))) return true;
-    if (isSet(path)) return !isDefaultAt(path, target);
+    if (isSet(path)) return true;
     if (valueAt(original, type, path) !== undefined || valueAt(written, type, path) === null) return true;
     const isWanted = !isEmpty(below(rivalFields, path)) || causeOfLoss(path, written, target).kind === "shared-key";
-    return isWanted && !isZero(value) && !isDefaultAt(path, target);
+    return isWanted && !isZero(value);
   };
   // A deleted field that the server fills in again with another value is not removed: it is reset.
   const reset = members(changed).filter(
-    (path) => valueAt(stored, type, path) === undefined && valueAt(live, type, path) !== undefined,
+    (path) => valueAt(sent, type, path) === undefined && valueAt(live, type, path) !== undefined,
   );
-  const lost = [...topMembers(removed).filter(isLost), ...reset, ...mixedUpValues(written, target, patched)];
+  // The server stores no empty list or map, but it is the content that the patch deletes.
+  const deleted = topMembers(removed).flatMap((path) => {
+    const content = isEmptyCollection(valueAt(sent, type, path))
+      ? topMembers({ ...below(removed, path), member: false }, path)
+      : [];
+    return content.length > 0 ? content : [path];
+  });
+  const lost = [...deleted.filter(isLost), ...reset, ...mixedUpValues(written, target, patched)];
 
   const isMine = (owner: Owner): boolean => isUpdateEntry(owner, manager) && owner.apiVersion === apiVersion;
   const held = difference(target.owners.find(isMine)?.fields ?? NO_FIELDS, removed);
@@ -83,8 +82,9 @@ export function predictClientSide(written: JsonObject, target: ApplyTarget, mana
     survivors: [],
     keptAccount: accountRefill(live, patched, written, target.schema).kept,
     lateProblems: [],
-    changesAnything: !isEmpty(changed) || !storesAs(result, live, type, custom),
+    changesAnything: result !== live,
     result,
+    stored: result,
     owners: [
       updateEntry(manager, apiVersion, union(held, changed)),
       ...target.owners

@@ -1,4 +1,4 @@
-import { arrayAt, dig, equal, field, type JsonObject } from "../../base/json";
+import { arrayAt, equal, field, type JsonObject } from "../../base/json";
 import { isEmptyCollection } from "../../base/zero-values";
 import { members, setOf, topMembers, union, withoutSubtrees, type FieldSet } from "../../fields/field-set";
 import { LAST_APPLIED_PATH } from "../../fields/last-applied";
@@ -9,7 +9,8 @@ import { foldIntoLeaves, isGranular, partsOf, reach, valueAt } from "../../field
 import { changedPaths, removedPaths } from "../compare";
 import { compareAsGo } from "../go-json";
 import type { ApplyTarget } from "../prediction";
-import { storesAs, withStringDataStored } from "../stored-form";
+import { withStringDataStored } from "../stored/rewrites";
+import { isDefaultAt, storesAs } from "../stored/stored-form";
 import { previousManifest } from "./helm-patch";
 import { patchedObject } from "./request";
 
@@ -32,14 +33,6 @@ function enclosingItem(path: Path): Path {
 /** Whether the file gives the field a value. kubectl writes the last-applied annotation itself, whatever the file has. */
 export function isSetInFile(path: Path, written: JsonObject, type: MergeType): boolean {
   return !samePath(path, LAST_APPLIED_PATH) && (valueAt(written, type, path) ?? null) !== null;
-}
-
-/** Whether the live value is the one that the server fills in again if the field is cleared. */
-export function isDefaultAt(path: Path, { live = {}, schema }: ApplyTarget): boolean {
-  const { value, type, pointer } = reach(live, schema.type, path);
-  // This default depends on another field, so no schema states it.
-  if (!schema.custom && pointer.at(-1) === "targetPort") return value === dig(live, ...pointer.slice(0, -1), "port");
-  return storesAs(undefined, value, type, schema.custom);
 }
 
 /** The single values that `result` lacks. What goes along with a whole list item is not among them. */

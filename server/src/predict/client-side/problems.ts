@@ -1,4 +1,4 @@
-import { dig, equal, objectAt, stringAt, type JsonObject } from "../../base/json";
+import { dig, equal, objectAt, type JsonObject } from "../../base/json";
 import { withValue } from "../../base/json-edits";
 import { members, setOf } from "../../fields/field-set";
 import { LAST_APPLIED } from "../../fields/last-applied";
@@ -6,11 +6,9 @@ import { fieldPath, startsWith, type Path } from "../../fields/path";
 import { reach, valueAt } from "../../fields/typed-value";
 import type { ApplyTarget } from "../prediction";
 import { findProblems, metadataProblem, type Fault, type Problem } from "../validate";
+import { ANNOTATION_LIMIT, bytesOfAnnotations } from "../validation/metadata";
 import { withoutNulls } from "./merge-patch";
 import { isDirective } from "./strategic/directives";
-
-/** The most that the keys and values of an object's annotations may hold together, in bytes. */
-export const ANNOTATION_LIMIT = 256 * 1024;
 
 /** What does not fit the schema. A built-in kind's lists may hold any items, since only an apply tells them apart. */
 function misfits(object: JsonObject, { schema, live }: ApplyTarget): Problem[] {
@@ -62,15 +60,10 @@ export function requestProblems(requested: JsonObject, written: JsonObject, targ
 }
 
 function annotationProblems(requested: JsonObject): Problem[] {
-  const sizeOf = (annotations: JsonObject): number =>
-    Object.entries(annotations).reduce(
-      (sum, [key, value]) => sum + Buffer.byteLength(key + (stringAt(value) ?? "")),
-      0,
-    );
   const annotations = objectAt(requested, "metadata", "annotations");
-  const bytes = sizeOf(annotations);
+  const bytes = bytesOfAnnotations(annotations);
   if (bytes <= ANNOTATION_LIMIT) return [];
-  const fitsWithoutRecord = sizeOf(withValue(annotations, [LAST_APPLIED], undefined)) <= ANNOTATION_LIMIT;
+  const fitsWithoutRecord = bytesOfAnnotations(withValue(annotations, [LAST_APPLIED], undefined)) <= ANNOTATION_LIMIT;
   const cause = { kind: "annotations-too-long", bytes, fitsWithoutRecord } as const;
   return [{ ...metadataProblem("name", { kind: "client-side", cause }), path: fieldPath("metadata", "annotations") }];
 }

@@ -5,18 +5,11 @@ import { fieldsOf, isApplierEntry, isUpdateEntry } from "../../fields/managed-fi
 import type { MergeType } from "../../fields/merge-type";
 import { samePath, spell, type Path } from "../../fields/path";
 import { claimedBy, isDeclaredField, isGranular, reach, valueAt } from "../../fields/typed-value";
-import { isDefaultAt } from "../client-side/losses";
 import { changedPaths, removedPaths } from "../compare";
 import type { ApplyTarget, Takeover } from "../prediction";
-import { storesAs, withStringDataStored } from "../stored-form";
+import { withStringDataStored } from "../stored/rewrites";
+import { isDefaultAt, storesAs } from "../stored/stored-form";
 import { findProblems } from "../validate";
-
-/** The fields, labels and annotations of built-in kinds that the server fills in, although no schema says with what. */
-export const FILLED_IN_BY_SERVER: ReadonlySet<string> = new Set(
-  `completions defaultMode deprecated.daemonset.template.generation kubernetes.io/metadata.name listKind manualSelector
-  metrics parallelism path podReplacementPolicy policies policyTypes progressDeadlineSeconds schedulerName selectPolicy
-  singular stabilizationWindowSeconds strategy volumeMode`.split(/\s+/),
-);
 
 /** The target once the manager has merged its own Update entries into its Apply entry, as Helm does on its move to server-side apply. */
 export function withUpdatesAbsorbed(target: ApplyTarget, manager: string): ApplyTarget {
@@ -84,10 +77,9 @@ function isServerDefault(path: Path, target: ApplyTarget, earlier: readonly Json
   if (last?.kind !== "field") return false;
   // What a map or list holds is judged by itself.
   if (isGranular(value, type)) return true;
-  if (schema.custom) return isDefaultAt(path, target);
+  if (schema.custom || !earlier) return isDefaultAt(path, target);
   // No ordinary write changes the finalizers of a Namespace.
   if (live.kind === "Namespace" && last.name === "finalizers" && spell(path).startsWith(".spec")) return true;
-  if (!earlier) return isDefaultAt(path, target) || FILLED_IN_BY_SERVER.has(last.name) || value === "Opaque";
   return !earlier.some((manifest) => {
     const written = valueAt(manifest, schema.type, path);
     return written !== undefined && storesAs(written, value, type, false);

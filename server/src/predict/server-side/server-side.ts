@@ -1,4 +1,4 @@
-import { dig, equal, stringAt, type JsonObject } from "../../base/json";
+import { dig, stringAt, type JsonObject } from "../../base/json";
 import { withValue } from "../../base/json-edits";
 import {
   below,
@@ -28,8 +28,9 @@ import type { MergeType } from "../../fields/merge-type";
 import { fieldPath, startsWith, topmost, type Path } from "../../fields/path";
 import { claimedBy, reach, valueAt, without } from "../../fields/typed-value";
 import { changedPaths, removedPaths } from "../compare";
-import { clashesAmong, doubtAboutVersions, type ApplyTarget, type Doubt, type Prediction } from "../prediction";
+import { clashesAmong, doubtAboutVersions, type ApplyTarget, type Prediction } from "../prediction";
 import { accountRefill, withAccountAliases } from "../service-account";
+import { storedForm } from "../stored/stored-form";
 import { findProblems, metadataProblem, misfitsInVersion, preconditionProblems, type Problem } from "../validate";
 import { excusedPaths } from "./absorption";
 import { doomedPaths, merge } from "./merge";
@@ -79,7 +80,7 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
 
   const applied = difference(claimed, IDENTITY);
   const aliased = withAccountAliases(result, target.schema);
-  const stored = target.hasStatusSubresource ? withValue(aliased, ["status"], live.status) : aliased;
+  const stored = storedForm(aliased, target, "apply");
   const account = accountRefill(live, result, manifest, target.schema);
   // A map that the manifest still names can go along with its last content; it is that content which is lost.
   const sent = difference(previous, target.refilled ?? NO_FIELDS);
@@ -102,11 +103,10 @@ export function predictServerSide(written: JsonObject, target: ApplyTarget, mana
       ...preconditionProblems(written, target.live),
       ...late.filter(({ path }) => !(target.hasStatusSubresource && startsWith(path, fieldPath("status")))),
     ],
-    doubt: target.schema.custom ? doubtAboutEmptied(topMembers(doomed), result, type) : undefined,
-    changesAnything: target.isReplaced
-      ? losses.length > 0 || !equal(live, merged)
-      : movesOwnership || !equal(live, stored),
-    result: stored,
+
+    changesAnything: stored !== live || (movesOwnership && !target.isReplaced),
+    result: target.hasStatusSubresource ? withValue(aliased, ["status"], live.status) : aliased,
+    stored,
     owners: [
       applyEntry(manager, apiVersion, applied),
       ...rivals.map((rival) => ({
@@ -141,15 +141,4 @@ function survivingPaths(dropped: FieldSet, manifest: JsonObject, result: JsonObj
   const stays = (path: Path): boolean =>
     valueAt(manifest, type, path) === undefined && (valueAt(result, type, path) ?? null) !== null;
   return topmost(members(dropped).filter(stays));
-}
-
-/** Pruning leaves `null` where it empties a collection that stays, and a custom resource's validation may refuse that. */
-function doubtAboutEmptied(doomed: readonly Path[], result: JsonObject, type: MergeType): Doubt | undefined {
-  for (const path of doomed.map((child) => child.slice(0, -1))) {
-    if (startsWith(path, fieldPath("metadata"))) continue;
-    const { value, type: own } = reach(result, type, path);
-    if (value === null && own.schema.type !== undefined && own.schema.nullable !== true)
-      return { kind: "emptied", path };
-  }
-  return undefined;
 }

@@ -34,6 +34,8 @@ export interface Uncertainty {
   readonly why: string;
   /** Set where the value comes from a Secret, so that the live one is never shown. */
   readonly isSecret?: true;
+  /** Set where each render makes a new value, so that the deploy is certain to change the field. */
+  readonly isFresh?: boolean;
   /** Set where the text is only a placeholder, so that it is in doubt whoever owns the field. */
   readonly isUnfilled?: true;
 }

@@ -99,8 +99,10 @@ export class FactStore {
     const finder = new FactFinder(this.reader);
     const queries = new Map([...this.wanted.values()].flat().map((query) => [query.key, query]));
     for (const key of this.facts.keys()) if (!queries.has(key)) this.facts.delete(key);
+    // Any keystroke may break a rule, and must not need a request then.
+    const find = async (query: KeyedQuery): Promise<Facts> => finder.withAdmission(query, await finder.find(query));
     const lookups = new Map(
-      Array.from(queries, ([key, query]) => [key, finder.find(query).then((facts) => this.store(key, facts, round))]),
+      Array.from(queries, ([key, query]) => [key, find(query).then((facts) => this.store(key, facts, round))]),
     );
     const all = Promise.allSettled(lookups.values()).then(() => {
       if (--this.running > 0 || this.closed) return;

@@ -42,7 +42,11 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     return { manager: ARGO_CONTROLLER, mode, inferred: true, tool: toolNameOf(application) };
   };
   const rules = [...decodeApplication(application).spec.ignoreDifferences, ...settings.ignoreDifferences];
-  const usual = controllerRules(applierFor, NO_NAMESPACE, (written, target, options): PreparedApply => {
+  const usual = controllerRules(applierFor, NO_NAMESPACE, (written, found, options): PreparedApply => {
+    const target = {
+      ...found,
+      isRecreatedIfRefused: hasOption(application, written, "Force=true") && !options.forWrite,
+    };
     const applier = applierFor(options, written);
     const { manifest: filled, opaque } = withOpaqueFilled(written, target);
     const tracked = withTracking(filled, target, application, settings);

@@ -19,6 +19,8 @@ export interface ReleaseRender extends Rendered {
   readonly templates: readonly SourceFile[];
   /** The fields that differ between two renders. */
   readonly unstable: ReadonlyMap<ManifestObject, readonly Pointer[]>;
+  /** Whether Helm could read all that it asked for, so that only chance and the time make two renders differ. */
+  readonly sawEverything: boolean;
   /** The objects of the second render. */
   readonly alternatives: readonly ManifestObject[];
   /** The templates that use the time, if it could not be found out in which fields. */
@@ -62,6 +64,7 @@ export async function renderRelease(
     manifest,
     templates,
     unstable: unstableFields(objectsOf(manifest), alternatives),
+    sawEverything: previous === standIn?.previous && (await standIn?.lookups.failures())?.length === 0,
     alternatives,
     untried,
     offlineBecause,

@@ -66,7 +66,7 @@ export class ReleaseRendering implements Rendering {
     // What varies may be made from an opaque value, as its checksum is.
     const cause = this.source.driver?.hasOpaqueValues
       ? ({ why: FROM_OPAQUE, isSecret: true } as const)
-      : { why: UNSTABLE };
+      : { why: UNSTABLE, isFresh: this.render.sawEverything };
     if (pointers.length > 0) return pointers.map((pointer) => ({ pointer, ...cause }));
     // Any template may include a file whose name starts with an underscore.
     const mayUseTime = (path: string): boolean =>

@@ -6,7 +6,7 @@ import { textsIn } from "../../../../fields/secret";
 import { isGranular, reach, valueAt } from "../../../../fields/typed-value";
 import { KUSTOMIZE_CONTROLLER } from "../../../../managers/deployer";
 import type { ApplyTarget } from "../../../../predict/prediction";
-import { withStringDataStored } from "../../../../predict/stored-form";
+import { withStringDataStored } from "../../../../predict/stored/rewrites";
 import { KUSTOMIZE_GROUP } from "../marks";
 
 /** The texts that Flux has applied and the manifest no longer has. Any of them may have held a variable from a Secret. */

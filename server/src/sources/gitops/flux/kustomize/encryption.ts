@@ -6,7 +6,7 @@ import { isEmptyCollection } from "../../../../base/zero-values";
 import { nameOf } from "../../../../fields/identity";
 import { isCiphertext, isEncrypted, isOpaqueText, mapTexts, OPAQUE } from "../../../../fields/opaque";
 import { isSecretKind } from "../../../../fields/secret";
-import { withStringDataStored } from "../../../../predict/stored-form";
+import { withStringDataStored } from "../../../../predict/stored/rewrites";
 import type { Kustomization } from "../../../kustomize/kustomization";
 import { readSourceFile } from "../../../source-file";
 
