@@ -187,9 +187,10 @@ describe("--server", () => {
     const broken = deployment({ container: { imagePullPolicy: "Sometimes" } });
     broken.spec.selector.matchLabels.app = broken.spec.template.metadata.labels.app = "other";
     box.write("web.yaml", broken);
-    expect((await box.check("web.yaml --field-manager ci")).verdicts).toEqual(["update"]);
-    const refused = await box.check("web.yaml --field-manager ci --server");
-    expect([refused.code, ...refused.findings.map(lineOf)]).toEqual([1, "selector:", "imagePullPolicy: Sometimes"]);
+    for (const flag of ["--context=viewer", "--server"]) {
+      const refused = await box.check(`web.yaml --field-manager ci ${flag}`);
+      expect([refused.code, ...refused.findings.map(lineOf)]).toEqual([1, "app: other", "imagePullPolicy: Sometimes"]);
+    }
 
     const deprecated = deployment();
     deprecated.spec.template.spec.nodeSelector = { "beta.kubernetes.io/os": "linux" };

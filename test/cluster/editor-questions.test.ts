@@ -176,12 +176,15 @@ test("a binding waits for its new role, for a user whose rights the server has t
 test("a reason that only the server knows stays a row until the file is edited", async ({ box, startLsp }) => {
   const lsp = await startLsp(AS_CI);
   await box.apply(configMap({ a: "1" }, "held"), "platform");
-  await lsp.open("maps.yaml", documents(configMap({ a: "2" }, "held"), configMap({}, "Upper")));
+  // Admission, not validation, looks up a Pod's class.
+  const spec = { priorityClassName: "missing", containers: [{ name: "app", image: "app" }] };
+  const pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "app" }, spec };
+  await lsp.open("maps.yaml", documents(configMap({ a: "2" }, "held"), pod));
   expect((await lsp.preview("maps.yaml")).reasons).toHaveLength(2);
   await eventually(() => expect(lsp.brief("maps.yaml")).toEqual(["6 conflict", "11 refused"]));
   await box.kubectl("delete configmap held");
   await eventually(() => expect(lsp.brief("maps.yaml")).toEqual(["11 refused"]));
-  expect((await lsp.replace("maps.yaml", "Upper", "lower")).map(({ code }) => code)).not.toContain("refused");
+  expect((await lsp.replace("maps.yaml", "missing", "other")).map(({ code }) => code)).not.toContain("refused");
 });
 
 test("the rows of a refused folder outlast opening and closing their file, unless they were fixed", async ({

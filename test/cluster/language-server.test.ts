@@ -128,7 +128,7 @@ test("watches are shared, bounded, and closed with their files", async ({ box, p
   const maps = Array.from({ length: 30 }, (_, i) => configMap({ n: "1" }, `map-${i}`));
   await Promise.all(maps.map((map) => box.apply(map, "ci")));
   for (const name of ["a.yaml", "b.yaml"]) await lsp.open(name, maps.map((map) => stringify(map)).join("---\n"));
-  await eventually(() => expect(proxy.watches.size).toBe(1));
+  await eventually(() => expect([proxy.watches.size, proxy.objectWatches.length]).toEqual([2, 1]));
   await lsp.open(
     "secrets.yaml",
     Array.from({ length: 80 }, (_, i) =>
@@ -138,7 +138,7 @@ test("watches are shared, bounded, and closed with their files", async ({ box, p
   await eventually(() => expect(proxy.watches.size).toBe(MAX_WATCHES));
   expect(proxy.seen.filter(({ url }) => url.includes("/secrets?") && !url.includes("fieldSelector"))).toEqual([]);
   for (const name of ["a.yaml", "secrets.yaml"]) await lsp.close(name);
-  await eventually(() => expect(proxy.watches.size).toBe(1));
+  await eventually(() => expect([proxy.watches.size, proxy.objectWatches.length]).toEqual([2, 1]));
   await lsp.close("b.yaml");
   await eventually(() => expect(proxy.watches.size).toBe(0));
 });

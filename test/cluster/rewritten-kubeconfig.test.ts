@@ -56,8 +56,8 @@ test("the editor takes a new token while the old one still works, and keeps its 
   const lsp = await startLsp({ fieldManager: "ci" });
   await box.apply(MAPS[0], "ci");
   await lsp.open("map.yaml", stringify(configMap({ level: "debug" }, "one")));
-  await eventually(() => expect(proxy.watches.size).toBe(1));
-  const [watch] = proxy.watches;
+  await eventually(() => expect(proxy.objectWatches.length).toBe(1));
+  const [watch] = proxy.objectWatches;
   await box.kubectl(`config set-credentials admin --token=${box.info.tokens.viewer}`);
   await eventually(async () => expect((await lsp.preview("map.yaml")).message).toMatch("You are not allowed to patch"));
   expect(proxy.watches.has(watch)).toBe(true);

@@ -79,7 +79,7 @@ describe("a redirect", () => {
     expect((await box.live(configMap({}))).data).toEqual({ by: "us" });
     const lsp = await startLsp({}, { inProcess: {} });
     await lsp.open("map.yaml", box.read("map.yaml"));
-    await expect.poll(() => proxy.watches.size, { timeout: 30_000 }).toBe(1);
+    await expect.poll(() => proxy.objectWatches.length, { timeout: 30_000 }).toBe(1);
   });
 
   test("with 301 is followed by reads, and never passes a read off as a write", async ({ box, proxy }) => {

@@ -42,7 +42,7 @@ const OUTAGES: Record<string, (exchange: Exchange) => unknown> = {
 async function watching(box: Sandbox, proxy: FaultProxy, lsp: LspClient) {
   await box.apply(map, "ci");
   await lsp.open("map.yaml", MAP);
-  await eventually(() => expect(proxy.watches.size).toBe(1));
+  await eventually(() => expect(proxy.objectWatches.length).toBe(1));
   return lsp;
 }
 
@@ -94,7 +94,7 @@ test("a brief 403 keeps the findings of a read-only user, who then watches again
   proxy.intercept = () => false;
   await box.patch(map, "oncall", { data: map.data });
   await shows(lsp);
-  await eventually(() => expect(proxy.watches.size).toBe(1));
+  await eventually(() => expect(proxy.objectWatches.length).toBe(1));
 });
 
 test("schemas that were forbidden at first are asked for again", async ({ box, proxy, startLsp }) => {
@@ -110,7 +110,7 @@ test("schemas that were forbidden at first are asked for again", async ({ box, p
 test("a silent watch is noticed and replaced", async ({ box, proxy, startLsp }) => {
   const lsp = await watching(box, proxy, await startLsp({ fieldManager: "ci" }, QUICK));
   await eventually(() => {
-    expect(proxy.watches.size).toBe(1);
+    expect(proxy.objectWatches.length).toBe(1);
     proxy.silenceWatches();
   });
   await hotfix(box);
@@ -127,7 +127,7 @@ test.for([410, 500])(
     const lsp = await startLsp({ fieldManager: "ci" }, QUICK);
     await lsp.open("map.yaml", MAP);
     await hotfix(box);
-    await eventually(() => expect(proxy.watches.size).toBe(1));
+    await eventually(() => expect(proxy.objectWatches.length).toBe(1));
     await shows(lsp, "conflict");
     // Pauses can only be longer than asked for, so this lower bound holds on any machine.
     expect(times[6] - times[5]).toBeGreaterThanOrEqual(550);

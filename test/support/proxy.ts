@@ -77,6 +77,11 @@ export class FaultProxy {
     });
   }
 
+  /** The open watches, without the one that an editor keeps on the mutating webhooks. */
+  get objectWatches(): Exchange[] {
+    return [...this.watches].filter(({ url }) => !url.includes("/mutatingwebhookconfigurations"));
+  }
+
   /** The open watches stay open, but nothing comes through them any more. */
   silenceWatches(): void {
     for (const exchange of this.watches) this.silencers.get(exchange)!();

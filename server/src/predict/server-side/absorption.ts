@@ -42,7 +42,7 @@ export function withInheritedDefaults(
   if (!target.absorbed && !held.some(isOwnedWithContent)) return target;
   const [stored, storedEarlier] = [withStringDataStored(manifest), earlier?.map(withStringDataStored)];
   const isRefilled = (path: Path): boolean =>
-    valueAt(stored, type, path) !== undefined || isServerDefault(path, target, storedEarlier);
+    valueAt(stored, type, path) !== undefined || isServerDefault(path, target, stored, storedEarlier);
   return { ...target, refilled: setOf(...held.filter(isRefilled)) };
 }
 
@@ -60,7 +60,7 @@ export function withTakeover(
   const isRefilled = (path: Path): boolean =>
     samePath(path, LAST_APPLIED_PATH) ||
     valueAt(stored, target.schema.type, path) !== undefined ||
-    isServerDefault(path, target, undefined);
+    isServerDefault(path, target, stored);
   const taken = members(difference(fieldsOf(takeover.entries), applied));
   return {
     ...target,
@@ -70,19 +70,24 @@ export function withTakeover(
 }
 
 /** An Update entry also owns what the server filled in when the manager wrote. */
-function isServerDefault(path: Path, target: ApplyTarget, earlier: readonly JsonObject[] | undefined): boolean {
+function isServerDefault(
+  path: Path,
+  target: ApplyTarget,
+  written: JsonObject,
+  earlier?: readonly JsonObject[],
+): boolean {
   const { live = {}, schema } = target;
   const { value, type } = reach(live, schema.type, path);
   const last = path.at(-1);
   if (last?.kind !== "field") return false;
   // What a map or list holds is judged by itself.
   if (isGranular(value, type)) return true;
-  if (schema.custom || !earlier) return isDefaultAt(path, target);
+  if (schema.custom || !earlier) return isDefaultAt(path, target, written);
   // No ordinary write changes the finalizers of a Namespace.
   if (live.kind === "Namespace" && last.name === "finalizers" && spell(path).startsWith(".spec")) return true;
   return !earlier.some((manifest) => {
-    const written = valueAt(manifest, schema.type, path);
-    return written !== undefined && storesAs(written, value, type, false);
+    const sent = valueAt(manifest, schema.type, path);
+    return sent !== undefined && storesAs(sent, value, type, false);
   });
 }
 

@@ -120,6 +120,7 @@ export const REWRITES: Readonly<Partial<Record<string, Rewrite>>> = {
   Job: withTemplateLabels,
   ReplicationController: withTemplateLabels,
   LimitRangeItem: limitRangeItem,
+  Endpoint: (endpoint, live) => withValue(endpoint, ["deprecatedTopology"], live?.deprecatedTopology),
   Secret: withStringDataStored,
   ServiceAccount: (account) => withItems(account, "secrets", (secret) => pick(secret, "name")),
   PersistentVolumeClaim: (claim) => ({ ...claim, apiVersion: "v1", kind: "PersistentVolumeClaim" }),

@@ -1,5 +1,5 @@
-import { equal, isObject, objectAt, type Json, type JsonObject } from "../../base/json";
-import { withValue } from "../../base/json-edits";
+import { dig, equal, isObject, objectAt, type Json, type JsonObject } from "../../base/json";
+import { mapValues, withValue } from "../../base/json-edits";
 import { isZero } from "../../base/zero-values";
 import type { MergeType } from "../../fields/merge-type";
 import type { Path } from "../../fields/path";
@@ -29,13 +29,28 @@ export function storesAs(sent: Json, stored: Json | undefined, type: MergeType, 
   return equal(storedValue(sent, stored, type, custom), stored);
 }
 
-/** Whether the live value is the one that the server fills in again if the field is cleared. */
-export function isDefaultAt(path: Path, { live = {}, schema }: Pick<ApplyTarget, "live" | "schema">): boolean {
+/**
+ * Whether the live value is the one that the server fills in again if the field is cleared. Some defaults depend on
+ * a neighbour's absence, so with `written` it also counts if the field is cleared with the neighbours that this lacks.
+ */
+export function isDefaultAt(
+  path: Path,
+  { live = {}, schema }: Pick<ApplyTarget, "live" | "schema">,
+  written?: JsonObject,
+): boolean {
   // No default looks beyond the list item that it stands in.
   const start = path.findLastIndex((step) => step.kind !== "field") + 1;
-  const [item, inside] = [reach(live, schema.type, path.slice(0, start)), path.slice(start)];
-  const pointer = exactPointer(item.value, item.type, inside);
-  if (!pointer?.length || !isObject(item.value)) return false;
-  const refilled = storedValue(withValue(item.value, pointer, undefined), item.value, item.type, schema.custom);
-  return equal(valueAt(refilled, item.type, inside), valueAt(item.value, item.type, inside));
+  const [{ value: item, type }, inside] = [reach(live, schema.type, path.slice(0, start)), path.slice(start)];
+  const pointer = exactPointer(item, type, inside);
+  if (!pointer?.length || !isObject(item)) return false;
+  const comesBackIn = (cleared: JsonObject): boolean =>
+    equal(valueAt(storedValue(cleared, item, type, schema.custom), type, inside), dig(item, ...pointer));
+  const cleared = withValue(item, pointer, undefined);
+  if (comesBackIn(cleared)) return true;
+  const parent = written && valueAt(written, schema.type, path.slice(0, -1));
+  if (!isObject(parent) || pointer.length < 2) return false;
+  const kept = mapValues(objectAt(cleared, ...pointer.slice(0, -1)), (value, name) =>
+    name in parent ? value : undefined,
+  );
+  return comesBackIn(withValue(item, pointer.slice(0, -1), kept));
 }

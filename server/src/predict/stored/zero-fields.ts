@@ -16,10 +16,11 @@ const PLAIN_FIELDS = namesIn(`
 
 /** Most texts are no pointers. These are, and so are two fields that share their name with one above. */
 const POINTER_FIELDS = namesIn(`
-  appProtocol completionMode failurePolicy fsGroupChangePolicy ingressClassName internalTrafficPolicy ipFamilyPolicy
-  loadBalancerClass localhostProfile matchPolicy mountPropagation pathType preemptionPolicy procMount reclaimPolicy
-  runAsUserName runtimeClassName sideEffects timeZone trafficDistribution volumeAttributesClassName volumeBindingMode
-  volumeMode AzureDiskVolumeSource.fsType AzureDiskVolumeSource.readOnly CSIVolumeSource.fsType CSIVolumeSource.readOnly
+  appProtocol completionMode failurePolicy fsGroupChangePolicy fsGroupPolicy ingressClassName internalTrafficPolicy
+  ipFamilyPolicy loadBalancerClass localhostProfile matchPolicy mountPropagation nodeAffinityPolicy nodeTaintsPolicy
+  pathType podReplacementPolicy preemptionPolicy procMount reclaimPolicy recursiveReadOnly reinvocationPolicy
+  runAsUserName runtimeClassName selectPolicy sideEffects timeZone trafficDistribution unhealthyPodEvictionPolicy
+  volumeAttributesClassName volumeBindingMode volumeMode AzureDiskVolumeSource.fsType AzureDiskVolumeSource.readOnly CSIVolumeSource.fsType CSIVolumeSource.readOnly
   GRPCAction.service HostPathVolumeSource.type IngressClassParametersReference.apiGroup LocalVolumeSource.fsType
   PersistentVolumeClaimSpec.storageClassName PodDNSConfigOption.value ServiceReference.path
   TypedLocalObjectReference.apiGroup TypedObjectReference.apiGroup`);

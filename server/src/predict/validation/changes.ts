@@ -13,6 +13,10 @@ const GATED = wordsOf(`appArmorProfile claims clusterTrustBundle fileKeyRef host
   restartPolicy restartPolicyRules seLinuxChangePolicy sleep stopSignal successPolicy supplementalGroupsPolicy
   volumeAttributesClassName`);
 
+function isGated(field: Field): boolean {
+  return GATED.includes(field.key) || (field.entries.length > 0 && field.entries.every(isGated));
+}
+
 /** The smallest parts in which a field differs from its live value. */
 export function changedParts(field: Field): Field[] {
   const { value, old } = field;
@@ -50,8 +54,8 @@ export function frozenExcept(free: RegExp | undefined, detail = ""): Rule {
         (isBlank && typeof (part.value ?? part.old) === "object")
       )
         continue;
-      const isGated = part.old === undefined && GATED.includes(part.key);
-      const doubt = isGated ? "the server drops this field if its feature gate is off" : undefined;
+      const doubt =
+        part.old === undefined && isGated(part) ? "the server drops this field if its feature gate is off" : undefined;
       part.refuse("field is immutable", detail, [], { change: { of, live: part.old }, doubt });
     }
   };

@@ -82,8 +82,8 @@ export function unlessEmpty(rule: Rule): Rule {
 
 export function satisfies(test: (value: Json) => boolean, detail: string, reason: Reason = "Invalid value"): Rule {
   return (field) => {
-    // An empty text that is stored was written so, unless Go writes one there by itself.
-    const isThere = field.isSet || (field.value === "" && defaultOf(field.type) !== "");
+    // An empty text that is stored was written so, unless it is a struct's field that Go always writes.
+    const isThere = field.isSet || (field.value === "" && (/^\d/.test(field.key) || defaultOf(field.type) !== ""));
     if (isThere && !test(field.value ?? null)) field.refuse(reason, detail);
   };
 }

@@ -43,7 +43,7 @@ const STRUCTURAL: Rule = (schema) => {
 
 const VERSION = struct({
   name: [required, ...SHORT_NAME],
-  "schema.openAPIV3Schema": [required, STRUCTURAL],
+  "schema.openAPIV3Schema": [required, STRUCTURAL, at("type", only("object", " at the root"))],
   additionalPrinterColumns: each(
     struct({ name: required, jsonPath: required, type: [required, only("boolean date integer number string")] }),
   ),

@@ -1,4 +1,5 @@
 // PersistentVolumes, and the classes and drivers that provide them.
+import { textsIn } from "../../../fields/secret";
 import { frozen, frozenExcept, onUpdate, onUpdateIf } from "../changes";
 import { DNS_SUBDOMAIN, isQualifiedName, NO_BACKSTEPS, POSITIVE_QUANTITY, QUALIFIED, QUALIFIED_NAME } from "../formats";
 import { NODE_SELECTOR } from "../pods/scheduling";
@@ -16,6 +17,7 @@ import {
   requiredIf,
   struct,
   textThat,
+  unlessEmpty,
   when,
   wordsOf,
 } from "../rules";
@@ -43,8 +45,10 @@ export const PERSISTENT_VOLUME = struct({
     onUpdate(frozenExcept(new RegExp(`^(${wordsOf(BESIDE_SOURCE).join("|")}|csi\\.controllerExpandSecretRef)(\\.|$)`))),
     // A key may move from a beta label to its successor.
     onUpdateIf(
-      (spec) => spec.at("nodeAffinity").old !== undefined,
-      inMinors(0, 34, at("nodeAffinity", frozenExcept(/\.key$/))),
+      (spec) =>
+        spec.at("nodeAffinity").old !== undefined &&
+        !textsIn(spec.at("nodeAffinity").old).some((text) => text.includes("beta.kubernetes.io/")),
+      inMinors(0, 34, at("nodeAffinity", frozen)),
     ),
   ),
 });
@@ -53,7 +57,7 @@ export const STORAGE_CLASS = struct(
   {
     "metadata.name": DNS_SUBDOMAIN,
     provisioner: [required, textThat((name) => isQualifiedName(name.toLowerCase()), QUALIFIED)],
-    reclaimPolicy: only("Delete Retain"),
+    reclaimPolicy: unlessEmpty(only("Delete Retain")),
     volumeBindingMode: oneOf("Immediate WaitForFirstConsumer"),
     allowedTopologies: each(
       at("matchLabelExpressions", each(struct({ key: [required, QUALIFIED_NAME], values: required }))),
