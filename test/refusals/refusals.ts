@@ -114,16 +114,17 @@ async function askKubectl(box: Sandbox, objects: any[], areAsDeployed: boolean):
 }
 
 /** The values and their owners, without what any write or any controller changes. */
-function contentOf({ metadata, ...rest }: any): any {
-  const owners = metadata.managedFields
-    ?.filter(({ subresource }: any) => !subresource)
+function contentOf({ metadata, ...rest }: any, isCustom: boolean): any {
+  const owners = (metadata.managedFields ?? [])
+    .filter(({ manager }: any) => manager === "ci")
     .map(({ manager, fieldsV1 }: any) => [manager, fieldsV1]);
   const content = {
     ...rest,
     status: undefined,
     metadata: { ...metadata, managedFields: owners, resourceVersion: undefined, generation: undefined },
   };
-  // A dry run gives back an empty list or map as it was sent, where the stored object has none.
+  if (isCustom) return content;
+  // A dry run gives back an empty list as it was sent, where the stored object has none.
   return JSON.parse(
     JSON.stringify(content, (_key, value) =>
       value === null || (Array.isArray(value) && value.length === 0) ? undefined : value,
@@ -207,7 +208,8 @@ export async function runRefusals(box: Sandbox, { files, seed, edits, tamper }: 
           );
       } else if (verdict === "invalid") tally.falseAlarms.push(`${edit}: ${findings[0]?.message}`);
       else if (way !== "create" && result && verdict !== "unknown") {
-        const isUnchanged = isDeepStrictEqual(contentOf(result), contentOf(live.get(idOf(result))));
+        const isCustom = installed.some(({ spec }) => spec.names.kind === result.kind);
+        const isUnchanged = isDeepStrictEqual(contentOf(result, isCustom), contentOf(live.get(idOf(result)), isCustom));
         if (isUnchanged) tally.unchanged++;
         if (isUnchanged !== (verdict === "unchanged" && findings.length === 0))
           tally.wrongVerdicts.push(`${edit}: ${verdict} ${findings[0]?.message ?? ""}`);

@@ -22,7 +22,7 @@ const POINTER_FIELDS = namesIn(`
   runAsUserName runtimeClassName selectPolicy sideEffects timeZone trafficDistribution unhealthyPodEvictionPolicy
   volumeAttributesClassName volumeBindingMode volumeMode AzureDiskVolumeSource.fsType AzureDiskVolumeSource.readOnly CSIVolumeSource.fsType CSIVolumeSource.readOnly
   GRPCAction.service HostPathVolumeSource.type IngressClassParametersReference.apiGroup LocalVolumeSource.fsType
-  PersistentVolumeClaimSpec.storageClassName PodDNSConfigOption.value ServiceReference.path
+  NetworkPolicyPort.protocol PersistentVolumeClaimSpec.storageClassName PodDNSConfigOption.value ServiceReference.path
   TypedLocalObjectReference.apiGroup TypedObjectReference.apiGroup`);
 
 /** Whether a struct of a built-in kind is the same with this value in its field as with none. */

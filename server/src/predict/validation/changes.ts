@@ -5,17 +5,8 @@ import { stepId } from "../../fields/path";
 import { sameQuantity } from "../../fields/quantity";
 import { itemStep } from "../../fields/typed-value";
 import type { Field } from "./field";
-import { all, wordsOf, type Rule, type Rules } from "./rules";
-
-/** A server drops these while their feature gate is off, so one that the live object lacks may be no change. */
-const GATED = wordsOf(`appArmorProfile claims clusterTrustBundle fileKeyRef hostUsers hostnameOverride image managedBy
-  matchLabelKeys mismatchLabelKeys podCertificate procMount recursiveReadOnly resizePolicy resourceClaims resources
-  restartPolicy restartPolicyRules seLinuxChangePolicy sleep stopSignal successPolicy supplementalGroupsPolicy
-  volumeAttributesClassName`);
-
-function isGated(field: Field): boolean {
-  return GATED.includes(field.key) || (field.entries.length > 0 && field.entries.every(isGated));
-}
+import { doubtAboutGates } from "./gates";
+import { all, type Rule, type Rules } from "./rules";
 
 /** The smallest parts in which a field differs from its live value. */
 export function changedParts(field: Field): Field[] {
@@ -54,9 +45,8 @@ export function frozenExcept(free: RegExp | undefined, detail = ""): Rule {
         (isBlank && typeof (part.value ?? part.old) === "object")
       )
         continue;
-      const doubt =
-        part.old === undefined && isGated(part) ? "the server drops this field if its feature gate is off" : undefined;
-      part.refuse("field is immutable", detail, [], { change: { of, live: part.old }, doubt });
+
+      part.refuse("field is immutable", detail, [], { change: { of, live: part.old }, doubt: doubtAboutGates(part) });
     }
   };
 }

@@ -3,6 +3,7 @@ import { isObject, stringsAt, type Json } from "../../base/json";
 import { listOf, quoted } from "../../base/wording";
 import { defaultOf } from "../../fields/merge-type";
 import type { Field } from "./field";
+import { doubtAboutGates } from "./gates";
 import type { Reason } from "./violation";
 
 export type Rule = (field: Field) => void;
@@ -71,7 +72,16 @@ export const isSet = (field: Field): boolean => field.isSet;
 /** Rules that only some releases of Kubernetes 1 have. */
 export function inMinors(first: number, last: number, ...rules: readonly Rules[]): Rule {
   const rule = all(...rules);
-  return (field) => rule(field.amending((found) => ({ ...found, minors: { first, last } })));
+  return (field) =>
+    rule(
+      field.amending((found) => ({
+        ...found,
+        minors: {
+          first: Math.max(first, found.minors?.first ?? 0),
+          last: Math.min(last, found.minors?.last ?? Infinity),
+        },
+      })),
+    );
 }
 
 export function unlessEmpty(rule: Rule): Rule {
@@ -165,6 +175,7 @@ function refuseAllButOne(present: readonly Field[]): void {
       "Forbidden",
       detail,
       present.filter((other) => other !== field),
+      { doubt: doubtAboutGates(...present) },
     );
 }
 

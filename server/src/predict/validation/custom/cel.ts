@@ -85,12 +85,17 @@ export function usesOldSelf(expression: string): boolean {
   return Array.from(expression.matchAll(WORD)).some(([word]) => word === "oldSelf");
 }
 
+/** The library's `has` cannot look past an index or a call. */
+const HAS_AFTER_BRACKET = /\bhas\((\w[\w.]*(?:(?:\[[^\]]*\]|\([^()]*\))[\w.]*?)+)\.(\w+)\)/g;
+
 /** The library has no bound on its loops, and runs patterns on JavaScript's engine. So those calls are redirected. */
 function redirected(expression: string, oldSelf: string): string {
-  return expression.replace(WORD, (word, method: string | undefined) => {
-    if (word === "oldSelf") return oldSelf;
-    return method === undefined ? word : method === "matches" ? ".matchesRe2(" : `.spend().${method}(`;
-  });
+  return expression
+    .replace(HAS_AFTER_BRACKET, "$1.?$2.hasValue()")
+    .replace(WORD, (word, method: string | undefined) => {
+      if (word === "oldSelf") return oldSelf;
+      return method === undefined ? word : method === "matches" ? ".matchesRe2(" : `.spend().${method}(`;
+    });
 }
 
 const programs = new LRUCache<string, { readonly run?: (variables: object) => unknown }>({

@@ -1,4 +1,4 @@
-import { DNS_LABEL, DNS_SUBDOMAIN } from "../formats";
+import { DNS_SUBDOMAIN } from "../formats";
 import { POD_TEMPLATE } from "../pods/pod-spec";
 import { at, struct, type Rule } from "../rules";
 import { AUTOSCALER } from "./autoscaler";
@@ -7,6 +7,7 @@ import { CONFIG_MAP, SECRET } from "./config";
 import { DEFINITION } from "./definition";
 import { INGRESS, INGRESS_CLASS } from "./ingress";
 import { CRON_JOB, JOB } from "./job";
+import { NAMESPACE } from "./namespace";
 import { NETWORK_POLICY } from "./network-policy";
 import { POD } from "./pod";
 import { DISRUPTION_BUDGET, LIMIT_RANGE, PRIORITY_CLASS, RESOURCE_QUOTA, RUNTIME_CLASS } from "./policies";
@@ -21,7 +22,7 @@ export const KINDS: Readonly<Partial<Record<string, Rule>>> = {
   "/ConfigMap": CONFIG_MAP,
   "/Endpoints": ENDPOINTS,
   "/LimitRange": LIMIT_RANGE,
-  "/Namespace": at("metadata.name", DNS_LABEL),
+  "/Namespace": NAMESPACE,
   "/PersistentVolume": PERSISTENT_VOLUME,
   "/PersistentVolumeClaim": CLAIM,
   "/Pod": POD,
