@@ -48,6 +48,27 @@ async function changeByHand(box: Sandbox, file: string, objects: any[]): Promise
   return lines.map((line) => line.split(" ")[0]);
 }
 
+async function expectUnchanged(box: Sandbox, file: string, flags: string): Promise<void> {
+  const { code, brief, verdicts } = await box.check(`${file} --field-manager ci --context viewer ${flags}`.trim());
+  deepStrictEqual([code, brief, new Set(verdicts)], [0, [], new Set(["unchanged"])]);
+}
+
+/** On a server of its own, since the objects have fixed names. */
+async function tryClientSide(path: string): Promise<string> {
+  const own = await startControlPlane(await kubernetesPrograms());
+  try {
+    const box = await Sandbox.create(own);
+    const objects = parseAllDocuments(readFileSync(path, "utf8")).flatMap((document) => document.toJS() ?? []);
+    // kubectl itself cannot apply an object client-side if its copy does not fit into an annotation.
+    const fitting = objects.filter((object) => JSON.stringify(object).length < 256 * 1024);
+    await box.kubectl(`apply --field-manager=ci -f ${box.write("all.yaml", ...fitting)}`);
+    await expectUnchanged(box, "all.yaml", "--client-side");
+    return `${fitting.length} unchanged client-side`;
+  } finally {
+    await own.stop();
+  }
+}
+
 const plane = await startControlPlane(await kubernetesPrograms());
 try {
   for (const path of process.argv.slice(2)) {
@@ -57,8 +78,8 @@ try {
     const documents = splitDocuments(box.read(file));
     const quick = documents.filter(({ text }) => readsQuickly(text));
     await box.kubectl(`apply --server-side --field-manager=ci -f ${file}`);
-    const own = await box.check(`${file} --field-manager ci --context viewer`);
-    deepStrictEqual([own.code, own.brief], [0, []]);
+    await expectUnchanged(box, file, "");
+    const clientSide = await tryClientSide(path);
 
     const changed = edited(objects);
     const live = await box.check(`${box.write("edited.yaml", ...changed)} --field-manager other --context viewer`);
@@ -74,7 +95,7 @@ try {
 
     const byHand = objects.some(({ kind }) => kind === "Deployment") ? await changeByHand(box, file, objects) : [];
     console.log(
-      `${file}: ${objects.length} objects clean for their applier; ${live.findings.length} conflicts for another, as on the server and from a snapshot; changed by hand: ${byHand.join(", ") || "nothing"}; both YAML readers agree on the ${quick.length} of ${documents.length} documents that the quick one takes`,
+      `${file}: ${objects.length} objects unchanged for their applier, and ${clientSide}; ${live.findings.length} conflicts for another, as on the server and from a snapshot; changed by hand: ${byHand.join(", ") || "nothing"}; both YAML readers agree on the ${quick.length} of ${documents.length} documents that the quick one takes`,
     );
   }
 } finally {

@@ -69,11 +69,11 @@ export function judge(objects: any[], { truths, marks, expects }: Played): void 
   expect(found, "the expected findings").toEqual(expect.arrayContaining(expects));
 }
 
-/** Where a case needs the server, a prediction may be `unknown` or miss a refusal, but may not be wrong otherwise. */
+/** Where a case needs the server, a prediction may be `unknown`, but may not be wrong otherwise. */
 function judgePrediction(objects: any[], played: Played): void {
   if (!played.needsServer) return judge(objects, played);
   played.truths.forEach((truth, index) => {
-    if (truth.verdict !== "invalid" && objects[index].verdict !== "unknown") judgeObject(objects[index], truth);
+    if (objects[index].verdict !== "unknown") judgeObject(objects[index], truth);
   });
 }
 

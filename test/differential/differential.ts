@@ -31,9 +31,9 @@ export interface Options {
   onDisagreement?: (description: string) => void;
 }
 
-/** How many scenarios ended in each way. `server-only` are refusals by validation, on which ownership agreed. */
+/** How many scenarios ended in each way.  */
 export type Tally = Record<
-  Truth["verdict"] | "unknown" | "server-only" | "with-removals" | "client-side" | "kept-account" | "total",
+  Truth["verdict"] | "unknown" | "with-removals" | "client-side" | "kept-account" | "total",
   number
 >;
 
@@ -83,7 +83,7 @@ export async function runDifferential(
     overwrite: 0,
     invalid: 0,
     unknown: 0,
-    "server-only": 0,
+
     "with-removals": 0,
     "client-side": 0,
     "kept-account": 0,
@@ -102,12 +102,7 @@ export async function runDifferential(
         checkItems(viewer, items, options),
         box.live(manifest).then((live) => askServer(box, last, manifest, live)),
       ]);
-      const needsServer =
-        analysis!.verdict === "unknown" || analysis!.findings.some(({ code }) => code === "unknown")
-          ? "unknown"
-          : truth.afterMerge && analysis!.verdict !== "invalid"
-            ? "server-only"
-            : undefined;
+      const needsServer = analysis!.findings.some(({ code }) => code === "unknown");
       if (!needsServer) compare(analysis!, truth);
       if (last.how === "client-side") {
         const [{ analysis: confirmed, answer }, [diffed]] = await Promise.all([
@@ -118,16 +113,11 @@ export async function runDifferential(
         compare(diffed.checked.analysis!, truth);
         compareResults(answer?.result, diffed.change?.after, truth);
       } else if (needsServer) {
-        if (needsServer === "server-only")
-          compare(analysis!, {
-            verdict: analysis!.verdict === "create" ? "create" : truth.clashes.length > 0 ? "overwrite" : "applies",
-            clashes: truth.clashes,
-          });
         // Where the local answer stops, `--server` must go on, if there is a request that it can make.
         const confirmed = (await confirm(admin, analysis!)).analysis;
         if (confirmed.stage === "confirmed") compare(confirmed, { ...truth, removals: undefined });
       }
-      tally[needsServer ?? truth.verdict]++;
+      tally[needsServer ? "unknown" : truth.verdict]++;
       if (truth.removals?.required.length) tally["with-removals"]++;
       if (last.how === "client-side") tally["client-side"]++;
       if (truth.account === "survives") tally["kept-account"]++;

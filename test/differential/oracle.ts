@@ -5,8 +5,7 @@ import { kubectlApply, type Step } from "./scenario";
 
 export interface Truth {
   verdict: "create" | "applies" | "conflict" | "overwrite" | "invalid";
-  /** Whether the refusal came from validation after the merge, which only a dry run can show. */
-  afterMerge?: boolean;
+
   message?: string;
   /** Each as "path manager". */
   clashes: string[];
@@ -103,7 +102,7 @@ async function serverSide(box: Sandbox, { how, manager }: Step, manifest: any, l
   const forced = clashes.length > 0 ? await box.api.send("PATCH", `${url}&force=true`, manifest, "apply") : plain;
   if (forced.status >= 300) {
     if (clashes.length > 0 && how === "apply") return { verdict: "conflict", clashes };
-    return { verdict: "invalid", clashes, afterMerge: forced.status === 422, message: forced.body.message };
+    return { verdict: "invalid", clashes, message: forced.body.message };
   }
   if (!live) return { verdict: "create", clashes };
   const result = forced.body;
@@ -149,8 +148,7 @@ async function clientSide(box: Sandbox, { manager }: Step, manifest: any, live: 
     "--show-managed-fields",
   );
   if (code !== 0) {
-    const afterMerge = /is invalid/.test(stderr) && !/is invalid: patch:|annotations: Too long/.test(stderr);
-    return { verdict: "invalid", clashes: [], afterMerge, message: stderr.slice(-2000) };
+    return { verdict: "invalid", clashes: [], message: stderr.slice(-2000) };
   }
   const result = JSON.parse(stdout);
   if (!live) return { verdict: "create", clashes: [], result };

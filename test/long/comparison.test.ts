@@ -73,8 +73,7 @@ describe("flux diff kustomization", () => {
     await playFluxStory(box);
     edit(box, `${FOLDER}/deployment.yaml`, "  selector:", "  minReadySeconds: -1\n  selector:");
     expect((await fluxDiff(box)).text).toContain("spec.minReadySeconds: Invalid value");
-    expect((await box.check(CHECK)).verdicts).not.toContain("invalid");
-    expect((await box.check(`${CHECK} --server`)).verdicts).toContain("invalid");
+    expect((await box.check(CHECK)).brief).toContain("invalid .spec.minReadySeconds");
   });
 });
 
@@ -138,8 +137,7 @@ describe("helm upgrade --dry-run=server", () => {
     await installChart(box);
     edit(box, TEMPLATE, "  selector:", "  minReadySeconds: -1\n  selector:");
     expect((await dryRun(box)).code).toBe(0);
-    expect((await box.check(CHECK)).verdicts).toEqual(["update"]);
-    expect((await box.check(`${CHECK} --server`)).verdicts).toEqual(["invalid"]);
+    expect((await box.check(CHECK)).brief).toEqual(["invalid .spec.minReadySeconds"]);
     expect(await upgrade(box)).toEqual({ code: 1, text: expect.stringContaining("minReadySeconds: Invalid value") });
   });
 

@@ -68,8 +68,8 @@ function changesOf(before: any, after: any, rendered: any): Change[] {
 }
 
 /** Each line is one way in which the report and the real upgrade differ. */
-export function disagreementsOf(report: Report, played: Played, outcome: Outcome, askedServer: boolean): string[] {
-  if (outcome.failures.length > 0) return compareFailures(report, outcome.failures, askedServer);
+export function disagreementsOf(report: Report, played: Played, outcome: Outcome): string[] {
+  if (outcome.failures.length > 0) return compareFailures(report, outcome.failures);
   const errors = [...findingsIn(report, "conflict"), ...findingsIn(report, "invalid")];
   if (errors.length > 0) return errors.map((finding) => `Helm succeeded, but the report has ${describe(finding)}`);
   return [
@@ -98,12 +98,11 @@ function compareSets(what: string, real: string[], predicted: string[]): string[
   ];
 }
 
-function compareFailures(report: Report, failures: Failure[], askedServer: boolean): string[] {
+function compareFailures(report: Report, failures: Failure[]): string[] {
   const invalid = findingsIn(report, "invalid");
   const refusals = failures.filter(({ cause }) => cause !== "conflict");
   const lines = refusals
-    // Only the server validates a merged result, so the local prediction is not expected to see that.
-    .filter(({ cause }) => cause !== "validation" || askedServer)
+
     .filter(({ object }) => !invalid.some((finding) => !object || finding.object === object))
     .map(({ cause, object }) => `No invalid finding${object ? ` on ${object}` : ""}, but Helm refused: ${cause}`);
   if (refusals.length === 0)

@@ -17,7 +17,7 @@ const COUNTS = [
   "refused: unknown field",
   "refused: validation",
   "refused: another cause",
-  "validation only, without --server",
+
   "first installs",
   "after a failed revision",
   "ran server-side",
@@ -50,7 +50,7 @@ export function countsOf({ askServer }: History, { before, after }: Played, outc
     askServer && "checked with --server",
     causes.length === 0 && "succeeded",
     ...causes.map((cause) => (cause === "conflict" ? "conflicted" : (`refused: ${cause}` as const))),
-    !askServer && causes.join() === "validation" && "validation only, without --server",
+
     isInstall && "first installs",
     before.newest?.info.status === "failed" && "after a failed revision",
     applied && `ran ${mode}`,

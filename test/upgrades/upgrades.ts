@@ -47,7 +47,7 @@ export function judge(history: History, played: Played): Pick<Result, "counts" |
   if (report.unchecked?.length) counts.push("with something unchecked");
   if (report.objects.some(({ verdict }) => verdict === "unknown"))
     return { counts: [...counts, "unknown, so not compared"], disagreements: [] };
-  const disagreements = disagreementsOf(report, played, outcome, history.askServer);
+  const disagreements = disagreementsOf(report, played, outcome);
   return { counts: disagreements.length > 0 ? [...counts, "disagreements"] : counts, disagreements };
 }
 

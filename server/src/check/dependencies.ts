@@ -88,7 +88,7 @@ export class Dependencies {
       other.kind === identity.kind && other.namespace === scope && groupKindOf(other) === groupKindOf(identity);
     const earlier = outcomeOf(this.applied.get(identity.name)?.findLast(isSameObject));
     if (earlier)
-      facts = { ...facts, live: withOwners({ ...earlier.result, apiVersion: identity.apiVersion }, earlier.owners) };
+      facts = { ...facts, live: withOwners({ ...earlier.stored, apiVersion: identity.apiVersion }, earlier.owners) };
     const dependsOnInput = facts !== found;
     if (!facts.replicas || this.autoscalers.length === 0) return { facts, dependsOnInput };
     const known = facts.autoscalers;

@@ -48,10 +48,10 @@ async function contentOf(box: Sandbox): Promise<Record<string, unknown>> {
 /** The objects that the deploy changes, and whether it fails. */
 async function outcomeOf(box: Sandbox, { deploy }: Deployed) {
   const before = await contentOf(box);
-  // Only a dry run tells of the server's own validation.
+
   const fails = await deploy().then(
     () => false,
-    ({ message }) => !message.includes(" is invalid: "),
+    () => true,
   );
   const after = await contentOf(box);
   const changed = Object.keys({ ...before, ...after }).filter((id) => !isDeepStrictEqual(before[id], after[id]));

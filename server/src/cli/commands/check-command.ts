@@ -99,7 +99,7 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
 function comparisonText({ checked: { analysis }, change, localBecause }: Compared): string[] {
   if (!analysis || !change) return [];
   const isLocal = localBecause !== undefined;
-  const source = isLocal ? `local prediction, without defaults or admission: ${localBecause}` : "the server's dry run";
+  const source = isLocal ? `local prediction, without admission: ${localBecause}` : "the server's dry run";
   const lines = diffText(change, analysis.verdict === "conflict" ? `${source}, if the conflicts were forced` : source);
   const subject = `${describeIdentity(analysis.identity)}, as ${describeApplier(analysis.applier)}`;
   return lines.length === 0 ? [] : [headline(isLocal ? `${subject} (local prediction)` : subject), ...lines, ""];

@@ -1,4 +1,4 @@
-import { equal, stringAt, type JsonObject, type Pointer } from "../../base/json";
+import { arrayAt, dig, equal, stringAt, type JsonObject, type Pointer } from "../../base/json";
 import { HIDDEN } from "../../base/wording";
 import { maskCredentials } from "../../fields/credentials";
 import { labelOf } from "../../fields/identity";
@@ -13,7 +13,12 @@ export function maskForSnapshot(object: JsonObject, also: readonly Pointer[] = [
     if (pointer[0] === "metadata" && text === "") return "";
     return equal([...pointer], ["metadata", "annotations", TRACKING_ID]) ? maskTrackingId(object, text ?? "") : HIDDEN;
   };
-  const masked = maskSecret(object, { mask, also });
+  // The address of a webhook may hold a token.
+  const addresses = arrayAt(object, "webhooks").map((_, index) => ["webhooks", index, "clientConfig", "url"]);
+  const masked = maskSecret(object, {
+    mask,
+    also: [...also, ...addresses.filter((pointer) => dig(object, ...pointer))],
+  });
   return isSecretKind(object) ? masked : maskCredentials(masked);
 }
 

@@ -73,9 +73,7 @@ function sectionOf({ checked: { analysis }, change, localBecause }: Compared): (
   if (!analysis || !change) return [];
   const { identity, applier, verdict } = analysis;
   const caveats = [
-    ...(localBecause === undefined
-      ? []
-      : [`This is the local prediction, without defaults or admission: ${localBecause}.`]),
+    ...(localBecause === undefined ? [] : [`This is the local prediction, without admission: ${localBecause}.`]),
     ...(verdict === "conflict"
       ? ["The server refuses this apply. The diff shows what it would do if the conflicts were forced."]
       : []),

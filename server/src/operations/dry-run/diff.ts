@@ -48,7 +48,7 @@ function compared(checked: Checked, result: JsonObject | undefined, localBecause
   const outcome = outcomeOf(analysis);
   const predicted =
     localBecause !== undefined && analysis.verdict !== "invalid" && outcome
-      ? withOwners(outcome.result, outcome.owners)
+      ? withOwners(outcome.stored, outcome.owners)
       : undefined;
   const after = result ?? predicted;
   if (!after) return { checked };

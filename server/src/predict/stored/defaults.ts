@@ -79,7 +79,7 @@ export const DEFAULTS: Readonly<Partial<Record<string, Defaults>>> = {
     persistentVolumeClaimRetentionPolicy: {},
   },
   StatefulSetUpdateStrategy: ({ type }) => ({ type: "RollingUpdate", rollingUpdate: onlyIf(type === undefined, {}) }),
-  RollingUpdateStatefulSetStrategy: { partition: 0, maxUnavailable: 1 },
+  RollingUpdateStatefulSetStrategy: { partition: 0 },
   StatefulSetPersistentVolumeClaimRetentionPolicy: { whenDeleted: "Retain", whenScaled: "Retain" },
   "Job.spec": (spec) => ({
     completions: onlyIf(spec.parallelism === undefined, 1),
