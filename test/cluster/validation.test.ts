@@ -119,6 +119,17 @@ test("another manager's leftover is named, and the advice gets rid of it", async
   await box.apply(wanted, "ci");
 });
 
+test("a container that another manager keeps without an image is that manager's leftover", async ({ box }) => {
+  const both = deployment();
+  both.spec.template.spec.containers.push({ name: "proxy", image: "example.com/proxy:1" });
+  await box.apply(both, "ci");
+  const spec = { template: { spec: { containers: [{ name: "proxy", args: ["--debug"] }] } } };
+  await box.apply({ ...both, spec }, "debugger");
+  await expect(box.apply(deployment(), "ci")).rejects.toThrow("image: Required value");
+  const { brief } = await box.check(`${box.write("web.yaml", deployment())} ${AS_VIEWER}`);
+  expect(brief).toEqual(['invalid .spec.template.spec.containers[name="proxy"].image debugger']);
+});
+
 test("a claim that is bound may grow, and may not shrink", async ({ box }) => {
   await box.apply(claim("2Gi"), "ci");
   await box.patch(claim("2Gi"), "binder", { status: { phase: "Bound", capacity: { storage: "2Gi" } } }, "status");
@@ -201,6 +212,12 @@ renderTest(
     box.write("prod/kustomization.yaml", `${box.read("prod/kustomization.yaml")}  team: shop\n`);
     const overlay = await box.check(`-k prod ${AS_VIEWER}`);
     expect(overlay.findings.map((found) => lineOf(box, found))).toEqual(["prod/kustomization.yaml:4 team: shop"]);
+    const editor = await startLsp({ sources: [{ kustomize: "prod", manager: "ci" }] });
+    await editor.open("prod/kustomization.yaml", box.read("prod/kustomization.yaml"));
+    await eventually(() => expect(editor.brief("prod/kustomization.yaml")).toEqual(["4 invalid"]));
+    const [removal] = await editor.actions("prod/kustomization.yaml", "team");
+    void editor.applyEdit("prod/kustomization.yaml", removal.edit);
+    expect(editor.text("prod/kustomization.yaml")).toBe("resources: [../base]\ncommonLabels:\n  stage: prod\n");
 
     const spec =
       "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, storageClassName: {{ .Values.class }} }";

@@ -148,7 +148,7 @@ export const BUILT_IN_KINDS: Kind[] = [
   }),
   kind("v1", "ServiceAccount", {
     automountServiceAccountToken: maybe(oneOf(true, false)),
-    secrets: maybe(someOf(oneOf({ name: "a" }), oneOf({ name: "b" }))),
+    secrets: maybe(someOf(oneOf({ name: "a" }, { name: "a", namespace: "elsewhere" }), oneOf({ name: "b" }))),
     imagePullSecrets: maybe(someOf(oneOf({ name: "a" }), oneOf({ name: "b" }))),
   }),
   kind("v1", "Service", {

@@ -1,7 +1,7 @@
 import { equal, isObject, objectAt, type JsonObject } from "../base/json";
 import { quoted } from "../base/wording";
 import { managersOf } from "../fields/managed-fields";
-import { fieldPath, shortName, type Path } from "../fields/path";
+import { fieldPath, shortName, startsWith, type Path } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { profileOf } from "../managers/catalog";
 import { describeOwners } from "../managers/wording";
@@ -23,15 +23,14 @@ export function leftoverBehind(
   said: string,
 ): Leftover | undefined {
   const { type } = apply.target.schema;
-  const isLeftover = (at: Path): boolean =>
-    writtenAt(apply, at) === undefined && liveAt(apply, at) !== undefined && valueAt(merged, type, at) !== undefined;
+
   const withOwners = (at: Path): Leftover => ({ path: at, owners: rivalsBelow(apply, at) });
-  if (isLeftover(path)) return withOwners(path);
+  if (isLeftover(apply, merged, path)) return withOwners(path);
 
   // Of two fields that exclude each other, the server may name the one in the file, or the map that holds both.
   const fieldsIn = (at: Path): { name: string; leftover: Leftover }[] =>
     Object.keys(objectAt(valueAt(merged, type, at)))
-      .filter((name) => isLeftover([...at, ...fieldPath(name)]))
+      .filter((name) => isLeftover(apply, merged, [...at, ...fieldPath(name)]))
       .map((name) => ({ name, leftover: withOwners([...at, ...fieldPath(name)]) }));
   const candidates = [...fieldsIn(path), ...fieldsIn(path.slice(0, -1))];
   const named = candidates.find(({ name }) => said.includes(`\`${name}\``));
@@ -42,21 +41,32 @@ export function leftoverBehind(
   return alternatives.length === 1 ? alternatives[0]?.leftover : undefined;
 }
 
-/** The first of these fields that the file does not set and that stays, with all above it that the file lacks too. */
-export function leftoverAmong(apply: ApplyContext, merged: JsonObject, paths: readonly Path[]): Leftover | undefined {
-  const { type } = apply.target.schema;
-  const staying = paths.filter(
-    (path) =>
-      writtenAt(apply, path) === undefined &&
-      liveAt(apply, path) !== undefined &&
-      equal(valueAt(merged, type, path), liveAt(apply, path)),
-  );
-  const leftovers = staying.map((path) => {
+/** The leftover that is the refused field or holds it, or else one of the `related` fields that another manager has set. */
+export function leftoverAmong(
+  apply: ApplyContext,
+  merged: JsonObject,
+  refused: Path,
+  related: readonly Path[],
+): Leftover | undefined {
+  const leftoverAt = (path: Path): Leftover[] => {
     const whole = path.slice(0, pointerFor(apply, path).length + 1);
-    return { path: whole, owners: rivalsBelow(apply, whole) };
-  });
+    return isLeftover(apply, merged, whole) ? [{ path: whole, owners: rivalsBelow(apply, whole) }] : [];
+  };
+  const isAsLive =
+    liveAt(apply, refused) !== undefined &&
+    equal(liveAt(apply, refused), valueAt(merged, apply.target.schema.type, refused));
   // A default that nobody owns is the cause only if it is itself refused.
-  return leftovers.find(({ owners }, index) => owners.length > 0 || staying[index] === paths[0]);
+  return [refused, ...related]
+    .flatMap(leftoverAt)
+    .find(({ path, owners }) => owners.length > 0 || (isAsLive && startsWith(refused, path)));
+}
+
+function isLeftover(apply: ApplyContext, merged: JsonObject, path: Path): boolean {
+  return (
+    writtenAt(apply, path) === undefined &&
+    liveAt(apply, path) !== undefined &&
+    valueAt(merged, apply.target.schema.type, path) !== undefined
+  );
 }
 
 /** Names the leftover and its owner, and says how to get rid of it. */

@@ -1,5 +1,5 @@
 // A rule of the server's validation that the object breaks, in words, on the line that breaks it.
-import { dig, type JsonObject, type Pointer } from "../base/json";
+import { dig, type Json, type JsonObject, type Pointer } from "../base/json";
 import { showPair } from "../base/wording";
 import { spellPointer } from "../fields/differences";
 import { groupKindOf } from "../fields/identity";
@@ -46,50 +46,47 @@ const NULL_STAYS =
   "A server-side apply leaves null where the file has it, and in a map or list from which it takes everything. Remove the field from the file altogether, or keep something in it.";
 
 export function violationFinding(apply: ApplyContext, stored: JsonObject, violation: Violation): Finding {
-  const { pointer, related, change, reason, detail, doubt, isUnreadable = false } = violation;
+  const { pointer, related, change, doubt, isUnreadable = false } = violation;
   const [path = [], ...others] = [pointer, ...related].map((one) => pathInFile(apply, stored, one));
-  const value = dig(stored, ...pointer);
-  const showsValue =
-    /^(Invalid|Unsupported|Duplicate|Not found)/.test(reason) && typeof value !== "object" && value !== undefined;
+  const [shown, at] = [safePath(apply, path), orName(lineOfCause(apply, path, others))];
+  const rule = { paths: [path, ...others], isUnreadable, restore: change && restoreRemedy(apply, path, change.live) };
+  const answer = describeAnswer(apply, path, violation, dig(stored, ...pointer));
+  if (doubt !== undefined) {
+    const message = `The server may refuse ${answer} This is not certain, because ${doubt}.`;
+    return { ...finding("unknown", shown, at, { message, hint: [{ action: "confirm" }, "."] }), rule };
+  }
+  const { message, advice, managers } = remedyOf(apply, stored, violation, path, others);
+  return {
+    ...finding("invalid", shown, at, { message: `The server will refuse ${answer} ${message}`, advice }, managers),
+    rule,
+  };
+}
+
+/** The field and the reason, in the form of the server's own answer. */
+function describeAnswer(apply: ApplyContext, path: Path, violation: Violation, value: Json | undefined): string {
+  const { pointer, change, reason, detail } = violation;
+  const isAboutValue = !change && /^(Invalid|Unsupported|Duplicate|Not found)/.test(reason);
+  const shown = isAboutValue && value !== undefined && typeof value !== "object" ? show(apply, path, value) : "";
   // A CRD's own message may repeat any value.
   const why = apply.target.schema.custom ? redactAnswer(apply, detail) : detail;
-  const said = [reason, showsValue && !change ? show(apply, path, value) : "", why.replace(/\.$/, "")]
-    .filter(Boolean)
-    .join(": ");
-  const refused = `${nameOf(apply, change?.of ?? pointer)}: ${said}.`;
+  return `${[nameOf(apply, change?.of ?? pointer), reason, shown, why.replace(/\.$/, "")].filter(Boolean).join(": ")}.`;
+}
 
-  const leftover = leftoverAmong(apply, stored, [
-    path,
-    ...others.filter((other) => !apply.target.schema.custom && other.length > 0),
-  ]);
-  const remedy = (): Message => {
-    if (change) return { message: describeChange(apply, path, violation, stored) };
-    if (value === null) return { message: NULL_STAYS };
-    if (leftover) return describeLeftover(apply, leftover);
-    return {
-      message: reason === "Required value" && value === undefined ? "Set it in the file." : "Correct it in the file.",
-    };
-  };
-  const { message, advice } =
-    doubt === undefined ? remedy() : { message: `This is not certain, because ${doubt}.`, advice: undefined };
-  const at = orName(lineOfCause(apply, path, others));
-  const found =
-    doubt === undefined
-      ? finding(
-          "invalid",
-          safePath(apply, path),
-          at,
-          { message: `The server will refuse ${refused} ${message}`, advice },
-          change || !leftover ? [] : managersOf(leftover.owners),
-        )
-      : finding("unknown", safePath(apply, path), at, {
-          message: `The server may refuse ${refused} ${message}`,
-          hint: [{ action: "confirm" }, "."],
-        });
-  return {
-    ...found,
-    rule: { paths: [path, ...others], isUnreadable, restore: change && restoreRemedy(apply, path, change.live) },
-  };
+function remedyOf(
+  apply: ApplyContext,
+  stored: JsonObject,
+  violation: Violation,
+  path: Path,
+  others: readonly Path[],
+): Message & { readonly managers?: readonly string[] } {
+  const value = dig(stored, ...violation.pointer);
+  if (violation.change) return { message: describeChange(apply, path, violation.change.live, value) };
+  if (value === null) return { message: NULL_STAYS };
+  // What is missing is missing from its own parent, whichever other field calls for it.
+  const isMissing = violation.reason === "Required value" && (value ?? "") === "";
+  const leftover = leftoverAmong(apply, stored, path, isMissing ? [] : others);
+  if (leftover) return { ...describeLeftover(apply, leftover), managers: managersOf(leftover.owners) };
+  return { message: isMissing ? "Set it in the file." : "Correct it in the file." };
 }
 
 /** As the server names it, without a key that may hold a Secret's value. */
@@ -101,11 +98,11 @@ function nameOf(apply: ApplyContext, pointer: Pointer): string {
   return spellPointer(keys).slice(1) || "this object";
 }
 
-function describeChange(apply: ApplyContext, path: Path, { pointer, change }: Violation, stored: JsonObject): string {
+function describeChange(apply: ApplyContext, path: Path, live: Json | undefined, value: Json | undefined): string {
   const { identity } = apply;
-  const [old, now] = showPair(change?.live, dig(stored, ...pointer), isHidden(apply, path));
-  const fact = `${shortName(safePath(apply, path)) || "It"} is ${old} on the cluster, and would ${now === "not set" ? "be removed" : `become ${now}`}.`;
-  const back = change?.live === undefined ? "Take it out again." : "Put the live value back.";
+  const [old, now] = showPair(live, value, isHidden(apply, path));
+  const fact = `${shortName(safePath(apply, path)) || "It"} is ${old} on the cluster, and would ${value === undefined ? "be removed" : `become ${now}`}.`;
+  const back = live === undefined ? "Take it out again." : "Put the live value back.";
   return `${fact} ${back} The only other way is to delete the ${identity.kind} and create it again${DELETING[groupKindOf(identity)] ?? ""}.`;
 }
 

@@ -36,12 +36,8 @@ export interface CombinedFix {
 
 export function textFixes(analysis: Analysis, found: Finding): TextFix[] {
   return editsFor(analysis, found).flatMap((edit) => {
-    const pointer = edit.pointer ?? found.pointer;
-    const changes = [{ pointer, value: edit.value }, ...(edit.along ?? [])];
-    const after = (): Analysis =>
-      changes.length > 1 ? afterChanges(analysis, changes) : withFieldSet(analysis, pointer, edit.value);
-    const tried =
-      (edit.kind === "add" || areInText(analysis, changes.slice(0, 1))) && judge(analysis, after(), found, edit);
+    const changes = changesOf(edit, found);
+    const tried = (edit.kind === "add" || areInText(analysis, changes.slice(0, 1))) && judge(analysis, found, edit);
     return tried ? [{ ...tried, changes }] : [];
   });
 }
@@ -55,8 +51,12 @@ export interface SourceFixes {
 /** The same fixes for rendered input, as edits of the line that was traced. */
 export async function sourceFixes(analysis: Analysis, found: Finding, rendering: Rendering): Promise<SourceFixes> {
   const attempts = editsFor(analysis, found).map(async (edit) => {
-    const field = { object: analysis.request.object, pointer: edit.pointer ?? found.pointer };
-    const tried = judge(analysis, withFieldSet(analysis, field.pointer, edit.value), found, edit);
+    const field = {
+      object: analysis.request.object,
+      pointer: edit.pointer ?? found.pointer,
+      mayRepeat: found.rule !== undefined,
+    };
+    const tried = judge(analysis, found, edit);
     const change = tried && (await rendering.edit(field, edit.value ?? liveValueOf(analysis, found), edit.kind));
     return tried && change ? [{ tried, change }] : [];
   });
@@ -115,8 +115,15 @@ function editsFor(analysis: Analysis, found: Finding): TextRemedy[] {
   return remedies.filter((remedy) => remedy.verb === "edit");
 }
 
+function changesOf({ pointer, value, along = [] }: TextRemedy, found: Finding): FieldChange[] {
+  return [{ pointer: pointer ?? found.pointer, value }, ...along];
+}
+
 /** Undefined if the edit does not help, causes a new error, or would reset the replicas. */
-function judge(before: Analysis, after: Analysis, found: Finding, edit: TextRemedy): TriedEdit | undefined {
+function judge(before: Analysis, found: Finding, edit: TextRemedy): TriedEdit | undefined {
+  const after = edit.along?.length
+    ? afterChanges(before, changesOf(edit, found))
+    : withFieldSet(before, edit.pointer ?? found.pointer, edit.value);
   const remains = after.findings.some(({ code, path }) => code === found.code && path === found.path);
   if (remains || addsError(before, after)) return undefined;
   const deletes = addsRemoval(before, after);

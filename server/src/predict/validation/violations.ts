@@ -12,6 +12,9 @@ import { METADATA } from "./metadata";
 import { all, at, type Rule } from "./rules";
 import type { Violation } from "./violation";
 
+/** To word and place each takes time, and an object with this many is refused anyway. */
+const MOST_VIOLATIONS = 100;
+
 /** The rules that an object breaks, in the form in which it would be stored. */
 export function violationsOf(
   stored: JsonObject,
@@ -20,7 +23,7 @@ export function violationsOf(
 ): Violation[] {
   if (stored === live) return [];
   const found: Violation[] = [];
-  const root = Field.root(stored, live, type, (violation) => found.push(violation));
+  const root = Field.root(stored, live, type, (violation) => found.length < MOST_VIOLATIONS && found.push(violation));
   if (!custom) READABLE(root);
   if (found.length > 0) return found;
   const ofKind = custom ? at("metadata.name", DNS_SUBDOMAIN) : KINDS[groupKindOf(identityOfObject(stored))];
@@ -29,11 +32,21 @@ export function violationsOf(
   // What the live object breaks too is a rule that this server does not have, or that it waives for older objects.
   const idIn = (object: JsonObject, { pointer, detail }: Violation): string =>
     `${pathId(pathAlong(object, type, pointer))} ${detail}`;
-  const waived = new Set(live && found.length > 0 ? root.violationsOfOld(rules).map((old) => idIn(live, old)) : []);
+  const waived = new Set(
+    live && found.length > 0
+      ? root
+          .violationsOfOld(rules)
+          .slice(0, 2 * MOST_VIOLATIONS)
+          .map((old) => idIn(live, old))
+      : [],
+  );
   const isWaived = (one: Violation): boolean =>
     waived.has(idIn(stored, one)) &&
     equal(dig(stored, ...one.pointer), valueAt(live, type, pathAlong(stored, type, one.pointer)));
-  return [...found.filter((one) => !isWaived(one)), ...(custom ? customViolations(stored, live, type.schema) : [])];
+  return [
+    ...found.filter((one) => !isWaived(one)),
+    ...(custom ? customViolations(stored, live, type.schema).slice(0, MOST_VIOLATIONS) : []),
+  ];
 }
 
 /** The values that Go has to parse before anything is validated. */

@@ -1,8 +1,9 @@
 import { ignoring } from "../../base/errors";
 import { dig, equal, keysOf, type Json, type Pointer } from "../../base/json";
 import { withoutField, withValue } from "../../base/json-edits";
-import { differences, isWithin } from "../../fields/differences";
+import { differences, isWithin, type Difference } from "../../fields/differences";
 import { nameOf, qualifiedName } from "../../fields/identity";
+import { textsIn } from "../../fields/secret";
 import type { ManifestObject } from "../../manifest/document";
 import { objectsOf, type ManifestFile } from "../../manifest/manifest-file";
 import { pointerAt } from "../../manifest/source-node";
@@ -131,13 +132,15 @@ export class Prober {
 
   /** The first of the texts with which the output differs in exactly this field, checksums of it aside. */
   async verifiedEdit(
-    { object, pointer }: RenderedField,
+    { object, pointer, mayRepeat }: RenderedField,
     value: Json | undefined,
     attempts: readonly (readonly [SourceFile, string | undefined])[],
   ): Promise<Edit> {
     const wanted = value === undefined ? withoutField(object.value, pointer) : withValue(object.value, pointer, value);
     const isTheField = (field: RenderedField): boolean =>
       field.object === object && (isWithin(field.pointer, pointer) || isWithin(pointer, field.pointer));
+    const isRepetition = ({ left, right }: Difference): boolean =>
+      mayRepeat === true && equal(right, value) && equal(textsIn(left), textsIn(dig(object.value, ...pointer)));
     let whyNot = "no single-line edit produces that value.";
     for (const [file, after] of attempts) {
       const changed = after === undefined ? undefined : await this.trial(new Map([[file.path, after]]));
@@ -145,7 +148,10 @@ export class Prober {
       const unwanted = this.objects.flatMap((original, index) =>
         differences(original === object ? wanted : original.value, changed[index]?.value)
           .map((difference) => ({ ...difference, object: original }))
-          .filter((field) => !this.rules.isUnstable?.(field) && (isTheField(field) || !isChecksum(field))),
+          .filter(
+            (field) =>
+              !this.rules.isUnstable?.(field) && (isTheField(field) || !(isChecksum(field) || isRepetition(field))),
+          ),
       );
       const [other] = unwanted;
       if (!other) return { file: file.path, before: file.text, after };

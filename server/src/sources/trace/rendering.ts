@@ -26,6 +26,8 @@ export interface Trace {
 export interface RenderedField {
   readonly object: ManifestObject;
   readonly pointer: Pointer;
+  /** Set where an edit may make the same change in other fields too, as taking back a label does. */
+  readonly mayRepeat?: boolean;
 }
 
 /** A field whose rendered value cannot be trusted to be the one that will be deployed. */

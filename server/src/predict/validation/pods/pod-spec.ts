@@ -35,11 +35,14 @@ export function checkMounts(spec: Field, claims: readonly Field[] = []): void {
     ...claims.map((claim) => claim.at("metadata", "name")),
   ];
   const known = new Set(names.map(({ text }) => text));
+  // A volume that has just got its name may be the one that is meant.
+  const before = new Set(names.map(({ old }) => old));
+  const renamed = names.filter(({ value }) => !before.has(value)).slice(0, 20);
   for (const container of containersOf(spec)) {
     for (const name of [...container.at("volumeMounts").items, ...container.at("volumeDevices").items].map((mount) =>
       mount.at("name"),
     ))
-      if (name.isSet && !known.has(name.text)) name.refuse("Not found", "the pod has no volume of this name", names);
+      if (name.isSet && !known.has(name.text)) name.refuse("Not found", "the pod has no volume of this name", renamed);
   }
 }
 
