@@ -289,10 +289,12 @@ test("what kubectl accepts is not invalid", async ({ box }) => {
   }
 });
 
-test("the dry run withdraws a removal that changes nothing, and adds one that only it shows", async ({ box }) => {
+test("a dropped field that gets its old value back is no removal, and the dry run adds the loss of a default", async ({
+  box,
+}) => {
   await box.kubectl("apply -f-", withSpec("web", { replicas: 1 }));
   box.write("web.yaml", withSpec("web", { replicas: undefined, strategy: { type: "Recreate" } }));
-  expect((await box.check("web.yaml --client-side")).brief).toEqual(["removal .spec.replicas"]);
+  expect((await box.check("web.yaml --client-side")).brief).toEqual([]);
   expect((await box.check("web.yaml --client-side --server")).brief).toEqual(["removal .spec.strategy.rollingUpdate"]);
 });
 

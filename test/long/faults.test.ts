@@ -123,7 +123,11 @@ test.for([410, 500])(
   async (code, { box, proxy, startLsp }) => {
     await box.apply(map, "ci");
     const times: number[] = [];
-    proxy.intercept = (exchange) => exchange.isWatch && times.push(Date.now()) < 7 && watchError(exchange, code);
+    proxy.intercept = (exchange) =>
+      exchange.isWatch &&
+      exchange.url.includes("/configmaps") &&
+      times.push(Date.now()) < 7 &&
+      watchError(exchange, code);
     const lsp = await startLsp({ fieldManager: "ci" }, QUICK);
     await lsp.open("map.yaml", MAP);
     await hotfix(box);
@@ -252,7 +256,7 @@ test("schemas are cached on disk, and a damaged cache is harmless", async ({ box
     return proxy.seen.filter(({ url }) => url.includes("hash=")).length;
   };
   expect([await fetched(), await fetched()]).toEqual([1, 0]);
-  const folder = join(box.home, ".cache/fieldwise/schemas-1");
+  const folder = join(box.home, ".cache/fieldwise/schemas-2");
   for (const damage of ["", "{}", `${"0".repeat(64)}\n{}`]) {
     for (const name of readdirSync(folder)) writeFileSync(join(folder, name), damage);
     expect(await fetched()).toBe(1);

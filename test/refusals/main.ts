@@ -22,7 +22,7 @@ try {
   const box = await Sandbox.create(plane);
   const files = positionals.length > 0 ? positionals : [OWN_OBJECTS];
   const tally = await runRefusals(box, { files, seed: Number(values.seed), edits: Number(values.edits) });
-  const { edits, refused, predicted, unchanged, unknown, falseAlarms, missed, wrongVerdicts } = tally;
+  const { edits, refused, predicted, unchanged, unknown, dropped, falseAlarms, missed, wrongVerdicts } = tally;
   for (const line of values.missed ? missed : []) console.log(`Missed: ${line}`);
   for (const line of falseAlarms) console.log(`False alarm: ${line}`);
   for (const line of wrongVerdicts) console.log(`Wrong verdict: ${line}`);
@@ -31,7 +31,9 @@ try {
   console.log(
     `${predicted} of ${refused} refusals predicted (${((100 * predicted) / refused).toFixed(1)}%), ${falseAlarms.length} false alarms`,
   );
-  console.log(`${unchanged} checks of an object that would not change, ${wrongVerdicts.length} wrong verdicts`);
+  console.log(
+    `${unchanged} checks of an object that would not change, ${dropped} of them behind a gate, ${wrongVerdicts.length} wrong verdicts`,
+  );
   if (falseAlarms.length + wrongVerdicts.length > 0) process.exitCode = 1;
 } finally {
   await plane.stop();

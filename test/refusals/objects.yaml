@@ -439,7 +439,10 @@ spec:
                     rule: "self.engine != 'memory' || !has(self.storage)",
                     messageExpression: "self.engine + ' has no storage'",
                   }
-                - { rule: "has(self.__namespace__) == has(oldSelf.__namespace__)", message: it cannot be added or removed }
+                - {
+                    rule: "has(self.__namespace__) == has(oldSelf.__namespace__)",
+                    message: it cannot be added or removed,
+                  }
               properties:
                 engine: { type: string, enum: [memory, disk], default: disk }
                 region:

@@ -29,6 +29,8 @@ export interface Tally {
   predicted: number;
   unchanged: number;
   unknown: number;
+  /** Edits that read as an update, although the server drops their field because its feature gate is off. */
+  dropped: number;
   falseAlarms: string[];
   missed: string[];
   /** The server accepts the edit, but the check says `unchanged` of a change, or the other way round. */
@@ -45,6 +47,9 @@ interface Answer {
 const WAYS = ["server-side", "create", "client-side"] as const;
 /** The ways take turns like this, since kubectl needs ten times as long as the others. */
 const TURNS = [0, 1, 2, 0, 1, 0, 0, 1, 0, 0];
+/** Fields that 1.29 or 1.34 publishes, and drops by default. */
+const BEHIND_A_GATE =
+  /LabelKeys|clusterTrustBundle|podCertificate|fileKeyRef|hostUsers|hostnameOverride|resizePolicy|procMount|[cC]laims|stopSignal|sleep|restartPolicy(Rules| =)|AttributesClassName|tolerance|nodeAllocatable|rollingUpdate.maxUnavailable|volumes\.\d\.image/;
 const isDefinition = ({ kind }: any) => kind === "CustomResourceDefinition";
 /** For a List, kubectl would validate by itself, and more strictly than the server. */
 const list = (items: any[]) => items.map((item) => JSON.stringify(item)).join("\n");
@@ -171,6 +176,7 @@ export async function runRefusals(box: Sandbox, { files, seed, edits, tamper }: 
     predicted: 0,
     unchanged: 0,
     unknown: 0,
+    dropped: 0,
     falseAlarms: [],
     missed: [],
     wrongVerdicts: [],
@@ -211,7 +217,8 @@ export async function runRefusals(box: Sandbox, { files, seed, edits, tamper }: 
         const isCustom = installed.some(({ spec }) => spec.names.kind === result.kind);
         const isUnchanged = isDeepStrictEqual(contentOf(result, isCustom), contentOf(live.get(idOf(result)), isCustom));
         if (isUnchanged) tally.unchanged++;
-        if (isUnchanged !== (verdict === "unchanged" && findings.length === 0))
+        if (isUnchanged && verdict === "update" && BEHIND_A_GATE.test(edit)) tally.dropped++;
+        else if (isUnchanged !== (verdict === "unchanged" && findings.length === 0))
           tally.wrongVerdicts.push(`${edit}: ${verdict} ${findings[0]?.message ?? ""}`);
       }
     }

@@ -88,6 +88,13 @@ test.each([
     findings: ["removal .spec.replicas hpa"],
   },
   {
+    name: "client-side, a zero value that the server does not store is an overwrite and no removal",
+    mode: "client-side",
+    live: [["a", partial({ paused: true })]],
+    file: partial({ paused: false }),
+    findings: ["overwrite .spec.paused a"],
+  },
+  {
     name: "client-side, a default inside an atomic struct is no change",
     mode: "client-side",
     live: [

@@ -64,12 +64,10 @@ export function predictClientSide(written: JsonObject, target: ApplyTarget, mana
   const reset = members(changed).filter(
     (path) => valueAt(sent, type, path) === undefined && valueAt(live, type, path) !== undefined,
   );
-  // The server stores no empty list or map, but it is the content that the patch deletes.
+  // The server stores no zero value. To send one is a change and no removal, but an emptied list or map loses its content.
   const deleted = topMembers(removed).flatMap((path) => {
-    const content = isEmptyCollection(valueAt(sent, type, path))
-      ? topMembers({ ...below(removed, path), member: false }, path)
-      : [];
-    return content.length > 0 ? content : [path];
+    const value = valueAt(sent, type, path);
+    return isZero(value) ? topMembers({ ...below(removed, path), member: false }, path) : [path];
   });
   const lost = [...deleted.filter(isLost), ...reset, ...mixedUpValues(written, target, patched)];
 

@@ -1,5 +1,5 @@
 import { dig, equal, isObject, objectAt, type Json, type JsonObject } from "../../base/json";
-import { mapValues, withValue } from "../../base/json-edits";
+import { withValue } from "../../base/json-edits";
 import { isZero } from "../../base/zero-values";
 import type { MergeType } from "../../fields/merge-type";
 import type { Path } from "../../fields/path";
@@ -31,7 +31,7 @@ export function storesAs(sent: Json, stored: Json | undefined, type: MergeType, 
 
 /**
  * Whether the live value is the one that the server fills in again if the field is cleared. Some defaults depend on
- * a neighbour's absence, so with `written` it also counts if the field is cleared with the neighbours that this lacks.
+ * the neighbouring fields, so it also counts if the value comes back among the neighbours that `written` has.
  */
 export function isDefaultAt(
   path: Path,
@@ -45,12 +45,10 @@ export function isDefaultAt(
   if (!pointer?.length || !isObject(item)) return false;
   const comesBackIn = (cleared: JsonObject): boolean =>
     equal(valueAt(storedValue(cleared, item, type, schema.custom), type, inside), dig(item, ...pointer));
-  const cleared = withValue(item, pointer, undefined);
-  if (comesBackIn(cleared)) return true;
+  if (comesBackIn(withValue(item, pointer, undefined))) return true;
   const parent = written && valueAt(written, schema.type, path.slice(0, -1));
-  if (!isObject(parent) || pointer.length < 2) return false;
-  const kept = mapValues(objectAt(cleared, ...pointer.slice(0, -1)), (value, name) =>
-    name in parent ? value : undefined,
+  return (
+    isObject(parent) &&
+    comesBackIn(withValue(item, pointer.slice(0, -1), withValue(parent, pointer.slice(-1), undefined)))
   );
-  return comesBackIn(withValue(item, pointer.slice(0, -1), kept));
 }
