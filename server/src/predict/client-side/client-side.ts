@@ -41,7 +41,7 @@ export function predictClientSide(written: JsonObject, target: ApplyTarget, mana
   const original = previousManifest(target);
   const patched = patch.object;
   const sent = withStringDataStored(patched);
-  const result = storedForm(withAccountAliases(sent, target.schema), target, "update");
+  const result = storedForm(withAccountAliases(patch.withNulls, target.schema), target, "update");
   const changed = difference(changedPaths(live, result, type), IDENTITY);
   const removed = removedPaths(live, result, type);
   const rivals = clientSideRivals(target, manager);

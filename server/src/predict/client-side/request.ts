@@ -27,6 +27,13 @@ export type PatchFailure = Exclude<Prediction, Outcome>;
 
 export type Patched = { readonly kind: "object"; readonly object: JsonObject } | PatchFailure;
 
+interface PatchedObject {
+  readonly kind: "object";
+  readonly object: JsonObject;
+  /** The same with each `null` that reaches the server, which in a map becomes an empty value. */
+  readonly withNulls: JsonObject;
+}
+
 /** The manifest with a copy of itself in the last-applied annotation, byte for byte as kubectl writes it. */
 export function withLastApplied(written: JsonObject): JsonObject {
   const bare = withValue(written, LAST_APPLIED_POINTER, undefined);
@@ -103,7 +110,7 @@ function failureOf(error: unknown, written: JsonObject, type: MergeType): PatchF
 }
 
 /** The live object with the patch applied, before defaults. The metadata that the server manages stays as it is. */
-export function patchedObject(written: JsonObject, target: ApplyTarget): Patched {
+export function patchedObject(written: JsonObject, target: ApplyTarget): PatchFailure | PatchedObject {
   const request = clientSideRequest(written, target);
   const requested = request.kind === "request" ? requestedObject(request, written, target) : request;
   const asRead = (object: JsonObject): JsonObject =>
@@ -120,7 +127,7 @@ export function patchedObject(written: JsonObject, target: ApplyTarget): Patched
   if (problems.length > 0) return { kind: "invalid", problems };
   const object = SERVER_METADATA.reduce(
     (sofar, name) => withValue(sofar, ["metadata", name], dig(target.live, "metadata", name)),
-    objectAt(target.schema.custom ? received : withoutNulls(received)),
+    received,
   );
-  return { kind: "object", object };
+  return { kind: "object", object: target.schema.custom ? object : objectAt(withoutNulls(object)), withNulls: object };
 }

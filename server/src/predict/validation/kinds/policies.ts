@@ -100,6 +100,16 @@ export const LIMIT_RANGE = struct({
         },
         when("type", "Pod", struct(forFields("default defaultRequest", forbidden("the type Pod has no defaults")))),
         when("type", "Container Pod", struct(forFields(IN_RISING_ORDER.join(" "), CONTAINER_NAMES))),
+        when(
+          "type",
+          "PersistentVolumeClaim",
+          struct(
+            forFields(
+              "min max",
+              keysThat((name) => name === "storage" || QUOTA_NAME.test(name), "must be storage"),
+            ),
+          ),
+        ),
         ORDERED_BOUNDS,
       ),
     ),
