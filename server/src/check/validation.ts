@@ -3,6 +3,7 @@ import { dig } from "../base/json";
 import { overlap, type Path } from "../fields/path";
 import { pathAlong, reach } from "../fields/typed-value";
 import type { ApplyContext } from "../findings/apply-context";
+import { stopsAtConflicts } from "../findings/rule";
 import { isMasked } from "../findings/uncertainties";
 import { pathInFile } from "../findings/violation-text";
 import type { Prediction } from "../predict/prediction";
@@ -19,6 +20,7 @@ export function withValidation(
   admission: Admission | undefined,
 ): Prediction {
   if (prediction.kind !== "merged" || prediction.lateProblems.length > 0) return prediction;
+  if (stopsAtConflicts(apply, prediction)) return prediction;
   const { stored } = prediction;
   const { live, schema, isLeftAlone, isRecreatedIfRefused } = apply.target;
   const found = isLeftAlone ? [] : violationsOf(stored, live, schema);

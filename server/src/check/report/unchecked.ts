@@ -1,5 +1,6 @@
 import { distinctBy, groupBy } from "../../base/groups";
 import { equal } from "../../base/json";
+import { perObject } from "../../base/memo";
 import { plainText, quoted, shortListOf } from "../../base/wording";
 import { describeIdentity } from "../../fields/identity";
 import { fieldPath, shortName, topmost } from "../../fields/path";
@@ -15,19 +16,31 @@ import type { Gap } from "../facts";
 
 /** What was not looked at for these items, each thing once. */
 export function uncheckedIn(items: readonly Checked[], others: readonly Unchecked[] = []): Unchecked[] {
-  const byInput = [...groupBy(items, ({ input }) => input)].flatMap(([{ source, unchecked = [] }, own]) =>
+  const byInput = [
+    ...groupBy(
+      items.filter(({ input }) => input.unchecked?.length),
+      ({ input }) => input,
+    ),
+  ].flatMap(([{ source, unchecked = [] }, own]) =>
     unchecked
       .filter(({ needsChange }) => !needsChange || own.some(isChanged))
       .map((one): Unchecked => ({ ...one, of: source })),
   );
   // What stops every object is said once, by the objects.
-  const general = new Set(items.flatMap(({ analysis }) => generalFailureOf(analysis) ?? []));
-  const all = [...others, ...byInput, ...unfollowed(items), ...doubtfulValues(items), ...lookupGapsIn(items)];
+  const special = items.filter(({ analysis }) => analysis && mayLeaveGap(analysis));
+  const general = new Set(special.flatMap(({ analysis }) => generalFailureOf(analysis) ?? []));
+  const all = [...others, ...byInput, ...unfollowed(special), ...doubtfulValues(items), ...lookupGapsIn(special)];
   return distinctBy(
     all.filter(({ reason }) => !general.has(reason)),
     ({ what, of }) => `${what} ${of?.path ?? ""} ${of?.label("/") ?? ""}`,
   );
 }
+
+/** A keystroke keeps the analyses of the other objects, and so does not look at those again. */
+const mayLeaveGap = perObject(
+  ({ stage, identity, request: { facts } }: Analysis): boolean =>
+    stage !== "predicted" || generatesDefinitions(identity) || (facts?.kind === "known" && facts.gaps.length > 0),
+);
 
 /** What a build had to leave out altogether. */
 export function uncheckedOfBuild({ source, unchecked = [] }: Build): Unchecked[] {

@@ -2,13 +2,12 @@ import { quoted } from "../../base/wording";
 import type { ClusterError } from "../../cluster/failure";
 import { spellPointer } from "../../fields/differences";
 import type { Hint } from "../../managers/hint";
-import type { Doubt, Prediction } from "../../predict/prediction";
-import type { Problem } from "../../predict/validate";
+import type { Doubt } from "../../predict/prediction";
 import type { Uncertainty } from "../../sources/trace/rendering";
 import { findingAt, redactAnswer, type ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, orName, type Finding } from "../finding";
 import { explainUnstableOrder } from "../problem-text";
-import { acceptedMerge, stopsAtConflicts, type FindingRule } from "../rule";
+import { acceptedMerge, type FindingRule } from "../rule";
 import { moveAdvice } from "../stuck-entries";
 import { lastingDoubts, pathOfPointer, uncertaintiesOf } from "../uncertainties";
 import { problemFinding } from "./invalid";
@@ -21,7 +20,7 @@ export const UNKNOWN: FindingRule = {
   countedAs: undefined,
   predict: (apply, prediction) => [
     ...(prediction.kind === "unknown" ? [doubtFinding(apply, prediction.doubt)] : []),
-    ...possibleProblems(apply, prediction).map((problem) => problemFinding(apply, problem)),
+    ...(acceptedMerge(apply, prediction)?.possibleProblems ?? []).map((problem) => problemFinding(apply, problem)),
     ...staleFindings(apply),
     ...uncertaintiesOf(apply, prediction).map((uncertainty) => uncertaintyFinding(apply, uncertainty)),
   ],
@@ -40,11 +39,6 @@ export function lookupFailed(failure: ClusterError): Finding {
 export function dryRunFailed(apply: ApplyContext, failure: ClusterError): Finding {
   const message = `${redactAnswer(apply, failure.message)} The server did not complete a dry run, so this is only the local prediction.`;
   return finding("unknown", "", NAME_POINTER, message);
-}
-
-function possibleProblems(apply: ApplyContext, prediction: Prediction): readonly Problem[] {
-  const outcome = acceptedMerge(apply, prediction);
-  return outcome && !stopsAtConflicts(apply, outcome) ? (outcome.possibleProblems ?? []) : [];
 }
 
 function staleFindings({ surroundings: { age } }: ApplyContext): Finding[] {

@@ -9,22 +9,34 @@ import type { Reason } from "./violation";
 export type Rule = (field: Field) => void;
 export type Rules = Rule | readonly Rule[];
 
+/** The tables are put together when they are first used, since a check of unchanged objects uses none. */
+function lazily(make: () => Rule): Rule {
+  let rule: Rule | undefined;
+  return (field) => (rule ??= make())(field);
+}
+
 export function all(...rules: readonly Rules[]): Rule {
-  const flat = rules.flat();
-  return (field) => flat.forEach((rule) => rule(field));
+  return lazily(() => {
+    const flat = rules.flat();
+    return (field) => {
+      for (const rule of flat) rule(field);
+    };
+  });
 }
 
 /** Rules for some fields of a struct, and then for the struct as a whole. A key with dots leads through structs. */
 export function struct(table: Readonly<Record<string, Rules>>, ...whole: readonly Rules[]): Rule {
-  const rules = all(...Object.entries(table).map(([keys, own]) => at(keys, own)), ...whole);
+  const rules = lazily(() => all(...Object.entries(table).map(([keys, own]) => at(keys, own)), ...whole));
   return (field) => {
     if (isObject(field.value)) rules(field);
   };
 }
 
 export function at(keys: string, ...rules: readonly Rules[]): Rule {
-  const [[first = "", ...rest], rule] = [keys.split("."), all(...rules)];
-  return (field) => rule(field.at(first, ...rest));
+  return lazily(() => {
+    const [[first = "", ...rest], rule] = [keys.split("."), all(...rules)];
+    return (field) => rule(field.at(first, ...rest));
+  });
 }
 
 export function each(...rules: readonly Rules[]): Rule {

@@ -21,6 +21,10 @@ const GROUPS = [
 export function isForOtherTool(text: string): boolean {
   const isOther = (group: string): boolean =>
     GROUPS.includes(group) || (group.endsWith(".config.k8s.io") && !group.startsWith("kustomize."));
-  const groups = Array.from(text.matchAll(/^apiVersion: *["']?([\w.-]*)/gm), ([, group = ""]) => group);
-  return groups.length > 0 && groups.every(isOther);
+  let hasDocuments = false;
+  for (const [, group = ""] of text.matchAll(/^apiVersion: *["']?([\w.-]*)/gm)) {
+    if (!isOther(group)) return false;
+    hasDocuments = true;
+  }
+  return hasDocuments;
 }
