@@ -1,5 +1,5 @@
 import { commands, env, window, type OutputChannel } from "vscode";
-import type { Refused } from "../../server/src/features/answers";
+import type { Refused } from "../../server/src/lsp/messages";
 
 /** A notice with no button is cut off after one line, which holds about this many characters. */
 const ONE_LINE = 50;

@@ -1,6 +1,5 @@
 import { commands, StatusBarAlignment, ThemeColor, window, type ExtensionContext } from "vscode";
-import type { ContextSummary, Status } from "../../server/src/features/answers";
-import { COMMANDS } from "../../server/src/lsp/messages";
+import { COMMANDS, type ContextSummary, type Status } from "../../server/src/lsp/messages";
 import type { ActiveFile } from "./active-file";
 import { asText } from "./notices";
 import type { Server } from "./server";

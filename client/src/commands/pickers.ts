@@ -1,6 +1,5 @@
 import { window, type QuickPickItem } from "vscode";
-import type { Choice, Choices } from "../../../server/src/features/answers";
-import type { Requests } from "../../../server/src/lsp/messages";
+import type { Choice, Choices, Requests } from "../../../server/src/lsp/messages";
 import { asText, showRefusal } from "../notices";
 import type { Server } from "../server";
 

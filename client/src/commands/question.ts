@@ -1,5 +1,5 @@
 import { commands, window } from "vscode";
-import type { Preview } from "../../../server/src/features/answers";
+import type { Preview } from "../../../server/src/lsp/messages";
 import { asText, tell } from "../notices";
 import type { DiffView, ShownDiff } from "../views/diff-view";
 

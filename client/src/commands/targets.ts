@@ -1,6 +1,5 @@
 import { FileType, RelativePattern, Uri, window, workspace } from "vscode";
-import type { ObjectSummary } from "../../../server/src/features/answers";
-import type { CommandTarget } from "../../../server/src/lsp/messages";
+import type { CommandTarget, ObjectSummary } from "../../../server/src/lsp/messages";
 import type { ActiveFile } from "../active-file";
 import { warn } from "../notices";
 import type { Server } from "../server";

@@ -1,6 +1,5 @@
 import { workspace } from "vscode";
-import type { Operation, Preview, Refused } from "../../../server/src/features/answers";
-import type { CommandTarget, Committed } from "../../../server/src/lsp/messages";
+import type { CommandTarget, Committed, Operation, Preview, Refused } from "../../../server/src/lsp/messages";
 import { showRefusal, tell, warn } from "../notices";
 import type { Server } from "../server";
 import type { DiffView } from "../views/diff-view";

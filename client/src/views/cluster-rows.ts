@@ -4,7 +4,7 @@ import type {
   FindingGroupSummary,
   GroupRemedy,
   LiveObjectSummary,
-} from "../../../server/src/features/answers";
+} from "../../../server/src/lsp/messages";
 import type { ManagerColours } from "./manager-colours";
 import { managerIcon, row, type Row } from "./row-view";
 

@@ -1,6 +1,5 @@
 import { commands, ThemeIcon, TreeItemCollapsibleState, window, type TreeView } from "vscode";
-import type { ScanTarget } from "../../../server/src/features/answers";
-import { COMMANDS, type Requests } from "../../../server/src/lsp/messages";
+import { COMMANDS, type Requests, type ScanTarget } from "../../../server/src/lsp/messages";
 import type { WriteFlow } from "../commands/write-flow";
 import { asText, warn } from "../notices";
 import type { Server } from "../server";

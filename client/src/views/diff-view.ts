@@ -1,5 +1,5 @@
 import { commands, TabInputTextDiff, window, workspace, type ExtensionContext, type Tab, type Uri } from "vscode";
-import type { Preview } from "../../../server/src/features/answers";
+import type { Preview } from "../../../server/src/lsp/messages";
 import type { Server } from "../server";
 import { ownUri, PREVIEW_SCHEME, QUESTION_SCHEME } from "./own-documents";
 

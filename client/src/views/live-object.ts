@@ -12,7 +12,7 @@ import {
   type TextDocument,
   type Uri,
 } from "vscode";
-import type { LiveDocument, LiveObjectSummary, LiveTarget } from "../../../server/src/features/answers";
+import type { LiveDocument, LiveObjectSummary, LiveTarget } from "../../../server/src/lsp/messages";
 import type { Server } from "../server";
 import { columnWith } from "../tabs";
 import { LIVE_SCHEME, originOf, ownUri } from "./own-documents";

@@ -1,6 +1,6 @@
 // The URIs of the read-only documents that Fieldwise makes. Each says which file it was opened from.
 import { Uri } from "vscode";
-import type { LiveTarget } from "../../../server/src/features/answers";
+import type { LiveTarget } from "../../../server/src/lsp/messages";
 
 export const LIVE_SCHEME = "fieldwise-live";
 export const PREVIEW_SCHEME = "fieldwise-preview";

@@ -1,5 +1,5 @@
 import { Range, ThemeColor, window, type Disposable, type TextEditor, type TextEditorDecorationType } from "vscode";
-import type { OwnedLines } from "../../../server/src/features/answers";
+import type { OwnedLines } from "../../../server/src/lsp/messages";
 import type { ManagerColours } from "./manager-colours";
 
 /** Draws a bar beside each owned line, in its manager's colour. A shared field gets a dotted one. */

@@ -1,6 +1,5 @@
 import { commands, ThemeColor, ThemeIcon, TreeItemCollapsibleState, window, type Command } from "vscode";
-import type { ManagerSummary, ObjectSummary } from "../../../server/src/features/answers";
-import type { CommandTarget, Requests } from "../../../server/src/lsp/messages";
+import type { CommandTarget, ManagerSummary, ObjectSummary, Requests } from "../../../server/src/lsp/messages";
 import type { ActiveFile } from "../active-file";
 import type { Server } from "../server";
 import type { ManagerColours } from "./manager-colours";

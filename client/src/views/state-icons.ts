@@ -1,4 +1,4 @@
-import type { Status } from "../../../server/src/features/answers";
+import type { Status } from "../../../server/src/lsp/messages";
 
 /** The icon of each state, and its colour in a view. */
 export const STATE_ICONS: Readonly<Record<Status["state"], { readonly id: string; readonly colour?: string }>> = {

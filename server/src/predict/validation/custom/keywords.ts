@@ -123,7 +123,7 @@ function textBreaches(text: string, schema: JsonObject): Breach[] {
     return [invalid(`must have the format ${format}`)];
   const matches = !pattern || searchFor(pattern, text)?.find();
   const doubt = matches === undefined ? "Fieldwise cannot run this pattern" : undefined;
-  return matches ? [] : [{ ...invalid(`must match ${pattern ?? ""}`), doubt }];
+  return matches ? [] : [{ ...invalid(`must match ${pattern}`), doubt }];
 }
 
 function numberBreaches(value: number | bigint, schema: JsonObject): Breach[] {

@@ -1,4 +1,4 @@
-// The generated test in test/long covers the rules. These cover what surrounds them, each against the real refusal.
+// The generated test in generated/ covers the rules. These cover what surrounds them, each against the real refusal.
 import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
