@@ -13,13 +13,14 @@ export function maskForSnapshot(object: JsonObject, also: readonly Pointer[] = [
     if (pointer[0] === "metadata" && text === "") return "";
     return equal([...pointer], ["metadata", "annotations", TRACKING_ID]) ? maskTrackingId(object, text ?? "") : HIDDEN;
   };
-  // The address of a webhook may hold a token.
-  const addresses = arrayAt(object, "webhooks").map((_, index) => ["webhooks", index, "clientConfig", "url"]);
-  const masked = maskSecret(object, {
-    mask,
-    also: [...also, ...addresses.filter((pointer) => dig(object, ...pointer))],
-  });
+  const masked = maskSecret(object, { mask, also });
   return isSecretKind(object) ? masked : maskCredentials(masked);
+}
+
+/** The address of a webhook may hold a token, and a list of the webhooks is not read for it. */
+export function webhookAddressesIn(object: JsonObject): Pointer[] {
+  const pointers = arrayAt(object, "webhooks").map((_, index) => ["webhooks", index, "clientConfig", "url"]);
+  return pointers.filter((pointer) => dig(object, ...pointer) !== undefined);
 }
 
 /** Argo CD's id counts only if it names this very object. That part is kept, since it only repeats the object's name. */

@@ -22,7 +22,7 @@ import { collectionPath, objectPath } from "../api-paths";
 import { ClusterError } from "../failure";
 import { arrayOf, FLAG, OBJECT, STRING, STRINGS } from "../go-values";
 import type { ClusterReader, Collection, ObjectRef, Origin, Resource } from "../reader";
-import { maskForSnapshot } from "./snapshot-mask";
+import { maskForSnapshot, webhookAddressesIn } from "./snapshot-mask";
 
 const FORMAT = "fieldwise-snapshot";
 const VERSION = 1;
@@ -89,7 +89,7 @@ export class Recorder implements ClusterReader {
     const items = await this.source.list(collection);
     const pathOf = (item: JsonObject): string => objectPath({ ...collection, ...identityOfObject(item) });
     if (collection.isSearch) this.searches[collectionPath(collection)] = items.map(pathOf);
-    else this.lists[collectionPath(collection)] = items.map((item) => maskForSnapshot(item));
+    else this.lists[collectionPath(collection)] = items.map((item) => maskForSnapshot(item, webhookAddressesIn(item)));
     return items;
   }
 
