@@ -138,11 +138,12 @@ test("Confirm with Server puts what only the server knows on its line", async ()
   const { editor, box } = suite;
   const web = deployment({ name: "confirm" });
   await box.apply(web, "ci");
-  web.spec.selector.matchLabels.app = web.spec.template.metadata.labels.app = "other";
+  // Whether this is allowed is a flag of the server.
+  web.spec.template.spec.containers[0].securityContext = { privileged: true };
   await open("confirm", web, "no conflicts");
   await editor.command("Fieldwise: Confirm with Server");
   await editor.toast("The server's dry run: 1 error");
-  expect(await editor.hover("selector", "immutable")).toContain("The server refuses spec.selector");
+  expect(await editor.hover("privileged", "cluster policy")).toContain("The server refuses spec.template");
 });
 
 test("a change after the preview asks again", async () => {
