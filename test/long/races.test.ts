@@ -5,10 +5,10 @@ import { itemsOf } from "../../server/src/check/check";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live/live-cluster";
 import { readManifest } from "../../server/src/manifest/manifest-file";
-import { planApply } from "../../server/src/operations/apply/apply";
+import { draftApply } from "../../server/src/operations/apply/apply";
 import { commit } from "../../server/src/operations/commit";
-import { planRelease } from "../../server/src/operations/ownership/release";
-import type { Plan } from "../../server/src/operations/plan";
+import { draftRelease } from "../../server/src/operations/ownership/release";
+import type { WriteDraft } from "../../server/src/operations/write-draft";
 import { inputOfText } from "../../server/src/sources/registry";
 import { test } from "../support/fixtures";
 import { configMap, deployment, imageOf } from "../support/objects";
@@ -18,11 +18,11 @@ function connect(box: Sandbox) {
   return new LiveCluster(chooseContext(loadKubeconfig([box.kubeconfig]), undefined), { env: box.env });
 }
 
-async function preview(cluster: LiveCluster, object: object): Promise<Plan> {
+async function preview(cluster: LiveCluster, object: object): Promise<WriteDraft> {
   const items = itemsOf([inputOfText("-", readManifest(JSON.stringify(object)))]);
-  const [plan] = await planApply(cluster, items, { flags: { manager: "ci" }, settings: {}, mode: "auto" }, "all");
-  expect(plan.kind).toBe("ready");
-  return plan as Plan;
+  const [draft] = await draftApply(cluster, items, { flags: { manager: "ci" }, settings: {}, mode: "auto" }, "all");
+  expect(draft.kind).toBe("ready");
+  return draft as WriteDraft;
 }
 
 type Race = (box: Sandbox, object: any) => Promise<unknown>;
@@ -57,7 +57,7 @@ test("in 200 races between preview and write, only what was shown is overwritten
     const object = configMap({ mine: "old", same: "same", dropped: "old" }, `round-${round}`);
     await box.apply(object, "ci");
     await box.patch(object, "other", { data: { forced: "theirs" } });
-    const plan = await preview(cluster, { ...object, data: { mine: "new", same: "same", forced: "new" } });
+    const draft = await preview(cluster, { ...object, data: { mine: "new", same: "same", forced: "new" } });
 
     let raced: any = "not yet";
     const race = async () => void (raced = await races[name](box, object).then(() => box.live(object)));
@@ -65,7 +65,7 @@ test("in 200 races between preview and write, only what was shown is overwritten
     proxy.intercept = async ({ isWrite }) => void (isWrite && ++writes === moment && (await race()));
     if (moment === 0) await race();
     if (moment === 2) await box.patch(object, "bystander", { metadata: { annotations: { touched: "yes" } } });
-    const [{ state }] = await commit(cluster, [plan]);
+    const [{ state }] = await commit(cluster, [draft]);
 
     const live = await box.live(object);
     expect(raced, name).not.toBe("not yet");
@@ -83,9 +83,9 @@ test("in 200 races between preview and write, only what was shown is overwritten
 
 test("an object that appears after a create was previewed is left alone", async ({ box }) => {
   const cluster = connect(box);
-  const plan = await preview(cluster, configMap({ level: "info" }));
+  const draft = await preview(cluster, configMap({ level: "info" }));
   const theirs = await box.apply(configMap({ level: "debug" }), "ci");
-  expect(await commit(cluster, [plan])).toMatchObject([{ state: "changed" }]);
+  expect(await commit(cluster, [draft])).toMatchObject([{ state: "changed" }]);
   expect(await box.live(configMap({}))).toEqual(theirs);
   cluster.close();
 });
@@ -103,7 +103,7 @@ test("under constant status churn, applies and releases succeed and lose no stat
       const apply = await preview(cluster, deployment({ image: `web:${round}` }));
       await sleep(30);
       expect(await commit(cluster, [apply])).toMatchObject([{ state: "written" }]);
-      const release = await planRelease(
+      const release = await draftRelease(
         cluster,
         { apiVersion: "apps/v1", kind: "Deployment", namespace: box.namespace, name: "web" },
         "ci",

@@ -2,10 +2,10 @@
 import { expect } from "vitest";
 import { identityOfRef } from "../../server/src/fields/identity";
 import type { ApplyOptions } from "../../server/src/managers/applier";
-import { planApply } from "../../server/src/operations/apply/apply";
+import { draftApply } from "../../server/src/operations/apply/apply";
 import type { Force } from "../../server/src/operations/apply/force";
 import { commit } from "../../server/src/operations/commit";
-import type { Plan, Refusal } from "../../server/src/operations/plan";
+import type { WriteDraft, Refusal } from "../../server/src/operations/write-draft";
 import { UNATTENDED } from "../../server/src/system/jobs";
 import { itemsIn } from "./in-memory";
 import type { MemoryCluster } from "./memory-cluster";
@@ -17,18 +17,22 @@ export function identityIn(cluster: MemoryCluster, object: object) {
 }
 
 export function previewApply(cluster: MemoryCluster, objects: string | object[], force: Force = []) {
-  return planApply(cluster, itemsIn(objects), AS_CI, force);
+  return draftApply(cluster, itemsIn(objects), AS_CI, force);
 }
 
-export function ready(plans: (Plan | Refusal)[]): Plan[] {
-  expect(plans.flatMap((plan) => (plan.kind === "refused" ? plan.reasons : []))).toEqual([]);
-  expect(plans).not.toEqual([]);
-  return plans as Plan[];
+export function ready(drafts: (WriteDraft | Refusal)[]): WriteDraft[] {
+  expect(drafts.flatMap((draft) => (draft.kind === "refused" ? draft.reasons : []))).toEqual([]);
+  expect(drafts).not.toEqual([]);
+  return drafts as WriteDraft[];
 }
 
-/** Commits the plans, and gives the state in which each ended. */
-export async function statesAfter(cluster: MemoryCluster, plans: (Plan | Refusal)[], signal = UNATTENDED.signal) {
-  return (await commit(cluster, ready(plans), { ...UNATTENDED, signal })).map(({ state }) => state);
+/** Commits the drafts, and gives the state in which each ended. */
+export async function statesAfter(
+  cluster: MemoryCluster,
+  drafts: (WriteDraft | Refusal)[],
+  signal = UNATTENDED.signal,
+) {
+  return (await commit(cluster, ready(drafts), { ...UNATTENDED, signal })).map(({ state }) => state);
 }
 
 /** Lets another writer get in just before the next matching requests. */

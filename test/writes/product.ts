@@ -6,13 +6,13 @@ import { LiveCluster } from "../../server/src/cluster/live/live-cluster";
 import { isClash } from "../../server/src/findings/finding";
 import type { ApplyOptions } from "../../server/src/managers/applier";
 import { readManifest } from "../../server/src/manifest/manifest-file";
-import { planApply } from "../../server/src/operations/apply/apply";
+import { draftApply } from "../../server/src/operations/apply/apply";
 import { commit, isDone } from "../../server/src/operations/commit";
 import { UsageError } from "../../server/src/operations/errors";
-import { planMigrate } from "../../server/src/operations/ownership/migrate";
-import { planRelease } from "../../server/src/operations/ownership/release";
-import { planRetire } from "../../server/src/operations/ownership/retire";
-import type { Plan, Refusal } from "../../server/src/operations/plan";
+import { draftMigrate } from "../../server/src/operations/ownership/migrate";
+import { draftRelease } from "../../server/src/operations/ownership/release";
+import { draftRetire } from "../../server/src/operations/ownership/retire";
+import type { WriteDraft, Refusal } from "../../server/src/operations/write-draft";
 import { inputOfText } from "../../server/src/sources/registry";
 import { writtenFixes } from "../support/in-memory";
 import type { Sandbox } from "../support/sandbox";
@@ -44,20 +44,20 @@ export class Product {
   }
 
   apply(manifest: object, deployer: Deployer | undefined, takeOver: string[]): Promise<Ending> {
-    return this.write(() => planApply(this.cluster, itemsIn(manifest), optionsFor(deployer), takeOver));
+    return this.write(() => draftApply(this.cluster, itemsIn(manifest), optionsFor(deployer), takeOver));
   }
 
   migrate(manifest: object, manager: string): Promise<Ending> {
     const options = optionsFor({ manager, mode: "server-side" });
-    return this.write(async () => (await planMigrate(this.cluster, itemsIn(manifest), options)).plans);
+    return this.write(async () => (await draftMigrate(this.cluster, itemsIn(manifest), options)).drafts);
   }
 
   release(manifest: any, manager: string, path: string): Promise<Ending> {
-    return this.write(async () => [await planRelease(this.cluster, this.identityOf(manifest), manager, [path])]);
+    return this.write(async () => [await draftRelease(this.cluster, this.identityOf(manifest), manager, [path])]);
   }
 
   retire(manifest: any, manager: string, heir: string | undefined): Promise<Ending> {
-    return this.write(async () => [await planRetire(this.cluster, this.identityOf(manifest), manager, heir)]);
+    return this.write(async () => [await draftRetire(this.cluster, this.identityOf(manifest), manager, heir)]);
   }
 
   close(): void {
@@ -68,13 +68,13 @@ export class Product {
     return { apiVersion, kind, name, namespace: this.box.namespace };
   }
 
-  private async write(preview: () => Promise<(Plan | Refusal)[]>): Promise<Ending> {
+  private async write(preview: () => Promise<(WriteDraft | Refusal)[]>): Promise<Ending> {
     try {
-      const plans = await preview();
-      const refusal = plans.find((plan) => plan.kind === "refused");
+      const drafts = await preview();
+      const refusal = drafts.find((draft) => draft.kind === "refused");
       const clashes = refusal?.checked?.analysis?.findings.filter(isClash).map(({ path }) => path) ?? [];
       if (refusal) return { done: false, reason: refusal.reasons.map(({ message }) => message).join(" "), clashes };
-      const results = await commit(this.cluster, plans as Plan[]);
+      const results = await commit(this.cluster, drafts as WriteDraft[]);
       const stop = results.find(({ state }) => !isDone(state));
       return stop ? { done: false, reason: stop.message, clashes: [] } : { done: true };
     } catch (error) {

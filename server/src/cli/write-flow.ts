@@ -6,7 +6,7 @@ import type { Cluster } from "../cluster/cluster";
 import { fullMessage } from "../findings/advice/command-line";
 import { isDone, wasWritten } from "../operations/commit";
 import { changeOf } from "../operations/dry-run/diff";
-import { actionOf, subjectOf, type Plan, type Refusal } from "../operations/plan";
+import { actionOf, subjectOf, type WriteDraft, type Refusal } from "../operations/write-draft";
 import { NOTHING_IS_WRITTEN, readConfigs, requireNoMistake } from "../repository/config";
 import type { CommandScope } from "../sources/source";
 import { DISK } from "../system/files";
@@ -28,19 +28,19 @@ async function printRefusals(refusals: readonly Refusal[], scope: CommandScope):
     print([terminalSafe(`${subject}: ${reasons.map((reason) => fullMessage(reason, scope)).join(" ")}`)]);
 }
 
-async function printPreview(plan: Plan, scope: CommandScope): Promise<void> {
-  const action = actionOf(plan);
+async function printPreview(draft: WriteDraft, scope: CommandScope): Promise<void> {
+  const action = actionOf(draft);
   if (action === "unchanged") return;
-  const heading = `${action === "create" ? "Create" : "Update"} ${subjectOf(plan)}`;
+  const heading = `${action === "create" ? "Create" : "Update"} ${subjectOf(draft)}`;
   // Accepted conflicts are in the notes already.
-  const located = (await locateAll(plan.checked ? [plan.checked] : [])).map((item) => ({
+  const located = (await locateAll(draft.checked ? [draft.checked] : [])).map((item) => ({
     ...item,
     findings: item.findings.filter(({ finding }) => finding.code !== "conflict"),
   }));
   print([
-    headline(plan.checked ? `${heading}, as ${plan.manager}` : heading),
-    ...diffText(changeOf(plan), plan.source === "server" ? "the server's dry run" : "local prediction"),
-    ...plan.notes.flatMap((note) => wrap(terminalSafe(note), "")),
+    headline(draft.checked ? `${heading}, as ${draft.manager}` : heading),
+    ...diffText(changeOf(draft), draft.source === "server" ? "the server's dry run" : "local prediction"),
+    ...draft.notes.flatMap((note) => wrap(terminalSafe(note), "")),
     "",
     ...findingsText(located, scope),
   ]);
@@ -49,7 +49,7 @@ async function printPreview(plan: Plan, scope: CommandScope): Promise<void> {
 /** How a write to many live objects differs. */
 export interface BulkStyle {
   /** The preview, in place of a diff for each object. */
-  readonly summarize: (plans: readonly Plan[]) => string[];
+  readonly summarize: (drafts: readonly WriteDraft[]) => string[];
   /** What to say if the run stops early. */
   readonly toFinish: string;
 }
@@ -58,7 +58,7 @@ export interface BulkStyle {
 export async function runWrite(
   cluster: Cluster,
   flags: Flags,
-  preview: () => Promise<readonly (Plan | Refusal)[]>,
+  preview: () => Promise<readonly (WriteDraft | Refusal)[]>,
   bulk?: BulkStyle,
 ): Promise<number> {
   const { yes = false } = flags;
@@ -68,21 +68,23 @@ export async function runWrite(
     const nothing = isFirst ? "Nothing was written." : "Nothing more was written.";
     requireNoMistake(readConfigs(DISK, [process.cwd()]), process.cwd(), NOTHING_IS_WRITTEN);
     const previewed = await preview();
-    const refusals = previewed.filter((plan) => plan.kind === "refused");
+    const refusals = previewed.filter((draft) => draft.kind === "refused");
     if (refusals.length > 0) {
       await printRefusals(refusals, scope);
       complain(nothing);
       return refusals.some(({ forFinding }) => forFinding) ? 1 : 2;
     }
-    const plans = previewed.filter((plan) => plan.kind === "ready");
-    if (bulk && plans.length > 1) print(bulk.summarize(plans));
-    else for (const plan of plans) await printPreview(plan, scope);
-    const changing = plans.filter((plan) => actionOf(plan) !== "unchanged").length;
+    const drafts = previewed.filter((draft) => draft.kind === "ready");
+    if (bulk && drafts.length > 1) print(bulk.summarize(drafts));
+    else for (const draft of drafts) await printPreview(draft, scope);
+    const changing = drafts.filter((draft) => actionOf(draft) !== "unchanged").length;
     if (changing === 0) {
-      print([plans.length > 0 ? `Nothing to write: ${count(plans.length, "object")} unchanged.` : "Nothing to write."]);
+      print([
+        drafts.length > 0 ? `Nothing to write: ${count(drafts.length, "object")} unchanged.` : "Nothing to write.",
+      ]);
       return 0;
     }
-    print(uncheckedText(uncheckedIn(plans.flatMap(({ checked }) => checked ?? []))));
+    print(uncheckedText(uncheckedIn(drafts.flatMap(({ checked }) => checked ?? []))));
     const lost = await outputFailure();
     if (lost) {
       complain(`${nothing} The preview could not be printed (${causeOf(lost)}). Send the output where it can be read.`);
@@ -93,7 +95,7 @@ export async function runWrite(
       complain(nothing + (canAsk() ? "" : howToAgree));
       return 2;
     }
-    const results = await commitAndReport(cluster, plans);
+    const results = await commitAndReport(cluster, drafts);
     const stop = results.find(({ state }) => !isDone(state));
     if (!stop) return 0;
     // --yes was given for the preview above, not for whatever the object has become.

@@ -10,7 +10,7 @@ import { UNATTENDED, type Job } from "../system/jobs";
 import { mayHaveArrived } from "./bound-write";
 import { sameButForStatus } from "./effects";
 import { StoppedWrite, UsageError } from "./errors";
-import { actionOf, showsTheSame, subjectOf, type Plan, type Refusal } from "./plan";
+import { actionOf, showsTheSame, subjectOf, type WriteDraft, type Refusal } from "./write-draft";
 
 export type WriteState =
   | "written"
@@ -36,25 +36,25 @@ type Meanwhile = "changed" | "was created" | "was deleted" | "was deleted and cr
 
 const MAX_ATTEMPTS = 25;
 
-/** Writes the plans in order and stops at the first that fails. Every plan gets a result. */
+/** Writes the drafts in order and stops at the first that fails. Every draft gets a result. */
 export async function commit(
   cluster: Cluster,
-  plans: readonly Plan[],
+  drafts: readonly WriteDraft[],
   job = UNATTENDED,
   onResult?: (result: WriteResult) => void,
 ): Promise<WriteResult[]> {
   const results: WriteResult[] = [];
   let stopped: string | undefined;
-  for (const plan of plans) {
-    const subject = subjectOf(plan);
+  for (const draft of drafts) {
+    const subject = subjectOf(draft);
     if (stopped === undefined && job.signal.aborted) stopped = "cancelled";
-    if (stopped === undefined) job.report({ done: results.length, total: plans.length, message: plainText(subject) });
+    if (stopped === undefined) job.report({ done: results.length, total: drafts.length, message: plainText(subject) });
     const [state, message, more]: Ending =
       stopped === undefined
-        ? await write(cluster, plan, job).catch(endingOf)
+        ? await write(cluster, draft, job).catch(endingOf)
         : ["not-attempted", `not written: ${stopped}`];
-    const asSecret = applyOf(plan.checked?.analysis)?.mayBeSecret;
-    const hidden = [plan.before, plan.after].flatMap((object) => hiddenTexts(object, asSecret));
+    const asSecret = applyOf(draft.checked?.analysis)?.mayBeSecret;
+    const hidden = [draft.before, draft.after].flatMap((object) => hiddenTexts(object, asSecret));
     const result = { ...more, subject, state, message: plainText(withoutTexts(message, hidden)) };
     results.push(result);
     onResult?.(result);
@@ -82,40 +82,40 @@ function endingOf(error: unknown): Ending {
   throw error;
 }
 
-async function write(cluster: Cluster, shown: Plan, job: Job): Promise<Ending> {
-  let plan = shown.source === "local" ? await renew(shown) : shown;
-  if (!("kind" in plan)) return plan;
-  let live = plan.before;
+async function write(cluster: Cluster, shown: WriteDraft, job: Job): Promise<Ending> {
+  let draft = shown.source === "local" ? await renew(shown) : shown;
+  if (!("kind" in draft)) return draft;
+  let live = draft.before;
   for (let attempts = 1; ; attempts++) {
     if (job.signal.aborted) return ["not-attempted", "not written: cancelled"];
-    const action = actionOf(plan);
-    const sent = action === "unchanged" ? undefined : await attempt(plan.send(live));
+    const action = actionOf(draft);
+    const sent = action === "unchanged" ? undefined : await attempt(draft.send(live));
     if (action !== "unchanged" && !(sent instanceof ClusterError))
       return ["written", `${action}d${sent ? `. ${sent.message}` : ""}`, sent?.hint && { hint: sent.hint }];
     if (sent instanceof ClusterError && !["refused", "not-found"].includes(sent.kind)) return failure(sent);
 
-    const now = await attempt(cluster.getOne(plan.ref));
+    const now = await attempt(cluster.getOne(draft.ref));
     if (now instanceof ClusterError) return ["failed", `not written: ${now.message}`];
-    if (plan.before && !now) return changed("was deleted");
+    if (draft.before && !now) return changed("was deleted");
     const onlyStatusMoved =
-      now !== undefined && plan.before !== undefined && sameButForStatus(plan.before, now, hasStatus(plan.ref));
+      now !== undefined && draft.before !== undefined && sameButForStatus(draft.before, now, hasStatus(draft.ref));
     if (!sent && onlyStatusMoved) return ["unchanged", "unchanged"];
     const hasMoved = resourceVersionOf(now) !== resourceVersionOf(live);
     if (sent && !hasMoved) return ["refused", `not written, the server refused it: ${sent.message}`];
     if (attempts >= MAX_ATTEMPTS) return ["failed", "not written: the object keeps changing. Try again."];
     if (!onlyStatusMoved) {
-      plan = await renew(shown);
-      if (!("kind" in plan)) return plan;
+      draft = await renew(shown);
+      if (!("kind" in draft)) return draft;
     }
-    live = onlyStatusMoved ? now : plan.before;
+    live = onlyStatusMoved ? now : draft.before;
     // An occasional random pause avoids losing every race against a writer that comes at a steady pace.
     if (attempts % 5 === 0) await cluster.clock.sleep(Math.random() * 100);
   }
 }
 
-/** The plan against today's object, if it still does only what was shown. */
-async function renew(shown: Plan): Promise<Plan | Ending> {
-  let now: Plan | Refusal;
+/** The draft against today's object, if it still does only what was shown. */
+async function renew(shown: WriteDraft): Promise<WriteDraft | Ending> {
+  let now: WriteDraft | Refusal;
   try {
     now = await shown.renew();
   } catch (error) {

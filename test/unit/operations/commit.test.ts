@@ -97,41 +97,41 @@ describe("a second writer after the preview", () => {
       },
     ],
   ] as [string, (store: MemoryStore) => unknown][])("who %s is not overwritten", async (_name, race) => {
-    const plans = await previewApply(cluster, [FILE], [".data.forced"]);
+    const drafts = await previewApply(cluster, [FILE], [".data.forced"]);
     race(cluster.store);
     const raced = cluster.store.live(BEFORE);
-    expect(await statesAfter(cluster, plans)).toEqual([expect.stringMatching(/^(changed|refused)$/)]);
+    expect(await statesAfter(cluster, drafts)).toEqual([expect.stringMatching(/^(changed|refused)$/)]);
     expect(cluster.store.live(BEFORE)).toEqual(raced);
   });
 
   test("who adds a field of their own does not stop the write, and keeps the field", async () => {
-    const plans = await previewApply(cluster, [FILE], [".data.forced"]);
+    const drafts = await previewApply(cluster, [FILE], [".data.forced"]);
     raceWith(cluster, "write", () => edit({ extra: "raced" })(cluster.store));
-    expect(await statesAfter(cluster, plans)).toEqual(["written"]);
+    expect(await statesAfter(cluster, drafts)).toEqual(["written"]);
     expect(cluster.store.live(BEFORE).data).toEqual({ ...FILE.data, extra: "raced" });
   });
 
   test("who creates the object first is not overwritten", async () => {
-    const plans = await previewApply(cluster, [configMap({ a: "mine" }, "new")]);
+    const drafts = await previewApply(cluster, [configMap({ a: "mine" }, "new")]);
     const raced = cluster.store.apply(configMap({ a: "raced" }, "new"), "ci");
-    expect([await statesAfter(cluster, plans), cluster.store.live(raced)]).toEqual([["changed"], raced]);
+    expect([await statesAfter(cluster, drafts), cluster.store.live(raced)]).toEqual([["changed"], raced]);
   });
 
   test("who changes an object that needed no write keeps it from being called unchanged", async () => {
-    const plans = await previewApply(cluster, [BEFORE]);
+    const drafts = await previewApply(cluster, [BEFORE]);
     cluster.store.apply(configMap({ ...BEFORE.data, mine: "raced" }), "ci");
-    expect(await statesAfter(cluster, plans)).toEqual(["changed"]);
+    expect(await statesAfter(cluster, drafts)).toEqual(["changed"]);
   });
 });
 
 describe("a controller that keeps writing the status", () => {
   async function commitAgainst(statusWrites: number) {
     cluster.store.apply(deployment(), "ci");
-    const plans = await previewApply(cluster, [deployment({ replicas: 3 })]);
+    const drafts = await previewApply(cluster, [deployment({ replicas: 3 })]);
     let replicas = 0;
     const writeStatus = () => cluster.store.patch(deployment(), "kcm", { status: { replicas: ++replicas } }, "status");
     raceWith(cluster, "write", writeStatus, statusWrites);
-    const states = statesAfter(cluster, plans);
+    const states = statesAfter(cluster, drafts);
     await cluster.clock.advance(10_000);
     return [await states, cluster.store.live(deployment()).spec.replicas];
   }

@@ -1,10 +1,10 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { LAST_APPLIED } from "../../../server/src/fields/last-applied";
 import { UsageError } from "../../../server/src/operations/errors";
-import { planMigrate } from "../../../server/src/operations/ownership/migrate";
-import { planRelease } from "../../../server/src/operations/ownership/release";
-import { planRetire } from "../../../server/src/operations/ownership/retire";
-import type { Plan, Refusal } from "../../../server/src/operations/plan";
+import { draftMigrate } from "../../../server/src/operations/ownership/migrate";
+import { draftRelease } from "../../../server/src/operations/ownership/release";
+import { draftRetire } from "../../../server/src/operations/ownership/retire";
+import type { WriteDraft, Refusal } from "../../../server/src/operations/write-draft";
 import { itemsIn } from "../../support/in-memory";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { configMap, deployment, IMAGE } from "../../support/objects";
@@ -16,9 +16,9 @@ let cluster: MemoryCluster;
 beforeEach(() => void (cluster = new MemoryCluster()));
 
 const release = (fields: string[], manager = "ci", object = MAP) =>
-  planRelease(cluster, identityIn(cluster, object), manager, fields);
-const retire = (manager: string, heir?: string) => planRetire(cluster, identityIn(cluster, MAP), manager, heir);
-const migrate = (...objects: object[]) => planMigrate(cluster, itemsIn(objects), AS_CI);
+  draftRelease(cluster, identityIn(cluster, object), manager, fields);
+const retire = (manager: string, heir?: string) => draftRetire(cluster, identityIn(cluster, MAP), manager, heir);
+const migrate = (...objects: object[]) => draftMigrate(cluster, itemsIn(objects), AS_CI);
 
 /** What a first `kubectl apply` sends. */
 function createClientSide(object: any): void {
@@ -26,11 +26,11 @@ function createClientSide(object: any): void {
   cluster.store.create({ ...object, metadata: { ...object.metadata, annotations } }, CLIENT_SIDE);
 }
 
-/** Commits a plan that may change only owners, and gives the owners of each key of the ConfigMap. */
-async function ownersAfter(plan: Plan | Refusal): Promise<Record<string, string>> {
+/** Commits a draft that may change only owners, and gives the owners of each key of the ConfigMap. */
+async function ownersAfter(draft: WriteDraft | Refusal): Promise<Record<string, string>> {
   const { data } = cluster.store.live(MAP);
   expect(cluster.requestsLike({ verb: "write" })).toEqual([]);
-  expect(await statesAfter(cluster, [plan])).toEqual(["written"]);
+  expect(await statesAfter(cluster, [draft])).toEqual(["written"]);
   expect(cluster.store.live(MAP).data).toEqual(data);
   return Object.fromEntries(Object.keys(data).map((key) => [key, cluster.store.owners(MAP, "data", key).join()]));
 }
@@ -60,11 +60,11 @@ describe("release", () => {
     ["an unknown manager", () => release([IMAGE], "nobody", deployment()), '"nobody" owns nothing'],
     ["a missing object", () => release([".data.a"], "ci", configMap({}, "missing")), "does not exist"],
     ["the last field of the last manager", () => release([".data.a"]), "no manager at all"],
-  ])("of %s is refused with no dry run", async (_name, plan, cause) => {
+  ])("of %s is refused with no dry run", async (_name, draft, cause) => {
     cluster.store.apply(deployment(), "ci");
     cluster.store.autoscale(deployment(), 10);
     cluster.store.apply(configMap({ a: "1" }), "ci");
-    const error = await plan().catch((thrown) => thrown);
+    const error = await draft().catch((thrown) => thrown);
     expect([error instanceof UsageError, error.message]).toEqual([true, expect.stringContaining(cause)]);
     expect(cluster.requestsLike({ verb: "dry-run" })).toEqual([]);
   });
@@ -108,16 +108,16 @@ describe("retire", () => {
   });
 
   test("keeps the entry of a manager that arrives before the write", async () => {
-    const plan = await retire("old-ci");
+    const draft = await retire("old-ci");
     raceWith(cluster, "write", () => cluster.store.apply(configMap({ late: "1" }), "late"));
-    expect(await statesAfter(cluster, [plan])).toEqual(["written"]);
+    expect(await statesAfter(cluster, [draft])).toEqual(["written"]);
     expect(cluster.store.owners(MAP)).toEqual(["ci", "late"]);
   });
 
   test("writes nothing if the manager has taken more fields since the preview", async () => {
-    const plan = await retire("old-ci");
+    const draft = await retire("old-ci");
     const raced = cluster.store.apply(configMap({ shared: "1", old: "1", more: "1" }), "old-ci");
-    expect([await statesAfter(cluster, [plan]), cluster.store.live(MAP)]).toEqual([["changed"], raced]);
+    expect([await statesAfter(cluster, [draft]), cluster.store.live(MAP)]).toEqual([["changed"], raced]);
   });
 });
 
@@ -125,24 +125,24 @@ describe("migrate", () => {
   test("hands client-side fields to the manager, and says what its next apply deletes", async () => {
     createClientSide(configMap({ kept: "1", dropped: "1" }));
     cluster.store.patch(MAP, "kubectl-edit", { data: { edited: "1" } });
-    const [plan] = ready((await migrate(configMap({ kept: "1" }))).plans);
-    expect(plan.notes.join()).toContain(".data.dropped");
-    expect(await ownersAfter(plan)).toEqual({ kept: "ci", dropped: "ci", edited: "kubectl-edit" });
+    const [draft] = ready((await migrate(configMap({ kept: "1" }))).drafts);
+    expect(draft.notes.join()).toContain(".data.dropped");
+    expect(await ownersAfter(draft)).toEqual({ kept: "ci", dropped: "ci", edited: "kubectl-edit" });
     expect(cluster.store.apply(configMap({ kept: "1" }), "ci").data).toEqual({ kept: "1", edited: "1" });
   });
 
   test("passes over objects that are missing or have no client-side owner", async () => {
     cluster.store.apply(configMap({ a: "1" }), "ci");
     expect(await migrate(configMap({ a: "1" }), configMap({}, "missing"))).toEqual({
-      plans: [],
+      drafts: [],
       untouched: ["ConfigMap/settings in shop", "ConfigMap/missing in shop"],
     });
   });
 
   test("refuses an invalid file for a finding, and a missing permission for none", async () => {
     createClientSide(configMap({ a: "1" }));
-    expect((await migrate({ ...MAP, date: {} })).plans).toMatchObject([{ kind: "refused", forFinding: true }]);
+    expect((await migrate({ ...MAP, date: {} })).drafts).toMatchObject([{ kind: "refused", forFinding: true }]);
     cluster.fail({ verb: "dry-run" }, 403);
-    expect((await migrate(MAP)).plans).toMatchObject([{ kind: "refused", forFinding: false }]);
+    expect((await migrate(MAP)).drafts).toMatchObject([{ kind: "refused", forFinding: false }]);
   });
 });

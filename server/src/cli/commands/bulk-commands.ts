@@ -2,9 +2,9 @@ import { count, shortListOf } from "../../base/wording";
 import { describeIdentity } from "../../fields/identity";
 import { describeOwnershipChange } from "../../operations/effects";
 import { UsageError } from "../../operations/errors";
-import { planBulk, type BulkPlan, type OwnerChange } from "../../operations/ownership/bulk";
+import { draftBulk, type BulkDraft, type OwnerChange } from "../../operations/ownership/bulk";
 import { namedScopes } from "../../operations/ownership/live-selection";
-import { ownershipChangesOf, subjectOf, type Plan } from "../../operations/plan";
+import { ownershipChangesOf, subjectOf, type WriteDraft } from "../../operations/write-draft";
 import { connect } from "../connection";
 import { choiceOf, type Flags } from "../flags";
 import { headline, print, terminalSafe, withProgress, wrap } from "../terminal";
@@ -18,16 +18,16 @@ export async function bulkCommand(names: readonly string[], change: OwnerChange,
     throw new UsageError("Name the live objects as TYPE or TYPE/NAME, such as configmaps or deployment/web.");
   const cluster = connect(flags);
   const scopes = await namedScopes(cluster, choiceOf(names, flags));
-  const preview = async (): Promise<BulkPlan["plans"]> => {
-    const bulk = await withProgress((job) => planBulk(cluster, scopes, change, job));
+  const preview = async (): Promise<BulkDraft["drafts"]> => {
+    const bulk = await withProgress((job) => draftBulk(cluster, scopes, change, job));
     print(leftAloneText(bulk, change));
-    return bulk.plans;
+    return bulk.drafts;
   };
   return runWrite(cluster, flags, preview, { summarize: previewText, toFinish: "Run the command again to finish." });
 }
 
-function leftAloneText({ plans, passedOver, spared }: BulkPlan, change: OwnerChange): string[] {
-  if (plans.length + passedOver + spared.length === 0) return ["No object matches."];
+function leftAloneText({ drafts, passedOver, spared }: BulkDraft, change: OwnerChange): string[] {
+  if (drafts.length + passedOver + spared.length === 0) return ["No object matches."];
   const why =
     change.verb === "migrate-live"
       ? "with no client-side owner"
@@ -44,13 +44,13 @@ function leftAloneText({ plans, passedOver, spared }: BulkPlan, change: OwnerCha
 }
 
 /** One line for each object, and each note once. */
-function previewText(plans: readonly Plan[]): string[] {
-  const lineOf = (plan: Plan): string => {
-    const changes = ownershipChangesOf(plan).map(
+function previewText(drafts: readonly WriteDraft[]): string[] {
+  const lineOf = (draft: WriteDraft): string => {
+    const changes = ownershipChangesOf(draft).map(
       (change) => `${describeOwnershipChange(change)} (${count(change.paths.length, "field")})`,
     );
-    return `${headline(subjectOf(plan))}: ${terminalSafe(changes.join("; ") || "every field keeps its owner")}`;
+    return `${headline(subjectOf(draft))}: ${terminalSafe(changes.join("; ") || "every field keeps its owner")}`;
   };
-  const notes = new Set(plans.flatMap((plan) => plan.notes));
-  return [...plans.map(lineOf), "", ...[...notes].flatMap((note) => wrap(terminalSafe(note), "")), ""];
+  const notes = new Set(drafts.flatMap((draft) => draft.notes));
+  return [...drafts.map(lineOf), "", ...[...notes].flatMap((note) => wrap(terminalSafe(note), "")), ""];
 }

@@ -5,13 +5,13 @@ import type { Cluster } from "../../cluster/cluster";
 import type { Origin } from "../../cluster/reader";
 import { AUTO } from "../../managers/applier";
 import { KUBECTL, KUBECTL_CLIENT_SIDE } from "../../managers/client-side-entries";
-import { planApply } from "../../operations/apply/apply";
+import { draftApply } from "../../operations/apply/apply";
 import { requireWritable } from "../../operations/apply/write-policy";
 import { UsageError } from "../../operations/errors";
 import { resolveName } from "../../operations/ownership/live-selection";
-import { planMigrate } from "../../operations/ownership/migrate";
-import { planRelease } from "../../operations/ownership/release";
-import { planRetire } from "../../operations/ownership/retire";
+import { draftMigrate } from "../../operations/ownership/migrate";
+import { draftRelease } from "../../operations/ownership/release";
+import { draftRetire } from "../../operations/ownership/retire";
 import { NOTHING_IS_WRITTEN, requireNoMistake } from "../../repository/config";
 import { boundContexts } from "../../repository/declared";
 import { CONFIG_NAME } from "../../sources/declaration";
@@ -66,7 +66,9 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
   const cluster = connect(flags);
   const items = await itemsToWrite(paths, flags, cluster);
   const force = flags.forceConflicts ? "all" : (flags.forceField ?? []);
-  return runWrite(cluster, flags, () => withProgress((job) => planApply(cluster, items, optionsOf(flags), force, job)));
+  return runWrite(cluster, flags, () =>
+    withProgress((job) => draftApply(cluster, items, optionsOf(flags), force, job)),
+  );
 }
 
 export async function migrateCommand(paths: readonly string[], flags: Flags): Promise<number> {
@@ -75,9 +77,9 @@ export async function migrateCommand(paths: readonly string[], flags: Flags): Pr
   const cluster = connect(flags);
   const items = await itemsToWrite(paths, flags, cluster);
   return runWrite(cluster, flags, async () => {
-    const { plans, untouched } = await planMigrate(cluster, items, optionsOf(flags));
+    const { drafts, untouched } = await draftMigrate(cluster, items, optionsOf(flags));
     print(untouched.map((subject) => terminalSafe(`${subject}: no client-side owner, so nothing to migrate`)));
-    return plans;
+    return drafts;
   });
 }
 
@@ -85,7 +87,7 @@ export async function releaseCommand([object = ""]: readonly string[], flags: Fl
   const cluster = connect(flags);
   const identity = await resolveName(cluster, object, flags.namespace);
   const { field = [] } = flags;
-  return runWrite(cluster, flags, async () => [await planRelease(cluster, identity, managerOf(flags), field)]);
+  return runWrite(cluster, flags, async () => [await draftRelease(cluster, identity, managerOf(flags), field)]);
 }
 
 /** The last word is the manager. For one named object, a manager that it lacks is an error and not passed over. */
@@ -98,5 +100,5 @@ export async function retireCommand(words: readonly string[], flags: Flags): Pro
     return bulkCommand(names, { verb: "retire", manager, into: flags.into }, flags);
   const cluster = connect(flags);
   const identity = await resolveName(cluster, object, flags.namespace);
-  return runWrite(cluster, flags, async () => [await planRetire(cluster, identity, manager, flags.into)]);
+  return runWrite(cluster, flags, async () => [await draftRetire(cluster, identity, manager, flags.into)]);
 }

@@ -12,7 +12,7 @@ import { valueAt } from "../../fields/typed-value";
 import { isHidden, rivalsBelow, safePath } from "../../findings/apply-context";
 import { isClash } from "../../findings/finding";
 import { reasonsToAskAbout } from "../../findings/registry";
-import { subjectOf, type Plan } from "../../operations/plan";
+import { subjectOf, type WriteDraft } from "../../operations/write-draft";
 import { innerChanges, type InnerChange } from "./lost-parts";
 
 export interface PreviewDetails {
@@ -29,13 +29,13 @@ const SHOWN_WIDTH = 60;
 const PART_WIDTH = 240;
 const MAX_ITEMS = 30;
 
-/** `plans` are those that change something. `reasons` are further ones to ask, which do not come from the plans. */
-export function detailsOf(plans: readonly Plan[], reasons: readonly string[]): PreviewDetails {
-  const isInOneNamespace = new Set(plans.flatMap(({ ref }) => ref.namespace ?? [])).size <= 1;
-  const linesOf = (describe: (plan: Plan, subject: string) => readonly string[]): string[] => [
-    ...new Set(plans.flatMap((plan) => describe(plan, isInOneNamespace ? nameOf(plan) : subjectOf(plan)))),
+/** `drafts` are those that change something. `reasons` are further ones to ask, which do not come from the drafts. */
+export function detailsOf(drafts: readonly WriteDraft[], reasons: readonly string[]): PreviewDetails {
+  const isInOneNamespace = new Set(drafts.flatMap(({ ref }) => ref.namespace ?? [])).size <= 1;
+  const linesOf = (describe: (draft: WriteDraft, subject: string) => readonly string[]): string[] => [
+    ...new Set(drafts.flatMap((draft) => describe(draft, isInOneNamespace ? nameOf(draft) : subjectOf(draft)))),
   ];
-  const [losses, cautions, creations] = [linesOf(lossesOf), linesOf(cautionsOf), creationsOf(plans)];
+  const [losses, cautions, creations] = [linesOf(lossesOf), linesOf(cautionsOf), creationsOf(drafts)];
   const lines = [
     ...atMost(
       MAX_LOSSES,
@@ -54,13 +54,13 @@ export function detailsOf(plans: readonly Plan[], reasons: readonly string[]): P
 }
 
 /** The values that the write deletes, or takes from another manager. */
-export function lossesOf(plan: Plan, subject: string): string[] {
-  const { checked, before, after } = plan;
+export function lossesOf(draft: WriteDraft, subject: string): string[] {
+  const { checked, before, after } = draft;
   const apply = applyOf(checked?.analysis);
   if (!apply) return [];
   const findings = checked?.analysis?.findings ?? [];
   const removed = findings.flatMap(({ code, steps }) => (code === "removal" && steps ? [steps] : []));
-  const parts = partsOf(plan, removed);
+  const parts = partsOf(draft, removed);
   const gone = groupBy(
     parts.filter((part) => part.after === undefined),
     ({ field, at }) => field + at,
@@ -91,7 +91,7 @@ interface ChangedPart extends InnerChange {
 }
 
 /** The changes inside each value that is too long to be shown whole, or that is a list. `removed` go altogether. */
-function partsOf({ checked, before, after }: Plan, removed: readonly Path[]): ChangedPart[] {
+function partsOf({ checked, before, after }: WriteDraft, removed: readonly Path[]): ChangedPart[] {
   const apply = applyOf(checked?.analysis);
   if (!apply || !before) return [];
   const { type } = apply.target.schema;
@@ -120,11 +120,11 @@ function partsOf({ checked, before, after }: Plan, removed: readonly Path[]): Ch
   ];
 }
 
-export function nameOf({ ref }: Plan): string {
+export function nameOf({ ref }: WriteDraft): string {
   return `${ref.resource.kind}/${ref.name}`;
 }
 
-function cautionsOf({ checked, notes, source, before }: Plan, subject: string): readonly string[] {
+function cautionsOf({ checked, notes, source, before }: WriteDraft, subject: string): readonly string[] {
   if (!checked) return notes;
   const tool = checked.analysis?.applier.tool;
   return [
@@ -138,8 +138,8 @@ function cautionsOf({ checked, notes, source, before }: Plan, subject: string): 
   ];
 }
 
-function plainChangesOf(plan: Plan, subject: string): string[] {
-  const { checked, before, after } = plan;
+function plainChangesOf(draft: WriteDraft, subject: string): string[] {
+  const { checked, before, after } = draft;
   const apply = applyOf(checked?.analysis);
   if (!apply || !before) return [];
   const findings = checked?.analysis?.findings ?? [];
@@ -149,7 +149,7 @@ function plainChangesOf(plan: Plan, subject: string): string[] {
   // What is written under stringData changes under data.
   const replaced = findings.filter(({ code }) => code === "secret-overwrite");
   told.push(...replaced.map(({ steps = [] }) => [...fieldPath("data"), ...steps.slice(1)]));
-  const parts = partsOf(plan, told);
+  const parts = partsOf(draft, told);
   return changesBetween(before, after, apply.target.schema.type)
     .filter(({ path, changesValue }) => changesValue && !told.some((other) => overlap(other, path)))
     .flatMap((change) => {
@@ -166,8 +166,8 @@ function plainChangesOf(plan: Plan, subject: string): string[] {
 }
 
 /** One line for each namespace. */
-function creationsOf(plans: readonly Plan[]): string[] {
-  const created = plans.filter(({ before }) => !before);
+function creationsOf(drafts: readonly WriteDraft[]): string[] {
+  const created = drafts.filter(({ before }) => !before);
   return Array.from(new Set(created.map(({ ref }) => ref.namespace)), (namespace) => {
     const names = created.filter(({ ref }) => ref.namespace === namespace).map(nameOf);
     return `Creates ${shortListOf(names, 3)} ${namespace === undefined ? "cluster-wide" : `in namespace ${quoted(namespace)}`}.`;

@@ -7,7 +7,7 @@ import { shortName } from "../../fields/path";
 import { sentencesOf, type Message } from "../../findings/advice/remedy";
 import { redactAnswer } from "../../findings/apply-context";
 import { finding, isClash, NAME_POINTER, type Finding } from "../../findings/finding";
-import type { Refusal } from "../../operations/plan";
+import type { Refusal } from "../../operations/write-draft";
 import { PathMap } from "../../system/paths";
 import type { EditorScope } from "../../workspace/settings";
 import type { FileDiagnostic } from "../../workspace/state";
@@ -15,7 +15,7 @@ import type { Refused } from "../answers";
 import { diagnosticsByFile } from "../diagnostics";
 import { EDITOR_WORDS, editorMessage, refusedWith } from "../editor-wording";
 
-export function refusalOfPlans(all: readonly Refusal[], objects: number, scope: EditorScope): Refused {
+export function refusalOfDrafts(all: readonly Refusal[], objects: number, scope: EditorScope): Refused {
   const refusals = distinct(all);
   const reasons = refusals.flatMap((refusal) => reasonsOf(refusal).map((reason) => ({ reason, refusal })));
   const [first] = reasons;

@@ -2,7 +2,7 @@
 import { count, plainText } from "../../base/wording";
 import { sentencesOf } from "../../findings/advice/remedy";
 import { isDone, wasWritten, type WriteResult } from "../../operations/commit";
-import type { Plan, Refusal } from "../../operations/plan";
+import type { WriteDraft, Refusal } from "../../operations/write-draft";
 import type { WriteAccount } from "../answers";
 import { EDITOR_WORDS } from "../editor-wording";
 
@@ -27,10 +27,10 @@ export function accountOf(results: readonly WriteResult[]): WriteAccount {
 }
 
 /** The object that the server refused only when it was written, if there is one. */
-export function refusalsAmong(results: readonly WriteResult[], plans: readonly Plan[]): Refusal[] {
+export function refusalsAmong(results: readonly WriteResult[], drafts: readonly WriteDraft[]): Refusal[] {
   return results.flatMap(({ subject, state, ...reason }, index) =>
     state === "refused"
-      ? [{ kind: "refused", subject, forFinding: true, reasons: [reason], item: plans[index]?.checked }]
+      ? [{ kind: "refused", subject, forFinding: true, reasons: [reason], item: drafts[index]?.checked }]
       : [],
   );
 }

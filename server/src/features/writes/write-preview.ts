@@ -1,7 +1,7 @@
 import { sortedBy } from "../../base/groups";
 import { count, listOf, plainText, quoted } from "../../base/wording";
 import { changeOf } from "../../operations/dry-run/diff";
-import { actionOf, subjectOf, type Plan } from "../../operations/plan";
+import { actionOf, subjectOf, type WriteDraft } from "../../operations/write-draft";
 import { isProtected } from "../../workspace/settings";
 import type { Operation, Preview } from "../answers";
 import { summarizeContext } from "../status";
@@ -18,35 +18,35 @@ const VERBS = {
   retire: { button: "Retire", noun: "retirement" },
 };
 
-/** The question for a write, with its diff. `reasons` are those to ask that do not come from the plans themselves. */
+/** The question for a write, with its diff. `reasons` are those to ask that do not come from the drafts themselves. */
 export function previewOf(
   { state, connection, notes }: Selection,
   operation: WriteOperation,
-  all: readonly Plan[],
+  all: readonly WriteDraft[],
   reasons: readonly string[],
   now: number,
 ): Preview {
-  const plans = all.filter((plan) => actionOf(plan) !== "unchanged");
+  const drafts = all.filter((draft) => actionOf(draft) !== "unchanged");
   const { context } = connection.reader.origin;
-  const { lines, mustAsk } = detailsOf(plans, [...reasons, ...notes]);
+  const { lines, mustAsk } = detailsOf(drafts, [...reasons, ...notes]);
   const mustType = isProtected(context, state.settings) ? context : undefined;
-  const subject = subjectOfPlans(plans.length > 0 ? plans : all);
+  const subject = subjectOfDrafts(drafts.length > 0 ? drafts : all);
   const { button, noun } = VERBS[operation.verb];
-  const sections = gravestFirst(plans).map((plan) => ({
-    subject: subjectOf(plan),
-    change: changeOf(plan),
-    outcome: `After the ${noun}${operation.verb === "apply" ? ` as ${quoted(plan.manager)}` : ""}`,
-    notes: plan.notes,
+  const sections = gravestFirst(drafts).map((draft) => ({
+    subject: subjectOf(draft),
+    change: changeOf(draft),
+    outcome: `After the ${noun}${operation.verb === "apply" ? ` as ${quoted(draft.manager)}` : ""}`,
+    notes: draft.notes,
   }));
-  const [only] = plans.length === 1 ? plans : [];
+  const [only] = drafts.length === 1 ? drafts : [];
   // A narrow tab shows only the start of its title.
-  const title = `${connection.shortName}: ${only ? nameOf(only) : count(plans.length, "object")} ↔ after ${noun}`;
+  const title = `${connection.shortName}: ${only ? nameOf(only) : count(drafts.length, "object")} ↔ after ${noun}`;
   return {
     kind: "preview",
-    title: plainText(plans.length === 0 ? `Nothing to write: ${subject} unchanged.` : title),
+    title: plainText(drafts.length === 0 ? `Nothing to write: ${subject} unchanged.` : title),
     contextId: summarizeContext(connection, state.settings).id,
     ...diffSides(sections, connection.shortName, now),
-    question: plainText(`${button} ${objectOfVerb(operation, subject, plans)} in context ${quoted(context)}?`),
+    question: plainText(`${button} ${objectOfVerb(operation, subject, drafts)} in context ${quoted(context)}?`),
     button,
     details: lines,
     mustAsk: mustAsk || mustType !== undefined || operation.verb !== "apply",
@@ -55,21 +55,21 @@ export function previewOf(
 }
 
 /** The diff opens at its top, so the objects that lose something stand there, and new ones at the end. */
-function gravestFirst(plans: readonly Plan[]): Plan[] {
-  return sortedBy(plans, (plan) => (lossesOf(plan, "").length > 0 ? 0 : plan.before ? 1 : 2));
+function gravestFirst(drafts: readonly WriteDraft[]): WriteDraft[] {
+  return sortedBy(drafts, (draft) => (lossesOf(draft, "").length > 0 ? 0 : draft.before ? 1 : 2));
 }
 
-function subjectOfPlans(plans: readonly Plan[]): string {
-  const [first] = plans;
-  if (first && plans.length === 1) return subjectOf(first);
-  const [namespace, ...others] = new Set(plans.map(({ ref }) => ref.namespace));
-  return count(plans.length, "object") + (namespace === undefined || others.length > 0 ? "" : ` in ${namespace}`);
+function subjectOfDrafts(drafts: readonly WriteDraft[]): string {
+  const [first] = drafts;
+  if (first && drafts.length === 1) return subjectOf(first);
+  const [namespace, ...others] = new Set(drafts.map(({ ref }) => ref.namespace));
+  return count(drafts.length, "object") + (namespace === undefined || others.length > 0 ? "" : ` in ${namespace}`);
 }
 
-function objectOfVerb(operation: WriteOperation, subject: string, plans: readonly Plan[]): string {
+function objectOfVerb(operation: WriteOperation, subject: string, drafts: readonly WriteDraft[]): string {
   switch (operation.verb) {
     case "apply":
-      return `${subject} as ${listOf([...new Set(plans.map(({ manager }) => quoted(manager)))])}`;
+      return `${subject} as ${listOf([...new Set(drafts.map(({ manager }) => quoted(manager)))])}`;
     case "release":
       return `${operation.field} of ${subject}`;
     case "retire":

@@ -1,14 +1,14 @@
 import { listOf, quoted } from "../../base/wording";
 import { subjectsOf } from "../../check/check";
 import type { Cluster } from "../../cluster/cluster";
-import { planApply } from "../../operations/apply/apply";
+import { draftApply } from "../../operations/apply/apply";
 import { commit } from "../../operations/commit";
 import { UsageError } from "../../operations/errors";
-import { planBulk } from "../../operations/ownership/bulk";
-import { planMigrate } from "../../operations/ownership/migrate";
-import { planRelease } from "../../operations/ownership/release";
-import { planRetire } from "../../operations/ownership/retire";
-import { actionOf, type Plan, type Refusal } from "../../operations/plan";
+import { draftBulk } from "../../operations/ownership/bulk";
+import { draftMigrate } from "../../operations/ownership/migrate";
+import { draftRelease } from "../../operations/ownership/release";
+import { draftRetire } from "../../operations/ownership/retire";
+import { actionOf, type WriteDraft, type Refusal } from "../../operations/write-draft";
 import { describeMistakes, NOTHING_IS_WRITTEN, requireNoMistake } from "../../repository/config";
 import { stoppedAlsoBy, throwIfCancelled, UNATTENDED, type Job } from "../../system/jobs";
 import type { TextChange } from "../../workspace/places";
@@ -18,7 +18,7 @@ import type { Preview, Refused, WriteAccount } from "../answers";
 import { removalOfField } from "../fixes/text-changes";
 import type { LiveWrite } from "../live/cluster-scans";
 import { showRefusals } from "../problems";
-import { refusalOfPlans, rowsOf } from "./refusals";
+import { refusalOfDrafts, rowsOf } from "./refusals";
 import { onlyAnalysis, requireTrust, type Selection } from "./selection";
 import { accountOf, notWritten, refusalsAmong } from "./write-account";
 import { previewOf, type WriteOperation } from "./write-preview";
@@ -32,7 +32,7 @@ interface PendingWrite {
   readonly id: number;
   readonly selection: Selection;
   readonly operation: WriteOperation;
-  readonly plans: readonly Plan[];
+  readonly drafts: readonly WriteDraft[];
   readonly approvals: readonly Approval[];
 }
 
@@ -57,46 +57,46 @@ export class Writes {
       operation.verb === "apply" && names.length > 0
         ? [`The object needs ${listOf(names)}, which will be applied first.`]
         : [];
-    return this.previewPlans({ ...selection, notes: [...selection.notes, ...notes] }, operation, job, (cluster) =>
-      plansFor(cluster, selection, operation, job),
+    return this.previewDrafts({ ...selection, notes: [...selection.notes, ...notes] }, operation, job, (cluster) =>
+      draftsFor(cluster, selection, operation, job),
     );
   }
 
   previewLive(selection: Selection, write: LiveWrite, job: Job): Promise<Preview | Refused> {
     const { change, scopes, isChosen } = write;
     const operation = change.verb === "retire" ? change : ({ verb: "migrate" } as const);
-    return this.previewPlans(selection, operation, job, async (cluster) => {
-      const { plans } = await planBulk(cluster, scopes, change, job, isChosen);
-      if (plans.length > 0) return plans;
+    return this.previewDrafts(selection, operation, job, async (cluster) => {
+      const { drafts } = await draftBulk(cluster, scopes, change, job, isChosen);
+      if (drafts.length > 0) return drafts;
       throw new UsageError("Nothing needs this change any more. Scan again.");
     });
   }
 
-  private async previewPlans(
+  private async previewDrafts(
     selection: Selection,
     operation: WriteOperation,
     job: Job,
-    makePlans: (cluster: Cluster) => Promise<readonly (Plan | Refusal)[]>,
+    makeDrafts: (cluster: Cluster) => Promise<readonly (WriteDraft | Refusal)[]>,
   ): Promise<Preview | Refused> {
     const { commandScope } = selection.state;
     requireTrust(selection.state);
     requireNoMistake(selection.state.index.readConfigs(), selection.state.root, NOTHING_IS_WRITTEN);
     const cluster = selection.connection.requireLive();
-    const previewed = await makePlans(cluster);
-    const refusals = previewed.filter((plan) => plan.kind === "refused");
+    const previewed = await makeDrafts(cluster);
+    const refusals = previewed.filter((draft) => draft.kind === "refused");
     const rows = await rowsOf(refusals, commandScope);
     // A cancelled preview must not replace the one that the user may have asked for since.
     throwIfCancelled(job);
     if (selection.isCurrent()) showRefusals(this.workspace, rows);
-    if (refusals.length > 0) return refusalOfPlans(refusals, previewed.length, commandScope);
+    if (refusals.length > 0) return refusalOfDrafts(refusals, previewed.length, commandScope);
 
-    const plans = previewed.filter((plan) => plan.kind === "ready");
-    const changing = plans.filter((plan) => actionOf(plan) !== "unchanged");
+    const drafts = previewed.filter((draft) => draft.kind === "ready");
+    const changing = drafts.filter((draft) => actionOf(draft) !== "unchanged");
     const approvals = approvalsFor(cluster.server, changing).filter(({ key }) => !this.approved.has(key));
-    this.pending = changing.length > 0 ? { id: ++this.lastId, selection, operation, plans, approvals } : undefined;
+    this.pending = changing.length > 0 ? { id: ++this.lastId, selection, operation, drafts, approvals } : undefined;
     const reasons = approvals.map(({ why }) => why);
     const now = this.workspace.environment.clock.now();
-    return { ...previewOf(selection, operation, plans, reasons, now), id: this.pending?.id };
+    return { ...previewOf(selection, operation, drafts, reasons, now), id: this.pending?.id };
   }
 
   /** `typed` is what the user typed as the name of a protected context. */
@@ -104,7 +104,7 @@ export class Writes {
     const { pending, workspace } = this;
     if (pending?.id !== id) return notWritten("A newer preview has replaced this one.");
     this.pending = undefined;
-    const { selection, plans, approvals } = pending;
+    const { selection, drafts, approvals } = pending;
     if (!workspace.state.settings.trusted) return notWritten("The workspace is no longer trusted.", "Trust it first.");
     if (!selection.isCurrent())
       return notWritten("The text or the context changed after the preview.", "Run the command again.");
@@ -116,10 +116,10 @@ export class Writes {
       return notWritten(`The context ${quoted(context)} is protected, and its name was not typed.`);
     for (const { key } of approvals) this.approved.add(key);
 
-    const results = await commit(cluster, plans, stoppedAlsoBy(selection.connection.closing.signal, job));
+    const results = await commit(cluster, drafts, stoppedAlsoBy(selection.connection.closing.signal, job));
     const account = accountOf(results);
     if (account.written > 0) workspace.check.recheckFindings();
-    const refusals = refusalsAmong(results, plans);
+    const refusals = refusalsAmong(results, drafts);
     if (refusals.length > 0 && selection.isCurrent())
       showRefusals(workspace, await rowsOf(refusals, selection.state.commandScope));
     return account.outcome === "done" ? { ...account, change: await this.changeAfter(pending) } : account;
@@ -150,33 +150,33 @@ function asWholeSource(selection: Selection, operation: WriteOperation): [Select
   ];
 }
 
-async function plansFor(
+async function draftsFor(
   cluster: Cluster,
   selection: Selection,
   operation: WriteOperation,
   job: Job,
-): Promise<(Plan | Refusal)[]> {
+): Promise<(WriteDraft | Refusal)[]> {
   const { items, prerequisites, options } = selection;
   switch (operation.verb) {
     case "apply":
-      return planApply(cluster, [...prerequisites, ...items], options, operation.force ?? [], job);
+      return draftApply(cluster, [...prerequisites, ...items], options, operation.force ?? [], job);
     case "migrate": {
-      const { plans } = await planMigrate(cluster, items, options, job);
-      if (plans.length > 0) return plans;
+      const { drafts } = await draftMigrate(cluster, items, options, job);
+      if (drafts.length > 0) return drafts;
       throw new UsageError("There is nothing to migrate: no object here is owned by client-side apply.");
     }
     case "release": {
       const { identity, applier } = onlyAnalysis(selection);
-      return [await planRelease(cluster, identity, operation.manager ?? applier.manager, [operation.field])];
+      return [await draftRelease(cluster, identity, operation.manager ?? applier.manager, [operation.field])];
     }
     case "retire":
-      return [await planRetire(cluster, onlyAnalysis(selection).identity, operation.manager, operation.into)];
+      return [await draftRetire(cluster, onlyAnalysis(selection).identity, operation.manager, operation.into)];
   }
 }
 
-function approvalsFor(server: URL, plans: readonly Plan[]): Approval[] {
+function approvalsFor(server: URL, drafts: readonly WriteDraft[]): Approval[] {
   const inferred = new Set(
-    plans.filter(({ checked }) => checked?.analysis?.applier.inferred).map(({ manager }) => manager),
+    drafts.filter(({ checked }) => checked?.analysis?.applier.inferred).map(({ manager }) => manager),
   );
   return [
     { key: server.href, why: `This is the first write to ${server.origin} from this window.` },

@@ -18,19 +18,19 @@ import type { ApplyOptions } from "../../managers/applier";
 import { writeBackNote } from "../../managers/wording";
 import { inTurns, UNATTENDED } from "../../system/jobs";
 import { dryRunAll, isForLackOfObject, type Previewed } from "../dry-run/server-check";
-import { refusalFor, type Plan, type Refusal } from "../plan";
+import { refusalFor, type WriteDraft, type Refusal } from "../write-draft";
 import { deliveryOf } from "./delivery";
 import { acceptedConflicts, type Force } from "./force";
 import { optionsForWriting, withoutHooks } from "./write-policy";
 
-/** Dry-runs every item as its deployer would send it. Nothing is written until the plans are committed. */
-export async function planApply(
+/** Dry-runs every item as its deployer would send it. Nothing is written until the drafts are committed. */
+export async function draftApply(
   cluster: Cluster,
   items: readonly Item[],
   options: ApplyOptions,
   force: Force,
   job = UNATTENDED,
-): Promise<(Plan | Refusal)[]> {
+): Promise<(WriteDraft | Refusal)[]> {
   const forWrite = optionsForWriting(items, options, cluster.origin);
   const ordered = sortedBy(withoutHooks(items), ({ entry }) =>
     entry.type === "object" ? writeRankOf(entry) : Number.MAX_VALUE,
@@ -41,7 +41,7 @@ export async function planApply(
   const previews = sent.length > 0 ? sent : all;
   const accepted = acceptedConflicts(previews, force);
   return inTurns({ ...UNATTENDED, signal: job.signal }, { message: "" }, previews, (previewed) =>
-    toPlan(cluster, previewed, (found) => accepted.has(found)),
+    toDraft(cluster, previewed, (found) => accepted.has(found)),
   );
 }
 
@@ -53,11 +53,11 @@ export function refusalOf(checked: Checked, blocking: readonly Finding[], failur
   return { kind: "refused", subject, forFinding, reasons, item: checked, checked };
 }
 
-async function toPlan(
+async function toDraft(
   cluster: Cluster,
   { checked, answer, failure }: Previewed,
   isAccepted: (found: Finding) => boolean,
-): Promise<Plan | Refusal> {
+): Promise<WriteDraft | Refusal> {
   const { analysis } = checked;
   const obstacle = hasApply(analysis) ? obstacleToWriting(analysis.apply) : undefined;
   if (analysis && obstacle) return refusalFor(analysis.identity, obstacle, checked);
@@ -100,7 +100,7 @@ async function toPlan(
     renew: async () => {
       const isShown = ({ path, managers }: Finding): boolean =>
         forced.some((found) => found.path === path && managers.every((name) => found.managers.includes(name)));
-      return toPlan(cluster, await awaitDependencies(cluster, checked, analysis), isShown);
+      return toDraft(cluster, await awaitDependencies(cluster, checked, analysis), isShown);
     },
   };
 }

@@ -10,7 +10,7 @@ import type { Message } from "../../findings/advice/remedy";
 import { boundTo, despiteStatusChanges, isStale, mayHaveArrived, ownersPatch } from "../bound-write";
 import { sameButForStatus } from "../effects";
 import { StoppedWrite } from "../errors";
-import { differsFromPreview } from "../plan";
+import { differsFromPreview } from "../write-draft";
 import { hasIntendedValues, type ClientSideChange } from "./client-side-change";
 import { finishedOwners, needsStaging, stagedOwners, unstagedOwners } from "./client-side-owners";
 

@@ -10,14 +10,14 @@ import type { ApplyContext } from "../../findings/apply-context";
 import { isClash, type Finding } from "../../findings/finding";
 import { isStuck, stuckEntryFinding } from "../../findings/stuck-entries";
 import type { Hint } from "../../managers/hint";
-import { actionOf, type Plan } from "../plan";
+import { actionOf, type WriteDraft } from "../write-draft";
 import { clientSideChange, obstacleTo, type Obstacle } from "./client-side-change";
 import { needsStaging } from "./client-side-owners";
 import { ClientSideWrite, INEXACT } from "./client-side-write";
 import { sendServerSide } from "./server-side-write";
 
 /** How a previewed object is sent, or the reason why it cannot be. */
-export type Delivery = Pick<Plan, "after" | "send"> | Message;
+export type Delivery = Pick<WriteDraft, "after" | "send"> | Message;
 
 /** The write that leaves an object as `result` shows it, which is the dry run of the deployer's own request. */
 export async function deliveryOf(

@@ -6,7 +6,7 @@ import { hasStatus, type ClusterReader } from "../../cluster/reader";
 import { withOwners } from "../../fields/managed-fields";
 import { UNATTENDED } from "../../system/jobs";
 import { diffTexts, type OwnershipChange } from "../effects";
-import { ownershipChangesOf, type Plan } from "../plan";
+import { ownershipChangesOf, type WriteDraft } from "../write-draft";
 import { dryRunAll } from "./server-check";
 
 /** What an apply does to one object, ready to be shown. */
@@ -24,7 +24,7 @@ export interface Compared {
   readonly localBecause?: string;
 }
 
-export function changeOf(write: Pick<Plan, "ref" | "before" | "after" | "checked" | "secrecy">): ObjectDiff {
+export function changeOf(write: Pick<WriteDraft, "ref" | "before" | "after" | "checked" | "secrecy">): ObjectDiff {
   const { ref, before, after, checked, secrecy } = write;
   const apply = secrecy ?? applyOf(checked?.analysis);
   return { ...diffTexts(before, after, hasStatus(ref), apply), ownership: ownershipChangesOf({ before, after }) };

@@ -9,17 +9,17 @@ import { identityIn, isUnserved, type Scope } from "../../inventory/scope";
 import { deploymentOf, isKubectlRecord } from "../../managers/live-deployer";
 import { inTurns, UNATTENDED } from "../../system/jobs";
 import { isExpectedFailure } from "../errors";
-import { refusalFor, type Plan, type Refusal } from "../plan";
+import { refusalFor, type WriteDraft, type Refusal } from "../write-draft";
 import { forEachObject } from "./live-selection";
-import { planLiveMigration, requireServerSideName } from "./migrate";
-import { planRetire } from "./retire";
+import { draftLiveMigration, requireServerSideName } from "./migrate";
+import { draftRetire } from "./retire";
 
 export type OwnerChange =
   | { readonly verb: "retire"; readonly manager: string; readonly into?: string }
   | { readonly verb: "migrate-live"; readonly into: string };
 
-export interface BulkPlan {
-  readonly plans: readonly (Plan | Refusal)[];
+export interface BulkDraft {
+  readonly drafts: readonly (WriteDraft | Refusal)[];
   /** How many objects need no change. */
   readonly passedOver: number;
   /** The objects that a migration leaves alone, because it would give them a second deployer. */
@@ -27,17 +27,17 @@ export interface BulkPlan {
 }
 
 /** `isChosen` narrows the scopes to some of their objects. */
-export async function planBulk(
+export async function draftBulk(
   cluster: Cluster,
   scopes: readonly Scope[],
   change: OwnerChange,
   job = UNATTENDED,
   isChosen?: (identity: Identity) => boolean,
-): Promise<BulkPlan> {
+): Promise<BulkDraft> {
   if (change.verb === "migrate-live") requireServerSideName(change.into);
   const discovery = await cluster.discover();
   const wanted: { identity: Identity; scope: Scope }[] = [];
-  const spared: BulkPlan["spared"][number][] = [];
+  const spared: BulkDraft["spared"][number][] = [];
   let passedOver = 0;
   await forEachObject(cluster, scopes, (object, scope) => {
     const identity = identityIn(scope, object);
@@ -49,11 +49,11 @@ export async function planBulk(
   });
 
   /** Undefined if the object was deleted, or has come to need no change, since the list. */
-  const planOne = async (identity: Identity, { resource }: Scope): Promise<Plan | Refusal | undefined> => {
+  const draftOne = async (identity: Identity, { resource }: Scope): Promise<WriteDraft | Refusal | undefined> => {
     try {
       return await (change.verb === "retire"
-        ? planRetire(cluster, identity, change.manager, change.into)
-        : planLiveMigration(cluster, identity, change.into));
+        ? draftRetire(cluster, identity, change.manager, change.into)
+        : draftLiveMigration(cluster, identity, change.into));
     } catch (error) {
       if (!isExpectedFailure(error)) throw error;
       const now = await cluster.getOne({ resource, namespace: identity.namespace, name: identity.name });
@@ -61,11 +61,11 @@ export async function planBulk(
       return refusalFor(identity, error);
     }
   };
-  const planned = await inTurns(job, { message: "Dry-running" }, wanted, ({ identity, scope }) =>
-    planOne(identity, scope),
+  const drafted = await inTurns(job, { message: "Dry-running" }, wanted, ({ identity, scope }) =>
+    draftOne(identity, scope),
   );
-  const plans = planned.filter((plan) => plan !== undefined);
-  return { plans, passedOver: passedOver + planned.length - plans.length, spared };
+  const drafts = drafted.filter((draft) => draft !== undefined);
+  return { drafts, passedOver: passedOver + drafted.length - drafts.length, spared };
 }
 
 function needsChange(change: OwnerChange, { kind }: Identity, owners: readonly Owner[], discovery: Discovery): boolean {

@@ -19,17 +19,17 @@ import { refusalOf } from "../apply/apply";
 import { optionsForWriting, withoutHooks } from "../apply/write-policy";
 import { UsageError } from "../errors";
 import { readLive, type LiveObject } from "../named-object";
-import { refusalFor, type Plan, type Refusal } from "../plan";
-import { planReassignment, transferOwnership } from "./ownership-patch";
+import { refusalFor, type WriteDraft, type Refusal } from "../write-draft";
+import { draftReassignment, transferOwnership } from "./ownership-patch";
 
 export interface Migration {
-  readonly plans: (Plan | Refusal)[];
+  readonly drafts: (WriteDraft | Refusal)[];
   /** Objects that do not exist or have no client-side owner. */
   readonly untouched: string[];
 }
 
 /** Client-side ownership becomes the manager's. No value changes. */
-export async function planMigrate(
+export async function draftMigrate(
   cluster: Cluster,
   items: readonly Item[],
   options: ApplyOptions,
@@ -41,28 +41,28 @@ export async function planMigrate(
     hasApply(analysis) && !analysis.apply.target.owners.some(isClientSideEntry);
   const wanted = checked.filter((item) => !hasNothingToMigrate(item) && !item.analysis?.request.dependsOnInput);
   return {
-    plans: await inTurns(job, { message: "Dry-running" }, wanted, (item) => planOne(cluster, item)),
+    drafts: await inTurns(job, { message: "Dry-running" }, wanted, (item) => draftOne(cluster, item)),
     untouched: subjectsOf(checked.filter(hasNothingToMigrate)),
   };
 }
 
 /** The same for an object with no file. Only kubectl's entries are migrated, since another tool may still use its own. */
-export function planLiveMigration(cluster: Cluster, identity: Identity, manager: string): Promise<Plan> {
+export function draftLiveMigration(cluster: Cluster, identity: Identity, manager: string): Promise<WriteDraft> {
   const outlook =
     "Its next server-side apply deletes the fields that are not in its file, and the last-applied annotation.";
-  return planMigration(cluster, identity, manager, isKubectlRecord, () => outlook);
+  return draftMigration(cluster, identity, manager, isKubectlRecord, () => outlook);
 }
 
 /** `outlookOf` says what the manager's next apply deletes, given the owners after the migration. */
-function planMigration(
+function draftMigration(
   cluster: Cluster,
   identity: Identity,
   manager: string,
   leaves: (owner: Owner) => boolean,
   outlookOf: (object: LiveObject, migrated: readonly Owner[]) => string,
-): Promise<Plan> {
+): Promise<WriteDraft> {
   const read = (): Promise<LiveObject> => readLive(cluster, identity);
-  return planReassignment(cluster, read, manager, (object, before) => {
+  return draftReassignment(cluster, read, manager, (object, before) => {
     const leaving = before.filter(leaves);
     if (leaving.length === 0)
       throw new UsageError("It has no client-side owner any more, so there is nothing to migrate.");
@@ -79,14 +79,14 @@ export function requireServerSideName(manager: string): void {
     );
 }
 
-async function planOne(cluster: Cluster, checked: Checked): Promise<Plan | Refusal> {
+async function draftOne(cluster: Cluster, checked: Checked): Promise<WriteDraft | Refusal> {
   const apply = applyOf(checked.analysis);
   const invalid = findingsOfItem(checked).filter(({ code }) => code === "invalid");
   if (!apply || invalid.length > 0) return refusalOf(checked, invalid.length > 0 ? invalid : findingsOfItem(checked));
   const { manager } = apply.applier;
   try {
     requireServerSideName(manager);
-    return await planMigration(cluster, apply.identity, manager, isClientSideEntry, ({ target, live }, migrated) => {
+    return await draftMigration(cluster, apply.identity, manager, isClientSideEntry, ({ target, live }, migrated) => {
       // The annotation is meant to go too. A stand-in owner keeps it out of the losses that are listed.
       const standIn = updateEntry("", apply.identity.apiVersion, setOf(LAST_APPLIED_PATH));
       const next = predictServerSide(apply.manifest, { ...target, live, owners: [...migrated, standIn] }, manager);

@@ -14,7 +14,7 @@ import { despiteStatusChanges, isStale, ownersPatch } from "../bound-write";
 import { sameOwners, withoutNoise } from "../effects";
 import { StoppedWrite, UsageError } from "../errors";
 import type { LiveObject } from "../named-object";
-import { differsFromPreview, type Plan } from "../plan";
+import { differsFromPreview, type WriteDraft } from "../write-draft";
 
 /** A change of owners that leaves every value in place. */
 export interface Reassignment {
@@ -62,12 +62,12 @@ export function requireSamePaths({ live, target }: LiveObject, givers: readonly 
 }
 
 /** Dry-runs a rewrite of `managedFields`. The server answers 200 to many mistakes, so its reply is compared. */
-export async function planReassignment(
+export async function draftReassignment(
   cluster: Cluster,
   read: () => Promise<LiveObject>,
   manager: string,
   reassign: (object: LiveObject, owners: readonly Owner[]) => Reassignment,
-): Promise<Plan> {
+): Promise<WriteDraft> {
   for (let attempts = 1; ; attempts++) {
     const object = await read();
     const { ref } = object;
@@ -100,7 +100,7 @@ export async function planReassignment(
       secrecy: object,
       send: async (now) =>
         (await patch(now ?? live, false)).asIntended ? undefined : differsFromPreview("show-owners"),
-      renew: () => planReassignment(cluster, read, manager, reassign),
+      renew: () => draftReassignment(cluster, read, manager, reassign),
     };
   }
 }

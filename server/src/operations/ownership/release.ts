@@ -28,18 +28,18 @@ import { namesOf } from "../../managers/wording";
 import { goJson } from "../../predict/go-json";
 import { UsageError } from "../errors";
 import { noSuchManager, readLive, type LiveObject } from "../named-object";
-import type { Plan } from "../plan";
-import { planReassignment, type Reassignment } from "./ownership-patch";
+import type { WriteDraft } from "../write-draft";
+import { draftReassignment, type Reassignment } from "./ownership-patch";
 
 /** The manager lets go of the fields and their values stay. No placeholder takes its place. */
-export function planRelease(
+export function draftRelease(
   cluster: Cluster,
   identity: Identity,
   manager: string,
   fields: readonly string[],
-): Promise<Plan> {
+): Promise<WriteDraft> {
   const read = (): Promise<LiveObject> => readLive(cluster, identity, manager);
-  return planReassignment(cluster, read, manager, (object, owners) => release(object, owners, manager, fields));
+  return draftReassignment(cluster, read, manager, (object, owners) => release(object, owners, manager, fields));
 }
 
 /** The innermost fields and list items that the manager can let go of. */

@@ -11,18 +11,18 @@ import { appliesClientSide, KUBECTL, repairedOwners } from "../../managers/clien
 import type { Hint } from "../../managers/hint";
 import { UsageError } from "../errors";
 import { noSuchManager, readLive, type LiveObject } from "../named-object";
-import type { Plan } from "../plan";
+import type { WriteDraft } from "../write-draft";
 import { inheritClientSide, isClientSideTool } from "./client-side-heir";
 import { isMovable, moveEntries } from "./entry-versions";
-import { planReassignment, transferOwnership, type Reassignment } from "./ownership-patch";
+import { draftReassignment, transferOwnership, type Reassignment } from "./ownership-patch";
 
 /** A stale manager's entries go, and `heir`, if given, inherits their fields. Values stay. */
-export function planRetire(
+export function draftRetire(
   cluster: Cluster,
   identity: Identity,
   manager: string,
   heir: string | undefined,
-): Promise<Plan> {
+): Promise<WriteDraft> {
   const read = async (): Promise<LiveObject> => {
     const found = await readLive(cluster, identity);
     const named = heir === manager ? withUnservedVersions(found, manager, await cluster.discover()) : found;
@@ -31,7 +31,7 @@ export function planRetire(
     );
     return leavesItsVersion ? named : readLive(cluster, identity, manager);
   };
-  return planReassignment(cluster, read, heir ?? KUBECTL, (object, owners) =>
+  return draftReassignment(cluster, read, heir ?? KUBECTL, (object, owners) =>
     retirement(object, owners, manager, heir),
   );
 }

@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { planApply } from "../../../server/src/operations/apply/apply";
+import { draftApply } from "../../../server/src/operations/apply/apply";
 import { UsageError } from "../../../server/src/operations/errors";
-import { planMigrate } from "../../../server/src/operations/ownership/migrate";
-import { actionOf, subjectOf } from "../../../server/src/operations/plan";
+import { draftMigrate } from "../../../server/src/operations/ownership/migrate";
+import { actionOf, subjectOf } from "../../../server/src/operations/write-draft";
 import { fileSource } from "../../../server/src/sources/files/files";
 import { sourcesFromFlags } from "../../../server/src/sources/registry";
 import type { Source } from "../../../server/src/sources/source";
@@ -21,8 +21,8 @@ describe("a preview", () => {
     cluster.store.apply(configMap({ a: "1" }, "changed"), "ci");
     const changes = cluster.store.events.length;
     const objects = [configMap({ a: "1" }, "same"), configMap({ a: "2" }, "changed"), configMap({ a: "1" }, "new")];
-    const plans = ready(await previewApply(cluster, objects));
-    expect(plans.map(actionOf)).toEqual(["unchanged", "update", "create"]);
+    const drafts = ready(await previewApply(cluster, objects));
+    expect(drafts.map(actionOf)).toEqual(["unchanged", "update", "create"]);
     expect(cluster.requestsLike({ verb: "dry-run" }).map(({ name }) => name)).toEqual(["same", "changed", "new"]);
     expect(cluster.store.events).toHaveLength(changes);
   });
@@ -47,15 +47,15 @@ describe("a preview", () => {
 
   test("puts a Namespace first, and its objects get their dry run once it exists", async () => {
     const inside = configMap({ a: "1" }, "settings", { namespace: "new" });
-    const plans = await previewApply(cluster, [
+    const drafts = await previewApply(cluster, [
       inside,
       { apiVersion: "v1", kind: "Namespace", metadata: { name: "new" } },
     ]);
-    expect(ready(plans).map((plan) => [subjectOf(plan), plan.source])).toEqual([
+    expect(ready(drafts).map((draft) => [subjectOf(draft), draft.source])).toEqual([
       ["Namespace/new", "server"],
       ["ConfigMap/settings in new", "local"],
     ]);
-    expect(await statesAfter(cluster, plans)).toEqual(["written", "written"]);
+    expect(await statesAfter(cluster, drafts)).toEqual(["written", "written"]);
     const sent = cluster.requests.filter(({ body }) => body).map(({ verb, kind }) => `${verb} ${kind}`);
     expect(sent).toEqual(["dry-run Namespace", "write Namespace", "dry-run ConfigMap", "write ConfigMap"]);
   });
@@ -127,8 +127,8 @@ describe("forcing", () => {
     cluster.store.apply(configMap({ a: "theirs" }, "second"), "other");
     const objects = [configMap({ a: "mine" }), configMap({ a: "mine" }, "second")];
     await expect(previewApply(cluster, objects, [".data.a"])).rejects.toThrow("TYPE/NAME:.data.a");
-    const plans = await previewApply(cluster, objects, ["cm/second:.data.a"]);
-    expect(plans.map(({ kind }) => kind)).toEqual(["refused", "ready"]);
+    const drafts = await previewApply(cluster, objects, ["cm/second:.data.a"]);
+    expect(drafts.map(({ kind }) => kind)).toEqual(["refused", "ready"]);
   });
 });
 
@@ -139,17 +139,17 @@ describe("a source that may not be applied", () => {
     "one of a new kind": { ...fileSource(DISK, "-"), writePolicy } as Source,
   };
   const WRITES = {
-    apply: (items: any) => planApply(cluster, items, AS_CI, []),
-    "a forced apply": (items: any) => planApply(cluster, items, AS_CI, "all"),
-    migrate: (items: any) => planMigrate(cluster, items, AS_CI),
+    apply: (items: any) => draftApply(cluster, items, AS_CI, []),
+    "a forced apply": (items: any) => draftApply(cluster, items, AS_CI, "all"),
+    migrate: (items: any) => draftMigrate(cluster, items, AS_CI),
   };
 
   describe.each(Object.entries(SOURCES))("such as %s", (_kind, source) => {
     test.each(Object.entries(WRITES))(
       "is refused by %s before any request, also behind a file",
-      async (_verb, plan) => {
+      async (_verb, draft) => {
         const items = [...itemsIn([configMap({}, "plain")]), ...itemsIn([configMap({})], source)];
-        const error = await plan(items).catch((thrown) => thrown);
+        const error = await draft(items).catch((thrown) => thrown);
         expect(error).toBeInstanceOf(UsageError);
         expect(error.advice.remedy).toMatchObject({
           verb: "deploy",

@@ -11,7 +11,7 @@ import type { Action } from "../managers/hint";
 import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
 
 /** One object's write, previewed and ready to send. */
-export interface Plan {
+export interface WriteDraft {
   readonly kind: "ready";
   readonly ref: ObjectRef;
   readonly manager: string;
@@ -28,7 +28,7 @@ export interface Plan {
   /** Sends the write, bound to the uid and resourceVersion of `live`. Resolves to a warning, if there is one. */
   send(live: JsonObject | undefined): Promise<Message | undefined>;
   /** Previews the same write against the cluster as it is now. */
-  renew(): Promise<Plan | Refusal>;
+  renew(): Promise<WriteDraft | Refusal>;
 }
 
 /** An object that will not be written. */
@@ -44,24 +44,24 @@ export interface Refusal {
   readonly checked?: Checked;
 }
 
-export function subjectOf(plan: Plan | Refusal): string {
-  return plan.kind === "ready" ? describeIdentity(identityOfRef(plan.ref)) : plan.subject;
+export function subjectOf(draft: WriteDraft | Refusal): string {
+  return draft.kind === "ready" ? describeIdentity(identityOfRef(draft.ref)) : draft.subject;
 }
 
-export function actionOf({ before, after }: Pick<Plan, "before" | "after">): "create" | "update" | "unchanged" {
+export function actionOf({ before, after }: Pick<WriteDraft, "before" | "after">): "create" | "update" | "unchanged" {
   return !before ? "create" : changesAnything(before, after) ? "update" : "unchanged";
 }
 
-export function ownershipChangesOf({ before, after }: Pick<Plan, "before" | "after">): OwnershipChange[] {
+export function ownershipChangesOf({ before, after }: Pick<WriteDraft, "before" | "after">): OwnershipChange[] {
   return before ? ownershipChanges(recordedOwners(before), recordedOwners(after)) : [];
 }
 
-function changesOf({ before, after, ref }: Plan): Difference[] {
+function changesOf({ before, after, ref }: WriteDraft): Difference[] {
   return before ? differences(withoutNoise(before, hasStatus(ref)), withoutNoise(after, hasStatus(ref))) : [];
 }
 
 /** Whether `now` does nothing that `shown` did not show. */
-export function showsTheSame(shown: Plan, now: Plan): boolean {
+export function showsTheSame(shown: WriteDraft, now: WriteDraft): boolean {
   const uid = uidOf(shown.before);
   const isSameWrite =
     shown.manager === now.manager &&
@@ -77,13 +77,13 @@ export function showsTheSame(shown: Plan, now: Plan): boolean {
       changesOf(now).every(({ pointer, left }) => left === undefined || equal(left, dig(shown.before, ...pointer)))
     );
   }
-  const summary = (plan: Plan): string =>
+  const summary = (draft: WriteDraft): string =>
     stringifyJson(
-      changesOf(plan).map(({ pointer, left, right }) => [
+      changesOf(draft).map(({ pointer, left, right }) => [
         [...pointer],
         ...[left, right].map((side) => (side === undefined ? [] : [side])),
       ]),
-    ) + JSON.stringify(ownershipChangesOf(plan));
+    ) + JSON.stringify(ownershipChangesOf(draft));
   return summary(shown) === summary(now);
 }
 
