@@ -3,6 +3,8 @@ import { stringifyJson, unicodeEscape, type Json } from "./json";
 /** Stands for a value that must not be shown. */
 export const HIDDEN = "(hidden)";
 
+export const NOT_KNOWN = "(not known before the deploy)";
+
 // eslint-disable-next-line no-control-regex -- these are the characters to defuse
 const UNSAFE = /[\u0000-\u001f\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
@@ -16,7 +18,7 @@ export function quoted(name: string): string {
 }
 
 export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${amount} ${noun}${amount === 1 ? "" : noun.endsWith("ss") ? "es" : "s"}`;
 }
 
 export function listOf(items: readonly string[]): string {

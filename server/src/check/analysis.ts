@@ -1,4 +1,4 @@
-import type { Json } from "../base/json";
+import type { Json, JsonObject } from "../base/json";
 import type { ClusterError } from "../cluster/failure";
 import type { Origin } from "../cluster/reader";
 import type { Identity } from "../fields/identity";
@@ -57,7 +57,12 @@ export type ApplyAnalysis =
       readonly failure: ClusterError;
       readonly hasLocalFindings: boolean;
     })
-  | (WithApply & { readonly stage: "confirmed"; readonly confirmation: Confirmation });
+  | (WithApply & {
+      readonly stage: "confirmed";
+      readonly confirmation: Confirmation;
+      /** The object as the server would store it, unless it refuses to. */
+      readonly result: JsonObject | undefined;
+    });
 
 /** The verdict before a dry run, and whether the server agrees with the prediction of ownership. */
 export interface Confirmation {

@@ -7,6 +7,7 @@ import { typeOfKey } from "../fields/merge-type";
 import { pathTo } from "../fields/typed-value";
 import type { ApplyContext, Surroundings } from "../findings/apply-context";
 import { deployerRefusals, namespaceMismatch, namingFinding } from "../findings/codes/invalid";
+import { withheldFindings } from "../findings/codes/not-applied";
 import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
 import { consolidate, type Verdict } from "../findings/finding";
 import { predictedFindings, verdictOf } from "../findings/registry";
@@ -14,6 +15,7 @@ import { namedManager } from "../managers/applier";
 import { predictClientSide } from "../predict/client-side/client-side";
 import { withoutEffect, type ApplyTarget, type Prediction } from "../predict/prediction";
 import { predictServerSide } from "../predict/server-side/server-side";
+import type { Admission } from "./admission";
 import { hookOf, type Analysis, type AnalysisRequest } from "./analysis";
 import { targetOf } from "./facts";
 import { placeholdersIn } from "./placeholders";
@@ -55,8 +57,9 @@ export function analyze(request: AnalysisRequest): Analysis {
     return { ...unresolved, stage: "refused", verdict: "invalid", findings: deployerRefusals([lackOfNamespace]) };
 
   const apply = prepareApply(request, facts.ref, targetOf(facts), facts);
-  const prediction = withValidation(apply, predict(apply), facts.admission);
-  const findings = apply.target.isLeftAlone ? [] : predictedFindings(apply, prediction);
+  const prediction = withRecreation(apply, withValidation(apply, predict(apply), facts.admission), facts.admission);
+  const unsent = apply.withheld ? withheldFindings(apply, apply.withheld) : [];
+  const findings = apply.target.isLeftAlone ? unsent : predictedFindings(apply, prediction);
   const verdict = verdictOf(findings, writeVerdict(apply, prediction));
   return { stage: "predicted", request, identity, applier: apply.applier, apply, prediction, findings, verdict };
 }
@@ -95,6 +98,7 @@ export function prepareApply(
     isTrial: request.isTrial,
     remarks,
     obstacle: prepared.obstacle,
+    withheld: prepared.withheld,
     deployer: source.deployer,
     refusals: [...source.deployer.refusalsOf(object.value, options), ...refusals],
   };
@@ -104,6 +108,21 @@ function predict({ manifest, target, applier }: ApplyContext): Prediction {
   if (target.isLeftAlone) return withoutEffect(target);
   if (applier.mode !== "client-side") return predictServerSide(manifest, target, applier.manager);
   return predictClientSide(manifest, target, applier.manager);
+}
+
+/** Where a refusal makes the deployer delete the object, what counts is whether the server takes it as a new one. */
+function withRecreation(apply: ApplyContext, prediction: Prediction, admission: Admission | undefined): Prediction {
+  const { live, recreation, schema, hasStatusSubresource, otherVersions } = apply.target;
+  if (!live || !recreation || prediction.kind !== "merged") return prediction;
+  const recreatedFor = prediction.lateProblems;
+  // What the server cannot even read is refused with another status, and nothing is deleted.
+  const isByValidation = recreatedFor.every(({ fault }) => fault.kind === "violation" && !fault.violation.isUnreadable);
+  if (!recreation.isCertain && (recreatedFor.length === 0 || !isByValidation)) return prediction;
+  const anew = { ...apply, target: { schema, hasStatusSubresource, otherVersions, live: undefined, owners: [] } };
+  const created = withValidation(anew, predict(anew), admission);
+  if (created.kind !== "merged") return created;
+  const possibleProblems = created.possibleProblems ?? (prediction.possibleProblems && []);
+  return { ...prediction, recreatedFor, lateProblems: created.lateProblems, possibleProblems };
 }
 
 function writeVerdict({ target }: ApplyContext, prediction: Prediction): Verdict {

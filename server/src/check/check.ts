@@ -23,6 +23,10 @@ export interface Item extends Placed {
 /** An item with its analysis. An unreadable document has none. */
 export interface Checked extends Item {
   readonly analysis?: Analysis;
+  /** The findings that come from its source or from other sources, and not from its own apply. */
+  readonly ofSource?: readonly Finding[];
+  /** With `--only-new`, the `slotOf` each finding that is not new. */
+  readonly oldSlots?: ReadonlySet<string>;
 }
 
 export interface KeyedQuery extends Identity {
@@ -222,8 +226,13 @@ export function verdictOfItem({ analysis }: Checked): Verdict {
   return analysis?.verdict ?? "invalid";
 }
 
-export function findingsOfItem({ entry, analysis }: Checked): readonly Finding[] {
-  return entry.type === "unreadable" ? [unreadableFinding(entry)] : (analysis?.findings ?? []);
+export function findingsOfItem({ entry, analysis, ofSource }: Checked): readonly Finding[] {
+  const own = entry.type === "unreadable" ? [unreadableFinding(entry)] : (analysis?.findings ?? []);
+  return ofSource ? [...own, ...ofSource] : own;
+}
+
+export function withFinding(item: Checked, found: Finding): Checked {
+  return { ...item, ofSource: [...(item.ofSource ?? []), found] };
 }
 
 function identityOf(object: ManifestObject, options: ApplyOptions, contextNamespace: string): Identity {

@@ -1,6 +1,8 @@
 // The one way to run a check: for the command line, an open file, Check Workspace and the preview of a write.
 import { groupBy } from "../base/groups";
+import { once } from "../base/memo";
 import { count } from "../base/wording";
+import { isOptionalFailure } from "../cluster/failure";
 import type { ClusterReader } from "../cluster/reader";
 import type { ApplyOptions } from "../managers/applier";
 import { RepositoryHistory } from "../repository/history";
@@ -9,6 +11,7 @@ import { buildOf, type Build, type Source } from "../sources/source";
 import { inTurns, UNATTENDED, unlessCancelled, type Job } from "../system/jobs";
 import { log, logStep } from "../system/log";
 import { samePath } from "../system/paths";
+import { hasApply, soleFailureOf } from "./analysis";
 import {
   addAdmission,
   Checker,
@@ -20,12 +23,14 @@ import {
   type KeyedQuery,
 } from "./check";
 import { recallCommitted } from "./committed";
+import { findConsequences, type ConsequencesByKey } from "./deletions/consequences";
+import { doomedBy, prunedObjects, pruneQueries } from "./deletions/prune";
 import { mayAffectOthers, NOTHING_PROVIDED, type Provided } from "./dependencies";
 import { needsNeighbours } from "./neighbours";
 import { lacksProvider, Providers } from "./providers";
-import { prunedObjects, pruneQueries } from "./prune";
 import type { LiveObjectResult } from "./report/result";
 import { sortOutRivals } from "./rivals";
+import { compareSenders, takesFromOtherSource } from "./senders";
 import { awaitsAdmission } from "./validation";
 
 /** One source, as it goes to one cluster. */
@@ -43,6 +48,8 @@ export interface Built extends Deploy {
   readonly checker: Checker;
   /** What other sources add to the cluster for it. */
   readonly provided: Provided;
+  /** What goes with the objects that it deletes. */
+  readonly consequences?: ConsequencesByKey;
 }
 
 export interface CheckedDeploy extends Built {
@@ -66,7 +73,7 @@ export interface CheckRequest {
   readonly deploys: readonly Deploy[];
   /** Set where only this file's objects are wanted. Of the other files, only what bears on those is then checked. */
   readonly file?: string;
-  /** The repository's other sources. They are asked for only if an object lacks its namespace or its kind. */
+  /** The repository's other sources. They are asked for only if an object lacks its namespace or kind, or bears their marks. */
   readonly others?: () => Promise<readonly Deploy[]>;
   readonly build: (deploy: Deploy) => Promise<Built>;
   /** Without it, no `drift` is found. */
@@ -96,13 +103,19 @@ export async function runCheck(request: CheckRequest, job: Job = UNATTENDED): Pr
     ({ built, failures } = await buildAll(deploys, request, job));
     results = await checkAll(built, [], request, job);
   }
+  const nearby = once(
+    async () => (await buildAll(others ? await unlessCancelled(job, others()) : [], request, job)).built,
+  );
   if (others && results.flatMap(wantedIn).some(lacksProvider)) {
     log("An object lacks its namespace or its kind, so the other sources are searched for it.");
-    const providers = await buildAll(await unlessCancelled(job, others()), request, job);
-    results = await checkAll(built, providers.built, request, job);
+    results = await checkAll(built, await nearby(), request, job);
   }
+  const mayShare = others && results.flatMap(wantedIn).some(takesFromOtherSource);
+  if (mayShare) log("An object bears the marks of another source, so the other sources are searched for it.");
+  const senders = mayShare ? await nearby() : [];
   done(count(results.flatMap(wantedIn).length, "object"));
-  return { results, elsewhere: [], ...(history && (await sortOutRivals(results, history))), failures };
+  const sorted = history ? await sortOutRivals(results, history) : { results, elsewhere: [] };
+  return { ...sorted, results: compareSenders(sorted.results, senders), failures };
 }
 
 /** The usual way to build a source. */
@@ -136,9 +149,16 @@ export async function checkItems(
 
 /** The step of a check that needs no I/O. An open file repeats it when the text or a live object changes. */
 export function judge(built: Built, factsFor: FactsFor): CheckedDeploy {
-  const { build, items, checker, options, provided } = built;
-  const checked = checker.check(items, factsFor, provided);
-  return { ...built, checked, pruned: prunedObjects(build, options, checker.origin, factsFor) };
+  const { items, checker, provided } = built;
+  const checked = checker.check(items, factsFor, provided).filter(isWorthReporting);
+  return { ...built, checked, pruned: prunedObjects(built, checker.origin, factsFor) };
+}
+
+/** An object that the deployer does not send is told of only if it differs. To read it is an optional permission. */
+function isWorthReporting({ input, analysis }: Checked): boolean {
+  if (!input.isWithheld) return true;
+  const failure = soleFailureOf(analysis);
+  return failure ? !isOptionalFailure(failure) : hasApply(analysis) && analysis.findings.length > 0;
 }
 
 async function buildAll(
@@ -179,7 +199,8 @@ async function checkAll(
       );
     const factsFor = waiting.length > 0 ? await unlessCancelled(job, addAdmission(reader, waiting, found)) : found;
     const results = first.map(async (one) => {
-      const result = waiting.length > 0 ? judge(one, factsFor) : one;
+      const consequences = await findConsequences(reader, doomedBy(one.build, factsFor));
+      const result = waiting.length + consequences.size > 0 ? judge({ ...one, consequences }, factsFor) : one;
       const wanted = result.checked.filter(({ input }) => file === undefined || samePath(input.path, file));
       const hasNews = history && one.checker.recall(await recallCommitted(wanted, history));
       return hasNews ? judge(result, factsFor) : result;

@@ -22,7 +22,7 @@ export function withValidation(
   if (prediction.kind !== "merged" || prediction.lateProblems.length > 0) return prediction;
   if (stopsAtConflicts(apply, prediction)) return prediction;
   const { stored } = prediction;
-  const { live, schema, isLeftAlone, isRecreatedIfRefused } = apply.target;
+  const { live, schema, isLeftAlone } = apply.target;
   const found = isLeftAlone ? [] : violationsOf(stored, live, schema);
   if (found.length === 0) return prediction;
 
@@ -34,7 +34,6 @@ export function withValidation(
   }));
   const problems = found.flatMap((violation): Problem[] => {
     const { pointer, related, change, minors } = violation;
-    if (change && isRecreatedIfRefused) return [];
     if (minors && minor !== undefined && (minor < minors.first || minor > minors.last)) return [];
     const path = pathInFile(apply, stored, pointer);
     const read: Path[] = unsure.length > 0 ? [path, ...related.map((other) => pathInFile(apply, stored, other))] : [];

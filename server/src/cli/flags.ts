@@ -11,6 +11,16 @@ import type { SourceFlag } from "../sources/source-kind";
 import { sendLogTo } from "../system/log";
 import { terminalSafe } from "./terminal";
 
+/** Other people read these, so they also hide the values that are named like credentials. */
+const PUBLISHED_FORMATS = ["sarif", "github", "gitlab", "markdown"] as const;
+export const FORMATS = ["text", "json", ...PUBLISHED_FORMATS] as const;
+export type Format = (typeof FORMATS)[number];
+
+interface ReportFile {
+  readonly format: Format;
+  readonly file: string;
+}
+
 export interface Flags extends SourceFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
@@ -26,8 +36,10 @@ export interface Flags extends SourceFlags {
   readonly strict?: boolean;
   readonly accept?: readonly string[];
   readonly failOn?: readonly Code[];
-  readonly output?: "text" | "json" | "sarif" | "github" | "markdown";
+  readonly output?: Format;
+  readonly write?: readonly ReportFile[];
   readonly since?: string;
+  readonly onlyNew?: boolean;
   readonly fetchCharts?: boolean;
   readonly yes?: boolean;
   readonly field?: readonly string[];
@@ -40,6 +52,17 @@ export interface Flags extends SourceFlags {
 
 export function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Reads `FORMAT=FILE`. The flag may be repeated. */
+export function reportFile(text: string, earlier: readonly ReportFile[] = []): ReportFile[] {
+  const [, name, file] = /^([^=]*)=(.+)$/s.exec(text) ?? [];
+  const format = FORMATS.find((known) => known === name);
+  if (format === undefined || file === undefined)
+    throw new InvalidArgumentError(`Give FORMAT=FILE, as in markdown=plan.md. The formats are ${listOf(FORMATS)}.`);
+  if (earlier.some((other) => other.file === file))
+    throw new InvalidArgumentError("Give each format a file of its own.");
+  return [...earlier, { format, file }];
 }
 
 /** Reads a list such as `prune,drift`. The flag may be repeated. */
@@ -110,8 +133,10 @@ export function sourceOptions(flags: readonly SourceFlag[]): Option[] {
   });
 }
 
-export function optionsOf({ fieldManager, namespace, clientSide, forceConflicts, output }: Flags): ApplyOptions {
-  const isForPublication = output === "sarif" || output === "github" || output === "markdown";
+export function optionsOf(flags: Flags): ApplyOptions {
+  const { fieldManager, namespace, clientSide, forceConflicts, output, write = [] } = flags;
+  const formats = [output, ...write.map(({ format }) => format)];
+  const isForPublication = PUBLISHED_FORMATS.some((format) => formats.includes(format));
   const mode = clientSide ? "client-side" : forceConflicts ? "forced" : AUTO;
   return {
     flags: { manager: fieldManager, namespace: namespace === "" ? undefined : namespace },

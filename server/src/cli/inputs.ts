@@ -1,23 +1,26 @@
 // What a command checks: the sources that its input names or, with no input, all those of the repository.
 import { dirname, resolve } from "node:path";
 import { causeOf } from "../base/errors";
+import { distinctBy } from "../base/groups";
 import { cached } from "../base/memo";
 import type { Checked } from "../check/check";
 import type { Gate } from "../check/report/gate";
 import { locateAll } from "../check/report/locate";
-import type { ObjectResult } from "../check/report/result";
+import type { Judged } from "../check/report/novelty";
+import type { LiveObjectResult, ObjectResult } from "../check/report/result";
 import { uncheckedOfBuild } from "../check/report/unchecked";
 import { buildWith, runCheck, type CheckRun, type Deploy } from "../check/run";
-import type { ClusterReader } from "../cluster/reader";
+import { keyInContext, type ClusterReader } from "../cluster/reader";
 import { CODES } from "../findings/finding";
 import { severityOf } from "../findings/registry";
 import { AUTO } from "../managers/applier";
 import { UsageError } from "../operations/errors";
+import { inCopyAt } from "../repository/base-copy";
 import { readConfigs, requireNoMistake, uncheckedOfMistakes, type Config } from "../repository/config";
 import { boundContexts, optionsUnder } from "../repository/declared";
 import { RepositoryHistory } from "../repository/history";
 import { RepositoryIndex, type Discovery } from "../repository/repository-index";
-import { changedSince } from "../repository/since";
+import { changesSince, touchedBy, type BranchChanges } from "../repository/since";
 import type { Clusters } from "../repository/surveyor";
 import { CONFIG_NAME } from "../sources/declaration";
 import type { Tools } from "../sources/program";
@@ -26,7 +29,7 @@ import type { SkippedFile, Source } from "../sources/source";
 import type { Unchecked } from "../sources/unchecked";
 import { DISK, isFolder } from "../system/files";
 import { isGitRoot, rootAround } from "../system/git";
-import { isInside } from "../system/paths";
+import { coveredBy, isInside } from "../system/paths";
 import { openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
 import { withProgress } from "./terminal";
@@ -39,11 +42,15 @@ export interface Inputs extends CheckRun {
   readonly skipped: readonly SkippedFile[];
   readonly unchecked: readonly Unchecked[];
   readonly notes: readonly string[];
+  /** Sentences about the check itself, where `notes` are about the deploy. */
+  readonly remarks: readonly string[];
   readonly gate: Gate;
   /** Whether a source could not be checked at all. */
   readonly hasFailure: boolean;
   /** Whether `--since` has left none of the sources. */
   readonly isUntouched: boolean;
+  /** With `--since`: checks the files of the merge base in the same way. They exist only while `use` runs. */
+  readonly atMergeBase?: <T>(use: (before: Inputs) => Promise<T>) => Promise<T>;
 }
 
 export const NO_OBJECTS =
@@ -138,7 +145,9 @@ async function namedSources(paths: readonly string[], flags: Flags, reader: Clus
     if (!isFolder(DISK, folder)) return [source];
     const isLoose = !isGitRoot(rootAround(folder)) && isInside(folder, process.cwd());
     const clusters = { usual: reader, namespace: flags.namespace, readerFor: () => undefined };
-    const controlled = await openIndex(isLoose ? process.cwd() : folder, flags, clusters, true).controlledAt(folder);
+    const home = isLoose ? process.cwd() : folder;
+    requireNoMistake(readConfigs(DISK, [home]), process.cwd());
+    const controlled = await openIndex(home, flags, clusters, true).controlledAt(folder);
     return controlled.length > 0 ? controlled : [source];
   });
   return (await Promise.all(replaced)).flat();
@@ -146,18 +155,38 @@ async function namedSources(paths: readonly string[], flags: Flags, reader: Clus
 
 function openIndex(folder: string, flags: Flags, clusters: Clusters, needsController = false): RepositoryIndex {
   const tools = toolsOf(flags);
-  requireNoMistake(readConfigs(DISK, [folder]), process.cwd());
   return new RepositoryIndex({ folders: [folder], saved: DISK, tools, clusters: () => clusters, needsController });
 }
 
 async function checkRepository(flags: Flags, usual: ClusterReader, isOnlyContext: boolean): Promise<Inputs> {
+  const clusters = {
+    usual,
+    namespace: optionsOf(flags).flags.namespace,
+    readerFor: readersBeside(usual, flags, isOnlyContext),
+  };
+  const root = rootAround(process.cwd());
+  requireNoMistake(readConfigs(DISK, [process.cwd()]), process.cwd());
+  if (flags.since === undefined) return checkFolder(process.cwd(), flags, clusters);
+  const { base, changed } = await changesSince(root, flags.since, process.env);
+  const now = await checkFolder(process.cwd(), flags, clusters, { base, changed });
+  const atMergeBase: Inputs["atMergeBase"] = (use) => {
+    const isChanged = coveredBy(changed);
+    const unchanged = now.results.flatMap(({ source }) => source.files()).filter((file) => !isChanged(file));
+    return inCopyAt({ root, commit: base, unchanged }, DISK, process.env, async (copyOf) =>
+      use(await checkFolder(copyOf(root), flags, clusters, { base, changed: changed.map(copyOf) })),
+    );
+  };
+  return { ...now, atMergeBase };
+}
+
+async function checkFolder(folder: string, flags: Flags, clusters: Clusters, branch?: BranchChanges): Promise<Inputs> {
   const { flags: chosen, mode, isForPublication } = optionsOf(flags);
-  const readerFor = readersBeside(usual, flags, isOnlyContext);
+  const { usual } = clusters;
   const deploysOf = ({ sources }: Discovery): Deploy[] =>
     sources.map(({ source, isPresumed }) => ({
       source,
       isPresumed,
-      reader: readerFor(source.stated?.context ?? usual.origin.context) ?? usual,
+      reader: clusters.readerFor(source.stated?.context ?? usual.origin.context) ?? usual,
       // Objects of a whole repository name many namespaces, so -n is only the default here.
       options: {
         isForPublication,
@@ -168,23 +197,16 @@ async function checkRepository(flags: Flags, usual: ClusterReader, isOnlyContext
         ),
       },
     }));
-  const index = openIndex(process.cwd(), flags, { usual, namespace: chosen.namespace, readerFor });
-  const discovery = await (flags.since === undefined
-    ? index.all()
-    : changedSince(index, flags.since, DISK, process.env));
+  const index = openIndex(folder, flags, clusters);
+  const discovery = await (branch ? touchedBy(index, branch.changed, DISK) : index.all());
   const deploys = deploysOf(discovery);
   const others = async (): Promise<Deploy[]> =>
     deploysOf(await index.all()).filter(({ source }) => !deploys.some((one) => one.source.id === source.id));
-  const history = new RepositoryHistory(DISK, process.env, flags.since);
-  const request = {
-    deploys,
-    history,
-    others: flags.since === undefined ? undefined : others,
-    build: buildWith(toolsOf(flags)),
-  };
+  const history = new RepositoryHistory(DISK, process.env, branch?.base);
+  const request = { deploys, history, others: branch && others, build: buildWith(toolsOf(flags)) };
   const run = await withProgress((job) => runCheck(request, job));
   const inputs = inputsOf(run, gateOf(flags, index.readConfigs()), discovery);
-  return { ...inputs, isUntouched: flags.since !== undefined && deploys.length + inputs.unchecked.length === 0 };
+  return { ...inputs, isUntouched: branch !== undefined && deploys.length + inputs.unchecked.length === 0 };
 }
 
 function inputsOf(run: CheckRun, gate: Gate, discovery?: Discovery): Inputs {
@@ -214,13 +236,28 @@ function inputsOf(run: CheckRun, gate: Gate, discovery?: Discovery): Inputs {
       ...builds.flatMap(uncheckedOfBuild),
     ],
     notes: builds.flatMap((build) => build.notes ?? []),
+    remarks: [],
     hasFailure: failures.length > 0 || leftOut.some(({ cause }) => cause === "guess" || cause === "request"),
     isUntouched: false,
   };
 }
 
+/** The objects that the deploys delete. One that two sources take along counts once. */
+export function prunedIn({ results }: Inputs): LiveObjectResult[] {
+  return distinctBy(
+    results.flatMap(({ pruned }) => pruned),
+    ({ origin, identity }) => keyInContext(origin, identity),
+  );
+}
+
 /** The findings on their lines, and after them the objects that the deploys delete. */
-export async function resultsOf(checked: readonly Checked[], { results }: Inputs): Promise<ObjectResult[]> {
-  const located = await withProgress((job) => locateAll(checked, job));
-  return [...located, ...results.flatMap(({ pruned }) => pruned)];
+export async function resultsOf({ checked, pruned }: Judged): Promise<ObjectResult[]> {
+  const deleted = new Set(
+    pruned.flatMap(({ origin, identity, causes = [] }) => (causes.length > 0 ? keyInContext(origin, identity) : [])),
+  );
+  // A source may go on sending an object that goes with its namespace, say. That object does not stay unchanged.
+  const isOverruled = ({ analysis }: Checked): boolean =>
+    analysis?.verdict === "unchanged" && deleted.has(keyInContext(analysis.request.origin, analysis.identity));
+  const standing = deleted.size > 0 ? checked.filter((item) => !isOverruled(item)) : checked;
+  return [...(await withProgress((job) => locateAll(standing, job))), ...pruned];
 }

@@ -13,7 +13,7 @@ import { VERSION } from "./version";
 const EXIT_CODES = `
 Exit codes:
   0  nothing blocks the deploy, or everything was written
-  1  a conflict, an overwrite or an invalid object
+  1  a conflict, an overwrite, an invalid object or a loss of data
   2  something is unknown or was not checked, or the command could not run`;
 
 /** Resolves to the exit code, or to undefined for the language server, which goes on running. */

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
 import { createColors } from "picocolors";
-import { unicodeEscape } from "../base/json";
+import { stringifyJson, unicodeEscape, type JsonObject } from "../base/json";
 import { plainText } from "../base/wording";
 import { UNATTENDED, type Job, type Progress } from "../system/jobs";
 
@@ -30,7 +30,7 @@ export function headline(text: string): string {
 const UNSAFE_IN_JSON = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
 
 export function jsonText(value: object): string {
-  return safeJson(JSON.stringify(value, null, 2));
+  return safeJson(stringifyJson(value as JsonObject, 2));
 }
 
 export function safeJson(json: string): string {

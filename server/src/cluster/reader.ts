@@ -1,5 +1,5 @@
 import { dig, stringAt, type Json, type JsonObject } from "../base/json";
-import type { KindName } from "../fields/identity";
+import { objectKey, type Identity, type KindName } from "../fields/identity";
 import { ClusterError } from "./failure";
 
 /** A kind that the cluster serves in one version. */
@@ -37,6 +37,11 @@ export interface Origin {
   readonly namespace: string;
   /** Set for a snapshot, whose Secrets have no values. */
   readonly recordedAt?: string;
+}
+
+/** Equal for one object of one cluster. */
+export function keyInContext({ context }: Origin, identity: Identity): string {
+  return `${context} ${objectKey(identity)}`;
 }
 
 /** Data that no watch keeps current. */

@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import { cached } from "../base/memo";
 import { plainText } from "../base/wording";
 import { applyOf, soleFailureOf, type Analysis } from "../check/analysis";
-import type { Checked } from "../check/check";
+import { findingsOfItem, type Checked } from "../check/check";
 import { locateInText, type Located, type LocatedItem } from "../check/report/locate";
-import type { LiveObjectResult } from "../check/report/result";
+import { isToldByCause, type LiveObjectResult } from "../check/report/result";
 import { describeUnchecked } from "../check/report/unchecked";
 import { describeIdentity } from "../fields/identity";
 import { severityOf } from "../findings/registry";
@@ -41,7 +41,7 @@ export function findingsShownIn(file: OpenFile, scope: EditorScope): ShownFindin
     return shown.map((one) => ({ ...one, diagnostic: withSourceLabel(one.diagnostic) }));
   }
   // This runs at each keystroke, and most objects of a large file have no finding to locate.
-  const withFindings = content.checked.filter(({ analysis }) => analysis?.findings.length !== 0);
+  const withFindings = content.checked.filter((item) => findingsOfItem(item).length > 0);
   return shownIn(withFindings.map(locateInText), path, scope);
 }
 
@@ -75,12 +75,14 @@ function diagnosticsOfConfig(file: SourceFile): FileDiagnostic[] {
 
 /** No line holds an object that the deploy deletes, so these stand on its definition, or are about the whole file. */
 export function diagnosticsOfPruned(pruned: readonly LiveObjectResult[], file: SourceFile): FileDiagnostic[] {
-  return pruned.flatMap(({ identity, findings, place }) =>
-    findings.map((found) => ({
-      ...noteOnFile(file, found.code, `${describeIdentity(identity)}: ${found.message}`),
-      ...(place && samePath(place.file, file.path) && { range: rangeNow(place, file.lines) }),
-      severity: severityOf(found),
-    })),
+  return pruned.flatMap(({ identity, findings, place, causes = [] }) =>
+    findings
+      .filter((found) => !isToldByCause(found, causes.length > 0))
+      .map((found) => ({
+        ...noteOnFile(file, found.code, `${describeIdentity(identity)}: ${found.message}`),
+        ...(place && samePath(place.file, file.path) && { range: rangeNow(place, file.lines) }),
+        severity: severityOf(found),
+      })),
   );
 }
 

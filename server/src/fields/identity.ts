@@ -91,3 +91,12 @@ export function splitApiVersion(apiVersion: string): { group: string; version: s
 export function groupKindOf({ apiVersion, kind }: KindName): string {
   return `${splitApiVersion(apiVersion).group}/${kind}`;
 }
+
+/** Equal for one object, whichever version it is written in. */
+export function objectKey(identity: Identity): string {
+  return JSON.stringify([groupKindOf(identity), identity.namespace, identity.name]);
+}
+
+export function kindAndName({ kind, name }: Pick<Identity, "kind" | "name">): string {
+  return `${kind}/${name}`;
+}

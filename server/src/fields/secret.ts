@@ -4,6 +4,7 @@ import { withValue } from "../base/json-edits";
 import { HIDDEN } from "../base/wording";
 import { LAST_APPLIED } from "./last-applied";
 import { SERVER_METADATA } from "./managed-fields";
+import type { Path } from "./path";
 
 export function isSecretKind({ apiVersion, kind }: { readonly apiVersion?: Json; readonly kind?: Json }): boolean {
   return kind === "Secret" && apiVersion === "v1";
@@ -44,6 +45,12 @@ export const HIDDEN_KEY = "(hidden key)";
 /** No Secret can have such a key. It is usually a key and its value read as one, as in `{password:value}`. */
 export function isMalformedKey(key: string): boolean {
   return !/^[\w./-]+$/.test(key) && key !== "$patch" && !key.startsWith(HIDDEN_KEY);
+}
+
+export function withoutMalformedKeys(path: Path): Path {
+  return path.map((step) =>
+    step.kind === "field" && isMalformedKey(step.name) ? { ...step, name: HIDDEN_KEY } : step,
+  );
 }
 
 /** The leaves of a value. A map with a malformed key counts as one leaf, so that hiding it hides the key too. */

@@ -8,19 +8,18 @@ import type { Identity } from "../fields/identity";
 import { isApplierEntry, managersOf, ownersAt, type Owner } from "../fields/managed-fields";
 import { fieldPath, overlap, shortName, startsWith, type Path } from "../fields/path";
 import {
-  HIDDEN_KEY,
   hiddenParts,
   hiddenTexts,
-  isMalformedKey,
   isOpenInSecret,
   isSecretKind,
   textsIn,
+  withoutMalformedKeys,
   withoutTexts,
 } from "../fields/secret";
 import { exactPointer, reach, valueAt } from "../fields/typed-value";
 import type { Applier } from "../managers/applier";
 import type { ApplyTarget } from "../predict/prediction";
-import type { DeployerRules, FieldRemark } from "../sources/source";
+import type { DeployerRules, FieldRemark, Withholding } from "../sources/source";
 import type { Uncertainty } from "../sources/trace/rendering";
 import type { Message } from "./advice/remedy";
 import { finding, type Code, type Finding } from "./finding";
@@ -47,6 +46,7 @@ export interface ApplyContext {
   readonly isTrial?: boolean;
   /** Why Fieldwise must not write it, as far as the deployer's rules tell. */
   readonly obstacle: string | undefined;
+  readonly withheld?: Withholding;
   readonly deployer: DeployerRules;
   /** Why the deployer itself will refuse, whatever the server would say. */
   readonly refusals: readonly string[];
@@ -129,10 +129,7 @@ export function isHidden({ mayBeSecret, manifest, target, secretFields }: ApplyC
 
 /** The path without any key that may hold a value. The reader renames these only where the server would refuse them. */
 export function safePath(apply: ApplyContext, path: Path): Path {
-  if (!isHidden(apply, path)) return path;
-  return path.map((step) =>
-    step.kind === "field" && isMalformedKey(step.name) ? { ...step, name: HIDDEN_KEY } : step,
-  );
+  return isHidden(apply, path) ? withoutMalformedKeys(path) : path;
 }
 
 /** The server's own words about this apply, without the hidden values that they may echo. */

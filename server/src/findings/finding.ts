@@ -8,8 +8,13 @@ export const CODES = [
   "conflict",
   "overwrite",
   "invalid",
+  "data-loss",
   "removal",
   "prune",
+  "replace",
+  "duplicate",
+  "not-applied",
+  "regenerated",
   "secret-overwrite",
   "drift",
   "autoscaled",
@@ -25,7 +30,8 @@ export const CODES = [
 
 export type Code = (typeof CODES)[number];
 export type Severity = "error" | "warning" | "information";
-export type Verdict = "create" | "update" | "unchanged" | "delete" | "conflict" | "overwrite" | "invalid" | "unknown";
+export type Verdict =
+  "create" | "update" | "replace" | "unchanged" | "delete" | "conflict" | "overwrite" | "invalid" | "unknown";
 
 export interface Finding extends Message {
   readonly code: Code;
@@ -84,4 +90,9 @@ export function consolidate(findings: readonly Finding[]): Finding[] {
 
 export function isClash({ code }: { readonly code: string }): boolean {
   return code === "conflict" || code === "overwrite";
+}
+
+/** Whether the deploy fails on an object with this verdict. */
+export function isRefused(verdict: Verdict): boolean {
+  return verdict === "conflict" || verdict === "invalid";
 }

@@ -5,13 +5,18 @@ import { AUTOSCALED } from "./codes/autoscaled";
 import { CLIENT_SIDE } from "./codes/client-side";
 import { CONFLICT } from "./codes/conflict";
 import { CONTESTED } from "./codes/contested";
+import { DATA_LOSS } from "./codes/data-loss";
 import { DRIFT } from "./codes/drift";
+import { DUPLICATE } from "./codes/duplicate";
 import { HAND_EDIT } from "./codes/hand-edit";
 import { INVALID } from "./codes/invalid";
 import { MIGRATION } from "./codes/migration";
+import { NOT_APPLIED } from "./codes/not-applied";
 import { OVERWRITE } from "./codes/overwrite";
 import { PRUNE } from "./codes/prune";
+import { REGENERATED } from "./codes/regenerated";
 import { REMOVAL } from "./codes/removal";
+import { REPLACE } from "./codes/replace";
 import { SECRET_OVERWRITE } from "./codes/secret-overwrite";
 import { SERVER_WARNING } from "./codes/server-warning";
 import { STALE_MANAGER } from "./codes/stale-manager";
@@ -24,8 +29,13 @@ export const RULES: Readonly<Record<Code, FindingRule>> = {
   conflict: CONFLICT,
   overwrite: OVERWRITE,
   invalid: INVALID,
+  "data-loss": DATA_LOSS,
   removal: REMOVAL,
   prune: PRUNE,
+  replace: REPLACE,
+  duplicate: DUPLICATE,
+  "not-applied": NOT_APPLIED,
+  regenerated: REGENERATED,
   "secret-overwrite": SECRET_OVERWRITE,
   drift: DRIFT,
   autoscaled: AUTOSCALED,
@@ -47,7 +57,8 @@ export function severityOf({ code }: Pick<Finding, "code">): Severity {
 
 /** The gravest finding decides. With none that fails the object, the verdict is what the write would do. */
 export function verdictOf(findings: readonly Finding[], otherwise: Verdict): Verdict {
-  return GRAVEST_FIRST.find((verdict) => findings.some(({ code }) => RULES[code].verdict === verdict)) ?? otherwise;
+  const failing = GRAVEST_FIRST.find((verdict) => findings.some(({ code }) => RULES[code].verdict === verdict));
+  return failing ?? (findings.some(({ code }) => code === "replace") ? "replace" : otherwise);
 }
 
 /** Such as "2 conflicts", for each code that a short summary counts. */

@@ -85,6 +85,14 @@ export function acceptedMerge(apply: ApplyContext, prediction: Prediction): Outc
   return prediction.lateProblems.length === 0 || stopsAtConflicts(apply, prediction) ? prediction : undefined;
 }
 
+/** Whether the deployer deletes the object and creates it again, given the server's answer to the change. */
+export function isRecreatedAfter({ target: { live, recreation } }: ApplyContext, { refusal }: DryRun): boolean {
+  if (!live || !recreation) return false;
+  return (
+    recreation.isCertain === true || refusal?.status?.reason === "Invalid" || refusal?.status?.reason === "Conflict"
+  );
+}
+
 /** Such as `10 → 2`. */
 export function oldAndNew({ apply, before, after }: PreviewedWrite, path: Path): string {
   const [old, now] = [before, after].map((object) => valueAt(object, apply.target.schema.type, path));

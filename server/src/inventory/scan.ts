@@ -5,7 +5,7 @@ import type { Discovery } from "../cluster/live/discovery";
 import { causeOfFailure, type Unchecked } from "../sources/unchecked";
 import { inTurns, UNATTENDED } from "../system/jobs";
 import { scanObject, type Scanned } from "./scanned";
-import { describeScope, metadataIn, type Scope } from "./scope";
+import { describeScope, metadataIn, type Scope } from "../cluster/scope";
 
 export interface Scan {
   readonly objects: readonly Scanned[];

@@ -9,7 +9,7 @@ import type { ScanFinding, ScannedObject } from "../findings/scanned-object";
 import { profileOf } from "../managers/catalog";
 import type { Deployer } from "../managers/deployer";
 import { deploymentOf, isKubectlRecord } from "../managers/live-deployer";
-import { identityIn, isUnserved, type Scope } from "./scope";
+import { identityIn, isUnserved, type Scope } from "../cluster/scope";
 
 /** What a scan keeps of one object. It holds no value and no set of fields, so a large cluster fits in memory. */
 export interface Scanned {

@@ -7,7 +7,7 @@ import { FREE_FORM, type MergeType } from "../fields/merge-type";
 import { liveSecretFields } from "../sources/registry";
 import { JobQueue } from "../system/jobs";
 import { ChangeHistory, type Happening } from "./change-history";
-import type { Scope } from "./scope";
+import type { Scope } from "../cluster/scope";
 
 /** What is to be said about the watch itself. */
 export type WatchNews =

@@ -1,22 +1,11 @@
 import { groupBy } from "../base/groups";
-import { dig, equal, type JsonObject } from "../base/json";
-import { withoutField } from "../base/json-edits";
-import { HIDDEN, listOf } from "../base/wording";
+import { equal, type JsonObject } from "../base/json";
+import { listOf } from "../base/wording";
 import { has, members, sameSet } from "../fields/field-set";
 import { uidOf } from "../fields/identity";
-import { LAST_APPLIED_POINTER } from "../fields/last-applied";
 import { contentOf, fieldsOf, ownerKey, ownsOnlyStatus, recordedOwners, type Owner } from "../fields/managed-fields";
 import { spell, topmost, type Path } from "../fields/path";
-import { maskSecret } from "../fields/secret";
-import { secretPointersIn, type Secrecy } from "../findings/apply-context";
 import { ownerLabel } from "../managers/wording";
-import { blockYaml } from "../manifest/write-value";
-
-/** An object without what the server keeps for itself. The last-applied annotation only repeats a manifest. */
-export function withoutNoise(object: JsonObject, hasStatusSubresource: boolean): JsonObject {
-  const bare = contentOf(object, hasStatusSubresource);
-  return dig(bare, ...LAST_APPLIED_POINTER) === undefined ? bare : withoutField(bare, LAST_APPLIED_POINTER);
-}
 
 export function sameOwners(a: readonly Owner[], b: readonly Owner[]): boolean {
   return a.length === b.length && a.every((one) => b.some((other) => isSameEntry(one, other)));
@@ -36,27 +25,6 @@ export function sameButForStatus(a: JsonObject, b: JsonObject, hasStatusSubresou
     recordedOwners(object).filter((owner) => !(hasStatusSubresource && ownsOnlyStatus(owner)));
   const [left, right] = [a, b].map((object) => contentOf(object, hasStatusSubresource));
   return uidOf(a) === uidOf(b) && equal(left, right) && sameOwners(owners(a), owners(b));
-}
-
-/** Both sides as YAML for a diff. A Secret's values are hidden, but it shows which of them change. */
-export function diffTexts(
-  before: JsonObject | undefined,
-  after: JsonObject,
-  hasStatusSubresource: boolean,
-  apply: Secrecy | undefined,
-): { before: string; after: string } {
-  const left = before && withoutNoise(before, hasStatusSubresource);
-  const right = withoutNoise(after, hasStatusSubresource);
-  const masked = (object: JsonObject, changed: string): string =>
-    blockYaml(
-      maskSecret(object, {
-        asSecret: apply?.mayBeSecret,
-        also: apply && secretPointersIn(apply, object),
-        mask: (pointer) => (equal(dig(left, ...pointer), dig(right, ...pointer)) ? HIDDEN : changed),
-      }),
-      true,
-    );
-  return { before: left ? masked(left, "(hidden, before)") : "", after: masked(right, "(hidden, after)") };
 }
 
 /** Fields that pass from one set of owners to another. */

@@ -3,12 +3,13 @@ import type { Checked } from "../check/check";
 import { hasStatus, type ObjectRef } from "../cluster/reader";
 import { differences, type Difference } from "../fields/differences";
 import { describeIdentity, identityOfRef, uidOf, type Identity } from "../fields/identity";
+import { withoutNoise } from "../fields/last-applied";
 import { recordedOwners } from "../fields/managed-fields";
 import type { Message } from "../findings/advice/remedy";
 import type { Secrecy } from "../findings/apply-context";
 import type { Finding } from "../findings/finding";
 import type { Action } from "../managers/hint";
-import { changesAnything, ownershipChanges, withoutNoise, type OwnershipChange } from "./effects";
+import { changesAnything, ownershipChanges, type OwnershipChange } from "./effects";
 
 /** One object's write, previewed and ready to send. */
 export interface WriteDraft {

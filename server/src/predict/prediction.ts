@@ -28,10 +28,17 @@ export interface ApplyTarget {
   readonly isReplaced?: true;
   /** Set where the deployer passes over this object, and sends nothing. */
   readonly isLeftAlone?: true;
-  /** Set where the deployer deletes the object and creates it again, if the server refuses to change it. */
-  readonly isRecreatedIfRefused?: boolean;
+  readonly recreation?: Recreation;
   /** The fields of the applier's entry that an apply may delete, but that the server fills in again. */
   readonly refilled?: FieldSet;
+}
+
+/** The deployer deletes the object and creates it again, if the server's validation refuses to change it. */
+export interface Recreation {
+  /** What tells it to, in words. */
+  readonly setting: string;
+  /** Set where it does so at each deploy, whatever the server would say. */
+  readonly isCertain?: boolean;
 }
 
 export interface Takeover {
@@ -72,7 +79,8 @@ export interface Outcome {
   readonly keptAccount?: Path;
   /** Refusals that the server gets to only when no conflict stops it first. */
   readonly lateProblems: readonly Problem[];
-
+  /** Set where the deployer recreates the object: the refusals that make it. `lateProblems` are then the new object's. */
+  readonly recreatedFor?: readonly Problem[];
   /** What the server validates and stores. It is the live object itself if no value changes. */
   readonly stored: JsonObject;
   /** What the server's validation may refuse in that. What it certainly refuses is among `lateProblems`. */

@@ -15,13 +15,7 @@ import { pathsIn } from "./history";
 import { RepositoryIndex, type Discovery } from "./repository-index";
 
 /** The part of what a repository deploys that the branch's changes bear on. Only that part is built. */
-export async function changedSince(
-  index: RepositoryIndex,
-  ref: string,
-  disk: Files,
-  env: NodeJS.ProcessEnv,
-): Promise<Discovery> {
-  const changed = (await Promise.all(index.roots.map((root) => filesChangedSince(root, ref, env)))).flat();
+export async function touchedBy(index: RepositoryIndex, changed: readonly string[], disk: Files): Promise<Discovery> {
   const isChanged = coveredBy(changed);
   const deleted = changed.filter((path) => !disk.stat(path));
   const restates = index.roots.some((root) => includesPath(changed, join(root, CONFIG_NAME)));
@@ -66,8 +60,15 @@ function unreadChange(disk: Files, path: string, root: string): LeftOut {
   return { cause: "unread-file", what: displayPath(path, root), reason, of: subjectAt(path), paths: [path] };
 }
 
-/** The files that differ from where the branch left `ref`, deleted and uncommitted ones included. */
-async function filesChangedSince(root: string, ref: string, env: NodeJS.ProcessEnv): Promise<string[]> {
+/** What a branch has done since it left another. */
+export interface BranchChanges {
+  /** The commit at which it left. */
+  readonly base: string;
+  /** The files that differ from there, deleted and uncommitted ones included. */
+  readonly changed: readonly string[];
+}
+
+export async function changesSince(root: string, ref: string, env: NodeJS.ProcessEnv): Promise<BranchChanges> {
   const git = async (...args: string[]): Promise<string> => {
     const output = await gitOutput(root, args, env);
     if (output !== undefined) return output;
@@ -90,5 +91,5 @@ async function filesChangedSince(root: string, ref: string, env: NodeJS.ProcessE
     git("diff", "--name-only", "--no-renames", "-z", base, "--"),
     git("ls-files", "-z", "--others", "--exclude-standard"),
   ]);
-  return lists.flatMap((list) => pathsIn(list, root));
+  return { base, changed: lists.flatMap((list) => pathsIn(list, root)) };
 }

@@ -32,7 +32,7 @@ export const DECLARABLE: Readonly<Record<string, DeclarableKind | undefined>> = 
 export { folderSource as plainFolder } from "./files/folder";
 export { unreadTemplate } from "./files/files";
 export { readIfKubernetes, roleOfFile, type FileRole } from "./files/parsed";
-export { deploysOthers, generatesDefinitions } from "./gitops/find/live-definitions";
+export { deploysOthers, generatesDefinitions, pruningOnDeletion } from "./gitops/find/live-definitions";
 export { liveSecretFields } from "./gitops/flux/live-secrets";
 export { isValuesFile } from "./helm/chart";
 export { ControlledFinder, type Controlled, type Search } from "./gitops/find/controlled";

@@ -97,10 +97,15 @@ export interface Outline {
 }
 
 /** The objects that an earlier deploy sent and this one does not, where the deployer deletes such objects. */
-export interface Pruning {
+export interface Deletions {
   readonly dropped: readonly Identity[];
   /** Whether the deployer leaves this live object in place all the same. */
   spares(live: JsonObject): boolean;
+}
+
+export const NOTHING_DELETED: Deletions = { dropped: [], spares: () => false };
+
+export interface Pruning extends Deletions {
   /** Sentences that say why such an object is deleted, and how to keep it. */
   readonly why: string;
   /** Where such a finding stands, since no file holds its object any more. */
@@ -121,6 +126,8 @@ export interface Input {
   readonly valuesAdvice?: string;
   /** Namespaces that are not to be reported as missing, since the deployer sees to them before these objects. */
   readonly providedNamespaces?: readonly string[];
+  /** Set where the deployer does not send these objects, so that they only show what will not arrive. */
+  readonly isWithheld?: true;
 }
 
 export interface SkippedFile {
@@ -177,6 +184,14 @@ export interface PreparedApply {
   readonly remarks?: readonly FieldRemark[];
   /** Why a write by Fieldwise would not leave the object as this deployer does. */
   readonly obstacle?: string;
+  /** Set where the deployer leaves the object alone, although its author may expect a change to arrive. */
+  readonly withheld?: Withholding;
+}
+
+export interface Withholding {
+  /** Sentences with the cause, and with the remedy unless that is the command. */
+  readonly because: string;
+  readonly command?: DeployerOnly["command"];
 }
 
 export interface FieldRemark {

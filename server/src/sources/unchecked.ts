@@ -37,6 +37,9 @@ export interface Unchecked {
   readonly needsChange?: boolean;
 }
 
+/** Why something could not be checked, for a caller that knows what to call it. */
+export type Gap = Pick<Unchecked, "cause" | "reason">;
+
 export function causeOfFailure(error: unknown): UncheckedCause {
   if (failedWith(error, "forbidden", "not-recorded")) return "permission";
   return error instanceof ClusterError ? "request" : "build";

@@ -24,3 +24,8 @@ export function replaceFile(path: string, text: string): void {
     fs.rmSync(draft, { force: true });
   }
 }
+
+/** For a report. It may go to a file that a CI runner has opened, or to a device, so it is written in place. */
+export function writeText(path: string, text: string): void {
+  fs.writeFileSync(path, text);
+}

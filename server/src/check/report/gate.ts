@@ -6,6 +6,7 @@ import { RULES } from "../../findings/registry";
 import { acceptsFinding, acceptsUnchecked, type Acceptance } from "../../repository/acceptance";
 import { CONFIG_NAME } from "../../sources/declaration";
 import { subjectAt, type Unchecked } from "../../sources/unchecked";
+import { slotOf } from "./novelty";
 import { isOfFile, judgementOf, type ObjectResult } from "./result";
 
 export interface Gate {
@@ -21,7 +22,15 @@ export function acceptancesOf(result: ObjectResult, found: Finding, accept: read
   const subjects = isOfFile(result)
     ? [result.checked.input.source, subjectAt(result.checked.input.path)]
     : [result.source];
-  return accept.filter((entry) => acceptsFinding(entry, found, judgementOf(result).identity, subjects));
+  // To accept the deletion of an object is to accept it for what goes with that object.
+  const { identity, causes = [] } = judgementOf(result);
+  return accept.filter((entry) => [identity, ...causes].some((one) => acceptsFinding(entry, found, one, subjects)));
+}
+
+/** Undefined unless the check was compared with that of an earlier commit. */
+export function isNewIn(result: ObjectResult, found: Finding): boolean | undefined {
+  const { oldSlots } = isOfFile(result) ? result.checked : result;
+  return oldSlots && !oldSlots.has(slotOf(found));
 }
 
 export function isAcceptedGap(unchecked: Unchecked, accept: readonly Acceptance[]): boolean {
@@ -40,14 +49,18 @@ export function standingOf(
   unchecked: readonly Unchecked[],
   { accept, failOn }: Gate,
 ): Standing {
-  const codes = new Set(
-    results
-      .flatMap((result) => countedIn(result).filter((found) => acceptancesOf(result, found, accept).length === 0))
-      .map(({ code }) => code),
+  const standing = results.flatMap((result) =>
+    countedIn(result)
+      .filter((found) => acceptancesOf(result, found, accept).length === 0)
+      .map((found) => ({ code: found.code, isOld: isNewIn(result, found) === false })),
   );
-  const fails = (code: Code): boolean => failOn.includes(code) || (RULES[code].verdict ?? "unknown") !== "unknown";
-  if ([...codes].some(fails)) return "fails";
-  return codes.has("unknown") || unchecked.some((one) => !isAcceptedGap(one, accept)) ? "incomplete" : "passes";
+  const fails = (code: Code): boolean =>
+    failOn.includes(code) || RULES[code].severity === "error" || (RULES[code].verdict ?? "unknown") !== "unknown";
+  if (standing.some(({ code, isOld }) => !isOld && fails(code))) return "fails";
+  // What could not be known before the change still hides what the change does.
+  return standing.some(({ code }) => code === "unknown") || unchecked.some((one) => !isAcceptedGap(one, accept))
+    ? "incomplete"
+    : "passes";
 }
 
 /** A sentence for each entry of the file that matches nothing. Only a check of everything can tell. */

@@ -1,3 +1,4 @@
+import type { Pointer } from "../../base/json";
 import { plainText } from "../../base/wording";
 import type { Finding } from "../../findings/finding";
 import { RULES, severityOf } from "../../findings/registry";
@@ -29,15 +30,19 @@ export interface LocatedItem {
 const NOT_CONFIRMED = "(The line that sets it could not be confirmed; this is the nearest confirmed place.)";
 const STILL_TRACING = "(Still looking for the line that sets it.)";
 
+export function placeInText({ entry, offset, input }: Checked, pointer: Pointer): Place {
+  const span = entry.type === "object" ? markOf(nearestNode(entry.node, pointer), entry.document.text) : entry.span;
+  return { file: input.path, lines: input.manifest.lines, span: shifted(span, offset), role: "the manifest" };
+}
+
 /** The findings of an item at their places in its own text, in the order of that text. */
 export function locateInText(checked: Checked): LocatedItem {
-  const { entry, offset, input } = checked;
-  const located = findingsOfItem(checked).map((found) => {
-    const span =
-      entry.type === "object" ? markOf(nearestNode(entry.node, found.pointer), entry.document.text) : entry.span;
-    const place = { file: input.path, lines: input.manifest.lines, span: shifted(span, offset), role: "the manifest" };
-    return { finding: found, place, related: [], confirmed: true };
-  });
+  const located = findingsOfItem(checked).map((found) => ({
+    finding: found,
+    place: placeInText(checked, found.pointer),
+    related: [],
+    confirmed: true,
+  }));
   return withoutIgnored(
     checked,
     located.sort((a, b) => a.place.span.start - b.place.span.start),

@@ -1,5 +1,6 @@
 import { nonEmpty } from "../../base/json";
 import type { Origin } from "../../cluster/reader";
+import { kindAndName } from "../../fields/identity";
 import { fullMessage } from "../../findings/advice/command-line";
 import type { Code, Finding, Severity, Verdict } from "../../findings/finding";
 import { severityOf } from "../../findings/registry";
@@ -10,9 +11,10 @@ import type { Place } from "../../sources/trace/rendering";
 import type { Unchecked } from "../../sources/unchecked";
 import { displayPath } from "../../system/paths";
 import { confirmationOf, hookOf, type Confirmation } from "../analysis";
-import { acceptancesOf, isAcceptedGap } from "./gate";
+import { acceptancesOf, isAcceptedGap, isNewIn } from "./gate";
 import type { Located } from "./locate";
-import { judgementOf, scopeFor, sourceLabelOf, uncheckedOf, type ObjectResult } from "./result";
+import { reportChange, type ReportChange } from "./report-change";
+import { isOfFile, judgementOf, scopeFor, sourceLabelOf, uncheckedOf, type ObjectResult } from "./result";
 
 export interface ReportPlace extends LineColumn {
   readonly file: string;
@@ -27,6 +29,8 @@ interface FindingFacts {
   readonly managers: readonly string[];
   readonly message: string;
   readonly accepted?: true;
+  /** Present with `--only-new`. */
+  readonly new?: boolean;
 }
 
 export interface FindingInFile extends FindingFacts, ReportPlace {
@@ -51,6 +55,11 @@ export interface ReportObject {
   readonly context: string | null;
   /** Present on a hook: when the deployer runs it. */
   readonly hook?: string;
+  /** Present on an object that is deleted because another is, which it gives as `Kind/name`. */
+  readonly causedBy?: string;
+  /** Present in a plan. */
+  readonly changes?: readonly ReportChange[];
+  readonly restarts?: true;
   /** Present after a dry run. */
   readonly server?: Confirmation;
   readonly findings: readonly ReportFinding[];
@@ -83,13 +92,14 @@ export interface Report {
 interface Circumstances extends Pick<Report, "skipped" | "notes"> {
   readonly unchecked?: readonly Unchecked[];
   readonly accept?: readonly Acceptance[];
+  readonly isPlan?: boolean;
 }
 
 export function buildReport(
   results: readonly ObjectResult[],
   origin: Origin,
   scope: CommandScope,
-  { skipped = [], notes = [], unchecked, accept = [] }: Circumstances = {},
+  { skipped = [], notes = [], unchecked, accept = [], isPlan = false }: Circumstances = {},
   pathsFrom = scope.cwd,
 ): Report {
   return {
@@ -97,7 +107,7 @@ export function buildReport(
     ...(origin.context === "" ? {} : { context: origin.context }),
     ...(origin.recordedAt === undefined ? {} : { snapshotRecordedAt: origin.recordedAt }),
     objects: results.map((result) =>
-      reportObject(result, origin, scopeFor(result, { ...scope, pathsFrom, accept }, origin)),
+      reportObject(result, origin, scopeFor(result, { ...scope, pathsFrom, accept, isPlan }, origin)),
     ),
     unchecked: uncheckedOf(results, unchecked).map((one) => reportGap(one, pathsFrom, accept)),
     ...(skipped.length > 0 ? { skipped } : {}),
@@ -122,10 +132,12 @@ export function reportSkipped({ path, because }: SkippedFile, cwd: string): Skip
 interface ReportScope extends CommandScope {
   readonly pathsFrom: string;
   readonly accept: readonly Acceptance[];
+  readonly isPlan: boolean;
 }
 
 function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): ReportObject {
-  const { identity, applier, verdict, analysis, origin = usual, findings } = judgementOf(result);
+  const { identity, applier, verdict, analysis, origin = usual, findings, causes: [cause] = [] } = judgementOf(result);
+  const plan = isOfFile(result) ? result.plan : undefined;
   const confirmation = confirmationOf(analysis);
   const hook = analysis && hookOf(analysis.request);
   return {
@@ -139,10 +151,14 @@ function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): 
     source: sourceLabelOf(result, scope.pathsFrom),
     context: nonEmpty(origin.context) ?? null,
     ...(hook && { hook: hook.phase }),
+    ...(cause && { causedBy: kindAndName(cause) }),
+    ...(scope.isPlan && { changes: plan?.changes.map((change) => reportChange(change, scope.pathsFrom)) ?? [] }),
+    ...(plan?.restarts && { restarts: true }),
     ...(confirmation ? { server: confirmation } : {}),
     findings: findings.map(({ finding, place, related = [], confirmed = true }) => ({
       ...(place ? findingInFile({ finding, place, related, confirmed }, scope) : findingFacts(finding, scope)),
       ...acceptedIf(acceptancesOf(result, finding, scope.accept).length > 0),
+      ...(isNewIn(result, finding) !== undefined && { new: isNewIn(result, finding) }),
     })),
   };
 }

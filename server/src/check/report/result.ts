@@ -1,37 +1,46 @@
-import { plainText } from "../../base/wording";
 import type { Origin } from "../../cluster/reader";
-import { describeIdentity } from "../../fields/identity";
-import type { Verdict } from "../../findings/finding";
-import { deploysOthers } from "../../sources/registry";
+import { type Identity } from "../../fields/identity";
+import type { Finding, Verdict } from "../../findings/finding";
 import type { CommandScope, Source } from "../../sources/source";
 import type { Place } from "../../sources/trace/rendering";
 import type { Unchecked } from "../../sources/unchecked";
 import { displayPath } from "../../system/paths";
 import type { Analysis } from "../analysis";
-import { verdictOfItem } from "../check";
+import { verdictOfItem, type Checked } from "../check";
+import type { ObjectPlan } from "../plan/object-plan";
 import type { Located, LocatedItem } from "./locate";
 import { uncheckedIn } from "./unchecked";
 
 /** What a report says about one object: one in the user's files, or one that exists only on the cluster. */
-export type ObjectResult = LocatedItem | LiveObjectResult;
+export type ObjectResult = FileObjectResult | LiveObjectResult;
+
+export interface FileObjectResult extends LocatedItem {
+  /** Only `plan` works this out. */
+  readonly plan?: ObjectPlan;
+}
 
 /** Findings on a live object that no file holds. */
-export interface LiveObjectResult extends Pick<Analysis, "identity" | "applier" | "verdict" | "findings"> {
+export interface LiveObjectResult
+  extends Pick<Analysis, "identity" | "applier" | "verdict" | "findings">, Pick<Checked, "oldSlots"> {
   readonly source: Source;
   readonly origin: Origin;
   /** The definition that deletes it, where a file holds that. */
   readonly place?: Place;
+  /** The deleted object that it goes with, then the one that this goes with, and so on. */
+  readonly causes?: readonly Identity[];
+  /** Set where more may go with it than is known. */
+  readonly unchecked?: Unchecked;
 }
 
 /** What both kinds of result tell. A document that could not be read has only its verdict and its findings. */
-export interface Judgement extends Partial<Pick<LiveObjectResult, "identity" | "applier" | "origin">> {
+export interface Judgement extends Partial<Pick<LiveObjectResult, "identity" | "applier" | "origin" | "causes">> {
   readonly analysis?: Analysis;
   readonly verdict: Verdict;
   /** A finding on a live object has a place only if a file holds the definition that deletes it. */
   readonly findings: readonly (Partial<Located> & Pick<Located, "finding">)[];
 }
 
-export function isOfFile(result: ObjectResult): result is LocatedItem {
+export function isOfFile(result: ObjectResult): result is FileObjectResult {
   return "checked" in result;
 }
 
@@ -51,17 +60,13 @@ export function uncheckedOf(results: readonly ObjectResult[], others: readonly U
   return uncheckedIn(items, [...others, ...uncheckedOfPruned(deleted)]);
 }
 
-/** A deleted definition may take along all that it has deployed. */
 export function uncheckedOfPruned(pruned: readonly LiveObjectResult[]): Unchecked[] {
-  return pruned
-    .filter(({ identity, verdict }) => verdict === "delete" && deploysOthers(identity))
-    .map(({ identity, source }) => ({
-      cause: "setting",
-      what: plainText(`what is deleted together with ${describeIdentity(identity)}`),
-      reason:
-        "Its controller may delete all that it has deployed. Make sure that none of those objects is still needed.",
-      of: source,
-    }));
+  return pruned.flatMap(({ unchecked }) => unchecked ?? []);
+}
+
+/** The finding on a deleted object counts those that go with it, so people are not shown one for each of them. */
+export function isToldByCause({ code }: Pick<Finding, "code">, hasCause: boolean): boolean {
+  return hasCause && code === "prune";
 }
 
 /** A plain file is its own source. */

@@ -7,7 +7,7 @@ import { isCluster } from "../../cluster/cluster";
 import type { ClusterReader } from "../../cluster/reader";
 import { describeIdentity, identityOfRef, type Identity } from "../../fields/identity";
 import { safePath, secretPointersIn } from "../../findings/apply-context";
-import { identityIn, type Scope } from "../../inventory/scope";
+import { identityIn, type Scope } from "../../cluster/scope";
 import { nearestNode } from "../../manifest/source-node";
 import { isExpectedFailure, UsageError } from "../../operations/errors";
 import { readLive } from "../../operations/named-object";

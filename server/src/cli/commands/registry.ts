@@ -1,8 +1,9 @@
 import { Argument, InvalidArgumentError, Option } from "commander";
 import { CODES } from "../../findings/finding";
-import { codesAmong, collect, duration, managerName, type Flags } from "../flags";
+import { codesAmong, collect, duration, FORMATS, managerName, reportFile, type Flags, type Format } from "../flags";
 import { blameCommand } from "./blame-command";
-import { checkCommand, diffCommand } from "./check-command";
+import { checkCommand, planCommand } from "./check-command";
+import { diffCommand } from "./diff-command";
 import { extractCommand, snapshotCommand } from "./read-commands";
 import { scanCommand } from "./scan-command";
 import { sourcesCommand } from "./sources-command";
@@ -66,8 +67,17 @@ const PREDICTION = [
   ),
 ];
 
-function outputOption(...further: readonly NonNullable<Flags["output"]>[]): Option {
-  const formats = ["text", "json", ...further];
+/** For `check` and `plan`. */
+const REVIEW = [
+  ...REPOSITORY,
+  new Option("--only-new", "with --since, do not fail on a finding that the files gave before the change too"),
+  ...PREDICTION,
+  SERVER,
+  outputOption(FORMATS),
+  new Option("--write <format=file>", "also save the report in this format; may be repeated").argParser(reportFile),
+];
+
+function outputOption(formats: readonly Format[] = ["text", "json"]): Option {
   return new Option("-o, --output <format>", "the format of the report").choices(formats).default("text");
 }
 
@@ -82,11 +92,17 @@ export function commandsWith(sourceFlags: readonly Option[]): Record<string, Com
   const input = [new Argument("[input...]", "files, folders, or - for standard input"), ...sourceFlags];
   const live = [...SELECTION, outputOption()];
   return {
+    plan: {
+      about:
+        "show what the deploy changes, restarts and deletes, and then all that check shows; needs only read access",
+      run: planCommand,
+      takes: [...input, ...REVIEW],
+    },
     check: {
       about:
         "predict conflicts, overwrites and removals; checks the whole repository if no input is given; needs only read access",
       run: checkCommand,
-      takes: [...input, ...REPOSITORY, ...PREDICTION, SERVER, outputOption("sarif", "github", "markdown")],
+      takes: [...input, ...REVIEW],
     },
     sources: {
       about: "show what a check of the whole repository covers, and why",

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { count, quoted } from "../../base/wording";
 import { TIMING } from "../../cluster/watch/timing";
-import { describeScope } from "../../inventory/scope";
+import { describeScope } from "../../cluster/scope";
 import { ScopeWatch, type WatchListener } from "../../inventory/watch";
 import { namedScopes, requireNamespace } from "../../operations/ownership/live-selection";
 import { connect } from "../connection";

@@ -4,7 +4,7 @@ import { uncheckedOf, type ObjectResult } from "../../check/report/result";
 import type { Origin } from "../../cluster/reader";
 import { UsageError } from "../../operations/errors";
 import { NO_OBJECTS, NO_SOURCES, type Inputs } from "../inputs";
-import { complain, print, terminalSafe } from "../terminal";
+import { complain, terminalSafe } from "../terminal";
 import { generalFailures, ignoredText, skippedText, summaryText, uncheckedText } from "./text-report";
 
 const EXIT_CODES: Readonly<Record<Standing, number>> = { passes: 0, fails: 1, incomplete: 2 };
@@ -15,26 +15,35 @@ export function exitCodeOf(results: readonly ObjectResult[], inputs: Inputs): nu
   return EXIT_CODES[isEmpty ? "incomplete" : standingOf(results, unchecked, inputs.gate)];
 }
 
-/** What closes a report on the terminal: what was left out, what stopped everything, and the summary. */
-export function printClosing(
+export function leftOutText(results: readonly ObjectResult[], { skipped, unchecked, gate }: Inputs): string[] {
+  const gaps = uncheckedText(uncheckedOf(results, unchecked), gate.accept);
+  return [...skippedText(skipped), ...ignoredText(results), ...gaps];
+}
+
+/** What closes a report on the terminal: what was left out, the notes, and the summary or an `ending` in its place. */
+export function closingText(
   results: readonly ObjectResult[],
-  { results: deploys, skipped, unchecked: leftOut, notes: deployNotes, discovery, isUntouched, gate }: Inputs,
+  inputs: Inputs,
   origin: Origin,
-  toStdout: boolean,
-): void {
-  const unchecked = uncheckedOf(results, leftOut);
-  const notes = [...skippedText(skipped), ...ignoredText(results), ...uncheckedText(unchecked, gate.accept)];
-  if (toStdout) print(notes);
-  else notes.forEach(complain);
-  generalFailures(results).forEach(complain);
-  if (isUntouched)
-    return toStdout ? print(["No source reads a file that has changed, so there is nothing to check."]) : undefined;
-  if (results.length === 0)
-    return complain(!discovery ? NO_OBJECTS : unchecked.length > 0 ? "No object could be checked." : NO_SOURCES);
-  if (!toStdout) return;
-  const summary = summaryText(results, origin, unchecked.length, deploys.length);
-  const said = deployNotes.map(terminalSafe);
-  print(deploys.length > 1 ? [...said, summary] : [[summary, ...said].join(" ")]);
+  ending?: readonly string[],
+): string[] {
+  const { results: deploys, unchecked, notes, remarks, isUntouched } = inputs;
+  const leftOut = leftOutText(results, inputs);
+  if (isUntouched) return [...leftOut, "No source reads a file that has changed, so there is nothing to check."];
+  if (results.length === 0) return leftOut;
+  const said = [...notes, ...remarks].map(terminalSafe);
+  if (ending) return [...leftOut, ...said, ...ending];
+  const summary = summaryText(results, origin, uncheckedOf(results, unchecked).length, deploys.length);
+  return [...leftOut, ...(deploys.length > 1 ? [...said, summary] : [[summary, ...said].join(" ")])];
+}
+
+/** For standard error: what stopped everything. */
+export function complaintsOf(
+  results: readonly ObjectResult[],
+  { discovery, unchecked, isUntouched }: Inputs,
+): string[] {
+  if (results.length > 0 || isUntouched) return generalFailures(results);
+  return [!discovery ? NO_OBJECTS : unchecked.length > 0 ? "No object could be checked." : NO_SOURCES];
 }
 
 /** For a command without a report: says what failed, and throws if there is no object or no cluster. */

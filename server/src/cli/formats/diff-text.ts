@@ -11,21 +11,27 @@ const PAINTS = new Map([
   ["@", colors.cyan],
 ]);
 
+/** The hunks of a unified diff. */
+export function lineDiff(before: string, after: string, context: number): string[] {
+  // A diff of two long and very different texts takes minutes, so beyond a limit both are shown whole.
+  const patch = structuredPatch("", "", before, after, undefined, undefined, { context, maxEditLength: 5000 });
+  const marked = (sign: string, text: string): string[] =>
+    text === ""
+      ? []
+      : text
+          .replace(/\n$/, "")
+          .split("\n")
+          .map((line) => sign + line);
+  if (!patch) return [...marked("-", before), ...marked("+", after)];
+  return patch.hunks.flatMap((hunk) => [
+    `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
+    ...hunk.lines,
+  ]);
+}
+
 /** A unified diff of the values, then the changes of ownership. */
 export function diffText({ before, after, ownership }: ObjectDiff, afterLabel: string): string[] {
-  // A diff of two long and very different texts takes minutes, so beyond a limit both are shown whole.
-  const patch = structuredPatch("", "", before, after, undefined, undefined, { context: 3, maxEditLength: 5000 });
-  const marked = (sign: string, text: string): string[] =>
-    text
-      .split("\n")
-      .slice(0, -1)
-      .map((line) => sign + line);
-  const lines = patch
-    ? patch.hunks.flatMap((hunk) => [
-        `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
-        ...hunk.lines,
-      ])
-    : [...marked("-", before), ...marked("+", after)];
+  const lines = lineDiff(before, after, 3);
   const paint = (line: string): string => PAINTS.get(line.charAt(0))?.(line) ?? line;
   return [
     ...(lines.length > 0

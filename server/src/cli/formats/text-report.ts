@@ -4,8 +4,15 @@ import { nonEmpty } from "../../base/json";
 import { ago, count, listOf, quoted, shortListOf } from "../../base/wording";
 import { confirmationOf, soleFailureOf, type Analysis } from "../../check/analysis";
 import { verdictOfItem } from "../../check/check";
-import { acceptancesOf, isAcceptedGap } from "../../check/report/gate";
-import { isOfFile, judgementOf, scopeFor, sourceLabelOf, type ObjectResult } from "../../check/report/result";
+import { acceptancesOf, isAcceptedGap, isNewIn } from "../../check/report/gate";
+import {
+  isOfFile,
+  isToldByCause,
+  judgementOf,
+  scopeFor,
+  sourceLabelOf,
+  type ObjectResult,
+} from "../../check/report/result";
 import { describeUnchecked } from "../../check/report/unchecked";
 import type { Origin } from "../../cluster/reader";
 import { describeIdentity } from "../../fields/identity";
@@ -38,7 +45,12 @@ function subjectOf(result: ObjectResult): string {
 }
 
 function heading(result: ObjectResult, found: Finding, accept: readonly Acceptance[]): string {
-  const accepted = acceptancesOf(result, found, accept).length > 0 ? " (accepted)" : "";
+  const accepted =
+    acceptancesOf(result, found, accept).length > 0
+      ? " (accepted)"
+      : isNewIn(result, found) === false
+        ? " (not new)"
+        : "";
   const severity = severityOf(found);
   const subject = headline(subjectOf(result));
   const path = found.path === "" ? "" : `: ${terminalSafe(found.path)}`;
@@ -70,7 +82,9 @@ function findingLines(
   accept: readonly Acceptance[],
 ): string[] {
   const from = namesSource ? sourceLine(result, scope) : [];
-  return judgementOf(result).findings.flatMap(({ finding: found, place, related = [] }) => [
+  const { findings, causes = [] } = judgementOf(result);
+  const told = findings.filter(({ finding }) => !isToldByCause(finding, causes.length > 0));
+  return told.flatMap(({ finding: found, place, related = [] }) => [
     (place ? `${location(place)}: ` : "") + heading(result, found, accept),
     ...(place && isOfFile(result) ? codeFrame(result.checked, place, SEVERITY_PAINTS[severityOf(found)]) : []),
     ...messageLines(found, scope),
@@ -178,6 +192,7 @@ const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
   unknown: "unknown",
   create: "to create",
   update: "to update",
+  replace: "to replace",
   delete: "to delete",
   unchanged: "unchanged",
 };
@@ -191,6 +206,14 @@ export function verdictsText(all: readonly { readonly verdict: Verdict }[]): str
   return parts.join(", ");
 }
 
+/** Such as ` in context "prod"`. */
+export function contextsText(results: readonly ObjectResult[], usual: Origin): string {
+  const origins = results.flatMap((result) => judgementOf(result).origin ?? []);
+  const contexts = [...new Set(origins.map(({ context }) => context))];
+  if (contexts.length > 1) return terminalSafe(` in the contexts ${listOf(contexts.map(quoted))}`);
+  return originText(origins[0] ?? usual);
+}
+
 export function summaryText(
   results: readonly ObjectResult[],
   origin: Origin,
@@ -201,12 +224,7 @@ export function summaryText(
   const confirmed = results.filter((result) => confirmationOf(judgementOf(result).analysis)).length;
   const confirmation =
     confirmed === 0 ? "" : ` The server's dry run answered for ${confirmed === results.length ? "all" : confirmed}.`;
-  const origins = results.flatMap((result) => judgementOf(result).origin ?? []);
-  const contexts = [...new Set(origins.map(({ context }) => context))];
-  const where =
-    contexts.length > 1
-      ? terminalSafe(` in the contexts ${listOf(contexts.map(quoted))}`)
-      : originText(origins[0] ?? origin);
+  const where = contextsText(results, origin);
   const from = sources > 1 ? ` from ${sources} sources` : "";
   const gaps = unchecked === 0 ? "" : ` ${count(unchecked, "thing")} could not be checked.`;
   return colors.bold(`${count(results.length, "object")}${from}${where}: ${verdicts}.${confirmation}${gaps}`);

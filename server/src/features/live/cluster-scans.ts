@@ -4,7 +4,7 @@ import { identityKey, nameOf, type Identity } from "../../fields/identity";
 import type { Path } from "../../fields/path";
 import { groupFindings, type FindingGroup } from "../../inventory/groups";
 import { scan, type Scan } from "../../inventory/scan";
-import type { Scope } from "../../inventory/scope";
+import type { Scope } from "../../cluster/scope";
 import { UsageError } from "../../operations/errors";
 import type { OwnerChange } from "../../operations/ownership/bulk";
 import { forEachObject, namedScopes, requireNamespace, scopesToScan } from "../../operations/ownership/live-selection";

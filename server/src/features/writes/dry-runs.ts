@@ -27,7 +27,9 @@ export async function showDiff(selection: Selection, job: Job, now: number): Pro
   const failed = compared
     .filter(({ change }) => !change)
     .map(({ checked }) => editorMessage(findingsOfItem(checked)[0] ?? { message: "" }, state.commandScope));
-  const changing = all.filter(({ change }) => change.before !== change.after || change.ownership.length > 0);
+  const changing = all.filter(
+    ({ change }) => change.before === "" || change.changes.length > 0 || change.ownership.length > 0,
+  );
   const sections = changing.length > 0 ? changing : all;
   const [first] = sections;
   if (!first) return { kind: "refused", message: `${failed[0] ?? ""} So there is no diff to show.` };

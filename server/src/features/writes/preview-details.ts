@@ -4,14 +4,14 @@ import { isObject, stringAt, stringifyJson, type Json } from "../../base/json";
 import { count, plainText, quoted, shortListOf, showChange, showValue } from "../../base/wording";
 import { applyOf } from "../../check/analysis";
 import { describeUnchecked, uncheckedIn } from "../../check/report/unchecked";
-import { changesBetween } from "../../fields/changes";
 import { below, topMembers } from "../../fields/field-set";
 import { fieldsOf } from "../../fields/managed-fields";
 import { fieldPath, overlap, pathId, shortName, type Path } from "../../fields/path";
 import { valueAt } from "../../fields/typed-value";
-import { isHidden, rivalsBelow, safePath } from "../../findings/apply-context";
+import { isHidden, rivalsBelow } from "../../findings/apply-context";
 import { isClash } from "../../findings/finding";
 import { reasonsToAskAbout } from "../../findings/registry";
+import { changesOfWrite } from "../../operations/dry-run/diff";
 import { subjectOf, type WriteDraft } from "../../operations/write-draft";
 import { innerChanges, type InnerChange } from "./lost-parts";
 
@@ -91,12 +91,13 @@ interface ChangedPart extends InnerChange {
 }
 
 /** The changes inside each value that is too long to be shown whole, or that is a list. `removed` go altogether. */
-function partsOf({ checked, before, after }: WriteDraft, removed: readonly Path[]): ChangedPart[] {
+function partsOf(draft: WriteDraft, removed: readonly Path[]): ChangedPart[] {
+  const { checked, before, after } = draft;
   const apply = applyOf(checked?.analysis);
   if (!apply || !before) return [];
   const { type } = apply.target.schema;
-  const changed = changesBetween(before, after, type).flatMap(({ path, changesValue }) =>
-    changesValue && !removed.some((gone) => overlap(gone, path)) ? [path] : [],
+  const changed = changesOfWrite(draft).flatMap(({ path, order }) =>
+    !order && !removed.some((gone) => overlap(gone, path)) ? [path] : [],
   );
   const isCut = (path: Path): boolean => stringifyJson(valueAt(before, type, path) ?? null).length > SHOWN_WIDTH;
   const partsAt = (path: Path, changes: readonly InnerChange[]): ChangedPart[] => {
@@ -139,10 +140,8 @@ function cautionsOf({ checked, notes, source, before }: WriteDraft, subject: str
 }
 
 function plainChangesOf(draft: WriteDraft, subject: string): string[] {
-  const { checked, before, after } = draft;
-  const apply = applyOf(checked?.analysis);
-  if (!apply || !before) return [];
-  const findings = checked?.analysis?.findings ?? [];
+  const findings = draft.checked?.analysis?.findings;
+  if (!findings) return [];
   const told = findings
     .filter((found) => isClash(found) || found.code === "removal" || found.code === "autoscaled")
     .flatMap(({ steps }) => (steps ? [steps] : []));
@@ -150,13 +149,16 @@ function plainChangesOf(draft: WriteDraft, subject: string): string[] {
   const replaced = findings.filter(({ code }) => code === "secret-overwrite");
   told.push(...replaced.map(({ steps = [] }) => [...fieldPath("data"), ...steps.slice(1)]));
   const parts = partsOf(draft, told);
-  return changesBetween(before, after, apply.target.schema.type)
-    .filter(({ path, changesValue }) => changesValue && !told.some((other) => overlap(other, path)))
+  return changesOfWrite(draft)
+    .filter(({ path, order }) => order !== undefined || !told.some((other) => overlap(other, path)))
     .flatMap((change) => {
-      const field = `${shortName(safePath(apply, change.path))} in ${subject}`;
-      if (change.isHidden || isHidden(apply, change.path)) return `Changes the hidden value of ${field}.`;
+      const field = `${shortName(change.path)} in ${subject}`;
+      const [old, now] = [change.before, change.after].map((side) => (side.kind === "value" ? side.value : undefined));
+      if (change.order) return `Changes the order of ${field}.`;
+      if ([change.before.kind, change.after.kind].includes("hidden")) return `Changes the hidden value of ${field}.`;
+      if (change.after.kind === "unknown") return `Changes ${field} to a value that is not known before the write.`;
       const inner = parts.filter(({ path }) => pathId(path) === pathId(change.path));
-      if (inner.length === 0) return `Changes ${field}: ${showChange(change.before.value, change.after.value)}.`;
+      if (inner.length === 0) return `Changes ${field}: ${showChange(old, now)}.`;
       return inner.flatMap((part) =>
         part.after === undefined
           ? []

@@ -10,7 +10,7 @@ import type { ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, type Finding } from "../finding";
 import { describeProblem } from "../problem-text";
 import { refusalFindings } from "../refusal";
-import { stopsAtConflicts, type FindingRule } from "../rule";
+import { isRecreatedAfter, stopsAtConflicts, type FindingRule } from "../rule";
 import { entryBehind, moveAdvice, stuckEntryFinding } from "../stuck-entries";
 import { violationFinding } from "../violation-text";
 
@@ -26,6 +26,8 @@ export const INVALID: FindingRule = {
     ...problemsOf(apply, prediction).map((problem) => problemFinding(apply, problem)),
   ],
   afterDryRun(predicted, { apply, answer, merged }): readonly Finding[] {
+    // No dry run can create an object that still exists, so the prediction for the new one stands.
+    if (isRecreatedAfter(apply, answer)) return predicted;
     const isStoppedEarlier = apply.applier.mode === "server-side" && answer.conflicts.length > 0;
     if (!answer.refusal || isStoppedEarlier) return deployerRefusals(apply.refusals);
     // The local findings say the same in better words, and on the exact line.

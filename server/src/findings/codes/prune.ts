@@ -1,4 +1,3 @@
-import type { Identity } from "../../fields/identity";
 import { finding, NAME_POINTER, type Finding } from "../finding";
 import { WITHOUT_APPLY, type FindingRule } from "../rule";
 
@@ -10,13 +9,6 @@ export const PRUNE: FindingRule = {
   ...WITHOUT_APPLY,
 };
 
-const WHAT_GOES_ALONG: Readonly<Partial<Record<string, string>>> = {
-  Namespace: " Everything in the namespace is deleted with it.",
-  CustomResourceDefinition: " Every object of the kind that it defines is deleted with it.",
-  PersistentVolumeClaim: " Its volume and the data on it may be deleted with it.",
-};
-
-/** `why` gives the deployer's reason, and how to keep the object. */
-export function pruneFinding({ kind }: Identity, why: string): Finding {
-  return finding("prune", "", NAME_POINTER, `This object will be deleted.${WHAT_GOES_ALONG[kind] ?? ""} ${why}`);
+export function pruneFinding(sentences: readonly string[]): Finding {
+  return finding("prune", "", NAME_POINTER, sentences.join(" "));
 }

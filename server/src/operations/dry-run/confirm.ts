@@ -89,7 +89,7 @@ function withAnswer(local: ApplyAnalysis, answer: DryRun, first: Analysis): Anal
   const findings = findingsAfterDryRun({ apply, answer, merged, local });
   const verdict = verdictOf(findings, answeredVerdict(apply.target.live, answer));
   const confirmation = { predicted: first.verdict, agrees: agrees(first, findings, verdict) };
-  return { ...local, stage: "confirmed", findings, verdict, confirmation };
+  return { ...local, stage: "confirmed", findings, verdict, confirmation, result: answer.result };
 }
 
 function answeredVerdict(live: JsonObject | undefined, { result }: DryRun): Verdict {

@@ -1,16 +1,27 @@
-import type { JsonObject } from "../../base/json";
+import { dig, type JsonObject, type Pointer } from "../../base/json";
+import { withValue } from "../../base/json-edits";
+import { HIDDEN, NOT_KNOWN } from "../../base/wording";
 import { applyOf, hasApply, outcomeOf } from "../../check/analysis";
 import type { Checked } from "../../check/check";
+import { changesOf, type Change } from "../../check/plan/changes";
+import { changesTo } from "../../check/plan/object-plan";
 import { isCluster } from "../../cluster/cluster";
 import { hasStatus, type ClusterReader } from "../../cluster/reader";
+import { touchesAny } from "../../fields/differences";
+import { withoutNoise } from "../../fields/last-applied";
 import { withOwners } from "../../fields/managed-fields";
+import { maskSecret } from "../../fields/secret";
+import { secretPointersIn } from "../../findings/apply-context";
+import { blockYaml } from "../../manifest/write-value";
 import { UNATTENDED } from "../../system/jobs";
-import { diffTexts, type OwnershipChange } from "../effects";
+import type { OwnershipChange } from "../effects";
 import { ownershipChangesOf, type WriteDraft } from "../write-draft";
 import { dryRunAll } from "./server-check";
 
 /** What an apply does to one object, ready to be shown. */
 export interface ObjectDiff {
+  readonly changes: readonly Change[];
+  /** Both sides as YAML, with those changes drawn in. */
   readonly before: string;
   readonly after: string;
   readonly ownership: readonly OwnershipChange[];
@@ -24,10 +35,40 @@ export interface Compared {
   readonly localBecause?: string;
 }
 
-export function changeOf(write: Pick<WriteDraft, "ref" | "before" | "after" | "checked" | "secrecy">): ObjectDiff {
-  const { ref, before, after, checked, secrecy } = write;
-  const apply = secrecy ?? applyOf(checked?.analysis);
-  return { ...diffTexts(before, after, hasStatus(ref), apply), ownership: ownershipChangesOf({ before, after }) };
+type Write = Pick<WriteDraft, "ref" | "before" | "after" | "checked" | "secrecy">;
+
+export function changesOfWrite({ ref, before, after, checked, secrecy }: Write): Change[] {
+  if (!before) return [];
+  const analysis = checked?.analysis;
+  if (hasApply(analysis)) return changesTo(analysis, after, before);
+  return changesOf({ before, after, hasStatusSubresource: hasStatus(ref), secrecy });
+}
+
+const LABELS = { before: "(hidden, before)", after: "(hidden, after)" };
+
+export function changeOf(write: Write): ObjectDiff {
+  const { ref, before, after, checked } = write;
+  const secrecy = write.secrecy ?? applyOf(checked?.analysis);
+  const changes = changesOfWrite(write);
+  const drawn = (side: "before" | "after", object: JsonObject): string => {
+    const shown = changes.map((change) => change[side]).filter((one) => one.kind !== "absent");
+    const pointersOf = (some: typeof shown): Pointer[] => some.map(({ pointer }) => pointer);
+    const bare = withoutNoise(object, hasStatus(ref));
+    const masked = maskSecret(bare, {
+      asSecret: secrecy?.mayBeSecret,
+      also: secrecy && secretPointersIn(secrecy, bare),
+      mask: (pointer) => (!before || touchesAny(pointersOf(shown), pointer) ? LABELS[side] : HIDDEN),
+    });
+    const unknown = pointersOf(shown.filter(({ kind }) => kind === "unknown"));
+    // Inside something that is masked as a whole, there is no place for the label.
+    const labelled = unknown.filter((pointer) => typeof dig(masked, ...pointer.slice(0, -1)) === "object");
+    return blockYaml(
+      labelled.reduce((all, pointer) => withValue(all, pointer, NOT_KNOWN), masked),
+      true,
+    );
+  };
+  const texts = { before: before ? drawn("before", before) : "", after: drawn("after", after) };
+  return { changes, ...texts, ownership: ownershipChangesOf({ before, after }) };
 }
 
 /** Compares each live object with its forced dry run, or with the local prediction if the user may not dry-run. */

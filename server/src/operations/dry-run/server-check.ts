@@ -55,7 +55,7 @@ async function dryRunOne(cluster: Cluster, first: Checked): Promise<Previewed> {
       const unconfirmed = hasApply(local.analysis) ? withFailure(local.analysis, restless) : local.analysis;
       return { checked: { ...local, analysis: unconfirmed }, local, failure: restless };
     }
-    local = (await checkItems(cluster, [local], analysis.request.options))[0] ?? local;
+    local = { ...local, ...(await checkItems(cluster, [local], analysis.request.options))[0] };
   }
   return { checked: local, local };
 }

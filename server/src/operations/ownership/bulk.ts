@@ -5,7 +5,7 @@ import type { Discovery } from "../../cluster/live/discovery";
 import type { Identity } from "../../fields/identity";
 import { isApplierEntry, recordedOwners, type Owner } from "../../fields/managed-fields";
 import { describeDeployer } from "../../findings/scanned-object";
-import { identityIn, isUnserved, type Scope } from "../../inventory/scope";
+import { identityIn, isUnserved, type Scope } from "../../cluster/scope";
 import { deploymentOf, isKubectlRecord } from "../../managers/live-deployer";
 import { inTurns, UNATTENDED } from "../../system/jobs";
 import { isExpectedFailure } from "../errors";

@@ -6,7 +6,7 @@ import { attempt } from "../../cluster/failure";
 import type { ClusterReader, Resource } from "../../cluster/reader";
 import { identityOfRef, isUnaddressable, type Identity } from "../../fields/identity";
 import type { ObjectChoice } from "../../findings/advice/command-line";
-import { describeScope, metadataIn, typeName, typesToScan, type Scope } from "../../inventory/scope";
+import { describeScope, metadataIn, typeName, typesToScan, type Scope } from "../../cluster/scope";
 import { UsageError } from "../errors";
 import { resolveType } from "../named-object";
 

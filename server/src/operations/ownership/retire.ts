@@ -5,7 +5,7 @@ import { isEmpty } from "../../fields/field-set";
 import type { Identity } from "../../fields/identity";
 import { isApplierEntry, recordedOwners, type Owner } from "../../fields/managed-fields";
 import { isStuck } from "../../findings/stuck-entries";
-import { isUnserved } from "../../inventory/scope";
+import { isUnserved } from "../../cluster/scope";
 import { profileOf } from "../../managers/catalog";
 import { appliesClientSide, KUBECTL, repairedOwners } from "../../managers/client-side-entries";
 import type { Hint } from "../../managers/hint";

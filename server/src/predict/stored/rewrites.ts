@@ -1,5 +1,15 @@
 // What the server changes in an object beside its defaults: in a kind's own strategy, and in built-in admission.
-import { arrayAt, dig, equal, field, objectAt, stringAt, type Json, type JsonObject } from "../../base/json";
+import {
+  arrayAt,
+  dig,
+  equal,
+  field,
+  objectAt,
+  stringAt,
+  type Json,
+  type JsonObject,
+  type Pointer,
+} from "../../base/json";
 import { withoutUnset, withValue } from "../../base/json-edits";
 import { isSecretKind } from "../../fields/secret";
 import { isExternal } from "./defaults";
@@ -68,6 +78,19 @@ function withLiveNodePorts(spec: JsonObject, live: JsonObject): JsonObject {
     const nodePort = field(namesake, "nodePort");
     return port.nodePort || !nodePort || asked.includes(nodePort) ? port : { ...port, nodePort };
   });
+}
+
+/** The fields that a stored form lacks because the server picks their values only when it really stores the object. */
+export function allocatedFields(stored: JsonObject): Pointer[] {
+  if (stored.kind !== "Service" || stored.apiVersion !== "v1") return [];
+  const spec = objectAt(stored, "spec");
+  const ports = hasNodePorts(spec) && spec.allocateLoadBalancerNodePorts !== false ? arrayAt(spec, "ports") : [];
+  return [
+    ...BY_SERVICE_TYPE.flatMap(({ names, fits, isAllocated }) => (isAllocated && fits(spec) ? names : [])).map(
+      (name) => ["spec", name],
+    ),
+    ...ports.map((_, index) => ["spec", "ports", index, "nodePort"]),
+  ].filter((pointer) => dig(stored, ...pointer) === undefined);
 }
 
 /** A Pod, unlike a template, requests its limits by default. Admission gives it a priority and two tolerations. */

@@ -4,9 +4,9 @@ import { qualifiedName } from "../../fields/identity";
 import type { Files } from "../../system/files";
 import { KUBECTL_RULES } from "../kubectl-rules";
 import { SourceError, type Tools } from "../program";
-import type { Build, Definition, Source } from "../source";
+import type { Build, Definition, Deletions, Source } from "../source";
 import { inputsOf } from "../source-file";
-import type { Unchecked } from "../unchecked";
+import type { Gap, Unchecked } from "../unchecked";
 import type { Catalog } from "./catalog";
 import { digestOf } from "./definition";
 import type { Repository } from "./repository";
@@ -24,6 +24,8 @@ export interface Controller {
   readonly usualNamespace: string;
   /** Whether the live `object` bears the marks of this definition. */
   hasDeployed(definition: JsonObject, object: JsonObject): boolean;
+  /** What the controller deletes when this live definition is deleted. Undefined where that is not modelled. */
+  onDeletion?(live: JsonObject, reader: ClusterReader): Promise<Deletions | Gap>;
   resolve(definition: Definition, catalog: Catalog, reader: ClusterReader): Promise<Resolution>;
 }
 

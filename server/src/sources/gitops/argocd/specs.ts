@@ -83,7 +83,15 @@ export const APPLICATION_KEYS: KeyTable = {
 
 /** The sync options that are modelled, or that change nothing in what is written. */
 export const KNOWN_OPTIONS = [
-  ...["ServerSideApply", "Replace", "CreateNamespace", "RespectIgnoreDifferences", "Prune", "ClientSideApplyMigration"],
+  ...[
+    "ServerSideApply",
+    "Replace",
+    "Force",
+    "CreateNamespace",
+    "RespectIgnoreDifferences",
+    "Prune",
+    "ClientSideApplyMigration",
+  ],
   ...["Validate", "SkipDryRunOnMissingResource", "PruneLast", "PrunePropagationPolicy", "ApplyOutOfSyncOnly", "Delete"],
 ];
 

@@ -6,7 +6,7 @@ import type { Applier, ApplyOptions } from "../../../managers/applier";
 import { KUBECTL_CLIENT_SIDE } from "../../../managers/client-side-entries";
 import { ARGO_CONTROLLER } from "../../../managers/deployer";
 import { withLiveSpelling } from "../../../predict/live-spelling";
-import type { ApplyTarget, Takeover } from "../../../predict/prediction";
+import type { ApplyTarget, Recreation, Takeover } from "../../../predict/prediction";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../../predict/server-side/absorption";
 import type { DeployerRules, PreparedApply } from "../../source";
 import { controllerRules, takingOver, withOpaqueFilled } from "../rules";
@@ -43,11 +43,11 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
   };
   const rules = [...decodeApplication(application).spec.ignoreDifferences, ...settings.ignoreDifferences];
   const usual = controllerRules(applierFor, NO_NAMESPACE, (written, found, options): PreparedApply => {
+    const applier = applierFor(options, written);
     const target = {
       ...found,
-      isRecreatedIfRefused: hasOption(application, written, "Force=true") && !options.forWrite,
+      recreation: options.forWrite ? undefined : recreationOf(application, written, found, applier),
     };
-    const applier = applierFor(options, written);
     const { manifest: filled, opaque } = withOpaqueFilled(written, target);
     const tracked = withTracking(filled, target, application, settings);
     const ignored = target.live ? ignoredPaths(rules, tracked, target) : [];
@@ -70,6 +70,20 @@ export function syncRules(application: JsonObject, settings: ArgoSettings): Depl
     return { ...prepared, ...takingOver(met, applier, manifest, migration, options) };
   });
   return { ...usual, hookOf: argoHookOf };
+}
+
+/** Force is kubectl's --force, which a server-side apply does not have. */
+function recreationOf(
+  application: JsonObject,
+  written: JsonObject,
+  { live }: ApplyTarget,
+  { mode }: Applier,
+): Recreation | undefined {
+  const has = (option: string): boolean => [written, live].some((object) => hasOption(application, object, option));
+  if (!has("Force=true")) return undefined;
+  if (has("Replace=true"))
+    return { setting: "the sync options Force=true and Replace=true, at every sync", isCertain: true };
+  return mode === "client-side" ? { setting: "the sync option Force=true" } : undefined;
 }
 
 function isOwnClientSideEntry(owner: Owner): boolean {

@@ -11,7 +11,7 @@ import { referenceTo } from "../definition";
 import { marksIn, uncheckedEdits, uncheckedKeys, unclaimedKeys, unmodelled, type KeyTable } from "../settings";
 import { sourcesOf, type Part } from "./parts";
 import { APPLICATION_KEYS, decodeApplication, KNOWN_MARKS, KNOWN_OPTIONS } from "./specs";
-import { hasOption, toolNameOf } from "./sync-rules";
+import { toolNameOf } from "./sync-rules";
 
 export async function uncheckedApplication(
   definition: Definition,
@@ -68,15 +68,8 @@ function uncheckedOptions(
   object: JsonObject | undefined,
 ): Unchecked[] {
   const subject = object ? `${kindOf(object)}/${nameOf(object)}` : toolNameOf(application);
-  // With both Force and Replace, an object is deleted and created again at every sync.
-  const isAtEverySync = hasOption(application, object, "Force=true") && hasOption(application, object, "Replace=true");
   return options
     .map((option) => option.trim().split("="))
     .filter(([name = "", value]) => name !== "" && value !== "false" && !KNOWN_OPTIONS.includes(name))
-    .map(([name = ""]) =>
-      unmodelled(
-        `the sync option ${name} of ${subject}`,
-        ["Force", "FailOnSharedResource"].includes(name) && !isAtEverySync,
-      ),
-    );
+    .map(([name = ""]) => unmodelled(`the sync option ${name} of ${subject}`, name === "FailOnSharedResource"));
 }

@@ -2,9 +2,11 @@ import type { JsonObject } from "../../../base/json";
 import { liveClusterOf } from "../../../cluster/cluster";
 import { attempt, ClusterError, failedWith, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
-import { groupKindOf, splitApiVersion, typeOf, type KindName } from "../../../fields/identity";
+import { groupKindOf, splitApiVersion, typeOf, type Identity, type KindName } from "../../../fields/identity";
+import { NOTHING_DELETED, type Deletions } from "../../source";
+import type { Gap } from "../../unchecked";
 import { ARGO_APPLICATION } from "../argocd/application";
-import { typeIn } from "../catalog";
+import { readLive, typeIn } from "../catalog";
 import type { Controller } from "../controller";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
@@ -82,4 +84,19 @@ export function generatesDefinitions(kind: KindName): boolean {
 
 export function deploysOthers(kind: KindName): boolean {
   return generatesDefinitions(kind) || CONTROLLERS.some(({ type }) => type === groupKindOf(kind));
+}
+
+const NOT_FOLLOWED: Gap = {
+  cause: "setting",
+  reason: "Its controller may delete all that it has deployed. Make sure that none of those objects is still needed.",
+};
+
+/** What goes when an object is deleted of which `deploysOthers` holds. Rejects with a ClusterError. */
+export async function pruningOnDeletion(definition: Identity, reader: ClusterReader): Promise<Deletions | Gap> {
+  const { namespace = "", name } = definition;
+  const controller = CONTROLLERS.find(({ type }) => type === groupKindOf(definition));
+  if (!controller?.onDeletion) return NOT_FOLLOWED;
+  const live = await readLive(reader, { type: controller.type, namespace, name });
+  if (live instanceof ClusterError) throw live;
+  return live ? controller.onDeletion(live, reader) : NOTHING_DELETED;
 }

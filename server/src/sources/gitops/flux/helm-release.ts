@@ -1,7 +1,8 @@
 import { filesOfChart } from "../../helm/chart";
 import { helmRules } from "../../helm/helm-rules";
 import { filesWithDependencies } from "../../helm/render/dependencies";
-import type { Source } from "../../source";
+import { uninstall } from "../../helm/uninstall";
+import { NOTHING_DELETED, type Source } from "../../source";
 import { typeIn } from "../catalog";
 import { controlledSource, OTHER_CLUSTER, refusingFaults, type Controller } from "../controller";
 import { onlyByController } from "../rules";
@@ -22,6 +23,8 @@ export const FLUX_HELM_RELEASE: Controller = {
   usualNamespace: "flux-system",
   // What a chart deploys is not searched for further definitions, so those count as roots.
   hasDeployed: () => false,
+  onDeletion: (live, reader) =>
+    decodeHelmRelease(live).spec.suspend ? Promise.resolve(NOTHING_DELETED) : uninstall(recordNameOf(live), reader),
   resolve: refusingFaults(TITLE, async (definition, catalog, reader) => {
     const { spec, problem } = decodeHelmRelease(definition.value);
     const chart = await chartSpecOf(definition.value, catalog, reader);

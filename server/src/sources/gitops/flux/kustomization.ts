@@ -9,6 +9,7 @@ import { liveDefinition } from "../definition";
 import { outlineOfLayers } from "../outline";
 import { folderIn, referenceIn } from "./artifact";
 import { editedByFlux } from "./kustomize/generator";
+import { inventoryOf, isSpared } from "./kustomize/inventory";
 import { buildKustomization, type FluxFolder } from "./kustomize/kustomization-build";
 import { kustomizationRules } from "./kustomize/kustomization-rules";
 import { hasOwnerLabels, KUSTOMIZE_GROUP } from "./marks";
@@ -24,6 +25,11 @@ export const FLUX_KUSTOMIZATION: Controller = {
   title: TITLE,
   usualNamespace: "flux-system",
   hasDeployed: (definition, object) => hasOwnerLabels(KUSTOMIZE_GROUP, definition, object),
+  onDeletion(live) {
+    const { deletionPolicy = "MirrorPrune", prune, suspend } = decodeKustomization(live).spec;
+    const deletes = !suspend && (deletionPolicy === "MirrorPrune" ? prune : deletionPolicy !== "Orphan");
+    return Promise.resolve({ dropped: deletes ? inventoryOf(live) : [], spares: (object) => isSpared(live, object) });
+  },
   resolve: refusingFaults(TITLE, async (definition, catalog, reader) => {
     const { spec, problem } = decodeKustomization(definition.value);
     const { sourceRef, path, kubeConfig } = spec;

@@ -23,6 +23,8 @@ const KUSTOMIZATION = () => ({
   sourceRef: group(SOURCE_REF()),
   path: STRING,
   prune: flag(),
+  force: flag(),
+  deletionPolicy: optional(z.literal(["MirrorPrune", "Delete", "WaitForTermination", "Orphan"])),
   suspend: flag(),
   ...texts("namePrefix", "nameSuffix"),
   components: STRINGS,
@@ -55,6 +57,7 @@ const ACTION = () => ({
 const HELM_RELEASE = () => ({
   ...COMMON(),
   chart: group({ spec: group(SOURCE()) }),
+  suspend: flag(),
   chartRef: optional(group(SOURCE_REF())),
   ...texts("releaseName", "storageNamespace"),
   install: group({ ...ACTION(), createNamespace: flag() }),
@@ -81,9 +84,7 @@ const ACTION_KEYS =
   "timeout strategy remediation disableWait disableWaitForJobs disableOpenAPIValidation disableSchemaValidation";
 
 export const KUSTOMIZATION_KEYS: KeyTable = {
-  // A Kustomization that is deleted is unchecked whatever its policy.
-  withoutEffect: under("", `${TIMING} retryInterval wait healthChecks deletionPolicy sourceRef.apiVersion`),
-  needingChange: ["force"],
+  withoutEffect: under("", `${TIMING} retryInterval wait healthChecks sourceRef.apiVersion`),
 };
 
 export const SOURCE_TABLE: KeyTable = {

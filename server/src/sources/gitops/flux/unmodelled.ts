@@ -20,7 +20,7 @@ import { HELM_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP } from "./marks";
 import { referencesOf } from "./references";
 import { decodeFluxSource, decodeKustomization, GIT_REPOSITORY_KEYS } from "./specs";
 
-const MODELLED_MARKS = ["name", "namespace", "prune", "ssa", "reconcile", "substitute"];
+const MODELLED_MARKS = ["name", "namespace", "prune", "ssa", "reconcile", "substitute", "force"];
 
 /** The keys of one of Flux's objects, and the changes to it, that are not modelled. */
 export async function uncheckedSpec(
@@ -79,9 +79,7 @@ export function uncheckedMarks(objects: readonly JsonObject[]): Unchecked[] {
   return objects.flatMap((object) =>
     marksIn(object, `${KUSTOMIZE_GROUP}/`)
       .filter(([key, value]) => !MODELLED_MARKS.includes(key) && value.toLowerCase() !== "disabled")
-      .map(([key]) =>
-        unmodelled(showOpaque(`${KUSTOMIZE_GROUP}/${key} on ${kindOf(object)}/${nameOf(object)}`), key === "force"),
-      ),
+      .map(([key]) => unmodelled(showOpaque(`${KUSTOMIZE_GROUP}/${key} on ${kindOf(object)}/${nameOf(object)}`))),
   );
 }
 

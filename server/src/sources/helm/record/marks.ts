@@ -37,3 +37,7 @@ export function markedRelease(live: JsonObject): ReleaseName | undefined {
   const [release, namespace] = [RELEASE_NAME, RELEASE_NAMESPACE].map((key) => annotationOf(live, key));
   return release && namespace ? { release, namespace } : undefined;
 }
+
+export function isKept(object: JsonObject | undefined): boolean {
+  return annotationOf(object, "helm.sh/resource-policy") === "keep";
+}

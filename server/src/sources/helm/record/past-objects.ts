@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../base/json";
 import { withValue } from "../../../base/json-edits";
 import type { Resource } from "../../../cluster/reader";
-import { findKind, groupKindOf, identityOfObject, type Identity } from "../../../fields/identity";
+import { findKind, groupKindOf, identityOfObject, objectKey, type Identity } from "../../../fields/identity";
 import { objectsOf } from "../../../manifest/manifest-file";
 import { inNamespace } from "../render/dry-run";
 
@@ -18,20 +18,20 @@ export class PastObjects {
     this.clusterScoped = new Set(resources.filter(({ namespaced }) => !namespaced).map(groupKindOf));
     for (const { value } of objectsOf(inNamespace(manifest, namespace))) {
       const identity = this.identityOf(value);
-      if (!this.byKey.has(keyOf(identity)))
-        this.byKey.set(keyOf(identity), withValue(value, ["metadata", "namespace"], identity.namespace));
+      if (!this.byKey.has(objectKey(identity)))
+        this.byKey.set(objectKey(identity), withValue(value, ["metadata", "namespace"], identity.namespace));
     }
   }
 
   /** The earlier form of an object. */
   find(object: JsonObject): JsonObject | undefined {
-    return this.byKey.get(keyOf(this.identityOf(object)));
+    return this.byKey.get(objectKey(this.identityOf(object)));
   }
 
   /** Those that are not among these objects. */
   droppedBy(objects: readonly JsonObject[]): Identity[] {
-    const kept = new Set(objects.map((object) => keyOf(this.identityOf(object))));
-    return this.identities().filter((identity) => !kept.has(keyOf(identity)) && identity.name !== "");
+    const kept = new Set(objects.map((object) => objectKey(this.identityOf(object))));
+    return this.identities().filter((identity) => !kept.has(objectKey(identity)) && identity.name !== "");
   }
 
   /** Those whose kind or version the cluster no longer serves. */
@@ -47,8 +47,4 @@ export class PastObjects {
     const identity = identityOfObject(object);
     return this.clusterScoped.has(groupKindOf(identity)) ? { ...identity, namespace: undefined } : identity;
   }
-}
-
-function keyOf(identity: Identity): string {
-  return JSON.stringify([groupKindOf(identity), identity.namespace, identity.name]);
 }

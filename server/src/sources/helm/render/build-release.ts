@@ -1,7 +1,7 @@
 import { equal } from "../../../base/json";
 import { attempt, ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader, Resource } from "../../../cluster/reader";
-import { annotationOf, findKind } from "../../../fields/identity";
+import { findKind } from "../../../fields/identity";
 import { objectsOf } from "../../../manifest/manifest-file";
 import { SourceError, type Tools } from "../../program";
 import { inputOfRendering, type Build, type DeployerRules, type Input, type Pruning, type Source } from "../../source";
@@ -9,13 +9,21 @@ import { uncheckedFrom } from "../../unchecked";
 import type { CheckedRender } from "../command";
 import { crdsFolderRules, helmRules, type Situation } from "../helm-rules";
 import { helmHookOf } from "../hooks";
+import { isKept } from "../record/marks";
 import { PastObjects } from "../record/past-objects";
 import { RecordStore, type History, type RecordName, type RevisionEntry } from "../record/record";
 import { historyRefusals, missingNamespaceRefusal } from "../refusals";
 import { ReleaseRendering } from "../trace/rendering";
 import type { Upgrade } from "../upgrade";
 import { ChartRunner } from "./chart-runner";
-import { crdsRendering, readCrdsFolder, resourcesDefinedIn, uncheckedCrds } from "./crds-folder";
+import {
+  crdsOnUpgrade,
+  crdsRendering,
+  readCrdsFolder,
+  resourcesDefinedIn,
+  uncheckedCrds,
+  withheldCrds,
+} from "./crds-folder";
 import { Lookups } from "./lookups";
 import { notesOn, uncheckedOf, valuesAdviceFor } from "./notes";
 import { renderRelease, type ReleaseRender } from "./render-release";
@@ -45,7 +53,10 @@ export async function buildRelease(
     resources && kubeVersion
       ? { kubeVersion, resources: toBeServed, lookups, previous: previousIn(history) }
       : undefined;
-  const render = await renderRelease(runner, standIn, history.kind !== "unreadable");
+  const [render, unsentCrds] = await Promise.all([
+    renderRelease(runner, standIn, history.kind !== "unreadable"),
+    history.kind === "none" ? undefined : crdsOnUpgrade(runner),
+  ]);
   const lacksNamespace = history.kind === "none" && (await isMissing(reader, resources ?? [], upgrade.namespace));
   const revisions = await earlierManifests(store, history, upgrade);
   const earlier = revisions?.filter((one) => typeof one === "string");
@@ -71,11 +82,12 @@ export async function buildRelease(
   };
   const ofCrds =
     crds && inputOfRendering(sourceWith(crdsFolderRules(situation), checked), crdsRendering(upgrade, crds));
+  const withheld = unsentCrds && withheldCrds(situation, unsentCrds, (rules) => sourceWith(rules, checked));
   return {
     source,
-    inputs: ofCrds ? [ofCrds, templates] : [templates],
+    inputs: [ofCrds, templates, withheld].filter((input) => input !== undefined),
     skipped: [],
-    unchecked: [...(upgrade.guesses ?? []), ...(history.kind === "none" ? [] : await uncheckedCrds(runner, resources))],
+    unchecked: [...(upgrade.guesses ?? []), ...(unsentCrds ? uncheckedCrds(upgrade, unsentCrds, resources) : [])],
     notes: upgrade.driver ? [] : notesOn(upgrade, history, render, checked),
     pruning: situation.past && { ...pruningOf(situation.past, render), place: upgrade.driver?.place },
     isOutdated: async () =>
@@ -170,7 +182,7 @@ function pruningOf(past: PastObjects, { manifest, alternatives }: ReleaseRender)
   const sent = [...objectsOf(manifest), ...alternatives].map(({ value }) => value).filter((one) => !helmHookOf(one));
   return {
     dropped: isComplete ? past.droppedBy(sent) : [],
-    spares: (live) => annotationOf(live, "helm.sh/resource-policy") === "keep",
+    spares: isKept,
     why: "The release's last deployed revision contains it, but the chart no longer renders it. To keep it, have the chart render it again, or annotate the live object with helm.sh/resource-policy=keep.",
   };
 }

@@ -1,14 +1,17 @@
 import { dirname, relative, sep } from "node:path";
-import { arrayAt, field } from "../../../base/json";
+import { arrayAt, field, type JsonObject } from "../../../base/json";
 import { definedResource, type Resource } from "../../../cluster/reader";
 import { groupKindOf, nameOf } from "../../../fields/identity";
 import { objectsOf, type ManifestFile } from "../../../manifest/manifest-file";
+import { displayPath } from "../../../system/paths";
 import { ProgramFailure } from "../../program";
-import { readSourceFile, regionsOf } from "../../source-file";
+import { inputOfRendering, type DeployerRules, type Input, type Source, type Withholding } from "../../source";
+import { readSourceFile, regionsOf, type Region } from "../../source-file";
 import { fixedRendering, type RenderedField, type Rendering, type Trace } from "../../trace/rendering";
 import { placeOfSite, spanIn } from "../../trace/site";
 import type { Unchecked } from "../../unchecked";
-import { filesOfChart, placeOfChart } from "../chart";
+import { filesOfChart, isChart, placeOfChart } from "../chart";
+import { crdsFolderRules, type Situation } from "../helm-rules";
 import type { Upgrade } from "../upgrade";
 import type { ChartRunner } from "./chart-runner";
 import { inNamespace } from "./dry-run";
@@ -17,7 +20,8 @@ import { inNamespace } from "./dry-run";
 export async function readCrdsFolder(runner: ChartRunner): Promise<ManifestFile> {
   const { namespace } = runner.upgrade;
   const all = await runner.allCrds();
-  if (all.trim() === "") return inNamespace("", namespace);
+  const mayHaveSubcharts = namesInChart(runner.upgrade).some((file) => /^charts[/\\]|\.tgz$/.test(file));
+  if (all.trim() === "" || !mayHaveSubcharts) return inNamespace(all, namespace);
   try {
     // Only this command leaves out the subcharts that are switched off. It prints the crds before the first template.
     const output = await runner.run({ command: ["template", "--include-crds", "--no-hooks"] });
@@ -39,41 +43,95 @@ export function resourcesDefinedIn(crds: ManifestFile): Resource[] {
   );
 }
 
+function regionOf({ disk, chart }: Upgrade, crd: JsonObject): Region | undefined {
+  return filesOfChart(disk, chart)
+    .filter((file) => relative(chart, dirname(file)).split(sep).includes("crds"))
+    .map((path) => readSourceFile(disk, path))
+    .filter(({ text }) => text.includes(nameOf(crd)))
+    .flatMap((file) => regionsOf(file))
+    .find(({ root }) => nameOf(root.value) === nameOf(crd));
+}
+
 /** The objects of the crds folder. They are no templates, so each field stands in its file as it is sent. */
-export function crdsRendering({ disk, chart }: Upgrade, manifest: ManifestFile): Rendering {
+export function crdsRendering(upgrade: Upgrade, manifest: ManifestFile): Rendering {
+  const { disk, chart, driver } = upgrade;
   const inFile = ({ object, pointer }: RenderedField): Trace => {
-    const region = filesOfChart(disk, chart)
-      .filter((file) => relative(chart, dirname(file)).split(sep).includes("crds"))
-      .map((path) => readSourceFile(disk, path))
-      .filter(({ text }) => text.includes(nameOf(object.value)))
-      .flatMap((file) => regionsOf(file))
-      .find(({ root }) => nameOf(root.value) === nameOf(object.value));
+    const region = regionOf(upgrade, object.value);
     const role = { label: "the crds folder" };
     const place = region
       ? placeOfSite({ file: region.file, span: spanIn(region, pointer), role })
-      : placeOfChart(disk, chart);
+      : (driver?.place ?? placeOfChart(disk, chart));
     return { place, confirmed: region !== undefined, related: [] };
   };
   return fixedRendering(manifest, inFile, "it is in the crds folder. Edit that file, or install with --skip-crds.");
 }
 
+/** The crds folder that an upgrade meets. Undefined if there is none, or if someone else is meant to apply it. */
+export async function crdsOnUpgrade(runner: ChartRunner): Promise<ManifestFile | undefined> {
+  const mayHaveCrds = namesInChart(runner.upgrade).some((file) => /(^|[/\\])crds[/\\]|\.tgz$/.test(file));
+  return mayHaveCrds && !runner.upgrade.skipCrds ? readCrdsFolder(runner) : undefined;
+}
+
+/** An archive is not opened, and so stands for any file. */
+function namesInChart({ disk, chart, heldChart, addedFiles, fetchFlags }: Upgrade): string[] {
+  if (heldChart && !Buffer.isBuffer(heldChart)) return [...heldChart.keys()];
+  if (heldChart ?? fetchFlags ?? !isChart(disk, chart)) return [".tgz"];
+  return [...filesOfChart(disk, chart), ...(addedFiles?.keys() ?? [])].map((file) => relative(chart, file));
+}
+
+/** The CRDs that an upgrade leaves as they are. They are compared with the live ones, and never sent. */
+export function withheldCrds(
+  situation: Situation,
+  crds: ManifestFile,
+  sourceWith: (rules: DeployerRules) => Source,
+): Input | undefined {
+  const { upgrade, history } = situation;
+  const { driver } = upgrade;
+  if (driver?.upgradesCrds === "CreateReplace") return undefined;
+  const rules = crdsFolderRules(situation);
+  const prepare: DeployerRules["prepare"] = (manifest, target, named, options) => {
+    // Without the record this may be a first install, and Flux creates the missing ones in an upgrade too.
+    const mayBeCreated = !target.live && (history.kind !== "recorded" || driver?.upgradesCrds === "Create");
+    const withheld = mayBeCreated ? undefined : withholdingOf(upgrade, manifest);
+    return {
+      applier: rules.assumedApplier(named, options),
+      manifest,
+      target: { ...target, isLeftAlone: true },
+      withheld,
+    };
+  };
+  return { ...inputOfRendering(sourceWith({ ...rules, prepare }), crdsRendering(upgrade, crds)), isWithheld: true };
+}
+
+function withholdingOf(upgrade: Upgrade, crd: JsonObject): Withholding {
+  if (upgrade.driver)
+    return {
+      because: "Flux does not update a chart's crds folder. To have it do so, set spec.upgrade.crds to CreateReplace.",
+    };
+  const because = "Helm sends a chart's crds folder only when it installs.";
+  const file = regionOf(upgrade, crd)?.file.path;
+  if (file === undefined)
+    return {
+      because: `${because} Pipe the output of "helm show crds" to "kubectl apply --server-side --force-conflicts -f -".`,
+    };
+  const command: Withholding["command"] = ({ cwd, kubeconfig, context }) => [
+    ...["kubectl", "apply", "--server-side", "--force-conflicts", "-f", displayPath(file, cwd)],
+    ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
+    ...(context ? ["--context", context] : []),
+  ];
+  return { because, command };
+}
+
 /** Helm's own upgrade leaves the crds folder alone, but Flux's may send it. */
-export async function uncheckedCrds(
-  runner: ChartRunner,
+export function uncheckedCrds(
+  { driver }: Upgrade,
+  crds: ManifestFile,
   served: readonly Resource[] | undefined,
-): Promise<Unchecked[]> {
-  const { driver, disk, chart, heldChart, addedFiles } = runner.upgrade;
+): Unchecked[] {
   if (driver?.upgradesCrds === undefined || !served) return [];
-  const files = heldChart
-    ? Buffer.isBuffer(heldChart)
-      ? [".tgz"]
-      : [...heldChart.keys()]
-    : [...filesOfChart(disk, chart), ...(addedFiles?.keys() ?? [])];
-  if (!files.some((file) => /(^|[/\\])crds[/\\]|\.tgz$/.test(file))) return [];
-  const defined = resourcesDefinedIn(await readCrdsFolder(runner));
   const isSent = (crd: Resource): boolean =>
     driver.upgradesCrds === "CreateReplace" || !served.some((one) => groupKindOf(one) === groupKindOf(crd));
-  if (!defined.some(isSent)) return [];
+  if (!resourcesDefinedIn(crds).some(isSent)) return [];
   const reason =
     "Flux sends the chart's crds folder in an upgrade, and Fieldwise does not predict that. Review the changes to that folder by hand.";
   return [{ cause: "setting", what: `spec.upgrade.crds of ${driver.tool}`, reason }];

@@ -2,6 +2,7 @@ import { arrayAt, nonEmpty, objectAt, stringAt, type JsonObject } from "../../..
 import { nameOf, namespaceOf, type Identity } from "../../../../fields/identity";
 import { isOpaqueText } from "../../../../fields/opaque";
 import { standsFor } from "../../inventory";
+import { hasOwnerLabels, hasPolicy, isIgnored, KUSTOMIZE_GROUP } from "../marks";
 
 /** The objects that a live Kustomization last applied. */
 export function inventoryOf(live: JsonObject | undefined): Identity[] {
@@ -29,4 +30,11 @@ export function namedByInventory(
   if (!entry || others.length > 0) return undefined;
   const { name, namespace = namespaceOf(object) } = entry;
   return { ...object, metadata: { ...objectAt(object, "metadata"), name, ...(namespace === "" ? {} : { namespace }) } };
+}
+
+/** Whether a Kustomization leaves this object of its inventory in place when it prunes. */
+export function isSpared(kustomization: JsonObject, live: JsonObject): boolean {
+  return (
+    !hasOwnerLabels(KUSTOMIZE_GROUP, kustomization, live) || hasPolicy(live, "prune", "disabled") || isIgnored(live)
+  );
 }

@@ -20,13 +20,13 @@ import { droppedFrom } from "../../inventory";
 import { makerOfLayers } from "../../makers";
 import { withUnchecked } from "../../settings";
 import { dataSites, specSites } from "../../spec-sites";
-import { hasOwnerLabels, hasPolicy, isIgnored, KUSTOMIZE_GROUP, ownerLabels, withCommonMetadata } from "../marks";
+import { KUSTOMIZE_GROUP, ownerLabels, withCommonMetadata } from "../marks";
 import { readReferenced, type Referenced } from "../references";
 import { decodeKustomization } from "../specs";
 import { overriddenManagers, uncheckedLosses, uncheckedMarks } from "../unmodelled";
 import { asDecrypted, asStoredSecret, namesHashedFromOpaque, opaqueGeneratorFiles } from "./encryption";
 import { editedByFlux, mergedImages } from "./generator";
-import { hasOpaqueName, inventoryOf, namedByInventory } from "./inventory";
+import { hasOpaqueName, inventoryOf, isSpared, namedByInventory } from "./inventory";
 import { kustomizationRules } from "./kustomization-rules";
 import { substituteIn, variablesOf, type SubstitutedManifest } from "./substitution";
 
@@ -150,8 +150,7 @@ function pruningOf(definition: Definition, dropped: readonly Identity[]): Prunin
   if (!decodeKustomization(value).spec.prune) return undefined;
   return {
     dropped,
-    spares: (live) =>
-      !hasOwnerLabels(KUSTOMIZE_GROUP, value, live) || hasPolicy(live, "prune", "disabled") || isIgnored(live),
+    spares: (live) => isSpared(value, live),
     why: `The Flux Kustomization ${qualifiedName(value)} applied it, no longer builds it, and has pruning enabled. To keep it, restore its manifest, or annotate the live object with ${KUSTOMIZE_GROUP}/prune=disabled.`,
     place: definition.place(),
   };

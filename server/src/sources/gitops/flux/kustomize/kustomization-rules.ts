@@ -37,10 +37,9 @@ export function kustomizationRules({ value, isMadeUp }: Definition, overridden: 
         "Flux does not apply this object, because of a policy in its labels or annotations. Remove that policy first.";
       return { applier, manifest, opaque, secretFields, obstacle, target: { ...target, isLeftAlone: true } };
     }
-    const forces =
-      dig(value, "spec", "force") === true ||
-      hasPolicy(written, "force", "enabled") ||
-      hasPolicy(live, "force", "enabled");
+    const isMarked = hasPolicy(written, "force", "enabled") || hasPolicy(live, "force", "enabled");
+    const setting = spec.force ? `spec.force of ${tool}` : `its mark ${KUSTOMIZE_GROUP}/force`;
+    const recreation = (spec.force || isMarked) && !options.forWrite ? { setting } : undefined;
     const merges = hasPolicy(written, "ssa", "merge") || hasPolicy(live, "ssa", "merge");
     const takeover = {
       entries: merges ? [] : target.owners.filter((owner) => isTakenOver(owner, overridden)),
@@ -51,13 +50,7 @@ export function kustomizationRules({ value, isMadeUp }: Definition, overridden: 
       manifest,
       opaque,
       secretFields,
-      ...takingOver(
-        { ...target, isRecreatedIfRefused: forces && !options.forWrite },
-        applier,
-        manifest,
-        takeover,
-        options,
-      ),
+      ...takingOver({ ...target, recreation }, applier, manifest, takeover, options),
       refusals: isEncrypted(written) && isSecretKind(written) ? [NOT_DECRYPTED] : [],
     };
   });

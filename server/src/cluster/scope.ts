@@ -1,10 +1,10 @@
 import { distinctBy } from "../base/groups";
 import type { JsonObject } from "../base/json";
 import { quoted } from "../base/wording";
-import type { Cluster } from "../cluster/cluster";
-import type { Discovery } from "../cluster/live/discovery";
-import type { Resource } from "../cluster/reader";
-import type { WatchScope } from "../cluster/watch/resource-watch";
+import type { Cluster } from "./cluster";
+import type { Discovery } from "./live/discovery";
+import type { Resource } from "./reader";
+import type { WatchScope } from "./watch/resource-watch";
 import { findKind, identityOfObject, splitApiVersion, type Identity } from "../fields/identity";
 import { isSecretKind } from "../fields/secret";
 

@@ -1,0 +1,78 @@
+// One run of check or plan, as the value that every format draws.
+import { count } from "../base/wording";
+import { hasApply } from "../check/analysis";
+import { findingsOfItem, type Checked } from "../check/check";
+import { planOf } from "../check/plan/object-plan";
+import { describeUnused } from "../check/report/gate";
+import { fingerprintsIn, withOldMarked, type Judged } from "../check/report/novelty";
+import { isOfFile, uncheckedOf, type ObjectResult } from "../check/report/result";
+import { isCluster } from "../cluster/cluster";
+import type { ClusterReader, Origin } from "../cluster/reader";
+import { awaitsServer, confirmWherePermitted } from "../operations/dry-run/permitted";
+import { dryRunAll } from "../operations/dry-run/server-check";
+import { UsageError } from "../operations/errors";
+import type { Job } from "../system/jobs";
+import { openReader } from "./connection";
+import type { Flags } from "./flags";
+import { checkInputs, prunedIn, resultsOf, type Inputs } from "./inputs";
+import { withProgress } from "./terminal";
+
+export interface Review {
+  readonly command: "check" | "plan";
+  readonly flags: Flags;
+  readonly origin: Origin;
+  readonly inputs: Inputs;
+  readonly results: readonly ObjectResult[];
+}
+
+export async function review(command: Review["command"], paths: readonly string[], flags: Flags): Promise<Review> {
+  if (flags.onlyNew && flags.since === undefined)
+    throw new UsageError("--only-new compares with a commit. Name it with --since, as in --since origin/main.");
+  const usual = openReader(flags);
+  const read = await checkInputs(paths, flags, usual);
+  const confirm = (reader: ClusterReader, checked: readonly Checked[], job: Job): Promise<readonly Checked[]> =>
+    flags.server
+      ? confirmAll(reader, checked, job)
+      : command === "plan"
+        ? confirmWherePermitted(reader, checked, job)
+        : Promise.resolve(checked);
+  const judge = async (inputs: Inputs): Promise<Judged> => {
+    const all = await withProgress((job) =>
+      Promise.all(inputs.results.map(({ reader, checked }) => confirm(reader, checked, job))),
+    );
+    return { checked: all.flat(), pruned: prunedIn(inputs) };
+  };
+  let judged = await judge(read);
+  const hasFindings = judged.pruned.length > 0 || judged.checked.some((item) => findingsOfItem(item).length > 0);
+  if (flags.onlyNew && hasFindings && read.atMergeBase)
+    judged = withOldMarked(judged, await read.atMergeBase(async (before) => fingerprintsIn(await judge(before))));
+
+  // The lines of findings and of changes are traced together, so that they share their trial renders.
+  const [located, plans] = await Promise.all([
+    resultsOf(judged),
+    command === "plan" ? Promise.all(judged.checked.map(async (item) => [item, await planOf(item)] as const)) : [],
+  ]);
+  const planned = new Map(plans);
+  const results = located.map((one) => (isOfFile(one) ? { ...one, plan: planned.get(one.checked) } : one));
+  const isWhole = read.discovery !== undefined && flags.since === undefined;
+  const remarks = [
+    ...(isWhole ? describeUnused(results, uncheckedOf(results, read.unchecked), read.gate.accept) : []),
+    ...(command === "plan" ? describeUnasked(judged.checked) : []),
+  ];
+  return { command, flags, origin: usual.origin, inputs: { ...read, remarks }, results };
+}
+
+async function confirmAll(reader: ClusterReader, checked: readonly Checked[], job: Job): Promise<readonly Checked[]> {
+  return isCluster(reader) ? (await dryRunAll(reader, checked, job)).map((answer) => answer.checked) : checked;
+}
+
+function describeUnasked(checked: readonly Checked[]): string[] {
+  const unasked = checked.filter(awaitsServer).flatMap(({ analysis }) => (hasApply(analysis) ? analysis.request : []));
+  if (unasked.length === 0) return [];
+  const because = unasked.some(({ origin }) => origin.recordedAt !== undefined)
+    ? "a snapshot cannot answer a dry run"
+    : unasked.every(({ dependsOnInput }) => dependsOnInput)
+      ? "a dry run has to wait for an earlier step of the deploy"
+      : "no dry run was permitted or possible";
+  return [`Webhooks, policies and quotas were not asked about ${count(unasked.length, "object")}, because ${because}.`];
+}
