@@ -1,3 +1,4 @@
+import { ok } from "node:assert";
 import { duration, peakMegabytes, sideBySide, timed } from "./measure";
 import type { Rig } from "./rig";
 import { faster, row } from "./table";
@@ -46,6 +47,31 @@ export async function checkRows(rig: Rig): Promise<void> {
   );
   const [spread, kubectlSpread] = await sideBySide(1, check("spread.yaml"), dryRun("spread.yaml"));
   row("1,000 objects in 100 namespaces, 30 ms", faster(spread, kubectlSpread));
+}
+
+/** The same file for both commands. As the administrator, the plan also dry-runs its ten changes. */
+export async function planRows({ box, link, plane, thousand, use }: Rig): Promise<void> {
+  const objects = structuredClone(await thousand());
+  for (const { spec } of objects.filter(({ kind }) => kind === "Deployment").slice(0, 10))
+    spec.template.spec.containers[0].image += "-next";
+  box.write("ten-changes.yaml", asYaml(objects));
+  for (const [where, server] of Object.entries({ loopback: plane.server, "30 ms": link.url })) {
+    use(server);
+    for (const user of ["viewer", "admin"]) {
+      const run = (command: string) => async () => {
+        const { code, stdout, stderr } = await box.fieldwise(`${command} ten-changes.yaml --context ${user}`);
+        ok(code === 0 && stdout.includes("10 to update"), stdout + stderr);
+      };
+      await run("check")();
+      const [plan, check] = await sideBySide(11, run("plan"), run("check"));
+      row(
+        `\`plan\`, 1,000 objects with ten changes, ${where}, ${user === "viewer" ? "read-only" : "with dry runs"}`,
+        `${duration(plan)} against ${duration(check)}: ${(plan / check).toFixed(2)}× the time of \`check\``,
+        "at most 1.2×",
+        plan / check <= 1.2,
+      );
+    }
+  }
 }
 
 export async function largeCheckRows({ box, check, deploy, thousand, workload }: Rig): Promise<void> {

@@ -2,7 +2,7 @@
 // Fieldwise and other tools side by side, on a real API server. docs/performance.md explains the rows.
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { checkRows, largeCheckRows } from "./check";
+import { checkRows, largeCheckRows, planRows } from "./check";
 import { crowdedRows } from "./crowded";
 import { editorRows } from "./editor";
 import { longListRows } from "./long-lists";
@@ -15,6 +15,7 @@ import { typingRows } from "./typing";
 // The scan reads what the groups before it have deployed.
 const GROUPS: Record<string, (rig: Rig) => Promise<void>> = {
   check: checkRows,
+  plan: planRows,
   typing: typingRows,
   large: largeCheckRows,
   scan: scanRows,

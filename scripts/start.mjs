@@ -1,7 +1,7 @@
-// Prints the report for the example. It needs no cluster.
+// Prints the plan for the example. It needs no cluster.
 import { spawnSync } from "node:child_process";
 
-const args = ["check", "examples/web.yaml", "--snapshot", "examples/snapshot.json"];
+const args = ["plan", "examples/web.yaml", "--snapshot", "examples/snapshot.json"];
 console.log(
   "A pipeline deployed 2 replicas, and an autoscaler has since scaled to 10. The file now has a new image.\n",
 );

@@ -85,6 +85,8 @@ test("subcharts and hooks count, and a random value is unknown only where anothe
     "conflict .data.fixed app/charts/db/templates/map.yaml:8",
     "conflict .data.mode app/charts/db/values.yaml:2",
     "conflict .data.size app/values.yaml:2",
+    "regenerated .data.salt app/templates/random.yaml:8",
+    "regenerated .data.token app/templates/random.yaml:6",
     "unknown .data.at app/templates/random.yaml:7",
     "unknown .data.token app/templates/random.yaml:6",
   ]);

@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import { stringify } from "yaml";
 import { test } from "../support/fixtures";
 import { configMap } from "../support/objects";
+import { everyFormat } from "../support/planted";
 import { contentsOf, eventually } from "../support/process";
 
 const secret = (content: object) => ({ apiVersion: "v1", kind: "Secret", metadata: { name: "login" }, ...content });
@@ -56,7 +57,8 @@ test("no Secret value or credential reaches any output, hover, diff, snapshot or
     "check",
     "check --server",
     "check --client-side --server -o sarif",
-    "check --force-conflicts -o github",
+    "plan",
+    "plan -o json --context viewer",
     "diff",
     "diff --context viewer",
     "blame",
@@ -72,6 +74,10 @@ test("no Secret value or credential reaches any output, hover, diff, snapshot or
     outputs.push(stdout, stderr);
   };
   for (const command of commands) await Promise.all([record(`${command} .`), record(`${command} changed.yaml`)]);
+  outputs.push(
+    await everyFormat(box, "plan --force-conflicts ."),
+    await everyFormat(box, "plan --client-side changed.yaml"),
+  );
   for (const args of [
     "blame secret/login",
     "extract secret/login --field-manager rotator",
@@ -125,6 +131,8 @@ test("hostile manager names and values stay text", async ({ box, startLsp }) => 
     "check map.yaml",
     "check map.yaml -o json",
     "check map.yaml -o github",
+    "plan map.yaml",
+    "plan map.yaml -o github",
     "diff map.yaml",
     "blame cm/settings",
     "apply map.yaml --force-conflicts",

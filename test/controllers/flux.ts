@@ -116,21 +116,51 @@ export async function reconcile(box: Sandbox, named: any, hooks: Hooks & { root?
         MANAGER,
         ({ manager }) => manager.startsWith("kubectl") || manager === "before-first-apply",
       );
-    await forceApply(box, await normalized(box, object), MANAGER);
+    const sent = await normalized(box, object);
+    if (live && (spec.force || [object, live].some((one) => policyOf(one, "force") === "enabled"))) {
+      const url = `${await box.urlOf(sent)}?fieldManager=${MANAGER}&force=true&dryRun=All`;
+      if ([409, 422].includes((await box.api.send("PATCH", url, sent, "apply")).status)) await remove(box, live);
+    }
+    await forceApply(box, sent, MANAGER);
   }
-  for (const { id, v } of spec.prune ? (status?.inventory?.entries ?? []) : []) {
-    const [, itsNamespace, itsName, group, itsKind] = /^([^_]*)_(.+)_([^_]*)_([^_]+)$/.exec(id)!;
-    const object = {
-      apiVersion: [group, v].filter(Boolean).join("/"),
-      kind: itsKind,
-      metadata: { name: itsName, namespace: itsNamespace },
-    };
-    const live = entries.some((entry) => entry.id === id) ? undefined : await box.live(object);
-    if (policyOf(live, "name") === name && policyOf(live, "prune") !== "disabled" && !isIgnored(live))
-      await box.api.must("DELETE", await box.urlOf(object));
-  }
+  const inventory: any[] = spec.prune ? (status?.inventory?.entries ?? []) : [];
+  await prune(
+    box,
+    metadata,
+    inventory.filter(({ id }) => !entries.some((entry) => entry.id === id)),
+  );
   await box.patch(named, MANAGER, { status: { inventory: { entries } } }, "status");
   return built;
+}
+
+async function prune(box: Sandbox, owner: any, entries: any[]): Promise<void> {
+  for (const { id, v } of entries) {
+    const [, namespace, name, group, kind] = /^([^_]*)_(.+)_([^_]*)_([^_]+)$/.exec(id)!;
+    const metadata = { name: name.replaceAll("__", ":"), namespace };
+    const live = await box.live({ apiVersion: [group, v].filter(Boolean).join("/"), kind, metadata });
+    const isOwn = policyOf(live, "name") === owner.name && policyOf(live, "namespace") === owner.namespace;
+    if (isOwn && policyOf(live, "prune") !== "disabled" && !isIgnored(live)) await remove(box, live);
+  }
+}
+
+/** Deletes an object, and does what the finalizers of Flux and of a claim do. */
+async function remove(box: Sandbox, live: any): Promise<void> {
+  const { kind, metadata, spec, status } = live;
+  if (kind === "HelmRelease" && !spec.suspend) await uninstall(box, live);
+  if (kind === "Kustomization" && !spec.suspend) {
+    const { deletionPolicy = "MirrorPrune" } = spec;
+    if (deletionPolicy === "MirrorPrune" ? spec.prune : deletionPolicy !== "Orphan")
+      await prune(box, metadata, status?.inventory?.entries ?? []);
+  }
+  if (kind === "PersistentVolumeClaim") await box.patch(live, MANAGER, { metadata: { finalizers: null } });
+  await box.api.must("DELETE", await box.urlOf(live));
+}
+
+async function uninstall(box: Sandbox, { status }: any): Promise<void> {
+  const [last] = status?.history ?? [];
+  if (!last) return;
+  await runIn(box, "helm", ["uninstall", last.name, `--namespace=${last.namespace}`, "--no-hooks"]);
+  await box.kubectl(`delete secrets -n ${status.storageNamespace} -l owner=helm,name=${last.name}`);
 }
 
 /** The object after a trip through its Go type, which `kubectl set --local` makes for workloads and Services. */
@@ -238,7 +268,16 @@ export async function upgradeRelease(box: Sandbox, named: any, chart: string, ho
     "--force-conflicts",
   );
   await rename("helm", "helm-controller");
-  if (namespace === (spec.storageNamespace ?? metadata.namespace)) return;
+  const deployed = JSON.parse(await helm("get", "metadata", release, "--output=json"));
+  const times = { firstDeployed: deployed.deployedAt, lastDeployed: deployed.deployedAt };
+  const digests = { digest: "sha256:0", configDigest: "sha256:0" };
+  const ofChart = { chartName: deployed.chart, chartVersion: deployed.version };
+  const history = [
+    { name: release, namespace, version: deployed.revision, status: "deployed", ...ofChart, ...times, ...digests },
+  ];
+  const storageNamespace = spec.storageNamespace ?? metadata.namespace;
+  await box.patch(named, "helm-controller", { status: { storageNamespace, history } }, "status");
+  if (namespace === storageNamespace) return;
   // Helm's command line keeps its record beside the release, and Flux keeps it beside the HelmRelease.
   const { items } = JSON.parse(await box.kubectl(`get secrets -n ${namespace} -l owner=helm,name=${release} -o json`));
   for (const {

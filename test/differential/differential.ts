@@ -3,6 +3,8 @@ import fc from "fast-check";
 import { stringify } from "yaml";
 import type { Analysis } from "../../server/src/check/analysis";
 import { itemsOf } from "../../server/src/check/check";
+import { planOf } from "../../server/src/check/plan/object-plan";
+import { reportChange } from "../../server/src/check/report/report-change";
 import { checkItems } from "../../server/src/check/run";
 import { chooseContext, loadKubeconfig } from "../../server/src/cluster/kubeconfig/kubeconfig";
 import { LiveCluster } from "../../server/src/cluster/live/live-cluster";
@@ -10,6 +12,7 @@ import { readManifest } from "../../server/src/manifest/manifest-file";
 import { confirm } from "../../server/src/operations/dry-run/confirm";
 import { compare as diff } from "../../server/src/operations/dry-run/diff";
 import { inputOfText } from "../../server/src/sources/registry";
+import { wrongChanges, type ListedChange } from "../support/real-changes";
 import type { Sandbox } from "../support/sandbox";
 import { BUILT_IN_KINDS } from "./built-in-kinds";
 import { customKinds } from "./custom-kinds";
@@ -33,7 +36,15 @@ export interface Options {
 
 /** How many scenarios ended in each way.  */
 export type Tally = Record<
-  Truth["verdict"] | "unknown" | "with-removals" | "client-side" | "kept-account" | "total",
+  | Truth["verdict"]
+  | "unknown"
+  | "with-removals"
+  | "client-side"
+  | "kept-account"
+  | "total"
+  | "plans"
+  | "changes"
+  | "changes not known",
   number
 >;
 
@@ -87,6 +98,9 @@ export async function runDifferential(
     "with-removals": 0,
     "client-side": 0,
     "kept-account": 0,
+    plans: 0,
+    changes: 0,
+    "changes not known": 0,
   };
   let objects = 0;
 
@@ -98,12 +112,26 @@ export async function runDifferential(
         inputOfText("-", readManifest(stringify(manifest, { version: "1.1", aliasDuplicateObjects: false }))),
       ]);
       const options = { flags: { manager: last.manager }, settings: {}, mode: MODES[last.how as keyof typeof MODES] };
-      const [[{ analysis }], truth] = await Promise.all([
+      const live = await box.live(manifest);
+      const [[checked], truth] = await Promise.all([
         checkItems(viewer, items, options),
-        box.live(manifest).then((live) => askServer(box, last, manifest, live)),
+        askServer(box, last, manifest, live),
       ]);
+      const { analysis } = checked;
       const needsServer = analysis!.findings.some(({ code }) => code === "unknown");
       if (!needsServer) compare(analysis!, truth);
+      if (!needsServer && live && truth.result) {
+        const changes = JSON.parse(
+          JSON.stringify((await planOf(checked)).changes.map((one) => reportChange(one, "/"))),
+        );
+        const subresources = custom.find(({ kind }) => kind.apiVersion === live.apiVersion)?.crd.spec.versions[0]
+          .subresources;
+        const hasStatus = !live.apiVersion.includes(".example.") || subresources?.status !== undefined;
+        deepStrictEqual(wrongChanges(changes, live, truth.result, hasStatus), []);
+        tally.plans++;
+        tally.changes += changes.length;
+        tally["changes not known"] += changes.filter(({ unknown }: ListedChange) => unknown).length;
+      }
       if (last.how === "client-side") {
         const [{ analysis: confirmed, answer }, [diffed]] = await Promise.all([
           confirm(admin, analysis!),

@@ -25,7 +25,13 @@ try {
   );
   const onScenario = ({ total }: { total: number }) => total % 1000 === 0 && console.log(`${total} done`);
   const onDisagreement = (description: string) => console.log(`Shrinking this disagreement:\n${description}`);
-  const { total, ...tally } = await runDifferential(box, {
+  const {
+    total,
+    plans,
+    changes,
+    "changes not known": notKnown,
+    ...tally
+  } = await runDifferential(box, {
     seed,
     runs,
     crds,
@@ -35,6 +41,7 @@ try {
   });
   for (const [name, amount] of Object.entries(tally))
     console.log(`${name.padEnd(16)}${String(amount).padStart(6)}  ${((100 * amount) / total).toFixed(1)}%`);
+  console.log(`${plans} plans listed ${changes} changes, and marked ${notKnown} of them as not known`);
   console.log(`${total} scenarios, no disagreement`);
 } catch (error) {
   console.error((error as Error).message);

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, inject, test as base } from "vitest";
 import { startControlPlane, type ControlPlane } from "../support/control-plane";
 import { briefChange, scanOf, startWatch } from "../support/inventory";
 import { LspClient } from "../support/lsp-client";
-import { autoscaler, deployment } from "../support/objects";
+import { autoscaler, claim, deployment } from "../support/objects";
 import { eventually } from "../support/process";
 import { controllerManagerProgram, kubernetesPrograms, orSkip } from "../support/programs";
 import { Sandbox } from "../support/sandbox";
@@ -35,6 +35,61 @@ function controllersCaughtUp(): Promise<void> {
     expect((await itemsOf("endpointslices")).length).toBeGreaterThanOrEqual(selecting.length);
   }, 120_000);
 }
+
+test("a plan says which pods are replaced and which claims go, as the controllers then do it", async () => {
+  const own = await Sandbox.create(plane!, inject("render"));
+  const data = { metadata: { name: "data" }, spec: claim().spec };
+  const workload = (kind: string, name: string, spec: object = {}) => {
+    const base = deployment({ name, replicas: 1 });
+    return {
+      ...base,
+      kind,
+      spec: { ...base.spec, ...(kind === "StatefulSet" && { podManagementPolicy: "Parallel" }), ...spec },
+    };
+  };
+  const retention = { whenScaled: "Delete" };
+  const workloads = [
+    workload("Deployment", "rolling", { strategy: { type: "Recreate" } }),
+    workload("Deployment", "paused", { strategy: { type: "Recreate" } }),
+    workload("Deployment", "parked", { replicas: 0 }),
+    workload("ReplicaSet", "bare"),
+    workload("StatefulSet", "ordered"),
+    workload("StatefulSet", "manual", { updateStrategy: { type: "OnDelete" } }),
+    workload("StatefulSet", "held", { updateStrategy: { rollingUpdate: { partition: 1 } } }),
+  ];
+  const shrinking = workload("StatefulSet", "shrinking", {
+    replicas: 2,
+    volumeClaimTemplates: [data],
+    persistentVolumeClaimRetentionPolicy: retention,
+  });
+  const apply = () => own.kubectl(`apply --server-side -f ${own.write("all.yaml", ...workloads, shrinking)}`);
+  const pods = async (): Promise<any[]> => JSON.parse(await own.kubectl("get pods -o json")).items;
+  await apply();
+  await eventually(async () => expect(await pods()).toHaveLength(8), 60_000);
+  // No kubelet runs, and a StatefulSet replaces only pods that are ready.
+  const ready = {
+    status: {
+      phase: "Running",
+      conditions: [{ type: "Ready", status: "True", lastTransitionTime: "2020-01-01T00:00:00Z" }],
+    },
+  };
+  for (const pod of await pods()) await own.patch(pod, "kubelet", ready, "status");
+
+  for (const { spec } of workloads) spec.template.spec.containers[0].image = "example.com/web:2";
+  workloads[1].spec.paused = true;
+  shrinking.spec.replicas = 1;
+  const { code, report, brief } = await own.plan(`${own.write("all.yaml", ...workloads, shrinking)} --context viewer`);
+  expect([code, brief]).toEqual([1, ["data-loss .spec.replicas"]]);
+  const restarting = report.objects.filter(({ restarts }: any) => restarts).map(({ name }: any) => name);
+  await apply();
+  await eventually(async () => {
+    expect(await own.isGone(claim("data-shrinking-1"))).toBe(true);
+    const renewed = (await pods()).filter(({ spec }) => spec.containers[0].image.endsWith(":2"));
+    expect(renewed.map(({ metadata }) => metadata.labels.app).sort()).toEqual(restarting.toSorted());
+  }, 60_000);
+  expect(restarting).toEqual(["rolling", "ordered"]);
+  await own.kubectl(`delete namespace ${own.namespace}`);
+});
 
 test("a deployed cluster has no warning, and then exactly the hand edits", async () => {
   const manifests = ["examples/web.yaml", ...(process.env.SCAN_MANIFESTS?.split(delimiter).filter(Boolean) ?? [])];

@@ -24,7 +24,7 @@ async function runAsWritten(box: Sandbox, line: string): Promise<string> {
     .replace(/[^\n]*\r/g, "");
 }
 
-test("npm start prints the finding that the README shows", async () => {
+test("npm start prints the plan that the README shows", async () => {
   const [shown] = codeBlocks("README.md", "text");
   expect(await mustRun(process.execPath, ["scripts/start.mjs"], { env: {} })).toMatch(excerpt(shown));
 });
@@ -59,14 +59,14 @@ fluxTest.runIf(onLinux)("every command of the other pages runs as written, in th
   for (const line of lines) await runAsWritten(box, line);
 
   const name = "least";
-  const [, role] = codeBlocks("docs/ci.md", "yaml");
+  const [, , role] = codeBlocks("docs/ci.md", "yaml");
   await box.api.grant({ kind: "User", name }, parse(role).rules, "shop");
   box.configure({ users: [name] });
   expect((await box.check(`web.yaml settings.yaml --field-manager ci --context ${name}`)).verdicts).toEqual([
     "update",
     "update",
   ]);
-  const [, , ofSources] = codeBlocks("docs/ci.md", "yaml");
+  const [, , , ofSources] = codeBlocks("docs/ci.md", "yaml");
   await box.api.grant({ kind: "User", name }, parse(ofSources).rules);
   const { report } = await box.check(`--context ${name}`);
   const ofFlux = report.objects.filter(({ source }: any) => source.startsWith("Flux"));

@@ -23,6 +23,7 @@ const secret = (name: string, stringData: object) => ({
 const site = configMap({ url: "redis://${PASSWORD}/cache", mode: "calm" }, "site");
 
 const COMMANDS: Record<string, string[]> = {
+  plan: [...FORMATS.map((format) => `-o ${format}`), `${SITE} ${LOGIN} --context viewer`],
   check: [...FORMATS.map((format) => `-o ${format}`), "--server", `${SITE} ${LOGIN} --server`],
   sources: ["", "-o json"],
   blame: ["configmap/site secret/login", "configmaps -o json", `${SITE} ${LOGIN}`],

@@ -79,3 +79,12 @@ export function widgets(prefix: string, properties: object = WIDGET_SPEC) {
     }),
   };
 }
+
+export function claim(name = "data", metadata = {}): any {
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  return { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name, ...metadata }, spec };
+}
+
+export function service(spec: object, name = "web"): any {
+  return { apiVersion: "v1", kind: "Service", metadata: { name }, spec: { ports: [{ port: 80 }], ...spec } };
+}

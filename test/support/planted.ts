@@ -1,4 +1,7 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { LspClient } from "./lsp-client";
+import { temporaryFolder } from "./process";
 import type { Sandbox } from "./sandbox";
 
 /** A value that tests put where a secret would be. It has only letters, so nothing can tell it by its looks. */
@@ -14,7 +17,8 @@ const COMMANDS = [
   "check --server",
   "check --server -o json",
   "check --client-side --server -o sarif",
-  "check --force-conflicts -o github",
+  "plan",
+  "plan -o json --context viewer",
   "diff",
   "blame",
   "snapshot",
@@ -27,7 +31,16 @@ export async function everyOutput(box: Sandbox, input: string, more: string[] = 
     const { stdout, stderr } = await box.fieldwise(args);
     return [args, stdout + stderr];
   });
-  return Object.fromEntries(await Promise.all(runs));
+  const published = everyFormat(box, `plan --force-conflicts ${input}`).then((text) => ["plan --write", text]);
+  return Object.fromEntries(await Promise.all([...runs, published]));
+}
+
+/** What one run prints as annotations, and then what it writes in each of the other formats for publication. */
+export async function everyFormat(box: Sandbox, args: string): Promise<string> {
+  const folder = temporaryFolder(box.home);
+  const writes = ["markdown", "gitlab", "sarif"].map((format) => `--write ${format}=${join(folder, format)}`);
+  const { stdout, stderr } = await box.fieldwise(`${args} -o github ${writes.join(" ")}`);
+  return [stdout, stderr, ...readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"))].join("\n");
 }
 
 /** Opens each file, asks about every key in it and about each of its objects, and returns all that the server sent. */

@@ -70,8 +70,15 @@ export class Sandbox {
     });
   }
 
-  async check(args: string | string[]) {
-    const { code, stdout, stderr } = await this.fieldwise(["check", "-o", "json", ...words(args)]);
+  /** The report of `plan`, with its objects by `Kind/name`. */
+  async plan(args: string | string[] = []) {
+    const planned = await this.check(args, "plan");
+    const entries = planned.report.objects.map((object: any) => [`${object.kind}/${object.name}`, object]);
+    return { ...planned, the: Object.fromEntries(entries) as Record<string, any> };
+  }
+
+  async check(args: string | string[], command = "check") {
+    const { code, stdout, stderr } = await this.fieldwise([command, "-o", "json", ...words(args)]);
     if (!stdout.startsWith("{")) throw new Error(`No report (exit ${code}): ${stderr}`);
     const report = JSON.parse(stdout);
     const findings: any[] = report.objects.flatMap((object: any) => object.findings);
@@ -108,6 +115,12 @@ export class Sandbox {
   async live(object: object): Promise<any> {
     const { status, body } = await this.api.send("GET", await this.urlOf(object));
     return status === 404 ? undefined : body;
+  }
+
+  /** Whether the object is deleted, or only waits for a finalizer. */
+  async isGone(object: object): Promise<boolean> {
+    const live = await this.live(object);
+    return !live || live.metadata.deletionTimestamp !== undefined;
   }
 
   async patch(object: object, manager: string, patch: object, subresource = ""): Promise<any> {

@@ -51,7 +51,8 @@ try {
   const stage = { box, helm, cli: resolve(values.cli) };
   const tally = await runUpgrades(stage, { seed, indexes, helmVersion, parallel, onResult });
   for (const [name, amount] of Object.entries(tally)) {
-    const share = `${((100 * amount) / tally.histories).toFixed(1)}%`;
+    const all = name.startsWith("changes") ? tally["changes in read-only plans"] : tally.histories;
+    const share = `${((100 * amount) / all).toFixed(1)}%`;
     console.log(`${name.padEnd(36)}${String(amount).padStart(6)}${share.padStart(8)}`);
   }
   console.log(`${((Date.now() - start) / 1000 / tally.histories).toFixed(2)} s for each history`);

@@ -1,5 +1,6 @@
 // Judges a report by what Helm then did. It shares no code with the product.
 import { parseAllDocuments } from "yaml";
+import { wrongChanges, type ListedChange } from "../support/real-changes";
 import { failuresIn, type Failure } from "./failures";
 import { isAtOrUnder, isDefault, leavesOf, ownedByOthers } from "./leaves";
 import type { Played } from "./player";
@@ -9,6 +10,7 @@ export interface Report {
     kind: string;
     name: string;
     verdict: string;
+    changes: ListedChange[];
     findings: { code: string; path?: string; message: string }[];
   }[];
   unchecked?: unknown[];
@@ -76,7 +78,17 @@ export function disagreementsOf(report: Report, played: Played, outcome: Outcome
     ...compareDeletedObjects(report, outcome.deletedObjects),
     ...unreportedChanges(report, outcome.changes),
     ...unfoundedFindings(report, outcome.changes, played),
+    ...comparePlans(report, played),
   ];
+}
+
+function comparePlans(report: Report, { before, after }: Played): string[] {
+  const [old, now] = [byId(before.objects), byId(after.objects)];
+  return report.objects.flatMap(({ kind, name, changes }) => {
+    const id = `${kind}/${name}`;
+    if (!old.has(id) || !now.has(id)) return changes.length > 0 ? [`${id} comes or goes, but has changes`] : [];
+    return wrongChanges(changes, old.get(id), now.get(id)).map((line) => `${id}: ${line}`);
+  });
 }
 
 function findingsIn(report: Report, code: string) {

@@ -61,7 +61,15 @@ export class Player {
       for (const step of steps) await this.take(step);
       const before = await this.state();
       const chart = this.writeValuesAndFindChart(last);
-      const args = ["check", "--helm", chart, "--release", RELEASE, ...last.flags, ...(askServer ? ["--server"] : [])];
+      const args = [
+        "plan",
+        "--helm",
+        chart,
+        "--release",
+        RELEASE,
+        ...last.flags,
+        askServer ? "--server" : "--context=viewer",
+      ];
       const check = await this.run("fieldwise", [process.execPath, cli], [...args, "-o", "json"]);
       const upgrade = await this.helm(["upgrade", "--install", RELEASE, chart, ...last.flags]);
       return { before, check, upgrade, after: await this.state(), log: this.log };

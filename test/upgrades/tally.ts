@@ -27,6 +27,9 @@ const COUNTS = [
   "deleted fields",
   "overwrote fields",
   "deleted objects",
+
+  "changes in read-only plans",
+  "changes not known",
 ] as const;
 
 export type Count = (typeof COUNTS)[number];

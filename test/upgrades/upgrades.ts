@@ -48,11 +48,14 @@ export function judge(history: History, played: Played): Pick<Result, "counts" |
   if (report.objects.some(({ verdict }) => verdict === "unknown"))
     return { counts: [...counts, "unknown, so not compared"], disagreements: [] };
   const disagreements = disagreementsOf(report, played, outcome);
+  const isCompared = !history.askServer && outcome.failures.length === 0;
+  for (const { unknown } of isCompared ? report.objects.flatMap(({ changes }) => changes) : [])
+    counts.push("changes in read-only plans", ...(unknown ? ["changes not known" as const] : []));
   return { counts: disagreements.length > 0 ? [...counts, "disagreements"] : counts, disagreements };
 }
 
 export function describeResult({ index, played, counts, disagreements }: Result): string {
   const errors = outcomeOf(played).failures.map(({ text }) => `Helm: ${text.replaceAll("\n", " ")}`);
   const lines = [...played.log, ...errors, ...disagreements.map((line) => `! ${line}`)];
-  return [`History ${index} (${counts.slice(1).join("; ")})`, ...lines].join("\n  ");
+  return [`History ${index} (${[...new Set(counts.slice(1))].join("; ")})`, ...lines].join("\n  ");
 }

@@ -9,6 +9,9 @@ test("generated histories give the server's answer", { timeout: 1_200_000 }, asy
   expect(tally.unknown / tally.total).toBeLessThanOrEqual(0.02);
   expect(Math.min(tally.overwrite, tally.invalid, tally.create, tally["with-removals"])).toBeGreaterThan(0);
   expect(Math.min(tally["client-side"], tally["kept-account"])).toBeGreaterThan(0);
+  expect(tally.changes).toBeGreaterThan(tally.plans);
+  expect(tally.plans).toBeGreaterThan(500);
+  expect(tally["changes not known"] / tally.changes).toBeLessThanOrEqual(0.02);
 });
 
 test("the comparison fails, and shrinks, when atomic maps are taken for granular ones", async ({ box }) => {

@@ -35,6 +35,16 @@ test("generated upgrades end as predicted on Helm 4, and the comparison can fail
   expect(without("conflict")).toContain("Conflict not predicted");
   expect(without("removal")).toContain("No removal finding");
   expect(without("prune")).toContain("Prune finding not predicted");
+
+  const tampered = (edit: (text: string) => string) =>
+    results
+      .flatMap(
+        ({ history, played }) =>
+          judge(history, { ...played, check: { ...played.check, stdout: edit(played.check.stdout) } }).disagreements,
+      )
+      .join("\n");
+  expect(tampered((text) => text.replaceAll('"changes": [', '"changes": [], "lost": ['))).toContain("Not listed");
+  expect(tampered((text) => text.replaceAll('"new":', '"lost":'))).toContain("Listed as");
 });
 
 test.skipIf(!render?.helm3)("generated upgrades end as predicted on Helm 3", async ({ box }) => {

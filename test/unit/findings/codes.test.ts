@@ -30,6 +30,28 @@ function withInjectedValue(): any {
 }
 
 const FIXTURES: Record<string, [name: string, setting: Setting, text: string][]> = {
+  "not-applied": [
+    [
+      "stands on the port that a client-side apply drops",
+      {
+        live: history([
+          [CLIENT_SIDE, withContainer({ image: "web:1", ports: [{ containerPort: 53, protocol: "TCP" }] })],
+        ]),
+        mode: "client-side",
+      },
+      `
+      spec:
+        template:
+          spec:
+            containers:
+              - name: web
+                image: web:1
+                ports:
+                  - {containerPort: 53, protocol: TCP}
+                  - {containerPort: 53, protocol: UDP}
+      #             ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ not-applied`,
+    ],
+  ],
   conflict: [
     [
       "stands on the field",
@@ -231,7 +253,11 @@ describe.each(Object.entries(FIXTURES))("%s", (_code, fixtures) => {
 test("every code that one version of an object can show in a manifest has a fixture in which it is marked", () => {
   const isMarked = (code: string) => FIXTURES[code]?.some(([, , text]) => text.includes(`^ ${code}`));
   expect(CODES.filter((code) => !isMarked(code))).toEqual([
+    "data-loss",
     "prune",
+    "replace",
+    "duplicate",
+    "regenerated",
     "drift",
     "server-warning",
     "contested",

@@ -217,7 +217,7 @@ test("text from a cluster stays text in a pull request", () => {
     context: null,
     findings: [{ code: "conflict", severity: "error", message }],
   };
-  expect(markdownSummary({ version: 1, objects: [object], unchecked: [] }, 1).at(-1)).toMatch(
+  expect(markdownSummary({ version: 1, objects: [object], unchecked: [] }, 1, "check").at(-3)).toMatch(
     /^\| \*\*conflict\*\* \| ConfigMap\/a \| s \| {2}\| \\\| !\\\[x\\\]\(https:<!-- -->\/\/example.com\/x\) \\<img\\> @<!-- -->everyone.+next \|$/,
   );
 });

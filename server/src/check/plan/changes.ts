@@ -38,7 +38,12 @@ export function changesOf({ before, after, hasStatusSubresource, secrecy, unknow
   const { target, secretFields = [], mayBeSecret } = secrecy ?? {};
   const [old, now] = [withoutNoise(before, hasStatusSubresource), withoutNoise(after, hasStatusSubresource)];
   const [hiddenBefore, hiddenAfter] = [hiddenParts(old, mayBeSecret), hiddenParts(now, mayBeSecret)];
+  // In a built-in kind, null is only how the server writes a list that is not set.
+  const ifSet = (side: Held | undefined): Held | undefined =>
+    side?.value === null && !target?.schema.custom ? undefined : side;
   return valueChanges(old, now, target?.schema.type ?? FREE_FORM)
+    .map((change) => ({ ...change, before: ifSet(change.before), after: ifSet(change.after) }))
+    .filter((change) => change.before ?? change.after)
     .filter(({ path }) => !(before.kind === "DaemonSet" && startsWith(path, TEMPLATE_COUNT)))
     .map(({ path, before: from, after: to, order }) => {
       const isHidden =

@@ -2,6 +2,7 @@
 import { sortedBy } from "../../base/groups";
 import { count, listOf, plainText } from "../../base/wording";
 import type { Report, ReportFinding, ReportObject } from "../../check/report/report";
+import { terminalSafe } from "../terminal";
 import { findingsToShow, urgencyOf } from "./ci-formats";
 import { planCounts, planSections, type Row, type Section } from "./plan-rows";
 import { verdictsText } from "./text-report";
@@ -122,7 +123,7 @@ function foldOf({ title, counts }: Section, lines: readonly string[]): [opening:
 /** A block of the type diff is coloured by the first character of each line. */
 function diffLine({ sign, depth, text, aside }: Row): string {
   const line = `${sign === "~" ? "!" : sign} ${"    ".repeat(depth)}${text}${aside === undefined ? "" : `  (${aside})`}`;
-  return plainText(line.replaceAll("\t", " "));
+  return terminalSafe(line);
 }
 
 function shortened(text: string): string {

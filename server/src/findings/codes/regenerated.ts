@@ -1,8 +1,12 @@
+import { dig } from "../../base/json";
 import { shortName } from "../../fields/path";
+import { textsIn } from "../../fields/secret";
 import { findingAt, safePath, storedAt } from "../apply-context";
 import type { Finding } from "../finding";
 import { acceptedMerge, type FindingRule } from "../rule";
 import { pathOfPointer } from "../uncertainties";
+
+const TIME = /\b20\d\d-\d\d-\d\d|^(20\d{6}(\d{4,6})?|[12]\d{9})$/;
 
 export const REGENERATED: FindingRule = {
   severity: "warning",
@@ -12,8 +16,11 @@ export const REGENERATED: FindingRule = {
   countedAs: "regenerated value",
   predict(apply, prediction): Finding[] {
     if (!acceptedMerge(apply, prediction)) return [];
-    // A new label or annotation at each deploy is how a chart asks for a restart, or notes the time.
-    const fresh = apply.uncertainties.filter(({ isFresh, pointer }) => isFresh && !pointer.includes("metadata"));
+    // A new label or annotation at each deploy is how a chart asks for a restart, and a new time is no surprise.
+    const fresh = apply.uncertainties.filter(
+      ({ isFresh, pointer }) =>
+        isFresh && !pointer.includes("metadata") && !TIME.test(textsIn(dig(apply.manifest, ...pointer)).join()),
+    );
     return fresh.flatMap(({ pointer }) => {
       const path = pathOfPointer(apply, pointer);
       if (!path?.length || storedAt(apply, path) === undefined) return [];

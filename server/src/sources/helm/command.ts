@@ -49,6 +49,15 @@ export function upgradeCommand(
   ];
 }
 
+/** The command that sends a file of the crds folder, which no upgrade does. */
+export function applyCrdsCommand(file: string, { cwd, kubeconfig, context }: CommandScope): CommandWord[] {
+  return [
+    ...["kubectl", "apply", "--server-side", "--force-conflicts", "-f", displayPath(file, cwd)],
+    ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
+    ...(context ? ["--context", context] : []),
+  ];
+}
+
 /** The settings that may hold a Secret's value, each with the variable that stands for it in the command. */
 export function hiddenSettings(
   { settings = [] }: Upgrade,

@@ -3,7 +3,6 @@ import { arrayAt, field, type JsonObject } from "../../../base/json";
 import { definedResource, type Resource } from "../../../cluster/reader";
 import { groupKindOf, nameOf } from "../../../fields/identity";
 import { objectsOf, type ManifestFile } from "../../../manifest/manifest-file";
-import { displayPath } from "../../../system/paths";
 import { ProgramFailure } from "../../program";
 import { inputOfRendering, type DeployerRules, type Input, type Source, type Withholding } from "../../source";
 import { readSourceFile, regionsOf, type Region } from "../../source-file";
@@ -11,6 +10,7 @@ import { fixedRendering, type RenderedField, type Rendering, type Trace } from "
 import { placeOfSite, spanIn } from "../../trace/site";
 import type { Unchecked } from "../../unchecked";
 import { filesOfChart, isChart, placeOfChart } from "../chart";
+import { applyCrdsCommand } from "../command";
 import { crdsFolderRules, type Situation } from "../helm-rules";
 import type { Upgrade } from "../upgrade";
 import type { ChartRunner } from "./chart-runner";
@@ -114,12 +114,7 @@ function withholdingOf(upgrade: Upgrade, crd: JsonObject): Withholding {
     return {
       because: `${because} Pipe the output of "helm show crds" to "kubectl apply --server-side --force-conflicts -f -".`,
     };
-  const command: Withholding["command"] = ({ cwd, kubeconfig, context }) => [
-    ...["kubectl", "apply", "--server-side", "--force-conflicts", "-f", displayPath(file, cwd)],
-    ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
-    ...(context ? ["--context", context] : []),
-  ];
-  return { because, command };
+  return { because, command: (scope) => applyCrdsCommand(file, scope) };
 }
 
 /** Helm's own upgrade leaves the crds folder alone, but Flux's may send it. */
