@@ -1,14 +1,15 @@
-// Deploys a Flux or Argo CD repository to a throw-away control plane by replay, and then checks it.
+// Deploys a repository to a throw-away control plane, with the real Argo CD or a replay of Flux, and then checks it.
 // In sync, any finding but `autoscaled` is a false one. A hand edit is then planted, and has to be found on its line.
 import { once } from "node:events";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { installArgo, sync } from "../test/controllers/argocd";
-import { installFlux, reconcile, upgradeRelease } from "../test/controllers/flux";
-import { commit, documentsIn, initRepository, standInCrd } from "../test/controllers/replay";
+import { installArgo, publish, refresh, startArgo, sync } from "../test/controllers/argocd";
+import { installFlux, reconcile } from "../test/controllers/flux";
+import { upgradeRelease } from "../test/controllers/flux-helm";
+import { commit, documentsIn, initRepository, originOf, standInCrd } from "../test/controllers/replay";
 import { startControlPlane } from "../test/support/control-plane";
-import { temporaryFolder } from "../test/support/process";
+import { contentsOf, temporaryFolder } from "../test/support/process";
 import { fluxProgram, kubernetesPrograms, renderPrograms } from "../test/support/programs";
 import { lineOf, Sandbox } from "../test/support/sandbox";
 
@@ -29,17 +30,27 @@ if (rootFiles.length === 0) {
   process.exit(2);
 }
 const charts = new Map(values.chart.map((entry) => entry.split("=") as [string, string]));
+const roots = rootFiles.flatMap((file) => documentsIn(readFileSync(file, "utf8")));
+const ofArgo = roots.find(({ kind }) => kind === "Application");
 const plane = await startControlPlane(await kubernetesPrograms());
 try {
-  const box = await Sandbox.create(plane, { ...(await renderPrograms()), flux: await fluxProgram() });
+  const box = await Sandbox.create(
+    plane,
+    { ...(await renderPrograms()), flux: await fluxProgram() },
+    ofArgo?.metadata.namespace,
+  );
   cpSync(folder, box.cwd, { recursive: true, filter: (path) => !path.endsWith("/.git") });
+  // Argo CD can read only the local origin, so that takes the place of the repository's address.
+  const local = (text: string) => (ofArgo && values.remote ? text.replaceAll(values.remote, originOf(box)) : text);
+  for (const [name, text] of Object.entries(contentsOf(box.cwd)))
+    if (local(text) !== text) box.write(name, Buffer.from(local(text), "latin1"));
   await initRepository(box, values.remote);
   await commit(box);
   await Promise.all([installFlux(box), installArgo(box)]);
-  await deployAll(
-    box,
-    rootFiles.flatMap((file) => documentsIn(readFileSync(file, "utf8"))),
-  );
+  if (ofArgo) await Promise.all([startArgo(box, { isAlone: true }), publish(box)]);
+  await deployAll(box, JSON.parse(local(JSON.stringify(roots))));
+  // Automation would undo the hand edits.
+  await box.close();
 
   const inSync = await summarize(box, "In sync");
   for (const edit of values.edit) await box.kubectl(edit);
@@ -71,7 +82,11 @@ async function deployAll(box: Sandbox, roots: any[]): Promise<void> {
     if (seen.has(id)) continue;
     seen.add(id);
     try {
-      if (object.kind === "Application") queue.push(...(await sync(box, object, { prepare })));
+      if (object.kind === "Application") {
+        for (const { group, version, kind, ...metadata } of (await refresh(box, object)).status.resources ?? [])
+          await prepare({ apiVersion: [group, version].filter(Boolean).join("/"), kind, metadata });
+        queue.push(...(await sync(box, object)));
+      }
       if (object.kind === "Kustomization")
         queue.push(...(await reconcile(box, object, { prepare, root: artifactOf(box, object, queue) })));
       const chart = object.kind === "HelmRelease" && charts.get(chartNameOf(object, queue));

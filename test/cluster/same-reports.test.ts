@@ -1,6 +1,5 @@
 // The command line and the language server, over the same repositories.
 import { expect } from "vitest";
-import { application, deploy, installArgo, sync } from "../controllers/argocd";
 import { bootstrap, installFlux, kustomization, reconcileAll } from "../controllers/flux";
 import { commit, initRepository } from "../controllers/replay";
 import { deployChart, VALUES_AS_CONFIG_MAP, writeChart } from "../support/charts";
@@ -141,19 +140,6 @@ fluxTest("Flux: an overwrite and a prune, below a root", async ({ box, startLsp 
   box.write("gitops/app/old.yaml", "");
   const { findings } = await expectSameReports(box, await startLsp());
   expect(findings.map(({ code }) => code)).toEqual(["overwrite", "prune"]);
-});
-
-renderTest("Argo CD: an app of apps with an override", async ({ box, startLsp }) => {
-  await Promise.all([installArgo(box), initRepository(box)]);
-  box.write("gitops/web/web.yaml", deployment());
-  box.write("gitops/web/kustomization.yaml", { resources: ["web.yaml"] });
-  const web = application(box, "web", { path: "gitops/web", kustomize: { replicas: [{ name: "web", count: 3 }] } });
-  box.write("gitops/apps/web.yaml", web);
-  await deploy(box, application(box, "root", { path: "gitops/apps" }));
-  await sync(box, web);
-  await box.kubectl("scale deployment/web --replicas=8");
-  const { brief } = await expectSameReports(box, await startLsp());
-  expect(brief).toEqual(["overwrite .spec.replicas kubectl"]);
 });
 
 fluxTest(

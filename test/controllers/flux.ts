@@ -1,16 +1,18 @@
 import { join } from "node:path";
 import { writeFiles } from "../support/process";
 import type { Sandbox } from "../support/sandbox";
+import { artifactOf, SOURCE_API } from "./flux-artifact";
+import { chartFromGit, uninstall, upgradeRelease } from "./flux-helm";
 import {
   absorb,
   checkout,
+  dataOf,
   documentsIn,
   forceApply,
   groupOf,
   isNamespaced,
   remoteOf,
   runIn,
-  setEntries,
   type Hooks,
 } from "./replay";
 
@@ -45,7 +47,7 @@ export function kustomization(name: string, namespace: string, spec: object): an
 export async function bootstrap(box: Sandbox, spec: object, name = "root"): Promise<any> {
   const source = { interval: "1m", url: remoteOf(box), ref: { branch: "main" } };
   await box.apply(
-    { apiVersion: "source.toolkit.fluxcd.io/v1", kind: "GitRepository", metadata: { name: "deploy" }, spec: source },
+    { apiVersion: SOURCE_API, kind: "GitRepository", metadata: { name: "deploy" }, spec: source },
     "flux",
   );
   const root = kustomization(name, box.namespace, spec);
@@ -59,7 +61,7 @@ export async function reconcileAll(box: Sandbox, root: any): Promise<void> {
   for (const object of await reconcile(box, root)) {
     if (object.kind === "Kustomization" && object.metadata.name !== root.metadata.name) await reconcileAll(box, object);
     if (object.kind === "HelmRelease" && object.spec.chart?.spec.sourceRef.kind === "GitRepository")
-      await upgradeRelease(box, object, object.spec.chart.spec.chart);
+      await upgradeRelease(box, object, await chartFromGit(box, object));
   }
 }
 
@@ -76,29 +78,29 @@ export async function fluxBuild(box: Sandbox, owner: any, root = checkout(box)):
   return documentsIn(await runIn(box, "flux", ["build", "kustomization", name, ...flags, "--dry-run"], { cwd: root }));
 }
 
-export async function dataOf(box: Sandbox, { kind, name }: any, namespace: string): Promise<Record<string, string>> {
-  const { data = {} } = (await box.live({ apiVersion: "v1", kind, metadata: { name, namespace } })) ?? {};
-  const decode = (text: any) => (kind === "Secret" ? Buffer.from(text, "base64").toString() : text);
-  return Object.fromEntries(Object.entries(data).map(([key, text]) => [key, decode(text)]));
-}
-
 const policyOf = (object: any, key: string) =>
   ({ ...object?.metadata.labels, ...object?.metadata.annotations })[
     `kustomize.toolkit.fluxcd.io/${key}`
   ]?.toLowerCase();
 const isIgnored = (object: any) => policyOf(object, "ssa") === "ignore" || policyOf(object, "reconcile") === "disabled";
 
+/** The last-applied annotation goes with kubectl's entry. */
+const isTakenOver = ({ manager, operation }: any) =>
+  manager.startsWith("kubectl") || (operation === "Update" && ["before-first-apply", MANAGER].includes(manager));
+
 /** One run of kustomize-controller on the live Kustomization. It gives the objects that were built. */
 export async function reconcile(box: Sandbox, named: any, hooks: Hooks & { root?: string } = {}): Promise<any[]> {
   const { apiVersion, kind, metadata, spec, status } = await box.live(named);
   const { name, namespace } = metadata;
+  if (spec.suspend) return [];
+  const root = hooks.root ?? (await artifactOf(box, spec.sourceRef.name, spec.sourceRef.namespace ?? namespace));
   const { substituteFrom = [], substitute } = spec.postBuild ?? {};
   const referenced = await Promise.all(substituteFrom.map((entry: any) => dataOf(box, entry, namespace)));
   const postBuild = spec.postBuild && { substitute: Object.assign({}, ...referenced, substitute) };
   const built = await fluxBuild(
     box,
     { apiVersion, kind, metadata: { name, namespace }, spec: { ...spec, postBuild } },
-    hooks.root,
+    root,
   );
   const comesFirst = (object: any) => Number(["Namespace", "CustomResourceDefinition"].includes(object.kind));
   const entries: any[] = [];
@@ -110,12 +112,7 @@ export async function reconcile(box: Sandbox, named: any, hooks: Hooks & { root?
     const live = await box.live(object);
     if (isIgnored(object) || isIgnored(live) || (live && policyOf(object, "ssa") === "ifnotpresent")) continue;
     if (live && ![object, live].some((one) => policyOf(one, "ssa") === "merge"))
-      await absorb(
-        box,
-        live,
-        MANAGER,
-        ({ manager }) => manager.startsWith("kubectl") || manager === "before-first-apply",
-      );
+      await absorb(box, live, MANAGER, isTakenOver);
     const sent = await normalized(box, object);
     if (live && (spec.force || [object, live].some((one) => policyOf(one, "force") === "enabled"))) {
       const url = `${await box.urlOf(sent)}?fieldManager=${MANAGER}&force=true&dryRun=All`;
@@ -156,13 +153,6 @@ async function remove(box: Sandbox, live: any): Promise<void> {
   await box.api.must("DELETE", await box.urlOf(live));
 }
 
-async function uninstall(box: Sandbox, { status }: any): Promise<void> {
-  const [last] = status?.history ?? [];
-  if (!last) return;
-  await runIn(box, "helm", ["uninstall", last.name, `--namespace=${last.namespace}`, "--no-hooks"]);
-  await box.kubectl(`delete secrets -n ${status.storageNamespace} -l owner=helm,name=${last.name}`);
-}
-
 /** The object after a trip through its Go type, which `kubectl set --local` makes for workloads and Services. */
 async function normalized(box: Sandbox, built: any): Promise<any> {
   const { kind, spec, stringData = {}, data = {} } = built;
@@ -198,95 +188,4 @@ async function normalized(box: Sandbox, built: any): Promise<any> {
     container.env = env?.length ? env : undefined;
   }
   return { ...typed, status: undefined };
-}
-
-/** What helm-controller does with the live HelmRelease. The real Helm upgrades, and its entries then take the controller's name. */
-export async function upgradeRelease(box: Sandbox, named: any, chart: string, hooks: Hooks = {}): Promise<void> {
-  const { metadata, spec } = await box.live(named);
-  const namespace = spec.targetNamespace ?? metadata.namespace;
-  const release = spec.releaseName ?? [spec.targetNamespace, metadata.name].filter(Boolean).join("-");
-  const folder = join(box.home, `release-${namespace}-${release}`);
-  const pairs = {
-    ...spec.commonMetadata?.labels,
-    "helm.toolkit.fluxcd.io/name": metadata.name,
-    "helm.toolkit.fluxcd.io/namespace": metadata.namespace,
-  };
-  const values: string[] = [];
-  const settings: string[] = [];
-  for (const entry of spec.valuesFrom ?? []) {
-    const text = (await dataOf(box, entry, metadata.namespace))[entry.valuesKey ?? "values.yaml"];
-    if (entry.targetPath) settings.push(`--set=${entry.targetPath}=${text}`);
-    else values.push(text ?? "");
-  }
-  values.push(JSON.stringify(spec.values ?? {}));
-  const command = { command: "sh", args: ["-c", `cat > ${folder}/all.yaml && kustomize build ${folder}`] };
-  writeFiles(folder, {
-    "kustomization.yaml": JSON.stringify({
-      resources: ["all.yaml"],
-      labels: [{ pairs }],
-      ...spec.postRenderers?.[0].kustomize,
-    }),
-    "plugins/flux/plugin.yaml": JSON.stringify({
-      apiVersion: "v1",
-      type: "postrenderer/v1",
-      name: "flux",
-      version: "1.0.0",
-      runtime: "subprocess",
-      runtimeConfig: { platformCommand: [command] },
-    }),
-    ...Object.fromEntries(values.map((text, index) => [`values-${index}.yaml`, text])),
-  });
-  const env = { ...box.env, HELM_PLUGINS: join(folder, "plugins"), HELM_NAMESPACE: namespace };
-  const helm = (...args: string[]) => runIn(box, "helm", args, { env });
-  const given = [release, chart, ...values.map((_, index) => `--values=${folder}/values-${index}.yaml`), ...settings];
-  if (hooks.prepare) {
-    const rows = (await box.kubectl("api-resources --no-headers"))
-      .trim()
-      .split("\n")
-      .map((row) => row.split(/ +/));
-    const served = rows.map((row) => `--api-versions=${row.at(-3)}/${row.at(-1)}`);
-    for (const object of documentsIn(await helm("template", ...given, ...served))) await hooks.prepare(object);
-  }
-  const rename = async (from: string, to: string) => {
-    for (const object of documentsIn(await helm("get", "manifest", release).catch(() => ""))) {
-      const live = await box.live({ ...object, metadata: { namespace, ...object.metadata } });
-      const entries = live?.metadata.managedFields.map((entry: any) =>
-        entry.manager === from ? { ...entry, manager: to } : entry,
-      );
-      if (entries) await setEntries(box, live, entries);
-    }
-  };
-  await rename("helm-controller", "helm");
-  await helm(
-    "upgrade",
-    "--install",
-    ...given,
-    "--post-renderer=flux",
-    "--no-hooks",
-    "--reset-values",
-    "--server-side=true",
-    "--force-conflicts",
-  );
-  await rename("helm", "helm-controller");
-  const deployed = JSON.parse(await helm("get", "metadata", release, "--output=json"));
-  const times = { firstDeployed: deployed.deployedAt, lastDeployed: deployed.deployedAt };
-  const digests = { digest: "sha256:0", configDigest: "sha256:0" };
-  const ofChart = { chartName: deployed.chart, chartVersion: deployed.version };
-  const history = [
-    { name: release, namespace, version: deployed.revision, status: "deployed", ...ofChart, ...times, ...digests },
-  ];
-  const storageNamespace = spec.storageNamespace ?? metadata.namespace;
-  await box.patch(named, "helm-controller", { status: { storageNamespace, history } }, "status");
-  if (namespace === storageNamespace) return;
-  // Helm's command line keeps its record beside the release, and Flux keeps it beside the HelmRelease.
-  const { items } = JSON.parse(await box.kubectl(`get secrets -n ${namespace} -l owner=helm,name=${release} -o json`));
-  for (const {
-    metadata: { name, labels },
-    ...record
-  } of items)
-    await forceApply(
-      box,
-      { ...record, metadata: { name, labels, namespace: spec.storageNamespace ?? metadata.namespace } },
-      "helm-controller",
-    );
 }

@@ -1,4 +1,4 @@
-// No controller of Flux or Argo CD can run without a kubelet, so their writes are replayed by their documented rules.
+// The controllers of Flux are not to be had as programs, so their writes are replayed by the rules in their source code.
 // Nothing here uses Fieldwise's own code: the real flux, kustomize, helm and kubectl build the objects.
 import { cpSync } from "node:fs";
 import { parseAllDocuments } from "yaml";
@@ -26,7 +26,7 @@ export function runIn(box: Sandbox, program: string, args: string[], options = {
 /** A controller works on its own checkout, and `flux build` writes into the folder that it builds. */
 export function checkout(box: Sandbox): string {
   const copy = temporaryFolder(box.home);
-  cpSync(box.cwd, copy, { recursive: true, filter: (path) => !path.endsWith("/.git") });
+  cpSync(box.cwd, copy, { recursive: true, verbatimSymlinks: true, filter: (path) => !path.endsWith("/.git") });
   return copy;
 }
 
@@ -34,9 +34,15 @@ export function remoteOf(box: Sandbox): string {
   return `https://git.example.com/${box.namespace}/deploy.git`;
 }
 
+/** The repository that Argo CD reads. */
+export function originOf(box: Sandbox): string {
+  return `file://${box.home}/origin.git`;
+}
+
 export async function initRepository(box: Sandbox, remote = remoteOf(box)): Promise<void> {
   await runIn(box, "git", ["init", "--quiet", "--initial-branch=main"]);
   await runIn(box, "git", ["remote", "add", "origin", remote]);
+  await runIn(box, "git", ["remote", "add", "argocd", originOf(box)]);
 }
 
 export async function commit(box: Sandbox): Promise<void> {
@@ -95,4 +101,10 @@ export function forceApply(box: Sandbox, object: any, manager: string): Promise<
 export interface Hooks {
   /** Called before an object is written, to make its kind and its namespace exist. */
   prepare?(object: any): Promise<void>;
+}
+
+export async function dataOf(box: Sandbox, { kind, name }: any, namespace: string): Promise<Record<string, string>> {
+  const { data = {} } = (await box.live({ apiVersion: "v1", kind, metadata: { name, namespace } })) ?? {};
+  const decode = (text: any) => (kind === "Secret" ? Buffer.from(text, "base64").toString() : text);
+  return Object.fromEntries(Object.entries(data).map(([key, text]) => [key, decode(text)]));
 }

@@ -83,7 +83,13 @@ async function byFlux(box: Sandbox): Promise<Deployed> {
     metadata: { name: "charted", namespace },
     spec: {
       interval: "10m",
-      chart: { spec: { chart: "./shop/chart", sourceRef: { kind: "GitRepository", name: "deploy" } } },
+      chart: {
+        spec: {
+          chart: "./shop/chart",
+          reconcileStrategy: "Revision",
+          sourceRef: { kind: "GitRepository", name: "deploy" },
+        },
+      },
       values: { tier: "v1" },
     },
   });

@@ -7,7 +7,7 @@ import { bootstrap, installFlux, kustomization } from "../controllers/flux";
 import { commit, initRepository, runIn } from "../controllers/replay";
 import { deployedRepository } from "../controllers/repositories";
 import { deployChart, template, VALUES_AS_CONFIG_MAP, writeChart } from "../support/charts";
-import { fluxTest, renderTest as test } from "../support/fixtures";
+import { argoTest, fluxTest, renderTest as test } from "../support/fixtures";
 import { configMap, deployment } from "../support/objects";
 import type { Sandbox } from "../support/sandbox";
 
@@ -223,28 +223,29 @@ fluxTest("a deleted file counts for the sources that need it, although they no l
   expect(gapsOf(await box.check("--since HEAD"))).toEqual([`build: the Flux Kustomization ${box.namespace}/app`]);
 });
 
-test("Applications that deploy copies of themselves end at the stated limit, and Apply leaves hooks out", async ({
-  box,
-}) => {
-  await Promise.all([installArgo(box), initRepository(box)]);
-  box.write("gate/web/settings.yaml", configMap({ a: "1" }));
-  const web = application(box, "web", { path: "gate/web" });
-  await deploy(box, web);
-  const hook = configMap({}, "before", { annotations: { "argocd.argoproj.io/hook": "PreSync" } });
-  box.write("gate/web/hook.yaml", hook);
-  box.write("gate/web/settings.yaml", configMap({ a: "2" }));
-  expect((await box.fieldwise("apply gate/web --field-manager auto --yes")).code).toBe(0);
-  expect([(await box.live(configMap({}))).data, await box.live(hook)]).toEqual([{ a: "2" }, undefined]);
+argoTest(
+  "Applications that deploy copies of themselves end at the stated limit, and Apply leaves hooks out",
+  async ({ box }) => {
+    await Promise.all([installArgo(box), initRepository(box)]);
+    box.write("gate/web/settings.yaml", configMap({ a: "1" }));
+    const web = application(box, "web", { path: "gate/web" });
+    await deploy(box, web);
+    const hook = configMap({}, "before", { annotations: { "argocd.argoproj.io/hook": "PreSync" } });
+    box.write("gate/web/hook.yaml", hook);
+    box.write("gate/web/settings.yaml", configMap({ a: "2" }));
+    expect((await box.fieldwise("apply gate/web --field-manager auto --yes")).code).toBe(0);
+    expect([(await box.live(configMap({}))).data, await box.live(hook)]).toEqual([{ a: "2" }, undefined]);
 
-  writeChart(
-    box,
-    {},
-    { "next.yaml": JSON.stringify(application(box, "{{ .Release.Name }}x", { path: "gate/loop" })) },
-    "gate/loop",
-  );
-  await box.apply(application(box, "loop", { path: "gate/loop" }), "argocd-server");
-  expect(gapsOf(await box.check([]))).toEqual(["limit: the definitions that are generated further down"]);
-});
+    writeChart(
+      box,
+      {},
+      { "next.yaml": JSON.stringify(application(box, "{{ .Release.Name }}x", { path: "gate/loop" })) },
+      "gate/loop",
+    );
+    await box.apply(application(box, "loop", { path: "gate/loop" }), "argocd-server");
+    expect(gapsOf(await box.check([]))).toEqual(["limit: the definitions that are generated further down"]);
+  },
+);
 
 test("an input goes only to the context that it is declared for", async ({ box }) => {
   const dev = `${box.namespace}-dev`;
@@ -307,7 +308,7 @@ test("a scan finds hotfixes by kubectl apply, and an edit to a ConfigMap of one 
   ).toEqual(names.toSorted().map((name) => `${name} hand-edit .data.a`));
 });
 
-test("a checkout with CRLF is no change to a chart that a controller renders", async ({ box }) => {
+argoTest("a checkout with CRLF is no change to a chart that a controller renders", async ({ box }) => {
   await Promise.all([installArgo(box), initRepository(box)]);
   const body = 'data: { file: {{ .Files.Get "app.conf" | quote }} }';
   writeChart(box, {}, { "map.yaml": template("ConfigMap", "settings", body) }, "gate/chart");

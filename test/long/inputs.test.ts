@@ -3,11 +3,8 @@ import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join, relative } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { ClusterError } from "../../server/src/cluster/failure";
-import { noCluster } from "../../server/src/cluster/reader";
 import { objectsOf } from "../../server/src/manifest/manifest-file";
 import { ARGO_APPLICATION } from "../../server/src/sources/gitops/argocd/application";
-import { Catalog } from "../../server/src/sources/gitops/catalog";
 import { liveDefinition } from "../../server/src/sources/gitops/definition";
 import { FLUX_HELM_RELEASE } from "../../server/src/sources/gitops/flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../../server/src/sources/gitops/flux/kustomization";
@@ -18,13 +15,12 @@ import { sendLogTo } from "../../server/src/system/log";
 import { application, installArgo } from "../controllers/argocd";
 import { bootstrap, installFlux, kustomization } from "../controllers/flux";
 import { commit, initRepository, runIn } from "../controllers/replay";
+import { catalogOf, OFFLINE } from "../support/catalog";
 import { mustHelm, template } from "../support/charts";
 import { fluxTest as test } from "../support/fixtures";
 import { configMap } from "../support/objects";
 import { freePort } from "../support/process";
 import type { Sandbox } from "../support/sandbox";
-
-const OFFLINE = noCluster(new ClusterError("no-cluster", "None."));
 
 function link(box: Sandbox, name: string, target: string): void {
   const path = join(box.cwd, name);
@@ -152,7 +148,7 @@ async function controlled(box: Sandbox, disk: Files, object: any): Promise<Sourc
   const controller = [FLUX_KUSTOMIZATION, FLUX_HELM_RELEASE, ARGO_APPLICATION].find(({ title }) =>
     title.endsWith(object.kind),
   )!;
-  const catalog = new Catalog({ root: box.cwd, disk, remotes: [] });
+  const catalog = catalogOf(box.cwd, disk);
   return (await controller.resolve(liveDefinition(object), catalog, OFFLINE)).source as Source;
 }
 

@@ -3,7 +3,7 @@ import { describe, expect, inject } from "vitest";
 import { application, deploy, installArgo, sync } from "../controllers/argocd";
 import { initRepository, runIn } from "../controllers/replay";
 import { install } from "../support/docs";
-import { fluxTest, renderTest, test } from "../support/fixtures";
+import { argoTest, fluxTest, renderTest, test } from "../support/fixtures";
 import { pasteRemedies, scanOf } from "../support/inventory";
 import { configMap, deployment, IMAGE, imageOf, widgets } from "../support/objects";
 import { leaksIn, PLANTED } from "../support/planted";
@@ -108,7 +108,7 @@ describe("hand edits", () => {
     expect((await scanOf(box, TYPES)).brief).toEqual([]);
   });
 
-  renderTest.for([[[]], [["ServerSideApply=true"]]])(
+  argoTest.for([[[]], [["ServerSideApply=true"]]])(
     "are found on what Argo CD deploys with the options %j, whose sync undoes them after the advised command",
     async ([syncOptions], { box }) => {
       await Promise.all([installArgo(box), initRepository(box)]);

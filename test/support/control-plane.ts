@@ -22,8 +22,8 @@ export interface ClusterInfo {
 export interface ControlPlane extends ClusterInfo {
   /** `meanwhile` runs while the server is down. */
   restartApiServer(meanwhile?: () => Promise<unknown>): Promise<void>;
-  /** From then on, the built-in controllers write too. An autoscaler acts every second. */
-  startControllers(controllerManager: string): void;
+  /** From then on, the built-in controllers write too. An autoscaler acts every second. `chosen` names only some. */
+  startControllers(controllerManager: string, chosen?: string): void;
   stop(): Promise<void>;
 }
 
@@ -50,9 +50,11 @@ export async function startControlPlane(
   );
 
   const children = new Set<ChildProcess>();
+  // Go programs then spend memory, of which there is more, in place of processor time.
+  const env = { ...process.env, GOGC: "300" };
   const launch = (program: string, args: string[]) => {
     const log = openSync(join(folder, `${parse(program).name}.log`), "a");
-    const child = spawn(program, args, { cwd: folder, stdio: ["ignore", log, log] });
+    const child = spawn(program, args, { cwd: folder, env, stdio: ["ignore", log, log] });
     children.add(child.once("exit", () => children.delete(child)));
     return child;
   };
@@ -112,12 +114,15 @@ export async function startControlPlane(
       await meanwhile?.();
       apiServer = await startApiServer();
     },
-    startControllers(controllerManager) {
+    startControllers(controllerManager, chosen = "*") {
       writeFileSync(join(folder, "controllers.kubeconfig"), kubeconfigFor(info, "default"));
       launch(controllerManager, [
         "--kubeconfig=controllers.kubeconfig",
         "--secure-port=0",
         "--leader-elect=false",
+        `--controllers=${chosen}`,
+        "--kube-api-qps=200",
+        "--kube-api-burst=400",
         "--use-service-account-credentials",
         "--service-account-private-key-file=sa.key",
         `--root-ca-file=${info.certificate}`,

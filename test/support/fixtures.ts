@@ -14,7 +14,11 @@ interface Fixtures {
 
 const extended = base.extend<Fixtures>({
   // eslint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern
-  box: async ({}, use) => use(await Sandbox.create(cluster!, inject("render"))),
+  box: async ({}, use) => {
+    const box = await Sandbox.create(cluster!, inject("render"));
+    await use(box);
+    await box.close();
+  },
   proxy: async ({ box }, use) => {
     const proxy = await FaultProxy.start(box.info);
     box.configure({ server: proxy.url });
@@ -31,4 +35,5 @@ const extended = base.extend<Fixtures>({
 /** A test with a namespace of its own on the real API server. */
 export const test = extended.skipIf(!cluster) as typeof extended;
 export const fluxTest = extended.skipIf(!inject("render")?.flux) as typeof extended;
+export const argoTest = extended.skipIf(!inject("hasArgo")) as typeof extended;
 export const renderTest = extended.skipIf(!inject("render")) as typeof extended;

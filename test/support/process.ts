@@ -55,8 +55,8 @@ export async function freePort(): Promise<number> {
 }
 
 /** Tries until the action stops throwing. The limit only ends a test that would hang. */
-export async function eventually<T>(action: () => T | Promise<T>, limitMs = 30_000): Promise<T> {
-  for (const deadline = Date.now() + limitMs; ; await sleep(50)) {
+export async function eventually<T>(action: () => T | Promise<T>, limitMs = 30_000, pauseMs = 50): Promise<T> {
+  for (const deadline = Date.now() + limitMs; ; await sleep(pauseMs)) {
     try {
       return await action();
     } catch (error) {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { mustRun } from "./process";
+import { mustRun, run } from "./process";
 
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "fieldwise");
 const KUBERNETES = process.env.K8S_VERSION ?? "1.34.3";
@@ -161,10 +161,16 @@ export async function fluxProgram(): Promise<string> {
   return program;
 }
 
-/** The whole of Argo CD is one program. */
+/** The whole of Argo CD is one program. Beside it are the Redis and the Helm that it uses. */
 export async function argoProgram(): Promise<string> {
-  const prefix = await fromCondaForge(`argocd-${ARGO_CD}`, [`argocd-cli=${ARGO_CD}`]);
+  const prefix = await fromCondaForge(`argocd-${ARGO_CD}-redis`, [
+    `argocd-cli=${ARGO_CD}`,
+    "redis-server",
+    "kubernetes-helm=3",
+  ]);
   if (!prefix) throw new Unavailable("Argo CD could not be installed from conda-forge. Install micromamba.");
+  if ((await run("unshare", ["--map-root-user", "--net", "ip", "link", "set", "lo", "up"])).code !== 0)
+    throw new Unavailable("Argo CD runs in a network namespace. That needs Linux with unshare, and ip from iproute2.");
   return join(prefix, "bin", "argocd");
 }
 

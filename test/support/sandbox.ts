@@ -16,6 +16,7 @@ export class Sandbox {
   readonly home: string;
   readonly env: NodeJS.ProcessEnv;
   readonly kubeconfig: string;
+  private readonly cleanUps: (() => Promise<void>)[] = [];
 
   private constructor(
     readonly info: ClusterInfo,
@@ -44,6 +45,20 @@ export class Sandbox {
 
   configure(options?: Parameters<typeof kubeconfigFor>[2]): void {
     writeFiles(this.home, { kubeconfig: kubeconfigFor(this.info, this.namespace, options) });
+  }
+
+  /** A kubeconfig for a controller, which no proxy and no change of user affects. */
+  directKubeconfig(): string {
+    writeFiles(this.home, { "direct.kubeconfig": kubeconfigFor(this.info, this.namespace) });
+    return join(this.home, "direct.kubeconfig");
+  }
+
+  onClose(cleanUp: () => Promise<void>): void {
+    this.cleanUps.push(cleanUp);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.cleanUps.splice(0).map((cleanUp) => cleanUp()));
   }
 
   /** Writes text as it is, and objects as YAML documents. */

@@ -1,6 +1,7 @@
 import type { TestProject } from "vitest/node";
 import { startControlPlane, type ClusterInfo } from "./control-plane";
 import {
+  argoProgram,
   browserEditorPrograms,
   fluxProgram,
   helm3Program,
@@ -16,6 +17,7 @@ declare module "vitest" {
     cluster: ClusterInfo | undefined;
     render: RenderPrograms | undefined;
     editor: BrowserEditor | undefined;
+    hasArgo: boolean;
   }
 }
 
@@ -25,6 +27,8 @@ export default async function setUp(project: TestProject) {
   const render = programs && (await orSkip(`the ${project.name} tests of Kustomize and Helm`, renderPrograms()));
   const helm3 = render && (await orSkip(`the ${project.name} tests of Helm 3`, helm3Program()));
   const flux = render && (await orSkip(`the ${project.name} tests of Flux`, fluxProgram()));
+  const argo = render && project.name === "long" && (await orSkip("the tests of Argo CD", argoProgram()));
+  project.provide("hasArgo", Boolean(argo));
   // A sandbox builds its PATH in this order, so Helm 3 comes last and `helm` stays Helm 4.
   project.provide("render", render && { ...render, ...(helm3 && { helm3 }), ...(flux && { flux }) });
   project.provide(

@@ -3,17 +3,20 @@ import { withValue } from "../base/json-edits";
 import type { ObjectRef } from "../cluster/reader";
 import { credentialFields } from "../fields/credentials";
 import { identityOfRef } from "../fields/identity";
+import type { Owner } from "../fields/managed-fields";
 import { typeOfKey } from "../fields/merge-type";
 import { pathTo } from "../fields/typed-value";
 import type { ApplyContext, Surroundings } from "../findings/apply-context";
+import { dataLossFindings } from "../findings/codes/data-loss";
 import { deployerRefusals, namespaceMismatch, namingFinding } from "../findings/codes/invalid";
 import { withheldFindings } from "../findings/codes/not-applied";
 import { lookupFailed, STILL_LOOKING_UP } from "../findings/codes/unknown";
 import { consolidate, type Verdict } from "../findings/finding";
 import { predictedFindings, verdictOf } from "../findings/registry";
 import { namedManager } from "../managers/applier";
+import { isSecondName } from "../managers/deployer";
 import { predictClientSide } from "../predict/client-side/client-side";
-import { withoutEffect, type ApplyTarget, type Prediction } from "../predict/prediction";
+import { withoutEffect, type ApplyTarget, type Clash, type Prediction } from "../predict/prediction";
 import { predictServerSide } from "../predict/server-side/server-side";
 import type { Admission } from "./admission";
 import { hookOf, type Analysis, type AnalysisRequest } from "./analysis";
@@ -25,7 +28,11 @@ import { withValidation } from "./validation";
 export function analyze(request: AnalysisRequest): Analysis {
   const isReplaced = request.facts?.kind === "known" && request.facts.live && hookOf(request)?.isRecreated;
   // The server cannot be asked about a new hook while the old one is still there.
-  if (isReplaced) return analyze({ ...request, facts: { ...request.facts, live: undefined }, dependsOnInput: true });
+  if (isReplaced) {
+    const anew = analyze({ ...request, facts: { ...request.facts, live: undefined }, dependsOnInput: true });
+    const fate = `This ${anew.identity.kind} is a hook, which the deploy deletes and creates again.`;
+    return { ...anew, findings: [...dataLossFindings(anew.identity, request.facts.live, fate), ...anew.findings] };
+  }
   const { object, facts, options, source } = request;
   const { apiVersion, kind, name } = request.identity;
   const identity = { apiVersion, kind, name, namespace: (facts?.ref ?? request.identity).namespace };
@@ -99,6 +106,8 @@ export function prepareApply(
     remarks,
     obstacle: prepared.obstacle,
     withheld: prepared.withheld,
+    unsent: prepared.unsent ?? [],
+    isUnnoticed: prepared.isUnnoticed,
     deployer: source.deployer,
     refusals: [...source.deployer.refusalsOf(object.value, options), ...refusals],
   };
@@ -106,8 +115,17 @@ export function prepareApply(
 
 function predict({ manifest, target, applier }: ApplyContext): Prediction {
   if (target.isLeftAlone) return withoutEffect(target);
-  if (applier.mode !== "client-side") return predictServerSide(manifest, target, applier.manager);
-  return predictClientSide(manifest, target, applier.manager);
+  const { mode, manager } = applier;
+  const prediction = (mode === "client-side" ? predictClientSide : predictServerSide)(manifest, target, manager);
+  const isOwn = (owner: Owner): boolean => isSecondName(owner.manager, manager);
+  if (prediction.kind !== "merged" || !target.owners.some(isOwn)) return prediction;
+  const ofOthers = (clashes: readonly Clash[]): Clash[] =>
+    clashes
+      .map(({ path, owners }) => ({ path, owners: owners.filter((one) => !isOwn(one)) }))
+      .filter(({ owners }) => owners.length > 0);
+  const { clashes, wiped = [], removals } = prediction;
+  const ownLosses = wiped.filter(({ owners }) => owners.every(isOwn)).map(({ path }) => path);
+  return { ...prediction, clashes: ofOthers(clashes), wiped: ofOthers(wiped), removals: [...removals, ...ownLosses] };
 }
 
 /** Where a refusal makes the deployer delete the object, what counts is whether the server takes it as a new one. */

@@ -1,25 +1,26 @@
 import { ignoring } from "../base/errors";
 import { groupBy } from "../base/groups";
-import type { JsonObject } from "../base/json";
-import { cached } from "../base/memo";
+import { equal, type JsonObject } from "../base/json";
+import { cached, perObject } from "../base/memo";
 import { identityKey, qualifiedName, typeOf } from "../fields/identity";
 import type { ApplyContext, CommittedObject } from "../findings/apply-context";
 import { DRIFT, unrivalledChanges } from "../findings/codes/drift";
+import { notApplied } from "../findings/codes/not-applied";
 import { objectValuesOf, readManifest } from "../manifest/manifest-file";
 import { RepositoryHistory } from "../repository/history";
 import { SourceError } from "../sources/program";
 import type { Input } from "../sources/source";
 import { readChanged, type Changes } from "../sources/source-file";
 import { DISK } from "../system/files";
-import { hasApply, outcomeOf, type Analysis, type ApplyAnalysis } from "./analysis";
-import type { Checked } from "./check";
+import { applyOf, hasApply, outcomeOf, type Analysis, type ApplyAnalysis } from "./analysis";
+import { withFinding, type Checked } from "./check";
 
 /** For each object that the deploy changes without a conflict, by its key: what git says that it was when last deployed. */
 export async function recallCommitted(
   checked: readonly Checked[],
   history: RepositoryHistory,
 ): Promise<Map<string, CommittedObject>> {
-  const changing = checked.filter(({ analysis, input }) => mayHaveDrifted(analysis) && !input.source.isShapedByFlags);
+  const changing = checked.filter(({ analysis, input }) => mayHaveDrifted(analysis) && !input.source.isUntoldByHistory);
   const recalled = Array.from(
     groupBy(changing, ({ input }) => input),
     ([input, items]) => {
@@ -42,6 +43,25 @@ export async function recallCommitted(
     },
   );
   return new Map((await Promise.all(recalled.flat())).flat());
+}
+
+/** An object that asks to be left alone gets a finding if the branch edits it, since that edit goes nowhere. */
+export function withUnsentEdits(checked: readonly Checked[], history: RepositoryHistory): Promise<Checked[]> {
+  const objectsAtBase = perObject(async (input: Input) => {
+    const base = await history.baseOf(input.source);
+    const files = history.filesOf(input.source, input);
+    return objectsWith(input, base === undefined ? undefined : await history.textsAt(input.source, files, base));
+  });
+  const marked = checked.map(async (item) => {
+    const { entry, input, analysis } = item;
+    const withheld = applyOf(analysis)?.withheld;
+    if (!withheld?.isDeclared || entry.type !== "object") return item;
+    const before = (await objectsAtBase(input))?.find((old) => isSameObject(old, entry.value));
+    // An edit of the labels or annotations alone may be the one that asks for it.
+    const isEdited = before && !equal({ ...before, metadata: null }, { ...entry.value, metadata: null });
+    return isEdited ? withFinding(item, notApplied(withheld.because)) : item;
+  });
+  return Promise.all(marked);
 }
 
 function mayHaveDrifted(analysis: Analysis | undefined): boolean {

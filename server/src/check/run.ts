@@ -2,7 +2,6 @@
 import { groupBy } from "../base/groups";
 import { once } from "../base/memo";
 import { count } from "../base/wording";
-import { isOptionalFailure } from "../cluster/failure";
 import type { ClusterReader } from "../cluster/reader";
 import type { ApplyOptions } from "../managers/applier";
 import { RepositoryHistory } from "../repository/history";
@@ -11,7 +10,6 @@ import { buildOf, type Build, type Source } from "../sources/source";
 import { inTurns, UNATTENDED, unlessCancelled, type Job } from "../system/jobs";
 import { log, logStep } from "../system/log";
 import { samePath } from "../system/paths";
-import { hasApply, soleFailureOf } from "./analysis";
 import {
   addAdmission,
   Checker,
@@ -22,10 +20,11 @@ import {
   type Item,
   type KeyedQuery,
 } from "./check";
-import { recallCommitted } from "./committed";
+import { recallCommitted, withUnsentEdits } from "./committed";
 import { findConsequences, type ConsequencesByKey } from "./deletions/consequences";
 import { doomedBy, prunedObjects, pruneQueries } from "./deletions/prune";
 import { mayAffectOthers, NOTHING_PROVIDED, type Provided } from "./dependencies";
+import { holdsOf, timeOfChanges, withHolds } from "./holds";
 import { needsNeighbours } from "./neighbours";
 import { lacksProvider, Providers } from "./providers";
 import type { LiveObjectResult } from "./report/result";
@@ -56,6 +55,8 @@ export interface CheckedDeploy extends Built {
   readonly checked: readonly Checked[];
   /** The objects that the deploy deletes. */
   readonly pruned: readonly LiveObjectResult[];
+  /** When its changes happen, if a controller decides that. */
+  readonly when?: string;
 }
 
 export interface FailedDeploy extends Deploy {
@@ -149,16 +150,11 @@ export async function checkItems(
 
 /** The step of a check that needs no I/O. An open file repeats it when the text or a live object changes. */
 export function judge(built: Built, factsFor: FactsFor): CheckedDeploy {
-  const { items, checker, provided } = built;
-  const checked = checker.check(items, factsFor, provided).filter(isWorthReporting);
-  return { ...built, checked, pruned: prunedObjects(built, checker.origin, factsFor) };
-}
-
-/** An object that the deployer does not send is told of only if it differs. To read it is an optional permission. */
-function isWorthReporting({ input, analysis }: Checked): boolean {
-  if (!input.isWithheld) return true;
-  const failure = soleFailureOf(analysis);
-  return failure ? !isOptionalFailure(failure) : hasApply(analysis) && analysis.findings.length > 0;
+  const { build, items, checker, provided } = built;
+  const holds = holdsOf(build, factsFor);
+  const checked = withHolds(checker.check(items, factsFor, provided), holds);
+  const pruned = prunedObjects(built, holds, checker.origin, factsFor);
+  return { ...built, checked, pruned, when: timeOfChanges(build, holds, checked, pruned) };
 }
 
 async function buildAll(
@@ -203,7 +199,8 @@ async function checkAll(
       const result = waiting.length + consequences.size > 0 ? judge({ ...one, consequences }, factsFor) : one;
       const wanted = result.checked.filter(({ input }) => file === undefined || samePath(input.path, file));
       const hasNews = history && one.checker.recall(await recallCommitted(wanted, history));
-      return hasNews ? judge(result, factsFor) : result;
+      const last = hasNews ? judge(result, factsFor) : result;
+      return history?.ref === undefined ? last : { ...last, checked: await withUnsentEdits(last.checked, history) };
     });
     return unlessCancelled(job, Promise.all(results));
   });

@@ -2,13 +2,13 @@
 import { groupBy } from "../base/groups";
 import { listOf, plainText } from "../base/wording";
 import { keyInContext, type ClusterReader } from "../cluster/reader";
-import { type Identity } from "../fields/identity";
+import { objectKey, type Identity } from "../fields/identity";
 import { duplicateFinding } from "../findings/codes/duplicate";
 import { toolOf } from "../managers/deployer";
 import type { Source } from "../sources/source";
 import { rootAround } from "../system/git";
 import { applyOf, type Analysis } from "./analysis";
-import { withFinding, type Checked, type Checker, type Item } from "./check";
+import { verdictOfItem, withFinding, type Checked, type Checker, type Item } from "./check";
 import type { LiveObjectResult } from "./report/result";
 
 interface Sender {
@@ -33,6 +33,13 @@ export function compareSenders<Result extends CheckedSender>(
 ): readonly Result[] {
   if (results.length + others.length < 2) return results;
   const keyIn = ({ reader }: Sender, identity: Identity): string => keyInContext(reader.origin, identity);
+  const deleted = new Set(
+    results.flatMap((sender) =>
+      sender.pruned.flatMap(({ verdict, identity }) => (verdict === "delete" ? objectKey(identity) : [])),
+    ),
+  );
+  const isEnding = ({ source }: Sender): boolean =>
+    source.definition !== undefined && deleted.has(objectKey(source.definition));
   const sent = [
     ...results.flatMap((sender) =>
       sender.checked.flatMap(({ analysis }) =>
@@ -47,8 +54,14 @@ export function compareSenders<Result extends CheckedSender>(
         .map((identity) => ({ key: keyIn(sender, identity), sender })),
     ),
   ];
-  const senders = groupBy(sent, ({ key }) => key);
+  const senders = groupBy(
+    sent.filter(({ sender }) => !isEnding(sender)),
+    ({ key }) => key,
+  );
   return results.map((result) => {
+    // A source whose definition is deleted goes on deploying only until then, so just its changes are of interest.
+    if (isEnding(result))
+      return { ...result, checked: result.checked.filter((item) => verdictOfItem(item) !== "unchanged") };
     const rivalsFor = (identity: Identity): string[] => {
       const sources = senders.get(keyIn(result, identity))?.map(({ sender }) => sender.source) ?? [];
       const rivals = sources.filter(({ deployId }) => deployId !== result.source.deployId);

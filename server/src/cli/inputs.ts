@@ -30,7 +30,7 @@ import type { Unchecked } from "../sources/unchecked";
 import { DISK, isFolder } from "../system/files";
 import { isGitRoot, rootAround } from "../system/git";
 import { coveredBy, isInside } from "../system/paths";
-import { openReader } from "./connection";
+import { contextFinder, openReader } from "./connection";
 import { optionsOf, type Flags } from "./flags";
 import { withProgress } from "./terminal";
 
@@ -60,8 +60,8 @@ export const NO_SOURCES =
 
 const FOR_OTHER_CLUSTER = `is for another cluster, as the live objects are another source's. To check it, declare it with its context in ${CONFIG_NAME}`;
 
-export function toolsOf({ fetchCharts }: Flags): Tools {
-  return { paths: {}, env: process.env, fetchCharts, howToFetch: "To fetch it, use --fetch-charts." };
+export function toolsOf({ fetchCharts, since }: Flags): Tools {
+  return { paths: {}, env: process.env, fetchCharts, since, howToFetch: "To fetch it, use --fetch-charts." };
 }
 
 /** With `isOnlyContext`, a source that states another context than the reader's is left out. */
@@ -159,10 +159,13 @@ function openIndex(folder: string, flags: Flags, clusters: Clusters, needsContro
 }
 
 async function checkRepository(flags: Flags, usual: ClusterReader, isOnlyContext: boolean): Promise<Inputs> {
+  const open = readersBeside(usual, flags, false);
   const clusters = {
     usual,
     namespace: optionsOf(flags).flags.namespace,
-    readerFor: readersBeside(usual, flags, isOnlyContext),
+    readerFor: (context: string) => (isOnlyContext && context !== usual.origin.context ? undefined : open(context)),
+    contextOf: contextFinder(flags, usual),
+    open,
   };
   const root = rootAround(process.cwd());
   requireNoMistake(readConfigs(DISK, [process.cwd()]), process.cwd());
@@ -179,14 +182,20 @@ async function checkRepository(flags: Flags, usual: ClusterReader, isOnlyContext
   return { ...now, atMergeBase };
 }
 
-async function checkFolder(folder: string, flags: Flags, clusters: Clusters, branch?: BranchChanges): Promise<Inputs> {
+async function checkFolder(
+  folder: string,
+  flags: Flags,
+  clusters: Clusters & { readonly open: Clusters["readerFor"] },
+  branch?: BranchChanges,
+): Promise<Inputs> {
   const { flags: chosen, mode, isForPublication } = optionsOf(flags);
   const { usual } = clusters;
   const deploysOf = ({ sources }: Discovery): Deploy[] =>
     sources.map(({ source, isPresumed }) => ({
       source,
       isPresumed,
-      reader: clusters.readerFor(source.stated?.context ?? usual.origin.context) ?? usual,
+      // A definition may deploy to a context that was not asked for.
+      reader: clusters.open(source.stated?.context ?? usual.origin.context) ?? usual,
       // Objects of a whole repository name many namespaces, so -n is only the default here.
       options: {
         isForPublication,
@@ -243,7 +252,7 @@ function inputsOf(run: CheckRun, gate: Gate, discovery?: Discovery): Inputs {
 }
 
 /** The objects that the deploys delete. One that two sources take along counts once. */
-export function prunedIn({ results }: Inputs): LiveObjectResult[] {
+export function prunedIn(results: readonly Pick<Judged, "pruned">[]): LiveObjectResult[] {
   return distinctBy(
     results.flatMap(({ pruned }) => pruned),
     ({ origin, identity }) => keyInContext(origin, identity),

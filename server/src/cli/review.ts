@@ -8,6 +8,7 @@ import { fingerprintsIn, withOldMarked, type Judged } from "../check/report/nove
 import { isOfFile, uncheckedOf, type ObjectResult } from "../check/report/result";
 import { isCluster } from "../cluster/cluster";
 import type { ClusterReader, Origin } from "../cluster/reader";
+import { confirmDeletions } from "../operations/dry-run/deletions";
 import { awaitsServer, confirmWherePermitted } from "../operations/dry-run/permitted";
 import { dryRunAll } from "../operations/dry-run/server-check";
 import { UsageError } from "../operations/errors";
@@ -40,7 +41,10 @@ export async function review(command: Review["command"], paths: readonly string[
     const all = await withProgress((job) =>
       Promise.all(inputs.results.map(({ reader, checked }) => confirm(reader, checked, job))),
     );
-    return { checked: all.flat(), pruned: prunedIn(inputs) };
+    const deleting = inputs.results.map(async (one) => ({
+      pruned: flags.server ? await confirmDeletions(one) : one.pruned,
+    }));
+    return { checked: all.flat(), pruned: prunedIn(await Promise.all(deleting)) };
   };
   let judged = await judge(read);
   const hasFindings = judged.pruned.length > 0 || judged.checked.some((item) => findingsOfItem(item).length > 0);
@@ -53,7 +57,10 @@ export async function review(command: Review["command"], paths: readonly string[
     command === "plan" ? Promise.all(judged.checked.map(async (item) => [item, await planOf(item)] as const)) : [],
   ]);
   const planned = new Map(plans);
-  const results = located.map((one) => (isOfFile(one) ? { ...one, plan: planned.get(one.checked) } : one));
+  const times = new Map(read.results.flatMap(({ build, when }) => build.inputs.map((input) => [input, when] as const)));
+  const results = located.map((one) =>
+    isOfFile(one) ? { ...one, plan: planned.get(one.checked), when: times.get(one.checked.input) } : one,
+  );
   const isWhole = read.discovery !== undefined && flags.since === undefined;
   const remarks = [
     ...(isWhole ? describeUnused(results, uncheckedOf(results, read.unchecked), read.gate.accept) : []),

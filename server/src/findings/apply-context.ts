@@ -18,6 +18,7 @@ import {
 } from "../fields/secret";
 import { exactPointer, reach, valueAt } from "../fields/typed-value";
 import type { Applier } from "../managers/applier";
+import { isSecondName } from "../managers/deployer";
 import type { ApplyTarget } from "../predict/prediction";
 import type { DeployerRules, FieldRemark, Withholding } from "../sources/source";
 import type { Uncertainty } from "../sources/trace/rendering";
@@ -47,6 +48,8 @@ export interface ApplyContext {
   /** Why Fieldwise must not write it, as far as the deployer's rules tell. */
   readonly obstacle: string | undefined;
   readonly withheld?: Withholding;
+  readonly unsent: readonly FieldRemark[];
+  readonly isUnnoticed?: () => boolean;
   readonly deployer: DeployerRules;
   /** Why the deployer itself will refuse, whatever the server would say. */
   readonly refusals: readonly string[];
@@ -79,7 +82,9 @@ export interface Surroundings {
 export function rivalsBelow({ target, applier }: ApplyContext, path: Path): Owner[] {
   const isApplier = (owner: Owner): boolean =>
     applier.mode === "client-side" ? owner.manager === applier.manager : isApplierEntry(owner, applier.manager);
-  return ownersAt(target.owners, path).filter((owner) => !isApplier(owner));
+  return ownersAt(target.owners, path).filter(
+    (owner) => !isApplier(owner) && !isSecondName(owner.manager, applier.manager),
+  );
 }
 
 export function writtenAt({ manifest, target }: ApplyContext, path: Path): Json | undefined {

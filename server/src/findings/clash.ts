@@ -9,6 +9,7 @@ import { overlap, shortName, type Path } from "../fields/path";
 import { valueAt } from "../fields/typed-value";
 import { profileOf } from "../managers/catalog";
 import { appliesClientSide, KUBECTL_CLIENT_SIDE } from "../managers/client-side-entries";
+import { isSecondName } from "../managers/deployer";
 import type { Hint } from "../managers/hint";
 import { writeBackNote } from "../managers/wording";
 import { previousManifest } from "../predict/client-side/helm-patch";
@@ -42,9 +43,10 @@ export function predictedClashes(apply: ApplyContext, prediction: Prediction, wo
 export function confirmedClashes(
   predicted: readonly Finding[],
   review: DryRunReview,
-  conflicts: readonly ServerConflict[],
+  answered: readonly ServerConflict[],
   wording: ClashWording,
 ): Finding[] {
+  const conflicts = answered.filter(({ manager }) => !isSecondName(manager, review.apply.applier.manager));
   const doubts = lastingDoubts(review);
   const note =
     review.local.verdict === "unknown" ? "" : " The server's dry run found this; the local prediction did not.";

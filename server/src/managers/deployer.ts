@@ -26,6 +26,12 @@ export const KUSTOMIZE_CONTROLLER = "kustomize-controller";
 export const HELM_CONTROLLER = "helm-controller";
 export const ARGO_CONTROLLER = "argocd-controller";
 export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
+
+/** Argo CD writes under other names when it replaces an object, reconciles a role or a binding, or saves a definition. */
+export function isSecondName(owner: string, deployer: string): boolean {
+  return /^argocd-application(set)?-controller$/.test(owner) && deployer === ARGO_CONTROLLER;
+}
+
 const HELM_MARKS = /^(meta\.helm\.sh\/|app\.kubernetes\.io\/managed-by$)/;
 
 /** The deployer by the first piece of evidence that matches; undefined if there is none. */

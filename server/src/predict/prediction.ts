@@ -29,6 +29,8 @@ export interface ApplyTarget {
   /** Set where the deployer passes over this object, and sends nothing. */
   readonly isLeftAlone?: true;
   readonly recreation?: Recreation;
+  /** Set where a client-side write does not ask for strict validation, so that the server drops unknown fields. */
+  readonly isLenient?: true;
   /** The fields of the applier's entry that an apply may delete, but that the server fills in again. */
   readonly refilled?: FieldSet;
 }

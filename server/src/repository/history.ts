@@ -22,7 +22,7 @@ export class RepositoryHistory {
   constructor(
     private readonly disk: Files,
     private readonly env: NodeJS.ProcessEnv,
-    private readonly ref?: string,
+    readonly ref?: string,
   ) {}
 
   /** The last few commits up to `time` that changed one of these files, the newest first. */
@@ -96,7 +96,8 @@ export class RepositoryHistory {
     return { changed: files.filter((file) => isChanged(file) && isFile(this.disk, file)), old };
   }
 
-  private async baseOf(source: Source): Promise<string | undefined> {
+  /** The commit at which the work tree left the branch that is deployed. */
+  async baseOf(source: Source): Promise<string | undefined> {
     const root = this.rootOf(source);
     return isGitRoot(root, this.disk) ? cached(this.bases, root, () => this.baseIn(root)) : undefined;
   }

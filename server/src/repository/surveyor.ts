@@ -23,6 +23,8 @@ export interface Clusters {
   readonly namespace: string | undefined;
   /** Undefined for a context that is to be left out. */
   readerFor(context: string): ClusterReader | undefined;
+  /** Set where the clusters that definitions deploy to may be opened. */
+  readonly contextOf?: (server: string) => string | undefined;
   /** Set where there is no cluster to ask, so that nothing is worth searching for. */
   readonly whyNone?: ClusterError;
 }
@@ -86,17 +88,28 @@ export class Surveyor {
     const declarations = configs
       .flatMap((config) => config.declarations)
       .filter(({ path }) => isInside(path, this.root));
-    const contexts = declarations
-      .filter(({ kind }) => !DECLARABLE[kind]?.sourceOf)
-      .map(({ statement }) => statement.context);
-    const readers = new Set([clusters.usual, ...contexts.flatMap((context) => readerOf(clusters, context) ?? [])]);
-    const common = { repository, declarations, isExcluded, files, tools, needsController };
-    const searches = Array.from(readers, (reader) => {
-      const finder = cached(this.finders, reader, () => new ControlledFinder());
-      const stated = reader === clusters.usual ? undefined : { context: reader.origin.context };
-      return finder.find({ ...search, ...common, reader, stated });
-    });
-    return { files, searches: await Promise.all(searches) };
+    const elsewhere = declarations.filter(
+      ({ kind, statement }) =>
+        !DECLARABLE[kind]?.sourceOf && (readerOf(clusters, statement.context) ?? clusters.usual) !== clusters.usual,
+    );
+    const common = { ...search, repository, isExcluded, files, tools, needsController, contextOf: clusters.contextOf };
+    const findIn = (
+      reader: ClusterReader,
+      own: Pick<Search, "declarations" | "elsewhere" | "stated">,
+    ): Promise<Controlled> =>
+      cached(this.finders, reader, () => new ControlledFinder()).find({ ...common, ...own, reader });
+    const usual = await findIn(clusters.usual, { declarations, elsewhere });
+    // A declaration may only name where a definition of the usual cluster deploys to.
+    const roots = elsewhere.filter((one) => !usual.usedAsDestination.has(one));
+    const others = Array.from(
+      new Set(roots.flatMap(({ statement }) => readerOf(clusters, statement.context) ?? [])),
+      (reader) =>
+        findIn(reader, {
+          declarations: declarations.filter((one) => !usual.usedAsDestination.has(one)),
+          stated: { context: reader.origin.context },
+        }),
+    );
+    return { files, searches: [usual, ...(await Promise.all(others))] };
   }
 }
 

@@ -15,6 +15,8 @@ export interface Tools {
   readonly fetchCharts?: boolean;
   /** A sentence that says how to allow that, in the front end's own words. */
   readonly howToFetch?: string;
+  /** The branch or commit that the work tree will be merged into, if the user has named it. */
+  readonly since?: string;
 }
 
 /** A source cannot be found, read or rendered. The message names the cause and the remedy. */

@@ -28,12 +28,14 @@ export interface Source extends Subject {
   readonly path: string;
   /** The file that holds its Kustomization, HelmRelease or Application. */
   readonly definedIn?: string;
+  /** The object that tells a controller to deploy it. */
+  readonly definition?: Identity;
   /** Set where its files are manifests as they stand, so that each can be checked as it is typed, and applied by itself. */
   readonly isPlain?: true;
   readonly deployer: DeployerRules;
   readonly writePolicy: WritePolicy;
-  /** Set where the command line gives it values, so that git's history cannot tell what it deployed before. */
-  readonly isShapedByFlags?: boolean;
+  /** Set where flags or a pinned revision shape it, so that the branch's history cannot tell what it deployed before. */
+  readonly isUntoldByHistory?: boolean;
   /** Whether it lists a file among its inputs that is meant for another deploy, such as another release's values. */
   passesOver?(file: string): boolean;
   /**
@@ -66,12 +68,29 @@ export interface Build {
   /** Sentences about the deploy as a whole, such as that it is a first install. */
   readonly notes?: readonly string[];
   readonly pruning?: Pruning;
+  readonly holds?: readonly Hold[];
+  /** When a controller makes its changes, such as "at the next manual sync". */
+  readonly when?: string;
+  /** When they do instead if the controller notices none of them. */
+  readonly whenUnnoticed?: string;
+  /** When they do instead if no commit reaches the controller. */
+  readonly whenPinned?: string;
   /** What it had to leave out altogether. */
   readonly unchecked?: readonly Unchecked[];
   /** Its objects, where a controller deploys them, so that those among them which define further deploys are found. */
   readonly definitions?: readonly Definition[];
   /** Whether what it read from the cluster has changed since, so that another build may give other objects. */
   isOutdated?(): Promise<boolean>;
+}
+
+/** Why changes of a source do not reach the cluster, for now or for good. */
+export interface Hold {
+  /** Sentences with the cause and the remedy. */
+  readonly because: string;
+  /** When they do, such as "once the Kustomization is resumed". */
+  readonly until?: string;
+  /** By default it concerns each object that would change or go. */
+  readonly concerns?: (object: JsonObject) => boolean;
 }
 
 /** An object that tells a controller what to deploy, such as a Kustomization, or one that such an object refers to. */
@@ -110,6 +129,14 @@ export interface Pruning extends Deletions {
   readonly why: string;
   /** Where such a finding stands, since no file holds its object any more. */
   readonly place?: Place;
+  /** Set where the deletions happen at another time than the changes. */
+  readonly when?: string;
+  /** Set where the deployer does not make them after all: sentences that say why. */
+  readonly heldBack?: string;
+  /** Set where the deletion of this object holds up the whole deploy. */
+  readonly waitsFor?: (live: JsonObject) => Hold | undefined;
+  /** What happens if the deployer may not delete one, as the rest of a sentence that starts with "so". */
+  readonly ifForbidden?: string;
 }
 
 /** One text of manifests from a source: a file as the user wrote it, or the output of a program. */
@@ -186,12 +213,18 @@ export interface PreparedApply {
   readonly obstacle?: string;
   /** Set where the deployer leaves the object alone, although its author may expect a change to arrive. */
   readonly withheld?: Withholding;
+  /** The fields of the file whose values do not reach the cluster, each with sentences that say why. */
+  readonly unsent?: readonly FieldRemark[];
+  /** Whether the controller finds no difference in this object, whatever its deploy would do to it. */
+  readonly isUnnoticed?: () => boolean;
 }
 
 export interface Withholding {
   /** Sentences with the cause, and with the remedy unless that is the command. */
   readonly because: string;
   readonly command?: DeployerOnly["command"];
+  /** Set where the object itself asks for this, so that only a fresh edit of it is worth a word. */
+  readonly isDeclared?: true;
 }
 
 export interface FieldRemark {
@@ -228,6 +261,23 @@ export interface CommandScope {
   readonly kubeconfigList?: string;
   readonly inCluster?: boolean;
   readonly context?: string;
+}
+
+/** The same rules, for objects that are not sent. */
+export function leavingAlone(
+  rules: DeployerRules,
+  withheldOf?: (manifest: JsonObject, target: ApplyTarget) => Withholding | undefined,
+): DeployerRules {
+  return {
+    ...rules,
+    refusalsOf: () => [],
+    prepare: (manifest, target, named, options) => ({
+      applier: rules.assumedApplier(named, options),
+      manifest,
+      target: { ...target, isLeftAlone: true },
+      withheld: withheldOf?.(manifest, target),
+    }),
+  };
 }
 
 /** A build that leaves nothing out. */

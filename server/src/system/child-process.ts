@@ -9,6 +9,8 @@ export interface RunOptions {
   /** Whether the program may read the terminal. Otherwise its input is empty. */
   readonly interactive?: boolean;
   readonly onErrorOutput: (text: string) => void;
+  /** With `latin1`, each character of the output is one byte. */
+  readonly encoding?: BufferEncoding;
   readonly signal?: AbortSignal;
 }
 
@@ -54,7 +56,7 @@ export async function runToEnd(command: string, args: readonly string[], options
       });
     }, MEMORY_POLL_MS);
     let output = "";
-    child.stdout?.setEncoding("utf8").on("data", (text: string) => {
+    child.stdout?.setEncoding(options.encoding ?? "utf8").on("data", (text: string) => {
       output += text;
       if (output.length > MAX_OUTPUT_MIB * 2 ** 20)
         finish({ kind: "failed", reason: `printed more than ${MAX_OUTPUT_MIB} MiB` });

@@ -9,9 +9,10 @@ export function runGit(
   args: readonly string[],
   env: NodeJS.ProcessEnv,
   purpose: string,
+  encoding?: BufferEncoding,
 ): Promise<ProgramRun> {
   const offline = { ...env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", GIT_LITERAL_PATHSPECS: "1", LC_ALL: "C" };
-  return runProgram("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], offline, purpose, args[0]);
+  return runProgram("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], offline, purpose, args[0], encoding);
 }
 
 /** The output, or undefined if git fails. It is for questions to the history, which may have no answer. */

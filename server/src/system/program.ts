@@ -25,13 +25,14 @@ export async function runProgram(
   env: NodeJS.ProcessEnv,
   purpose: string,
   subcommand = args[0] ?? "",
+  encoding?: BufferEncoding,
 ): Promise<ProgramRun> {
   let errorOutput = "";
   const onErrorOutput = (text: string): void => void (errorOutput = (errorOutput + text).slice(-MAX_ERROR_LENGTH));
   // A program that outlived this process could write into a temporary copy that was just removed.
   const stop = new AbortController();
   const withdraw = atProcessEnd(() => stop.abort());
-  const options = { env, timeoutMs: PROGRAM_TIMEOUT_MS, onErrorOutput, signal: stop.signal };
+  const options = { env, timeoutMs: PROGRAM_TIMEOUT_MS, onErrorOutput, signal: stop.signal, encoding };
   const outcome = await limit(async () => {
     // The other arguments may hold a Secret's value.
     const done = logStep(`Ran ${basename(program)} ${subcommand} to ${purpose}`);

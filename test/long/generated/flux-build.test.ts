@@ -1,13 +1,10 @@
 import { expect } from "vitest";
-import { ClusterError } from "../../../server/src/cluster/failure";
-import { noCluster } from "../../../server/src/cluster/reader";
-import { Catalog } from "../../../server/src/sources/gitops/catalog";
 import { liveDefinition } from "../../../server/src/sources/gitops/definition";
 import { kustomizationSource } from "../../../server/src/sources/gitops/flux/kustomization";
 import { SourceError } from "../../../server/src/sources/program";
-import { DISK } from "../../../server/src/system/files";
 import { fluxBuild } from "../../controllers/flux";
 import { generateCase } from "../../controllers/generated-kustomization";
+import { catalogOf, OFFLINE } from "../../support/catalog";
 import { fluxTest } from "../../support/fixtures";
 import { contentsOf, temporaryFolder, writeFiles } from "../../support/process";
 import { Dice } from "../../upgrades/dice";
@@ -29,11 +26,12 @@ fluxTest(
       const source = kustomizationSource({
         definition: liveDefinition(owner),
         folder: `${root}/app`,
-        catalog: new Catalog({ root, disk: DISK, remotes: [] }),
+        catalog: catalogOf(root),
+        hub: OFFLINE,
       });
       const [theirs, ours] = await Promise.all([
         fluxBuild(box, owner, copy).then(byIdentity, () => "refused"),
-        source.build(noCluster(new ClusterError("no-cluster", "None.")), { paths: {}, env: box.env }).then(
+        source.build(OFFLINE, { paths: {}, env: box.env }).then(
           ({ definitions }) => byIdentity(definitions!.map(({ value }) => value)),
           (error) => (error instanceof SourceError ? "refused" : Promise.reject(error)),
         ),

@@ -16,7 +16,7 @@ import type { Sandbox } from "../../support/sandbox";
 const EDITS = Number(process.env.EDITS ?? 5);
 const SEED = process.env.SEED ?? "1";
 const TIMEOUT = Math.max(EDITS, 10) * 30_000;
-const argocd = await orSkip("Edits to the keys of an Application", argoProgram());
+const argocd = await orSkip("Edits to what Argo CD deploys", argoProgram());
 
 const RESOURCES = {
   "": ["configmaps", "secrets"],
@@ -24,7 +24,7 @@ const RESOURCES = {
   "kustomize.toolkit.fluxcd.io": ["kustomizations"],
   "helm.toolkit.fluxcd.io": ["helmreleases"],
   "source.toolkit.fluxcd.io": ["gitrepositories"],
-  "argoproj.io": ["applications"],
+  "argoproj.io": ["applications", "applicationsets", "appprojects"],
 };
 const COLLECTIONS = [
   "/api/v1 ConfigMap",
@@ -92,7 +92,9 @@ function drawn<Item>(items: Item[], dice: Dice): Item[] {
   return Array.from({ length: Math.min(EDITS, items.length) }, () => left.splice(left.indexOf(dice.pick(left)), 1)[0]);
 }
 
-describe.each(Object.keys(DEPLOYERS) as (keyof typeof DEPLOYERS)[])("deployed by %s", (deployer) => {
+const AT_HAND = Object.keys(DEPLOYERS).filter((name) => argocd || name !== "Argo CD") as (keyof typeof DEPLOYERS)[];
+
+describe.each(AT_HAND)("deployed by %s", (deployer) => {
   test("no edit of a file or of a spec's key goes untold", { timeout: TIMEOUT }, async ({ box }) => {
     const deployed = await deployedRepository(box, deployer);
     expect(await reportOf(box)).toEqual({ isGreen: true, told: [] });

@@ -58,7 +58,7 @@ const hostile = {
 test("names and values stay text in a comment", () => {
   const parser = new MarkdownIt({ html: true, linkify: true });
   // Like GitHub, it then makes a link only of an address with a scheme.
-  parser.linkify.set({ fuzzyLink: false });
+  parser.linkify.set({ fuzzyLink: false }).add("//", null);
   const html = parser.render(markdownOf(hostile));
   const tags = new Set(Array.from(html.matchAll(/<(\w+)/g), ([, tag]) => tag));
   expect([...tags].sort().join(" ")).toBe("code details h3 li p pre strong summary table tbody td th thead tr ul");

@@ -2,14 +2,13 @@ import { rmSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { OPAQUE } from "../../../server/src/fields/opaque";
 import { ARGO_APPLICATION } from "../../../server/src/sources/gitops/argocd/application";
-import { Catalog } from "../../../server/src/sources/gitops/catalog";
 import { liveDefinition } from "../../../server/src/sources/gitops/definition";
 import { FLUX_HELM_RELEASE } from "../../../server/src/sources/gitops/flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../../../server/src/sources/gitops/flux/kustomization";
 import { decodeHelmRelease } from "../../../server/src/sources/gitops/flux/specs";
 import { SourceError } from "../../../server/src/sources/program";
 import type { Source } from "../../../server/src/sources/source";
-import { DISK } from "../../../server/src/system/files";
+import { catalogOf } from "../../support/catalog";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { temporaryFolder, writeFiles } from "../../support/process";
 
@@ -22,7 +21,7 @@ const destination = { name: "in-cluster" };
 const resolve = (controller: typeof FLUX_KUSTOMIZATION, spec: any) =>
   controller.resolve(
     liveDefinition({ metadata: { name: "shop", namespace: "shop" }, spec }),
-    new Catalog({ root, disk: DISK, remotes: [] }),
+    catalogOf(root),
     new MemoryCluster(),
   );
 

@@ -4,10 +4,11 @@ import { ClusterError } from "../../cluster/failure";
 import type { Origin } from "../../cluster/reader";
 import { describeIdentity, identityKey, kindAndName, objectKey, type Identity } from "../../fields/identity";
 import { dataLossFindings } from "../../findings/codes/data-loss";
+import { notApplied } from "../../findings/codes/not-applied";
 import { pruneFinding } from "../../findings/codes/prune";
 import { lookupFailed, STILL_LOOKING_UP } from "../../findings/codes/unknown";
 import type { ApplyOptions } from "../../managers/applier";
-import type { Build } from "../../sources/source";
+import type { Build, Hold } from "../../sources/source";
 import type { FactsFor, KeyedQuery } from "../check";
 import type { LiveObjectResult } from "../report/result";
 import { takesOthersAlong, type Consequences, type ConsequencesByKey, type Doomed } from "./consequences";
@@ -40,6 +41,7 @@ const NOT_LOOKED_UP: Consequences = {
 /** The objects that the deploy deletes, each followed by those that go with it, and those of which that cannot be told. */
 export function prunedObjects(
   { build, options, consequences }: Pruner,
+  holds: readonly Hold[],
   origin: Origin,
   factsFor: FactsFor,
 ): LiveObjectResult[] {
@@ -47,6 +49,16 @@ export function prunedObjects(
   if (!pruning) return [];
   const common = { applier: source.deployer.assumedApplier(undefined, options), source, origin, place: pruning.place };
   const own = doomedBy(build, factsFor);
+  const { heldBack } = pruning;
+  if (heldBack !== undefined)
+    return own.map(({ identity }) => ({
+      ...common,
+      identity,
+      verdict: "unchanged",
+      findings: [notApplied(`This object will not be deleted. ${heldBack}`)],
+    }));
+  const hold = holds.find(({ concerns }) => !concerns);
+  const when = hold?.until ?? pruning.when ?? build.when;
   const seen = new Set(own.map(({ identity }) => objectKey(identity)));
 
   const resultsOf = ({ identity, live }: Doomed, causes: readonly Identity[]): LiveObjectResult[] => {
@@ -65,10 +77,11 @@ export function prunedObjects(
     const findings = [
       pruneFinding([fate, ...describeAlong(others, unlisted), ...(cause ? [] : [pruning.why])]),
       ...dataLossFindings(identity, live, fate, gap ? undefined : doomed.length),
+      ...(hold && !cause ? [notApplied(hold.because)] : []),
     ];
     const what = plainText(`what is deleted together with ${describeIdentity(identity)}`);
     const unchecked = gap && { ...gap, what, of: source };
-    return [{ ...common, identity, verdict: "delete", findings, causes, unchecked }, ...others];
+    return [{ ...common, identity, verdict: "delete", findings, causes, unchecked, when }, ...others];
   };
   const pending = pruning.dropped.filter((identity) => !factsFor(identityKey(identity)));
   return [

@@ -57,6 +57,8 @@ export interface ReportObject {
   readonly hook?: string;
   /** Present on an object that is deleted because another is, which it gives as `Kind/name`. */
   readonly causedBy?: string;
+  /** Present in a plan, where a controller decides when the object is changed or deleted. */
+  readonly when?: string;
   /** Present in a plan. */
   readonly changes?: readonly ReportChange[];
   readonly restarts?: true;
@@ -153,6 +155,7 @@ function reportObject(result: ObjectResult, usual: Origin, scope: ReportScope): 
     ...(hook && { hook: hook.phase }),
     ...(cause && { causedBy: kindAndName(cause) }),
     ...(scope.isPlan && { changes: plan?.changes.map((change) => reportChange(change, scope.pathsFrom)) ?? [] }),
+    ...(scope.isPlan && verdict !== "unchanged" && result.when !== undefined && { when: result.when }),
     ...(plan?.restarts && { restarts: true }),
     ...(confirmation ? { server: confirmation } : {}),
     findings: findings.map(({ finding, place, related = [], confirmed = true }) => ({

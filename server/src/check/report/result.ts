@@ -17,6 +17,8 @@ export type ObjectResult = FileObjectResult | LiveObjectResult;
 export interface FileObjectResult extends LocatedItem {
   /** Only `plan` works this out. */
   readonly plan?: ObjectPlan;
+  /** When its change happens, if a controller decides that. */
+  readonly when?: string;
 }
 
 /** Findings on a live object that no file holds. */
@@ -30,6 +32,7 @@ export interface LiveObjectResult
   readonly causes?: readonly Identity[];
   /** Set where more may go with it than is known. */
   readonly unchecked?: Unchecked;
+  readonly when?: string;
 }
 
 /** What both kinds of result tell. A document that could not be read has only its verdict and its findings. */

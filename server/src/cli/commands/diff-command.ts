@@ -15,7 +15,7 @@ export async function diffCommand(paths: readonly string[], flags: Flags): Promi
   const compared = await withProgress(async (job) =>
     (await Promise.all(inputs.results.map((deploy) => compare(deploy.reader, deploy.checked, job)))).flat(),
   );
-  const items = await resultsOf({ checked: compared.map(({ checked }) => checked), pruned: prunedIn(inputs) });
+  const items = await resultsOf({ checked: compared.map(({ checked }) => checked), pruned: prunedIn(inputs.results) });
   print(compared.flatMap(comparisonText));
   print(findingsText(items, commandScopeOf(flags), reader.origin, inputs.results.length > 1, inputs.gate.accept));
   print(closingText(items, inputs, reader.origin));

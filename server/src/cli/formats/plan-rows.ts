@@ -5,6 +5,7 @@ import { count, HIDDEN, listOf, NOT_KNOWN, quoted, showPair, showValue } from ".
 import { describeObjects } from "../../check/deletions/prune";
 import type { ReportObject } from "../../check/report/report";
 import type { ReportChange } from "../../check/report/report-change";
+import { isSecondName } from "../../managers/deployer";
 import { blockYaml } from "../../manifest/write-value";
 import { lineDiff } from "./diff-text";
 
@@ -72,8 +73,8 @@ function rankOf(object: ReportObject): number {
 export function planSections(all: readonly ReportObject[]): Section[] {
   const namesContext = new Set(all.map(({ context }) => context)).size > 1;
   const touched = all.filter((object) => actionOf(object) !== "unchanged");
-  const sources = groupBy(touched, ({ source, context }) =>
-    namesContext ? `${source}, in context ${quoted(context ?? "")}` : source,
+  const sources = groupBy(touched, ({ source, context, when }) =>
+    [source, namesContext && `in context ${quoted(context ?? "")}`, when].filter(Boolean).join(", "),
   );
   const sections = Array.from(sources, ([title, objects]) => {
     const families = familiesOf(objects).map((family) => ({ family, rank: leastOf(family.map(rankOf)) }));
@@ -136,7 +137,7 @@ const MAX_DIFF_LINES = 80;
 
 function changeRows(change: ReportChange, deployer: string | null): Row[] {
   const { path, action, old, new: now, order, managers, file, line } = change;
-  const others = managers.filter((manager) => manager !== deployer);
+  const others = managers.filter((manager) => manager !== deployer && !isSecondName(manager, deployer ?? ""));
   const asides = [
     ...(file === undefined ? [] : [`${file}:${line ?? 1}`]),
     ...(others.length > 0 ? [`owned by ${listOf(others.map(quoted))}`] : []),

@@ -157,6 +157,23 @@ export function chooseContext(config: Kubeconfig, wanted: string | undefined): C
   return { name, namespace, server: new URL(url), cluster, user };
 }
 
+export function isSameServer(a: string, b: string): boolean {
+  const plain = (address: string): string =>
+    (URL.canParse(address) ? new URL(address).href : address).replace(/\/+$/, "");
+  return plain(a) === plain(b);
+}
+
+/** A context of the cluster at that address. Of several, it is one with the user of the `usual` context, if there is one. */
+export function contextForServer(config: Kubeconfig, server: string, usual: string): string | undefined {
+  const keyOf = (context: string, key: string): string => textAt(config.contexts.get(context)?.values, key) ?? "";
+  const fitting = [...config.contexts.keys()].filter((name) =>
+    isSameServer(textAt(config.clusters.get(keyOf(name, "cluster"))?.values, "server") ?? "", server),
+  );
+  return server === ""
+    ? undefined
+    : (fitting.find((name) => keyOf(name, "user") === keyOf(usual, "user")) ?? fitting[0]);
+}
+
 function contextChoices({ contexts }: Kubeconfig): string {
   if (contexts.size === 0) return "Add one with kubectl.";
   const shown = [...contexts.keys()].slice(0, MAX_NAMES_SHOWN).join(", ");

@@ -7,7 +7,7 @@ import type { Collection } from "../reader";
 import { decodedBy } from "../reply-shapes";
 import type { Transport } from "./transport";
 
-export type WriteVerb = "patch" | "create";
+export type WriteVerb = "patch" | "create" | "delete";
 
 /** Which objects of a collection the user may write: all of them, or at most those with these names. */
 export type Permission = "all" | { readonly names: readonly string[] };

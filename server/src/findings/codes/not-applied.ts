@@ -1,11 +1,11 @@
-import { dig, field, objectAt, type Json, type JsonObject } from "../../base/json";
-import { differences } from "../../fields/differences";
+import { dig, field, type Json, type JsonObject } from "../../base/json";
+import { differences, isWithin } from "../../fields/differences";
 import type { MergeType } from "../../fields/merge-type";
 import { shortName, type Path } from "../../fields/path";
 import { partsOf } from "../../fields/typed-value";
 import { predictServerSide } from "../../predict/server-side/server-side";
 import type { Withholding } from "../../sources/source";
-import { findingAt, liveAt, type ApplyContext } from "../apply-context";
+import { findingAt, liveAt, safePath, type ApplyContext } from "../apply-context";
 import { finding, NAME_POINTER, type Finding } from "../finding";
 import { clientSideToolOf } from "../problem-text";
 import { acceptedMerge, type FindingRule } from "../rule";
@@ -16,17 +16,31 @@ export const NOT_APPLIED: FindingRule = {
   verdict: undefined,
   standsOn: "field",
   countedAs: "unapplied change",
-  predict: (apply, prediction) => droppedItems(apply, acceptedMerge(apply, prediction)?.stored),
-  afterDryRun: (_predicted, { apply, answer }) => droppedItems(apply, answer.result),
+  predict: (apply, prediction) => unapplied(apply, acceptedMerge(apply, prediction)?.stored),
+  afterDryRun: (_predicted, { apply, answer }) => unapplied(apply, answer.result),
   remedies: () => [],
   reasonsToAsk: (found, { subject }) =>
-    found.map(({ steps = [] }) => `Does not add ${shortName(steps)} to ${subject}, although the file has it.`),
+    found.map(({ steps = [] }) => `Does not apply ${shortName(steps)} in ${subject}, although the file has it.`),
 };
 
+/** For the object as a whole. */
+export function notApplied(because: string): Finding {
+  return finding("not-applied", "", NAME_POINTER, because);
+}
+
+function unapplied(apply: ApplyContext, stored: JsonObject | undefined): Finding[] {
+  if (!stored) return [];
+  const unsent = apply.unsent.map(({ path, text }) => {
+    const shown = safePath(apply, path);
+    return findingAt(apply, "not-applied", shown, `${shortName(shown)} will not reach the cluster: ${text}`);
+  });
+  return [...unsent, ...droppedItems(apply, stored)];
+}
+
 /** A client-side patch tells list items apart by one of their keys, so it can take a new port for one that exists. */
-function droppedItems(apply: ApplyContext, stored: JsonObject | undefined): Finding[] {
+function droppedItems(apply: ApplyContext, stored: JsonObject): Finding[] {
   const { applier, manifest, target } = apply;
-  if (applier.mode !== "client-side" || target.schema.custom || !target.live || !stored) return [];
+  if (applier.mode !== "client-side" || target.schema.custom || !target.live) return [];
   return itemsLacking(manifest, stored, target.schema.type, [])
     .filter((path) => liveAt(apply, path) === undefined)
     .map((path) => {
@@ -45,14 +59,16 @@ function itemsLacking(written: Json, stored: Json, type: MergeType, path: Path):
   });
 }
 
-/** For a CRD that the deployer does not send: a finding if the cluster lacks it, or has it otherwise. */
-export function withheldFindings(apply: ApplyContext, { because, command }: Withholding): Finding[] {
+/** For an object that the deployer does not send: a finding if the cluster lacks it, or has it otherwise. */
+export function withheldFindings(apply: ApplyContext, { because, command, isDeclared }: Withholding): Finding[] {
+  if (isDeclared) return [];
   const { manifest, target, applier, origin } = apply;
   const sent = predictServerSide(manifest, target, applier.manager);
   if (sent.kind !== "merged") return [];
-  // Others fill in the conversion webhook's certificate and address.
-  const definedBy = (crd: Json | undefined): JsonObject => ({ spec: { ...objectAt(crd, "spec"), conversion: null } });
-  const [first] = differences(definedBy(target.live), definedBy(sent.stored));
+  // Deployers add their marks, and others fill in the certificate of a CRD's conversion webhook.
+  const [first] = differences(target.live ?? {}, sent.stored).filter(
+    ({ pointer }) => pointer[0] !== "metadata" && !isWithin(pointer, ["spec", "conversion"]),
+  );
   if (!first) return [];
   const fact = target.live ? "This differs from the live object, which will stay as it is" : "This will not be created";
   const pointer = target.live && dig(manifest, ...first.pointer) !== undefined ? first.pointer : NAME_POINTER;

@@ -21,7 +21,7 @@ export function conflictsIn({ status }: ClusterError): ServerConflict[] {
 /** Asks the server what the apply would do. Rejects only if it gives no answer about the object. */
 export async function dryRun(cluster: Cluster, apply: ApplyContext, predicted?: Outcome): Promise<DryRun> {
   const { manager, mode } = apply.applier;
-  const { live, helmPatch, absorbed, takeover } = apply.target;
+  const { live, helmPatch, isLenient, absorbed, takeover } = apply.target;
   const send = async (body: Json, options: Partial<WriteOptions>): Promise<Omit<DryRun, "conflicts">> => {
     const reply = await attempt(cluster.write(apply.ref, body, { type: "apply", manager, dryRun: true, ...options }));
     if (!(reply instanceof ClusterError)) return { result: reply.body, warnings: reply.warnings };
@@ -38,7 +38,7 @@ export async function dryRun(cluster: Cluster, apply: ApplyContext, predicted?: 
     if (isEmptyCollection(request.body)) return { conflicts: [], result: live, warnings: [] };
     return {
       conflicts: [],
-      ...(await send(request.body, { type: request.type, ...(helmPatch && { lenient: true }) })),
+      ...(await send(request.body, { type: request.type, ...((helmPatch ?? isLenient) && { lenient: true }) })),
     };
   }
   const plain = await send(apply.manifest, {});

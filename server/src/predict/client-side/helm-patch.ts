@@ -18,11 +18,11 @@ export function hasGoTypeInHelm(apiVersion: string, custom: boolean): boolean {
   return !custom && splitApiVersion(apiVersion).group !== "apiregistration.k8s.io";
 }
 
-function unknownFields(object: JsonObject, type: MergeType): Problem[] {
+export function unknownFields(object: JsonObject, type: MergeType): Problem[] {
   return findProblems(object, type, false).early.filter(({ fault }) => fault.kind === "undeclared");
 }
 
-/** Helm does not ask for strict validation, so the server drops the fields that it does not know. */
+/** Helm and Argo CD do not ask for strict validation, so the server drops the fields that it does not know. */
 export function withoutUnknownFields(object: JsonObject, type: MergeType): JsonObject {
   return unknownFields(object, type).reduce((rest, { pointer }) => withValue(rest, pointer, undefined), object);
 }

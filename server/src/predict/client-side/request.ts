@@ -114,7 +114,7 @@ export function patchedObject(written: JsonObject, target: ApplyTarget): PatchFa
   const request = clientSideRequest(written, target);
   const requested = request.kind === "request" ? requestedObject(request, written, target) : request;
   const asRead = (object: JsonObject): JsonObject =>
-    target.helmPatch ? withoutUnknownFields(object, target.schema.type) : object;
+    (target.helmPatch ?? target.isLenient) ? withoutUnknownFields(object, target.schema.type) : object;
   if (requested.kind !== "object") {
     const mistakes = mistakesInFile(asRead(written), target);
     return mistakes.length > 0 ? { kind: "invalid", problems: mistakes } : requested;

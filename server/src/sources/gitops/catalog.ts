@@ -1,8 +1,13 @@
 import type { JsonObject } from "../../base/json";
 import { cached } from "../../base/memo";
+import { liveClusterOf } from "../../cluster/cluster";
 import { attempt, ClusterError, unlessFailed } from "../../cluster/failure";
+import { isSameServer } from "../../cluster/kubeconfig/kubeconfig";
 import type { ClusterReader } from "../../cluster/reader";
 import { groupKindOf, typeOf } from "../../fields/identity";
+import { isInside } from "../../system/paths";
+import type { Declaration } from "../declaration";
+import type { Tools } from "../program";
 import type { Definition } from "../source";
 import { causeOfFailure } from "../unchecked";
 import { keyOf, keyOfReference, liveDefinition, type Reference } from "./definition";
@@ -31,6 +36,19 @@ async function readOne(reader: ClusterReader, { type, namespace, name }: Referen
   return resource && name !== "" && namespace !== "" ? attempt(reader.get({ resource, namespace, name })) : undefined;
 }
 
+/** A repository, and the cluster in which its controllers run. */
+export interface Surroundings {
+  readonly repository: Repository;
+  readonly reader: ClusterReader;
+  readonly tools: Tools;
+  /** Those that are neither ignored nor excluded. */
+  readonly files?: readonly string[];
+  /** The declarations of controllers for other contexts that can be opened. */
+  readonly elsewhere?: readonly Declaration[];
+  /** The context for a server's address, where other contexts may be opened. */
+  readonly contextOf?: (server: string) => string | undefined;
+}
+
 /** The objects that the repository's sources build for one cluster, for the definitions that refer to them. */
 export class Catalog {
   private readonly built = new Map<string, Definition>();
@@ -40,11 +58,30 @@ export class Catalog {
   /** The requests that failed for a reason that may pass, by what they were to tell. */
   readonly failures = new Map<string, ClusterError>();
 
+  /** The declarations that have named the context of a definition which deploys to another cluster. */
+  readonly usedAsDestination = new Set<Declaration>();
+  readonly repository: Repository;
+  readonly tools: Tools;
+  readonly files: readonly string[];
+
   /** `inFiles` are the objects of Flux that files spell out, whichever cluster they are meant for. */
   constructor(
-    readonly repository: Repository,
+    private readonly surroundings: Surroundings,
     private readonly inFiles: readonly Definition[] = [],
-  ) {}
+  ) {
+    ({ repository: this.repository, tools: this.tools, files: this.files = [] } = surroundings);
+  }
+
+  /** Where a definition deploys that names another cluster: no context means this one after all. Undefined if none fits. */
+  destinationOf(server: string | undefined, paths: readonly string[]): { context?: string } | undefined {
+    const { reader, elsewhere = [], contextOf } = this.surroundings;
+    const declared = elsewhere.find((one) => paths.some((path) => isInside(path, one.path)));
+    if (declared) this.usedAsDestination.add(declared);
+    const own = liveClusterOf(reader)?.server;
+    if (!declared && server !== undefined && own && isSameServer(own.href, server)) return {};
+    const context = declared?.statement.context ?? (server === undefined ? undefined : contextOf?.(server));
+    return context === undefined ? undefined : { context };
+  }
 
   add(definitions: readonly Definition[]): void {
     for (const definition of definitions) this.built.set(keyOf(definition.value), definition);

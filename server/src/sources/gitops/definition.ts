@@ -111,7 +111,7 @@ function documentOf(object: JsonObject, maker: Maker): Region | undefined {
   return documents.filter((region) => score(region) > 0).sort((a, b) => score(b) - score(a))[0];
 }
 
-function twinOf(object: JsonObject, others: readonly JsonObject[]): JsonObject {
+export function twinOf(object: JsonObject, others: readonly JsonObject[]): JsonObject {
   const twin = others.find((other) => keyOf(other) === keyOf(object));
   if (!twin) throw new SourceError(`The files no longer define ${qualifiedName(object)}.`);
   return twin;

@@ -1,16 +1,22 @@
 import { join, posix, resolve } from "node:path";
-import type { Files } from "../../system/files";
+import { filesBelow, isFile, type Files } from "../../system/files";
 import { isGitRoot, tryGit } from "../../system/git";
 import { keySetOf, pathKey } from "../../system/paths";
 import { gitOutput } from "../git-output";
 import { readSourceFile } from "../source-file";
+import { Revisions } from "./revisions";
 
 /** The git work tree around a folder, or else that folder. */
 export interface Repository {
   readonly root: string;
   /** As `addressOf` spells them. */
   readonly remotes: readonly string[];
+  /** The paths of the remotes that are reached over ssh, whose host may be an alias from the user's ssh settings. */
+  readonly aliasedPaths?: readonly string[];
   readonly disk: Files;
+  readonly revisions: Revisions;
+  /** Those that Git has or would add. */
+  files(): Promise<string[]>;
 }
 
 export async function openRepository(disk: Files, root: string, env: NodeJS.ProcessEnv): Promise<Repository> {
@@ -18,7 +24,23 @@ export async function openRepository(disk: Files, root: string, env: NodeJS.Proc
     ? await Promise.all([gitOutput(root, ["remote", "--verbose"], env), asStored(disk, root, env)])
     : [];
   const urls = Array.from((listed ?? "").matchAll(/^\S+\t(.+?) \((?:fetch|push)\)/gm), ([, url = ""]) => url);
-  return { root, disk: stored ?? disk, remotes: [...new Set(urls.map(addressOf))] };
+  return {
+    root,
+    disk: stored ?? disk,
+    remotes: [...new Set(urls.map(addressOf))],
+    aliasedPaths: urls.filter((url) => /^(ssh:|[^/]{2,}:(?!\/\/))/.test(url)).map(pathOfRemote),
+    revisions: new Revisions(disk, root, env),
+    async files() {
+      const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+      const listed = isGitRoot(root, disk) ? await gitOutput(root, args, env) : undefined;
+      const all = listed?.split("\0").map((name) => resolve(root, name)) ?? filesBelow(disk, root, "search");
+      return all.filter((file) => isFile(disk, file));
+    },
+  };
+}
+
+function pathOfRemote(url: string): string {
+  return addressOf(url).replace(/^[^/]*/, "");
 }
 
 /** A controller deploys what Git stores, and a checkout may have given those files other line ends. */
@@ -57,8 +79,9 @@ export function pathIn({ root }: Repository, path: string): string {
 
 /** Whether a source with this address and path means this repository. Where that cannot be told, the path has to exist. */
 export function isThisRepository(repository: Repository, url: string | undefined, path: string): boolean {
-  const { remotes, disk } = repository;
-  if (url !== undefined && remotes.length > 0) return remotes.includes(addressOf(url));
+  const { remotes, aliasedPaths = [], disk } = repository;
+  if (url !== undefined && remotes.length > 0)
+    return remotes.includes(addressOf(url)) || aliasedPaths.includes(pathOfRemote(url));
   // Every folder has a root, so that path counts only in a git repository.
   const folder = pathIn(repository, path);
   return folder === repository.root ? isGitRoot(folder, disk) : disk.stat(folder) !== undefined;

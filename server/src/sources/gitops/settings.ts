@@ -5,15 +5,13 @@ import { plainText } from "../../base/wording";
 import { isZero } from "../../base/zero-values";
 import { ClusterError } from "../../cluster/failure";
 import { isOpaqueText } from "../../fields/opaque";
-import type { Build } from "../source";
+import type { Build, Hold } from "../source";
 import { uncheckedFrom, type Unchecked } from "../unchecked";
 
 /** What is known about the keys of one kind's spec, beyond those that its decoder models. A key stands for all below it. */
 export interface KeyTable {
   /** They change when or whether the controller writes, or as whom it signs in, but not what it writes. */
   readonly withoutEffect: readonly string[];
-  /** They change how an object is written, and so matter only once the deploy changes one. */
-  readonly needingChange?: readonly string[];
   /** A new value for one of these does more than the new objects show, such as deleting the old ones. */
   readonly whenEdited?: readonly string[];
 }
@@ -38,7 +36,7 @@ export function unclaimedKeys(written: Json | undefined, decoded: unknown, above
 export function uncheckedKeys(keys: readonly string[], table: KeyTable, subject: string): Unchecked[] {
   return [...new Set(keys)]
     .filter((key) => !covers(table.withoutEffect, key))
-    .map((key) => unmodelled(`spec.${key} of ${subject}`, covers(table.needingChange, key)));
+    .map((key) => unmodelled(`spec.${key} of ${subject}`));
 }
 
 export function unmodelled(what: string, needsChange = false): Unchecked {
@@ -89,4 +87,8 @@ export function withUnchecked(build: Build, unchecked: readonly Unchecked[]): Bu
     inputs: conditional.length > 0 ? inputs : build.inputs,
     unchecked: [...(build.unchecked ?? []), ...unchecked.filter(({ needsChange }) => !needsChange)],
   };
+}
+
+export function withHold(build: Build, ...holds: readonly Hold[]): Build {
+  return holds.length > 0 ? { ...build, holds: [...(build.holds ?? []), ...holds] } : build;
 }

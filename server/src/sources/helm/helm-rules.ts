@@ -114,7 +114,8 @@ function refusalsOf(situation: Situation, manifest: JsonObject, options: ApplyOp
   const { history, refusals = [], unserved = [], first } = situation;
   const identity = identityOfObject(manifest);
   const isFirst = first && findKind([identityOfObject(first)], identity)?.name === identity.name;
-  const unservedKind = findKind(unserved, identity);
+  // A controller tries again, and another source may bring the kind.
+  const unservedKind = situation.upgrade.driver ? undefined : findKind(unserved, identity);
   return [
     ...(isFirst ? refusals : []),
     ...(isFirst && !checksFlagsByObject(situation)

@@ -76,3 +76,12 @@ function whoseItIs(live: JsonObject, { release, namespace }: Upgrade): string {
     return `belongs to release ${quoted(other.release)} in namespace ${quoted(other.namespace)}`;
   return `lacks the label ${MANAGED_BY}=Helm or the meta.helm.sh annotations that mark it as part of release ${quoted(release)}`;
 }
+
+const MAX_RECORD_BYTES = 2 ** 20;
+
+export function sizeRefusals(recordBytes = 0): string[] {
+  if (recordBytes <= MAX_RECORD_BYTES) return [];
+  return [
+    `Helm cannot store this release: its record has a size of about ${Math.round(recordBytes / 1024)} KiB, and the server allows 1 MiB. The record has every file of the chart. List large files that no template needs in .helmignore.`,
+  ];
+}

@@ -18,7 +18,7 @@ const NO_COMMAND =
   "Fieldwise cannot show an upgrade command, because it would have to show values that were set at deploy time. Upgrade the release the way it was deployed.";
 
 /** A chart with its values, as `helm upgrade --install` deploys it. */
-export function releaseSource(upgrade: Upgrade, isShapedByFlags = false): Source {
+export function releaseSource(upgrade: Upgrade, isUntoldByHistory = false): Source {
   const { disk, chart, namespace, release } = upgrade;
   const deployId = `helm ${pathKey(chart)} ${namespace}/${release}`;
   const source: Source = {
@@ -26,7 +26,7 @@ export function releaseSource(upgrade: Upgrade, isShapedByFlags = false): Source
     deployId,
     noun: "release",
     name: release,
-    isShapedByFlags,
+    isUntoldByHistory,
     // Each is a file of the chart, but only the files that are passed give values.
     passesOver: (file) =>
       samePath(dirname(file), chart) &&

@@ -1,8 +1,8 @@
-import { arrayAt, dig, stringAt, textAt, type JsonObject } from "../../../base/json";
+import { arrayAt, dig, equal, textAt, type Json, type JsonObject } from "../../../base/json";
 import { quoted } from "../../../base/wording";
 import { ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
-import { kindOf, namespaceOf, qualifiedName, type Identity } from "../../../fields/identity";
+import { annotationOf, namespaceOf } from "../../../fields/identity";
 import { objectValuesOf, type ManifestFile } from "../../../manifest/manifest-file";
 import { isFolder } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
@@ -10,11 +10,11 @@ import { mapObjects, withDefaultNamespace, withGeneratedName } from "../../built
 import { buildEdited, placeOfLayers, type Recipe } from "../../kustomize/recipe";
 import { OverlayRendering } from "../../kustomize/rendering";
 import { NotAtHand, SourceError, type Tools } from "../../program";
-import { inputOfRendering, type Build, type Definition, type Pruning, type Source } from "../../source";
+import { inputOfRendering, type Build, type Definition, type Hold, type Source } from "../../source";
 import { NO_CHANGES } from "../../source-file";
 import type { Rendering } from "../../trace/rendering";
 import { uncheckedFrom, type Unchecked } from "../../unchecked";
-import { readLive } from "../catalog";
+import { readLive, type Catalog } from "../catalog";
 import { builtDefinitions, keyOf, referenceTo, type Maker } from "../definition";
 import { droppedFrom } from "../inventory";
 import { makerOfLayers } from "../makers";
@@ -22,35 +22,46 @@ import type { Repository } from "../repository";
 import { withUnchecked } from "../settings";
 import { overrideSites, specSites } from "../spec-sites";
 import { renderChartPart } from "./chart-part";
+import { isAutomated, pruningOf, resourcesOf } from "./deletions";
 import { readDirectory } from "./directory";
 import { argoHookOf, isHook } from "./hooks";
 import { unreadExpressions } from "./ignore-differences";
 import { editedByArgo } from "./kustomize-edits";
-import { layersOfPart, partsOf, type PartJob } from "./parts";
+import { layersOfPart, partsOf, sourcesOf, type PartJob } from "./parts";
+import { permitsFor } from "./project";
 import { readSettings, type ArgoSettings } from "./settings";
 import { decodeApplication } from "./specs";
-import { hasOption, syncRules, toolNameOf } from "./sync-rules";
-import { isTrackedBy } from "./tracking";
+import { hasOption, syncRules, timeOf, toolNameOf } from "./sync-rules";
 import { uncheckedArgoMarks } from "./unmodelled";
 
 export interface ArgoApplication {
   readonly definition: Definition;
-  readonly repository: Repository;
+  readonly catalog: Catalog;
+  /** The cluster in which Argo CD runs. */
+  readonly hub: ClusterReader;
+  /** Set where it deploys to another. */
+  readonly context?: string;
 }
 
 export async function buildApplication(
   unbuilt: Source,
-  { definition, repository }: ArgoApplication,
+  { definition, catalog, hub }: ArgoApplication,
+  repository: Repository,
   reader: ClusterReader,
   tools: Tools,
 ): Promise<Build> {
   const application = definition.value;
   const tool = toolNameOf(application);
-  const read = await readLive(reader, referenceTo(application));
+  const read = await readLive(hub, referenceTo(application));
   const live = unlessFailed(read);
   const home = textAt(live, "status", "controllerNamespace") ?? namespaceOf(application);
-  const settings = await readSettings(reader, home);
-  const source = { ...unbuilt, deployer: syncRules(application, settings) };
+  const settings = await readSettings(hub, home);
+  const permits = await permitsFor(application, {
+    settings,
+    catalog,
+    hub,
+    isProven: hasAcceptedSources(live, application),
+  });
   const destination = decodeApplication(application).spec.destination.namespace;
 
   const rendered: { rendering: Rendering; maker: Maker }[] = [];
@@ -98,23 +109,68 @@ export async function buildApplication(
   }
   // An object that becomes a hook is not pruned, whether or not a sync runs it.
   const dropped = droppedFrom(resourcesOf(live), [...objectsSoFar(), ...idle]);
+  const [first] = objectsSoFar();
+  // There is no object for a finding to stand on.
+  if (!first && permits.refusals.length > 0) throw new SourceError(permits.refusals.join(" "));
+  const source = { ...unbuilt, deployer: syncRules(application, settings, { ...permits, first }) };
   const providedNamespaces =
     destination !== undefined && hasOption(application, undefined, "CreateNamespace=true") ? [destination] : [];
   const build: Build = {
     source,
     inputs: rendered.map(({ rendering }) => ({ ...inputOfRendering(source, rendering), providedNamespaces })),
     skipped: [],
-
+    ...timesOf(application, live),
+    holds: [...skipHolds(application, live), ...(permits.hold ? [permits.hold] : [])],
     // The objects of an unavailable source would look as if they had been removed.
-    pruning: missing.length > 0 ? undefined : pruningOf(definition, dropped, settings),
+    pruning: missing.length > 0 ? undefined : pruningOf(definition, dropped, !first, settings),
     unchecked: [...missing, ...uncheckedOf(application, read, settings)],
     definitions: rendered.flatMap(({ maker }) => builtDefinitions(maker)),
     isOutdated: async () => {
-      const now = await readLive(reader, referenceTo(application));
+      const now = await readLive(hub, referenceTo(application));
       return !(now instanceof ClusterError) && JSON.stringify(resourcesOf(now)) !== JSON.stringify(resourcesOf(live));
     },
   };
-  return withUnchecked(build, uncheckedArgoMarks(application, objectsSoFar()));
+  return withUnchecked(build, [
+    ...uncheckedArgoMarks(application, objectsSoFar()),
+    ...(permits.unchecked ? [permits.unchecked] : []),
+  ]);
+}
+
+/** Automation syncs an Application that differs, once for each commit or change of source unless it heals itself. */
+function timesOf(application: JsonObject, live: JsonObject | undefined): Partial<Build> {
+  const when = timeOf(application);
+  if (!isAutomated(application)) return { when };
+  const later = "at the next sync, which this change does not start";
+  const heals = decodeApplication(application).spec.syncPolicy.automated?.selfHeal;
+  const isSameSource = ["source", "sources"].every((key) =>
+    equal(dig(live, "spec", key), dig(application, "spec", key)),
+  );
+  return { when, whenUnnoticed: later, whenPinned: !heals && isSameSource ? later : undefined };
+}
+
+function hasAcceptedSources(live: JsonObject | undefined, application: JsonObject): boolean {
+  const addressesOf = (one: JsonObject): Json => [
+    dig(one, "spec", "project") ?? null,
+    ...sourcesOf(one).map(({ repoURL = "" }) => repoURL),
+  ];
+  const isRefused = arrayAt(live, "status", "conditions").some((one) => dig(one, "type") === "InvalidSpecError");
+  return (
+    live !== undefined &&
+    dig(live, "status", "sync") !== undefined &&
+    !isRefused &&
+    equal(addressesOf(live), addressesOf(application))
+  );
+}
+
+function skipHolds(...forms: readonly (JsonObject | undefined)[]): Hold[] {
+  const key = "argocd.argoproj.io/skip-reconcile";
+  if (!forms.some((one) => annotationOf(one, key) === "true")) return [];
+  return [
+    {
+      because: `Argo CD passes over the Application while it has the annotation ${key}. Remove that.`,
+      until: "once the Application is reconciled again",
+    },
+  ];
 }
 
 async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{ rendering: Rendering; maker: Maker }> {
@@ -150,35 +206,6 @@ async function renderPart(job: PartJob, { buildFlags }: ArgoSettings): Promise<{
   };
   const rendering = new OverlayRendering(recipe, await recipe.render(NO_CHANGES));
   return { rendering, maker: makerOfLayers(disk, rendering, [...definition.files(), ...part.overrideFiles]) };
-}
-
-function resourcesOf(live: JsonObject | undefined): Identity[] {
-  return arrayAt(live, "status", "resources")
-    .filter((resource) => dig(resource, "hook") !== true)
-    .map((resource) => ({
-      apiVersion: [textAt(resource, "group"), stringAt(resource, "version")].filter(Boolean).join("/"),
-      kind: kindOf(resource),
-      namespace: textAt(resource, "namespace"),
-      name: stringAt(resource, "name") ?? "",
-    }));
-}
-
-function pruningOf(definition: Definition, dropped: readonly Identity[], settings: ArgoSettings): Pruning {
-  const application = definition.value;
-  const { prune, enabled } = decodeApplication(application).spec.syncPolicy.automated;
-  const when =
-    prune && enabled && !hasOption(application, undefined, "Prune=confirm")
-      ? "It prunes automatically."
-      : "It does not prune automatically, so this happens when someone syncs it with pruning.";
-  return {
-    dropped,
-    spares: (live) =>
-      hasOption(application, live, "Prune=false") ||
-      isHook(live) ||
-      !isTrackedBy(application, live, settings.instanceLabel),
-    why: `The Argo CD Application ${qualifiedName(application)} tracks it, and no longer renders it. ${when} To keep it, restore its manifest, or annotate the live object with argocd.argoproj.io/sync-options=Prune=false.`,
-    place: definition.place(),
-  };
 }
 
 function uncheckedOf(

@@ -1,23 +1,31 @@
-import { namespaceOf } from "../../../fields/identity";
+import { equal, stringAt, textAt, type JsonObject } from "../../../base/json";
+import { unlessFailed } from "../../../cluster/failure";
+import type { ClusterReader } from "../../../cluster/reader";
+import { namespaceOf, qualifiedName } from "../../../fields/identity";
 import type { Files } from "../../../system/files";
 import { filesOfChart } from "../../helm/chart";
 import { filesWithDependencies } from "../../helm/render/dependencies";
 import { inputsOfLayers } from "../../kustomize/kustomization";
 import type { Source } from "../../source";
-import { typeIn } from "../catalog";
-import { controlledSource, OTHER_CLUSTER, refusingFaults, type Controller } from "../controller";
+import { readLive, typeIn } from "../catalog";
+import { controlledSource, OTHER_CLUSTER, refusingFaults, type Controller, type Following } from "../controller";
+import { referenceTo } from "../definition";
 import { outlineOfLayers } from "../outline";
+import { isThisRepository, type Repository } from "../repository";
 import { onlyByController } from "../rules";
 import { buildApplication, type ArgoApplication } from "./application-build";
 import { valueFilesOf } from "./chart-part";
+import { deletedWith } from "./deletions";
+import { IN_CLUSTER, serverOf } from "./destination";
 import { layersOfPart, partsOf, sourcesOf, type Part } from "./parts";
+import { projectOf } from "./project";
+import { defaultSettings } from "./settings";
 import { decodeApplication } from "./specs";
 import { syncRules } from "./sync-rules";
 import { isTrackedBy } from "./tracking";
 import { uncheckedApplication } from "./unmodelled";
 
 const TITLE = "Argo CD Application";
-const THIS_CLUSTER = /^https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?\/?$/;
 
 export const ARGO_APPLICATION: Controller = {
   type: typeIn("argoproj.io", "Application"),
@@ -25,43 +33,88 @@ export const ARGO_APPLICATION: Controller = {
   title: TITLE,
   usualNamespace: "argocd",
   hasDeployed: (definition, object) => isTrackedBy(definition, object),
-  resolve: refusingFaults(TITLE, (definition, { repository }) => {
+  onDeletion: (live) => Promise.resolve(deletedWith(live)),
+  resolve: refusingFaults(TITLE, async (definition, catalog, hub) => {
     const { value } = definition;
-    const { spec, problem } = decodeApplication(value);
+    const { repository } = catalog;
     const parts = partsOf(value, repository);
-    const paths = parts.flatMap((part) => part.folder ?? valueFilesOf(part, value, repository));
-    const { name, server } = spec.destination;
-    const isHere = name === undefined ? THIS_CLUSTER.test(server) : name === "in-cluster";
-    const source = isHere ? applicationSource({ definition, repository }, parts, paths) : OTHER_CLUSTER;
-    const problems = [problem, ...[...sourcesOf(value), ...parts].map((one) => one.problem)];
-    return Promise.resolve({ paths, source, problem: problems.find((one) => one !== undefined) });
+    const paths = pathsOfApplication(value, repository, parts);
+    const isWanted = paths.length + definition.files().length > 0;
+    const home = textAt(value, "status", "controllerNamespace") ?? namespaceOf(value);
+    const server = isWanted ? await serverOf(value, home, catalog, hub) : undefined;
+    const destination =
+      server === IN_CLUSTER.server ? {} : catalog.destinationOf(server, [...definition.files(), ...paths]);
+    const source = destination
+      ? applicationSource({ definition, catalog, hub, ...destination }, parts, paths)
+      : OTHER_CLUSTER;
+    const problems = [decodeApplication(value), ...sourcesOf(value), ...parts].map(({ problem }) => problem);
+    return { paths, source, problem: problems.find((one) => one !== undefined) };
   }),
 };
 
+export function pathsOfApplication(
+  application: JsonObject,
+  repository: Repository,
+  parts = partsOf(application, repository),
+): string[] {
+  return parts.flatMap((part) => part.folder ?? valueFilesOf(part, application, repository));
+}
+
 function applicationSource(application: ArgoApplication, parts: readonly Part[], paths: readonly string[]): Source {
-  const { definition, repository } = application;
+  const { definition, catalog, hub, context } = application;
+  const { repository } = catalog;
   const { value } = definition;
   const filesOfPart = (disk: Files, part: Part): string[] => {
     const { folder, tool } = part;
     const layers = layersOfPart(disk, part);
-    const given = [...part.overrideFiles, ...valueFilesOf(part, value, repository)];
+    const given = [...part.overrideFiles, ...valueFilesOf(part, value, { ...repository, disk })];
     if (layers || folder === undefined) return [...given, ...inputsOfLayers(disk, layers ?? [])];
     // A plugin may read any file of its folder.
     return [...given, ...(tool === "helm" ? filesWithDependencies : filesOfChart)(disk, folder)];
   };
+  const project = catalog.inRepository(projectOf(value, namespaceOf(value)));
   return controlledSource(TITLE, definition, repository, {
     path: paths[0],
-    deployer: syncRules(value, { namespace: namespaceOf(value), buildFlags: [], ignoreDifferences: [] }),
+    context,
+    deployer: syncRules(value, defaultSettings(namespaceOf(value))),
     writePolicy: parts.some(({ tool }) => tool === "helm")
       ? onlyByController("Fieldwise never applies a chart, since it would not run the hooks as Argo CD does.")
       : { kind: "allowed" },
-    inputs: (disk) => parts.flatMap((part) => filesOfPart(disk, part)),
+    referenced: project && [project],
+    inputs: (disk) => partsOf(value, { ...repository, disk }).flatMap((part) => filesOfPart(disk, part)),
     outline: () => {
       const layers = parts.map((part) => layersOfPart(repository.disk, part));
       const patches = parts.flatMap(({ spec }) => spec.kustomize.patches);
       return layers.every((some) => some !== undefined) ? outlineOfLayers(layers.flat(), patches) : undefined;
     },
-    build: (source, reader, tools) => buildApplication(source, application, reader, tools),
-    unmodelled: (reader) => uncheckedApplication(definition, parts, reader),
+    following: () => followingOf(value, repository, hub),
+    build: (source, reader, tools, disk) =>
+      buildApplication(source, application, { ...repository, disk }, reader, tools),
+    unmodelled: () => uncheckedApplication(definition, parts, hub),
   });
+}
+
+/** The revision at which the Application reads this repository. */
+async function followingOf(
+  application: JsonObject,
+  repository: Repository,
+  hub: ClusterReader,
+): Promise<Following | undefined> {
+  const revisionsOf = (one: JsonObject): string[] => [
+    ...new Set(
+      sourcesOf(one)
+        .filter(({ chart, repoURL, path }) => chart === undefined && isThisRepository(repository, repoURL, path ?? "."))
+        .map(({ targetRevision = "HEAD" }) => targetRevision),
+    ),
+  ];
+  const names = revisionsOf(application);
+  if (names.length === 0) return undefined;
+  const live = unlessFailed(await readLive(hub, referenceTo(application)));
+  const isMoved = !live || !equal(revisionsOf(live), names);
+  const commit = isMoved ? undefined : stringAt(live, "status", "sync", "revision");
+  return {
+    revisions: names.map((name) => ({ kind: "name", name, commit })),
+    isMoved,
+    subject: `The ${TITLE} ${qualifiedName(application)}`,
+  };
 }

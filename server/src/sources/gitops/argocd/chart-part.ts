@@ -5,9 +5,9 @@ import { quoted } from "../../../base/wording";
 import { attempt, ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { nameOf } from "../../../fields/identity";
-import { OPAQUE } from "../../../fields/opaque";
 import { ARGO_CONTROLLER } from "../../../managers/deployer";
-import { isFile } from "../../../system/files";
+import { filesBelow, isFile } from "../../../system/files";
+import { displayPath } from "../../../system/paths";
 import { ChartRunner, HELD, withoutCredentials } from "../../helm/render/chart-runner";
 import { buildDependencies } from "../../helm/render/dependencies";
 import { fetchRemoteChart } from "../../helm/render/remote-chart";
@@ -18,15 +18,27 @@ import { NotAtHand, SourceError } from "../../program";
 import { sourceFileOf } from "../../source-file";
 import type { Rendering } from "../../trace/rendering";
 import { placeOrName, type Maker } from "../definition";
-import type { Repository } from "../repository";
+import { pathIn, type Repository } from "../repository";
 import { valueFilePath, type Part, type PartJob } from "./parts";
+import { fixedPartOf, matchesPath } from "./patterns";
 import { decodeApplication, type ArgoSource } from "./specs";
 
 /** The files of this repository that the chart is given. */
 export function valueFilesOf(part: Part, application: JsonObject, repository: Repository): string[] {
   const { valueFiles, fileParameters } = part.spec.helm;
   const entries = [...valueFiles, ...fileParameters.map(({ path }) => path)];
-  return entries.flatMap((entry) => valueFilePath(entry, part, application, repository) ?? []);
+  return entries
+    .flatMap((entry) => valueFilePath(entry, part, application, repository) ?? [])
+    .flatMap((path) => filesMatching(path, repository));
+}
+
+/** The matches of a pattern in their lexical order, or the path itself if it is none. */
+function filesMatching(path: string, repository: Repository): string[] {
+  const { root, disk } = repository;
+  const pattern = displayPath(path, root);
+  if (!/[*?[]/.test(pattern)) return [path];
+  const all = filesBelow(disk, pathIn(repository, fixedPartOf(pattern)), "search");
+  return all.filter((file) => matchesPath(pattern, displayPath(file, root)));
 }
 
 export async function renderChartPart(job: PartJob): Promise<{ rendering: Rendering; maker: Maker }> {
@@ -34,9 +46,12 @@ export async function renderChartPart(job: PartJob): Promise<{ rendering: Render
   const { disk } = job.repository;
   const application = definition.value;
   const { helm } = part.spec;
+  const named = helm.valueFiles.map((entry) => fileOf(entry, job));
   const values = helm.valueFiles.flatMap((entry) => {
     const path = fileOf(entry, job);
-    if (isFile(disk, path)) return [path];
+    const found = filesMatching(path, job.repository).filter((file) => isFile(disk, file));
+    // A file that is listed by its name keeps that place.
+    if (found.length > 0) return found.filter((file) => file === path || !named.includes(file));
     if (helm.ignoreMissingValueFiles) return [];
     throw new SourceError(
       `Its value file ${quoted(entry)} does not exist. Correct the path, or set ignoreMissingValueFiles.`,
@@ -90,34 +105,18 @@ async function fetched({ part: { spec }, tools }: PartJob): Promise<Pick<Upgrade
 
 function inlineValues({ helm }: ArgoSource, job: PartJob): { values: JsonObject; settings: Setting[] } {
   const parameters = helm.parameters.map(({ name, value, forceString }): Setting => {
-    const filled = withBuildVariables(value, job);
     // A comma would start another setting, except in a list.
-    const escaped = /^\{.*\}$/s.test(filled) ? filled : filled.replace(/(?<!\\),/g, "\\,");
+    const escaped = /^\{.*\}$/s.test(value) ? value : value.replace(/(?<!\\),/g, "\\,");
     return { flag: forceString ? "--set-string" : "--set", argument: `${name}=${escaped}` };
   });
-  const files = helm.fileParameters.map(({ name, path }) => ({
-    flag: "--set-file",
-    argument: `${name}=${fileOf(path, job)}`,
-  }));
-  return { values: helm.valuesObject ?? valuesIn(sourceFileOf("", helm.values)), settings: [...parameters, ...files] };
-}
-
-/** Argo CD fills in variables about the build. Those that only it knows, such as the commit, are opaque. */
-function withBuildVariables(text: string, { definition: { value }, part: { spec } }: PartJob): string {
-  const { destination, project } = decodeApplication(value).spec;
-  const known: Readonly<Record<string, string | undefined>> = {
-    ARGOCD_APP_NAME: nameOf(value),
-    ARGOCD_APP_NAMESPACE: destination.namespace,
-    ARGOCD_APP_PROJECT_NAME: project,
-    ARGOCD_APP_SOURCE_PATH: spec.path,
-    ARGOCD_APP_SOURCE_REPO_URL: spec.repoURL,
-    ARGOCD_APP_SOURCE_TARGET_REVISION: spec.targetRevision,
-  };
-  return text.replace(/\$(?:\$|(\w+)|\{(\w+)\})/g, (_, bare?: string, braced?: string) => {
-    const name = bare ?? braced;
-    if (name === undefined) return "$";
-    return /^(ARGOCD_|KUBE_)/.test(name) ? (known[name] ?? OPAQUE) : "";
+  const { disk } = job.repository;
+  const files = helm.fileParameters.map(({ name, path }) => {
+    const file = fileOf(path, job);
+    return disk.isAltered?.(file)
+      ? { flag: "--set-literal", argument: `${name}=${disk.bytes(file).toString()}` }
+      : { flag: "--set-file", argument: `${name}=${file}` };
   });
+  return { values: helm.valuesObject ?? valuesIn(sourceFileOf("", helm.values)), settings: [...parameters, ...files] };
 }
 
 async function templateFlags(helm: ArgoSource["helm"], reader: ClusterReader): Promise<string[]> {

@@ -1,7 +1,8 @@
 // A source of plain files.
 import { join } from "node:path";
-import picomatch from "picomatch";
+import { distinctBy } from "../../../base/groups";
 import { stringifyJson } from "../../../base/json";
+import { nameOf } from "../../../fields/identity";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
 import { filesBelow, isFolder, type Files } from "../../../system/files";
 import { displayPath } from "../../../system/paths";
@@ -10,6 +11,8 @@ import { kustomizationIn, type Kustomization } from "../../kustomize/kustomizati
 import { ORIGIN_ANNOTATION } from "../../kustomize/recipe";
 import { SourceError } from "../../program";
 import { readChanged, sourceFileOf, type Changes } from "../../source-file";
+import { keyOf } from "../definition";
+import { matches } from "./patterns";
 import type { ArgoSource } from "./specs";
 
 function filesOfDirectory(disk: Files, folder: string, spec: ArgoSource): string[] {
@@ -25,12 +28,6 @@ function filesOfDirectory(disk: Files, folder: string, spec: ArgoSource): string
       (include === undefined || matches(include, path)) && !(exclude !== undefined && matches(exclude, path));
     return /\.(ya?ml|json|jsonnet)$/.test(file) && isWanted && !isFolder(disk, file);
   });
-}
-
-/** In Argo CD's patterns, `*` also matches a slash. */
-function matches(glob: string, path: string): boolean {
-  const flat = (text: string): string => text.replaceAll("/", "\u2215");
-  return picomatch.isMatch(flat(path), flat(glob), { dot: true, nonegate: true, noextglob: true });
 }
 
 /** The files as the one layer of an overlay, by which they are traced. */
@@ -67,5 +64,6 @@ export function readDirectory(
       return withOrigins ? withMetadata(entry.value, "annotations", origin) : entry.value;
     });
   });
-  return manifestOf(objects);
+  // Of two objects with one name, the last wins.
+  return manifestOf(distinctBy(objects.toReversed(), (one) => (nameOf(one) === "" ? one : keyOf(one))).reverse());
 }

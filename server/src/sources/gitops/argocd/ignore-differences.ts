@@ -1,4 +1,3 @@
-import picomatch from "picomatch";
 import { dig, stringAt, type JsonObject } from "../../../base/json";
 import { withValue } from "../../../base/json-edits";
 import { members } from "../../../fields/field-set";
@@ -9,6 +8,7 @@ import { isGranular, pathTo, reach, valueAt } from "../../../fields/typed-value"
 import type { ApplyTarget } from "../../../predict/prediction";
 import { parsePointer } from "../pointers";
 import { jqPointers } from "./jq-path";
+import { matches } from "./patterns";
 import type { IgnoreRule } from "./specs";
 
 /** The fields of the manifest that these rules of `ignoreDifferences` name. */
@@ -39,8 +39,6 @@ export function ignoredPaths(rules: readonly IgnoreRule[], manifest: JsonObject,
 }
 
 function isFor({ group, kind, name, namespace }: IgnoreRule, object: JsonObject): boolean {
-  const matches = (glob: string, text: string): boolean =>
-    glob === text || glob === "*" || (glob !== "" && picomatch.isMatch(text, glob));
   return (
     matches(group, splitApiVersion(stringAt(object, "apiVersion") ?? "").group) &&
     matches(kind, kindOf(object)) &&
@@ -53,9 +51,12 @@ function isFor({ group, kind, name, namespace }: IgnoreRule, object: JsonObject)
 export function withLiveValues(
   manifest: JsonObject,
   paths: readonly Path[],
-  { live, schema: { type } }: ApplyTarget,
+  { live, schema: { type, custom } }: ApplyTarget,
 ): JsonObject {
-  return paths.reduce((sent, path) => {
+  return paths.reduce((sent, ignored) => {
+    // In a custom resource it goes through a merge patch, to which a list is one value.
+    const firstItem = custom ? ignored.findIndex((step) => step.kind !== "field") : -1;
+    const path = firstItem < 0 ? ignored : ignored.slice(0, firstItem);
     const { pointer } = reach(sent, type, path);
     return valueAt(sent, type, path) === undefined ? sent : withValue(sent, pointer, valueAt(live, type, path));
   }, manifest);

@@ -20,6 +20,7 @@ import { unclaimedKeys } from "../settings";
 import { layerOfDirectory } from "./directory";
 import { editedByArgo } from "./kustomize-edits";
 import { decodeApplication, decodeArgoSource, type ArgoSource } from "./specs";
+import { withVariables } from "./variables";
 
 export interface Part {
   /** Its place among the Application's sources. */
@@ -60,7 +61,7 @@ export function partsOf(application: JsonObject, repository: Repository, changed
     return [
       {
         index,
-        spec,
+        spec: withVariables(spec, application),
         folder,
         overrideFiles,
         tool: toolOf(disk, merged, folder),

@@ -20,7 +20,10 @@ const APPLICATION = () => ({
   // A source is decoded by itself, since the files in its folder may override it.
   source: optional(OBJECT),
   sources: arrayOf(OBJECT),
-  syncPolicy: group({ automated: group({ prune: flag(), enabled: flag(true) }), syncOptions: STRINGS }),
+  syncPolicy: group({
+    automated: optional(group({ prune: flag(), enabled: flag(true), selfHeal: flag(), allowEmpty: flag() })),
+    syncOptions: STRINGS,
+  }),
   ignoreDifferences: arrayOf(group(IGNORE_RULE())),
 });
 
@@ -34,6 +37,7 @@ const SOURCE = () => ({
     labelWithoutSelector: flag(),
     labelIncludeTemplates: flag(),
     commonAnnotations: MAP,
+    commonAnnotationsEnvsubst: flag(),
     images: STRINGS,
     replicas: arrayOf(group({ name: STRING, count: optional(z.union([z.number(), z.string()])) })),
     components: STRINGS,
@@ -54,6 +58,34 @@ const SOURCE = () => ({
   }),
 });
 
+const APPLICATION_SET = () => ({
+  goTemplate: flag(),
+  goTemplateOptions: STRINGS,
+  generators: arrayOf(OBJECT),
+  template: MAP,
+  templatePatch: TEXT,
+  syncPolicy: group({ applicationsSync: TEXT }),
+});
+
+export const APPLICATION_SET_KEYS: KeyTable = {
+  // The live Application's finalizer tells whether its objects go with it.
+  withoutEffect: ["strategy", "preservedFields", "applyNestedSelectors", "syncPolicy.preserveResourcesOnDeletion"],
+};
+
+const KINDS = () => arrayOf(group({ group: STRING, kind: STRING, name: TEXT }));
+const WINDOW = () => ({ kind: STRING, schedule: STRING, duration: STRING, timeZone: TEXT, andOperator: flag() });
+
+/** Its other keys are about users and keys. */
+const PROJECT = () => ({
+  sourceRepos: STRINGS,
+  destinations: arrayOf(group({ name: STRING, server: STRING, namespace: STRING })),
+  clusterResourceWhitelist: KINDS(),
+  clusterResourceBlacklist: KINDS(),
+  namespaceResourceWhitelist: KINDS(),
+  namespaceResourceBlacklist: KINDS(),
+  syncWindows: arrayOf(group({ ...WINDOW(), applications: STRINGS, namespaces: STRINGS, clusters: STRINGS })),
+});
+
 const SOURCE_WITHOUT_EFFECT = [
   "name",
   // A source that needs Jsonnet or a plugin is not built at all.
@@ -69,16 +101,10 @@ const SOURCE_WITHOUT_EFFECT = [
 
 export const APPLICATION_KEYS: KeyTable = {
   withoutEffect: [
-    ...[
-      "info",
-      "revisionHistoryLimit",
-      "syncPolicy.retry",
-      "syncPolicy.automated.selfHeal",
-      "syncPolicy.automated.allowEmpty",
-    ],
+    ...["info", "revisionHistoryLimit", "syncPolicy.retry"],
     ...SOURCE_WITHOUT_EFFECT.flatMap((key) => [`source.${key}`, `sources.${key}`]),
   ],
-  whenEdited: ["project", "destination.server", "destination.name"],
+  whenEdited: ["destination.server", "destination.name"],
 };
 
 /** The sync options that are modelled, or that change nothing in what is written. */
@@ -87,6 +113,7 @@ export const KNOWN_OPTIONS = [
     "ServerSideApply",
     "Replace",
     "Force",
+    "FailOnSharedResource",
     "CreateNamespace",
     "RespectIgnoreDifferences",
     "Prune",
@@ -126,8 +153,12 @@ export const KNOWN_MARKS = [
 ];
 
 export const decodeApplication = decoder(() => ({ spec: group(APPLICATION()) }));
+export const decodeApplicationSet = decoder(() => ({ spec: group(APPLICATION_SET()) }));
+export const decodeProject = decoder(() => ({ spec: group(PROJECT()) }));
+export const decodeKindFilter = decoder(() => ({ apiGroups: STRINGS, kinds: STRINGS, clusters: STRINGS }));
 export const decodeArgoSource = decoder(SOURCE);
 export const decodeIgnoreRule = decoder(IGNORE_RULE);
 
 export type ArgoSource = Decoded<typeof SOURCE>;
+export type ProjectSpec = Decoded<typeof PROJECT>;
 export type IgnoreRule = Decoded<typeof IGNORE_RULE>;

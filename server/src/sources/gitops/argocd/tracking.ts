@@ -18,7 +18,7 @@ function namesOf(application: JsonObject): [inOwnNamespace: string, elsewhere: s
   return [nameOf(application), `${namespaceOf(application)}_${nameOf(application)}`];
 }
 
-function annotatedApplication(live: JsonObject): string | undefined {
+export function annotatedApplication(live: JsonObject): string | undefined {
   return trackingApplication(live, annotationOf(live, TRACKING_ID));
 }
 

@@ -1,15 +1,14 @@
 // What an Application and the marks on its objects may say beyond what Fieldwise predicts.
 
 import type { JsonObject } from "../../../base/json";
-import { ClusterError } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { kindOf, nameOf } from "../../../fields/identity";
 import type { Definition } from "../../source";
 import type { Unchecked } from "../../unchecked";
 import { readLive } from "../catalog";
 import { referenceTo } from "../definition";
-import { marksIn, uncheckedEdits, uncheckedKeys, unclaimedKeys, unmodelled, type KeyTable } from "../settings";
-import { sourcesOf, type Part } from "./parts";
+import { marksIn, uncheckedEdits, uncheckedKeys, unclaimedKeys, unmodelled } from "../settings";
+import { type Part } from "./parts";
 import { APPLICATION_KEYS, decodeApplication, KNOWN_MARKS, KNOWN_OPTIONS } from "./specs";
 import { toolNameOf } from "./sync-rules";
 
@@ -29,26 +28,8 @@ export async function uncheckedApplication(
   return [
     ...uncheckedKeys(keys, APPLICATION_KEYS, subject),
     ...uncheckedEdits(value, live, APPLICATION_KEYS, subject),
-    ...uncheckedEdits(
-      revisionsOf(value),
-      live instanceof ClusterError ? undefined : live && revisionsOf(live),
-      REVISION_KEYS,
-      subject,
-    ),
-    // A project may forbid a kind or a namespace.
-    ...((spec.project ?? "default") === "default" ? [] : [unmodelled(`spec.project of ${subject}`, true)]),
     ...uncheckedOptions(spec.syncPolicy.syncOptions, value, undefined),
   ];
-}
-
-const REVISION_KEYS: KeyTable = { withoutEffect: [], whenEdited: ["source.targetRevision"] };
-
-/** The work tree stands for whichever revision of Git an Application follows. The version of a chart is modelled. */
-function revisionsOf(application: JsonObject): JsonObject {
-  const revisions = sourcesOf(application).flatMap(({ chart, targetRevision = "HEAD" }) =>
-    chart === undefined ? targetRevision : [],
-  );
-  return { spec: { source: { targetRevision: [...new Set(revisions)].sort() } } };
 }
 
 export function uncheckedArgoMarks(application: JsonObject, objects: readonly JsonObject[]): Unchecked[] {
@@ -71,5 +52,5 @@ function uncheckedOptions(
   return options
     .map((option) => option.trim().split("="))
     .filter(([name = "", value]) => name !== "" && value !== "false" && !KNOWN_OPTIONS.includes(name))
-    .map(([name = ""]) => unmodelled(`the sync option ${name} of ${subject}`, name === "FailOnSharedResource"));
+    .map(([name = ""]) => unmodelled(`the sync option ${name} of ${subject}`));
 }

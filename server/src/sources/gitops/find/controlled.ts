@@ -12,10 +12,9 @@ import type { Definition, Source, Statement } from "../../source";
 import { hasManifestExtension, readSourceFile } from "../../source-file";
 import type { DiskChange, FoundSource, LeftOut } from "../../source-kind";
 import { uncheckedFrom } from "../../unchecked";
-import { Catalog } from "../catalog";
+import { Catalog, type Surroundings } from "../catalog";
 import { isSource, type NoSource } from "../controller";
 import { keyOf, liveDefinition } from "../definition";
-import type { Repository } from "../repository";
 import { BuildMemory } from "./build-memory";
 import { DefinitionFiles, MENTIONS_CONTROLLER } from "./definition-files";
 import { DefinitionWalk, type Reached, type WalkOptions } from "./definition-walk";
@@ -25,13 +24,11 @@ import { hasSourceOfUnknownOrigin, pathsOf, rootsInFiles, statedRoots, type Reso
 import { describeUnlisted, describeUnreached, unreachedAmong } from "./unreached";
 
 /** A repository, and one cluster that it may be deployed to. */
-export interface Search extends WalkOptions {
-  readonly repository: Repository;
+export interface Search extends WalkOptions, Surroundings {
   readonly declarations: readonly Declaration[];
   readonly isExcluded: (path: string) => boolean;
   /** What to say about each source that is found. */
   readonly stated?: Statement;
-  /** Those that are neither ignored nor excluded. */
   readonly files: readonly string[];
   /** With this, a file's definition counts only if the cluster has its controller. */
   readonly needsController?: boolean;
@@ -52,6 +49,7 @@ export interface Controlled {
   readonly definitionKinds: readonly Resource[];
   /** Whether a list of definitions failed for a reason that may pass. */
   readonly isIncomplete: boolean;
+  readonly usedAsDestination: ReadonlySet<Declaration>;
 }
 
 /** These decide what the files around them mean. */
@@ -100,11 +98,11 @@ export class ControlledFinder {
   private async search(search: Search): Promise<Controlled> {
     const { repository, isExcluded, isTouched, reader, tools } = search;
     const { disk } = repository;
-    const withStatement = (source: Source): Source => (search.stated ? { ...source, stated: search.stated } : source);
+    const withStatement = (source: Source): Source => (search.stated ? { stated: search.stated, ...source } : source);
     const live = await listDefinitions(reader);
     const onCluster = live.flatMap(({ objects }) => objects).map(liveDefinition);
     const inFiles = this.definitionFiles.in(disk, search.files);
-    const catalog = new Catalog(repository, inFiles);
+    const catalog = new Catalog(search, inFiles);
     // A stated root may show more sources to be this repository, so it comes first.
     const stated = await statedIn(search, onCluster, inFiles, catalog);
     const ours = pointingHere(await resolveAll(onCluster, catalog, reader));
@@ -178,6 +176,7 @@ export class ControlledFinder {
       ),
       sourcesByFile: once(() => byFile(disk, built, filesBySource)),
       definitionKinds: built.length + leftOut.length > 0 ? listed : [],
+      usedAsDestination: catalog.usedAsDestination,
       isIncomplete: live.some(({ mayPass }) => mayPass) || leftOut.some(({ cause }) => cause === "request"),
     };
   }

@@ -6,12 +6,18 @@ import { groupKindOf, splitApiVersion, typeOf, type Identity, type KindName } fr
 import { NOTHING_DELETED, type Deletions } from "../../source";
 import type { Gap } from "../../unchecked";
 import { ARGO_APPLICATION } from "../argocd/application";
+import { ARGO_APPLICATION_SET } from "../argocd/sets/application-set";
 import { readLive, typeIn } from "../catalog";
 import type { Controller } from "../controller";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
 
-export const CONTROLLERS: readonly Controller[] = [FLUX_KUSTOMIZATION, FLUX_HELM_RELEASE, ARGO_APPLICATION];
+export const CONTROLLERS: readonly Controller[] = [
+  FLUX_KUSTOMIZATION,
+  FLUX_HELM_RELEASE,
+  ARGO_APPLICATION,
+  ARGO_APPLICATION_SET,
+];
 
 export function controllerOf(object: JsonObject): Controller | undefined {
   const type = typeOf(object);
@@ -76,7 +82,7 @@ export async function listDefinitions(reader: ClusterReader): Promise<LiveDefini
 }
 
 /** The kinds from which a controller makes definitions or objects by rules that Fieldwise does not follow. */
-const GENERATING_TYPES = [typeIn("argoproj.io", "ApplicationSet"), typeIn("fluxcd.controlplane.io", "ResourceSet")];
+const GENERATING_TYPES = [typeIn("fluxcd.controlplane.io", "ResourceSet")];
 
 export function generatesDefinitions(kind: KindName): boolean {
   return kind.kind.endsWith("Set") && GENERATING_TYPES.includes(groupKindOf(kind));
@@ -95,7 +101,7 @@ const NOT_FOLLOWED: Gap = {
 export async function pruningOnDeletion(definition: Identity, reader: ClusterReader): Promise<Deletions | Gap> {
   const { namespace = "", name } = definition;
   const controller = CONTROLLERS.find(({ type }) => type === groupKindOf(definition));
-  if (!controller?.onDeletion) return NOT_FOLLOWED;
+  if (!controller) return NOT_FOLLOWED;
   const live = await readLive(reader, { type: controller.type, namespace, name });
   if (live instanceof ClusterError) throw live;
   return live ? controller.onDeletion(live, reader) : NOTHING_DELETED;

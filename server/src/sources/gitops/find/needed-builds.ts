@@ -6,7 +6,15 @@ import { referencesOf } from "../flux/references";
 import type { NamedKind } from "../outline";
 
 /** These define sources, or tell whether a definition points at the repository. */
-const LEADING_KINDS = ["Kustomization", "Application", "GitRepository", "HelmChart", "ArtifactGenerator"];
+const LEADING_KINDS = [
+  "Kustomization",
+  "Application",
+  "ApplicationSet",
+  "AppProject",
+  "GitRepository",
+  "HelmChart",
+  "ArtifactGenerator",
+];
 /** A HelmRelease takes a chart of the repository only from one of these. */
 const LOCAL_CHART_KINDS = ["GitRepository", "ExternalArtifact", "HelmChart"];
 /** A HelmRelease is changed by a change to an object of these kinds that it refers to. */

@@ -6,6 +6,7 @@ import { displayPath, isInside, pathKey, samePath } from "../../../system/paths"
 import { CONFIG_NAME, type Declaration } from "../../declaration";
 import type { Definition } from "../../source";
 import { ARGO_APPLICATION } from "../argocd/application";
+import { ARGO_APPLICATION_SET } from "../argocd/sets/application-set";
 import type { Catalog } from "../catalog";
 import { isSource, type Controller, type Resolution } from "../controller";
 import { keyOfReference } from "../definition";
@@ -65,7 +66,10 @@ export function statedRoots(
   const why = `${CONFIG_NAME} declares it.`;
   if (kind === "argocd")
     return inFiles
-      .filter((one) => typeOf(one.value) === ARGO_APPLICATION.type && isInside(fileOf(one), path))
+      .filter(
+        (one) =>
+          [ARGO_APPLICATION.type, ARGO_APPLICATION_SET.type].includes(typeOf(one.value)) && isInside(fileOf(one), path),
+      )
       .map((definition) => ({ definition, why }));
   if (kind !== "flux") return [];
   const { repository } = catalog;

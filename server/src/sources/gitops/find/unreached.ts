@@ -8,7 +8,6 @@ import { CONFIG_NAME } from "../../declaration";
 import type { LeftOut } from "../../source-kind";
 import { subjectAt } from "../../unchecked";
 import { isSource } from "../controller";
-import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import { FLUX_KUSTOMIZATION } from "../flux/kustomization";
 import type { LiveDefinitions } from "./live-definitions";
 import { fileOf, pathsOf, rootsAmong, withDescendants, type Resolved } from "./roots";
@@ -52,7 +51,7 @@ export function describeUnreached(
 /** Definitions that only the cluster has may point here, and would give other findings than the files taken as they stand. */
 export function describeUnlisted(live: readonly LiveDefinitions[]): LeftOut[] {
   return live
-    .filter(({ controller, mayPass }) => mayPass === true || controller !== FLUX_HELM_RELEASE)
+    .filter(({ controller, mayPass }) => mayPass === true || !controller.isOptional)
     .flatMap(({ controller: { title }, resource, incompleteBecause, mayPass, isUnasked }): LeftOut[] => {
       if (isUnasked || !(resource ?? mayPass) || incompleteBecause === undefined) return [];
       const reason = `Fieldwise cannot tell, because ${incompleteBecause}. ${mayPass ? "Try again" : "Ask for that permission"}, or declare the sources in ${CONFIG_NAME}.`;

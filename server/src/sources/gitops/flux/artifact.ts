@@ -1,12 +1,15 @@
 // Which folder of this repository a path in a Flux source means.
 import { posix } from "node:path";
-import type { JsonObject } from "../../../base/json";
+import { stringAt, type JsonObject } from "../../../base/json";
 import { attempt, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { groupKindOf, namespaceOf } from "../../../fields/identity";
-import { typeIn, type Catalog } from "../catalog";
+import { isFolder } from "../../../system/files";
+import { samePath } from "../../../system/paths";
+import type { Definition } from "../../source";
+import { readLive, typeIn, type Catalog } from "../catalog";
 import { keyOfReference, type Reference } from "../definition";
-import { isThisRepository, pathIn } from "../repository";
+import { addressOf, isThisRepository, pathIn } from "../repository";
 import { SOURCE_GROUP } from "./marks";
 import { decodeArtifactGenerator, decodeFluxSource, type Copy, type SourceRef } from "./specs";
 
@@ -29,9 +32,27 @@ export async function folderIn(
   if (catalog.statedSources.has(keyOfReference(reference))) return folder;
   if (reference.type === typeIn(SOURCE_GROUP, "ExternalArtifact"))
     return folderInArtifact(reference, path, catalog, reader);
+  if (reference.type === typeIn(SOURCE_GROUP, "OCIRepository")) {
+    const live = unlessFailed(await readLive(reader, reference));
+    const origin = stringAt(live, "status", "artifact", "metadata", "org.opencontainers.image.source");
+    // An artifact may be made from a folder, whose paths then count from there.
+    const isWhole = !samePath(folder, repository.root) && isFolder(repository.disk, folder);
+    return origin !== undefined && isWhole && repository.remotes.includes(addressOf(origin)) ? folder : undefined;
+  }
   if (reference.type !== typeIn(SOURCE_GROUP, "GitRepository")) return undefined;
   const found = await catalog.findIfReadable(reader, reference);
   return isThisRepository(repository, found && decodeFluxSource(found.value).spec.url, path) ? folder : undefined;
+}
+
+/** Undefined for another kind of source, and for one that cannot be read. */
+export async function gitRepositoryOf(
+  reference: Reference,
+  catalog: Catalog,
+  reader: ClusterReader,
+): Promise<Definition | undefined> {
+  return reference.type === typeIn(SOURCE_GROUP, "GitRepository")
+    ? unlessFailed(await catalog.recall(reader, reference))
+    : undefined;
 }
 
 /** An ArtifactGenerator copies folders. If all come from one source and keep their places, the files can be read there. */

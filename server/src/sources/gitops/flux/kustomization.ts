@@ -1,20 +1,24 @@
 import { nonEmpty } from "../../../base/json";
-import type { Files } from "../../../system/files";
-import { filesOf, inputsOfLayers, type Kustomization } from "../../kustomize/kustomization";
+import { isFolder, type Files } from "../../../system/files";
+import { samePath } from "../../../system/paths";
+import { inputsOfLayers, type Kustomization } from "../../kustomize/kustomization";
 import { editedLayers } from "../../kustomize/recipe";
 import type { Definition, Source } from "../../source";
-import { typeIn } from "../catalog";
-import { controlledSource, OTHER_CLUSTER, refusingFaults, type Controller } from "../controller";
+import { typeIn, type Catalog } from "../catalog";
+import { controlledSource, ON_OTHER_CLUSTER, OTHER_CLUSTER, refusingFaults, type Controller } from "../controller";
 import { liveDefinition } from "../definition";
 import { outlineOfLayers } from "../outline";
-import { folderIn, referenceIn } from "./artifact";
+import { pathIn } from "../repository";
+import { folderIn, gitRepositoryOf, referenceIn } from "./artifact";
+import { lackingIn, without } from "./artifact-files";
+import { followingOf } from "./following";
 import { editedByFlux } from "./kustomize/generator";
 import { inventoryOf, isSpared } from "./kustomize/inventory";
 import { buildKustomization, type FluxFolder } from "./kustomize/kustomization-build";
 import { kustomizationRules } from "./kustomize/kustomization-rules";
 import { hasOwnerLabels, KUSTOMIZE_GROUP } from "./marks";
 import { referencedInRepository } from "./references";
-import { decodeKustomization, KUSTOMIZATION_KEYS } from "./specs";
+import { decodeFluxSource, decodeKustomization, KUSTOMIZATION_KEYS } from "./specs";
 import { uncheckedArtifact, uncheckedSpec } from "./unmodelled";
 
 const TITLE = "Flux Kustomization";
@@ -26,22 +30,42 @@ export const FLUX_KUSTOMIZATION: Controller = {
   usualNamespace: "flux-system",
   hasDeployed: (definition, object) => hasOwnerLabels(KUSTOMIZE_GROUP, definition, object),
   onDeletion(live) {
-    const { deletionPolicy = "MirrorPrune", prune, suspend } = decodeKustomization(live).spec;
+    const { deletionPolicy = "MirrorPrune", prune, suspend, kubeConfig } = decodeKustomization(live).spec;
     const deletes = !suspend && (deletionPolicy === "MirrorPrune" ? prune : deletionPolicy !== "Orphan");
+    if (deletes && kubeConfig) return Promise.resolve(ON_OTHER_CLUSTER);
     return Promise.resolve({ dropped: deletes ? inventoryOf(live) : [], spares: (object) => isSpared(live, object) });
   },
-  resolve: refusingFaults(TITLE, async (definition, catalog, reader) => {
+  resolve: refusingFaults(TITLE, async (definition, catalog, hub) => {
     const { spec, problem } = decodeKustomization(definition.value);
     const { sourceRef, path, kubeConfig } = spec;
-    const folder = await folderIn(referenceIn(definition.value, sourceRef), path, catalog, reader);
+    const reference = referenceIn(definition.value, sourceRef);
+    const folder = await folderIn(reference, path, catalog, hub);
     if (folder === undefined) {
       const reason = `Fieldwise cannot tell whether its ${nonEmpty(sourceRef.kind) ?? "source"} ${sourceRef.name} contains this repository. If it does, add its address as a git remote or, for an OCI artifact or a bucket, declare the path under "flux" in .fieldwise.yaml.`;
-      return { paths: [], source: { reason }, problem };
+      const guessed = pathIn(catalog.repository, path);
+      return { paths: seemsMadeFrom(definition, guessed, catalog) ? [guessed] : [], source: { reason }, problem };
     }
-    const source = kubeConfig ? OTHER_CLUSTER : kustomizationSource({ definition, folder, catalog });
+    const destination = kubeConfig ? catalog.destinationOf(undefined, [folder]) : {};
+    const gitRepository = await gitRepositoryOf(reference, catalog, hub);
+    const source = destination
+      ? kustomizationSource({ definition, folder, catalog, hub, gitRepository, ...destination })
+      : OTHER_CLUSTER;
     return { paths: [folder], source, problem };
   }),
 };
+
+/** An OCI artifact or a bucket need not say where it comes from. Its objects in a folder of the same path suggest it. */
+function seemsMadeFrom({ value }: Definition, folder: string, catalog: Catalog): boolean {
+  const { spec } = decodeKustomization(value);
+  const { disk } = catalog.repository;
+  if (!["OCIRepository", "Bucket"].includes(spec.sourceRef.kind) || !isFolder(disk, folder)) return false;
+  if (!samePath(folder, catalog.repository.root)) return true;
+  const outline = outlineOfLayers(
+    editedLayers(editedByFlux(without(disk, lackingIn(disk, catalog)), folder, spec)),
+    [],
+  );
+  return inventoryOf(value).some(({ kind, name }) => kind !== "Namespace" && outline?.mayHold(kind, name));
+}
 
 /** A folder that no Kustomization at hand names, deployed as `flux bootstrap` would. */
 export function madeUpKustomization(path: string): Definition {
@@ -52,25 +76,27 @@ export function madeUpKustomization(path: string): Definition {
 }
 
 export function kustomizationSource(flux: FluxFolder): Source {
-  const { definition, folder, catalog } = flux;
+  const { definition, folder, catalog, hub, gitRepository, context } = flux;
   const { value } = definition;
   const { spec } = decodeKustomization(value);
-  const layersIn = (disk: Files): Kustomization[] => editedLayers(editedByFlux(disk, folder, spec));
+  // What only the GitRepository leaves out is still among the inputs, so that it is not taken for a plain manifest.
+  const layersIn = (disk: Files): Kustomization[] =>
+    editedLayers(editedByFlux(without(disk, lackingIn(disk, catalog)), folder, spec));
+  const { spec: sourceSpec } = decodeFluxSource(gitRepository?.value ?? {});
   return controlledSource(TITLE, definition, catalog.repository, {
     path: folder,
+    context,
     deployer: kustomizationRules(definition),
-    unmodelled: async (reader) => [
-      ...(await uncheckedArtifact(
-        referenceIn(value, spec.sourceRef),
-        filesOf(layersIn(catalog.repository.disk)),
-        catalog,
-        reader,
-      )),
-      ...(await uncheckedSpec(definition, spec, KUSTOMIZATION_KEYS, reader)),
+    unmodelled: async () => [
+      ...(await uncheckedArtifact(referenceIn(value, spec.sourceRef), [], catalog, hub)),
+      ...(await uncheckedSpec(definition, spec, KUSTOMIZATION_KEYS, hub)),
     ],
     referenced: referencedInRepository(value, spec.postBuild.substituteFrom, catalog),
+    sourceDefinition: gitRepository,
     inputs: (disk) => inputsOfLayers(disk, layersIn(disk)),
     outline: () => outlineOfLayers(layersIn(catalog.repository.disk), spec.patches),
-    build: (source, reader, tools) => buildKustomization(source, flux, reader, tools),
+    following: () => followingOf(gitRepository, hub),
+    build: (source, _reader, tools, disk) =>
+      buildKustomization(source, flux, without(disk, lackingIn(disk, catalog, sourceSpec)), tools),
   });
 }

@@ -41,7 +41,9 @@ const SOURCE = () => ({
   valuesFiles: STRINGS,
   ignoreMissingValuesFiles: flag(),
   insecure: flag(),
-  ref: group({ semver: TEXT, tag: TEXT }),
+  ref: group(texts("semver", "tag", "branch", "name", "commit")),
+  reconcileStrategy: TEXT,
+  include: arrayOf(OBJECT),
   ignore: TEXT,
   sparseCheckout: STRINGS,
 });
@@ -61,7 +63,7 @@ const HELM_RELEASE = () => ({
   chartRef: optional(group(SOURCE_REF())),
   ...texts("releaseName", "storageNamespace"),
   install: group({ ...ACTION(), createNamespace: flag() }),
-  upgrade: group({ ...ACTION(), preserveValues: flag() }),
+  upgrade: group({ ...ACTION(), preserveValues: flag(), force: flag(), chartNameChangeStrategy: TEXT }),
   driftDetection: group({ mode: TEXT }),
   values: MAP,
   valuesFrom: arrayOf(group(VALUES_REF())),
@@ -77,7 +79,7 @@ const ARTIFACT_GENERATOR = () => ({
 const under = (parent: string, keys: string): string[] => keys.split(" ").map((key) => `${parent}${key}`);
 
 const TIMING = "interval timeout suspend dependsOn healthCheckExprs serviceAccountName";
-const CHART_KEYS = "interval verify reconcileStrategy sourceRef.apiVersion";
+const CHART_KEYS = "interval verify sourceRef.apiVersion";
 const SOURCE_KEYS =
   "timeout suspend secretRef certSecretRef proxySecretRef serviceAccountName provider layerSelector recurseSubmodules";
 const ACTION_KEYS =
@@ -88,12 +90,12 @@ export const KUSTOMIZATION_KEYS: KeyTable = {
 };
 
 export const SOURCE_TABLE: KeyTable = {
-  withoutEffect: under("", `${CHART_KEYS} ${SOURCE_KEYS} ref.branch ref.name ref.commit ref.digest ref.semverFilter`),
+  withoutEffect: under("", `${CHART_KEYS} ${SOURCE_KEYS} ref.digest ref.semverFilter`),
   whenEdited: ["ref.branch", "ref.name", "ref.commit", "ref.digest"],
 };
 
-/** The work tree stands for whichever revision a GitRepository follows, so it cannot show a move to another. */
-export const GIT_REPOSITORY_KEYS: KeyTable = { ...SOURCE_TABLE, whenEdited: ["url", "ref"] };
+/** The work tree cannot show a move to another repository. */
+export const GIT_REPOSITORY_KEYS: KeyTable = { ...SOURCE_TABLE, whenEdited: ["url"] };
 
 export const HELM_RELEASE_KEYS: KeyTable = {
   withoutEffect: [
@@ -103,10 +105,10 @@ export const HELM_RELEASE_KEYS: KeyTable = {
     ),
     ...under("chart.spec.", CHART_KEYS),
     ...under("install.", `${ACTION_KEYS} replace`),
-    ...under("upgrade.", `${ACTION_KEYS} cleanupOnFail chartNameChangeStrategy`),
+    ...under("upgrade.", `${ACTION_KEYS} cleanupOnFail`),
   ],
-  needingChange: ["upgrade.force"],
-  whenEdited: ["releaseName", "targetNamespace", "storageNamespace", "chart.spec.chart", "chartRef.name"],
+  // The chart behind another reference may have another name, which makes Flux uninstall the release first.
+  whenEdited: ["chartRef.name"],
 };
 
 export const decodeKustomization = decoder(() => ({ spec: group(KUSTOMIZATION()) }));

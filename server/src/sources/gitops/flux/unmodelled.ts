@@ -1,21 +1,19 @@
 // What Flux's definitions and marks may say beyond what Fieldwise predicts.
-import ignore from "ignore";
-import { arrayAt, stringsAt, type JsonObject } from "../../../base/json";
+import { groupBy } from "../../../base/groups";
+import { type JsonObject } from "../../../base/json";
 import { plainText, shortListOf } from "../../../base/wording";
 import { ClusterError, failedWith, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { kindOf, nameOf, qualifiedName, type Identity } from "../../../fields/identity";
 import { showOpaque } from "../../../fields/opaque";
-import { KUSTOMIZE_CONTROLLER } from "../../../managers/deployer";
 import { isFile } from "../../../system/files";
-import { coveredBy, displayPath, isInside } from "../../../system/paths";
+import { displayPath, isInside } from "../../../system/paths";
 import type { Definition } from "../../source";
-import { causeOfFailure, uncheckedFrom, type Unchecked } from "../../unchecked";
+import { uncheckedFrom, type Unchecked } from "../../unchecked";
 import { Catalog, readLive, typeIn } from "../catalog";
 import { keyOfReference, referenceTo, type Reference } from "../definition";
-import { pathIn } from "../repository";
 import { marksIn, uncheckedEdits, uncheckedKeys, unclaimedKeys, unmodelled, type KeyTable } from "../settings";
-import { sourceIgnoreFor } from "./kustomize/source-ignore";
+import { lackingIn } from "./artifact-files";
 import { HELM_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP } from "./marks";
 import { referencesOf } from "./references";
 import { decodeFluxSource, decodeKustomization, GIT_REPOSITORY_KEYS } from "./specs";
@@ -39,7 +37,7 @@ export async function uncheckedSpec(
   ];
 }
 
-/** Flux builds from an artifact, which may lack some of the repository's `files`. */
+/** What a GitRepository says that is not modelled. `files` are those of a chart, which is rendered from the work tree. */
 export async function uncheckedArtifact(
   reference: Reference,
   files: readonly string[],
@@ -56,23 +54,24 @@ export async function uncheckedArtifact(
   if (read instanceof ClusterError && !isStated) return [uncheckedFrom(read, `whether ${subject} is this repository`)];
   const found = unlessFailed(read);
   const { spec } = decodeFluxSource(found?.value ?? {});
-  const [rules, isIgnoredByFile] = [ignore({ ignorecase: false }).add(spec.ignore ?? ""), sourceIgnoreFor(disk, root)];
-  const isCheckedOut = coveredBy(spec.sparseCheckout.map((path) => pathIn(catalog.repository, path)));
-  const tests: readonly [why: string, isLeftOut: (file: string) => boolean][] = [
-    [`spec.ignore of ${subject}`, (file) => rules.ignores(displayPath(file, root))],
-    [`spec.sparseCheckout of ${subject}`, (file) => spec.sparseCheckout.length > 0 && !isCheckedOut(file)],
-    ["a .sourceignore file", (file) => isIgnoredByFile(file, false)],
-  ];
+  const whyLacking = lackingIn(disk, catalog, spec);
   // Flux leaves out a chart's pictures and notes too, and does not miss them.
   const needed = files.filter(
     (file) => isInside(file, root) && !/\.(md|png|svg|jpe?g)$|[/\\]\.[^/\\]*$/i.test(file) && isFile(disk, file),
   );
-  const lacking = tests.flatMap(([why, isLeftOut]): Unchecked[] => {
-    const names = needed.filter(isLeftOut).map((file) => displayPath(file, root));
-    const reason = `Flux does not get such a file, because ${why} leaves it out. Change that, or stop using the file.`;
-    return names.length > 0 ? [{ cause: "setting", what: `the deploy without ${shortListOf(names, 3)}`, reason }] : [];
+  const lacking = Array.from(groupBy(needed, whyLacking)).flatMap(([why, some]): Unchecked[] => {
+    const what = `the deploy without ${shortListOf(
+      some.map((file) => displayPath(file, root)),
+      3,
+    )}`;
+    const reason = `The artifact of ${subject} does not have such a file, because ${why ?? ""}. Change that, or stop using the file.`;
+    return why === undefined ? [] : [{ cause: "setting", what, reason }];
   });
-  return [...lacking, ...(found ? await uncheckedSpec(found, spec, GIT_REPOSITORY_KEYS, reader) : [])];
+  return [
+    ...lacking,
+    ...(spec.include.length > 0 ? [unmodelled(`spec.include of ${subject}`)] : []),
+    ...(found ? await uncheckedSpec(found, spec, GIT_REPOSITORY_KEYS, reader) : []),
+  ];
 }
 
 export function uncheckedMarks(objects: readonly JsonObject[]): Unchecked[] {
@@ -81,20 +80,6 @@ export function uncheckedMarks(objects: readonly JsonObject[]): Unchecked[] {
       .filter(([key, value]) => !MODELLED_MARKS.includes(key) && value.toLowerCase() !== "disabled")
       .map(([key]) => unmodelled(showOpaque(`${KUSTOMIZE_GROUP}/${key} on ${kindOf(object)}/${nameOf(object)}`))),
   );
-}
-
-/** The managers whose fields the controller takes over beside kubectl's. To read its Deployment is an optional permission. */
-export async function overriddenManagers(reader: ClusterReader): Promise<string[] | ClusterError> {
-  const found = await readLive(reader, {
-    type: typeIn("apps", "Deployment"),
-    namespace: "flux-system",
-    name: KUSTOMIZE_CONTROLLER,
-  });
-  if (found instanceof ClusterError) return causeOfFailure(found) === "permission" ? [] : found;
-  const args = arrayAt(found, "spec", "template", "spec", "containers").flatMap((container) =>
-    stringsAt(container, "args"),
-  );
-  return Array.from(args.join(" ").matchAll(/--override-manager[= ](\S+)/g), ([, name = ""]) => name);
 }
 
 /** A definition is checked with the live object where the repository has none, and that one may be about to be pruned. */

@@ -12,18 +12,11 @@ import { helmHookOf } from "../hooks";
 import { isKept } from "../record/marks";
 import { PastObjects } from "../record/past-objects";
 import { RecordStore, type History, type RecordName, type RevisionEntry } from "../record/record";
-import { historyRefusals, missingNamespaceRefusal } from "../refusals";
+import { historyRefusals, missingNamespaceRefusal, sizeRefusals } from "../refusals";
 import { ReleaseRendering } from "../trace/rendering";
 import type { Upgrade } from "../upgrade";
 import { ChartRunner } from "./chart-runner";
-import {
-  crdsOnUpgrade,
-  crdsRendering,
-  readCrdsFolder,
-  resourcesDefinedIn,
-  uncheckedCrds,
-  withheldCrds,
-} from "./crds-folder";
+import { crdsOnUpgrade, crdsRendering, readCrdsFolder, resourcesDefinedIn, crdsInUpgrade } from "./crds-folder";
 import { Lookups } from "./lookups";
 import { notesOn, uncheckedOf, valuesAdviceFor } from "./notes";
 import { renderRelease, type ReleaseRender } from "./render-release";
@@ -82,14 +75,20 @@ export async function buildRelease(
   };
   const ofCrds =
     crds && inputOfRendering(sourceWith(crdsFolderRules(situation), checked), crdsRendering(upgrade, crds));
-  const withheld = unsentCrds && withheldCrds(situation, unsentCrds, (rules) => sourceWith(rules, checked));
+  const inUpgrade = unsentCrds && crdsInUpgrade(situation, unsentCrds, (rules) => sourceWith(rules, checked));
   return {
     source,
-    inputs: [ofCrds, templates, withheld].filter((input) => input !== undefined),
+    inputs: [ofCrds, inUpgrade, templates].filter((input) => input !== undefined),
     skipped: [],
-    unchecked: [...(upgrade.guesses ?? []), ...(unsentCrds ? uncheckedCrds(upgrade, unsentCrds, resources) : [])],
+    unchecked: upgrade.guesses,
     notes: upgrade.driver ? [] : notesOn(upgrade, history, render, checked),
-    pruning: situation.past && { ...pruningOf(situation.past, render), place: upgrade.driver?.place },
+    pruning: situation.past && {
+      ...pruningOf(situation.past, render),
+      place: upgrade.driver?.place,
+      ifForbidden: situation.knowsServerSide
+        ? "the upgrade fails after its other writes"
+        : "Helm 3 leaves it in place, and reports success",
+    },
     isOutdated: async () =>
       (await hasMovedOn(store, history, upgrade)) ||
       (await servesOtherKinds(reader, resources)) ||
@@ -109,12 +108,13 @@ function situationOf(
     resources && new PastObjects(manifest, upgrade.namespace, resources);
   const past = history.kind === "recorded" ? pastOf(history.current.manifest) : undefined;
   // A controller waits for its namespace, and recovers from a failed revision by itself.
-  const refusals = upgrade.driver
+  const ofState = upgrade.driver
     ? []
     : [
         ...(history.kind === "recorded" ? historyRefusals(history, past, upgrade) : []),
         ...(lacksNamespace && !upgrade.createNamespace ? [missingNamespaceRefusal(upgrade)] : []),
       ];
+  const refusals = [...ofState, ...sizeRefusals(render.recordBytes)];
   const [first] = objectsOf(render.manifest);
   // There is no object for a finding to stand on.
   if (!first && refusals.length > 0) throw new SourceError(refusals.join(" "));

@@ -60,6 +60,8 @@ export class ChartRunner {
       values.push(
         isUrl(file) || isFile(disk, file) ? file : hold(`piped-values-${index + 1}.yaml`, await pipedValues(file)),
       );
+    for (const file of upgrade.values)
+      if (disk.isAltered?.(file) && isFile(disk, file)) held.set(file, disk.bytes(file));
     const stored = upgrade.stored?.setAtDeployTime ?? {};
     if (Object.keys(stored).length > 0) values.push(hold("stored-values.yaml", stringifyJson(stored)));
     return new ChartRunner(upgrade, tools, chart, values, held);

@@ -1,14 +1,21 @@
 import { dirname, relative, sep } from "node:path";
 import { arrayAt, field, type JsonObject } from "../../../base/json";
 import { definedResource, type Resource } from "../../../cluster/reader";
-import { groupKindOf, nameOf } from "../../../fields/identity";
+import { nameOf } from "../../../fields/identity";
+import { toolOf, withMarks } from "../../../managers/deployer";
 import { objectsOf, type ManifestFile } from "../../../manifest/manifest-file";
 import { ProgramFailure } from "../../program";
-import { inputOfRendering, type DeployerRules, type Input, type Source, type Withholding } from "../../source";
+import {
+  inputOfRendering,
+  leavingAlone,
+  type DeployerRules,
+  type Input,
+  type Source,
+  type Withholding,
+} from "../../source";
 import { readSourceFile, regionsOf, type Region } from "../../source-file";
 import { fixedRendering, type RenderedField, type Rendering, type Trace } from "../../trace/rendering";
 import { placeOfSite, spanIn } from "../../trace/site";
-import type { Unchecked } from "../../unchecked";
 import { filesOfChart, isChart, placeOfChart } from "../chart";
 import { applyCrdsCommand } from "../command";
 import { crdsFolderRules, type Situation } from "../helm-rules";
@@ -79,28 +86,28 @@ function namesInChart({ disk, chart, heldChart, addedFiles, fetchFlags }: Upgrad
   return [...filesOfChart(disk, chart), ...(addedFiles?.keys() ?? [])].map((file) => relative(chart, file));
 }
 
-/** The CRDs that an upgrade leaves as they are. They are compared with the live ones, and never sent. */
-export function withheldCrds(
+/** The crds folder in an upgrade. Helm sends none of it, and Flux what `upgrade.crds` says. The rest is only compared. */
+export function crdsInUpgrade(
   situation: Situation,
   crds: ManifestFile,
   sourceWith: (rules: DeployerRules) => Source,
-): Input | undefined {
+): Input {
   const { upgrade, history } = situation;
-  const { driver } = upgrade;
-  if (driver?.upgradesCrds === "CreateReplace") return undefined;
-  const rules = crdsFolderRules(situation);
-  const prepare: DeployerRules["prepare"] = (manifest, target, named, options) => {
-    // Without the record this may be a first install, and Flux creates the missing ones in an upgrade too.
-    const mayBeCreated = !target.live && (history.kind !== "recorded" || driver?.upgradesCrds === "Create");
-    const withheld = mayBeCreated ? undefined : withholdingOf(upgrade, manifest);
-    return {
-      applier: rules.assumedApplier(named, options),
-      manifest,
-      target: { ...target, isLeftAlone: true },
-      withheld,
-    };
+  const policy = upgrade.driver?.upgradesCrds;
+  const sending = crdsFolderRules(situation);
+  // Without the record, this may be a first install.
+  const withheld = leavingAlone(sending, (crd, { live }) =>
+    live || history.kind === "recorded" ? withholdingOf(upgrade, crd) : undefined,
+  );
+  const prepare: DeployerRules["prepare"] = (crd, target, named, options) => {
+    const { live, owners } = target;
+    if (policy === undefined || (policy === "Create" && live)) return withheld.prepare(crd, target, named, options);
+    const applier = { ...sending.assumedApplier(named, options), mode: "forced" } as const;
+    const marks = live && toolOf(live, owners);
+    return { applier, manifest: marks ? withMarks(crd, live, owners, marks) : crd, target };
   };
-  return { ...inputOfRendering(sourceWith({ ...rules, prepare }), crdsRendering(upgrade, crds)), isWithheld: true };
+  const input = inputOfRendering(sourceWith({ ...withheld, prepare }), crdsRendering(upgrade, crds));
+  return policy === "CreateReplace" ? input : { ...input, isWithheld: true };
 }
 
 function withholdingOf(upgrade: Upgrade, crd: JsonObject): Withholding {
@@ -115,19 +122,4 @@ function withholdingOf(upgrade: Upgrade, crd: JsonObject): Withholding {
       because: `${because} Pipe the output of "helm show crds" to "kubectl apply --server-side --force-conflicts -f -".`,
     };
   return { because, command: (scope) => applyCrdsCommand(file, scope) };
-}
-
-/** Helm's own upgrade leaves the crds folder alone, but Flux's may send it. */
-export function uncheckedCrds(
-  { driver }: Upgrade,
-  crds: ManifestFile,
-  served: readonly Resource[] | undefined,
-): Unchecked[] {
-  if (driver?.upgradesCrds === undefined || !served) return [];
-  const isSent = (crd: Resource): boolean =>
-    driver.upgradesCrds === "CreateReplace" || !served.some((one) => groupKindOf(one) === groupKindOf(crd));
-  if (!resourcesDefinedIn(crds).some(isSent)) return [];
-  const reason =
-    "Flux sends the chart's crds folder in an upgrade, and Fieldwise does not predict that. Review the changes to that folder by hand.";
-  return [{ cause: "setting", what: `spec.upgrade.crds of ${driver.tool}`, reason }];
 }

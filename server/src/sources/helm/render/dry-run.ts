@@ -1,4 +1,5 @@
-import { arrayAt, objectAt, parseObject, stringAt, type JsonObject } from "../../../base/json";
+import { gzipSync } from "node:zlib";
+import { arrayAt, objectAt, parseObject, stringAt, stringifyJson, type JsonObject } from "../../../base/json";
 import { serveOnLoopback } from "../../../cluster/http/loopback";
 import { assumedResource, type Resource } from "../../../cluster/reader";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
@@ -16,6 +17,8 @@ export interface Rendered {
   readonly knowsServerSide?: boolean;
   readonly chartVersion?: string;
   readonly hookKinds?: readonly string[];
+  /** The size of the record that Helm would store. It is worked out only if that may be too large. */
+  readonly recordBytes?: number;
   /** The values that this upgrade would store, and the chart's defaults. */
   readonly values?: JsonObject;
   readonly defaults?: JsonObject;
@@ -95,10 +98,17 @@ async function dryRun(
     knowsServerSide: release.apply_method !== undefined,
     chartVersion: stringAt(release, "chart", "metadata", "version"),
     hookKinds: arrayAt(release, "hooks").flatMap((hook) => stringAt(hook, "kind") ?? []),
+    recordBytes: output.length > SURELY_FITS && !changes.changed?.size ? recordBytesOf(release) : undefined,
     values: objectAt(release, "config"),
     defaults: objectAt(release, "chart", "values"),
     unserved,
   };
+}
+
+const SURELY_FITS = 700_000;
+
+function recordBytesOf(release: JsonObject): number {
+  return Math.ceil(gzipSync(stringifyJson(release), { level: 9 }).length / 3) * 4;
 }
 
 /** The objects of a manifest, where those that name no namespace are in the release's. */

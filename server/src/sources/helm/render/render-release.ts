@@ -64,7 +64,10 @@ export async function renderRelease(
     manifest,
     templates,
     unstable: unstableFields(objectsOf(manifest), alternatives),
-    sawEverything: previous === standIn?.previous && (await standIn?.lookups.failures())?.length === 0,
+    // Under a driver that only templates, the real lookups find nothing either.
+    sawEverything:
+      runner.upgrade.driver?.templateFlags !== undefined ||
+      (previous === standIn?.previous && (await standIn?.lookups.failures())?.length === 0),
     alternatives,
     untried,
     offlineBecause,

@@ -1,29 +1,31 @@
 import { stringifyJson, type JsonObject } from "../../../../base/json";
-import { attempt, unlessFailed } from "../../../../cluster/failure";
+import { attempt, ClusterError, unlessFailed } from "../../../../cluster/failure";
 import type { ClusterReader } from "../../../../cluster/reader";
-import { nameOf, namespaceOf, qualifiedName } from "../../../../fields/identity";
+import { qualifiedName } from "../../../../fields/identity";
 import { isOpaqueText } from "../../../../fields/opaque";
 import { AUTO } from "../../../../managers/applier";
 import { HELM_CONTROLLER } from "../../../../managers/deployer";
-import { sha256 } from "../../../../system/digest";
 import type { Files } from "../../../../system/files";
 import { helmRules } from "../../../helm/helm-rules";
 import { PastObjects } from "../../../helm/record/past-objects";
-import { RecordStore, type History, type RecordName } from "../../../helm/record/record";
+import { RecordStore, type History } from "../../../helm/record/record";
 import { buildRelease, hasMovedOn, historyIn } from "../../../helm/render/build-release";
 import { mergeValues, type Driver, type Upgrade } from "../../../helm/upgrade";
 import { NotAtHand, SourceError, type Tools } from "../../../program";
 import { inputOfRendering, type Build, type Definition, type DeployerRules, type Source } from "../../../source";
 import { NO_CHANGES, type Changes } from "../../../source-file";
+import { uncheckedFrom } from "../../../unchecked";
 import { readLive, type Catalog } from "../../catalog";
 import { placeOrName, referenceTo } from "../../definition";
 import { withOpaqueFilled } from "../../rules";
-import { unmodelled, withUnchecked } from "../../settings";
+import { unmodelled, withHold, withUnchecked } from "../../settings";
 import { dataSites, specSites } from "../../spec-sites";
+import { suspensionOf, suspensionOfSource } from "../following";
 import { readReferenced, type Referenced } from "../references";
 import { decodeHelmRelease } from "../specs";
 import { postRender } from "./post-render";
 import { findChart, type ChartSpec } from "./release-chart";
+import { afterUninstall, recordNameOf, staleChartHolds, whyReinstalled } from "./release-history";
 import { recordedSecrets, valuesOfRelease, withRecordedRest, type ReleaseValues } from "./release-values";
 import { storedRendering } from "./stored-manifest";
 
@@ -31,19 +33,8 @@ export interface FluxRelease {
   readonly definition: Definition;
   readonly chart: ChartSpec;
   readonly catalog: Catalog;
-}
-
-const MAX_NAME_LENGTH = 53;
-
-export function recordNameOf(owner: JsonObject): RecordName {
-  const { targetNamespace: target, releaseName, storageNamespace } = decodeHelmRelease(owner).spec;
-  const name = releaseName ?? [target, nameOf(owner)].filter(Boolean).join("-");
-  const hash = sha256(name);
-  return {
-    release: name.length > MAX_NAME_LENGTH ? `${name.slice(0, 40)}-${hash.slice(0, 12)}` : name,
-    namespace: target ?? namespaceOf(owner),
-    recordNamespace: storageNamespace ?? namespaceOf(owner),
-  };
+  /** The source of a chart in this repository. */
+  readonly gitRepository?: Definition;
 }
 
 /** Helm's rules as helm-controller has them: its spec takes the place of the flags. */
@@ -51,7 +42,6 @@ export function asController(rules: DeployerRules): DeployerRules {
   return {
     ...rules,
     meansIn: () => ({ howToForce: "Flux's next upgrade does that", canMigrate: false }),
-    refusalsOf: () => [],
     isController: true,
     assumedApplier: (named, options) => {
       const applier = rules.assumedApplier(named, { ...options, mode: AUTO });
@@ -67,29 +57,53 @@ export function asController(rules: DeployerRules): DeployerRules {
 export async function buildHelmRelease(
   source: Source,
   release: FluxRelease,
+  disk: Files,
   reader: ClusterReader,
   tools: Tools,
 ): Promise<Build> {
-  const { definition, chart, catalog } = release;
+  const { definition, chart, gitRepository } = release;
+  const [read, ofSource] = await Promise.all([
+    readLive(reader, referenceTo(definition.value)),
+    suspensionOfSource(gitRepository, reader),
+  ]);
+  const live = unlessFailed(read);
+  const changed = whyReinstalled(definition.value, live, chart, disk);
+  const build = await buildUpgrade(source, release, { disk, isReinstalled: changed !== undefined }, reader, tools);
+  const unread =
+    read instanceof ClusterError
+      ? [uncheckedFrom(read, `whether the Flux HelmRelease ${qualifiedName(definition.value)} has changed`)]
+      : [];
+  const whole = live && changed !== undefined ? await afterUninstall(build, definition, live, changed, reader) : build;
+  return withUnchecked(withHold(whole, ...suspensionOf(definition, live), ...ofSource), unread);
+}
+
+async function buildUpgrade(
+  source: Source,
+  { definition, chart, catalog }: FluxRelease,
+  { disk, isReinstalled }: { readonly disk: Files; readonly isReinstalled: boolean },
+  reader: ClusterReader,
+  tools: Tools,
+): Promise<Build> {
   const { value: owner } = definition;
-  const { disk } = catalog.repository;
   const name = recordNameOf(owner);
   const store = RecordStore.open(reader, tools.env);
-  const [history, referenced] = await Promise.all([
+  const [recorded, referenced] = await Promise.all([
     historyIn(store, name),
     readReferenced(owner, decodeHelmRelease(owner).spec.valuesFrom, catalog, reader),
-    // A snapshot keeps only the definitions that were read by name.
-    readLive(reader, referenceTo(owner)),
   ]);
+  const history: History = isReinstalled ? { kind: "none", entries: recorded.entries ?? [] } : recorded;
   const deployed = history.kind === "recorded" ? history.current : undefined;
   const { driver, secrets, lacksValues } = await driverOf(disk, definition, referenced, deployed?.values, tools);
   const upgrade: Upgrade = { disk, ...name, ...flagsOf(owner, history), chart: source.path, values: [], driver };
   // Server-side, a correction of drift writes what an upgrade does. Client-side, it writes more.
-  const correctsMore =
-    decodeHelmRelease(owner).spec.driftDetection.mode === "enabled" && deployed?.isServerSide === false;
+  const { driftDetection, upgrade: action } = decodeHelmRelease(owner).spec;
+  const correctsMore = driftDetection.mode === "enabled" && deployed?.isServerSide === false;
+  const isServerSide =
+    upgrade.serverSide === "auto" ? (deployed?.isServerSide ?? history.kind === "none") : upgrade.serverSide === "true";
   const unchecked = [
     ...referenced.flatMap((one) => one.unchecked ?? []),
     ...(correctsMore ? [unmodelled(`spec.driftDetection of ${driver.tool}`, true)] : []),
+    ...(action.force && !isServerSide ? [unmodelled(`spec.upgrade.force of ${driver.tool}`, true)] : []),
   ];
   const sourceWith = (rules: DeployerRules): Source => ({ ...source, deployer: asController(rules) });
   try {
@@ -97,8 +111,9 @@ export async function buildHelmRelease(
       throw new SourceError(
         "One of its values files comes from an object that Fieldwise does not read, and there is no release record that shows those values.",
       );
-    const found = await findChart({ owner, chart, deployed, catalog, reader, tools });
-    return withUnchecked(await buildRelease({ ...upgrade, ...found }, reader, tools, sourceWith, history), unchecked);
+    const found = await findChart({ owner, chart, deployed, catalog, disk, reader, tools });
+    const build = await buildRelease({ ...upgrade, ...found }, reader, tools, sourceWith, history);
+    return withUnchecked(withHold(build, ...staleChartHolds(chart, deployed, disk)), unchecked);
   } catch (error) {
     // A chart of this repository that fails with known values fails for Flux too.
     const isOwnFault =

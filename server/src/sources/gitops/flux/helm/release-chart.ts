@@ -60,14 +60,14 @@ export interface ChartSearch {
   readonly chart: ChartSpec;
   readonly deployed: Revision | undefined;
   readonly catalog: Catalog;
+  readonly disk: Files;
   readonly reader: ClusterReader;
   readonly tools: Tools;
 }
 
 /** Rejects with a SourceError that says why the chart is not at hand. */
 export async function findChart(search: ChartSearch): Promise<FoundChart> {
-  const { chart, deployed, tools } = search;
-  const { disk } = search.catalog.repository;
+  const { chart, deployed, disk, tools } = search;
   if (chart.folder !== undefined)
     return withValuesFiles(disk, chart.folder, chart.valuesFiles, await buildDependencies(disk, chart.folder, tools));
   const held = { chart: join(HELD, "chart"), values: [] };

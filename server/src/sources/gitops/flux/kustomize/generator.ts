@@ -6,25 +6,23 @@ import { displayPath } from "../../../../system/paths";
 import { kustomizationFile } from "../../../kustomize/kustomization";
 import { withEdits, type EditedFolder } from "../../../kustomize/recipe";
 import type { KustomizationSpec } from "../specs";
-import { sourceIgnoreFor, type IsIgnored } from "./source-ignore";
 
 export function editedByFlux(disk: Files, folder: string, spec: KustomizationSpec): EditedFolder {
   return { disk, folder, edit: (written) => withSpec(disk, written ?? generatedFor(disk, folder), spec, folder) };
 }
 
 function generatedFor(disk: Files, folder: string): JsonObject {
-  const paths = resourcesBelow(disk, folder, sourceIgnoreFor(disk, folder));
+  const paths = resourcesBelow(disk, folder);
   const resources = paths.map((path) => `./${displayPath(path, folder)}`);
   return { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources };
 }
 
-function resourcesBelow(disk: Files, folder: string, isIgnored: IsIgnored): string[] {
+function resourcesBelow(disk: Files, folder: string): string[] {
   const entries = isFolder(disk, folder) ? disk.list(folder) : [];
   return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
-    if (isIgnored(path, entry.kind === "folder")) return [];
     if (entry.kind === "folder")
-      return kustomizationFile(disk, path) === undefined ? resourcesBelow(disk, path, isIgnored) : [path];
+      return kustomizationFile(disk, path) === undefined ? resourcesBelow(disk, path) : [path];
     return /\.ya?ml$/.test(path) && !isFolder(disk, path) ? [path] : [];
   });
 }

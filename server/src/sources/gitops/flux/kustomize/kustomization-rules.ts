@@ -35,7 +35,8 @@ export function kustomizationRules({ value, isMadeUp }: Definition, overridden: 
     if (isIgnored(written) || isIgnored(live) || (live && hasPolicy(written, "ssa", "ifnotpresent"))) {
       const obstacle =
         "Flux does not apply this object, because of a policy in its labels or annotations. Remove that policy first.";
-      return { applier, manifest, opaque, secretFields, obstacle, target: { ...target, isLeftAlone: true } };
+      const withheld = { because: obstacle, isDeclared: true } as const;
+      return { applier, manifest, opaque, secretFields, obstacle, withheld, target: { ...target, isLeftAlone: true } };
     }
     const isMarked = hasPolicy(written, "force", "enabled") || hasPolicy(live, "force", "enabled");
     const setting = spec.force ? `spec.force of ${tool}` : `its mark ${KUSTOMIZE_GROUP}/force`;

@@ -1,4 +1,4 @@
-import { field, stringAt, stringifyJson } from "../../../../base/json";
+import { field, stringAt, stringifyJson, type JsonObject } from "../../../../base/json";
 import { nameOf } from "../../../../fields/identity";
 import { OPAQUE } from "../../../../fields/opaque";
 import type { ManifestObject } from "../../../../manifest/document";
@@ -31,19 +31,20 @@ export async function variablesOf(
 
 export interface SubstitutedManifest {
   readonly manifest: ManifestFile;
-  readonly unset: readonly string[];
+  /** Each variable without a value, with the first object that uses it. */
+  readonly unset: ReadonlyMap<string, JsonObject>;
 }
 
 /** Flux substitutes in the text of each built object, and reads the result again. */
 export function substituteIn(built: ManifestFile, variables: Variables): SubstitutedManifest {
-  const unset = new Set<string>();
+  const unset = new Map<string, JsonObject>();
   const objects = objectsOf(built);
   const texts = objects.map((object) => {
     const { text } = object.document;
     if (!text.includes("$") || hasPolicy(object.value, "substitute", "disabled")) return text;
     try {
       const substituted = substitute(text, variables);
-      for (const name of substituted.unset) unset.add(name);
+      for (const name of substituted.unset) if (!unset.has(name)) unset.set(name, object.value);
       const isReadable = readManifest(substituted.text).entries.every(({ entry }) => entry.type === "object");
       if (isReadable) return substituted.text;
       throw refusal(object, "is not valid YAML once its variables are filled in. Put quotes into the variable's value");
@@ -52,7 +53,7 @@ export function substituteIn(built: ManifestFile, variables: Variables): Substit
       throw refusal(object, "has a ${...} that Flux cannot read. Write $${...} for text that is not a variable");
     }
   });
-  return { manifest: readManifest(texts.map(asDocument).join(""), built), unset: [...unset] };
+  return { manifest: readManifest(texts.map(asDocument).join(""), built), unset };
 }
 
 function asDocument(text: string): string {

@@ -1,9 +1,10 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { expect } from "vitest";
 import { application, deploy, installArgo, sync } from "../controllers/argocd";
-import { initRepository, remoteOf } from "../controllers/replay";
-import { renderTest as test } from "../support/fixtures";
+import { initRepository, originOf } from "../controllers/replay";
+import { argoTest as test } from "../support/fixtures";
 import { configMap, deployment, imageOf } from "../support/objects";
+import { expectSameReports } from "../support/same-reports";
 import { lineOf, type Sandbox } from "../support/sandbox";
 
 const prepare = (box: Sandbox) => Promise.all([installArgo(box), initRepository(box)]);
@@ -66,8 +67,8 @@ test("a chart takes a value file from a second source, and the file of a root th
     parameters: [{ name: "replicas", value: "4" }],
   };
   const sources = [
-    { repoURL: remoteOf(box), path: "gitops/chart", helm },
-    { repoURL: `git@git.example.com:${box.namespace}/deploy`, ref: "env" },
+    { repoURL: originOf(box), path: "gitops/chart", helm },
+    { repoURL: originOf(box), ref: "env" },
   ];
   const app = application(box, "shop", {}, { source: undefined, sources });
   await box.kubectl(`apply -f ${box.write("gitops/shop.yaml", app)}`);
@@ -244,7 +245,7 @@ test("what needs Jsonnet, a plugin, another cluster or a download is named, and 
     application(box, "jsonnet", { path: "gitops/jsonnet" }),
     application(box, "plugin", { path: "gitops/plugin", plugin: { name: "render" } }),
     application(box, "far", { path: "gitops/far" }, { destination: { name: "edge", namespace: "shop" } }),
-    application(box, "remote", {}, { source: undefined, sources: [remote, { repoURL: remoteOf(box), ref: "env" }] }),
+    application(box, "remote", {}, { source: undefined, sources: [remote, { repoURL: originOf(box), ref: "env" }] }),
   ];
   for (const app of apps) await box.apply(app, "argocd-server");
   const { code, verdicts, report } = await box.check([]);
@@ -255,4 +256,17 @@ test("what needs Jsonnet, a plugin, another cluster or a download is named, and 
     expect.stringMatching(/^plugin: It needs an Argo CD plugin/),
     expect.stringMatching(/^remote: .*--fetch-charts/),
   ]);
+});
+
+test("the editor and the command line report the same for an app of apps", async ({ box, startLsp }) => {
+  await prepare(box);
+  box.write("gitops/web/web.yaml", deployment());
+  box.write("gitops/web/kustomization.yaml", { resources: ["web.yaml"] });
+  const web = application(box, "web", { path: "gitops/web", kustomize: { replicas: [{ name: "web", count: 3 }] } });
+  box.write("gitops/apps/web.yaml", web);
+  await deploy(box, application(box, "root", { path: "gitops/apps" }));
+  await sync(box, web);
+  await box.kubectl("scale deployment/web --replicas=8");
+  const { brief } = await expectSameReports(box, await startLsp());
+  expect(brief).toEqual(["overwrite .spec.replicas kubectl"]);
 });

@@ -1,0 +1,128 @@
+// What reaches the cluster from a Flux source. Each plan is held against the replay of the controllers.
+import { rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { bootstrap, installFlux, reconcileAll } from "../../controllers/flux";
+import { SOURCE_API } from "../../controllers/flux-artifact";
+import { commit, initRepository, remoteOf, runIn } from "../../controllers/replay";
+import { fluxTest as test } from "../../support/fixtures";
+import { configMap } from "../../support/objects";
+import type { Sandbox } from "../../support/sandbox";
+
+const source = (name: string, spec?: object) => ({
+  apiVersion: SOURCE_API,
+  kind: "GitRepository",
+  metadata: { name },
+  spec,
+});
+const setSource = (box: Sandbox, spec: object) => box.patch(source("deploy"), "flux", { spec });
+const codesOf = (object: any) => object.findings.map(({ code }: any) => code);
+const modeOf = async (box: Sandbox) => (await box.live(configMap({}))).data.mode;
+
+async function deployed(box: Sandbox, spec: object = {}) {
+  await Promise.all([installFlux(box), initRepository(box)]);
+  box.write("app/settings.yaml", configMap({ mode: "calm" }));
+  box.write("app/extra.yaml", configMap({ a: "1" }, "extra"));
+  await commit(box);
+  await runIn(box, "git", ["tag", "v1"]);
+  return bootstrap(box, { path: "./app", targetNamespace: box.namespace, ...spec });
+}
+
+test.for<[string, (box: Sandbox, root: any) => Promise<unknown>]>([
+  ["a suspended Kustomization", (box, root) => box.patch(root, "flux", { spec: { suspend: true } })],
+  ["a suspended source", (box) => setSource(box, { suspend: true })],
+  ["a source that follows a tag", (box) => setSource(box, { ref: { tag: "v1" } })],
+  [
+    "a source that follows a commit",
+    async (box) => setSource(box, { ref: { commit: (await runIn(box, "git", ["rev-parse", "HEAD"])).trim() } }),
+  ],
+])("a change does not arrive through %s", async ([, hold], { box }) => {
+  const root = await deployed(box);
+  await hold(box, root);
+  box.write("app/settings.yaml", configMap({ mode: "loud" }));
+  const { the, code } = await box.plan("--context viewer");
+  await reconcileAll(box, root);
+  expect([code, codesOf(the["ConfigMap/settings"]), await modeOf(box)]).toEqual([0, ["not-applied"], "calm"]);
+});
+
+test("a source that follows a tag deploys the files of that tag, and prunes by them", async ({ box }) => {
+  const root = await deployed(box);
+  rmSync(join(box.cwd, "app/extra.yaml"));
+  await commit(box);
+  await runIn(box, "git", ["tag", "v2"]);
+  await runIn(box, "git", ["checkout", "--quiet", "v1", "--", "app"]);
+  await setSource(box, { ref: { tag: "v2" } });
+  const { report } = await box.plan();
+  await reconcileAll(box, root);
+  expect(report.objects.map(({ name, verdict }: any) => `${name} ${verdict}`)).toEqual([
+    "settings unchanged",
+    "extra delete",
+  ]);
+  expect(await box.isGone(configMap({}, "extra"))).toBe(true);
+});
+
+function replaceByLink(box: Sandbox): void {
+  box.write("kept/extra.yaml", box.read("app/extra.yaml"));
+  rmSync(join(box.cwd, "app/extra.yaml"));
+  symlinkSync("../kept/extra.yaml", join(box.cwd, "app/extra.yaml"));
+}
+
+test.for<[string, (box: Sandbox) => unknown]>([
+  ["a .sourceignore at the root", (box) => box.write(".sourceignore", "extra.*\n")],
+  ["a .sourceignore in the folder", (box) => box.write("app/.sourceignore", "/extra.yaml\n")],
+  ["spec.ignore", (box) => setSource(box, { ignore: "/app/*\n!/app/settings.yaml\n" })],
+  ["a symbolic link", replaceByLink],
+])("a file that the artifact lacks because of %s is pruned", async ([, leaveOut], { box }) => {
+  const root = await deployed(box);
+  await leaveOut(box);
+  const { the } = await box.plan();
+  await reconcileAll(box, root);
+  expect([the["ConfigMap/extra"].verdict, await box.isGone(configMap({}, "extra"))]).toEqual(["delete", true]);
+  expect([the["ConfigMap/settings"].verdict, await modeOf(box)]).toEqual(["unchanged", "calm"]);
+});
+
+test("one pattern anywhere ends the default exclusions, and the build then fails", async ({ box }) => {
+  box.write("app/.sops.yaml", "creation_rules: []\n");
+  const root = await deployed(box);
+  expect((await box.plan()).code).toBe(0);
+  box.write("docs/.sourceignore", "*.txt\n");
+  expect((await box.plan()).code).not.toBe(0);
+  await expect(reconcileAll(box, root)).rejects.toThrow(/\.sops\.yaml/);
+});
+
+test("a path outside the sparse checkout fails, and nothing is pruned", async ({ box }) => {
+  const root = await deployed(box);
+  await setSource(box, { sparseCheckout: ["other"] });
+  const { code, verdicts } = await box.plan();
+  await expect(reconcileAll(box, root)).rejects.toThrow();
+  expect([code, verdicts.includes("delete"), await modeOf(box)]).toEqual([2, false, "calm"]);
+});
+
+test("what an included repository brings is not taken for pruned", async ({ box }) => {
+  box.write("lent/map.yaml", configMap({}, "lent"));
+  const root = await deployed(box);
+  await box.apply(source("other", { interval: "1m", url: remoteOf(box), ref: { branch: "main" } }), "flux");
+  await setSource(box, { include: [{ repository: { name: "other" }, fromPath: "lent", toPath: "app/lent" }] });
+  await reconcileAll(box, root);
+  expect(await box.isGone(configMap({}, "lent"))).toBe(false);
+  expect((await box.plan()).verdicts).not.toContain("delete");
+});
+
+test("the advised mark against pruning outlasts a reconciliation, and kubectl's own does not", async ({ box }) => {
+  const root = await deployed(box);
+  const restore = box.read("app/extra.yaml");
+  const isSpared = async (command: string) => {
+    box.write("app/extra.yaml", restore);
+    await reconcileAll(box, root);
+    await box.kubectl(command);
+    await reconcileAll(box, root);
+    rmSync(join(box.cwd, "app/extra.yaml"));
+    const { the } = await box.plan();
+    await reconcileAll(box, root);
+    expect(the["ConfigMap/extra"] === undefined).toBe(!(await box.isGone(configMap({}, "extra"))));
+    return the["ConfigMap/extra"]?.findings[0].message ?? true;
+  };
+  const annotate = "annotate configmap/extra kustomize.toolkit.fluxcd.io/prune=disabled";
+  const flag = /--field-manager[ =][\w-]+/.exec(await isSpared(annotate))![0];
+  expect(await isSpared(`${annotate} ${flag}`)).toBe(true);
+});
