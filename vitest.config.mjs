@@ -15,7 +15,7 @@ export default defineConfig({
       project("cluster", 1, "cluster", CLUSTER),
       project("editor", 2, "editor", EDITOR),
       // The long tier has two parts, because its editors too must run one at a time.
-      project("long", 3, "long", { ...CLUSTER, exclude: ["test/long/editor/**"] }),
+      project("long", 3, "long", { ...CLUSTER, maxWorkers: 3, exclude: ["test/long/editor/**"] }),
       project("long-editor", 4, "long/editor", EDITOR),
     ],
   },

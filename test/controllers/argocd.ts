@@ -41,12 +41,15 @@ function secret(name: string, labels: object, stringData: object): object {
 const started = new WeakMap<Sandbox, Promise<void>>();
 
 /** The first call starts the controllers. On a shared control plane, they see only the sandbox's namespace. */
-export function startArgo(box: Sandbox, { isAlone = false } = {}): Promise<void> {
-  if (!started.has(box)) started.set(box, launch(box, isAlone));
+export function startArgo(
+  box: Sandbox,
+  { isAlone = false, withSets = isAlone }: { isAlone?: boolean; withSets?: boolean } = {},
+): Promise<void> {
+  if (!started.has(box)) started.set(box, launch(box, isAlone, withSets));
   return started.get(box)!;
 }
 
-async function launch(box: Sandbox, isAlone: boolean): Promise<void> {
+async function launch(box: Sandbox, isAlone: boolean, withSets: boolean): Promise<void> {
   const confined = { name: "in-cluster", server: IN_CLUSTER, namespaces: box.namespace, config: "{}" };
   if (!isAlone)
     await box.apply(secret("in-cluster", { "argocd.argoproj.io/secret-type": "cluster" }, confined), "installer");
@@ -74,7 +77,12 @@ async function launch(box: Sandbox, isAlone: boolean): Promise<void> {
     ARGOCD_TLS_DATA_PATH: empty,
     ARGOCD_PLUGINSOCKFILEPATH: empty,
   };
-  const script = [resolve("test/controllers/argocd-programs.mjs"), port, box.namespace, ...(isAlone ? ["--sets"] : [])];
+  const script = [
+    resolve("test/controllers/argocd-programs.mjs"),
+    port,
+    box.namespace,
+    ...(withSets ? ["--sets"] : []),
+  ];
   const child = spawn("unshare", ["--map-root-user", "--net", process.execPath, ...script], {
     cwd,
     env,

@@ -1,6 +1,6 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { expect } from "vitest";
-import { application, deploy, installArgo, sync } from "../controllers/argocd";
+import { application, deploy, installArgo, publish, refresh, startArgo, sync } from "../controllers/argocd";
 import { initRepository, originOf } from "../controllers/replay";
 import { argoTest as test } from "../support/fixtures";
 import { configMap, deployment, imageOf } from "../support/objects";
@@ -125,7 +125,7 @@ test("a chart gets its dependency from another folder, and one that has to be fe
 
 test.for([
   [["ServerSideApply=true"], ["byKubectl"]],
-  [["ServerSideApply=true", "ClientSideApplyMigration=false"], []],
+  [["ServerSideApply=true", "ClientSideApplyMigration=false"], ["byKubectl"]],
   [["Replace=true"], ["byKubectl", "byOperator"]],
   [[], ["byKubectl"]],
 ] as const)("with %j, exactly the fields that a sync deletes are reported", async ([syncOptions, deleted], { box }) => {
@@ -269,4 +269,26 @@ test("the editor and the command line report the same for an app of apps", async
   await box.kubectl("scale deployment/web --replicas=8");
   const { brief } = await expectSameReports(box, await startLsp());
   expect(brief).toEqual(["overwrite .spec.replicas kubectl"]);
+});
+
+test("a block that sets nothing does not choose the tool, and two that do are refused", async ({ box }) => {
+  await prepare(box);
+  box.write("gitops/shop/settings.yaml", configMap({}));
+  box.write("gitops/shop/kustomization.yaml", { resources: ["settings.yaml"], namePrefix: "built-" });
+  const app = application(box, "shop", { path: "gitops/shop", directory: { recurse: false } });
+  await box.apply(app, "argocd-server");
+  const { the } = await box.plan();
+  await Promise.all([startArgo(box), publish(box)]);
+  await refresh(box, app);
+  await sync(box, app);
+  expect([Object.keys(the), await box.isGone(configMap({}, "built-settings"))]).toEqual([
+    ["ConfigMap/built-settings"],
+    false,
+  ]);
+
+  await box.patch(app, "argocd-server", {
+    spec: { source: { directory: { recurse: true }, kustomize: { namePrefix: "a-" } } },
+  });
+  expect((await box.check([])).report.unchecked[0].reason).toContain("both kustomize and directory");
+  await expect(sync(box, app)).rejects.toThrow("multiple application sources defined");
 });

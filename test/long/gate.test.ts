@@ -184,31 +184,25 @@ test("a renderer that takes gigabytes is stopped", async ({ box }) => {
   expect([code, stderr]).toEqual([2, expect.stringContaining("took more than 1536 MiB of memory")]);
 });
 
-fluxTest("a setting that is not modelled is unchecked by name, where it can matter", async ({ box }) => {
+fluxTest("a setting that is not modelled is unchecked by name", async ({ box }) => {
   await Promise.all([installFlux(box), initRepository(box)]);
   box.write("gate/app/settings.yaml", configMap({ a: "1" }));
-  const child = (more: object) =>
-    kustomization("app", box.namespace, { path: "./gate/app", targetNamespace: box.namespace, ...more });
-  box.write("gate/cluster/app.yaml", child({ force: true, wait: true }));
-  box.write("gate/cluster/other.yaml", configMap({}, "other", { namespace: box.namespace }));
+  const child = kustomization("app", box.namespace, { path: "./gate/app", targetNamespace: box.namespace, wait: true });
+  box.write("gate/cluster/app.yaml", child);
   await commit(box);
   await bootstrap(box, { path: "./gate/cluster" });
   expect((await box.check([])).code).toBe(0);
 
-  box.write("gate/app/settings.yaml", configMap({ a: "2" }));
-  expect(gapsOf(await box.check([]))).toEqual([`setting: spec.force of the Flux Kustomization ${box.namespace}/app`]);
+  box.write("gate/cluster/app.yaml", { ...child, spec: { ...child.spec, ofNextYear: true } });
+  expect(gapsOf(await box.check([]))).toEqual([
+    `setting: spec.ofNextYear of the Flux Kustomization ${box.namespace}/app`,
+  ]);
 
-  box.write("gate/cluster/app.yaml", child({}));
+  box.write("gate/cluster/app.yaml", child);
   const source = { apiVersion: "source.toolkit.fluxcd.io/v1", kind: "GitRepository", metadata: { name: "deploy" } };
-  await box.patch(source, "flux", { spec: { ignore: "/*\n!/gate\n" } });
-  expect((await box.check([])).code).toBe(0);
-  await box.patch(source, "flux", { spec: { ignore: "settings.yaml\n" } });
-  expect(gapsOf(await box.check([]))).toEqual(["setting: the deploy without gate/app/settings.yaml"]);
-
-  await box.patch(source, "flux", { spec: { ignore: null } });
-  rmSync(join(box.cwd, "gate/cluster/app.yaml"));
+  await box.patch(source, "flux", { spec: { include: [{ repository: { name: "other" } }] } });
   expect(gapsOf(await box.check([]))).toContain(
-    `setting: what is deleted together with Kustomization/app in ${box.namespace}`,
+    `setting: spec.include of the Flux GitRepository ${box.namespace}/deploy`,
   );
 });
 

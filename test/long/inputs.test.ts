@@ -168,8 +168,9 @@ const KINDS: [string, string[], (box: Sandbox, disk: Files) => Source | Promise<
   ["an overlay", ["base", "env"], (box, disk) => named(disk, { kustomize: [`${box.cwd}/prod`] })],
   ["a release", OF_CHART, (box, disk) => release(box, disk, "umbrella")],
   ["a packed release", ["packed"], (box, disk) => release(box, disk, "libs/packed-1.0.0.tgz")],
-  ["a Kustomization of an overlay", ["base", "env"], (box, disk) => flux(box, disk, "./prod")],
-  ["a Kustomization of a folder", ["plain"], (box, disk) => flux(box, disk, "./plain")],
+  // Flux's artifact has no links.
+  ["a Kustomization of an overlay", ["base"], (box, disk) => flux(box, disk, "./shared/base")],
+  ["a Kustomization of a folder", ["plain"], (box, disk) => flux(box, disk, "./shared/plain")],
   ["a HelmRelease", OF_CHART, (box, disk) => controlled(box, disk, helmRelease(box, "./umbrella"))],
   ["a packed HelmRelease", ["packed"], (box, disk) => controlled(box, disk, helmRelease(box, "libs/packed-1.0.0.tgz"))],
   ["an Application of a folder", ["draft", "plain"], (box, disk) => argo(box, disk, { path: "plain" })],
@@ -187,7 +188,7 @@ test.for(KINDS)("%s reads no file that it does not list", async ([, names, open]
   box.write("prod/.argocd-source.yaml", { kustomize: { nameSuffix: "-argo" } });
   link(box, "prod/base", "shared/base");
   link(box, "plain/map.yaml", "shared/plain/map.yaml");
-  box.write("plain/draft.yaml", configMap({}, "draft"));
+  for (const folder of ["plain", "shared/plain"]) box.write(`${folder}/draft.yaml`, configMap({}, "draft"));
   box.write(".sourceignore", "draft.yaml\n");
 
   const { files, wasRead } = recording(DISK);

@@ -14,9 +14,9 @@ function uncheckedAmong(keys: SpecKey[], table: KeyTable, unclaimedIn: (spec: an
   return [...new Set(named.map((what) => what.replace(/^spec\.| of it$/g, "")))].sort();
 }
 
-function strangersIn({ withoutEffect, needingChange = [], whenEdited = [] }: KeyTable, keys: SpecKey[]): string[] {
+function strangersIn({ withoutEffect, whenEdited = [] }: KeyTable, keys: SpecKey[]): string[] {
   const isUpstream = (listed: string) => keys.some(({ key }) => `${key}.`.startsWith(`${listed}.`));
-  return [...withoutEffect, ...needingChange, ...whenEdited].filter((listed) => !isUpstream(listed));
+  return [...withoutEffect, ...whenEdited].filter((listed) => !isUpstream(listed));
 }
 
 const unclaimedBy = (decode: (object: any) => any) => (spec: any) => unclaimedKeys(spec, decode({ spec }).spec);
@@ -29,13 +29,12 @@ test("each key of Flux's schemas is modelled, listed as without effect, or unche
     Kustomization: uncheckedAmong(Kustomization, flux.KUSTOMIZATION_KEYS, unclaimedBy(flux.decodeKustomization)),
     HelmRelease: uncheckedAmong(HelmRelease, flux.HELM_RELEASE_KEYS, unclaimedBy(flux.decodeHelmRelease)),
     sources: uncheckedAmong(sources, flux.SOURCE_TABLE, unclaimedBy(flux.decodeFluxSource)),
-  }).toEqual({ Kustomization: ["force"], HelmRelease: ["upgrade.force"], sources: ["include"] });
-  // Flux 2.9 adds this key, and the program here is older.
+  }).toEqual({ Kustomization: [], HelmRelease: [], sources: [] });
   expect([
     ...strangersIn(flux.KUSTOMIZATION_KEYS, Kustomization),
     ...strangersIn(flux.HELM_RELEASE_KEYS, HelmRelease),
     ...strangersIn(flux.SOURCE_TABLE, sources),
-  ]).toEqual(["upgrade.chartNameChangeStrategy"]);
+  ]).toEqual([]);
 });
 
 test.skipIf(!argocd)("the same holds for an Application", () => {
@@ -48,10 +47,8 @@ test.skipIf(!argocd)("the same holds for an Application", () => {
   ];
   expect(keys.length).toBeGreaterThan(100);
   expect(uncheckedAmong(keys, APPLICATION_KEYS, unclaimedIn)).toEqual([
-    "source.kustomize.commonAnnotationsEnvsubst",
     "source.kustomize.version",
     "sourceHydrator",
-    "sources.kustomize.commonAnnotationsEnvsubst",
     "sources.kustomize.version",
     "syncPolicy.managedNamespaceMetadata",
   ]);

@@ -188,6 +188,8 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     const { editor } = suite;
     await showLiveObject();
     await goToImage();
+    // The palette offers Apply only while the manifest, and not the live object, is the active editor.
+    await editor.tab("shop.yaml").first().click();
     await editor.command("Fieldwise: Apply");
     await editor.toast("Nothing was written");
     await editor.page.getByRole("button", { name: "Show Problems" }).waitFor();

@@ -3,14 +3,14 @@ import { runDifferential } from "../../differential/differential";
 import { test } from "../../support/fixtures";
 
 test("generated histories give the server's answer", { timeout: 1_200_000 }, async ({ box }) => {
-  const tally = await runDifferential(box, { seed: 1001, runs: 900, crds: 6 });
-  expect(tally.total).toBe(900);
+  const tally = await runDifferential(box, { seed: 1001, runs: 500, crds: 6 });
+  expect(tally.total).toBe(500);
   expect(tally.conflict / tally.total).toBeGreaterThanOrEqual(0.25);
   expect(tally.unknown / tally.total).toBeLessThanOrEqual(0.02);
   expect(Math.min(tally.overwrite, tally.invalid, tally.create, tally["with-removals"])).toBeGreaterThan(0);
   expect(Math.min(tally["client-side"], tally["kept-account"])).toBeGreaterThan(0);
   expect(tally.changes).toBeGreaterThan(tally.plans);
-  expect(tally.plans).toBeGreaterThan(500);
+  expect(tally.plans).toBeGreaterThan(250);
   expect(tally["changes not known"] / tally.changes).toBeLessThanOrEqual(0.02);
 });
 

@@ -1,6 +1,7 @@
 // An Application has one source or several. Each is a part of what it deploys, with a tool of its own.
 import { join } from "node:path";
-import { isObject, objectAt, type JsonObject } from "../../../base/json";
+import { isObject, objectAt, type Json, type JsonObject } from "../../../base/json";
+import { listOf } from "../../../base/wording";
 import type { ClusterReader } from "../../../cluster/reader";
 import { nameOf } from "../../../fields/identity";
 import type { ManifestFile } from "../../../manifest/manifest-file";
@@ -33,7 +34,7 @@ export interface Part {
   readonly tool: "directory" | "kustomize" | "helm" | "plugin";
   /** The keys that are set in it and not modelled. */
   readonly unclaimed: readonly string[];
-  /** Set where its overrides do not decode. */
+  /** Set where its overrides do not decode, or it names two tools. */
   readonly problem?: string;
 }
 
@@ -58,23 +59,36 @@ export function partsOf(application: JsonObject, repository: Repository, changed
       .map((file) => objectAt(regionsOf(readChanged(disk, file, changed))[0]?.root.value))
       .reduce((own, override) => applyMergePatch(own, override), written);
     const { problem, ...spec } = decodeArgoSource(merged, "override file's ");
+    const stated = toolsStatedIn(merged);
     return [
       {
         index,
         spec: withVariables(spec, application),
         folder,
         overrideFiles,
-        tool: toolOf(disk, merged, folder),
+        tool: stated[0] ?? detectedTool(disk, merged, folder),
         unclaimed: unclaimedKeys(merged, spec),
-        problem,
+        problem:
+          problem ??
+          (stated.length > 1
+            ? `Its source has both ${listOf(stated)}, which Argo CD refuses. Keep one of them.`
+            : undefined),
       },
     ];
   });
 }
 
-function toolOf(disk: Files, spec: JsonObject, folder: string | undefined): Part["tool"] {
-  const stated = (["plugin", "helm", "kustomize", "directory"] as const).find((tool) => isObject(spec[tool]));
-  if (stated !== undefined || folder === undefined) return stated ?? (spec.chart === undefined ? "directory" : "helm");
+/** Argo CD drops a block that sets nothing, such as `directory: { recurse: false }`. */
+function toolsStatedIn(spec: JsonObject): Part["tool"][] {
+  const isSet = (value: Json | undefined): boolean =>
+    isObject(value) ? Object.values(value).some(isSet) : Array.isArray(value) ? value.length > 0 : Boolean(value);
+  return (["plugin", "helm", "kustomize", "directory"] as const).filter((tool) =>
+    tool === "plugin" ? isObject(spec.plugin) : isSet(spec[tool]),
+  );
+}
+
+function detectedTool(disk: Files, spec: JsonObject, folder: string | undefined): Part["tool"] {
+  if (folder === undefined) return spec.chart === undefined ? "directory" : "helm";
   return kustomizationFile(disk, folder) !== undefined ? "kustomize" : isChart(disk, folder) ? "helm" : "directory";
 }
 

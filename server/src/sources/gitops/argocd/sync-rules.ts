@@ -241,7 +241,11 @@ function byMigration(application: JsonObject, object: JsonObject, owners: readon
   const former = named ?? KUBECTL_CLIENT_SIDE;
   const migrates = !hasOption(application, object, "ClientSideApplyMigration=false");
   return {
-    entries: owners.filter((owner) => migrates && isUpdateEntry(owner, former)),
-    because: `before a server-side sync Argo CD takes over what ${former} has written, and keeps only what is in Git`,
+    // The kubectl inside Argo CD takes over each entry that owns the last-applied annotation, whatever the option says.
+    entries: owners.filter(
+      (owner) =>
+        (migrates && isUpdateEntry(owner, former)) || (isClientSideEntry(owner) && !isOwnClientSideEntry(owner)),
+    ),
+    because: `before a server-side sync Argo CD takes over what ${named ?? "a client-side apply"} has written, and keeps only what is in Git`,
   };
 }
