@@ -10,6 +10,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const [port, namespace, withSets] = process.argv.slice(2);
 const children = [];
 process.on("exit", () => children.forEach((child) => child.kill("SIGKILL")));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit());
 process.stdin.on("end", () => process.exit()).resume();
 
 async function start(program, listensOn, flags) {

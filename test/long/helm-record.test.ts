@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
 import { stringify } from "yaml";
 import { becomeReader, deployChart, mustHelm, template, VALUES_AS_CONFIG_MAP, writeChart } from "../support/charts";
@@ -233,4 +234,16 @@ test("client-side, the advice for replicas keeps what the autoscaler set", async
   writeChart(box, {}, { "web.yaml": stringify(deployment({ replicas: null })) });
   await deployChart(box, "--server-side=true");
   expect((await box.live(deployment())).spec.replicas).toBe(8);
+});
+
+test("a record of over 1 MiB fails the upgrade, until the advice is followed", async ({ box }) => {
+  writeChart(box, { mode: "calm" }, SMALL);
+  await deployChart(box);
+  box.write("chart/docs/scan.bin", randomBytes(900_000));
+  const { code, findings } = await box.check(CHART);
+  expect([code, findings[0].message]).toEqual([1, expect.stringContaining(".helmignore")]);
+  await expect(deployChart(box)).rejects.toThrow(/too long|too large/i);
+  box.write("chart/.helmignore", "docs/\n");
+  expect((await box.check(CHART)).code).toBe(0);
+  await deployChart(box);
 });

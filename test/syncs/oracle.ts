@@ -30,10 +30,7 @@ export function judge({ report, exitCode, before, automated, after, failures }: 
   const idOf = ({ kind, name }: any) => `${kind}/${name}`;
   // The player has an Application deleted before it can sync again.
   const objects: any[] = report.objects.filter(
-    (object: any) =>
-      object.verdict === "delete" ||
-      !before[`Application/${applicationOf(object)}`] ||
-      after[`Application/${applicationOf(object)}`],
+    (object: any) => !before[`Application/${applicationOf(object)}`] || after[`Application/${applicationOf(object)}`],
   );
   const refused = new Set(objects.filter(({ verdict }: any) => verdict === "invalid").map(applicationOf));
   if (report.unchecked.length > 0 || report.objects.some(({ verdict }: any) => verdict === "unknown")) {

@@ -33,13 +33,12 @@ export function compareSenders<Result extends CheckedSender>(
 ): readonly Result[] {
   if (results.length + others.length < 2) return results;
   const keyIn = ({ reader }: Sender, identity: Identity): string => keyInContext(reader.origin, identity);
-  const deleted = new Set(
-    results.flatMap((sender) =>
-      sender.pruned.flatMap(({ verdict, identity }) => (verdict === "delete" ? objectKey(identity) : [])),
-    ),
+  const deletions = groupBy(
+    results.flatMap(({ pruned }) => pruned.filter(({ verdict }) => verdict === "delete")),
+    ({ identity }) => objectKey(identity),
   );
   const isEnding = ({ source }: Sender): boolean =>
-    source.definition !== undefined && deleted.has(objectKey(source.definition));
+    source.definition !== undefined && deletions.has(objectKey(source.definition));
   const sent = [
     ...results.flatMap((sender) =>
       sender.checked.flatMap(({ analysis }) =>
@@ -61,7 +60,13 @@ export function compareSenders<Result extends CheckedSender>(
   return results.map((result) => {
     // A source whose definition is deleted goes on deploying only until then, so just its changes are of interest.
     if (isEnding(result))
-      return { ...result, checked: result.checked.filter((item) => verdictOfItem(item) !== "unchanged") };
+      return {
+        ...result,
+        checked: result.checked.filter((item) => verdictOfItem(item) !== "unchanged"),
+        pruned: result.pruned.filter(
+          (one) => one.causes?.length || !deletions.get(objectKey(one.identity))?.some(({ causes }) => causes?.length),
+        ),
+      };
     const rivalsFor = (identity: Identity): string[] => {
       const sources = senders.get(keyIn(result, identity))?.map(({ sender }) => sender.source) ?? [];
       const rivals = sources.filter(({ deployId }) => deployId !== result.source.deployId);

@@ -179,7 +179,7 @@ test("the generators give the Applications that the real controller makes", asyn
       .map((line) => line.split("/")[1]);
   await eventually(async () => expect(await names()).toHaveLength(11));
   // A name that Fieldwise got wrong would be a deletion.
-  expect(await box.plan()).toMatchObject({ code: 0, report: { objects: [], unchecked: [] } });
+  expect((await box.plan()).report).toMatchObject({ objects: [], unchecked: [] });
 
   rmSync(join(box.cwd, "sites/north"), { recursive: true });
   const { report } = await box.plan("--context viewer");

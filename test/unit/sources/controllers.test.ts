@@ -8,7 +8,8 @@ import { insertInText } from "../../../server/src/manifest/insertion";
 import { COMMON_KEYS, MODES, readConfig } from "../../../server/src/repository/config";
 import { jqPointers } from "../../../server/src/sources/gitops/argocd/jq-path";
 import { ControlledFinder } from "../../../server/src/sources/gitops/find/controlled";
-import { recordNameOf } from "../../../server/src/sources/gitops/flux/helm/release-build";
+import { lackingIn, without } from "../../../server/src/sources/gitops/flux/artifact-files";
+import { recordNameOf } from "../../../server/src/sources/gitops/flux/helm/release-history";
 import { opaqueGeneratorFiles } from "../../../server/src/sources/gitops/flux/kustomize/encryption";
 import { substitute } from "../../../server/src/sources/gitops/flux/kustomize/envsubst";
 import { editedByFlux, mergedImages } from "../../../server/src/sources/gitops/flux/kustomize/generator";
@@ -20,6 +21,7 @@ import { DECLARABLE } from "../../../server/src/sources/registry";
 import { sourceFileOf } from "../../../server/src/sources/source-file";
 import { DISK } from "../../../server/src/system/files";
 import { kustomization } from "../../controllers/flux";
+import { catalogOf } from "../../support/catalog";
 import { codeBlocks } from "../../support/docs";
 import { MemoryCluster } from "../../support/memory-cluster";
 import { temporaryFolder, writeFiles } from "../../support/process";
@@ -100,7 +102,7 @@ describe("Flux", () => {
     const owner = kustomization("shop", "flux-system", { path: "./apps" });
     writeFiles(root, { "clusters/dev/all.yaml": JSON.stringify(owner) });
     const search = {
-      repository: { root, disk: DISK, remotes: [] },
+      repository: catalogOf(root).repository,
       declarations: [],
       isExcluded: () => false,
       files: [`${root}/clusters/dev/all.yaml`],
@@ -113,7 +115,8 @@ describe("Flux", () => {
   });
 
   test("generates a kustomization without the files that its source leaves out", () => {
-    expect(editedByFlux(DISK, `${root}/manifests`, specOf({})).edit(undefined).resources).toEqual(["./a.yaml"]);
+    const artifact = without(DISK, lackingIn(DISK, catalogOf(root)));
+    expect(editedByFlux(artifact, `${root}/manifests`, specOf({})).edit(undefined).resources).toEqual(["./a.yaml"]);
   });
 
   test("merges an image entry by field, and a note says where an older version would not", () => {

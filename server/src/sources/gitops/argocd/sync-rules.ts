@@ -94,7 +94,9 @@ export function syncRules(application: JsonObject, settings: ArgoSettings, limit
       };
 
     const replaces = isAsked(application, "Replace=true", written, live);
-    const isLenient = (applier.mode === "client-side" || replaces) && !options.forWrite;
+    // Argo CD's own diff for a server-side sync fails on an unknown field, however the object is then sent.
+    const isComparedBySchema = live !== undefined && hasOption(application, written, "ServerSideApply=true");
+    const isLenient = (applier.mode === "client-side" || replaces) && !isComparedBySchema && !options.forWrite;
     const tracked = withTracking(
       withLiveGenerators(replaces ? withProtection(filled, live) : filled, live),
       found,
