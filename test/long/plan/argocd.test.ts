@@ -187,3 +187,22 @@ test("the generators give the Applications that the real controller makes", asyn
     (await names()).filter((name) => name.includes("north")).map((name) => `delete ${name}`),
   );
 });
+
+test("a server-side sync fails on Force, and replaces the object once the advice is followed", async ({ box }) => {
+  await Promise.all([installArgo(box), initRepository(box)]);
+  const frozen = (mode: string, options: string) => ({
+    ...configMap({ mode }, "settings", { annotations: { "argocd.argoproj.io/sync-options": options } }),
+    immutable: true,
+  });
+  box.write("shop/settings.yaml", frozen("calm", "Force=true"));
+  const app = application(box, "shop", { path: "shop" }, { syncPolicy: { syncOptions: ["ServerSideApply=true"] } });
+  await expect(deploy(box, app)).rejects.toThrow("--force cannot be used with --server-side");
+  expect((await box.plan()).findings[0].message).toContain("ServerSideApply=false");
+
+  box.write("shop/settings.yaml", frozen("calm", "Force=true,ServerSideApply=false"));
+  await deploy(box, app);
+  box.write("shop/settings.yaml", frozen("loud", "Force=true,ServerSideApply=false"));
+  expect((await box.plan()).verdicts).toEqual(["replace"]);
+  await deploy(box, app);
+  expect(await modeOf(box)).toBe("loud");
+});

@@ -22,7 +22,7 @@ import type { Repository } from "../repository";
 import { withUnchecked } from "../settings";
 import { overrideSites, specSites } from "../spec-sites";
 import { renderChartPart } from "./chart-part";
-import { isAutomated, pruningOf, resourcesOf } from "./deletions";
+import { pruningOf, resourcesOf } from "./deletions";
 import { readDirectory } from "./directory";
 import { argoHookOf, isHook } from "./hooks";
 import { unreadExpressions } from "./ignore-differences";
@@ -31,7 +31,8 @@ import { layersOfPart, partsOf, sourcesOf, type PartJob } from "./parts";
 import { permitsFor } from "./project";
 import { readSettings, type ArgoSettings } from "./settings";
 import { decodeApplication } from "./specs";
-import { hasOption, syncRules, timeOf, toolNameOf } from "./sync-rules";
+import { hasOption, timesOf } from "./sync-policy";
+import { syncRules, toolNameOf } from "./sync-rules";
 import { uncheckedArgoMarks } from "./unmodelled";
 
 export interface ArgoApplication {
@@ -134,18 +135,6 @@ export async function buildApplication(
     ...uncheckedArgoMarks(application, objectsSoFar()),
     ...(permits.unchecked ? [permits.unchecked] : []),
   ]);
-}
-
-/** Automation syncs an Application that differs, once for each commit or change of source unless it heals itself. */
-function timesOf(application: JsonObject, live: JsonObject | undefined): Partial<Build> {
-  const when = timeOf(application);
-  if (!isAutomated(application)) return { when };
-  const later = "at the next sync, which this change does not start";
-  const heals = decodeApplication(application).spec.syncPolicy.automated?.selfHeal;
-  const isSameSource = ["source", "sources"].every((key) =>
-    equal(dig(live, "spec", key), dig(application, "spec", key)),
-  );
-  return { when, whenUnnoticed: later, whenPinned: !heals && isSameSource ? later : undefined };
 }
 
 function hasAcceptedSources(live: JsonObject | undefined, application: JsonObject): boolean {

@@ -9,7 +9,7 @@ import { isInCluster } from "./destination";
 import { isHook } from "./hooks";
 import type { ArgoSettings } from "./settings";
 import { decodeApplication } from "./specs";
-import { hasOption } from "./sync-rules";
+import { hasOption, isAutomated } from "./sync-policy";
 import { isTrackedBy } from "./tracking";
 
 export function resourcesOf(live: JsonObject | undefined): Identity[] {
@@ -21,11 +21,6 @@ export function resourcesOf(live: JsonObject | undefined): Identity[] {
       namespace: textAt(resource, "namespace"),
       name: stringAt(resource, "name") ?? "",
     }));
-}
-
-export function isAutomated(application: JsonObject): boolean {
-  const { automated } = decodeApplication(application).spec.syncPolicy;
-  return automated?.enabled ?? false;
 }
 
 /** `isEmptied` is set where the Application renders nothing at all. */

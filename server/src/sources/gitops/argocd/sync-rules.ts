@@ -25,6 +25,7 @@ import type { Permits } from "./project";
 import { withLiveGenerators, withProtection } from "./restored";
 import { isExcluded, type ArgoSettings } from "./settings";
 import { decodeApplication } from "./specs";
+import { hasOption, isAsked, isForced, timeOf } from "./sync-policy";
 import { annotatedApplication, isTrackedBy, withTracking } from "./tracking";
 
 const NO_NAMESPACE =
@@ -37,21 +38,11 @@ const UNKNOWN_FIELD =
 const IGNORED =
   "the Application has RespectIgnoreDifferences=true, and so sends the live value. Change it on the cluster, or take it out of ignoreDifferences.";
 const JOB_NOT_REPLACED =
-  "Argo CD cannot replace a Job that exists, because its selector is generated. Add the sync option Force=true, or take out Replace=true.";
+  "Argo CD cannot replace a Job that exists, because its selector is generated. Give the Job the sync option Force=true too, or take out Replace=true.";
 const FORCE_NOT_SERVER_SIDE =
   "Argo CD fails to sync this object, because the sync option Force=true cannot be used with ServerSideApply=true. Take out Force=true, or give the object ServerSideApply=false too.";
 const NOT_RESPECTED =
   "The Application lists this field in ignoreDifferences, but that only hides it from Argo CD's diff. To keep it in a sync too, add the sync option RespectIgnoreDifferences=true.";
-
-/** Whether the Application, or the object for itself, has this sync option. */
-export function hasOption(application: JsonObject, object: JsonObject | undefined, option: string): boolean {
-  const { syncOptions } = decodeApplication(application).spec.syncPolicy;
-  return [...syncOptions, ...optionsOf(object)].some((given) => given.trim() === option);
-}
-
-function optionsOf(object: JsonObject | undefined): string[] {
-  return annotationOf(object, "argocd.argoproj.io/sync-options")?.split(",") ?? [];
-}
 
 export function toolNameOf(application: JsonObject): string {
   return `the Argo CD Application ${qualifiedName(application)}`;
@@ -153,23 +144,6 @@ export function syncRules(application: JsonObject, settings: ArgoSettings, limit
     return { ...prepared, ...takingOver(met, applier, manifest, migration, options) };
   });
   return { ...usual, hookOf: argoHookOf };
-}
-
-/** When the Application syncs. */
-export function timeOf(application: JsonObject): string {
-  const { automated } = decodeApplication(application).spec.syncPolicy;
-  if (!automated?.enabled) return "at the next manual sync";
-  return automated.selfHeal ? "at once" : "at the next commit";
-}
-
-/** Replace and Force also count on the live object. */
-function isAsked(application: JsonObject, option: string, ...forms: readonly (JsonObject | undefined)[]): boolean {
-  return forms.some((object) => hasOption(application, object, option));
-}
-
-/** On the Application, this option has no effect. */
-function isForced(...forms: readonly (JsonObject | undefined)[]): boolean {
-  return forms.flatMap(optionsOf).some((given) => given.trim() === "Force=true");
 }
 
 /** Force is kubectl's --force, which a server-side apply does not have. */
