@@ -49,7 +49,9 @@ export function judge({ report, exitCode, before, automated, after, failures }: 
     // What a refused sync still writes depends on the step at which it fails, and the plan claims nothing about that.
     if (entries.some((entry) => refused.has(applicationOf(entry)) || failures[applicationOf(entry)])) continue;
     const sent = entries.filter(({ when }) => !when?.startsWith("once "));
-    const entry = sent.find(({ verdict }) => verdict !== "delete") ?? sent[0];
+    const entry =
+      sent.find(({ verdict }) => !["delete", "unchanged"].includes(verdict)) ??
+      sent.find(({ verdict }) => verdict === "delete");
     const isDeleted = sent.some(({ verdict }) => verdict === "delete");
     const told = entry ? fateIn(entry) : "unchanged";
     const planned = isDeleted && told !== "delete" ? "replace" : told;
