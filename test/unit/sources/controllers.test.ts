@@ -114,9 +114,12 @@ describe("Flux", () => {
     expect([await names(), await names({ needsController: true })]).toEqual([["flux-system/shop"], []]);
   });
 
-  test("generates a kustomization without the files that its source leaves out", () => {
+  test("generates a kustomization without what .sourceignore leaves out, which ends the default exclusions", () => {
     const artifact = without(DISK, lackingIn(DISK, catalogOf(root)));
-    expect(editedByFlux(artifact, `${root}/manifests`, specOf({})).edit(undefined).resources).toEqual(["./a.yaml"]);
+    expect(editedByFlux(artifact, `${root}/manifests`, specOf({})).edit(undefined).resources).toEqual([
+      "./.sops.yaml",
+      "./a.yaml",
+    ]);
   });
 
   test("merges an image entry by field, and a note says where an older version would not", () => {
