@@ -106,7 +106,10 @@ test("a first install sends the crds folder and needs its namespace, and an upgr
   await deployChart(box, elsewhere);
   crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties = { size: { type: "string" } };
   await box.api.apply(crd, "operator", undefined, "&force=true");
-  expect((await box.check(`${CHART} ${elsewhere}`)).verdicts).toEqual(["unchanged"]);
+  expect(await box.check(`${CHART} ${elsewhere}`)).toMatchObject({
+    verdicts: ["unchanged", "unchanged"],
+    findings: [{ code: "not-applied" }],
+  });
   // In this namespace there is no release yet, so its install meets the CRD.
   const [conflict] = (await box.check(CHART)).findings;
   expect([conflict.code, lineOf(box, conflict)]).toEqual(["conflict", "chart/crds/widgets.yaml:11 versions:"]);

@@ -270,7 +270,10 @@ test("a build is reused only while nothing of it is remote, and the log says wha
   lines.length = 0;
   expect(await objectsFrom(box, local)).toEqual(await objectsFrom(box, local));
   await expect(
-    objectsFrom(box, named(DISK, { helm: `${box.cwd}/local/map.yaml`, release: "app", set: ["password=planted"] })),
+    objectsFrom(
+      box,
+      named(DISK, { helm: `${box.cwd}/local/map.yaml`, skipCrds: true, release: "app", set: ["password=planted"] }),
+    ),
   ).rejects.toThrow();
   expect(lines).toEqual([
     "Ran kustomize build to build the overlay: succeeded (N ms)",

@@ -254,5 +254,5 @@ fluxTest("Flux's force recreates an object whose change is refused, so that is n
   expect((await box.check([])).brief).toEqual(["invalid .spec.selector.matchLabels.app"]);
   renamed.metadata.annotations = { "kustomize.toolkit.fluxcd.io/force": "enabled" };
   box.write("gitops/app/web.yaml", renamed);
-  expect(await box.check([])).toMatchObject({ code: 2, brief: [] });
+  expect(await box.check([])).toMatchObject({ code: 0, brief: ["replace .spec.selector.matchLabels.app"] });
 });

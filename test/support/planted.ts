@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { LspClient } from "./lsp-client";
 import { temporaryFolder } from "./process";
@@ -40,7 +40,9 @@ export async function everyFormat(box: Sandbox, args: string): Promise<string> {
   const folder = temporaryFolder(box.home);
   const writes = ["markdown", "gitlab", "sarif"].map((format) => `--write ${format}=${join(folder, format)}`);
   const { stdout, stderr } = await box.fieldwise(`${args} -o github ${writes.join(" ")}`);
-  return [stdout, stderr, ...readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"))].join("\n");
+  const written = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
+  rmSync(folder, { recursive: true });
+  return [stdout, stderr, ...written].join("\n");
 }
 
 /** Opens each file, asks about every key in it and about each of its objects, and returns all that the server sent. */

@@ -25,11 +25,11 @@ const modeOf = async (box: Sandbox) => (await box.live(configMap({}))).data.mode
 
 async function deployedAndEdited(box: Sandbox, extra = configMap({}, "extra")) {
   await Promise.all([installArgo(box), initRepository(box)]);
-  box.write("shop/settings.yaml", configMap({ mode: "calm" }));
-  box.write("shop/extra.yaml", extra);
-  const app = application(box, "shop", { path: "shop" });
+  box.write("synced/settings.yaml", configMap({ mode: "calm" }));
+  box.write("synced/extra.yaml", extra);
+  const app = application(box, "shop", { path: "synced" });
   await deploy(box, app);
-  box.write("shop/settings.yaml", configMap({ mode: "loud" }));
+  box.write("synced/settings.yaml", configMap({ mode: "loud" }));
   return app;
 }
 
@@ -84,7 +84,7 @@ test("an automated change waits for its sync window, and an excluded kind never 
   await box.patch(configMap({}, "argocd-cm"), "admin", {
     data: { "resource.exclusions": '[{ apiGroups: [""], kinds: [ConfigMap] }]' },
   });
-  box.write("shop/settings.yaml", configMap({ mode: "quiet" }));
+  box.write("synced/settings.yaml", configMap({ mode: "quiet" }));
   expect(codesOf((await box.plan()).the["ConfigMap/settings"])).toEqual(["not-applied"]);
   await publish(box);
   await refresh(box, app);
@@ -94,7 +94,7 @@ test("an automated change waits for its sync window, and an excluded kind never 
 test("one deletion that needs confirming holds up the other changes", async ({ box }) => {
   const annotations = { "argocd.argoproj.io/sync-options": "Prune=confirm" };
   const app = await deployedAndEdited(box, configMap({}, "extra", { annotations }));
-  rmSync(join(box.cwd, "shop/extra.yaml"));
+  rmSync(join(box.cwd, "synced/extra.yaml"));
   const { report } = await box.plan();
   expect(report.objects.map(({ when }: any) => when)).toEqual(Array(2).fill("once the deletions are confirmed"));
   await publish(box);
@@ -106,18 +106,18 @@ test("one deletion that needs confirming holds up the other changes", async ({ b
 test("FailOnSharedResource refuses the newcomer, and a Job that exists cannot be replaced", async ({ box }) => {
   await deployedAndEdited(box);
   const pod = { restartPolicy: "Never", containers: [{ name: "run", image: "example.com/run:1" }] };
-  box.write("jobs/job.yaml", {
+  box.write("synced-jobs/job.yaml", {
     apiVersion: "batch/v1",
     kind: "Job",
     metadata: { name: "once" },
     spec: { template: { spec: pod } },
   });
-  const jobs = application(box, "jobs", { path: "jobs" }, { syncPolicy: { syncOptions: ["Replace=true"] } });
+  const jobs = application(box, "jobs", { path: "synced-jobs" }, { syncPolicy: { syncOptions: ["Replace=true"] } });
   await deploy(box, jobs);
   const twin = application(
     box,
     "twin",
-    { path: "shop" },
+    { path: "synced" },
     { syncPolicy: { syncOptions: ["FailOnSharedResource=true"] } },
   );
   await box.apply(twin, "argocd-server");
@@ -159,9 +159,9 @@ test("the generators give the Applications that the real controller makes", asyn
     ["cluster-{{name}}-{{values.zone}}", { clusters: { values: { zone: "one" } } }],
     ["chosen-{{id}}", { ...list({ id: "a" }, { id: "b" }), selector: { matchLabels: { id: "b" } } }],
   ];
-  box.write("empty/README.md", "Nothing is deployed from here.\n");
+  box.write("synced-nothing/README.md", "Nothing is deployed from here.\n");
   await Promise.all([startArgo(box, { withSets: true }), publish(box)]);
-  const { spec } = application(box, "", { path: "empty" });
+  const { spec } = application(box, "", { path: "synced-nothing" });
   for (const [index, [name, generator, goTemplate]] of sets.entries())
     await box.apply(
       {
@@ -194,14 +194,14 @@ test("a server-side sync fails on Force, and replaces the object once the advice
     ...configMap({ mode }, "settings", { annotations: { "argocd.argoproj.io/sync-options": options } }),
     immutable: true,
   });
-  box.write("shop/settings.yaml", frozen("calm", "Force=true"));
-  const app = application(box, "shop", { path: "shop" }, { syncPolicy: { syncOptions: ["ServerSideApply=true"] } });
+  box.write("synced/settings.yaml", frozen("calm", "Force=true"));
+  const app = application(box, "shop", { path: "synced" }, { syncPolicy: { syncOptions: ["ServerSideApply=true"] } });
   await expect(deploy(box, app)).rejects.toThrow("--force cannot be used with --server-side");
   expect((await box.plan()).findings[0].message).toContain("ServerSideApply=false");
 
-  box.write("shop/settings.yaml", frozen("calm", "Force=true,ServerSideApply=false"));
+  box.write("synced/settings.yaml", frozen("calm", "Force=true,ServerSideApply=false"));
   await deploy(box, app);
-  box.write("shop/settings.yaml", frozen("loud", "Force=true,ServerSideApply=false"));
+  box.write("synced/settings.yaml", frozen("loud", "Force=true,ServerSideApply=false"));
   expect((await box.plan()).verdicts).toEqual(["replace"]);
   await deploy(box, app);
   expect(await modeOf(box)).toBe("loud");

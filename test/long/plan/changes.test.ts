@@ -163,14 +163,14 @@ test("a chart's hooks, random values and crds folder are told apart, and the adv
   const { code, findings, the } = await box.plan(`${args} --context viewer`);
   expect([code, findings.map((one) => `${one.code} ${one.file}`)]).toEqual([
     0,
-    ["regenerated chart/templates/login.yaml", "not-applied chart/crds/widgets.yaml"],
+    ["not-applied chart/crds/widgets.yaml", "regenerated chart/templates/login.yaml"],
   ]);
   expect(the["Secret/login"].changes).toMatchObject([{ path: ".data.key", hidden: true, unknown: true }]);
   expect((await box.fieldwise(`plan ${args}`)).stdout).toMatch(
     /1 hook to run[^]*Run the hook ConfigMap\/prepare .* \(pre-upgrade\)/,
   );
 
-  const advice = (await box.check(args)).findings.at(-1).message.replace(/.*, run: /, "");
+  const advice = (await box.check(args)).findings[0].message.replace(/.*, run: /, "");
   await mustRun("sh", ["-c", advice], { cwd: box.cwd, env: box.env });
   const key = atob((await box.live({ apiVersion: "v1", kind: "Secret", metadata: { name: "login" } })).data.key);
   expect((await box.plan(`${args} --set-string key=${key}`)).brief).toEqual([]);

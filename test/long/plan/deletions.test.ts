@@ -82,10 +82,10 @@ fluxTest("a pruned Kustomization takes its inventory and its releases along, all
   const child = (name: string, spec = {}) =>
     kustomization(name, namespace, { path: `./${name}`, targetNamespace: namespace, ...spec });
   const kept = { annotations: { "helm.sh/resource-policy": "keep" } };
-  writeChart(box, {}, { "data.yaml": stringify(claim()), "archive.yaml": stringify(claim("archive", kept)) });
+  writeChart(box, {}, { "data.yaml": stringify(claim()), "archive.yaml": stringify(claim("archive", kept)) }, "claims");
   const spec = {
     interval: "10m",
-    chart: { spec: { chart: "./chart", sourceRef: { kind: "GitRepository", name: "deploy" } } },
+    chart: { spec: { chart: "./claims", sourceRef: { kind: "GitRepository", name: "deploy" } } },
   };
   const spared = configMap({ a: "1" }, "spared", { annotations: { "kustomize.toolkit.fluxcd.io/prune": "disabled" } });
   box.write("inner/all.yaml", configMap({ a: "1" }, "inner"), spared, {
@@ -124,9 +124,9 @@ fluxTest("force replaces what the server refuses to change, and also deletes on 
   await installFlux(box);
   await initRepository(box);
   const [web, api, data, typo] = [deployment(), deployment({ name: "api" }), claim(), deployment({ name: "typo" })];
-  const write = () => box.write("app/all.yaml", web, api, data, typo);
+  const write = () => box.write("forced/all.yaml", web, api, data, typo);
   write();
-  const root = await bootstrap(box, { path: "./app", targetNamespace: box.namespace, force: true });
+  const root = await bootstrap(box, { path: "./forced", targetNamespace: box.namespace, force: true });
   const uids = () => Promise.all([web, api, data, typo].map(async (one) => (await box.live(one))?.metadata.uid));
   const before = await uids();
   web.spec.selector.matchLabels.app = web.spec.template.metadata.labels.app = "front";

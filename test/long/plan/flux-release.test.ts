@@ -14,26 +14,26 @@ const codesOf = (object: any) => object.findings.map(({ code }: any) => code);
 const dataOf = async (box: Sandbox) => (await box.live(configMap({}))).data;
 
 function writeRelease(box: Sandbox, spec: object = {}, ofChart: object = {}): any {
-  const chart = { spec: { chart: "./chart", sourceRef: { kind: "GitRepository", name: "deploy" }, ...ofChart } };
+  const chart = { spec: { chart: "./packed", sourceRef: { kind: "GitRepository", name: "deploy" }, ...ofChart } };
   const release = {
     apiVersion: "helm.toolkit.fluxcd.io/v2",
     kind: "HelmRelease",
     metadata: { name: "shop", namespace: box.namespace },
     spec: { interval: "10m", chart, ...spec },
   };
-  box.write("app/release.yaml", release);
+  box.write("releases/release.yaml", release);
   return release;
 }
 
 const writeMetadata = (box: Sandbox, version: string, name = `app-${box.namespace}`) =>
-  box.write("chart/Chart.yaml", { apiVersion: "v2", name, version });
+  box.write("packed/Chart.yaml", { apiVersion: "v2", name, version });
 
 async function deployed(box: Sandbox, spec: object = {}) {
   await Promise.all([installFlux(box), initRepository(box)]);
-  writeChart(box, { mode: "calm" }, { "settings.yaml": SETTINGS, "data.yaml": stringify(claim()) });
+  writeChart(box, { mode: "calm" }, { "settings.yaml": SETTINGS, "data.yaml": stringify(claim()) }, "packed");
   const release = writeRelease(box, spec);
   await commit(box);
-  const root = await bootstrap(box, { path: "./app" });
+  const root = await bootstrap(box, { path: "./releases" });
   return { release, reconcile: () => reconcileAll(box, root) };
 }
 
@@ -57,7 +57,7 @@ test("an edited chart arrives only with a new version, and a suspended release g
     await reconcile();
     return [codesOf(the["ConfigMap/settings"]), (await dataOf(box)).mode];
   };
-  box.write("chart/values.yaml", { mode: "loud" });
+  box.write("packed/values.yaml", { mode: "loud" });
   expect(await outcome()).toEqual([["not-applied"], "calm"]);
   writeMetadata(box, "1.0.1");
   expect(await outcome()).toEqual([[], "loud"]);
@@ -71,10 +71,10 @@ test.for([
   ["CreateReplace", true, true],
 ] as const)("upgrade.crds: %s creates (%s) and updates (%s) as planned", async ([crds, creates, updates], { box }) => {
   const [old, added] = ["old", "added"].map((name) => widgets(`${name}-${box.namespace}`).crd);
-  box.write("chart/crds/old.yaml", old);
+  box.write("packed/crds/old.yaml", old);
   const { reconcile } = await deployed(box, { upgrade: { crds } });
-  box.write("chart/crds/old.yaml", { ...old, metadata: { ...old.metadata, labels: { edition: "second" } } });
-  box.write("chart/crds/added.yaml", added);
+  box.write("packed/crds/old.yaml", { ...old, metadata: { ...old.metadata, labels: { edition: "second" } } });
+  box.write("packed/crds/added.yaml", added);
   writeMetadata(box, "1.0.1");
   const { the } = await box.plan();
   await reconcile();

@@ -21,11 +21,11 @@ const modeOf = async (box: Sandbox) => (await box.live(configMap({}))).data.mode
 
 async function deployed(box: Sandbox, spec: object = {}) {
   await Promise.all([installFlux(box), initRepository(box)]);
-  box.write("app/settings.yaml", configMap({ mode: "calm" }));
-  box.write("app/extra.yaml", configMap({ a: "1" }, "extra"));
+  box.write("sourced/settings.yaml", configMap({ mode: "calm" }));
+  box.write("sourced/extra.yaml", configMap({ a: "1" }, "extra"));
   await commit(box);
   await runIn(box, "git", ["tag", "v1"]);
-  return bootstrap(box, { path: "./app", targetNamespace: box.namespace, ...spec });
+  return bootstrap(box, { path: "./sourced", targetNamespace: box.namespace, ...spec });
 }
 
 test.for<[string, (box: Sandbox, root: any) => Promise<unknown>]>([
@@ -39,7 +39,7 @@ test.for<[string, (box: Sandbox, root: any) => Promise<unknown>]>([
 ])("a change does not arrive through %s", async ([, hold], { box }) => {
   const root = await deployed(box);
   await hold(box, root);
-  box.write("app/settings.yaml", configMap({ mode: "loud" }));
+  box.write("sourced/settings.yaml", configMap({ mode: "loud" }));
   const { the, code } = await box.plan("--context viewer");
   await reconcileAll(box, root);
   expect([code, codesOf(the["ConfigMap/settings"]), await modeOf(box)]).toEqual([0, ["not-applied"], "calm"]);
@@ -47,10 +47,10 @@ test.for<[string, (box: Sandbox, root: any) => Promise<unknown>]>([
 
 test("a source that follows a tag deploys the files of that tag, and prunes by them", async ({ box }) => {
   const root = await deployed(box);
-  rmSync(join(box.cwd, "app/extra.yaml"));
+  rmSync(join(box.cwd, "sourced/extra.yaml"));
   await commit(box);
   await runIn(box, "git", ["tag", "v2"]);
-  await runIn(box, "git", ["checkout", "--quiet", "v1", "--", "app"]);
+  await runIn(box, "git", ["checkout", "--quiet", "v1", "--", "sourced"]);
   await setSource(box, { ref: { tag: "v2" } });
   const { report } = await box.plan();
   await reconcileAll(box, root);
@@ -62,15 +62,15 @@ test("a source that follows a tag deploys the files of that tag, and prunes by t
 });
 
 function replaceByLink(box: Sandbox): void {
-  box.write("kept/extra.yaml", box.read("app/extra.yaml"));
-  rmSync(join(box.cwd, "app/extra.yaml"));
-  symlinkSync("../kept/extra.yaml", join(box.cwd, "app/extra.yaml"));
+  box.write("kept/extra.yaml", box.read("sourced/extra.yaml"));
+  rmSync(join(box.cwd, "sourced/extra.yaml"));
+  symlinkSync("../kept/extra.yaml", join(box.cwd, "sourced/extra.yaml"));
 }
 
 test.for<[string, (box: Sandbox) => unknown]>([
   ["a .sourceignore at the root", (box) => box.write(".sourceignore", "extra.*\n")],
-  ["a .sourceignore in the folder", (box) => box.write("app/.sourceignore", "/extra.yaml\n")],
-  ["spec.ignore", (box) => setSource(box, { ignore: "/app/*\n!/app/settings.yaml\n" })],
+  ["a .sourceignore in the folder", (box) => box.write("sourced/.sourceignore", "/extra.yaml\n")],
+  ["spec.ignore", (box) => setSource(box, { ignore: "/sourced/*\n!/sourced/settings.yaml\n" })],
   ["a symbolic link", replaceByLink],
 ])("a file that the artifact lacks because of %s is pruned", async ([, leaveOut], { box }) => {
   const root = await deployed(box);
@@ -82,7 +82,7 @@ test.for<[string, (box: Sandbox) => unknown]>([
 });
 
 test("one pattern anywhere ends the default exclusions, and the build then fails", async ({ box }) => {
-  box.write("app/.sops.yaml", "creation_rules: []\n");
+  box.write("sourced/.sops.yaml", "creation_rules: []\n");
   const root = await deployed(box);
   expect((await box.plan()).code).toBe(0);
   box.write("docs/.sourceignore", "*.txt\n");
@@ -102,7 +102,7 @@ test("what an included repository brings is not taken for pruned", async ({ box 
   box.write("lent/map.yaml", configMap({}, "lent"));
   const root = await deployed(box);
   await box.apply(source("other", { interval: "1m", url: remoteOf(box), ref: { branch: "main" } }), "flux");
-  await setSource(box, { include: [{ repository: { name: "other" }, fromPath: "lent", toPath: "app/lent" }] });
+  await setSource(box, { include: [{ repository: { name: "other" }, fromPath: "lent", toPath: "sourced/lent" }] });
   await reconcileAll(box, root);
   expect(await box.isGone(configMap({}, "lent"))).toBe(false);
   expect((await box.plan()).verdicts).not.toContain("delete");
@@ -110,13 +110,13 @@ test("what an included repository brings is not taken for pruned", async ({ box 
 
 test("the advised mark against pruning outlasts a reconciliation, and kubectl's own does not", async ({ box }) => {
   const root = await deployed(box);
-  const restore = box.read("app/extra.yaml");
+  const restore = box.read("sourced/extra.yaml");
   const isSpared = async (command: string) => {
-    box.write("app/extra.yaml", restore);
+    box.write("sourced/extra.yaml", restore);
     await reconcileAll(box, root);
     await box.kubectl(command);
     await reconcileAll(box, root);
-    rmSync(join(box.cwd, "app/extra.yaml"));
+    rmSync(join(box.cwd, "sourced/extra.yaml"));
     const { the } = await box.plan();
     await reconcileAll(box, root);
     expect(the["ConfigMap/extra"] === undefined).toBe(!(await box.isGone(configMap({}, "extra"))));
