@@ -93,6 +93,6 @@ export function isClash({ code }: { readonly code: string }): boolean {
 }
 
 /** Whether the deploy fails on an object with this verdict. */
-export function isRefused(verdict: Verdict): boolean {
+export function isRefused(verdict: Verdict): verdict is "conflict" | "invalid" {
   return verdict === "conflict" || verdict === "invalid";
 }

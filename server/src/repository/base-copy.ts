@@ -3,7 +3,7 @@ import { devNull } from "node:os";
 import { join, resolve } from "node:path";
 import { tried } from "../base/errors";
 import { quoted } from "../base/wording";
-import { gitOutput } from "../sources/git-output";
+import { gitOutput, remoteUrlsOf } from "../sources/git-output";
 import { asSourceError, filesToCopy } from "../sources/program";
 import { isFile, type Files } from "../system/files";
 import { isInside, samePath } from "../system/paths";
@@ -23,12 +23,11 @@ export async function inCopyAt<T>(
   env: NodeJS.ProcessEnv,
   work: (copyOf: (path: string) => string) => Promise<T>,
 ): Promise<T> {
-  const lines = async (...args: string[]): Promise<string[]> => ((await gitOutput(root, args, env)) ?? "").split("\n");
-  const [[format = "", objects = "", shallow = ""], remotes] = await Promise.all([
-    lines("rev-parse", "--show-object-format", "--git-path", "objects", "--git-path", "shallow"),
-    lines("remote", "--verbose"),
+  const [places = "", urls] = await Promise.all([
+    gitOutput(root, ["rev-parse", "--show-object-format", "--git-path", "objects", "--git-path", "shallow"], env),
+    remoteUrlsOf(root, env),
   ]);
-  const urls = remotes.flatMap((line) => /^\S+\t(.+?) \((?:fetch|push)\)/.exec(line)?.[1] ?? []);
+  const [format = "", objects = "", shallow = ""] = places.split("\n");
   const config = [
     `[core]\nrepositoryformatversion = 1\nhooksPath = ${quoted(devNull)}\n[extensions]\nobjectformat = ${format}`,
     ...urls.map((url, index) => `[remote "r${index}"]\nurl = ${quoted(url)}`),

@@ -17,3 +17,9 @@ export async function gitOutput(
   // These commands read no file's text, so their errors cannot quote a Secret.
   return outputOf(run, () => [run.errorOutput]);
 }
+
+/** The addresses that the repository fetches from and pushes to. */
+export async function remoteUrlsOf(root: string, env: NodeJS.ProcessEnv): Promise<string[]> {
+  const listed = (await gitOutput(root, ["remote", "--verbose"], env)) ?? "";
+  return Array.from(listed.matchAll(/^\S+\t(.+?) \((?:fetch|push)\)/gm), ([, url = ""]) => url);
+}

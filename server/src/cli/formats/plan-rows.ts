@@ -5,6 +5,7 @@ import { count, HIDDEN, listOf, NOT_KNOWN, quoted, showPair, showValue } from ".
 import { describeObjects } from "../../check/deletions/prune";
 import type { ReportObject } from "../../check/report/report";
 import type { ReportChange } from "../../check/report/report-change";
+import { isRefused } from "../../findings/finding";
 import { isSecondName } from "../../managers/deployer";
 import { blockYaml } from "../../manifest/write-value";
 import { lineDiff } from "./diff-text";
@@ -40,7 +41,7 @@ type Action = keyof typeof ACTIONS;
 
 function actionOf({ verdict, hook, findings }: ReportObject): Action {
   if (findings.some(({ code }) => code === "replace")) return "replace";
-  if (verdict === "conflict" || verdict === "invalid") return "refused";
+  if (isRefused(verdict)) return "refused";
   if (verdict !== "unknown" && hook !== undefined) return "hook";
   return verdict === "overwrite" ? "update" : verdict;
 }

@@ -2,7 +2,7 @@ import { join, posix, resolve } from "node:path";
 import { filesBelow, isFile, type Files } from "../../system/files";
 import { isGitRoot, tryGit } from "../../system/git";
 import { keySetOf, pathKey } from "../../system/paths";
-import { gitOutput } from "../git-output";
+import { gitOutput, remoteUrlsOf } from "../git-output";
 import { readSourceFile } from "../source-file";
 import { Revisions } from "./revisions";
 
@@ -20,10 +20,9 @@ export interface Repository {
 }
 
 export async function openRepository(disk: Files, root: string, env: NodeJS.ProcessEnv): Promise<Repository> {
-  const [listed, stored] = isGitRoot(root, disk)
-    ? await Promise.all([gitOutput(root, ["remote", "--verbose"], env), asStored(disk, root, env)])
+  const [urls = [], stored] = isGitRoot(root, disk)
+    ? await Promise.all([remoteUrlsOf(root, env), asStored(disk, root, env)])
     : [];
-  const urls = Array.from((listed ?? "").matchAll(/^\S+\t(.+?) \((?:fetch|push)\)/gm), ([, url = ""]) => url);
   return {
     root,
     disk: stored ?? disk,

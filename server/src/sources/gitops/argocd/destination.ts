@@ -32,7 +32,8 @@ export async function serverOf(
   hub: ClusterReader,
 ): Promise<string | undefined> {
   const { name, server } = decodeApplication(application).spec.destination;
-  if (name === undefined || isInCluster(application)) return isInCluster(application) ? IN_CLUSTER.server : server;
+  if (isInCluster(application)) return IN_CLUSTER.server;
+  if (name === undefined) return server;
   return unlessFailed(await registeredClusters(home, catalog, hub))?.find((one) => one.name === name)?.server;
 }
 

@@ -7,7 +7,7 @@ import { ClusterError, unlessFailed, attempt } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { groupKindOf, identityOfObject, nameOf, splitApiVersion } from "../../../fields/identity";
 import type { Hold } from "../../source";
-import { causeOfFailure, uncheckedFrom, type Unchecked } from "../../unchecked";
+import { uncheckedFrom, type Unchecked } from "../../unchecked";
 import { typeIn, type Catalog } from "../catalog";
 import type { Reference } from "../definition";
 import { unmodelled } from "../settings";
@@ -52,8 +52,7 @@ export async function permitsFor(
     unchecked:
       reference.name === "default" && unchecked.cause !== "request" ? undefined : { ...unchecked, needsChange: true },
   });
-  if (found instanceof ClusterError)
-    return unread({ ...uncheckedFrom(found, `what ${subject} permits`), cause: causeOfFailure(found) });
+  if (found instanceof ClusterError) return unread(uncheckedFrom(found, `what ${subject} permits`));
   const { spec, problem } = decodeProject(found?.value ?? {});
   const isKnownToLack = settings.isFound && unlessFailed(served)?.some((one) => groupKindOf(one) === APP_PROJECT);
   if (!found && isKnownToLack)

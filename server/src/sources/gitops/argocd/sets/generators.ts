@@ -13,7 +13,6 @@ import {
   type Json,
   type JsonObject,
 } from "../../../../base/json";
-import { mapValues } from "../../../../base/json-edits";
 import { quoted } from "../../../../base/wording";
 import { ClusterError } from "../../../../cluster/failure";
 import { OPAQUE } from "../../../../fields/opaque";
@@ -188,7 +187,7 @@ async function fromClusters(spec: JsonObject, generation: Generation): Promise<P
     .filter(({ labels }) => selects(selector, labels))
     .map(({ name, server, project, labels, annotationKeys }) => {
       // The annotations of a Secret are never shown.
-      const annotations = mapValues(Object.fromEntries(annotationKeys.map((key) => [key, ""])), () => OPAQUE);
+      const annotations = Object.fromEntries(annotationKeys.map((key) => [key, OPAQUE]));
       return { name, nameNormalized: normalized(name), server, project, metadata: { labels, annotations } };
     });
   const hasOwn =
