@@ -45,7 +45,9 @@ export class Server {
         documentSelector: LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
         initializationOptions: () => currentSettings(context),
         revealOutputChannelOn: RevealOutputChannelOn.Never,
-        synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.{yaml,yml,json,tpl,env,properties}") },
+        synchronize: {
+          fileEvents: workspace.createFileSystemWatcher("**/*.{yaml,yml,json,tpl,gotmpl,env,properties}"),
+        },
         middleware: {
           handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkToPreview)),
           workspace: { configuration: ({ items }) => items.map(() => currentSettings(context)) },

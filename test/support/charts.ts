@@ -1,3 +1,8 @@
+import { once } from "node:events";
+import { readFile } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { basename, join } from "node:path";
 import { stringify } from "yaml";
 import { writeFiles } from "./process";
 import type { Sandbox } from "./sandbox";
@@ -37,4 +42,17 @@ export async function becomeReader(box: Sandbox): Promise<string> {
   await box.api.grant({ kind: "User", name }, [rule], box.namespace);
   box.configure({ users: [name] });
   return name;
+}
+
+/** Serves the charts in the sandbox's `site` folder as a repository, until the test ends. Gives its URL. */
+export async function serveCharts(box: Sandbox): Promise<string> {
+  const server = createServer((request, response) =>
+    readFile(join(box.home, "site", basename(request.url!)), (error, body) =>
+      response.writeHead(error ? 404 : 200).end(body),
+    ),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  box.onClose(async () => void server.close());
+  await mustHelm(box, `repo index ${box.home}/site`);
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

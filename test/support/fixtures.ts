@@ -35,5 +35,6 @@ const extended = base.extend<Fixtures>({
 /** A test with a namespace of its own on the real API server. */
 export const test = extended.skipIf(!cluster) as typeof extended;
 export const fluxTest = extended.skipIf(!inject("render")?.flux) as typeof extended;
+export const helmfileTest = extended.skipIf(!inject("render")?.helmfile) as typeof extended;
 export const argoTest = extended.skipIf(!inject("hasArgo")) as typeof extended;
 export const renderTest = extended.skipIf(!inject("render")) as typeof extended;

@@ -9,6 +9,7 @@ const KUBERNETES = process.env.K8S_VERSION ?? "1.34.3";
 const OLDEST_KUBERNETES = "1.29.4";
 const CODE_SERVER = "4.114.0";
 const FLUX = "2.8.8";
+const HELMFILE = "1.5.2";
 const ARGO_CD = "3.4.3";
 const ENVTEST = "1.34.1";
 
@@ -136,6 +137,7 @@ export interface RenderPrograms {
   /** Absent where Helm 3 cannot be had. Its file is named `helm` too, so it must come after Helm 4 on a PATH. */
   helm3?: string;
   flux?: string;
+  helmfile?: string;
 }
 
 export async function renderPrograms(): Promise<RenderPrograms> {
@@ -159,6 +161,20 @@ export async function fluxProgram(): Promise<string> {
   const program = prefix ? onPath("flux", [join(prefix, "bin")]) : onPath("flux");
   if (!program) throw new Unavailable("flux was not found. Put it on the PATH, or install micromamba.");
   return program;
+}
+
+export async function helmfileProgram(): Promise<string> {
+  const prefix = await fromCondaForge(`helmfile-${HELMFILE}`, [`helmfile=${HELMFILE}`]);
+  const program = prefix ? onPath("helmfile", [join(prefix, "bin")]) : onPath("helmfile");
+  if (!program) throw new Unavailable("helmfile was not found. Put it on the PATH, or install micromamba.");
+  return program;
+}
+
+/** The folder with pwsh, and with the .NET that it needs. */
+export async function powerShellFolder(): Promise<string> {
+  const prefix = await fromCondaForge("powershell", ["powershell"]);
+  if (!prefix) throw new Unavailable("PowerShell could not be installed from conda-forge. Install micromamba.");
+  return prefix;
 }
 
 /** The whole of Argo CD is one program. Beside it are the Redis and the Helm that it uses. */

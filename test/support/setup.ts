@@ -5,6 +5,7 @@ import {
   browserEditorPrograms,
   fluxProgram,
   helm3Program,
+  helmfileProgram,
   kubernetesPrograms,
   orSkip,
   renderPrograms,
@@ -27,10 +28,14 @@ export default async function setUp(project: TestProject) {
   const render = programs && (await orSkip(`the ${project.name} tests of Kustomize and Helm`, renderPrograms()));
   const helm3 = render && (await orSkip(`the ${project.name} tests of Helm 3`, helm3Program()));
   const flux = render && (await orSkip(`the ${project.name} tests of Flux`, fluxProgram()));
+  const helmfile = render && project.name === "long" && (await orSkip("the tests of helmfile", helmfileProgram()));
   const argo = render && project.name === "long" && (await orSkip("the tests of Argo CD", argoProgram()));
   project.provide("hasArgo", Boolean(argo));
   // A sandbox builds its PATH in this order, so Helm 3 comes last and `helm` stays Helm 4.
-  project.provide("render", render && { ...render, ...(helm3 && { helm3 }), ...(flux && { flux }) });
+  project.provide(
+    "render",
+    render && { ...render, ...(helm3 && { helm3 }), ...(flux && { flux }), ...(helmfile && { helmfile }) },
+  );
   project.provide(
     "editor",
     programs && project.name.endsWith("editor")

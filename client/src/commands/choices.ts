@@ -4,6 +4,7 @@ import type { ActiveFile } from "../active-file";
 import { chooseContext, chosenContext } from "../configuration";
 import { asText, showProblems, tell, warn } from "../notices";
 import type { Server } from "../server";
+import { declareSources } from "./declare-sources";
 import { choicesFor, itemOf } from "./pickers";
 import { detailsOf, workspaceManifests, type Argument, type Targets } from "./targets";
 import { openExample } from "./walkthrough";
@@ -116,6 +117,7 @@ export function choiceCommands(
     [COMMANDS.connect]: () => server.ask("fieldwise/connect", {}),
     [COMMANDS.predictAs]: predictAs,
     [COMMANDS.chooseSource]: chooseSource,
+    [COMMANDS.declareSources]: () => declareSources(server, active.subject?.uri ?? ""),
     "fieldwise.checkWorkspace": checkWorkspace,
     "fieldwise.openExample": () => openExample(context),
   };

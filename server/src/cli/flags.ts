@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option, type Command } from "commander";
 import { nonEmpty } from "../base/json";
 import { listOf } from "../base/wording";
 import type { ObjectChoice } from "../findings/advice/command-line";
+import { shellIn } from "../findings/advice/shells";
 import type { Code } from "../findings/finding";
 import { AUTO, type ApplyOptions } from "../managers/applier";
 import { UsageError } from "../operations/errors";
@@ -22,15 +23,9 @@ interface ReportFile {
 }
 
 export interface Flags extends SourceFlags {
-  readonly kubeconfig?: string;
-  readonly context?: string;
   readonly inCluster?: boolean;
-  readonly namespace?: string;
   readonly requestTimeout?: number;
-  readonly fieldManager?: string;
   readonly snapshot?: string;
-  readonly clientSide?: boolean;
-  readonly forceConflicts?: boolean;
   readonly forceField?: readonly string[];
   readonly server?: boolean;
   readonly strict?: boolean;
@@ -44,7 +39,6 @@ export interface Flags extends SourceFlags {
   readonly yes?: boolean;
   readonly field?: readonly string[];
   readonly into?: string;
-  readonly allNamespaces?: boolean;
   readonly selector?: string;
   readonly live?: boolean;
   readonly for?: number;
@@ -156,5 +150,5 @@ export function selectsByType({ allNamespaces, selector }: Flags): boolean {
 
 /** A suggested command repeats the flags that chose the cluster, so that it reaches the same one. */
 export function commandScopeOf({ kubeconfig, context, inCluster }: Flags): CommandScope {
-  return { cwd: process.cwd(), kubeconfig, context, inCluster };
+  return { cwd: process.cwd(), kubeconfig, context, inCluster, shell: shellIn(process.env) };
 }

@@ -17,7 +17,7 @@ import { AUTO } from "../managers/applier";
 import { UsageError } from "../operations/errors";
 import { inCopyAt } from "../repository/base-copy";
 import { readConfigs, requireNoMistake, uncheckedOfMistakes, type Config } from "../repository/config";
-import { boundContexts, optionsUnder } from "../repository/declared";
+import { asDeclared, boundContexts, namespaceIn, optionsUnder } from "../repository/declared";
 import { RepositoryHistory } from "../repository/history";
 import { RepositoryIndex, type Discovery } from "../repository/repository-index";
 import { changesSince, touchedBy, type BranchChanges } from "../repository/since";
@@ -25,8 +25,9 @@ import type { Clusters } from "../repository/surveyor";
 import { CONFIG_NAME } from "../sources/declaration";
 import type { Tools } from "../sources/program";
 import { missingInput, sourcesFromFlags } from "../sources/registry";
-import type { SkippedFile, Source } from "../sources/source";
-import type { Unchecked } from "../sources/unchecked";
+import type { PartsSearch, SkippedFile, Source } from "../sources/source";
+import { partsOf } from "../sources/source-parts";
+import { unmodelled, type Unchecked } from "../sources/unchecked";
 import { DISK, isFolder } from "../system/files";
 import { isGitRoot, rootAround } from "../system/git";
 import { coveredBy, isInside } from "../system/paths";
@@ -60,8 +61,8 @@ export const NO_SOURCES =
 
 const FOR_OTHER_CLUSTER = `is for another cluster, as the live objects are another source's. To check it, declare it with its context in ${CONFIG_NAME}`;
 
-export function toolsOf({ fetchCharts, since }: Flags): Tools {
-  return { paths: {}, env: process.env, fetchCharts, since, howToFetch: "To fetch it, use --fetch-charts." };
+export function toolsOf({ fetchCharts, since, pasted = {} }: Flags): Tools {
+  return { paths: pasted, env: process.env, fetchCharts, since, howToFetch: "To fetch it, use --fetch-charts." };
 }
 
 /** With `isOnlyContext`, a source that states another context than the reader's is left out. */
@@ -106,7 +107,8 @@ export async function checkSources(
   const configs = configsAround(sources);
   const readerFor = readersBeside(usual, flags, isOnlyContext);
   const deploys = sources.flatMap((source) => {
-    const bound = isOnlyContext ? [] : boundContexts(configs, source);
+    const stated = source.stated?.context;
+    const bound = isOnlyContext ? [] : stated === undefined ? boundContexts(configs, source) : [stated];
     const readers = bound.includes(usual.origin.context) ? [] : bound.flatMap((context) => readerFor(context) ?? []);
     return (readers.length > 0 ? readers : [usual]).map((reader) => ({ source, reader, options: optionsOf(flags) }));
   });
@@ -114,7 +116,8 @@ export async function checkSources(
   const run = await withProgress((job) => runCheck({ deploys, history, build: buildWith(toolsOf(flags)) }, job));
   if (deploys.length === 1 && run.failures[0]) throw run.failures[0].error;
   const inputs = inputsOf(run, gateOf(flags, configs));
-  return { ...inputs, unchecked: [...uncheckedOfMistakes(configs, process.cwd()), ...inputs.unchecked] };
+  const ofFlags = (flags.unmodelled ?? []).map((name) => unmodelled(`what ${name} does`));
+  return { ...inputs, unchecked: [...uncheckedOfMistakes(configs, process.cwd()), ...ofFlags, ...inputs.unchecked] };
 }
 
 function namesCluster({ context, snapshot }: Flags): boolean {
@@ -135,11 +138,28 @@ export async function requireSources(paths: readonly string[], flags: Flags, rea
   return sources;
 }
 
-/** Under `auto`, a folder that Flux or Argo CD deploys stands for that source. */
 async function namedSources(paths: readonly string[], flags: Flags, reader: ClusterReader): Promise<Source[]> {
-  const sources = sourcesFromFlags(paths, flags, reader.origin.namespace, DISK);
+  const given = sourcesFromFlags(paths, flags, reader.origin.namespace, DISK);
+  const readerFor = readersBeside(reader, flags, namesCluster(flags));
+  const clusters = { usual: reader, namespace: flags.namespace, readerFor };
+  const search: PartsSearch = {
+    reader,
+    tools: toolsOf(flags),
+    namespaceIn: (context) => namespaceIn(clusters, context),
+  };
+  const sources = (await Promise.all(given.map((source) => partsOf(source, search)))).flat();
+  // A deployer's own command says everything about the deploy.
+  if (flags.pasted) return sources;
   const isOneInput = paths.length + (flags.filename?.length ?? 0) <= 1;
-  if (flags.fieldManager !== AUTO || flags.helm !== undefined || !isOneInput) return sources;
+  const mayBeControlled =
+    flags.fieldManager === AUTO && isOneInput && given.every(({ writePolicy }) => writePolicy.kind === "allowed");
+  const configs = configsAround(sources);
+  const declared = sources.map((source) => asDeclared(configs, source, reader.origin));
+  return mayBeControlled ? asControlled(declared, flags, reader) : declared;
+}
+
+/** Under `auto`, a folder that Flux or Argo CD deploys stands for that source. */
+async function asControlled(sources: readonly Source[], flags: Flags, reader: ClusterReader): Promise<Source[]> {
   const replaced = sources.map(async (source) => {
     const folder = resolve(source.path);
     if (!isFolder(DISK, folder)) return [source];

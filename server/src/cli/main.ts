@@ -2,7 +2,9 @@ import { Command, CommanderError, Option } from "commander";
 import { causeOf } from "../base/errors";
 import { fullMessage } from "../findings/advice/command-line";
 import { isExpectedFailure, UsageError } from "../operations/errors";
-import { sourceFlagsFor } from "../sources/registry";
+import { splitCommandLine } from "../sources/command-line";
+import { SOURCE_FLAGS } from "../sources/registry";
+import { DISK } from "../system/files";
 import { removeAbandonedCopies } from "../system/scratch-copy";
 import { commandsWith } from "./commands/registry";
 import { commandScopeOf, sourceOptions, withClusterFlags, type Flags } from "./flags";
@@ -25,17 +27,20 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Run "fieldwise --help" for the commands and flags.')
     .addHelpText("after", EXIT_CODES);
-  const sourceFlags = sourceFlagsFor(argv);
-  // Printing Fieldwise's version and exiting 0 in place of a check would pass a pipeline.
-  program.version(VERSION, sourceFlags.some(({ syntax }) => syntax.startsWith("--version ")) ? "-V" : "-V, --version");
-  for (const [name, entry] of Object.entries(commandsWith(sourceOptions(sourceFlags)))) {
+  const [deployFlags, own] = splitCommandLine(argv, process.env, DISK);
+  const given = Object.entries(deployFlags).filter(([, value]) => value !== undefined);
+  program.version(VERSION);
+  for (const [name, entry] of Object.entries(commandsWith(sourceOptions(SOURCE_FLAGS)))) {
     const command = program.command(name).description(entry.about);
     for (const one of entry.takes)
       if (one instanceof Option) command.addOption(one);
       else command.addArgument(one);
     if (entry.usage) command.usage(entry.usage);
     command.action(async () => {
-      const flags = command.optsWithGlobals<Flags>();
+      // Fieldwise's own flags win, so that a pipeline's command can be checked with a context that only reads.
+      const flags: Flags = { ...Object.fromEntries(given), ...command.optsWithGlobals<Flags>() };
+      if (flags.pasted && !entry.takesCommand)
+        throw new UsageError(`"fieldwise ${name}" does not take another program's command. Use plan or check.`);
       exitCode = await entry.run(command.args, flags).catch((error: unknown) => explain(error, flags));
     });
   }
@@ -55,7 +60,7 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
       await import("../lsp/main");
     });
 
-  await program.parseAsync(argv);
+  await program.parseAsync(own);
   return exitCode;
 }
 

@@ -15,6 +15,7 @@ import { UsageError } from "../operations/errors";
 import type { Job } from "../system/jobs";
 import { openReader } from "./connection";
 import type { Flags } from "./flags";
+import { describeReadiness } from "./formats/readiness";
 import { checkInputs, prunedIn, resultsOf, type Inputs } from "./inputs";
 import { withProgress } from "./terminal";
 
@@ -29,6 +30,8 @@ export interface Review {
 export async function review(command: Review["command"], paths: readonly string[], flags: Flags): Promise<Review> {
   if (flags.onlyNew && flags.since === undefined)
     throw new UsageError("--only-new compares with a commit. Name it with --since, as in --since origin/main.");
+  if (flags.allNamespaces && !flags.releases)
+    throw new UsageError("-A selects releases. Add --releases, or leave it out.");
   const usual = openReader(flags);
   const read = await checkInputs(paths, flags, usual);
   const confirm = (reader: ClusterReader, checked: readonly Checked[], job: Job): Promise<readonly Checked[]> =>
@@ -64,6 +67,7 @@ export async function review(command: Review["command"], paths: readonly string[
   const isWhole = read.discovery !== undefined && flags.since === undefined;
   const remarks = [
     ...(isWhole ? describeUnused(results, uncheckedOf(results, read.unchecked), read.gate.accept) : []),
+    ...(flags.releases ? describeReadiness(results) : []),
     ...(command === "plan" ? describeUnasked(judged.checked) : []),
   ];
   return { command, flags, origin: usual.origin, inputs: { ...read, remarks }, results };

@@ -220,3 +220,15 @@ export interface ServerAnswer {
   readonly message: string;
   readonly ok: boolean;
 }
+
+/** What `fieldwise init` would write. */
+export interface ProposedSources {
+  readonly kind: "proposal";
+  readonly uri: string;
+  readonly context: string;
+  /** The whole file. */
+  readonly before: string;
+  readonly after: string;
+  /** Only what is new, or nothing. */
+  readonly added: string;
+}

@@ -17,7 +17,7 @@ const REFERENCE = /(name|names|ref|file|path|dir|url|type|enabled|seconds|ttl)$|
 const ASSIGNMENT = /(?<![\w.-])([\w.-]{1,80})(?:["']?[ \t]*=|["']:|:[ \t])[ \t]*[^\s,}]/g;
 const PASSWORD_IN_ADDRESS = /:\/\/[^\s/:@]*:[^\s/@]+@/;
 
-function isCredentialName(name: string): boolean {
+export function isCredentialName(name: string): boolean {
   // The domain before a label's or an annotation's name says nothing about its value.
   const words = name
     .replace(/^[\w-]+\.[\w.-]+\//, "")
@@ -27,7 +27,7 @@ function isCredentialName(name: string): boolean {
   return CREDENTIAL.test(words) && !REFERENCE.test(words);
 }
 
-function holdsCredential(text: string): boolean {
+export function holdsCredential(text: string): boolean {
   return (
     PASSWORD_IN_ADDRESS.test(text) || [...text.matchAll(ASSIGNMENT)].some(([, name = ""]) => isCredentialName(name))
   );

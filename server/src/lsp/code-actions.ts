@@ -12,11 +12,13 @@ import { distinctBy } from "../base/groups";
 import { count, listOf, plainText, quoted, showValue } from "../base/wording";
 import type { CombinedFix, TriedEdit } from "../check/fixes/fixes";
 import type { ClusterRemedy } from "../check/fixes/remedies";
+import { notesAskingToDeclare } from "../features/declaring";
 import { quickFixesAt, type EditReach, type FixSearch, type QuickFix } from "../features/fixes/quick-fixes";
 import type { OfferedChange } from "../features/fixes/text-changes";
 import { shortName } from "../fields/path";
 import type { RetireRemedy } from "../findings/advice/remedy";
 import type { Finding } from "../findings/finding";
+import { CONFIG_NAME } from "../sources/declaration";
 import { keyOf, type CommandTarget } from "../workspace/open-file";
 import { outdated } from "./cancellation";
 import { toDiagnostic } from "./diagnostics";
@@ -65,6 +67,12 @@ export async function provideCodeActions(request: ActionRequest): Promise<CodeAc
       const made = change.make();
       if (made) actions.push({ ...action, edit: toWorkspaceEdit(made) });
     }
+  }
+  const notes = notesAskingToDeclare(request.state, file, fromRange(range));
+  if (notes.length > 0) {
+    const title = `Declare the sources in ${CONFIG_NAME}…`;
+    const command = { title, command: COMMANDS.declareSources };
+    actions.push({ title, kind: CodeActionKind.QuickFix, diagnostics: notes.map(toDiagnostic), command });
   }
   return actions.sort((a, b) => Number(b.isPreferred ?? false) - Number(a.isPreferred ?? false));
 }

@@ -56,6 +56,7 @@ export interface Requests {
   "fieldwise/liveDocument": [answers.LiveTarget, answers.LiveDocument];
   "fieldwise/closeLiveDocument": [answers.LiveTarget, unknown];
   "fieldwise/checkWorkspace": [{ readonly uris: readonly string[] }, { readonly message: string }];
+  "fieldwise/proposeSources": [{ readonly uri: string }, answers.ProposedSources | answers.Refused];
   "fieldwise/scan": [answers.ScanTarget, answers.ClusterOverview | ScanRefused];
   /** False once the context or the namespace setting has changed. */
   "fieldwise/isScanCurrent": [{ readonly id: number }, boolean];
@@ -85,4 +86,5 @@ export const COMMANDS = {
   retire: "fieldwise.retire",
   chooseSource: "fieldwise.chooseSource",
   explain: "fieldwise.explain",
+  declareSources: "fieldwise.declareSources",
 } as const;

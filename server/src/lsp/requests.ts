@@ -2,6 +2,7 @@ import { ErrorCodes, ResponseError } from "vscode-languageserver";
 import { plainText, quoted } from "../base/wording";
 import { kubeconfigFiles, loadKubeconfig } from "../cluster/kubeconfig/kubeconfig";
 import type { Choices, Operation, Preview, Refused } from "../features/answers";
+import { proposeSources } from "../features/declaring";
 import { sourceOfFindingAt } from "../features/diagnostics";
 import { refusedWith } from "../features/editor-wording";
 import { reportOf } from "../features/file-report";
@@ -141,6 +142,7 @@ export function customHandlers(workspace: Workspace, publisher: Publisher): Hand
       const paths = uris.flatMap((uri) => pathOf(uri) ?? []);
       return { message: await checkWorkspace(workspace, paths, job) };
     },
+    "fieldwise/proposeSources": ({ uri }, job) => orRefused(() => proposeSources(workspace, uri, job)),
     "fieldwise/scan": async (target, job) => {
       const id = scans.begin();
       const answer = await orRefused(() => scans.run(id, target, job));

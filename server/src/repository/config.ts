@@ -15,6 +15,8 @@ import { CONFIG_NAME, type Declaration, type Fault } from "../sources/declaratio
 import { SourceError } from "../sources/program";
 import { DECLARABLE } from "../sources/registry";
 import { sourceFileOf, type SourceFile } from "../sources/source-file";
+import type { Place } from "../sources/trace/rendering";
+import { placeOfSite } from "../sources/trace/site";
 import { CAUSES, type Unchecked } from "../sources/unchecked";
 import type { Files } from "../system/files";
 import { rootAround } from "../system/git";
@@ -58,7 +60,14 @@ const schemas = once(() => {
       path: name,
       source: name,
     }),
-    entry: z.catchall(z.object({ mode: z.optional(z.enum(MODES)), values: list, set: list }), name),
+    entry: z.catchall(
+      z.object({
+        mode: z.optional(z.enum(MODES)),
+        ...{ values: list, set: list, deployTime: list, selector: list },
+        plainHttp: z.optional(z.boolean()),
+      }),
+      name,
+    ),
   };
 });
 
@@ -72,6 +81,9 @@ const EXPECTED: Readonly<Record<string, string | undefined>> = {
   exclude: 'a list of patterns, such as ["test/**"]',
   values: "a list of strings",
   set: "a list of strings",
+  deployTime: "a list of names, such as [image.tag] or [TAG]",
+  selector: "a list of selectors, such as [tier=web]",
+  plainHttp: "true or false",
   mode: `one of ${MODES.join(", ")}`,
 };
 
@@ -117,7 +129,15 @@ export function readConfig(disk: Files, root: string, file: SourceFile): Config 
   }
   if (!tree) return { ...config, problems: [] };
   const value = tree.value ?? {};
-  const entries = arrayAt(value, "sources").map((entry) => readEntry(disk, entry, root));
+  const placeOf = (index: number): Place =>
+    placeOfSite({
+      file,
+      span: markOf(nearestNode(tree, ["sources", index]), file.text),
+      role: { label: "the declaration" },
+    });
+  const entries = arrayAt(value, "sources").map((entry, index) =>
+    readEntry(disk, entry, root, file.path === "" ? undefined : placeOf(index)),
+  );
   const accepted = arrayAt(value, "accept").map((entry) => schemas().acceptance.safeParse(entry));
   const within = (pointer: Pointer, faults: readonly Fault[]): Fault[] =>
     faults.map((fault) => ({ ...fault, pointer: [...pointer, ...fault.pointer] }));
@@ -188,7 +208,7 @@ function faultsIn(error: z.core.$ZodError | undefined, { subject, keys } = FILE_
   return [...new Map(faults.map((fault) => [fault.problem, fault])).values()];
 }
 
-function readEntry(disk: Files, entry: Json, root: string): Declaration | Fault[] {
+function readEntry(disk: Files, entry: Json, root: string, place: Place | undefined): Declaration | Fault[] {
   const kinds = Object.keys(DECLARABLE);
   const [kind, ...others] = kinds.filter((key) => dig(entry, key) !== undefined);
   if (!isObject(entry) || kind === undefined || others.length > 0)
@@ -207,14 +227,44 @@ function readEntry(disk: Files, entry: Json, root: string): Declaration | Fault[
     }));
   const { data, error } = schemas().entry.safeParse(entry);
   if (!data) return faultsIn(error);
-  const { context, namespace, manager, mode, release = "", values = [], set = [] } = data;
-  const path = resolve(root, data[kind] ?? "");
-  const statement = { context, namespace, manager, mode };
-  const declaration = { kind, path, statement, release, values: values.map((file) => resolve(root, file)), set };
-  const faults = disk.stat(path)
-    ? (DECLARABLE[kind]?.faultsOf?.(declaration, disk) ?? [])
-    : [{ pointer: [kind], path, problem: "does not exist" }];
-  return faults.length > 0 ? faults : declaration;
+  const {
+    context,
+    namespace,
+    manager,
+    mode,
+    release = "",
+    values = [],
+    set = [],
+    deployTime = [],
+    selector = [],
+  } = data;
+  const { repo, version, plainHttp, applyset, environment, [kind]: written = "" } = data;
+  const path = resolve(root, written);
+  const declaration = {
+    ...{
+      kind,
+      path,
+      written,
+      place,
+      release,
+      set,
+      deployTime,
+      repo,
+      version,
+      plainHttp,
+      applyset,
+      environment,
+      selector,
+    },
+    statement: { context, namespace, manager, mode },
+    values: values.map((file) => resolve(root, file)),
+  };
+  const isRemote = DECLARABLE[kind]?.isRemote?.(declaration) ?? false;
+  const faults =
+    isRemote || disk.stat(path)
+      ? (DECLARABLE[kind]?.faultsOf?.(declaration, disk) ?? [])
+      : [{ pointer: [kind], path, problem: "does not exist" }];
+  return faults.length > 0 ? faults : isRemote ? { ...declaration, path: join(root, CONFIG_NAME) } : declaration;
 }
 
 export function uncheckedOfMistakes(configs: readonly Config[], cwd: string): Unchecked[] {

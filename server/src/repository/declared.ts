@@ -2,15 +2,16 @@ import { groupBy } from "../base/groups";
 import { nonEmpty } from "../base/json";
 import { once } from "../base/memo";
 import { listOf, quoted } from "../base/wording";
+import type { Origin } from "../cluster/reader";
 import type { ApplyOptions } from "../managers/applier";
 import { CONFIG_NAME, type Declaration, type PartsOfSources } from "../sources/declaration";
 import { SourceError } from "../sources/program";
 import { DECLARABLE } from "../sources/registry";
 import type { Source, Statement } from "../sources/source";
 import type { FoundSource } from "../sources/source-kind";
-import type { Files } from "../system/files";
 import { displayPath, isInside, pathKey, samePath } from "../system/paths";
 import type { Config } from "./config";
+import { readerOf, type Clusters, type IndexOptions } from "./surveyor";
 
 /** A declaration with its source. The root of a controller has none. */
 export interface Declared extends Declaration {
@@ -19,25 +20,49 @@ export interface Declared extends Declaration {
 
 export function declaredSources(
   configs: readonly Config[],
-  namespaceIn: (context: string | undefined) => string,
-  files: { readonly saved: Files; readonly edited: Files },
+  clusters: Clusters,
+  { saved, edited = saved, tools }: Pick<IndexOptions, "saved" | "edited" | "tools">,
   parts: PartsOfSources,
 ): Declared[] {
   return configs.flatMap(({ name, root, declarations }) =>
     declarations.map((declaration) => {
-      const { kind, path, release, statement } = declaration;
-      const disk = DECLARABLE[kind]?.isPlain ? files.edited : files.saved;
-      const namespace = statement.namespace ?? namespaceIn(statement.context);
-      const source = DECLARABLE[kind]?.sourceOf?.(declaration, namespace, disk, parts);
+      const { kind, path, release } = declaration;
+      const declarable = DECLARABLE[kind];
+      // As for the deployer, its environment counts for less than what the user chose for this run.
+      const defaults = declarable?.defaultsIn?.(tools.env) ?? {};
+      const context = declaration.statement.context ?? (readerOf(clusters, defaults.context) && defaults.context);
+      const statement = { ...declaration.statement, context };
+      const namespace =
+        statement.namespace ?? clusters.namespace ?? defaults.namespace ?? namespaceIn(clusters, context);
+      const source = declarable?.sourceOf?.(declaration, namespace, declarable.isPlain ? edited : saved, parts);
       const found = source && {
         kind,
         name: nonEmpty(release) ?? displayPath(path, root),
         source: { ...source, stated: statement },
         why: `${name} declares it.`,
       };
-      return { ...declaration, found };
+      return { ...declaration, statement, found };
     }),
   );
+}
+
+/** The namespace of objects that name none. */
+export function namespaceIn(clusters: Clusters, context: string | undefined): string {
+  return clusters.namespace ?? (readerOf(clusters, context) ?? clusters.usual).origin.namespace;
+}
+
+/** A declaration that stands for several deploys, as one declaration for each. */
+export function withParts(whole: Declared, parts: readonly Source[] | undefined): Declared[] {
+  const { found, statement } = whole;
+  if (!found || !parts) return [whole];
+  return parts.map((part) => {
+    const stated = { ...statement, context: statement.context ?? part.stated?.context };
+    return {
+      ...whole,
+      statement: stated,
+      found: { ...found, name: part.name ?? found.name, source: { ...part, stated } },
+    };
+  });
 }
 
 /** Why a file is not checked that is declared only for other contexts. */
@@ -62,15 +87,38 @@ export function optionsUnder(
   };
 }
 
-/** The contexts to which the declarations bind a source that was named by its path. There are none if any context will do. */
-export function boundContexts(configs: readonly Config[], source: Source): string[] {
+/** Those that hold for a source that was named by its path. */
+function declarationsOf(configs: readonly Config[], source: Source): Declaration[] {
   const files = once(() => source.files());
   const isOf = ({ kind, path, release }: Declaration): boolean => {
     if (DECLARABLE[kind]?.sourceOf && !DECLARABLE[kind].isPlain)
       return samePath(path, source.path) && nonEmpty(release) === source.name;
     return source.isPlain ? files().some((file) => isInside(file, path)) : isInside(source.path, path);
   };
-  const declared = configs.flatMap(({ declarations }) => declarations).filter(isOf);
+  return configs.flatMap(({ declarations }) => declarations).filter(isOf);
+}
+
+/** A named source whose objects get what is declared for them, so that no route writes a value that a pipeline fills in. */
+export function asDeclared(configs: readonly Config[], source: Source, { context }: Origin): Source {
+  const isHere = ({ statement }: Declaration): number => Number(statement.context === context);
+  const declared = declarationsOf(configs, source).sort((a, b) => isHere(b) - isHere(a));
+  const inheriting = (part: Source, declaration: Declaration | undefined): Source =>
+    (declaration && DECLARABLE[declaration.kind]?.inherit?.(part, declaration)) ?? part;
+  if (!source.isPlain || declared.length === 0) return inheriting(source, declared[0]);
+  const sources = new Map(declared.map((declaration) => [declaration, inheriting(source, declaration)]));
+  const sourceOf = (file: string): Source => [...sources].find(([{ path }]) => isInside(file, path))?.[1] ?? source;
+  return {
+    ...source,
+    async build(reader, tools) {
+      const build = await source.build(reader, tools);
+      return { ...build, inputs: build.inputs.map((input) => ({ ...input, source: sourceOf(input.path) })) };
+    },
+  };
+}
+
+/** The contexts to which the declarations bind a source that was named by its path. There are none if any context will do. */
+export function boundContexts(configs: readonly Config[], source: Source): string[] {
+  const declared = declarationsOf(configs, source);
   // Of files from several declarations, each has to be allowed in the context.
   const allowed = Array.from(groupBy(declared, ({ path }) => pathKey(path)).values(), (same) =>
     same.map(({ statement }) => statement.context),

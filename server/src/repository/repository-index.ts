@@ -15,7 +15,7 @@ import {
   type Controlled,
   type FileRole,
 } from "../sources/registry";
-import type { Build, SkippedFile, Source, Statement } from "../sources/source";
+import type { Build, PartsSearch, SkippedFile, Source, Statement } from "../sources/source";
 import { hasManifestExtension, readSourceFile } from "../sources/source-file";
 import type { DiskChange, FoundSource, LeftOut, SourceSearch } from "../sources/source-kind";
 import type { Unchecked } from "../sources/unchecked";
@@ -26,7 +26,7 @@ import { log, logStep } from "../system/log";
 import { coveredBy, includesPath, isInside, PathMap, samePath } from "../system/paths";
 import type { Acceptance } from "./acceptance";
 import { readConfigs, readSetting, uncheckedOfMistakes, type Config } from "./config";
-import { declaredSources, whyNotHere, type Declared } from "./declared";
+import { declaredSources, namespaceIn, whyNotHere, withParts, type Declared } from "./declared";
 import { SourceMemory } from "./source-memory";
 import { straysIn } from "./strays";
 import { Survey } from "./survey";
@@ -60,7 +60,8 @@ export class RepositoryIndex {
   private readonly wholes = new Wholes();
   private finder: SourceFinder;
   private configs = once(() => this.readConfigs());
-  private declared = once(() => this.readDeclared());
+  private written = once(() => this.readDeclared());
+  private parts: ReadonlyMap<string, readonly Source[]> = new Map();
   private survey: Promise<Survey> | undefined;
   private latest: Survey | undefined;
   private isReshaped = false;
@@ -83,7 +84,7 @@ export class RepositoryIndex {
     if (mayBeMore || isMoved || paths.some((path) => names.includes(basename(path)))) {
       this.isReshaped = true;
       this.configs = once(() => this.readConfigs());
-      this.declared = once(() => this.readDeclared());
+      this.written = once(() => this.readDeclared());
     }
     for (const surveyor of this.surveyors) surveyor.changed(change);
     this.survey = undefined;
@@ -208,11 +209,8 @@ export class RepositoryIndex {
     const folders = Array.from(survey.folders(), ([folder]) => survey.sourceOfFolder(folder))
       .filter((source) => this.inputsOf(source).length > 0)
       .map((source) => ({ kind: "files", name: source.label(rootOf(source.path)), source, why, isPresumed: true }));
-    const declared = this.declared()
-      .filter(this.isHere)
-      .flatMap(({ found }) => found ?? []);
     const undeclared = [...wholes.filter((one) => "source" in one), ...folders];
-    const known = [...survey.of.searches.flatMap(({ sources }) => sources), ...declared];
+    const known = [...survey.of.searches.flatMap(({ sources }) => sources), ...this.foundHere()];
     // For a user with few rights, nothing is left to guess once every file has its source.
     const leftOut = survey
       .leftOut()
@@ -235,6 +233,12 @@ export class RepositoryIndex {
           })),
       ],
     };
+  }
+
+  /** The declared sources alone. This searches for no other. */
+  async declaredHere(): Promise<FoundSource[]> {
+    await this.findParts();
+    return this.foundHere();
   }
 
   /** The files and folders of the sources that are declared for contexts which are left out. */
@@ -299,10 +303,33 @@ export class RepositoryIndex {
   }
 
   private readDeclared(): Declared[] {
-    const { saved, edited = saved, clusters } = this.options;
-    const namespaceIn = (context: string | undefined): string =>
-      clusters().namespace ?? (readerOf(clusters(), context) ?? clusters().usual).origin.namespace;
-    return declaredSources(this.configs(), namespaceIn, { saved, edited }, this.finder);
+    return declaredSources(this.configs(), this.options.clusters(), this.options, this.finder);
+  }
+
+  /** A helmfile stands for itself until a survey has found its releases. */
+  private declared(): readonly Declared[] {
+    return this.written().flatMap((whole) => withParts(whole, this.parts.get(whole.found?.source.id ?? "")));
+  }
+
+  /** Says whether any declaration has other parts than before. */
+  private async findParts(): Promise<boolean> {
+    const { clusters, tools } = this.options;
+    const search: PartsSearch = {
+      reader: clusters().usual,
+      tools,
+      namespaceIn: (context) => namespaceIn(clusters(), context),
+    };
+    const wholes = this.written().flatMap(({ found }) => (found?.source.parts ? found.source : []));
+    const before = [...this.parts.values()].flat();
+    const found = wholes.map(async (whole) => [whole.id, await this.memory.partsOf(whole, search)] as const);
+    this.parts = new Map(await Promise.all(found));
+    return !isSameList(before, [...this.parts.values()].flat());
+  }
+
+  private foundHere(): FoundSource[] {
+    return this.declared()
+      .filter(this.isHere)
+      .flatMap(({ found }) => found ?? []);
   }
 
   private declaredWith(file: string): Declared[] {
@@ -340,10 +367,13 @@ export class RepositoryIndex {
 
   private currentSurvey(): Promise<Survey> {
     return (this.survey ??= this.jobs.add(async () => {
-      const before = this.searches;
+      const [before, partsBefore] = [this.searches, [...this.parts.values()]];
       try {
         this.latest = await this.takeSurvey();
-        const hasNews = this.searchState !== "idle" || !isSameList(before, this.searches);
+        const hasNews =
+          this.searchState !== "idle" ||
+          !isSameList(before, this.searches) ||
+          !isSameList(partsBefore, [...this.parts.values()]);
         this.searchState = "idle";
         if (hasNews) this.options.onSearch?.();
         return this.latest;
@@ -369,11 +399,18 @@ export class RepositoryIndex {
     };
     const done = logStep(`Looking for sources in ${listOf(this.roots)}`);
     const looks = await Promise.all(this.surveyors.map((one) => one.look(this.configs(), { isTouched, onBuilding })));
+    const hasNewParts = await this.findParts();
     const [files, searches] = [looks.flatMap((look) => look.files), looks.flatMap((look) => look.searches)];
     done(
       `${count(files.length, "file")}, ${count(searches.flatMap(({ sources }) => sources).length, "source")} of controllers`,
     );
-    if (latest && !isReshaped && isSameList(searches, latest.of.searches) && isSameList(files, latest.of.files))
+    if (
+      latest &&
+      !isReshaped &&
+      !hasNewParts &&
+      isSameList(searches, latest.of.searches) &&
+      isSameList(files, latest.of.files)
+    )
       return latest;
     const declared = this.declared();
     const rootsElsewhere = declared

@@ -2,7 +2,8 @@ import { dirname } from "node:path";
 import { cached } from "../base/memo";
 import type { ClusterReader } from "../cluster/reader";
 import type { Tools } from "../sources/program";
-import type { Build, Source } from "../sources/source";
+import type { Build, PartsSearch, Source } from "../sources/source";
+import { partsOf } from "../sources/source-parts";
 import { coveredBy, isInside, PathMap } from "../system/paths";
 
 interface Known {
@@ -11,6 +12,7 @@ interface Known {
   /** Where a new file may become an input. */
   readonly folders: PathMap<true>;
   build?: Promise<Build>;
+  parts?: Promise<Source[]>;
 }
 
 /** The files that each source reads, and its build, until a change may have touched them. */
@@ -23,6 +25,15 @@ export class SourceMemory {
 
   buildOf(source: Source, reader: ClusterReader, tools: Tools): Promise<Build> {
     return (this.entryFor(source).build ??= source.build(reader, tools));
+  }
+
+  partsOf(source: Source, search: PartsSearch): Promise<Source[]> {
+    const entry = this.entryFor(source);
+    return (entry.parts ??= partsOf(source, search).then((parts) => {
+      // What feeds a part may also change which parts there are.
+      for (const file of parts.flatMap((part) => part.files())) entry.folders.set(dirname(file), true);
+      return parts;
+    }));
   }
 
   forget(paths: readonly string[]): void {

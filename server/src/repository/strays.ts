@@ -1,11 +1,12 @@
-import { basename, dirname } from "node:path";
 import { CONFIG_NAME } from "../sources/declaration";
-import { unreadTemplate, type FileRole } from "../sources/registry";
+import { isHelmfile, isValuesFile, unreadTemplate, type FileRole } from "../sources/registry";
 import type { SkippedFile } from "../sources/source";
 import type { LeftOut } from "../sources/source-kind";
 import { subjectAt } from "../sources/unchecked";
 import { displayPath } from "../system/paths";
 import { Survey } from "./survey";
+
+const FOR_OTHER_CHART = `looks like values for a chart that is not in this repository; to check it, declare its release in ${CONFIG_NAME}, as "fieldwise init" does`;
 
 /** The files of a repository that look as if they were deployed, and that no source reads. */
 export function straysIn(
@@ -19,20 +20,21 @@ export function straysIn(
   return {
     leftOut: [
       ...withRole("template").map((path) => ({ ...unreadTemplate(path, rootOf(path)), paths: [path] })),
-      ...survey.of.files.filter(isHelmfile).map((path) => unreadHelmfile(path, rootOf(path))),
+      ...survey.of.files
+        .filter((path) => isHelmfile(path) && survey.isFree()(path))
+        .map((path) => unreadHelmfile(path, rootOf(path))),
     ],
     skipped: [
       ...unlisted.filter(({ path }) => survey.isFree()(path) && roleOf(path) === "manifest"),
+      ...loose
+        .filter((path) => isValuesFile(path) && roleOf(path) === "other" && !survey.of.finder.isPart(path))
+        .map((path): SkippedFile => ({ path, because: FOR_OTHER_CHART, isSwitchedOff: true })),
       ...withRole("other-tool").map((path) => ({ path, because: "configures another tool, and is not for a cluster" })),
     ],
   };
 }
 
-function isHelmfile(path: string): boolean {
-  return /^helmfile.*\.ya?ml(\.gotmpl)?$/.test(basename(path)) || basename(dirname(path)) === "helmfile.d";
-}
-
 function unreadHelmfile(path: string, root: string): LeftOut {
-  const reason = `Fieldwise does not read helmfiles. Check each of its releases with --helm, and list the file under "exclude" in ${CONFIG_NAME}.`;
+  const reason = `A helmfile is checked only if it is declared with its environment in ${CONFIG_NAME}, or named with --helmfile. Run "fieldwise init" to declare it.`;
   return { cause: "unread-file", what: displayPath(path, root), reason, of: subjectAt(path), paths: [path] };
 }

@@ -4,16 +4,21 @@ import type { ManifestFile } from "../manifest/manifest-file";
 import { DISK, isFile, type Files } from "../system/files";
 import { isInside, samePath, shownPath } from "../system/paths";
 import type { DeclarableKind, PartsOfSources } from "./declaration";
-import { DECLARED_FILES, FILES_FLAGS, fileSource, filesSource, type FilesFlags } from "./files/files";
-import { HELM, type HelmFlags } from "./helm/helm";
-import { KUSTOMIZE, type KustomizeFlags } from "./kustomize/kustomize";
+import { DECLARED_FILES, FILES_FLAGS, fileSource, filesSource, NO_PARTS } from "./files/files";
+import type { HelmFlags } from "./helm/flags";
+import { HELM, type ReleasesFlags } from "./helm/helm";
+import type { HelmfileFlags } from "./helmfile/flags";
+import { HELMFILE } from "./helmfile/helmfile";
+import { applySetOf, inApplySet } from "./kubectl/applyset";
+import type { KubectlFlags } from "./kubectl/flags";
+import { KUSTOMIZE } from "./kustomize/kustomize";
 import { SourceError } from "./program";
 import type { Input, Source } from "./source";
 import type { Claim, DiskChange, SourceFlag, SourceIndex, SourceKind, SourceSearch } from "./source-kind";
 import { subjectAt, type Unchecked } from "./unchecked";
 
 /** The kinds that a program renders. A file that belongs to none of them is a plain file. The first to claim it wins. */
-const KINDS: readonly SourceKind<SourceFlags>[] = [KUSTOMIZE, HELM];
+const KINDS: readonly SourceKind<SourceFlags>[] = [KUSTOMIZE, HELM, HELMFILE];
 
 export const MARKER_NAMES = KINDS.flatMap(({ markerNames }) => markerNames);
 
@@ -35,23 +40,16 @@ export { readIfKubernetes, roleOfFile, type FileRole } from "./files/parsed";
 export { deploysOthers, generatesDefinitions, pruningOnDeletion } from "./gitops/find/live-definitions";
 export { liveSecretFields } from "./gitops/flux/live-secrets";
 export { isValuesFile } from "./helm/chart";
+export { remoteReleasesAmong } from "./helm/find/remote-releases";
+export { applySetParentOf } from "./kubectl/applyset";
+export { environmentsOf, isHelmfile } from "./helmfile/state-files";
 export { ControlledFinder, type Controlled, type Search } from "./gitops/find/controlled";
 export { openRepository, type Repository } from "./gitops/repository";
 
-export type SourceFlags = FilesFlags & KustomizeFlags & HelmFlags & { readonly namespace?: string };
+export type SourceFlags = KubectlFlags & HelmFlags & ReleasesFlags & HelmfileFlags;
 
-/** The flags by which a command is given its source. A kind that the arguments select gets its deployer's spellings. */
-export function sourceFlagsFor(args: readonly string[]): SourceFlag[] {
-  const selected = KINDS.filter(({ usage: { flag } }) =>
-    args.some((arg) => arg === flag || arg.startsWith(`${flag}=`)),
-  );
-  const claimed = selected.flatMap(({ flags }) => flags);
-  return [...FILES_FLAGS, ...KINDS.flatMap(({ flags }) => flags)].flatMap((flag) => {
-    if (claimed.includes(flag)) return flag.short ? { ...flag, syntax: `${flag.short}, ${flag.syntax}` } : flag;
-    const taken = claimed.find(({ short }) => short !== undefined && flag.syntax.startsWith(`${short}, `));
-    return flag.onlyWithKind ? [] : { ...flag, syntax: taken ? flag.syntax.replace(/^-\w, /, "") : flag.syntax };
-  });
-}
+/** The flags by which a command is given its source. */
+export const SOURCE_FLAGS: readonly SourceFlag[] = [...FILES_FLAGS, ...KINDS.flatMap(({ flags }) => flags)];
 
 /** The sources that a command line names. There are none if it gives no input. */
 export function sourcesFromFlags(
@@ -64,13 +62,17 @@ export function sourcesFromFlags(
   const [sources, ...others] = KINDS.map((kind) =>
     kind.fromFlags(flags, flags.namespace ?? contextNamespace, disk),
   ).filter(({ length }) => length > 0);
-  const kindFlags = KINDS.map(({ usage }) => usage.flag).join(" or ");
-  if (others.length > 0) throw new SourceError(`Give either ${kindFlags}, not both.`);
+  const kindFlags = listOf([...KINDS.map(({ usage }) => usage.flag), "--releases"]);
+  if (others.length > 0) throw new SourceError(`Give only one of ${kindFlags}.`);
   if (sources && paths.length > 0)
-    throw new SourceError(`Files cannot be given together with ${kindFlags}. Check them separately.`);
-  if (sources || paths.length === 0) return sources ?? [];
-  const finder = SourceFinder.open([process.cwd(), ...paths.map((path) => resolve(path))], disk);
-  return [filesSource(disk, paths, flags.recursive === true, finder)];
+    throw new SourceError(`Files cannot be given together with any of ${kindFlags}. Check them separately.`);
+  // kubectl sends the files that it is given, whatever else they are a part of.
+  const parts = flags.pasted
+    ? NO_PARTS
+    : SourceFinder.open([process.cwd(), ...paths.map((path) => resolve(path))], disk);
+  const named = sources ?? (paths.length > 0 ? [filesSource(disk, paths, flags.recursive === true, parts)] : []);
+  const set = applySetOf(flags.applyset, flags.namespace);
+  return set ? named.map((source) => inApplySet(source, set, true)) : named;
 }
 
 /** For a command that cannot do without input. */
@@ -89,7 +91,9 @@ export class SourceFinder implements PartsOfSources {
   private constructor(private readonly indexes: ReadonlyMap<string, SourceIndex>) {}
 
   static open(roots: readonly string[], disk: Files): SourceFinder {
-    return new SourceFinder(new Map(KINDS.map((kind) => [kind.key, kind.index(roots, disk)])));
+    return new SourceFinder(
+      new Map(KINDS.flatMap((kind) => (kind.index ? [[kind.key, kind.index(roots, disk)]] : []))),
+    );
   }
 
   afterChangeOnDisk(change: DiskChange): SourceFinder {

@@ -17,7 +17,8 @@ export interface SourceKind<Flags> {
   readonly flags: readonly SourceFlag[];
   /** None if the flags do not ask for this kind. Throws a SourceError if they ask for it wrongly. */
   fromFlags(flags: Flags, namespace: string, disk: Files): Source[];
-  index(roots: readonly string[], disk: Files): SourceIndex;
+  /** Absent where such a source is never found by itself. */
+  index?(roots: readonly string[], disk: Files): SourceIndex;
 }
 
 export interface SourceFlag {
@@ -27,10 +28,6 @@ export interface SourceFlag {
   readonly repeatable?: boolean;
   /** The heading under which the help lists it. */
   readonly group?: string;
-  /** A short form that it takes from another flag, once its kind is selected. */
-  readonly short?: string;
-  /** Set where the name means something else until its kind is selected. */
-  readonly onlyWithKind?: boolean;
 }
 
 /** Knows which files of a repository belong to sources of one kind. It remembers what it has read. */
@@ -94,7 +91,7 @@ export interface SourceSearch {
 
 /** A source of the repository, with how it came to be one. */
 export interface FoundSource {
-  /** `files`, `kustomize`, `helm`, `flux`, `flux-helm` or `argocd`. */
+  /** `files`, `kustomize`, `helm`, `helmfile`, `flux`, `flux-helm` or `argocd`. */
   readonly kind: string;
   readonly name: string;
   readonly source: Source;

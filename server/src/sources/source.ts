@@ -50,8 +50,19 @@ export interface Source extends Subject {
   around?(file: string, mayBear: (text: string) => boolean): Source;
   /** What its files tell about its objects, where a controller deploys it. Undefined if only a build can tell. */
   outline?(): Outline | undefined;
+  /** Set where it stands for several deploys, as a helmfile does. Those are checked in its place. */
+  parts?(search: PartsSearch): Promise<Source[]>;
+  /** For a release that was found on the cluster: the keys that would declare it. Paths count from `root`. */
+  entryFrom?(root: string): JsonObject;
   /** Reads or renders its objects as they would be for this cluster. Rejects with a SourceError. */
   build(cluster: ClusterReader, tools: Tools): Promise<Build>;
+}
+
+export interface PartsSearch {
+  readonly reader: ClusterReader;
+  readonly tools: Tools;
+  /** The namespace for what names none. Without a context, that of the usual one. */
+  readonly namespaceIn: (context: string | undefined) => string;
 }
 
 /** Where and as whom a source is deployed, as far as the repository says so. */
@@ -260,6 +271,8 @@ export interface CommandScope {
   /** Several kubeconfigs to merge, in the form that only the KUBECONFIG variable takes. */
   readonly kubeconfigList?: string;
   readonly inCluster?: boolean;
+  /** By default, a shell such as bash. */
+  readonly shell?: "powershell";
   readonly context?: string;
 }
 
@@ -278,6 +291,23 @@ export function leavingAlone(
       withheld: withheldOf?.(manifest, target),
     }),
   };
+}
+
+/** Files or an overlay with other rules, or with a further step in their build. */
+export function changedSource(
+  original: Source,
+  changes: Partial<Source>,
+  finish: (build: Build, reader: ClusterReader) => Build | Promise<Build> = (build) => build,
+): Source {
+  const source: Source = {
+    ...original,
+    ...changes,
+    async build(reader, tools) {
+      const build = await original.build(reader, tools);
+      return finish({ ...build, source, inputs: build.inputs.map((input) => ({ ...input, source })) }, reader);
+    },
+  };
+  return source;
 }
 
 /** A build that leaves nothing out. */

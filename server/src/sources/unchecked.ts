@@ -1,3 +1,4 @@
+import { plainText } from "../base/wording";
 import { ClusterError, failedWith } from "../cluster/failure";
 import { displayPath } from "../system/paths";
 
@@ -52,4 +53,9 @@ export function uncheckedFrom(failure: ClusterError, what: string): Unchecked {
 
 export function subjectAt(path: string): Subject {
   return { path, label: (cwd) => displayPath(path, cwd) };
+}
+
+export function unmodelled(what: string, needsChange = false): Unchecked {
+  const reason = "Fieldwise does not know what this setting does to the deploy. Review the change with that in mind.";
+  return { cause: "setting", what: plainText(what), reason, needsChange };
 }

@@ -42,7 +42,8 @@ export async function inScratchCopy<T>(
 export function fileWrittenBy(work: (folder: string) => Promise<unknown>): Promise<Buffer | undefined> {
   return inScratchCopy(new Map(), async (copyOf) => {
     await work(copyOf(""));
-    const [name] = readdirSync(copyOf(""));
+    // A signature, where one was asked for, sorts after the file that it signs.
+    const [name] = readdirSync(copyOf("")).sort();
     return name === undefined ? undefined : readFileSync(copyOf(name));
   });
 }

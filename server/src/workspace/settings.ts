@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { objectAt, stringsAt, type Json } from "../base/json";
 import { emptiable, TEXT } from "../cluster/go-values";
 import { kubeconfigFiles } from "../cluster/kubeconfig/kubeconfig";
+import { shellIn } from "../findings/advice/shells";
 import { AUTO, type ApplyOptions } from "../managers/applier";
 import { MODES } from "../repository/config";
 import { optionsUnder } from "../repository/declared";
@@ -100,7 +101,12 @@ export interface EditorScope extends CommandScope {
 /** A suggested command names the kubeconfig and context that the settings chose, which a terminal would not know of. */
 export function commandScopeIn(root: string, settings: Settings, env: NodeJS.ProcessEnv): EditorScope {
   const { kubeconfig, context, hasCommands, trusted, snapshot } = settings;
-  const scope = { cwd: root, context, hasClusterFixes: hasCommands && trusted && snapshot === undefined };
+  const scope = {
+    cwd: root,
+    context,
+    shell: shellIn(env),
+    hasClusterFixes: hasCommands && trusted && snapshot === undefined,
+  };
   const files = kubeconfig === undefined ? [] : kubeconfigFiles(kubeconfig, env);
   if (files.length > 1) return { ...scope, kubeconfigList: files.join(delimiter) };
   return { ...scope, kubeconfig: files[0] };

@@ -4,6 +4,7 @@ import { codesAmong, collect, duration, FORMATS, managerName, reportFile, type F
 import { blameCommand } from "./blame-command";
 import { checkCommand, planCommand } from "./check-command";
 import { diffCommand } from "./diff-command";
+import { initCommand } from "./init-command";
 import { extractCommand, snapshotCommand } from "./read-commands";
 import { scanCommand } from "./scan-command";
 import { sourcesCommand } from "./sources-command";
@@ -16,6 +17,8 @@ export interface CommandEntry {
   /** Its arguments and flags, in the order of the help. */
   readonly takes: readonly (Argument | Option)[];
   readonly usage?: string;
+  /** Whether a deployer's own command may follow `--`. */
+  readonly takesCommand?: true;
 }
 
 const OBJECT = new Argument("<type/name>");
@@ -69,6 +72,8 @@ const PREDICTION = [
 
 /** For `check` and `plan`. */
 const REVIEW = [
+  new Option("--releases", "check each Helm release as if its stored manifest were deployed again; needs no files"),
+  new Option("-A, --all-namespaces", "with --releases, take those of all namespaces"),
   ...REPOSITORY,
   new Option("--only-new", "with --since, do not fail on a finding that the files gave before the change too"),
   ...PREDICTION,
@@ -91,18 +96,28 @@ function selector(text: string): string {
 export function commandsWith(sourceFlags: readonly Option[]): Record<string, CommandEntry> {
   const input = [new Argument("[input...]", "files, folders, or - for standard input"), ...sourceFlags];
   const live = [...SELECTION, outputOption()];
+  const reviewing = {
+    takes: [...input, ...REVIEW],
+    takesCommand: true,
+    usage: "[options] [input...] [-- helm upgrade ... | -- kubectl apply ... | -- helmfile sync ...]",
+  } as const;
   return {
     plan: {
       about:
         "show what the deploy changes, restarts and deletes, and then all that check shows; needs only read access",
       run: planCommand,
-      takes: [...input, ...REVIEW],
+      ...reviewing,
     },
     check: {
       about:
         "predict conflicts, overwrites and removals; checks the whole repository if no input is given; needs only read access",
       run: checkCommand,
-      takes: [...input, ...REVIEW],
+      ...reviewing,
+    },
+    init: {
+      about: "propose a .fieldwise.yaml from what the cluster shows, and write it after a yes",
+      run: initCommand,
+      takes: [new Option("-y, --yes", "write it without asking")],
     },
     sources: {
       about: "show what a check of the whole repository covers, and why",
@@ -129,6 +144,7 @@ export function commandsWith(sourceFlags: readonly Option[]): Record<string, Com
       about: "compare the live objects with the result of the server's dry run",
       run: diffCommand,
       takes: [...input, ...REPOSITORY, ...PREDICTION],
+      takesCommand: true,
     },
     apply: {
       about: "show a preview, then apply the objects as their deployer would",
@@ -156,6 +172,7 @@ export function commandsWith(sourceFlags: readonly Option[]): Record<string, Com
       about: "print the objects and schemas that a check of the input needs",
       run: snapshotCommand,
       takes: [...input, ...REPOSITORY],
+      takesCommand: true,
     },
   };
 }

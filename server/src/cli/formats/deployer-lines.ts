@@ -39,9 +39,10 @@ export function deployerHint(checked: readonly Checked[], flags: Flags): string[
 /** The line that deploys a release, unless another program than Helm's command line deploys it. */
 export function deployText({ results }: Inputs, checked: readonly Checked[], flags: Flags): string[] {
   if (checked.some(({ analysis }) => analysis && analysis.applier.manager !== "helm")) return [];
-  return results.flatMap(({ build: { source }, reader, options }) => {
+  const lines = results.flatMap(({ build: { source }, reader, options }) => {
     const remedy =
       source.writePolicy.kind === "allowed" ? undefined : deployRemedy(source.writePolicy, reader.origin, options);
     return remedy ? [terminalSafe(`To deploy it: ${commandLine(remedy, commandScopeOf(flags))}`)] : [];
   });
+  return [...new Set(lines)];
 }

@@ -1,7 +1,7 @@
 import { join, normalize } from "node:path";
 import { parseAllDocuments } from "yaml";
 import * as z from "zod/mini";
-import { causeOf, codeOf } from "../../base/errors";
+import { causeOf, codeOf, tried } from "../../base/errors";
 import { nonEmpty } from "../../base/json";
 import { findProgram } from "../../system/child-process";
 import { DISK } from "../../system/files";
@@ -21,11 +21,31 @@ const POLICY = z.object({
   credentialPluginAllowlist: z.nullish(z.array(z.object({ command: TEXT, name: TEXT }))),
 });
 
+const DEFAULTS = z.object({
+  defaults: z.array(
+    z.object({ command: z.string(), options: z.array(z.object({ name: z.string(), default: z.string() })) }),
+  ),
+});
+
+/** Undefined where preferences are switched off. */
+function preferencesFile(env: NodeJS.ProcessEnv): string | undefined {
+  if (env.KUBERC === "off" || env.KUBECTL_KUBERC === "false") return undefined;
+  return nonEmpty(env.KUBERC) ?? join(homeFolder(env), ".kube", "kuberc");
+}
+
+/** The flags that kubectl's preferences file adds to one of its commands. */
+export function defaultFlagsFor(command: string, env: NodeJS.ProcessEnv): string[] {
+  const file = preferencesFile(env);
+  const { defaults = [] } = DEFAULTS.safeParse(file && tried(() => readPreferences(file))).data ?? {};
+  return defaults
+    .filter((entry) => entry.command === command)
+    .flatMap(({ options }) => options.map((option) => `--${option.name}=${option.default}`));
+}
+
 /** Throws unless the `credentialPluginPolicy` of kubectl's preferences file lets this command run. */
 export function checkPluginPolicy(command: string, env: NodeJS.ProcessEnv, warn: (text: string) => void): void {
-  if (env.KUBERC === "off" || env.KUBECTL_KUBERC === "false") return;
-  const named = nonEmpty(env.KUBERC);
-  const file = named ?? join(homeFolder(env), ".kube", "kuberc");
+  const [named, file] = [nonEmpty(env.KUBERC), preferencesFile(env)];
+  if (file === undefined) return;
   const refuse = (why: string): never => {
     throw new ClusterError("credentials", `The credential program "${command}" is not allowed to run: ${why}`);
   };

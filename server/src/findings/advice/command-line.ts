@@ -1,9 +1,10 @@
-import { plainText, shellWords } from "../../base/wording";
+import { plainText } from "../../base/wording";
 import { splitApiVersion, type Identity } from "../../fields/identity";
 import { spell } from "../../fields/path";
 import type { Action } from "../../managers/hint";
-import type { CommandScope, CommandWord } from "../../sources/source";
+import type { CommandScope } from "../../sources/source";
 import { sentencesOf, type CommandRemedy, type LiveRemedy, type Message, type ReleaseRemedy } from "./remedy";
+import { SHELLS } from "./shells";
 
 /** The live objects that a command acts on, in the words of the command line. */
 export interface ObjectChoice {
@@ -29,12 +30,15 @@ export const TERMINAL_WORDS: Readonly<Record<Action, string>> = {
 
 /** A remedy as one line, ready to paste into a shell. With `choice`, it acts on those objects in place of its own. */
 export function commandLine(remedy: CommandRemedy, scope: CommandScope, choice?: ObjectChoice): string {
-  const variable = scope.kubeconfigList === undefined ? "" : `KUBECONFIG=${shellWords([scope.kubeconfigList])} `;
+  const shell = SHELLS[scope.shell ?? "posix"];
+  const variable = scope.kubeconfigList === undefined ? "" : shell.setting("KUBECONFIG", scope.kubeconfigList);
   const words =
     remedy.verb === "deploy"
       ? remedy.command({ ...scope, context: remedy.context }, remedy.mode)
       : fieldwiseWords(remedy, choice ?? choiceOf(remedy), scope);
-  return plainText(variable + words.map(spellWord).join(" "));
+  return plainText(
+    variable + words.map((word) => (typeof word === "string" ? shell.word(word) : shell.hidden(word))).join(" "),
+  );
 }
 
 /** A message with the command that it advises, if any, at its end. */
@@ -54,12 +58,6 @@ export function typeFor(remedy: ReleaseRemedy | LiveRemedy, { apiVersion, kind }
 function choiceOf(remedy: ReleaseRemedy | LiveRemedy): ObjectChoice {
   const { object } = remedy;
   return { names: [`${typeFor(remedy, object)}/${object.name}`], namespace: object.namespace };
-}
-
-/** With :? the shell stops where the variable is not set, and does not run the command with an empty value. */
-function spellWord(word: CommandWord): string {
-  if (typeof word === "string") return shellWords([word]);
-  return `${shellWords(word.prefix ? [word.prefix] : [])}"\${${word.variable}:?}"`;
 }
 
 function fieldwiseWords(

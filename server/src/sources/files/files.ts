@@ -5,7 +5,8 @@ import type { ManifestFile } from "../../manifest/manifest-file";
 import { filesBelow, isFolder, isUnreachable, readPipe, type Files } from "../../system/files";
 import { displayPath, shownPath } from "../../system/paths";
 import type { DeclarableKind, PartsOfSources } from "../declaration";
-import { KUBECTL_RULES } from "../kubectl-rules";
+import { inPipeline, PIPELINE_KEYS, pipelineFaults } from "../kubectl/pipeline";
+import { KUBECTL_RULES } from "../kubectl/rules";
 import { SourceError, unreadable } from "../program";
 import type { Build, Input, SkippedFile, Source } from "../source";
 import { hasManifestExtension, inputsOf } from "../source-file";
@@ -57,7 +58,11 @@ export function fileSource(disk: Files, path: string): Source {
 
 export const DECLARED_FILES: DeclarableKind = {
   isPlain: true,
-  sourceOf: ({ path }, _namespace, disk, parts) => filesSource(disk, [path], true, parts),
+  keys: PIPELINE_KEYS,
+  faultsOf: pipelineFaults,
+  sourceOf: (declaration, _namespace, disk, parts) =>
+    inPipeline(filesSource(disk, [declaration.path], true, parts), declaration),
+  inherit: (source, declaration) => inPipeline(source, declaration, false),
 };
 
 export async function readFiles(

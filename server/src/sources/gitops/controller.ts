@@ -2,7 +2,7 @@ import type { JsonObject } from "../../base/json";
 import type { ClusterReader } from "../../cluster/reader";
 import { identityOfObject, qualifiedName } from "../../fields/identity";
 import type { Files } from "../../system/files";
-import { KUBECTL_RULES } from "../kubectl-rules";
+import { KUBECTL_RULES } from "../kubectl/rules";
 import { NotAtHand, SourceError, type Tools } from "../program";
 import type { Build, Definition, Deletions, Source } from "../source";
 import { inputsOf } from "../source-file";

@@ -6,7 +6,7 @@ import { isZero } from "../../base/zero-values";
 import { ClusterError } from "../../cluster/failure";
 import { isOpaqueText } from "../../fields/opaque";
 import type { Build, Hold } from "../source";
-import { uncheckedFrom, type Unchecked } from "../unchecked";
+import { uncheckedFrom, unmodelled, type Unchecked } from "../unchecked";
 
 /** What is known about the keys of one kind's spec, beyond those that its decoder models. A key stands for all below it. */
 export interface KeyTable {
@@ -37,11 +37,6 @@ export function uncheckedKeys(keys: readonly string[], table: KeyTable, subject:
   return [...new Set(keys)]
     .filter((key) => !covers(table.withoutEffect, key))
     .map((key) => unmodelled(`spec.${key} of ${subject}`));
-}
-
-export function unmodelled(what: string, needsChange = false): Unchecked {
-  const reason = "Fieldwise does not know what this setting does to the deploy. Review the change with that in mind.";
-  return { cause: "setting", what: plainText(what), reason, needsChange };
 }
 
 /** The keys whose value in the repository differs from that in the live definition. */

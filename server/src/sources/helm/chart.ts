@@ -5,7 +5,7 @@ import { ancestorsOf, isInside, samePath } from "../../system/paths";
 import { readSourceFile, sourceFileOf, valueOfFile } from "../source-file";
 import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine } from "../trace/site";
-import { valuesIn } from "./upgrade";
+import { valuesIn, type Upgrade } from "./upgrade";
 
 export function isChart(disk: Files, folder: string): boolean {
   return isFile(disk, join(folder, "Chart.yaml"));
@@ -92,7 +92,9 @@ function matchesInTemplates(disk: Files, folder: string, pattern: RegExp): strin
 }
 
 /** Where a finding stands that has no line of its own. A packed chart has no lines at all. */
-export function placeOfChart(disk: Files, chart: string): Place {
+export function placeOfUpgrade({ disk, chart, driver, place }: Upgrade): Place {
+  const given = driver?.place ?? (isChart(disk, chart) ? undefined : place);
+  if (given) return given;
   const file = isChart(disk, chart) ? readSourceFile(disk, join(chart, "Chart.yaml")) : sourceFileOf(chart, "");
   return placeOfSite({ file, span: wholeLine(file, 1), role: { label: "the chart" } });
 }

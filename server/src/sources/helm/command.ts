@@ -4,8 +4,9 @@ import type { ApplyOptions } from "../../managers/applier";
 import type { ManifestObject } from "../../manifest/document";
 import { displayPath } from "../../system/paths";
 import type { CommandScope, CommandWord, HiddenWord } from "../source";
+import { spellSetting } from "./deploy-time";
 import { askedServerSide } from "./helm-rules";
-import { withoutCredentials } from "./render/chart-runner";
+import { withoutCredentials } from "./render/remote-chart";
 import { valuesArgument, valuesOf, type Setting, type Upgrade } from "./upgrade";
 
 /** What a render adds to the command. */
@@ -23,7 +24,16 @@ export function upgradeCommand(
   { cwd, kubeconfig, context }: CommandScope,
   mode: ApplyOptions["mode"],
 ): CommandWord[] {
-  const { release, namespace, values, settings = [], reuseFlags = [], stored } = upgrade;
+  const {
+    release,
+    namespace,
+    values,
+    settings = [],
+    reuseFlags = [],
+    renderFlags = [],
+    deployTime = [],
+    stored,
+  } = upgrade;
   const hidden = hiddenSettings(upgrade, checked);
   const serverSide = askedServerSide(upgrade, mode);
   const switches = {
@@ -35,6 +45,8 @@ export function upgradeCommand(
     "--take-ownership": upgrade.takeOwnership,
     "--skip-crds": upgrade.skipCrds,
     "--create-namespace": upgrade.createNamespace,
+    "--no-hooks": upgrade.skipHooks,
+    "--dependency-update": upgrade.buildsDependencies,
   };
   return [
     ...["helm", "upgrade", release, ...chartWords(upgrade, checked, cwd), "--install", "--namespace", namespace],
@@ -42,7 +54,12 @@ export function upgradeCommand(
       .flatMap((file) => ["--values", valuesArgument(displayPath(file, cwd))])
       .map(hideCredentials("VALUES_URL")),
     ...settings.flatMap((setting) => [setting.flag, hidden.get(setting) ?? setting.argument]),
+    ...deployTime.flatMap(({ keys }, index) => [
+      "--set",
+      { prefix: `${spellSetting(keys)}=`, variable: `DEPLOY_VALUE_${index + 1}` },
+    ]),
     ...reuseFlags,
+    ...renderFlags,
     ...Object.entries(switches).flatMap(([flag, isOn]) => (isOn ? [flag] : [])),
     ...(kubeconfig ? ["--kubeconfig", kubeconfig] : []),
     ...(context ? ["--kube-context", context] : []),
@@ -96,8 +113,13 @@ function chartWords({ chart, fetchFlags }: Upgrade, checked: CheckedRender | und
     version === undefined
       ? fetchFlags
       : [...fetchFlags.filter((flag) => !flag.startsWith("--version=")), `--version=${version}`];
-  const words = flags.flatMap((flag) => /^(--\w+)=(.*)$/s.exec(flag)?.slice(1) ?? [flag]);
-  return [chart, ...words].map(hideCredentials("CHART_URL"));
+  const words = [
+    chart,
+    ...flags.flatMap((flag) => /^(--(?:repo|version|password))=(.*)$/s.exec(flag)?.slice(1) ?? [flag]),
+  ];
+  return words.map((word, index) =>
+    words[index - 1] === "--password" ? { variable: "CHART_PASSWORD" } : hideCredentials("CHART_URL")(word),
+  );
 }
 
 function hideCredentials(variable: string): (word: string) => CommandWord {

@@ -2,11 +2,12 @@ import type { JsonObject } from "../../base/json";
 import type { Resource } from "../../cluster/reader";
 import { findKind, identityOfObject } from "../../fields/identity";
 import { isApplierEntry, type Owner } from "../../fields/managed-fields";
+import { fillOpaque } from "../../fields/opaque";
 import { AUTO, type Applier, type ApplyOptions } from "../../managers/applier";
 import { ARGO_CONTROLLER, HELM_CONTROLLER, toolOf, withMarks, type ApplyMode } from "../../managers/deployer";
 import type { ApplyTarget } from "../../predict/prediction";
 import { withInheritedDefaults, withUpdatesAbsorbed } from "../../predict/server-side/absorption";
-import { KUBECTL_RULES } from "../kubectl-rules";
+import { KUBECTL_RULES } from "../kubectl/rules";
 import type { DeployerRules, PreparedApply } from "../source";
 import { helmHookOf, hookRefusals } from "./hooks";
 import { hasHelmMarks, withHelmMarks } from "./record/marks";
@@ -115,7 +116,8 @@ function refusalsOf(situation: Situation, manifest: JsonObject, options: ApplyOp
   const identity = identityOfObject(manifest);
   const isFirst = first && findKind([identityOfObject(first)], identity)?.name === identity.name;
   // A controller tries again, and another source may bring the kind.
-  const unservedKind = situation.upgrade.driver ? undefined : findKind(unserved, identity);
+  const unservedKind =
+    (situation.upgrade.driver ?? situation.upgrade.isOneOfSeveral) ? undefined : findKind(unserved, identity);
   return [
     ...(isFirst ? refusals : []),
     ...(isFirst && !checksFlagsByObject(situation)
@@ -146,7 +148,8 @@ function prepareObject(
   const forces = usual.manager === HELM_CONTROLLER && usual.mode === "server-side" && options.mode === AUTO;
   const mode = forces ? "forced" : usual.mode;
   const applier = { ...usual, mode, tool: upgrade.driver?.tool ?? byTool?.tool ?? usual.tool };
-  const marked = withHelmMarks(written, upgrade);
+  const known = upgrade.deployTime?.length ? fillOpaque(written, live, target.schema.type).value : written;
+  const marked = withHelmMarks(known, upgrade);
   const manifest = live && controller && !upgrade.driver ? withMarks(marked, live, owners, controller) : marked;
 
   const earlier = past?.find(written);
@@ -201,7 +204,7 @@ function modeOf(
   const asked = askedServerSide(upgrade, options.mode);
   const usual = history.kind === "recorded" ? history.last.isServerSide : history.kind === "none" || !looksClientSide;
   if (!knowsServerSide || !(asked ?? usual)) return "client-side";
-  return options.mode === "forced" ? "forced" : "server-side";
+  return options.mode === "forced" || upgrade.forceConflicts ? "forced" : "server-side";
 }
 
 /** Undefined leaves it to the last revision. Helm's own --force-conflicts, unlike the mode "forced", does too. */

@@ -1,6 +1,6 @@
 // Helm creates a hook at the events that its annotation lists, and does not count it among the release's objects.
 
-import type { JsonObject } from "../../base/json";
+import { arrayAt, stringAt, type JsonObject } from "../../base/json";
 import { annotationOf } from "../../fields/identity";
 import type { ApplyMode } from "../../managers/deployer";
 import type { ManifestFile } from "../../manifest/manifest-file";
@@ -16,6 +16,13 @@ export function helmHookOf(object: JsonObject): Hook | undefined {
   if (events.length === 0) return undefined;
   const policies = listIn(object, "helm.sh/hook-delete-policy");
   return { phase: events.join(), isRecreated: policies.length === 0 || policies.includes("before-hook-creation") };
+}
+
+/** The manifests of a release's hooks, to go after its other ones. */
+export function hooksIn(release: JsonObject): string {
+  return arrayAt(release, "hooks")
+    .map((hook) => `\n---\n# Source: ${stringAt(hook, "path") ?? ""}\n${stringAt(hook, "manifest") ?? ""}\n`)
+    .join("");
 }
 
 /** The manifest without the hooks that this action does not run, such as tests. With no action, it has no hooks at all. */

@@ -6,7 +6,7 @@ import { AUTO, type ApplyOptions } from "../../managers/applier";
 import type { ApplyMode } from "../../managers/deployer";
 import { MANAGED_BY, markedRelease } from "./record/marks";
 import type { PastObjects } from "./record/past-objects";
-import type { RecordedHistory } from "./record/record";
+import type { History, RecordedHistory } from "./record/record";
 import type { Upgrade } from "./upgrade";
 
 const REFUSES = "Helm will refuse the whole upgrade";
@@ -35,6 +35,13 @@ export function historyRefusals(
   return [
     `${REFUSES}: revision ${current.number} contains ${gone.kind}/${gone.name} in ${gone.apiVersion}, which the cluster no longer serves. Install its CRD again, or rewrite the record with Helm's mapkubeapis plugin.`,
   ];
+}
+
+export function actionRefusals({ action, release, namespace }: Upgrade, { kind, entries = [] }: History): string[] {
+  const name = `release ${quoted(release)} in namespace ${quoted(namespace)}`;
+  if (action === "upgrade" && kind === "none") return [`${REFUSES}: there is no ${name}. Add --install.`];
+  if (action !== "install" || entries.length === 0) return [];
+  return [`Helm will refuse the install: there already is a ${name}. Use "helm upgrade --install".`];
 }
 
 export function flagRefusals(

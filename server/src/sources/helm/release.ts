@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
-import { stringifyJson } from "../../base/json";
+import { stringifyJson, type JsonObject } from "../../base/json";
 import { count } from "../../base/wording";
+import { isMalformedKey } from "../../fields/secret";
 import { sha256 } from "../../system/digest";
 import { isFile, type Files } from "../../system/files";
 import { displayPath, includesPath, isInside, pathKey, samePath } from "../../system/paths";
@@ -8,6 +9,7 @@ import type { DeployerOnly, Source } from "../source";
 import { inputsOf } from "../source-file";
 import { isInEveryRelease, isValuesFile } from "./chart";
 import { upgradeCommand, type CheckedRender } from "./command";
+import { spellSetting } from "./deploy-time";
 import { helmRules } from "./helm-rules";
 import { buildRelease } from "./render/build-release";
 import { filesWithDependencies } from "./render/dependencies";
@@ -17,8 +19,8 @@ const NEVER_APPLIED = "Fieldwise never applies a chart, since Helm would lose tr
 const NO_COMMAND =
   "Fieldwise cannot show an upgrade command, because it would have to show values that were set at deploy time. Upgrade the release the way it was deployed.";
 
-/** A chart with its values, as `helm upgrade --install` deploys it. */
-export function releaseSource(upgrade: Upgrade, isUntoldByHistory = false): Source {
+/** A chart with its values, as `helm upgrade --install` deploys it. `writePolicy` is that of a tool which runs Helm. */
+export function releaseSource(upgrade: Upgrade, isUntoldByHistory = false, writePolicy?: DeployerOnly): Source {
   const { disk, chart, namespace, release } = upgrade;
   const deployId = `helm ${pathKey(chart)} ${namespace}/${release}`;
   const source: Source = {
@@ -34,19 +36,33 @@ export function releaseSource(upgrade: Upgrade, isUntoldByHistory = false): Sour
       !isInEveryRelease(disk, file) &&
       !includesPath(upgrade.values, file) &&
       isFile(disk, file),
-    path: chart,
+    path: (upgrade.fetchFlags && upgrade.place?.file) ?? chart,
     deployer: helmRules({ upgrade, history: { kind: "unreadable", reason: "" }, knowsServerSide: true }),
-    writePolicy: writePolicyOf(upgrade, undefined),
+    writePolicy: writePolicy ?? writePolicyOf(upgrade, undefined),
     label: (cwd) => labelOf(upgrade, cwd),
     files: () => inputsOf(disk, (files) => filesOfUpgrade(files, upgrade)),
+    entryFrom: (root) => entryOf(upgrade, root),
     build: (reader, tools) =>
       buildRelease(upgrade, reader, tools, (deployer, checked) => ({
         ...source,
         deployer,
-        writePolicy: writePolicyOf(upgrade, checked),
+        writePolicy: writePolicy ?? writePolicyOf(upgrade, checked),
       })),
   };
   return source;
+}
+
+export function entryOf(
+  { release, namespace, values, stored }: Pick<Upgrade, "release" | "namespace" | "values" | "stored">,
+  root: string,
+): JsonObject {
+  const deployTime = valueLeaves(stored?.setAtDeployTime ?? {}).filter((keys) => !keys.some(isMalformedKey));
+  return {
+    release,
+    namespace,
+    ...(values.length > 0 && { values: values.map((file) => displayPath(file, root)) }),
+    ...(deployTime.length > 0 && { deployTime: deployTime.map(spellSetting) }),
+  };
 }
 
 function filesOfUpgrade(disk: Files, { chart, fetchFlags, values, settings = [] }: Upgrade): string[] {
@@ -56,8 +72,9 @@ function filesOfUpgrade(disk: Files, { chart, fetchFlags, values, settings = [] 
 }
 
 /** An id may be logged, and the values may be secret. */
-function digestOf({ values, settings, reuseFlags, stored }: Upgrade): string {
-  const given = JSON.stringify([values.map((file) => pathKey(file)), settings, reuseFlags, stored?.canBeReused]);
+function digestOf({ values, settings, reuseFlags, fetchFlags, deployTime, stored }: Upgrade): string {
+  const files = values.map((file) => pathKey(file));
+  const given = JSON.stringify([files, settings, reuseFlags, fetchFlags, deployTime, stored?.canBeReused]);
   return sha256(given + stringifyJson(stored?.setAtDeployTime ?? {}));
 }
 

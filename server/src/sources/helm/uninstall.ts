@@ -6,10 +6,13 @@ import { PastObjects } from "./record/past-objects";
 import { RecordStore, type RecordName } from "./record/record";
 import { historyIn } from "./render/build-release";
 
-/** What a controller deletes when it uninstalls a release. Rejects with a ClusterError. */
-export async function uninstall(name: RecordName, reader: ClusterReader): Promise<Deletions | Gap> {
-  // The user's HELM_DRIVER is not the controller's.
-  const history = await historyIn(RecordStore.open(reader, {}), name);
+/** What an uninstall deletes. A controller has no `env`, since the user's HELM_DRIVER is not its own. Rejects with a ClusterError. */
+export async function uninstall(
+  name: RecordName,
+  reader: ClusterReader,
+  env: NodeJS.ProcessEnv = {},
+): Promise<Deletions | Gap> {
+  const history = await historyIn(RecordStore.open(reader, env), name);
   if (history.kind === "none") return NOTHING_DELETED;
   if (history.kind === "unreadable")
     return { cause: history.mayPass ? "request" : "helm-record", reason: history.reason };

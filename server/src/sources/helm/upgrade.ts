@@ -1,4 +1,4 @@
-import { isObject, objectAt, type Json, type JsonObject } from "../../base/json";
+import { isObject, objectAt, type Json, type JsonObject, type Pointer } from "../../base/json";
 import { setField } from "../../base/json-edits";
 import { shortListOf } from "../../base/wording";
 import { isEmptyCollection } from "../../base/zero-values";
@@ -26,39 +26,67 @@ export interface Upgrade {
   readonly settings?: readonly Setting[];
   /** Such as `--reuse-values`. Helm itself works out what they mean. */
   readonly reuseFlags?: readonly string[];
+  /** Such as `--post-renderer=x`. They are handed on to each render. */
+  readonly renderFlags?: readonly string[];
+  /** Set where the command can only do this, and is no `helm upgrade --install`. */
+  readonly action?: "install" | "upgrade";
   readonly serverSide?: "true" | "false" | "auto";
   readonly forceConflicts?: boolean;
   readonly takeOwnership?: boolean;
   readonly skipCrds?: boolean;
   readonly skipHooks?: boolean;
   readonly createNamespace?: boolean;
+  /** Whether the dependencies that the chart's folder lacks are fetched first. */
+  readonly buildsDependencies?: boolean;
+  /** Whether a fetched chart of an exact version may be kept for later runs. */
+  readonly keepsChart?: boolean;
+  /** Set where other releases are deployed in the same run, and may bring its namespace and its kinds. */
+  readonly isOneOfSeveral?: boolean;
+  readonly deployTime?: readonly DeployTimeValue[];
+  /** Where a finding stands that has no line of its own, if not in the chart. */
+  readonly place?: Place;
   /** For a release that was found on the cluster: how its stored values relate to `values`. */
   readonly stored?: StoredValues;
-  /** What was guessed in finding it. */
-  readonly guesses?: readonly Unchecked[];
+  /** What was guessed or left out in finding it. */
+  readonly unchecked?: readonly Unchecked[];
   /** A chart that is in no folder: an archive, or files by their paths in the chart. `chart` then only names it. */
   readonly heldChart?: Buffer | ReadonlyMap<string, Buffer | string>;
   /** Files that the chart's folder lacks, by their paths in it. */
   readonly addedFiles?: ReadonlyMap<string, Buffer>;
   readonly driver?: Driver;
+  /** For a tool that works out the values, and leaves the rest to Helm's command line. */
+  readonly feeder?: Feeder;
+}
+
+/** A value that the pipeline or a secret store fills in. */
+export interface DeployTimeValue {
+  readonly keys: Pointer;
+  /** Its text, with a mark for each opaque part. */
+  readonly pattern: string;
+  readonly isSecret: boolean;
+  readonly standIn?: Json;
+}
+
+/** What gives a release values beyond its files and settings. */
+export interface Feeder {
+  /** The lines that give it its values, the last writer first. */
+  readonly sites: readonly Site[];
+  /** What goes on top of the values files. */
+  valuesWith(changed: Changes): Promise<{ readonly values: JsonObject; readonly settings: readonly Setting[] }>;
 }
 
 /** A controller that runs Helm, with the values of a HelmRelease or an Application. */
-export interface Driver {
+export interface Driver extends Feeder {
   readonly manager: string;
   /** Such as "the Flux HelmRelease shop/web". */
   readonly tool: string;
   /** Where a finding stands that has no line of its own. */
   readonly place: Place | undefined;
-  /** The lines that give it its values, the last writer first. */
-  readonly sites: readonly Site[];
   /** Set where it runs `helm template` with these flags, and keeps no release. */
   readonly templateFlags?: readonly string[];
   readonly hasOpaqueValues?: boolean;
   /** Set where an upgrade creates the missing objects of the crds folder, or also replaces those that exist. */
   readonly upgradesCrds?: "Create" | "CreateReplace";
-  /** What goes on top of the values files. */
-  valuesWith(changed: Changes): Promise<{ readonly values: JsonObject; readonly settings: readonly Setting[] }>;
   /** What it does to Helm's output. */
   finish(manifest: ManifestFile, changed: Changes): Promise<ManifestFile>;
 }

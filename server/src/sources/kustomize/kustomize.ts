@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { inPipeline, PIPELINE_KEYS, pipelineFaults } from "../kubectl/pipeline";
 import type { SourceKind } from "../source-kind";
 import { KUSTOMIZATION_NAMES, kustomizationFile } from "./kustomization";
 import { overlaySource } from "./overlay";
@@ -12,11 +13,13 @@ export const KUSTOMIZE: SourceKind<KustomizeFlags> = {
   key: "kustomize",
   markerNames: KUSTOMIZATION_NAMES,
   declared: {
-    faultsOf: ({ kind, path }, disk) =>
-      kustomizationFile(disk, path) === undefined
-        ? [{ pointer: [kind], path, problem: "contains no kustomization.yaml" }]
-        : [],
-    sourceOf: ({ path }, _namespace, disk) => overlaySource(disk, path),
+    keys: PIPELINE_KEYS,
+    faultsOf: (declaration, disk) =>
+      kustomizationFile(disk, declaration.path) === undefined
+        ? [{ pointer: [declaration.kind], path: declaration.path, problem: "contains no kustomization.yaml" }]
+        : pipelineFaults(declaration),
+    sourceOf: (declaration, _namespace, disk) => inPipeline(overlaySource(disk, declaration.path), declaration),
+    inherit: inPipeline,
   },
   usage: { flag: "-k", argument: "FOLDER" },
   flags: [{ syntax: "-k, --kustomize <folder>", description: "build this overlay; may be repeated", repeatable: true }],

@@ -3,7 +3,7 @@ import { readManifest } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
 import { displayPath, pathKey } from "../../system/paths";
 import { inScratchCopy } from "../../system/scratch-copy";
-import { KUBECTL_RULES } from "../kubectl-rules";
+import { KUBECTL_RULES } from "../kubectl/rules";
 import { asSourceError, filesToCopy, SourceError, type Tools } from "../program";
 import { buildOf, inputOfRendering, type Source } from "../source";
 import { inputsOf } from "../source-file";

@@ -1,6 +1,5 @@
 import { relative } from "node:path";
 import { ignoring } from "../../../base/errors";
-import { groupBy } from "../../../base/groups";
 import { once } from "../../../base/memo";
 import { listOf, plainText, quoted } from "../../../base/wording";
 import { unlessForbidden } from "../../../cluster/failure";
@@ -11,7 +10,7 @@ import { CONFIG_NAME } from "../../declaration";
 import type { SourceSearch } from "../../source-kind";
 import type { Unchecked } from "../../unchecked";
 import { chartName, isInEveryRelease } from "../chart";
-import { currentOf, DamagedRecord, type RecordStore, type Revision, type RevisionEntry } from "../record/record";
+import { currentEntries, DamagedRecord, type RecordStore, type Revision, type RevisionEntry } from "../record/record";
 import type { Upgrade } from "../upgrade";
 import { chartOfRecord, recognizerOf, type ChartOfRecord, type Kinship } from "./chart-identity";
 import type { ValuesFiles } from "./values-files";
@@ -120,19 +119,13 @@ export class RecordedReleases {
       recordNamespace: entry.namespace,
       values: used,
       stored,
-      guesses,
+      unchecked: guesses,
     };
   }
 }
 
 function wordsIn(text: string): string[] {
   return text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
-}
-
-/** For each release that is installed, the revision that an upgrade starts from. */
-function currentEntries(entries: readonly RevisionEntry[]): RevisionEntry[] {
-  const byRelease = groupBy(entries, ({ namespace, release }) => `${namespace}/${release}`);
-  return [...byRelease.values()].flatMap((revisions) => currentOf(revisions) ?? []);
 }
 
 function guess(what: string, why: string): Unchecked {

@@ -1,6 +1,7 @@
 // Helm's record of a release holds every value and every Secret of it. Nothing here may reach a message, a log or a file.
 import { gunzipSync } from "node:zlib";
 import { tried } from "../../../base/errors";
+import { groupBy } from "../../../base/groups";
 import {
   arrayAt,
   objectAt,
@@ -17,6 +18,7 @@ import { attempt, ClusterError } from "../../../cluster/failure";
 import { assumedResource, type ClusterReader, type Resource } from "../../../cluster/reader";
 import { listLabelled } from "../../../cluster/watch/listings";
 import { identityOfObject, labelOf, uidOf } from "../../../fields/identity";
+import { hooksIn } from "../hooks";
 import type { Upgrade } from "../upgrade";
 
 /** What the labels of a record say. */
@@ -44,6 +46,7 @@ export interface Revision {
   /** The content of each template, by its path in the chart. */
   templateFiles(): ReadonlyMap<string, Buffer>;
   readonly manifest: string;
+  readonly hooks: string;
   /** The chart's files by their paths. Undefined if it has subcharts, which Helm does not record. */
   chartFiles(): ReadonlyMap<string, Buffer | string> | undefined;
 }
@@ -134,6 +137,7 @@ export class RecordStore {
         values: objectAt(record, "chart", "values"),
       },
       manifest: stringAt(record, "manifest") ?? "",
+      hooks: hooksIn(record),
       chartFiles: () => chartFilesIn(record),
       templateFiles: () => new Map(filesIn(arrayAt(record, "chart", "templates"))),
     };
@@ -168,10 +172,16 @@ export class RecordStore {
 }
 
 /** Of one release's revisions, newest first: the one that an upgrade starts from. Undefined if it is not installed. */
-export function currentOf(entries: readonly RevisionEntry[]): RevisionEntry | undefined {
+function currentOf(entries: readonly RevisionEntry[]): RevisionEntry | undefined {
   const [newest] = entries;
   if (newest?.status === "uninstalled") return undefined;
   return entries.find(({ status }) => status === "deployed") ?? newest;
+}
+
+/** For each release that is installed, the revision that an upgrade starts from. */
+export function currentEntries(entries: readonly RevisionEntry[]): RevisionEntry[] {
+  const byRelease = groupBy(entries, ({ namespace, release }) => `${namespace}/${release}`);
+  return [...byRelease.values()].flatMap((revisions) => currentOf(revisions) ?? []);
 }
 
 function chartFilesIn(record: JsonObject): Map<string, Buffer | string> | undefined {

@@ -4,19 +4,31 @@ import type { ClusterReader, Resource } from "../../../cluster/reader";
 import { findKind } from "../../../fields/identity";
 import { objectsOf } from "../../../manifest/manifest-file";
 import { SourceError, type Tools } from "../../program";
-import { inputOfRendering, type Build, type DeployerRules, type Input, type Pruning, type Source } from "../../source";
-import { uncheckedFrom } from "../../unchecked";
+import {
+  buildOf,
+  inputOfRendering,
+  type Build,
+  type DeployerRules,
+  type Input,
+  type Pruning,
+  type Source,
+} from "../../source";
+import { fixedRendering } from "../../trace/rendering";
+import { uncheckedFrom, type Unchecked } from "../../unchecked";
+import { placeOfUpgrade } from "../chart";
 import type { CheckedRender } from "../command";
+import { withStandIns } from "../deploy-time";
 import { crdsFolderRules, helmRules, type Situation } from "../helm-rules";
-import { helmHookOf } from "../hooks";
+import { helmHookOf, withHooksOf } from "../hooks";
 import { isKept } from "../record/marks";
 import { PastObjects } from "../record/past-objects";
 import { RecordStore, type History, type RecordName, type RevisionEntry } from "../record/record";
-import { historyRefusals, missingNamespaceRefusal, sizeRefusals } from "../refusals";
+import { actionRefusals, historyRefusals, missingNamespaceRefusal, sizeRefusals } from "../refusals";
 import { ReleaseRendering } from "../trace/rendering";
 import type { Upgrade } from "../upgrade";
 import { ChartRunner } from "./chart-runner";
 import { crdsOnUpgrade, crdsRendering, readCrdsFolder, resourcesDefinedIn, crdsInUpgrade } from "./crds-folder";
+import { inNamespace, type Rendered } from "./dry-run";
 import { Lookups } from "./lookups";
 import { notesOn, uncheckedOf, valuesAdviceFor } from "./notes";
 import { renderRelease, type ReleaseRender } from "./render-release";
@@ -24,19 +36,23 @@ import type { StandIn } from "./stand-in";
 
 /** Renders the upgrade against the release's record. `sourceWith` gives the source with what was learned. */
 export async function buildRelease(
-  upgrade: Upgrade,
+  asked: Upgrade,
   reader: ClusterReader,
   tools: Tools,
   sourceWith: (rules: DeployerRules, checked: CheckedRender) => Source,
   knownHistory?: History,
 ): Promise<Build> {
   const store = RecordStore.open(reader, tools.env);
-  const [runner, history, version, served] = await Promise.all([
-    ChartRunner.open(upgrade, tools),
-    knownHistory ?? historyIn(store, upgrade),
+  const [history, version, served] = await Promise.all([
+    knownHistory ?? historyIn(store, asked),
     attempt(reader.version()),
     attempt(reader.resources()),
   ]);
+  const runner = await ChartRunner.open(
+    withStandIns(asked, history.kind === "recorded" ? history.current.values : undefined),
+    tools,
+  );
+  const { upgrade } = runner;
   const resources = unlessFailed(served);
   const crds = history.kind === "none" && !upgrade.skipCrds ? await readCrdsFolder(runner) : undefined;
   const lookups = new Lookups(reader);
@@ -51,11 +67,7 @@ export async function buildRelease(
     history.kind === "none" ? undefined : crdsOnUpgrade(runner),
   ]);
   const lacksNamespace = history.kind === "none" && (await isMissing(reader, resources ?? [], upgrade.namespace));
-  const revisions = await earlierManifests(store, history, upgrade);
-  const earlier = revisions?.filter((one) => typeof one === "string");
-  const unread = (revisions ?? [])
-    .filter((one) => one instanceof ClusterError)
-    .map((failure) => uncheckedFrom(failure, "what earlier revisions of the release have left behind"));
+  const { earlier, unread } = await earlierManifests(store, history, upgrade);
   const situation = situationOf(upgrade, history, render, resources, earlier, lacksNamespace);
 
   const checked: CheckedRender = {
@@ -71,7 +83,10 @@ export async function buildRelease(
     unchecked: [...(await uncheckedOf(history, failure, render, lookups)), ...unread],
     valuesAdvice: upgrade.driver ? undefined : valuesAdviceFor(history),
     // Without a controller, the lack is a refusal of the whole install. With one, another source may still bring it.
-    providedNamespaces: lacksNamespace && (!upgrade.driver || upgrade.createNamespace) ? [upgrade.namespace] : [],
+    providedNamespaces:
+      lacksNamespace && (!(upgrade.driver ?? upgrade.isOneOfSeveral) || upgrade.createNamespace)
+        ? [upgrade.namespace]
+        : [],
   };
   const ofCrds =
     crds && inputOfRendering(sourceWith(crdsFolderRules(situation), checked), crdsRendering(upgrade, crds));
@@ -80,11 +95,11 @@ export async function buildRelease(
     source,
     inputs: [ofCrds, inUpgrade, templates].filter((input) => input !== undefined),
     skipped: [],
-    unchecked: upgrade.guesses,
+    unchecked: upgrade.unchecked,
     notes: upgrade.driver ? [] : notesOn(upgrade, history, render, checked),
     pruning: situation.past && {
       ...pruningOf(situation.past, render),
-      place: upgrade.driver?.place,
+      place: upgrade.driver?.place ?? upgrade.place,
       ifForbidden: situation.knowsServerSide
         ? "the upgrade fails after its other writes"
         : "Helm 3 leaves it in place, and reports success",
@@ -96,10 +111,32 @@ export async function buildRelease(
   };
 }
 
+/** The upgrade by Helm 4 that sends what the release's record holds, hooks included. */
+export async function buildStored(
+  upgrade: Upgrade,
+  reader: ClusterReader,
+  { env }: Tools,
+  sourceWith: (rules: DeployerRules) => Source,
+): Promise<Build> {
+  const store = RecordStore.open(reader, env);
+  const [history, resources] = await Promise.all([historyIn(store, upgrade), reader.resources()]);
+  if (history.kind !== "recorded")
+    throw new SourceError(history.kind === "none" ? "The release has just been uninstalled." : history.reason);
+  const { manifest: stored, hooks, namespace } = history.current;
+  const manifest = withHooksOf("upgrade", inNamespace(stored + hooks, namespace));
+  const { earlier, unread } = await earlierManifests(store, history, upgrade);
+  const render = { manifest, knowsServerSide: true, unserved: [] };
+  const placed = { ...upgrade, namespace, recordNamespace: upgrade.namespace };
+  const source = sourceWith(helmRules(situationOf(placed, history, render, resources, earlier, false)));
+  const trace = { place: placeOfUpgrade(upgrade), confirmed: true, related: [] };
+  const rendering = fixedRendering(manifest, () => trace, "only the release's record is checked.");
+  return { ...buildOf(source, inputOfRendering(source, rendering)), unchecked: unread };
+}
+
 function situationOf(
   upgrade: Upgrade,
   history: History,
-  render: ReleaseRender,
+  render: Rendered,
   resources: readonly Resource[] | undefined,
   earlier: readonly string[] | undefined,
   lacksNamespace: boolean,
@@ -112,7 +149,10 @@ function situationOf(
     ? []
     : [
         ...(history.kind === "recorded" ? historyRefusals(history, past, upgrade) : []),
-        ...(lacksNamespace && !upgrade.createNamespace ? [missingNamespaceRefusal(upgrade)] : []),
+        ...actionRefusals(upgrade, history),
+        ...(lacksNamespace && !upgrade.createNamespace && !upgrade.isOneOfSeveral
+          ? [missingNamespaceRefusal(upgrade)]
+          : []),
       ];
   const refusals = [...ofState, ...sizeRefusals(render.recordBytes)];
   const [first] = objectsOf(render.manifest);
@@ -158,8 +198,8 @@ async function earlierManifests(
   store: RecordStore | string,
   history: History,
   upgrade: Upgrade,
-): Promise<(string | ClusterError)[] | undefined> {
-  if (typeof store === "string" || history.kind === "unreadable") return undefined;
+): Promise<{ earlier?: string[]; unread: Unchecked[] }> {
+  if (typeof store === "string" || history.kind === "unreadable") return { unread: [] };
   // A first install may adopt what an uninstalled revision has kept.
   const moves =
     history.kind === "none" ||
@@ -168,7 +208,12 @@ async function earlierManifests(
   const current = history.kind === "recorded" ? history.current.number : undefined;
   const others = moves ? history.entries.filter(({ number }) => number !== current).slice(0, MAX_REVISIONS) : [];
   const revisions = await Promise.all(others.map((entry) => attempt(store.read(entry))));
-  return revisions.map((revision) => (revision instanceof ClusterError ? revision : revision.manifest));
+  return {
+    earlier: revisions.flatMap((revision) => (revision instanceof ClusterError ? [] : revision.manifest)),
+    unread: revisions
+      .filter((revision) => revision instanceof ClusterError)
+      .map((failure) => uncheckedFrom(failure, "what earlier revisions of the release have left behind")),
+  };
 }
 
 async function isMissing(reader: ClusterReader, resources: readonly Resource[], name: string): Promise<boolean> {

@@ -6,11 +6,14 @@ import { OPAQUE } from "../../../fields/opaque";
 import { isFile, readPipe, type Files } from "../../../system/files";
 import { isInside, shownPath } from "../../../system/paths";
 import { runProgram } from "../../../system/program";
-import { fileWrittenBy, inScratchCopy } from "../../../system/scratch-copy";
+import { inScratchCopy } from "../../../system/scratch-copy";
 import { asSourceError, filesToCopy, outputOf, SourceError, type Tools } from "../../program";
 import { filesOfChart, isChart } from "../chart";
+import { spellSetting, standInSettings } from "../deploy-time";
 import { isUrl, valueLeaves, valuesArgument, type Upgrade } from "../upgrade";
-import { FETCH_WORDS, safeTextsOfUpgrade } from "./safe-texts";
+import { buildDependencies } from "./dependencies";
+import { fetchChart } from "./remote-chart";
+import { safeTextsOfUpgrade } from "./safe-texts";
 
 /** Names for what is held in memory. Such a file exists only in the temporary copy of one run. */
 export const HELD = resolve("/held");
@@ -29,6 +32,8 @@ export interface HelmRun {
   readonly onlyDefaults?: boolean;
   /** Gives opaque values another stand-in, to see which fields depend on them. */
   readonly variesOpaque?: boolean;
+  /** The same for the values that are set at deploy time. */
+  readonly variesDeployTime?: boolean;
 }
 
 /** Runs helm on one chart with its values. What can be fetched or read only once is held in memory. */
@@ -43,7 +48,9 @@ export class ChartRunner {
 
   static async open(upgrade: Upgrade, tools: Tools): Promise<ChartRunner> {
     const { disk } = upgrade;
-    const held = new Map<string, string | Buffer>(upgrade.addedFiles);
+    const builds = upgrade.buildsDependencies && isChart(disk, upgrade.chart);
+    const added = builds ? await buildDependencies(disk, upgrade.chart, { ...tools, fetchCharts: true }) : undefined;
+    const held = new Map<string, string | Buffer>(added ?? upgrade.addedFiles);
     const hold = (name: string, content: string | Buffer): string => {
       held.set(join(HELD, name), content);
       return join(HELD, name);
@@ -64,21 +71,24 @@ export class ChartRunner {
       if (disk.isAltered?.(file) && isFile(disk, file)) held.set(file, disk.bytes(file));
     const stored = upgrade.stored?.setAtDeployTime ?? {};
     if (Object.keys(stored).length > 0) values.push(hold("stored-values.yaml", stringifyJson(stored)));
-    return new ChartRunner(upgrade, tools, chart, values, held);
+    return new ChartRunner(added ? { ...upgrade, addedFiles: added } : upgrade, tools, chart, values, held);
   }
 
-  async run({ command, changed = new Map(), server, onlyDefaults, variesOpaque }: HelmRun): Promise<string> {
-    const { release, namespace, settings = [], stored, driver } = this.upgrade;
-    const driven = await driver?.valuesWith(changed);
-    const varied = (text: string): string => (variesOpaque ? text.replaceAll(OPAQUE, `${OPAQUE}0000`) : text);
+  async run({ command, changed = new Map(), server, onlyDefaults, ...varying }: HelmRun): Promise<string> {
+    const { variesOpaque, variesDeployTime } = varying;
+    const { release, namespace, settings = [], renderFlags = [], stored, driver, feeder = driver } = this.upgrade;
+    const driven = await feeder?.valuesWith(changed);
+    const varied = (text: string): string => (variesOpaque && driver ? text.replaceAll(OPAQUE, `${OPAQUE}0000`) : text);
     const inline = driven ? [[DRIVER_VALUES, varied(stringifyJson(driven.values))] as const] : [];
     return this.withFiles(new Map([...changed, ...inline]), (pathOf) => {
       const valueFlags = [
         ...[...this.values, ...inline.map(([path]) => path)].map((file) => `--values=${valuesArgument(pathOf(file))}`),
-        ...[...settings, ...(driven?.settings ?? [])].map(({ flag, argument }) => `${flag}=${varied(argument)}`),
+        ...[...settings, ...(driven?.settings ?? []), ...standInSettings(this.upgrade, variesDeployTime)].map(
+          ({ flag, argument }) => `${flag}=${varied(argument)}`,
+        ),
         ...wholeNumberFlags(stored?.setAtDeployTime ?? {}),
       ];
-      const flags = [`--namespace=${namespace}`, ...(onlyDefaults ? [] : valueFlags)];
+      const flags = [`--namespace=${namespace}`, ...renderFlags, ...(onlyDefaults ? [] : valueFlags)];
       return this.helm([...command, ...flags, "--", release, pathOf(this.chart)], server);
     });
   }
@@ -131,9 +141,8 @@ function confinedTo(server: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 function wholeNumberFlags(values: JsonObject): string[] {
   return valueLeaves(values).flatMap((keys) => {
     const value = dig(values, ...keys);
-    const key = keys.map((part) => part.replace(/[\\.,=[\]]/g, "\\$&")).join(".");
     return typeof value === "bigint" || Number.isSafeInteger(value)
-      ? [`--set=${key}=${stringifyJson(value ?? 0)}`]
+      ? [`--set=${spellSetting(keys)}=${stringifyJson(value ?? 0)}`]
       : [];
   });
 }
@@ -142,23 +151,6 @@ function existingChart(disk: Files, path: string): string {
   if (isChart(disk, path) || isFile(disk, path)) return path;
   const problem = disk.stat(path) ? "contains no Chart.yaml" : "does not exist";
   throw new SourceError(`${shownPath(path)} ${problem}. Name a chart's folder, a .tgz, REPO/NAME or a URL.`);
-}
-
-export async function fetchChart(
-  { chart, fetchFlags = [] }: Pick<Upgrade, "chart" | "fetchFlags">,
-  { paths, env }: Tools,
-): Promise<Buffer> {
-  const safeTexts = (): string[] => [FETCH_WORDS, ...[chart, ...fetchFlags].map(withoutCredentials)];
-  const archive = await fileWrittenBy(async (folder) => {
-    const args = ["pull", ...fetchFlags, `--destination=${folder}`, "--", chart];
-    outputOf(await runProgram(paths.helm ?? "helm", args, env, "fetch the chart"), safeTexts);
-  }).catch(asSourceError);
-  if (!archive) throw new SourceError('Helm fetched no chart. Run "helm pull" in a terminal to see why.');
-  return archive;
-}
-
-export function withoutCredentials(url: string): string {
-  return url.replace(/\/\/[^/@]*@/, "//");
 }
 
 async function pipedValues(file: string): Promise<Buffer> {

@@ -16,7 +16,7 @@ import {
 import { readSourceFile, regionsOf, type Region } from "../../source-file";
 import { fixedRendering, type RenderedField, type Rendering, type Trace } from "../../trace/rendering";
 import { placeOfSite, spanIn } from "../../trace/site";
-import { filesOfChart, isChart, placeOfChart } from "../chart";
+import { filesOfChart, isChart, placeOfUpgrade } from "../chart";
 import { applyCrdsCommand } from "../command";
 import { crdsFolderRules, type Situation } from "../helm-rules";
 import type { Upgrade } from "../upgrade";
@@ -61,13 +61,12 @@ function regionOf({ disk, chart }: Upgrade, crd: JsonObject): Region | undefined
 
 /** The objects of the crds folder. They are no templates, so each field stands in its file as it is sent. */
 export function crdsRendering(upgrade: Upgrade, manifest: ManifestFile): Rendering {
-  const { disk, chart, driver } = upgrade;
   const inFile = ({ object, pointer }: RenderedField): Trace => {
     const region = regionOf(upgrade, object.value);
     const role = { label: "the crds folder" };
     const place = region
       ? placeOfSite({ file: region.file, span: spanIn(region, pointer), role })
-      : (driver?.place ?? placeOfChart(disk, chart));
+      : placeOfUpgrade(upgrade);
     return { place, confirmed: region !== undefined, related: [] };
   };
   return fixedRendering(manifest, inFile, "it is in the crds folder. Edit that file, or install with --skip-crds.");

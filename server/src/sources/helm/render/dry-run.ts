@@ -6,7 +6,7 @@ import { readManifest, type ManifestFile } from "../../../manifest/manifest-file
 import { mapObjects, withDefaultNamespace } from "../../built-objects";
 import { ProgramFailure, SourceError } from "../../program";
 import { NO_CHANGES } from "../../source-file";
-import { withHooksOf } from "../hooks";
+import { hooksIn, withHooksOf } from "../hooks";
 import type { ChartRunner, HelmRun } from "./chart-runner";
 import { standInHandler, type StandIn } from "./stand-in";
 
@@ -26,7 +26,7 @@ export interface Rendered {
   readonly unserved: readonly Resource[];
 }
 
-export type RenderChanges = Pick<HelmRun, "changed" | "onlyDefaults" | "variesOpaque">;
+export type RenderChanges = Pick<HelmRun, "changed" | "onlyDefaults" | "variesOpaque" | "variesDeployTime">;
 
 const NO_SUCH_KIND = /no matches for kind "([\w-]+)" in version "([\w./-]+)"/g;
 
@@ -89,10 +89,7 @@ async function dryRun(
   const release = parseObject(output.slice(Math.max(output.search(/^\{/m), 0)));
   if (!release)
     throw new SourceError('Helm did not print the release. Check that "helm version" shows version 3 or 4.');
-  const hooks = arrayAt(release, "hooks").map(
-    (hook) => `\n---\n# Source: ${stringAt(hook, "path") ?? ""}\n${stringAt(hook, "manifest") ?? ""}\n`,
-  );
-  const all = inNamespace((stringAt(release, "manifest") ?? "") + hooks.join(""), upgrade.namespace);
+  const all = inNamespace((stringAt(release, "manifest") ?? "") + hooksIn(release), upgrade.namespace);
   return {
     manifest: withHooksOf(upgrade.skipHooks ? undefined : standIn.previous ? "upgrade" : "install", all),
     knowsServerSide: release.apply_method !== undefined,

@@ -10,16 +10,21 @@ import type { Lookup, Lookups } from "./lookups";
 import type { ReleaseRender } from "./render-release";
 
 export function notesOn(upgrade: Upgrade, history: History, render: ReleaseRender, checked: CheckedRender): string[] {
-  const { release, namespace, stored } = upgrade;
+  const { release, namespace, stored, deployTime = [] } = upgrade;
   const unexplained = valueLeaves(stored?.setAtDeployTime ?? {});
-  const variables = Array.from(hiddenSettings(upgrade, checked).values(), ({ variable }) => variable);
+  const variables = upgrade.feeder
+    ? []
+    : Array.from(hiddenSettings(upgrade, checked).values(), ({ variable }) => variable);
   const notes = [
     history.kind === "none" &&
+      upgrade.action !== "upgrade" &&
       `Release ${quoted(release)} does not exist in namespace ${quoted(namespace)}, so this is a first install.`,
     history.kind === "recorded" && failedRevisionNote(history),
-    history.kind === "recorded" && !stored && droppedValuesNote(history, upgrade, render),
+    history.kind === "recorded" && !stored && !upgrade.feeder && droppedValuesNote(history, upgrade, render),
     unexplained.length > 0 &&
       `No values file matches the stored values of ${spellKeys(unexplained)}. Fieldwise assumes that they were set at deploy time, and keeps them.`,
+    deployTime.length > 0 &&
+      `Release ${quoted(release)} gets ${spellKeys(deployTime.map(({ keys }) => keys.map(String)))} at deploy time. What a new value changes is not shown.`,
     variables.length > 0 &&
       `The deploy command does not show values that may be secret. Before you run it, set ${listOf(variables)} in your shell to what you originally passed there.`,
   ];

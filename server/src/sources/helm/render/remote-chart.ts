@@ -2,8 +2,11 @@ import { gunzipSync } from "node:zlib";
 import { tried } from "../../../base/errors";
 import { cachePath, readCached, writeCached } from "../../../system/cache";
 import { sha256 } from "../../../system/digest";
-import { NotAtHand, type Tools } from "../../program";
-import { fetchChart } from "./chart-runner";
+import { runProgram } from "../../../system/program";
+import { fileWrittenBy } from "../../../system/scratch-copy";
+import { asSourceError, NotAtHand, outputOf, SourceError, type Tools } from "../../program";
+import type { Upgrade } from "../upgrade";
+import { FETCH_WORDS } from "./safe-texts";
 
 /** A chart in a Helm repository or an OCI registry. */
 export interface RemoteChart {
@@ -19,23 +22,46 @@ export function isExactVersion(version: string | undefined): version is string {
   return /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/.test(version ?? "");
 }
 
-/** The chart's archive. An exact version is fetched only once. `lack` says what is missing, in case it may not be fetched. */
-export async function fetchRemoteChart(remote: RemoteChart, tools: Tools, lack: string): Promise<Buffer> {
-  if (!tools.fetchCharts) throw new NotAtHand(`${lack} ${tools.howToFetch ?? ""}`);
-  const { repository, name, version, isPlainHttp } = remote;
-  const key = sha256(JSON.stringify([repository, name, version]));
-  const path = isExactVersion(version) ? cachePath(tools.env, "charts", `${key}.tgz`) : undefined;
-  const cached = path === undefined ? undefined : await readCached(path);
-  // An archive has a checksum of its own, so a damaged one is fetched again.
-  if (cached && tried(() => gunzipSync(cached).length)) return cached;
-  const isOci = repository.startsWith("oci://");
+export type ChartReference = Pick<Upgrade, "chart" | "fetchFlags" | "keepsChart">;
+
+export function referenceTo({ repository, name, version, isPlainHttp }: RemoteChart): Required<ChartReference> {
+  const isAddress = repository.startsWith("oci://") || name === "";
   const fetchFlags = [
-    ...(isOci ? [] : [`--repo=${repository}`]),
+    ...(isAddress ? [] : [`--repo=${repository}`]),
     ...(version === undefined ? [] : [`--version=${version}`]),
     ...(isPlainHttp ? ["--plain-http"] : []),
   ];
-  const chart = isOci ? [repository.replace(/\/$/, ""), name].filter((part) => part !== "").join("/") : name;
-  const archive = await fetchChart({ chart, fetchFlags }, tools);
+  const chart = isAddress ? [repository.replace(/\/$/, ""), name].filter((part) => part !== "").join("/") : name;
+  return { chart, fetchFlags, keepsChart: isExactVersion(version) };
+}
+
+/** For a chart that a controller would fetch. `lack` says what is missing, in case it may not be fetched. */
+export async function fetchRemoteChart(remote: RemoteChart, tools: Tools, lack: string): Promise<Buffer> {
+  if (!tools.fetchCharts) throw new NotAtHand(`${lack} ${tools.howToFetch ?? ""}`);
+  return fetchChart(referenceTo(remote), tools);
+}
+
+/** The chart's archive. */
+export async function fetchChart(
+  { chart, fetchFlags = [], keepsChart }: ChartReference,
+  tools: Tools,
+): Promise<Buffer> {
+  const { paths, env } = tools;
+  const path = keepsChart ? cachePath(env, "charts", `${sha256(JSON.stringify([chart, fetchFlags]))}.tgz`) : undefined;
+  const cached = path === undefined ? undefined : await readCached(path);
+  // An archive has a checksum of its own, so a damaged one is fetched again.
+  if (cached && tried(() => gunzipSync(cached).length)) return cached;
+  const shown = fetchFlags.filter((flag) => !flag.startsWith("--password="));
+  const safeTexts = (): string[] => [FETCH_WORDS, ...[chart, ...shown].map(withoutCredentials)];
+  const archive = await fileWrittenBy(async (folder) => {
+    const args = ["pull", ...fetchFlags, `--destination=${folder}`, "--", chart];
+    outputOf(await runProgram(paths.helm ?? "helm", args, env, "fetch the chart"), safeTexts);
+  }).catch(asSourceError);
+  if (!archive) throw new SourceError('Helm fetched no chart. Run "helm pull" in a terminal to see why.');
   if (path !== undefined) await writeCached(path, archive);
   return archive;
+}
+
+export function withoutCredentials(url: string): string {
+  return url.replace(/\/\/[^/@]*@/, "//");
 }

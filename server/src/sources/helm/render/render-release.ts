@@ -2,7 +2,7 @@ import { sep } from "node:path";
 import { ignoring } from "../../../base/errors";
 import { stringifyJson, type Pointer } from "../../../base/json";
 import { NoLoopback } from "../../../cluster/http/loopback";
-import { differences } from "../../../fields/differences";
+import { differences, isWithin } from "../../../fields/differences";
 import { textsIn } from "../../../fields/secret";
 import type { ManifestObject } from "../../../manifest/document";
 import { objectsOf, type ManifestFile } from "../../../manifest/manifest-file";
@@ -19,6 +19,8 @@ export interface ReleaseRender extends Rendered {
   readonly templates: readonly SourceFile[];
   /** The fields that differ between two renders. */
   readonly unstable: ReadonlyMap<ManifestObject, readonly Pointer[]>;
+  /** Those of them that differ only because a value is set at deploy time. */
+  readonly setAtDeployTime: ReadonlyMap<ManifestObject, readonly Pointer[]>;
   /** Whether Helm could read all that it asked for, so that only chance and the time make two renders differ. */
   readonly sawEverything: boolean;
   /** The objects of the second render. */
@@ -59,11 +61,16 @@ export async function renderRelease(
   });
   const manifest = withLookedUpSecretsHidden(rendered, (await standIn?.lookups.secretValues()) ?? []);
   const alternatives = objectsOf(second.manifest);
+  const random = unstableFields(objectsOf(manifest), alternatives);
+  const setAtDeployTime = await deployTimeFields(runner, standIn, random);
   return {
     ...rendered,
     manifest,
     templates,
-    unstable: unstableFields(objectsOf(manifest), alternatives),
+    unstable: new Map(
+      Array.from(random, ([object, own]) => [object, [...own, ...(setAtDeployTime.get(object) ?? [])]]),
+    ),
+    setAtDeployTime,
     // Under a driver that only templates, the real lookups find nothing either.
     sawEverything:
       runner.upgrade.driver?.templateFlags !== undefined ||
@@ -78,6 +85,21 @@ export async function renderRelease(
         ignoring(SourceError),
       ),
   };
+}
+
+/** `random` has each object of the first render, with the fields that differ in any two. */
+async function deployTimeFields(
+  runner: ChartRunner,
+  standIn: StandIn | undefined,
+  random: ReadonlyMap<ManifestObject, readonly Pointer[]>,
+): Promise<Map<ManifestObject, Pointer[]>> {
+  if (!runner.upgrade.deployTime?.length) return new Map();
+  // If the chart refuses the other values, any field may depend on them.
+  const varied = await renderChart(runner, standIn, { variesDeployTime: true }).catch(ignoring(ProgramFailure));
+  const differing = unstableFields([...random.keys()], varied ? objectsOf(varied.manifest) : []);
+  const isRandom = (object: ManifestObject, pointer: Pointer): boolean =>
+    random.get(object)?.some((other) => isWithin(pointer, other)) ?? false;
+  return new Map(Array.from(differing, ([object, all]) => [object, all.filter((one) => !isRandom(object, one))]));
 }
 
 interface FirstRender {

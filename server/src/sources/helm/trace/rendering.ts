@@ -12,7 +12,7 @@ import { placeOfConfirmedSite, Prober, rewriteTowards, type Candidates } from ".
 import { couldFeed } from "../../trace/ranking";
 import type { Edit, FixKind, Place, RenderedField, Rendering, Trace, Uncertainty } from "../../trace/rendering";
 import { holdsVariable, lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../../trace/site";
-import { chartFoldersAmong, filesOfChart, isInEveryRelease, placeOfChart, templatePath } from "../chart";
+import { chartFoldersAmong, filesOfChart, isInEveryRelease, placeOfUpgrade, templatePath } from "../chart";
 import type { ReleaseRender } from "../render/render-release";
 import { spellKeys, valueLeaves, type Upgrade, type ValueKeys } from "../upgrade";
 import { candidatesAmong } from "./candidates";
@@ -28,6 +28,8 @@ const UNSTABLE =
   "This value is random, or depends on the time or on something that could not be read, so Fieldwise cannot know which value the upgrade sends. Set it in the values to get a prediction.";
 const FROM_OPAQUE =
   "This value is random, or depends on one that comes from a Secret, so Fieldwise cannot know which value its deployer sends.";
+const AT_DEPLOY_TIME =
+  "This depends on a value that is set at deploy time, so Fieldwise cannot know which value the upgrade sends.";
 const UNTRIED =
   "The chart uses the current time. Fieldwise needs a temporary copy to find the fields that depend on it, but could not create one. Set TMPDIR to a writable folder.";
 
@@ -55,7 +57,7 @@ export class ReleaseRendering implements Rendering {
       regionsAt(disk, file).flatMap((region) => sitesIn(region, role));
     const valuesFiles = source.values.filter((file) => isFile(disk, file) && !includesPath(defaults, file));
     this.sites = [
-      ...(source.driver?.sites ?? []),
+      ...((source.driver ?? source.feeder)?.sites ?? []),
       ...valuesFiles.toReversed().flatMap((file) => sitesOf(file, ROLES.values)),
       ...defaults.flatMap((file) => sitesOf(file, ROLES.defaults)),
     ];
@@ -67,7 +69,14 @@ export class ReleaseRendering implements Rendering {
     const cause = this.source.driver?.hasOpaqueValues
       ? ({ why: FROM_OPAQUE, isSecret: true } as const)
       : { why: UNSTABLE, isFresh: this.render.sawEverything };
-    if (pointers.length > 0) return pointers.map((pointer) => ({ pointer, ...cause }));
+    const isSecret = this.source.deployTime?.some((value) => value.isSecret) ? true : undefined;
+    const isSetLater = (pointer: Pointer): boolean =>
+      this.render.setAtDeployTime.get(object)?.includes(pointer) ?? false;
+    if (pointers.length > 0)
+      return pointers.map((pointer) => ({
+        pointer,
+        ...(isSetLater(pointer) ? { why: AT_DEPLOY_TIME, isSecret } : cause),
+      }));
     // Any template may include a file whose name starts with an underscore.
     const mayUseTime = (path: string): boolean =>
       path === this.templateOf(object)?.path || basename(path).startsWith("_");
@@ -88,10 +97,11 @@ export class ReleaseRendering implements Rendering {
     const keys = confirmed.site.within?.pointer ?? [];
     // A parent chart sets a subchart's value under the subchart's name.
     const setsTheSame = ({ within, file }: Site): boolean =>
+      within !== undefined &&
       file !== confirmed.site.file &&
       [keys, keys.slice(1)].some(
         (pointer, i) =>
-          equal([...pointer], [...(within?.pointer ?? [])]) &&
+          equal([...pointer], [...within.pointer]) &&
           (i === 0) === !isInside(file.path, join(this.source.chart, "charts")),
       );
     const others = this.sites
@@ -163,7 +173,7 @@ export class ReleaseRendering implements Rendering {
   /** Where a value comes from that none of the user's files is seen to set, if that can be told. */
   private whyNoSite({ object, pointer }: RenderedField, template: TemplateLine): string | undefined {
     if (template.exact && !template.text.includes("{{")) return undefined;
-    if (this.source.driver)
+    if (this.source.driver ?? this.source.feeder)
       return template.file
         ? undefined
         : "the chart sets it, and Fieldwise found no line in the values that changes it.";
@@ -209,8 +219,7 @@ export class ReleaseRendering implements Rendering {
 
   private templateLine({ object, pointer }: RenderedField, lines: readonly (number | undefined)[]): TemplateLine {
     const file = this.templateOf(object);
-    const { driver, disk, chart } = this.source;
-    if (!file) return { file, place: driver?.place ?? placeOfChart(disk, chart), exact: false, text: "" };
+    if (!file) return { file, place: placeOfUpgrade(this.source), exact: false, text: "" };
     const span = wholeLine(file, lines.findLast((line) => line !== undefined) ?? 1);
     const exact = lines[pointer.length] !== undefined;
     const place = placeOfSite({ file, span, role: ROLES.template });

@@ -7,7 +7,7 @@ import type { ClusterReader } from "../../../../cluster/reader";
 import { groupKindOf, identityOfObject, nameOf, namespaceOf, qualifiedName } from "../../../../fields/identity";
 import { textsIn } from "../../../../fields/secret";
 import { ancestorsOf, displayPath, includesPath, isInside } from "../../../../system/paths";
-import { KUBECTL_RULES } from "../../../kubectl-rules";
+import { KUBECTL_RULES } from "../../../kubectl/rules";
 import { NotAtHand, SourceError } from "../../../program";
 import type { Build, Definition, Pruning, Source } from "../../../source";
 import { NO_CHANGES, type Changes } from "../../../source-file";

@@ -1,8 +1,8 @@
-import { AUTO, defaultApplier, patchesLikeHelm, resolveApplier } from "../managers/applier";
-import { inferDeployer } from "../managers/deployer";
-import { resolveAsNeighbour } from "../managers/neighbours";
-import { asDeployedByFlux } from "./gitops/flux/unbuilt-objects";
-import type { DeployerRules, PreparedApply } from "./source";
+import { AUTO, defaultApplier, patchesLikeHelm, resolveApplier } from "../../managers/applier";
+import { inferDeployer } from "../../managers/deployer";
+import { resolveAsNeighbour } from "../../managers/neighbours";
+import { asDeployedByFlux } from "../gitops/flux/unbuilt-objects";
+import type { DeployerRules, PreparedApply } from "../source";
 
 /** The rules for whatever is deployed with `kubectl apply`, or by a tool that only the live object reveals. */
 export const KUBECTL_RULES: DeployerRules = {
