@@ -26,7 +26,7 @@ const PURE = ["base", "fields", "predict", "manifest", "managers", "findings"];
 
 const USE_CLOCK = "Take the time from a Clock, so that a test can replace it.";
 // The folders of sources/ that each hold one deployer. The rest of the server sees them only through the registry.
-const SOURCE_KINDS = ["files", "kustomize", "helm", "gitops"];
+const SOURCE_KINDS = ["files", "kubectl", "kustomize", "helm", "helmfile", "gitops"];
 
 function restrictionsFor(layer) {
   const later = LAYERS.slice(LAYERS.indexOf(layer) + 1);

@@ -5,7 +5,7 @@ import { expandVariables } from "./variables";
 
 const CHOSEN_CONTEXT = "chosenContext";
 const TOGGLED_HINTS = "toggledHints";
-const MACHINE_KEYS = ["kubeconfig", "connect", "protectedContexts", "kustomizePath", "helmPath"];
+const MACHINE_KEYS = ["kubeconfig", "connect", "protectedContexts", "kustomizePath", "helmPath", "helmfilePath"];
 const TRUSTED_KEYS = ["context", "namespace", "fieldManager", "applyMode", "snapshot", "sources", "fetchCharts"];
 
 export function exampleFiles(context: ExtensionContext): Record<"original" | "copy" | "snapshot", Uri> {

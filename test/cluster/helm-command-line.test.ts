@@ -30,7 +30,7 @@ test("values flags mean what they mean to Helm, and the printed command sends wh
   box.write("text", "from a file");
   const flags = [
     ...`${CHART} --set c=set --values one.yaml -f two.yaml --set-string d=007 --set-file f=text`.split(" "),
-    ...["--set-json", 'e="json"', "--set-literal", "g=a,b c", "--force-conflicts"],
+    ...["--set-json", 'e="json"', "--set-literal", "g=a,b c", "--force-conflicts", "--accept=overwrite"],
   ];
   const { stdout } = await box.fieldwise(["check", ...flags]);
   const predicted = Array.from(stdout.matchAll(/(\w) changes from "x" to "(.*?)"/g), ([, key, value]) => [key, value]);
@@ -146,6 +146,9 @@ test("a chart is fetched as Helm fetches it, and the command names the version t
     `--helm ${url.replace("http", "oci")}/${name} --plain-http --version 1.0.0 --release app`,
   );
   expect(fromRegistry.brief).toEqual(["conflict .data.mode hotfix", "conflict .data.size hotfix"]);
+  const entry = { helm: `${url.replace("http", "oci")}/${name}`, version: "1.0.0", plainHttp: true, release: "app" };
+  box.write(".fieldwise.yaml", { sources: [entry], exclude: ["chart"] });
+  expect((await box.check([])).brief).toEqual(fromRegistry.brief);
   const newest = await box.fieldwise(`check --helm shop/${name} --release app --set mode=loud`);
   expect([newest.code, printedCommand(newest.stdout)]).toEqual([
     0,
@@ -180,7 +183,7 @@ test.skipIf(!inject("render")?.helm3)(
     expect((await box.check(`${CHART} --force-conflicts`)).findings).toContainEqual(
       expect.objectContaining({ code: "invalid", message: expect.stringContaining("Helm 3") }),
     );
-    const { stdout } = await box.fieldwise(`check ${CHART} --client-side`);
+    const { stdout } = await box.fieldwise(`check ${CHART} --client-side --accept overwrite`);
     expect(stdout).toContain("[overwrite]");
     await mustRun("sh", ["-c", printedCommand(stdout)], { cwd: box.cwd, env: box.env });
     expect((await box.live(SETTINGS)).data.mode).toBe("calm");

@@ -25,6 +25,7 @@ const site = configMap({ url: "redis://${PASSWORD}/cache", mode: "calm" }, "site
 const COMMANDS: Record<string, string[]> = {
   plan: [...FORMATS.map((format) => `-o ${format}`), `${SITE} ${LOGIN} --context viewer`],
   check: [...FORMATS.map((format) => `-o ${format}`), "--server", `${SITE} ${LOGIN} --server`],
+  init: [""],
   sources: ["", "-o json"],
   blame: ["configmap/site secret/login", "configmaps -o json", `${SITE} ${LOGIN}`],
   scan: ["", "configmaps,secrets -o json"],
@@ -104,6 +105,7 @@ test("no request of the editor gives a secret value, also with no file open", as
   await lsp.request("fieldwise/isScanCurrent", { id: scan.id });
   await lsp.request("fieldwise/checkWorkspace", { uris: [SITE, LOGIN].map((file) => lsp.uri(file)) });
   for (const method of ["namespaces", "contexts", "connect"]) await lsp.request(`fieldwise/${method}`, {});
+  await lsp.request("fieldwise/proposeSources", { uri: "" });
 
   await everyAnswer(lsp, Object.fromEntries([SITE, LOGIN].map((file) => [file, box.read(file)])));
   for (const file of [SITE, LOGIN]) {

@@ -2,7 +2,7 @@
 import { UsageError } from "../operations/errors";
 import { proposeConfig } from "../operations/init/proposal";
 import { withAdditions } from "../repository/config-edit";
-import { CONFIG_NAME } from "../sources/declaration";
+import { asksToDeclare } from "../sources/declaration";
 import { DISK } from "../system/files";
 import type { Job } from "../system/jobs";
 import { isInside } from "../system/paths";
@@ -38,6 +38,6 @@ export function notesAskingToDeclare(state: WorkspaceState, file: OpenFile, { st
   // Such a note stands on the first line.
   if (start.line > 1 || !state.settings.hasCommands || !state.settings.trusted) return [];
   return diagnosticsOf(file, state.commandScope).filter(
-    ({ code, message }) => code.startsWith("un") && /declare/i.test(message) && message.includes(CONFIG_NAME),
+    ({ code, message }) => code.startsWith("un") && asksToDeclare(message),
   );
 }

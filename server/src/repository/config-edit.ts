@@ -7,7 +7,7 @@ import { plainText } from "../base/wording";
 export interface Addition {
   readonly key: "sources" | "exclude";
   readonly value: Json;
-  readonly comment: string;
+  readonly comment?: string;
   /** Set where the user has to complete or choose it, so that it is written as a comment too. */
   readonly isOpen?: boolean;
 }
@@ -18,7 +18,7 @@ export function onOneLine(value: Json): string {
 
 function linesOf({ value, comment, isOpen }: Addition, isFlow = false): string[] {
   const item = isFlow ? `${onOneLine(value)},` : `- ${onOneLine(value)}`;
-  return [`# ${plainText(comment)}`, isOpen ? `# ${item}` : item];
+  return [...(comment === undefined ? [] : [`# ${plainText(comment)}`]), isOpen ? `# ${item}` : item];
 }
 
 export function withAdditions(text: string, additions: readonly Addition[]): string {

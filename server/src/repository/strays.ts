@@ -6,7 +6,7 @@ import { subjectAt } from "../sources/unchecked";
 import { displayPath } from "../system/paths";
 import { Survey } from "./survey";
 
-const FOR_OTHER_CHART = `looks like values for a chart that is not in this repository; to check it, declare its release in ${CONFIG_NAME}, as "fieldwise init" does`;
+const FOR_OTHER_CHART = `looks like values for a chart that is not in this repository; to check it, declare its release in ${CONFIG_NAME}`;
 
 /** The files of a repository that look as if they were deployed, and that no source reads. */
 export function straysIn(
@@ -35,6 +35,6 @@ export function straysIn(
 }
 
 function unreadHelmfile(path: string, root: string): LeftOut {
-  const reason = `A helmfile is checked only if it is declared with its environment in ${CONFIG_NAME}, or named with --helmfile. Run "fieldwise init" to declare it.`;
+  const reason = `A helmfile can run programs, so it is checked only on request. Declare it with its environment in ${CONFIG_NAME}.`;
   return { cause: "unread-file", what: displayPath(path, root), reason, of: subjectAt(path), paths: [path] };
 }

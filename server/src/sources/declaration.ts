@@ -63,3 +63,8 @@ export interface DeclarableKind {
   /** Whether its files are read as they stand, unsaved text included. */
   readonly isPlain?: true;
 }
+
+/** Whether a message's remedy is a declaration, which each front end offers to write. */
+export function asksToDeclare(message: string): boolean {
+  return /\bDeclare\b/.test(message) && message.includes(CONFIG_NAME);
+}

@@ -40,7 +40,7 @@ export { readIfKubernetes, roleOfFile, type FileRole } from "./files/parsed";
 export { deploysOthers, generatesDefinitions, pruningOnDeletion } from "./gitops/find/live-definitions";
 export { liveSecretFields } from "./gitops/flux/live-secrets";
 export { isValuesFile } from "./helm/chart";
-export { remoteReleasesAmong } from "./helm/find/remote-releases";
+export { remoteReleasesAmong, type RemoteRelease } from "./helm/find/remote-releases";
 export { applySetParentOf } from "./kubectl/applyset";
 export { environmentsOf, isHelmfile } from "./helmfile/state-files";
 export { ControlledFinder, type Controlled, type Search } from "./gitops/find/controlled";

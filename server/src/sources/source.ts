@@ -52,8 +52,8 @@ export interface Source extends Subject {
   outline?(): Outline | undefined;
   /** Set where it stands for several deploys, as a helmfile does. Those are checked in its place. */
   parts?(search: PartsSearch): Promise<Source[]>;
-  /** For a release that was found on the cluster: the keys that would declare it. Paths count from `root`. */
-  entryFrom?(root: string): JsonObject;
+  /** For a release that was found on the cluster: the keys that would declare it, with paths from `root`, and why they are a guess. */
+  proposal?(root: string): { readonly keys: JsonObject; readonly doubt?: string };
   /** Reads or renders its objects as they would be for this cluster. Rejects with a SourceError. */
   build(cluster: ClusterReader, tools: Tools): Promise<Build>;
 }

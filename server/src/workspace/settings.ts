@@ -43,6 +43,7 @@ const SETTINGS = z.object({
   sources: z.optional(z.custom<Json>()),
   kustomizePath: text,
   helmPath: text,
+  helmfilePath: text,
   fetchCharts: flag(false),
   /** False for an untrusted workspace, which gets no rendering and no writes. */
   trusted: flag(true),
@@ -88,9 +89,12 @@ export function isProtected(context: string, { protectedContexts }: Settings): b
   return protectedContexts.some((pattern) => toRegExp(pattern).test(context));
 }
 
-export function toolsOf({ kustomizePath, helmPath, fetchCharts }: Settings, env: NodeJS.ProcessEnv): Tools {
+export function toolsOf(
+  { kustomizePath, helmPath, helmfilePath, fetchCharts }: Settings,
+  env: NodeJS.ProcessEnv,
+): Tools {
   const howToFetch = "To fetch it, turn on the setting fieldwise.fetchCharts.";
-  return { paths: { kustomize: kustomizePath, helm: helmPath }, env, fetchCharts, howToFetch };
+  return { paths: { kustomize: kustomizePath, helm: helmPath, helmfile: helmfilePath }, env, fetchCharts, howToFetch };
 }
 
 export interface EditorScope extends CommandScope {

@@ -58,7 +58,7 @@ test("a version bump shows what the new chart changes, deletes and refuses, and 
   const client = await startLsp();
   await client.open(values, box.read(values));
   const [fix] = await client.actions(values, "quiet");
-  expect(fix.title).toBe('Use the live value of data.mode: "loud"');
+  expect(fix.title).toBe('Use the live value of mode: "loud"');
 });
 
 test("variables that the pipeline fills in are opaque, and their objects are written by no route", async ({ box }) => {
@@ -213,4 +213,11 @@ test("init leaves a guess and an unknown repository for the user to complete", a
   );
   await box.fieldwise("init --yes");
   expect(await box.check([])).toMatchObject({ code: 0, verdicts: ["update", "unchanged", "unchanged", "unchanged"] });
+});
+
+test("init says why it could not try a source, and does not take that for a wrong context", async ({ box }) => {
+  writeChart(box, {}, { "map.yaml": template("ConfigMap", "settings") });
+  await deployChart(box);
+  const { code, stderr } = await box.fieldwise("init --yes", { env: { PATH: "" } });
+  expect([code, stderr]).toEqual([2, expect.stringContaining('"helm" was not found')]);
 });

@@ -187,6 +187,14 @@ test("a declared helmfile starts no program and reads no secret store, however i
       "outside the repository",
       { [main]: `helmfiles: [${"../".repeat(30)}${box.cwd}/sub.yaml]\n`, "sub.yaml": `hooks: ${hook}\n${one()}` },
     ],
+    ["Cannot read the helmfile", { [main]: `bases: [_evil.tpl]\n---\n${one()}`, "_evil.tpl": `hooks: ${hook}\n` }],
+    [
+      "makes another template",
+      {
+        [main]: `environments: {default: {values: [e.yaml]}}\n---\n${one(", version: '{{`{{ .Values.releases }}`}}'")}`,
+        "e.yaml": `releases: [{values: [{a: '{{ fetchSecretValue "${address}" }}'}]}]\n`,
+      },
+    ],
     ["program of its own choice", { [main]: `helmBinary: ${program}\n${one()}` }],
     ["rebuilds a chart", { [main]: one(`, forceNamespace: x, values: [{a: "${address}"}]`) }],
     ["makes another template", { [main]: `${one()}# {{ tpl (print "{{ fetchSecret" "Value \`${address}\` }}") . }}` }],
@@ -225,7 +233,7 @@ test("a declared helmfile starts no program and reads no secret store, however i
   }
 
   // The same files do run their programs, once the user names them.
-  for (const [, files] of [cases[0], cases[3], cases[9], cases[12]]) {
+  for (const [, files] of [cases[0], cases[3], cases[11], cases[14]]) {
     box.write(main, files[main]);
     await box.fieldwise(`check --helmfile ${main}`);
     expect(existsSync(canary), files[main]).toBe(true);

@@ -23,6 +23,7 @@ test("every setting is described, and a workspace cannot choose programs or cred
   expect(keysWhere(({ scope }) => scope === "machine")).toEqual([
     "connect",
     "helmPath",
+    "helmfilePath",
     "kubeconfig",
     "kustomizePath",
     "protectedContexts",

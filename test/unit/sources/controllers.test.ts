@@ -41,6 +41,7 @@ writeFiles(root, {
   ...Object.fromEntries(
     [
       "deploy/api.yaml",
+      "helmfile.yaml",
       "apps/shop.yaml",
       "manifests/a.yaml",
       "manifests/a.test.yaml",

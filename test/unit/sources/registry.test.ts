@@ -47,7 +47,7 @@ describe("flags", () => {
   });
 
   test.each([
-    [[], { ...CHART, kustomize: ["prod"] }, "not both"],
+    [[], { ...CHART, kustomize: ["prod"] }, "only one of"],
     [["plain.yaml"], { kustomize: ["prod"] }, "together"],
     [[], { helm: "chart" }, "--release NAME"],
     [["plain.yaml"], { values: ["prod.yaml"] }, "require --helm"],

@@ -1,8 +1,9 @@
 import { soleFailureOf } from "../../check/analysis";
-import { standingOf, type Standing } from "../../check/report/gate";
+import { isAcceptedGap, standingOf, type Standing } from "../../check/report/gate";
 import { uncheckedOf, type ObjectResult } from "../../check/report/result";
 import type { Origin } from "../../cluster/reader";
 import { UsageError } from "../../operations/errors";
+import { asksToDeclare, CONFIG_NAME } from "../../sources/declaration";
 import { NO_OBJECTS, NO_SOURCES, type Inputs } from "../inputs";
 import { complain, terminalSafe } from "../terminal";
 import { generalFailures, ignoredText, skippedText, summaryText, uncheckedText } from "./text-report";
@@ -16,8 +17,10 @@ export function exitCodeOf(results: readonly ObjectResult[], inputs: Inputs): nu
 }
 
 export function leftOutText(results: readonly ObjectResult[], { skipped, unchecked, gate }: Inputs): string[] {
-  const gaps = uncheckedText(uncheckedOf(results, unchecked), gate.accept);
-  return [...skippedText(skipped), ...ignoredText(results), ...gaps];
+  const gaps = uncheckedOf(results, unchecked);
+  const lacksEntry = gaps.some((gap) => asksToDeclare(gap.reason) && !isAcceptedGap(gap, gate.accept));
+  const hint = lacksEntry ? [`"fieldwise init" proposes entries for ${CONFIG_NAME} from what the cluster shows.`] : [];
+  return [...skippedText(skipped), ...ignoredText(results), ...uncheckedText(gaps, gate.accept), ...hint];
 }
 
 /** What closes a report on the terminal: what was left out, the notes, and the summary or an `ending` in its place. */

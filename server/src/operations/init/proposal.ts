@@ -1,24 +1,21 @@
 // Proposes a `.fieldwise.yaml`: what the repository deploys to one cluster, as far as the live objects show that.
-import { basename, dirname, join } from "node:path";
-import { groupBy, largestGroups } from "../../base/groups";
-import { arrayAt, dig, objectAt, stringifyJson, type JsonObject } from "../../base/json";
+import { join } from "node:path";
+import { largestGroups } from "../../base/groups";
+import { arrayAt, dig, objectAt, stringifyJson, type Json, type JsonObject } from "../../base/json";
 import { count, quoted, shortListOf } from "../../base/wording";
-import { causeOf } from "../../base/errors";
-import { describeUnchecked, uncheckedIn, uncheckedOfBuild } from "../../check/report/unchecked";
-import { identityKey } from "../../fields/identity";
+import { describeUnchecked } from "../../check/report/unchecked";
 import { describeApplier } from "../../managers/applier";
 import { readConfig, readConfigs, requireNoMistake } from "../../repository/config";
 import { onOneLine, withAdditions, type Addition } from "../../repository/config-edit";
 import { RepositoryHistory } from "../../repository/history";
-import type { Discovery } from "../../repository/repository-index";
 import { CONFIG_NAME } from "../../sources/declaration";
 import { SourceError } from "../../sources/program";
-import { environmentsOf, isHelmfile, remoteReleasesAmong } from "../../sources/registry";
-import type { Source } from "../../sources/source";
+import { remoteReleasesAmong, type RemoteRelease } from "../../sources/registry";
 import { regionsOf, sourceFileOf } from "../../sources/source-file";
-import { ancestorsOf, coveredBy, displayPath, includesPath, isInside, samePath } from "../../system/paths";
-import { refine } from "./refinements";
-import { checkSources, indexWith, tryOut, type Setting, type Trial } from "./trials";
+import { coveredBy, displayPath, samePath } from "../../system/paths";
+import { choose, keysOfExisting, tryCandidates } from "./candidates";
+import { pathsToExclude } from "./exclusions";
+import { checkSources, gapsOf, indexWith, objectsIn, pathInEntry, type Setting, type Trial } from "./trials";
 
 export interface Proposal {
   readonly path: string;
@@ -30,217 +27,124 @@ export interface Proposal {
   readonly gaps: readonly string[];
 }
 
-const MAX_ROUNDS = 5;
-
 /** Rejects with a SourceError or a ClusterError. */
 export async function proposeConfig(setting: Setting): Promise<Proposal> {
-  const { disk, root, reader } = setting;
+  const { disk, root, reader, tools } = setting;
+  const { context } = reader.origin;
   const configs = readConfigs(disk, [root]);
   requireNoMistake(configs, root);
   // Without a cluster there is no evidence, and everything would seem to be deployed nowhere.
   await reader.resources();
-  const text = configs[0]?.file.text ?? "";
-  const written = objectAt(regionsOf(sourceFileOf("", text))[0]?.root.value);
+  const before = configs[0]?.file.text ?? "";
+  const written = objectAt(regionsOf(sourceFileOf("", before))[0]?.root.value);
   // A chart that is declared for another context may have a release in this one too.
-  const here = arrayAt(written, "sources").filter(
-    (entry) => (dig(entry, "context") ?? reader.origin.context) === reader.origin.context,
-  );
+  const here = arrayAt(written, "sources").filter((entry) => (dig(entry, "context") ?? context) === context);
   const index = indexWith(setting, stringifyJson({ ...written, sources: here }));
   const discovery = await index.all();
   const known = discovery.sources.filter(({ source }) => source.stated ?? source.definition);
-  const [trials, ofKnown] = await Promise.all([trialsOf(discovery, setting), checkSources(setting, known)]);
-  const taken = ofKnown.results.flatMap(({ checked }) =>
-    checked.flatMap(({ analysis }) => (analysis ? identityKey(analysis.identity) : [])),
-  );
-  const chosen = choose(trials, new Set(taken));
+  const [trials, ofKnown] = await Promise.all([tryCandidates(discovery, setting), checkSources(setting, known)]);
+  const taken = new Set(keysOfExisting(objectsIn(ofKnown.results)));
+  const chosen = choose(trials, taken);
 
-  const kept = [
-    ...known.map(({ source }) => source),
-    ...chosen.flatMap(({ results }) => results.map(({ source }) => source)),
-  ];
-  const isRead = coveredBy(kept.flatMap((source) => source.files()));
+  const read = [...known, ...chosen.flatMap(({ results }) => results)].flatMap(({ source }) => source.files());
+  const isRead = coveredBy(read);
   const search = { disk, root, files: index.filesIn([root]), isFree: (file: string) => !isRead(file) };
-  const remote = (await remoteReleasesAmong(search, reader, setting.tools.env)).map(({ entry, namedIn }): Addition => {
-    const where =
-      namedIn === undefined
-        ? "Fill in the URL of the chart's repository, and remove the #."
-        : `${displayPath(namedIn, root)} names the chart's repository.`;
-    return {
-      key: "sources",
-      value: withContext(entry, setting),
-      comment: `Helm's record of this release has these values. ${where}`,
-      isOpen: namedIn === undefined,
-    };
-  });
-  // An entry that an earlier run left to complete is only a comment, and is not proposed again.
-  const additions = [...chosen.map((trial) => additionOf(trial, setting)), ...remote].filter(
-    ({ value, isOpen }) => !isOpen || !text.includes(onOneLine(value)),
-  );
-  if (kept.length + remote.length === 0)
+  const remote = await remoteReleasesAmong(search, reader, tools.env);
+  // A helmfile need not work in each of its environments.
+  const pathOf = ({ entry }: Trial): Json | undefined => Object.values(entry)[0];
+  const untried = trials
+    .filter((trial) => !trials.some((other) => pathOf(other) === pathOf(trial) && other.objects.length > 0))
+    .flatMap(({ gaps }) => gaps);
+  if (known.length + chosen.length + remote.length === 0)
     throw new SourceError(
-      `Nothing of this repository was found in context ${quoted(reader.origin.context)}. Choose the context that it is deployed to.`,
+      untried[0] ??
+        `Nothing of this repository was found in context ${quoted(context)}. Choose the context that it is deployed to, and one that may read those objects.`,
     );
-  return withExclusions(setting, text, additions, kept);
+  const additions = [...chosen.map(additionOfTrial), ...remote.map((one) => additionOfRemote(one, root))]
+    .map((one) => (context === "" ? one : { ...one, value: { ...one.value, context } }))
+    // An entry that an earlier run left to complete is only a comment, and is not proposed again.
+    .filter(({ value, isOpen }) => !isOpen || !before.includes(onOneLine(value)));
+  const proposal = await withExclusions(setting, before, additions, { taken, read });
+  return { ...proposal, gaps: [...new Set([...untried, ...proposal.gaps])] };
 }
 
-/** One for each way in which something undeclared may be deployed. */
-async function trialsOf({ sources, leftOut }: Discovery, setting: Setting): Promise<Trial[]> {
-  const { disk, root } = setting;
-  const undeclared = sources.filter(({ source }) => !source.stated && !source.definition);
-  const helmfiles = leftOut
-    .flatMap(({ paths }) => paths.filter(isHelmfile))
-    .map((path) => (basename(dirname(path)) === "helmfile.d" ? dirname(path) : path));
-  let entries = [
-    ...[...new Set(helmfiles)].flatMap((path) =>
-      [...new Set(["default", ...environmentsOf(disk, path)])].map((environment) => ({
-        helmfile: shown(path, root),
-        environment,
-      })),
-    ),
-    ...undeclared.flatMap(({ kind, source }): JsonObject[] => {
-      // A declared folder includes its subfolders, which are other sources here.
-      const hasOthers =
-        source.isPlain &&
-        sources.some(
-          (other) => other.source !== source && other.source.files().some((file) => isInside(file, source.path)),
-        );
-      const paths = hasOthers ? source.files() : [source.path];
-      return paths.map((path) => ({ [kind]: shown(path, root), ...source.entryFrom?.(root) }));
-    }),
-  ];
-  const guessed = (
-    await checkSources(
-      setting,
-      undeclared.filter(({ source }) => source.entryFrom),
-    )
-  ).results.flatMap(({ source, build }) =>
-    (build.unchecked ?? []).flatMap(({ cause, reason }) =>
-      cause === "guess" ? { entry: source.entryFrom?.(root), reason } : [],
-    ),
-  );
-  const done: Trial[] = [];
-  for (let round = 1; entries.length > 0; round++) {
-    const trials = await tryOut(setting, entries);
-    const refined = await Promise.all(trials.map(async (trial) => (round < MAX_ROUNDS ? refine(trial, setting) : [])));
-    done.push(...trials.filter((_, index) => refined[index]?.length === 0));
-    entries = refined.flat();
-  }
-  const doubtAbout = ({ release, namespace }: JsonObject): string | undefined =>
-    guessed
-      .find(({ entry }) => entry?.release === release && entry?.namespace === namespace)
-      ?.reason.replace(/ Declare .*/, "");
-  return done.map((trial) => ({ ...trial, doubt: doubtAbout(trial.entry) }));
+interface Entry extends Addition {
+  readonly value: JsonObject;
 }
 
-function shown(path: string, root: string): string {
-  return samePath(path, root) ? "." : displayPath(path, root);
-}
-
-/** Of the entries that send the same objects, the one that agrees best with the cluster. */
-function choose(trials: readonly Trial[], taken: Set<string>): Trial[] {
-  const keysOf = ({ existing }: Trial): string[] => existing.map(({ identity }) => identityKey(identity));
-  const lacking = ({ objects, unchanged }: Trial): number => 1 - unchanged.length / objects.length;
-  const deployed = trials
-    .filter(({ objects, existing }) => 2 * existing.length > objects.length)
-    .sort((a, b) => lacking(a) - lacking(b) || b.unchanged.length - a.unchanged.length);
-  return deployed.flatMap((trial, index) => {
-    const keys = keysOf(trial);
-    if (2 * keys.filter((key) => taken.has(key)).length > keys.length) return [];
-    const equals = deployed
-      .slice(index + 1)
-      .filter(
-        (other) =>
-          lacking(trial) > 0 && lacking(other) === lacking(trial) && keysOf(other).some((key) => keys.includes(key)),
-      );
-    for (const key of keys) taken.add(key);
-    if (equals.length === 0) return [trial];
-    const doubt = `${count(equals.length + 1, "source")} send these objects, and none agrees with the live ones better than the others.`;
-    return [trial, ...equals].map((one) => ({ ...one, doubt }));
-  });
-}
-
-function withContext(entry: JsonObject, { reader }: Setting): JsonObject {
-  return reader.origin.context === "" ? entry : { ...entry, context: reader.origin.context };
-}
-
-function additionOf({ entry, results, objects, existing, unchanged, doubt }: Trial, setting: Setting): Addition {
+function additionOfTrial({ entry, results, objects, existing, unchanged, doubt, remark }: Trial): Entry {
   const appliers = largestGroups(existing, ({ applier }) => describeApplier(applier)).map(([{ applier }]) => applier);
   const [applier] = appliers;
   // A tool's marks are added only to an inferred manager, and Helm has a name of its own.
   const isByPipeline = appliers.length === 1 && applier?.inferred && applier.tool === undefined;
-  const value = withContext(
-    { ...entry, ...(isByPipeline && { manager: applier.manager, mode: applier.mode }) },
-    setting,
-  );
+  const value = { ...entry, ...(isByPipeline && { manager: applier.manager, mode: applier.mode }) };
+  if (doubt !== undefined)
+    return {
+      key: "sources",
+      value,
+      comment: `${doubt} Complete or choose the right entry, and remove its #.`,
+      isOpen: true,
+    };
   const agreement =
     unchanged.length === objects.length
-      ? `${objects.length === 1 ? "Its object is" : `All its ${objects.length} objects are`} on the cluster as written`
+      ? `The cluster has its ${count(objects.length, "object")} as written`
       : `Of its ${count(objects.length, "object")}, the cluster has ${existing.length}, and ${unchanged.length} as written`;
-  const releases = results.length > 1 ? ` It has ${count(results.length, "release")}.` : "";
-  const later = entry.deployTime === undefined ? "" : ' No file gives the values under "deployTime".';
-  const evidence = `${agreement}, deployed by ${shortListOf(appliers.map(describeApplier), 2)}.${releases}${later}`;
-  const comment = doubt === undefined ? evidence : `${doubt} Complete or choose the right entry, and remove its #.`;
-  return { key: "sources", value, comment, isOpen: doubt !== undefined };
+  const sentences = [
+    results.length > 1 && `It has ${count(results.length, "release")}.`,
+    `${agreement}, deployed by ${shortListOf(appliers.map(describeApplier), 2)}.`,
+    entry.deployTime !== undefined && 'No file gives the values under "deployTime".',
+    remark,
+  ];
+  return { key: "sources", value, comment: sentences.filter(Boolean).join(" ") };
 }
 
-/** Checks the repository with the additions, and sets aside what would still be taken for a deploy to this cluster. */
+function additionOfRemote({ entry, namedIn }: RemoteRelease, root: string): Entry {
+  const where =
+    namedIn === undefined
+      ? "Fill in the URL of the chart's repository, and remove the #."
+      : `${displayPath(namedIn, root)} names the chart's repository.`;
+  const comment = `Helm's record of this release has these values. ${where}`;
+  return { key: "sources", value: entry, comment, isOpen: namedIn === undefined };
+}
+
+/** Once an overlay is excluded, its base may look like a source in its turn. */
+const MAX_ROUNDS = 4;
+
+/** Checks the repository as it would be with the entries, and adds what has to be excluded. */
 async function withExclusions(
   setting: Setting,
   before: string,
-  additions: Addition[],
-  kept: readonly Source[],
+  entries: readonly Addition[],
+  { taken, read }: { readonly taken: ReadonlySet<string>; readonly read: readonly string[] },
 ): Promise<Proposal> {
   const { disk, root, tools, reader } = setting;
-  const [path, keptFiles] = [join(root, CONFIG_NAME), kept.flatMap((source) => source.files())];
+  const path = join(root, CONFIG_NAME);
+  const comment = `Context ${quoted(reader.origin.context)} lacks the objects of these, or gets them from a source above. They are not checked, so remove any that you deploy.`;
+  const excluded: string[] = [];
   for (let round = 1; ; round++) {
-    const text = withAdditions(before, additions);
-    requireNoMistake(
-      [readConfig(disk, root, sourceFileOf(path, text))],
-      root,
-      "Fieldwise cannot add to this file. Edit it by hand.",
-    );
-    const { sources, leftOut } = await indexWith(setting, text).all();
-    // Only a check that the user asks for fetches a chart.
-    const run = await checkSources(
-      setting,
-      sources.filter(({ source }) => !samePath(source.path, path)),
-      new RepositoryHistory(disk, tools.env),
-    );
-    const strays = run.results
-      .filter(({ source, isPresumed }) => isPresumed && !kept.some(({ id }) => id === source.id))
-      .flatMap(({ source }) => pathsToExclude(source, keptFiles));
-    if (strays.length === 0 || round === MAX_ROUNDS) {
-      const unchecked = [
-        ...leftOut.filter(({ whyElsewhere }) => whyElsewhere === undefined),
-        ...run.failures.map(({ source, error }) => ({ what: source.label(root), reason: causeOf(error) })),
-        ...run.results.flatMap(({ checked, build }) => uncheckedIn(checked, uncheckedOfBuild(build))),
-      ];
-      return { path, before, text, additions, gaps: [...new Set(unchecked.map(describeUnchecked))] };
-    }
-    const comment = `This is not what context ${quoted(reader.origin.context)} runs. If it is deployed somewhere, remove this line and declare it.`;
-    additions.push(
-      ...widened(strays, keptFiles, root).map((one): Addition => ({
+    const additions = [
+      ...entries,
+      ...excluded.map((one, at): Addition => ({
         key: "exclude",
-        value: shown(one, root),
-        comment,
+        value: pathInEntry(one, root),
+        comment: at === 0 ? comment : undefined,
       })),
-    );
+    ];
+    const text = withAdditions(before, additions);
+    const config = readConfig(disk, root, sourceFileOf(path, text));
+    requireNoMistake([config], root, "Fieldwise cannot add to this file. Edit it by hand.");
+    const { sources, leftOut } = await indexWith(setting, text).all();
+    // A chart is fetched only after the user has seen its entry.
+    const local = sources.filter(({ source }) => !samePath(source.path, path));
+    const run = await checkSources(setting, local, new RepositoryHistory(disk, tools.env));
+    const more = pathsToExclude(run, taken, [...read, ...leftOut.flatMap(({ paths }) => paths)], root);
+    if (more.length === 0 || round === MAX_ROUNDS) {
+      const gaps = [
+        ...leftOut.filter(({ whyElsewhere }) => !whyElsewhere).map(describeUnchecked),
+        ...gapsOf(run, root),
+      ];
+      return { path, before, text, additions, gaps };
+    }
+    excluded.push(...more);
   }
-}
-
-/** Its folder, or only its own files where that folder also holds something that is deployed. */
-function pathsToExclude(source: Source, keptFiles: readonly string[]): string[] {
-  if (!keptFiles.some((file) => isInside(file, source.path))) return [source.path];
-  return source.files().filter((file) => samePath(dirname(file), source.path) && !includesPath(keptFiles, file));
-}
-
-/** Several paths in a folder that holds nothing deployed are named by that folder. */
-function widened(paths: readonly string[], keptFiles: readonly string[], root: string): string[] {
-  const isClear = (folder: string): boolean =>
-    isInside(folder, root) && !samePath(folder, root) && !keptFiles.some((file) => isInside(file, folder));
-  const groups = groupBy(paths, (path) => ancestorsOf(path).findLast(isClear) ?? path);
-  return Array.from(groups.values(), (group) => {
-    const [first] = group;
-    return [first, ...ancestorsOf(first)].find((folder) => group.every((path) => isInside(path, folder))) ?? first;
-  });
 }

@@ -1,4 +1,4 @@
-// What the trial of some files or an overlay tells about the rest of its entry.
+// What the trial of an entry tells about its other keys.
 import { distinctBy, largestGroups } from "../../base/groups";
 import { stringAt, textAt, type JsonObject } from "../../base/json";
 import { soleFailureOf, type Analysis } from "../../check/analysis";
@@ -15,7 +15,13 @@ const MAX_NAMESPACES = 4;
 /** The entries to try in its place. There are none if it is as good as it gets. */
 export async function refine(trial: Trial, setting: Setting): Promise<JsonObject[]> {
   const { entry, results, objects, existing } = trial;
-  if (!results.every(({ source }) => source.deployer.hookOf === undefined)) return [];
+  if (entry.release !== undefined) return [];
+  if (entry.environment !== undefined) {
+    // The pipeline may give helmfile the namespace of all its releases.
+    const namespaces =
+      existing.length > 0 || entry.namespace !== undefined ? [] : await namespacesWith(objects, setting);
+    return namespaces.map((namespace) => ({ ...entry, namespace }));
+  }
   const files = [...new Set(results.flatMap(({ checked }) => checked.map(({ input }) => input.path)))];
   const hasCopies = distinctBy(objects, ({ identity }) => identityKey(identity)).length < objects.length;
   // Such a folder holds alternatives, or extras for another kind of cluster.

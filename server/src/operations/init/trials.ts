@@ -1,8 +1,10 @@
 // Tries out entries for `.fieldwise.yaml`: each is checked against the cluster just as it would be once it is declared.
 import { join } from "node:path";
+import { causeOf } from "../../base/errors";
 import { stringifyJson, type JsonObject } from "../../base/json";
 import { hookOf, type Analysis } from "../../check/analysis";
-import { buildWith, runCheck, type CheckedDeploy, type CheckRun } from "../../check/run";
+import { describeUnchecked, uncheckedIn, uncheckedOfBuild } from "../../check/report/unchecked";
+import { buildWith, runCheck, type CheckedDeploy, type CheckRun, type Deploy } from "../../check/run";
 import type { ClusterReader } from "../../cluster/reader";
 import { AUTO } from "../../managers/applier";
 import { optionsUnder } from "../../repository/declared";
@@ -10,10 +12,9 @@ import type { RepositoryHistory } from "../../repository/history";
 import { RepositoryIndex, type Discovery } from "../../repository/repository-index";
 import { CONFIG_NAME } from "../../sources/declaration";
 import type { Tools } from "../../sources/program";
-import type { FoundSource } from "../../sources/source-kind";
 import { withUnsaved, type Files } from "../../system/files";
 import type { Job } from "../../system/jobs";
-import { samePath } from "../../system/paths";
+import { displayPath, samePath } from "../../system/paths";
 
 /** One repository and one cluster. */
 export interface Setting {
@@ -48,34 +49,58 @@ export function checkSources(
   return runCheck({ deploys, history, build: buildWith(tools) }, job);
 }
 
-/** An entry, and how its objects compare with the live ones. */
-export interface Trial {
+/** An item for `sources`. */
+export interface Candidate {
   readonly entry: JsonObject;
-  readonly results: readonly CheckedDeploy[];
+  /** Why it is a guess. */
+  readonly doubt?: string;
+}
+
+/** How the objects of some sources compare with the live ones. */
+interface Compared {
   /** Without hooks, and without what the deployer does not send. */
   readonly objects: readonly Analysis[];
   readonly existing: readonly Analysis[];
   readonly unchanged: readonly Analysis[];
-  /** Why the entry is a guess. */
-  readonly doubt?: string;
 }
 
-export async function tryOut(setting: Setting, entries: readonly JsonObject[]): Promise<Trial[]> {
-  const sourcesOf = async (entry: JsonObject): Promise<readonly FoundSource[]> =>
-    indexWith(setting, stringifyJson({ sources: [entry] })).declaredHere();
-  const all = await Promise.all(entries.map(async (entry) => ({ entry, sources: await sourcesOf(entry) })));
-  const run = await checkSources(
-    setting,
-    all.flatMap(({ sources }) => sources),
+export interface Trial extends Candidate, Compared {
+  readonly results: readonly CheckedDeploy[];
+  readonly gaps: readonly string[];
+  /** Another sentence for its comment. */
+  readonly remark?: string;
+}
+
+export function pathInEntry(path: string, root: string): string {
+  return samePath(path, root) ? "." : displayPath(path, root);
+}
+
+export async function tryOut(setting: Setting, candidates: readonly Candidate[]): Promise<Trial[]> {
+  const sources = await Promise.all(
+    candidates.map(({ entry }) => indexWith(setting, stringifyJson({ sources: [entry] })).declaredHere()),
   );
-  return all.map(({ entry, sources }) => {
-    const results = run.results.filter((result) => sources.some(({ source }) => source === result.source));
-    const objects = results
-      .flatMap(({ checked }) => checked)
-      .flatMap(({ analysis, input }) => (analysis && !input.isWithheld && !hookOf(analysis.request) ? analysis : []));
-    const existing = objects.filter((analysis) => liveOf(analysis) !== undefined);
-    return { entry, results, objects, existing, unchanged: existing.filter(({ verdict }) => verdict === "unchanged") };
+  const run = await checkSources(setting, sources.flat());
+  return candidates.map((candidate, index) => {
+    const isOwn = (deploy: Deploy): boolean => sources[index]?.some(({ source }) => source === deploy.source) ?? false;
+    const [results, failures] = [run.results.filter(isOwn), run.failures.filter(isOwn)];
+    return { ...candidate, results, gaps: gapsOf({ results, failures }, setting.root), ...objectsIn(results) };
   });
+}
+
+/** Sentences about what a check could not look at. */
+export function gapsOf({ results, failures }: Omit<CheckRun, "elsewhere">, root: string): string[] {
+  return [
+    ...failures.map(({ source, error }) => ({ what: source.label(root), reason: causeOf(error) })),
+    ...results.flatMap(({ checked, build }) => uncheckedIn(checked, uncheckedOfBuild(build))),
+  ].map(describeUnchecked);
+}
+
+export function objectsIn(results: readonly CheckedDeploy[]): Compared {
+  const objects = results
+    .flatMap(({ checked }) => checked)
+    .flatMap(({ analysis, input }) => (analysis && !input.isWithheld && !hookOf(analysis.request) ? analysis : []));
+  const existing = objects.filter((analysis) => liveOf(analysis) !== undefined);
+  return { objects, existing, unchanged: existing.filter(({ verdict }) => verdict === "unchanged") };
 }
 
 export function liveOf({ request: { facts } }: Analysis): JsonObject | undefined {

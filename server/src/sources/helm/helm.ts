@@ -17,9 +17,21 @@ import { isUrl, type Setting, type Upgrade } from "./upgrade";
 const MAIN_FLAGS: readonly SourceFlag[] = [
   { syntax: "--release <name>", description: "the name of the release" },
   { syntax: "--values <file>", description: "a values file; -f means the same" },
-  { syntax: "--set <key=value>", description: "set values; also --set-string, --set-json, --set-file, --set-literal" },
+  { syntax: "--set <key=value>", description: "set values" },
+  { syntax: "--set-string <key=value>", description: "set values as strings" },
+  { syntax: "--set-json <key=json>", description: "set values as JSON" },
+  { syntax: "--set-file <key=file>", description: "set values from files" },
+  { syntax: "--set-literal <key=value>", description: "set one string exactly as written" },
   { syntax: "--repo <url>", description: "the repository to fetch the chart from; --version chooses the version" },
+  { syntax: "--devel", description: "also fetch development versions" },
+  { syntax: "--plain-http", description: "fetch from a registry without TLS" },
+  { syntax: "--reuse-values", description: "keep the release's values and its old defaults" },
+  { syntax: "--reset-values", description: "drop the release's values" },
+  { syntax: "--reset-then-reuse-values", description: "keep the release's values, with the new defaults" },
   { syntax: "--server-side <true|false|auto>", description: "how Helm applies; auto follows the last revision" },
+  { syntax: "--take-ownership", description: "adopt objects that do not belong to the release" },
+  { syntax: "--skip-crds", description: "leave out the crds folder in a first install" },
+  { syntax: "--create-namespace", description: "create the namespace in a first install" },
 ];
 
 export const HELM: SourceKind<HelmFlags & ReleasesFlags> = {

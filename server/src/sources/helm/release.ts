@@ -41,7 +41,10 @@ export function releaseSource(upgrade: Upgrade, isUntoldByHistory = false, write
     writePolicy: writePolicy ?? writePolicyOf(upgrade, undefined),
     label: (cwd) => labelOf(upgrade, cwd),
     files: () => inputsOf(disk, (files) => filesOfUpgrade(files, upgrade)),
-    entryFrom: (root) => entryOf(upgrade, root),
+    proposal: (root) => ({
+      keys: entryOf(upgrade, root),
+      doubt: upgrade.unchecked?.[0]?.reason.replace(/ Declare .*/, ""),
+    }),
     build: (reader, tools) =>
       buildRelease(upgrade, reader, tools, (deployer, checked) => ({
         ...source,

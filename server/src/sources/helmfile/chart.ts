@@ -1,7 +1,7 @@
 // Which chart a release of a helmfile names.
 import { resolve } from "node:path";
 import { arrayAt, dig, stringAt, textAt, type JsonObject } from "../../base/json";
-import { isOpaqueText } from "../../fields/opaque";
+import { OPAQUE } from "../../fields/opaque";
 import { isFile, type Files } from "../../system/files";
 import { isChart } from "../helm/chart";
 import { referenceTo, type ChartReference } from "../helm/render/remote-chart";
@@ -36,7 +36,7 @@ export function chartOf(
   // Where the repository has no such key, helmfile reads a variable such as BITNAMI_PASSWORD.
   const credentials = (repository ? ["username", "password"] : []).flatMap((key) => {
     const value = textAt(repository, key) ?? env[`${alias}_${key}`.replaceAll("-", "_").toUpperCase()];
-    return value === undefined || isOpaqueText(value) ? [] : `--${key}=${value}`;
+    return value === undefined || value.includes(OPAQUE) ? [] : `--${key}=${value}`;
   });
   const skipsTls = settings.insecureSkipTLSVerify === true || dig(repository, "skipTLSVerify") === true;
   const more = [...(settings.devel === true ? ["--devel"] : []), ...(skipsTls ? ["--insecure-skip-tls-verify"] : [])];

@@ -4,7 +4,7 @@
 import { basename } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { tried } from "../../base/errors";
-import { arrayAt, isObject, objectAt, type Json, type JsonObject } from "../../base/json";
+import { arrayAt, isObject, objectAt, parseJson, type JsonObject } from "../../base/json";
 import { holdsCredential, isCredentialName } from "../../fields/credentials";
 import { OPAQUE } from "../../fields/opaque";
 import { isTemplate } from "./state-files";
@@ -35,6 +35,7 @@ const RULES: readonly (readonly [Feature, view: View, pattern: string])[] = [
   ["outside", "paths", String.raw`[\[,]${OUTSIDE}`],
   ["outside", "helmfiles", `"path":${OUTSIDE}`],
   // helmfile renders a release's fields again and again. Plain references stay harmless if no text ends in a brace.
+  ["computed", "settings", String.raw`Values\.(releases|templates)\b`],
   ["computed", "texts", String.raw`\{[{"@]`],
   ["computed", "settings", String.raw`"valuesTemplate":\[("([^"\\]|\\.)*",)*[^"\]]`],
 ];
@@ -74,15 +75,15 @@ function featureOfPlain(text: string): Feature | undefined {
     return undefined;
   const documents = parseAllDocuments(text, { merge: true, schema: "failsafe", logLevel: "silent" });
   if (documents.some(({ errors, warnings }) => errors.length + warnings.length > 0)) return "unread";
-  const values = tried(() => documents.map((document) => document.toJS() as Json));
+  // Through JSON, an alias becomes a copy.
+  const values = tried(() => documents.map((document) => parseJson(JSON.stringify(document.toJS() ?? null))));
   return values ? values.filter(isObject).flatMap(featuresOf)[0] : "unread";
 }
 
 function featuresOf(all: JsonObject): Feature[] {
   for (const release of [...arrayAt(all, "releases"), ...Object.values(objectAt(all, "templates"))].filter(isObject))
     release.values = arrayAt(release, "values").filter((entry) => typeof entry === "string");
-  const settings = tried(() => JSON.stringify(all));
-  if (settings === undefined) return ["unread"];
+  const settings = JSON.stringify(all);
   const views: Record<View, string> = {
     settings,
     texts: (settings.match(new RegExp(TEXT, "g")) ?? []).join("").replace(new RegExp(REFERENCE, "g"), "@"),
@@ -112,7 +113,9 @@ export function outputOfTemplate(template: string, isConfined: boolean): string 
 
 export function confinedHelper(text: string): string {
   // A function that does not exist fails when the file is parsed, with its name in the error.
-  return callsComputedCode(text) ? "{{ fieldwise_refuses_computed }}" : withoutSecretStores(text);
+  if (callsComputedCode(text)) return "{{ fieldwise_refuses_computed }}";
+  // With this comment first, the file is no YAML, and so cannot be loaded as a base.
+  return `{{/*\n${refusedFile("unread")}*/}}${withoutSecretStores(text)}`;
 }
 
 /** helmfile refuses a file in which no line starts with a key. */
@@ -148,6 +151,7 @@ export function confinedEnvironment(env: NodeJS.ProcessEnv, noPlugins: string): 
     ...Object.fromEntries(entries),
     HELMFILE_DISABLE_INSECURE_FEATURES: "true",
     HELMFILE_RENDER_YAML: "false",
+    HELMFILE_GO_YAML_V3: "true",
     HELM_NO_PLUGINS: "1",
     HELM_PLUGINS: noPlugins,
   };

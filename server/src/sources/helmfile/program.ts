@@ -83,7 +83,8 @@ export interface Templates {
 
 const OUTPUT_KEY = "fieldwiseOutput";
 /** Such a template has to be rendered where it is, and with the functions that a confined one lacks. */
-const NEEDS_ITS_FOLDER = /\b(readFile|readDir|readDirEntries|exec|envExec|isFile|isDir)\b/;
+const NEEDS_ITS_FOLDER =
+  /\b(readFile|readDir|readDirEntries|exec|envExec|isFile|isDir|fetchSecretValue|expandSecretRefs)\b/;
 
 /**
  * The output of each template, in their order. helmfile renders them for a file of Fieldwise's own, which has only each
@@ -108,8 +109,10 @@ export async function renderTemplates(
           isConfined ? confinement.confinedHelper(helper.text) : helper.text,
         );
       const action = confinement.outputOfTemplate(text, isConfined);
-      contents.set(join(folder, basename(file)), `${OUTPUT_KEY}: "{{ ${action} | b64enc }}"`);
-      return relative(join(HELD, "states"), join(folder, basename(file)));
+      // helmfile would take braces in the name for a template.
+      const wrapper = join(folder, basename(file).replace(/[^\w.-]/g, "_"));
+      contents.set(wrapper, `${OUTPUT_KEY}: "{{ ${action} | b64enc }}"`);
+      return relative(join(HELD, "states"), wrapper);
     });
     const names = Object.entries(release).filter(([key]) =>
       /^(name|namespace|chart|version|labels|kubeContext)$/.test(key),
