@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { checkRows, largeCheckRows, planRows } from "./check";
 import { crowdedRows } from "./crowded";
 import { editorRows } from "./editor";
+import { fluxEditorRows } from "./flux-editor";
 import { longListRows } from "./long-lists";
 import { refusalRows } from "./refusals";
 import { startRig, type Rig } from "./rig";
@@ -26,6 +27,7 @@ const GROUPS: Record<string, (rig: Rig) => Promise<void>> = {
   tracing: tracingRows,
   workspace: workspaceRows,
   flux: fluxRows,
+  "flux-editor": fluxEditorRows,
 };
 
 const { values, positionals } = parseArgs({ options: { manifest: { type: "string" } }, allowPositionals: true });

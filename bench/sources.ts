@@ -157,13 +157,14 @@ async function deployAsFlux(box: Sandbox, owner: any, objects: any[]): Promise<v
 
 const OBJECTS_PER_KUSTOMIZATION = 5;
 
-export async function fluxRows(rig: Rig): Promise<void> {
+/** A root Kustomization that defines the others, each with a folder of its own. All of it is deployed. */
+export async function deployFluxRepository(rig: Rig, sources: number, objectsEach: number) {
   const box = await newBox(rig);
   await Promise.all([installFlux(box), initRepository(box)]);
-  const objects = rig.workload(60 * OBJECTS_PER_KUSTOMIZATION, () => box.namespace);
+  const objects = rig.workload(sources * objectsEach, () => box.namespace);
   const root = kustomization("root", box.namespace, { path: "./cluster" });
-  const apps = Array.from({ length: 60 }, (_, index) => {
-    const own = objects.slice(index * OBJECTS_PER_KUSTOMIZATION, (index + 1) * OBJECTS_PER_KUSTOMIZATION);
+  const apps = Array.from({ length: sources }, (_, index) => {
+    const own = objects.slice(index * objectsEach, (index + 1) * objectsEach);
     const owner = kustomization(`app-${index}`, box.namespace, { path: `./apps/${index}` });
     box.write(`cluster/app-${index}.yaml`, owner);
     for (const [number, object] of own.entries()) box.write(`apps/${index}/${number}.yaml`, object);
@@ -182,7 +183,11 @@ export async function fluxRows(rig: Rig): Promise<void> {
   const owners = apps.map(({ owner }) => owner);
   await deployAsFlux(box, root, owners);
   await Promise.all(apps.map(({ owner, own }) => deployAsFlux(box, owner, own)));
+  return { box, objects, apps, owners };
+}
 
+export async function fluxRows(rig: Rig): Promise<void> {
+  const { box, objects, apps, owners } = await deployFluxRepository(rig, 60, OBJECTS_PER_KUSTOMIZATION);
   box.configure({ server: rig.link.url });
   const check = (args: string[], count: number) => async () => {
     const { code, verdicts, report } = await box.check(args);

@@ -8,7 +8,7 @@ import { remedyCommands } from "./commands/remedies";
 import { Targets } from "./commands/targets";
 import { WriteFlow } from "./commands/write-flow";
 import { followFindings } from "./follow-findings";
-import { LANGUAGES, Server } from "./server";
+import { Server } from "./server";
 import { StatusBar } from "./status-bar";
 import { ClusterView } from "./views/cluster-view";
 import { DiffView } from "./views/diff-view";
@@ -16,6 +16,7 @@ import { LiveObjects } from "./views/live-object";
 import { ManagerColours } from "./views/manager-colours";
 import { OwnerBars } from "./views/owner-bars";
 import { OwnershipView } from "./views/ownership-view";
+import { PlanView } from "./views/plan-view";
 
 let running: Server | undefined;
 
@@ -23,15 +24,16 @@ export function activate(context: ExtensionContext): void {
   const server = (running = new Server(context));
   const active = new ActiveFile();
   const targets = new Targets(server, active);
-  const colours = new ManagerColours();
+  const colours = new ManagerColours(context.globalState);
   const bars = new OwnerBars(colours);
   const diffView = new DiffView(server);
-  const question = new Question(diffView);
-  const flow = new WriteFlow(server, diffView, question);
+  const planView = new PlanView(server, active, diffView);
+  const question = new Question(diffView, planView);
+  const flow = new WriteFlow(server, diffView, planView, question);
   const handlers = { ...remedyCommands(server, targets, flow), ...choiceCommands(server, active, targets, context) };
   // Most JSON has nothing to do with Kubernetes, and is no reason to start a process.
   const startFor = (document: TextDocument): void => {
-    if (server.isStarted || !LANGUAGES.includes(document.languageId)) return;
+    if (server.isStarted || !server.handles(document)) return;
     if (document.languageId !== "json" || document.getText().includes('"apiVersion"')) void server.start();
   };
   const views = [
@@ -42,7 +44,7 @@ export function activate(context: ExtensionContext): void {
   ];
   context.subscriptions.push(
     bars,
-    ...[server, active, diffView, question, ...views].flatMap(({ registrations }) => registrations),
+    ...[server, active, diffView, planView, question, ...views].flatMap(({ registrations }) => registrations),
     ...registerAllOwners(server, context, bars),
     followFindings(server),
     registerFindingHelp(context.extensionUri),

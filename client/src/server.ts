@@ -1,5 +1,6 @@
 import {
   CancellationTokenSource,
+  Disposable,
   EventEmitter,
   ProgressLocation,
   window,
@@ -7,17 +8,18 @@ import {
   type CancellationToken,
   type ExtensionContext,
   type OutputChannel,
+  type TextDocument,
 } from "vscode";
 import { LanguageClient, RevealOutputChannelOn, TransportKind, type Location } from "vscode-languageclient/node";
-import type { Notifications, Requests } from "../../server/src/lsp/messages";
-import { linkToPreview } from "./commands/finding-help";
+import { COMMANDS, type Notifications, type Requests } from "../../server/src/lsp/messages";
+import { linkToPreview, withoutDetails } from "./commands/finding-help";
 import { currentSettings } from "./configuration";
 import { asText } from "./notices";
 import { columnOf } from "./tabs";
 
 type Progress = Notifications["fieldwise/progress"];
 
-export const LANGUAGES = ["yaml", "json", "helm", "helm-template"];
+const LANGUAGES = ["yaml", "json", "helm", "helm-template"];
 
 const PROGRESS_DELAY_MS = 400;
 /** Words such as "written 2 minutes ago" move on without any news from the server. */
@@ -29,10 +31,11 @@ export class Server {
   private readonly progressed = new EventEmitter<Progress>();
   readonly onDidChange = this.changed.event;
   readonly onDidProgress = this.progressed.event;
+  private readonly files = workspace.createFileSystemWatcher("**/*.{yaml,yml,json,tpl,gotmpl,env,properties}");
   readonly client: LanguageClient;
   private started: Promise<void> | undefined;
   private readonly ticker = setInterval(() => this.changed.fire(), AGE_TICK_MS);
-  readonly registrations = [this.changed, this.progressed, { dispose: () => clearInterval(this.ticker) }];
+  readonly registrations = [this.changed, this.progressed, this.files, { dispose: () => clearInterval(this.ticker) }];
 
   constructor(private readonly context: ExtensionContext) {
     const module = context.asAbsolutePath("dist/server.js");
@@ -45,11 +48,14 @@ export class Server {
         documentSelector: LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
         initializationOptions: () => currentSettings(context),
         revealOutputChannelOn: RevealOutputChannelOn.Never,
-        synchronize: {
-          fileEvents: workspace.createFileSystemWatcher("**/*.{yaml,yml,json,tpl,gotmpl,env,properties}"),
-        },
+        synchronize: { fileEvents: this.files },
+        markdown: { isTrusted: { enabledCommands: [COMMANDS.runFix] } },
         middleware: {
-          handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkToPreview)),
+          handleDiagnostics: (uri, diagnostics, next) =>
+            next(
+              uri,
+              diagnostics.map((one) => linkToPreview(withoutDetails(one, uri))),
+            ),
           workspace: { configuration: ({ items }) => items.map(() => currentSettings(context)) },
         },
       },
@@ -69,6 +75,16 @@ export class Server {
 
   get isStarted(): boolean {
     return this.started !== undefined;
+  }
+
+  handles({ languageId }: TextDocument): boolean {
+    return LANGUAGES.includes(languageId);
+  }
+
+  /** Calls the listener when a file that a source may read is saved, created or deleted. */
+  onDidChangeFile(listener: () => void): Disposable {
+    const { onDidChange, onDidCreate, onDidDelete } = this.files;
+    return Disposable.from(...[onDidChange, onDidCreate, onDidDelete].map((event) => event(listener)));
   }
 
   start(): Promise<void> {

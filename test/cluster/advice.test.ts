@@ -92,7 +92,7 @@ test("a suggested command reaches the cluster that was checked, from the termina
     .findings;
   const lsp = await startLsp({ fieldManager: "ci", kubeconfig, context: "staging" });
   await lsp.open("map.yaml", box.read("map.yaml"));
-  expect(lsp.diagnostics("map.yaml")).toMatchObject([{ message }]);
+  expect(lsp.diagnostics("map.yaml")[0].message.split("first run: ")[1]).toBe(/first run: (.*)/.exec(message)![1]);
   await follow(box, message);
   expect(await box.owners(configMap({}))).toEqual(["ci"]);
 });

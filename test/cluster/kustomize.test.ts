@@ -129,7 +129,10 @@ test("kubectl stands in for kustomize, and absence or failure is told in the too
   });
 });
 
-test("in the editor: rendered on save only, with fixes that a trial render has passed", async ({ box, startLsp }) => {
+test("in the editor: findings in each file of the overlay, with fixes that a trial render has passed", async ({
+  box,
+  startLsp,
+}) => {
   await playOverlayStory(box);
   const lsp = await startLsp({ fieldManager: "ci" });
   const file = `${PROD}/kustomization.yaml`;

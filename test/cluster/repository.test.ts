@@ -126,7 +126,7 @@ test("in the editor a base shows the findings of every overlay, each labelled, a
   await lsp.open(BASE, box.read(BASE));
   await lsp.check(BASE);
   const labels = () =>
-    lsp.diagnostics(BASE).map(({ code, message }) => `${code} ${/^\[(.*?)\]/.exec(message)?.[1] ?? ""}`);
+    lsp.diagnostics(BASE).map(({ code, message }) => `${code} ${/^.* \[(.*?)\]/.exec(message)?.[1] ?? ""}`);
   await eventually(() =>
     expect(labels()).toEqual(["conflict kustomize/overlays/prod", "conflict kustomize/overlays/staging"]),
   );

@@ -48,7 +48,7 @@ test("a value that reads like advice is shown as it is, and each front end words
   await box.patch(configMap({}), "kubectl-edit", { data: { a: "with --force-field" } });
   const lsp = await startLsp({ fieldManager: "ci" });
   await lsp.open(file, box.read(file));
-  const owns = /owns it with "with --force-field"\. It may be a hotfix: .* over \((.*)\)\.$/;
+  const owns = /"with --force[^]*It may be a hotfix: .* over \((.*)\)\.$/;
   const { findings } = await box.check(`${file} --field-manager ci`);
   const advice = [findings[0], lsp.diagnostics(file)[0]].map(({ message }) => owns.exec(message)?.[1]);
   expect(advice).toEqual(["with --force-field", "with the quick fix"]);

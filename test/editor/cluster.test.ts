@@ -41,7 +41,7 @@ test("a fight becomes a warning on its line, and the hover tells its changes", a
 
 test("the Cluster view shows the scan, opens a source line or a live object, and runs a remedy", async () => {
   const { editor, box } = suite;
-  await editor.clusterViewButton.click();
+  await editor.showViews("Cluster");
   await pane().getByText("5 objects: 1 hand edit, 1 stale manager, 2 client-side objects").waitFor();
   await treeRow("kubectl-set1 object of ci").waitFor();
   await treeRow(/^image/).click();
@@ -73,7 +73,7 @@ test("the Cluster view shows the scan, opens a source line or a live object, and
 
 test("another namespace can be chosen, and another context replaces the rows", async () => {
   const { editor } = suite;
-  await editor.clusterViewButton.click();
+  await editor.showViews("Cluster");
   await treeRow("old-ci").waitFor();
   await pane().getByRole("button", { name: "Scan a Namespace or the Cluster" }).click();
   await editor.row("kube-node-lease").click();

@@ -33,14 +33,13 @@ test("Predict as… picks another manager and mode", async () => {
   await editor.page.locator(".quick-input-title", { hasText: "Name of the field manager" }).waitFor();
   await editor.page.keyboard.type("pipeline\n");
   await editor.row("Client-side").click();
-  await editor.status("2 overwrites · admin · pipeline (client-side) (override)").waitFor();
+  await editor.shows("2 overwrites", "admin · pipeline (client-side) (override)");
   expect(await editor.hover("replicas", "with no error")).toContain("changes from 10 to 2");
   await editor.command("Fieldwise: Predict as");
   await editor.row("Automatic").click();
-  await editor.status("1 conflict · admin · ci").waitFor();
+  await editor.shows("1 conflict", "admin · ci");
 });
 
-// Only this test opens the Ownership view. Opened again, it shows its old rows first, and drops a click on one of those.
 test("Show Live Object follows the cluster and cannot be edited, and the Ownership view goes to a field's line", async () => {
   const { editor, box } = suite;
   await editor.command("Fieldwise: Show Live Object");
@@ -55,8 +54,7 @@ test("Show Live Object follows the cluster and cannot be edited, and the Ownersh
   await editor.command("Fieldwise: Toggle All Owners");
   onTestFinished(() => editor.command("Fieldwise: Toggle All Owners"));
   await eventually(async () => expect(await editor.barColour(/replicas/)).toBeDefined());
-  await editor.setPane("manifests", false);
-  await editor.showOwnership();
+  await editor.showViews("Ownership");
   await editor.expand(editor.treeRow("kubectl-label"), /^team/);
   expect(await editor.treeRow(/^team/).innerText()).toContain("not in the file");
   await editor.expand(editor.treeRow("kube-controller-manager"), /^replicas/);

@@ -19,7 +19,7 @@ afterAll(() => proxy?.close());
 async function open(name: string, object: object, verdict: string) {
   await suite.editor.open(suite.box.write(`${name}.yaml`, object));
   await suite.editor.lens(`${verdict} as ci`).waitFor();
-  await suite.editor.status("admin · ci").waitFor();
+  await suite.editor.status("admin · ci", "context").waitFor();
 }
 
 /** Runs an action twice: cancelled, it must leave the object as it was; confirmed, it returns the dialog's text. */
@@ -193,7 +193,7 @@ test("a protected context wants its name typed, even for a clean update", async 
   await open("protected", configMap({ level: "debug" }, "protected"), "no conflicts");
   await editor.switchContext("prod-eu");
   onTestFinished(() => editor.followKubeconfig());
-  await editor.status("no conflicts · prod-eu · ci").waitFor();
+  await editor.shows("no conflicts", "prod-eu · ci");
   const type = async (text: string) => {
     await editor.lens("Apply").click();
     await editor.answer("Apply");

@@ -1,4 +1,4 @@
-import { expect, inject, onTestFinished } from "vitest";
+import { expect, inject } from "vitest";
 import { mustHelm } from "../support/charts";
 import { editorSuite, test as editorTest } from "../support/editor-suite";
 import { deployment, imageOf } from "../support/objects";
@@ -33,7 +33,7 @@ test("a base shows the conflict of one overlay, whichever the status item has ch
   await editor.status("overlays/prod (1 of 2)", "source").waitFor();
   await editor.squiggles("error").waitFor();
   const hover = await editor.hover(/^value$/, "Owned by");
-  expect(hover).toMatch(/Deployment\/prod-api[^]*kubectl-set[^]*File: "info" · Live: "debug"/);
+  expect(hover).toMatch(/Deployment\/prod-api: "kubectl-set" owns value \("debug"\); applying "info"/);
   await editor.screenshot("overlay");
   await editor.showFixes(/^value$/, "(shared by 2 overlays)");
   await editor.page.keyboard.press("Escape");
@@ -43,21 +43,21 @@ test("a base shows the conflict of one overlay, whichever the status item has ch
   await editor.status("overlays/staging (1 of 2)", "source").waitFor();
   await editor.lens(/^staging: unchanged/).waitFor();
   await editor.status("5 conflicts").waitFor();
-  expect(await editor.hover(/^value$/, "Owned by")).toContain("[kustomize/overlays/prod] Deployment/prod-api");
+  expect(await editor.hover(/^value$/, "Owned by")).toContain("will be refused. [kustomize/overlays/prod]");
 });
 
-test("a patch is fixed on its own line, and rendered again on save", async () => {
+test("a patch is fixed on its own line, and rendered again without a save", async () => {
   const { editor, box } = suite;
   const patch = "kustomize/overlays/prod/memory.yaml";
-  const before = box.read(patch);
-  onTestFinished(() => void box.write(patch, before));
   await editor.open(patch);
   await editor.lens("5 conflicts").waitFor();
   await editor.quickFix("memory", "Use the live value");
-  await editor.page.keyboard.press("Control+S");
-  await editor.lens("4 conflicts").waitFor();
+  await editor.lens("4 conflicts as ci").waitFor();
   await editor.squiggles("error").waitFor({ state: "detached" });
-  expect(box.read(patch)).toContain("memory: 1Gi");
+  expect([await editor.text(), box.read(patch)]).toEqual([
+    expect.stringContaining("1Gi"),
+    expect.stringContaining("512Mi"),
+  ]);
 });
 
 test("an overlay applies like any file", async () => {
@@ -65,10 +65,6 @@ test("an overlay applies like any file", async () => {
   await editor.open("kustomize/overlays/staging/kustomization.yaml");
   await editor.lens("unchanged").waitFor();
   await editor.typeValue("newTag", "2.2.0", "2.3.0");
-  await editor.lens("Apply").click();
-  await editor.toast("has unsaved changes");
-  await editor.clickOn("newTag");
-  await editor.page.keyboard.press("Control+S");
   await editor.lens("no conflicts").waitFor();
   await editor.lens("Apply").click();
   await editor.answer("Apply");
@@ -80,8 +76,8 @@ test("a template and a values file find their release; a chart is never applied"
   const { editor } = suite;
   await editor.open("chart/templates/deployment.yaml");
   await editor.status("shop in market with values-prod.yaml", "source").waitFor();
-  await editor.status("3 conflicts · admin · helm").waitFor();
-  expect(await editor.hover(/^value$/, "Owned by")).toContain('File: "30s" · Live: "90s"');
+  await editor.shows("3 conflicts", "admin · helm");
+  expect(await editor.hover(/^value$/, "Owned by")).toContain('("90s"); applying "30s"');
   expect(await editor.squiggles("error").count()).toBe(1);
   await editor.lens("Upgrade Command").click();
   expect(await editor.toast("never applies a chart")).toContain("helm upgrade shop ./chart");
@@ -91,7 +87,7 @@ test("a template and a values file find their release; a chart is never applied"
   await editor.screenshot("chart");
   await editor.quickFix("tag", "Use the live value");
   await editor.page.keyboard.press("Control+S");
-  await editor.status("2 conflicts · admin · helm").waitFor();
+  await editor.shows("2 conflicts", "admin · helm");
   expect(await editor.text()).toContain("tag: 3.4.1");
 });
 
@@ -103,15 +99,15 @@ test("a values file outside its chart shows a hand edit, and after the fix the r
     "deploy/api-prod.yaml, 1 value set at deploy time",
   );
   await editor.squiggles("error").waitFor();
-  expect(await editor.hover("replicaCount", "Owned by")).toMatch(/would set 3[^]*helm upgrade --force-conflicts/);
+  expect(await editor.hover("replicaCount", "Owned by")).toMatch(/applying 3[^]*helm upgrade --force-conflicts/);
   await editor.screenshot("release");
   await editor.quickFix("replicaCount", "Use the live value");
   await editor.page.keyboard.press("Control+S");
   await editor.squiggles("error").waitFor({ state: "detached" });
-  await editor.status("no conflicts · admin · helm").waitFor();
+  await editor.shows("no conflicts", "admin · helm");
   expect(box.read("deploy/api-prod.yaml")).toContain("replicaCount: 5");
   await mustHelm(box, `upgrade ${release("api")}`);
-  await editor.status("unchanged · admin · helm").waitFor();
+  await editor.shows("unchanged", "admin · helm");
 });
 
 test("a conflict on a value that was set at deploy time says why it has no fix", async () => {

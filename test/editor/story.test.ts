@@ -26,7 +26,7 @@ test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas, 
   await editor.open("web.yaml");
   await editor.squiggles("error").waitFor();
   await editor.typeValue("image", "1.4.0", "1.5.0");
-  await editor.status("1 conflict · admin · ci").waitFor();
+  await editor.shows("1 conflict", "admin · ci");
 
   await editor.lens("Apply").click();
   expect(await editor.toast("Nothing was written")).toContain("replicas conflicts");
@@ -35,14 +35,18 @@ test("squiggle, hover, quick fix and Apply ship the image and keep 10 replicas, 
 
   const hover = await editor.hover("replicas", "Owned by");
   expect(hover).toMatch(/kube-controller-manager.*HorizontalPodAutoscaler\s+Update through scale/);
-  expect(hover).toContain("File: 2 · Live: 10");
+  expect(hover).toMatch(
+    /^The autoscaler owns replicas \(10\); applying 2 will be refused\..*\s+Remove replicas from the file\n/,
+  );
+  expect(hover.match(/\b10\b(?!\n)/g)).toHaveLength(1);
   await editor.screenshot("conflict");
 
   expect(await editor.hover("image", "Owned by")).toMatch(/Apply, .* ago/);
 
   await editor.showFixes("replicas", "Use the live value of replicas: 10");
   await editor.screenshot("quick-fixes");
-  await editor.quickFix("replicas", "Remove replicas from the file");
+  await editor.hover("replicas", "Owned by");
+  await editor.page.locator(".monaco-hover:visible a", { hasText: "Remove replicas from the file" }).click();
   await editor.squiggles("error").waitFor({ state: "detached" });
   expect(await editor.text()).toContain("selector:");
   expect(await editor.text()).not.toContain("replicas");
@@ -100,7 +104,7 @@ test("a new object and a removal always ask, and Cancel writes nothing", async (
   const { editor, box } = suite;
   const settings = configMap({});
   await editor.open("settings.yaml");
-  await editor.status("admin · ci").waitFor();
+  await editor.status("admin · ci", "context").waitFor();
   await editor.command("Fieldwise: Apply");
   expect(await editor.answer("Cancel")).toContain('Creates ConfigMap/settings in namespace "shop"');
   expect(await box.live(settings)).toBeUndefined();
@@ -135,9 +139,12 @@ test("the fieldwise comment is coloured unlike other comments", async () => {
 test("the status item switches the context for Fieldwise alone", async () => {
   const { editor, box } = suite;
   await editor.open("settings.yaml");
-  await editor.status("admin").click();
+  await editor.status("admin", "context").click();
+  const highlighted = editor.page.locator(".quick-input-list .monaco-list-row.focused");
+  expect(await highlighted.innerText()).toMatch(/^Follow the kubeconfig[^]*admin, in use/);
   await editor.row("viewer").click();
   onTestFinished(() => editor.followKubeconfig());
-  await editor.status("viewer (read-only) · ci").waitFor();
+  await editor.status("viewer (read-only) · ci", "context").click();
+  await highlighted.filter({ hasText: /^viewer.*in use/ }).waitFor();
   expect((await box.kubectl("config current-context")).trim()).toBe("admin");
 });

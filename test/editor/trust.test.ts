@@ -42,7 +42,7 @@ const ran = (name: string) => existsSync(join(suite.box.home, `${name}-ran`));
 
 async function openConnected(): Promise<void> {
   await suite.editor.open("settings.yaml");
-  await suite.editor.status("admin").waitFor();
+  await suite.editor.status("admin", "context").waitFor();
   await suite.editor.command("Fieldwise: Connect");
   await suite.editor.status("no conflicts").waitFor();
 }
@@ -52,14 +52,14 @@ test("a workspace chooses neither context nor credentials, and a sign-in waits f
   rmSync(join(suite.box.home, "login-ran"), { force: true });
   const { editor } = suite;
   await editor.open("settings.yaml");
-  await editor.status("click to connect · admin · kubectl").waitFor();
-  await editor.clusterViewButton.click();
+  await editor.shows("click to connect", "admin · kubectl");
+  await editor.showViews("Cluster");
   await clusterRow("Connect").waitFor();
   expect(ran("login")).toBe(false);
   await editor.screenshot("cluster-connect");
   await editor.status("click to connect").click();
   await clusterRow("platform").waitFor();
-  await editor.status("no conflicts · admin · platform").waitFor();
+  await editor.shows("no conflicts", "admin · platform");
   expect(ran("login")).toBe(true);
 });
 

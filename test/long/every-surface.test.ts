@@ -6,7 +6,7 @@ import { customHandlers } from "../../server/src/lsp/requests";
 import { bootstrap, installFlux, reconcileAll } from "../controllers/flux";
 import { commit, initRepository } from "../controllers/replay";
 import { fluxTest as test } from "../support/fixtures";
-import type { LspClient } from "../support/lsp-client";
+import { linesOf, type LspClient } from "../support/lsp-client";
 import { configMap, deployment } from "../support/objects";
 import { everyAnswer, leaksIn, PLANTED } from "../support/planted";
 import { eventually } from "../support/process";
@@ -104,6 +104,8 @@ test("no request of the editor gives a secret value, also with no file open", as
   await lsp.request("fieldwise/findSource", { object });
   await lsp.request("fieldwise/isScanCurrent", { id: scan.id });
   await lsp.request("fieldwise/checkWorkspace", { uris: [SITE, LOGIN].map((file) => lsp.uri(file)) });
+  await lsp.request("fieldwise/planWorkspace", { uris: [lsp.uri("")] });
+  await lsp.request("fieldwise/folderSources", { uri: lsp.uri("secrets") });
   for (const method of ["namespaces", "contexts", "connect"]) await lsp.request(`fieldwise/${method}`, {});
   await lsp.request("fieldwise/proposeSources", { uri: "" });
 
@@ -112,8 +114,9 @@ test("no request of the editor gives a secret value, also with no file open", as
     const uri = lsp.uri(file);
     const range = { start: { line: 0, character: 0 }, end: { line: 0, character: 0 } };
     const about = { uri, range, manager: "oncall", pointer: ["data"], source: "" };
-    for (const method of ["context", "extract", "reveal", "ownedLines", "followFinding", "chooseSource"])
+    for (const method of ["context", "extract", "reveal", "ownedLines", "followFinding", "nextFinding", "chooseSource"])
       await lsp.request(`fieldwise/${method}`, about);
+    expect(linesOf(await lsp.plan(file)).join()).toContain("(hidden)");
     const retirement = await lsp.preview(file, { verb: "retire", manager: "oncall" });
     expect(await lsp.commit(retirement)).toMatchObject({ outcome: "done" });
     await lsp.request("fieldwise/predictAs", about);

@@ -33,7 +33,7 @@ export class Editor {
     await running.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
     const editor = new Editor(running, box.cwd);
     // It appears with the extension's commands.
-    await editor.clusterViewButton.waitFor();
+    await editor.viewsButton.waitFor();
     return editor;
   }
 
@@ -50,7 +50,7 @@ export class Editor {
     return this.page.locator(ACTIVE_EDITOR);
   }
 
-  get clusterViewButton(): Locator {
+  get viewsButton(): Locator {
     return this.page.locator('.activitybar [aria-label="Fieldwise"]').first();
   }
 
@@ -84,11 +84,7 @@ export class Editor {
   async reset(): Promise<void> {
     // A menu that is still open would take the first click.
     await this.page.keyboard.press("Escape");
-    const explorer = this.page.locator(".explorer-viewlet");
-    if (!(await explorer.isVisible())) await this.command("View: Show Explorer");
-    await explorer.waitFor();
-    // Left open, the view would show its old rows beside the next file, and replace them under the next test's mouse.
-    if (await this.paneHeader("Ownership").isVisible()) await this.setPane("Ownership", false);
+    await this.showExplorer();
     const tabs = this.page.locator(".tab");
     for (let open = await tabs.count(); open > 0; open = await tabs.count()) {
       await this.command("View: Revert and Close Editor");
@@ -102,24 +98,37 @@ export class Editor {
     await this.page.locator('.statusbar-item[id$="fieldwise.status"]').waitFor({ state: "hidden" });
   }
 
+  private async showExplorer(): Promise<void> {
+    const explorer = this.page.locator(".explorer-viewlet");
+    if (!(await explorer.isVisible())) await this.command("View: Show Explorer");
+    await explorer.waitFor();
+  }
+
   clearNotifications(): Promise<void> {
     return this.command("Notifications: Clear All Notifications");
   }
 
-  private paneHeader(title: string): Locator {
-    return this.page.locator(".pane-header", { hasText: title });
+  pane(title: string): Locator {
+    return this.page.locator(".part.sidebar .pane", { has: this.page.locator(".pane-header", { hasText: title }) });
   }
 
-  /** Opens or closes a section of the Explorer. */
-  async setPane(title: string, expanded: boolean): Promise<void> {
-    const header = this.paneHeader(title);
-    if ((await header.getAttribute("aria-expanded")) !== String(expanded)) await header.click();
-  }
-
-  /** Call it once the status item has the verdict. A refresh that overtakes the view's first one drops rows for a moment. */
-  async showOwnership(): Promise<void> {
+  /** Opens these of Fieldwise's views, and closes the others. */
+  async showViews(...titles: ("Plan" | "Ownership" | "Cluster")[]): Promise<void> {
+    if (!(await this.pane("Ownership").isVisible())) await this.viewsButton.click();
+    for (const title of ["Plan", "Ownership", "Cluster"] as const) {
+      const header = this.pane(title).locator(".pane-header");
+      if ((await header.getAttribute("aria-expanded")) !== String(titles.includes(title)))
+        await header.click({ position: { x: 10, y: 10 } });
+    }
+    // A view that was hidden first shows its old rows, and would replace them under the mouse.
     await this.page.waitForTimeout(3 * VIEW_DELAY_MS);
-    await this.setPane("Ownership", true);
+  }
+
+  /** Clicks a button in the title of a view. */
+  async clickInTitle(view: string, name: string): Promise<void> {
+    const header = this.pane(view).locator(".pane-header");
+    await header.hover();
+    await header.getByRole("button", { name }).click();
   }
 
   async text(): Promise<string> {
@@ -209,7 +218,13 @@ export class Editor {
     return this.page.locator(`.statusbar-item[id$="fieldwise.${id}"]`, { hasText: text });
   }
 
-  /** A row of the Ownership view or the Cluster view. */
+  /** Waits for the verdict, and for the context and manager beside it. */
+  async shows(verdict: string | RegExp, context: string | RegExp): Promise<void> {
+    await this.status(context, "context").waitFor();
+    await this.status(verdict).waitFor();
+  }
+
+  /** A row of one of Fieldwise's views. */
   treeRow(text: string | RegExp): Locator {
     return this.page.locator(".customview-tree .monaco-list-row", { hasText: text }).first();
   }
@@ -261,6 +276,7 @@ export class Editor {
   }
 
   async applyFolder(name: string): Promise<void> {
+    await this.showExplorer();
     await this.page
       .locator(".explorer-folders-view .monaco-list-row", { hasText: name })
       .first()

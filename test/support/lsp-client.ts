@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { PassThrough } from "node:stream";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import {
   createConnection,
@@ -113,6 +114,7 @@ export class LspClient {
   }
 
   close(name: string): Promise<void> {
+    this.documents.delete(name);
     return this.notify("textDocument/didClose", { textDocument: { uri: this.uri(name) } });
   }
 
@@ -211,6 +213,27 @@ export class LspClient {
     return this.change(name, range, newText);
   }
 
+  /** Makes the edit of a quick fix in whichever file, and saves that. Gives the file's name. */
+  async saveFix(name: string, at: string, title: string | RegExp): Promise<string> {
+    const actions = await this.actions(name, at);
+    const action = actions.find((one) => one.edit && one.title.match(title));
+    if (!action) throw new Error(`No fix is titled ${title}, only: ${actions.map((one) => one.title).join("; ")}`);
+    const [[uri, edits]] = Object.entries<any>(action.edit.changes);
+    const path = fileURLToPath(uri);
+    const edited = relative(this.place.cwd, path);
+    const before = this.documents.get(edited) ?? TextDocument.create(uri, "yaml", 0, readFileSync(path, "utf8"));
+    writeFileSync(path, TextDocument.applyEdits(before, edits));
+    if (this.documents.has(edited)) await this.applyEdit(edited, action.edit);
+    await this.notify("workspace/didChangeWatchedFiles", { changes: [{ uri, type: 2 }] });
+    await this.check(name);
+    return edited;
+  }
+
+  /** The plan of the file, once the typing has paused and its sources have answered. */
+  plan(name: string): Promise<any> {
+    return this.request("fieldwise/plan", { uri: this.uri(name) });
+  }
+
   preview(name: string, operation: object = { verb: "apply" }): Promise<any> {
     return this.request("fieldwise/preview", { targets: [{ uri: this.uri(name) }], operation });
   }
@@ -229,4 +252,12 @@ export class LspClient {
     this.connection.dispose();
     this.kill();
   }
+}
+
+/** The rows of a plan as indented lines. */
+export function linesOf({ rows = [] }: any, indent = ""): string[] {
+  return rows.flatMap((row: any) => [
+    `${indent}${row.sign} ${row.label}${row.description ? ` | ${row.description}` : ""}`,
+    ...linesOf(row, `${indent}  `),
+  ]);
 }

@@ -1,6 +1,6 @@
 import { commands, window, type Disposable, type ExtensionContext } from "vscode";
 import { currentHints, toggleHints } from "../configuration";
-import { LANGUAGES, type Server } from "../server";
+import type { Server } from "../server";
 import type { OwnerBars } from "../views/owner-bars";
 
 /** Toggle All Owners: every owner is named at the end of its line, and gets a bar. It changes no setting. */
@@ -8,8 +8,8 @@ export function registerAllOwners(server: Server, context: ExtensionContext, bar
   async function drawBars(): Promise<void> {
     if (!server.isStarted) return;
     for (const editor of window.visibleTextEditors) {
-      const { uri, languageId, version } = editor.document;
-      if (!LANGUAGES.includes(languageId)) continue;
+      const { uri, version } = editor.document;
+      if (!server.handles(editor.document)) continue;
       const isOn = currentHints(context) === "all";
       const owned = isOn ? await server.ask("fieldwise/ownedLines", { uri: uri.toString() }) : [];
       // After an edit, another announcement is on its way.

@@ -5,8 +5,8 @@ import { chooseContext, chosenContext } from "../configuration";
 import { asText, showProblems, tell, warn } from "../notices";
 import type { Server } from "../server";
 import { declareSources } from "./declare-sources";
-import { choicesFor, itemOf } from "./pickers";
-import { detailsOf, workspaceManifests, type Argument, type Targets } from "./targets";
+import { choicesFor, itemOf, pickAgain } from "./pickers";
+import { detailsOf, workspaceUris, type Argument, type Targets } from "./targets";
 import { openExample } from "./walkthrough";
 
 const MODES: readonly { label: string; detail: string; mode: ApplyModeSetting }[] = [
@@ -54,9 +54,11 @@ export function choiceCommands(
         description: asText(`${configured ?? "none"}${chosen === undefined ? ", in use" : ""}`),
       },
     ];
-    const picked = await window.showQuickPick(items, {
-      title: "Context for Fieldwise in this workspace. The kubeconfig does not change.",
-    });
+    const picked = await pickAgain(
+      items,
+      items.find(({ name }) => name === chosen),
+      "Context for Fieldwise in this workspace. The kubeconfig does not change.",
+    );
     if (!picked) return;
     await chooseContext(context, picked.name);
     await server.sendSettings();
@@ -102,12 +104,19 @@ export function choiceCommands(
     }
     const inUse = (source: string): string | undefined => (source === status.source ? "in use" : undefined);
     const items = status.sourceChoices.map((source) => itemOf({ source, label: source, description: inUse(source) }));
-    return (await window.showQuickPick(items, { title: "Check this file as part of…" }))?.source;
+    return (
+      await pickAgain(
+        items,
+        items.find(({ source }) => source === status.source),
+        "Check this file as part of…",
+      )
+    )?.source;
   }
 
   async function checkWorkspace(): Promise<void> {
-    const uris = await workspaceManifests();
-    const { message } = await server.askWithProgress("Fieldwise", "fieldwise/checkWorkspace", { uris });
+    const { message } = await server.askWithProgress("Fieldwise", "fieldwise/checkWorkspace", {
+      uris: workspaceUris(),
+    });
     await showProblems();
     tell(message);
   }

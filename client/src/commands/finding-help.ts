@@ -11,6 +11,13 @@ export function linkToPreview(diagnostic: Diagnostic): Diagnostic {
   return diagnostic;
 }
 
+/** Problems and the hover both show a whole message. The rest of it follows in Fieldwise's own hover, where there is one. */
+export function withoutDetails(diagnostic: Diagnostic, { scheme, path }: Uri): Diagnostic {
+  if (scheme === "untitled" || /\.(ya?ml|json)$/i.test(path))
+    diagnostic.message = diagnostic.message.replace(/\n.*/s, "");
+  return diagnostic;
+}
+
 export function registerFindingHelp(extension: Uri): Disposable {
   const page = Uri.joinPath(extension, "docs", "findings.md");
   return commands.registerCommand(COMMAND, (code: string) =>

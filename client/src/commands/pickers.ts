@@ -25,6 +25,21 @@ export async function pick(choices: Choices | undefined, title: string): Promise
   return choices && window.showQuickPick(choices.items.map(itemOf), { title: asText(title), matchOnDetail: true });
 }
 
+/** A picker that opens on the item in use, so that Enter changes nothing. */
+export function pickAgain<Item extends QuickPickItem>(
+  items: readonly Item[],
+  inUse: Item | undefined,
+  title: string,
+): Promise<Item | undefined> {
+  const picker = Object.assign(window.createQuickPick<Item>(), { title, items });
+  if (inUse) picker.activeItems = [inUse];
+  return new Promise<Item | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  }).finally(() => picker.dispose());
+}
+
 /** Resolves to whether the user ticked every item. With fewer ticks the picker stays open, and says how many are missing. */
 export function tickAll(items: readonly QuickPickItem[], title: string): Promise<boolean> {
   const picker = Object.assign(window.createQuickPick(), { title, items, canSelectMany: true });

@@ -2,6 +2,7 @@ import { commands, window } from "vscode";
 import type { Preview } from "../../../server/src/lsp/messages";
 import { asText, tell } from "../notices";
 import type { DiffView, ShownDiff } from "../views/diff-view";
+import type { PlanView } from "../views/plan-view";
 
 const REVIEW = "Review the Diff";
 
@@ -18,14 +19,21 @@ export class Question {
     commands.registerCommand("fieldwise.cancelPreview", () => this.endReview(false)),
   ];
 
-  constructor(private readonly diffView: DiffView) {}
+  constructor(
+    private readonly diffView: DiffView,
+    private readonly planView: PlanView,
+  ) {}
 
   get isUnderReview(): boolean {
     return this.answerReview !== undefined;
   }
 
   /** Undefined if the user declined. */
-  async ask(preview: Preview, from: string): Promise<Consent | undefined> {
+  ask(preview: Preview, from: string): Promise<Consent | undefined> {
+    return this.planView.during(preview.plan, from, () => this.askBesideDiff(preview, from));
+  }
+
+  private async askBesideDiff(preview: Preview, from: string): Promise<Consent | undefined> {
     const { question, details, button, mustType } = preview;
     const diff = await this.diffView.show(preview, from);
     try {

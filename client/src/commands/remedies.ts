@@ -1,9 +1,11 @@
-import { window, workspace, type QuickPickItem } from "vscode";
-import { COMMANDS } from "../../../server/src/lsp/messages";
+import { window, workspace, type QuickPickItem, type Uri } from "vscode";
+import { COMMANDS, type NamedFix } from "../../../server/src/lsp/messages";
 import { asText, showRefusal, tell, warn } from "../notices";
 import type { Server } from "../server";
 import { showLiveObject } from "../views/live-object";
+import { applyFolder } from "./apply-folder";
 import { choicesFor, itemOf, pick, tickAll } from "./pickers";
+import { runFix } from "./run-fix";
 import { detailsOf, type Argument, type Targets } from "./targets";
 import type { WriteFlow } from "./write-flow";
 
@@ -78,12 +80,12 @@ export function remedyCommands(
     if (target) await showLiveObject({ ...target, object: target.liveObject }, target.uri);
   }
 
-  const apply = async (argument: Argument): Promise<boolean> =>
-    flow.run(await targets.files(argument), { verb: "apply" });
   return {
     [COMMANDS.explain]: ({ message }: { message: string }) => Promise.resolve(tell(message)),
-    [COMMANDS.apply]: apply,
-    "fieldwise.applyFolder": apply,
+    [COMMANDS.runFix]: (fix: NamedFix) => runFix(server, fix),
+    [COMMANDS.apply]: async (argument: Argument) => flow.run(await targets.files(argument), { verb: "apply" }),
+    "fieldwise.applyFolder": (folder: Uri) => applyFolder(server, targets, flow, folder),
+    "fieldwise.undo": () => flow.run([], { verb: "undo" }),
     [COMMANDS.diff]: async (argument: Argument) => flow.diff(await targets.files(argument)),
     [COMMANDS.migrate]: async (argument: Argument) => flow.run(await targets.files(argument), { verb: "migrate" }),
     [COMMANDS.takeOver]: takeOver,

@@ -8,9 +8,8 @@ import { itemOf } from "./pickers";
 const MANIFEST_GLOB = "**/*.{yaml,yml,json}";
 const LEFT_OUT_GLOB = "{**/node_modules/**,**/.*/**}";
 
-/** The URI of every YAML and JSON file in the workspace. */
-export async function workspaceManifests(): Promise<string[]> {
-  return (await workspace.findFiles(MANIFEST_GLOB, LEFT_OUT_GLOB)).map((uri) => uri.toString());
+export function workspaceUris(): string[] {
+  return (workspace.workspaceFolders ?? []).map(({ uri }) => uri.toString());
 }
 
 /** A command gets a target from a lens, a quick fix or a view's row, a Uri from a menu, and nothing from the palette. */

@@ -3,6 +3,7 @@ import type { CommandTarget, Committed, Operation, Preview, Refused } from "../.
 import { showRefusal, tell, warn } from "../notices";
 import type { Server } from "../server";
 import type { DiffView } from "../views/diff-view";
+import type { PlanView } from "../views/plan-view";
 import type { Question } from "./question";
 
 /** Preview, consent and commit: the one way in which the extension writes. */
@@ -13,12 +14,13 @@ export class WriteFlow {
   constructor(
     private readonly server: Server,
     private readonly diffView: DiffView,
+    private readonly planView: PlanView,
     private readonly question: Question,
   ) {}
 
   /** Undefined if the user cancelled. */
   async preview(targets: readonly CommandTarget[], operation: Operation): Promise<Preview | Refused | undefined> {
-    if (targets.length === 0 && operation.verb !== "remedy") return undefined;
+    if (targets.length === 0 && operation.verb !== "remedy" && operation.verb !== "undo") return undefined;
     return this.server.askUnlessCancelled("Fieldwise", "fieldwise/preview", { targets, operation });
   }
 
@@ -70,6 +72,7 @@ export class WriteFlow {
     if (!consent) return false;
     const answer = await this.commit(preview.id, consent.typed);
     if (answer.written > 0) await this.diffView.closeAll();
+    if (answer.plan) this.planView.written(answer.plan, fileOf(targets), answer.canUndo ?? false);
     await this.report(answer, operation);
     if (answer.outcome === "changed") await this.previewAndWrite(targets, operation, answer.meanwhile);
     return true;
@@ -85,18 +88,23 @@ export class WriteFlow {
     }
   }
 
-  private async report({ outcome, message, account, written, edit }: Committed, operation: Operation): Promise<void> {
+  private async report(answer: Committed, operation: Operation): Promise<void> {
+    const { outcome, message, account, written, edit, plan, canUndo } = answer;
+    const buttons = {
+      ...(plan && operation.verb === "apply" && { "Show Changes": () => this.planView.showLastWrite() }),
+      ...(canUndo && { "Undo…": () => this.run([], { verb: "undo" }) }),
+    };
     for (const line of account) this.server.log.appendLine(line);
     // What was written before an object changed is said now, since the new preview may be cancelled or refused.
     if (outcome === "stopped" || (outcome === "changed" && written > 0)) {
       if (account.length > 1) this.server.log.show(true);
-      warn(message);
+      warn(message, buttons);
     }
     if (outcome !== "done") return;
     const edited =
       edit && (await workspace.applyEdit(await this.server.client.protocol2CodeConverter.asWorkspaceEdit(edit)));
     const isStillInFile = operation.verb === "release" && operation.thenRemove && !edited;
-    tell(isStillInFile ? `${message}. Now remove the field from the file.` : message);
+    tell(isStillInFile ? `${message}. Now remove the field from the file.` : message, buttons);
   }
 }
 

@@ -6,7 +6,7 @@ import type { Server } from "../server";
 import { clusterRows, OPEN_OBJECT, type RowTarget } from "./cluster-rows";
 import { showLiveObject } from "./live-object";
 import type { ManagerColours } from "./manager-colours";
-import { row, RowView, type Row } from "./row-view";
+import { row, RowView, timeNow, type Row } from "./row-view";
 
 const VIEW = "fieldwise.cluster";
 
@@ -76,10 +76,9 @@ export class ClusterView extends RowView {
     this.answer = answer;
     const place =
       answer?.kind === "scan" && answer.namespace !== undefined ? `Namespace ${answer.namespace}` : "All namespaces";
-    const time = new Date().toLocaleTimeString([], { timeStyle: "short" });
     this.view.message =
       answer?.kind === "scan"
-        ? `${place} in context "${answer.shortContext}", at ${time}. ${answer.summary}.`
+        ? `${place} in context "${answer.shortContext}", at ${timeNow()}. ${answer.summary}.`
         : (answer?.message ?? "Scanning…");
     this.refresh();
   }
@@ -120,7 +119,7 @@ export class ClusterView extends RowView {
     if (!live) return;
     const request = { object: live.object, path };
     const place = await this.server.askUnlessCancelled("Fieldwise", "fieldwise/findSource", request);
-    if (place !== undefined) await (place ? this.server.reveal(place) : showLiveObject(live, ""));
+    if (place !== undefined) await (place ? this.server.reveal(place) : showLiveObject(live, "", true));
   }
 
   private async runRemedy({ remedy }: RowTarget): Promise<void> {

@@ -14,8 +14,10 @@ export interface ShownDiff {
   close(): Promise<void>;
 }
 
+type Diff = Pick<Preview, "id" | "contextId" | "title" | "before" | "after">;
+
 interface OpenDiff {
-  readonly preview: Preview;
+  readonly preview: Diff;
   readonly from: string;
   readonly left: Uri;
   readonly right: Uri;
@@ -41,8 +43,8 @@ export class DiffView {
     void window.tabGroups.close(tabsWith(({ scheme }) => SCHEMES.includes(scheme)));
   }
 
-  /** `from` is the file that it is about, or empty. */
-  async show(preview: Preview, from: string): Promise<ShownDiff> {
+  /** `from` is the file that it is about, or empty. A glance reuses one tab. */
+  async show(preview: Diff, from: string, isGlance = false): Promise<ShownDiff> {
     const path = `/${++this.shown}/${FILE_NAME}`;
     const left = ownUri(PREVIEW_SCHEME, `/live${path}`, { from });
     const right = ownUri(preview.id === undefined ? PREVIEW_SCHEME : QUESTION_SCHEME, `/after${path}`, { from });
@@ -51,7 +53,7 @@ export class DiffView {
     const diff: OpenDiff = { preview, from, left, right, end, hasTab: false };
     const replaced = [...this.open].filter((other) => other.from === from && other.preview.title === preview.title);
     this.open.add(diff);
-    await commands.executeCommand("vscode.diff", left, right, preview.title, { preview: false });
+    await commands.executeCommand("vscode.diff", left, right, preview.title, { preview: isGlance });
     diff.hasTab = true;
     await Promise.all([...replaced.map((other) => this.close(other, "closed")), this.closeOutdated()]);
     return { closed, close: () => this.close(diff, "closed") };

@@ -18,13 +18,16 @@ import { columnWith } from "../tabs";
 import { LIVE_SCHEME, originOf, ownUri } from "./own-documents";
 import type { OwnerBars } from "./owner-bars";
 
-/** `from` is the file whose cluster is meant, or empty for the current context. */
-export async function showLiveObject({ object, kind, name }: LiveObjectSummary, from: string): Promise<void> {
-  const uri = ownUri(LIVE_SCHEME, `/${kind} ${name} (live).yaml`, { object, from });
+/** `from` is the file whose cluster is meant, or empty for the current context. A glance reuses one tab. */
+export async function showLiveObject(live: LiveObjectSummary, from: string, isGlance = false): Promise<void> {
+  const { object, kind, name, namespace } = live;
+  // The editor tells two tabs of one name apart by their folders.
+  const folder = namespace === undefined ? "" : `/${namespace}`;
+  const uri = ownUri(LIVE_SCHEME, `${folder}/${kind} ${name} (live).yaml`, { object, from });
+  // Beside a file, the live objects share one group.
   const beside = columnWith((other) => other.scheme === LIVE_SCHEME && originOf(other)?.from !== "");
-  // Clicking through a view reuses one tab. Beside a file, the live objects share one group.
   const viewColumn = from === "" ? ViewColumn.Active : (beside ?? ViewColumn.Beside);
-  await window.showTextDocument(uri, { viewColumn, preview: from === "" });
+  await window.showTextDocument(uri, { viewColumn, preview: isGlance });
 }
 
 /** The documents of Show Live Object: plain YAML that follows the cluster, with its owners as hints and bars. */

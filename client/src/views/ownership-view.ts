@@ -1,10 +1,10 @@
-import { commands, ThemeColor, ThemeIcon, TreeItemCollapsibleState, window, type Command } from "vscode";
+import { commands, ThemeIcon, TreeItemCollapsibleState, window, type Command } from "vscode";
 import type { CommandTarget, ManagerSummary, ObjectSummary, Requests } from "../../../server/src/lsp/messages";
 import type { ActiveFile } from "../active-file";
 import type { Server } from "../server";
 import type { ManagerColours } from "./manager-colours";
 import { managerIcon, row, RowView, type Row } from "./row-view";
-import { STATE_ICONS } from "./state-icons";
+import { STATE_ICONS, themeIcon } from "./state-icons";
 
 const REVEAL = "fieldwise.revealField";
 const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
@@ -44,8 +44,8 @@ export class OwnershipView extends RowView {
         ...target,
         id,
         description: ["problems", "warnings", "unknown"].includes(summary.state)
-          ? `${summary.kind}, ${summary.summary}`
-          : summary.kind,
+          ? `${summary.qualifier}, ${summary.summary}`
+          : summary.qualifier,
         tooltip: `${summary.label}\n${summary.description}`,
         iconPath: iconOf(summary),
         contextValue: "object",
@@ -90,7 +90,7 @@ function fieldRow(
 function iconOf({ state, verdict }: ObjectSummary): ThemeIcon {
   const { id, colour } = STATE_ICONS[state];
   const ofChange = verdict === "create" ? "diff-added" : verdict === "update" ? "diff-modified" : id;
-  return new ThemeIcon(state === "clean" ? ofChange : id, colour === undefined ? undefined : new ThemeColor(colour));
+  return themeIcon({ id: state === "clean" ? ofChange : id, colour });
 }
 
 function whyNoManagers({ verdict, state }: ObjectSummary): string {

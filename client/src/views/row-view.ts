@@ -26,6 +26,10 @@ export function managerIcon(colours: ManagerColours, manager: string): ThemeIcon
   return new ThemeIcon("circle-large-filled", new ThemeColor(colours.of(manager)));
 }
 
+export function timeNow(): string {
+  return new Date().toLocaleTimeString([], { timeStyle: "short" });
+}
+
 /** A view that only has to give its top rows. */
 export abstract class RowView implements TreeDataProvider<Row> {
   private readonly changed = new EventEmitter<undefined>();

@@ -1,7 +1,17 @@
+import { ThemeColor, ThemeIcon } from "vscode";
 import type { Status } from "../../../server/src/lsp/messages";
 
-/** The icon of each state, and its colour in a view. */
-export const STATE_ICONS: Readonly<Record<Status["state"], { readonly id: string; readonly colour?: string }>> = {
+export interface Icon {
+  readonly id: string;
+  /** Its colour in a view. */
+  readonly colour?: string;
+}
+
+export function themeIcon({ id, colour }: Icon): ThemeIcon {
+  return new ThemeIcon(id, colour === undefined ? undefined : new ThemeColor(colour));
+}
+
+export const STATE_ICONS: Readonly<Record<Status["state"], Icon>> = {
   clean: { id: "check", colour: "testing.iconPassed" },
   problems: { id: "error", colour: "problemsErrorIcon.foreground" },
   warnings: { id: "warning", colour: "problemsWarningIcon.foreground" },

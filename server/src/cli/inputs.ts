@@ -175,7 +175,7 @@ async function asControlled(sources: readonly Source[], flags: Flags, reader: Cl
 
 function openIndex(folder: string, flags: Flags, clusters: Clusters, needsController = false): RepositoryIndex {
   const tools = toolsOf(flags);
-  return new RepositoryIndex({ folders: [folder], saved: DISK, tools, clusters: () => clusters, needsController });
+  return new RepositoryIndex({ folders: [folder], disk: DISK, tools, clusters: () => clusters, needsController });
 }
 
 async function checkRepository(flags: Flags, usual: ClusterReader, isOnlyContext: boolean): Promise<Inputs> {

@@ -1,6 +1,4 @@
 // One run of check or plan, as the value that every format draws.
-import { count } from "../base/wording";
-import { hasApply } from "../check/analysis";
 import { findingsOfItem, type Checked } from "../check/check";
 import { planOf } from "../check/plan/object-plan";
 import { describeUnused } from "../check/report/gate";
@@ -9,7 +7,7 @@ import { isOfFile, uncheckedOf, type ObjectResult } from "../check/report/result
 import { isCluster } from "../cluster/cluster";
 import type { ClusterReader, Origin } from "../cluster/reader";
 import { confirmDeletions } from "../operations/dry-run/deletions";
-import { awaitsServer, confirmWherePermitted } from "../operations/dry-run/permitted";
+import { confirmWherePermitted, describeUnasked } from "../operations/dry-run/permitted";
 import { dryRunAll } from "../operations/dry-run/server-check";
 import { UsageError } from "../operations/errors";
 import type { Job } from "../system/jobs";
@@ -75,15 +73,4 @@ export async function review(command: Review["command"], paths: readonly string[
 
 async function confirmAll(reader: ClusterReader, checked: readonly Checked[], job: Job): Promise<readonly Checked[]> {
   return isCluster(reader) ? (await dryRunAll(reader, checked, job)).map((answer) => answer.checked) : checked;
-}
-
-function describeUnasked(checked: readonly Checked[]): string[] {
-  const unasked = checked.filter(awaitsServer).flatMap(({ analysis }) => (hasApply(analysis) ? analysis.request : []));
-  if (unasked.length === 0) return [];
-  const because = unasked.some(({ origin }) => origin.recordedAt !== undefined)
-    ? "a snapshot cannot answer a dry run"
-    : unasked.every(({ dependsOnInput }) => dependsOnInput)
-      ? "a dry run has to wait for an earlier step of the deploy"
-      : "no dry run was permitted or possible";
-  return [`Webhooks, policies and quotas were not asked about ${count(unasked.length, "object")}, because ${because}.`];
 }

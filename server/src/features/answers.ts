@@ -1,4 +1,5 @@
 // What a front end asks of the workspace, and the answers that it gets. They are part of the public protocol.
+import type { FileRange } from "../workspace/places";
 import type { ApplyModeSetting } from "../workspace/settings";
 
 export interface Status {
@@ -34,6 +35,8 @@ export type Operation =
   | { readonly verb: "apply"; readonly force?: readonly string[] }
   | { readonly verb: "diff" }
   | { readonly verb: "migrate" }
+  /** Puts back the values that the last apply has changed. It takes no target. */
+  | { readonly verb: "undo" }
   | { readonly verb: "release"; readonly field: string; readonly thenRemove?: boolean; readonly manager?: string }
   | { readonly verb: "retire"; readonly manager: string; readonly into?: string }
   | GroupRemedy;
@@ -65,6 +68,38 @@ export interface Preview {
   readonly mustAsk: boolean;
   /** For a protected context: its name, which must be typed. */
   readonly mustType?: string;
+  /** For a write to several objects. */
+  readonly plan?: PlanSummary;
+}
+
+/** What a deploy or a write does, as the rows of a view. */
+export interface PlanSummary {
+  readonly kind: "plan";
+  /** The `id` of the context that it was made in. */
+  readonly contextId: string;
+  readonly shortContext: string;
+  readonly summary: string;
+  readonly rows: readonly PlanRow[];
+}
+
+export interface PlanRow {
+  /** That of the same row in the terminal, the severity of a finding, or what else the row is. */
+  readonly sign: "+" | "-" | "~" | "!" | "?" | " " | "error" | "warning" | "information" | "source" | "note";
+  readonly label: string;
+  readonly description?: string;
+  readonly tooltip?: string;
+  readonly target?: PlanTarget;
+  readonly rows?: readonly PlanRow[];
+}
+
+/** A line, a diff, or the live object that is to be deleted. The lines of a range count from 1. */
+export type PlanTarget = FileRange | Pick<Preview, "title" | "before" | "after"> | LiveObjectSummary;
+
+export interface FolderSources {
+  readonly kind: "sources";
+  readonly hasPlainFiles: boolean;
+  /** `uri` is a file through which the source is applied. */
+  readonly sources: readonly { readonly label: string; readonly noun: string; readonly uri: string }[];
 }
 
 export interface Refused {
@@ -94,6 +129,9 @@ export interface WriteAccount {
   readonly written: number;
   /** With the outcome `changed`: a sentence that says what happened to which object. */
   readonly meanwhile?: string;
+  /** What was written, if anything was. */
+  readonly plan?: PlanSummary;
+  readonly canUndo?: boolean;
 }
 
 export interface ObjectSummary {
@@ -102,6 +140,10 @@ export interface ObjectSummary {
   readonly liveObject: string;
   readonly kind: string;
   readonly name: string;
+  /** Absent where the object follows the default namespace. */
+  readonly namespace?: string;
+  /** Its kind, with its namespace where only that tells it from another object of the file. */
+  readonly qualifier: string;
   readonly label: string;
   readonly description: string;
   readonly manager: string;

@@ -38,6 +38,6 @@ export function notesAskingToDeclare(state: WorkspaceState, file: OpenFile, { st
   // Such a note stands on the first line.
   if (start.line > 1 || !state.settings.hasCommands || !state.settings.trusted) return [];
   return diagnosticsOf(file, state.commandScope).filter(
-    ({ code, message }) => code.startsWith("un") && asksToDeclare(message),
+    ({ code, message, details }) => code.startsWith("un") && asksToDeclare(`${message} ${details}`),
   );
 }

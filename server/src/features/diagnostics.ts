@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { cached } from "../base/memo";
+import { cached, perObject } from "../base/memo";
 import { plainText } from "../base/wording";
 import { applyOf, soleFailureOf, type Analysis } from "../check/analysis";
 import { findingsOfItem, type Checked } from "../check/check";
@@ -15,11 +15,20 @@ import { CONFIG_NAME } from "../sources/declaration";
 import type { SourceFile } from "../sources/source-file";
 import { DISK } from "../system/files";
 import { PathMap, samePath } from "../system/paths";
-import { prunedInAll, renderOf, rendersOf, sourcesOf, uncheckedFor, type OpenFile } from "../workspace/open-file";
+import {
+  faultOf,
+  prunedInAll,
+  renderOf,
+  rendersOf,
+  sourcesOf,
+  uncheckedFor,
+  type OpenFile,
+} from "../workspace/open-file";
 import { fileRangeOf, rangeNow, rangeOf, type TextRange } from "../workspace/places";
 import type { EditorScope } from "../workspace/settings";
 import type { FileDiagnostic, WorkspaceState } from "../workspace/state";
-import { editorMessage } from "./editor-wording";
+import { briefly, ROW_WIDTH, splitFact } from "./editor-wording";
+import { namerAmong } from "./summary";
 
 /** A diagnostic with the finding and the object that it stands for. */
 export interface ShownFinding {
@@ -36,7 +45,7 @@ export function findingsShownIn(file: OpenFile, scope: EditorScope): ShownFindin
   const { content, path, lines } = file;
   if (content.kind !== "manifest") {
     const located = rendersOf(file).flatMap((render) => render.located);
-    const shown = shownIn(located, path, scope, lines);
+    const shown = shownIn(located, path, scope, { edited: lines });
     if (sourcesOf(file).length <= 1) return shown;
     return shown.map((one) => ({ ...one, diagnostic: withSourceLabel(one.diagnostic) }));
   }
@@ -56,6 +65,7 @@ export function diagnosticsOf(file: OpenFile, scope: EditorScope): FileDiagnosti
       : [],
   );
   return [
+    ...diagnosticsOfFault(file),
     ...(sources.length > 1 ? failures.map(withSourceLabel) : failures),
     ...uncheckedFor(file).map((item) => noteOnFile(file, "unchecked", describeUnchecked(item))),
     ...diagnosticsOfPruned(prunedInAll(file), file),
@@ -68,9 +78,17 @@ function diagnosticsOfConfig(file: SourceFile): FileDiagnostic[] {
     range: rangeOf({ lines: file.lines, span }),
     severity: "error",
     code: "invalid",
-    message: plainText(message),
+    ...splitFact(plainText(message)),
     related: [],
   }));
+}
+
+function diagnosticsOfFault(file: OpenFile): FileDiagnostic[] {
+  const fault = faultOf(file);
+  if (!fault) return [];
+  return [
+    { ...noteOnFile(file, "invalid", fault.message), range: rangeNow(fault.place, file.lines), severity: "error" },
+  ];
 }
 
 /** No line holds an object that the deploy deletes, so these stand on its definition, or are about the whole file. */
@@ -88,8 +106,12 @@ export function diagnosticsOfPruned(pruned: readonly LiveObjectResult[], file: S
 
 /** For where the findings of several sources stand side by side. */
 export function withSourceLabel(diagnostic: FileDiagnostic): FileDiagnostic {
-  const { source, message } = diagnostic;
-  return source === undefined ? diagnostic : { ...diagnostic, message: `[${plainText(source)}] ${message}` };
+  return diagnostic.source === undefined ? diagnostic : { ...diagnostic, namesSource: true };
+}
+
+/** The first line of a diagnostic. A release is named without its values files, for which there is no room. */
+export function headlineOf({ message, source = "", namesSource }: FileDiagnostic): string {
+  return namesSource ? `${message} [${plainText(source.replace(/ with .*/, ""))}]` : message;
 }
 
 /** What is about the whole file stands on its first line. */
@@ -99,7 +121,7 @@ export function noteOnFile(
   message: string,
 ): FileDiagnostic {
   const range = rangeOf({ lines, span: { start: 0, end: lines.line(1)?.text.length ?? 0 } });
-  return { range, severity: "information", code, message: plainText(message), related: [] };
+  return { range, severity: "information", code, ...splitFact(plainText(message)), related: [] };
 }
 
 /** With `namesObject`, each message starts with its object, even where the line shows which that is. */
@@ -113,15 +135,22 @@ export function diagnosticsByFile(
     for (const { place } of item.findings) cached(itemsByFile, place.file, () => new Set()).add(item);
   const worded = ({ checked, diagnostic }: ShownFinding): FileDiagnostic =>
     namesObject && !checked.input.rendering
-      ? { ...diagnostic, message: subjectOf(checked) + diagnostic.message }
+      ? { ...diagnostic, message: subjectOf(checked, items) + diagnostic.message }
       : diagnostic;
   // A definition that only the cluster has is in no file.
   const inFiles = Array.from(itemsByFile).filter(([path]) => isAbsolute(path) || path.startsWith("untitled:"));
-  return new PathMap(inFiles.map(([path, inFile]) => [path, shownIn([...inFile], path, scope).map(worded)]));
+  return new PathMap(
+    inFiles.map(([path, inFile]) => [path, shownIn([...inFile], path, scope, { all: items }).map(worded)]),
+  );
 }
 
-/** The findings that stand in one file. Those that were traced in its saved text follow the edits since, in `edited`. */
-function shownIn(items: readonly LocatedItem[], path: string, scope: EditorScope, edited?: Lines): ShownFinding[] {
+/** The findings that stand in one file. Those that were traced in an older text follow the edits since, in `edited`. */
+function shownIn(
+  items: readonly LocatedItem[],
+  path: string,
+  scope: EditorScope,
+  { edited, all = items }: { readonly edited?: Lines; readonly all?: readonly LocatedItem[] } = {},
+): ShownFinding[] {
   const said = new Set<string>();
   return items.flatMap(({ checked, findings }) =>
     findings.flatMap((located): ShownFinding[] => {
@@ -131,7 +160,7 @@ function shownIn(items: readonly LocatedItem[], path: string, scope: EditorScope
       if (!samePath(place.file, path) || (isGeneral && said.has(found.message))) return [];
       said.add(found.message);
       const range = rangeNow(place, edited ?? place.lines);
-      return [{ checked, located, diagnostic: diagnosticOf(checked, located, range, scope) }];
+      return [{ checked, located, diagnostic: diagnosticOf(checked, located, range, scope, all) }];
     }),
   );
 }
@@ -141,21 +170,27 @@ function diagnosticOf(
   { finding: found, related }: Located,
   range: TextRange,
   scope: EditorScope,
+  all: readonly LocatedItem[],
 ): FileDiagnostic {
   const { rendering, source } = checked.input;
+  // A line that feeds a render does not show which object it is about.
+  const subject = rendering ? subjectOf(checked, all) : "";
+  const { message, details } = briefly(found, scope, Math.max(ROW_WIDTH - subject.length, ROW_WIDTH / 2));
   return {
     range,
     severity: severityOf(found),
     code: found.code,
-    // A line that feeds a render does not show which object it is about.
-    message: (rendering ? subjectOf(checked) : "") + editorMessage(found, scope),
+    message: subject + message,
+    details,
     source: rendering && source.label(scope.cwd),
     related: related.map((other) => ({ ...fileRangeOf(other), message: `Also see ${other.role}.` })),
   };
 }
 
-function subjectOf({ analysis }: Checked): string {
-  return analysis ? `${plainText(describeIdentity(analysis.identity))}: ` : "";
+const namerOf = perObject((items: readonly LocatedItem[]) => namerAmong(items.map(({ checked }) => checked)));
+
+function subjectOf({ analysis }: Checked, all: readonly LocatedItem[]): string {
+  return analysis ? `${plainText(namerOf(all)(analysis.identity))}: ` : "";
 }
 
 function isAboutTheCluster(analysis: Analysis | undefined): boolean {

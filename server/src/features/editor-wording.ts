@@ -4,6 +4,7 @@ import { commandLine, fullMessage } from "../findings/advice/command-line";
 import { sentencesOf, type CommandRemedy, type Message } from "../findings/advice/remedy";
 import type { Action } from "../managers/hint";
 import type { EditorScope } from "../workspace/settings";
+import type { FileDiagnostic } from "../workspace/state";
 import type { Refused } from "./answers";
 
 /** An editor names its own commands in place of flags. */
@@ -26,6 +27,38 @@ export function editorMessage(message: Message, scope: EditorScope): string {
   const fix = advice && scope.hasClusterFixes ? purposeOf(advice.remedy) : undefined;
   if (!advice || fix === undefined) return fullMessage(message, scope, EDITOR_WORDS);
   return plainText(`${sentencesOf(message, EDITOR_WORDS)} ${advice.lead} the quick fix that ${fix}.`);
+}
+
+/** A row of Problems is read at about this many characters. */
+export const ROW_WIDTH = 100;
+/** A fact is rather given whole than cut for these few. */
+const SLACK = 15;
+/** The ends of sentences and clauses. A quoted value may hold any of those, and is passed over. */
+const BREAKS = /"(?:[^"\\]|\\.)*"|(\. |[:;] |, (?=(?:because|although|but|so|and|which|since|or) ))/g;
+
+/** A message as its fact, in one line of about `width`, and all the rest. */
+export function briefly(
+  said: Message,
+  scope: EditorScope,
+  width = ROW_WIDTH,
+): Pick<FileDiagnostic, "message" | "details"> {
+  const whole = editorMessage(said, scope);
+  const standsFor = said.headline && plainText(said.headline.standsFor);
+  if (said.headline && standsFor !== undefined && whole.startsWith(standsFor))
+    return { message: plainText(said.headline.text), details: whole.slice(standsFor.length).trimStart() };
+  return splitFact(whole, width);
+}
+
+export function splitFact(text: string, width = ROW_WIDTH): Pick<FileDiagnostic, "message" | "details"> {
+  const breaks = Array.from(text.matchAll(BREAKS), ({ 1: sign = "", index }) => ({ sign, index }));
+  const sentenceEnd = breaks.find(({ sign }) => sign === ". ")?.index ?? text.length - 1;
+  if (sentenceEnd < width + SLACK)
+    return { message: text.slice(0, sentenceEnd + 1), details: text.slice(sentenceEnd + 2) };
+  const clause = breaks.findLast(({ sign, index }) => sign !== "" && index < width + SLACK && index > width / 4);
+  const space = text.lastIndexOf(" ", width);
+  const end = clause?.index ?? (space > width / 2 ? space : width);
+  const rest = text.slice(end + (clause?.sign.length ?? 0)).trimStart();
+  return { message: `${text.slice(0, end)}…`, details: `…${rest}` };
 }
 
 export function refusedWith(reason: Message, scope: EditorScope): Refused {

@@ -47,7 +47,9 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
         one.source === content.source && one.render.kind === "rendered"
           ? buttonsFor(one.source, checkedOf(file), content.connection, settings)
           : [],
-      summary: summarizeSource(one, root).slice(shared.length),
+      summary: (content.fault ? `${one.source.label(root)}: not checked` : summarizeSource(one, root)).slice(
+        shared.length,
+      ),
       tooltip: one.source.label(root),
     }));
   }
@@ -58,7 +60,7 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
     const position = lines.at(offset + entry.node.body.start);
     const buttons = buttonsFor(input.source, [item], content.connection, settings);
     const others = otherManagersOf(analysis);
-    const summary = summaryOf(item, analysis, isOverride(file.override), now);
+    const summary = summaryOf(item, analysis, file, now);
     const tooltip = others.length > 0 ? `Also managed by ${listOf(others)}` : undefined;
     return [{ position, target: { uri, object: keyOf(item) }, about: "object", buttons, summary, tooltip }];
   });
@@ -96,11 +98,12 @@ function otherManagersOf(analysis: Analysis): string[] {
   );
 }
 
-function summaryOf(item: Checked, analysis: Analysis, isChosen: boolean, now: number): string {
+function summaryOf(item: Checked, analysis: Analysis, file: OpenFile, now: number): string {
+  const isChosen = isOverride(file.override);
   const others = otherManagersOf(analysis);
   const age = ageNote(analysis, now);
   const verdict = [
-    `${summarize([item])} as ${describeApplier(analysis.applier)}${isChosen ? " (override)" : ""}`,
+    `${summarize([item], [], file.content.kind === "manifest" ? file.content.unchecked : [])} as ${describeApplier(analysis.applier)}${isChosen ? " (override)" : ""}`,
     ...(analysis.stage === "confirmed" ? ["confirmed by the server"] : []),
     ...(age === undefined ? [] : [age]),
   ].join(" · ");

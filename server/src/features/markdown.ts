@@ -7,3 +7,8 @@ export function code(text: string): string {
   const padding = fence.length > 1 || safe === "" ? " " : "";
   return fence + padding + safe + padding + fence;
 }
+
+/** For sentences that quote such text. */
+export function escaped(text: string): string {
+  return plainText(text).replace(/[!-/:-@[-`{-~]/g, "\\$&");
+}

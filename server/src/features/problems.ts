@@ -5,6 +5,7 @@ import { count } from "../base/wording";
 import { describeUnchecked } from "../check/report/unchecked";
 import { isClash } from "../findings/finding";
 import { readSourceFile } from "../sources/source-file";
+import type { Unchecked } from "../sources/unchecked";
 import { DISK } from "../system/files";
 import { Cancelled, type Job } from "../system/jobs";
 import { PathMap, samePath } from "../system/paths";
@@ -56,15 +57,20 @@ function diagnosticsOfResult(result: DiskResult, { root, commandScope }: Workspa
   return byFile;
 }
 
+/** The sources that could not be checked at all. */
+export function failuresIn(results: readonly DiskResult[], root: string): Unchecked[] {
+  return results.flatMap(({ source, home, problem }) =>
+    problem === undefined ? [] : { cause: "build" as const, what: source?.label(root) ?? home, reason: problem },
+  );
+}
+
 /** Runs Check Workspace, and sums up its findings. */
 export async function checkWorkspace(workspace: Workspace, paths: readonly string[], job: Job): Promise<string> {
   workspace.lookAgain("everything");
   try {
     const results = await workspace.check.run(paths, job);
     const checked = results.flatMap(({ located }) => located.map((item) => item.checked));
-    const failures = results.flatMap(({ home, problem }) =>
-      problem === undefined ? [] : { cause: "build" as const, what: home, reason: problem },
-    );
+    const failures = failuresIn(results, workspace.state.root);
     const unchecked = [...results.flatMap((result) => result.unchecked), ...failures];
     const pruned = results.flatMap((result) => result.pruned);
     const verdict = checked.length > 0 ? `: ${summarize(checked, pruned, unchecked)}` : "";
@@ -119,10 +125,11 @@ function isKnownOnlyFromRefusal({ code }: FileDiagnostic): boolean {
   return code === "refused";
 }
 
-/** The finding that says the same as a reason. Either may have the name of its object or source in front. */
+/** The finding that says the same as a reason. Either may have the name of its object in front. */
 function twinOf(row: FileDiagnostic, findings: readonly FileDiagnostic[]): FileDiagnostic | undefined {
+  const wordsOf = ({ message, details }: FileDiagnostic): string => (message + details).replace(/\W/g, "");
   const isAlike = (found: FileDiagnostic): boolean =>
-    (isClash(row) && isClash(found)) || row.message.endsWith(found.message) || found.message.endsWith(row.message);
+    (isClash(row) && isClash(found)) || wordsOf(row).endsWith(wordsOf(found)) || wordsOf(found).endsWith(wordsOf(row));
   return findings.find((found) => found.range.start.line === row.range.start.line && isAlike(found));
 }
 

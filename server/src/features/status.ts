@@ -9,6 +9,7 @@ import {
   checkedInAll,
   checkedOf,
   connectionOf,
+  faultOf,
   itemsFor,
   problemOf,
   prunedInAll,
@@ -76,6 +77,7 @@ function stateOf(file: OpenFile, { destination }: ClusterConnection): Status["st
   if (content.kind === "no-source" || (content.kind === "source-part" && sourcesOf(file).every(hasFailed)))
     return "unknown";
   if (awaitsFirstRender(file) || (content.kind === "source-part" && content.isBusy)) return "loading";
+  if (faultOf(file)) return "problems";
   return outlookOf(
     checkedInAll(file),
     prunedInAll(file),
@@ -86,7 +88,8 @@ function stateOf(file: OpenFile, { destination }: ClusterConnection): Status["st
 function summaryOf(file: OpenFile, state: Status["state"]): string {
   if (state === "waiting") return "click to connect";
   if (state === "loading") return "checking…";
-  if (problemOf(file) !== undefined && rendersOf(file).length === 0) return "unknown";
+  if (faultOf(file)) return "not valid YAML";
+  if (problemOf(file) !== undefined && rendersOf(file).length === 0) return "not checked";
   const [checked, pruned] = [checkedInAll(file), prunedInAll(file)];
   const unchecked = uncheckedFor(file);
   if (checked.length + pruned.length > 0) return summarize(checked, pruned, unchecked);

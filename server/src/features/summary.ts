@@ -1,12 +1,17 @@
-import { ago } from "../base/wording";
-import type { Analysis } from "../check/analysis";
+import { groupBy } from "../base/groups";
+import { perObject } from "../base/memo";
+import { ago, shortListOf } from "../base/wording";
+import { hasApply, outcomeOf, type Analysis } from "../check/analysis";
 import { findingsOfItem, verdictOfItem, type Checked } from "../check/check";
 import type { Facts } from "../check/facts";
+import { changesTo } from "../check/plan/object-plan";
 import type { LiveObjectResult } from "../check/report/result";
 import { uncheckedIn } from "../check/report/unchecked";
 import type { Origin } from "../cluster/reader";
+import { describeIdentity, kindAndName, type Identity } from "../fields/identity";
 import type { Finding, Verdict } from "../findings/finding";
 import { countsOf, severityOf } from "../findings/registry";
+import { describeApplier } from "../managers/applier";
 import type { Unchecked } from "../sources/unchecked";
 import { checkedInAll, isLookingUp, type SourceRender } from "../workspace/open-file";
 import type { WorkspaceState } from "../workspace/state";
@@ -17,7 +22,30 @@ function judgementsOf(
   pruned: readonly LiveObjectResult[],
 ): { findings: Finding[]; verdicts: Set<Verdict> } {
   const findings = [...items.flatMap(findingsOfItem), ...pruned.flatMap((result) => result.findings)];
-  return { findings, verdicts: new Set([...items.map(verdictOfItem), ...pruned.map(({ verdict }) => verdict)]) };
+  return { findings, verdicts: new Set([...items.map(shownVerdictOf), ...pruned.map(({ verdict }) => verdict)]) };
+}
+
+const changesOnlyOwners = perObject((analysis: Analysis): boolean => {
+  const stored = outcomeOf(analysis)?.stored;
+  return hasApply(analysis) && stored !== undefined && changesTo(analysis, stored).length === 0;
+});
+
+/** An object whose values are those of the file is in sync, even if an apply would record another owner. */
+export function shownVerdictOf(item: Checked): Verdict {
+  const { analysis } = item;
+  return analysis?.verdict === "update" && changesOnlyOwners(analysis) ? "unchanged" : verdictOfItem(item);
+}
+
+/** Names an object by its kind and name, and by its namespace only where one of the others would read the same. */
+export function namerAmong(items: readonly Checked[]): (identity: Identity) => string {
+  const namesakes = groupBy(
+    items.flatMap(({ analysis }) => analysis?.identity ?? []),
+    kindAndName,
+  );
+  return (identity) =>
+    namesakes.get(kindAndName(identity))?.some(({ namespace }) => namespace !== identity.namespace)
+      ? describeIdentity(identity)
+      : kindAndName(identity);
 }
 
 /** A few words on what an apply of these items would do. */
@@ -73,10 +101,15 @@ export function ageOfFacts(facts: Facts | undefined, origin: Origin, now: number
   return age && `${age.problem === undefined ? "read" : "connection lost, last read"} ${ago(age.readAt, now)}`;
 }
 
-/** Such as "overlays/prod: 1 conflict". */
+/** Such as "overlays/prod: 1 conflict as ci". */
 export function summarizeSource({ source, render }: SourceRender, root: string): string {
   const label = source.label(root);
   if (render.kind !== "rendered") return `${label}: ${render.kind === "failed" ? "unknown" : "checking…"}`;
   const isEmpty = render.located.length + render.pruned.length === 0;
-  return `${label}: ${isEmpty && render.build.unchecked?.length ? "not checked" : summarize(render.checked, render.pruned, render.build.unchecked)}`;
+  if (isEmpty && render.build.unchecked?.length) return `${label}: not checked`;
+  const appliers = new Set(
+    render.checked.flatMap(({ analysis }) => (analysis ? describeApplier(analysis.applier) : [])),
+  );
+  const summary = summarize(render.checked, render.pruned, render.build.unchecked);
+  return `${label}: ${summary}${appliers.size > 0 ? ` as ${shortListOf([...appliers], 1, "others")}` : ""}`;
 }

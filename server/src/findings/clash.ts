@@ -1,7 +1,7 @@
 // What the codes `conflict` and `overwrite` share. A clash is a field to which an apply gives another value than its owner did.
 import { distinctBy } from "../base/groups";
 import { equal } from "../base/json";
-import { listOf, quoted } from "../base/wording";
+import { listOf, quoted, showPair } from "../base/wording";
 import { isWithin } from "../fields/differences";
 import { has } from "../fields/field-set";
 import { isApplierEntry, managersOf, type Owner } from "../fields/managed-fields";
@@ -16,7 +16,7 @@ import { previousManifest } from "../predict/client-side/helm-patch";
 import type { Clash, Prediction } from "../predict/prediction";
 import { isNeededForInstall } from "./advice/fresh-install";
 import { releaseRemedy, retireRemedy, type Message } from "./advice/remedy";
-import { findingAt, type ApplyContext } from "./apply-context";
+import { findingAt, isHidden, liveAt, writtenAt, type ApplyContext } from "./apply-context";
 import { causeOfClash } from "./clash-cause";
 import { HELM_DELETES_DROPPED_FIELD, recordAdvice } from "./client-side-record";
 import { finding, type Finding } from "./finding";
@@ -27,8 +27,17 @@ import { lastingDoubts, uncertaintiesOf } from "./uncertainties";
 export interface ClashWording {
   readonly code: "conflict" | "overwrite";
   /** The sentences that say who wants which value. */
-  opening(apply: ApplyContext, clash: Clash): string;
+  opening(apply: ApplyContext, clash: Clash): Opening;
 }
+
+export type Opening = Required<Pick<Message, "message" | "headline">>;
+
+/** The live value and the file's, short enough for a headline. */
+export function briefPair(apply: ApplyContext, path: Path): [live: string, written: string] {
+  return showPair(liveAt(apply, path), writtenAt(apply, path), isHidden(apply, path), HEADLINE_VALUE_WIDTH);
+}
+
+export const HEADLINE_VALUE_WIDTH = 18;
 
 export function predictedClashes(apply: ApplyContext, prediction: Prediction, wording: ClashWording): Finding[] {
   const clashes = acceptedMerge(apply, prediction)?.clashes ?? [];
@@ -91,8 +100,9 @@ function clashFinding(apply: ApplyContext, clash: Clash, wording: ClashWording):
     cause?.remedy && !isInjected ? { sentences: [cause.remedy.advice] } : adviceByOwner(apply, clash);
   const remarks = apply.remarks.filter((remark) => overlap(remark.path, path)).map(({ text }) => text);
   const explanations = [...(cause ? [cause.explanation] : []), ...new Set(remarks)];
-  const message = [wording.opening(apply, clash), ...explanations, ...sentences].join(" ");
-  return findingAt(apply, wording.code, path, { ...more, message }, owners);
+  const opening = wording.opening(apply, clash);
+  const message = [opening.message, ...explanations, ...sentences].join(" ");
+  return findingAt(apply, wording.code, path, { ...more, ...opening, message }, owners);
 }
 
 type Advised = Omit<Message, "message"> & { readonly sentences: readonly string[] };

@@ -70,8 +70,8 @@ export function finding(
   managers: readonly string[] = [],
 ): Finding {
   const spelled = typeof path === "string" ? { path } : { path: spell(path), steps: path };
-  const { message, hint, advice }: Message = typeof said === "string" ? { message: said } : said;
-  return { code, ...spelled, pointer, managers, message: plainText(message), hint, advice };
+  const { message, headline, hint, advice }: Message = typeof said === "string" ? { message: said } : said;
+  return { code, ...spelled, pointer, managers, message: plainText(message), headline, hint, advice };
 }
 
 /** One finding for each code and path, with each manager named once. */

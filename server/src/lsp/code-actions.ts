@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import {
   CodeActionKind,
   LSPErrorCodes,
@@ -8,7 +8,7 @@ import {
   type Range,
   type WorkspaceEdit,
 } from "vscode-languageserver";
-import { distinctBy } from "../base/groups";
+import { distinctBy, sortedBy } from "../base/groups";
 import { count, listOf, plainText, quoted, showValue } from "../base/wording";
 import type { CombinedFix, TriedEdit } from "../check/fixes/fixes";
 import type { ClusterRemedy } from "../check/fixes/remedies";
@@ -74,7 +74,17 @@ export async function provideCodeActions(request: ActionRequest): Promise<CodeAc
     const command = { title, command: COMMANDS.declareSources };
     actions.push({ title, kind: CodeActionKind.QuickFix, diagnostics: notes.map(toDiagnostic), command });
   }
-  return actions.sort((a, b) => Number(b.isPreferred ?? false) - Number(a.isPreferred ?? false));
+  return preferredFirst(actions);
+}
+
+/** Those that do something. No edit is worked out for this. */
+export async function titlesOfActions(request: ActionRequest): Promise<string[]> {
+  const actions = preferredFirst((await offersFor(request)).map(({ action }) => action));
+  return [...new Set(actions.filter(({ command }) => command?.command !== COMMANDS.explain).map(({ title }) => title))];
+}
+
+function preferredFirst(actions: readonly CodeAction[]): CodeAction[] {
+  return sortedBy(actions, ({ isPreferred }) => (isPreferred ? 0 : 1));
 }
 
 /** The edit of an action that was listed without one. It is refused unless that very fix is still on offer. */
@@ -146,9 +156,15 @@ function editAllTitle({ kind, manager, total, deletes }: CombinedFix): string {
 
 function reachNote(reach: EditReach | undefined): string {
   const notes: string[] = [];
-  if (reach?.otherFile !== undefined) notes.push(`in ${basename(reach.otherFile)}`);
+  if (reach?.otherFile !== undefined) notes.push(`in ${nameOfFile(reach.otherFile)}`);
   if (reach && reach.sources > 1) notes.push(`shared by ${count(reach.sources, reach.noun)}`);
   return notes.length > 0 ? ` (${notes.join(", ")})` : "";
+}
+
+/** Every overlay and chart has files of the same names, so those go with their folder. */
+function nameOfFile(path: string): string {
+  const name = basename(path);
+  return /^(kustomization|values)\./i.test(name) ? `${basename(dirname(path))}/${name}` : name;
 }
 
 function retireTitle({ manager, into, object, movesVersion }: RetireRemedy, field: string): string {

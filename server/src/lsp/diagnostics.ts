@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { DiagnosticSeverity, type Diagnostic } from "vscode-languageserver";
 import { findingsPagePath } from "../check/report/findings-page";
+import { headlineOf } from "../features/diagnostics";
 import type { FileDiagnostic } from "../workspace/state";
 import { toLocation, toRange } from "./positions";
 
@@ -12,7 +13,8 @@ const LEVELS = {
 
 const FINDINGS_PAGE = pathToFileURL(findingsPagePath()).href;
 
-export function toDiagnostic({ range, severity, code, message, related }: FileDiagnostic): Diagnostic {
+export function toDiagnostic(diagnostic: FileDiagnostic): Diagnostic {
+  const { range, severity, code, details, related } = diagnostic;
   const relatedInformation = related.map((other) => ({ location: toLocation(other), message: other.message }));
   return {
     range: toRange(range),
@@ -20,7 +22,7 @@ export function toDiagnostic({ range, severity, code, message, related }: FileDi
     code,
     codeDescription: { href: `${FINDINGS_PAGE}#${code}` },
     source: "Fieldwise",
-    message,
+    message: [headlineOf(diagnostic), details].filter(Boolean).join("\n"),
     ...(relatedInformation.length > 0 && { relatedInformation }),
   };
 }

@@ -19,6 +19,13 @@ export interface Committed extends answers.WriteAccount {
   readonly edit?: WorkspaceEdit;
 }
 
+/** A quick fix that a link in a hover names. */
+export interface NamedFix {
+  readonly uri: string;
+  readonly range: Range;
+  readonly title: string;
+}
+
 /** Each request, as its parameters and its result. `fieldwise/check` returns the report of `check -o json`. */
 export interface Requests {
   "fieldwise/check": [{ readonly uri: string }, object];
@@ -34,6 +41,12 @@ export interface Requests {
   "fieldwise/chooseSource": [{ readonly uri: string; readonly source: string }, unknown];
   /** The user went to a finding. If it is one of another overlay or release, the file switches to that. */
   "fieldwise/followFinding": [{ readonly uri: string; readonly range: Range }, unknown];
+  /** Where a click on the status item leads. `line` is that of the cursor. */
+  "fieldwise/nextFinding": [CommandTarget, Location | null];
+  /** Null for a file that holds no objects. */
+  "fieldwise/plan": [{ readonly uri: string }, answers.PlanSummary | null];
+  "fieldwise/planWorkspace": [{ readonly uris: readonly string[] }, answers.PlanSummary | answers.Refused];
+  "fieldwise/folderSources": [{ readonly uri: string }, answers.FolderSources | answers.Refused];
   "fieldwise/choices": [
     CommandTarget & { readonly verb: "release" | "retire" | "extract" | "predictAs" },
     answers.Choices | answers.Refused,
@@ -73,7 +86,7 @@ export interface Notifications {
   "fieldwise/signIn": { readonly text: string };
 }
 
-/** The commands that lenses and quick fixes name, and that the extension provides. */
+/** The commands that lenses, hovers and quick fixes name, and that the extension provides. */
 export const COMMANDS = {
   apply: "fieldwise.apply",
   diff: "fieldwise.diff",
@@ -87,4 +100,5 @@ export const COMMANDS = {
   chooseSource: "fieldwise.chooseSource",
   explain: "fieldwise.explain",
   declareSources: "fieldwise.declareSources",
+  runFix: "fieldwise.runFix",
 } as const;

@@ -18,6 +18,8 @@ export class Publisher {
   private readonly published = new Set<string>();
   /** For each file whose first diagnostics wait for a lookup, a function that ends the wait. */
   private readonly held = new Map<string, () => void>();
+  /** The files whose diagnostics wait for a request to end, each with whether it has new ones. */
+  private readonly paused = new Map<string, { hasNews: boolean }>();
   /** What was last sent for each closed file, by path. */
   private closedFiles = new PathMap<string>();
 
@@ -31,6 +33,8 @@ export class Publisher {
     const state = this.state();
     const file = state.files.get(uri);
     if (!file) return;
+    const pause = this.paused.get(uri);
+    if (pause && !evenIfLoading) return void (pause.hasNews = true);
     if (!this.published.has(uri)) {
       // An empty list would read as clean while a source is still being rendered for the first time.
       if (awaitsFirstRender(file)) return;
@@ -39,6 +43,13 @@ export class Publisher {
       this.published.add(uri);
     }
     this.send(uri, diagnosticsOfOpenFile(state, file), file.version);
+  }
+
+  holdDuring(uri: string, request: Promise<unknown>): void {
+    const pause = cached(this.paused, uri, () => ({ hasNews: false }));
+    void Promise.allSettled([request]).then(() => {
+      if (this.paused.delete(uri) && pause.hasNews) this.publish(uri);
+    });
   }
 
   closed(uri: string): void {

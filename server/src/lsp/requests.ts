@@ -10,12 +10,15 @@ import { ClusterScans } from "../features/live/cluster-scans";
 import { LiveDocuments } from "../features/live/live-documents";
 import { liveDocumentOf } from "../features/live/live-text";
 import { findSourceLine } from "../features/live/source-lines";
+import { nextFinding } from "../features/next-finding";
 import { ownedLinesIn } from "../features/owners/owner-hints";
 import { managersIn, objectsIn, placeIn } from "../features/owners/ownership-view";
 import { fieldsToRelease, managersToExtract, managersToPredictAs, managersToRetire } from "../features/pickers";
+import { planOfFile, planOfWorkspace } from "../features/plan/plans";
 import { checkWorkspace } from "../features/problems";
 import { statusOf, summarizeContext } from "../features/status";
 import { confirmWithServer, showDiff } from "../features/writes/dry-runs";
+import { sourcesInFolder } from "../features/writes/folder-sources";
 import { onlyAnalysis, select, selectCluster, type Selection } from "../features/writes/selection";
 import { Writes } from "../features/writes/writes";
 import { identityOfKey } from "../fields/identity";
@@ -102,6 +105,20 @@ export function customHandlers(workspace: Workspace, publisher: Publisher): Hand
       const source = file && sourceOfFindingAt(state, file, fromRange(range));
       if (source !== undefined) workspace.sessionOf(uri)?.chooseSource(source);
     },
+    "fieldwise/nextFinding": async ({ uri, line }) => {
+      const state = await workspace.answeredState(uri);
+      const file = state.files.get(uri);
+      const place = file && nextFinding(state, file, line);
+      return place ? toLocation(place) : null;
+    },
+    "fieldwise/plan": async ({ uri }) => {
+      await workspace.stateAfterTyping(uri);
+      const state = await workspace.answeredState(uri);
+      const file = state.files.get(uri);
+      return file ? planOfFile(state, file, clock.now()) : null;
+    },
+    "fieldwise/planWorkspace": ({ uris }, job) => orRefused(() => planOfWorkspace(workspace, pathsOf(uris), job)),
+    "fieldwise/folderSources": ({ uri }) => orRefused(() => sourcesInFolder(workspace, pathOf(uri) ?? uri)),
     "fieldwise/choices": (request) => orRefused(() => choicesFor(request)),
     "fieldwise/confirm": async (target, job) => ({
       ok: false,
@@ -109,7 +126,8 @@ export function customHandlers(workspace: Workspace, publisher: Publisher): Hand
     }),
     "fieldwise/preview": ({ targets, operation }, job) =>
       orRefused(async () => {
-        const selection = operation.verb === "remedy" ? selectCluster(workspace) : await select(workspace, targets);
+        const isLive = operation.verb === "remedy" || operation.verb === "undo";
+        const selection = isLive ? selectCluster(workspace) : await select(workspace, targets);
         const preview = await previewOf(selection, operation, job);
         if (!selection.isCurrent())
           throw new UsageError("The text or the context changed during the preview. Run the command again.");
@@ -138,10 +156,9 @@ export function customHandlers(workspace: Workspace, publisher: Publisher): Hand
     "fieldwise/ownedLines": rowsOf(ownedLinesIn),
     "fieldwise/closeLiveDocument": (target) => liveDocuments.close(target),
     "fieldwise/liveDocument": async (target) => liveDocumentOf(await liveDocuments.view(target), clock.now()),
-    "fieldwise/checkWorkspace": async ({ uris }, job) => {
-      const paths = uris.flatMap((uri) => pathOf(uri) ?? []);
-      return { message: await checkWorkspace(workspace, paths, job) };
-    },
+    "fieldwise/checkWorkspace": async ({ uris }, job) => ({
+      message: await checkWorkspace(workspace, pathsOf(uris), job),
+    }),
     "fieldwise/proposeSources": ({ uri }, job) => orRefused(() => proposeSources(workspace, uri, job)),
     "fieldwise/scan": async (target, job) => {
       const id = scans.begin();
@@ -156,4 +173,8 @@ export function customHandlers(workspace: Workspace, publisher: Publisher): Hand
       return place ? toLocation(place) : null;
     },
   };
+}
+
+function pathsOf(uris: readonly string[]): string[] {
+  return uris.flatMap((uri) => pathOf(uri) ?? []);
 }

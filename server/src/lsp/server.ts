@@ -1,5 +1,6 @@
 import {
   CodeActionKind,
+  CodeActionTriggerKind,
   DidChangeConfigurationNotification,
   LogMessageNotification,
   MessageType,
@@ -17,7 +18,7 @@ import { closeFile } from "../features/problems";
 import { latestAgedRead } from "../features/summary";
 import { sendLogTo } from "../system/log";
 import type { Environment } from "../workspace/environment";
-import type { OpenFile } from "../workspace/open-file";
+import { rendersOf, type OpenFile } from "../workspace/open-file";
 import { pathOf } from "../workspace/places";
 import { readSettings, type Settings } from "../workspace/settings";
 import type { WorkspaceState } from "../workspace/state";
@@ -135,12 +136,17 @@ function start(
     { uri, range }: { uri: string; range: Range },
     token: CancellationToken,
     answer: (request: ActionRequest) => Promise<T>,
+    waitsForLookups = false,
   ): Promise<T | null> => {
     const version = documents.get(uri)?.version;
     const check = (): void => {
       rejectIfCancelled(token);
       if (documents.get(uri)?.version !== version) throw outdated();
     };
+    await ready;
+    const shown = workspace.state.files.get(uri);
+    if (waitsForLookups || shown?.content.kind === "source-part")
+      await workspace.answeredState(uri, jobOf(connection, token)).catch(check);
     const result = await afterTyping({ uri }, token, (state, file) => {
       check();
       return answer({ state, file, range, capabilities: params.capabilities, pause: pausing(check) });
@@ -148,15 +154,24 @@ function start(
     check();
     return result;
   };
-  connection.onHover(async ({ textDocument: { uri }, position }) => {
+  connection.onHover(async ({ textDocument: { uri }, position }, token) => {
     await ready;
-    const state = workspace.freshState(uri);
+    // A render that is being replaced can no longer be traced.
+    const shown = workspace.freshState(uri).files.get(uri);
+    const state = shown && rendersOf(shown).length > 0 ? await workspace.answeredState(uri) : workspace.state;
     const file = state.files.get(uri);
-    return file ? provideHover(state, file, position, clock.now()) : null;
+    const request = { range: { start: position, end: position }, capabilities: params.capabilities };
+    return file
+      ? provideHover({ ...request, state, file, pause: pausing(() => rejectIfCancelled(token)) }, clock.now())
+      : null;
   });
-  connection.onCodeAction(({ textDocument: { uri }, range }, token) =>
-    withActions({ uri, range }, token, provideCodeActions),
-  );
+  connection.onCodeAction(({ textDocument: { uri }, range, context }, token) => {
+    const isAskedFor = context.triggerKind !== CodeActionTriggerKind.Automatic;
+    const actions = withActions({ uri, range }, token, provideCodeActions, isAskedFor);
+    // VS Code drops a request for fixes soon after a diagnostic has changed, and its menu then never opens.
+    if (context.triggerKind === CodeActionTriggerKind.Invoked) publisher.holdDuring(uri, actions);
+    return actions;
+  });
   connection.onCodeActionResolve(async (action, token) => {
     const deferred = action.data as DeferredEdit | undefined;
     if (!deferred) return action;

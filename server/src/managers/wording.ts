@@ -1,4 +1,4 @@
-import { listOf, quoted } from "../base/wording";
+import { listOf, quoted, shortListOf } from "../base/wording";
 import { managersOf, type Owner } from "../fields/managed-fields";
 import { profileOf } from "./catalog";
 
@@ -10,6 +10,14 @@ export function ownerLabel({ manager, subresource }: Owner): string {
 /** Such as `"ci" and "helm"`. */
 export function namesOf(owners: readonly Owner[]): string {
   return listOf(managersOf(owners).map(quoted));
+}
+
+/** For a headline, where the name of Kubernetes' own controller would say little. */
+export function briefOwners(owners: readonly Owner[]): string {
+  const names = owners.map((owner) =>
+    profileOf(owner).role === "autoscaler" ? "the autoscaler" : quoted(owner.manager),
+  );
+  return shortListOf([...new Set(names)], 1, "others");
 }
 
 export function describeOwners(owners: readonly Owner[]): string {

@@ -8,7 +8,12 @@ import { spell, topmost, type Path } from "../fields/path";
 import { ownerLabel } from "../managers/wording";
 
 export function sameOwners(a: readonly Owner[], b: readonly Owner[]): boolean {
-  return a.length === b.length && a.every((one) => b.some((other) => isSameEntry(one, other)));
+  return a.length === b.length && changedOwners(a, b).length === 0;
+}
+
+/** The entries of `now` that `before` does not have in this form. */
+export function changedOwners(now: readonly Owner[], before: readonly Owner[]): Owner[] {
+  return now.filter((one) => !before.some((other) => isSameEntry(one, other)));
 }
 
 function isSameEntry(a: Owner, b: Owner): boolean {

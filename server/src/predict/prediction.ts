@@ -48,6 +48,8 @@ export interface Takeover {
   readonly entries: readonly Owner[];
   /** The rest of a sentence that starts with "It will be deleted, because". */
   readonly because: string;
+  /** A sentence that says how to restart a workload so that the deployer leaves the mark alone. */
+  readonly howToRestart?: string;
 }
 
 /** Helm keeps the previous manifest in its release record, so it neither reads nor writes the last-applied annotation. */

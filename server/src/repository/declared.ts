@@ -21,7 +21,7 @@ export interface Declared extends Declaration {
 export function declaredSources(
   configs: readonly Config[],
   clusters: Clusters,
-  { saved, edited = saved, tools }: Pick<IndexOptions, "saved" | "edited" | "tools">,
+  { disk, tools }: Pick<IndexOptions, "disk" | "tools">,
   parts: PartsOfSources,
 ): Declared[] {
   return configs.flatMap(({ name, root, declarations }) =>
@@ -34,7 +34,7 @@ export function declaredSources(
       const statement = { ...declaration.statement, context };
       const namespace =
         statement.namespace ?? clusters.namespace ?? defaults.namespace ?? namespaceIn(clusters, context);
-      const source = declarable?.sourceOf?.(declaration, namespace, declarable.isPlain ? edited : saved, parts);
+      const source = declarable?.sourceOf?.(declaration, namespace, disk, parts);
       const found = source && {
         kind,
         name: nonEmpty(release) ?? displayPath(path, root),

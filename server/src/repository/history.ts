@@ -92,7 +92,8 @@ export class RepositoryHistory {
       }),
     );
     if (!edited || !old) return undefined;
-    const isChanged = (file: string): boolean => edited.has(pathKey(file)) || !old.has(pathKey(file));
+    const isChanged = (file: string): boolean =>
+      edited.has(pathKey(file)) || !old.has(pathKey(file)) || (this.disk.isAltered?.(file) ?? false);
     return { changed: files.filter((file) => isChanged(file) && isFile(this.disk, file)), old };
   }
 

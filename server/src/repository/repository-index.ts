@@ -8,14 +8,16 @@ import type { ClusterReader, Resource } from "../cluster/reader";
 import { CONFIG_NAME, type Declaration } from "../sources/declaration";
 import { SourceError } from "../sources/program";
 import {
+  focusOn,
   MARKER_NAMES,
   plainFolder,
   roleOfFile,
   SourceFinder,
   type Controlled,
   type FileRole,
+  type Focus,
 } from "../sources/registry";
-import type { Build, PartsSearch, SkippedFile, Source, Statement } from "../sources/source";
+import type { Build, PartsSearch, SkippedFile, Source } from "../sources/source";
 import { hasManifestExtension, readSourceFile } from "../sources/source-file";
 import type { DiskChange, FoundSource, LeftOut, SourceSearch } from "../sources/source-kind";
 import type { Unchecked } from "../sources/unchecked";
@@ -64,21 +66,24 @@ export class RepositoryIndex {
   private parts: ReadonlyMap<string, readonly Source[]> = new Map();
   private survey: Promise<Survey> | undefined;
   private latest: Survey | undefined;
+  /** The files that have been asked about. Undefined once every source is wanted. */
+  private wanted: { readonly files: readonly string[]; readonly focus: Focus } | undefined;
   private isReshaped = false;
   private searchState: "idle" | "building" | "failed" = "idle";
 
   constructor(private readonly options: IndexOptions) {
-    this.roots = [...new Set(options.folders.map((folder) => rootAround(folder, options.saved)))];
+    this.roots = [...new Set(options.folders.map((folder) => rootAround(folder, options.disk)))];
     this.surveyors = this.roots.map((root) => new Surveyor(root, options));
-    this.finder = SourceFinder.open(this.roots, options.saved);
+    this.finder = SourceFinder.open(this.roots, options.disk);
+    if (options.isLazy) this.wanted = { files: [], focus: focusOn(options.disk, []) };
   }
 
   changed(change: DiskChange): void {
     const { paths, mayBeMore } = change;
-    const { saved } = this.options;
+    const { disk } = this.options;
     this.finder = this.finder.afterChangeOnDisk(change);
-    this.edited(paths);
-    const isMoved = paths.some((path) => !isFile(saved, path));
+    this.forgetTexts(paths);
+    const isMoved = paths.some((path) => !isFile(disk, path));
     this.wholes.forget((kind) => isMoved || paths.some((path) => this.finder.isPart(path, kind)));
     const names = [CONFIG_NAME, ...MARKER_NAMES];
     if (mayBeMore || isMoved || paths.some((path) => names.includes(basename(path)))) {
@@ -92,8 +97,14 @@ export class RepositoryIndex {
 
   /** The unsaved text of these files has changed. */
   edited(paths: readonly string[]): void {
+    this.forgetTexts(paths);
+    for (const surveyor of this.surveyors) surveyor.edited(paths);
+    this.survey = undefined;
+  }
+
+  private forgetTexts(paths: readonly string[]): void {
     this.memory.forget(paths);
-    const isBelow = paths.some((path) => !isFile(this.options.saved, path)) ? coveredBy(paths) : undefined;
+    const isBelow = paths.some((path) => !isFile(this.options.disk, path)) ? coveredBy(paths) : undefined;
     for (const path of isBelow ? Array.from(this.roles, ([file]) => file).filter(isBelow) : paths)
       this.roles.delete(path);
   }
@@ -101,7 +112,7 @@ export class RepositoryIndex {
   /** Takes in a file that may be new, although nobody reported it. */
   notice(path: string): void {
     const isMissing = ({ root, listing }: Surveyor): boolean => isInside(path, root) && listing.has(path) === false;
-    if (hasManifestExtension(path) && this.surveyors.some(isMissing) && isFile(this.options.saved, path))
+    if (hasManifestExtension(path) && this.surveyors.some(isMissing) && isFile(this.options.disk, path))
       this.changed({ paths: [path], mayBeMore: false });
   }
 
@@ -115,8 +126,8 @@ export class RepositoryIndex {
 
   /** As they are on disk now. */
   readConfigs(): Config[] {
-    const { saved, folders, setting, isUntrusted } = this.options;
-    return isUntrusted ? [] : [...readSetting(saved, folders, setting), ...readConfigs(saved, this.roots)];
+    const { disk, folders, setting, isUntrusted } = this.options;
+    return isUntrusted ? [] : [...readSetting(disk, folders, setting), ...readConfigs(disk, this.roots)];
   }
 
   /** The `.fieldwise.yaml` files that differ from what the index knows. */
@@ -157,20 +168,20 @@ export class RepositoryIndex {
     return this.isBuilt(file) || (declared.length > 0 && !declared.some(this.isHere) && this.isManifest(file));
   }
 
-  /** What is declared about a plain file: for this context if possible, and else for another. */
-  statementFor(file: string): Statement | undefined {
+  /** The declared source of a plain file: for this context if possible, and else for another. */
+  declaredFor(file: string): Source | undefined {
     const declared = this.declaredWith(file).filter(({ found }) => found?.source.isPlain);
-    return (declared.find(this.isHere) ?? declared[0])?.statement;
+    return (declared.find(this.isHere) ?? declared[0])?.found?.source;
   }
 
-  /** Resolves once the answers that need no waiting are up to date. Rejects with a SourceError if the search failed. */
-  async untilCurrent(): Promise<void> {
-    await this.currentSurvey();
+  /** Resolves once the answers that need no waiting hold for these files too. Rejects with a SourceError if the search failed. */
+  async untilCurrent(files: readonly string[] = []): Promise<void> {
+    await this.surveyFor(files);
   }
 
   /** The sources of `all` that read the file. An overlay or chart that is not among those stands in if there is none. */
   async sourcesOf(file: string, requireCluster?: () => ClusterReader): Promise<SourcesOfFile> {
-    const survey = this.holds(file) ? await this.currentSurvey() : undefined;
+    const survey = this.holds(file) ? await this.surveyFor([file]) : undefined;
     const declared = this.declaredWith(file);
     const search = this.sourceSearch(requireCluster);
     const isLoose = survey && includesPath(survey.looseIn(dirname(file)), file) && !this.finder.isPart(file);
@@ -199,7 +210,7 @@ export class RepositoryIndex {
 
   /** With `isTouched`, a source for which it does not hold may be missing, which saves builds. */
   async all(isTouched?: (source: Source) => boolean): Promise<Discovery> {
-    const survey = await (isTouched ? this.takeSurvey(isTouched) : this.currentSurvey());
+    const survey = await (isTouched ? this.takeSurvey({ isTouched }) : this.surveyFor(undefined));
     const rootOf = (path: string): string => this.roots.find((root) => isInside(path, root)) ?? path;
     const search = this.sourceSearch();
     const wholes = (
@@ -257,7 +268,7 @@ export class RepositoryIndex {
 
   /** What Flux or Argo CD deploys from exactly this folder. */
   async controlledAt(folder: string): Promise<Source[]> {
-    const { searches } = (await this.currentSurvey()).of;
+    const { searches } = (await this.surveyFor(undefined)).of;
     return searches
       .flatMap(({ sources }) => sources.map(({ source }) => source))
       .filter(({ path }) => samePath(path, folder));
@@ -290,8 +301,7 @@ export class RepositoryIndex {
   private readonly isManifest = (file: string): boolean => this.roleOf(file) === "manifest";
 
   private roleOf(file: string): FileRole {
-    const { saved, edited = saved } = this.options;
-    return cached(this.roles, file, () => roleOfFile(edited, file));
+    return cached(this.roles, file, () => roleOfFile(this.options.disk, file));
   }
 
   private mistakes(): LeftOut[] {
@@ -348,7 +358,7 @@ export class RepositoryIndex {
       .flatMap((search) => search.leftOut)
       .find(({ paths }) => paths.some((path) => isInside(file, path)));
     // Such a folder may also hold files that have nothing to do with Kubernetes.
-    return leftOut && (this.finder.isPart(file) || readSourceFile(this.options.saved, file).text.includes("apiVersion"))
+    return leftOut && (this.finder.isPart(file) || readSourceFile(this.options.disk, file).text.includes("apiVersion"))
       ? `Not checked: ${leftOut.what}. ${leftOut.reason}`
       : undefined;
   }
@@ -365,11 +375,18 @@ export class RepositoryIndex {
     return { namespace, tools: this.options.tools, isSnapshot, requireCluster: requireCluster ?? requireUsual };
   }
 
-  private currentSurvey(): Promise<Survey> {
+  /** Without `files`, it is for the whole repository. */
+  private surveyFor(files: readonly string[] | undefined): Promise<Survey> {
+    const { wanted } = this;
+    if (wanted && !files?.every(coveredBy(wanted.files))) {
+      const all = files && [...wanted.files, ...files];
+      this.wanted = all && { files: all, focus: focusOn(this.options.disk, all) };
+      this.survey = undefined;
+    }
     return (this.survey ??= this.jobs.add(async () => {
       const [before, partsBefore] = [this.searches, [...this.parts.values()]];
       try {
-        this.latest = await this.takeSurvey();
+        this.latest = await this.takeSurvey(this.wanted?.focus);
         const hasNews =
           this.searchState !== "idle" ||
           !isSameList(before, this.searches) ||
@@ -388,8 +405,8 @@ export class RepositoryIndex {
     }));
   }
 
-  private async takeSurvey(isTouched?: (source: Source) => boolean): Promise<Survey> {
-    const { saved, edited = saved, clusters, onSearch } = this.options;
+  private async takeSurvey(focus: Focus | undefined): Promise<Survey> {
+    const { disk, clusters, onSearch } = this.options;
     const { latest, isReshaped } = this;
     this.isReshaped = false;
     const onBuilding = (): void => {
@@ -398,7 +415,7 @@ export class RepositoryIndex {
       onSearch?.();
     };
     const done = logStep(`Looking for sources in ${listOf(this.roots)}`);
-    const looks = await Promise.all(this.surveyors.map((one) => one.look(this.configs(), { isTouched, onBuilding })));
+    const looks = await Promise.all(this.surveyors.map((one) => one.look(this.configs(), { focus, onBuilding })));
     const hasNewParts = await this.findParts();
     const [files, searches] = [looks.flatMap((look) => look.files), looks.flatMap((look) => look.searches)];
     done(
@@ -426,7 +443,7 @@ export class RepositoryIndex {
       ],
       hasSeveralContexts: searches.length > looks.length,
       finder: this.finder,
-      folderSource: (folder, candidates) => plainFolder(edited, folder, candidates, this.isManifest),
+      folderSource: (folder, candidates) => plainFolder(disk, folder, candidates, this.isManifest),
     });
   }
 }

@@ -1,11 +1,12 @@
 import type { Json } from "../base/json";
-import { cached } from "../base/memo";
+import { cached, perObject } from "../base/memo";
 import type { ClusterError } from "../cluster/failure";
 import type { ClusterReader } from "../cluster/reader";
 import type { Tools } from "../sources/program";
 import {
   ControlledFinder,
   DECLARABLE,
+  definedWithoutBuilding,
   openRepository,
   type Controlled,
   type Repository,
@@ -32,10 +33,7 @@ export interface Clusters {
 export interface IndexOptions {
   /** Each stands for the repository around it. */
   readonly folders: readonly string[];
-  /** What the programs that render a source see. */
-  readonly saved: Files;
-  /** The same with an editor's unsaved text, from which plain manifests are read. */
-  readonly edited?: Files;
+  readonly disk: Files;
   readonly tools: Tools;
   /** The value of the `sources` setting. Its paths count from the folders. */
   readonly setting?: Json;
@@ -43,6 +41,8 @@ export interface IndexOptions {
   readonly isUntrusted?: boolean;
   /** With this, a file's definition counts only if the cluster has its controller. Set it where a write may follow. */
   readonly needsController?: boolean;
+  /** With this, only the sources of the files that are asked about are searched for, until all are asked for. */
+  readonly isLazy?: boolean;
   readonly clusters: () => Clusters;
   /** Called when the first search for controllers begins to build, and when any search has a new answer. */
   readonly onSearch?: () => void;
@@ -53,18 +53,25 @@ export class Surveyor {
   readonly listing: Listing;
   private readonly finders = new Map<ClusterReader, ControlledFinder>();
   private repository: Promise<Repository> | undefined;
+  private readonly untrustedSearch = perObject((files: readonly string[]) =>
+    definedWithoutBuilding(this.options.disk, this.root, files),
+  );
 
   constructor(
     readonly root: string,
     private readonly options: IndexOptions,
   ) {
-    this.listing = new Listing(options.saved, root, options.isUntrusted ? undefined : options.tools.env);
+    this.listing = new Listing(options.disk, root, options.isUntrusted ? undefined : options.tools.env);
   }
 
   changed(change: DiskChange): void {
     this.listing.changed(change);
     if (change.mayBeMore) this.repository = undefined;
     for (const finder of this.finders.values()) finder.changed(change);
+  }
+
+  edited(paths: readonly string[]): void {
+    for (const finder of this.finders.values()) finder.edited(paths);
   }
 
   clusterChanged(): void {
@@ -74,16 +81,17 @@ export class Surveyor {
   /** The first search is that of the usual context. */
   async look(
     configs: readonly Config[],
-    search: Pick<Search, "isTouched" | "onBuilding">,
+    search: Pick<Search, "focus" | "onBuilding">,
   ): Promise<{ files: readonly string[]; searches: Controlled[] }> {
-    const { saved, tools, isUntrusted, needsController } = this.options;
+    const { disk, tools, isUntrusted, needsController } = this.options;
     const clusters = this.options.clusters();
     const isExcluded = (path: string): boolean => configs.some((config) => config.isExcluded(path));
     const listing = this.listing.files(isExcluded);
-    if (isUntrusted || clusters.whyNone) return { files: await listing, searches: [] };
+    if (isUntrusted) return listing.then((files) => ({ files, searches: this.untrustedSearch(files) }));
+    if (clusters.whyNone) return { files: await listing, searches: [] };
     const [files, repository] = await Promise.all([
       listing,
-      (this.repository ??= openRepository(saved, this.root, tools.env)),
+      (this.repository ??= openRepository(disk, this.root, tools.env)),
     ]);
     const declarations = configs
       .flatMap((config) => config.declarations)

@@ -60,7 +60,7 @@ export interface DeclarableKind {
   sourceOf?(declaration: Declaration, namespace: string, disk: Files, parts: PartsOfSources): Source;
   /** The same rules for a source that was named by its path, and that is a part of the declared one. */
   inherit?(source: Source, declaration: Declaration): Source;
-  /** Whether its files are read as they stand, unsaved text included. */
+  /** Whether its files are read as they stand. */
   readonly isPlain?: true;
 }
 

@@ -17,6 +17,15 @@ export interface Tools {
   readonly howToFetch?: string;
   /** The branch or commit that the work tree will be merged into, if the user has named it. */
   readonly since?: string;
+  /** Stops a render whose result is no longer wanted. */
+  readonly signal?: AbortSignal;
+  /** Whether a word stands only in an editor's unsaved text. */
+  readonly isOnlyTyped?: (word: string) => boolean;
+}
+
+/** A half-typed address may be that of someone else's server, so nothing is fetched by it. */
+export function requireSaved({ isOnlyTyped }: Tools, words: readonly string[], problem: string): void {
+  if (isOnlyTyped && words.some(isOnlyTyped)) throw new NotAtHand(problem);
 }
 
 /** A source cannot be found, read or rendered. The message names the cause and the remedy. */

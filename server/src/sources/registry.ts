@@ -36,7 +36,7 @@ export const DECLARABLE: Readonly<Record<string, DeclarableKind | undefined>> = 
 // What is found in a repository without a marker of its own.
 export { folderSource as plainFolder } from "./files/folder";
 export { unreadTemplate } from "./files/files";
-export { readIfKubernetes, roleOfFile, type FileRole } from "./files/parsed";
+export { readIfKubernetes, readManifestAt, roleOfFile, type FileRole } from "./files/parsed";
 export { deploysOthers, generatesDefinitions, pruningOnDeletion } from "./gitops/find/live-definitions";
 export { liveSecretFields } from "./gitops/flux/live-secrets";
 export { isValuesFile } from "./helm/chart";
@@ -44,6 +44,8 @@ export { remoteReleasesAmong, type RemoteRelease } from "./helm/find/remote-rele
 export { applySetParentOf } from "./kubectl/applyset";
 export { environmentsOf, isHelmfile } from "./helmfile/state-files";
 export { ControlledFinder, type Controlled, type Search } from "./gitops/find/controlled";
+export { focusOn, type Focus } from "./gitops/find/focus";
+export { definedWithoutBuilding } from "./gitops/find/unbuilt-search";
 export { openRepository, type Repository } from "./gitops/repository";
 
 export type SourceFlags = KubectlFlags & HelmFlags & ReleasesFlags & HelmfileFlags;

@@ -1,5 +1,5 @@
 import { distinctBy } from "../base/groups";
-import type { JsonObject } from "../base/json";
+import type { Json, JsonObject, Pointer } from "../base/json";
 import type { ClusterReader } from "../cluster/reader";
 import type { Identity } from "../fields/identity";
 import type { Path } from "../fields/path";
@@ -11,7 +11,7 @@ import type { ApplyTarget } from "../predict/prediction";
 import type { Tools } from "./program";
 import type { Changes } from "./source-file";
 import type { Place, Rendering, Uncertainty } from "./trace/rendering";
-import type { Site } from "./trace/site";
+import type { Rewrite, Site } from "./trace/site";
 import type { Subject, Unchecked } from "./unchecked";
 
 /** What is deployed as one, such as some files, an overlay or a Helm release. All its paths are absolute. */
@@ -115,6 +115,8 @@ export interface Definition {
   files(): readonly string[];
   /** The values in those files. */
   sites(): readonly Site[];
+  /** The ways to give one of its fields a value, in this environment's files. Absent where no file can. */
+  setting?(pointer: Pointer, value: Json): Rewrite[];
   /** Its value with other text in some files. Rejects with a SourceError. */
   again(changed: Changes): Promise<JsonObject>;
 }

@@ -41,6 +41,11 @@ export interface Unchecked {
 /** Why something could not be checked, for a caller that knows what to call it. */
 export type Gap = Pick<Unchecked, "cause" | "reason">;
 
+export const UNTRUSTED_CONTROLLER: Gap = {
+  cause: "build",
+  reason: "That takes a build, and an untrusted workspace runs no program. Trust the workspace to check it.",
+};
+
 export function causeOfFailure(error: unknown): UncheckedCause {
   if (failedWith(error, "forbidden", "not-recorded")) return "permission";
   return error instanceof ClusterError ? "request" : "build";

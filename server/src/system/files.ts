@@ -16,6 +16,7 @@ import { buffer } from "node:stream/consumers";
 import { tried } from "../base/errors";
 import { decodeText } from "../manifest/decode";
 import { LIMITS } from "../manifest/limits";
+import { sha256 } from "./digest";
 import { ancestorsOf } from "./paths";
 
 /** The one way to read the file system. Paths are absolute, and links are followed. */
@@ -32,6 +33,8 @@ export interface Files {
   linkTarget(path: string): string | undefined;
   /** Whether `bytes` gives something else than a program would find at that path. */
   isAltered?(path: string): boolean;
+  /** Where an editor's text lies over the files: the same without it. */
+  readonly saved?: Files;
 }
 
 export interface FileStats {
@@ -84,7 +87,20 @@ function kindOf(entry: { isFile(): boolean; isDirectory(): boolean }): FileStats
 
 /** Lays the texts of an editor's open documents over the saved files. */
 export function withUnsaved(saved: Files, textOf: (path: string) => string | undefined): Files {
-  return { ...saved, read: (path) => textOf(path) ?? saved.read(path) };
+  return {
+    ...saved,
+    saved,
+    isAltered: (path) => textOf(path) !== undefined,
+    read: (path) => textOf(path) ?? saved.read(path),
+    bytes(path) {
+      const text = textOf(path);
+      return text === undefined ? saved.bytes(path) : Buffer.from(text);
+    },
+    stat(path) {
+      const [stats, text] = [saved.stat(path), textOf(path)];
+      return stats && text !== undefined ? { ...stats, size: Buffer.byteLength(text), stamp: sha256(text) } : stats;
+    },
+  };
 }
 
 /** Standard input for `-`, or a pipe such as `<(sops -d secrets.yaml)`. It gives its content only once. */

@@ -12,7 +12,8 @@ export function runGit(
   encoding?: BufferEncoding,
 ): Promise<ProgramRun> {
   const offline = { ...env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", GIT_LITERAL_PATHSPECS: "1", LC_ALL: "C" };
-  return runProgram("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], offline, purpose, args[0], encoding);
+  const words = ["-C", folder, "-c", "core.fsmonitor=false", ...args];
+  return runProgram("git", words, { env: offline }, purpose, args[0], encoding);
 }
 
 /** The output, or undefined if git fails. It is for questions to the history, which may have no answer. */

@@ -22,7 +22,7 @@ export interface ProgramRun {
 export async function runProgram(
   program: string,
   args: readonly string[],
-  env: NodeJS.ProcessEnv,
+  { env, signal }: { readonly env: NodeJS.ProcessEnv; readonly signal?: AbortSignal },
   purpose: string,
   subcommand = args[0] ?? "",
   encoding?: BufferEncoding,
@@ -32,13 +32,19 @@ export async function runProgram(
   // A program that outlived this process could write into a temporary copy that was just removed.
   const stop = new AbortController();
   const withdraw = atProcessEnd(() => stop.abort());
+  const abort = (): void => stop.abort();
+  signal?.addEventListener("abort", abort);
   const options = { env, timeoutMs: PROGRAM_TIMEOUT_MS, onErrorOutput, signal: stop.signal, encoding };
-  const outcome = await limit(async () => {
+  const outcome = await limit(async (): Promise<RunOutcome> => {
+    if (signal?.aborted) return { kind: "failed", reason: "was not needed any more" };
     // The other arguments may hold a Secret's value.
     const done = logStep(`Ran ${basename(program)} ${subcommand} to ${purpose}`);
     const ended = await runToEnd(program, args, options);
     done(ended.kind === "failed" ? ended.reason : ended.kind.replace("-", " "));
     return ended;
-  }).finally(withdraw);
+  }).finally(() => {
+    withdraw();
+    signal?.removeEventListener("abort", abort);
+  });
   return { program, purpose, outcome, errorOutput };
 }

@@ -2,13 +2,12 @@ import type { Deploy } from "../check/run";
 import { RepositoryHistory } from "../repository/history";
 import type { Clusters } from "../repository/surveyor";
 import type { FoundSource } from "../sources/source-kind";
-import { DISK } from "../system/files";
 import type { ClusterConnection } from "./connection/connection";
 import { applyOptionsOf, type Settings } from "./settings";
 import type { Configuration } from "./state";
 
 export const UNTRUSTED =
-  "This file is part of an overlay or chart, and an untrusted workspace runs no program. Trust the workspace to check it.";
+  "Not checked: this file is part of an overlay, a chart, or a Flux or Argo CD source. An untrusted workspace runs no program that could build it. Trust the workspace to check it.";
 
 /** The sources as they go to the connection's cluster. They are read once, and not watched. */
 export function deploysOf(
@@ -42,6 +41,6 @@ export function clustersOf(connection: ClusterConnection, { namespace }: Setting
 }
 
 /** An untrusted workspace runs no git. */
-export function historyOf({ settings, tools }: Configuration): RepositoryHistory | undefined {
-  return settings.trusted ? new RepositoryHistory(DISK, tools.env) : undefined;
+export function historyOf({ settings, tools, disk }: Configuration): RepositoryHistory | undefined {
+  return settings.trusted ? new RepositoryHistory(disk, tools.env) : undefined;
 }

@@ -26,6 +26,7 @@ import { applyOptionsOf, type Override } from "./settings";
 import { sourcesToShow } from "./source-choice";
 import type { WorkspaceState } from "./state";
 import { hasLargeDocument, UnreadText } from "./unread-text";
+import type { SyntaxFault } from "./unsaved-texts";
 
 /** What a file's session needs from its workspace. */
 export interface SessionHost {
@@ -34,8 +35,8 @@ export interface SessionHost {
   connectionFor(uri: string): ClusterConnection;
   /** Whether an open file is already checked through this source. */
   isInUse(source: Source): boolean;
-  /** Files that are checked through one source with one override share its renders. */
-  renderedSource(source: Source, setup: CheckSetup): RenderedSource;
+  /** Files that are checked through one source with one override share its renders. `former` is its last version. */
+  renderedSource(source: Source, setup: CheckSetup, former: RenderedSource | undefined): RenderedSource;
   onChange(session: FileSession, cause: ChangeCause): void;
 }
 
@@ -69,6 +70,9 @@ export class FileSession {
   private readonly retry: Debouncer;
   private doubts: readonly Unchecked[] = [];
   private closed = false;
+  /** Whether the text has been edited since the file's sources last took it in. */
+  private isAhead = false;
+  private fault: SyntaxFault | undefined;
   /** What `.fieldwise.yaml` says about the file, if it is a plain one. */
   private stated: Statement | undefined;
 
@@ -107,8 +111,20 @@ export class FileSession {
   }
 
   edit(document: DocumentVersion): void {
+    this.isAhead = true;
     if (hasLargeDocument(this.manifest)) this.unread.hold(document);
     else this.read(document, "edit");
+  }
+
+  /** The file's sources now have its text, unless it has a fault. */
+  takenIn(fault: SyntaxFault | undefined): void {
+    const isNews = this.isAhead || fault !== this.fault;
+    [this.isAhead, this.fault] = [false, fault];
+    if (isNews && this.checking.kind === "source-part") this.answered();
+  }
+
+  untilFound(): Promise<void> {
+    return this.searches.untilIdle();
   }
 
   predictAs(override: Override): void {
@@ -187,9 +203,9 @@ export class FileSession {
     if (checking.kind !== "source-part") return checking;
     const { setup, source, state: render } = checking.rendered;
     const others = checking.others.map((other) => ({ source: other.source, render: other.state }));
-    const { choices } = checking;
-    const isBusy = this.renderedSources.some((rendered) => rendered.isBusy);
-    return { kind: "source-part", connection: setup.connection, source, choices, render, others, isBusy };
+    const [{ choices }, { fault }] = [checking, this];
+    const isBusy = this.isAhead || this.renderedSources.some((rendered) => rendered.isBusy);
+    return { kind: "source-part", connection: setup.connection, source, choices, render, others, isBusy, fault };
   }
 
   private context(): string {
@@ -198,7 +214,7 @@ export class FileSession {
 
   private findStatement(): Statement | undefined {
     if (!this.document.text.includes("apiVersion")) return undefined;
-    return this.host.state().index.statementFor(this.path);
+    return this.host.state().index.declaredFor(this.path)?.stated;
   }
 
   private overrideWith(stated: Statement | undefined): Override {
@@ -251,8 +267,8 @@ export class FileSession {
   }
 
   private setupFor(stated: Statement | undefined): CheckSetup {
-    const { index, tools, settings } = this.host.state();
-    const state = { index, tools, settings };
+    const { index, tools, disk, settings } = this.host.state();
+    const state = { index, tools, disk, settings };
     const options = applyOptionsOf(settings, this.overrideWith(stated));
     return { state, options, connection: this.host.connectionFor(this.uri), clock: this.host.environment.clock };
   }
@@ -298,7 +314,13 @@ export class FileSession {
       isInUse: (source) => this.host.isInUse(source),
     });
     const render = (source: Source): RenderedSource =>
-      this.host.renderedSource(source, { ...this.setupFor(source.stated), file: source.isPlain && this.path });
+      this.host.renderedSource(
+        source,
+        { ...this.setupFor(source.stated), file: source.isPlain && this.path },
+        this.renderedSources.find(
+          (former) => former.source.deployId === source.deployId && former.source.id !== source.id,
+        ),
+      );
     return { kind: "source-part", choices, rendered: render(first), others: others.map(render) };
   }
 }

@@ -1,8 +1,9 @@
 import { causeOf } from "../base/errors";
+import { ARGO_CONTROLLER, KUSTOMIZE_CONTROLLER } from "../managers/deployer";
 import type { ManifestFile } from "../manifest/manifest-file";
 import { inputOfText } from "../sources/registry";
 import { buildOf, type Source } from "../sources/source";
-import type { Unchecked } from "../sources/unchecked";
+import { UNTRUSTED_CONTROLLER, type Unchecked } from "../sources/unchecked";
 import { Debouncer } from "../system/debouncer";
 import { throwIfCancelled } from "../system/jobs";
 import { isInside, samePath } from "../system/paths";
@@ -36,7 +37,17 @@ export class ManifestCheck extends RunningCheck {
 
   get content(): Extract<FileContent, { kind: "manifest" }> {
     const { checked, result } = this;
-    return { kind: "manifest", connection: this.setup.connection, checked, result, unchecked: this.failure };
+    const unchecked = [...this.failure, ...this.uncheckedWhileUntrusted()];
+    return { kind: "manifest", connection: this.setup.connection, checked, result, unchecked };
+  }
+
+  /** Without a search for controllers, only their marks on the live objects tell of them. */
+  private uncheckedWhileUntrusted(): Unchecked[] {
+    const appliers = this.setup.state.settings.trusted
+      ? []
+      : this.checked.flatMap(({ analysis }) => analysis?.applier ?? []);
+    const tool = appliers.find(({ manager }) => [KUSTOMIZE_CONTROLLER, ARGO_CONTROLLER].includes(manager))?.tool;
+    return tool === undefined ? [] : [{ ...UNTRUSTED_CONTROLLER, what: `what ${tool} makes of this file` }];
   }
 
   /** Without a source, the file is checked by itself. */
@@ -53,10 +64,12 @@ export class ManifestCheck extends RunningCheck {
     if (this.takeInText()) this.typing.afterPause();
   }
 
-  /** Other files were saved or edited. */
+  /** Files were saved or edited. */
   filesChanged(paths: readonly string[]): void {
     const { source, setup } = this;
-    if (!source || !paths.some((path) => isInside(path, source.path) && !samePath(path, setup.file))) return;
+    // The file's own text is checked at once, but only a build tells what an object that has left it does.
+    const counts = (path: string): boolean => !samePath(path, setup.file) || this.result?.build.pruning !== undefined;
+    if (!source || !paths.some((path) => isInside(path, source.path) && counts(path))) return;
     this.forgetBuilds();
     this.run();
   }
@@ -104,7 +117,8 @@ export class ManifestCheck extends RunningCheck {
         },
       );
       const isSame = this.checked.every(({ analysis }, i) => analysis === before.checked[i]?.analysis);
-      if (!isSame || this.failure.length + before.unchecked.length > 0) this.onAnswer();
+      const prunes = (this.result?.pruned.length ?? 0) + (before.result?.pruned.length ?? 0) > 0;
+      if (!isSame || prunes || this.failure.length + before.unchecked.length > 0) this.onAnswer();
     });
   }
 }

@@ -10,6 +10,7 @@ import { distinctDeploys, type Source } from "../sources/source";
 import type { Unchecked } from "../sources/unchecked";
 import type { ClusterConnection } from "./connection/connection";
 import type { Override } from "./settings";
+import type { SyntaxFault } from "./unsaved-texts";
 
 /** A whole document, or one object of it: by the key that a lens or view was given, or by a line (from 0). */
 export interface CommandTarget {
@@ -60,6 +61,8 @@ export interface SourcePart {
   readonly others: readonly SourceRender[];
   /** Whether a newer render or trace is on its way. */
   readonly isBusy: boolean;
+  /** Set while the text is no YAML. The renders are then those of its last version that was. */
+  readonly fault: SyntaxFault | undefined;
 }
 
 export interface SourceRender {
@@ -131,13 +134,13 @@ export function resultOf(file: OpenFile): CheckedDeploy | undefined {
   return file.content.kind === "manifest" ? file.content.result : renderOf(file);
 }
 
-export function prunedInAll(file: OpenFile): LiveObjectResult[] {
-  return rendersOf(file).flatMap(({ pruned }) => pruned);
+export function prunedInAll(file: OpenFile): readonly LiveObjectResult[] {
+  return file.content.kind === "manifest" ? prunedOf(file) : rendersOf(file).flatMap(({ pruned }) => pruned);
 }
 
 /** The objects that the deploy of the file's source deletes. */
 export function prunedOf(file: OpenFile): readonly LiveObjectResult[] {
-  return renderOf(file)?.pruned ?? [];
+  return resultOf(file)?.pruned ?? [];
 }
 
 export function isLookingUp(items: readonly Checked[]): boolean {
@@ -147,6 +150,17 @@ export function isLookingUp(items: readonly Checked[]): boolean {
 /** Whether the file is part of a source that has not been found or rendered even once. */
 export function awaitsFirstRender(file: OpenFile): boolean {
   return file.content.kind === "finding-source" || sourcesOf(file).some(({ render }) => render.kind === "not-yet");
+}
+
+/** Whether an answer for the file is on its way. */
+export function isAwaited(file: OpenFile | undefined): boolean {
+  if (!file) return false;
+  const isBusy = file.content.kind === "source-part" && file.content.isBusy;
+  return isBusy || awaitsFirstRender(file) || isLookingUp(checkedOf(file));
+}
+
+export function faultOf({ content }: OpenFile): SyntaxFault | undefined {
+  return content.kind === "source-part" ? content.fault : undefined;
 }
 
 /** The item of a manifest whose text holds `offset`, or else the one before it. */

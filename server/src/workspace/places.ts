@@ -23,7 +23,7 @@ export function rangeOf({ lines, span }: Pick<Place, "lines" | "span">): TextRan
   return { start: lines.at(span.start), end: lines.at(span.end) };
 }
 
-/** Where a place in the saved text stands after the edits since. */
+/** Where a place in an older text stands after the edits since. */
 export function rangeNow({ span, lines }: Place, edited: Lines): TextRange {
   return rangeOf({ lines: edited, span: edited === lines ? span : followEdit(span, lines.text, edited.text) });
 }
@@ -52,7 +52,7 @@ export function followEdit(span: Span, from: string, to: string): Span {
 }
 
 export function uriOf(path: string): string {
-  return pathToFileURL(path).href;
+  return path.startsWith("untitled:") ? path : pathToFileURL(path).href;
 }
 
 /** Undefined for a document that is not on disk. */

@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
 import { causeOf } from "../base/errors";
 import type { Checked } from "../check/check";
-import { locate, locateRoughly, type LocatedItem } from "../check/report/locate";
+import { earlierPlaces, locate, locateRoughly, type LocatedItem } from "../check/report/locate";
 import { SourceError } from "../sources/program";
 import type { Source } from "../sources/source";
-import { throwIfCancelled, type Job } from "../system/jobs";
+import { throwIfCancelled, unlessCancelled, type Job } from "../system/jobs";
 import { isInside } from "../system/paths";
 import { FilePoller } from "./file-poller";
 import type { RenderState } from "./open-file";
@@ -17,12 +17,14 @@ export interface RenderEvents {
   readonly onChangeOnDisk: (paths: readonly string[]) => void;
 }
 
-/** A source that some open file is part of. It is rendered when its files change, and traced whenever its findings change. */
+/** A source that some open file is part of. It is rendered when its files are edited or saved, and traced whenever its findings change. */
 export class RenderedSource extends RunningCheck {
   private readonly poller: FilePoller;
   state: RenderState = { kind: "not-yet" };
   private mustRender = true;
   private isWaitingToRun = false;
+  /** Resolves once it is known that this source is still wanted after an edit. */
+  private found: Promise<void> | undefined;
   isBusy = false;
 
   constructor(
@@ -38,11 +40,28 @@ export class RenderedSource extends RunningCheck {
     return this.poller.covers(path);
   }
 
+  /** Shows the findings of the same deploy's last version, and keeps its watches, until there are new ones. */
+  succeed({ state, result }: RenderedSource): void {
+    this.state = state;
+    this.prefetch(result?.items);
+  }
+
   /** After a failed render it is not known which files count, so any may. */
   filesChanged(paths: readonly string[]): void {
-    const isOwn = (path: string): boolean => isInside(path, this.source.path) || this.reads(path);
-    if (this.state.kind !== "rendered" || paths.some(isOwn)) this.render();
+    if (this.state.kind !== "rendered" || paths.some((path) => this.mayRead(path))) this.render();
     else if (this.usesOthers) this.run();
+  }
+
+  filesEdited(paths: readonly string[], found: Promise<void>): void {
+    if (paths.some((path) => this.mayRead(path))) {
+      this.stop();
+      [this.isWaitingToRun, this.found] = [false, found];
+      this.render();
+    } else if (this.usesOthers) this.run();
+  }
+
+  private mayRead(path: string): boolean {
+    return this.reads(path) || isInside(path, this.source.path);
   }
 
   render(): void {
@@ -78,9 +97,13 @@ export class RenderedSource extends RunningCheck {
     this.isWaitingToRun = true;
     this.jobs.start(async (job) => {
       this.isWaitingToRun = false;
-      await this.update(job).catch((error: unknown) => (this.state = { kind: "failed", problem: causeOf(error) }));
+      await this.update(job).catch((error: unknown) => {
+        throwIfCancelled(job);
+        this.state = { kind: "failed", problem: causeOf(error) };
+      });
+      throwIfCancelled(job);
       this.isBusy = this.jobs.size > 1;
-      if (!this.isBusy && !job.signal.aborted) this.events.onChange("answer");
+      if (!this.isBusy) this.events.onChange("answer");
     });
     if (this.isBusy) return;
     this.isBusy = true;
@@ -88,6 +111,7 @@ export class RenderedSource extends RunningCheck {
   }
 
   private async update(job: Job): Promise<void> {
+    if (this.found) await unlessCancelled(job, this.found);
     // A template may read the very objects that it renders.
     if (this.mustRender || (this.state.kind !== "failed" && (await this.result?.build.isOutdated?.()))) {
       throwIfCancelled(job);
@@ -106,14 +130,16 @@ export class RenderedSource extends RunningCheck {
     const { checked, result } = this;
     if (!result) return;
     const traced = new Map<Checked, LocatedItem>();
+    const earlier = earlierPlaces(this.state.kind === "rendered" ? this.state.located : []);
     const withLinesSoFar = (): RenderState => {
-      const located = checked.map((item) => traced.get(item) ?? locateRoughly(item));
+      const located = checked.map((item) => traced.get(item) ?? locateRoughly(item, earlier));
       return { kind: "rendered", ...result, checked, located };
     };
     // Lines that are already known come in before this timer, so only a trace that takes a render is shown in two steps.
     const cancel = this.setup.clock.after(0, () => {
+      if (job.signal.aborted) return;
       this.state = withLinesSoFar();
-      if (!job.signal.aborted) this.events.onChange("answer");
+      this.events.onChange("answer");
     });
     await Promise.all(checked.map(async (item) => traced.set(item, await locate(item))))
       .catch((error: unknown) => {
@@ -122,6 +148,7 @@ export class RenderedSource extends RunningCheck {
         );
       })
       .finally(cancel);
+    throwIfCancelled(job);
     this.state = withLinesSoFar();
   }
 }

@@ -32,6 +32,7 @@ export abstract class RunningCheck {
   private latest: CheckedDeploy | undefined;
   private text: Input | undefined;
   private hasRun = false;
+  private rendering = new AbortController();
   /** Whether the last run looked at the repository's other sources, so that a change to those matters. */
   usesOthers = false;
 
@@ -55,12 +56,20 @@ export abstract class RunningCheck {
     this.builds.clear();
   }
 
+  /** Ends the run that is under way, with the programs that render or trace its build. */
+  protected stop(): void {
+    this.jobs.cancel();
+    this.rendering.abort();
+    this.rendering = new AbortController();
+  }
+
   /** Rejects if the source cannot be built. With `isAlone`, no other source of the repository counts. */
   protected async runOn(source: Source, job: Job, isAlone = false): Promise<void> {
     const { connection, options, state, file } = this.setup;
     const { facts, reader } = connection;
     // What is typed from now on is not looked up before the next pause.
     const { text } = this;
+    const tools = { ...state.tools, signal: this.rendering.signal };
     let needed: readonly KeyedQuery[] = [];
     this.usesOthers = false;
     const { results, failures } = await runCheck(
@@ -77,7 +86,7 @@ export abstract class RunningCheck {
         build: async (deploy) => {
           if (deploy.source.deployId !== source.deployId)
             return builtFrom(deploy, await state.index.buildOf(deploy.source));
-          const build = this.builds.get(deploy.source.id) ?? deploy.source.build(reader, state.tools);
+          const build = this.builds.get(deploy.source.id) ?? deploy.source.build(reader, tools);
           this.builds.set(deploy.source.id, build);
           const built = withText(builtFrom(deploy, await build, this.checker), text);
           // One slow lookup should not hold back the other objects of a file that has just been opened.
@@ -107,14 +116,14 @@ export abstract class RunningCheck {
     const built = withText(before ?? builtFrom(deploy, buildOf(source), this.checker), text);
     // The shortcut reuses earlier results, and a server's answer among them must not outlive the edit.
     const edited = before && !this.hasConfirmations ? this.checker.checkEdit(built.items, before.checked) : undefined;
-    this.latest = { ...built, pruned: [], checked: edited ?? [] };
+    this.latest = { pruned: [], ...built, checked: edited ?? [] };
     if (!edited) this.rejudge();
     return !edited;
   }
 
-  /** Starts the lookups for the text, while it is being found out which source it belongs to. */
-  protected prefetch(): void {
-    this.setup.connection.facts.want(this, this.checker.queriesFor(this.latest?.items ?? []));
+  /** Starts the lookups for these objects, or keeps them going, before a run asks for them. */
+  protected prefetch(items = this.latest?.items ?? []): void {
+    this.setup.connection.facts.want(this, this.checker.queriesFor(items));
   }
 
   /** Takes in the newest facts. */
@@ -151,7 +160,7 @@ export abstract class RunningCheck {
   }
 
   close(): void {
-    this.jobs.cancel();
+    this.stop();
     this.setup.connection.facts.want(this, []);
   }
 

@@ -117,11 +117,12 @@ async function resultOf(source: Source, files: readonly string[], run: CheckRun)
   const result = run.results.find((one) => one.source === source);
   try {
     if (!result) throw run.failures.find((one) => one.source === source)?.error;
-    const { checked, pruned, build } = result;
+    const { checked, pruned, build, when } = result;
     return {
       ...where,
       located: await locateAll(checked),
       pruned,
+      when,
       unchecked: uncheckedIn(checked, [...uncheckedOfBuild(build), ...uncheckedOfPruned(pruned)]),
     };
   } catch (error) {

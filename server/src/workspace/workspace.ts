@@ -2,21 +2,21 @@ import { attempt } from "../cluster/failure";
 import { listLabelled } from "../cluster/watch/listings";
 import { RepositoryIndex } from "../repository/repository-index";
 import type { Source } from "../sources/source";
-import { readSourceFile } from "../sources/source-file";
 import { Batcher, Debouncer } from "../system/debouncer";
-import { DISK, withUnsaved } from "../system/files";
+import { UNATTENDED, unlessCancelled } from "../system/jobs";
 import { includesPath, isInside, PathMap, samePath } from "../system/paths";
 import { Connections } from "./connection/connections";
 import { clustersOf } from "./deploys";
 import type { Environment } from "./environment";
 import { FileSession, type ChangeCause, type SessionHost } from "./file-session";
 import type { ManifestCheck } from "./manifest-check";
-import { connectionOf, type DocumentVersion } from "./open-file";
+import { connectionOf, isAwaited, type DocumentVersion } from "./open-file";
 import { pathOf } from "./places";
 import { RenderedSource } from "./rendered-source";
 import type { CheckSetup } from "./running-check";
 import { commandScopeIn, toolsOf, type Settings } from "./settings";
 import { fileAt, refusalsWhere, type WorkspaceState } from "./state";
+import { UnsavedTexts } from "./unsaved-texts";
 import { WorkspaceCheck } from "./workspace-check";
 
 export interface WorkspaceEvents {
@@ -27,8 +27,8 @@ export interface WorkspaceEvents {
 
 /** A save reaches the server twice, from the editor and from its file watcher. */
 const SAVE_DELAY_MS = 150;
-/** The other files of a source take in an edit once the typing pauses. */
-const EDIT_DELAY_MS = 500;
+/** A source takes in an edit of one of its files once the typing pauses. */
+export const EDIT_DELAY_MS = 300;
 
 /** Turns edits, settings and news from the cluster into a series of immutable states. */
 export class Workspace {
@@ -36,6 +36,9 @@ export class Workspace {
   private current: WorkspaceState;
   private readonly sessions = new Map<string, FileSession>();
   private readonly renderedSources = new Map<string, RenderedSource>();
+  private readonly unsaved = new UnsavedTexts();
+  /** Each is called once with the next state. */
+  private readonly waiting: (() => void)[] = [];
   private readonly host: SessionHost;
   private readonly saves: Batcher<string>;
   private readonly edits: Batcher<string>;
@@ -78,7 +81,7 @@ export class Workspace {
       state: () => this.current,
       connectionFor: (uri) => this.connections.for(uri),
       isInUse: ({ id }) => [...this.sessions.values()].some(({ renderedSource }) => renderedSource?.source.id === id),
-      renderedSource: (source, setup) => this.renderedSource(source, setup),
+      renderedSource: (source, setup, former) => this.renderedSource(source, setup, former),
       onChange: (session, cause) => this.show([session], cause),
     };
   }
@@ -99,6 +102,13 @@ export class Workspace {
   async stateAfterTyping(uri: string): Promise<WorkspaceState> {
     await this.sessions.get(uri)?.unread.untilRead();
     return this.freshState(uri);
+  }
+
+  /** The state once the work that is under way for the file has ended. This starts no request of its own. */
+  async answeredState(uri: string, job = UNATTENDED): Promise<WorkspaceState> {
+    while (isAwaited(this.current.files.get(uri)))
+      await unlessCancelled(job, new Promise<void>((wake) => this.waiting.push(wake)));
+    return this.current;
   }
 
   /** The state once the file's render and live data are in. */
@@ -128,12 +138,15 @@ export class Workspace {
     // An edit may have fixed any reason for a refusal.
     if (edited !== undefined && this.current.refusals.has(edited))
       this.current = { ...this.current, refusals: refusalsWhere(this.current, (path) => !samePath(path, edited)) };
-    if (edited !== undefined && this.sessions.size > 1) this.edits.add([edited]);
-    if (known) return known.edit(document);
+    if (known) {
+      this.edits.add([known.path]);
+      return known.edit(document);
+    }
     const session = new FileSession(document, this.host);
     this.sessions.set(document.uri, session);
     // Some editors do not report a new file before it is opened.
     this.current.index.notice(session.path);
+    this.takeInEdits([session.path]);
     session.restart();
   }
 
@@ -146,11 +159,9 @@ export class Workspace {
     const files = new Map(this.current.files);
     files.delete(uri);
     this.current = { ...this.current, files };
+    this.wakeWaiting();
     // Text that was never saved has counted for the other files.
-    if (pathOf(uri) !== undefined && session.text !== readSourceFile(DISK, session.path).text) {
-      this.takeInEdits([session.path]);
-      this.check.recheck([session.path]);
-    }
+    this.check.recheck(this.takeInEdits([session.path]));
     this.check.recheckFindings(session.path);
     if (![...this.sessions.values()].some((other) => other.wasPartOfSource())) {
       this.connections.stopFollowingDeploys();
@@ -169,6 +180,8 @@ export class Workspace {
 
   /** Files were saved, created or deleted: what used them is rendered again. */
   changedOnDisk(paths: readonly string[]): void {
+    for (const session of this.sessionsAt(paths))
+      session.takenIn(this.unsaved.takeIn(session.path, session.text).fault);
     // The tree is searched for changes that nobody reported only after a change to something that is being checked.
     this.current.index.changed({ paths, mayBeMore: paths.some((path) => this.isBeingChecked(path)) });
     this.current = {
@@ -235,21 +248,20 @@ export class Workspace {
   private configured(settings: Settings): Omit<WorkspaceState, "files" | "checkedOnDisk" | "refusals"> {
     const root = this.roots[0] ?? process.cwd();
     const { env } = this.environment;
-    const tools = toolsOf(settings, env);
-    const unsaved = (path: string): string | undefined =>
-      [...this.sessions.values()].find((session) => samePath(session.path, path))?.text;
+    const { files: disk, isOnlyTyped } = this.unsaved;
+    const tools = { ...toolsOf(settings, env), isOnlyTyped };
     const index: RepositoryIndex = new RepositoryIndex({
       folders: this.roots,
-      saved: DISK,
-      edited: withUnsaved(DISK, unsaved),
+      disk,
       tools,
       setting: settings.sources,
       isUntrusted: !settings.trusted,
       needsController: true,
+      isLazy: true,
       clusters: () => clustersOf(this.connections.for(), settings),
       onSearch: () => this.current.index === index && this.takeInSearch(),
     });
-    return { root, settings, tools, commandScope: commandScopeIn(root, settings, env), index };
+    return { root, settings, tools, disk, commandScope: commandScopeIn(root, settings, env), index };
   }
 
   /** Makes a new state with these files as they are now. */
@@ -257,6 +269,7 @@ export class Workspace {
     const views = sessions.map((session) => session.view());
     const files = new Map([...this.current.files, ...views.map((view) => [view.uri, view] as const)]);
     this.current = { ...this.current, files };
+    this.wakeWaiting();
     if (cause === "progress") return;
     if (cause === "answer") this.dropUnusedSources();
     this.events.onChange(
@@ -265,7 +278,17 @@ export class Workspace {
     );
   }
 
-  private renderedSource(source: Source, setup: CheckSetup): RenderedSource {
+  private wakeWaiting(): void {
+    for (const wake of this.waiting.splice(0)) wake();
+  }
+
+  private sessionsAt(paths: readonly string[]): FileSession[] {
+    return [...this.sessions.values()].filter(
+      ({ uri, path }) => pathOf(uri) !== undefined && includesPath(paths, path),
+    );
+  }
+
+  private renderedSource(source: Source, setup: CheckSetup, former: RenderedSource | undefined): RenderedSource {
     const key = JSON.stringify([source.id, setup.options, setup.file]);
     const known = this.renderedSources.get(key);
     if (known) return known;
@@ -277,6 +300,7 @@ export class Workspace {
       onChangeOnDisk: (paths) => this.changedOnDisk(paths),
     });
     this.renderedSources.set(key, rendered);
+    if (former) rendered.succeed(former);
     rendered.render();
     return rendered;
   }
@@ -320,9 +344,27 @@ export class Workspace {
     this.current.index.untilCurrent().catch(() => undefined);
   }
 
-  private takeInEdits(paths: readonly string[]): void {
-    this.current.index.edited(paths);
-    for (const session of this.sessions.values()) session.manifestCheck?.filesChanged(paths);
+  /** Gives the files that now read differently. */
+  private takeInEdits(paths: readonly string[]): string[] {
+    const taken = paths.map((path) => {
+      const [session] = this.sessionsAt([path]);
+      return { path, session, ...this.unsaved.takeIn(path, session?.text) };
+    });
+    const changed = taken.flatMap(({ path, hasChanged }) => (hasChanged ? path : []));
+    if (changed.length > 0) {
+      this.current.index.edited(changed);
+      const found = this.untilSourcesAreFound();
+      for (const rendered of this.renderedSources.values()) rendered.filesEdited(changed, found);
+      for (const session of this.sessions.values()) session.manifestCheck?.filesChanged(changed);
+    }
+    for (const { session, fault } of taken) session?.takenIn(fault);
+    return changed;
+  }
+
+  /** An edit of a definition puts a new source in the place of the old one, which is then not worth rendering. */
+  private async untilSourcesAreFound(): Promise<void> {
+    if (this.needsControllers()) await this.current.index.untilCurrent().catch(() => undefined);
+    await Promise.all(Array.from(this.sessions.values(), (session) => session.untilFound()));
   }
 
   private takeInFacts(): void {

@@ -22,7 +22,10 @@ export async function run(): Promise<void> {
     assert.ok(registered.includes(command), command);
 
   const hovers = await vscode.commands.executeCommand<vscode.Hover[]>("vscode.executeHoverProvider", uri, range.start);
-  assert.match((hovers[0].contents[0] as vscode.MarkdownString).value, /kube-controller-manager/);
+  assert.match(
+    (hovers[0].contents[0] as vscode.MarkdownString).value,
+    /command:fieldwise.runFix[^]*kube-controller-manager/,
+  );
   const lenses = await vscode.commands.executeCommand<vscode.CodeLens[]>("vscode.executeCodeLensProvider", uri);
   assert.equal(lenses[0].command?.command, "fieldwise.apply");
 

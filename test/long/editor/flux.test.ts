@@ -14,13 +14,27 @@ const suite = editorSuite(async (box) => {
   return { settings: { "fieldwise.helmPath": render.helm, "fieldwise.kustomizePath": render.kustomize } };
 }, "store");
 
+test("the Plan view shows what Flux will undo, beside a manifest and its definition", async () => {
+  const { editor } = suite;
+  await editor.open("flux/clusters/prod/storefront.yaml");
+  await editor.command("View: Split Editor Right");
+  await editor.open("flux/apps/storefront/deployment.yaml");
+  await editor.showViews("Plan", "Ownership");
+  await editor.treeRow("replicas5 → 2").waitFor();
+  for (const theme of process.env.SCREEN_BOTH_THEMES ? (["Light Modern", "Dark Modern"] as const) : []) {
+    await editor.useTheme(theme);
+    await editor.hover(/^env$/, "Flux takes over");
+    await editor.screenshot(`surface-flux-${theme.split(" ")[0].toLowerCase()}`);
+  }
+});
+
 test("hand edits are copied into a manifest, a variable and a HelmRelease, and then Flux undoes nothing", async () => {
   const { editor, box } = suite;
   await editor.open("flux/apps/storefront/deployment.yaml");
   await editor.status("Flux Kustomization store/storefront", "source").waitFor();
-  await editor.status("2 overwrites · admin · kustomize-controller (forced)").waitFor();
+  await editor.shows("2 overwrites", "admin · kustomize-controller (forced)");
   await editor.lens("storefront: 2 overwrites").waitFor();
-  expect(await editor.hover(/^env$/, "was added by")).toMatch(/MAINTENANCE[^]*kubectl-set[^]*Flux takes over/);
+  expect(await editor.hover(/^env$/, "Flux takes over")).toMatch(/deletes.*MAINTENANCE[^]*kubectl-set/);
   await editor.screenshot("flux");
   await editor.quickFix(/^env$/, "Copy");
   await editor.page.keyboard.press("Control+S");
@@ -33,7 +47,7 @@ test("hand edits are copied into a manifest, a variable and a HelmRelease, and t
   await editor.reset();
   await editor.open("flux/clusters/prod/storefront.yaml");
   await editor.squiggles("warning").waitFor();
-  expect(await editor.hover("REPLICAS", "Owned by")).toMatch(/Deployment\/storefront[^]*File: 2 · Live: 5/);
+  expect(await editor.hover("REPLICAS", "Owned by")).toMatch(/Deployment\/storefront: replicas changes from 5 to 2/);
   await editor.screenshot("flux-variable");
   await editor.quickFix("REPLICAS", "Use the live value");
   await editor.page.keyboard.press("Control+S");
@@ -46,11 +60,11 @@ test("hand edits are copied into a manifest, a variable and a HelmRelease, and t
   await editor.open("flux/apps/storefront/search.yaml");
   await editor.status("Flux HelmRelease store/search", "source").waitFor();
   await editor.squiggles("warning").waitFor();
-  expect(await editor.hover(/^replicas$/, "Owned by")).toMatch(/Deployment\/search[^]*File: 2 · Live: 4/);
+  expect(await editor.hover(/^replicas$/, "Owned by")).toMatch(/Deployment\/search: replicas changes from 4 to 2/);
   await editor.screenshot("flux-release");
   await editor.quickFix(/^replicas$/, "Use the live value");
   await editor.page.keyboard.press("Control+S");
-  await editor.status("no conflicts · admin · helm-controller (forced)").waitFor();
+  await editor.shows("no conflicts", "admin · helm-controller (forced)");
 
   await reconcileAll(box, root);
   const [storefront, search] = await Promise.all(

@@ -24,9 +24,9 @@ const suite = editorSuite(async (box) => {
 test("a folder that is added to the workspace is noticed", async () => {
   const { editor, box } = suite;
   await editor.open("settings.yaml");
-  await editor.status("no conflicts · admin · ci").waitFor();
+  await editor.shows("no conflicts", "admin · ci");
   setFolders(box, "manifests", "other", "added");
   await editor.page.locator(".explorer-folders-view .monaco-list-row", { hasText: "added" }).waitFor();
   await editor.open("../added/extra.yaml");
-  await editor.status("1 conflict · admin · stated-in-added").waitFor();
+  await editor.shows("1 conflict", "admin · stated-in-added");
 });

@@ -25,7 +25,7 @@ async function followCodeInHover(): Promise<void> {
   const { editor } = suite;
   await editor.open("web.yaml");
   await editor.lens(/\d conflicts?/).waitFor();
-  await editor.hover("replicas", "replicas conflicts");
+  await editor.hover("replicas", "The autoscaler owns replicas");
   await editor.page.locator(".monaco-hover:visible a.code-link", { hasText: "conflict" }).click();
   await expectSection("conflict");
 }

@@ -36,7 +36,7 @@ async function open(name: string, ...objects: object[]) {
   await suite.editor.reset();
   await suite.editor.open(suite.box.write(`${name}.yaml`, ...objects));
   await suite.editor.lens(" as ci").waitFor();
-  await suite.editor.status("admin · ci").waitFor();
+  await suite.editor.status("admin · ci", "context").waitFor();
 }
 
 const maps = (amount: number, prefix: string) =>
@@ -158,8 +158,8 @@ test("a folder's refusal starts with its cause, and each reason is a row in Prob
   expect(message).toMatch(/^level conflicts: .* There are 4 reasons in all, listed in Problems\.$/);
   expect(message).not.toContain("--");
   await editor.page.getByRole("button", { name: "Show Problems" }).click();
-  await editor.problem(/ConfigMap\/three in dairy: level conflicts.*Ln 6,/).waitFor();
-  await eventually(async () => expect(await editor.problem("level conflicts").count()).toBe(3));
+  await editor.problem(/ConfigMap\/three: "platform" owns level.*Ln 6,/).waitFor();
+  await eventually(async () => expect(await editor.problem("owns level").count()).toBe(3));
   await editor.screenshot("refusal");
   await editor.goToProblem(/ConfigMap\/Upper.*metadata.name.*Ln 4,/);
   await editor.squiggles("error").waitFor();
@@ -190,7 +190,7 @@ test("an object with no recorded managers lists none, and a key of stringData is
   await box.apply(configMap({ level: "debug" }, "wiped"), "platform");
   await box.patch(configMap({}, "wiped"), "wiper", { metadata: { managedFields: [{}] } });
   await open("wiped", configMap({ level: "debug" }, "wiped"));
-  await editor.showOwnership();
+  await editor.showViews("Ownership");
   await editor.treeRow("No managers are recorded").waitFor();
   expect(await editor.page.locator(".monaco-workbench").innerText()).not.toContain("before-first-apply");
 
@@ -229,7 +229,7 @@ test("a user who may not write is told before any click", async () => {
   await open("reader", deployment({ name: "reader", image: "example.com/web:2" }));
   await editor.switchContext("viewer");
   onTestFinished(() => editor.followKubeconfig());
-  await editor.status("viewer (read-only)").waitFor();
+  await editor.status("viewer (read-only)", "context").waitFor();
   await editor.lens("Read-only").waitFor();
   await editor.titleButton("Apply").waitFor({ state: "detached" });
   expect(await editor.lens("Apply").count()).toBe(0);

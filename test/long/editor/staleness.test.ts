@@ -42,7 +42,7 @@ const setWorkspaceSettings = (settings: object) => suite.box.write(".vscode/sett
 async function openSettings(): Promise<void> {
   await suite.editor.open("settings.yaml");
   await suite.editor.lens("no conflicts as ci").waitFor();
-  await suite.editor.status("no conflicts · prod").waitFor();
+  await suite.editor.shows("no conflicts", "prod");
 }
 
 async function checkWorkspace(): Promise<void> {
@@ -57,18 +57,18 @@ test("a diff names its context, and closes on a switch of context or namespace",
   await editor.tab("prod: ConfigMap/settings ↔").waitFor();
   await editor.diffText();
   expect(await editor.page.locator(".monaco-diff-editor .original").first().innerText()).toMatch(/in\s"prod"\sat/);
-  await editor.status("no conflicts · prod").click();
+  await editor.status("prod", "context").click();
   await editor.row("staging").click();
   await editor.tab("↔").waitFor({ state: "detached" });
 
-  await editor.status("no conflicts · staging").waitFor();
+  await editor.shows("no conflicts", "staging");
   await editor.lens("Diff").click();
   await editor.tab("staging: ConfigMap/settings ↔").waitFor();
   setWorkspaceSettings({ "fieldwise.namespace": "default" });
   await editor.tab("↔").waitFor({ state: "detached" });
   setWorkspaceSettings({});
   await editor.followKubeconfig();
-  await editor.status("no conflicts · prod").waitFor();
+  await editor.shows("no conflicts", "prod");
 });
 
 test("the live object clears at once on a switch to a slow cluster, and follows to its namespace", async () => {
@@ -91,7 +91,7 @@ test("the live object clears at once on a switch to a slow cluster, and follows 
   await editor.tab(/^settings.yaml/).click({ button: "middle" });
   await editor.followKubeconfig();
   await eventually(async () => expect(await editor.text()).toMatch(/in bakery\n[^]*level: of-prod/));
-  await editor.status(/^\s*prod\s*$/).waitFor();
+  await editor.status(/^\s*prod\s*$/, "context").waitFor();
 });
 
 test("Predict as… shows as an override, and holds in one context only", async () => {
@@ -102,12 +102,12 @@ test("Predict as… shows as an override, and holds in one context only", async 
   await editor.page.locator(".quick-input-title", { hasText: "Name of the field manager" }).waitFor();
   await editor.page.keyboard.type("oncall\n");
   await editor.row("Server-side").click();
-  await editor.status("1 conflict · prod · oncall (override)").waitFor();
+  await editor.shows("1 conflict", "prod · oncall (override)");
   await editor.lens("as oncall (override)").waitFor();
   await editor.switchContext("staging");
-  await editor.status(/no conflicts · staging · ci\s*$/).waitFor();
+  await editor.shows("no conflicts", /staging · ci\s*$/);
   await editor.followKubeconfig();
-  await editor.status("prod · oncall (override)").waitFor();
+  await editor.status("prod · oncall (override)", "context").waitFor();
 });
 
 test("a lens catches up although its editor loses the focus just after an edit", async () => {
@@ -122,7 +122,7 @@ test("ages keep counting in an outage", async () => {
   const { editor } = suite;
   await openSettings();
   await editor.switchContext("staging");
-  await editor.status("no conflicts · staging").waitFor();
+  await editor.shows("no conflicts", "staging");
   proxy.intercept = ({ response }) => (response.destroy(), true);
   proxy.dropConnections();
   const seconds = async (text: Promise<string>) => Number(/last\sread\s(\d+)\ssecond/.exec(await text)![1]);
@@ -142,7 +142,8 @@ test("with a snapshot set, Switch Context says why it does nothing", async () =>
   await openSettings();
   writeFiles(box.home, { "snapshot.json": (await box.fieldwise("snapshot settings.yaml")).stdout });
   setWorkspaceSettings({ "fieldwise.snapshot": join(box.home, "snapshot.json") });
-  await editor.status("snapshot from").click();
+  await editor.status("snapshot from").waitFor();
+  await editor.status("", "context").click();
   expect(await editor.toast("no context is used")).toContain("fieldwise.snapshot");
   setWorkspaceSettings({});
   await editor.status("snapshot from").waitFor({ state: "detached" });
@@ -158,15 +159,15 @@ test("a finding of Check Workspace stays until it is fixed", async () => {
   await editor.problem(/kustomization.yaml.*broken/).waitFor();
 
   await filter.fill("flags.yaml");
-  await editor.goToProblem('would set "info"');
+  await editor.goToProblem('applying "info"');
   await editor.lens("1 conflict").waitFor();
   await editor.command("View: Close Editor");
   await editor.tab("flags.yaml").waitFor({ state: "detached" });
-  await editor.problem('would set "info"').waitFor();
+  await editor.problem('applying "info"').waitFor();
   box.write("flags.yaml", box.read("flags.yaml").replace("info", "trace"));
-  await editor.problem('would set "trace"').waitFor();
+  await editor.problem('applying "trace"').waitFor();
   box.write("flags.yaml", box.read("flags.yaml").replace("trace", "debug"));
-  await editor.problem("would set").waitFor({ state: "detached" });
+  await editor.problem("applying").waitFor({ state: "detached" });
 
   await filter.fill("missing.yaml");
   await editor.problem("missing.yaml").waitFor();
@@ -212,7 +213,11 @@ test("the walkthrough can be run twice, and changes no setting", async () => {
       await step.getByRole("button", { name, exact: true }).click();
     };
     await take("Open the example", "Open the Example");
-    await editor.status(/1 conflict \(snapshot from.* · example · ci/).waitFor();
+    await editor.shows("1 conflict (snapshot from", "example · ci");
+    // Beside the example, the page is too narrow for its pictures.
+    await editor.page
+      .locator(".step-description-container:visible", { hasText: "no request leaves your machine" })
+      .waitFor();
     await take("See who owns what", "Show Every Owner");
     await editor.tab("web.yaml").click();
     await eventually(async () => expect(await editor.hints()).toContain("ci"));

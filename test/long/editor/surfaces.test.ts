@@ -1,4 +1,5 @@
 // Every surface at 1280×800, split, with a long context name. SCREEN_MANIFEST names a manifest to use in place of the small one.
+// With SCREEN_BOTH_THEMES, the pictures are also taken in the light theme.
 import { readFileSync } from "node:fs";
 import type { Locator } from "playwright-core";
 import { beforeEach, describe, expect } from "vitest";
@@ -61,7 +62,9 @@ function expectWhole(element: Locator, length?: number): Promise<void> {
 const iconColour = (row: Locator) =>
   row.locator(".custom-view-tree-node-item-icon").evaluate((icon) => getComputedStyle(icon).color);
 
-describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
+const THEMES = (["Dark Modern", "Light Modern"] as const).slice(0, process.env.SCREEN_BOTH_THEMES ? 2 : 1);
+
+describe.each(THEMES)("in %s", (theme) => {
   const look = (surface: string) => suite.editor.screenshot(`surface-${surface}-${theme.split(" ")[0].toLowerCase()}`);
   const showManagers = async () => {
     const { editor } = suite;
@@ -81,9 +84,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
   const showLiveObject = async () => {
     const { editor } = suite;
     await goToImage();
-    const pane = editor.page.locator(".pane", { hasText: "Ownership" });
-    await pane.locator(".pane-header").hover();
-    await pane.locator(".pane-header").getByRole("button", { name: "Show Live Object" }).click();
+    await editor.clickInTitle("Ownership", "Show Live Object");
     await editor.tab(`Deployment ${name} (live).yaml`).waitFor();
     await eventually(async () => expect(await editor.hints()).toContain("kube-controller-manager"));
   };
@@ -93,16 +94,21 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     await editor.useTheme(theme);
     await editor.open("shop.yaml");
     await editor.status("2 conflicts").waitFor();
-    await editor.showOwnership();
-    await editor.setPane("manifests", false);
+    await editor.showViews("Ownership");
   });
 
-  test("the status item starts with the verdict, and shortens the context", async () => {
+  test("the status bar starts with the verdict and shortens the context, and the Plan view fits", async () => {
     const { editor } = suite;
-    const status = editor.status(/^\s*2 conflicts · shop-production · pipeline\s*$/);
+    const status = editor.status(/^\s*shop-production · pipeline\s*$/, "context");
     await status.waitFor();
     expect(await status.getAttribute("aria-label")).toContain(ARN);
     await expectWhole(status);
+    await editor.showViews("Plan", "Ownership");
+    await expectWhole(editor.pane("Plan").getByText('This file in "shop-production": 1 to fail'));
+    await editor.command("View: Split Editor Right");
+    await editor.status("2 conflicts").click();
+    await editor.page.locator(".monaco-hover:visible", { hasText: "will be refused" }).waitFor();
+    await look("plan");
   });
 
   test("the Ownership view shows verdicts and the fields' own names, and a click goes to the object", async () => {
@@ -165,7 +171,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     await editor.command("Fieldwise: Toggle All Owners");
     await eventually(async () => expect(await editor.barColour(/image:/)).toBeUndefined());
 
-    await editor.clusterViewButton.click();
+    await editor.showViews("Cluster");
     await editor.treeRow("Hand edits").waitFor();
     await eventually(async () => expect(await iconColour(editor.treeRow("kubectl-set"))).toBe(setter));
     await look("cluster");
@@ -195,7 +201,7 @@ describe.each(["Dark Modern", "Light Modern"] as const)("in %s", (theme) => {
     await editor.page.getByRole("button", { name: "Show Problems" }).waitFor();
     await look("refusal");
     await editor.page.getByRole("button", { name: "Show Problems" }).click();
-    await editor.problem("image conflicts").waitFor();
+    await editor.problem("owns image").waitFor();
     await look("problems");
     await editor.command("View: Toggle Panel Visibility");
 

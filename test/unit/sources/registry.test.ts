@@ -81,7 +81,7 @@ describe("the sources of a file", () => {
 
   function indexWith(setting: any = [], usual = new MemoryCluster()) {
     const clusters = () => ({ usual, namespace: "shop", readerFor: () => undefined });
-    return new RepositoryIndex({ folders: [root], saved: DISK, tools: NO_PROGRAMS, setting, clusters });
+    return new RepositoryIndex({ folders: [root], disk: DISK, tools: NO_PROGRAMS, setting, clusters });
   }
 
   async function labelsOf(name: string, index: RepositoryIndex) {

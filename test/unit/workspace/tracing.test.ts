@@ -27,7 +27,7 @@ test.skipIf(process.platform === "win32")(
     editor.configure({ kustomizePath: join(root, "kustomize") });
     const shown = () => ({
       messages: diagnosticsOf(workspace.state.files.get(editor.uri("app/map.yaml"))!, workspace.state.commandScope).map(
-        ({ message }) => (message.includes("Still looking") ? "likely" : "traced"),
+        ({ message, details }) => ((message + details).includes("Still looking") ? "likely" : "traced"),
       ),
       state: editor.status("app/map.yaml").state,
     });

@@ -4,7 +4,7 @@ import { EDITOR_WORDS, editorMessage } from "../../../server/src/features/editor
 import { fullMessage, TERMINAL_WORDS } from "../../../server/src/findings/advice/command-line";
 
 const OWN_WORDS =
-  /(?<!kubectl annotate )--(force-field|kubeconfig|field-manager|into|fetch-charts|server\b(?!-))|"fieldwise (?!snapshot)\w/;
+  /(?<!kubectl (annotate|rollout restart) )--(force-field|kubeconfig|field-manager|into|fetch-charts|server\b(?!-))|"fieldwise (?!snapshot)\w/;
 /** These make command lines, or hold the terminal's words. */
 const FOR_TERMINALS = /^cli\/|command(-line)?\.ts$|chart-runner\.ts$/;
 

@@ -48,7 +48,7 @@ export interface SourceFixes {
   readonly whyNone?: string;
 }
 
-/** The same fixes for rendered input, as edits of the line that was traced. */
+/** The same fixes for rendered input, as edits of this environment's own file first, and then of the line that was traced. */
 export async function sourceFixes(analysis: Analysis, found: Finding, rendering: Rendering): Promise<SourceFixes> {
   const attempts = editsFor(analysis, found).map(async (edit) => {
     const field = {
@@ -57,8 +57,17 @@ export async function sourceFixes(analysis: Analysis, found: Finding, rendering:
       mayRepeat: found.rule !== undefined,
     };
     const tried = judge(analysis, found, edit);
-    const change = tried && (await rendering.edit(field, edit.value ?? liveValueOf(analysis, found), edit.kind));
-    return tried && change ? [{ tried, change }] : [];
+    if (!tried) return [];
+    const [own, change] = await Promise.all([
+      // What the server refuses is a fault of the line itself.
+      edit.value === undefined || found.rule ? undefined : rendering.override?.(field, edit.value, edit.kind),
+      rendering.edit(field, edit.value ?? liveValueOf(analysis, found), edit.kind),
+    ]);
+    if (!own || "whyNot" in own) return [{ tried, change }];
+    return [
+      { tried, change: own },
+      { tried: { ...tried, preferred: false }, change },
+    ];
   });
   const results = (await Promise.all(attempts)).flat();
   const fixes = results.flatMap(({ tried, change }) => ("whyNot" in change ? [] : [{ ...tried, change }]));

@@ -6,13 +6,14 @@ import { ownersAt, ownsOnlyStatus, type Owner } from "../../fields/managed-field
 import type { MergeType } from "../../fields/merge-type";
 import { fieldPath, type Path } from "../../fields/path";
 import { isSecretKind } from "../../fields/secret";
-import { partsOf, pathTo, valueAt } from "../../fields/typed-value";
+import { partsOf, pathTo } from "../../fields/typed-value";
 import { pointerFor, safePath, show, storedAt, writtenAt, type ApplyContext } from "../../findings/apply-context";
 import { profileOf } from "../../managers/catalog";
 import type { SourceNode } from "../../manifest/source-node";
 import type { ApplyTarget } from "../../predict/prediction";
 import type { ApplyAnalysis } from "../analysis";
 import { targetOf, type KnownFacts } from "../facts";
+import { spellingsOf } from "../plan/changes";
 
 /**
  * The live object with the entries that the cluster holds. A prediction may count on others: those that a deployer
@@ -142,10 +143,13 @@ export interface OwnedField {
 
 /** The innermost fields that an entry owns, in the file or not. */
 export function fieldsOwnedBy(apply: ApplyContext, owner: Owner): OwnedField[] {
-  return innermostMembers(owner.fields).map((path) => ({
-    steps: safePath(apply, path),
-    pointer: pointerFor(apply, path),
-    inFile: valueAt(apply.manifest, apply.target.schema.type, path) !== undefined,
-    value: show(apply, path, storedAt(apply, path)),
-  }));
+  return innermostMembers(owner.fields).map((path) => {
+    const written = spellingsOf(apply.manifest, path).find((own) => writtenAt(apply, own) !== undefined);
+    return {
+      steps: safePath(apply, path),
+      pointer: pointerFor(apply, written ?? path),
+      inFile: written !== undefined,
+      value: show(apply, path, storedAt(apply, path)),
+    };
+  });
 }

@@ -1,5 +1,6 @@
 import type { Pointer } from "../../base/json";
 import { plainText } from "../../base/wording";
+import { identityKey } from "../../fields/identity";
 import type { Finding } from "../../findings/finding";
 import { RULES, severityOf } from "../../findings/registry";
 import { isWiped } from "../../findings/wiped";
@@ -71,12 +72,27 @@ export function locateAll(items: readonly Checked[], job = UNATTENDED): Promise<
   return Promise.all(items.map((item) => locate(item).finally(step)));
 }
 
+/** Tells where the same finding on the same object stood before an edit. */
+export type EarlierPlace = (checked: Checked, found: Finding) => Located | undefined;
+
+export function earlierPlaces(items: readonly LocatedItem[]): EarlierPlace {
+  const keyOf = ({ analysis }: Checked, { code, path }: Finding): string =>
+    `${analysis ? identityKey(analysis.identity) : ""} ${code} ${path}`;
+  const all = items.flatMap(({ checked, findings, ignored }) =>
+    [...findings, ...ignored].filter((one) => one.confirmed).map((one) => [keyOf(checked, one.finding), one] as const),
+  );
+  const byKey = new Map(all);
+  return (checked, found) => byKey.get(keyOf(checked, found));
+}
+
 /** The findings of an item on their likely lines, to be shown until `locate` has traced them. It runs no program. */
-export function locateRoughly(checked: Checked): LocatedItem {
+export function locateRoughly(checked: Checked, earlier: EarlierPlace): LocatedItem {
   const { entry, input, analysis } = checked;
   const { rendering } = input;
   if (!rendering || entry.type !== "object") return locateInText(checked);
   const guessed = findingsOfItem(checked).map((found) => {
+    const known = earlier(checked, found);
+    if (known) return locatedBy(known, found);
     const field = { object: entry, pointer: found.pointer };
     const place = standsOnObject(checked, found)
       ? rendering.likelyOrigin(field)

@@ -4,7 +4,7 @@ import { count, listOf, plainText } from "../../base/wording";
 import type { Report, ReportFinding, ReportObject } from "../../check/report/report";
 import { terminalSafe } from "../terminal";
 import { findingsToShow, urgencyOf } from "./ci-formats";
-import { planCounts, planSections, type Row, type Section } from "./plan-rows";
+import { planCounts, planSections, type Row, type Section } from "../../check/report/plan-rows";
 import { verdictsText } from "./text-report";
 
 /** GitHub refuses a comment of more than 65,536 characters. The rest is left for the fixed lines, and for the job's own. */
@@ -87,7 +87,10 @@ function foldedPlan(sections: readonly Section[], room: number): string[] {
     else return false;
     return true;
   };
-  const drawn = sections.map((section) => ({ section, objects: section.objects.map((rows) => rows.map(diffLine)) }));
+  const drawn = sections.map((section) => ({
+    section,
+    objects: section.objects.map(({ rows }) => rows.map(diffLine)),
+  }));
   const named = drawn.map(({ section, objects }) => {
     const frame = foldOf(section, objects.flat());
     return { frame, objects: fits(frame.flat()) ? objects.filter((lines) => fits(lines.slice(0, 1))) : [] };

@@ -1,8 +1,8 @@
 import { groupBy } from "../../base/groups";
 import { count, listOf } from "../../base/wording";
+import { planCounts, planSections, type Row } from "../../check/report/plan-rows";
 import type { Report } from "../../check/report/report";
 import { colors, headline, terminalSafe } from "../terminal";
-import { planCounts, planSections, type Row } from "./plan-rows";
 
 const PAINTS = {
   "+": colors.green,
@@ -19,7 +19,11 @@ export function planText({ objects, unchecked }: Report, where: string): string[
   return [
     colors.bold(`Plan${where}: ${planCounts(objects)}.${gaps}`),
     "",
-    ...planSections(objects).flatMap(({ title, objects: rows }) => [headline(title), ...rows.flat().map(rowText), ""]),
+    ...planSections(objects).flatMap(({ title, objects: listed }) => [
+      headline(title),
+      ...listed.flatMap(({ rows }) => rows).map(rowText),
+      "",
+    ]),
   ];
 }
 

@@ -53,7 +53,7 @@ function changeOfDocument(uri: string, { entry, input, offset }: Checked, fixed:
   return { uri, range: rangeOf({ lines: input.manifest.lines, span: shifted(edit, offset) }), text: edit.text };
 }
 
-/** Undefined if the file has unsaved changes, since the edit was tried on its saved text. */
+/** Undefined if the file has been edited since the trial. */
 export function changeOfSourceFile(state: WorkspaceState, { file, before, after }: FileEdit): TextChange | undefined {
   const open = fileAt(state, file);
   if (open && open.text !== before) return undefined;

@@ -7,10 +7,11 @@ import { spell, type Path } from "../../fields/path";
 import { isHidden, liveAt, secretPointersIn, writtenAt } from "../../findings/apply-context";
 import { liveSecretFields } from "../../sources/registry";
 import type { ClusterConnection } from "../../workspace/connection/connection";
-import { checkedInAll, checkedOf, keyOf } from "../../workspace/open-file";
+import { checkedInAll, checkedOf, isAwaited, keyOf, type OpenFile } from "../../workspace/open-file";
 import type { WorkspaceState } from "../../workspace/state";
 import type { Workspace } from "../../workspace/workspace";
 import type { LiveTarget } from "../answers";
+import { summarizeContext } from "../status";
 import { ageOfFacts } from "../summary";
 import type { LiveView } from "./live-text";
 
@@ -18,6 +19,8 @@ interface OpenDocument {
   connection: ClusterConnection;
   /** Those that a file has shown to come from a Secret. They stay hidden after that file is closed. */
   secretFields: readonly Path[];
+  /** The object that it shows, for as long as the context and the default namespace stay. */
+  shown?: { readonly contextId: string; readonly identity: Identity };
 }
 
 /** The read-only documents of Show Live Object. Each keeps its object watched until it is closed. */
@@ -36,10 +39,14 @@ export class LiveDocuments {
   async view(target: LiveTarget): Promise<LiveView> {
     const { state, connections, environment } = this.workspace;
     const connection = connections.for(target.from);
-    const document = this.open.get(target.object + target.from) ?? { connection, secretFields: [] };
+    const document: OpenDocument = this.open.get(target.object + target.from) ?? { connection, secretFields: [] };
     document.connection = connection;
     this.open.set(target.object + target.from, document);
-    const identity = identityFor(target, state, connection);
+    const { id: contextId } = summarizeContext(connection, state.settings);
+    const { shown } = document;
+    const file = shown && state.files.get(target.from);
+    const identity = shown?.contextId === contextId ? shown.identity : identityFor(target, file, state, connection);
+    if (!isAwaited(file)) document.shown = { contextId, identity };
     const key = identityKey(identity);
     connection.facts.want(document, [{ ...identity, key }]);
 
@@ -80,10 +87,14 @@ export class LiveDocuments {
   }
 }
 
-/** In another context, a file may send its object to another namespace. A key without one means the default. */
-function identityFor({ object, from }: LiveTarget, state: WorkspaceState, { reader }: ClusterConnection): Identity {
+/** After a switch of context, `file` may send its object to another namespace. A key without one means the default. */
+function identityFor(
+  { object }: LiveTarget,
+  file: OpenFile | undefined,
+  state: WorkspaceState,
+  { reader }: ClusterConnection,
+): Identity {
   const asked = identityOfKey(object);
-  const file = state.files.get(from);
   const namesakes = (file ? checkedOf(file) : [])
     .flatMap(({ analysis }) => analysis?.request.identity ?? [])
     .filter(

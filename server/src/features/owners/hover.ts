@@ -8,21 +8,25 @@ import { describeIdentity } from "../../fields/identity";
 import { IDENTITY } from "../../fields/managed-fields";
 import { pathId, spell } from "../../fields/path";
 import { isHidden } from "../../findings/apply-context";
+import { HEADLINE_VALUE_WIDTH } from "../../findings/clash";
+import { isClash } from "../../findings/finding";
 import { profileOf } from "../../managers/catalog";
 import { describeHandover } from "../../managers/wording";
 import type { LineColumn } from "../../manifest/lines";
 import { markOf, nearestNode, pointerAt, shifted } from "../../manifest/source-node";
 import type { ApplyTarget } from "../../predict/prediction";
 import { readSourceFile } from "../../sources/source-file";
-import { DISK } from "../../system/files";
 import { checkedInAll, itemAt, rendersOf, sourcesOf, type OpenFile } from "../../workspace/open-file";
 import { followEdit, rangeOf, type TextRange } from "../../workspace/places";
+import type { Settings } from "../../workspace/settings";
+import type { WorkspaceState } from "../../workspace/state";
 import { code } from "../markdown";
 import { ageNote } from "../summary";
 
 const MAX_FIELDS = 4;
 
-function describeField(analysis: Analysis, pointer: Pointer, now: number): string[] {
+/** In the extension, a hover stands right below the first line of a diagnostic, whose values it does not repeat. */
+function describeField(analysis: Analysis, pointer: Pointer, now: number, { hasCommands }: Settings): string[] {
   const apply = hasApply(analysis) ? withHeldOwners(analysis) : undefined;
   const failure = soleFailureOf(analysis);
   if (!apply)
@@ -41,6 +45,10 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
   const age = ageNote(analysis, now);
   const history = apply.surroundings.history?.get(pathId(path));
   const changes = history ? [describeHistory(history, isHidden(apply, path), now)] : [];
+  const isInHeadline = ({ written, live }: NonNullable<typeof values>): boolean =>
+    hasCommands &&
+    Math.max(written.length, live.length) <= HEADLINE_VALUE_WIDTH &&
+    analysis.findings.some((found) => isClash(found) && found.path === spell(path));
   return [
     `${code(spell(path))}${insideLeaf ? " is atomic: it is owned as a whole" : ""}`,
     // In a fight, the changes say more than the owner of the moment, and a hover shows only its first lines.
@@ -55,7 +63,7 @@ function describeField(analysis: Analysis, pointer: Pointer, now: number): strin
       ({ manager, apiVersion }) =>
         `${code(manager)} is recorded in ${code(apiVersion)}, so it is unknown whether it owns this field.`,
     ),
-    ...(values && apply.target.live && !isIdentity
+    ...(values && apply.target.live && !isIdentity && !isInHeadline(values)
       ? [`File: ${code(values.written)} · Live: ${code(values.live)}`]
       : []),
     ...(isContested(history) ? [] : changes),
@@ -84,13 +92,13 @@ export async function hoverAt(
   file: OpenFile,
   position: LineColumn,
   now: number,
-  root: string,
+  state: WorkspaceState,
 ): Promise<OwnerHover | undefined> {
   const offset = file.lines.offsetAt(position);
-  return (await hoverInSource(file, offset, now, root)) ?? hoverInManifest(file, offset, now);
+  return (await hoverInSource(file, offset, now, state)) ?? hoverInManifest(file, offset, now, state.settings);
 }
 
-function hoverInManifest(file: OpenFile, offset: number, now: number): OwnerHover | undefined {
+function hoverInManifest(file: OpenFile, offset: number, now: number, settings: Settings): OwnerHover | undefined {
   const { entry, analysis, offset: base = 0 } = itemAt(file, offset) ?? {};
   if (entry?.type !== "object" || !analysis) return undefined;
   const pointer = pointerAt(entry.node, offset - base);
@@ -99,7 +107,7 @@ function hoverInManifest(file: OpenFile, offset: number, now: number): OwnerHove
   // Between the fields of a block there is nothing to say.
   if (pointer.length === 0 || (node.children.size > 0 && offset > span.end)) return undefined;
   const range = offset >= span.start && offset <= span.end ? rangeOf({ lines: file.lines, span }) : undefined;
-  return { paragraphs: describeField(analysis, pointer, now), range };
+  return { paragraphs: describeField(analysis, pointer, now, settings), range };
 }
 
 /** One line of a source can feed fields of several objects. */
@@ -107,18 +115,18 @@ async function hoverInSource(
   file: OpenFile,
   offset: number,
   now: number,
-  root: string,
+  { root, disk, settings }: WorkspaceState,
 ): Promise<OwnerHover | undefined> {
   const renderings = rendersOf(file).flatMap(({ build }) => build.inputs.flatMap(({ rendering }) => rendering ?? []));
   if (renderings.length === 0) return undefined;
-  const inSavedText = followEdit({ start: offset, end: offset }, file.text, readSourceFile(DISK, file.path).text).start;
-  const fields = (await Promise.all(renderings.map((rendering) => rendering.fieldsAt(file.path, inSavedText)))).flat();
+  const asRendered = followEdit({ start: offset, end: offset }, file.text, readSourceFile(disk, file.path).text).start;
+  const fields = (await Promise.all(renderings.map((rendering) => rendering.fieldsAt(file.path, asRendered)))).flat();
   const paragraphs = fields.slice(0, MAX_FIELDS).flatMap(({ object, pointer }, index) => {
     const analysis = checkedInAll(file).find(({ entry }) => entry === object)?.analysis;
     if (!analysis) return [];
     const from = sourcesOf(file).length > 1 ? ` from ${code(analysis.request.source.label(root))}` : "";
     const heading = `**${code(describeIdentity(analysis.identity))}**${from}`;
-    return [...(index > 0 ? ["---"] : []), heading, ...describeField(analysis, pointer, now)];
+    return [...(index > 0 ? ["---"] : []), heading, ...describeField(analysis, pointer, now, settings)];
   });
   const more = fields.length > MAX_FIELDS ? [`This line also affects ${fields.length - MAX_FIELDS} more.`] : [];
   return paragraphs.length > 0 ? { paragraphs: [...paragraphs, ...more] } : undefined;

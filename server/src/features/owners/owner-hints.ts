@@ -17,6 +17,18 @@ export interface OwnerHint {
   readonly tooltip: string;
 }
 
+/** VS Code cuts the hints of a line off after 43 characters. */
+const MAX_LENGTH = 42;
+
+/** Owners that do not fit are counted, and the tooltip names them. */
+function hintFor(labels: readonly string[]): string {
+  const [all, first = ""] = [labels.join(", "), labels[0]];
+  if (all.length <= MAX_LENGTH) return all;
+  const more = labels.length > 1 ? ` +${labels.length - 1}` : "";
+  const room = MAX_LENGTH - more.length;
+  return (first.length <= room ? first : `${first.slice(0, room - 13)}…${first.slice(-12)}`) + more;
+}
+
 /** The owners at the end of a line, once for a block that has the same owners throughout. */
 export function hintsIn(
   { content, lines }: OpenFile,
@@ -38,7 +50,7 @@ export function hintsIn(
   }
   return Array.from(byLine, ([line, owners]) => ({
     position: { line, column: (lines.line(line)?.text.length ?? 0) + 1 },
-    label: plainText(distinctLabels(owners).join(", ")),
+    label: plainText(hintFor(distinctLabels(owners))),
     tooltip: Array.from(owners, (owner) => plainText(`${owner.manager}: ${describeWrite(owner, now)}`)).join("\n"),
   }));
 }

@@ -4,17 +4,18 @@ import { hasApply } from "../../check/analysis";
 import type { Item } from "../../check/check";
 import { describeEntry, fieldsOwnedBy, withHeldOwners, type OwnedField } from "../../check/owners/ownership";
 import { labelsOf } from "../../fields/field-labels";
-import { describeIdentity, identityKey } from "../../fields/identity";
+import { describeIdentity, identityKey, kindAndName } from "../../fields/identity";
 import { isItemKey, pathId, spell } from "../../fields/path";
 import { describeApplier } from "../../managers/applier";
 import { ownerLabel } from "../../managers/wording";
 import { markOf, nearestNode, shifted } from "../../manifest/source-node";
-import { itemsFor, keyOf, type CommandTarget, type OpenFile } from "../../workspace/open-file";
+import { checkedOf, itemsFor, keyOf, type CommandTarget, type OpenFile } from "../../workspace/open-file";
 import { fileRangeOf, rangeOf, type FileRange } from "../../workspace/places";
 import type { ManagerSummary, ObjectSummary } from "../answers";
-import { outlookOf, summarize } from "../summary";
+import { namerAmong, outlookOf, shownVerdictOf, summarize } from "../summary";
 
 export function objectsIn(file: OpenFile, target: CommandTarget): ObjectSummary[] {
+  const nameOf = namerAmong(checkedOf(file));
   return itemsFor(file, target).flatMap((item) => {
     const { analysis } = item;
     if (!analysis) return [];
@@ -28,11 +29,13 @@ export function objectsIn(file: OpenFile, target: CommandTarget): ObjectSummary[
         liveObject: identityKey(isInDefault ? { ...identity, namespace: undefined } : identity),
         kind: analysis.identity.kind,
         name: analysis.identity.name,
+        namespace: isInDefault ? undefined : identity.namespace,
+        qualifier: nameOf(identity).replace(kindAndName(identity), identity.kind),
         label: plainText(describeIdentity(analysis.identity)),
         description: plainText(`${summary} as ${describeApplier(analysis.applier)}`),
         manager: analysis.applier.manager,
         summary,
-        verdict: analysis.verdict,
+        verdict: shownVerdictOf(item),
         state: outlookOf([item]),
       },
     ];

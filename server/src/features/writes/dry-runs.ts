@@ -5,7 +5,7 @@ import { affectsOthers } from "../../check/dependencies";
 import type { LiveObjectResult } from "../../check/report/result";
 import { checkItems } from "../../check/run";
 import type { ClusterReader } from "../../cluster/reader";
-import { describeIdentity } from "../../fields/identity";
+import { describeIdentity, type Identity } from "../../fields/identity";
 import { compare, type Compared } from "../../operations/dry-run/diff";
 import { dryRunAll } from "../../operations/dry-run/server-check";
 import { UNATTENDED, type Job } from "../../system/jobs";
@@ -14,7 +14,7 @@ import type { Workspace } from "../../workspace/workspace";
 import type { Preview, Refused, ServerAnswer } from "../answers";
 import { editorMessage } from "../editor-wording";
 import { summarizeContext } from "../status";
-import { summarize } from "../summary";
+import { namerAmong, summarize } from "../summary";
 import { diffSides, type DiffSection } from "./preview-text";
 import type { Selection } from "./selection";
 
@@ -36,7 +36,10 @@ export async function showDiff(selection: Selection, job: Job, now: number): Pro
   const right = compared.some(({ localBecause }) => localBecause !== undefined)
     ? "local prediction"
     : "server's dry run";
-  const subject = sections.length === 1 ? first.name : count(sections.length, "object");
+  const subject =
+    sections.length === 1
+      ? namerAmong(selection.result?.checked ?? [])(first.identity)
+      : count(sections.length, "object");
   const deleted = prunedIn(selection).flatMap(({ verdict, identity }) =>
     verdict === "delete" ? describeIdentity(identity) : [],
   );
@@ -71,7 +74,11 @@ async function checkAfresh(
   );
 }
 
-function sectionOf({ checked: { analysis }, change, localBecause }: Compared): (DiffSection & { name: string })[] {
+export function sectionOf({
+  checked: { analysis },
+  change,
+  localBecause,
+}: Compared): (DiffSection & { identity: Identity })[] {
   if (!analysis || !change) return [];
   const { identity, applier, verdict } = analysis;
   const caveats = [
@@ -81,7 +88,7 @@ function sectionOf({ checked: { analysis }, change, localBecause }: Compared): (
       : []),
   ];
   const outcome = `${verdict === "unchanged" ? "Unchanged by" : "After"} an apply as ${quoted(applier.manager)}`;
-  return [{ name: `${identity.kind}/${identity.name}`, subject: describeIdentity(identity), change, outcome, caveats }];
+  return [{ identity, subject: describeIdentity(identity), change, outcome, caveats }];
 }
 
 function prunedIn({ state, uri }: Selection): readonly LiveObjectResult[] {

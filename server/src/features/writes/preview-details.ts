@@ -121,7 +121,7 @@ function partsOf(draft: WriteDraft, removed: readonly Path[]): ChangedPart[] {
   ];
 }
 
-export function nameOf({ ref }: WriteDraft): string {
+function nameOf({ ref }: WriteDraft): string {
   return `${ref.resource.kind}/${ref.name}`;
 }
 

@@ -7,6 +7,7 @@ import { shortName } from "../../fields/path";
 import { sentencesOf, type Message } from "../../findings/advice/remedy";
 import { redactAnswer } from "../../findings/apply-context";
 import { finding, isClash, NAME_POINTER, type Finding } from "../../findings/finding";
+import { forceFor } from "../../operations/apply/force";
 import type { Refusal } from "../../operations/write-draft";
 import { PathMap } from "../../system/paths";
 import type { EditorScope } from "../../workspace/settings";
@@ -76,7 +77,7 @@ function withReasons(item: Checked, refusal: Refusal): Checked {
 function conflictsOf({ subject, checked }: Refusal): NonNullable<Refused["conflicts"]> {
   const { identity, findings = [] } = checked?.analysis ?? {};
   return findings.filter(isClash).map(({ path, steps, managers }) => ({
-    force: `${identity?.kind ?? ""}/${identity?.name ?? ""}:${path}`,
+    force: identity ? forceFor(identity, path) : path,
     path,
     label: plainText(steps ? shortName(steps) : path),
     description: plainText(`${subject}, owned by ${listOf(managers)}`),

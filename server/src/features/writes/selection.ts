@@ -1,17 +1,19 @@
+import { basename } from "node:path";
 import { equal } from "../../base/json";
 import { shortListOf } from "../../base/wording";
 import type { Analysis } from "../../check/analysis";
-import { itemsOf, type Checked } from "../../check/check";
+import { itemsOf, subjectsOf, type Checked } from "../../check/check";
 import { countsOn } from "../../check/prerequisites";
 import type { CheckedDeploy } from "../../check/run";
 import type { ApplyOptions } from "../../managers/applier";
 import { readManifest } from "../../manifest/manifest-file";
 import { UsageError } from "../../operations/errors";
+import { CONFIG_NAME } from "../../sources/declaration";
 import { inputOfText } from "../../sources/registry";
 import type { Input, Statement } from "../../sources/source";
 import { readSourceFile } from "../../sources/source-file";
 import { DISK } from "../../system/files";
-import { displayPath } from "../../system/paths";
+import { displayPath, includesPath } from "../../system/paths";
 import type { ClusterConnection } from "../../workspace/connection/connection";
 import { itemsFor, problemOf, resultOf, type CommandTarget, type OpenFile } from "../../workspace/open-file";
 import { pathOf } from "../../workspace/places";
@@ -55,7 +57,8 @@ export async function select(workspace: Workspace, targets: readonly CommandTarg
     workspace.sessionOf(only.uri)?.renderedSource?.render();
     await workspace.settledState(only.uri);
   }
-  if (!only || !workspace.state.files.has(only.uri)) await workspace.state.index.untilCurrent();
+  if (!only || !workspace.state.files.has(only.uri))
+    await workspace.state.index.untilCurrent(targets.flatMap(({ uri }) => pathOf(uri) ?? []));
   const state = workspace.freshState();
   const file = only && state.files.get(only.uri);
   const connection = workspace.connections.for(first?.uri);
@@ -91,10 +94,7 @@ export function selectCluster(workspace: Workspace): Selection {
 /** The object of a command that takes exactly one. The same object twice in a file counts as one. */
 export function onlyAnalysis({ items }: Pick<Selection, "items">): Analysis {
   const analysis = items[0]?.analysis;
-  const isSameObject = (item: Checked): boolean =>
-    item.analysis?.identity.name === analysis?.identity.name &&
-    item.analysis?.identity.kind === analysis?.identity.kind;
-  if (analysis && items.every(isSameObject)) return analysis;
+  if (analysis && new Set(subjectsOf(items)).size === 1 && items.every((item) => item.analysis)) return analysis;
   throw new UsageError("This command works on one object. Put the cursor in it, and try again.");
 }
 
@@ -140,11 +140,14 @@ function selectInFile(state: WorkspaceState, file: OpenFile, target: CommandTarg
   if (content.kind !== "source-part") return { items, paths: [file.path], notes: [] };
 
   const paths = content.source.isPlain ? [file.path] : content.source.files();
-  const unsaved = paths.find((path) => textOf(state, path) !== readSourceFile(DISK, path).text);
-  if (unsaved !== undefined)
-    throw new UsageError(
-      `${displayPath(unsaved, state.root)} has unsaved changes, but rendering uses the saved file. Save it, then try again.`,
-    );
+  const unread = [...state.files.values()].find(
+    ({ path, text }) => includesPath(paths, path) && text !== readSourceFile(state.disk, path).text,
+  );
+  if (unread) {
+    const why =
+      basename(unread.path) === CONFIG_NAME ? "has unsaved changes. Save it" : "is not valid YAML. Correct it";
+    throw new UsageError(`${displayPath(unread.path, state.root)} ${why}, then try again.`);
+  }
   const { source, choices } = content;
   const notes =
     choices.length > 1 ? [`This is ${source.label(state.root)}, one of ${choices.length} that use this file.`] : [];
@@ -153,7 +156,7 @@ function selectInFile(state: WorkspaceState, file: OpenFile, target: CommandTarg
 
 function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[], context: string): Selected {
   const all = targets.flatMap(({ uri }) => pathOf(uri) ?? []).sort();
-  const statementOf = (path: string): Statement | undefined => state.index.statementFor(path);
+  const statementOf = (path: string): Statement | undefined => state.index.declaredFor(path)?.stated;
   const parts = all.filter((path) => state.index.isBuilt(path));
   const plain = all.filter((path) => !parts.includes(path));
 
@@ -161,7 +164,10 @@ function selectFiles(state: WorkspaceState, targets: readonly CommandTarget[], c
   // One command has one manager, mode and namespace.
   const [stated] = here.map(statementOf);
   const paths = here.filter((path) => statementOf(path) === stated);
-  const inputs = paths.map((path) => inputOfText(path, readManifest(fileAt(state, path)?.text ?? DISK.read(path))));
+  const inputs = paths.map((path): Input => {
+    const input = inputOfText(path, readManifest(fileAt(state, path)?.text ?? DISK.read(path)));
+    return { ...input, source: state.index.declaredFor(path) ?? input.source };
+  });
   const templates = inputs.filter(({ manifest }) => manifest.role === "template").map(({ path }) => path);
   const leavesOut = (left: readonly string[], why: string): string[] => {
     const names = left.map((path) => displayPath(path, state.root));

@@ -1,16 +1,19 @@
-import { listOf, quoted } from "../../base/wording";
+import { listOf, quoted, shortListOf } from "../../base/wording";
 import { subjectsOf } from "../../check/check";
 import type { Cluster } from "../../cluster/cluster";
 import { draftApply } from "../../operations/apply/apply";
-import { commit } from "../../operations/commit";
+import { forceFor } from "../../operations/apply/force";
+import { draftUndo, hasValuesToPutBack } from "../../operations/apply/undo";
+import { commit, wasWritten } from "../../operations/commit";
 import { UsageError } from "../../operations/errors";
 import { draftBulk } from "../../operations/ownership/bulk";
 import { draftMigrate } from "../../operations/ownership/migrate";
 import { draftRelease } from "../../operations/ownership/release";
 import { draftRetire } from "../../operations/ownership/retire";
-import { actionOf, type WriteDraft, type Refusal } from "../../operations/write-draft";
+import { actionOf, subjectOf, type Refusal, type WriteDraft } from "../../operations/write-draft";
 import { describeMistakes, NOTHING_IS_WRITTEN, requireNoMistake } from "../../repository/config";
 import { stoppedAlsoBy, throwIfCancelled, UNATTENDED, type Job } from "../../system/jobs";
+import { displayPath } from "../../system/paths";
 import type { TextChange } from "../../workspace/places";
 import { isProtected } from "../../workspace/settings";
 import type { Workspace } from "../../workspace/workspace";
@@ -21,12 +24,14 @@ import { showRefusals } from "../problems";
 import { refusalOfDrafts, rowsOf } from "./refusals";
 import { onlyAnalysis, requireTrust, type Selection } from "./selection";
 import { accountOf, notWritten, refusalsAmong } from "./write-account";
-import { previewOf, type WriteOperation } from "./write-preview";
+import { planOfWrite, previewOf, type WriteOperation } from "./write-preview";
 
 export interface WriteOutcome extends WriteAccount {
   /** A change to the text that goes with the write. */
   readonly change?: TextChange;
 }
+
+type FileOperation = Exclude<WriteOperation, { verb: "undo" }>;
 
 interface PendingWrite {
   readonly id: number;
@@ -46,12 +51,15 @@ interface Approval {
 export class Writes {
   private readonly approved = new Set<string>();
   private pending: PendingWrite | undefined;
+  private lastApply: Pick<PendingWrite, "selection" | "drafts"> | undefined;
   private lastId = 0;
 
   constructor(private readonly workspace: Workspace) {}
 
-  preview(chosen: Selection, asked: WriteOperation, job = UNATTENDED): Promise<Preview | Refused> {
+  async preview(chosen: Selection, asked: WriteOperation, job = UNATTENDED): Promise<Preview | Refused> {
+    if (asked.verb === "undo") return this.previewUndo(chosen, job);
     const [selection, operation] = asWholeSource(chosen, asked);
+    if (operation.verb === "apply") requireSavedForDeployer(selection);
     const names = subjectsOf(selection.prerequisites);
     const notes =
       operation.verb === "apply" && names.length > 0
@@ -59,6 +67,21 @@ export class Writes {
         : [];
     return this.previewDrafts({ ...selection, notes: [...selection.notes, ...notes] }, operation, job, (cluster) =>
       draftsFor(cluster, selection, operation, job),
+    );
+  }
+
+  private previewUndo(selection: Selection, job: Job): Promise<Preview | Refused> {
+    const { selection: earlier, drafts = [] } = this.lastApply ?? {};
+    const changed = drafts.filter(hasValuesToPutBack);
+    if (earlier?.connection !== selection.connection || changed.length === 0)
+      throw new UsageError("There is nothing to undo: no apply from this window has changed a value in this context.");
+    const created = drafts.filter(({ before }) => !before).map(subjectOf);
+    const notes = [
+      ...(created.length > 0 ? [`It leaves ${shortListOf(created, 3)} in place, since Fieldwise never deletes.`] : []),
+      "Your files keep the new values.",
+    ];
+    return this.previewDrafts({ ...selection, notes }, { verb: "undo" }, job, (cluster) =>
+      draftUndo(cluster, changed, job),
     );
   }
 
@@ -104,7 +127,7 @@ export class Writes {
     const { pending, workspace } = this;
     if (pending?.id !== id) return notWritten("A newer preview has replaced this one.");
     this.pending = undefined;
-    const { selection, drafts, approvals } = pending;
+    const { selection, operation, drafts, approvals } = pending;
     if (!workspace.state.settings.trusted) return notWritten("The workspace is no longer trusted.", "Trust it first.");
     if (!selection.isCurrent())
       return notWritten("The text or the context changed after the preview.", "Run the command again.");
@@ -117,12 +140,25 @@ export class Writes {
     for (const { key } of approvals) this.approved.add(key);
 
     const results = await commit(cluster, drafts, stoppedAlsoBy(selection.connection.closing.signal, job));
-    const account = accountOf(results);
-    if (account.written > 0) workspace.check.recheckFindings();
+    const written = drafts.filter((_, index) => results[index] && wasWritten(results[index]));
+    const account = { ...accountOf(results), ...this.remember(selection, operation, written) };
     const refusals = refusalsAmong(results, drafts);
     if (refusals.length > 0 && selection.isCurrent())
       showRefusals(workspace, await rowsOf(refusals, selection.state.commandScope));
     return account.outcome === "done" ? { ...account, change: await this.changeAfter(pending) } : account;
+  }
+
+  private remember(
+    selection: Selection,
+    operation: WriteOperation,
+    drafts: readonly WriteDraft[],
+  ): Partial<WriteAccount> {
+    if (drafts.length === 0) return {};
+    const { check, environment } = this.workspace;
+    check.recheckFindings();
+    this.lastApply = operation.verb === "apply" ? { selection, drafts } : undefined;
+    const plan = planOfWrite(selection, operation, drafts, environment.clock.now());
+    return { plan, canUndo: this.lastApply?.drafts.some(hasValuesToPutBack) ?? false };
   }
 
   /** A field that was released in order to leave the file now leaves it. */
@@ -133,16 +169,26 @@ export class Writes {
   }
 }
 
+/** Apply then gives the deployer's own command, which reads the saved files. */
+function requireSavedForDeployer({ result, state: { disk, root } }: Selection): void {
+  const files = result?.build.source.writePolicy.kind === "deployer-only" ? result.source.files() : [];
+  const unsaved = files.find((path) => disk.isAltered?.(path));
+  if (unsaved !== undefined)
+    throw new UsageError(
+      `${displayPath(unsaved, root)} has unsaved changes, which its deployer would not see. Save it, then try again.`,
+    );
+}
+
 /** The objects of an overlay refer to each other, as by the name of a generated ConfigMap, so it is applied whole. */
-function asWholeSource(selection: Selection, operation: WriteOperation): [Selection, WriteOperation] {
+function asWholeSource(selection: Selection, operation: FileOperation): [Selection, FileOperation] {
   const { result, items, notes, state } = selection;
   if (operation.verb !== "apply" || !result || result.source.isPlain || items.length >= result.checked.length)
     return [selection, operation];
   const { source, checked } = result;
   const note = `All of ${source.label(state.root)} is applied, since its objects belong together.`;
-  const { kind, name } = onlyAnalysis(selection).identity;
+  const { identity } = onlyAnalysis(selection);
   const force = Array.isArray(operation.force)
-    ? operation.force.map((path: string) => (path.startsWith(".") ? `${kind}/${name}:${path}` : path))
+    ? operation.force.map((path: string) => (path.startsWith(".") ? forceFor(identity, path) : path))
     : operation.force;
   return [
     { ...selection, items: checked, prerequisites: [], notes: [...notes, note] },
@@ -153,7 +199,7 @@ function asWholeSource(selection: Selection, operation: WriteOperation): [Select
 async function draftsFor(
   cluster: Cluster,
   selection: Selection,
-  operation: WriteOperation,
+  operation: FileOperation,
   job: Job,
 ): Promise<(WriteDraft | Refusal)[]> {
   const { items, prerequisites, options } = selection;

@@ -98,6 +98,8 @@ type Applied = { readonly identity: Identity; readonly applier: Applier };
 /** Sentences for the user. Each front end words the hint, and after it the command. */
 export interface Message {
   readonly message: string;
+  /** The fact in about 70 characters, where the start of the message that it stands for is longer. */
+  readonly headline?: { readonly text: string; readonly standsFor: string };
   readonly hint?: Hint;
   readonly advice?: Advice;
 }

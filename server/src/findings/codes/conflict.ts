@@ -1,10 +1,17 @@
 import { quoted, showPair } from "../../base/wording";
 import { managersOf } from "../../fields/managed-fields";
 import { shortName } from "../../fields/path";
-import { describeOwners } from "../../managers/wording";
+import { briefOwners, describeOwners } from "../../managers/wording";
 import { clashRemedies } from "../advice/clash-remedies";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
-import { confirmedClashes, describeTakeOvers, predictedClashes, type ClashWording } from "../clash";
+import {
+  briefPair,
+  confirmedClashes,
+  describeTakeOvers,
+  predictedClashes,
+  type ClashWording,
+  type Opening,
+} from "../clash";
 import type { FindingRule } from "../rule";
 
 export const CONFLICT: FindingRule = {
@@ -22,12 +29,15 @@ export const CONFLICT: FindingRule = {
 
 const WORDING: ClashWording = {
   code: "conflict",
-  opening(apply, { path, owners }): string {
+  opening(apply, { path, owners }): Opening {
     const live = liveAt(apply, path);
     const owns = managersOf(owners).length > 1 ? "own" : "owns";
     const [mine, other] = showPair(writtenAt(apply, path), live, isHidden(apply, path));
     const theirs = live === undefined ? "" : ` with ${other}`;
-    return `${shortName(path)} conflicts: ${quoted(apply.applier.manager)} would set ${mine}, but ${describeOwners(owners)} ${owns} it${theirs}.`;
+    const message = `${shortName(path)} conflicts: ${quoted(apply.applier.manager)} would set ${mine}, but ${describeOwners(owners)} ${owns} it${theirs}.`;
+    const [held, written] = briefPair(apply, path);
+    const fact = `${briefOwners(owners)} ${owns} ${shortName(path)} (${held}); applying ${written} will be refused.`;
+    return { message, headline: { text: fact.replace(/^t/, "T"), standsFor: message } };
   },
 };
 

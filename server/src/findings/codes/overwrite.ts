@@ -2,11 +2,18 @@ import { equal, type JsonObject } from "../../base/json";
 import { quoted, showPair } from "../../base/wording";
 import { intersection, members } from "../../fields/field-set";
 import { shortName, spell } from "../../fields/path";
-import { describeOwners, writeBackNote } from "../../managers/wording";
+import { briefOwners, describeOwners, writeBackNote } from "../../managers/wording";
 import { clientSideRivals, overwrittenInDryRun } from "../../predict/client-side/losses";
 import { clashRemedies } from "../advice/clash-remedies";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
-import { confirmedClashes, describeTakeOvers, predictedClashes, type ClashWording } from "../clash";
+import {
+  briefPair,
+  confirmedClashes,
+  describeTakeOvers,
+  predictedClashes,
+  type ClashWording,
+  type Opening,
+} from "../clash";
 import type { Finding } from "../finding";
 import type { FindingRule, ServerConflict } from "../rule";
 import { isWiped, wipedFindings, wipedRemedies } from "../wiped";
@@ -44,13 +51,16 @@ export const OVERWRITE: FindingRule = {
 
 const WORDING: ClashWording = {
   code: "overwrite",
-  opening(apply, { path, owners }): string {
+  opening(apply, { path, owners }): Opening {
     const { manager, mode } = apply.applier;
     const [live, written] = [liveAt(apply, path), writtenAt(apply, path)];
     // A patch that mixes up two list items can change a value on which the file and the cluster agree.
     const [old, next] = showPair(live, written, isHidden(apply, path));
     const change = `from ${old} to ${equal(live, written) ? "another value" : next}`;
-    return `${shortName(path)} changes ${change} with no error: a ${mode} apply as ${quoted(manager)} takes it from ${describeOwners(owners)}. ${writeBackNote(owners)}`;
+    const standsFor = `${shortName(path)} changes ${change} with no error: a ${mode} apply as ${quoted(manager)} takes it from ${describeOwners(owners)}.`;
+    const [held, sent] = briefPair(apply, path);
+    const text = `${shortName(path)} changes from ${held} to ${equal(live, written) ? "another value" : sent} with no error, overruling ${briefOwners(owners)}.`;
+    return { message: `${standsFor} ${writeBackNote(owners)}`, headline: { text, standsFor } };
   },
 };
 

@@ -1,7 +1,7 @@
 import { listOf } from "../../base/wording";
 import { hasApply } from "../../check/analysis";
 import type { ObjectRef } from "../../cluster/reader";
-import { describeIdentity } from "../../fields/identity";
+import { describeIdentity, type Identity } from "../../fields/identity";
 import { isClash, type Finding } from "../../findings/finding";
 import type { Previewed } from "../dry-run/server-check";
 import { UsageError } from "../errors";
@@ -10,7 +10,12 @@ import { matchesType } from "../named-object";
 /** Which conflicts the user accepts: all of the preview's, or those with these paths. */
 export type Force = "all" | readonly string[];
 
-/** Matches each `PATH` or `TYPE/NAME:PATH` as text. Matching nothing, or several objects, is an error. */
+/** What accepts the conflict on this path of exactly this object. */
+export function forceFor({ kind, namespace, name }: Identity, path: string): string {
+  return `${[kind, namespace, name].filter(Boolean).join("/")}:${path}`;
+}
+
+/** Matches each `PATH`, `TYPE/NAME:PATH` or `TYPE/NAMESPACE/NAME:PATH` as text. Matching nothing, or several objects, is an error. */
 export function acceptedConflicts(previews: readonly Previewed[], force: Force): Set<Finding> {
   const analyses = previews.map(({ checked }) => checked.analysis);
   const conflicts = analyses
@@ -24,7 +29,9 @@ export function acceptedConflicts(previews: readonly Previewed[], force: Force):
   return new Set(
     force.flatMap((wanted) => {
       const [, type, name, path = wanted] = /^([^./][^/]*)\/(.+?):(\..*)$/.exec(wanted) ?? [];
-      const isNamed = (ref: ObjectRef): boolean => !type || (ref.name === name && matchesType(ref.resource, type));
+      const isNamed = (ref: ObjectRef): boolean =>
+        !type ||
+        ([ref.name, `${ref.namespace ?? ""}/${ref.name}`].includes(name ?? "") && matchesType(ref.resource, type));
       const matches = conflicts.filter(({ found, ref }) => found.path === path && isNamed(ref));
       if (matches.length === 0 && isComplete) {
         const known = [...new Set(conflicts.map(({ found }) => found.path))];
@@ -33,7 +40,7 @@ export function acceptedConflicts(previews: readonly Previewed[], force: Force):
         throw new UsageError(`${message} There are no conflicts.`, [{ action: "apply-unforced" }, "."]);
       }
       if (matches.length > 1) {
-        const remedy = type === undefined ? `Name one as TYPE/NAME:${path}` : "Apply them one at a time.";
+        const remedy = `Name one as ${type === undefined ? "TYPE/NAME" : "TYPE/NAMESPACE/NAME"}:${path}`;
         const objects = listOf(matches.map(({ identity }) => describeIdentity(identity)));
         throw new UsageError(`${wanted} conflicts in ${objects}. ${remedy}`);
       }

@@ -82,6 +82,14 @@ export async function compare(reader: ClusterReader, items: readonly Checked[], 
   });
 }
 
+/** The same from what is known already: the server's answer if it has been asked, and else the prediction. */
+export function knownComparison(checked: Checked): Compared {
+  const { analysis } = checked;
+  return analysis?.stage === "confirmed"
+    ? compared(checked, analysis.result)
+    : compared(checked, undefined, "the server has not been asked");
+}
+
 function compared(checked: Checked, result: JsonObject | undefined, localBecause?: string): Compared {
   const { analysis } = checked;
   if (!hasApply(analysis)) return { checked };

@@ -1,5 +1,7 @@
 // A plan asks the server about the objects that change, where the user may. Read access alone is no failure.
 import { cached } from "../../base/memo";
+import { count } from "../../base/wording";
+import { hasApply } from "../../check/analysis";
 import type { Checked } from "../../check/check";
 import { collectionPath } from "../../cluster/api-paths";
 import { isCluster, type Cluster } from "../../cluster/cluster";
@@ -45,4 +47,15 @@ function permissionLookup(cluster: Cluster): (item: Checked) => Promise<boolean>
     // If the review fails, the dry run itself tells.
     return permission instanceof ClusterError || permission === "all" || permission.names.includes(ref.name);
   };
+}
+
+export function describeUnasked(checked: readonly Checked[]): string[] {
+  const unasked = checked.filter(awaitsServer).flatMap(({ analysis }) => (hasApply(analysis) ? analysis.request : []));
+  if (unasked.length === 0) return [];
+  const because = unasked.some(({ origin }) => origin.recordedAt !== undefined)
+    ? "a snapshot cannot answer a dry run"
+    : unasked.every(({ dependsOnInput }) => dependsOnInput)
+      ? "a dry run has to wait for an earlier step of the deploy"
+      : "no dry run was permitted or possible";
+  return [`Webhooks, policies and quotas were not asked about ${count(unasked.length, "object")}, because ${because}.`];
 }

@@ -28,13 +28,13 @@ export interface Setting {
 /** The repository as it would be with this text in `.fieldwise.yaml`. */
 export function indexWith({ disk, root, reader, tools }: Setting, text: string): RepositoryIndex {
   const isConfig = (path: string): boolean => samePath(path, join(root, CONFIG_NAME));
-  const saved: Files = {
+  const configured: Files = {
     ...withUnsaved(disk, (path) => (isConfig(path) ? text : undefined)),
     stat: (path) =>
       isConfig(path) ? { kind: "file", size: text.length, modifiedMs: 0, stamp: text } : disk.stat(path),
   };
   const clusters = { usual: reader, namespace: undefined, readerFor: () => undefined };
-  return new RepositoryIndex({ folders: [root], saved, tools, clusters: () => clusters });
+  return new RepositoryIndex({ folders: [root], disk: configured, tools, clusters: () => clusters });
 }
 
 export function checkSources(

@@ -1,4 +1,5 @@
-import { dig, objectAt, stringAt, stringifyJson, type Json, type JsonObject } from "../../base/json";
+import { dig, objectAt, stringAt, stringifyJson, type Json, type JsonObject, type Pointer } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import { once } from "../../base/memo";
 import { kindOf, nameOf, namespaceOf, qualifiedName, typeOf } from "../../fields/identity";
 import { objectsOf, objectValuesOf, type ManifestFile } from "../../manifest/manifest-file";
@@ -9,7 +10,7 @@ import { SourceError } from "../program";
 import type { Definition } from "../source";
 import { readChanged, regionsOf, sourceFileOf, type Changes, type Region } from "../source-file";
 import type { Place } from "../trace/rendering";
-import { kindSitesAmong, placeOfSite, sitesIn, spanIn, type Site } from "../trace/site";
+import { kindSitesAmong, placeOfSite, settingIn, sitesIn, spanIn, type Rewrite, type Site } from "../trace/site";
 
 export function keyOf(object: JsonObject): string {
   return keyOfReference(referenceTo(object));
@@ -57,6 +58,7 @@ export function writtenDefinition(disk: Files, region: Region, namespace: string
     place: () => placeIn(region, value),
     files: () => [path],
     sites: () => sitesIn(region, roleOf(value)),
+    setting: (pointer, wanted) => [settingIn(region, withValue(value, pointer, wanted), pointer)],
     again: (changed) =>
       Promise.resolve().then(() => twinOf(value, regionsOf(readChanged(disk, path, changed)).map(placed))),
   };
@@ -73,6 +75,8 @@ export interface Maker {
   /** The files that bear on an object which starts from this file, or from none. */
   filesAround(file: string | undefined): readonly string[];
   render(changed: Changes): Promise<ManifestFile>;
+  /** The ways to make one field of the object that starts from `document` as it is in `wanted`. */
+  setting?(document: Region, wanted: JsonObject, pointer: Pointer): Rewrite[];
 }
 
 export function builtDefinitions(maker: Maker): Definition[] {
@@ -87,6 +91,10 @@ export function builtDefinitions(maker: Maker): Definition[] {
       },
       files,
       sites: once(() => maker.sites.filter((site) => !maker.isInObject(site) || site.within?.region === document())),
+      setting: (pointer, wanted) => {
+        const region = document();
+        return (region && maker.setting?.(region, withValue(value, pointer, wanted), pointer)) ?? [];
+      },
       again: async (changed) => {
         if (![...changed.keys()].some((path) => includesPath(files(), path))) return value;
         return twinOf(value, objectValuesOf(await maker.render(changed)));

@@ -1,8 +1,11 @@
+import { nameOf } from "../../fields/identity";
 import { isFile, type Files } from "../../system/files";
 import { includesPath, isInside } from "../../system/paths";
 import { filesOf, isComponent, type Kustomization } from "../kustomize/kustomization";
+import { isInBase, patchesFor } from "../kustomize/patches";
 import type { OverlayRendering } from "../kustomize/rendering";
 import { ROLES } from "../kustomize/sites";
+import { settingIn } from "../trace/site";
 import type { Maker } from "./definition";
 
 /** `outerFiles` are those of the definition that the layers are built for. */
@@ -26,5 +29,9 @@ export function makerOfLayers(
       return [file, ...around.filter(exists), ...outerFiles];
     },
     render: (changed) => recipe.render(changed),
+    setting: (document, object, pointer) => [
+      ...(isInBase(recipe, document.file.path) ? [] : [settingIn(document, object, pointer)]),
+      ...patchesFor(recipe, { object, pointer, writtenName: nameOf(document.root.value) }),
+    ],
   };
 }

@@ -2,7 +2,7 @@ import { arrayAt, dig, stringAt, stringifyJson, type Json } from "../../base/jso
 import { once } from "../../base/memo";
 import { nameOf, type Identity } from "../../fields/identity";
 import { objectsOf, readManifest } from "../../manifest/manifest-file";
-import { isLocal, type Kustomization } from "../kustomize/kustomization";
+import { remoteIn, type Kustomization } from "../kustomize/kustomization";
 import type { Outline } from "../source";
 import { readSourceFile } from "../source-file";
 
@@ -40,7 +40,9 @@ export function outlineOfLayers(layers: readonly Kustomization[], patches: Json)
 }
 
 function isForeseeable(layer: Kustomization): boolean {
-  return UNFORESEEABLE_KEYS.every((key) => dig(layer.region?.root.value, key) === undefined) && isLocal(layer);
+  return (
+    UNFORESEEABLE_KEYS.every((key) => dig(layer.region?.root.value, key) === undefined) && remoteIn(layer).length === 0
+  );
 }
 
 /** Undefined if not all of the text reads as objects. */
@@ -49,4 +51,13 @@ function objectsIn(text: string): NamedKind[] | undefined {
   const objects = objectsOf(manifest).map(({ kind, value }) => ({ kind, name: nameOf(value) }));
   const isWhole = manifest.role === "manifest" && objects.length === manifest.entries.length;
   return isWhole && !objects.some(({ kind }) => kind.endsWith("List")) ? objects : undefined;
+}
+
+/** `texts` are a chart's own files and all that gives it values. Undefined where only a render can tell. */
+export function outlineOfChart(texts: readonly string[]): Outline | undefined {
+  const kinds = texts.flatMap((text) =>
+    Array.from(text.matchAll(/\bkind[\\"']*\s*:[\s\\"']*(\w+|\{\{)/g), ([, kind]) => kind),
+  );
+  if (kinds.includes("{{")) return undefined;
+  return { mayHold: (kind) => kinds.includes(kind), mentions: (word) => texts.some((text) => text.includes(word)) };
 }

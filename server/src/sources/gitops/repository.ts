@@ -52,9 +52,13 @@ async function asStored(disk: Files, root: string, env: NodeJS.ProcessEnv): Prom
     /i\/lf +w\/(?:crlf|mixed)[^\t]*\t([^\0]*)/g,
   );
   const converted = keySetOf(Array.from(rows, ([, name = ""]) => resolve(root, name)));
-  const isAltered = (path: string): boolean => converted.has(pathKey(path));
+  const isConverted = (path: string): boolean => converted.has(pathKey(path));
   const withLf = (bytes: Buffer): Buffer => Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
-  return { ...disk, isAltered, bytes: (path) => (isAltered(path) ? withLf(disk.bytes(path)) : disk.bytes(path)) };
+  return {
+    ...disk,
+    isAltered: (path) => isConverted(path) || (disk.isAltered?.(path) ?? false),
+    bytes: (path) => (isConverted(path) ? withLf(disk.bytes(path)) : disk.bytes(path)),
+  };
 }
 
 /** The host and path of a remote, which are the same over https and ssh. Credentials and the port are left out. */
@@ -72,7 +76,7 @@ export function addressOf(url: string): string {
 }
 
 /** A path in a source counts from the repository's root, and cannot lead out of it. */
-export function pathIn({ root }: Repository, path: string): string {
+export function pathIn({ root }: Pick<Repository, "root">, path: string): string {
   return join(root, ...posix.resolve("/", path.replaceAll("\\", "/")).split("/"));
 }
 

@@ -16,7 +16,7 @@ export function controllerRules(
   return {
     refusesOtherNamespace: true,
     lackOfNamespace,
-    mustStayInstallable: false,
+    mustStayInstallable: true,
     isController: true,
     meansIn: (mode) => ({
       howToForce: mode === "forced" ? "the next deploy does that" : { action: "take-over" },

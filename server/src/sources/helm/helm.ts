@@ -68,7 +68,7 @@ export const HELM: SourceKind<HelmFlags & ReleasesFlags> = {
     };
     return [releaseSource(upgrade, true)];
   },
-  index: (roots, disk) => new ChartIndex(disk, new ValuesFiles(disk, roots)),
+  index: (roots, disk) => new ChartIndex(disk, new ValuesFiles(disk.saved ?? disk, roots)),
 };
 
 export interface ReleasesFlags {

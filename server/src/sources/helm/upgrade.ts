@@ -7,7 +7,7 @@ import type { ManifestFile } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
 import { regionsOf, type Changes, type SourceFile } from "../source-file";
 import type { Place } from "../trace/rendering";
-import type { Site } from "../trace/site";
+import type { Rewrite, Site } from "../trace/site";
 import type { Unchecked } from "../unchecked";
 
 /** One `helm upgrade --install`, as data. Paths are absolute. */
@@ -87,6 +87,8 @@ export interface Driver extends Feeder {
   readonly hasOpaqueValues?: boolean;
   /** Set where an upgrade creates the missing objects of the crds folder, or also replaces those that exist. */
   readonly upgradesCrds?: "Create" | "CreateReplace";
+  /** The ways to give the release one more value in its definition. */
+  readonly settingValue?: (keys: Pointer, value: Json) => Rewrite[];
   /** What it does to Helm's output. */
   finish(manifest: ManifestFile, changed: Changes): Promise<ManifestFile>;
 }
@@ -109,6 +111,8 @@ export interface StoredValues {
   readonly setAtDeployTime: JsonObject;
   /** Whether laying the files over all the stored values gives the same, so that Helm can be told to do that. */
   readonly canBeReused: boolean;
+  /** A file that is taken to be the release's, although the deploy overrode all that it had. */
+  readonly overriddenFile?: string;
 }
 
 /** Helm reads the argument of --values as a line of CSV, in which a comma would start another file. */

@@ -160,7 +160,7 @@ async function runBuild(
   const run = await runProgram(
     paths.helmfile ?? "helmfile",
     [...own, ...args],
-    variables,
+    { env: variables },
     "read the helmfile",
     "build",
   );

@@ -151,9 +151,9 @@ export function inputsOfLayers(disk: Files, layers: readonly Kustomization[]): s
   return [...filesOf(layers).filter((path) => isFile(disk, path)), ...missing, ...lost];
 }
 
-/** Whether the files on disk are all that kustomize needs for it. */
-export function isLocal(layer: Kustomization): boolean {
-  return layer.loaded().every(({ path }) => layer.disk.stat(path));
+/** What kustomize needs for it beyond the files on disk, as it is written. */
+export function remoteIn(layer: Kustomization): string[] {
+  return layer.loaded().flatMap(({ path, text }) => (layer.disk.stat(path) ? [] : text));
 }
 
 /** What an error of kustomize may quote from an overlay: its paths, the keys of its kustomizations, and the names of objects. */

@@ -25,7 +25,7 @@ interface Indexed {
   readonly deciding: ReadonlySet<string>;
 }
 
-/** Tells which overlays use a file, by reading the kustomizations. It runs no program. */
+/** Tells which overlays use a file, by reading the saved kustomizations. It runs no program. */
 export class OverlayIndex implements SourceIndex {
   private readonly kustomizations = new Map<string, Indexed | undefined>();
   /** The `pathKey` of each file of an overlay. */
@@ -120,7 +120,7 @@ export class OverlayIndex implements SourceIndex {
 
   private indexed(folder: string): Indexed | undefined {
     if (!this.kustomizations.has(folder))
-      this.kustomizations.set(folder, indexOf(readKustomization(this.disk, folder)));
+      this.kustomizations.set(folder, indexOf(readKustomization(this.disk.saved ?? this.disk, folder)));
     return this.kustomizations.get(folder);
   }
 

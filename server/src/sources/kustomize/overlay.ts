@@ -2,13 +2,12 @@ import { objectAt, stringifyJson } from "../../base/json";
 import { readManifest } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
 import { displayPath, pathKey } from "../../system/paths";
-import { inScratchCopy } from "../../system/scratch-copy";
 import { KUBECTL_RULES } from "../kubectl/rules";
-import { asSourceError, filesToCopy, SourceError, type Tools } from "../program";
+import { filesToCopy, SourceError, type Tools } from "../program";
 import { buildOf, inputOfRendering, type Source } from "../source";
-import { inputsOf } from "../source-file";
-import { filesOf, inputsOfLayers, layersOf } from "./kustomization";
-import { runKustomize } from "./program";
+import { inputsOf, NO_CHANGES } from "../source-file";
+import { filesOf, inputsOfLayers, layersOf, remoteIn } from "./kustomization";
+import { buildInCopy, runKustomize } from "./program";
 import { placeOfLayers, withOriginAnnotations, type Recipe } from "./recipe";
 import { OverlayRendering } from "./rendering";
 
@@ -41,10 +40,13 @@ export async function renderOverlay(disk: Files, folder: string, tools: Tools): 
     layers,
     place: placeOfLayers(folder, layers),
     outerSites: () => [],
-    render: async (changed, withOrigins) =>
-      inScratchCopy(filesToCopy(disk, filesOf(layers), withOrigins ? annotated : changed), async (copyOf) =>
-        readManifest(await runKustomize(disk, copyOf(folder), tools)),
-      ).catch(asSourceError),
+    async render(changed, withOrigins) {
+      const contents = filesToCopy(disk, filesOf(layers), withOrigins ? annotated : changed);
+      const remote = layers.flatMap(remoteIn);
+      return readManifest(await buildInCopy(disk, { folder, contents, flags: [], remote }, tools));
+    },
   };
-  return new OverlayRendering(recipe, readManifest(await runKustomize(disk, folder, tools)));
+  const needsCopy = filesOf(layers).some((path) => disk.isAltered?.(path));
+  const manifest = needsCopy ? await recipe.render(NO_CHANGES) : readManifest(await runKustomize(disk, folder, tools));
+  return new OverlayRendering(recipe, manifest);
 }

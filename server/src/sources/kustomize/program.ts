@@ -4,7 +4,7 @@ import type { Files } from "../../system/files";
 import { log } from "../../system/log";
 import { runProgram } from "../../system/program";
 import { inScratchCopy } from "../../system/scratch-copy";
-import { asSourceError, MissingProgram, outputOf, SourceError, type Tools } from "../program";
+import { asSourceError, MissingProgram, outputOf, requireSaved, SourceError, type Tools } from "../program";
 import { safeTextsOfOverlay } from "./kustomization";
 
 const WHAT = "build the overlay";
@@ -13,11 +13,14 @@ const WHAT = "build the overlay";
 export function runKustomize(
   disk: Files,
   folder: string,
-  { paths, env }: Tools,
+  tools: Tools,
   flags: readonly string[] = [],
 ): Promise<string> {
+  const { paths } = tools;
   const run = async (program: string, command: string): Promise<string> =>
-    outputOf(await runProgram(program, [command, ...flags, folder], env, WHAT), () => safeTextsOfOverlay(disk, folder));
+    outputOf(await runProgram(program, [command, ...flags, folder], tools, WHAT), () =>
+      safeTextsOfOverlay(disk, folder),
+    );
   return run(paths.kustomize ?? "kustomize", "build").catch((error: unknown) => {
     if (!(error instanceof MissingProgram) || paths.kustomize !== undefined) throw error;
     return run("kubectl", "kustomize").catch((second: unknown) => {
@@ -35,15 +38,20 @@ export interface CopyBuild {
   readonly folder: string;
   readonly contents: ReadonlyMap<string, string | Buffer>;
   readonly flags: readonly string[];
-  /** False where it loads something remote, whose changes no digest shows. */
-  readonly isLocal: boolean;
+  /** What it loads that is not on disk. No digest shows a change in those. */
+  readonly remote: readonly string[];
 }
 
 /** By a digest of everything that went in. Finding a source builds it, and so does checking it. */
 const outputs = new LRUCache<string, string>({ maxSize: 32 * 2 ** 20, sizeCalculation: ({ length }) => length + 1 });
 
 export async function buildInCopy(disk: Files, build: CopyBuild, tools: Tools): Promise<string> {
-  const { folder, contents, flags, isLocal } = build;
+  const { folder, contents, flags, remote } = build;
+  requireSaved(
+    tools,
+    remote,
+    "The unsaved kustomization names something that is not on disk. Correct the path or, if it is an address, save the file to fetch it.",
+  );
   const digests = Array.from(contents, ([path, content]) => [path, sha256(content)]);
   const key = sha256(JSON.stringify([folder, digests, flags, tools.paths.kustomize]));
   const known = outputs.get(key);
@@ -59,6 +67,6 @@ export async function buildInCopy(disk: Files, build: CopyBuild, tools: Tools): 
       throw error;
     }),
   ).catch(asSourceError);
-  if (isLocal) outputs.set(key, output);
+  if (remote.length === 0) outputs.set(key, output);
   return output;
 }

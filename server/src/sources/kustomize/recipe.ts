@@ -12,7 +12,7 @@ import type { Place } from "../trace/rendering";
 import { placeOfSite, wholeLine, type Site } from "../trace/site";
 import {
   filesOf,
-  isLocal,
+  remoteIn,
   kustomizationFile,
   kustomizationIn,
   layersOf,
@@ -89,7 +89,7 @@ export async function buildEdited(
   const layers = editedLayers(edited, changed);
   requireInside(disk, root, layers);
   const contents = filesToCopy(disk, filesOf(layers), new Map([...changed, [file.path, text]]));
-  return readManifest(await buildInCopy(disk, { folder, contents, flags, isLocal: layers.every(isLocal) }, tools));
+  return readManifest(await buildInCopy(disk, { folder, contents, flags, remote: layers.flatMap(remoteIn) }, tools));
 }
 
 /** A controller lets a kustomization load any file of the repository, and no other. A report could quote that file. */

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { isSameList } from "../../base/groups";
 import { dig, equal, stringAt, type Json, type Pointer } from "../../base/json";
+import { withValue } from "../../base/json-edits";
 import { once } from "../../base/memo";
 import { annotationOf, nameOf } from "../../fields/identity";
 import type { ManifestObject } from "../../manifest/document";
@@ -10,7 +11,19 @@ import { NO_CHANGES, regionsOf, sourceFileOf, type Changes, type Region } from "
 import { placeOfConfirmedSite, Prober, rewriteTowards, type ConfirmedSite } from "../trace/prober";
 import { couldFeed, differsFrom, namesKey, ranked } from "../trace/ranking";
 import type { Edit, FixKind, Place, RenderedField, Rendering, Trace, Uncertainty } from "../trace/rendering";
-import { counterpart, holdsVariable, insertIn, kindSitesAmong, placeOfSite, spanIn, type Site } from "../trace/site";
+import {
+  counterpart,
+  holdsVariable,
+  insertIn,
+  isFilledIn,
+  kindSitesAmong,
+  placeOfSite,
+  spanIn,
+  spellingsOf,
+  type Rewrite,
+  type Site,
+} from "../trace/site";
+import { isInBase, patchesFor } from "./patches";
 import { ORIGIN_ANNOTATION, type Recipe } from "./recipe";
 import { generatorEntry, ROLES, sitesOfLayer, steersOverlay } from "./sites";
 
@@ -85,18 +98,41 @@ export class OverlayRendering implements Rendering {
     if (how === "add") return this.addition(field, live ?? null);
     const confirmed = await this.siteFeeding(field, live);
     if (!confirmed) return { whyNot: "the line that sets it could not be confirmed." };
-    if (how === "use-live" && holdsVariable(confirmed.site))
+    if (how === "use-live" && isFilledIn(confirmed.site, dig(field.object.value, ...field.pointer)))
       return { whyNot: "its line holds a variable. Change the variable where it is set." };
     const value = how === "remove" ? undefined : live;
-    const text = rewriteTowards(confirmed, field.pointer, value);
-    return this.prober.verifiedEdit(field, value, [[confirmed.site.file, text]]);
+    const rewrites = spellingsOf(value).map((spelled): Rewrite => [
+      confirmed.site.file,
+      rewriteTowards(confirmed, field.pointer, spelled),
+    ]);
+    return this.prober.verifiedEdit(field, value, rewrites);
+  }
+
+  async override(field: RenderedField, live: Json, how: FixKind): Promise<Edit | undefined> {
+    const { object, pointer } = field;
+    const origin = await this.originOf(object);
+    const file = how === "add" ? origin?.region.file : (await this.siteFeeding(field, live))?.site.file;
+    if (file && !isInBase(this.recipe, file.path)) return undefined;
+    const { region, generator = ["metadata", "name"] } = origin ?? {};
+    const about = {
+      pointer,
+      writtenName: stringAt(region?.root.value, ...generator) ?? nameOf(object.value),
+      isNew: how === "add",
+    };
+    const rewrites = spellingsOf(live).flatMap((spelled) =>
+      patchesFor(this.recipe, { ...about, object: withValue(object.value, pointer, spelled) }),
+    );
+    return this.prober.verifiedEdit(field, live, rewrites);
   }
 
   private async addition(field: RenderedField, value: Json): Promise<Edit> {
     const { region, generator } = (await this.originOf(field.object)) ?? {};
     if (!region || generator) return { whyNot: "the object is in no file of its own. Add the field with a patch." };
-    const text = insertIn(region, field.object.value, field.pointer, value);
-    return this.prober.verifiedEdit(field, value, [[region.file, text]]);
+    const rewrites = spellingsOf(value).map((spelled): Rewrite => [
+      region.file,
+      insertIn(region, field.object.value, field.pointer, spelled),
+    ]);
+    return this.prober.verifiedEdit(field, value, rewrites);
   }
 
   private siteFeeding(field: RenderedField, live: Json | undefined): Promise<ConfirmedSite | undefined> {

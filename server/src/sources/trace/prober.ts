@@ -9,11 +9,11 @@ import { objectsOf, type ManifestFile } from "../../manifest/manifest-file";
 import { pointerAt } from "../../manifest/source-node";
 import { pathKey } from "../../system/paths";
 import { SourceError } from "../program";
-import type { Changes, SourceFile } from "../source-file";
+import type { Changes } from "../source-file";
 import { isChecksum, type Frame } from "./markers";
 import { Probes, type ProbeRules } from "./probes";
 import type { Edit, Place, RenderedField } from "./rendering";
-import { lastKey, placeOfSite, siteAt, type Site } from "./site";
+import { lastKey, placeOfSite, siteAt, type Rewrite, type Site } from "./site";
 
 const MAX_CANDIDATES = 8;
 
@@ -134,7 +134,7 @@ export class Prober {
   async verifiedEdit(
     { object, pointer, mayRepeat }: RenderedField,
     value: Json | undefined,
-    attempts: readonly (readonly [SourceFile, string | undefined])[],
+    attempts: readonly Rewrite[],
   ): Promise<Edit> {
     const wanted = value === undefined ? withoutField(object.value, pointer) : withValue(object.value, pointer, value);
     const isTheField = (field: RenderedField): boolean =>

@@ -71,6 +71,8 @@ export interface Rendering {
   fieldsAt(file: string, offset: number): Promise<RenderedField[]>;
   /** An edit that removes the field or gives it the live value and, as a trial render shows, changes nothing else. */
   edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<Edit>;
+  /** The same in this environment's own patch or values. Undefined if `edit` makes it there anyway, or there is no such place. */
+  override?(field: RenderedField, live: Json, how: FixKind): Promise<Edit | undefined>;
 }
 
 /** A text that no value feeds: each field stands where `traceOf` says, and none has a fix. */

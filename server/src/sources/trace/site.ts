@@ -1,6 +1,7 @@
-import { arrayAt, dig, stringAt, type Json, type Pointer } from "../../base/json";
-import { removalRoot } from "../../base/json-edits";
+import { arrayAt, dig, equal, isObject, objectAt, stringAt, type Json, type Pointer } from "../../base/json";
+import { mapValues, removalRoot } from "../../base/json-edits";
 import { isEmptyCollection } from "../../base/zero-values";
+import { mapTexts } from "../../fields/opaque";
 import { changeFields } from "../../manifest/edits";
 import { insertInText } from "../../manifest/insertion";
 import { markOf, nearestNode, shifted, type SourceNode, type Span } from "../../manifest/source-node";
@@ -57,6 +58,39 @@ export function insertIn(region: Region, model: Json, pointer: Pointer, value: J
   return withRegionText(region, insertInText(region.text, region.dialect, [...parent, at, ...missing], value));
 }
 
+/** A file with other text, which is undefined if that cannot be written. */
+export type Rewrite = readonly [file: SourceFile, text: string | undefined];
+
+/** The region's file, in which a field has the value that it has in `model`. The keys above it are made if needed. */
+export function settingIn(region: Region, model: Json, pointer: Pointer): Rewrite {
+  const { file, text, dialect, root } = region;
+  const known = counterpart(root.value, model, pointer);
+  const next = pointer[known.length];
+  if (next === undefined) return [file, rewriteIn(region, known, dig(model, ...pointer))];
+  const missing = fragmentOf(dig(model, ...pointer.slice(0, known.length)), pointer.slice(known.length));
+  const [at, added] =
+    typeof next === "number" ? [arrayAt(root.value, ...known).length, dig(missing, 0)] : [next, dig(missing, next)];
+  return [file, withRegionText(region, insertInText(text, dialect, [...known, at], added ?? null))];
+}
+
+/** A patch tells list items apart by one of these. */
+const ITEM_KEYS = ["name", "mountPath", "containerPort", "port", "topologyKey", "ip"];
+
+/** The part of a value that leads to one field. Each list item on the way keeps what identifies it. */
+export function fragmentOf(value: Json | undefined, [key, ...rest]: Pointer): Json {
+  if (key === undefined) return value ?? null;
+  const inner = fragmentOf(dig(value, key), rest);
+  if (typeof key === "string") return { [key]: inner };
+  const keys = mapValues(objectAt(value, key), (own, name) => (ITEM_KEYS.includes(name) ? own : undefined));
+  return [isObject(inner) ? { ...keys, ...inner } : inner];
+}
+
+/** A value as it stands, and as it has to be written where Flux or Argo CD fills in variables. */
+export function spellingsOf<Value extends Json | undefined>(value: Value): (Value | Json)[] {
+  const escaped = mapTexts(value ?? null, (text) => text.replace(/\$+(?=\{)|\$\$+/g, (signs) => signs + signs));
+  return equal(escaped, value ?? null) ? [value] : [value, escaped];
+}
+
 function withRegionText(
   { file: { text }, offset, text: old }: Region,
   changed: string | undefined,
@@ -67,6 +101,12 @@ function withRegionText(
 /** Whether its text has a `${variable}`, which Flux fills in. */
 export function holdsVariable({ value }: Site): boolean {
   return typeof value === "string" && value.includes("${");
+}
+
+/** Whether the deployer has put something else in the place of a variable in its text. */
+export function isFilledIn({ value }: Site, rendered: Json | undefined): boolean {
+  const text = stringAt(value) ?? "";
+  return text.replaceAll("$$", "").includes("${") && !stringAt(rendered)?.includes(text);
 }
 
 export function lastKey(pointer: Pointer): string {

@@ -42,10 +42,13 @@ export class WriteAccess {
 
   /** Why the object cannot be written, as far as is known now. */
   whyNot(analysis: Analysis | undefined): string | undefined {
-    if (!hasApply(analysis) || analysis.apply.surroundings.age?.problem !== undefined) return undefined;
-    const { ref, target } = analysis.apply;
-    return verbsFor(target.live)
-      .map((verb) => this.denial(verb, ref, this.ask(verb, ref)))
+    const facts = analysis?.request.facts;
+    if (!facts?.ref) return undefined;
+    const { ref } = facts;
+    // While the cluster is away, its last answer stands.
+    const isAway = !hasApply(analysis) || analysis.apply.surroundings.age?.problem !== undefined;
+    return (facts.kind === "known" ? verbsFor(facts.live) : (["patch"] as const))
+      .map((verb) => this.denial(verb, ref, isAway ? this.questions.get(keyOf(verb, ref)) : this.ask(verb, ref)))
       .find((why) => why !== undefined);
   }
 
@@ -65,7 +68,7 @@ export class WriteAccess {
 
   private ask(verb: WriteVerb, ref: ObjectRef): Question | undefined {
     const { cluster } = this;
-    const key = `${verb} ${collectionPath(ref)}`;
+    const key = keyOf(verb, ref);
     const known = this.questions.get(key);
     if (!cluster || (!known && this.questions.size >= MAX_QUESTIONS)) return undefined;
     // A permission is not asked about again. If it has been withdrawn, the dry run says so.
@@ -77,12 +80,16 @@ export class WriteAccess {
     };
     question.answered = attempt(cluster.permissionFor(verb, ref)).then((answer) => {
       const before = JSON.stringify(question.permission ?? "all");
-      question.permission = answer instanceof ClusterError ? undefined : answer;
+      question.permission = answer instanceof ClusterError ? question.permission : answer;
       if (JSON.stringify(question.permission ?? "all") !== before) this.onChange();
     });
     this.questions.set(key, question);
     return question;
   }
+}
+
+function keyOf(verb: WriteVerb, ref: ObjectRef): string {
+  return `${verb} ${collectionPath(ref)}`;
 }
 
 /** An apply is a patch, even where it creates the object. */

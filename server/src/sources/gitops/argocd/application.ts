@@ -1,16 +1,17 @@
-import { equal, stringAt, textAt, type JsonObject } from "../../../base/json";
+import { equal, stringAt, stringifyJson, textAt, type JsonObject } from "../../../base/json";
 import { unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
 import { namespaceOf, qualifiedName } from "../../../fields/identity";
 import type { Files } from "../../../system/files";
-import { filesOfChart } from "../../helm/chart";
+import { dependenciesOf, filesOfChart } from "../../helm/chart";
 import { filesWithDependencies } from "../../helm/render/dependencies";
 import { inputsOfLayers } from "../../kustomize/kustomization";
 import type { Source } from "../../source";
+import { readSourceFile } from "../../source-file";
 import { readLive, typeIn } from "../catalog";
 import { controlledSource, OTHER_CLUSTER, refusingFaults, type Controller, type Following } from "../controller";
 import { referenceTo } from "../definition";
-import { outlineOfLayers } from "../outline";
+import { outlineOfChart, outlineOfLayers } from "../outline";
 import { isThisRepository, type Repository } from "../repository";
 import { onlyByController } from "../rules";
 import { buildApplication, type ArgoApplication } from "./application-build";
@@ -83,7 +84,19 @@ function applicationSource(application: ArgoApplication, parts: readonly Part[],
     referenced: project && [project],
     inputs: (disk) => partsOf(value, { ...repository, disk }).flatMap((part) => filesOfPart(disk, part)),
     outline: () => {
-      const layers = parts.map((part) => layersOfPart(repository.disk, part));
+      const { disk } = repository;
+      const [only, ...others] = parts;
+      // What a dependency renders is in no file.
+      if (only?.tool === "helm" && only.folder !== undefined && others.length === 0) {
+        const files = filesOfPart(disk, only);
+        if (dependenciesOf(disk, only.folder).length > 0 || files.some((file) => file.endsWith(".tgz")))
+          return undefined;
+        return outlineOfChart([
+          stringifyJson(only.spec.helm.valuesObject ?? only.spec.helm.values),
+          ...files.map((file) => readSourceFile(disk, file).text),
+        ]);
+      }
+      const layers = parts.map((part) => layersOfPart(disk, part));
       const patches = parts.flatMap(({ spec }) => spec.kustomize.patches);
       return layers.every((some) => some !== undefined) ? outlineOfLayers(layers.flat(), patches) : undefined;
     },

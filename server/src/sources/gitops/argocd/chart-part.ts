@@ -1,6 +1,6 @@
 // A source that is a chart. Argo CD runs `helm template`, and keeps no release.
 import { join } from "node:path";
-import type { JsonObject } from "../../../base/json";
+import { arrayAt, type JsonObject } from "../../../base/json";
 import { quoted } from "../../../base/wording";
 import { attempt, ClusterError, unlessFailed } from "../../../cluster/failure";
 import type { ClusterReader } from "../../../cluster/reader";
@@ -72,6 +72,10 @@ export async function renderChartPart(job: PartJob): Promise<{ rendering: Render
       sites: job.sites,
       templateFlags: await templateFlags(helm, job.reader),
       valuesWith: async (changed) => inlineValues(await job.specWith(changed), job),
+      settingValue: (keys, value) => {
+        const source = arrayAt(application, "spec", "sources").length > 0 ? ["sources", part.index] : ["source"];
+        return definition.setting?.(["spec", ...source, "helm", "valuesObject", ...keys], value) ?? [];
+      },
       finish: (manifest) => Promise.resolve(job.finish(manifest)),
     },
   };

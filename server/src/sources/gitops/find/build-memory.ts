@@ -1,4 +1,5 @@
 import { ignoring } from "../../../base/errors";
+import { cached } from "../../../base/memo";
 import type { ClusterReader } from "../../../cluster/reader";
 import { coveredBy, isInside } from "../../../system/paths";
 import { SourceError, type Tools } from "../../program";
@@ -15,6 +16,12 @@ interface Known {
 /** What is known of each source's objects, so that a search after an edit reads and builds only what the edit touches. */
 export class BuildMemory {
   private readonly known = new Map<string, Known>();
+  /** By the source's id. The cluster, a file and a build may each give another version of one definition. */
+  private readonly inputs = new Map<string, Pick<Known, "source" | "files">>();
+
+  filesOf(source: Source): readonly string[] {
+    return cached(this.inputs, source.id, () => ({ source, files: source.files() })).files;
+  }
 
   outlineOf(source: Source): Outline | undefined {
     return (this.entryFor(source).outline ??= source.outline?.());
@@ -36,15 +43,18 @@ export class BuildMemory {
     return build && (entry.definitions = build.definitions ?? []);
   }
 
-  forget(paths: readonly string[]): void {
+  /** On disk, a file may also have appeared where a source looks for some. */
+  forget(paths: readonly string[], isOnDisk: boolean): void {
     const isChanged = coveredBy(paths);
-    for (const [key, { source, files }] of this.known)
-      if (files.some(isChanged) || paths.some((path) => isInside(path, source.path))) this.known.delete(key);
+    if (isOnDisk) this.inputs.clear();
+    for (const memory of [this.known, this.inputs])
+      for (const [key, { source, files }] of memory)
+        if (files.some(isChanged) || paths.some((path) => isInside(path, source.path))) memory.delete(key);
   }
 
   private entryFor(source: Source): Known {
     const known = this.known.get(source.deployId);
-    const entry = known?.source.id === source.id ? known : { source, files: source.files() };
+    const entry = known?.source.id === source.id ? known : { source, files: this.filesOf(source) };
     this.known.set(source.deployId, entry);
     return entry;
   }

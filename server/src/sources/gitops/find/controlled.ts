@@ -18,8 +18,9 @@ import { keyOf, liveDefinition } from "../definition";
 import { BuildMemory } from "./build-memory";
 import { DefinitionFiles, MENTIONS_CONTROLLER } from "./definition-files";
 import { DefinitionWalk, type Reached, type WalkOptions } from "./definition-walk";
+import type { Focus } from "./focus";
 import { handAppliedDefinitions } from "./hand-applied";
-import { controllerOf, listDefinitions } from "./live-definitions";
+import { controllerOf, listDefinitions, type LiveDefinitions } from "./live-definitions";
 import { hasSourceOfUnknownOrigin, pathsOf, rootsInFiles, statedRoots, type Resolved } from "./roots";
 import { describeUnlisted, describeUnreached, unreachedAmong } from "./unreached";
 
@@ -52,6 +53,19 @@ export interface Controlled {
   readonly usedAsDestination: ReadonlySet<Declaration>;
 }
 
+/** An answer, with what tells whether it still holds. */
+interface LastSearch {
+  readonly found: Controlled;
+  readonly files: readonly string[];
+  /** Set where it holds only for this focus. */
+  readonly focus: Focus | undefined;
+  readonly isInUse: (path: string) => boolean;
+  /** Whether the file went into a definition, or into a build that was searched for some. */
+  readonly isBuilt: (path: string) => boolean;
+}
+
+type Resolver = (definitions: readonly Definition[]) => Promise<Resolved[]>;
+
 /** These decide what the files around them mean. */
 const SHAPING_NAMES = [...KUSTOMIZATION_NAMES, "Chart.yaml", ".sourceignore", CONFIG_NAME];
 
@@ -62,52 +76,63 @@ export class ControlledFinder {
   private overlays: OverlayIndex | undefined;
   /** They wait for the next search, since a build that is under way would be remembered with the old files. */
   private readonly changes: DiskChange[] = [];
-  private isClusterCurrent = false;
-  private last: { readonly files: readonly string[]; readonly found: Controlled } | undefined;
+  private readonly edits: string[] = [];
+  /** What the cluster last listed, until that may have changed. */
+  private live: Promise<LiveDefinitions[]> | undefined;
+  private last: LastSearch | undefined;
 
   changed(change: DiskChange): void {
     this.changes.push(change);
   }
 
+  /** The unsaved text of these files has changed. */
+  edited(paths: readonly string[]): void {
+    this.edits.push(...paths);
+  }
+
   clusterChanged(): void {
-    this.isClusterCurrent = false;
+    this.live = undefined;
   }
 
   async find(search: Search): Promise<Controlled> {
-    const { last, isClusterCurrent } = this;
-    const { files, isTouched, repository } = search;
-    const changes = this.changes.splice(0);
-    const change = {
-      paths: changes.flatMap(({ paths }) => paths),
-      mayBeMore: changes.some(({ mayBeMore }) => mayBeMore),
-    };
-    const heldDefinition = change.paths.some((path) => this.definitionFiles.holdsAny(path));
-    if (changes.length > 0) {
-      this.memory.forget(change.paths);
+    const { last } = this;
+    const { files, focus, repository } = search;
+    const [changes, edits] = [this.changes.splice(0), this.edits.splice(0)];
+    const saved = changes.flatMap(({ paths }) => paths);
+    const change = { paths: [...saved, ...edits], mayBeMore: changes.some(({ mayBeMore }) => mayBeMore) };
+    const mayDefine = (path: string): boolean =>
+      SHAPING_NAMES.includes(basename(path)) ||
+      this.definitionFiles.holdsAny(path) ||
+      (hasManifestExtension(path) && MENTIONS_CONTROLLER.test(readSourceFile(repository.disk, path).text));
+    const isCurrent =
+      last?.files === files && !change.mayBeMore && !saved.some((path) => last.isInUse(path) || mayDefine(path));
+    const hasNews = edits.some((path) => last?.isBuilt(path) === true || mayDefine(path));
+    if (change.paths.length > 0 || change.mayBeMore) {
+      this.memory.forget(change.paths, changes.length > 0);
       this.definitionFiles.forget(change);
-      this.overlays = this.overlays?.afterChangeOnDisk(change);
     }
-    const isKept = last?.files === files && isClusterCurrent && !change.mayBeMore && !isTouched && !heldDefinition;
-    if (isKept && !change.paths.some(bearsOn(last.found, repository.disk))) return last.found;
-    [this.last, this.isClusterCurrent] = [undefined, true];
-    const found = await this.search(search);
-    if (!isTouched) this.last = { files, found };
-    return found;
+    if (changes.length > 0) this.overlays = this.overlays?.afterChangeOnDisk({ ...change, paths: saved });
+    if (!isCurrent) this.clusterChanged();
+    if (last && this.live && !hasNews && (last.focus ?? focus) === focus) return last.found;
+    this.last = undefined;
+    this.last = await this.search(search);
+    return this.last.found;
   }
 
-  private async search(search: Search): Promise<Controlled> {
-    const { repository, isExcluded, isTouched, reader, tools } = search;
+  private async search(search: Search): Promise<LastSearch> {
+    const { repository, isExcluded, focus, reader, tools } = search;
     const { disk } = repository;
     const withStatement = (source: Source): Source => (search.stated ? { stated: search.stated, ...source } : source);
-    const live = await listDefinitions(reader);
+    const live = await (this.live ??= listDefinitions(reader));
     const onCluster = live.flatMap(({ objects }) => objects).map(liveDefinition);
     const inFiles = this.definitionFiles.in(disk, search.files);
     const catalog = new Catalog(search, inFiles);
+    const resolveAll: Resolver = (definitions) => resolveIn(definitions, catalog, reader, this.memory);
     // A stated root may show more sources to be this repository, so it comes first.
-    const stated = await statedIn(search, onCluster, inFiles, catalog);
-    const ours = pointingHere(await resolveAll(onCluster, catalog, reader));
+    const stated = await statedIn(search, onCluster, inFiles, catalog, resolveAll);
+    const ours = pointingHere(await resolveAll(onCluster));
     const lacking = live.filter(({ resource, isUnasked }) => search.needsController && !resource && !isUnasked);
-    const written = (await resolveAll(inFiles, catalog, reader)).filter(
+    const written = (await resolveAll(inFiles)).filter(
       (one) => !lacking.some(({ controller }) => controller === one.controller),
     );
     if (ours.length + written.length + stated.length > 0) search.onBuilding?.();
@@ -127,7 +152,7 @@ export class ControlledFinder {
     const walk = new DefinitionWalk(catalog, this.memory, {
       reader,
       tools,
-      isTouched: isTouched && ((source) => isTouched(withStatement(source))),
+      focus: focus && { ...focus, isTouched: (source) => focus.isTouched(withStatement(source)) },
     });
     await walk.follow([
       ...stated,
@@ -143,16 +168,12 @@ export class ControlledFinder {
     await walk.follow(roots);
 
     // Only now does the catalog hold everything that the definitions refer to.
-    const reached = await resolveAll(
-      Array.from(walk.reached.values(), ({ definition }) => definition),
-      catalog,
-      reader,
-    );
+    const reached = await resolveAll(Array.from(walk.reached.values(), ({ definition }) => definition));
     const included = reached.filter(({ paths }) => paths.length === 0 || !paths.every((path) => isExcluded(path)));
     const built = included.flatMap((one) =>
       isSource(one.source) ? { ...one, source: withStatement(one.source) } : [],
     );
-    const filesBySource = new Map(built.map(({ source }) => [source, source.files()]));
+    const filesBySource = new Map(built.map(({ source, files }) => [source, files()]));
     const leftOut = [
       ...included.flatMap((one) => (isSource(one.source) ? [] : [leftOutOf(one, one.source)])),
       ...walk.gaps.map((gap): LeftOut => ({ ...gap, paths: [], concernsAll: true })),
@@ -167,7 +188,7 @@ export class ControlledFinder {
     const listed = live.flatMap(({ resource, incompleteBecause }) =>
       incompleteBecause === undefined ? (resource ?? []) : [],
     );
-    return {
+    const found: Controlled = {
       sources: built.map((one) => foundSource(one, one.source, walk)),
       filesBySource,
       leftOut,
@@ -179,19 +200,18 @@ export class ControlledFinder {
       usedAsDestination: catalog.usedAsDestination,
       isIncomplete: live.some(({ mayPass }) => mayPass) || leftOut.some(({ cause }) => cause === "request"),
     };
+    const inUse = [
+      ...[...filesBySource].flatMap(([source, files]) => [source.path, ...files]),
+      ...leftOut.flatMap(({ paths }) => paths),
+    ];
+    return {
+      found,
+      files: search.files,
+      focus: walk.isPartial ? focus : undefined,
+      isInUse: coveredBy(inUse),
+      isBuilt: coveredBy([...walk.filesOfBuilds, ...reached.flatMap(({ definition }) => definition.files())]),
+    };
   }
-}
-
-/** Tells whether an edit of a file can change what was found. */
-function bearsOn({ filesBySource, leftOut }: Controlled, disk: Files): (path: string) => boolean {
-  const isInUse = coveredBy([
-    ...[...filesBySource].flatMap(([source, files]) => [source.path, ...files]),
-    ...leftOut.flatMap(({ paths }) => paths),
-  ]);
-  return (path) =>
-    SHAPING_NAMES.includes(basename(path)) ||
-    isInUse(path) ||
-    (hasManifestExtension(path) && MENTIONS_CONTROLLER.test(readSourceFile(disk, path).text));
 }
 
 function byFile(
@@ -213,14 +233,19 @@ function byFile(
   return sources;
 }
 
-function resolveAll(definitions: readonly Definition[], catalog: Catalog, reader: ClusterReader): Promise<Resolved[]> {
-  const resolving = definitions.flatMap((definition) => {
+async function resolveIn(
+  definitions: readonly Definition[],
+  catalog: Catalog,
+  reader: ClusterReader,
+  memory: BuildMemory,
+): Promise<Resolved[]> {
+  const resolving = definitions.map(async (definition): Promise<Resolved[]> => {
     const controller = controllerOf(definition.value);
-    return (
-      controller?.resolve(definition, catalog, reader).then((found) => ({ ...found, definition, controller })) ?? []
-    );
+    if (!controller) return [];
+    const { paths, source } = await controller.resolve(definition, catalog, reader);
+    return [{ paths, source, definition, controller, files: () => (isSource(source) ? memory.filesOf(source) : []) }];
   });
-  return Promise.all(resolving);
+  return (await Promise.all(resolving)).flat();
 }
 
 function pointingHere(resolved: readonly Resolved[]): Resolved[] {
@@ -232,11 +257,12 @@ async function statedIn(
   onCluster: readonly Definition[],
   inFiles: readonly Definition[],
   catalog: Catalog,
+  resolveAll: Resolver,
 ): Promise<Reached[]> {
   const { context } = reader.origin;
   const entries = declarations.filter(({ statement }) => (statement.context ?? context) === context);
   if (entries.length === 0) return [];
-  const ours = pointingHere(await resolveAll(onCluster, catalog, reader)).map(({ definition }) => definition);
+  const ours = pointingHere(await resolveAll(onCluster)).map(({ definition }) => definition);
   const candidates = [...ours, ...onCluster.filter(hasSourceOfUnknownOrigin)];
   return entries.flatMap((entry) => statedRoots(entry, candidates, inFiles, catalog));
 }

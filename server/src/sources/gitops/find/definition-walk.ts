@@ -2,15 +2,16 @@ import { equal } from "../../../base/json";
 import type { ClusterReader } from "../../../cluster/reader";
 import { qualifiedName } from "../../../fields/identity";
 import type { Tools } from "../../program";
-import type { Definition, Source } from "../../source";
+import type { Definition } from "../../source";
 import type { Unchecked } from "../../unchecked";
 import type { Catalog } from "../catalog";
 import { isSource } from "../controller";
 import { keyOf } from "../definition";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
 import type { BuildMemory } from "./build-memory";
+import type { Focus } from "./focus";
 import { controllerOf } from "./live-definitions";
-import { neededFor, type Unbuilt } from "./needed-builds";
+import { mayBearOnReleases, neededFor, type Unbuilt } from "./needed-builds";
 
 /** A definition that is deployed to the cluster, or will be with the repository as it is. */
 export interface Reached {
@@ -22,8 +23,7 @@ export interface Reached {
 export interface WalkOptions {
   readonly reader: ClusterReader;
   readonly tools: Tools;
-  /** Set where only the sources that a change touches are wanted. Others may then be missing from the result. */
-  readonly isTouched?: (source: Source) => boolean;
+  readonly focus?: Focus;
 }
 
 /** A definition may deploy a copy of itself under a new name, and that one the next. */
@@ -40,6 +40,8 @@ export class DefinitionWalk {
   readonly reached = new Map<string, Reached>();
   /** What kept the walk from finding everything. */
   readonly gaps: Unchecked[] = [];
+  /** The files of the sources that were built. An edit of any other leads to the same definitions. */
+  readonly filesOfBuilds: string[] = [];
   private generated = 0;
   private readonly built = new Set<string>();
   private readonly fromBuilds = new Set<string>();
@@ -51,6 +53,12 @@ export class DefinitionWalk {
     private readonly memory: BuildMemory,
     private readonly options: WalkOptions,
   ) {}
+
+  /** Whether a search without a focus may find more. */
+  get isPartial(): boolean {
+    const isNeeded = neededFor({ inUse: Array.from(this.reached.values(), ({ definition }) => definition) });
+    return this.options.focus !== undefined && [...this.unbuilt.values()].some(isNeeded);
+  }
 
   async follow(roots: readonly Reached[]): Promise<void> {
     let level: Reached[] = [];
@@ -84,12 +92,14 @@ export class DefinitionWalk {
   }
 
   private takeNeeded(): Definition[] {
-    const isPartial = this.options.isTouched !== undefined;
+    const { focus } = this.options;
     const isNeeded = neededFor({
       inUse: [...this.reached].flatMap(([key, { definition }]) =>
-        isPartial && this.unbuilt.has(key) ? [] : definition,
+        focus && this.unbuilt.get(key)?.isTouched === false ? [] : definition,
       ),
-      changedObjects: isPartial ? this.changedObjects : undefined,
+      others: Array.from(this.unbuilt.values(), ({ definition }) => definition),
+      changedObjects: focus && this.changedObjects,
+      skipsCharts: focus?.skipsCharts,
     });
     const needed = [...this.unbuilt.values()].filter(isNeeded).map(({ definition }) => definition);
     for (const { value } of needed) this.unbuilt.delete(keyOf(value));
@@ -113,20 +123,23 @@ export class DefinitionWalk {
   }
 
   private async definitionsMadeBy(definition: Definition, mayWait: boolean): Promise<readonly Definition[]> {
-    const { reader, isTouched } = this.options;
+    const { reader, focus } = this.options;
     const controller = controllerOf(definition.value);
     if (!controller || controller === FLUX_HELM_RELEASE) return [];
     const { source } = await controller.resolve(definition, this.catalog, reader);
     if (!isSource(source)) return [];
-    const hasChanged = isTouched?.(source) ?? false;
-    const outline = mayWait && !hasChanged ? this.memory.outlineOf(source) : undefined;
-    if (outline) {
-      this.unbuilt.set(keyOf(definition.value), { definition, outline });
+    const files = this.memory.filesOf(source);
+    const isTouched = focus?.isTouched({ ...source, files: () => [...files] }) ?? false;
+    const outline = mayWait ? this.memory.outlineOf(source) : undefined;
+    const hasReleases = this.catalog.writtenOfType(FLUX_HELM_RELEASE.type).length > 0;
+    if (outline && !(isTouched && mayBearOnReleases(outline, hasReleases))) {
+      this.unbuilt.set(keyOf(definition.value), { definition, outline, isTouched });
       return [];
     }
+    this.filesOfBuilds.push(...files);
     const made = await this.memory.definitionsOf(source, this.options, (gap) => this.gaps.push(gap));
     if (made) this.built.add(keyOf(definition.value));
-    if (made && hasChanged) this.changedObjects.push(...made);
+    if (made && isTouched) this.changedObjects.push(...made);
     return made ?? [];
   }
 }

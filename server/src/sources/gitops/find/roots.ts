@@ -8,7 +8,7 @@ import type { Definition } from "../../source";
 import { ARGO_APPLICATION } from "../argocd/application";
 import { ARGO_APPLICATION_SET } from "../argocd/sets/application-set";
 import type { Catalog } from "../catalog";
-import { isSource, type Controller, type Resolution } from "../controller";
+import { type Controller, type Resolution } from "../controller";
 import { keyOfReference } from "../definition";
 import { referenceIn } from "../flux/artifact";
 import { FLUX_HELM_RELEASE } from "../flux/helm-release";
@@ -22,6 +22,8 @@ import type { LiveDefinitions } from "./live-definitions";
 export interface Resolved extends Resolution {
   readonly definition: Definition;
   readonly controller: Controller;
+  /** Those of its source, if it has one. */
+  readonly files: () => readonly string[];
 }
 
 export function fileOf(definition: Definition): string {
@@ -29,10 +31,10 @@ export function fileOf(definition: Definition): string {
 }
 
 /** The folders that it deploys, and the files that it reads outside them, its own file aside. */
-export const pathsOf = perObject(({ paths, source, definition }: Resolved): readonly string[] => {
+export const pathsOf = perObject(({ paths, files, definition }: Resolved): readonly string[] => {
   const isOutside = (file: string): boolean =>
     !samePath(file, fileOf(definition)) && !paths.some((path) => isInside(file, path));
-  return [...paths, ...(isSource(source) ? source.files().filter(isOutside) : [])];
+  return [...paths, ...files().filter(isOutside)];
 });
 
 /** Whether `parent` deploys the file of `child`. Two that each deploy both are both roots. */

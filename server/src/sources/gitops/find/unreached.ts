@@ -15,8 +15,9 @@ import { fileOf, pathsOf, rootsAmong, withDescendants, type Resolved } from "./r
 const MAX_NAMED = 3;
 
 export function unreachedAmong(written: readonly Resolved[], reached: readonly Resolved[]): Resolved[] {
-  const files = reached.flatMap(({ source, definition }) => (isSource(source) ? source.files() : definition.files()));
-  const read = keySetOf(files);
+  const read = keySetOf(
+    reached.flatMap(({ source, files, definition }) => (isSource(source) ? files() : definition.files())),
+  );
   return written.filter(({ definition }) => !read.has(pathKey(fileOf(definition))));
 }
 

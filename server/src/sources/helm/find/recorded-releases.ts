@@ -89,8 +89,10 @@ export class RecordedReleases {
       const words = wordsIn(relative(chart, path));
       const affinity = Number(isInside(path, chart)) + new Set(words.filter((word) => hints.includes(word))).size;
       // The defaults agree with many a --set by chance, so a difference from them is not taken for a later edit.
-      const givenAt = isInEveryRelease(this.disk, path) ? Infinity : valuesGivenAt;
-      return { path, words, affinity, versions: this.history.seenVersions(this.disk, path, givenAt) };
+      const isDefaults = isInEveryRelease(this.disk, path);
+      const givenAt = isDefaults ? Infinity : valuesGivenAt;
+      const versions = this.history.seenVersions(this.disk.saved ?? this.disk, path, givenAt);
+      return { path, words, affinity, versions, isDefaults };
     });
     const inDoubt = worthLookingBack(values, candidates);
     const withHistory = candidates.map(async (file): Promise<ValuesFile> => {
@@ -99,7 +101,7 @@ export class RecordedReleases {
         : [];
       return { ...file, versions: [...file.versions, ...committed] };
     });
-    const { files: used, tied, ...stored } = matchValues(values, await Promise.all(withHistory));
+    const { files: used, tied, ...stored } = matchValues(values, await Promise.all(withHistory), hints);
     const subject = `release ${quoted(release)} in namespace ${quoted(namespace)}`;
     const names = tied.map((path) => displayPath(path, rootAround(chart, this.disk)));
     const guesses = [

@@ -12,6 +12,7 @@ export interface ValuesFile {
   readonly words: readonly string[];
   /** How much its path suggests this release. It decides only between files that fit equally well. */
   readonly affinity: number;
+  readonly isDefaults?: boolean;
 }
 
 export interface FileVersion {
@@ -35,7 +36,12 @@ interface Fit {
   readonly misfits: number;
 }
 
-export function matchValues(stored: JsonObject, candidates: readonly ValuesFile[]): ValuesMatch {
+/** `hints` are the words in the names of the release, its namespace and its context. */
+export function matchValues(
+  stored: JsonObject,
+  candidates: readonly ValuesFile[],
+  hints?: readonly string[],
+): ValuesMatch {
   const { found, tied } = peelFiles(stored, candidates);
   const fits = withoutRedundant(found, stored);
   const deployed = mergeValues(fits.map(({ version }) => version.values));
@@ -46,16 +52,36 @@ export function matchValues(stored: JsonObject, candidates: readonly ValuesFile[
     (keys) => !equal(dig(stored, ...keys), dig(deployed, ...keys)) && !isEdited(keys),
   );
   const setAtDeployTime = unexplained.reduce((values, keys) => withValue(values, keys, dig(stored, ...keys)), {});
-  const now = mergeValues(fits.map(({ file }) => file.versions[0].values));
+  const fitting = fits.map(({ file }) => file);
+  const overridden = hints && overriddenAmong(candidates, fitting, setAtDeployTime, hints);
+  const files = overridden ? [...fitting, overridden] : fitting;
+  const now = mergeValues(files.map(({ versions }) => versions[0].values));
   // Reused, a large number would come back as a float.
   const hasLargeNumber = unexplained.some((keys) => /^-?\d{7,}$/.test(numberText(stored, keys)));
   const reusesExactly = !hasLargeNumber && equal(mergeValues([stored, now]), mergeValues([now, setAtDeployTime]));
   return {
-    files: fits.map(({ file }) => file.path),
+    files: files.map(({ path }) => path),
+    ...(overridden && { overriddenFile: overridden.path }),
     tied,
     setAtDeployTime,
     canBeReused: unexplained.length === 0 || reusesExactly,
   };
+}
+
+/** A file leaves no trace in the record if --set overrode all its keys. It counts where no other such file is as likely. */
+function overriddenAmong(
+  candidates: readonly ValuesFile[],
+  fitting: readonly ValuesFile[],
+  setAtDeployTime: JsonObject,
+  hints: readonly string[],
+): ValuesFile | undefined {
+  const isOverridden = ({ values }: FileVersion): boolean =>
+    !isEmptyCollection(values) && valueLeaves(values).every((keys) => sets(setAtDeployTime, keys));
+  const [best, next] = candidates
+    .filter((file) => !file.isDefaults && !fitting.includes(file) && file.versions.some(isOverridden))
+    .filter((file) => ![...fitting, { words: hints }].some((other) => areForOtherStages(file, other)))
+    .sort((a, b) => b.affinity - a.affinity);
+  return best?.affinity === next?.affinity ? undefined : best;
 }
 
 function numberText(values: JsonObject, keys: ValueKeys): string {
@@ -96,9 +122,8 @@ const STAGES = [
 ];
 
 /** Staging's file may hold the very tag that production was given with --set, and so look like a base for production's. */
-function areForOtherStages(a: ValuesFile, b: ValuesFile): boolean {
-  const stagesOf = ({ words }: ValuesFile): RegExp[] =>
-    STAGES.filter((stage) => words.some((word) => stage.test(word)));
+function areForOtherStages(a: Pick<ValuesFile, "words">, b: Pick<ValuesFile, "words">): boolean {
+  const stagesOf = ({ words }: typeof a): RegExp[] => STAGES.filter((stage) => words.some((word) => stage.test(word)));
   const [ofA, ofB] = [stagesOf(a), stagesOf(b)];
   return ofA.length > 0 && ofB.length > 0 && !ofA.some((stage) => ofB.includes(stage));
 }

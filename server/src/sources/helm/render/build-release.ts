@@ -30,7 +30,7 @@ import { ChartRunner } from "./chart-runner";
 import { crdsOnUpgrade, crdsRendering, readCrdsFolder, resourcesDefinedIn, crdsInUpgrade } from "./crds-folder";
 import { inNamespace, type Rendered } from "./dry-run";
 import { Lookups } from "./lookups";
-import { notesOn, uncheckedOf, valuesAdviceFor } from "./notes";
+import { guessesAbout, notesOn, uncheckedOf, valuesAdviceFor } from "./notes";
 import { renderRelease, type ReleaseRender } from "./render-release";
 import type { StandIn } from "./stand-in";
 
@@ -95,7 +95,7 @@ export async function buildRelease(
     source,
     inputs: [ofCrds, inUpgrade, templates].filter((input) => input !== undefined),
     skipped: [],
-    unchecked: upgrade.unchecked,
+    unchecked: [...(upgrade.unchecked ?? []), ...guessesAbout(upgrade)],
     notes: upgrade.driver ? [] : notesOn(upgrade, history, render, checked),
     pruning: situation.past && {
       ...pruningOf(situation.past, render),

@@ -67,7 +67,7 @@ export class ChartRunner {
       values.push(
         isUrl(file) || isFile(disk, file) ? file : hold(`piped-values-${index + 1}.yaml`, await pipedValues(file)),
       );
-    for (const file of upgrade.values)
+    for (const file of disk.isAltered ? [...upgrade.values, ...(given ? [] : filesOfChart(disk, chart))] : [])
       if (disk.isAltered?.(file) && isFile(disk, file)) held.set(file, disk.bytes(file));
     const stored = upgrade.stored?.setAtDeployTime ?? {};
     if (Object.keys(stored).length > 0) values.push(hold("stored-values.yaml", stringifyJson(stored)));
@@ -93,15 +93,15 @@ export class ChartRunner {
     });
   }
 
-  /** The text of the crds folders, those of disabled subcharts included. */
-  allCrds(): Promise<string> {
-    return this.withFiles(new Map(), (pathOf) => this.helm(["show", "crds", "--", pathOf(this.chart)]));
+  /** The text of the chart's defaults, or of its crds folders, those of disabled subcharts included. */
+  show(part: "values" | "crds"): Promise<string> {
+    return this.withFiles(new Map(), (pathOf) => this.helm(["show", part, "--", pathOf(this.chart)]));
   }
 
   private async helm(args: readonly string[], server?: HelmRun["server"]): Promise<string> {
-    const { paths, env } = this.tools;
+    const { paths, env, signal } = this.tools;
     const safeTexts = (): string[] => [server?.kubeVersion ?? "", ...safeTextsOfUpgrade(this.upgrade)];
-    const confined = server ? confinedTo(server.address, env) : env;
+    const confined = { env: server ? confinedTo(server.address, env) : env, signal };
     return outputOf(await runProgram(paths.helm ?? "helm", args, confined, "render the chart"), safeTexts);
   }
 

@@ -26,7 +26,7 @@ import { inNamespace } from "./dry-run";
 /** What a first install sends before it renders the templates. An upgrade never sends these. */
 export async function readCrdsFolder(runner: ChartRunner): Promise<ManifestFile> {
   const { namespace } = runner.upgrade;
-  const all = await runner.allCrds();
+  const all = await runner.show("crds");
   const mayHaveSubcharts = namesInChart(runner.upgrade).some((file) => /^charts[/\\]|\.tgz$/.test(file));
   if (all.trim() === "" || !mayHaveSubcharts) return inNamespace(all, namespace);
   try {

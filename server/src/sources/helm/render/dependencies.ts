@@ -52,10 +52,9 @@ export function filesWithDependencies(disk: Files, chart: string, seen = new Set
   return [...own, ...folders.flatMap((folder) => filesWithDependencies(disk, folder, seen))];
 }
 
-/** The files that `helm dependency build` would add, and those that Git stores otherwise, by their paths. They are never written into the user's chart. */
+/** The files that `helm dependency build` would add, by their paths. They are never written into the user's chart. */
 export async function buildDependencies(disk: Files, chart: string, tools: Tools): Promise<Map<string, Buffer>> {
-  const altered = disk.isAltered ? filesOfChart(disk, chart).filter((file) => disk.isAltered?.(file)) : [];
-  const added = new Map(altered.map((file) => [file, disk.bytes(file)]));
+  const added = new Map<string, Buffer>();
   for (const { name, repository, version, folder } of missingDependencies(disk, chart)) {
     const target = join(chart, "charts", basename(name));
     const lack = `Its chart depends on ${quoted(name)}, which is not in this repository.`;

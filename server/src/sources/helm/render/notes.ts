@@ -1,11 +1,14 @@
 // What is said about an upgrade as a whole.
+import { basename } from "node:path";
 import { dig } from "../../../base/json";
 import { listOf, quoted } from "../../../base/wording";
 import type { ClusterError } from "../../../cluster/failure";
+import { CONFIG_NAME } from "../../declaration";
+import { readSourceFile } from "../../source-file";
 import { causeOfFailure, uncheckedFrom, type Unchecked } from "../../unchecked";
 import { hiddenSettings, type CheckedRender } from "../command";
 import type { History, RecordedHistory } from "../record/record";
-import { spellKeys, valueLeaves, type Upgrade } from "../upgrade";
+import { spellKeys, valueLeaves, valuesIn, type Upgrade } from "../upgrade";
 import type { Lookup, Lookups } from "./lookups";
 import type { ReleaseRender } from "./render-release";
 
@@ -86,4 +89,14 @@ export async function uncheckedOf(
 function describeLookup({ resource, namespace, name }: Lookup): string {
   const what = name === undefined ? resource.plural : `${resource.kind}/${name}`;
   return namespace === undefined ? what : `${what} in ${namespace}`;
+}
+
+/** It is only a guess that such a file is the release's, which matters once it has a key that the deploy does not override. */
+export function guessesAbout({ disk, release, stored }: Upgrade): Unchecked[] {
+  if (stored?.overriddenFile === undefined) return [];
+  const leaves = valueLeaves(valuesIn(readSourceFile(disk, stored.overriddenFile)));
+  if (leaves.every((keys) => dig(stored.setAtDeployTime, ...keys) !== undefined)) return [];
+  const what = `whether release ${quoted(release)} takes ${basename(stored.overriddenFile)}`;
+  const reason = `Its record does not tell, because the last deploy overrode all of that file. Declare the release with its values files in ${CONFIG_NAME}.`;
+  return [{ cause: "guess", what, reason }];
 }

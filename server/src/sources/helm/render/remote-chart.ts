@@ -1,10 +1,11 @@
+import { basename, dirname } from "node:path/posix";
 import { gunzipSync } from "node:zlib";
 import { tried } from "../../../base/errors";
 import { cachePath, readCached, writeCached } from "../../../system/cache";
 import { sha256 } from "../../../system/digest";
 import { runProgram } from "../../../system/program";
 import { fileWrittenBy } from "../../../system/scratch-copy";
-import { asSourceError, NotAtHand, outputOf, SourceError, type Tools } from "../../program";
+import { asSourceError, NotAtHand, outputOf, requireSaved, SourceError, type Tools } from "../../program";
 import type { Upgrade } from "../upgrade";
 import { FETCH_WORDS } from "./safe-texts";
 
@@ -51,15 +52,25 @@ export async function fetchChart(
   const cached = path === undefined ? undefined : await readCached(path);
   // An archive has a checksum of its own, so a damaged one is fetched again.
   if (cached && tried(() => gunzipSync(cached).length)) return cached;
+  const words = [chart, dirname(chart), `${dirname(chart)}/`, basename(chart), ...fetchFlags.map(valueOfFlag)];
+  requireSaved(
+    tools,
+    [...words, ...words.map((word) => word.replace(/^oci:\/\//, ""))],
+    "The address or the version of its chart has been edited. Save the file to fetch that chart.",
+  );
   const shown = fetchFlags.filter((flag) => !flag.startsWith("--password="));
   const safeTexts = (): string[] => [FETCH_WORDS, ...[chart, ...shown].map(withoutCredentials)];
   const archive = await fileWrittenBy(async (folder) => {
     const args = ["pull", ...fetchFlags, `--destination=${folder}`, "--", chart];
-    outputOf(await runProgram(paths.helm ?? "helm", args, env, "fetch the chart"), safeTexts);
+    outputOf(await runProgram(paths.helm ?? "helm", args, tools, "fetch the chart"), safeTexts);
   }).catch(asSourceError);
   if (!archive) throw new SourceError('Helm fetched no chart. Run "helm pull" in a terminal to see why.');
   if (path !== undefined) await writeCached(path, archive);
   return archive;
+}
+
+function valueOfFlag(flag: string): string {
+  return flag.slice(flag.indexOf("=") + 1);
 }
 
 export function withoutCredentials(url: string): string {

@@ -1,6 +1,7 @@
 import { sep } from "node:path";
 import { ignoring } from "../../../base/errors";
 import { stringifyJson, type Pointer } from "../../../base/json";
+import { once } from "../../../base/memo";
 import { NoLoopback } from "../../../cluster/http/loopback";
 import { differences, isWithin } from "../../../fields/differences";
 import { textsIn } from "../../../fields/secret";
@@ -31,6 +32,8 @@ export interface ReleaseRender extends Rendered {
   readonly offlineBecause?: string;
   /** Renders again under the same conditions. */
   again(changes: RenderChanges): Promise<ManifestFile>;
+  /** The text of the chart's values.yaml, for a chart that is in no folder. */
+  packedDefaults(): Promise<string>;
   /** Whether a first install renders with nothing but the chart's defaults. */
   installsWithDefaults(changed: Changes): Promise<boolean | undefined>;
 }
@@ -79,6 +82,7 @@ export async function renderRelease(
     untried,
     offlineBecause,
     again: async (changes) => (await renderChart(runner, standIn, changes)).manifest,
+    packedDefaults: once(async () => (await runner.show("values").catch(ignoring(SourceError))) ?? ""),
     installsWithDefaults: (changed) =>
       renderChart(runner, standIn && { ...standIn, previous: undefined }, { changed, onlyDefaults: true }).then(
         () => true,

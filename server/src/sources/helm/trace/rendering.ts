@@ -11,13 +11,24 @@ import { NO_CHANGES, regionsAt, regionsOf, type Changes, type SourceFile } from 
 import { placeOfConfirmedSite, Prober, rewriteTowards, type Candidates } from "../../trace/prober";
 import { couldFeed } from "../../trace/ranking";
 import type { Edit, FixKind, Place, RenderedField, Rendering, Trace, Uncertainty } from "../../trace/rendering";
-import { holdsVariable, lastKey, placeOfSite, sitesIn, wholeLine, type Site, type SiteRole } from "../../trace/site";
+import {
+  isFilledIn,
+  lastKey,
+  placeOfSite,
+  sitesIn,
+  spellingsOf,
+  wholeLine,
+  type Rewrite,
+  type Site,
+  type SiteRole,
+} from "../../trace/site";
 import { chartFoldersAmong, filesOfChart, isInEveryRelease, placeOfUpgrade, templatePath } from "../chart";
 import type { ReleaseRender } from "../render/render-release";
 import { spellKeys, valueLeaves, type Upgrade, type ValueKeys } from "../upgrade";
 import { candidatesAmong } from "./candidates";
 import { steersTemplates } from "./conditions";
 import { MarkedTemplates } from "./marked-templates";
+import { guessedOverrides, overrideOfSite, rewritesFor } from "./overrides";
 
 const ROLES = {
   template: { label: "the template" },
@@ -145,12 +156,14 @@ export class ReleaseRendering implements Rendering {
     if (how === "add") return { whyNot: "the chart does not render this field. Add it to a template or the values." };
     const template = await this.inTemplate(field);
     const confirmed = await this.prober.siteFeeding(field, live, this.candidates(field, live, template.text));
-    if (how === "use-live" && confirmed && holdsVariable(confirmed.site))
+    if (how === "use-live" && confirmed && isFilledIn(confirmed.site, dig(field.object.value, ...field.pointer)))
       return { whyNot: "its line contains a variable. Change the variable where it is set." };
     const value = how === "remove" ? undefined : live;
     const { file, place, exact } = template;
-    const attempts: [SourceFile, string | undefined][] = [];
-    if (confirmed) attempts.push([confirmed.site.file, rewriteTowards(confirmed, field.pointer, value)]);
+    const attempts: Rewrite[] = [];
+    if (confirmed)
+      for (const spelled of spellingsOf(value))
+        attempts.push([confirmed.site.file, rewriteTowards(confirmed, field.pointer, spelled)]);
     else if (file && exact) attempts.push([file, literalSite(template)?.rewrite(value)]);
     if (value === undefined && file && exact) {
       const { line } = file.lines.at(place.span.start);
@@ -161,6 +174,19 @@ export class ReleaseRendering implements Rendering {
     if ("whyNot" in edit) return confirmed ? edit : { whyNot: this.whyNoSite(field, template) ?? edit.whyNot };
     const isBroken = await this.breaksInstall(edit.file, edit.after);
     return isBroken ? { whyNot: "the chart would no longer install with its defaults." } : edit;
+  }
+
+  async override(field: RenderedField, live: Json, how: FixKind): Promise<Edit | undefined> {
+    if (how === "add") return undefined;
+    const { source, render } = this;
+    const template = await this.inTemplate(field);
+    const confirmed = await this.prober.siteFeeding(field, live, this.candidates(field, live, template.text));
+    const overrides = confirmed
+      ? [overrideOfSite(source, confirmed, field, live)].filter((one) => one !== undefined)
+      : guessedOverrides(field, live, template.text, template.file ? "" : await render.packedDefaults());
+    const rewrites = overrides.flatMap((one) => rewritesFor(source, one));
+    const isInPlace = confirmed !== undefined && rewrites[0]?.[0].path === confirmed.site.file.path;
+    return rewrites.length === 0 || isInPlace ? undefined : this.prober.verifiedEdit(field, live, rewrites);
   }
 
   /** The trial had the release's values, which may make up for what the edit takes from the chart. */

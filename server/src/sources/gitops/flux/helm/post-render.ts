@@ -46,7 +46,7 @@ async function kustomized(disk: Files, manifest: ManifestFile, edits: JsonObject
     [join(folder, "kustomization.yaml"), stringifyJson({ resources: ["chart.yaml"], ...edits })],
     [join(folder, "chart.yaml"), manifestOf(numbered).text],
   ]);
-  const output = readManifest(await buildInCopy(disk, { folder, contents, flags: [], isLocal: true }, tools));
+  const output = readManifest(await buildInCopy(disk, { folder, contents, flags: [], remote: [] }, tools));
   const built = objectValuesOf(output);
   return mapObjects(manifest, (value, object) => {
     const index = String(objects.indexOf(object));

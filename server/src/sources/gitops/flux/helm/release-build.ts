@@ -180,6 +180,7 @@ async function driverOf(
     sites: [...specSites(definition), ...fromConfigMaps],
     hasOpaqueValues: isOpaqueText(stringifyJson(values)) || settings.some(({ argument }) => isOpaqueText(argument)),
     valuesWith,
+    settingValue: (keys, value) => definition.setting?.(["spec", "values", ...keys], value) ?? [],
     finish: async (manifest, changed) => postRender(disk, manifest, await definition.again(changed), tools),
   };
   // Whatever the record has beyond the known values may have come from a Secret.

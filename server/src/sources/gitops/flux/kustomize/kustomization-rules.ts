@@ -45,6 +45,8 @@ export function kustomizationRules({ value, isMadeUp }: Definition, overridden: 
     const takeover = {
       entries: merges ? [] : target.owners.filter((owner) => isTakenOver(owner, overridden)),
       because: "at each interval Flux takes over what kubectl has written, and keeps only what is in Git",
+      howToRestart:
+        'To restart only once, use "kubectl rollout restart --field-manager flux-client-side-apply", whose mark Flux keeps.',
     };
     return {
       applier,

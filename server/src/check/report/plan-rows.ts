@@ -1,14 +1,14 @@
-// A plan as rows of plain text, which the terminal and Markdown both draw.
+// A plan as rows of plain text, which the terminal, Markdown and the editor all draw.
 import { groupBy, sortedBy } from "../../base/groups";
 import type { Json } from "../../base/json";
+import { lineDiff } from "../../base/line-diff";
 import { count, HIDDEN, listOf, NOT_KNOWN, quoted, showPair, showValue } from "../../base/wording";
-import { describeObjects } from "../../check/deletions/prune";
-import type { ReportObject } from "../../check/report/report";
-import type { ReportChange } from "../../check/report/report-change";
+import { describeObjects } from "../deletions/prune";
+import type { ReportObject } from "./report";
+import type { ReportChange } from "./report-change";
 import { isRefused } from "../../findings/finding";
 import { isSecondName } from "../../managers/deployer";
 import { blockYaml } from "../../manifest/write-value";
-import { lineDiff } from "./diff-text";
 
 export interface Row {
   readonly sign: "+" | "-" | "~" | "!" | "?" | " ";
@@ -16,13 +16,16 @@ export interface Row {
   readonly text: string;
   /** Where it comes from, and whose it is. */
   readonly aside?: string;
+  /** What is left to say beside the name of the object or the field, where there is little room. */
+  readonly brief?: string;
+  readonly change?: ReportChange;
 }
 
 /** The objects of one source that the deploy touches. The first row of each names it. */
-export interface Section {
+export interface Section<Planned = ReportObject> {
   readonly title: string;
   readonly counts: string;
-  readonly objects: readonly (readonly Row[])[];
+  readonly objects: readonly { readonly object: Planned; readonly rows: readonly Row[] }[];
 }
 
 /** In the order in which they are listed: what destroys comes first. */
@@ -71,7 +74,7 @@ function rankOf(object: ReportObject): number {
   return losesData(object) ? -1 : 2 * Object.keys(ACTIONS).indexOf(actionOf(object)) + (removes ? 0 : 1);
 }
 
-export function planSections(all: readonly ReportObject[]): Section[] {
+export function planSections<Planned extends ReportObject>(all: readonly Planned[]): Section<Planned>[] {
   const namesContext = new Set(all.map(({ context }) => context)).size > 1;
   const touched = all.filter((object) => actionOf(object) !== "unchanged");
   const sources = groupBy(touched, ({ source, context, when }) =>
@@ -79,7 +82,10 @@ export function planSections(all: readonly ReportObject[]): Section[] {
   );
   const sections = Array.from(sources, ([title, objects]) => {
     const families = familiesOf(objects).map((family) => ({ family, rank: leastOf(family.map(rankOf)) }));
-    const rows = sortedBy(families, ({ rank }) => rank).map(({ family }) => familyRows(family));
+    const rows = sortedBy(families, ({ rank }) => rank).map(({ family }) => ({
+      object: family[0],
+      rows: familyRows(family),
+    }));
     return { title, counts: planCounts(objects), objects: rows, rank: leastOf(families.map(({ rank }) => rank)) };
   });
   return sortedBy(sections, ({ rank }) => rank);
@@ -89,11 +95,11 @@ function leastOf(numbers: readonly number[]): number {
   return numbers.reduce((least, next) => Math.min(least, next), Infinity);
 }
 
-type Family = [ReportObject, ...ReportObject[]];
+type Family<Planned = ReportObject> = [Planned, ...Planned[]];
 
 /** Each object with those that are deleted because of it. The report lists these right after it. */
-function familiesOf(objects: readonly ReportObject[]): Family[] {
-  const families: Family[] = [];
+function familiesOf<Planned extends ReportObject>(objects: readonly Planned[]): Family<Planned>[] {
+  const families: Family<Planned>[] = [];
   for (const object of objects) {
     const cause = object.causedBy === undefined ? undefined : families.findLast(([head]) => head.verdict === "delete");
     if (cause) cause.push(object);
@@ -124,8 +130,10 @@ function familyRows([object, ...along]: Family): Row[] {
     ...along.filter(losesData).map((one) => `${subjectOf(one)}, which loses data`),
     ...(others.length > 0 ? [describeObjects(others)] : []),
   ];
+  const effects = [losesData(object) && "loses data", restarts && "restarts", action === "replace" && "replaced"];
+  const brief = [object.kind, ...effects, object.namespace && `in ${object.namespace}`].filter(Boolean).join(", ");
   return [
-    { sign, depth: 0, text: `${verb} ${subjectOf(object)}${remarks.filter(Boolean).join("")}` },
+    { sign, depth: 0, text: `${verb} ${subjectOf(object)}${remarks.filter(Boolean).join("")}`, brief },
     ...alongTexts.map((text): Row => ({ sign: "-", depth: 1, text: `With it: ${text}` })),
     ...sortedBy(changes, (change) => (change.action === "remove" ? 0 : 1)).flatMap((one) => changeRows(one, manager)),
   ];
@@ -143,19 +151,27 @@ function changeRows(change: ReportChange, deployer: string | null): Row[] {
     ...(file === undefined ? [] : [`${file}:${line ?? 1}`]),
     ...(others.length > 0 ? [`owned by ${listOf(others.map(quoted))}`] : []),
   ];
-  const row = (text: string): Row => ({ sign: SIGNS[action], depth: 1, text, aside: asides.join(", ") || undefined });
-  if (order) return [row(`the order of ${path}: ${order.old.join("")} → ${order.new.join("")}`)];
+  const aside = asides.join(", ") || undefined;
+  const row = (text: string, brief: string): Row => ({ sign: SIGNS[action], depth: 1, text, aside, brief, change });
+  if (order) return [row(`the order of ${path}: ${order.old.join("")} → ${order.new.join("")}`, "another order")];
   const container = /[cC]ontainers\[name="([^"]+)"\]\.image$/.exec(path)?.[1];
   if (container !== undefined && typeof old === "string" && typeof now === "string")
-    return [row(`image of ${container}: ${old} → ${withoutSharedFolder(now, old)}`)];
-  if (!change.hidden && !change.unknown && [old, now].some(isLong)) return [row(`${path}:`), ...diffRows(old, now)];
+    return [row(`image of ${container}: ${old} → ${withoutSharedFolder(now, old)}`, briefImages(old, now))];
+  if (!change.hidden && !change.unknown && [old, now].some(isLong))
+    return [row(`${path}:`, "see the diff"), ...diffRows(old, now)];
 
   const [before, after] = showPair(old, now, false, EXCERPT_WIDTH);
   const sides = [
     ...(action === "add" ? [] : [change.hidden ? HIDDEN : before]),
     ...(action === "remove" ? [] : [change.unknown ? NOT_KNOWN : change.hidden ? HIDDEN : after]),
   ];
-  return [row(`${path}: ${sides.join(" → ")}`)];
+  return [row(`${path}: ${sides.join(" → ")}`, sides.join(" → "))];
+}
+
+/** Only the tags, where nothing else differs. */
+function briefImages(old: string, now: string): string {
+  const name = /^.*[:@]/.exec(old)?.[0] ?? "";
+  return [old, now].map((image) => (now.startsWith(name) ? image.slice(name.length) : image)).join(" → ");
 }
 
 /** A long registry path is said once, so that the two tags stand close together. */
