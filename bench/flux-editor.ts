@@ -26,14 +26,21 @@ export async function fluxEditorRows(rig: Rig): Promise<void> {
 
   const lsp = await LspClient.start(box, {}, { records: false });
   await open(lsp);
-  const edit = async () => {
+  /** Both requests are answered once the pause and the work after it have ended. */
+  const editUntil = (method: string) => async () => {
     const time = await timed(async () => {
       await lsp.replace(file, "image: ", "image: x");
-      ok((await lsp.plan(file)).summary.startsWith("1 to update"));
+      await lsp.request(method, { uri: lsp.uri(file) });
     });
+    ok((await lsp.status(file)).summary === "no conflicts");
     return time - EDIT_DELAY_MS;
   };
-  const [one, edited] = await mediansOf(21, render, edit);
+  const [one, edited, planned] = await mediansOf(
+    21,
+    render,
+    editUntil("fieldwise/nextFinding"),
+    editUntil("fieldwise/plan"),
+  );
   await lsp.stop();
   const [first] = await mediansOf(5, firstAnswer);
   const takeRenders = countRuns(box, { kustomize: ["build"] });
@@ -48,5 +55,6 @@ export async function fluxEditorRows(rig: Rig): Promise<void> {
     "its own source and the root",
     renders <= 2,
   );
-  row("An edit there, from the end of the pause to the plan", multiple(edited), "3 renders", edited <= 3 * one);
+  row("An edit there, from the end of the pause to the findings", multiple(edited), "3 renders", edited <= 3 * one);
+  row("The same to the Plan view, which also traces the changed line", multiple(planned));
 }

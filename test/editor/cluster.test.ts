@@ -75,7 +75,7 @@ test("another namespace can be chosen, and another context replaces the rows", a
   const { editor } = suite;
   await editor.showViews("Cluster");
   await treeRow("old-ci").waitFor();
-  await pane().getByRole("button", { name: "Scan a Namespace or the Cluster" }).click();
+  await editor.clickInTitle("Cluster", "Scan a Namespace or the Cluster");
   await editor.row("kube-node-lease").click();
   await pane()
     .getByText(/Namespace kube-node-lease .* 0 objects: no findings/)

@@ -62,7 +62,7 @@ test("with several conflicts, each must be ticked, and one fix mends all of a ma
   await editor.page.locator(".quick-input-title", { hasText: "Select 1 more" }).waitFor();
   expect((await box.live(web)).spec.replicas).toBe(4);
   await editor.quickFix("replicas", 'Fix all 2 conflicts with "kubectl-edit": use the live values');
-  await editor.lens("no conflicts").waitFor();
+  await editor.lens("unchanged").waitFor();
   expect(await editor.text()).toMatch(/replicas: 4[^]*web:hotfix/);
 });
 
@@ -108,7 +108,7 @@ test("retire the manager that keeps a dropped field alive, then extract", async 
   const map = configMap({ level: "info", legacy: "yes" }, "retire");
   await box.apply(map, "old-ci");
   await box.apply(map, "ci");
-  await open("retire", configMap({ level: "info" }, "retire"), "no conflicts");
+  await open("retire", configMap({ level: "info" }, "retire"), "unchanged");
   await cancelThenConfirm(map, "Retire", () => editor.quickFix(/^data$/, 'Retire "old-ci" into "ci"'));
   await editor.lens("1 removal").waitFor();
   expect([(await box.live(map)).data, await box.owners(map)]).toEqual([map.data, ["ci"]]);

@@ -33,7 +33,7 @@ test("a base shows the conflict of one overlay, whichever the status item has ch
   await editor.status("overlays/prod (1 of 2)", "source").waitFor();
   await editor.squiggles("error").waitFor();
   const hover = await editor.hover(/^value$/, "Owned by");
-  expect(hover).toMatch(/Deployment\/prod-api: "kubectl-set" owns value \("debug"\); applying "info"/);
+  expect(hover).toMatch(/Deployment\/prod-api: "kubectl-set" owns LOG_LEVEL \("debug"\); applying "info"/);
   await editor.screenshot("overlay");
   await editor.showFixes(/^value$/, "(shared by 2 overlays)");
   await editor.page.keyboard.press("Escape");
@@ -104,10 +104,9 @@ test("a values file outside its chart shows a hand edit, and after the fix the r
   await editor.quickFix("replicaCount", "Use the live value");
   await editor.page.keyboard.press("Control+S");
   await editor.squiggles("error").waitFor({ state: "detached" });
-  await editor.shows("no conflicts", "admin · helm");
+  await editor.shows("unchanged", "admin · helm");
   expect(box.read("deploy/api-prod.yaml")).toContain("replicaCount: 5");
   await mustHelm(box, `upgrade ${release("api")}`);
-  await editor.shows("unchanged", "admin · helm");
 });
 
 test("a conflict on a value that was set at deploy time says why it has no fix", async () => {

@@ -141,7 +141,7 @@ test("the status item switches the context for Fieldwise alone", async () => {
   await editor.open("settings.yaml");
   await editor.status("admin", "context").click();
   const highlighted = editor.page.locator(".quick-input-list .monaco-list-row.focused");
-  expect(await highlighted.innerText()).toMatch(/^Follow the kubeconfig[^]*admin, in use/);
+  await highlighted.filter({ hasText: /^Follow the kubeconfig.*admin, in use/ }).waitFor();
   await editor.row("viewer").click();
   onTestFinished(() => editor.followKubeconfig());
   await editor.status("viewer (read-only) · ci", "context").click();

@@ -82,8 +82,8 @@ test("an untrusted workspace runs no program", async () => {
   }
   await editor.command("Fieldwise: Check Workspace");
   await editor.toast("could not be checked");
-  await editor.problemFilter.fill("untrusted");
+  await editor.problemFilter.fill("Not checked");
   await editor.problem("Not checked: the chart examples/chart.").waitFor();
-  await editor.problem("[examples/kustomize/overlays/prod]").waitFor();
+  await editor.problem(/an untrusted workspace runs no program.*\[examples\/kustomize\/overlays\/prod\]/).waitFor();
   expect(ran("tool")).toBe(false);
 });

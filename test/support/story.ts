@@ -33,8 +33,10 @@ export async function playOverlayStory(box: Sandbox): Promise<void> {
   await box.kubectl('patch configmap/prod-settings -p {"data":{"REGION":"us"}}');
 }
 
-export async function installChart(box: Sandbox, flags = ""): Promise<void> {
+/** The editor finds a chart's releases in every namespace, so a test of it gives the chart a `name` of its own. */
+export async function installChart(box: Sandbox, flags = "", name = "checkout"): Promise<void> {
   cpSync("examples/chart", `${box.cwd}/chart`, { recursive: true });
+  box.write("chart/Chart.yaml", box.read("chart/Chart.yaml").replace("checkout", name));
   const { code, stderr } = await box.helm(`install shop ./chart --values chart/values-prod.yaml ${flags}`.trim());
   if (code !== 0) throw new Error(stderr);
 }

@@ -3,6 +3,7 @@ import { distinctBy } from "../base/groups";
 import { equal } from "../base/json";
 import { listOf, quoted, showPair } from "../base/wording";
 import { isWithin } from "../fields/differences";
+import { labelsOf } from "../fields/field-labels";
 import { has } from "../fields/field-set";
 import { isApplierEntry, managersOf, type Owner } from "../fields/managed-fields";
 import { overlap, shortName, type Path } from "../fields/path";
@@ -38,6 +39,11 @@ export function briefPair(apply: ApplyContext, path: Path): [live: string, writt
 }
 
 export const HEADLINE_VALUE_WIDTH = 18;
+
+/** The line under a headline shows where the field is, so its own name is enough. */
+export function briefName(path: Path): string {
+  return labelsOf([path]).join();
+}
 
 export function predictedClashes(apply: ApplyContext, prediction: Prediction, wording: ClashWording): Finding[] {
   const clashes = acceptedMerge(apply, prediction)?.clashes ?? [];

@@ -10,7 +10,8 @@ import { titlesOfActions, type ActionRequest } from "./code-actions";
 import { COMMANDS, type NamedFix } from "./messages";
 import { fromPosition, fromRange, toPosition, toRange } from "./positions";
 
-const MAX_LINKS = 4;
+/** More would push the owners out of sight. */
+const MAX_LINKS = 3;
 
 export async function provideHover(request: ActionRequest, now: number): Promise<Hover | undefined> {
   const { state, file, range: at } = request;

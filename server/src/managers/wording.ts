@@ -1,4 +1,4 @@
-import { listOf, quoted, shortListOf } from "../base/wording";
+import { listOf, quoted,  } from "../base/wording";
 import { managersOf, type Owner } from "../fields/managed-fields";
 import { profileOf } from "./catalog";
 
@@ -17,7 +17,10 @@ export function briefOwners(owners: readonly Owner[]): string {
   const names = owners.map((owner) =>
     profileOf(owner).role === "autoscaler" ? "the autoscaler" : quoted(owner.manager),
   );
-  return shortListOf([...new Set(names)], 1, "others");
+  return [...new Set(names)]
+    .slice(0, 2)
+    .map((name, index) => (index === 0 ? name : "others"))
+    .join(" and ");
 }
 
 export function describeOwners(owners: readonly Owner[]): string {

@@ -7,7 +7,7 @@ import { applyOptionsOf, type Settings } from "./settings";
 import type { Configuration } from "./state";
 
 export const UNTRUSTED =
-  "Not checked: this file is part of an overlay, a chart, or a Flux or Argo CD source. An untrusted workspace runs no program that could build it. Trust the workspace to check it.";
+  "Not checked: an untrusted workspace runs no program, and this file has to be built first. It is part of an overlay, a chart, or a source of Flux or Argo CD. Trust the workspace to check it.";
 
 /** The sources as they go to the connection's cluster. They are read once, and not watched. */
 export function deploysOf(

@@ -22,10 +22,10 @@ renderTest(
     await lsp.open(BASE, base);
     const titles = (await lsp.actions(BASE, "value: info")).map(({ title }) => title);
     expect(titles.filter((title) => title.startsWith(USE_LIVE))).toEqual([
-      'Use the live value of value: "debug" (in memory.yaml)',
-      'Use the live value of value: "trace" (in staging/kustomization.yaml)',
-      'Use the live value of value: "debug" (shared by 2 overlays)',
-      'Use the live value of value: "trace" (shared by 2 overlays)',
+      'Use the live value of env[name="LOG_LEVEL"].value: "debug" (in memory.yaml)',
+      'Use the live value of env[name="LOG_LEVEL"].value: "trace" (in staging/kustomization.yaml)',
+      'Use the live value of env[name="LOG_LEVEL"].value: "debug" (shared by 2 overlays)',
+      'Use the live value of env[name="LOG_LEVEL"].value: "trace" (shared by 2 overlays)',
     ]);
     expect(await lsp.saveFix(BASE, "value: info", '"debug"')).toBe("kustomize/overlays/prod/memory.yaml");
     expect(await lsp.saveFix(BASE, "value: info", '"trace"')).toBe("kustomize/overlays/staging/kustomization.yaml");
@@ -37,7 +37,7 @@ renderTest(
 );
 
 renderTest("a chart's default goes into the release's values file, under a new key", async ({ box, startLsp }) => {
-  await installChart(box);
+  await installChart(box, "", box.namespace);
   await box.kubectl("scale deployment/shop-checkout --replicas=6");
   await box.kubectl("set resources deployment/shop-checkout --limits=memory=1Gi");
   const [name, defaults] = ["chart/values.yaml", box.read("chart/values.yaml")];
@@ -53,16 +53,16 @@ renderTest("a chart's default goes into the release's values file, under a new k
 });
 
 renderTest("so does the default of a packed chart, which no file here sets", async ({ box, startLsp }) => {
-  await installChart(box);
+  await installChart(box, "", box.namespace);
   await hotfixRelease(box);
   await mustHelm(box, "package chart");
   const name = box.write("prod.yaml", box.read("chart/values-prod.yaml"));
-  const sources = [{ helm: "checkout-1.0.0.tgz", release: "shop", values: [name] }];
+  const sources = [{ helm: `${box.namespace}-1.0.0.tgz`, release: "shop", values: [name] }];
   box.write(".fieldwise.yaml", { sources });
   const lsp = await startLsp();
   await lsp.open(name, box.read(name));
-  const { range } = lsp.diagnostics(name).find(({ message }) => message.includes("replicas"));
-  await lsp.saveFix(name, lsp.text(name).split("\n")[range.start.line], `${USE_LIVE} of replicas`);
+  await lsp.open(".fieldwise.yaml", box.read(".fieldwise.yaml"));
+  expect(await lsp.saveFix(".fieldwise.yaml", "helm", `${USE_LIVE} of replicas`)).toBe(name);
   expect(box.read(name)).toContain("replicaCount: 6");
 });
 

@@ -23,11 +23,11 @@ fluxTest(
   "a reader's plan of a file and of the workspace says what the command says, destructive things first",
   async ({ box, startLsp }) => {
     await Promise.all([installFlux(box), initRepository(box)]);
-    const web = box.write("viewed/web.yaml", deployment(), configMap({}, "same"));
+    const web = box.write("viewed/web.yaml", deployment(), configMap({ a: "1" }, "same"));
     box.write("viewed/data.yaml", claim());
     await commit(box);
     await bootstrap(box, { path: "./viewed", targetNamespace: box.namespace });
-    box.write(web, configMap({}, "added"), deployment({ image: "example.com/web:2" }), configMap({}, "same"));
+    box.write(web, configMap({}, "added"), deployment({ image: "example.com/web:2" }), configMap({ a: "1" }, "same"));
     rmSync(join(box.cwd, "viewed/data.yaml"));
     const lsp = await startLsp({ context: "viewer" });
     await lsp.open(web, box.read(web));

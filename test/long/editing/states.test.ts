@@ -2,6 +2,7 @@
 import { expect } from "vitest";
 import { initRepository } from "../../controllers/replay";
 import { fluxTest, test } from "../../support/fixtures";
+import { linesOf } from "../../support/lsp-client";
 import { configMap, deployment } from "../../support/objects";
 import { eventually } from "../../support/process";
 import { playFluxStory } from "../../support/story";
@@ -15,7 +16,7 @@ fluxTest(
       await lsp.open(name, box.read(name));
       expect(await lsp.status(name)).toMatchObject({
         state: "unknown",
-        summary: expect.stringContaining("not checked"),
+        summary: expect.stringMatching(/^(not checked|partly unchecked)$/),
       });
       expect(lsp.diagnostics(name)[0].message).toMatch(/^Not checked[^]*Trust the workspace/);
     }
@@ -96,6 +97,7 @@ test("an object that was just deployed is in sync, and a key of stringData is in
     "unchanged",
     "unchanged",
   ]);
+  expect(linesOf(await lsp.plan(name)).filter((line) => /^ +[~+-]/.test(line))).toEqual([]);
   const [{ fields }] = await lsp.request("fieldwise/managers", { uri, object: objects[1].object });
   expect(fields.find(({ label }: any) => label === "password")).toMatchObject({
     inFile: true,
@@ -117,7 +119,7 @@ test("a first line states the fact, a hint fits its line, and the status leads f
   await lsp.open(name, box.read(name));
   const [replicas, ofImage] = lsp.diagnostics(name).map(({ message }) => message.split("\n")[0]);
   expect(replicas).toBe("The autoscaler owns replicas (10); applying 2 will be refused.");
-  expect(ofImage.length).toBeLessThan(150);
+  expect(ofImage.length).toBeLessThan(125);
   for (const hint of await lsp.hints(name)) expect(hint.replace(/^\d+ /, "").length).toBeLessThan(43);
 
   const lines = lsp.diagnostics(name).map(({ range }) => range.start.line);

@@ -45,16 +45,17 @@ renderTest(
     expect(await type(lsp, PATCH, "512Mi", "1Gi")).toEqual([]);
     expect((await lsp.status(PATCH)).summary).toBe("4 conflicts");
 
+    await type(lsp, STAGING, "2.2.0", "2.2.");
     takeRenders();
     for (const [old, tag] of [
-      ["2.2.0", "2.2.1"],
+      ["2.2.", "2.2.1"],
       ["2.2.1", "2.2.12"],
     ])
       await lsp.replace(STAGING, old, tag);
     await lsp.plan(STAGING);
     const renders = takeRenders();
     await type(lsp, STAGING, "2.2.12", "2.3.0");
-    expect([renders, linesOf(await lsp.plan(STAGING)).at(-1)]).toEqual([takeRenders(), "    ~ image | 2.2.0 → 2.3.0"]);
+    expect([renders, linesOf(await lsp.plan(STAGING)).at(-2)]).toEqual([takeRenders(), "    ~ image | 2.2.0 → 2.3.0"]);
 
     // Closed without saving, the file counts as it is on disk.
     await openAll(box, lsp, "kustomize/overlays/prod/kustomization.yaml");
@@ -90,7 +91,7 @@ exec "${inject("render")!.kustomize}" "$@"
   await lsp.replace(STAGING, "2.2.0", "slow");
   const pid = await eventually(() => Number(readFileSync(started, "utf8").match(/\d+/)![0]));
   await type(lsp, STAGING, "slow", "2.4.0");
-  expect(linesOf(await lsp.plan(STAGING)).at(-1)).toContain("2.2.0 → 2.4.0");
+  expect(linesOf(await lsp.plan(STAGING)).at(-2)).toContain("2.2.0 → 2.4.0");
   await eventually(() => expect(() => process.kill(pid, 0)).toThrow());
 });
 
@@ -99,8 +100,8 @@ renderTest("an address is not fetched before the file is saved", async ({ box, s
   const server = createServer(({ url }, response) => (asked.push(url!), response.end(JSON.stringify(configMap({})))));
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => void server.close());
-  box.write("app/own.yaml", configMap({}, "own"));
-  const name = box.write("app/kustomization.yaml", "resources:\n  - own.yaml\n");
+  box.write("fetching/own.yaml", configMap({}, "own"));
+  const name = box.write("fetching/kustomization.yaml", "resources:\n  - own.yaml\n");
   const lsp = await startLsp();
   await openAll(box, lsp, name);
   await type(
@@ -119,7 +120,7 @@ renderTest("an address is not fetched before the file is saved", async ({ box, s
 renderTest(
   "values and templates count as they are typed, but Helm's own command needs them saved",
   async ({ box, startLsp }) => {
-    await installChart(box);
+    await installChart(box, "", box.namespace);
     await hotfixRelease(box);
     const [values, template] = ["chart/values-prod.yaml", "chart/templates/deployment.yaml"];
     const lsp = await startLsp();

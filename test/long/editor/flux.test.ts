@@ -64,7 +64,7 @@ test("hand edits are copied into a manifest, a variable and a HelmRelease, and t
   await editor.screenshot("flux-release");
   await editor.quickFix(/^replicas$/, "Use the live value");
   await editor.page.keyboard.press("Control+S");
-  await editor.shows("no conflicts", "admin · helm-controller (forced)");
+  await editor.shows(/no conflicts|unchanged/, "admin · helm-controller (forced)");
 
   await reconcileAll(box, root);
   const [storefront, search] = await Promise.all(

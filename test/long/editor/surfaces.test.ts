@@ -104,7 +104,7 @@ describe.each(THEMES)("in %s", (theme) => {
     expect(await status.getAttribute("aria-label")).toContain(ARN);
     await expectWhole(status);
     await editor.showViews("Plan", "Ownership");
-    await expectWhole(editor.pane("Plan").getByText('This file in "shop-production": 1 to fail'));
+    await expectWhole(editor.pane("Plan").getByText('This file in "shop-production": 1 to be refused'));
     await editor.command("View: Split Editor Right");
     await editor.status("2 conflicts").click();
     await editor.page.locator(".monaco-hover:visible", { hasText: "will be refused" }).waitFor();

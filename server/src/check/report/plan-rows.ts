@@ -116,11 +116,12 @@ function subjectOf({ kind, name, namespace }: ReportObject): string {
 function familyRows([object, ...along]: Family): Row[] {
   const { hook, restarts, changes = [], manager } = object;
   const action = actionOf(object);
+  const keepsValues = action === "update" && changes.length === 0;
   const remarks = [
     hook !== undefined && ` (${hook})`,
     restarts && ", which restarts its pods",
     losesData(object) && ", which loses data",
-    action === "update" && changes.length === 0 && ", of which only the owners or the deployer's record change",
+    keepsValues && ", of which only the owners or the deployer's record change",
   ];
   const { sign, verb } = ACTIONS[action];
   const others = along
@@ -130,7 +131,12 @@ function familyRows([object, ...along]: Family): Row[] {
     ...along.filter(losesData).map((one) => `${subjectOf(one)}, which loses data`),
     ...(others.length > 0 ? [describeObjects(others)] : []),
   ];
-  const effects = [losesData(object) && "loses data", restarts && "restarts", action === "replace" && "replaced"];
+  const effects = [
+    losesData(object) && "loses data",
+    restarts && "restarts",
+    action === "replace" && "replaced",
+    keepsValues && "no value changes",
+  ];
   const brief = [object.kind, ...effects, object.namespace && `in ${object.namespace}`].filter(Boolean).join(", ");
   return [
     { sign, depth: 0, text: `${verb} ${subjectOf(object)}${remarks.filter(Boolean).join("")}`, brief },

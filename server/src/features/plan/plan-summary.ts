@@ -92,7 +92,8 @@ function objectRow(entry: PlanEntry, [head, ...rest]: readonly Row[], about: Pla
     }),
   );
   return plainRow({
-    sign: head?.sign ?? " ",
+    // An object whose values are those of the file does not look modified, even if another owner is recorded.
+    sign: !head || (entry.verdict === "update" && below.length === 0) ? " " : head.sign,
     label: entry.name ?? "An unreadable document",
     description: head?.brief,
     tooltip: head?.text,

@@ -5,6 +5,7 @@ import { briefOwners, describeOwners } from "../../managers/wording";
 import { clashRemedies } from "../advice/clash-remedies";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
 import {
+  briefName,
   briefPair,
   confirmedClashes,
   describeTakeOvers,
@@ -36,7 +37,7 @@ const WORDING: ClashWording = {
     const theirs = live === undefined ? "" : ` with ${other}`;
     const message = `${shortName(path)} conflicts: ${quoted(apply.applier.manager)} would set ${mine}, but ${describeOwners(owners)} ${owns} it${theirs}.`;
     const [held, written] = briefPair(apply, path);
-    const fact = `${briefOwners(owners)} ${owns} ${shortName(path)} (${held}); applying ${written} will be refused.`;
+    const fact = `${briefOwners(owners)} ${owns} ${briefName(path)} (${held}); applying ${written} will be refused.`;
     return { message, headline: { text: fact.replace(/^t/, "T"), standsFor: message } };
   },
 };

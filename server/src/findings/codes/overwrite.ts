@@ -7,6 +7,7 @@ import { clientSideRivals, overwrittenInDryRun } from "../../predict/client-side
 import { clashRemedies } from "../advice/clash-remedies";
 import { isHidden, liveAt, writtenAt, type ApplyContext } from "../apply-context";
 import {
+  briefName,
   briefPair,
   confirmedClashes,
   describeTakeOvers,
@@ -59,7 +60,7 @@ const WORDING: ClashWording = {
     const change = `from ${old} to ${equal(live, written) ? "another value" : next}`;
     const standsFor = `${shortName(path)} changes ${change} with no error: a ${mode} apply as ${quoted(manager)} takes it from ${describeOwners(owners)}.`;
     const [held, sent] = briefPair(apply, path);
-    const text = `${shortName(path)} changes from ${held} to ${equal(live, written) ? "another value" : sent} with no error, overruling ${briefOwners(owners)}.`;
+    const text = `${briefName(path)} changes from ${held} to ${equal(live, written) ? "another value" : sent} with no error, overruling ${briefOwners(owners)}.`;
     return { message: `${standsFor} ${writeBackNote(owners)}`, headline: { text, standsFor } };
   },
 };
