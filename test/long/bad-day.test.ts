@@ -57,7 +57,8 @@ describe.each(SITUATIONS)("%s", (_name, arrange, message) => {
     await arrange(box);
     const lsp = await startLsp();
     await lsp.open("two.yaml", box.read(box.write("two.yaml", configMap({}, "a"), configMap({}, "b"))));
-    expect(lsp.diagnostics("two.yaml")).toMatchObject([{ code: "unknown", message: expect.stringMatching(message) }]);
+    const said = lsp.diagnostics("two.yaml").map((one) => `${one.code} ${one.message.replace("\n", " ")}`);
+    expect(said).toEqual([expect.stringMatching(new RegExp(`^unknown .*${message.source}`))]);
     expect((await lsp.status("two.yaml")).state).toBe("unknown");
     expect(await lsp.preview("two.yaml")).toMatchObject({ kind: "refused", message: expect.stringMatching(message) });
   });

@@ -116,7 +116,7 @@ test("no request of the editor gives a secret value, also with no file open", as
     const about = { uri, range, manager: "oncall", pointer: ["data"], source: "" };
     for (const method of ["context", "extract", "reveal", "ownedLines", "followFinding", "nextFinding", "chooseSource"])
       await lsp.request(`fieldwise/${method}`, about);
-    expect(linesOf(await lsp.plan(file)).join()).toContain("(hidden)");
+    expect(linesOf(await lsp.plan(file)).join()).toContain(file === LOGIN ? "(hidden)" : "from a Secret");
     const retirement = await lsp.preview(file, { verb: "retire", manager: "oncall" });
     expect(await lsp.commit(retirement)).toMatchObject({ outcome: "done" });
     await lsp.request("fieldwise/predictAs", about);

@@ -88,7 +88,7 @@ test("a brief 403 keeps the findings of a read-only user, who then watches again
         .sort(),
     ).toEqual(["conflict", "unknown"]);
     expect(lsp.diagnostics("map.yaml").find(({ code }) => code === "unknown").message).toMatch(
-      /as of .* You are not allowed to/,
+      /as of .*\nYou are not allowed to/,
     );
   });
   proxy.intercept = () => false;

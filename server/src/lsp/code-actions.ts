@@ -48,6 +48,7 @@ export interface DeferredEdit {
 }
 
 interface Offer {
+  readonly kind: QuickFix["kind"];
   readonly action: CodeAction;
   readonly change: OfferedChange | undefined;
 }
@@ -77,10 +78,10 @@ export async function provideCodeActions(request: ActionRequest): Promise<CodeAc
   return preferredFirst(actions);
 }
 
-/** Those that do something. No edit is worked out for this. */
+/** Those that do something about one finding. No edit is worked out for this. */
 export async function titlesOfActions(request: ActionRequest): Promise<string[]> {
-  const actions = preferredFirst((await offersFor(request)).map(({ action }) => action));
-  return [...new Set(actions.filter(({ command }) => command?.command !== COMMANDS.explain).map(({ title }) => title))];
+  const offers = (await offersFor(request)).filter(({ kind }) => kind !== "none" && kind !== "edit-all");
+  return [...new Set(preferredFirst(offers.map(({ action }) => action)).map(({ title }) => title))];
 }
 
 function preferredFirst(actions: readonly CodeAction[]): CodeAction[] {
@@ -113,7 +114,7 @@ async function offersFor(request: ActionRequest): Promise<Offer[]> {
           kind: CodeActionKind.QuickFix,
           diagnostics: [toDiagnostic(diagnostic)],
         };
-        return { action: { ...action, ...shown }, change: "change" in fix ? fix.change : undefined };
+        return { kind: fix.kind, action: { ...action, ...shown }, change: "change" in fix ? fix.change : undefined };
       }),
   );
   // Several findings may offer one and the same action.

@@ -1,4 +1,4 @@
-import { listOf, quoted,  } from "../base/wording";
+import { listOf, quoted } from "../base/wording";
 import { managersOf, type Owner } from "../fields/managed-fields";
 import { profileOf } from "./catalog";
 

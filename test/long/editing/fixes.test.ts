@@ -17,7 +17,8 @@ renderTest(
   async ({ box, startLsp }) => {
     await playOverlayStory(box);
     await box.kubectl("set env deployment/staging-api LOG_LEVEL=trace");
-    const base = box.read(BASE);
+    const [base, staging] = [box.read(BASE), "kustomize/overlays/staging/kustomization.yaml"];
+    box.write(staging, box.read(staging).replaceAll("\n", "\r\n"));
     const lsp = await startLsp();
     await lsp.open(BASE, base);
     const titles = (await lsp.actions(BASE, "value: info")).map(({ title }) => title);
@@ -28,7 +29,8 @@ renderTest(
       'Use the live value of env[name="LOG_LEVEL"].value: "trace" (shared by 2 overlays)',
     ]);
     expect(await lsp.saveFix(BASE, "value: info", '"debug"')).toBe("kustomize/overlays/prod/memory.yaml");
-    expect(await lsp.saveFix(BASE, "value: info", '"trace"')).toBe("kustomize/overlays/staging/kustomization.yaml");
+    expect(await lsp.saveFix(BASE, "value: info", '"trace"')).toBe(staging);
+    expect(box.read(staging)).not.toMatch(/[^\r]\n/);
     expect([lsp.brief(BASE), box.read(BASE)]).toEqual([[], base]);
 
     await box.kubectl("apply --server-side --field-manager=ci -k kustomize/overlays/staging");
@@ -61,8 +63,7 @@ renderTest("so does the default of a packed chart, which no file here sets", asy
   box.write(".fieldwise.yaml", { sources });
   const lsp = await startLsp();
   await lsp.open(name, box.read(name));
-  await lsp.open(".fieldwise.yaml", box.read(".fieldwise.yaml"));
-  expect(await lsp.saveFix(".fieldwise.yaml", "helm", `${USE_LIVE} of replicas`)).toBe(name);
+  expect(await lsp.saveFix(name, "image", `${USE_LIVE} of replicas`)).toBe(name);
   expect(box.read(name)).toContain("replicaCount: 6");
 });
 

@@ -119,7 +119,7 @@ test("a first line states the fact, a hint fits its line, and the status leads f
   await lsp.open(name, box.read(name));
   const [replicas, ofImage] = lsp.diagnostics(name).map(({ message }) => message.split("\n")[0]);
   expect(replicas).toBe("The autoscaler owns replicas (10); applying 2 will be refused.");
-  expect(ofImage.length).toBeLessThan(125);
+  expect(ofImage).toMatch(/^"[^"]+" and others own image \(".{1,20}"\); applying ".{1,20}" will be refused\.$/);
   for (const hint of await lsp.hints(name)) expect(hint.replace(/^\d+ /, "").length).toBeLessThan(43);
 
   const lines = lsp.diagnostics(name).map(({ range }) => range.start.line);

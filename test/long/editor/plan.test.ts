@@ -32,8 +32,7 @@ test("the plan follows the typing, and a click goes to the line or opens the dif
   await editor.treeRow("The deploy changes nothing").waitFor();
   await editor.typeValue("newTag", "2.1.0", "2.2.0");
   await editor.treeRow("image2.1.0 → 2.2.0").waitFor();
-  await editor.typeValue("count", "3", "5\nconfigMapGenerator: [{ name: flags, literals: [SEARCH=on] }]");
-  await editor.page.keyboard.press("Escape");
+  await editor.typeValue("count", "3", "5");
   await editor.treeRow("replicas3 → 5").waitFor();
   await editor.showViews("Plan");
   await editor.treeRow(/^image/).click();

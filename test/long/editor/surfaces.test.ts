@@ -107,7 +107,7 @@ describe.each(THEMES)("in %s", (theme) => {
     await expectWhole(editor.pane("Plan").getByText('This file in "shop-production": 1 to be refused'));
     await editor.command("View: Split Editor Right");
     await editor.status("2 conflicts").click();
-    await editor.page.locator(".monaco-hover:visible", { hasText: "will be refused" }).waitFor();
+    await editor.page.locator(".monaco-hover:visible", { hasText: /will be refused[^]*Use the live value/ }).waitFor();
     await look("plan");
   });
 

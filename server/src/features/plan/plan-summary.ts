@@ -30,8 +30,10 @@ export interface PlanCircumstances {
 
 export function summarizePlan(entries: readonly PlanEntry[], about: PlanCircumstances): PlanSummary {
   const { context, gaps = [], notes = [] } = about;
-  const unchecked = gaps.length === 0 ? "" : ` ${count(gaps.length, "thing")} could not be checked.`;
-  const gapRows = gaps.map(({ what, reason }) => plainRow({ sign: "?", label: what, tooltip: `${what}\n${reason}` }));
+  const sentences = [planCounts(entries), gaps.length > 0 && `${count(gaps.length, "thing")} could not be checked`];
+  const gapRows = gaps.map(({ what, reason }) =>
+    plainRow({ sign: "?", label: what, description: reason, tooltip: `${what}\n${reason}` }),
+  );
   const sources = planSections(entries).map(({ title, counts, objects }) =>
     plainRow({
       sign: "source",
@@ -45,7 +47,7 @@ export function summarizePlan(entries: readonly PlanEntry[], about: PlanCircumst
     kind: "plan",
     contextId: context.id,
     shortContext: context.shortName,
-    summary: `${planCounts(entries) || "No objects"}.${unchecked}`,
+    summary: `${sentences.filter(Boolean).join(". ") || "No objects"}.`,
     rows: [
       ...sources,
       ...(gaps.length > 0

@@ -1,4 +1,5 @@
 // The plan of an open file, which sends nothing, and that of the workspace, which is made as `fieldwise plan` makes it.
+import { sortedBy } from "../../base/groups";
 import { perObject } from "../../base/memo";
 import { locateAll, placeInText, type LocatedItem } from "../../check/report/locate";
 import { planOf } from "../../check/plan/object-plan";
@@ -104,10 +105,11 @@ async function planOfDeploys(
   const entries = results.flatMap((result, index): PlanEntry[] => {
     const object = report.objects[index];
     if (!object || object.verdict === "unchanged") return object ? [object] : [];
-    const reasons = judgementOf(result)
+    const found = judgementOf(result)
       .findings.filter(({ finding }) => severityOf(finding) !== "information" || finding.code === "unknown")
       .filter(({ finding }) => !isToldByCause(finding, object.causedBy !== undefined))
       .map(({ finding, place }) => ({ ...briefly(finding, commandScope), severity: severityOf(finding), place }));
+    const reasons = sortedBy(found, ({ severity }) => (severity === "error" ? 0 : 1));
     if (!isOfFile(result)) return [{ ...object, reasons }];
     const { checked, plan } = result;
     const diff = object.verdict === "create" ? undefined : diffOf(checked);

@@ -36,7 +36,7 @@ export function rewritesFor(upgrade: Upgrade, { keys, value }: Override): Rewrit
   });
 }
 
-function ownValuesFile({ disk, values, feeder }: Upgrade): string | undefined {
+export function ownValuesFile({ disk, values, feeder }: Upgrade): string | undefined {
   const fed = feeder?.sites.map(({ file }) => file.path).filter(isValuesFile) ?? [];
   return [...values, ...fed.toReversed()].findLast(
     (file) => isFile(disk, file) && !isInEveryRelease(disk, file) && !/secret|sops|\.enc\./i.test(basename(file)),

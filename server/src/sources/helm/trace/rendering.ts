@@ -7,7 +7,7 @@ import type { ManifestFile } from "../../../manifest/manifest-file";
 import type { SourceNode } from "../../../manifest/source-node";
 import { isFile } from "../../../system/files";
 import { includesPath, isInside, samePath } from "../../../system/paths";
-import { NO_CHANGES, regionsAt, regionsOf, type Changes, type SourceFile } from "../../source-file";
+import { NO_CHANGES, readSourceFile, regionsAt, regionsOf, type Changes, type SourceFile } from "../../source-file";
 import { placeOfConfirmedSite, Prober, rewriteTowards, type Candidates } from "../../trace/prober";
 import { couldFeed } from "../../trace/ranking";
 import type { Edit, FixKind, Place, RenderedField, Rendering, Trace, Uncertainty } from "../../trace/rendering";
@@ -28,7 +28,7 @@ import { spellKeys, valueLeaves, type Upgrade, type ValueKeys } from "../upgrade
 import { candidatesAmong } from "./candidates";
 import { steersTemplates } from "./conditions";
 import { MarkedTemplates } from "./marked-templates";
-import { guessedOverrides, overrideOfSite, rewritesFor } from "./overrides";
+import { guessedOverrides, overrideOfSite, ownValuesFile, rewritesFor } from "./overrides";
 
 const ROLES = {
   template: { label: "the template" },
@@ -103,7 +103,8 @@ export class ReleaseRendering implements Rendering {
     const confirmed = await this.prober.siteFeeding(field, live, this.candidates(field, live, template.text));
     if (!confirmed) {
       const remark = this.whyNoSite(field, template)?.replace(/^the/, "The");
-      return { place: template.place, confirmed: template.exact, related: [], remark };
+      const place = (template.file ? undefined : await this.whereToOverride(field, live)) ?? template.place;
+      return { place, confirmed: template.exact, related: [], remark };
     }
     const keys = confirmed.site.within?.pointer ?? [];
     // A parent chart sets a subchart's value under the subchart's name.
@@ -120,6 +121,16 @@ export class ReleaseRendering implements Rendering {
       .map((site) => placeOfConfirmedSite({ ...confirmed, site }, field.pointer));
     const related = template.file ? [...others, template.place] : others;
     return { place: placeOfConfirmedSite(confirmed, field.pointer), confirmed: true, related };
+  }
+
+  /** A packed chart has no line for its default, so the finding stands in the file to which its fix is added. */
+  private async whereToOverride(field: RenderedField, live: Json | undefined): Promise<Place | undefined> {
+    const { source, render } = this;
+    const path = source.driver ? undefined : ownValuesFile(source);
+    if (path === undefined || live === undefined) return undefined;
+    if (guessedOverrides(field, live, "", await render.packedDefaults()).length === 0) return undefined;
+    const file = readSourceFile(source.disk, path);
+    return placeOfSite({ file, span: wholeLine(file, 1), role: ROLES.values });
   }
 
   likelyPlace(field: RenderedField, live: Json | undefined): Place {
