@@ -6,7 +6,7 @@ import { STATE_ICONS, themeIcon, type Icon } from "./state-icons";
 export const OPEN_TARGET = "fieldwise.openPlanRow";
 
 const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
-/** In a longer list the objects start closed, so that all of them are in sight. */
+/** If more have changes, the objects start closed, so that all of them are in sight. */
 const MAX_OPEN_OBJECTS = 8;
 
 const ICONS: Readonly<Record<PlanRow["sign"], Icon>> = {
@@ -25,7 +25,9 @@ const ICONS: Readonly<Record<PlanRow["sign"], Icon>> = {
 
 /** `from` is the file that the plan was made for, or empty. */
 export function planRows({ rows, contextId, summary }: PlanSummary, from: string): Row[] {
-  const isShort = rows.flatMap((top) => (top.sign === "source" ? (top.rows ?? []) : [])).length <= MAX_OPEN_OBJECTS;
+  const isShort =
+    rows.flatMap((top) => (top.sign === "source" ? (top.rows ?? []) : [])).filter((object) => object.rows?.length)
+      .length <= MAX_OPEN_OBJECTS;
   const drawn = (siblings: readonly PlanRow[], parentId: string): Row[] =>
     siblings.map(({ sign, label, description, tooltip, target, rows: below = [] }, index) => {
       // An id keeps a row open or closed from one refresh to the next.

@@ -127,10 +127,10 @@ export class PlanView extends RowView {
     if (!(await this.isOfThisContext(held)) && this.held === held) this.hold(undefined);
   }
 
-  private async open(target: PlanTarget, contextId: string, from: string): Promise<void> {
+  private async open(target: PlanTarget, contextId: string, from: string): Promise<unknown> {
     if ("object" in target) return showLiveObject(target, from);
-    if ("before" in target) return void (await this.diffView.show({ ...target, contextId }, from, true));
+    if ("before" in target) return this.diffView.show({ ...target, contextId }, from, true);
     const start = { line: target.range.start.line - 1, character: target.range.start.column - 1 };
-    await this.server.reveal({ uri: target.uri, range: { start, end: start } });
+    return this.server.reveal({ uri: target.uri, range: { start, end: start } });
   }
 }

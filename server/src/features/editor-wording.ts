@@ -49,12 +49,13 @@ export function briefly(
   return splitFact(whole, width);
 }
 
+/** A very short sentence, such as "Cannot build the overlay.", is followed by the start of its cause. */
 export function splitFact(text: string, width = ROW_WIDTH): Pick<FileDiagnostic, "message" | "details"> {
   const breaks = Array.from(text.matchAll(BREAKS), ({ 1: sign = "", index }) => ({ sign, index }));
-  const sentenceEnd = breaks.find(({ sign }) => sign === ". ")?.index ?? text.length - 1;
+  const sentenceEnd = breaks.find(({ sign, index }) => sign === ". " && index > width / 3)?.index ?? text.length - 1;
   if (sentenceEnd < width + SLACK)
     return { message: text.slice(0, sentenceEnd + 1), details: text.slice(sentenceEnd + 2) };
-  const clause = breaks.findLast(({ sign, index }) => sign !== "" && index < width + SLACK && index > width / 4);
+  const clause = breaks.findLast(({ sign, index }) => sign !== "" && index < width + SLACK && index > width / 2);
   const space = text.lastIndexOf(" ", width);
   const end = clause?.index ?? (space > width / 2 ? space : width);
   const rest = text.slice(end + (clause?.sign.length ?? 0)).trimStart();

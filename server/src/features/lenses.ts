@@ -8,10 +8,17 @@ import type { LineColumn } from "../manifest/lines";
 import type { Source } from "../sources/source";
 import type { ClusterConnection } from "../workspace/connection/connection";
 import { whyReadOnly } from "../workspace/connection/write-access";
-import { checkedOf, keyOf, sourcesOf, type CommandTarget, type OpenFile } from "../workspace/open-file";
+import {
+  checkedOf,
+  keyOf,
+  sourcesOf,
+  type CommandTarget,
+  type OpenFile,
+  type SourceRender,
+} from "../workspace/open-file";
 import { isOverride, type Settings } from "../workspace/settings";
 import type { WorkspaceState } from "../workspace/state";
-import { ageNote, summarize, summarizeSource } from "./summary";
+import { ageNote, summarize, summarizeRender } from "./summary";
 
 /** The line above an object, or above a file that is part of a source: its buttons, and then a summary. */
 export interface Lens {
@@ -38,6 +45,7 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
       ({ render }) => render.kind === "rendered" || (render.kind === "failed" && content.others.length > 0),
     );
     const shared = sharedStart(shown.map(({ source }) => source.label(root)));
+    const verdictOf = ({ render }: SourceRender): string => (content.fault ? "not checked" : summarizeRender(render));
     // The buttons act on the first source.
     return shown.map((one) => ({
       position: { line: 1, column: 1 },
@@ -47,9 +55,11 @@ export function lensesOf({ root, settings }: WorkspaceState, file: OpenFile, now
         one.source === content.source && one.render.kind === "rendered"
           ? buttonsFor(one.source, checkedOf(file), content.connection, settings)
           : [],
-      summary: (content.fault ? `${one.source.label(root)}: not checked` : summarizeSource(one, root)).slice(
-        shared.length,
-      ),
+      // A narrow editor cuts a lens off, so the name of a single source comes last.
+      summary:
+        shown.length > 1
+          ? `${one.source.label(root).slice(shared.length)}: ${verdictOf(one)}`
+          : `${verdictOf(one)} · ${one.source.label(root)}`,
       tooltip: one.source.label(root),
     }));
   }

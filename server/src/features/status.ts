@@ -23,7 +23,7 @@ import {
 import { applyOptionsOf, isOverride, type Settings } from "../workspace/settings";
 import type { WorkspaceState } from "../workspace/state";
 import type { ContextSummary, Status } from "./answers";
-import { ageNote, outlookOf, summarize, summarizeSource } from "./summary";
+import { ageNote, outlookOf, summarize, summarizeRender } from "./summary";
 
 export function statusOf({ root, settings, files }: WorkspaceState, target: CommandTarget, now: number): Status | null {
   const file = files.get(target.uri);
@@ -61,7 +61,9 @@ export function statusOf({ root, settings, files }: WorkspaceState, target: Comm
         : []),
       ...(denial === undefined ? [] : [denial]),
       ...(reason === undefined ? [] : [reason]),
-      ...(part?.others.length ? sourcesOf(file).map((one) => summarizeSource(one, root)) : []),
+      ...(part?.others.length
+        ? sourcesOf(file).map(({ source, render }) => `${source.label(root)}: ${summarizeRender(render)}`)
+        : []),
       ...rendersOf(file).flatMap(({ build }) => build.notes ?? []),
       ...uncheckedFor(file).map(describeUnchecked),
     ].map(plainText),

@@ -13,7 +13,7 @@ import type { Finding, Verdict } from "../findings/finding";
 import { countsOf, severityOf } from "../findings/registry";
 import { describeApplier } from "../managers/applier";
 import type { Unchecked } from "../sources/unchecked";
-import { checkedInAll, isLookingUp, type SourceRender } from "../workspace/open-file";
+import { checkedInAll, isLookingUp, type RenderState } from "../workspace/open-file";
 import type { WorkspaceState } from "../workspace/state";
 import type { Status } from "./answers";
 
@@ -101,15 +101,14 @@ export function ageOfFacts(facts: Facts | undefined, origin: Origin, now: number
   return age && `${age.problem === undefined ? "read" : "connection lost, last read"} ${ago(age.readAt, now)}`;
 }
 
-/** Such as "overlays/prod: 1 conflict as ci". */
-export function summarizeSource({ source, render }: SourceRender, root: string): string {
-  const label = source.label(root);
-  if (render.kind !== "rendered") return `${label}: ${render.kind === "failed" ? "unknown" : "checking…"}`;
+/** Such as "1 conflict as ci". */
+export function summarizeRender(render: RenderState): string {
+  if (render.kind !== "rendered") return render.kind === "failed" ? "unknown" : "checking…";
   const isEmpty = render.located.length + render.pruned.length === 0;
-  if (isEmpty && render.build.unchecked?.length) return `${label}: not checked`;
+  if (isEmpty && render.build.unchecked?.length) return "not checked";
   const appliers = new Set(
     render.checked.flatMap(({ analysis }) => (analysis ? describeApplier(analysis.applier) : [])),
   );
   const summary = summarize(render.checked, render.pruned, render.build.unchecked);
-  return `${label}: ${summary}${appliers.size > 0 ? ` as ${shortListOf([...appliers], 1, "others")}` : ""}`;
+  return `${summary}${appliers.size > 0 ? ` as ${shortListOf([...appliers], 1, "others")}` : ""}`;
 }

@@ -1,4 +1,5 @@
 // What the editor is told where it cannot check, cannot write, or has two objects of one name.
+import MarkdownIt from "markdown-it";
 import { expect } from "vitest";
 import { initRepository } from "../../controllers/replay";
 import { fluxTest, test } from "../../support/fixtures";
@@ -126,4 +127,21 @@ test("a first line states the fact, a hint fits its line, and the status leads f
   const after = async (line: number) =>
     (await lsp.request("fieldwise/nextFinding", { uri: lsp.uri(name), line })).range.start.line;
   expect([await after(0), await after(lines[0]), await after(lines[1])]).toEqual([lines[0], lines[1], lines[0]]);
+});
+
+test("the only links in a hover are those to its fixes, whatever a value or a manager's name says", async ({
+  box,
+  startLsp,
+}) => {
+  const link = "[click](command:fieldwise.runFix) <https://example.com>";
+  await box.apply(configMap({ level: `](x) ${link}` }), link);
+  const lsp = await startLsp({ fieldManager: "ci", hasCommands: true });
+  await lsp.open(box.write("map.yaml", configMap({ level: "info" })), box.read("map.yaml"));
+  const html = new MarkdownIt().render((await lsp.hover("map.yaml", "level"))!);
+  const titles = Array.from(
+    html.matchAll(/<a href="(.*?)"/g),
+    ([, href]) => JSON.parse(decodeURIComponent(href.replace("command:fieldwise.runFix?", "")))[0].title,
+  );
+  const offered = (await lsp.actions("map.yaml", "level")).map(({ title }) => title);
+  expect(titles).toEqual(offered.slice(0, 3));
 });

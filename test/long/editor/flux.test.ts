@@ -33,7 +33,7 @@ test("hand edits are copied into a manifest, a variable and a HelmRelease, and t
   await editor.open("flux/apps/storefront/deployment.yaml");
   await editor.status("Flux Kustomization store/storefront", "source").waitFor();
   await editor.shows("2 overwrites", "admin · kustomize-controller (forced)");
-  await editor.lens("storefront: 2 overwrites").waitFor();
+  await editor.lens("2 overwrites as kustomize-controller (forced) · Flux Kustomization store/storefront").waitFor();
   expect(await editor.hover(/^env$/, "Flux takes over")).toMatch(/deletes.*MAINTENANCE[^]*kubectl-set/);
   await editor.screenshot("flux");
   await editor.quickFix(/^env$/, "Copy");
@@ -51,7 +51,7 @@ test("hand edits are copied into a manifest, a variable and a HelmRelease, and t
   await editor.screenshot("flux-variable");
   await editor.quickFix("REPLICAS", "Use the live value");
   await editor.page.keyboard.press("Control+S");
-  await editor.lens("storefront: no conflicts").or(editor.lens("storefront: unchanged")).waitFor();
+  await editor.lens(/^(no conflicts|unchanged) as kustomize/).waitFor();
   await editor.squiggles("warning").waitFor({ state: "detached" });
   expect(box.read("flux/clusters/prod/storefront.yaml")).toContain('REPLICAS: "5"');
 

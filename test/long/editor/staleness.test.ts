@@ -154,8 +154,8 @@ test("a finding of Check Workspace stays until it is fixed", async () => {
   await checkWorkspace();
   const filter = editor.problemFilter;
   await editor.screenshot("workspace-problems");
-  await filter.fill("broken/");
-  await editor.problem("Cannot build the overlay").waitFor();
+  await filter.fill("Cannot build");
+  await editor.problem(/Cannot build the overlay.*says/).waitFor();
   await editor.problem(/kustomization.yaml.*broken/).waitFor();
 
   await filter.fill("flags.yaml");
@@ -169,11 +169,11 @@ test("a finding of Check Workspace stays until it is fixed", async () => {
   box.write("flags.yaml", box.read("flags.yaml").replace("trace", "debug"));
   await editor.problem("applying").waitFor({ state: "detached" });
 
-  await filter.fill("broken/");
-  await editor.problem("Cannot build the overlay").waitFor();
+  await filter.fill("Cannot build");
+  await editor.problem(/Cannot build the overlay.*says/).waitFor();
   rmSync(join(box.cwd, BROKEN));
   onTestFinished(() => void box.write(BROKEN, BROKEN_TEXT));
-  await editor.problem("Cannot build the overlay").waitFor({ state: "detached" });
+  await editor.problem(/Cannot build the overlay.*says/).waitFor({ state: "detached" });
 });
 
 test("a click on an overlay's finding opens that overlay", async () => {

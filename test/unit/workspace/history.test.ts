@@ -26,7 +26,9 @@ async function fight(ours = MAP, theirs = configMap({ level: "debug" })): Promis
 
 async function hover(name = "map.yaml"): Promise<string> {
   const file = editor.workspace.state.files.get(editor.uri(name))!;
-  return (await hoverAt(file, { line: 6, column: 4 }, editor.clock.now(), editor.root))!.paragraphs.join("\n\n");
+  return (await hoverAt(file, { line: 6, column: 4 }, editor.clock.now(), editor.workspace.state))!.paragraphs.join(
+    "\n\n",
+  );
 }
 
 test("a fight is a warning on its line, although the object is as the file has it", async () => {

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { EDITOR_WORDS, editorMessage } from "../../../server/src/features/editor-wording";
+import { EDITOR_WORDS, editorMessage, splitFact } from "../../../server/src/features/editor-wording";
 import { fullMessage, TERMINAL_WORDS } from "../../../server/src/findings/advice/command-line";
 
 const OWN_WORDS =
@@ -32,3 +32,23 @@ test.each(Object.keys(TERMINAL_WORDS))(
     expect(editor).not.toMatch(OWN_WORDS);
   },
 );
+
+const LONG = "word ".repeat(30).trim();
+
+test.each([
+  [
+    "A sentence that is long enough to be a fact. Advice follows.",
+    "A sentence that is long enough to be a fact.",
+    "Advice follows.",
+  ],
+  [
+    'The value "a quoted one. With a stop" is refused here. Why.',
+    'The value "a quoted one. With a stop" is refused here.',
+    "Why.",
+  ],
+  ["Cannot build it. helm says: no chart", "Cannot build it. helm says: no chart", ""],
+  [`${LONG.slice(0, 69)}: ${LONG}.`, `${LONG.slice(0, 69)}…`, `…${LONG}.`],
+  [LONG, `${LONG.slice(0, 99)}…`, `…${LONG.slice(100)}`],
+])("a message is split into its fact and the rest: %s", (text, message, details) => {
+  expect(splitFact(text)).toEqual({ message, details });
+});

@@ -6,6 +6,7 @@ import { profileOf, type Profile } from "../../managers/catalog";
 import { ARGO_CONTROLLER } from "../../managers/deployer";
 import { describeOwners, namesOf } from "../../managers/wording";
 import { pointerFor } from "../apply-context";
+import { briefName } from "../clash";
 import { finding, type Finding } from "../finding";
 import type { FindingRule } from "../rule";
 
@@ -28,8 +29,15 @@ export const CONTESTED: FindingRule = {
 
 export function contestedFinding({ path, handovers }: FieldHistory, pointer: Pointer = []): Finding {
   const parties = handovers.flatMap((handover) => handover.parties);
-  const message = `${shortName(path)} keeps changing owner between ${describeOwners(parties)}: three times within ten minutes. ${howToEnd(parties)}`;
-  return finding("contested", path, pointer, message, managersOf(parties));
+  const standsFor = `${shortName(path)} keeps changing owner between ${describeOwners(parties)}: three times within ten minutes.`;
+  const headline = { text: `${briefName(path)} keeps changing owner between ${namesOf(parties)}.`, standsFor };
+  return finding(
+    "contested",
+    path,
+    pointer,
+    { message: `${standsFor} ${howToEnd(parties)}`, headline },
+    managersOf(parties),
+  );
 }
 
 function howToEnd(parties: readonly Owner[]): string {
