@@ -1,4 +1,4 @@
-import { commands, window, workspace, type TreeView } from "vscode";
+import { commands, TreeItemCollapsibleState, window, workspace, type TreeView } from "vscode";
 import type { PlanSummary, PlanTarget } from "../../../server/src/lsp/messages";
 import type { ActiveFile } from "../active-file";
 import { workspaceUris } from "../commands/targets";
@@ -7,14 +7,14 @@ import type { Server } from "../server";
 import type { DiffView } from "./diff-view";
 import { showLiveObject } from "./live-object";
 import { OPEN_TARGET, planRows } from "./plan-rows";
-import { RowView, timeNow, type Row } from "./row-view";
+import { row, RowView, timeNow, type Row } from "./row-view";
+import { STATE_ICONS, themeIcon } from "./state-icons";
 
 const VIEW = "fieldwise.plan";
 export const PLAN_FILE = "fieldwise.planFile";
 
-/** A list that was made once, and that stands in the place of the active file's plan. */
-interface HeldPlan {
-  readonly scope: "workspace" | "preview" | "written";
+interface ShownPlan {
+  readonly scope: "file" | "workspace" | "preview" | "written";
   readonly plan: PlanSummary;
   /** The file that it was made from, or empty. */
   readonly from: string;
@@ -22,7 +22,8 @@ interface HeldPlan {
   isOutdated?: true;
 }
 
-const LEADS: Readonly<Record<HeldPlan["scope"], (place: string, time: string) => string>> = {
+const LEADS: Readonly<Record<ShownPlan["scope"], (place: string, time: string) => string>> = {
+  file: (place) => `This file ${place}`,
   workspace: (place, time) => `The workspace ${place}, at ${time}`,
   preview: (place) => `Not yet written ${place}`,
   written: (place, time) => `Written ${place} at ${time}`,
@@ -31,8 +32,11 @@ const LEADS: Readonly<Record<HeldPlan["scope"], (place: string, time: string) =>
 /** What a deploy of the active file or of the workspace does, what a write is about to do, or what the last one did. */
 export class PlanView extends RowView {
   private readonly view: TreeView<Row> = window.createTreeView(VIEW, { treeDataProvider: this });
-  private held: HeldPlan | undefined;
-  private lastWrite: HeldPlan | undefined;
+  /** A list that was made once, and that stands in the place of the active file's plan. */
+  private held: ShownPlan | undefined;
+  private ofFile: ShownPlan | "checking" | undefined;
+  private lastWrite: ShownPlan | undefined;
+  private requests = 0;
 
   constructor(
     private readonly server: Server,
@@ -42,8 +46,9 @@ export class PlanView extends RowView {
     super();
     this.registrations.push(
       this.view,
-      server.onDidChange(() => (this.held ? this.dropIfOfOtherContext(this.held) : this.refresh())),
-      active.onDidChange((what) => what === "file" && !this.held && this.refresh()),
+      this.view.onDidChangeVisibility(() => this.followFile(true)),
+      active.onDidChange((what) => what === "file" && this.followFile(true)),
+      server.onDidChange(() => Promise.all([this.dropIfOfOtherContext(), this.followFile(false)])),
       server.onDidChangeFile(() => this.outdate()),
       workspace.onDidChangeTextDocument(
         ({ document }) => server.handles(document) && document.isDirty && this.outdate(),
@@ -55,6 +60,7 @@ export class PlanView extends RowView {
         this.open(target, contextId, from),
       ),
     );
+    void this.followFile(true);
   }
 
   /** Shows what a write will do for as long as the user is asked about it. */
@@ -78,20 +84,33 @@ export class PlanView extends RowView {
     else tell("Nothing has been written to this context from this window.");
   }
 
-  protected async topRows(): Promise<Row[]> {
-    const { held } = this;
-    if (held) {
-      const { scope, plan, from, time, isOutdated } = held;
-      const lead = LEADS[scope](`in "${plan.shortContext}"`, time);
-      this.view.message = `${isOutdated ? "This plan is out of date. " : ""}${lead}: ${plan.summary}`;
-      return planRows(plan, from);
+  protected topRows(): Row[] {
+    const shown = this.held ?? this.ofFile;
+    if (typeof shown !== "object") {
+      this.view.message = undefined;
+      return shown
+        ? [row("Checking…", TreeItemCollapsibleState.None, { iconPath: themeIcon(STATE_ICONS.loading) })]
+        : [];
     }
-    const uri = this.active.subject?.uri ?? "";
-    const plan = uri !== "" && this.server.isStarted ? await this.server.ask("fieldwise/plan", { uri }) : null;
-    // Another refresh is on its way, with the message that belongs to its rows.
-    if (this.held || uri !== (this.active.subject?.uri ?? "")) return [];
-    this.view.message = plan ? `This file in "${plan.shortContext}": ${plan.summary}` : undefined;
-    return plan ? planRows(plan, uri) : [];
+    const { scope, plan, from, time, isOutdated } = shown;
+    const lead = LEADS[scope](`in "${plan.shortContext}"`, time);
+    this.view.message = `${isOutdated ? "This plan is out of date. " : ""}${lead}: ${plan.summary}`;
+    return planRows(plan, from);
+  }
+
+  /** After an edit the old rows stay until there are new ones. Those of another file would be taken for this one's. */
+  private async followFile(startsAnew: boolean): Promise<void> {
+    const [request, uri] = [++this.requests, this.active.subject?.uri];
+    if (startsAnew) this.showOfFile(uri && this.server.isStarted ? "checking" : undefined);
+    if (!uri || !this.server.isStarted || this.held || !this.view.visible) return;
+    const plan = await this.server.ask("fieldwise/plan", { uri });
+    if (request === this.requests)
+      this.showOfFile(plan ? { scope: "file", plan, from: uri, time: timeNow() } : undefined);
+  }
+
+  private showOfFile(ofFile: PlanView["ofFile"]): void {
+    this.ofFile = ofFile;
+    if (!this.held) this.refresh();
   }
 
   private async planWorkspace(): Promise<void> {
@@ -102,15 +121,16 @@ export class PlanView extends RowView {
     if (answer?.kind === "plan") await this.reveal({ scope: "workspace", plan: answer, from: "", time: timeNow() });
   }
 
-  private async reveal(held: HeldPlan | undefined): Promise<void> {
+  private async reveal(held: ShownPlan | undefined): Promise<void> {
     this.hold(held);
     await commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
   }
 
-  private hold(held: HeldPlan | undefined): void {
+  private hold(held: ShownPlan | undefined): void {
     this.held = held;
     void commands.executeCommand("setContext", "fieldwise.planScope", held?.scope);
     this.refresh();
+    void this.followFile(true);
   }
 
   private outdate(): void {
@@ -119,12 +139,14 @@ export class PlanView extends RowView {
     this.refresh();
   }
 
-  private async isOfThisContext({ plan, from }: HeldPlan): Promise<boolean> {
+  private async isOfThisContext({ plan, from }: ShownPlan): Promise<boolean> {
     return (await this.server.ask("fieldwise/context", { uri: from })).id === plan.contextId;
   }
 
-  private async dropIfOfOtherContext(held: HeldPlan): Promise<void> {
-    if (!(await this.isOfThisContext(held)) && this.held === held) this.hold(undefined);
+  private async dropIfOfOtherContext(): Promise<void> {
+    const shown = this.held ?? this.ofFile;
+    if (typeof shown !== "object" || (await this.isOfThisContext(shown))) return;
+    if (shown === (this.held ?? this.ofFile)) this.hold(undefined);
   }
 
   private async open(target: PlanTarget, contextId: string, from: string): Promise<unknown> {

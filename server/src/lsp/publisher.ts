@@ -10,7 +10,7 @@ import { fileAt, type FileDiagnostic, type WorkspaceState } from "../workspace/s
 import { toDiagnostic } from "./diagnostics";
 
 /** Most lookups answer within this, which spares a newly opened file a flicker of "looking up". */
-const FIRST_LOOKUP_MS = 1000;
+export const FIRST_LOOKUP_MS = 1000;
 
 /** Sends diagnostics: for open files, and for closed ones that an open overlay or a workspace check has findings in. */
 export class Publisher {
@@ -73,7 +73,11 @@ export class Publisher {
   }
 
   private hold(uri: string): void {
-    cached(this.held, uri, () => this.clock.after(FIRST_LOOKUP_MS, () => this.publish(uri, true)));
+    const giveUp = (): void => {
+      this.held.delete(uri);
+      this.publish(uri, !this.paused.has(uri));
+    };
+    cached(this.held, uri, () => this.clock.after(FIRST_LOOKUP_MS, giveUp));
   }
 
   private stopHolding(uri: string): void {

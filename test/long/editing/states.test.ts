@@ -1,6 +1,9 @@
 // What the editor is told where it cannot check, cannot write, or has two objects of one name.
 import MarkdownIt from "markdown-it";
+import { setTimeout } from "node:timers/promises";
 import { expect } from "vitest";
+import { stringify } from "yaml";
+import { FIRST_LOOKUP_MS } from "../../../server/src/lsp/publisher";
 import { initRepository } from "../../controllers/replay";
 import { fluxTest, test } from "../../support/fixtures";
 import { linesOf } from "../../support/lsp-client";
@@ -144,4 +147,26 @@ test("the only links in a hover are those to its fixes, whatever a value or a ma
   );
   const offered = (await lsp.actions("map.yaml", "level")).map(({ title }) => title);
   expect(titles).toEqual(offered.slice(0, 3));
+});
+
+test("fixes that are asked for at once wait for the cluster, and no diagnostic comes before them", async ({
+  box,
+  proxy,
+  startLsp,
+}) => {
+  await box.apply(configMap({ level: "debug" }), "platform");
+  proxy.intercept = ({ url }) => url.includes("/configmaps") && setTimeout(2 * FIRST_LOOKUP_MS);
+  const lsp = await startLsp({ fieldManager: "ci" });
+  const textDocument = {
+    uri: lsp.uri("map.yaml"),
+    languageId: "yaml",
+    version: 1,
+    text: stringify(configMap({ level: "info" })),
+  };
+  await lsp.notify("textDocument/didOpen", { textDocument });
+  const start = { line: 5, character: 3 };
+  const context = { diagnostics: [], triggerKind: 1 };
+  const actions = await lsp.request("textDocument/codeAction", { textDocument, range: { start, end: start }, context });
+  expect(actions.map(({ title }: any) => title)).toContain('Use the live value of level: "debug"');
+  await eventually(() => expect(lsp.published[0].diagnostics).toMatchObject([{ code: "conflict" }]), 5000);
 });

@@ -57,6 +57,13 @@ renderTest(
     await type(lsp, STAGING, "2.2.12", "2.3.0");
     expect([renders, linesOf(await lsp.plan(STAGING)).at(-2)]).toEqual([takeRenders(), "    ~ image | 2.2.0 → 2.3.0"]);
 
+    await openAll(box, lsp, "kustomize/base/kustomization.yaml");
+    await type(lsp, "kustomize/base/kustomization.yaml", "REGION=eu", "REGION=us");
+    expect((await lsp.preview(STAGING)).details).toContain(
+      "It includes the unsaved changes in kustomize/base/kustomization.yaml.",
+    );
+    await lsp.close("kustomize/base/kustomization.yaml");
+
     // Closed without saving, the file counts as it is on disk.
     await openAll(box, lsp, "kustomize/overlays/prod/kustomization.yaml");
     await lsp.close(PATCH);

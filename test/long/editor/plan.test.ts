@@ -111,11 +111,19 @@ test("Ctrl+. before the cluster has answered lists the fixes, and Problems has o
   const held = new Promise<void>((resolve) => (answer = resolve));
   proxy.intercept = ({ url }) => url.includes("late") && held;
   onTestFinished(() => void (proxy.intercept = () => false));
+  await editor.open("kustomize/overlays/staging/kustomization.yaml");
+  await editor.showViews("Plan");
+  await editor.command("Fieldwise: Plan the Open File");
+  await editor.treeRow("The deploy changes nothing").waitFor();
   await editor.open(box.write("late.yaml", configMap({ level: "info" }, "late")));
   await editor.status("checking").waitFor();
+  // The other file's green row does not stand in for this one's plan.
+  await editor.treeRow("Checking…").waitFor();
+  await editor.squiggles("info").waitFor();
   await editor.command("Go to Line");
   await editor.page.keyboard.type("6:4\n");
-  await editor.page.waitForTimeout(500);
+  // VS Code's own look for fixes, soon after a move of the cursor, would cancel the request.
+  await editor.page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 500)));
   await editor.page.keyboard.press("Control+.");
   await editor.page.waitForTimeout(500);
   answer();

@@ -277,6 +277,14 @@ test("the editor shows a release's conflict in its values file, and an untrusted
   const report = await client.open("deploy/app.yaml", box.read("deploy/app.yaml"));
   expect(report.objects).toMatchObject([{ findings: [{ code: "conflict", file: "deploy/app.yaml", line: 1 }] }]);
 
+  // The values file and the helmfile itself count as they are typed.
+  await client.replace("deploy/app.yaml", "quiet", "loud");
+  await client.plan("deploy/app.yaml");
+  expect(client.brief("deploy/app.yaml")).toEqual([]);
+  await client.open("helmfile.yaml", box.read("helmfile.yaml"));
+  await client.replace("helmfile.yaml", "app.yaml]", "app.yaml, {typed: inline}]");
+  expect(JSON.stringify(await client.plan("helmfile.yaml"))).toContain('"label":"typed"');
+
   box.write("../bin/helmfile", box.read("tool.sh"));
   box.env.PATH = `${box.home}/bin:${box.env.PATH}`;
   await (await startLsp({ trusted: false })).open("deploy/app.yaml", box.read("deploy/app.yaml"));

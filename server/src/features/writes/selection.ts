@@ -13,7 +13,7 @@ import { inputOfText } from "../../sources/registry";
 import type { Input, Statement } from "../../sources/source";
 import { readSourceFile } from "../../sources/source-file";
 import { DISK } from "../../system/files";
-import { displayPath, includesPath } from "../../system/paths";
+import { displayPath, includesPath, samePath } from "../../system/paths";
 import type { ClusterConnection } from "../../workspace/connection/connection";
 import { itemsFor, problemOf, resultOf, type CommandTarget, type OpenFile } from "../../workspace/open-file";
 import { pathOf } from "../../workspace/places";
@@ -149,8 +149,14 @@ function selectInFile(state: WorkspaceState, file: OpenFile, target: CommandTarg
     throw new UsageError(`${displayPath(unread.path, state.root)} ${why}, then try again.`);
   }
   const { source, choices } = content;
-  const notes =
-    choices.length > 1 ? [`This is ${source.label(state.root)}, one of ${choices.length} that use this file.`] : [];
+  const unsaved = paths.filter((path) => !samePath(path, file.path) && state.disk.isAltered?.(path));
+  const names = unsaved.map((path) => displayPath(path, state.root));
+  const notes = [
+    ...(choices.length > 1
+      ? [`This is ${source.label(state.root)}, one of ${choices.length} that use this file.`]
+      : []),
+    ...(names.length > 0 ? [`It includes the unsaved changes in ${shortListOf(names, 3)}.`] : []),
+  ];
   return { items, paths, notes };
 }
 
