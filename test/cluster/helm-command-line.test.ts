@@ -136,7 +136,7 @@ test("a chart is fetched as Helm fetches it, and the command names the version t
     { path: ".data.mode", file: "prod.yaml", line: 1 },
     {
       path: ".data.size",
-      file: name,
+      file: "prod.yaml",
       lineConfirmed: false,
       message: expect.stringContaining("Set it in a values file"),
     },
