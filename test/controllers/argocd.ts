@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream";
+import pLimit from "p-limit";
 import { configMap } from "../support/objects";
 import { eventually, temporaryFolder } from "../support/process";
 import { argoProgram } from "../support/programs";
@@ -105,7 +106,14 @@ export function application(box: Sandbox, name: string, source: object, rest: ob
 }
 
 /** Commits the work tree to the origin, and leaves the sandbox's own history as it is. */
-export async function publish(box: Sandbox): Promise<void> {
+export function publish(box: Sandbox): Promise<void> {
+  return onePublicationAtATime(() => commitToOrigin(box));
+}
+
+/** Applications are synced side by side, and git lets only one process commit. */
+const onePublicationAtATime = pLimit(1);
+
+async function commitToOrigin(box: Sandbox): Promise<void> {
   const origin = join(box.home, "origin.git");
   if (!existsSync(origin)) await runIn(box, "git", ["init", "--quiet", "--bare", "--initial-branch=main", origin]);
   const git = [`--git-dir=${origin}`, "--work-tree=.", "-c", "user.name=Test", "-c", "user.email=test@example.com"];

@@ -51,7 +51,7 @@ test("hand edits are copied into a manifest, a variable and a HelmRelease, and t
   await editor.screenshot("flux-variable");
   await editor.quickFix("REPLICAS", "Use the live value");
   await editor.page.keyboard.press("Control+S");
-  await editor.lens(/^(no conflicts|unchanged) as kustomize/).waitFor();
+  await editor.lens(/storefront: (no conflicts|unchanged) as kustomize/).waitFor();
   await editor.squiggles("warning").waitFor({ state: "detached" });
   expect(box.read("flux/clusters/prod/storefront.yaml")).toContain('REPLICAS: "5"');
 
