@@ -70,6 +70,13 @@ test("a Helm command is refused where Helm refuses it, and a flag that is not mo
   }
   const { stdout } = await box.fieldwise("check --helm chart --release app --force-replace");
   expect(stdout).not.toContain("To deploy it");
+  await box.patch(configMap({}), "hotfix", { data: { mode: "urgent" } });
+  const forced = await box.fieldwise("check --helm chart --release app --force-conflicts");
+  expect([forced.code, forced.stdout]).toEqual([
+    1,
+    expect.stringMatching(/^If you do mean to overwrite .*: helm upgrade .*--force-conflicts/m),
+  ]);
+  expect(forced.stdout).not.toContain("To deploy it");
   expect(await box.fieldwise("apply -y -- helm upgrade app chart")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("Use plan or check"),

@@ -8,8 +8,9 @@ import { namedManager } from "../../managers/applier";
 import { mayHaveOtherDeployer } from "../../managers/deployer";
 import { deployRemedy } from "../../operations/apply/write-policy";
 import { commandScopeOf, type Flags } from "../flags";
-import type { Inputs } from "../inputs";
+import type { Review } from "../review";
 import { terminalSafe } from "../terminal";
+import { exitCodeOf } from "./closing";
 
 /** The default manager is kubectl's, which gives conflicts that the real deployer would not have. */
 export function deployerHint(checked: readonly Checked[], flags: Flags): string[] {
@@ -37,12 +38,22 @@ export function deployerHint(checked: readonly Checked[], flags: Flags): string[
 }
 
 /** The line that deploys a release, unless another program than Helm's command line deploys it. */
-export function deployText({ results }: Inputs, checked: readonly Checked[], flags: Flags): string[] {
+export function deployText(review: Review): string[] {
+  const [{ flags }, { results, checked }, lead] = [review, review.inputs, leadOf(review)];
+  if (lead === undefined || flags.pasted) return [];
   if (checked.some(({ analysis }) => analysis && analysis.applier.manager !== "helm")) return [];
   const lines = results.flatMap(({ build: { source }, reader, options }) => {
     const remedy =
       source.writePolicy.kind === "allowed" ? undefined : deployRemedy(source.writePolicy, reader.origin, options);
-    return remedy ? [terminalSafe(`To deploy it: ${commandLine(remedy, commandScopeOf(flags))}`)] : [];
+    return remedy ? [terminalSafe(`${lead}: ${commandLine(remedy, commandScopeOf(flags))}`)] : [];
   });
   return [...new Set(lines)];
+}
+
+/** Undefined unless the check passes, or fails only on the overwrites that --force-conflicts has asked for. */
+function leadOf({ results, inputs, flags }: Review): string | undefined {
+  if (exitCodeOf(results, inputs) === 0) return "To deploy it";
+  const gate = { ...inputs.gate, accept: [...inputs.gate.accept, { code: "overwrite", root: process.cwd() }] };
+  const isAsAsked = flags.forceConflicts && exitCodeOf(results, { ...inputs, gate }) === 0;
+  return isAsAsked ? "If you do mean to overwrite those values, run" : undefined;
 }

@@ -32,10 +32,7 @@ export const DRAW: Readonly<Record<Format, (review: Review) => string[]>> = {
       inputs.results.length > 1,
       inputs.gate.accept,
     );
-    const mayDeploy = exitCodeOf(results, inputs) === 0 && !flags.pasted;
-    const hints = inputs.discovery
-      ? []
-      : [...deployerHint(inputs.checked, flags), ...(mayDeploy ? deployText(inputs, inputs.checked, flags) : [])];
+    const hints = inputs.discovery ? [] : [...deployerHint(inputs.checked, flags), ...deployText(review)];
     return [...framed(review, findings), ...hints];
   },
   json: (review) => [jsonText(reportOf(review, process.cwd()))],
