@@ -27,12 +27,12 @@ export async function checkRows(rig: Rig): Promise<void> {
   const requests = counter.seen.length;
   rig.use(rig.link.url);
   await warm();
-  const [[remote], kubectlRemote] = [await sideBySide(3, check("1000.yaml")), await timed(dryRun("1000.yaml"))];
+  const [[remote], kubectlRemote] = [await sideBySide(5, check("1000.yaml", "plan")), await timed(dryRun("1000.yaml"))];
   row(
-    "`check`, 1,000 objects, 30 ms",
+    "`plan`, 1,000 objects, 30 ms",
     `${faster(remote, kubectlRemote)}; ${requests} requests with no cache`,
-    "30×; at most 30 requests",
-    kubectlRemote / remote >= 30 && requests <= 30,
+    "35×; at most 30 requests",
+    kubectlRemote / remote >= 35 && requests <= 30,
   );
 
   const [files, diff] = await sideBySide(
@@ -45,8 +45,16 @@ export async function checkRows(rig: Rig): Promise<void> {
     "spread.yaml",
     rig.workload(1000, (index) => `spread-${Math.floor(index / 10)}`),
   );
-  const [spread, kubectlSpread] = await sideBySide(1, check("spread.yaml"), dryRun("spread.yaml"));
-  row("1,000 objects in 100 namespaces, 30 ms", faster(spread, kubectlSpread));
+  const [[spread], kubectlSpread] = [
+    await sideBySide(5, check("spread.yaml", "plan")),
+    await timed(dryRun("spread.yaml")),
+  ];
+  row(
+    "`plan`, 1,000 objects in 100 namespaces, 30 ms",
+    faster(spread, kubectlSpread),
+    "25×",
+    kubectlSpread / spread >= 25,
+  );
 }
 
 /** The same file for both commands. As the administrator, the plan also dry-runs its ten changes. */

@@ -1,4 +1,4 @@
-// npm run bench -- [--manifest FILE] [GROUP]...
+// npm run bench -- [--manifest FILE] [--chart FOLDER] [GROUP]...
 // Fieldwise and other tools side by side, on a real API server. docs/performance.md explains the rows.
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -9,6 +9,7 @@ import { fluxEditorRows } from "./flux-editor";
 import { longListRows } from "./long-lists";
 import { refusalRows } from "./refusals";
 import { startRig, type Rig } from "./rig";
+import { largeChartRows, manyChartsRows, schemaRows } from "./repositories";
 import { scanRows } from "./scan";
 import { fluxRows, tracingRows, workspaceRows } from "./sources";
 import { typingRows } from "./typing";
@@ -26,11 +27,17 @@ const GROUPS: Record<string, (rig: Rig) => Promise<void>> = {
   crowded: crowdedRows,
   tracing: tracingRows,
   workspace: workspaceRows,
+  charts: manyChartsRows,
+  "large-chart": (rig) => largeChartRows(rig, values.chart),
+  schemas: schemaRows,
   flux: fluxRows,
   "flux-editor": fluxEditorRows,
 };
 
-const { values, positionals } = parseArgs({ options: { manifest: { type: "string" } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { manifest: { type: "string" }, chart: { type: "string" } },
+  allowPositionals: true,
+});
 const unknown = positionals.find((name) => !Object.hasOwn(GROUPS, name));
 if (unknown) {
   console.error(`There is no group "${unknown}". Choose from: ${Object.keys(GROUPS).join(", ")}.`);

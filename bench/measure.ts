@@ -1,7 +1,8 @@
+import { ok } from "node:assert";
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { writeFiles } from "../test/support/process";
+import { run, writeFiles } from "../test/support/process";
 import type { Sandbox } from "../test/support/sandbox";
 
 export function median(samples: number[]): number {
@@ -17,7 +18,7 @@ export async function timed(action: () => Promise<unknown>): Promise<number> {
 /** The median of each measurement. They take turns, so that a busy moment hits all alike. */
 export async function mediansOf(runs: number, ...measurements: (() => Promise<number>)[]): Promise<number[]> {
   const samples = measurements.map((): number[] => []);
-  for (let run = 0; run < runs; run++) {
+  for (let turn = 0; turn < runs; turn++) {
     for (const [index, measure] of measurements.entries()) samples[index].push(await measure());
   }
   return samples.map(median);
@@ -43,21 +44,30 @@ export async function cpuDuring(pid: number, action: () => Promise<unknown>): Pr
 
 type Command = (env: NodeJS.ProcessEnv) => Promise<string>;
 
-/** `run` starts a command with that environment, and gives its standard error. */
-async function usageOf(box: Sandbox, run: Command): Promise<NodeJS.ResourceUsage> {
+/** `command` starts a command with that environment, and gives its standard error. */
+async function usageOf(box: Sandbox, command: Command): Promise<NodeJS.ResourceUsage> {
   writeFiles(box.home, {
     "usage.cjs": "process.on('exit', () => require('fs').writeSync(2, JSON.stringify(process.resourceUsage())));",
   });
-  return JSON.parse(await run({ NODE_OPTIONS: `--require ${join(box.home, "usage.cjs")}` }));
+  return JSON.parse(await command({ NODE_OPTIONS: `--require ${join(box.home, "usage.cjs")}` }));
 }
 
-export async function cpuOfCommand(box: Sandbox, run: Command): Promise<number> {
-  const { userCPUTime, systemCPUTime } = await usageOf(box, run);
+export async function cpuOfCommand(box: Sandbox, command: Command): Promise<number> {
+  const { userCPUTime, systemCPUTime } = await usageOf(box, command);
   return (userCPUTime + systemCPUTime) / 1000;
 }
 
-export async function peakMegabytes(box: Sandbox, run: Command): Promise<number> {
-  return (await usageOf(box, run)).maxRSS / 1024;
+/** The processor time of a program together with those that it starts, in milliseconds. */
+export async function cpuOfProgram({ cwd, env }: Sandbox, command: string[], exitCode = 0): Promise<number> {
+  const script = 'TIMEFORMAT="%U %S"; time "$@" >/dev/null';
+  const { code, stderr } = await run("bash", ["-c", script, "bash", ...command], { cwd, env });
+  ok(code === exitCode, stderr);
+  const [user, system] = stderr.trim().split(/\s/).slice(-2).map(Number);
+  return 1000 * (user + system);
+}
+
+export async function peakMegabytes(box: Sandbox, command: Command): Promise<number> {
+  return (await usageOf(box, command)).maxRSS / 1024;
 }
 
 export function duration(ms: number): string {

@@ -50,10 +50,10 @@ export async function startRig(manifest: string | undefined) {
     dryRun: (file: string) => kubectl(`apply --server-side --dry-run=server -f ${file}`),
     /** A check that must find every object unchanged. It gives its standard error. */
     check:
-      (file: string) =>
+      (file: string, command = "check") =>
       async (env = {}) => {
-        const { code, stdout, stderr } = await box.fieldwise(`check ${file}`, { env });
-        ok(code === 0 && /: [\d,]+ unchanged\.\n$/.test(stdout), stdout + stderr);
+        const { code, stdout, stderr } = await box.fieldwise(`${command} ${file}`, { env });
+        ok(code === 0 && /: [\d,]+ unchanged\.$/m.test(stdout), stdout + stderr);
         return stderr;
       },
     async stop() {

@@ -14,11 +14,11 @@ import type { Rig } from "./rig";
 import { faster, row } from "./table";
 
 /** Each group checks a whole repository, so it needs a folder of its own. */
-async function newBox({ plane }: Rig): Promise<Sandbox> {
+export async function newBox({ plane }: Rig): Promise<Sandbox> {
   return Sandbox.create(plane, { ...(await renderPrograms()), flux: await fluxProgram() });
 }
 
-function writeKustomization(box: Sandbox, folder: string, content: object): void {
+export function writeKustomization(box: Sandbox, folder: string, content: object): void {
   box.write(`${folder}/kustomization.yaml`, content);
 }
 
@@ -190,7 +190,7 @@ export async function fluxRows(rig: Rig): Promise<void> {
   const { box, objects, apps, owners } = await deployFluxRepository(rig, 60, OBJECTS_PER_KUSTOMIZATION);
   box.configure({ server: rig.link.url });
   const check = (args: string[], count: number) => async () => {
-    const { code, verdicts, report } = await box.check(args);
+    const { code, verdicts, report } = await box.plan(args);
     ok(code === 0 && verdicts.length === count && report.unchecked.length === 0, JSON.stringify(report.unchecked));
   };
   const diff = async ({ metadata: { name, namespace }, spec: { path } }: any) => {
@@ -205,20 +205,22 @@ export async function fluxRows(rig: Rig): Promise<void> {
     for (const owner of owners) await diff(owner);
   });
   row(
-    "`check`, 60 Flux Kustomizations, 30 ms, against `flux diff kustomization` on each",
+    "`plan`, 60 Flux Kustomizations, 30 ms, against `flux diff kustomization` on each",
     faster(ours, theirs),
-    "3×",
-    theirs / ours >= 3,
+    "15×",
+    theirs / ours >= 15,
   );
 
   box.write("apps/7/0.yaml", `${box.read("apps/7/0.yaml")}# edited\n`);
+  const checkChange = check(["--since", "HEAD"], OBJECTS_PER_KUSTOMIZATION);
+  const [part, whole] = await sideBySide(5, checkChange, checkAll);
   const takeRenders = countRuns(box, { kustomize: ["build"] });
-  const time = await timed(check(["--since", "HEAD"], OBJECTS_PER_KUSTOMIZATION));
+  await checkChange();
   const renders = takeRenders();
   row(
     "The same with `--since`, after an edit in one",
-    `${renders} renders; ${duration(time)}`,
-    "only that one, and the root that defines it",
-    renders <= 2,
+    `${duration(part)} against ${duration(whole)}: ${(part / whole).toFixed(2)} of the whole; ${renders} renders`,
+    "under 0.2; only that one, and the root that defines it",
+    part / whole < 0.2 && renders <= 2,
   );
 }

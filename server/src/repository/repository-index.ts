@@ -33,7 +33,7 @@ import { SourceMemory } from "./source-memory";
 import { straysIn } from "./strays";
 import { Survey } from "./survey";
 import { readerOf, Surveyor, type IndexOptions } from "./surveyor";
-import { Wholes } from "./wholes";
+import { touchedPartOf, Wholes } from "./wholes";
 
 /** Everything that a repository deploys. A source without a stated context goes to the usual one. */
 export interface Discovery {
@@ -213,9 +213,9 @@ export class RepositoryIndex {
     const survey = await (isTouched ? this.takeSurvey({ isTouched }) : this.surveyFor(undefined));
     const rootOf = (path: string): string => this.roots.find((root) => isInside(path, root)) ?? path;
     const search = this.sourceSearch();
-    const wholes = (
-      await Promise.all(survey.claims().map((claim) => this.wholes.of(survey.of, claim, search, rootOf)))
-    ).flat();
+    const claims = survey.claims().map((claim) => (isTouched ? touchedPartOf(claim, isTouched) : claim));
+    const hasUntouched = claims.some(({ folders }, index) => folders.length !== survey.claims()[index]?.folders.length);
+    const wholes = (await Promise.all(claims.map((claim) => this.wholes.of(survey.of, claim, search, rootOf)))).flat();
     const why = "It contains manifests that belong to no other source.";
     const folders = Array.from(survey.folders(), ([folder]) => survey.sourceOfFolder(folder))
       .filter((source) => this.inputsOf(source).length > 0)
@@ -227,7 +227,7 @@ export class RepositoryIndex {
       .leftOut()
       .filter(
         ({ concernsAll, cause }) =>
-          !concernsAll || cause !== "permission" || undeclared.length > 0 || known.length === 0,
+          !concernsAll || cause !== "permission" || hasUntouched || undeclared.length > 0 || known.length === 0,
       );
     const strays = straysIn(survey, (file) => this.roleOf(file), rootOf);
     const elsewhere = this.declared().filter((one) => !this.isHere(one));

@@ -2,7 +2,7 @@ import { causeOf } from "../base/errors";
 import { cached } from "../base/memo";
 import { ClusterError } from "../cluster/failure";
 import { NotDeployed, ProgramFailure, SourceError } from "../sources/program";
-import { distinctDeploys } from "../sources/source";
+import { distinctDeploys, type Source } from "../sources/source";
 import type { Claim, FoundSource, LeftOut, SourceSearch } from "../sources/source-kind";
 import { causeOfFailure, subjectAt } from "../sources/unchecked";
 import { displayPath, PathMap } from "../system/paths";
@@ -48,4 +48,10 @@ export class Wholes {
     const all = claim.folders.map((folder) => cached(this.known, folder, () => ({ kind, found: find(folder) })).found);
     return (await Promise.all(all)).flat();
   }
+}
+
+/** The claim without the folders of which no source can be touched. */
+export function touchedPartOf(claim: Claim, isTouched: (source: Source) => boolean): Claim {
+  const { folders, widestAt } = claim;
+  return widestAt ? { ...claim, folders: folders.filter((folder) => isTouched(widestAt(folder))) } : claim;
 }

@@ -66,6 +66,8 @@ export interface Claim {
   /** Set where only its files suggest that such a folder is deployed to this cluster. */
   readonly isPresumed?: true;
   readonly folders: readonly string[];
+  /** Set where finding a folder's sources takes requests. It gives a source that reads every file that one of them may. */
+  readonly widestAt?: (folder: string) => Source;
   /** Whether the file lies where this kind decides about it, so that it is no plain manifest. */
   covers(file: string): boolean;
   /** The files that it covers and that are not deployed. */

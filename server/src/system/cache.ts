@@ -7,6 +7,8 @@ import { nonEmpty } from "../base/json";
 import { log } from "./log";
 import { homeFolder } from "./paths";
 
+export const MONTH_MS = 30 * 24 * 3600 * 1000;
+
 export function cachePath(env: NodeJS.ProcessEnv, ...names: readonly string[]): string {
   const base = nonEmpty(env.XDG_CACHE_HOME) ?? nonEmpty(env.LOCALAPPDATA) ?? join(homeFolder(env), ".cache");
   return join(base, "fieldwise", ...names);

@@ -1,10 +1,8 @@
 // Schemas on disk, by the server's hash. Each file starts with its checksum, so damage is only a miss.
 import { join } from "node:path";
 import { parseObject, stringifyJson, type JsonObject } from "../../base/json";
-import { cachePath, readCached, writeCached } from "../../system/cache";
+import { cachePath, MONTH_MS, readCached, writeCached } from "../../system/cache";
 import { sha256 } from "../../system/digest";
-
-const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
 
 export function cacheFolder(env: NodeJS.ProcessEnv): string {
   // The number changes whenever the compact form of a schema does.
@@ -18,5 +16,5 @@ export async function readSchemas(folder: string, key: string): Promise<JsonObje
 
 export function storeSchemas(folder: string, key: string, definitions: JsonObject): Promise<void> {
   const body = stringifyJson(definitions);
-  return writeCached(join(folder, sha256(key)), `${sha256(key + body)}\n${body}`, MAX_AGE_MS);
+  return writeCached(join(folder, sha256(key)), `${sha256(key + body)}\n${body}`, MONTH_MS);
 }

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { tried } from "../../base/errors";
 import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
+import { describesApi } from "./api-descriptions";
 import { isForOtherTool } from "./other-tools";
 
 /** By path. Telling whether a file is a manifest parses it, and so do its check and its editor. */
@@ -24,7 +25,7 @@ export function readIfKubernetes(path: string, text: string, previous?: Manifest
 
 /** A manifest may have lost its apiVersion. */
 export function mayBeManifest(text: string): boolean {
-  return text.includes("apiVersion") || (/^kind:/m.test(text) && /^metadata:/m.test(text));
+  return (text.includes("apiVersion") || (/^kind:/m.test(text) && /^metadata:/m.test(text))) && !describesApi(text);
 }
 
 export type FileRole = ManifestFile["role"] | "other-tool";

@@ -1,6 +1,7 @@
 import { isObject, stringAt, type Json } from "../../../base/json";
 import type { Files } from "../../../system/files";
 import { coveredBy, PathMap } from "../../../system/paths";
+import { describesApi } from "../../files/api-descriptions";
 import { chartOf } from "../../helm/chart";
 import type { Definition } from "../../source";
 import { readSourceFile, regionsOf } from "../../source-file";
@@ -46,8 +47,9 @@ export class DefinitionFiles {
     if (known?.stamp === stamp) return known.definitions;
     const file = readSourceFile(disk, path);
     // A template may be valid YAML by chance.
-    const regions = MENTIONS_CONTROLLER.test(file.text) && chartOf(disk, path) === undefined ? regionsOf(file) : [];
-    const definitions = regions
+    const mayDefine =
+      MENTIONS_CONTROLLER.test(file.text) && !describesApi(file.text) && chartOf(disk, path) === undefined;
+    const definitions = (mayDefine ? regionsOf(file) : [])
       .filter(({ root }) => isOfController(root.value))
       .map((region) => writtenDefinition(disk, region, usualNamespaceOf(region.root.value)));
     this.scanned.set(path, { stamp, isInDoubt: false, definitions });

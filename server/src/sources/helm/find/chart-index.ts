@@ -56,6 +56,14 @@ export class ChartIndex implements SourceIndex {
       noun: "chart",
       why: "The cluster has this release of the chart.",
       folders: charts.filter((chart) => !isLibrary(this.disk, chart)),
+      widestAt: (chart) =>
+        releaseSource({
+          disk: this.disk,
+          chart,
+          release: "",
+          namespace: "",
+          values: this.valuesFiles.candidatesFor(chart),
+        }),
       covers: coveredBy(charts),
       unused: () => [],
     };

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { ignoring } from "../../../base/errors";
-import { once } from "../../../base/memo";
+import { cached } from "../../../base/memo";
 import { listOf, plainText, quoted } from "../../../base/wording";
 import { unlessForbidden } from "../../../cluster/failure";
 import type { Files } from "../../../system/files";
@@ -13,6 +13,7 @@ import { chartName, isInEveryRelease } from "../chart";
 import { currentEntries, DamagedRecord, type RecordStore, type Revision, type RevisionEntry } from "../record/record";
 import type { Upgrade } from "../upgrade";
 import { chartOfRecord, recognizerOf, type ChartOfRecord, type Kinship } from "./chart-identity";
+import { RecordCharts } from "./record-charts";
 import type { ValuesFiles } from "./values-files";
 import { ValuesHistory } from "./values-history";
 import { matchValues, worthLookingBack, type ValuesFile } from "./values-match";
@@ -25,25 +26,48 @@ export interface RecordedSearch {
 
 type GivenValues = Pick<Revision, "namespace" | "values" | "valuesGivenAt"> & { readonly kinship?: Kinship };
 
+/** What the search needs of a record. */
+interface Summary {
+  readonly chart: ChartOfRecord;
+  readonly given: GivenValues;
+}
+
+/** The installed releases, as all the charts of one search share them. */
+interface Installed {
+  readonly current: readonly RevisionEntry[];
+  readonly isEverywhere: boolean;
+  readonly charts: RecordCharts;
+  /** By uid. Undefined for a record that is forbidden or damaged, which must not hide the other releases. */
+  readonly reads: Map<string, Promise<Summary | undefined>>;
+}
+
 /** Finds the releases of a chart from Helm's records, each with the files that gave it its values. */
 export class RecordedReleases {
   // A record's chart and values never change, so they are remembered. The values of other charts are not kept.
-  private readonly charts = new Map<string, ChartOfRecord>();
-  private readonly values = new Map<string, GivenValues>();
+  private readonly summaries = new Map<string, Summary>();
+  private readonly installed = new WeakMap<SourceSearch, Promise<Installed>>();
   private readonly history = new ValuesHistory();
 
   constructor(private readonly disk: Files) {}
 
   async find(store: RecordStore, chart: string, files: ValuesFiles, search: SourceSearch): Promise<RecordedSearch> {
-    const everywhere = await unlessForbidden(store.entries(undefined));
-    const entries = everywhere ?? (await unlessForbidden(store.entries(search.namespace))) ?? [];
-    const isOfChart = recognizerOf(this.disk, chart, search.tools.env);
-    const current = currentEntries(entries);
-    const found = await Promise.all(current.map((entry) => unlessForbidden(this.valuesIfOf(isOfChart, store, entry))));
-    const installed = current.flatMap((entry, index) => {
-      const given = found[index];
-      return given ? [{ entry, given }] : [];
-    });
+    const { current, isEverywhere, charts, reads } = await cached(this.installed, search, () => listIn(store, search));
+    const [name, kinshipOf] = [chartName(this.disk, chart), recognizerOf(this.disk, chart, search.tools.env)];
+    const found = await Promise.all(
+      current
+        .filter((entry) => charts.mayBeOf(entry, name))
+        .map(async (entry) => {
+          const summary =
+            this.summaries.get(entry.uid) ?? (await cached(reads, entry.uid, () => summaryOf(store, entry)));
+          return summary && { entry, summary, kinship: await kinshipOf(summary.chart) };
+        }),
+    );
+    const read = found.filter((one) => one !== undefined);
+    await charts.learn(read.map(({ entry, summary }) => [entry.uid, summary.chart.name]));
+    for (const { entry, summary } of read) if (summary.chart.name === name) this.summaries.set(entry.uid, summary);
+    const installed = read
+      .filter(({ kinship }) => kinship !== "foreign")
+      .map(({ entry, summary, kinship }) => ({ entry, given: { ...summary.given, kinship } }));
     const isNear = ({ namespace }: RevisionEntry): number => Number(namespace === search.namespace);
     installed.sort(
       (a, b) => isNear(b.entry) - isNear(a.entry) || (b.given.valuesGivenAt ?? 0) - (a.given.valuesGivenAt ?? 0),
@@ -51,27 +75,7 @@ export class RecordedReleases {
     const releases = await Promise.all(
       installed.map(({ entry, given }) => this.withFiles(chart, entry, given, files, search)),
     );
-    return { releases, isComplete: everywhere !== undefined && !found.includes(undefined) };
-  }
-
-  /** False for the record of another chart, and undefined for a damaged one, which must not hide the other releases. */
-  private async valuesIfOf(
-    kinshipOf: (recorded: ChartOfRecord) => Promise<Kinship>,
-    store: RecordStore,
-    entry: RevisionEntry,
-  ): Promise<GivenValues | false | undefined> {
-    const read = once(() => store.read(entry));
-    try {
-      const recorded = this.charts.get(entry.uid) ?? chartOfRecord(await read());
-      this.charts.set(entry.uid, recorded);
-      const kinship = await kinshipOf(recorded);
-      if (kinship === "foreign") return false;
-      const { namespace, values, valuesGivenAt } = this.values.get(entry.uid) ?? (await read());
-      this.values.set(entry.uid, { namespace, values, valuesGivenAt });
-      return { namespace, values, valuesGivenAt, kinship };
-    } catch (error) {
-      return ignoring(DamagedRecord)(error);
-    }
+    return { releases, isComplete: isEverywhere && read.length === found.length };
   }
 
   private async withFiles(
@@ -124,6 +128,20 @@ export class RecordedReleases {
       unchecked: guesses,
     };
   }
+}
+
+async function listIn(store: RecordStore, { namespace, tools }: SourceSearch): Promise<Installed> {
+  const everywhere = await unlessForbidden(store.entries(undefined));
+  const current = currentEntries(everywhere ?? (await unlessForbidden(store.entries(namespace))) ?? []);
+  const charts = await RecordCharts.open(tools.env, store.server, current);
+  return { current, isEverywhere: everywhere !== undefined, charts, reads: new Map() };
+}
+
+async function summaryOf(store: RecordStore, entry: RevisionEntry): Promise<Summary | undefined> {
+  const revision = await unlessForbidden(store.read(entry).catch(ignoring(DamagedRecord)));
+  if (!revision) return undefined;
+  const { namespace, values, valuesGivenAt } = revision;
+  return { chart: chartOfRecord(revision), given: { namespace, values, valuesGivenAt } };
 }
 
 function wordsIn(text: string): string[] {

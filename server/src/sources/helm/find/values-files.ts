@@ -13,6 +13,7 @@ const HIDDEN_DEPLOY_FOLDER = /helm|chart|deploy|k8s|kube|^\.ci$|^\.git(hub|lab)$
 /** Tells which YAML files of a repository look like values for which of its charts. It remembers what it has read. */
 export class ValuesFiles {
   private readonly knownKeys = new PathMap<ReadonlySet<string>>();
+  private readonly holders = new PathMap<{ readonly chart: string | undefined }>();
 
   constructor(
     private readonly disk: Files,
@@ -40,11 +41,11 @@ export class ValuesFiles {
     return [...new Set(charts.map((chart) => topChartOf(this.disk, chart)))].filter((chart) => this.suits(file, chart));
   }
 
-  /** The files that may have given these top-level keys to the chart. A file in another chart's folder cannot have. */
-  candidatesFor(chart: string, keys: readonly string[]): string[] {
+  /** The files that may have given these top-level keys, or any, to the chart. A file in another chart's folder cannot have. */
+  candidatesFor(chart: string, keys?: readonly string[]): string[] {
     return this.allYamlFiles().filter((file) => {
-      if (!this.keysOf(file).some((key) => keys.includes(key))) return false;
-      const holder = chartAround(this.disk, file);
+      if (!this.keysOf(file).some((key) => keys?.includes(key) ?? true)) return false;
+      const holder = cached(this.holders, file, () => ({ chart: chartAround(this.disk, file) })).chart;
       return holder === undefined || samePath(holder, chart);
     });
   }

@@ -107,6 +107,10 @@ export class RecordStore {
     return `HELM_DRIVER is ${quoted(driver)}, and Fieldwise reads Helm's record only from Secrets and ConfigMaps.`;
   }
 
+  get server(): URL {
+    return this.cluster.server;
+  }
+
   /** The newest revision first. With no namespace, those of the whole cluster. */
   async entries(namespace: string | undefined, release?: string): Promise<RevisionEntry[]> {
     const labelSelector = release === undefined ? "owner=helm" : `owner=helm,name=${release}`;

@@ -154,7 +154,7 @@ function situationOf(
           ? [missingNamespaceRefusal(upgrade)]
           : []),
       ];
-  const refusals = [...ofState, ...sizeRefusals(render.recordBytes)];
+  const refusals = [...ofState, ...sizeRefusals(render.recordBytes?.())];
   const [first] = objectsOf(render.manifest);
   // There is no object for a finding to stand on.
   if (!first && refusals.length > 0) throw new SourceError(refusals.join(" "));

@@ -1,5 +1,6 @@
-import { dirname, relative, sep } from "node:path";
+import { relative } from "node:path";
 import { arrayAt, field, type JsonObject } from "../../../base/json";
+import { once } from "../../../base/memo";
 import { definedResource, type Resource } from "../../../cluster/reader";
 import { nameOf } from "../../../fields/identity";
 import { toolOf, withMarks } from "../../../managers/deployer";
@@ -13,7 +14,7 @@ import {
   type Source,
   type Withholding,
 } from "../../source";
-import { readSourceFile, regionsOf, type Region } from "../../source-file";
+import { readSourceFile, regionsOf, type Region, type SourceFile } from "../../source-file";
 import { fixedRendering, type RenderedField, type Rendering, type Trace } from "../../trace/rendering";
 import { placeOfSite, spanIn } from "../../trace/site";
 import { filesOfChart, isChart, placeOfUpgrade } from "../chart";
@@ -26,9 +27,11 @@ import { inNamespace } from "./dry-run";
 /** What a first install sends before it renders the templates. An upgrade never sends these. */
 export async function readCrdsFolder(runner: ChartRunner): Promise<ManifestFile> {
   const { namespace } = runner.upgrade;
-  const all = await runner.show("crds");
-  const mayHaveSubcharts = namesInChart(runner.upgrade).some((file) => /^charts[/\\]|\.tgz$/.test(file));
-  if (all.trim() === "" || !mayHaveSubcharts) return inNamespace(all, namespace);
+  const names = namesInChart(runner.upgrade);
+  const all = once(() => runner.show("crds"));
+  const mayHaveSubcharts = names.some((file) => /^charts[/\\]|\.tgz$/.test(file));
+  if (!mayHaveSubcharts || (!names.some(isInCrdsFolder) && (await all()).trim() === ""))
+    return inNamespace(await all(), namespace);
   try {
     // Only this command leaves out the subcharts that are switched off. It prints the crds before the first template.
     const output = await runner.run({ command: ["template", "--include-crds", "--no-hooks"] });
@@ -36,9 +39,13 @@ export async function readCrdsFolder(runner: ChartRunner): Promise<ManifestFile>
     return inNamespace(end < 0 ? output : output.slice(0, end), namespace);
   } catch (error) {
     // The chart may render only with the cluster's APIs, which that command lacks.
-    if (error instanceof ProgramFailure) return inNamespace(all, namespace);
+    if (error instanceof ProgramFailure) return inNamespace(await all(), namespace);
     throw error;
   }
+}
+
+function isInCrdsFolder(file: string): boolean {
+  return /(^|[/\\])crds[/\\]/.test(file);
 }
 
 /** The kinds that the cluster serves once these are installed. */
@@ -50,19 +57,23 @@ export function resourcesDefinedIn(crds: ManifestFile): Resource[] {
   );
 }
 
-function regionOf({ disk, chart }: Upgrade, crd: JsonObject): Region | undefined {
+/** The files of the crds folders that give some object this one's name. They are large, so none is parsed for this. */
+function filesNaming({ disk, chart }: Upgrade, crd: JsonObject): SourceFile[] {
+  const naming = new RegExp(String.raw`\bname["']?\s*:\s*["']?${nameOf(crd).replace(/\W/g, "\\$&")}(?![\w.-])`);
   return filesOfChart(disk, chart)
-    .filter((file) => relative(chart, dirname(file)).split(sep).includes("crds"))
+    .filter((file) => isInCrdsFolder(relative(chart, file)))
     .map((path) => readSourceFile(disk, path))
-    .filter(({ text }) => text.includes(nameOf(crd)))
-    .flatMap((file) => regionsOf(file))
-    .find(({ root }) => nameOf(root.value) === nameOf(crd));
+    .filter(({ text }) => naming.test(text));
+}
+
+function regionAmong(files: readonly SourceFile[], crd: JsonObject): Region | undefined {
+  return files.flatMap((file) => regionsOf(file)).find(({ root }) => nameOf(root.value) === nameOf(crd));
 }
 
 /** The objects of the crds folder. They are no templates, so each field stands in its file as it is sent. */
 export function crdsRendering(upgrade: Upgrade, manifest: ManifestFile): Rendering {
   const inFile = ({ object, pointer }: RenderedField): Trace => {
-    const region = regionOf(upgrade, object.value);
+    const region = regionAmong(filesNaming(upgrade, object.value), object.value);
     const role = { label: "the crds folder" };
     const place = region
       ? placeOfSite({ file: region.file, span: spanIn(region, pointer), role })
@@ -74,7 +85,7 @@ export function crdsRendering(upgrade: Upgrade, manifest: ManifestFile): Renderi
 
 /** The crds folder that an upgrade meets. Undefined if there is none, or if someone else is meant to apply it. */
 export async function crdsOnUpgrade(runner: ChartRunner): Promise<ManifestFile | undefined> {
-  const mayHaveCrds = namesInChart(runner.upgrade).some((file) => /(^|[/\\])crds[/\\]|\.tgz$/.test(file));
+  const mayHaveCrds = namesInChart(runner.upgrade).some((file) => isInCrdsFolder(file) || file.endsWith(".tgz"));
   return mayHaveCrds && !runner.upgrade.skipCrds ? readCrdsFolder(runner) : undefined;
 }
 
@@ -115,7 +126,8 @@ function withholdingOf(upgrade: Upgrade, crd: JsonObject): Withholding {
       because: "Flux does not update a chart's crds folder. To have it do so, set spec.upgrade.crds to CreateReplace.",
     };
   const because = "Helm sends a chart's crds folder only when it installs.";
-  const file = regionOf(upgrade, crd)?.file.path;
+  const files = filesNaming(upgrade, crd);
+  const file = (files.length === 1 ? files[0] : regionAmong(files, crd)?.file)?.path;
   if (file === undefined)
     return {
       because: `${because} Pipe the output of "helm show crds" to "kubectl apply --server-side --force-conflicts -f -".`,

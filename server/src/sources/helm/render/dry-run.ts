@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { arrayAt, objectAt, parseObject, stringAt, stringifyJson, type JsonObject } from "../../../base/json";
+import { arrayAt, objectAt, parseObject, stringAt, type JsonObject } from "../../../base/json";
 import { serveOnLoopback } from "../../../cluster/http/loopback";
 import { assumedResource, type Resource } from "../../../cluster/reader";
 import { readManifest, type ManifestFile } from "../../../manifest/manifest-file";
@@ -17,8 +17,8 @@ export interface Rendered {
   readonly knowsServerSide?: boolean;
   readonly chartVersion?: string;
   readonly hookKinds?: readonly string[];
-  /** The size of the record that Helm would store. It is worked out only if that may be too large. */
-  readonly recordBytes?: number;
+  /** The size of the record that Helm would store. It is undefined where that cannot be too large. */
+  readonly recordBytes?: () => number;
   /** The values that this upgrade would store, and the chart's defaults. */
   readonly values?: JsonObject;
   readonly defaults?: JsonObject;
@@ -26,7 +26,12 @@ export interface Rendered {
   readonly unserved: readonly Resource[];
 }
 
-export type RenderChanges = Pick<HelmRun, "changed" | "onlyDefaults" | "variesOpaque" | "variesDeployTime">;
+export interface RenderChanges extends Pick<HelmRun, "changed" | "onlyDefaults" | "variesOpaque" | "variesDeployTime"> {
+  /** An earlier output, whose documents need not be parsed again. */
+  readonly previous?: ManifestFile;
+  /** Runs only `helm template`, with the version and the APIs of the stand-in. */
+  readonly isQuick?: boolean;
+}
 
 const NO_SUCH_KIND = /no matches for kind "([\w-]+)" in version "([\w./-]+)"/g;
 
@@ -45,12 +50,14 @@ async function runHelm(runner: ChartRunner, standIn: StandIn | undefined, change
   const templateFlags = runner.upgrade.driver?.templateFlags;
   if (templateFlags) {
     const output = await runner.run({ ...changes, command: ["template", ...templateFlags] });
-    return { manifest: readManifest(output), unserved: [] };
+    return { manifest: readManifest(output, changes.previous), unserved: [] };
   }
-  if (!standIn) {
-    const output = await runner.run({ ...changes, command: ["template", "--is-upgrade"] });
+  if (!standIn || changes.isQuick) {
+    const isUpgrade = !standIn || standIn.previous !== undefined;
+    const command = ["template", `--is-upgrade=${isUpgrade}`, ...(standIn ? capabilityFlags(standIn) : [])];
     const { namespace, skipHooks } = runner.upgrade;
-    return { manifest: withHooksOf(skipHooks ? undefined : "upgrade", inNamespace(output, namespace)), unserved: [] };
+    const all = inNamespace(await runner.run({ ...changes, command }), namespace, changes.previous);
+    return { manifest: withHooksOf(skipHooks ? undefined : isUpgrade ? "upgrade" : "install", all), unserved: [] };
   }
   try {
     return await dryRun(runner, standIn, changes, []);
@@ -61,6 +68,11 @@ async function runHelm(runner: ChartRunner, standIn: StandIn | undefined, change
     const unserved = unknownKinds.map(([, kind = "", apiVersion = ""]) => assumedResource(apiVersion, kind));
     return dryRun(runner, standIn, changes, unserved);
   }
+}
+
+function capabilityFlags({ kubeVersion, resources }: StandIn): string[] {
+  const served = new Set(resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]));
+  return [`--kube-version=${kubeVersion}`, `--api-versions=${[...served].join()}`];
 }
 
 async function dryRun(
@@ -89,13 +101,17 @@ async function dryRun(
   const release = parseObject(output.slice(Math.max(output.search(/^\{/m), 0)));
   if (!release)
     throw new SourceError('Helm did not print the release. Check that "helm version" shows version 3 or 4.');
-  const all = inNamespace((stringAt(release, "manifest") ?? "") + hooksIn(release), upgrade.namespace);
+  const all = inNamespace(
+    (stringAt(release, "manifest") ?? "") + hooksIn(release),
+    upgrade.namespace,
+    changes.previous,
+  );
   return {
     manifest: withHooksOf(upgrade.skipHooks ? undefined : standIn.previous ? "upgrade" : "install", all),
     knowsServerSide: release.apply_method !== undefined,
     chartVersion: stringAt(release, "chart", "metadata", "version"),
     hookKinds: arrayAt(release, "hooks").flatMap((hook) => stringAt(hook, "kind") ?? []),
-    recordBytes: output.length > SURELY_FITS && !changes.changed?.size ? recordBytesOf(release) : undefined,
+    recordBytes: output.length > SURELY_FITS ? () => recordBytesOf(output) : undefined,
     values: objectAt(release, "config"),
     defaults: objectAt(release, "chart", "values"),
     unserved,
@@ -104,11 +120,11 @@ async function dryRun(
 
 const SURELY_FITS = 700_000;
 
-function recordBytesOf(release: JsonObject): number {
-  return Math.ceil(gzipSync(stringifyJson(release), { level: 9 }).length / 3) * 4;
+function recordBytesOf(release: string): number {
+  return Math.ceil(gzipSync(release, { level: 9 }).length / 3) * 4;
 }
 
 /** The objects of a manifest, where those that name no namespace are in the release's. */
-export function inNamespace(text: string, namespace: string): ManifestFile {
-  return mapObjects(readManifest(text), (object) => withDefaultNamespace(object, namespace));
+export function inNamespace(text: string, namespace: string, previous?: ManifestFile): ManifestFile {
+  return mapObjects(readManifest(text, previous), (object) => withDefaultNamespace(object, namespace));
 }

@@ -13,6 +13,7 @@ import { twinsOf } from "../../trace/prober";
 import { filesOfChart } from "../chart";
 import type { ChartRunner } from "./chart-runner";
 import { renderChart, type RenderChanges, type Rendered } from "./dry-run";
+import { quickRenderOf, type QuickRender } from "./quick-render";
 import type { StandIn } from "./stand-in";
 
 /** A chart's output, with the parts of it that cannot be known. */
@@ -32,11 +33,16 @@ export interface ReleaseRender extends Rendered {
   readonly offlineBecause?: string;
   /** Renders again under the same conditions. */
   again(changes: RenderChanges): Promise<ManifestFile>;
+  /** A cheaper way to render again, for tracing. Undefined where there is none. */
+  quick(): Promise<QuickRender | undefined>;
   /** The text of the chart's values.yaml, for a chart that is in no folder. */
   packedDefaults(): Promise<string>;
   /** Whether a first install renders with nothing but the chart's defaults. */
   installsWithDefaults(changed: Changes): Promise<boolean | undefined>;
 }
+
+/** For a smaller chart, a quick render saves less than it costs to find out whether it is faithful. */
+const LARGE_CHART_OBJECTS = 64;
 
 /** Renders the chart twice, the second time with everything changed that is not known, to see what depends on that. */
 export async function renderRelease(
@@ -58,6 +64,7 @@ export async function renderRelease(
   const second = await renderChart(runner, varied && { ...varied, fillsGaps: true }, {
     changed: shifted,
     variesOpaque: true,
+    previous: rendered.manifest,
   }).catch((error: unknown) => {
     if (error instanceof NoScratchCopy) untried = [...shifted.keys()];
     return renderChart(runner, varied, { variesOpaque: true });
@@ -66,6 +73,8 @@ export async function renderRelease(
   const alternatives = objectsOf(second.manifest);
   const random = unstableFields(objectsOf(manifest), alternatives);
   const setAtDeployTime = await deployTimeFields(runner, standIn, random);
+  const again = async (changes: RenderChanges): Promise<ManifestFile> =>
+    (await renderChart(runner, standIn, { previous: rendered.manifest, ...changes })).manifest;
   return {
     ...rendered,
     manifest,
@@ -81,7 +90,14 @@ export async function renderRelease(
     alternatives,
     untried,
     offlineBecause,
-    again: async (changes) => (await renderChart(runner, standIn, changes)).manifest,
+    again,
+    quick: once(async () =>
+      standIn && !runner.upgrade.driver?.templateFlags && random.size >= LARGE_CHART_OBJECTS
+        ? quickRenderOf(manifest, (changed, previous) => again({ changed, previous, isQuick: true })).catch(
+            ignoring(SourceError),
+          )
+        : undefined,
+    ),
     packedDefaults: once(async () => (await runner.show("values").catch(ignoring(SourceError))) ?? ""),
     installsWithDefaults: (changed) =>
       renderChart(runner, standIn && { ...standIn, previous: undefined }, { changed, onlyDefaults: true }).then(
@@ -134,12 +150,15 @@ function whyOnlyOffline(error: unknown): string | undefined {
   return isOld ? "This Helm is older than 3.13, and cannot render against a cluster. Update it." : undefined;
 }
 
+/** Inside an action, these are text, even where they hold a word of the language or closing braces. */
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|\x60[^\x60]*\x60|/\*.*?\*/`;
+const ACTION = new RegExp(String.raw`\{\{(?:${QUOTED}|[^"\x60])*?\}\}`, "gs");
+const NOW = new RegExp(String.raw`${QUOTED}|(?<![\w.$])now\b`, "gs");
+
 /** The template with another time, so that a second render reveals the fields that depend on it. */
 function atAnotherTime(template: string): string {
-  return template.replace(/\{\{.*?\}\}/gs, (action) =>
-    action.replace(/"(?:[^"\\]|\\.)*"|(?<![\w.$])now\b/g, (word) =>
-      word === "now" ? '(now | dateModify "9625h1m1s")' : word,
-    ),
+  return template.replace(ACTION, (action) =>
+    action.replace(NOW, (word) => (word === "now" ? '(now | dateModify "9625h1m1s")' : word)),
   );
 }
 

@@ -1,8 +1,11 @@
+import { dirname, join } from "node:path";
 import { dig, equal, type Json } from "../../../base/json";
 import { nameOf } from "../../../fields/identity";
+import type { ManifestObject } from "../../../manifest/document";
+import { isInside } from "../../../system/paths";
 import { couldFeed, differsFrom, namesKey, ranked } from "../../trace/ranking";
 import type { RenderedField } from "../../trace/rendering";
-import { holdsVariable, type Site } from "../../trace/site";
+import { holdsVariable, lastKey, type Site } from "../../trace/site";
 
 /** The values that may feed a leaf of a chart's output, the likeliest first. `templateLine` is the line that renders it. */
 export function candidatesAmong(
@@ -10,6 +13,7 @@ export function candidatesAmong(
   { object, pointer: leaf }: RenderedField,
   live: Json | undefined,
   templateLine: string,
+  isInScope: (site: Site) => boolean = () => true,
 ): Site[] {
   const rendered = dig(object.value, ...leaf);
   const isMentioned = ({ key }: Site): boolean => templateLine.includes(`.${key}`);
@@ -28,6 +32,7 @@ export function candidatesAmong(
     (isMentioned(site) || namesKey(leaf)(site) || (parentOf(site) !== "" && parents.has(parentOf(site))));
   return ranked(
     sites.filter((site) => holding.has(site) || isEmptyBeside(site) || (holdsVariable(site) && namesKey(leaf)(site))),
+    isInScope,
     (site) => holding.has(site) || !holdsVariable(site),
     (site) => isMentioned(site) || namesKey(leaf)(site) || site.isVariable === true,
     differsFrom(live),
@@ -35,7 +40,28 @@ export function candidatesAmong(
     (site) => equal(site.value, rendered),
     isMentionedWithParent,
     isUnderName,
+    (site) => keysAbove(site).at(-1) === lastKey(leaf),
+    ({ key }) => key === "tag",
   );
+}
+
+/** The names of the subcharts in which an object's template lies, the outermost first. */
+export function subchartsOf({ document }: ManifestObject): string[] {
+  const source = /^# Source: (.*)/m.exec(document.text)?.[1] ?? "";
+  return Array.from(source.matchAll(/\/charts\/([^/]+)/g), ([, name = ""]) => name);
+}
+
+/** A subchart sees its own defaults, the globals, and what is written under its name. A variable may stand for any of these. */
+export function scopeOf(object: ManifestObject, template: string | undefined): (site: Site) => boolean {
+  const name = subchartsOf(object).at(-1);
+  if (name === undefined) return () => true;
+  const isOwnDefault = ({ file }: Site): boolean =>
+    template !== undefined && isInside(template, join(dirname(file.path), "templates"));
+  return (site) =>
+    !site.within ||
+    site.isVariable === true ||
+    isOwnDefault(site) ||
+    keysAbove(site).some((key) => key === name || key === "global");
 }
 
 /** These are the same in every values file. */

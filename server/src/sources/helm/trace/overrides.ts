@@ -12,7 +12,7 @@ import type { RenderedField } from "../../trace/rendering";
 import { settingIn, sitesIn, spellingsOf, type Rewrite } from "../../trace/site";
 import { isInEveryRelease, isValuesFile } from "../chart";
 import type { Upgrade } from "../upgrade";
-import { candidatesAmong } from "./candidates";
+import { candidatesAmong, subchartsOf } from "./candidates";
 
 /** One value to give the chart. */
 export interface Override {
@@ -65,8 +65,7 @@ export function overrideOfSite(
   const override = overrideAt(after ?? {}, shared);
   // A parent chart sets a subchart's values under the name that the subchart has in the output.
   const isOfSubchart = isInside(file.path, join(chart, "charts")) && shared[0] !== "global";
-  const source = isOfSubchart ? (/^# Source: (.*)/m.exec(field.object.document.text)?.[1] ?? "") : "";
-  const names = Array.from(source.matchAll(/\/charts\/([^/]+)/g), ([, name = ""]) => name);
+  const names = isOfSubchart ? subchartsOf(field.object) : [];
   return override && { ...override, keys: [...names, ...override.keys] };
 }
 

@@ -1,14 +1,13 @@
 import { basename, join } from "node:path";
 import { dig, equal, stringifyJson, type Json, type Pointer } from "../../../base/json";
-import { once } from "../../../base/memo";
+import { once, perObject } from "../../../base/memo";
 import { isWithin } from "../../../fields/differences";
 import type { ManifestObject } from "../../../manifest/document";
 import type { ManifestFile } from "../../../manifest/manifest-file";
 import type { SourceNode } from "../../../manifest/source-node";
-import { isFile } from "../../../system/files";
 import { includesPath, isInside, samePath } from "../../../system/paths";
-import { NO_CHANGES, readSourceFile, regionsAt, regionsOf, type Changes, type SourceFile } from "../../source-file";
-import { placeOfConfirmedSite, Prober, rewriteTowards, type Candidates } from "../../trace/prober";
+import { NO_CHANGES, readSourceFile, regionsOf, type Changes, type SourceFile } from "../../source-file";
+import { placeOfConfirmedSite, Prober, rewriteTowards, type Candidates, type ConfirmedSite } from "../../trace/prober";
 import { couldFeed } from "../../trace/ranking";
 import type { Edit, FixKind, Place, RenderedField, Rendering, Trace, Uncertainty } from "../../trace/rendering";
 import {
@@ -20,21 +19,16 @@ import {
   wholeLine,
   type Rewrite,
   type Site,
-  type SiteRole,
 } from "../../trace/site";
-import { chartFoldersAmong, filesOfChart, isInEveryRelease, placeOfUpgrade, templatePath } from "../chart";
+import { isInEveryRelease, placeOfUpgrade, templatePath } from "../chart";
 import type { ReleaseRender } from "../render/render-release";
 import { spellKeys, valueLeaves, type Upgrade, type ValueKeys } from "../upgrade";
-import { candidatesAmong } from "./candidates";
+import { candidatesAmong, scopeOf } from "./candidates";
 import { steersTemplates } from "./conditions";
-import { MarkedTemplates } from "./marked-templates";
+import { MarkedTemplates, type MarkedObject } from "./marked-templates";
 import { guessedOverrides, overrideOfSite, ownValuesFile, rewritesFor } from "./overrides";
+import { ROLES, sitesOfUpgrade } from "./sites";
 
-const ROLES = {
-  template: { label: "the template" },
-  values: { label: "the values file" },
-  defaults: { label: "the chart's defaults" },
-} as const satisfies Record<string, SiteRole>;
 const UNSTABLE =
   "This value is random, or depends on the time or on something that could not be read, so Fieldwise cannot know which value the upgrade sends. Set it in the values to get a prediction.";
 const FROM_OPAQUE =
@@ -47,31 +41,29 @@ const UNTRIED =
 /** A chart's output, traced back to its values files and templates. */
 export class ReleaseRendering implements Rendering {
   readonly manifest: ManifestFile;
-  private readonly prober: Prober;
-  /** The last values file first, then the chart's defaults, then those of its subcharts. */
-  readonly sites: readonly Site[];
-  private readonly marked: MarkedTemplates;
+  private readonly exact: Tracer;
+  private readonly steering = once(() => steersTemplates(this.render.templates.map(({ text }) => text)));
+  private readonly quick = once(async () => {
+    const quick = await this.render.quick();
+    return quick && { faithful: quick.faithful, tracer: this.tracerWith(quick.again) };
+  });
+  private readonly templateOf = perObject(({ document }: ManifestObject): SourceFile | undefined => {
+    const source = /^# Source: (.*)$/m.exec(document.text)?.[1];
+    const path = source === undefined ? undefined : templatePath(this.source.disk, this.source.chart, source);
+    return this.render.templates.find((template) => path !== undefined && samePath(template.path, path));
+  });
+  private readonly allSites = once(() => sitesOfUpgrade(this.source));
 
   constructor(
     private readonly source: Upgrade,
     private readonly render: ReleaseRender,
   ) {
-    const { disk } = source;
     this.manifest = render.manifest;
-    const isUnstable = (field: RenderedField): boolean => this.isUnstable(field);
-    const steering = once(() => steersTemplates(render.templates.map(({ text }) => text)));
-    this.prober = new Prober(render.manifest, (changed) => render.again({ changed }), { isUnstable, steering });
-    this.marked = new MarkedTemplates(this.prober, (object) => this.templateOf(object), isUnstable);
-    const charts = chartFoldersAmong(filesOfChart(disk, source.chart)).sort((a, b) => a.length - b.length);
-    const defaults = charts.map((chart) => join(chart, "values.yaml"));
-    const sitesOf = (file: string, role: SiteRole): Site[] =>
-      regionsAt(disk, file).flatMap((region) => sitesIn(region, role));
-    const valuesFiles = source.values.filter((file) => isFile(disk, file) && !includesPath(defaults, file));
-    this.sites = [
-      ...((source.driver ?? source.feeder)?.sites ?? []),
-      ...valuesFiles.toReversed().flatMap((file) => sitesOf(file, ROLES.values)),
-      ...defaults.flatMap((file) => sitesOf(file, ROLES.defaults)),
-    ];
+    this.exact = this.tracerWith((changed) => render.again({ changed }));
+  }
+
+  get sites(): readonly Site[] {
+    return this.allSites();
   }
 
   uncertainties(object: ManifestObject): readonly Uncertainty[] {
@@ -100,7 +92,7 @@ export class ReleaseRendering implements Rendering {
 
   async trace(field: RenderedField, live: Json | undefined): Promise<Trace> {
     const template = await this.inTemplate(field);
-    const confirmed = await this.prober.siteFeeding(field, live, this.candidates(field, live, template.text));
+    const confirmed = await this.siteFeeding(field, live, template);
     if (!confirmed) {
       const remark = this.whyNoSite(field, template)?.replace(/^the/, "The");
       const place = (template.file ? undefined : await this.whereToOverride(field, live)) ?? template.place;
@@ -134,7 +126,7 @@ export class ReleaseRendering implements Rendering {
   }
 
   likelyPlace(field: RenderedField, live: Json | undefined): Place {
-    return this.prober.likelyPlace(field, live, this.candidates(field, live, "")) ?? this.likelyOrigin(field);
+    return this.exact.prober.likelyPlace(field, live, this.candidates(field, live, "")) ?? this.likelyOrigin(field);
   }
 
   likelyOrigin(field: RenderedField): Place {
@@ -143,17 +135,17 @@ export class ReleaseRendering implements Rendering {
 
   async origin(field: RenderedField): Promise<Trace> {
     const { place } = await this.inTemplate(field);
-    return { place, confirmed: (await this.marked.of(field.object)) !== undefined, related: [] };
+    return { place, confirmed: (await this.markedOf(field.object)) !== undefined, related: [] };
   }
 
   async fieldsAt(file: string, offset: number): Promise<RenderedField[]> {
     const template = this.render.templates.find(({ path }) => samePath(path, file));
-    if (!template) return this.prober.fieldsAt(this.sites, file, offset);
+    if (!template) return this.exact.prober.fieldsAt(this.sites, file, offset);
     const { line } = template.lines.at(offset);
-    const fields = this.prober.objects
+    const fields = this.exact.prober.objects
       .filter((object) => this.templateOf(object) === template)
       .map(async (object) => {
-        const marked = await this.marked.of(object);
+        const marked = await this.markedOf(object);
         const search = (node: SourceNode, pointer: Pointer): Pointer[] => {
           const deeper = Array.from(node.children).flatMap(([key, child]) => search(child, [...pointer, key]));
           return deeper.length > 0 || !marked || marked.linesAlong(pointer).at(-1) !== line ? deeper : [pointer];
@@ -166,7 +158,7 @@ export class ReleaseRendering implements Rendering {
   async edit(field: RenderedField, live: Json | undefined, how: FixKind): Promise<Edit> {
     if (how === "add") return { whyNot: "the chart does not render this field. Add it to a template or the values." };
     const template = await this.inTemplate(field);
-    const confirmed = await this.prober.siteFeeding(field, live, this.candidates(field, live, template.text));
+    const confirmed = await this.siteFeeding(field, live, template);
     if (how === "use-live" && confirmed && isFilledIn(confirmed.site, dig(field.object.value, ...field.pointer)))
       return { whyNot: "its line contains a variable. Change the variable where it is set." };
     const value = how === "remove" ? undefined : live;
@@ -181,7 +173,7 @@ export class ReleaseRendering implements Rendering {
       const [start, end] = [file.lines.line(line)?.start, file.lines.line(line + 1)?.start ?? file.text.length];
       attempts.push([file, file.text.slice(0, start) + file.text.slice(end)]);
     }
-    const edit = await this.prober.verifiedEdit(field, value, attempts);
+    const edit = await this.exact.prober.verifiedEdit(field, value, attempts);
     if ("whyNot" in edit) return confirmed ? edit : { whyNot: this.whyNoSite(field, template) ?? edit.whyNot };
     const isBroken = await this.breaksInstall(edit.file, edit.after);
     return isBroken ? { whyNot: "the chart would no longer install with its defaults." } : edit;
@@ -191,13 +183,13 @@ export class ReleaseRendering implements Rendering {
     if (how === "add") return undefined;
     const { source, render } = this;
     const template = await this.inTemplate(field);
-    const confirmed = await this.prober.siteFeeding(field, live, this.candidates(field, live, template.text));
+    const confirmed = await this.siteFeeding(field, live, template);
     const overrides = confirmed
       ? [overrideOfSite(source, confirmed, field, live)].filter((one) => one !== undefined)
       : guessedOverrides(field, live, template.text, template.file ? "" : await render.packedDefaults());
     const rewrites = overrides.flatMap((one) => rewritesFor(source, one));
     const isInPlace = confirmed !== undefined && rewrites[0]?.[0].path === confirmed.site.file.path;
-    return rewrites.length === 0 || isInPlace ? undefined : this.prober.verifiedEdit(field, live, rewrites);
+    return rewrites.length === 0 || isInPlace ? undefined : this.exact.prober.verifiedEdit(field, live, rewrites);
   }
 
   /** The trial had the release's values, which may make up for what the edit takes from the chart. */
@@ -236,22 +228,41 @@ export class ReleaseRendering implements Rendering {
     return template.file ? undefined : "the value comes from a packaged chart. Set it in a values file.";
   }
 
+  private tracerWith(render: (changed: Changes) => Promise<ManifestFile>): Tracer {
+    const isUnstable = (field: RenderedField): boolean => this.isUnstable(field);
+    const prober = new Prober(this.manifest, render, { isUnstable, steering: this.steering });
+    return { prober, marked: new MarkedTemplates(prober, this.templateOf, isUnstable) };
+  }
+
+  /** Lines may be found with quick renders. An edit is always tried with the exact one. */
+  private async tracerFor(object: ManifestObject): Promise<Tracer> {
+    const quick = await this.quick();
+    return quick?.faithful.has(object) ? quick.tracer : this.exact;
+  }
+
+  private async markedOf(object: ManifestObject): Promise<MarkedObject | undefined> {
+    return this.templateOf(object) && (await this.tracerFor(object)).marked.of(object);
+  }
+
+  private async siteFeeding(
+    field: RenderedField,
+    live: Json | undefined,
+    { text }: TemplateLine,
+  ): Promise<ConfirmedSite | undefined> {
+    return (await this.tracerFor(field.object)).prober.siteFeeding(field, live, this.candidates(field, live, text));
+  }
+
   private isUnstable({ object, pointer }: RenderedField): boolean {
     return this.render.unstable.get(object)?.some((unstable) => isWithin(pointer, unstable)) ?? false;
   }
 
   private candidates({ object }: RenderedField, live: Json | undefined, templateLine: string): Candidates {
-    return (pointer) => candidatesAmong(this.sites, { object, pointer }, live, templateLine);
-  }
-
-  private templateOf({ document }: ManifestObject): SourceFile | undefined {
-    const source = /^# Source: (.*)$/m.exec(document.text)?.[1];
-    const path = source === undefined ? undefined : templatePath(this.source.disk, this.source.chart, source);
-    return this.render.templates.find((template) => path !== undefined && samePath(template.path, path));
+    const isInScope = scopeOf(object, this.templateOf(object)?.path);
+    return (pointer) => candidatesAmong(this.sites, { object, pointer }, live, templateLine, isInScope);
   }
 
   private async inTemplate({ object, pointer }: RenderedField): Promise<TemplateLine> {
-    return this.templateLine({ object, pointer }, (await this.marked.of(object))?.linesAlong(pointer) ?? []);
+    return this.templateLine({ object, pointer }, (await this.markedOf(object))?.linesAlong(pointer) ?? []);
   }
 
   private templateLine({ object, pointer }: RenderedField, lines: readonly (number | undefined)[]): TemplateLine {
@@ -262,6 +273,11 @@ export class ReleaseRendering implements Rendering {
     const place = placeOfSite({ file, span, role: ROLES.template });
     return { file, place, exact, text: file.text.slice(span.start, span.end) };
   }
+}
+
+interface Tracer {
+  readonly prober: Prober;
+  readonly marked: MarkedTemplates;
 }
 
 interface TemplateLine {

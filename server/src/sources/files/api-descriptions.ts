@@ -1,0 +1,16 @@
+import { tried } from "../../base/errors";
+
+const DESCRIPTION_KEYS = ["openapi", "swagger", "$schema", "definitions"];
+const OBJECT_KEYS = ["apiVersion", "kind"];
+
+/** An OpenAPI document or a JSON schema speaks of apiVersion throughout, and would take seconds to read with positions. */
+export function describesApi(text: string): boolean {
+  const keys = topKeysOf(text);
+  return keys.some((key) => DESCRIPTION_KEYS.includes(key)) && !keys.some((key) => OBJECT_KEYS.includes(key));
+}
+
+/** None for a text with several documents. */
+function topKeysOf(text: string): string[] {
+  if (/^\s*\{/.test(text)) return Object.keys(tried(() => JSON.parse(text) as object) ?? {});
+  return text.includes("\n---") ? [] : Array.from(text.matchAll(/^["']?([\w$]+)/gm), ([, key = ""]) => key);
+}
