@@ -12,6 +12,7 @@ import { Sandbox } from "../test/support/sandbox";
 import { cpuDuring, duration, sideBySide, timed } from "./measure";
 import type { Rig } from "./rig";
 import { faster, row } from "./table";
+import { asYaml } from "./workload";
 
 /** Each group checks a whole repository, so it needs a folder of its own. */
 export async function newBox({ plane }: Rig): Promise<Sandbox> {
@@ -167,7 +168,7 @@ export async function deployFluxRepository(rig: Rig, sources: number, objectsEac
     const own = objects.slice(index * objectsEach, (index + 1) * objectsEach);
     const owner = kustomization(`app-${index}`, box.namespace, { path: `./apps/${index}` });
     box.write(`cluster/app-${index}.yaml`, owner);
-    for (const [number, object] of own.entries()) box.write(`apps/${index}/${number}.yaml`, object);
+    for (const [number, object] of own.entries()) box.write(`apps/${index}/${number}.yaml`, asYaml([object]));
     writeKustomization(box, `apps/${index}`, { resources: own.map((_, number) => `${number}.yaml`) });
     return { owner, own };
   });

@@ -68,6 +68,9 @@ export function copiesOf(samples: any[], count: number, namespaceOf: (index: num
   });
 }
 
+/** kustomize adds blank lines to a folded text, so that it would differ from the deployed one. */
 export function asYaml(objects: object[]): string {
-  return objects.map((object) => stringify(object, { aliasDuplicateObjects: false })).join("---\n");
+  return objects
+    .map((object) => stringify(object, { aliasDuplicateObjects: false, blockQuote: "literal" }))
+    .join("---\n");
 }

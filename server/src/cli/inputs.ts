@@ -10,6 +10,7 @@ import type { Judged } from "../check/report/novelty";
 import type { LiveObjectResult, ObjectResult } from "../check/report/result";
 import { uncheckedOfBuild } from "../check/report/unchecked";
 import { buildWith, runCheck, type CheckRun, type Deploy } from "../check/run";
+import { liveClusterOf } from "../cluster/cluster";
 import { keyInContext, type ClusterReader } from "../cluster/reader";
 import { CODES } from "../findings/finding";
 import { severityOf } from "../findings/registry";
@@ -189,6 +190,7 @@ async function checkRepository(flags: Flags, usual: ClusterReader, isOnlyContext
   };
   const root = rootAround(process.cwd());
   requireNoMistake(readConfigs(DISK, [process.cwd()]), process.cwd());
+  liveClusterOf(usual)?.warmUp?.();
   if (flags.since === undefined) return checkFolder(process.cwd(), flags, clusters);
   const { base, changed } = await changesSince(root, flags.since, process.env);
   const now = await checkFolder(process.cwd(), flags, clusters, { base, changed });

@@ -1,6 +1,6 @@
 import { groupBy } from "../base/groups";
 import { collectionPath, objectPath } from "./api-paths";
-import type { ObjectRef } from "./reader";
+import type { ObjectRef, Resource } from "./reader";
 
 type Lookup<T> = (ref: ObjectRef) => Promise<T>;
 
@@ -20,4 +20,20 @@ export function batched<T>(plan: (groups: readonly (readonly ObjectRef[])[]) => 
     });
     return (await planned)(ref);
   };
+}
+
+/** From this many namespaces on, one list of the whole cluster is tried before a request in each. */
+const MANY_NAMESPACES = 17;
+
+/** Starts `read` for each kind that is wanted in many namespaces. The result gives that answer for an object of such a kind. */
+export function widely<T>(
+  groups: readonly (readonly ObjectRef[])[],
+  read: (resource: Resource, wanted: readonly ObjectRef[]) => Promise<T>,
+): (ref: ObjectRef) => Promise<T> | undefined {
+  const kindOf = ({ resource }: ObjectRef): string => collectionPath({ resource, namespace: undefined });
+  const answers = new Map<string, Promise<T>>();
+  for (const [kind, refs] of groupBy(groups.flat(), kindOf))
+    if (refs[0] && new Set(refs.map(({ namespace }) => namespace)).size >= MANY_NAMESPACES)
+      answers.set(kind, read(refs[0].resource, refs));
+  return (ref) => (answers.size > 0 && ref.namespace !== undefined ? answers.get(kindOf(ref)) : undefined);
 }

@@ -61,6 +61,8 @@ export interface Cluster extends ClusterReader {
   permissionFor(verb: WriteVerb, collection: Collection): Promise<Permission>;
   /** Takes over the rotated token or certificate of a context that has the same `contextIdentity`. */
   useCredentialsOf?(context: ContextConfig): void;
+  /** Starts the requests that every check needs, so that they are under way while files are read. */
+  warmUp?(): void;
   close(): void;
 }
 

@@ -1,4 +1,5 @@
 import { basename, dirname, join } from "node:path";
+import { perObject } from "../base/memo";
 import { quoted } from "../base/wording";
 import { CONFIG_NAME } from "../sources/declaration";
 import { gitOutput } from "../sources/git-output";
@@ -19,13 +20,13 @@ export async function touchedBy(index: RepositoryIndex, changed: readonly string
   const isChanged = coveredBy(changed);
   const deleted = changed.filter((path) => !disk.stat(path));
   const restates = index.roots.some((root) => includesPath(changed, join(root, CONFIG_NAME)));
-  const changesIn = (source: Source): string[] => {
+  const changesIn = perObject((source: Source): string[] => {
     const inputs = source.files();
     // No build names a file that is gone, so any from its folders counts.
     const layers = inputs.filter((file) => MARKER_NAMES.includes(basename(file))).map((file) => dirname(file));
     const lost = deleted.length > 0 ? deleted.filter(coveredBy(withRealPaths(disk, [source.path, ...layers]))) : [];
     return [...inputs.filter(isChanged), ...lost];
-  };
+  });
   const isTouched = (source: Source): boolean =>
     changesIn(source).length > 0 || (restates && source.stated !== undefined);
 

@@ -7,8 +7,13 @@ import { dirname, isAbsolute, posix, relative, sep, win32 } from "node:path";
  */
 export function pathKey(path: string, platform: NodeJS.Platform = process.platform): string {
   if (platform === "win32") return withoutLongPathPrefix(win32.resolve(path)).toLowerCase();
-  const resolved = posix.resolve(path);
+  const resolved = isResolved(path) ? path : posix.resolve(path);
   return platform === "darwin" ? resolved.normalize("NFC").toLowerCase() : resolved;
+}
+
+/** Nearly every path is, and resolving it again would take a tenth of the search of a large repository. */
+function isResolved(path: string): boolean {
+  return path.startsWith("/") && !/\/\.{0,2}(\/|$)/.test(path);
 }
 
 export function samePath(a: string, b: string, platform: NodeJS.Platform = process.platform): boolean {
@@ -73,6 +78,7 @@ function withoutLongPathPrefix(path: string): string {
 
 /** A path as it is shown: relative to `cwd`, with forward slashes. What is no absolute path, such as a URL, stays. */
 export function displayPath(file: string, cwd: string): string {
+  if (sep === "/" && isResolved(file) && file.startsWith(`${cwd}/`)) return file.slice(cwd.length + 1);
   return !isAbsolute(file) ? file : relative(cwd, file).split(sep).join("/") || ".";
 }
 

@@ -24,6 +24,7 @@ export async function* economicalPages(
   collection: Collection,
   wanted: ReadonlySet<string>,
   givesUpIfSlow: boolean,
+  keyOf: (item: JsonObject) => string = nameOf,
 ): AsyncGenerator<Page> {
   // Nothing tells the size of an object before it is read, so a page holds few more objects than are wanted.
   const size = Math.min(Math.max(2 * wanted.size, MIN_PAGE_SIZE), PAGE_SIZE);
@@ -32,7 +33,7 @@ export async function* economicalPages(
   for await (const page of cluster.pages(collection, {}, { size, patienceMs })) {
     yield page;
     if (page.remaining === 0) continue;
-    const unrelated = page.items.filter((item) => !wanted.has(nameOf(item)));
+    const unrelated = page.items.filter((item) => !wanted.has(keyOf(item)));
     seen.wanted += page.items.length - unrelated.length;
     seen.unrelated += unrelated.length;
     seen.unrelatedBytes += bytesOf(...unrelated);

@@ -1,13 +1,14 @@
-import { stringAt, stringifyJson, textAt, type Json, type JsonObject } from "../../base/json";
+import { nonEmpty, stringAt, stringifyJson, textAt, type Json, type JsonObject } from "../../base/json";
+import { cached } from "../../base/memo";
 import { quoted } from "../../base/wording";
-import { nameOf } from "../../fields/identity";
+import { nameOf, namespaceOf } from "../../fields/identity";
 import { isSecretKind } from "../../fields/secret";
 import { SYSTEM_CLOCK, type Clock } from "../../system/clock";
 import { log } from "../../system/log";
 import { collectionPath, objectPath } from "../api-paths";
-import { batched } from "../batch";
+import { batched, widely } from "../batch";
 import type { Cluster, Page, Paging, Reply, WatchRequest, WriteOptions } from "../cluster";
-import { ClusterError, CostlyList, failedWith } from "../failure";
+import { ClusterError, CostlyList, failedWith, unlessForbidden } from "../failure";
 import type { ContextConfig } from "../kubeconfig/kubeconfig";
 import type { Collection, ObjectRef, Origin, Resource } from "../reader";
 import { Remembered } from "../remembered";
@@ -84,6 +85,11 @@ export class LiveCluster implements Cluster {
     return this.schemas.definitions(apiVersion, kind);
   }
 
+  warmUp(): void {
+    // Whoever needs these answers meets the same failure.
+    void Promise.allSettled([this.discovery.get(), this.schemas.readIndex()]);
+  }
+
   async refreshKinds(expectNew = false): Promise<void> {
     if ((await this.schemas.refresh()) || expectNew) this.discovery.forget();
     else this.discovery.forgetIfTemporary();
@@ -91,16 +97,24 @@ export class LiveCluster implements Cluster {
 
   readonly get = batched<JsonObject | undefined>((groups) => {
     const total = groups.reduce((sum, group) => sum + group.length, 0);
+    // A list of Secrets would bring those that nobody asked for.
+    const listable = total > MAX_SINGLE_READS ? groups.filter(([first]) => first && !isSecretKind(first.resource)) : [];
+    const everywhere = widely(listable, (resource, refs) =>
+      this.findByListing({ resource, namespace: undefined }, refs),
+    );
+    const large = new Map(
+      listable.flatMap((group) => (group[0] && group.length > 2 ? [[collectionPath(group[0]), group]] : [])),
+    );
     const listed = new Map<string, Promise<Found>>();
-    for (const group of total > MAX_SINGLE_READS ? groups : []) {
-      const [first] = group;
-      // A list of Secrets would bring those that nobody asked for.
-      if (first && group.length > 2 && !isSecretKind(first.resource))
-        listed.set(collectionPath(first), this.findByListing(first, group));
-    }
+    const listFor = (ref: ObjectRef): Promise<Found> | undefined => {
+      const group = large.get(collectionPath(ref));
+      return group && cached(listed, collectionPath(ref), () => this.findByListing(ref, group));
+    };
     return async (ref) => {
-      const found = await listed.get(collectionPath(ref));
-      if (found && (found.complete || found.objects.has(ref.name))) return found.objects.get(ref.name);
+      for (const find of [everywhere, listFor]) {
+        const found = await find(ref);
+        if (found && (found.complete || found.objects.has(objectPath(ref)))) return found.objects.get(objectPath(ref));
+      }
       return this.getOne(ref);
     };
   });
@@ -115,10 +129,24 @@ export class LiveCluster implements Cluster {
     }
   }
 
-  async list(collection: Collection): Promise<readonly JsonObject[]> {
-    const items: JsonObject[] = [];
-    for await (const page of this.pages(collection)) items.push(...page.items);
-    return items;
+  list(collection: Collection): Promise<readonly JsonObject[]> {
+    return this.listInBatch({ ...collection, name: "" });
+  }
+
+  private readonly listInBatch = batched<readonly JsonObject[]>((groups) => {
+    const everywhere = widely(groups, (resource) => this.ifOnOnePage({ resource, namespace: undefined }));
+    return async (collection) => {
+      const all = collection.metadataOnly ? undefined : await everywhere(collection);
+      if (all) return all.filter((item) => namespaceOf(item) === collection.namespace);
+      const items: JsonObject[] = [];
+      for await (const page of this.pages(collection)) items.push(...page.items);
+      return items;
+    };
+  });
+
+  private async ifOnOnePage(collection: Collection): Promise<readonly JsonObject[] | undefined> {
+    const first = await unlessForbidden(this.pages(collection).next());
+    return first?.done === false && first.value.remaining === 0 ? first.value.items : undefined;
   }
 
   async *pages(
@@ -192,11 +220,13 @@ export class LiveCluster implements Cluster {
   }
 
   private async findByListing(collection: Collection, wanted: readonly ObjectRef[]): Promise<Found> {
-    const names = new Set(wanted.map(({ name }) => name));
+    const keyOf = (item: JsonObject): string =>
+      objectPath({ ...collection, namespace: collection.namespace ?? nonEmpty(namespaceOf(item)), name: nameOf(item) });
+    const names = new Set(wanted.map(objectPath));
     const objects = new Map<string, JsonObject>();
     try {
-      for await (const { items } of economicalPages(this, collection, names, true)) {
-        for (const item of items) if (names.has(nameOf(item))) objects.set(nameOf(item), item);
+      for await (const { items } of economicalPages(this, collection, names, true, keyOf)) {
+        for (const item of items) if (names.has(keyOf(item))) objects.set(keyOf(item), item);
         if (objects.size === names.size) break;
       }
       return { objects, complete: true };

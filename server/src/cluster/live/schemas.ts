@@ -47,6 +47,10 @@ export class Schemas {
     return cached(this.byKind, `${apiVersion} ${kind}`, remember).get();
   }
 
+  readIndex(): Promise<JsonObject> {
+    return (this.index ??= this.newIndex()).get();
+  }
+
   /** Reads the index again, and says whether any schema may have changed. */
   async refresh(): Promise<boolean> {
     const before = await this.index?.get().catch(() => undefined);
@@ -81,8 +85,7 @@ export class Schemas {
   /** The definitions of the kind's group, if the current index leads to some that hold the kind. */
   private async published(apiVersion: string, kind: string): Promise<JsonObject | undefined> {
     try {
-      this.index ??= this.newIndex();
-      const url = stringAt(await this.index.get(), groupVersionPath(apiVersion), "serverRelativeURL");
+      const url = stringAt(await this.readIndex(), groupVersionPath(apiVersion), "serverRelativeURL");
       const definitions = url === undefined ? {} : await this.documents.forceFetch(url);
       return kindSchemaOf(definitions, apiVersion, kind) ? definitions : undefined;
     } catch (error) {

@@ -1,16 +1,20 @@
 import { tried } from "../../base/errors";
 
 const DESCRIPTION_KEYS = ["openapi", "swagger", "$schema", "definitions"];
+const IS_JSON = /^\s*\{\s*"/;
 const OBJECT_KEYS = ["apiVersion", "kind"];
 
 /** An OpenAPI document or a JSON schema speaks of apiVersion throughout, and would take seconds to read with positions. */
 export function describesApi(text: string): boolean {
+  // Most of them never give apiVersion a value, which is quicker to see than their keys.
+  if (IS_JSON.test(text) && !/"apiVersion"\s*:\s*"/.test(text))
+    return /"(openapi|swagger|\$schema)"\s*:\s*"|"definitions"\s*:/.test(text);
   const keys = topKeysOf(text);
   return keys.some((key) => DESCRIPTION_KEYS.includes(key)) && !keys.some((key) => OBJECT_KEYS.includes(key));
 }
 
 /** None for a text with several documents. */
 function topKeysOf(text: string): string[] {
-  if (/^\s*\{/.test(text)) return Object.keys(tried(() => JSON.parse(text) as object) ?? {});
+  if (IS_JSON.test(text)) return Object.keys(tried(() => JSON.parse(text) as object) ?? {});
   return text.includes("\n---") ? [] : Array.from(text.matchAll(/^["']?([\w$]+)/gm), ([, key = ""]) => key);
 }

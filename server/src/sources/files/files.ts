@@ -1,5 +1,8 @@
 import { join, resolve } from "node:path";
+import { once } from "../../base/memo";
 import { listOf } from "../../base/wording";
+import { liveClusterOf } from "../../cluster/cluster";
+import type { ClusterReader } from "../../cluster/reader";
 import { decodeText } from "../../manifest/decode";
 import type { ManifestFile } from "../../manifest/manifest-file";
 import { filesBelow, isFolder, isUnreachable, readPipe, type Files } from "../../system/files";
@@ -12,7 +15,7 @@ import type { Build, Input, SkippedFile, Source } from "../source";
 import { hasManifestExtension, inputsOf } from "../source-file";
 import type { SourceFlag } from "../source-kind";
 import { subjectAt, type Unchecked } from "../unchecked";
-import { mayBeManifest, readManifestAt } from "./parsed";
+import { mayBeManifest, readInTurns } from "./parsed";
 
 export interface FilesFlags {
   readonly filename?: readonly string[];
@@ -47,7 +50,7 @@ export function filesSource(disk: Files, given: readonly string[], recursive: bo
     writePolicy: { kind: "allowed" },
     label: (cwd) => listOf(given.map((path) => displayPath(path === STANDARD_INPUT ? path : resolve(path), cwd))),
     files: () => inputsOf(disk, () => given.flatMap((path) => list(disk, path, recursive, parts).files)),
-    build: () => readFiles(disk, source, given, recursive, parts),
+    build: (reader) => readFiles(disk, source, given, recursive, parts, reader),
   };
   return source;
 }
@@ -71,7 +74,9 @@ export async function readFiles(
   given: readonly string[],
   recursive: boolean,
   parts: PartsOfSources,
+  reader: ClusterReader,
 ): Promise<Build> {
+  const onObject = once(() => liveClusterOf(reader)?.warmUp?.());
   const listings = given.map((path) => list(disk, path, recursive, parts));
   const skipped = new Map(listings.flatMap(({ folders }) => folders).map(({ path, because }) => [path, because]));
   const inputs: Input[] = [];
@@ -86,7 +91,7 @@ export async function readFiles(
       if (recursive) for (const whole of parts.wholesOf(path)) wholes.set(whole.what, whole);
       continue;
     }
-    const manifest = readManifestAt(path, await textOf(disk, path));
+    const manifest = await readInTurns(path, await textOf(disk, path), onObject);
     const because = WHY_SKIPPED[manifest.role];
     if (because === undefined) inputs.push({ source, path, manifest });
     else if (manifest.role === "template" && mayBeManifest(manifest.text)) wholes.set(path, unreadTemplate(path));

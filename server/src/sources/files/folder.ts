@@ -24,7 +24,7 @@ export function folderSource(
       path: folder,
       label: (cwd) => displayPath(folder, cwd),
       files: () => withRealPaths(disk, manifests()),
-      build: () => readFiles(disk, source, manifests(), false, NO_PARTS),
+      build: (reader) => readFiles(disk, source, manifests(), false, NO_PARTS, reader),
       around: (file, mayBear) =>
         candidates.length === 1
           ? whole

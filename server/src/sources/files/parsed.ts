@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { tried } from "../../base/errors";
-import { readManifest, type ManifestFile } from "../../manifest/manifest-file";
+import { objectsOf, readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
 import { describesApi } from "./api-descriptions";
 import { isForOtherTool } from "./other-tools";
@@ -15,6 +15,26 @@ const parsed = new LRUCache<string, ManifestFile>({
 export function readManifestAt(path: string, text: string, previous = parsed.get(path)): ManifestFile {
   const manifest = previous?.text === text ? previous : readManifest(text, previous);
   parsed.set(path, manifest);
+  return manifest;
+}
+
+/** About ten milliseconds of parsing. */
+const TEXT_PER_TURN = 20_000;
+/** By then the first requests have their answers. */
+const MAX_TURNS = 24;
+
+/** Reads the start of a long file a few documents at a time, so that requests can go on. `onObject` may start those. */
+export async function readInTurns(path: string, text: string, onObject: () => void): Promise<ManifestFile> {
+  let start = parsed.get(path);
+  for (let turn = 1; !parsed.has(path) && turn <= MAX_TURNS; turn++) {
+    const end = text.indexOf("\n---", turn * TEXT_PER_TURN);
+    if (end < 0) break;
+    start = readManifest(text.slice(0, end + 1), start);
+    if (objectsOf(start).length > 0) onObject();
+    await new Promise(setImmediate);
+  }
+  const manifest = readManifestAt(path, text, start);
+  if (objectsOf(manifest).length > 0) onObject();
   return manifest;
 }
 

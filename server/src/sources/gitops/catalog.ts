@@ -52,6 +52,7 @@ export interface Surroundings {
 /** The objects that the repository's sources build for one cluster, for the definitions that refer to them. */
 export class Catalog {
   private readonly built = new Map<string, Definition>();
+  private readonly reads = new Map<string, Promise<LiveAnswer>>();
   private readonly answers = new Map<string, Definition | undefined | ClusterError>();
   /** The Flux sources that `.fieldwise.yaml` shows to be made from this repository, whatever their address. */
   readonly statedSources = new Set<string>();
@@ -101,10 +102,14 @@ export class Catalog {
   }
 
   /** The repository's version wins over the live one. Never ask this for a Secret. */
-  async find(reader: ClusterReader, reference: Reference): Promise<Definition | undefined | ClusterError> {
+  async find(
+    reader: ClusterReader,
+    reference: Reference,
+    read = readLive,
+  ): Promise<Definition | undefined | ClusterError> {
     const built = this.inRepository(reference);
     if (built) return built;
-    const live = await readLive(reader, reference);
+    const live = await read(reader, reference);
     if (live && !(live instanceof ClusterError)) return liveDefinition(live);
     const key = keyOfReference(reference);
     this.noteFailure(`what ${reference.type.replace(/.*\//, "")} ${reference.namespace}/${reference.name} says`, live);
@@ -115,8 +120,11 @@ export class Catalog {
     if (answer instanceof ClusterError && causeOfFailure(answer) === "request") this.failures.set(what, answer);
   }
 
+  /** For resolving a definition. One search does that several times over, with one request. */
   async findIfReadable(reader: ClusterReader, reference: Reference): Promise<Definition | undefined> {
-    const answer = await this.find(reader, reference);
+    const readOnce = (): Promise<LiveAnswer> =>
+      cached(this.reads, keyOfReference(reference), () => readLive(reader, reference));
+    const answer = await this.find(reader, reference, readOnce);
     this.answers.set(keyOfReference(reference), answer);
     return unlessFailed(answer);
   }

@@ -69,7 +69,7 @@ export interface Maker {
   readonly manifest: ManifestFile;
   readonly place: Place | undefined;
   /** The last writer first. */
-  readonly sites: readonly Site[];
+  sites(): readonly Site[];
   /** Whether the site stands in a document that is one whole object, and so bears on no other. */
   isInObject(site: Site): boolean;
   /** The files that bear on an object which starts from this file, or from none. */
@@ -90,7 +90,7 @@ export function builtDefinitions(maker: Maker): Definition[] {
         return region ? placeIn(region, value) : maker.place;
       },
       files,
-      sites: once(() => maker.sites.filter((site) => !maker.isInObject(site) || site.within?.region === document())),
+      sites: once(() => maker.sites().filter((site) => !maker.isInObject(site) || site.within?.region === document())),
       setting: (pointer, wanted) => {
         const region = document();
         return (region && maker.setting?.(region, withValue(value, pointer, wanted), pointer)) ?? [];
@@ -106,7 +106,7 @@ export function builtDefinitions(maker: Maker): Definition[] {
 /** The document of the object's kind whose name, or else whose longest name, the built name holds. */
 function documentOf(object: JsonObject, maker: Maker): Region | undefined {
   const name = nameOf(object);
-  const documents = kindSitesAmong(maker.sites, kindOf(object)).flatMap((site) =>
+  const documents = kindSitesAmong(maker.sites(), kindOf(object)).flatMap((site) =>
     maker.isInObject(site) && site.within ? [site.within.region] : [],
   );
   const score = ({ root: { value } }: Region): number => {

@@ -9,11 +9,8 @@ import { settingIn } from "../trace/site";
 import type { Maker } from "./definition";
 
 /** `outerFiles` are those of the definition that the layers are built for. */
-export function makerOfLayers(
-  disk: Files,
-  { recipe, manifest, sites }: OverlayRendering,
-  outerFiles: readonly string[],
-): Maker {
+export function makerOfLayers(disk: Files, rendering: OverlayRendering, outerFiles: readonly string[]): Maker {
+  const { recipe, manifest } = rendering;
   const { layers } = recipe;
   const exists = (path: string): boolean => isFile(disk, path);
   const leadsTo = (layer: Kustomization, file: string): boolean =>
@@ -21,7 +18,7 @@ export function makerOfLayers(
   return {
     manifest,
     place: recipe.place,
-    sites,
+    sites: () => rendering.sites,
     isInObject: ({ role }) => role === ROLES.base,
     filesAround: (file) => {
       if (file === undefined) return [...filesOf(layers).filter(exists), ...outerFiles];

@@ -35,8 +35,7 @@ interface Origin {
 
 /** The output of layers of files, traced back to their lines. */
 export class OverlayRendering implements Rendering {
-  /** The last writer first. */
-  readonly sites: readonly Site[];
+  private readonly allSites = once(() => [...this.recipe.outerSites(), ...this.recipe.layers.flatMap(sitesOfLayer)]);
   private readonly prober: Prober;
   private annotated: Promise<readonly ManifestObject[] | undefined> | undefined;
 
@@ -44,10 +43,14 @@ export class OverlayRendering implements Rendering {
     readonly recipe: Recipe,
     readonly manifest: ManifestFile,
   ) {
-    this.sites = [...recipe.outerSites(), ...recipe.layers.flatMap(sitesOfLayer)];
     this.prober = new Prober(manifest, (changed) => recipe.render(changed), {
       steering: once(() => steersOverlay(this.sites)),
     });
+  }
+
+  /** The last writer first. */
+  get sites(): readonly Site[] {
+    return this.allSites();
   }
 
   uncertainties(): readonly Uncertainty[] {

@@ -84,7 +84,7 @@ export async function renderChartPart(job: PartJob): Promise<{ rendering: Render
   const maker: Maker = {
     manifest: render.manifest,
     place: placeOrName(definition),
-    sites: rendering.sites,
+    sites: () => rendering.sites,
     isInObject: () => false,
     filesAround: () => job.files(),
     render: (changed) => render.again({ changed }),

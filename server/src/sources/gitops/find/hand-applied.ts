@@ -1,5 +1,6 @@
 // Definitions that the repository holds and no controller deploys. A person or a pipeline applies them with kubectl.
 import { ignoring } from "../../../base/errors";
+import { once } from "../../../base/memo";
 import { nameOf } from "../../../fields/identity";
 import type { Files } from "../../../system/files";
 import { coveredBy } from "../../../system/paths";
@@ -24,7 +25,10 @@ export async function handAppliedDefinitions(
   index: OverlayIndex,
   tools: Tools,
 ): Promise<Definition[]> {
-  const isDeployed = coveredBy(deployers.flatMap(pathsOf));
+  const isInFolder = coveredBy(deployers.flatMap(({ paths }) => paths));
+  // Finding what each deployer reads outside its folder is costly, and seldom needed.
+  const isRead = once(() => coveredBy(deployers.flatMap(pathsOf)));
+  const isDeployed = (file: string): boolean => isInFolder(file) || isRead()(file);
   const loose = written.map(({ definition }) => definition).filter((definition) => !isDeployed(fileOf(definition)));
   const mayBeLive = ({ value }: Definition): boolean =>
     live.some((other) => nameOf(other.value).includes(nameOf(value)));

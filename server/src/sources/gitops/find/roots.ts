@@ -97,6 +97,7 @@ export function rootsInFiles(
     ({ controller, incompleteBecause }) =>
       incompleteBecause !== undefined && controller !== FLUX_HELM_RELEASE && !reachedTypes.has(controller.type),
   );
+  if (!written.some(({ controller }) => unknown.some((kind) => kind.controller === controller))) return { roots: [] };
   const roots = rootsAmong(written).filter(
     ({ controller, paths }) => paths.length > 0 && unknown.some((kind) => kind.controller === controller),
   );

@@ -1,6 +1,7 @@
 // Flux builds from an artifact, which lacks symbolic links and whatever the ignore rules leave out.
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { LRUCache } from "lru-cache";
 import { cached } from "../../../base/memo";
 import type { Files } from "../../../system/files";
 import { ancestorsOf, displayPath, isInside } from "../../../system/paths";
@@ -28,12 +29,11 @@ export function lackingIn(disk: Files, { repository, files }: Catalog, spec?: Fl
     textIn(root),
     ...files.filter((file) => file.endsWith(IGNORE_FILE)).map((file) => readSourceFile(disk, file).text),
   ];
-  const rulesOf = (patterns: string | readonly string[]): Ignore => ignore({ ignorecase: false }).add(patterns);
-  const usual = rulesOf(texts.some((text) => /^\s*[^#\s]/m.test(text)) ? OF_GIT : [...OF_GIT, ...BY_DEFAULT]);
+  const usual = rulesOf([...OF_GIT, ...(texts.some((text) => /^\s*[^#\s]/m.test(text)) ? [] : BY_DEFAULT)].join("\n"));
   const ofSpec = rulesOf(spec?.ignore ?? "");
   const known = new Map<string, Ignore>();
   const sparse = spec?.sparseCheckout.map((path) => pathIn(repository, path)) ?? [];
-  return (path) => {
+  const whyOf = (path: string): string | undefined => {
     const holders = ancestorsOf(path).filter((folder) => isInside(folder, root));
     if (holders.length === 0) return undefined;
     if (spec && [path, ...holders.slice(0, -1)].some((one) => disk.linkTarget(one) !== undefined))
@@ -56,6 +56,15 @@ export function lackingIn(disk: Files, { repository, files }: Catalog, spec?: Fl
     }
     return undefined;
   };
+  const answers = new Map<string, { readonly why: string | undefined }>();
+  return (path) => cached(answers, path, () => ({ why: whyOf(path) })).why;
+}
+
+/** By their text. Every source of a repository has the same ones. */
+const compiled = new LRUCache<string, Ignore>({ max: 64 });
+
+function rulesOf(patterns: string): Ignore {
+  return cached<string, Ignore>(compiled, patterns, () => ignore({ ignorecase: false }).add(patterns));
 }
 
 /** The same files without those. */

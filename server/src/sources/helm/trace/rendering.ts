@@ -247,8 +247,13 @@ export class ReleaseRendering implements Rendering {
   private async siteFeeding(
     field: RenderedField,
     live: Json | undefined,
-    { text }: TemplateLine,
+    { text, exact }: TemplateLine,
   ): Promise<ConfirmedSite | undefined> {
+    const value = dig(field.object.value, ...field.pointer);
+    const isSpelledOut =
+      exact && !text.includes("{{") && typeof value !== "object" && text.endsWith(`: ${String(value)}`);
+    // Only a controller's patch could still set such a field.
+    if (isSpelledOut && !this.source.driver) return undefined;
     return (await this.tracerFor(field.object)).prober.siteFeeding(field, live, this.candidates(field, live, text));
   }
 
