@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
+import type { Socket } from "node:net";
 import { join, relative } from "node:path";
 import { PassThrough } from "node:stream";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -22,6 +23,8 @@ interface Place {
   env: NodeJS.ProcessEnv;
   /** The program to start, if it is not this build's. */
   cli?: string;
+  /** A server that runs already, on a system that spells paths in another way. */
+  remote?: { socket: Socket; uriOf: (path: string) => string };
 }
 
 /** What VS Code says about itself: it asks for the edit of a quick fix only when the fix is chosen. */
@@ -58,7 +61,8 @@ export class LspClient {
   ) {
     const client = new LspClient(place, records);
     let [input, output]: [NodeJS.WritableStream, NodeJS.ReadableStream] = [new PassThrough(), new PassThrough()];
-    if (inProcess)
+    if (place.remote) [input, output] = [place.remote.socket, place.remote.socket];
+    else if (inProcess)
       serve(
         createConnection(new StreamMessageReader(input as PassThrough), new StreamMessageWriter(output as PassThrough)),
         { ...systemEnvironment(place.env, inProcess.requestTimeoutMs), timing: inProcess.timing ?? TIMING },
@@ -74,7 +78,7 @@ export class LspClient {
     client.connection.listen();
     await client.request("initialize", {
       processId: null,
-      rootUri: pathToFileURL(place.cwd).href,
+      rootUri: client.uri(""),
       capabilities,
       initializationOptions: settings,
     });
@@ -89,7 +93,8 @@ export class LspClient {
   }
 
   uri(name: string): string {
-    return pathToFileURL(join(this.place.cwd, name)).href;
+    const path = join(this.place.cwd, name);
+    return this.place.remote?.uriOf(path) ?? pathToFileURL(path).href;
   }
 
   request(method: string, params?: object, token?: CancellationToken): Promise<any> {

@@ -40,14 +40,14 @@ function allIn<Name extends string>(names: readonly Name[], folders?: string[]):
 }
 
 /** The folder into which the packages are installed, or undefined without micromamba. */
-async function fromCondaForge(name: string, packages: string[]): Promise<string | undefined> {
+async function fromCondaForge(name: string, packages: string[], flags: string[] = []): Promise<string | undefined> {
   const prefix = join(CACHE, name);
   const done = join(prefix, ".installed");
   if (existsSync(done)) return prefix;
   if (!onPath("micromamba")) return undefined;
   console.error(`Installing ${packages.join(", ")} from conda-forge, once.`);
   try {
-    await mustRun("micromamba", ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", ...packages], {
+    await mustRun("micromamba", ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", ...flags, ...packages], {
       timeout: 900_000,
     });
   } catch (error) {
@@ -227,4 +227,11 @@ export async function neovimProgram(): Promise<string> {
   const program = prefix ? join(prefix, "bin", "nvim") : onPath("nvim");
   if (program && !/^NVIM v0\.(\d|10)\./.test(await mustRun(program, ["--version"]))) return program;
   throw new Unavailable("Neovim 0.11 or later was not found. Put it on the PATH, or install micromamba.");
+}
+
+export async function windowsNodeProgram(): Promise<string> {
+  if (!onPath("wine")) throw new Unavailable("Wine was not found. On Debian, install the packages wine and wine64.");
+  const prefix = await fromCondaForge("windows-node-22", ["nodejs=22"], ["--platform", "win-64"]);
+  if (!prefix) throw new Unavailable("Node for Windows could not be installed from conda-forge. Install micromamba.");
+  return join(prefix, "node.exe");
 }

@@ -1,3 +1,4 @@
+import { spawnSync, type ChildProcess } from "node:child_process";
 import { accessSync, constants } from "node:fs";
 import { posix, win32 } from "node:path";
 import { causeOf, tried } from "../base/errors";
@@ -35,19 +36,19 @@ export async function runToEnd(command: string, args: readonly string[], options
     const child = spawn(program, [...args], {
       env: options.env,
       stdio: [options.interactive ? "inherit" : "ignore", "pipe", "pipe"],
-      signal: options.signal,
-      killSignal: "SIGKILL",
       windowsHide: !options.interactive,
     });
     const finish = (outcome: RunOutcome): void => {
       clearTimeout(timer);
       clearInterval(memoryPoll);
-      child.kill("SIGKILL");
+      options.signal?.removeEventListener("abort", cancel);
+      kill(child);
       // A grandchild may hold the pipes open.
       child.stdout?.destroy();
       child.stderr?.destroy();
       resolve(outcome);
     };
+    const cancel = (): void => finish({ kind: "failed", reason: "was not needed any more" });
     const timer = setTimeout(() => finish({ kind: "timed-out" }), options.timeoutMs);
     const memoryPoll = setInterval(() => {
       void memoryOf(child.pid).then((bytes) => {
@@ -55,6 +56,8 @@ export async function runToEnd(command: string, args: readonly string[], options
           finish({ kind: "failed", reason: `took more than ${MAX_MEMORY_MIB} MiB of memory, and was stopped` });
       });
     }, MEMORY_POLL_MS);
+    options.signal?.addEventListener("abort", cancel);
+    if (options.signal?.aborted) cancel();
     let output = "";
     child.stdout?.setEncoding(options.encoding ?? "utf8").on("data", (text: string) => {
       output += text;
@@ -70,8 +73,19 @@ export async function runToEnd(command: string, args: readonly string[], options
   });
 }
 
+/** On Windows, a script or a package manager's shim starts the real program, which would outlive it. */
+function kill(child: ChildProcess): void {
+  if (process.platform === "win32" && child.pid !== undefined && child.exitCode === null) {
+    const taskkill = win32.join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
+    spawnSync(taskkill, ["/pid", String(child.pid), "/t", "/f"], { stdio: "ignore", windowsHide: true });
+  }
+  child.kill("SIGKILL");
+}
+
 /** Zero for a process that has ended, or that the system does not tell about. */
 async function memoryOf(pid: number | undefined): Promise<number> {
+  // There, pidusage starts PowerShell by its bare name, which a file in the working folder could take.
+  if (process.platform === "win32") return 0;
   const { default: usageOf } = await import("pidusage");
   // With a short `maxage`, pidusage closes a descriptor twice, which can abort this process.
   return pid === undefined
