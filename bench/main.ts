@@ -1,5 +1,5 @@
 // npm run bench -- [--manifest FILE] [--chart FOLDER] [GROUP]...
-// Fieldwise and other tools side by side, on a real API server. docs/performance.md explains the rows.
+// Fieldwise and other tools side by side, on a real API server. CONTRIBUTING.md explains how to read it.
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { checkRows, largeCheckRows, planRows } from "./check";

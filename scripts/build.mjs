@@ -39,12 +39,14 @@ const slimKubeConfig = {
   },
 };
 
+const isDebug = process.argv.includes("--debug");
 const common = {
   bundle: true,
   platform: "node",
   format: "cjs",
   target: "node20",
-  minify: true,
+  minify: !isDebug,
+  sourcemap: isDebug,
   outdir: "dist",
   external: ["vscode"],
   supported: { "dynamic-import": false },

@@ -1,4 +1,4 @@
-// docs/testing.md describes the format of a case.
+// CONTRIBUTING.md describes the format of a case.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 

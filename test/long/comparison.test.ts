@@ -1,4 +1,4 @@
-// Each row of docs/comparison.md, with the real flux and Helm.
+// The README's comparison, with the real flux and Helm.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";

@@ -235,3 +235,10 @@ export async function windowsNodeProgram(): Promise<string> {
   if (!prefix) throw new Unavailable("Node for Windows could not be installed from conda-forge. Install micromamba.");
   return join(prefix, "node.exe");
 }
+
+/** The folder with actionlint, shellcheck and bash-completion. */
+export async function shellToolsFolder(): Promise<string> {
+  const prefix = await fromCondaForge("shell-tools", ["actionlint=1.7", "shellcheck", "bash-completion"]);
+  if (!prefix) throw new Unavailable("actionlint could not be installed from conda-forge. Install micromamba.");
+  return prefix;
+}

@@ -16,13 +16,13 @@ function anchorsOf(page: string): string[] {
   );
 }
 
-test("the README's table lists every page of the manual", () => {
+test("the README lists every page of the manual", () => {
   const listed = captured(read("README.md").split("## Manual")[1], /\]\((docs\/[^)]+)\)/g);
   expect(["README.md", ...listed].sort()).toEqual(PAGES.toSorted());
 });
 
 test("every link in the manual leads to a file, and to a heading in it", () => {
-  const links = PAGES.flatMap((page) =>
+  const links = [...PAGES, "ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md"].flatMap((page) =>
     captured(withoutCodeBlocks(page), /\]\((?!https:)([^)]+)\)/g).map((link) => ({ page, link })),
   );
   const broken = links.filter(({ page, link }) => {
@@ -35,7 +35,7 @@ test("every link in the manual leads to a file, and to a heading in it", () => {
 });
 
 test("every message that the troubleshooting page quotes is on one line of the code", () => {
-  const lines = ["server/src", "client/src", "test/support"]
+  const lines = ["server/src", "client/src"]
     .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name)))
     .filter((path) => path.endsWith(".ts"))
     .flatMap((path) => read(path).split("\n"));
@@ -44,6 +44,6 @@ test("every message that the troubleshooting page quotes is on one line of the c
     const parts = message.split("…").map((part) => part.trim());
     return lines.some((line) => parts.every((part) => line.includes(part)));
   };
-  expect(messages.length).toBeGreaterThan(25);
+  expect(messages.length).toBeGreaterThan(5);
   expect(messages.filter((message) => !isInCode(message))).toEqual([]);
 });

@@ -27,7 +27,8 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Run "fieldwise --help" for the commands and flags.')
     .addHelpText("after", EXIT_CODES);
-  const [deployFlags, own] = splitCommandLine(argv, process.env, DISK);
+  const isCompleting = argv[2] === "complete";
+  const [deployFlags, own] = isCompleting ? [{}, argv] : splitCommandLine(argv, process.env, DISK);
   const given = Object.entries(deployFlags).filter(([, value]) => value !== undefined);
   program.version(VERSION);
   for (const [name, entry] of Object.entries(commandsWith(sourceOptions(SOURCE_FLAGS)))) {
@@ -59,6 +60,8 @@ async function run(argv: readonly string[]): Promise<number | undefined> {
         );
       await import("../lsp/main");
     });
+  if (isCompleting) (await import("./completion")).addCompletion(program, argv.at(-1) ?? "");
+  else program.command("complete <shell>").description("print the completion script for bash, zsh, fish or powershell");
 
   await program.parseAsync(own);
   return exitCode;

@@ -33,7 +33,7 @@ export function widely<T>(
   const kindOf = ({ resource }: ObjectRef): string => collectionPath({ resource, namespace: undefined });
   const answers = new Map<string, Promise<T>>();
   for (const [kind, refs] of groupBy(groups.flat(), kindOf))
-    if (refs[0] && new Set(refs.map(({ namespace }) => namespace)).size >= MANY_NAMESPACES)
+    if (new Set(refs.map(({ namespace }) => namespace)).size >= MANY_NAMESPACES)
       answers.set(kind, read(refs[0].resource, refs));
   return (ref) => (answers.size > 0 && ref.namespace !== undefined ? answers.get(kindOf(ref)) : undefined);
 }

@@ -31,7 +31,7 @@ test("the set-up in the docs gives Neovim the diagnostic, hint, hover and fix", 
   install(box);
   await playStory(box);
   box.write("web.yaml", exampleText().replace("  namespace: shop\n", ""));
-  writeFiles(box.home, { "init.lua": codeBlocks("docs/other-editors.md", "lua")[0], "session.lua": SESSION });
+  writeFiles(box.home, { "init.lua": codeBlocks("docs/editor.md", "lua")[0], "session.lua": SESSION });
   const args = [
     "--headless",
     "-u",

@@ -1,5 +1,5 @@
 // A plan as the gate of a pull request.
-import { chmodSync, mkdirSync, readdirSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { parse } from "yaml";
@@ -91,37 +91,67 @@ test("a changed value that is named like a credential is in no published format"
   ]);
 });
 
-/** Runs the steps of a job that follow its installation. The program that posts the comment only logs its arguments. */
-async function runJob(box: Sandbox, steps: string[], poster: string, env: object) {
-  install(box);
-  writeFiles(box.home, { [`bin/${poster}`]: `#!/bin/sh\necho "$*" >> ../posted\n${(env as any).ANSWER ?? ""}\n` });
-  for (const name of ["fieldwise", poster]) chmodSync(join(box.home, "bin", name), 0o755);
-  const codes = [];
-  for (const step of steps)
-    codes.push((await run("bash", ["-ec", step], { cwd: box.cwd, env: { ...box.env, ...env } })).code);
-  return codes;
+/** Runs the step of action.yml that plans, with a gh that logs its arguments and then does what `answer` says. */
+async function runAction(box: Sandbox, given: Record<string, string>, answer = "") {
+  const { inputs, runs } = parse(readFileSync("action.yml", "utf8"));
+  const step = runs.steps.at(-1);
+  const valueOf = (expression: string) => {
+    const name = /inputs\.([\w-]+)/.exec(expression)?.[1];
+    return name === undefined ? "7" : (given[name] ?? inputs[name].default);
+  };
+  writeFiles(box.home, {
+    "bin/gh": `#!/bin/sh\necho "$GH_TOKEN $*" >> ../posted\n${answer}\n`,
+    posted: "",
+    summary: "",
+  });
+  const env = {
+    ...Object.fromEntries(Object.entries<string>(step.env).map(([name, value]) => [name, valueOf(value)])),
+    PATH: `${box.home}/bin:${box.env.PATH}`,
+    HOME: box.home,
+    RUNNER_TEMP: join(box.home, "runner"),
+    GITHUB_ACTION_PATH: process.cwd(),
+    GITHUB_REPOSITORY: "shop/deploy",
+    GITHUB_STEP_SUMMARY: join(box.home, "summary"),
+  };
+  mkdirSync(env.RUNNER_TEMP, { recursive: true });
+  const ran = await run("bash", ["-ec", step.run], { cwd: box.cwd, env });
+  expect(readdirSync(env.RUNNER_TEMP)).toEqual([]);
+  return { ...ran, posted: box.read("../posted").match(/^\S+ api -X \S+ \S+/gm) ?? [] };
 }
 
-test("the jobs of the manual plan a pull request, and the one for GitHub updates its own comment", async ({ box }) => {
+test("the action plans a pull request, keeps one comment, and ends as the plan does", async ({ box }) => {
   await withOldConflict(box);
   box.write("app/settings.yaml", configMap({ a: "1", b: "2", c: "1" }));
-  const [github, gitlab] = codeBlocks("docs/ci.md", "yaml").map((text) => parse(text));
-  const steps = github.jobs.plan.steps
-    .map(({ run }: any) => run ?? "")
-    .filter((step: string) => /fieldwise plan|gh api/.test(step));
-  const env = { BASE: "main", RUNNER_TEMP: box.home, GITHUB_REPOSITORY: "shop/deploy", NUMBER: "7" };
-  expect(await runJob(box, steps, "gh", env)).toEqual([1, 0]);
-  expect(await runJob(box, steps, "gh", { ...env, ANSWER: "echo 42" })).toEqual([1, 0]);
-  expect(box.read("../posted").match(/(POST|PATCH) \S+/g)).toEqual([
-    "POST repos/shop/deploy/issues/7/comments",
-    "PATCH repos/shop/deploy/issues/comments/42",
-  ]);
-  expect(box.read("../plan.md")).toMatch(
+  const inputs = { kubeconfig: box.read("../kubeconfig"), since: "main", token: "job" };
+  expect(await runAction(box, inputs)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("::error file=app/settings.yaml"),
+    posted: ["job api -X POST repos/shop/deploy/issues/7/comments"],
+  });
+  expect(box.read("../summary")).toMatch(
     /^### Fieldwise: this deploy needs attention[^]*\n<!-- fieldwise plan admin -->\n$/,
   );
+  expect(await runAction(box, { ...inputs, flags: "--accept conflict\n--context viewer" }, "echo 42")).toMatchObject({
+    code: 0,
+    posted: ["job api -X PATCH repos/shop/deploy/issues/comments/42"],
+  });
+  expect(await runAction(box, inputs, "exit 1")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("::warning::The plan could not be posted"),
+    posted: [],
+  });
+  expect(await runAction(box, { ...inputs, comment: "false" })).toMatchObject({ code: 1, posted: [] });
+  // A pull request from a fork gets no secrets.
+  expect((await runAction(box, { ...inputs, kubeconfig: "" })).code).toBe(2);
+});
 
-  const { script, artifacts } = gitlab.plan;
-  expect(await runJob(box, script.slice(-1), "unused", { CI_MERGE_REQUEST_DIFF_BASE_SHA: "main" })).toEqual([1]);
+test("the manual's job for GitLab plans a merge request", async ({ box }) => {
+  await withOldConflict(box);
+  box.write("app/settings.yaml", configMap({ a: "1", b: "2", c: "1" }));
+  install(box);
+  const { script, artifacts } = parse(codeBlocks("docs/ci.md", "yaml")[1]).plan;
+  const env = { ...box.env, CI_MERGE_REQUEST_DIFF_BASE_SHA: "main" };
+  expect((await run("bash", ["-ec", script.at(-1)], { cwd: box.cwd, env })).code).toBe(1);
   expect(JSON.parse(box.read(artifacts.reports.codequality)).map(({ severity }: any) => severity)).toEqual([
     "info",
     "critical",

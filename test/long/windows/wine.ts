@@ -55,7 +55,10 @@ export class Wine {
   async environmentFor(box: Sandbox): Promise<Record<string, string>> {
     const bridge = createServer(async (socket) => {
       // A cancelled script goes away without a word.
-      const [line] = await once(createInterface(socket.on("error", () => {})).on("error", () => {}), "line");
+      const [line] = await once(
+        createInterface(socket.on("error", () => {})).on("error", () => {}),
+        "line",
+      );
       const { program, args, env } = JSON.parse(line);
       const passed = Object.entries<string>(env).filter(([name]) => /^(HELM_|GIT_|KUBE)/.test(name));
       const variables = Object.fromEntries(passed.map(([name, value]) => [name, this.onLinux(value)]));

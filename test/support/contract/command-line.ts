@@ -10,7 +10,7 @@ export async function commandLineOf(cli: string): Promise<CommandLine> {
   const names = Array.from(listing.matchAll(/^ {2}([a-z]+)/gm), ([, name]) => name);
   const commands: CommandLine = {};
   // `lsp` takes only --stdio, with which the test of the language server starts it.
-  for (const name of names.filter((name) => name !== "help" && name !== "lsp")) {
+  for (const name of names.filter((name) => !["help", "lsp", "complete"].includes(name))) {
     commands[name] = flagsIn(await help(name));
   }
   return commands;

@@ -6,7 +6,7 @@ import { shapeOf } from "./contract";
 const FILE = "web.yaml";
 const PROVIDERS = ["hoverProvider", "inlayHintProvider", "codeActionProvider"];
 
-/** What docs/other-editors.md promises, as a client without the VS Code extension's commands sees it. */
+/** What docs/editor.md promises, as a client without the VS Code extension's commands sees it. */
 export async function languageServerFacts(cli: string, box: Sandbox): Promise<string[]> {
   await box.apply(deployment(), "ci");
   await box.autoscale(deployment(), 10);

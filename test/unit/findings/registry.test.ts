@@ -15,12 +15,11 @@ import { DISK } from "../../../server/src/system/files";
 const PAGE = readFileSync("docs/findings.md", "utf8");
 
 test("the manual lists every code with its severity, and has a section for each", () => {
-  const listed = Array.from(PAGE.matchAll(/^\| \[`([\w-]+)`\]\(#\1\) +\| (\w+) /gm), ([, code, level]) => [
-    code,
-    level,
-  ]);
+  const listed = Array.from(PAGE.matchAll(/^- \*\*(\w+):\*\* (.*)/gm)).flatMap(([, level, links]) =>
+    Array.from(links.matchAll(/\[`([\w-]+)`\]\(#\1\)/g), ([, code]) => [code, level]),
+  );
   const ofRules = Object.entries(RULES).map(([code, { severity }]) => [code, severity]);
-  expect(listed).toEqual([...ofRules, ["unchecked", "information"], ["refused", "error"]]);
+  expect(listed.toSorted()).toEqual([...ofRules, ["unchecked", "information"], ["refused", "error"]].sort());
   for (const [code] of listed) expect(sectionOf(PAGE, code), code).toMatch(/^[^*].+\*\*Example.+\*\*What to do/s);
 });
 

@@ -10,7 +10,7 @@ export interface QuickRender {
   /** The objects that it renders as the dry run does. */
   readonly faithful: ReadonlySet<ManifestObject>;
   /** The others are in its output as the dry run gave them. */
-  again(changed: Changes): Promise<ManifestFile>;
+  readonly again: (changed: Changes) => Promise<ManifestFile>;
 }
 
 /** `render` runs `helm template`. It is given an earlier output, so that only what differs is parsed. */
