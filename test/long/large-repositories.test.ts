@@ -111,7 +111,7 @@ test("a large chart is traced with plain renders, to the values of the object's 
 
 test("the word now in a template's text or comment is not the time", async ({ box }) => {
   const data =
-    'data:\n  {{- /* not "now, but later */}}\n  board: |\n    {{`{"time":{"to":{"a":1}},"from":"x now-1h","to":\\"now"} now`}}';
+    'data:\n  {{- /* not "now, but later */}}\n  board: |\n    {{`from now on`}}\n    {{`{"time":{"to":{"a":1}},"from":"x now-1h","to":\\"now"} now`}}';
   writeChart(box, {}, { "board.yaml": template("ConfigMap", "board", data) });
   await deployChart(box);
   expect(await box.check("--helm chart --release app")).toMatchObject({ verdicts: ["unchanged"], findings: [] });
