@@ -14,7 +14,7 @@ import { scanRows } from "./scan";
 import { fluxRows, tracingRows, workspaceRows } from "./sources";
 import { typingRows } from "./typing";
 
-// The scan reads what the groups before it have deployed.
+// The scan reads what the groups before it have deployed, and a large chart's CRDs would swell the schemas.
 const GROUPS: Record<string, (rig: Rig) => Promise<void>> = {
   check: checkRows,
   plan: planRows,
@@ -27,9 +27,9 @@ const GROUPS: Record<string, (rig: Rig) => Promise<void>> = {
   crowded: crowdedRows,
   tracing: tracingRows,
   workspace: workspaceRows,
+  schemas: schemaRows,
   charts: manyChartsRows,
   "large-chart": (rig) => largeChartRows(rig, values.chart),
-  schemas: schemaRows,
   flux: fluxRows,
   "flux-editor": fluxEditorRows,
 };

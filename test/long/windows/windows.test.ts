@@ -105,10 +105,13 @@ describe.skipIf(!node)("under Windows' Node", () => {
   renderTest("the language server answers for VS Code's addresses, from unsaved text", async ({ box }) => {
     await Promise.all([playStory(box), playOverlayStory(box)]);
     checkOut(box, "kustomize");
+    box.write(".fieldwise.yaml", { sources: [{ files: "my shop/web.yaml", manager: "release-bot" }] });
+    box.write("my shop/web.yaml", "");
     const lsp = await wine.startLsp(box, {}, { cwd: "C:\\", env: await wine.environmentFor(box) });
-    const web = box.write("my shop/web.yaml", crlf(exampleIn(box)));
+    const web = box.write("my shop/web.yaml", crlf(exampleIn(box).replace(/^# fieldwise.*\n/, "")));
     await lsp.open(web, box.read(web));
     expect(lsp.brief(web)).toContain(`${lsp.positionOf(web, "replicas: 2").line + 1} conflict`);
+    expect((await lsp.check(web)).objects[0].manager).toBe("release-bot");
     expect(await lsp.hover(web, "replicas: 2")).toContain("kube-controller-manager");
 
     await lsp.open(PATCH, box.read(PATCH));

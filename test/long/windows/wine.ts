@@ -87,7 +87,7 @@ export class Wine {
     return JSON.parse(readFileSync(answer, "utf8"));
   }
 
-  /** Its documents have the addresses that VS Code gives them, with a small drive letter and an encoded colon. */
+  /** Its documents have the addresses that VS Code gives them, with a small drive letter and an encoded colon. Its root has a capital. */
   async startLsp(box: Sandbox, settings: object, start: Start): Promise<LspClient> {
     const listener = createServer();
     await once(listener.listen(0, "127.0.0.1"), "listening");
@@ -96,7 +96,7 @@ export class Wine {
     const [socket] = await once(listener, "connection");
     listener.close();
     box.onClose(() => (socket.destroy(), ended));
-    const uriOf = (path: string) => `file:///z%3A${encodeURI(path)}`;
+    const uriOf = (path: string) => `file:///${path === box.cwd ? "Z:" : "z%3A"}${encodeURI(path)}`;
     return LspClient.start({ cwd: box.cwd, env: {}, remote: { socket, uriOf } }, settings);
   }
 

@@ -1,4 +1,6 @@
+import { LRUCache } from "lru-cache";
 import { tried } from "../../base/errors";
+import type { Files } from "../../system/files";
 
 const DESCRIPTION_KEYS = ["openapi", "swagger", "$schema", "definitions"];
 const IS_JSON = /^\s*\{\s*"/;
@@ -11,6 +13,21 @@ export function describesApi(text: string): boolean {
     return /"(openapi|swagger|\$schema)"\s*:\s*"|"definitions"\s*:/.test(text);
   const keys = topKeysOf(text);
   return keys.some((key) => DESCRIPTION_KEYS.includes(key)) && !keys.some((key) => OBJECT_KEYS.includes(key));
+}
+
+const LARGE_BYTES = 100_000;
+/** By path and stamp. */
+const largeDescriptions = new LRUCache<string, true>({ max: 1000 });
+
+/** The text of a file, or none for a large description. Several searches meet that, and only the first decodes it. */
+export function readUnlessDescription(disk: Files, path: string): string {
+  const { size = 0, stamp = "" } = disk.stat(path) ?? {};
+  const key = `${path} ${stamp}`;
+  if (largeDescriptions.has(key)) return "";
+  const text = disk.read(path);
+  if (size < LARGE_BYTES || !describesApi(text)) return text;
+  largeDescriptions.set(key, true);
+  return "";
 }
 
 /** None for a text with several documents. */

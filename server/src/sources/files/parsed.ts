@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { tried } from "../../base/errors";
 import { objectsOf, readManifest, type ManifestFile } from "../../manifest/manifest-file";
 import type { Files } from "../../system/files";
-import { describesApi } from "./api-descriptions";
+import { describesApi, readUnlessDescription } from "./api-descriptions";
 import { isForOtherTool } from "./other-tools";
 
 /** By path. Telling whether a file is a manifest parses it, and so do its check and its editor. */
@@ -52,7 +52,7 @@ export type FileRole = ManifestFile["role"] | "other-tool";
 
 /** What a file of a repository is. One that cannot be read counts as a manifest, so that its check says why. */
 export function roleOfFile(disk: Files, path: string): FileRole {
-  const text = tried(() => disk.read(path));
+  const text = tried(() => readUnlessDescription(disk, path));
   if (text === undefined) return "manifest";
   return isForOtherTool(text) ? "other-tool" : readIfKubernetes(path, text).role;
 }

@@ -1,10 +1,11 @@
+import { tried } from "../../../base/errors";
 import { isObject, stringAt, type Json } from "../../../base/json";
 import type { Files } from "../../../system/files";
 import { coveredBy, PathMap } from "../../../system/paths";
-import { describesApi } from "../../files/api-descriptions";
+import { readUnlessDescription } from "../../files/api-descriptions";
 import { chartOf } from "../../helm/chart";
 import type { Definition } from "../../source";
-import { readSourceFile, regionsOf } from "../../source-file";
+import { regionsAt } from "../../source-file";
 import type { DiskChange } from "../../source-kind";
 import { writtenDefinition } from "../definition";
 
@@ -45,11 +46,10 @@ export class DefinitionFiles {
     const stamp = disk.stat(path)?.stamp ?? "";
     if (known) known.isInDoubt = false;
     if (known?.stamp === stamp) return known.definitions;
-    const file = readSourceFile(disk, path);
+    const text = tried(() => readUnlessDescription(disk, path)) ?? "";
     // A template may be valid YAML by chance.
-    const mayDefine =
-      MENTIONS_CONTROLLER.test(file.text) && !describesApi(file.text) && chartOf(disk, path) === undefined;
-    const definitions = (mayDefine ? regionsOf(file) : [])
+    const mayDefine = MENTIONS_CONTROLLER.test(text) && chartOf(disk, path) === undefined;
+    const definitions = (mayDefine ? regionsAt(disk, path) : [])
       .filter(({ root }) => isOfController(root.value))
       .map((region) => writtenDefinition(disk, region, usualNamespaceOf(region.root.value)));
     this.scanned.set(path, { stamp, isInDoubt: false, definitions });
