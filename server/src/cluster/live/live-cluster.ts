@@ -97,8 +97,7 @@ export class LiveCluster implements Cluster {
 
   readonly get = batched<JsonObject | undefined>((groups) => {
     const total = groups.reduce((sum, group) => sum + group.length, 0);
-    // A list of Secrets would bring those that nobody asked for.
-    const listable = total > MAX_SINGLE_READS ? groups.filter(([first]) => first && !isSecretKind(first.resource)) : [];
+    const listable = total > MAX_SINGLE_READS ? withoutSecrets(groups) : [];
     const everywhere = widely(listable, (resource, refs) =>
       this.findByListing({ resource, namespace: undefined }, refs),
     );
@@ -134,9 +133,11 @@ export class LiveCluster implements Cluster {
   }
 
   private readonly listInBatch = batched<readonly JsonObject[]>((groups) => {
-    const everywhere = widely(groups, (resource) => this.ifOnOnePage({ resource, namespace: undefined }));
+    const everywhere = widely(withoutSecrets(groups), (resource) =>
+      this.ifOnOnePage({ resource, namespace: undefined }),
+    );
     return async (collection) => {
-      const all = collection.metadataOnly ? undefined : await everywhere(collection);
+      const all = await everywhere(collection);
       if (all) return all.filter((item) => namespaceOf(item) === collection.namespace);
       const items: JsonObject[] = [];
       for await (const page of this.pages(collection)) items.push(...page.items);
@@ -236,6 +237,11 @@ export class LiveCluster implements Cluster {
       return { objects, complete: false };
     }
   }
+}
+
+/** A list of Secrets would bring those that nobody asked for. */
+function withoutSecrets(groups: readonly (readonly ObjectRef[])[]): (readonly ObjectRef[])[] {
+  return groups.filter(([first]) => first && !isSecretKind(first.resource));
 }
 
 /** What to ask for, and what to expect. A server that cannot leave out all but the metadata sends whole objects. */

@@ -6,18 +6,16 @@ import type { RevisionEntry } from "../record/record";
 
 /** The name of the chart in each record of one cluster, as far as earlier runs have read them. */
 export class RecordCharts {
-  private constructor(
-    private readonly path: string,
-    private readonly digests: Map<string, string>,
-  ) {}
+  private readonly digests = new Map<string, string>();
+  private path = "";
 
-  /** Records that are not among `current` are forgotten. */
-  static async open(env: NodeJS.ProcessEnv, server: URL, current: readonly RevisionEntry[]): Promise<RecordCharts> {
-    const path = cachePath(env, "records", sha256(server.href));
-    const lines = (await readCached(path))?.toString().matchAll(/^(\S+) ([0-9a-f]{64})$/gm) ?? [];
+  /** Takes in what is on disk. Records that are not among `current` are forgotten. */
+  async load(env: NodeJS.ProcessEnv, server: URL, current: readonly RevisionEntry[]): Promise<void> {
+    this.path = cachePath(env, "records", sha256(server.href));
+    const lines = (await readCached(this.path))?.toString().matchAll(/^(\S+) ([0-9a-f]{64})$/gm) ?? [];
+    for (const [, uid = "", digest = ""] of lines) this.digests.set(uid, digest);
     const uids = new Set(current.map(({ uid }) => uid));
-    const known = Array.from(lines, ([, uid = "", digest = ""]) => [uid, digest] as const);
-    return new RecordCharts(path, new Map(known.filter(([uid]) => uids.has(uid))));
+    for (const uid of this.digests.keys()) if (!uids.has(uid)) this.digests.delete(uid);
   }
 
   /** True unless the record is known to be of a chart with another name. */

@@ -36,26 +36,28 @@ interface Summary {
 interface Installed {
   readonly current: readonly RevisionEntry[];
   readonly isEverywhere: boolean;
-  readonly charts: RecordCharts;
   /** By uid. Undefined for a record that is forbidden or damaged, which must not hide the other releases. */
   readonly reads: Map<string, Promise<Summary | undefined>>;
 }
 
 /** Finds the releases of a chart from Helm's records, each with the files that gave it its values. */
 export class RecordedReleases {
-  // A record's chart and values never change, so they are remembered. The values of other charts are not kept.
+  // A record's chart and values never change, so they are remembered. Those of charts with other names are not kept.
   private readonly summaries = new Map<string, Summary>();
   private readonly installed = new WeakMap<SourceSearch, Promise<Installed>>();
+  private readonly charts = new RecordCharts();
   private readonly history = new ValuesHistory();
 
   constructor(private readonly disk: Files) {}
 
   async find(store: RecordStore, chart: string, files: ValuesFiles, search: SourceSearch): Promise<RecordedSearch> {
-    const { current, isEverywhere, charts, reads } = await cached(this.installed, search, () => listIn(store, search));
+    const { current, isEverywhere, reads } = await cached(this.installed, search, () =>
+      listIn(store, search, this.charts),
+    );
     const [name, kinshipOf] = [chartName(this.disk, chart), recognizerOf(this.disk, chart, search.tools.env)];
     const found = await Promise.all(
       current
-        .filter((entry) => charts.mayBeOf(entry, name))
+        .filter((entry) => this.charts.mayBeOf(entry, name))
         .map(async (entry) => {
           const summary =
             this.summaries.get(entry.uid) ?? (await cached(reads, entry.uid, () => summaryOf(store, entry)));
@@ -63,7 +65,7 @@ export class RecordedReleases {
         }),
     );
     const read = found.filter((one) => one !== undefined);
-    await charts.learn(read.map(({ entry, summary }) => [entry.uid, summary.chart.name]));
+    await this.charts.learn(read.map(({ entry, summary }) => [entry.uid, summary.chart.name]));
     for (const { entry, summary } of read) if (summary.chart.name === name) this.summaries.set(entry.uid, summary);
     const installed = read
       .filter(({ kinship }) => kinship !== "foreign")
@@ -130,11 +132,15 @@ export class RecordedReleases {
   }
 }
 
-async function listIn(store: RecordStore, { namespace, tools }: SourceSearch): Promise<Installed> {
+async function listIn(
+  store: RecordStore,
+  { namespace, tools }: SourceSearch,
+  charts: RecordCharts,
+): Promise<Installed> {
   const everywhere = await unlessForbidden(store.entries(undefined));
   const current = currentEntries(everywhere ?? (await unlessForbidden(store.entries(namespace))) ?? []);
-  const charts = await RecordCharts.open(tools.env, store.server, current);
-  return { current, isEverywhere: everywhere !== undefined, charts, reads: new Map() };
+  await charts.load(tools.env, store.server, current);
+  return { current, isEverywhere: everywhere !== undefined, reads: new Map() };
 }
 
 async function summaryOf(store: RecordStore, entry: RevisionEntry): Promise<Summary | undefined> {

@@ -151,8 +151,8 @@ function whyOnlyOffline(error: unknown): string | undefined {
 }
 
 /** Inside an action, these are text, even where they hold a word of the language or closing braces. */
-const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|\x60[^\x60]*\x60|/\*.*?\*/`;
-const ACTION = new RegExp(String.raw`\{\{(?:${QUOTED}|[^"\x60])*?\}\}`, "gs");
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|\x60[^\x60]*\x60|/\*(?:[^*]|\*(?!/))*\*/`;
+const ACTION = new RegExp(String.raw`\{\{(?:${QUOTED}|[^"'\x60/]|/(?!\*))*?\}\}`, "gs");
 const NOW = new RegExp(String.raw`${QUOTED}|(?<![\w.$])now\b`, "gs");
 
 /** The template with another time, so that a second render reveals the fields that depend on it. */
