@@ -2,7 +2,7 @@
 import { groupBy } from "../base/groups";
 import { listOf, plainText } from "../base/wording";
 import { keyInContext, type ClusterReader } from "../cluster/reader";
-import { objectKey, type Identity } from "../fields/identity";
+import type { Identity } from "../fields/identity";
 import { duplicateFinding } from "../findings/codes/duplicate";
 import { toolOf } from "../managers/deployer";
 import type { Source } from "../sources/source";
@@ -34,11 +34,14 @@ export function compareSenders<Result extends CheckedSender>(
   if (results.length + others.length < 2) return results;
   const keyIn = ({ reader }: Sender, identity: Identity): string => keyInContext(reader.origin, identity);
   const deletions = groupBy(
-    results.flatMap(({ pruned }) => pruned.filter(({ verdict }) => verdict === "delete")),
-    ({ identity }) => objectKey(identity),
+    results.flatMap((sender) =>
+      sender.pruned
+        .filter(({ verdict }) => verdict === "delete")
+        .map(({ identity, causes }) => ({ key: keyIn(sender, identity), causes })),
+    ),
+    ({ key }) => key,
   );
-  const isEnding = ({ source }: Sender): boolean =>
-    source.definition !== undefined && deletions.has(objectKey(source.definition));
+  const isEnding = ({ source }: Sender): boolean => source.definition !== undefined && deletions.has(source.definition);
   const sent = [
     ...results.flatMap((sender) =>
       sender.checked.flatMap(({ analysis }) =>
@@ -64,7 +67,8 @@ export function compareSenders<Result extends CheckedSender>(
         ...result,
         checked: result.checked.filter((item) => verdictOfItem(item) !== "unchanged"),
         pruned: result.pruned.filter(
-          (one) => one.causes?.length || !deletions.get(objectKey(one.identity))?.some(({ causes }) => causes?.length),
+          (one) =>
+            one.causes?.length || !deletions.get(keyIn(result, one.identity))?.some(({ causes }) => causes?.length),
         ),
       };
     const rivalsFor = (identity: Identity): string[] => {

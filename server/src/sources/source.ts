@@ -28,8 +28,8 @@ export interface Source extends Subject {
   readonly path: string;
   /** The file that holds its Kustomization, HelmRelease or Application. */
   readonly definedIn?: string;
-  /** The object that tells a controller to deploy it. */
-  readonly definition?: Identity;
+  /** The object that tells a controller to deploy it, as `keyInContext` names it in the controller's cluster. */
+  readonly definition?: string;
   /** Set where its files are manifests as they stand, so that each can be checked as it is typed, and applied by itself. */
   readonly isPlain?: true;
   readonly deployer: DeployerRules;

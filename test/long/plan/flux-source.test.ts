@@ -1,13 +1,15 @@
 // What reaches the cluster from a Flux source. Each plan is held against the replay of the controllers.
 import { rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { expect } from "vitest";
-import { bootstrap, installFlux, reconcileAll } from "../../controllers/flux";
+import { delimiter, join } from "node:path";
+import { expect, inject } from "vitest";
+import { bootstrap, installFlux, kustomization, reconcileAll } from "../../controllers/flux";
 import { SOURCE_API } from "../../controllers/flux-artifact";
 import { commit, initRepository, remoteOf, runIn } from "../../controllers/replay";
+import { kubeconfigFor, startControlPlane } from "../../support/control-plane";
 import { fluxTest as test } from "../../support/fixtures";
 import { configMap } from "../../support/objects";
-import type { Sandbox } from "../../support/sandbox";
+import { kubernetesPrograms } from "../../support/programs";
+import { Sandbox } from "../../support/sandbox";
 
 const source = (name: string, spec?: object) => ({
   apiVersion: SOURCE_API,
@@ -125,4 +127,35 @@ test("the advised mark against pruning outlasts a reconciliation, and kubectl's 
   const annotate = "annotate configmap/extra kustomize.toolkit.fluxcd.io/prune=disabled";
   const flag = /--field-manager[ =][\w-]+/.exec(await isSpared(annotate))![0];
   expect(await isSpared(`${annotate} ${flag}`)).toBe(true);
+});
+
+test("a definition that is deleted in one cluster does not end its namesake in another", async ({ box }) => {
+  const plane = await startControlPlane(await kubernetesPrograms());
+  box.onClose(() => plane.stop());
+  const prod = await Sandbox.create(plane, inject("render"), box.namespace);
+  const apps = kustomization("apps", box.namespace, { path: "./sourced", targetNamespace: box.namespace });
+  for (const [one, path] of [
+    [box, "./staging"],
+    [prod, "./prod"],
+  ] as const) {
+    await Promise.all([installFlux(one), initRepository(one)]);
+    one.write("sourced/settings.yaml", configMap({ mode: "calm" }));
+    for (const stage of ["staging", "prod"]) one.write(`${stage}/apps.yaml`, apps);
+    one.write("staging/stays.yaml", { ...configMap({}), metadata: { name: "stays", namespace: box.namespace } });
+    await commit(one);
+    await bootstrap(one, { path });
+  }
+  const renamed = kubeconfigFor(plane, box.namespace).replace(/"(local|viewer)"/g, '"prod"');
+  box.env.KUBECONFIG += delimiter + box.write("../prod.kubeconfig", renamed);
+  const sources = [
+    { flux: "staging", context: "admin" },
+    { flux: "prod", context: "prod" },
+  ];
+  box.write(".fieldwise.yaml", { sources });
+  rmSync(join(box.cwd, "staging/apps.yaml"));
+  const settings = (await box.check([])).report.objects.filter(({ name }: any) => name === "settings");
+  expect(settings.map(({ context, verdict }: any) => `${context} ${verdict}`).sort()).toEqual([
+    "admin delete",
+    "prod unchanged",
+  ]);
 });

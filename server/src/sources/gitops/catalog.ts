@@ -3,7 +3,7 @@ import { cached } from "../../base/memo";
 import { liveClusterOf } from "../../cluster/cluster";
 import { attempt, ClusterError, unlessFailed } from "../../cluster/failure";
 import { isSameServer } from "../../cluster/kubeconfig/kubeconfig";
-import type { ClusterReader } from "../../cluster/reader";
+import type { ClusterReader, Origin } from "../../cluster/reader";
 import { groupKindOf, typeOf } from "../../fields/identity";
 import { isInside } from "../../system/paths";
 import type { Declaration } from "../declaration";
@@ -62,6 +62,8 @@ export class Catalog {
   /** The declarations that have named the context of a definition which deploys to another cluster. */
   readonly usedAsDestination = new Set<Declaration>();
   readonly repository: Repository;
+  /** The cluster in which the controllers run. */
+  readonly origin: Origin;
   readonly tools: Tools;
   readonly files: readonly string[];
 
@@ -71,6 +73,7 @@ export class Catalog {
     private readonly inFiles: readonly Definition[] = [],
   ) {
     ({ repository: this.repository, tools: this.tools, files: this.files = [] } = surroundings);
+    this.origin = surroundings.reader.origin;
   }
 
   /** Where a definition deploys that names another cluster: no context means this one after all. Undefined if none fits. */

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../base/json";
-import type { ClusterReader } from "../../cluster/reader";
+import { keyInContext, type ClusterReader } from "../../cluster/reader";
 import { identityOfObject, qualifiedName } from "../../fields/identity";
 import type { Files } from "../../system/files";
 import { KUBECTL_RULES } from "../kubectl/rules";
@@ -83,12 +83,8 @@ interface Deploy extends Partial<Pick<Source, "path" | "writePolicy" | "outline"
   readonly unmodelled: (reader: ClusterReader) => Promise<readonly Unchecked[]>;
 }
 
-export function controlledSource(
-  title: string,
-  definition: Definition,
-  repository: Repository,
-  deploy: Deploy,
-): Source {
+export function controlledSource(title: string, definition: Definition, catalog: Catalog, deploy: Deploy): Source {
+  const { repository, origin } = catalog;
   const { root, disk } = repository;
   const label = `${title} ${qualifiedName(definition.value)}`;
   const definedIn = definition.place()?.file;
@@ -101,7 +97,7 @@ export function controlledSource(
     noun: title.replace(/.* /, ""),
     path,
     definedIn,
-    definition: identityOfObject(definition.value),
+    definition: keyInContext(origin, identityOfObject(definition.value)),
     deployer,
     writePolicy,
     outline,
@@ -157,7 +153,7 @@ export function refusingFaults(title: string, resolve: Resolver): Controller["re
     const bare = { deployer: KUBECTL_RULES, inputs: () => [], build, unmodelled: () => Promise.resolve([]) };
     return {
       paths,
-      source: isSource(source) ? { ...source, build } : controlledSource(title, definition, catalog.repository, bare),
+      source: isSource(source) ? { ...source, build } : controlledSource(title, definition, catalog, bare),
     };
   };
 }

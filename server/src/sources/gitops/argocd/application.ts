@@ -74,7 +74,7 @@ function applicationSource(application: ArgoApplication, parts: readonly Part[],
     return [...given, ...(tool === "helm" ? filesWithDependencies : filesOfChart)(disk, folder)];
   };
   const project = catalog.inRepository(projectOf(value, namespaceOf(value)));
-  return controlledSource(TITLE, definition, repository, {
+  return controlledSource(TITLE, definition, catalog, {
     path: paths[0],
     context,
     deployer: syncRules(value, defaultSettings(namespaceOf(value))),

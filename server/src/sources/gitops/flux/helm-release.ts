@@ -53,7 +53,7 @@ function helmReleaseSource(release: FluxRelease, hub: ClusterReader): Source {
   const { folder, referenced, valuesFiles } = chart;
   const upgrade = { disk: catalog.repository.disk, ...recordNameOf(value), chart: folder ?? "", values: [] };
   const holders = referencedInRepository(value, decodeHelmRelease(value).spec.valuesFrom, catalog);
-  return controlledSource(TITLE, definition, catalog.repository, {
+  return controlledSource(TITLE, definition, catalog, {
     path: folder,
     deployer: asController(helmRules({ upgrade, history: { kind: "unreadable", reason: "" }, knowsServerSide: true })),
     writePolicy: onlyByController("Fieldwise never applies a chart, since Flux would lose track of the release."),

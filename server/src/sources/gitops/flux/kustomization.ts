@@ -83,7 +83,7 @@ export function kustomizationSource(flux: FluxFolder): Source {
   const layersIn = (disk: Files): Kustomization[] =>
     editedLayers(editedByFlux(without(disk, lackingIn(disk, catalog)), folder, spec));
   const { spec: sourceSpec } = decodeFluxSource(gitRepository?.value ?? {});
-  return controlledSource(TITLE, definition, catalog.repository, {
+  return controlledSource(TITLE, definition, catalog, {
     path: folder,
     context,
     deployer: kustomizationRules(definition),

@@ -51,7 +51,7 @@ export const ARGO_APPLICATION_SET: Controller = {
     const { applications = [], owned = [], searched = [] } = expansion ?? {};
     const deployed = [...applications.map((one) => one.value), ...(unlessFailed(owned) ?? [])];
     const paths = [...new Set(deployed.flatMap((application) => pathsOfApplication(application, repository)))];
-    const source = controlledSource(TITLE, definition, repository, {
+    const source = controlledSource(TITLE, definition, catalog, {
       path: folderAround(searched),
       deployer: {
         ...KUBECTL_RULES,
