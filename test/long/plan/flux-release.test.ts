@@ -65,6 +65,30 @@ test("an edited chart arrives only with a new version, and a suspended release g
   expect(await outcome()).toEqual([["not-applied"], "loud"]);
 });
 
+test.for<[string, object, (live: any) => unknown]>([
+  ["values", { values: { mode: "loud" } }, ({ data }) => data.mode],
+  ["labels", { commonMetadata: { labels: { mode: "loud" } } }, ({ metadata }) => metadata.labels.mode],
+])("new %s arrive even if an edited chart does not, so they are unchecked", async ([, spec, modeOf], { box }) => {
+  const { reconcile } = await deployed(box);
+  box.write("packed/templates/more.yaml", template("ConfigMap", "more", "data: {}"));
+  writeRelease(box, spec);
+  const { the, code, report } = await box.plan();
+  await reconcile();
+  expect([code, codesOf(the["ConfigMap/settings"])]).toEqual([2, []]);
+  expect(report.unchecked.map(({ reason }: any) => reason)).toEqual([expect.stringContaining("Raise the version")]);
+  expect([modeOf(await box.live(configMap({}))), await box.live(configMap({}, "more"))]).toEqual(["loud", undefined]);
+  writeMetadata(box, "1.0.1");
+  expect((await box.plan()).code).toBe(0);
+});
+
+test("a template that is saved with CRLF and a byte order mark is no edit of the chart", async ({ box }) => {
+  await deployed(box);
+  box.write("packed/templates/settings.yaml", `\ufeff${SETTINGS.replaceAll("\n", "\r\n")}`);
+  writeRelease(box, { values: { mode: "loud" } });
+  const { the, code } = await box.plan();
+  expect([code, the["ConfigMap/settings"].verdict, codesOf(the["ConfigMap/settings"])]).toEqual([0, "update", []]);
+});
+
 test.for([
   ["Skip", false, false],
   ["Create", true, false],

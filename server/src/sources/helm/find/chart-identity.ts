@@ -29,9 +29,9 @@ function homeIn(metadata: Json | undefined): string {
   return textAt(metadata, "home") ?? textAt(metadata, "sources", 0) ?? "";
 }
 
-/** A checkout may have other line ends than the one that was deployed from. */
-function blobIdOf(content: Buffer): string {
-  const text = Buffer.from(content.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
+/** A checkout may have other line ends than the one that was deployed from, and Helm drops a byte order mark. */
+export function blobIdOf(content: Buffer): string {
+  const text = Buffer.from(content.toString("latin1").replace(/^\xef\xbb\xbf|\r(?=\n)/g, ""), "latin1");
   return createHash("sha1").update(`blob ${text.length}\0`).update(text).digest("hex");
 }
 

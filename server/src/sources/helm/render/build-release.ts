@@ -41,7 +41,7 @@ export async function buildRelease(
   tools: Tools,
   sourceWith: (rules: DeployerRules, checked: CheckedRender) => Source,
   knownHistory?: History,
-): Promise<Build> {
+): Promise<Build & Pick<Rendered, "values">> {
   const store = RecordStore.open(reader, tools.env);
   const [history, version, served] = await Promise.all([
     knownHistory ?? historyIn(store, asked),
@@ -93,6 +93,7 @@ export async function buildRelease(
   const inUpgrade = unsentCrds && crdsInUpgrade(situation, unsentCrds, (rules) => sourceWith(rules, checked));
   return {
     source,
+    values: render.values,
     inputs: [ofCrds, inUpgrade, templates].filter((input) => input !== undefined),
     skipped: [],
     unchecked: [...(upgrade.unchecked ?? []), ...guessesAbout(upgrade)],

@@ -25,8 +25,9 @@ import { readReferenced, type Referenced } from "../references";
 import { decodeHelmRelease } from "../specs";
 import { postRender } from "./post-render";
 import { findChart, type ChartSpec } from "./release-chart";
-import { afterUninstall, recordNameOf, staleChartHolds, whyReinstalled } from "./release-history";
+import { afterUninstall, recordNameOf, whyReinstalled } from "./release-history";
 import { recordedSecrets, valuesOfRelease, withRecordedRest, type ReleaseValues } from "./release-values";
+import { withStaleChart } from "./stale-chart";
 import { storedRendering } from "./stored-manifest";
 
 export interface FluxRelease {
@@ -68,7 +69,13 @@ export async function buildHelmRelease(
   ]);
   const live = unlessFailed(read);
   const changed = whyReinstalled(definition.value, live, chart, disk);
-  const build = await buildUpgrade(source, release, { disk, isReinstalled: changed !== undefined }, reader, tools);
+  const build = await buildUpgrade(
+    source,
+    release,
+    { disk, live, isReinstalled: changed !== undefined },
+    reader,
+    tools,
+  );
   const unread =
     read instanceof ClusterError
       ? [uncheckedFrom(read, `whether the Flux HelmRelease ${qualifiedName(definition.value)} has changed`)]
@@ -77,10 +84,17 @@ export async function buildHelmRelease(
   return withUnchecked(withHold(whole, ...suspensionOf(definition, live), ...ofSource), unread);
 }
 
+interface Circumstances {
+  readonly disk: Files;
+  /** The HelmRelease on the cluster. */
+  readonly live: JsonObject | undefined;
+  readonly isReinstalled: boolean;
+}
+
 async function buildUpgrade(
   source: Source,
   { definition, chart, catalog }: FluxRelease,
-  { disk, isReinstalled }: { readonly disk: Files; readonly isReinstalled: boolean },
+  { disk, live, isReinstalled }: Circumstances,
   reader: ClusterReader,
   tools: Tools,
 ): Promise<Build> {
@@ -113,7 +127,8 @@ async function buildUpgrade(
       );
     const found = await findChart({ owner, chart, deployed, catalog, disk, reader, tools });
     const build = await buildRelease({ ...upgrade, ...found }, reader, tools, sourceWith, history);
-    return withUnchecked(withHold(build, ...staleChartHolds(chart, deployed, disk)), unchecked);
+    const next = deployed && { owner, live, chart, values: build.values ?? {}, deployed };
+    return withUnchecked(next ? withStaleChart(build, next, disk) : build, unchecked);
   } catch (error) {
     // A chart of this repository that fails with known values fails for Flux too.
     const isOwnFault =

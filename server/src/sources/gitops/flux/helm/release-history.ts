@@ -1,19 +1,15 @@
-// What Flux does about the release that is there: it may uninstall it first, or go on using its chart.
+// What Flux does about the release that is there: it may uninstall it first.
 import { join } from "node:path";
-import { dig, equal, stringAt, textAt, type JsonObject } from "../../../../base/json";
-import { quoted, shortListOf } from "../../../../base/wording";
+import { dig, stringAt, textAt, type JsonObject } from "../../../../base/json";
 import type { ClusterReader } from "../../../../cluster/reader";
 import { identityOfObject, nameOf, namespaceOf, objectKey, qualifiedName } from "../../../../fields/identity";
 import { objectValuesOf } from "../../../../manifest/manifest-file";
 import { sha256 } from "../../../../system/digest";
-import { isFile, type Files } from "../../../../system/files";
-import { displayPath } from "../../../../system/paths";
-import { filesOfChart } from "../../../helm/chart";
-import type { RecordName, Revision } from "../../../helm/record/record";
+import type { Files } from "../../../../system/files";
+import type { RecordName } from "../../../helm/record/record";
 import { uninstall } from "../../../helm/uninstall";
-import { valueLeaves, valuesIn } from "../../../helm/upgrade";
-import type { Build, Definition, DeployerRules, Hold } from "../../../source";
-import { readSourceFile, valueOfFile } from "../../../source-file";
+import type { Build, Definition, DeployerRules } from "../../../source";
+import { valueOfFile } from "../../../source-file";
 import { droppedFrom } from "../../inventory";
 import { withUnchecked } from "../../settings";
 import { decodeHelmRelease } from "../specs";
@@ -104,43 +100,4 @@ export async function afterUninstall(
       place: definition.place(),
     },
   };
-}
-
-/** Flux packs a chart from Git only when its version changes, unless it is told to do so at each commit. */
-export function staleChartHolds(
-  { folder, spec, valuesFiles }: ChartSpec,
-  deployed: Revision | undefined,
-  disk: Files,
-): Hold[] {
-  if (
-    folder === undefined ||
-    !deployed ||
-    spec.sourceRef.kind !== "GitRepository" ||
-    spec.reconcileStrategy === "Revision"
-  )
-    return [];
-  const version = stringAt(valueOfFile(disk, join(folder, "Chart.yaml")), "version");
-  if (version === undefined || version !== stringAt(deployed.chart.metadata, "version")?.replace(/\+.*/, "")) return [];
-  const recorded = deployed.templateFiles();
-  const inFolder = filesOfChart(disk, join(folder, "templates")).map((file) => displayPath(file, folder));
-  const edited = [...new Set([...recorded.keys(), ...inFolder.filter((name) => /\.(ya?ml|tpl)$/.test(name))])].filter(
-    (name) => {
-      const file = join(folder, name);
-      return !isFile(disk, file) || !recorded.get(name)?.equals(disk.bytes(file));
-    },
-  );
-  // Helm records the defaults of subcharts among the chart's own.
-  const defaults = valuesIn(readSourceFile(disk, join(folder, "values.yaml")));
-  const hasOtherDefaults = valueLeaves(defaults).some(
-    (keys) =>
-      typeof dig(defaults, ...keys) !== "object" && !equal(dig(defaults, ...keys), dig(deployed.chart.values, ...keys)),
-  );
-  if (valuesFiles.length === 0 && hasOtherDefaults) edited.push("values.yaml");
-  if (edited.length === 0) return [];
-  return [
-    {
-      because: `The chart has changed in ${shortListOf(edited, 2)}, but its version is still ${quoted(version)}, so Flux goes on using the old chart. Raise the version in Chart.yaml, or set reconcileStrategy: Revision.`,
-      until: "once the chart's version is raised",
-    },
-  ];
 }
